@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.18)
+project(h5quill VERSION 1.0.0 DESCRIPTION "A fast, safe reader of HDF5 files" LANGUAGES C)
+
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_top_level)
+option(H5QUILL_TESTS "Build the tests, which need cmocka" OFF)
+option(H5QUILL_OPTIONAL "Use the optional libraries that are found" ON)
+option(H5QUILL_WERROR "Treat warnings as errors" OFF)
+set(H5QUILL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+if(is_top_level AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(cmake/Compiler.cmake)
+include(cmake/Library.cmake)
+include(cmake/Program.cmake)
+
+if(H5QUILL_SANITIZE MATCHES "fuzzer")
+  add_subdirectory(fuzz)
+endif()
+if(H5QUILL_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,43 @@
+# A thin front for CMake. Only `demo`, `test` and `package` install anything: missing Debian packages.
+BUILD ?= build
+FILE ?= examples/weather.h5
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+# h5dump 2.2.0 and h5py, for `bench` and `differential`; CONTRIBUTING.md says how to get them.
+H5REF ?= $(HOME)/h5ref
+
+configure = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
+compile = cmake --build $(BUILD) --parallel $(JOBS) -- --no-print-directory
+
+.PHONY: all demo test bench differential fuzz package clean
+
+all:
+	@$(configure)
+	@$(compile)
+
+demo:
+	@tools/install-packages build >&2
+	@$(configure) >&2
+	@$(compile) h5quill >&2
+	@$(BUILD)/h5quill dump -- "$(FILE)"
+
+test:
+	@tools/install-packages build test
+	@$(configure) -DH5QUILL_TESTS=ON
+	@$(compile)
+	cd $(BUILD) && ctest --parallel $(JOBS) --output-on-failure
+
+bench: all
+	$(H5REF)/bin/python bench/run.py --build $(BUILD) $(ARGS)
+
+differential: all
+	$(H5REF)/bin/python tests/differential/run.py --build $(BUILD) $(ARGS)
+
+fuzz:
+	fuzz/run $(ARGS)
+
+package:
+	@tools/install-packages build package
+	tools/package $(BUILD)
+
+clean:
+	rm -rf $(BUILD)

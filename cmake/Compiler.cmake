@@ -1,0 +1,20 @@
+# The language, warnings and sanitizers of every target.
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_XOPEN_SOURCE=700 _FILE_OFFSET_BITS=64)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
+                    -Wformat=2 -Wundef -Wvla -Wwrite-strings)
+# Exact float text and scale-offset decoding rely on each operation rounding by itself.
+add_compile_options(-ffp-contract=off)
+
+if(H5QUILL_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(H5QUILL_SANITIZE)
+  add_compile_options(-fsanitize=${H5QUILL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${H5QUILL_SANITIZE})
+endif()

@@ -1,0 +1,25 @@
+# libh5quill: every layer from base to model, compiled once for the static and the shared library.
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
+     src/base/*.c src/io/*.c src/format/*.c src/filter/*.c src/read/*.c src/model/*.c)
+add_library(h5quill_objects OBJECT ${library_sources})
+set_target_properties(h5quill_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(h5quill_objects PRIVATE include src ${deflate_INCLUDE_DIRS})
+target_compile_definitions(h5quill_objects PRIVATE H5Q_VERSION="${PROJECT_VERSION}")
+
+# What the library links. Optional parts add to this list, and to the definitions of h5quill_objects.
+set(library_dependencies ${deflate_LINK_LIBRARIES} -pthread m ${CMAKE_DL_LIBS})
+include(cmake/Filters.cmake OPTIONAL)
+include(cmake/Remote.cmake OPTIONAL)
+
+add_library(h5quill_static STATIC $<TARGET_OBJECTS:h5quill_objects>)
+add_library(h5quill_shared SHARED $<TARGET_OBJECTS:h5quill_objects>)
+set_target_properties(h5quill_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+foreach(library h5quill_static h5quill_shared)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME h5quill)
+  target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${library} PRIVATE ${library_dependencies})
+endforeach()

@@ -1,0 +1,21 @@
+/* The path of each object, by its address: what a reference or a second hard link needs to be named.
+ * A file is surveyed when it is first asked about. Any number of threads may ask at once. */
+#ifndef H5Q_CLI_CATALOG_H
+#define H5Q_CLI_CATALOG_H
+
+#include "h5quill.h"
+#include "text/text.h"
+
+typedef struct catalog catalog;
+
+/* An object with several paths gets the first that a walk in `order` meets. */
+catalog *new_catalog(h5q_order order);
+void free_catalog(catalog *c);
+
+/* Append the object's path. False if no link leads to it. */
+bool append_path(catalog *c, h5q_file *file, uint64_t address, text *out);
+
+/* The index-th committed datatype that a dataset uses but no link leads to; H5Q_NO_ADDRESS past the last. */
+uint64_t unnamed_type(catalog *c, h5q_file *file, size_t index);
+
+#endif

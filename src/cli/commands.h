@@ -1,0 +1,7 @@
+/* The commands. Each takes its own name as argv[0], may reorder argv, and returns the exit status. */
+#ifndef H5Q_CLI_COMMANDS_H
+#define H5Q_CLI_COMMANDS_H
+
+int run_dump(int argc, char **argv);
+
+#endif

@@ -1,0 +1,56 @@
+#include "cli/dump/ddl.h"
+
+void ddl_start(ddl *d, const dump_settings *settings, h5q_file *file, reporter *r, output *out) {
+    *d = (ddl){.settings = settings,
+               .file = file,
+               .reporter = r,
+               .out = out,
+               .style = {.strings = ESCAPE_FEW, .append_reference = ddl_nested_reference, .context = d},
+               .values = new_value_writer(file),
+               .heap = h5q_open_heap(file, NULL),
+               .paths = new_catalog(H5Q_BY_NAME),
+               .targets = new_catalog(H5Q_AS_STORED)};
+    if (!d->heap) out_of_memory();
+}
+
+void ddl_finish(ddl *d) {
+    free_value_writer(d->values);
+    h5q_close_heap(d->heap);
+    free_catalog(d->paths);
+    free_catalog(d->targets);
+    h5q_map_free(&d->shown);
+    h5q_map_free(&d->open_groups);
+}
+
+void ddl_quoted(const ddl *d, const char *name) {
+    text_char(ddl_text(d), '"');
+    ddl_add(d, name);
+    text_char(ddl_text(d), '"');
+}
+
+void ddl_named(const ddl *d, const char *keyword, const char *name) {
+    ddl_line(d, keyword);
+    text_char(ddl_text(d), ' ');
+    ddl_quoted(d, name);
+}
+
+void ddl_open(ddl *d) {
+    ddl_add(d, " {");
+    d->indent += INDENT_STEP;
+}
+
+void ddl_close(ddl *d) {
+    d->indent -= INDENT_STEP;
+    ddl_line(d, "}");
+    output_poll(d->out);
+}
+
+void ddl_numbers(const ddl *d, const uint64_t *numbers, unsigned count, const char *separator) {
+    for (unsigned i = 0; i < count; i++) {
+        if (i) ddl_add(d, separator);
+        if (numbers[i] == H5Q_UNLIMITED)
+            ddl_add(d, "H5S_UNLIMITED");
+        else
+            text_unsigned(ddl_text(d), numbers[i]);
+    }
+}

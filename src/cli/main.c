@@ -1,0 +1,42 @@
+#include "cli/commands.h"
+#include "cli/help.h"
+#include "cli/report.h"
+
+#include <unistd.h>
+
+static const struct {
+    const char *name, *summary;
+    int (*run)(int argc, char **argv);
+} commands[] = {
+    {"dump", "print a file as h5dump does", run_dump},
+};
+
+enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
+
+static bool print_usage(int descriptor) {
+    output out = {.descriptor = descriptor};
+    text_add(&out.buffer, "usage: h5quill COMMAND [OPTIONS] FILE...\n\nRead HDF5 files.\n\nCommands:\n");
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        text_printf(&out.buffer, "  %-8s%s\n", commands[i].name, commands[i].summary);
+    text_add(&out.buffer, "\n'h5quill COMMAND --help' lists the options of a command.\n");
+    return finish_output(&out, "standard output");
+}
+
+static bool is_called_h5dump(const char *program) {
+    const char *slash = strrchr(program, '/');
+    return strcmp(slash ? slash + 1 : program, "h5dump") == 0;
+}
+
+int main(int argc, char **argv) {
+    if (argc > 0 && is_called_h5dump(argv[0])) return run_dump(argc, argv);
+    if (argc < 2) {
+        print_usage(STDERR_FILENO);
+        return 1;
+    }
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        if (strcmp(argv[1], commands[i].name) == 0) return commands[i].run(argc - 1, argv + 1);
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) return !print_usage(STDOUT_FILENO);
+    if (strcmp(argv[1], "--version") == 0 || strcmp(argv[1], "-V") == 0) return !print_version();
+    complain("unknown command '%s'; see 'h5quill --help'", argv[1]);
+    return 1;
+}

@@ -1,0 +1,14 @@
+/* Opening a file named on the command line, with the options that every command has. */
+#ifndef H5Q_CLI_OPEN_H
+#define H5Q_CLI_OPEN_H
+
+#include "cli/options.h"
+#include "cli/report.h"
+
+/* Their settings are an h5q_options. */
+extern const option open_options[];
+
+/* Open r->file, sending warnings to `r`. NULL after reporting why not. */
+h5q_file *open_input(reporter *r, const h5q_options *options);
+
+#endif

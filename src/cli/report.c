@@ -1,0 +1,100 @@
+#include "cli/report.h"
+
+#include "text/escape.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { LOSSES_LISTED = 10 };
+
+static void emit(text *message) {
+    text line = {0};
+    text_add(&line, "h5quill: ");
+    append_printable(&line, text_string(message));
+    text_char(&line, '\n');
+    fwrite(line.data, 1, line.size, stderr);
+    text_free(&line);
+    text_free(message);
+}
+
+void complain(const char *format, ...) {
+    enum { LONGEST = 4096 };
+    text message = {0};
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text_reserve(&message, LONGEST), LONGEST, format, args);
+    va_end(args);
+    message.size = strlen(message.data);
+    emit(&message);
+}
+
+static text begin(const reporter *r, const char *path) {
+    text message = {0};
+    text_printf(&message, "%s: ", r->file);
+    if (path) text_printf(&message, "%s: ", path);
+    return message;
+}
+
+static void emit_with_cause(text *message, const h5q_error *cause) {
+    text_add(message, cause->what);
+    if (cause->offset != H5Q_NO_ADDRESS) text_printf(message, " (at offset %" PRIu64 ")", cause->offset);
+    emit(message);
+}
+
+void report_error(reporter *r, const char *path, const h5q_error *error) {
+    text message = begin(r, path);
+    emit_with_cause(&message, error);
+    r->failed = true;
+}
+
+void report_warning(void *context, const h5q_error *warning) {
+    text message = begin(context, "warning");
+    emit_with_cause(&message, warning);
+}
+
+static void append_index(text *t, const uint64_t *coordinates, unsigned rank) {
+    for (unsigned d = 0; d < rank || d == 0; d++)
+        text_printf(t, "%c%" PRIu64, d ? ',' : '(', rank ? coordinates[d] : 0);
+    text_char(t, ')');
+}
+
+void log_loss(void *context, const h5q_loss *loss) {
+    loss_log *log = context;
+    log->reporter->failed = true;
+    if (log->listed == LOSSES_LISTED) {
+        log->more_losses++;
+        log->more_values += loss->count;
+        return;
+    }
+    log->listed++;
+    text message = begin(log->reporter, log->path);
+    if (loss->count > 1)
+        text_printf(&message, "lost %" PRIu64 " values from ", loss->count);
+    else
+        text_add(&message, "lost the value at ");
+    append_index(&message, loss->first, log->rank);
+    if (loss->count > 1) {
+        text_add(&message, " to ");
+        append_index(&message, loss->last, log->rank);
+    }
+    text_add(&message, ": ");
+    emit_with_cause(&message, &loss->cause);
+}
+
+void close_loss_log(const loss_log *log) {
+    if (!log->more_losses) return;
+    text message = begin(log->reporter, log->path);
+    text_printf(&message, "lost %" PRIu64 " more values in %" PRIu64 " more places", log->more_values,
+                log->more_losses);
+    emit(&message);
+}
+
+bool finish_output(output *out, const char *name) {
+    output_flush(out);
+    text_free(&out->buffer);
+    if (out->failure && out->failure != EPIPE)
+        complain("cannot write to %s: %s", name, strerror(out->failure));
+    return !out->failure;
+}

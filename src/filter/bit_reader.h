@@ -1,0 +1,35 @@
+/* A stream of bit fields, most significant bit first, as n-bit and scale-offset pack them. */
+#ifndef H5Q_FILTER_BIT_READER_H
+#define H5Q_FILTER_BIT_READER_H
+
+#include "base/cursor.h"
+
+typedef struct {
+    h5q_span bytes;
+    uint64_t position; /* in bits */
+} h5q_bit_reader;
+
+static inline bool h5q_bits_overrun(const h5q_bit_reader *r) {
+    return r->position > 8 * (uint64_t)r->bytes.size;
+}
+
+/* Up to 32 bits; zeros past the end. */
+static inline uint64_t h5q_few_bits(h5q_bit_reader *r, unsigned count) {
+    uint64_t first = r->position / 8, window = 0;
+    if (first + 8 <= r->bytes.size)
+        window = h5q_load_le(r->bytes.data + first, 8);
+    else if (first < r->bytes.size)
+        window = h5q_load_le(r->bytes.data + first, (unsigned)(r->bytes.size - first));
+    window = __builtin_bswap64(window) << r->position % 8;
+    r->position += count;
+    return window >> 1 >> (63 - count);
+}
+
+/* Up to 64 bits. */
+static inline uint64_t h5q_bits(h5q_bit_reader *r, unsigned count) {
+    if (count <= 32) return h5q_few_bits(r, count);
+    uint64_t high = h5q_few_bits(r, count - 32);
+    return high << 32 | h5q_few_bits(r, 32);
+}
+
+#endif

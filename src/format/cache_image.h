@@ -1,0 +1,10 @@
+/* The metadata cache image: copies of structures that may be missing from their own addresses. */
+#ifndef H5Q_FORMAT_CACHE_IMAGE_H
+#define H5Q_FORMAT_CACHE_IMAGE_H
+
+#include "format/volume.h"
+
+/* Lay the image that `message` points at over v->source. */
+bool h5q_apply_cache_image(h5q_volume *v, h5q_cursor *message);
+
+#endif

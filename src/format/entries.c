@@ -1,0 +1,113 @@
+/* Links and attributes are stored alike: a few as header messages, many in a heap with a name index. */
+#include "format/entries.h"
+
+#include "format/dense.h"
+#include "format/message/attribute.h"
+#include "format/message/link.h"
+#include "format/message/shared.h"
+#include "format/symbol_table.h"
+
+enum { TRACKS_ORDER = 0x01 };
+
+typedef struct {
+    const h5q_volume *volume;
+    h5q_entries *entries;
+} collector;
+
+bool h5q_add_item(h5q_entries *entries, const h5q_item *item, h5q_error *err) {
+    if (entries->only && strcmp(item->entry.name, entries->only) != 0) return true;
+    h5q_item *added = h5q_vector_push(&entries->items, sizeof *added, err);
+    if (added) *added = *item;
+    return added;
+}
+
+void h5q_free_entries(h5q_entries *entries) {
+    h5q_arena_free(&entries->arena);
+    h5q_vector_free(&entries->items);
+    h5q_damage_free(&entries->damage);
+}
+
+static bool add_link(void *context, h5q_cursor *body, h5q_place place) {
+    h5q_entries *entries = ((collector *)context)->entries;
+    h5q_item item = {.stored_order = place.stored_order};
+    return h5q_decode_link(body, &entries->arena, &item.entry, &item.creation_order) &&
+           h5q_add_item(entries, &item, body->err);
+}
+
+static bool add_attribute(void *context, h5q_cursor *body, h5q_place place) {
+    const collector *into = context;
+    h5q_arena *arena = &into->entries->arena;
+    if (!h5q_ok(body->err)) return false;
+    h5q_message *message = h5q_arena_alloc(arena, sizeof *message, body->err);
+    body->bytes = (const uint8_t *)h5q_arena_copy(arena, body->bytes, body->size, body->err);
+    const char *name = h5q_attribute_name(*body);
+    if (!message || !name) return false;
+    *message = (h5q_message){.body = {body->bytes, body->size},
+                             .address = body->origin - into->volume->info.user_block};
+    h5q_item item = {.entry = {.name = name, .address = H5Q_NO_ADDRESS},
+                     .creation_order = place.creation_order,
+                     .stored_order = place.stored_order,
+                     .attribute = message};
+    return h5q_add_item(into->entries, &item, body->err);
+}
+
+static bool collect_compact(const h5q_header *header, h5q_message_type type, h5q_entry_fn *add,
+                            h5q_entries *entries, h5q_error *err) {
+    collector into = {header->volume, entries};
+    uint64_t stored_order = 0;
+    for (const h5q_message *m = header->first[type]; m; m = m->next) {
+        h5q_cursor c = h5q_message_cursor(header->volume, type, m, err);
+        if (m->flags & H5Q_SHARED_FLAG) h5q_follow_shared(header->volume, &entries->arena, type, &c, NULL);
+        if (!add(&into, &c, (h5q_place){stored_order++, m->creation_order}) &&
+            !h5q_step_over(&entries->damage, err))
+            return false;
+    }
+    return true;
+}
+
+static bool collect_dense(const h5q_header *header, h5q_message_type type, h5q_entry_fn *add,
+                          h5q_entries *entries, h5q_error *err) {
+    bool of_links = type == H5Q_MESSAGE_LINK;
+    h5q_message_type info_type = of_links ? H5Q_MESSAGE_LINK_INFO : H5Q_MESSAGE_ATTRIBUTE_INFO;
+    if (!header->first[info_type]) return true;
+    h5q_cursor info = h5q_message_cursor(header->volume, info_type, header->first[info_type], err);
+    h5q_version_byte(&info, 0, 0);
+    bool tracks_order = h5q_u8(&info) & TRACKS_ORDER;
+    if (tracks_order) h5q_skip(&info, of_links ? 8 : 2); /* the highest order so far */
+    if (of_links) entries->tracks_order = tracks_order;
+    h5q_dense dense = {.volume = header->volume,
+                       .type = type,
+                       .heap = h5q_address(&info),
+                       .only = entries->only,
+                       .add = add,
+                       .context = &(collector){header->volume, entries},
+                       .damage = &entries->damage};
+    dense.name_index = h5q_address(&info);
+    if (h5q_ok(err) && dense.heap != H5Q_NO_ADDRESS) h5q_walk_dense(&dense, err);
+    return h5q_ok(err) || h5q_step_over(&entries->damage, err);
+}
+
+static bool collect(const h5q_header *header, h5q_message_type type, h5q_entry_fn *add, h5q_entries *entries,
+                    h5q_error *err) {
+    if (header->loss) {
+        *err = *header->loss;
+        if (!h5q_step_over(&entries->damage, err)) return false;
+    }
+    return collect_compact(header, type, add, entries, err) && collect_dense(header, type, add, entries, err);
+}
+
+bool h5q_header_is_group(const h5q_header *header) {
+    return header->first[H5Q_MESSAGE_SYMBOL_TABLE] || header->first[H5Q_MESSAGE_LINK_INFO];
+}
+
+bool h5q_collect_links(const h5q_header *group, h5q_entries *entries, h5q_error *err) {
+    if (group->first[H5Q_MESSAGE_LINK_INFO]) return collect(group, H5Q_MESSAGE_LINK, add_link, entries, err);
+    h5q_cursor c = h5q_message_cursor(group->volume, H5Q_MESSAGE_SYMBOL_TABLE,
+                                      group->first[H5Q_MESSAGE_SYMBOL_TABLE], err);
+    return h5q_collect_symbols(group->volume, &c, entries) || h5q_step_over(&entries->damage, err);
+}
+
+bool h5q_collect_attributes(const h5q_header *owner, h5q_entries *entries, h5q_error *err) {
+    entries->tracks_order = owner->tracks_attribute_order;
+    return collect(owner, H5Q_MESSAGE_ATTRIBUTE, add_attribute, entries, err);
+}

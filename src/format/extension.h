@@ -1,0 +1,9 @@
+/* The superblock extension (specification II.C): an object header of file-wide settings. */
+#ifndef H5Q_FORMAT_EXTENSION_H
+#define H5Q_FORMAT_EXTENSION_H
+
+#include "format/volume.h"
+
+bool h5q_read_extension(h5q_volume *v, uint64_t address, h5q_error *err);
+
+#endif

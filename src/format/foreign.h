@@ -1,0 +1,10 @@
+/* Naming the format of a file that is not HDF5. */
+#ifndef H5Q_FORMAT_FOREIGN_H
+#define H5Q_FORMAT_FOREIGN_H
+
+#include "io/source.h"
+
+/* Record why a source without an HDF5 signature cannot be read. */
+void h5q_reject_foreign(h5q_source *source, h5q_error *err);
+
+#endif

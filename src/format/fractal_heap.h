@@ -1,0 +1,19 @@
+/* Fractal heaps (specification III.G): the links, attributes and shared messages of large objects. */
+#ifndef H5Q_FORMAT_FRACTAL_HEAP_H
+#define H5Q_FORMAT_FRACTAL_HEAP_H
+
+#include "format/volume.h"
+
+/* For one thread at a time. */
+typedef struct h5q_fractal_heap h5q_fractal_heap;
+
+h5q_fractal_heap *h5q_open_fractal_heap(const h5q_volume *v, uint64_t address, h5q_error *err);
+void h5q_close_fractal_heap(h5q_fractal_heap *heap);
+
+/* A cursor named `what` over the object that `id` names, valid until the next call. */
+h5q_cursor h5q_fractal_object(h5q_fractal_heap *heap, h5q_cursor *id, const char *what);
+
+/* A key that puts ids in the order of their blocks: fetched in that order, each block is loaded once. */
+uint64_t h5q_fractal_position(const h5q_fractal_heap *heap, h5q_cursor id);
+
+#endif

@@ -1,0 +1,43 @@
+/* What one kind of chunk index provides, and the helpers that the kinds share. */
+#ifndef H5Q_FORMAT_INDEX_KINDS_H
+#define H5Q_FORMAT_INDEX_KINDS_H
+
+#include "format/index/index.h"
+#include "format/node_cache.h"
+
+typedef struct {
+    size_t size; /* of its struct, which starts with an h5q_index */
+    bool (*open)(h5q_index *index, h5q_error *err);
+    /* `record` arrives set to "never written". */
+    bool (*find)(h5q_index *index, const uint64_t *position, h5q_chunk_record *record, h5q_error *err);
+    bool (*walk)(h5q_index *index, const h5q_chunk_visitor *visitor, h5q_error *err);
+    /* Arrays only: element `number`. If it is absent or lost, `span` counts the elements from there on
+     * that are so for the same reason. */
+    bool (*element)(h5q_index *index, uint64_t number, h5q_chunk_record *record, uint64_t *span,
+                    h5q_error *err);
+} h5q_index_ops;
+
+struct h5q_index {
+    const h5q_index_ops *ops;
+    const h5q_chunk_grid *grid;
+    h5q_node_cache nodes;
+    /* Arrays only: they number chunks over the grid of the maximum shape. */
+    uint64_t elements;
+    unsigned axes[H5Q_MAX_RANK];    /* dimensions from slowest to fastest */
+    uint64_t extents[H5Q_MAX_RANK]; /* chunks along each of those */
+};
+
+extern const h5q_index_ops h5q_btree1_index, h5q_single_index, h5q_implicit_index, h5q_fixed_array_index,
+    h5q_extensible_array_index, h5q_btree2_index;
+
+/* Decode `size` bytes: an address, and for filtered chunks a stored size and a mask. */
+void h5q_decode_chunk_record(const h5q_index *index, h5q_cursor *c, size_t size, h5q_chunk_record *record);
+
+/* `find` and `walk` for an index that has `element`. */
+bool h5q_find_in_array(h5q_index *index, const uint64_t *position, h5q_chunk_record *record, h5q_error *err);
+bool h5q_walk_array(h5q_index *index, const h5q_chunk_visitor *visitor, h5q_error *err);
+
+/* Bit `page` of a bitmap at the cursor, counted from the top of each byte. */
+bool h5q_page_is_written(h5q_cursor bitmap, uint64_t page);
+
+#endif

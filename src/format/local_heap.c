@@ -1,0 +1,30 @@
+#include "format/local_heap.h"
+
+static const char what[] = "local heap";
+
+bool h5q_open_local_heap(const h5q_volume *v, uint64_t address, h5q_local_heap *heap, h5q_error *err) {
+    uint8_t bytes[104];
+    h5q_cursor c = h5q_peek(v, address, bytes, sizeof bytes, what, err);
+    h5q_signature(&c, "HEAP");
+    h5q_version_byte(&c, 0, 0);
+    h5q_skip(&c, 3);
+    heap->volume = v;
+    heap->size = h5q_length(&c);
+    h5q_skip(&c, c.length_size); /* the free list */
+    heap->data_address = h5q_address(&c);
+    return h5q_ok(err);
+}
+
+/* Only the string is read, never the whole heap: one lookup among a million names stays cheap. */
+const char *h5q_local_string(const h5q_local_heap *heap, uint64_t offset, h5q_arena *arena, h5q_error *err) {
+    uint64_t address = h5q_add(heap->data_address, offset);
+    uint8_t first_try[64], *bytes = first_try;
+    for (uint64_t size = sizeof first_try; bytes; size *= 4, bytes = h5q_arena_alloc(arena, size, err)) {
+        uint64_t room = offset < heap->size ? heap->size - offset : 0;
+        h5q_cursor c = h5q_peek(heap->volume, address, bytes, h5q_min(size, room), what, err);
+        if (c.size == size && !memchr(bytes, 0, size)) continue;
+        const char *text = h5q_string(&c, 1);
+        return h5q_ok(err) ? h5q_arena_copy(arena, text, strlen(text), err) : NULL;
+    }
+    return NULL;
+}

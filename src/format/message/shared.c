@@ -1,0 +1,67 @@
+#include "format/message/shared.h"
+
+#include "base/checksum.h"
+#include "format/fractal_heap.h"
+
+enum { IN_SHARED_HEAP = 1, HEAP_ID_SIZE = 8, MOST_HOPS = 4 };
+
+bool h5q_read_shared_table(h5q_volume *v, h5q_cursor *message) {
+    h5q_version_byte(message, 0, 0);
+    uint64_t address = h5q_address(message);
+    unsigned count = h5q_u8(message);
+    if (!h5q_need(message, count <= H5Q_SHARED_INDEXES, "too many shared message indexes")) return false;
+    uint8_t bytes[8 + H5Q_SHARED_INDEXES * 80];
+    h5q_cursor c = h5q_peek(v, address, bytes, sizeof bytes, "shared message table", message->err);
+    h5q_signature(&c, "SMTB");
+    for (unsigned i = 0; i < count; i++) {
+        h5q_skip(&c, 2); /* version and kind of index */
+        v->shared[i].message_types = h5q_u16(&c);
+        h5q_skip(&c, 10 + c.offset_size); /* the index, which only writers use */
+        v->shared[i].heap_address = h5q_address(&c);
+    }
+    return h5q_checksum(&c);
+}
+
+static uint64_t heap_of(const h5q_volume *v, h5q_message_type type) {
+    if (type == H5Q_MESSAGE_OLD_FILL) type = H5Q_MESSAGE_FILL;
+    for (unsigned i = 0; i < H5Q_SHARED_INDEXES; i++)
+        if (v->shared[i].message_types >> type & 1) return v->shared[i].heap_address;
+    return H5Q_NO_ADDRESS;
+}
+
+bool h5q_follow_shared_id(const h5q_volume *v, h5q_arena *arena, h5q_message_type type, h5q_cursor *c) {
+    h5q_cursor id = h5q_subcursor(c, HEAP_ID_SIZE, "shared message");
+    uint64_t address = heap_of(v, type);
+    if (!h5q_need(&id, address != H5Q_NO_ADDRESS, "the file has no heap for its type")) return false;
+    h5q_fractal_heap *heap = h5q_open_fractal_heap(v, address, c->err);
+    if (!heap) return false;
+    *c = h5q_fractal_object(heap, &id, c->what);
+    if (h5q_ok(c->err)) c->bytes = (const uint8_t *)h5q_arena_copy(arena, c->bytes, c->size, c->err);
+    h5q_close_fractal_heap(heap);
+    return h5q_ok(c->err);
+}
+
+static const h5q_message *message_of_owner(const h5q_volume *v, h5q_arena *arena, h5q_message_type type,
+                                           h5q_cursor *c, uint64_t owner) {
+    h5q_header header;
+    if (!h5q_ok(c->err) || !h5q_read_header(v, owner, arena, &header, c->err)) return NULL;
+    if (!header.first[type] && header.loss) *c->err = *header.loss;
+    h5q_need(c, header.first[type], "is shared with an object that has none");
+    return header.first[type];
+}
+
+bool h5q_follow_shared(const h5q_volume *v, h5q_arena *arena, h5q_message_type type, h5q_cursor *c,
+                       uint64_t *committed) {
+    for (unsigned hops = 0; h5q_need(c, hops < MOST_HOPS, "shared messages form a cycle"); hops++) {
+        unsigned version = h5q_version_byte(c, 1, 3), place = h5q_u8(c);
+        if (version == 3 && place == IN_SHARED_HEAP) return h5q_follow_shared_id(v, arena, type, c);
+        if (version == 1) h5q_skip(c, 6 + c->length_size);
+        uint64_t owner = h5q_address(c);
+        const h5q_message *message = message_of_owner(v, arena, type, c, owner);
+        if (!message) return false;
+        if (committed) *committed = owner;
+        *c = h5q_message_cursor(v, type, message, c->err);
+        if (!(message->flags & H5Q_SHARED_FLAG)) return true;
+    }
+    return false;
+}

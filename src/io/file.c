@@ -1,0 +1,66 @@
+/* A local file, read with pread: unlike a mapping, it gives an error and no signal if the file shrinks. */
+#include "base/memory.h"
+#include "io/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct {
+    h5q_source source;
+    int descriptor;
+} file_source;
+
+static bool read_file(h5q_source *source, uint64_t offset, void *buffer, size_t count, h5q_error *err) {
+    for (size_t done = 0; done < count;) {
+        ssize_t got = pread(((file_source *)source)->descriptor, (char *)buffer + done, count - done,
+                            (off_t)(offset + done));
+        if (got == 0) return h5q_fail(err, H5Q_TRUNCATED, offset + done, "truncated while it was being read");
+        if (got < 0 && errno != EINTR) {
+            h5q_record_errno(err, errno, offset + done);
+            return false;
+        }
+        if (got > 0) done += (size_t)got;
+    }
+    return true;
+}
+
+static void close_file(h5q_source *source) {
+    close(((file_source *)source)->descriptor);
+    free(source);
+}
+
+static bool is_regular(int stat_result, const struct stat *status, h5q_error *err) {
+    if (stat_result != 0) {
+        h5q_record_errno(err, errno, H5Q_NO_ADDRESS);
+        return false;
+    }
+    if (S_ISREG(status->st_mode)) return true;
+    return h5q_fail(err, H5Q_IO, H5Q_NO_ADDRESS,
+                    S_ISDIR(status->st_mode) ? "is a folder, not a file" : "is not a regular file");
+}
+
+h5q_source *h5q_file_source(const char *path, h5q_error *err) {
+    /* Merely opening a device can act on it, so look first; and again after, in case the name moved. */
+    struct stat status;
+    if (!is_regular(stat(path, &status), &status, err)) return NULL;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (descriptor < 0) {
+        h5q_record_errno(err, errno, H5Q_NO_ADDRESS);
+        return NULL;
+    }
+    file_source *file =
+        is_regular(fstat(descriptor, &status), &status, err) ? h5q_alloc(sizeof *file, err) : NULL;
+    if (!file) {
+        close(descriptor);
+        return NULL;
+    }
+    file->descriptor = descriptor;
+    file->source = (h5q_source){.size = (uint64_t)status.st_size,
+                                .identity = {status.st_dev, status.st_ino},
+                                .read = read_file,
+                                .close = close_file};
+    return &file->source;
+}

@@ -1,0 +1,63 @@
+#include "io/overlay.h"
+
+#include "base/checked.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    h5q_source source;
+    h5q_source *inner;
+    h5q_vector patches;
+} overlay;
+
+static int by_offset(const void *a, const void *b) {
+    return h5q_compare(((const h5q_patch *)a)->offset, ((const h5q_patch *)b)->offset);
+}
+
+static size_t first_ending_after(const overlay *o, uint64_t offset) {
+    const h5q_patch *patches = o->patches.items;
+    size_t low = 0, high = o->patches.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (patches[middle].offset + patches[middle].size > offset)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+static bool read_overlay(h5q_source *source, uint64_t offset, void *buffer, size_t count, h5q_error *err) {
+    overlay *o = (overlay *)source;
+    if (!o->inner->read(o->inner, offset, buffer, count, err)) return false;
+    const h5q_patch *patches = o->patches.items;
+    for (size_t i = first_ending_after(o, offset); i < o->patches.count && patches[i].offset < offset + count;
+         i++) {
+        uint64_t start = h5q_max(offset, patches[i].offset);
+        uint64_t end = h5q_min(offset + count, patches[i].offset + patches[i].size);
+        uint64_t from = patches[i].stored_at + (start - patches[i].offset);
+        if (start < end &&
+            !o->inner->read(o->inner, from, (char *)buffer + (start - offset), end - start, err))
+            return false;
+    }
+    return true;
+}
+
+static void close_overlay(h5q_source *source) {
+    overlay *o = (overlay *)source;
+    o->inner->close(o->inner);
+    h5q_vector_free(&o->patches);
+    free(o);
+}
+
+h5q_source *h5q_overlay_source(h5q_source *inner, h5q_vector patches, h5q_error *err) {
+    overlay *o = h5q_alloc(sizeof *o, err);
+    if (!o) return NULL;
+    h5q_vector_sort(&patches, sizeof(h5q_patch), by_offset);
+    *o = (overlay){.inner = inner, .patches = patches};
+    o->source = (h5q_source){.size = inner->size,
+                             .identity = {inner->identity[0], inner->identity[1]},
+                             .read = read_overlay,
+                             .close = close_overlay};
+    return &o->source;
+}

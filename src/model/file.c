@@ -1,0 +1,187 @@
+#include "model/file.h"
+
+#include "format/superblock.h"
+#include "io/block_cache.h"
+#include "model/options.h"
+
+#include <stdlib.h>
+
+/* Idle files beyond this many are closed, so that 10,000 virtual sources need few descriptors. */
+enum { MOST_AWAKE = 32 };
+
+const char *h5q_version(void) {
+    return H5Q_VERSION;
+}
+
+static void sleep_file(h5q_file *file) {
+    if (file->volume.source) file->volume.source->close(file->volume.source);
+    file->volume.source = NULL;
+}
+
+static void free_file(h5q_file *file) {
+    if (!file) return;
+    sleep_file(file);
+    free(file->name);
+    free(file);
+}
+
+/* Takes the source, and closes it on failure. */
+static h5q_file *new_file(h5q_file_set *set, const char *name, unsigned number, h5q_source *source,
+                          h5q_error *err) {
+    h5q_file *file = h5q_alloc(sizeof *file, err);
+    if (!file) {
+        source->close(source);
+        return NULL;
+    }
+    *file = (h5q_file){.set = set,
+                       .name = h5q_format(err, "%s", name),
+                       .identity = {source->identity[0], source->identity[1]}};
+    file->volume =
+        (h5q_volume){.source = source,
+                     .options = &set->options,
+                     .info = {.name = file->name, .number = number, .threads = set->options.threads}};
+    if (!file->name || !h5q_read_superblock(&file->volume, err)) {
+        free_file(file);
+        return NULL;
+    }
+    if (file->volume.info.left_open)
+        h5q_warn(&file->volume, H5Q_NO_ADDRESS,
+                 "the file is open for writing or was never closed, so its latest data may be missing");
+    return file;
+}
+
+static h5q_source *open_named(const char *name, h5q_error *err) {
+    h5q_source *source = h5q_file_source(name, err);
+    return source ? h5q_cached_source(source, err) : NULL;
+}
+
+static void free_set(h5q_file_set *set) {
+    for (size_t i = 0; i < set->others.count; i++) free_file(((h5q_file **)set->others.items)[i]);
+    free_file(set->root);
+    h5q_vector_free(&set->others);
+    h5q_map_free(&set->numbers);
+    pthread_mutex_destroy(&set->lock);
+    free(set);
+}
+
+static h5q_file *open_root(const char *name, h5q_source *source, const h5q_options *options, h5q_error *err) {
+    if (!source) return NULL;
+    h5q_file_set *set = h5q_alloc_zeroed(1, sizeof *set, err);
+    if (!set) {
+        source->close(source);
+        return NULL;
+    }
+    pthread_mutex_init(&set->lock, NULL);
+    set->options = *options;
+    set->root = new_file(set, name, 0, source, err);
+    if (set->root && h5q_map_put(&set->numbers, set->root->identity[0], set->root->identity[1], 1, err))
+        return set->root;
+    free_set(set);
+    return NULL;
+}
+
+h5q_file *h5q_open(const char *name, const h5q_options *options, h5q_error *error) {
+    h5q_error spare, *err = h5q_begin(error, &spare);
+    h5q_options full;
+    return h5q_complete_options(options, &full, err) ? open_root(name, open_named(name, err), &full, err)
+                                                     : NULL;
+}
+
+h5q_file *h5q_open_memory(const void *bytes, size_t size, const h5q_options *options, h5q_error *error) {
+    h5q_error spare, *err = h5q_begin(error, &spare);
+    h5q_options full;
+    return h5q_complete_options(options, &full, err)
+               ? open_root("", h5q_memory_source(bytes, size, err), &full, err)
+               : NULL;
+}
+
+h5q_file *h5q_open_custom(h5q_read_fn *read, void *context, uint64_t size, const h5q_options *options,
+                          h5q_error *error) {
+    h5q_error spare, *err = h5q_begin(error, &spare);
+    h5q_options full;
+    h5q_source *source =
+        h5q_complete_options(options, &full, err) ? h5q_custom_source(read, context, size, err) : NULL;
+    return source ? open_root("", h5q_cached_source(source, err), &full, err) : NULL;
+}
+
+void h5q_close(h5q_file *file) {
+    if (file && file == file->set->root) free_set(file->set);
+}
+
+const h5q_file_info *h5q_describe_file(const h5q_file *file) {
+    return &file->volume.info;
+}
+
+static h5q_file *known_file(const h5q_file_set *set, uint64_t number) {
+    return number ? ((h5q_file **)set->others.items)[number - 1] : set->root;
+}
+
+static h5q_file *add_file(h5q_file_set *set, const char *path, h5q_source *source, h5q_error *err) {
+    unsigned number = (unsigned)set->others.count + 1;
+    h5q_file *file = new_file(set, path, number, source, err);
+    h5q_file **slot = file ? h5q_vector_push(&set->others, sizeof(void *), err) : NULL;
+    if (!slot) {
+        free_file(file);
+        return NULL;
+    }
+    *slot = file;
+    set->awake++;
+    return h5q_map_put(&set->numbers, file->identity[0], file->identity[1], number + 1, err) ? file : NULL;
+}
+
+/* Reading the superblock again restores a cache image; what users have seen of the file stays as it is. */
+static bool wake_file(h5q_file *file, h5q_error *err) {
+    if (file->volume.source) return true;
+    h5q_volume again = {.source = open_named(file->name, err), .options = file->volume.options};
+    if (!again.source) return false;
+    if (memcmp(again.source->identity, file->identity, sizeof file->identity) != 0)
+        h5q_record(err, H5Q_IO, H5Q_NO_ADDRESS, "%s was replaced while it was being read", file->name);
+    if (!h5q_ok(err) || !h5q_read_superblock(&again, err)) {
+        again.source->close(again.source);
+        return false;
+    }
+    file->volume.source = again.source;
+    file->set->awake++;
+    return true;
+}
+
+h5q_file *h5q_file_at_path(h5q_file_set *set, const char *path, h5q_error *err) {
+    h5q_source *source = open_named(path, err);
+    if (!source) return NULL;
+    pthread_mutex_lock(&set->lock);
+    uint64_t known = h5q_map_get(&set->numbers, source->identity[0], source->identity[1]);
+    if (known) source->close(source);
+    h5q_file *file = known ? known_file(set, known - 1) : add_file(set, path, source, err);
+    if (file && !wake_file(file, err)) file = NULL;
+    if (file) file->users++;
+    pthread_mutex_unlock(&set->lock);
+    return file;
+}
+
+h5q_file *h5q_file_numbered(h5q_file_set *set, unsigned number, h5q_error *err) {
+    pthread_mutex_lock(&set->lock);
+    h5q_file *file = number <= set->others.count ? known_file(set, number) : NULL;
+    if (!file) h5q_record(err, H5Q_CORRUPT, H5Q_NO_ADDRESS, "a variable-length value has a bad heap index");
+    if (file && !wake_file(file, err)) file = NULL;
+    if (file) file->users++;
+    pthread_mutex_unlock(&set->lock);
+    return file;
+}
+
+h5q_file *h5q_retain_file(h5q_file *file) {
+    if (file == file->set->root) return file;
+    pthread_mutex_lock(&file->set->lock);
+    file->users++;
+    pthread_mutex_unlock(&file->set->lock);
+    return file;
+}
+
+void h5q_release_file(h5q_file *file) {
+    if (!file || file == file->set->root) return;
+    pthread_mutex_lock(&file->set->lock);
+    if (--file->users == 0 && file->set->awake > MOST_AWAKE) {
+        sleep_file(file);
+        file->set->awake--;
+    }
+    pthread_mutex_unlock(&file->set->lock);
+}

@@ -1,0 +1,15 @@
+/* Finding the other files that a file names, in the order that libhdf5 searches. */
+#ifndef H5Q_MODEL_NEIGHBOUR_H
+#define H5Q_MODEL_NEIGHBOUR_H
+
+#include "model/file.h"
+
+typedef enum { H5Q_FOR_LINK, H5Q_FOR_VIRTUAL, H5Q_FOR_REFERENCE } h5q_purpose;
+
+/* Takes a use of the file. Fails with H5Q_NOT_FOUND if it is in none of the places. */
+h5q_file *h5q_open_neighbour(const h5q_file *from, const char *name, h5q_purpose purpose, h5q_error *err);
+
+/* A file of external raw data. */
+h5q_source *h5q_open_raw_file(const h5q_file *from, const char *name, h5q_error *err);
+
+#endif

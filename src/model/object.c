@@ -1,0 +1,131 @@
+#include "model/object.h"
+
+#include "format/entries.h"
+#include "format/message/attribute.h"
+#include "format/message/datatype.h"
+#include "model/dataset.h"
+#include "model/path.h"
+
+#include <stdlib.h>
+
+static h5q_object *new_object(h5q_file *file, uint64_t address, h5q_error *err) {
+    h5q_object *object = h5q_alloc(sizeof *object, err);
+    if (!object) return NULL;
+    *object = (h5q_object){.array = {.volume = &file->volume, .storage = {.offset = H5Q_NO_ADDRESS}},
+                           .info = {.file = h5q_retain_file(file), .address = address},
+                           .arena = {.budget = file->set->options.max_header_bytes}};
+    return object;
+}
+
+static h5q_object *publish(h5q_object *object, h5q_error *err) {
+    if (h5q_ok(err)) return object;
+    h5q_close_object(object);
+    return NULL;
+}
+
+static void expose_array(h5q_object *object, h5q_kind kind) {
+    object->info.kind = kind;
+    object->info.type = object->array.type;
+    object->info.shape = &object->array.shape;
+    object->info.storage = &object->array.storage;
+}
+
+static const h5q_type *read_type(const h5q_header *header, h5q_error *err) {
+    const h5q_message *message = header->first[H5Q_MESSAGE_DATATYPE];
+    h5q_cursor c = h5q_message_cursor(header->volume, H5Q_MESSAGE_DATATYPE, message, err);
+    return h5q_decode_datatype(header->volume, &c, message->flags & H5Q_SHARED_FLAG, header->arena);
+}
+
+static void read_comment(h5q_object *object, h5q_error *err) {
+    h5q_cursor c;
+    if (h5q_find_message(&object->header, H5Q_MESSAGE_COMMENT, &c, err))
+        object->info.comment = h5q_arena_copy(&object->arena, c.bytes, c.size, err);
+}
+
+static void classify(h5q_object *object, h5q_error *err) {
+    const h5q_header *header = &object->header;
+    bool has_type = header->first[H5Q_MESSAGE_DATATYPE];
+    bool has_values = header->first[H5Q_MESSAGE_DATASPACE] || header->first[H5Q_MESSAGE_LAYOUT] ||
+                      header->first[H5Q_MESSAGE_FILL];
+    if (h5q_header_is_group(header)) {
+        object->info.kind = H5Q_GROUP;
+    } else if (has_type && has_values) {
+        object->array.type = read_type(header, err);
+        if (object->array.type && h5q_load_dataset(object, err)) expose_array(object, H5Q_DATASET);
+    } else if (has_type) {
+        object->info.kind = H5Q_DATATYPE;
+        object->info.type = read_type(header, err);
+    } else {
+        if (header->loss) *err = *header->loss;
+        h5q_record(err, H5Q_CORRUPT, h5q_offset_of(header->volume, header->address),
+                   "object header: describes no group, dataset or datatype");
+    }
+}
+
+h5q_object *h5q_load_object(h5q_file *file, uint64_t address, const h5q_object *reader, h5q_error *err) {
+    h5q_object *object = new_object(file, address, err);
+    if (object && h5q_read_header(&file->volume, address, &object->arena, &object->header, err)) {
+        object->reader = reader;
+        object->info.link_count = object->header.link_count;
+        classify(object, err);
+        read_comment(object, err);
+    }
+    return publish(object, err);
+}
+
+h5q_object *h5q_load_path(h5q_file *file, const char *path, const h5q_object *reader, h5q_error *err) {
+    h5q_location at = {h5q_retain_file(file), file->volume.info.root_address};
+    h5q_object *object =
+        h5q_follow_path(&at, path, err) ? h5q_load_object(at.file, at.address, reader, err) : NULL;
+    h5q_release_file(at.file);
+    return object;
+}
+
+h5q_object *h5q_load_attribute(h5q_file *file, uint64_t owner, const h5q_message *message, h5q_error *err) {
+    h5q_object *object = new_object(file, owner, err);
+    if (!object) return NULL;
+    h5q_cursor c = h5q_message_cursor(&file->volume, H5Q_MESSAGE_ATTRIBUTE, message, err);
+    c.bytes = (const uint8_t *)h5q_arena_copy(&object->arena, c.bytes, c.size, err);
+    h5q_attribute_message attribute;
+    if (c.bytes && h5q_decode_attribute(&file->volume, &c, &object->arena, &attribute)) {
+        h5q_array *array = &object->array;
+        array->type = attribute.type;
+        array->shape = attribute.shape;
+        array->layout.compact = attribute.values;
+        array->storage.size = attribute.shape.elements * attribute.type->size;
+        array->storage.allocation = H5Q_ALLOCATE_EARLY;
+        expose_array(object, H5Q_ATTRIBUTE);
+    }
+    return publish(object, err);
+}
+
+bool h5q_check_is_array(const h5q_object *object, h5q_error *err) {
+    return object->info.shape || h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS, "a %s has no values",
+                                          object->info.kind == H5Q_GROUP ? "group" : "datatype");
+}
+
+h5q_object *h5q_open_object(h5q_file *file, const char *path, h5q_error *error) {
+    h5q_error spare;
+    return h5q_load_path(file, path, NULL, h5q_begin(error, &spare));
+}
+
+h5q_object *h5q_open_address(h5q_file *file, uint64_t address, h5q_error *error) {
+    h5q_error spare, *err = h5q_begin(error, &spare);
+    /* Another file may be asleep, if no object of it is open. */
+    h5q_file *awake =
+        file == file->set->root ? file : h5q_file_numbered(file->set, file->volume.info.number, err);
+    h5q_object *object = awake ? h5q_load_object(awake, address, NULL, err) : NULL;
+    h5q_release_file(awake);
+    return object;
+}
+
+void h5q_close_object(h5q_object *object) {
+    if (!object) return;
+    h5q_release_file(object->info.file);
+    h5q_arena_free(&object->arena);
+    free(object);
+}
+
+const h5q_info *h5q_describe(const h5q_object *object) {
+    return &object->info;
+}

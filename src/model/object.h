@@ -1,0 +1,25 @@
+/* An open group, dataset, committed datatype or attribute. It does not change once it is open. */
+#ifndef H5Q_MODEL_OBJECT_H
+#define H5Q_MODEL_OBJECT_H
+
+#include "format/header.h"
+#include "model/file.h"
+#include "read/array.h"
+
+struct h5q_object {
+    h5q_array array; /* first, so that the read layer's pointer is the object's */
+    h5q_info info;   /* holds a use of info.file */
+    h5q_arena arena;
+    h5q_header header;        /* empty for an attribute */
+    const h5q_object *reader; /* the virtual dataset that this is open as a source of, or NULL */
+};
+
+/* `reader` is as above. */
+h5q_object *h5q_load_object(h5q_file *file, uint64_t address, const h5q_object *reader, h5q_error *err);
+h5q_object *h5q_load_path(h5q_file *file, const char *path, const h5q_object *reader, h5q_error *err);
+h5q_object *h5q_load_attribute(h5q_file *file, uint64_t owner, const h5q_message *message, h5q_error *err);
+
+/* Fail unless the object has values. */
+bool h5q_check_is_array(const h5q_object *object, h5q_error *err);
+
+#endif

@@ -1,0 +1,40 @@
+#include "model/sources.h"
+
+#include "model/neighbour.h"
+
+bool h5q_check_source_chain(const h5q_object *dataset, h5q_error *err) {
+    unsigned depth = 1, limit = dataset->array.volume->options->max_virtual_depth;
+    for (const h5q_object *reader = dataset->reader; reader; reader = reader->reader, depth++)
+        if (reader->info.file == dataset->info.file && reader->info.address == dataset->info.address)
+            return h5q_fail(err, H5Q_CORRUPT, h5q_offset_of(dataset->array.volume, dataset->info.address),
+                            "virtual mappings form a cycle");
+    return depth <= limit || h5q_fail(err, H5Q_LIMIT, H5Q_NO_ADDRESS,
+                                      "virtual datasets are nested past the limit of %u levels", limit);
+}
+
+static const h5q_array *open_source(const h5q_array *owner, const char *file_name, const char *path,
+                                    h5q_error *err) {
+    const h5q_object *reader = (const h5q_object *)owner;
+    h5q_file *file = strcmp(file_name, ".") == 0
+                         ? h5q_retain_file(reader->info.file)
+                         : h5q_open_neighbour(reader->info.file, file_name, H5Q_FOR_VIRTUAL, err);
+    h5q_object *source = file ? h5q_load_path(file, path, reader, err) : NULL;
+    h5q_release_file(file);
+    if (source && h5q_check_is_array(source, err)) return &source->array;
+    h5q_close_object(source);
+    if (err->code == H5Q_NOT_FOUND)
+        h5q_clear(err);
+    else
+        h5q_explain(err, "virtual source %s in %s", path, file_name);
+    return NULL;
+}
+
+static void close_source(const h5q_array *source) {
+    h5q_close_object((h5q_object *)source);
+}
+
+static h5q_source *open_raw(const h5q_array *owner, const char *name, h5q_error *err) {
+    return h5q_open_raw_file(((const h5q_object *)owner)->info.file, name, err);
+}
+
+const h5q_neighbours h5q_model_neighbours = {open_source, close_source, open_raw};

@@ -1,0 +1,30 @@
+/* A dataset or an attribute, as far as reading its values needs to know it. */
+#ifndef H5Q_READ_ARRAY_H
+#define H5Q_READ_ARRAY_H
+
+#include "format/index/index.h"
+
+typedef struct h5q_array h5q_array;
+
+/* How an array reaches the other files that it names. The model layer provides these. */
+typedef struct {
+    /* NULL with no error if the file or the dataset is missing. */
+    const h5q_array *(*open_source)(const h5q_array *owner, const char *file, const char *dataset,
+                                    h5q_error *err);
+    void (*close_source)(const h5q_array *source);
+    h5q_source *(*open_raw)(const h5q_array *owner, const char *name, h5q_error *err);
+} h5q_neighbours;
+
+struct h5q_array {
+    const h5q_volume *volume;
+    const h5q_type *type;
+    h5q_shape shape;
+    h5q_storage storage;
+    h5q_layout_message layout;
+    h5q_chunk_grid grid;
+    const struct h5q_piece *pieces; /* of a virtual dataset */
+    size_t piece_count;
+    const h5q_neighbours *neighbours;
+};
+
+#endif

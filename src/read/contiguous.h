@@ -1,0 +1,12 @@
+/* Reading values that lie in the file as they are: contiguous data, and large unfiltered chunks. */
+#ifndef H5Q_READ_CONTIGUOUS_H
+#define H5Q_READ_CONTIGUOUS_H
+
+#include "read/request.h"
+
+/* Deliver the requested part of a tile that is stored at `address`. */
+bool h5q_read_stored_tile(const h5q_request *request, h5q_tile tile, uint64_t address, h5q_buffer *scratch);
+/* The same for contiguous data that is spread over external files. */
+bool h5q_read_external(const h5q_request *request, h5q_buffer *scratch);
+
+#endif

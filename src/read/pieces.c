@@ -1,0 +1,190 @@
+#include "read/pieces.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { NOT_UNLIMITED = H5Q_MAX_RANK, LONGEST_NUMBER = 20 };
+
+typedef struct {
+    h5q_array *array;
+    h5q_arena *arena;
+    h5q_vector pieces;
+    bool first_missing;
+    bool is_open_ended[H5Q_MAX_RANK];
+    uint64_t reach[H5Q_MAX_RANK]; /* of the unlimited mappings */
+    uint64_t least[H5Q_MAX_RANK]; /* that the limited dimensions of all mappings need */
+    h5q_error *err;
+} resolver;
+
+static bool is_unlimited(h5q_range range) {
+    return range.count == H5Q_UNLIMITED || range.block == H5Q_UNLIMITED;
+}
+
+static unsigned unlimited_dimension(const h5q_region *region) {
+    for (unsigned d = 0; region->kind == H5Q_REGION_REGULAR && d < region->rank; d++)
+        if (is_unlimited(region->ranges[d])) return d;
+    return NOT_UNLIMITED;
+}
+
+h5q_track h5q_piece_track(const h5q_piece *piece, const h5q_region *region, unsigned d) {
+    h5q_track t = h5q_track_of(region->ranges[d]);
+    if (!is_unlimited(region->ranges[d])) return t;
+    t.start = h5q_coordinate_at(&t, piece->first);
+    t.length = piece->length;
+    return t;
+}
+
+/* The coordinates of dimension `d` that the piece's target spans, as [low, high). */
+static void bound_target(const h5q_piece *piece, unsigned d, uint64_t *low, uint64_t *high) {
+    const h5q_region *region = &piece->mapping->target;
+    *low = region->kind == H5Q_REGION_BLOCKS ? UINT64_MAX : 0;
+    *high = region->kind == H5Q_REGION_ALL ? UINT64_MAX : 0;
+    if (region->kind == H5Q_REGION_REGULAR) {
+        h5q_track t = h5q_piece_track(piece, region, d);
+        *low = t.start;
+        *high = h5q_track_end(&t);
+    }
+    for (size_t i = 0; region->kind == H5Q_REGION_BLOCKS && i < region->count; i++) {
+        *low = h5q_min(*low, region->coordinates[2 * i * region->rank + d]);
+        *high = h5q_max(*high, region->coordinates[(2 * i + 1) * region->rank + d] + 1);
+    }
+}
+
+/* In a name, %b is the block's number and %% is a percent sign. */
+static const char *expand(resolver *r, const char *pattern, uint64_t block) {
+    size_t signs = 0;
+    for (const char *p = pattern; *p; p++) signs += *p == '%';
+    if (!signs) return pattern;
+    char *name = h5q_arena_alloc(r->arena, strlen(pattern) + signs * LONGEST_NUMBER + 1, r->err), *out = name;
+    if (!name) return NULL;
+    for (const char *p = pattern; *p; p++) {
+        if (p[0] == '%' && p[1] == 'b')
+            out += snprintf(out, LONGEST_NUMBER + 1, "%" PRIu64, block);
+        else
+            *out++ = *p;
+        p += p[0] == '%' && (p[1] == 'b' || p[1] == '%');
+    }
+    *out = '\0';
+    return name;
+}
+
+static bool name_piece(resolver *r, h5q_piece *piece, uint64_t block) {
+    piece->file = expand(r, piece->mapping->file, block);
+    piece->dataset = expand(r, piece->mapping->dataset, block);
+    return h5q_ok(r->err);
+}
+
+static bool add_piece(resolver *r, h5q_piece piece) {
+    piece.order = r->pieces.count;
+    bound_target(&piece, 0, &piece.low, &piece.high);
+    h5q_piece *added = h5q_vector_push(&r->pieces, sizeof piece, r->err);
+    if (added) *added = piece;
+    return added;
+}
+
+static const h5q_array *open_source(resolver *r, const h5q_piece *piece) {
+    return r->array->neighbours->open_source(r->array, piece->file, piece->dataset, r->err);
+}
+
+/* Both selections are unlimited: the source's present extent says how many positions there are. */
+static uint64_t add_growing_source(resolver *r, h5q_piece piece, unsigned d) {
+    const h5q_array *source = name_piece(r, &piece, 0) ? open_source(r, &piece) : NULL;
+    if (!source) return 0;
+    h5q_track t = h5q_track_of(piece.mapping->source.ranges[d]);
+    piece.length = d < source->shape.rank ? h5q_positions_below(&t, source->shape.dims[d]) : 0;
+    r->array->neighbours->close_source(source);
+    add_piece(r, piece);
+    return piece.length;
+}
+
+static bool is_numbered(const char *pattern) {
+    for (const char *p = pattern; (p = strchr(p, '%')) && p[1]; p += 2)
+        if (p[1] == 'b') return true;
+    return false;
+}
+
+/* Source 0, 1, ... each fill one block of the target. */
+static uint64_t add_numbered_sources(resolver *r, h5q_piece piece, h5q_range target) {
+    if (!is_numbered(piece.mapping->file) && !is_numbered(piece.mapping->dataset))
+        return h5q_fail(r->err, H5Q_CORRUPT, H5Q_NO_ADDRESS,
+                        "virtual mappings: an unlimited target has a single, limited source");
+    uint64_t gap = r->first_missing ? 0 : r->array->volume->options->virtual_gap, found = 0;
+    for (uint64_t block = 0; block - found <= gap && name_piece(r, &piece, block); block++) {
+        const h5q_array *source = open_source(r, &piece);
+        if (!source) continue;
+        r->array->neighbours->close_source(source);
+        piece.first = h5q_mul(block, target.block);
+        piece.length = target.block;
+        add_piece(r, piece);
+        found = block + 1;
+    }
+    return h5q_mul(found, target.block);
+}
+
+static void extend(resolver *r, unsigned d, h5q_range target, uint64_t positions) {
+    h5q_track t = h5q_track_of(target);
+    t.length = positions;
+    uint64_t reach = r->first_missing && positions ? h5q_coordinate_at(&t, positions) : h5q_track_end(&t);
+    if (!r->is_open_ended[d]) r->reach[d] = reach;
+    r->reach[d] = r->first_missing ? h5q_min(r->reach[d], reach) : h5q_max(r->reach[d], reach);
+    r->is_open_ended[d] = true;
+}
+
+static bool resolve_mapping(resolver *r, const h5q_mapping *mapping) {
+    const h5q_region *target = &mapping->target;
+    if (target->kind == H5Q_REGION_POINTS || mapping->source.kind == H5Q_REGION_POINTS ||
+        (target->rank && target->rank != r->array->shape.rank))
+        return h5q_fail(r->err, H5Q_CORRUPT, H5Q_NO_ADDRESS,
+                        "virtual mappings: a selection has the wrong kind or rank");
+    h5q_piece piece = {.mapping = mapping};
+    for (unsigned d = 0; d < target->rank; d++) {
+        uint64_t low, high;
+        bound_target(&piece, d, &low, &high);
+        r->least[d] = h5q_max(r->least[d], high);
+    }
+    unsigned d = unlimited_dimension(target), source_d = unlimited_dimension(&mapping->source);
+    if (d == NOT_UNLIMITED) return name_piece(r, &piece, 0) && add_piece(r, piece);
+    extend(r, d, target->ranges[d],
+           source_d == NOT_UNLIMITED ? add_numbered_sources(r, piece, target->ranges[d])
+                                     : add_growing_source(r, piece, source_d));
+    return h5q_ok(r->err);
+}
+
+static bool set_extent(const resolver *r) {
+    h5q_shape *shape = &r->array->shape;
+    uint64_t *dims = h5q_arena_array(r->arena, shape->rank, sizeof *dims, r->err);
+    if (!dims) return false;
+    for (unsigned d = 0; d < shape->rank; d++)
+        dims[d] = r->is_open_ended[d] ? h5q_max(r->reach[d], r->least[d]) : shape->dims[d];
+    shape->dims = dims;
+    shape->elements = shape->is_null ? 0 : h5q_product(dims, shape->rank);
+    return shape->elements < UINT64_MAX ||
+           h5q_fail(r->err, H5Q_CORRUPT, H5Q_NO_ADDRESS,
+                    "virtual mappings: the number of elements exceeds 64 bits");
+}
+
+static int by_low(const void *a, const void *b) {
+    return h5q_compare(((const h5q_piece *)a)->low, ((const h5q_piece *)b)->low);
+}
+
+static bool publish_pieces(resolver *r) {
+    h5q_vector_sort(&r->pieces, sizeof(h5q_piece), by_low);
+    h5q_piece *pieces = r->pieces.items;
+    for (size_t i = 0; i < r->pieces.count; i++)
+        pieces[i].highest = h5q_max(pieces[i].high, i ? pieces[i - 1].highest : 0);
+    r->array->pieces = (void *)h5q_arena_copy(r->arena, pieces, r->pieces.count * sizeof *pieces, r->err);
+    r->array->piece_count = r->pieces.count;
+    return r->array->pieces;
+}
+
+bool h5q_resolve_pieces(h5q_array *array, h5q_arena *arena, h5q_error *err) {
+    resolver r = {.array = array,
+                  .arena = arena,
+                  .first_missing = array->volume->options->virtual_first_missing,
+                  .err = err};
+    for (size_t i = 0; i < array->storage.mapping_count && resolve_mapping(&r, &array->storage.mappings[i]);)
+        i++;
+    bool resolved = h5q_ok(err) && set_extent(&r) && publish_pieces(&r);
+    h5q_vector_free(&r.pieces);
+    return resolved;
+}

@@ -1,0 +1,263 @@
+#include "read/virtual.h"
+
+#include "format/indirect.h"
+#include "read/read.h"
+#include "read/scratch.h"
+#include "read/segments.h"
+
+#include <inttypes.h>
+
+/* The reading of one piece. */
+typedef struct {
+    const h5q_request *request;
+    const h5q_piece *piece;
+    h5q_arena arena;
+    h5q_segments target, source;
+    h5q_request inner; /* to the source */
+    h5q_conversion conversion;
+    uint64_t segment_ordinal; /* of the target segment that is being walked */
+    h5q_error err;
+} transfer;
+
+/* Pair the positions of two tracks, for the requested coordinates of `target`. Writes runs over the
+ * coordinates of `source` to `out` if that is not NULL, and returns how many there are. */
+static size_t pair_tracks(const h5q_axis *axis, const h5q_track *target, const h5q_track *source,
+                          h5q_run *out) {
+    size_t count = 0;
+    for (size_t i = h5q_first_run_from(axis, target->start); i < axis->count; i++) {
+        const h5q_run *run = &axis->runs[i];
+        uint64_t at = h5q_positions_below(target, run->from);
+        uint64_t end = h5q_min(h5q_positions_below(target, run->from + run->length), source->length);
+        if (at >= source->length) break;
+        for (uint64_t length; at < end; at += length, count++) {
+            length = h5q_min(end - at,
+                             h5q_min(target->block - at % target->block, source->block - at % source->block));
+            if (out)
+                out[count] = (h5q_run){h5q_coordinate_at(source, at),
+                                       run->to + (h5q_coordinate_at(target, at) - run->from), length};
+        }
+    }
+    return count;
+}
+
+/* False if no requested coordinate is on the track, or on failure. */
+static bool compose(transfer *t, const h5q_axis *axis, const h5q_track *target, const h5q_track *source,
+                    h5q_axis *out) {
+    size_t count = pair_tracks(axis, target, source, NULL);
+    h5q_run *runs = count ? h5q_arena_alloc(&t->arena, count * sizeof *runs, &t->err) : NULL;
+    if (runs) *out = (h5q_axis){runs, pair_tracks(axis, target, source, runs), axis->pitch};
+    return runs;
+}
+
+/* Visit the requested elements of the target; a run's `from` counts from the start of its segment. */
+static bool each_target_run(transfer *t, h5q_run_fn *visit) {
+    const h5q_segment *segments = t->target.list.items;
+    h5q_request within = {.base = t->request->base};
+    for (size_t i = 0; i < t->target.list.count; i++) {
+        uint64_t extent[H5Q_MAX_RANK];
+        bool touched = true;
+        for (unsigned d = 0; d < t->target.rank && touched; d++) {
+            extent[d] = segments[i].tracks[d].length;
+            h5q_track positions = h5q_dense_track(0, extent[d]);
+            touched = compose(t, &t->request->axes[d], &segments[i].tracks[d], &positions, &within.axes[d]);
+        }
+        t->segment_ordinal = segments[i].ordinal;
+        if (touched && !h5q_each_run(&within, (h5q_tile){t->target.rank, NULL, extent}, visit, t))
+            return false;
+    }
+    return true;
+}
+
+static bool stop_at_once(void *context, h5q_run run) {
+    (void)context, (void)run;
+    return false;
+}
+
+static bool lose_run(void *context, h5q_run run) {
+    const transfer *t = context;
+    return h5q_mark_lost(t->request->sink, run.to, run.length, &t->err);
+}
+
+/* Whether the two selections are single and alike, but for dimensions of length 1. */
+static bool are_congruent(const transfer *t) {
+    if (t->target.list.count != 1 || t->source.list.count != 1) return false;
+    const h5q_track *target = ((const h5q_segment *)t->target.list.items)->tracks;
+    const h5q_track *source = ((const h5q_segment *)t->source.list.items)->tracks;
+    for (unsigned d = 0, s = 0;; d++, s++) {
+        while (d < t->target.rank && target[d].length == 1) d++;
+        while (s < t->source.rank && source[s].length == 1) s++;
+        if (d == t->target.rank || s == t->source.rank) return true;
+        if (target[d].length != source[s].length) return false;
+    }
+}
+
+/* What lies past the source's present extent is not there yet, and stays the fill value. */
+static h5q_track present_part(h5q_track track, uint64_t extent) {
+    track.length = h5q_positions_below(&track, extent);
+    return track;
+}
+
+/* Dimensions pair up, so the source gets one request for just what was asked of the target. */
+static bool read_congruent(transfer *t) {
+    static const h5q_run only_run = {0, 0, 1};
+    static const h5q_axis only_position = {&only_run, 1, 1};
+    const h5q_track *target = ((const h5q_segment *)t->target.list.items)->tracks,
+                    one = h5q_dense_track(0, 1);
+    const h5q_track *source = ((const h5q_segment *)t->source.list.items)->tracks;
+    for (unsigned d = 0; d < t->target.rank; d++) {
+        h5q_run run = {0};
+        if (target[d].length == 1) pair_tracks(&t->request->axes[d], &target[d], &one, &run);
+        t->inner.base += run.to * t->request->axes[d].pitch;
+    }
+    for (unsigned s = 0, d = 0; s < t->source.rank; s++) {
+        h5q_track present = present_part(source[s], t->inner.array->shape.dims[s]);
+        bool paired = source[s].length > 1;
+        while (paired && target[d].length == 1) d++;
+        if (!compose(t, paired ? &t->request->axes[d] : &only_position, paired ? &target[d] : &one, &present,
+                     &t->inner.axes[s]))
+            return true;
+        d += paired;
+    }
+    return h5q_fulfil(&t->inner);
+}
+
+static const h5q_segment *segment_holding(const h5q_segments *segments, uint64_t ordinal) {
+    const h5q_segment *list = segments->list.items;
+    size_t low = 0, high = segments->list.count - 1;
+    while (low < high) {
+        size_t middle = high - (high - low) / 2;
+        if (list[middle].ordinal <= ordinal)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return &list[low];
+}
+
+/* With shapes that differ, elements pair up by their order: a stretch of the target is boxes of the source.
+ */
+static bool read_reshaped_run(void *context, h5q_run run) {
+    transfer *t = context;
+    h5q_selection selection = {.rank = t->source.rank};
+    h5q_box box;
+    for (uint64_t done = 0; done < run.length; done += box.elements) {
+        uint64_t ordinal = t->segment_ordinal + run.from + done;
+        const h5q_segment *segment = segment_holding(&t->source, ordinal);
+        memcpy(selection.tracks, segment->tracks, selection.rank * sizeof *selection.tracks);
+        h5q_box_at(&selection, ordinal - segment->ordinal, run.length - done, &box);
+        t->inner.base = run.to + done;
+        if (!h5q_read_box(&t->inner, &selection, &box)) return false;
+    }
+    return true;
+}
+
+static bool check_inside(const h5q_segments *segments, const h5q_shape *shape, h5q_error *err) {
+    const h5q_segment *list = segments->list.items;
+    for (size_t i = 0; i < segments->list.count; i++)
+        for (unsigned d = 0; d < segments->rank; d++)
+            if (h5q_track_end(&list[i].tracks[d]) > shape->dims[d])
+                return h5q_fail(err, H5Q_CORRUPT, H5Q_NO_ADDRESS, "it is smaller than its mapping");
+    return true;
+}
+
+static bool prepare_request(transfer *t, const h5q_array *source) {
+    const h5q_array *owner = t->request->array;
+    t->inner = *t->request;
+    t->inner.array = source;
+    if (!h5q_same_type(source->type, owner->type)) {
+        t->conversion = (h5q_conversion){source->type, owner->type, t->request->conversion, false};
+        t->inner.conversion = &t->conversion;
+        if (!h5q_check_conversion(source->type, owner->type, &t->err)) return false;
+    }
+    if (owner->type->indirect && source->volume != owner->volume)
+        t->inner.tag = source->volume->info.number + 1;
+    if (t->inner.tag > H5Q_LARGEST_TAG)
+        return h5q_fail(&t->err, H5Q_LIMIT, H5Q_NO_ADDRESS,
+                        "variable-length values come from more than 65534 files");
+    if (!h5q_split_region(t->piece, &t->piece->mapping->source, &source->shape, &t->arena, &t->source,
+                          &t->err))
+        return false;
+    return t->source.elements == t->target.elements ||
+           h5q_fail(&t->err, H5Q_CORRUPT, H5Q_NO_ADDRESS,
+                    "it gives %" PRIu64 " elements where %" PRIu64 " are mapped", t->source.elements,
+                    t->target.elements);
+}
+
+/* These return false if the sink has failed, and leave other faults in t->err. */
+static bool read_from_source(transfer *t, const h5q_array *source) {
+    if (!prepare_request(t, source)) return true;
+    if (are_congruent(t)) return read_congruent(t);
+    return !check_inside(&t->source, &source->shape, &t->err) || each_target_run(t, read_reshaped_run);
+}
+
+static bool read_if_touched(transfer *t) {
+    const h5q_array *owner = t->request->array;
+    if (each_target_run(t, stop_at_once)) return true;
+    const h5q_array *source =
+        owner->neighbours->open_source(owner, t->piece->file, t->piece->dataset, &t->err);
+    if (!source) return true;
+    bool delivered = read_from_source(t, source);
+    if (!h5q_ok(&t->err)) h5q_explain(&t->err, "virtual source %s in %s", t->piece->dataset, t->piece->file);
+    h5q_reset_scratch(t->request->scratch, t->request->threads);
+    owner->neighbours->close_source(source);
+    return delivered;
+}
+
+static bool read_piece(const h5q_request *request, const h5q_piece *piece) {
+    const h5q_array *array = request->array;
+    transfer t = {
+        .request = request, .piece = piece, .arena = {.budget = array->volume->options->max_header_bytes}};
+    bool delivered;
+    if (!h5q_split_region(piece, &piece->mapping->target, &array->shape, &t.arena, &t.target, &t.err)) {
+        delivered = h5q_deliver_loss(request, h5q_whole_array(array), &t.err);
+    } else {
+        delivered = read_if_touched(&t);
+        if (t.err.code == H5Q_NOMEM || t.err.code == H5Q_LIMIT)
+            delivered = h5q_fail_sink(request->sink, &t.err);
+        if (delivered && !h5q_ok(&t.err)) delivered = each_target_run(&t, lose_run);
+    }
+    h5q_vector_free(&t.target.list);
+    h5q_vector_free(&t.source.list);
+    h5q_arena_free(&t.arena);
+    return delivered;
+}
+
+static int by_order(const void *a, const void *b) {
+    return h5q_compare((*(const h5q_piece *const *)a)->order, (*(const h5q_piece *const *)b)->order);
+}
+
+/* The pieces that the request may touch, going by the first dimension. */
+static bool find_candidates(const h5q_request *request, h5q_vector *found, h5q_error *err) {
+    const h5q_array *array = request->array;
+    const h5q_axis *axis = request->axes;
+    uint64_t low = array->shape.rank ? axis->runs[0].from : 0;
+    uint64_t high =
+        array->shape.rank ? axis->runs[axis->count - 1].from + axis->runs[axis->count - 1].length : 1;
+    size_t first = 0;
+    for (size_t end = array->piece_count; first < end;) {
+        size_t middle = first + (end - first) / 2;
+        if (array->pieces[middle].highest > low)
+            end = middle;
+        else
+            first = middle + 1;
+    }
+    for (size_t i = first; i < array->piece_count && array->pieces[i].low < high; i++) {
+        const h5q_piece **slot = h5q_vector_push(found, sizeof(void *), err);
+        if (!slot) return false;
+        *slot = &array->pieces[i];
+    }
+    h5q_vector_sort(found, sizeof(void *), by_order);
+    return true;
+}
+
+bool h5q_read_virtual(const h5q_request *request) {
+    h5q_vector candidates = {0};
+    h5q_error err;
+    bool delivered = find_candidates(request, &candidates, h5q_clear(&err))
+                         ? h5q_deliver_fill(request, h5q_whole_array(request->array))
+                         : h5q_fail_sink(request->sink, &err);
+    for (size_t i = 0; delivered && i < candidates.count; i++)
+        delivered = read_piece(request, ((const h5q_piece **)candidates.items)[i]);
+    h5q_vector_free(&candidates);
+    return delivered;
+}

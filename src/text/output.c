@@ -1,0 +1,36 @@
+#include "text/output.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+enum { WRITE_SIZE = 64 << 10 };
+
+static void write_all(output *out, const char *bytes, size_t size) {
+    while (size && !out->failure && out->descriptor >= 0) {
+        ssize_t written = write(out->descriptor, bytes, size);
+        if (written < 0 && errno != EINTR) out->failure = errno;
+        if (written <= 0) continue;
+        bytes += written;
+        size -= (size_t)written;
+    }
+}
+
+bool output_flush(output *out) {
+    write_all(out, out->buffer.data, out->buffer.size);
+    out->buffer.size = 0;
+    return !out->failure;
+}
+
+bool output_poll(output *out) {
+    return out->buffer.size < WRITE_SIZE ? !out->failure : output_flush(out);
+}
+
+bool output_write(output *out, const void *bytes, size_t size) {
+    if (size < WRITE_SIZE / 4) {
+        text_append(&out->buffer, bytes, size);
+        return output_poll(out);
+    }
+    output_flush(out);
+    write_all(out, bytes, size);
+    return !out->failure;
+}

@@ -1,0 +1,22 @@
+/* Buffered writing to a file descriptor. The first failure sticks, and later writes are dropped. */
+#ifndef H5Q_TEXT_OUTPUT_H
+#define H5Q_TEXT_OUTPUT_H
+
+#include "text/text.h"
+
+#include <stdbool.h>
+
+typedef struct {
+    text buffer;    /* append here, and call output_poll now and then */
+    int descriptor; /* negative to discard everything */
+    int failure;    /* an errno value, or 0 */
+} output;
+
+/* These return false once a write has failed. */
+bool output_flush(output *out);
+/* Flush if the buffer is full enough. */
+bool output_poll(output *out);
+/* A large block goes out without being copied. */
+bool output_write(output *out, const void *bytes, size_t size);
+
+#endif

@@ -1,0 +1,13 @@
+/* The spelling of each class of value: the functions that a print plan is made of. */
+#ifndef H5Q_TEXT_STEPS_H
+#define H5Q_TEXT_STEPS_H
+
+#include "text/plan.h"
+
+/* For any type but a compound. */
+step_fn *step_for(const h5q_type *type);
+
+/* The table in which an enum's step looks up names. The caller frees it. */
+struct enum_name *sort_enum_names(const h5q_type *type);
+
+#endif

@@ -1,0 +1,27 @@
+/* Streaming an array's values as the lines of a DATA block. */
+#ifndef H5Q_TEXT_VALUES_H
+#define H5Q_TEXT_VALUES_H
+
+#include "text/lines.h"
+#include "text/output.h"
+
+/* Buffers that are kept from one array to the next. */
+typedef struct value_writer value_writer;
+
+value_writer *new_value_writer(h5q_file *file);
+void free_value_writer(value_writer *w);
+
+typedef struct {
+    const h5q_object *array;
+    const h5q_range *selection; /* or NULL */
+    const value_style *style;
+    unsigned indent, width;
+    bool shows_indices;
+    void (*lose)(void *context, const h5q_loss *loss);
+    void *context;
+} value_job;
+
+/* Lost elements are left out and passed to `lose`. A failed write gives H5Q_STOPPED. */
+h5q_status write_values(value_writer *w, const value_job *job, output *out, h5q_error *error);
+
+#endif

@@ -1,0 +1,45 @@
+"""Running the program under test, which the environment variable H5QUILL names."""
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+FIXTURES = ROOT / "tests" / "fixtures"
+PROGRAM = os.environ.get("H5QUILL", str(ROOT / "build" / "h5quill"))
+
+
+def run(*args, cwd=FIXTURES, env=None, **more):
+    """Return the finished process. `env` adds to the environment."""
+    more.setdefault("stdout", subprocess.PIPE)
+    done = subprocess.run([PROGRAM, *map(str, args)], cwd=cwd, env={**os.environ, **(env or {})},
+                          stderr=subprocess.PIPE, timeout=120, **more)
+    # A sanitizer exits with 1 too, which must not pass for a refusal.
+    assert done.returncode >= 0 and b"Sanitizer" not in done.stderr, done.stderr.decode(errors="replace")
+    assert b"runtime error:" not in done.stderr, done.stderr.decode(errors="replace")
+    return done
+
+
+class Case(unittest.TestCase):
+    """Gives each test an empty folder, `self.tmp`."""
+
+    maxDiff = 4000
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.tmp = Path(folder.name)
+
+    def output(self, *args, **more):
+        """The standard output of a run that must succeed in silence."""
+        done = run(*args, **more)
+        self.assertEqual((done.returncode, done.stderr), (0, b""))
+        return done.stdout
+
+    def refusal(self, *args, status=1, **more):
+        """The one line of standard error of a run that must fail."""
+        done = run(*args, **more)
+        self.assertEqual(done.returncode, status, done.stderr)
+        self.assertEqual(done.stderr.count(b"\n"), 1, done.stderr)
+        return done.stderr.decode()
