@@ -1,0 +1,11 @@
+# libFuzzer targets; fuzz/run builds and runs them.
+foreach(target h5quill_objects h5quill_commands)
+  target_compile_definitions(${target} PRIVATE FUZZING_BUILD_UNSAFE_FOR_PRODUCTION)
+endforeach()
+
+foreach(name commands filters)
+  add_executable(fuzz_${name} ${name}.c)
+  target_link_libraries(fuzz_${name} PRIVATE h5quill_commands)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+endforeach()
+target_link_options(fuzz_commands PRIVATE LINKER:--wrap=h5q_open,--wrap=h5q_scan,--wrap=write)
