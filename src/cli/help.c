@@ -37,7 +37,7 @@ static void append_option(text *t, const option *o) {
         text_spaces(t, 6);
     if (o->name) text_printf(t, "--%s", o->name);
     if (o->rule != NO_VALUE)
-        text_printf(t, o->rule == OPTIONAL_VALUE ? "[%c%s]" : "%c%s", o->name ? '=' : ' ', o->value_name);
+        text_printf(t, o->rule == REQUIRED_VALUE ? "%c%s" : "[%c%s]", o->name ? '=' : ' ', o->value_name);
     if (t->size - start + 2 > HELP_COLUMN) {
         text_char(t, '\n');
         start = t->size;

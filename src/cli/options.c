@@ -54,11 +54,20 @@ static const option *find_in(const option *o, char letter, const char *name, siz
     return NULL;
 }
 
-static const char *separate_value(parser *p, const option *o) {
-    bool is_offered = p->next + 1 < p->count && p->words[p->next][0] != '-';
-    return (o->rule == REQUIRED_VALUE && p->next < p->count) || (o->rule == OPTIONAL_VALUE && is_offered)
-               ? p->words[p->next++]
-               : NULL;
+static bool takes_next_word(const parser *p, const option *o, bool is_letter) {
+    if (o->rule == REQUIRED_VALUE) return p->next < p->count;
+    if (!is_letter || p->next + 1 >= p->count) return false;
+    const char *word = p->words[p->next];
+    return o->rule == OPTIONAL_VALUE ? word[0] != '-' : word[0] && !word[strspn(word, "0123456789")];
+}
+
+static const char *take_value(parser *p, const option *o, bool is_letter, const char *attached) {
+    if (attached && is_letter && o->rule == OPTIONAL_NUMBER) {
+        complain("warning: as in h5dump, '-%c%s' means '-%c'; a value needs a space before it", o->letter,
+                 attached, o->letter);
+        attached = NULL;
+    }
+    return attached ? attached : takes_next_word(p, o, is_letter) ? p->words[p->next++] : NULL;
 }
 
 /* Apply the option with this letter or name. `attached` is what follows it in its word, if anything, and
@@ -74,7 +83,7 @@ static parse_result apply(parser *p, char letter, const char *name, size_t lengt
                  word, p->syntax->name);
         return PARSE_FAILED;
     }
-    const char *value = o->rule == NO_VALUE ? NULL : *attached ? *attached : separate_value(p, o);
+    const char *value = o->rule == NO_VALUE ? NULL : take_value(p, o, !name, *attached);
     if (o->rule != NO_VALUE) *attached = NULL;
     if (!value && o->rule == REQUIRED_VALUE) {
         complain("'%s' needs a value: %s", word, o->value_name);

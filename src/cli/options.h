@@ -9,7 +9,8 @@
 typedef enum {
     NO_VALUE,
     REQUIRED_VALUE,
-    OPTIONAL_VALUE /* attached, or the next word unless that is an option or the last word */
+    OPTIONAL_VALUE, /* attached; or, after a letter, the next word unless that is an option or the last */
+    OPTIONAL_NUMBER /* likewise, but a next word that is not a number stays an operand */
 } value_rule;
 
 typedef struct option option;

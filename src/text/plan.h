@@ -9,6 +9,11 @@ enum { INDENT_STEP = 3 };
 
 typedef struct printer printer;
 
+/* Some bits of an integer. */
+typedef struct {
+    unsigned offset, length;
+} bit_field;
+
 typedef struct {
     escaping strings;
     /* Spell a reference inside a compound, array or sequence. Called from several threads at once. */

@@ -17,7 +17,7 @@ static void print_choice(ddl *d, const dump_choice *choice) {
 
 static void print_document(ddl *d) {
     text_printf(&d->out->buffer, "HDF5 \"%s\" {", d->reporter->file);
-    if (!d->settings->choice_count) print_choice(d, &(dump_choice){.path = "/"});
+    if (!d->settings->choice_count) print_choice(d, &(dump_choice){.path = (char[]){"/"}});
     for (size_t i = 0; i < d->settings->choice_count; i++) print_choice(d, &d->settings->choices[i]);
     text_add(&d->out->buffer, "\n}\n");
 }

@@ -1,16 +1,71 @@
 #include "cli/dump/settings.h"
 
 #include "cli/report.h"
+#include "text/float_format.h"
 
 #include <stdlib.h>
 
 #define FIELD(name) offsetof(dump_settings, name)
 
-static bool choose_dataset(void *settings, const option *o, const char *value) {
-    (void)o;
+enum { DEFAULT_WIDTH = 80, WIDEST = 65535 };
+
+/* `field` is a choice_kind. */
+static bool choose(void *settings, const option *o, const char *value) {
     dump_settings *s = settings;
     s->choices = must_reallocate(s->choices, s->choice_count + 1, sizeof *s->choices);
-    s->choices[s->choice_count++] = (dump_choice){.path = value};
+    dump_choice *choice = &s->choices[s->choice_count++];
+    *choice = (dump_choice){.kind = (choice_kind)o->field, .path = strdup(value)};
+    if (!choice->path) out_of_memory();
+    char *bracket = strrchr(choice->path, '[');
+    if (choice->kind != CHOOSE_DATASET || s->has_literal_brackets || !bracket) return true;
+    *bracket = '\0';
+    choice->subset = must_allocate(1, sizeof *choice->subset);
+    return parse_compact_subset(bracket + 1, choice->subset) ||
+           reject_value(o, value, "PATH[START;STRIDE;COUNT;BLOCK] (or --no-compact-subset before it)");
+}
+
+static dump_choice *last_dataset(const dump_settings *s, const option *o) {
+    if (s->choice_count && s->choices[s->choice_count - 1].kind == CHOOSE_DATASET)
+        return &s->choices[s->choice_count - 1];
+    complain("--%s must follow the --dataset that it applies to", o->name);
+    return NULL;
+}
+
+/* `field` is a subset_part. */
+static bool set_subset_part(void *settings, const option *o, const char *value) {
+    dump_choice *choice = last_dataset(settings, o);
+    if (!choice) return false;
+    if (!choice->subset) choice->subset = must_allocate(1, sizeof *choice->subset);
+    return parse_number_list(value, strlen(value), &choice->subset->parts[o->field]) ||
+           reject_value(o, value, "a whole number for each dimension, such as 0,10");
+}
+
+static bool set_bit_fields(void *settings, const option *o, const char *value) {
+    dump_settings *s = settings;
+    if (!last_dataset(s, o)) return false;
+    number_list list;
+    if (!parse_number_list(value, strlen(value), &list) || !list.count || list.count % 2 ||
+        list.count / 2 > MOST_BIT_FIELDS)
+        return reject_value(o, value, "one to eight pairs of OFFSET,LENGTH");
+    s->bit_field_count = list.count / 2;
+    for (size_t i = 0; i < s->bit_field_count; i++) {
+        uint64_t offset = list.numbers[2 * i], length = list.numbers[2 * i + 1];
+        if (offset > 63 || length == 0 || length > 64 - offset)
+            return reject_value(o, value, "fields of at least one bit that end within 64 bits");
+        s->bit_fields[i] = (bit_field){(unsigned)offset, (unsigned)length};
+    }
+    return true;
+}
+
+static bool is_zero(const char *number) {
+    return strtol(number, NULL, 10) == 0;
+}
+
+static bool set_contents(void *settings, const option *o, const char *value) {
+    (void)o;
+    dump_settings *s = settings;
+    s->lists_contents = true;
+    if (value) s->lists_attributes = !is_zero(value);
     return true;
 }
 
@@ -25,7 +80,7 @@ static bool set_only_attributes(void *settings, const option *o, const char *val
     (void)o;
     dump_settings *s = settings;
     if (value) {
-        s->hides_attributes |= strtol(value, NULL, 10) == 0;
+        s->hides_attributes |= is_zero(value);
     } else {
         s->hides_dataset_values = true;
         s->hides_attribute_values = false;
@@ -33,38 +88,204 @@ static bool set_only_attributes(void *settings, const option *o, const char *val
     return true;
 }
 
+static bool set_order(void *settings, const option *o, const char *value) {
+    bool by_name = strcmp(value, "name") == 0;
+    ((dump_settings *)settings)->order = by_name ? H5Q_BY_NAME : H5Q_BY_CREATION;
+    return by_name || strcmp(value, "creation_order") == 0 ||
+           reject_value(o, value, "'name' or 'creation_order'");
+}
+
+static bool set_direction(void *settings, const option *o, const char *value) {
+    dump_settings *s = settings;
+    s->is_descending = strcmp(value, "descending") == 0;
+    return s->is_descending || strcmp(value, "ascending") == 0 ||
+           reject_value(o, value, "'ascending' or 'descending'");
+}
+
+static bool set_virtual_gap(void *settings, const option *o, const char *value) {
+    return parse_count(o, value, 0, INT32_MAX, &((dump_settings *)settings)->open.virtual_gap);
+}
+
+static bool set_width(void *settings, const option *o, const char *value) {
+    char *end;
+    long long width = strtoll(value, &end, 10);
+    ((dump_settings *)settings)->width = width <= 0          ? WIDEST
+                                         : width > INT32_MAX ? INT32_MAX
+                                                             : (unsigned)width;
+    return (end > value && !*end) || reject_value(o, value, "a number of columns");
+}
+
+static bool set_float_format(void *settings, const option *o, const char *value) {
+    ((dump_settings *)settings)->float_format = value;
+    return is_float_format(value, false) ||
+           reject_value(o, value, "one conversion of a double, such as %.3f or %g");
+}
+
+static bool set_long_double_format(void *settings, const option *o, const char *value) {
+    ((dump_settings *)settings)->long_double_format = value;
+    return is_float_format(value, true) ||
+           reject_value(o, value, "one conversion of a long double, such as %.3Lf or %Lg");
+}
+
 static bool set_spelling(void *settings, const option *o, const char *value) {
     ((dump_settings *)settings)->is_classic = true;
     return strcmp(value, "classic") == 0 || reject_value(o, value, "'classic'");
 }
 
+static diversion divert_to(const char *path) {
+    return (diversion){.is_given = true, .path = path && *path ? path : NULL};
+}
+
+static bool divert_ddl(void *settings, const option *o, const char *value) {
+    (void)o;
+    ((dump_settings *)settings)->ddl_to = divert_to(value);
+    return true;
+}
+
+/* In h5dump, -o takes the values of attributes only if -A came before it. */
+static bool divert_values(void *settings, const option *o, const char *value) {
+    (void)o;
+    dump_settings *s = settings;
+    s->values_to = divert_to(value);
+    s->diverts_attribute_values = s->hides_dataset_values && !s->hides_attribute_values;
+    return true;
+}
+
+static bool set_binary(void *settings, const option *o, const char *value) {
+    static const char *const names[] = {
+        [BINARY_NATIVE] = "NATIVE", [BINARY_FILE] = "FILE", [BINARY_LE] = "LE", [BINARY_BE] = "BE"};
+    dump_settings *s = settings;
+    for (s->binary = BINARY_NATIVE; s->binary <= BINARY_BE; s->binary++)
+        if (!value || strcmp(value, names[s->binary]) == 0) return true;
+    return reject_value(o, value, "NATIVE, FILE, LE or BE");
+}
+
+static bool set_dtd(void *settings, const option *o, const char *value) {
+    (void)o, (void)value;
+    dump_settings *s = settings;
+    s->is_xml = s->xml_uses_dtd = true;
+    s->xml_prefix = NULL;
+    return true;
+}
+
+static bool ignore(void *settings, const option *o, const char *value) {
+    (void)settings, (void)o, (void)value;
+    return true;
+}
+
 static const option options[] = {
+    {.help = "Objects (repeat and mix these; by default, the whole file)"},
+    {'a', "attribute", REQUIRED_VALUE, "PATH", "print this attribute; write a slash in its name as \\/",
+     choose, CHOOSE_ATTRIBUTE},
+    {'d', "dataset", REQUIRED_VALUE, "PATH", "print this dataset, or PATH[START;STRIDE;COUNT;BLOCK] of it",
+     choose, CHOOSE_DATASET},
+    {'g', "group", REQUIRED_VALUE, "PATH", "print this group and all in it", choose, CHOOSE_GROUP},
+    {'l', "soft-link", REQUIRED_VALUE, "PATH", "print this soft or external link", choose, CHOOSE_LINK},
+    {'t', "datatype", REQUIRED_VALUE, "PATH", "print this committed datatype", choose, CHOOSE_DATATYPE},
+    {'N', "any_path", REQUIRED_VALUE, "PATH", "print whatever has this path or name", choose, CHOOSE_ANY},
+
+    {.help = "Parts of the dataset just named (a LIST has a number for each dimension)"},
+    {'s', "start", REQUIRED_VALUE, "LIST", "the first element (default: 0)", set_subset_part, SUBSET_START},
+    {'S', "stride", REQUIRED_VALUE, "LIST", "the step between blocks (default: 1)", set_subset_part,
+     SUBSET_STRIDE},
+    {'c', "count", REQUIRED_VALUE, "LIST", "the number of blocks (default: 1)", set_subset_part,
+     SUBSET_COUNT},
+    {'k', "block", REQUIRED_VALUE, "LIST", "the size of a block (default: 1)", set_subset_part, SUBSET_BLOCK},
+    {'C', "no-compact-subset", NO_VALUE, NULL, "take [ in later paths as part of the name", set_flag,
+     FIELD(has_literal_brackets)},
+    {'M', "packedbits", REQUIRED_VALUE, "OFFSET,LENGTH,...", "print these bit fields of integers",
+     set_bit_fields, 0},
+    {0, "packed-bits", REQUIRED_VALUE, "OFFSET,LENGTH,...", NULL, set_bit_fields, 0},
+
     {.help = "What to print"},
-    {'d', "dataset", REQUIRED_VALUE, "PATH", "print this dataset", choose_dataset, 0},
+    {'n', "contents", OPTIONAL_NUMBER, "1", "list the objects and no more; with 1, the attributes too",
+     set_contents, 0},
     {'H', "header", NO_VALUE, NULL, "print no values", set_header_only, 0},
-    {'A', "onlyattr", OPTIONAL_VALUE, "0", "print the values of attributes only; with 0, print no attributes",
-     set_only_attributes, 0},
+    {'A', "onlyattr", OPTIONAL_NUMBER, "0",
+     "print the values of attributes only; with 0, print no attributes", set_only_attributes, 0},
+    {'B', "superblock", NO_VALUE, NULL, "print the superblock", set_flag, FIELD(shows_superblock)},
+    {0, "boot-block", NO_VALUE, NULL, NULL, set_flag, FIELD(shows_superblock)},
     {'p', "properties", NO_VALUE, NULL, "print each dataset's layout, filters and fill value", set_flag,
      FIELD(shows_properties)},
+    {'i', "object-ids", NO_VALUE, NULL, "print each object's address in the file", set_flag,
+     FIELD(shows_ids)},
+    {'R', "region", NO_VALUE, NULL, "print the values that region references select", set_flag,
+     FIELD(shows_region_values)},
+    {'q', "sort_by", REQUIRED_VALUE, "KEY", "sort by name (the default) or creation_order", set_order, 0},
+    {'z', "sort_order", REQUIRED_VALUE, "ORDER", "ascending (the default) or descending", set_direction, 0},
+    {'v', "vds-view-first-missing", NO_VALUE, NULL, "end a virtual dataset where data is first missing",
+     set_flag, FIELD(open.virtual_first_missing)},
+    {'G', "vds-gap-size", REQUIRED_VALUE, "N", "look past N missing sources of a virtual dataset",
+     set_virtual_gap, 0},
+
     {.help = "How to print it"},
+    {'w', "width", REQUIRED_VALUE, "N", "break lines at N columns (default: 80; 0 means 65535)", set_width,
+     0},
+    {'y', "noindex", NO_VALUE, NULL, "print no indices before values", set_flag, FIELD(hides_indices)},
+    {'e', "escape", NO_VALUE, NULL, "escape quotes, tabs and line ends in strings", set_flag,
+     FIELD(escapes_all)},
+    {'r', "string", NO_VALUE, NULL, "print one-byte integers as text", set_flag, FIELD(bytes_are_text)},
+    {0, "utf8", NO_VALUE, NULL, "print valid UTF-8 in strings as itself", set_flag, FIELD(keeps_utf8)},
+    {0, "exact", NO_VALUE, NULL, "print the shortest text that reads back as the same float", set_flag,
+     FIELD(is_exact)},
+    {'m', "format", REQUIRED_VALUE, "FORMAT", "the printf format of floats (default: %g)", set_float_format,
+     0},
+    {'L', "lformat", REQUIRED_VALUE, "FORMAT", "the printf format of long doubles (default: %Lg)",
+     set_long_double_format, 0},
     {0, "compat", REQUIRED_VALUE, "classic", "use the spelling of older h5dump releases", set_spelling, 0},
+
+    {.help = "Where to write it"},
+    {'o', "output", OPTIONAL_VALUE, "FILE", "write the values of datasets to FILE, or else nowhere",
+     divert_values, 0},
+    {'O', "ddl", OPTIONAL_VALUE, "FILE", "write all but the values to FILE, or else nowhere", divert_ddl, 0},
+    {'b', "binary", OPTIONAL_VALUE, "FORM", "make -o binary: NATIVE (the default), FILE, LE or BE",
+     set_binary, 0},
+
+    {.help = "XML"},
+    {'x', "xml", NO_VALUE, NULL, "print XML that refers to a schema", set_flag, FIELD(is_xml)},
+    {'u', "use-dtd", NO_VALUE, NULL, "print XML that refers to a DTD", set_dtd, 0},
+    {'D', "xml-dtd", REQUIRED_VALUE, "URI", "refer to this schema or DTD", set_string, FIELD(xml_schema)},
+    {'X', "xml-ns", REQUIRED_VALUE, "PREFIX", "the namespace prefix (default: hdf5:), or : for none",
+     set_string, FIELD(xml_prefix)},
+
+    {.help = "Accepted for h5dump's sake, with no effect"},
+    {'E', "enable-error-stack", OPTIONAL_NUMBER, "2", "errors always give their cause", ignore, 0},
+    {'K', "page-buffer-size", REQUIRED_VALUE, "N", "caches size themselves", ignore, 0},
     {0},
 };
 
 static const command_syntax syntax = {"dump", "FILE...",
                                       "Print HDF5 files as text, byte for byte as h5dump does.", options};
 
+/* Why the options do not make sense together, or NULL. */
+static const char *conflict_in(const dump_settings *s) {
+    if (!s->file_count) return "no file was named; see 'h5quill dump --help'";
+    if (s->binary && !s->values_to.path) return "--binary needs a file to write to: add -o FILE";
+    if (s->is_exact && s->float_format) return "--exact and --format cannot be used together";
+    if (!s->is_xml) return NULL;
+    if (s->choice_count)
+        return "XML always holds the whole file, so it cannot be used with -a -d -g -l -t -N";
+    if (s->shows_superblock || s->shows_ids || s->bytes_are_text || s->values_to.is_given)
+        return "XML cannot be used with -B, -i, -r or -o";
+    if (s->xml_uses_dtd && s->xml_prefix) return "--xml-ns cannot follow --use-dtd: a DTD has no namespace";
+    return NULL;
+}
+
 parse_result parse_dump_settings(int argc, char **argv, dump_settings *settings) {
-    *settings = (dump_settings){.width = 80};
+    *settings = (dump_settings){.width = DEFAULT_WIDTH};
     command_line line = {.open = &settings->open};
     parse_result result = parse_command_line(&syntax, settings, argc, argv, &line);
     settings->files = line.operands;
     settings->file_count = line.operand_count;
-    if (result != PARSE_OK || settings->file_count) return result;
-    complain("no file was named; see 'h5quill dump --help'");
+    if (result != PARSE_OK || !conflict_in(settings)) return result;
+    complain("%s", conflict_in(settings));
     return PARSE_FAILED;
 }
 
 void free_dump_settings(dump_settings *settings) {
+    for (size_t i = 0; i < settings->choice_count; i++) {
+        free(settings->choices[i].path);
+        free(settings->choices[i].subset);
+    }
     free(settings->choices);
 }

@@ -1,0 +1,25 @@
+#include "text/float_format.h"
+
+/* Of a width or a precision. More would only let one value take gigabytes. */
+enum { MOST_DIGITS = 4 };
+
+/* The first % that is not half of a %%, or NULL. */
+static const char *find_conversion(const char *format) {
+    while ((format = strchr(format, '%')) && format[1] == '%') format += 2;
+    return format;
+}
+
+static const char *skip_digits(const char *at) {
+    size_t digits = strspn(at, "0123456789");
+    return at + (digits <= MOST_DIGITS ? digits : 0);
+}
+
+bool is_float_format(const char *format, bool is_long) {
+    const char *at = find_conversion(format);
+    if (!at) return false;
+    at = skip_digits(at + 1 + strspn(at + 1, "-+ #0'"));
+    if (*at == '.') at = skip_digits(at + 1);
+    if (is_long && *at != 'L') return false;
+    if (is_long || *at == 'l') at++;
+    return *at && strchr("aAeEfFgG", *at) && !find_conversion(at);
+}
