@@ -8,7 +8,8 @@
 /* Their settings are an h5q_options. */
 extern const option open_options[];
 
-/* Open r->file, sending warnings to `r`. NULL after reporting why not. */
-h5q_file *open_input(reporter *r, const h5q_options *options);
+/* Open r->file, which may be "-" or a URL, sending warnings to `r`. NULL after reporting why not.
+ * Afterwards r->file is the name to print: a URL has lost its password and query. */
+h5q_file *open_input(reporter *r, const h5q_options *settings);
 
 #endif
