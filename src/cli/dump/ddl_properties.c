@@ -1,5 +1,7 @@
 /* A dataset's layout, filters, fill value and allocation time as DDL. */
 #include "cli/dump/ddl.h"
+#include "cli/dump/regions.h"
+#include "cli/dump/type_names.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -16,9 +18,34 @@ static void print_number_line(const ddl *d, const char *keyword, uint64_t number
     text_unsigned(ddl_text(d), number);
 }
 
+typedef struct {
+    const h5q_info *dataset;
+    uint64_t bytes;
+} chunk_total;
+
+/* Space that early allocation sets aside for chunks beyond the present extent does not count. */
 static bool add_chunk_size(void *context, const h5q_chunk *chunk) {
-    *(uint64_t *)context += chunk->size;
+    chunk_total *total = context;
+    const h5q_shape *shape = total->dataset->shape;
+    for (unsigned d = 0; d < shape->rank && total->dataset->storage->allocation == H5Q_ALLOCATE_EARLY; d++)
+        if (chunk->start[d] >= shape->dims[d]) return true;
+    total->bytes += chunk->size;
     return true;
+}
+
+/* h5dump's compression ratio is against an element's size in libhdf5's memory, where a string is a pointer.
+ */
+static double size_in_memory(const h5q_type *t) {
+    static const double references[] = {
+        [H5Q_OLD_OBJECT_REF] = 8, [H5Q_OLD_REGION_REF] = 12, [H5Q_ANY_REF] = 64};
+    double size = (double)t->size;
+    if (!t->indirect) return size;
+    if (t->type_class == H5Q_REFERENCE) return references[t->reference_form];
+    if (t->type_class == H5Q_ARRAY) return size / (double)t->base->size * size_in_memory(t->base);
+    if (t->type_class != H5Q_COMPOUND) return t->is_variable ? 8 : 16;
+    for (size_t i = 0; i < t->member_count; i++)
+        size += size_in_memory(t->members[i].type) - (double)t->members[i].type->size;
+    return size;
 }
 
 static void print_chunked(ddl *d, const h5q_object *dataset, const char *path) {
@@ -26,26 +53,34 @@ static void print_chunked(ddl *d, const h5q_object *dataset, const char *path) {
     ddl_line(d, "CHUNKED ( ");
     ddl_numbers(d, info->storage->chunk_dims, info->shape->rank, ", ");
     ddl_add(d, " )");
-    uint64_t stored = 0;
+    chunk_total stored = {info, 0};
     h5q_error error;
     if (h5q_each_chunk(dataset, add_chunk_size, &stored, &error) != H5Q_OK) {
         report_error(d->reporter, path, &error);
         return;
     }
-    print_number_line(d, "SIZE ", stored);
+    print_number_line(d, "SIZE ", stored.bytes);
     if (!info->storage->filter_count) return;
-    double size = (double)info->shape->elements * (double)info->type->size;
-    text_printf(ddl_text(d), " (%.3f:1 COMPRESSION)", stored ? size / (double)stored : 0);
+    double size = (double)info->shape->elements * size_in_memory(info->type);
+    text_printf(ddl_text(d), " (%.3f:1 COMPRESSION)", stored.bytes ? size / (double)stored.bytes : 0);
 }
 
-static void print_contiguous(ddl *d, const h5q_storage *storage) {
+/* h5dump adds the user block to the undefined address too, which wraps around to just below it. */
+static void print_offset(const ddl *d, const h5q_info *info) {
+    uint64_t offset = info->storage->offset;
+    if (offset == H5Q_NO_ADDRESS) offset += h5q_describe_file(info->file)->user_block;
+    if (offset == H5Q_NO_ADDRESS)
+        ddl_line(d, "OFFSET HADDR_UNDEF");
+    else
+        print_number_line(d, "OFFSET ", offset);
+}
+
+static void print_contiguous(ddl *d, const h5q_info *info) {
+    const h5q_storage *storage = info->storage;
     ddl_line(d, "CONTIGUOUS");
     if (!storage->external_count) {
         print_number_line(d, "SIZE ", storage->size);
-        if (storage->offset == H5Q_NO_ADDRESS)
-            ddl_line(d, "OFFSET HADDR_UNDEF");
-        else
-            print_number_line(d, "OFFSET ", storage->offset);
+        print_offset(d, info);
         return;
     }
     open_block(d, "EXTERNAL");
@@ -75,7 +110,7 @@ static void print_layout(ddl *d, const h5q_object *dataset, const char *path) {
     const h5q_storage *storage = h5q_describe(dataset)->storage;
     open_block(d, "STORAGE_LAYOUT");
     if (storage->layout == H5Q_CHUNKED) print_chunked(d, dataset, path);
-    if (storage->layout == H5Q_CONTIGUOUS) print_contiguous(d, storage);
+    if (storage->layout == H5Q_CONTIGUOUS) print_contiguous(d, h5q_describe(dataset));
     if (storage->layout == H5Q_COMPACT) {
         ddl_line(d, "COMPACT");
         print_number_line(d, "SIZE ", storage->size);
@@ -165,7 +200,7 @@ static void print_fill(ddl *d, const h5q_object *dataset, const char *path) {
         ddl_add(d, "H5D_FILL_VALUE_UNDEFINED");
     else if (!storage->fill && !d->settings->is_classic)
         ddl_add(d, "H5D_FILL_VALUE_DEFAULT");
-    else
+    else if (!holds_time(h5q_describe(dataset)->type))
         print_fill_element(d, dataset, path);
     ddl_close(d);
 }

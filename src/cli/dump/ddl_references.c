@@ -1,7 +1,8 @@
 /* References as DDL. An array of them is a list of their targets, each with its own block. */
-#include "cli/dump/ddl.h"
+#include "cli/dump/ddl_references.h"
 
-#include <inttypes.h>
+#include "base/checked.h"
+#include "cli/dump/regions.h"
 
 /* Datasets of references to datasets of references: each level multiplies the output. */
 enum { DEEPEST_TRAIL = 16 };
@@ -13,92 +14,180 @@ typedef struct {
     ddl *ddl;
     const h5q_object *array;
     loss_log *log;
-    h5q_heap *heap;
+    uint64_t ordinal; /* of the reference that is being printed */
+    uint64_t dangling;
 } reference_job;
 
-static void append_target_name(const ddl *d, const h5q_reference *reference, const h5q_object *target,
+/* The reference's target, and the name that it is printed with. */
+typedef struct {
+    const h5q_reference *reference;
+    const h5q_object *object;
+    const char *name;
+    size_t column; /* after the name */
+} target;
+
+static const char *keyword_of(const h5q_reference *reference, const h5q_object *object) {
+    return reference->attribute ? "ATTRIBUTE" : keywords[h5q_describe(object)->kind];
+}
+
+static void append_target_path(const ddl *d, const h5q_reference *reference, const h5q_object *object,
                                text *out) {
-    const h5q_info *info = h5q_describe(target);
-    text_add(out, reference->file ? reference->file : h5q_describe_file(info->file)->name);
+    const h5q_info *info = h5q_describe(object);
     append_path(info->link_count > 1 ? d->targets : d->paths, info->file, info->address, out);
     if (reference->attribute) text_printf(out, "/%s", reference->attribute);
 }
 
+/* Deleting an object leaves the references to it behind, pointing at whatever took its place. */
+static bool is_gone(const h5q_error *error) {
+    return error->code == H5Q_CORRUPT || error->code == H5Q_NOT_FOUND || error->code == H5Q_UNSUPPORTED;
+}
+
 bool ddl_nested_reference(void *context, printer *p, const h5q_reference *reference) {
-    if (reference->address == H5Q_NO_ADDRESS) {
-        text_add(p->out, "NULL");
-        return true;
+    h5q_object *object = h5q_open_reference(p->array, reference, &p->error);
+    if (!object) {
+        text_add(p->out, reference->address == H5Q_NO_ADDRESS ? "NULL" : "<unknown>");
+        return is_gone(&p->error);
     }
-    h5q_object *target = h5q_open_reference(p->array, reference, &p->error);
-    if (!target) return false;
-    text_add(p->out, reference->attribute ? "ATTRIBUTE" : keywords[h5q_describe(target)->kind]);
-    if (!reference->region && !reference->attribute) text_printf(p->out, " %" PRIu64, reference->address);
-    text_add(p->out, " \"");
-    append_target_name(context, reference, target, p->out);
+    text_add(p->out, keyword_of(reference, object));
+    text_char(p->out, ' ');
+    if (!reference->region && !reference->attribute) {
+        text_unsigned(p->out, reference->address);
+        text_char(p->out, ' ');
+    }
     text_char(p->out, '"');
-    h5q_close_object(target);
+    append_target_path(context, reference, object, p->out);
+    text_char(p->out, '"');
+    h5q_close_object(object);
     return true;
 }
 
-static bool may_follow(const ddl *d, const h5q_info *target) {
+static bool may_follow(const ddl *d, const h5q_info *array) {
     unsigned depth = 0;
     for (const trail *t = d->trail; t; t = t->outer, depth++)
-        if (t->array->file == target->file && t->array->address == target->address &&
-            t->array->kind == target->kind)
+        if (t->array->file == array->file && t->array->address == array->address &&
+            t->array->kind == array->kind)
             return false;
     return depth < DEEPEST_TRAIL;
 }
 
-static void print_attribute_target(ddl *d, const h5q_object *owner, const char *name) {
-    h5q_object *attribute = h5q_open_attribute(owner, name, NULL);
-    ddl_open(d);
+/* h5dump lays the brace out as if it were a value: it may wrap, and otherwise follows a separating space
+ * unless it is the first. */
+static void open_target(ddl *d, const target *t, const char *brace, bool is_first) {
+    if (t->column + INDENT_STEP + strlen(brace) + 1 > d->settings->width)
+        ddl_line(d, "");
+    else if (!is_first)
+        ddl_add(d, " ");
+    ddl_add(d, brace);
+    d->indent += INDENT_STEP;
+}
+
+static void print_attribute_target(ddl *d, const target *t) {
+    h5q_object *attribute = h5q_open_attribute(t->object, t->reference->attribute, NULL);
+    open_target(d, t, " {", true);
     if (attribute)
-        ddl_type_and_shape(d, attribute);
+        ddl_target_type_and_shape(d, attribute);
     else
         ddl_line(d, "NULL");
+    if (attribute && d->settings->shows_region_values && may_follow(d, h5q_describe(attribute)))
+        ddl_data(d, attribute, NULL, t->name);
     ddl_close(d);
     h5q_close_object(attribute);
 }
 
-static void print_target(ddl *d, const h5q_reference *reference, const h5q_object *target) {
-    const h5q_info *info = h5q_describe(target);
+/* Each point or block starts a line. */
+static void print_region_values(ddl *d, const target *t) {
+    const h5q_region *region = t->reference->region;
+    h5q_range ranges[H5Q_MAX_RANK];
+    loss_log log = {.reporter = d->reporter, .path = t->name, .rank = region->rank};
+    value_job job = {.array = t->object,
+                     .selection = ranges,
+                     .style = &d->style,
+                     .indent = d->indent,
+                     .width = (unsigned)h5q_max(d->settings->width, INDENT_STEP) - INDENT_STEP,
+                     .lose = log_loss,
+                     .context = &log};
+    h5q_error error = {0};
+    if (region->rank != h5q_describe(t->object)->shape->rank)
+        h5q_record(&error, H5Q_CORRUPT, H5Q_NO_ADDRESS, "a region has another rank than its dataset");
+    ddl_line(d, "DATA {");
+    for (uint64_t i = 0, count = region_item_count(region); i < count && h5q_ok(&error); i++) {
+        if (i) ddl_add(d, ",");
+        region_item(region, i, ranges);
+        write_values(d->values, &job, d->out, &error);
+    }
+    if (!h5q_ok(&error) && error.code != H5Q_STOPPED) report_error(d->reporter, t->name, &error);
+    ddl_line(d, "}");
+    close_loss_log(&log);
+}
+
+static void print_region_target(ddl *d, const target *t, bool is_first) {
+    const h5q_region *region = t->reference->region;
+    if (!region_item_count(region)) return;
+    open_target(d, t, region->kind == H5Q_REGION_POINTS ? "{" : " {", is_first);
+    ddl_region(d, region);
+    ddl_target_type_and_shape(d, t->object);
+    if (d->settings->shows_region_values) print_region_values(d, t);
+    ddl_close(d);
+}
+
+static void print_target(const reference_job *job, const h5q_reference *reference, const h5q_object *object) {
+    ddl *d = job->ddl;
+    const h5q_info *info = h5q_describe(object);
     text name = {0};
-    append_target_name(d, reference, target, &name);
-    ddl_named(d, reference->attribute ? "ATTRIBUTE" : keywords[info->kind], text_string(&name));
+    text_add(&name, reference->file ? reference->file : h5q_describe_file(info->file)->name);
+    append_target_path(d, reference, object, &name);
+    const char *keyword = keyword_of(reference, object);
+    target t = {reference, object, text_string(&name),
+                d->indent + strlen(keyword) + strlen(" \"\"") + name.size};
+    ddl_named(d, keyword, t.name);
     if (reference->attribute) {
-        print_attribute_target(d, target, reference->attribute);
+        print_attribute_target(d, &t);
     } else if (info->kind == H5Q_DATASET && reference->region) {
-        ddl_region(d, reference->region);
-        ddl_type_and_shape(d, target);
-        ddl_close(d);
+        print_region_target(d, &t, job->ordinal == 0);
     } else if (info->kind == H5Q_DATASET && may_follow(d, info)) {
         d->indent += INDENT_STEP;
-        ddl_data(d, target, NULL, name.data);
+        ddl_data(d, object, NULL, t.name);
         d->indent -= INDENT_STEP;
     }
     text_free(&name);
 }
 
-static void print_reference(const reference_job *job, const void *element) {
+static void lose_reference(const reference_job *job, const h5q_error *cause) {
+    const h5q_shape *shape = h5q_describe(job->array)->shape;
+    h5q_loss loss = {.count = 1, .cause = *cause};
+    uint64_t ordinal = job->ordinal;
+    for (unsigned d = shape->rank; d--; ordinal /= shape->dims[d])
+        loss.first[d] = loss.last[d] = ordinal % shape->dims[d];
+    log_loss(job->log, &loss);
+}
+
+static void print_reference(reference_job *job, h5q_heap *heap, const void *element) {
+    const h5q_info *info = h5q_describe(job->array);
     h5q_error error;
-    const h5q_reference *reference =
-        h5q_fetch_reference(job->heap, job->array, h5q_describe(job->array)->type, element, &error);
-    h5q_object *target = reference ? h5q_open_reference(job->array, reference, &error) : NULL;
-    if (target)
-        print_target(job->ddl, reference, target);
-    else if (reference && reference->address == H5Q_NO_ADDRESS)
+    const h5q_reference *reference = h5q_fetch_reference(heap, job->array, info->type, element, &error);
+    h5q_object *object = reference ? h5q_open_reference(job->array, reference, &error) : NULL;
+    if (object) {
+        print_target(job, reference, object);
+    } else if (!reference || !is_gone(&error)) {
+        lose_reference(job, &error);
+    } else if (reference->address == H5Q_NO_ADDRESS) {
         ddl_line(job->ddl, "NULL");
-    else
-        report_error(job->ddl->reporter, job->log->path, &error);
-    h5q_close_object(target);
+    } else {
+        ddl_named(job->ddl, "UNKNOWN",
+                  reference->file ? reference->file : h5q_describe_file(info->file)->name);
+        job->dangling++;
+    }
+    h5q_close_object(object);
 }
 
 static bool print_slab(void *context, const h5q_slab *slab) {
-    const reference_job *job = context;
+    reference_job *job = context;
     size_t size = h5q_describe(job->array)->type->size;
-    for (size_t i = 0; i < slab->count && output_poll(job->ddl->out); i++)
+    for (size_t i = 0; i < slab->count && output_poll(job->ddl->out); i++) {
+        job->ordinal = slab->first + i;
         if (!slab->lost[0] || !slab->lost[0][i])
-            print_reference(job, (const uint8_t *)slab->values[0] + i * size);
+            print_reference(job, job->ddl->heap, (const uint8_t *)slab->values[0] + i * size);
+    }
     return !job->ddl->out->failure;
 }
 
@@ -107,16 +196,23 @@ static bool pass_loss(void *context, const h5q_loss *loss) {
     return true;
 }
 
+static void warn_of_dangling(const reference_job *job) {
+    h5q_error warning = {0};
+    h5q_record(&warning, H5Q_NOT_FOUND, H5Q_NO_ADDRESS, "%s: the target of %llu of its references is gone",
+               job->log->path, (unsigned long long)job->dangling);
+    report_warning(job->ddl->reporter, &warning);
+}
+
 void ddl_references(ddl *d, const h5q_object *array, const h5q_range *selection, loss_log *log) {
-    reference_job job = {d, array, log, d->heap};
+    reference_job job = {.ddl = d, .array = array, .log = log};
     trail here = {h5q_describe(array), d->trail};
     d->trail = &here;
     d->indent += INDENT_STEP;
     h5q_error error;
-    h5q_status status =
-        h5q_scan(&array, 1, selection,
-                 &(h5q_consumer){sizeof(h5q_consumer), &job, NULL, print_slab, pass_loss}, &error);
+    h5q_consumer consumer = {sizeof consumer, &job, NULL, print_slab, pass_loss};
+    h5q_status status = h5q_scan(&array, 1, selection, &consumer, &error);
     if (status != H5Q_OK && status != H5Q_STOPPED) report_error(d->reporter, log->path, &error);
+    if (job.dangling) warn_of_dangling(&job);
     d->indent -= INDENT_STEP;
     d->trail = here.outer;
 }

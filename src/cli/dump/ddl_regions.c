@@ -1,51 +1,37 @@
 /* Stored selections as DDL: those of region references and of virtual mappings. */
-#include "base/checked.h"
 #include "cli/dump/ddl.h"
+#include "cli/dump/regions.h"
 
-static uint64_t item_count(const h5q_region *region) {
-    if (region->kind != H5Q_REGION_REGULAR) return region->count;
-    uint64_t count = 1;
-    for (unsigned d = 0; d < region->rank; d++) count = h5q_mul(count, region->ranges[d].count);
-    return count;
-}
+/* h5dump counts a level of indentation and a space that it does not print. */
+enum { LIST_MARGIN = INDENT_STEP + 1 };
 
-static void append_point(text *out, const uint64_t *coordinates, unsigned rank) {
+static void append_corner(text *out, const h5q_range *ranges, unsigned rank, bool last) {
     for (unsigned d = 0; d < rank; d++) {
         text_char(out, d ? ',' : '(');
-        text_unsigned(out, coordinates[d]);
+        text_unsigned(out, ranges[d].start + (last ? ranges[d].block - 1 : 0));
     }
     text_char(out, ')');
 }
 
 /* A point, or a block as its two corners. */
 static void append_item(text *out, const h5q_region *region, uint64_t index) {
-    unsigned rank = region->rank;
-    if (region->kind == H5Q_REGION_POINTS) {
-        append_point(out, region->coordinates + index * rank, rank);
-        return;
-    }
-    uint64_t computed[2 * H5Q_MAX_RANK];
-    const uint64_t *corners =
-        region->kind == H5Q_REGION_BLOCKS ? region->coordinates + 2 * index * rank : computed;
-    for (unsigned d = rank; region->kind == H5Q_REGION_REGULAR && d--; index /= region->ranges[d].count) {
-        computed[d] = region->ranges[d].start + index % region->ranges[d].count * region->ranges[d].stride;
-        computed[rank + d] = computed[d] + region->ranges[d].block - 1;
-    }
-    append_point(out, corners, rank);
+    h5q_range ranges[H5Q_MAX_RANK];
+    region_item(region, index, ranges);
+    append_corner(out, ranges, region->rank, false);
+    if (region->kind == H5Q_REGION_POINTS) return;
     text_char(out, '-');
-    append_point(out, corners + rank, rank);
+    append_corner(out, ranges, region->rank, true);
 }
 
-/* Continue the line, which started at `line_start` in the buffer. A new line keeps the space before its
- * first item. */
+/* Continue a line that has reached `column`. A new line keeps the space before its first item. */
 static void print_items(ddl *d, const h5q_region *region, size_t column) {
     text item = {0};
-    for (uint64_t i = 0, count = item_count(region); i < count && output_poll(d->out); i++) {
+    for (uint64_t i = 0, count = region_item_count(region); i < count && output_poll(d->out); i++) {
         item.size = 0;
         text_char(&item, ' ');
         append_item(&item, region, i);
         if (i + 1 < count) text_char(&item, ',');
-        if (i && column + item.size + 1 > d->settings->width) {
+        if (column + item.size + LIST_MARGIN > d->settings->width) {
             ddl_line(d, "");
             column = d->indent;
         }
@@ -55,40 +41,42 @@ static void print_items(ddl *d, const h5q_region *region, size_t column) {
     text_free(&item);
 }
 
-/* Opens the block of a region reference. */
 void ddl_region(ddl *d, const h5q_region *region) {
     const char *keyword = region->kind == H5Q_REGION_POINTS ? "REGION_TYPE POINT " : "REGION_TYPE BLOCK ";
-    ddl_open(d);
     ddl_line(d, keyword);
     print_items(d, region, d->indent + strlen(keyword));
 }
 
-static void print_range_field(const ddl *d, const char *keyword, const h5q_region *region, size_t field) {
+static void print_range_field(const ddl *d, const char *keyword, const h5q_range *ranges, unsigned rank,
+                              size_t field) {
     uint64_t numbers[H5Q_MAX_RANK];
-    for (unsigned i = 0; i < region->rank; i++)
-        memcpy(&numbers[i], (const char *)&region->ranges[i] + field, sizeof *numbers);
+    for (unsigned i = 0; i < rank; i++)
+        memcpy(&numbers[i], (const char *)&ranges[i] + field, sizeof *numbers);
     ddl_line(d, keyword);
-    ddl_numbers(d, numbers, region->rank, ",");
+    ddl_numbers(d, numbers, rank, ",");
     ddl_add(d, ")");
 }
 
+static void print_pattern(ddl *d, const h5q_range *ranges, unsigned rank) {
+    ddl_line(d, "SELECTION REGULAR_HYPERSLAB { ");
+    d->indent += INDENT_STEP;
+    print_range_field(d, "START (", ranges, rank, offsetof(h5q_range, start));
+    print_range_field(d, "STRIDE (", ranges, rank, offsetof(h5q_range, stride));
+    print_range_field(d, "COUNT (", ranges, rank, offsetof(h5q_range, count));
+    print_range_field(d, "BLOCK (", ranges, rank, offsetof(h5q_range, block));
+    ddl_close(d);
+}
+
 void ddl_mapping_selection(ddl *d, const h5q_region *region) {
+    h5q_range ranges[H5Q_MAX_RANK];
     if (region->kind == H5Q_REGION_ALL || region->kind == H5Q_REGION_NONE) {
         ddl_line(d, region->kind == H5Q_REGION_ALL ? "SELECTION ALL" : "SELECTION NONE");
-        return;
-    }
-    ddl_line(d, region->kind == H5Q_REGION_REGULAR ? "SELECTION REGULAR_HYPERSLAB"
-                                                   : "SELECTION IRREGULAR_HYPERSLAB");
-    ddl_open(d);
-    ddl_add(d, " ");
-    if (region->kind == H5Q_REGION_REGULAR) {
-        print_range_field(d, "START (", region, offsetof(h5q_range, start));
-        print_range_field(d, "STRIDE (", region, offsetof(h5q_range, stride));
-        print_range_field(d, "COUNT (", region, offsetof(h5q_range, count));
-        print_range_field(d, "BLOCK (", region, offsetof(h5q_range, block));
+    } else if (region_as_pattern(region, ranges)) {
+        print_pattern(d, ranges, region->rank);
     } else {
-        ddl_line(d, "");
-        print_items(d, region, d->indent);
+        ddl_line(d, "SELECTION IRREGULAR_HYPERSLAB { ");
+        ddl_line(d, "  "); /* h5dump indents only the first line of the list */
+        print_items(d, region, d->indent + 2);
+        ddl_line(d, "}");
     }
-    ddl_close(d);
 }

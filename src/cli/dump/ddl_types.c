@@ -1,8 +1,14 @@
 /* Datatypes and dataspaces as DDL. */
-#include "cli/dump/ddl.h"
+#include "cli/dump/ddl_references.h"
 #include "cli/dump/type_names.h"
 
 #include <inttypes.h>
+
+/* Unlike ddl_close, this leaves the whole type in the buffer, where ddl_target_type_and_shape edits it. */
+static void close_type(ddl *d) {
+    d->indent -= INDENT_STEP;
+    ddl_line(d, "}");
+}
 
 static void print_unusual_number(const ddl *d, const h5q_type *t) {
     static const char *const orders[] = {" little-endian", " big-endian", " mixed-endian"};
@@ -27,7 +33,7 @@ static void print_string(ddl *d, const h5q_type *t) {
     ddl_line(d, paddings[t->padding]);
     ddl_line(d, t->is_utf8 ? "CSET H5T_CSET_UTF8;" : "CSET H5T_CSET_ASCII;");
     ddl_line(d, "CTYPE H5T_C_S1;");
-    ddl_close(d);
+    close_type(d);
 }
 
 static void print_opaque(ddl *d, const h5q_type *t) {
@@ -35,11 +41,7 @@ static void print_opaque(ddl *d, const h5q_type *t) {
     ddl_open(d);
     ddl_named(d, "OPAQUE_TAG", t->tag);
     ddl_add(d, ";");
-    if (t->size != 1) {
-        ddl_line(d, "OPAQUE_SIZE ");
-        text_printf(ddl_text(d), "%zu;", t->size);
-    }
-    ddl_close(d);
+    close_type(d);
 }
 
 static void print_compound(ddl *d, const h5q_type *t) {
@@ -52,7 +54,7 @@ static void print_compound(ddl *d, const h5q_type *t) {
         ddl_quoted(d, t->members[i].name);
         ddl_add(d, ";");
     }
-    ddl_close(d);
+    close_type(d);
 }
 
 static void print_enum_member(const ddl *d, const h5q_type *t, const h5q_member *member) {
@@ -82,7 +84,7 @@ static void print_enum(ddl *d, const h5q_type *t) {
     ddl_add(d, ";");
     for (size_t i = 0; i < t->member_count; i++) print_enum_member(d, t, &t->members[i]);
     if (!t->member_count) ddl_add(d, "\n<empty>");
-    ddl_close(d);
+    close_type(d);
 }
 
 static void print_derived(ddl *d, const char *opening, const h5q_type *t) {
@@ -133,12 +135,30 @@ static void print_shape(const ddl *d, const h5q_shape *shape) {
     ddl_add(d, " ) }");
 }
 
-void ddl_type_and_shape(ddl *d, const h5q_object *array) {
-    const h5q_info *info = h5q_describe(array);
+static void print_type_line(ddl *d, const h5q_info *info) {
     ddl_line(d, "DATATYPE  ");
     if (info->type->address == H5Q_NO_ADDRESS)
         ddl_type(d, info->type);
     else
         print_committed_name(d, info);
-    print_shape(d, info->shape);
+}
+
+void ddl_type_and_shape(ddl *d, const h5q_object *array) {
+    print_type_line(d, h5q_describe(array));
+    print_shape(d, h5q_describe(array)->shape);
+}
+
+/* Inside a reference, h5dump prints every line of the type but its last one level too deep. */
+void ddl_target_type_and_shape(ddl *d, const h5q_object *array) {
+    d->indent += INDENT_STEP;
+    print_type_line(d, h5q_describe(array));
+    d->indent -= INDENT_STEP;
+    text *t = ddl_text(d);
+    size_t last_line = t->size;
+    while (t->data[last_line - 1] != '\n') last_line--;
+    if (strspn(text_string(t) + last_line, " ") >= INDENT_STEP) {
+        t->size -= INDENT_STEP;
+        memmove(t->data + last_line, t->data + last_line + INDENT_STEP, t->size - last_line);
+    }
+    print_shape(d, h5q_describe(array)->shape);
 }

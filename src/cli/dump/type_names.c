@@ -50,3 +50,9 @@ bool append_standard_name(text *out, const h5q_type *t) {
     text_add(out, order_suffix(t));
     return true;
 }
+
+bool holds_time(const h5q_type *type) {
+    for (size_t i = 0; type->type_class == H5Q_COMPOUND && i < type->member_count; i++)
+        if (holds_time(type->members[i].type)) return true;
+    return type->type_class == H5Q_TIME || (type->base && holds_time(type->base));
+}
