@@ -8,3 +8,8 @@ target_link_libraries(h5quill_commands PUBLIC h5quill_static Threads::Threads m)
 add_executable(h5quill src/cli/main.c)
 target_link_libraries(h5quill PRIVATE h5quill_commands)
 include(cmake/Png.cmake OPTIONAL)
+
+if(is_top_level)
+  add_executable(bench_read bench/read.c)
+  target_link_libraries(bench_read PRIVATE h5quill_static)
+endif()

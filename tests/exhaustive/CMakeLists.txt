@@ -1,0 +1,2 @@
+add_executable(exhaustive_float32 float32.c)
+target_link_libraries(exhaustive_float32 PRIVATE h5quill_commands)
