@@ -1,38 +1,11 @@
-#include "filter/filter.h"
+#include "filter/blocks.h"
+#include "filter/registry.h"
 
 #include <libdeflate.h>
 
-typedef struct {
-    unsigned id;
-    const char *name;
-    h5q_filter_fn *decode;
-} known_filter;
-
-static const known_filter known_filters[] = {
-    {1, "deflate", h5q_decode_deflate},          {2, "shuffle", h5q_decode_shuffle},
-    {3, "fletcher32", h5q_decode_fletcher32},    {5, "nbit", h5q_decode_nbit},
-    {6, "scaleoffset", h5q_decode_scale_offset},
-};
-
-enum { KNOWN_FILTERS = sizeof known_filters / sizeof *known_filters };
-
-const char *h5q_builtin_filter(size_t index, unsigned *id) {
-    if (index >= KNOWN_FILTERS) return NULL;
-    if (id) *id = known_filters[index].id;
-    return known_filters[index].name;
-}
-
-static const known_filter *find_decoder(const h5q_filter *filter, h5q_error *err) {
-    for (size_t i = 0; i < KNOWN_FILTERS; i++)
-        if (known_filters[i].id == filter->id) return &known_filters[i];
-    h5q_record(err, H5Q_NO_FILTER, H5Q_NO_ADDRESS, "no decoder for filter %u (%s)", filter->id,
-               filter->name[0] ? filter->name : "unnamed");
-    return NULL;
-}
-
 bool h5q_can_decode(const h5q_pipeline *pipeline, uint32_t mask, h5q_error *err) {
     for (size_t i = 0; i < pipeline->count; i++)
-        if (!(mask >> i & 1) && !find_decoder(&pipeline->filters[i], err)) return false;
+        if (!(mask >> i & 1) && !h5q_find_decoder(&pipeline->filters[i], err).decode) return false;
     return true;
 }
 
@@ -46,12 +19,11 @@ h5q_span h5q_decode(h5q_decoder *decoder, const h5q_pipeline *pipeline, const h5
     h5q_stage stage = {.bytes = encoded->bytes, .offset = encoded->offset, .decoder = decoder, .err = err};
     for (size_t i = pipeline->count; i--;) {
         if (encoded->mask >> i & 1) continue;
-        const known_filter *known = find_decoder(&pipeline->filters[i], err);
-        if (!known) return (h5q_span){0};
+        h5q_named_decoder found = h5q_find_decoder(&pipeline->filters[i], err);
         stage.filter = &pipeline->filters[i];
-        stage.name = known->name;
+        stage.name = found.name;
         stage.limit = output_limit(encoded->size, i);
-        if (!known->decode(&stage)) return (h5q_span){0};
+        if (!found.decode || !found.decode(&stage)) return (h5q_span){0};
     }
     return stage.bytes;
 }
@@ -59,6 +31,10 @@ h5q_span h5q_decode(h5q_decoder *decoder, const h5q_pipeline *pipeline, const h5
 void h5q_free_decoder(h5q_decoder *decoder) {
     h5q_buffer_free(&decoder->buffers[0]);
     h5q_buffer_free(&decoder->buffers[1]);
+    h5q_buffer_free(&decoder->workspace);
     if (decoder->inflater) libdeflate_free_decompressor(decoder->inflater);
-    decoder->inflater = NULL;
+#ifdef H5Q_LIBZSTD
+    if (decoder->zstd) h5q_free_zstd(decoder->zstd);
+#endif
+    *decoder = (h5q_decoder){0};
 }

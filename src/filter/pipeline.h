@@ -12,7 +12,9 @@ typedef struct {
 /* Scratch for one thread, kept between chunks. Zero before first use. */
 typedef struct {
     h5q_buffer buffers[2];
+    h5q_buffer workspace;
     struct libdeflate_decompressor *inflater;
+    struct ZSTD_DCtx_s *zstd;
 } h5q_decoder;
 
 typedef struct {

@@ -1,0 +1,14 @@
+/* Filters from the folders of HDF5_PLUGIN_PATH, through HDF5's plugin interface. The folders are read once
+ * in a process, on the first call of any of these. */
+#ifndef H5Q_FILTER_PLUGIN_H
+#define H5Q_FILTER_PLUGIN_H
+
+#include "filter/filter.h"
+
+bool h5q_has_plugin(unsigned id);
+/* Why the first library that failed to load did so, or "". */
+const char *h5q_plugin_failure(void);
+/* For a filter that h5q_has_plugin. */
+h5q_filter_fn h5q_decode_with_plugin;
+
+#endif

@@ -1,0 +1,10 @@
+/* Byte shuffling, which is a filter of its own and a step of szip and bitshuffle. */
+#ifndef H5Q_FILTER_UNSHUFFLE_H
+#define H5Q_FILTER_UNSHUFFLE_H
+
+#include "base/memory.h"
+
+/* Plane j holds byte j of every element. Bytes after the last whole element are copied. */
+void h5q_unshuffle(uint8_t *out, h5q_span planes, size_t size);
+
+#endif
