@@ -1,0 +1,23 @@
+#include "text/element.h"
+
+#include <string.h>
+
+static bool has_member(const h5q_type *type, const char *name, uint8_t value) {
+    for (const h5q_member *m = type->members; m < type->members + type->member_count; m++)
+        if (strcmp(m->name, name) == 0 && *(const uint8_t *)m->value == value) return true;
+    return false;
+}
+
+bool is_boolean(const h5q_type *type) {
+    return type->type_class == H5Q_ENUM && type->size == 1 && type->member_count == 2 &&
+           has_member(type, "FALSE", 0) && has_member(type, "TRUE", 1);
+}
+
+size_t unpadded_length(const h5q_type *type, const uint8_t *bytes, size_t size) {
+    if (!size) return 0;
+    if (type->is_variable || type->padding == H5Q_NULL_TERMINATED) return strnlen((const char *)bytes, size);
+    /* Space-padded strings that were never written hold zeros. */
+    while (size && (!bytes[size - 1] || (type->padding == H5Q_SPACE_PADDED && bytes[size - 1] == ' ')))
+        size--;
+    return size;
+}

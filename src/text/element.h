@@ -1,0 +1,13 @@
+/* What stored elements mean, whatever the notation. */
+#ifndef H5Q_TEXT_ELEMENT_H
+#define H5Q_TEXT_ELEMENT_H
+
+#include "h5quill.h"
+
+/* The enum of FALSE and TRUE in one byte, which is how h5py and others store a boolean. */
+bool is_boolean(const h5q_type *type);
+
+/* The length of a string of `size` bytes without its padding. */
+size_t unpadded_length(const h5q_type *type, const uint8_t *bytes, size_t size);
+
+#endif
