@@ -22,6 +22,7 @@ typedef struct {
 
 struct catalog {
     h5q_order order;
+    bool descending;
     pthread_mutex_t lock;
     h5q_vector surveys; /* of survey *, by file number */
 };
@@ -63,12 +64,11 @@ static void leave_group(void *context, const visit *v) {
 }
 
 /* Faults are left for the command's own walk to report. */
-static survey *make_survey(h5q_file *file, h5q_order order) {
+static survey *make_survey(const catalog *c, h5q_file *file) {
     survey *s = must_allocate(1, sizeof *s);
     h5q_object *root = h5q_open_address(file, h5q_describe_file(file)->root_address, NULL);
-    if (root)
-        walk(&(walker){.enter = record_object, .leave = leave_group, .context = s, .order = order}, root,
-             "/");
+    walker w = {record_object, leave_group, NULL, s, c->order, c->descending};
+    if (root) walk(&w, root, "/");
     h5q_close_object(root);
     uint64_t *types = s->types.items;
     size_t unnamed = 0;
@@ -83,15 +83,16 @@ static const survey *survey_of(catalog *c, h5q_file *file) {
     pthread_mutex_lock(&c->lock);
     while (c->surveys.count <= number) *(survey **)push(&c->surveys, sizeof(void *)) = NULL;
     survey **slot = (survey **)c->surveys.items + number;
-    if (!*slot) *slot = make_survey(file, c->order);
+    if (!*slot) *slot = make_survey(c, file);
     const survey *found = *slot;
     pthread_mutex_unlock(&c->lock);
     return found;
 }
 
-catalog *new_catalog(h5q_order order) {
+catalog *new_catalog(h5q_order order, bool descending) {
     catalog *c = must_allocate(1, sizeof *c);
     c->order = order;
+    c->descending = descending;
     pthread_mutex_init(&c->lock, NULL);
     return c;
 }

@@ -8,8 +8,8 @@
 
 typedef struct catalog catalog;
 
-/* An object with several paths gets the first that a walk in `order` meets. */
-catalog *new_catalog(h5q_order order);
+/* An object with several paths gets the first that a walk in this order meets. */
+catalog *new_catalog(h5q_order order, bool descending);
 void free_catalog(catalog *c);
 
 /* Append the object's path. False if no link leads to it. */

@@ -2,11 +2,12 @@
 
 #include "text/general.h"
 #include "text/integer.h"
+#include "text/shortest.h"
 
 #include <stdlib.h>
 
-/* " -9223372036854775808," */
-enum { LONGEST_NUMBER_CELL = 22 };
+/* " -9223372036854775808," and " -2.2250738585072014e-308," */
+enum { LONGEST_NUMBER_CELL = 22, LONGEST_EXACT_CELL = 26 };
 
 typedef char *number_loop(char *base, size_t *starts, const uint8_t *values, size_t count);
 
@@ -43,9 +44,9 @@ static number_loop *const number_loops[] = {
 };
 
 bool is_plain_number(const h5q_type *type, const value_style *style) {
-    (void)style;
-    return type->type_class == H5Q_INTEGER ? type->precision <= 64
-                                           : type->type_class == H5Q_FLOAT && type->native != H5Q_LONG_DOUBLE;
+    if (type->type_class == H5Q_FLOAT) return type->native != H5Q_LONG_DOUBLE && !style->double_format;
+    return type->type_class == H5Q_INTEGER && type->precision <= 64 && !style->bits.length &&
+           !style->bytes_are_text;
 }
 
 static void empty_lost_cells(cells *c, const uint8_t *lost) {
@@ -59,14 +60,27 @@ static void empty_lost_cells(cells *c, const uint8_t *lost) {
     c->text.size = end;
 }
 
-static void format_numbers(cells *c, const h5q_type *type, const uint8_t *values, const uint8_t *lost) {
+static void format_numbers(cells *c, const h5q_type *type, const uint8_t *values) {
     if (!type->is_native) {
         h5q_convert(type, values, type->size, c->count, type->native, c->converted, NULL);
         values = c->converted;
     }
     char *base = text_reserve(&c->text, c->count * LONGEST_NUMBER_CELL + INTEGER_ROOM + GENERAL_ROOM);
     text_commit(&c->text, number_loops[type->native](base, c->starts, values, c->count));
-    if (lost) empty_lost_cells(c, lost);
+}
+
+static void format_exact_floats(cells *c, const h5q_type *type, const uint8_t *values) {
+    const double *numbers = c->converted;
+    h5q_convert(type, values, type->size, c->count, H5Q_FLOAT64, c->converted, NULL);
+    float_format format = float_format_of(type);
+    char *base = text_reserve(&c->text, c->count * LONGEST_EXACT_CELL + SHORTEST_ROOM), *out = base;
+    for (size_t i = 0; i < c->count; i++) {
+        c->starts[i] = (size_t)(out - base);
+        *out = ' ';
+        out = put_shortest_as(out + 1, numbers[i], format);
+        *out++ = ',';
+    }
+    text_commit(&c->text, out);
 }
 
 static void note_failure(cells *c, size_t index, const h5q_error *cause) {
@@ -104,8 +118,11 @@ void format_cells(cells *c, printer *p, const plan *by, const uint8_t *values, c
     const h5q_type *type = h5q_describe(p->array)->type;
     if (by)
         format_by_plan(c, p, by, type->size, values, lost);
+    else if (p->style->is_exact && type->type_class == H5Q_FLOAT)
+        format_exact_floats(c, type, values);
     else
-        format_numbers(c, type, values, lost);
+        format_numbers(c, type, values);
+    if (lost && !by) empty_lost_cells(c, lost);
     c->starts[count] = c->text.size;
     c->has_gaps = lost || c->failures;
 }

@@ -1,5 +1,7 @@
 #include "text/escape.h"
 
+#include "text/utf8.h"
+
 static bool is_plain_ascii(uint8_t byte) {
     return byte >= ' ' && byte <= '~';
 }
@@ -32,7 +34,7 @@ static void append_special(text *t, uint8_t byte, escaping mode) {
     char letter = escape_letter(byte);
     if (!letter) {
         append_signed_octal(t, byte);
-    } else if (mode == ESCAPE_ALL) {
+    } else if (mode & ESCAPE_ALL || (mode & ESCAPE_CONTROLS && byte < ' ')) {
         append_escape(t, letter);
     } else {
         text_char(t, (char)byte);
@@ -41,32 +43,58 @@ static void append_special(text *t, uint8_t byte, escaping mode) {
     }
 }
 
+/* Append the character beyond ASCII that the bytes start with, if the mode keeps it. Returns its length. */
+static size_t keep_character(text *t, const uint8_t *bytes, size_t size, escaping mode) {
+    uint32_t character;
+    size_t length = mode & KEEP_UTF8 ? decode_utf8(bytes, size, &character) : 0;
+    if (length < 2 || (mode & ESCAPE_CONTROLS && character < 0xa0)) return 0;
+    text_append(t, bytes, length);
+    return length;
+}
+
 void append_string_value(text *t, const uint8_t *bytes, size_t size, escaping mode) {
-    for (size_t done = 0; done < size; done++) {
+    for (size_t done = 0; done < size;) {
         char *out = text_reserve(t, size - done);
         for (; done < size && is_plain_ascii(bytes[done]) && bytes[done] != '"' && bytes[done] != '\\';
              done++)
             *out++ = (char)bytes[done];
         text_commit(t, out);
-        if (done < size) append_special(t, bytes[done], mode);
+        if (done == size) break;
+        size_t kept = keep_character(t, bytes + done, size - done, mode);
+        if (!kept) append_special(t, bytes[done], mode);
+        done += kept ? kept : 1;
     }
 }
 
-void append_enum_name(text *t, const char *name) {
-    for (const uint8_t *p = (const uint8_t *)name; *p; p++) {
-        char letter = (char)(*p == '\'' || *p == '?' ? *p
-                             : *p == '\a'            ? 'a'
-                             : *p == '\v'            ? 'v'
-                                                     : escape_letter(*p));
-        if (letter) {
-            append_escape(t, letter);
-        } else if (is_plain_ascii(*p)) {
-            text_char(t, (char)*p);
-        } else {
-            text_char(t, '\\');
-            append_octal_digits(t, *p);
-        }
+static void append_enum_byte(text *t, uint8_t byte) {
+    char letter = (char)(byte == '\'' || byte == '?' ? byte
+                         : byte == '\a'              ? 'a'
+                         : byte == '\v'              ? 'v'
+                                                     : escape_letter(byte));
+    if (letter) {
+        append_escape(t, letter);
+    } else if (is_plain_ascii(byte)) {
+        text_char(t, (char)byte);
+    } else {
+        text_char(t, '\\');
+        append_octal_digits(t, byte);
     }
+}
+
+void append_enum_name(text *t, const char *name, escaping mode) {
+    const uint8_t *bytes = (const uint8_t *)name;
+    for (size_t done = 0, size = strlen(name); done < size;) {
+        size_t kept = keep_character(t, bytes + done, size - done, mode);
+        if (!kept) append_enum_byte(t, bytes[done]);
+        done += kept ? kept : 1;
+    }
+}
+
+void append_name(text *t, const char *name, escaping mode) {
+    if (mode & ESCAPE_CONTROLS)
+        append_printable(t, name);
+    else
+        text_add(t, name);
 }
 
 void append_printable(text *t, const char *string) {

@@ -6,15 +6,22 @@
 
 #include <stdbool.h>
 
-typedef enum {
-    ESCAPE_FEW, /* h5dump's default: quotes, tabs and line ends stay as they are */
-    ESCAPE_ALL  /* as in a C string */
-} escaping;
+/* A set of the flags below. With none, quotes, tabs and line ends stay as they are, as h5dump leaves them. */
+typedef unsigned escaping;
+
+enum {
+    ESCAPE_FEW = 0,
+    ESCAPE_ALL = 1,      /* as in a C string */
+    ESCAPE_CONTROLS = 2, /* for a terminal */
+    KEEP_UTF8 = 4
+};
 
 /* The inside of a string value in DDL. */
 void append_string_value(text *t, const uint8_t *bytes, size_t size, escaping mode);
 /* An enum member's name, where it stands as a value in DDL. */
-void append_enum_name(text *t, const char *name);
+void append_enum_name(text *t, const char *name, escaping mode);
+/* Any other name in DDL. Only a terminal makes it differ from the file's. */
+void append_name(text *t, const char *name, escaping mode);
 /* A name or a message for people: control bytes are escaped, so it is one line and cannot steer a terminal.
  */
 void append_printable(text *t, const char *string);

@@ -10,7 +10,7 @@ static void add_step(plan *p, const h5q_type *type, const value_style *style, si
     if (p->count == 0 || h5q_is_power_of_two(p->count))
         p->steps = must_reallocate(p->steps, h5q_max(2 * p->count, 1), sizeof *p->steps);
     step *s = &p->steps[p->count++];
-    *s = (step){.print = step_for(type),
+    *s = (step){.print = step_for(type, style),
                 .offset = offset,
                 .lead_start = p->tail_start,
                 .lead_length = p->literals.size - p->tail_start,
@@ -22,11 +22,25 @@ static void add_step(plan *p, const h5q_type *type, const value_style *style, si
         s->inner = compile_plan(type->base, style, indent + INDENT_STEP);
 }
 
+static void add_type(plan *p, const h5q_type *type, const value_style *style, size_t offset, unsigned indent);
+
+static void add_bare_members(plan *p, const h5q_type *type, const value_style *style, size_t offset,
+                             unsigned indent) {
+    for (size_t i = 0; i < type->member_count; i++) {
+        if (i) text_char(&p->literals, ' ');
+        add_type(p, type->members[i].type, style, offset + type->members[i].offset, indent + INDENT_STEP);
+    }
+}
+
 /* Compounds leave no step of their own: their braces and line breaks become literal text. */
 static void add_type(plan *p, const h5q_type *type, const value_style *style, size_t offset,
                      unsigned indent) {
     if (type->type_class != H5Q_COMPOUND) {
         add_step(p, type, style, offset, indent);
+        return;
+    }
+    if (style->is_bare) {
+        add_bare_members(p, type, style, offset, indent);
         return;
     }
     text_char(&p->literals, '{');

@@ -16,6 +16,11 @@ typedef struct {
 
 typedef struct {
     escaping strings;
+    const char *double_format, *long_double_format; /* a user's printf formats, or NULL */
+    bool is_exact;       /* floats with no such format take the fewest digits that read back exactly */
+    bit_field bits;      /* the part of each integer to print; all of it if the length is 0 */
+    bool bytes_are_text; /* one-byte integers are characters */
+    bool is_bare;        /* as in XML: spaces stand for the brackets and commas inside a value */
     /* Spell a reference inside a compound, array or sequence. Called from several threads at once. */
     bool (*append_reference)(void *context, printer *p, const h5q_reference *reference);
     void *context;

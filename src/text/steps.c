@@ -3,8 +3,9 @@
 #include "base/checked.h"
 #include "text/general.h"
 #include "text/integer.h"
+#include "text/shortest.h"
+#include "text/user_format.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #define NATIVE_STEP(name, c_type, put, room)                                                                 \
@@ -54,6 +55,51 @@ static bool print_foreign_number(printer *p, const step *s, const uint8_t *value
     long double room;
     if (h5q_convert(s->type, value, 0, 1, s->type->native, &room, &p->error) != H5Q_OK) return false;
     return native_steps[s->type->native](p, s, (const uint8_t *)&room);
+}
+
+/* A field that takes in the sign bit of a whole signed integer is still negative, as in h5dump. */
+static bool print_bit_field(printer *p, const step *s, const uint8_t *value) {
+    uint64_t number;
+    h5q_native wide = s->type->is_signed ? H5Q_INT64 : H5Q_UINT64;
+    if (h5q_convert(s->type, value, 0, 1, wide, &number, &p->error) != H5Q_OK) return false;
+    bit_field bits = p->style->bits;
+    if (bits.offset || bits.length < 8 * s->type->size) {
+        number = number >> bits.offset & UINT64_MAX >> (64 - bits.length);
+        wide = H5Q_UINT64;
+    }
+    return native_steps[wide](p, s, (const uint8_t *)&number);
+}
+
+static bool print_character(printer *p, const step *s, const uint8_t *value) {
+    uint8_t byte = *value;
+    if (!s->type->is_native) h5q_convert(s->type, value, 0, 1, s->type->native, &byte, NULL);
+    append_string_value(p->out, &byte, 1, p->style->strings);
+    return true;
+}
+
+static long double load_float(const h5q_type *type, const uint8_t *value) {
+    long double number;
+    h5q_convert(type, value, 0, 1, H5Q_LONG_DOUBLE, &number, NULL);
+    return number;
+}
+
+static const char *user_format_for(const h5q_type *type, const value_style *style) {
+    return type->native == H5Q_LONG_DOUBLE ? style->long_double_format : style->double_format;
+}
+
+static bool print_formatted_float(printer *p, const step *s, const uint8_t *value) {
+    append_formatted(p->out, user_format_for(s->type, p->style), s->type->native == H5Q_LONG_DOUBLE,
+                     load_float(s->type, value));
+    return true;
+}
+
+static bool print_exact_float(printer *p, const step *s, const uint8_t *value) {
+    long double number = load_float(s->type, value);
+    char *out = text_reserve(p->out, SHORTEST_ROOM);
+    text_commit(p->out, s->type->native == H5Q_LONG_DOUBLE
+                            ? put_shortest_long(out, number)
+                            : put_shortest_as(out, (double)number, float_format_of(s->type)));
+    return true;
 }
 
 /* One byte is 0x2a; several are 2a:00:01. */
@@ -122,7 +168,7 @@ static bool print_enum(printer *p, const step *s, const uint8_t *value) {
     const struct enum_name *found = bsearch(&(struct enum_name){value, s->type->size, NULL}, s->names,
                                             s->type->member_count, sizeof *found, by_value);
     if (!found) return print_bytes(p, s, value);
-    append_enum_name(p->out, found->name);
+    append_enum_name(p->out, found->name, p->style->strings);
     return true;
 }
 
@@ -131,9 +177,21 @@ static void break_line(printer *p, unsigned indent) {
     text_spaces(p->out, indent);
 }
 
+static bool print_bare_array(printer *p, const step *s, const uint8_t *value) {
+    for (size_t at = 0; at < s->type->size; at += s->type->base->size) {
+        if (at && p->after_array) break_line(p, s->indent + INDENT_STEP);
+        if (at) text_char(p->out, ' ');
+        p->after_array = false;
+        if (!print_element(p, s->inner, value + at)) return false;
+    }
+    p->after_array = true;
+    return true;
+}
+
 /* Each row of an array starts a line. So does an item after one that contained an array, one column
  * further in, because h5dump adds the usual space as well. */
 static bool print_array(printer *p, const step *s, const uint8_t *value) {
+    if (p->style->is_bare) return print_bare_array(p, s, value);
     size_t size = s->type->base->size, row = s->type->dims[s->type->rank - 1];
     text_add(p->out, "[ ");
     for (size_t at = 0, column = 0; at < s->type->size; at += size, column++) {
@@ -152,12 +210,13 @@ static bool print_array(printer *p, const step *s, const uint8_t *value) {
 }
 
 static bool print_items(printer *p, const step *s, const uint8_t *items, size_t count) {
-    text_char(p->out, '(');
+    bool is_bare = p->style->is_bare;
+    text_char(p->out, is_bare ? ' ' : '(');
     for (size_t i = 0; i < count; i++) {
-        if (i) text_add(p->out, ", ");
+        if (i) text_add(p->out, is_bare ? " " : ", ");
         if (!print_element(p, s->inner, items + i * s->type->base->size)) return false;
     }
-    text_char(p->out, ')');
+    if (!is_bare) text_char(p->out, ')');
     return true;
 }
 
@@ -173,13 +232,24 @@ static bool print_sequence(printer *p, const step *s, const uint8_t *value) {
     return printed;
 }
 
-static bool print_complex(printer *p, const step *s, const uint8_t *value) {
-    const uint8_t *imaginary = value + s->type->base->size;
-    long double sign;
-    h5q_convert(s->type->base, imaginary, 0, 1, H5Q_LONG_DOUBLE, &sign, NULL);
+static bool print_imaginary_part(printer *p, const step *s, const uint8_t *value) {
+    const h5q_type *part = s->type->base;
+    const char *format = user_format_for(part, p->style);
+    if (format) {
+        append_formatted_with_sign(p->out, format, part->native == H5Q_LONG_DOUBLE, load_float(part, value));
+        return true;
+    }
+    size_t plus = p->out->size;
+    text_char(p->out, '+');
     if (!print_element(p, s->inner, value)) return false;
-    if (!signbit(sign)) text_char(p->out, '+');
-    if (!print_element(p, s->inner, imaginary)) return false;
+    char *sign = p->out->data + plus;
+    if (sign[1] == '-') memmove(sign, sign + 1, --p->out->size - plus);
+    return true;
+}
+
+static bool print_complex(printer *p, const step *s, const uint8_t *value) {
+    if (!print_element(p, s->inner, value) || !print_imaginary_part(p, s, value + s->type->base->size))
+        return false;
     text_char(p->out, 'i');
     return true;
 }
@@ -189,10 +259,21 @@ static bool print_reference(printer *p, const step *s, const uint8_t *value) {
     return reference && p->style->append_reference(p->style->context, p, reference);
 }
 
-step_fn *step_for(const h5q_type *type) {
+static step_fn *number_step(const h5q_type *type, const value_style *style) {
+    if (type->type_class == H5Q_FLOAT) {
+        if (user_format_for(type, style)) return print_formatted_float;
+        if (style->is_exact) return print_exact_float;
+    } else {
+        if (style->bits.length) return print_bit_field;
+        if (style->bytes_are_text && type->size == 1) return print_character;
+    }
+    return type->is_native ? native_steps[type->native] : print_foreign_number;
+}
+
+step_fn *step_for(const h5q_type *type, const value_style *style) {
     switch (type->type_class) {
     case H5Q_INTEGER:
-    case H5Q_FLOAT: return type->is_native ? native_steps[type->native] : print_foreign_number;
+    case H5Q_FLOAT: return number_step(type, style);
     case H5Q_STRING: return type->is_variable ? print_variable_string : print_fixed_string;
     case H5Q_ENUM: return print_enum;
     case H5Q_ARRAY: return print_array;

@@ -5,7 +5,7 @@
 #include "text/plan.h"
 
 /* For any type but a compound. */
-step_fn *step_for(const h5q_type *type);
+step_fn *step_for(const h5q_type *type, const value_style *style);
 
 /* The table in which an enum's step looks up names. The caller frees it. */
 struct enum_name *sort_enum_names(const h5q_type *type);

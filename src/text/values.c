@@ -17,7 +17,7 @@ struct value_writer {
 
     const value_job *job;
     line_layout layout;
-    plan *plan;
+    const plan *plan;
     output *out;
     size_t column;
 };
@@ -42,7 +42,13 @@ void free_value_writer(value_writer *w) {
 
 static void break_slab(const value_writer *w, slot *s, uint64_t first, size_t column) {
     s->lines.size = 0;
-    s->column = break_lines(&w->layout, &s->cells, first, column, &s->lines);
+    s->column = (w->job->break_lines ? w->job->break_lines : break_lines)(&w->layout, &s->cells, first,
+                                                                          column, &s->lines);
+}
+
+static bool starts_line(const value_writer *w, uint64_t ordinal) {
+    if (ordinal == 0 || w->job->width == 0) return true;
+    return !w->job->break_lines && ordinal % row_length(&w->layout) == 0;
 }
 
 /* A slab that starts a row is broken into lines here, in parallel. Within a long row the breaks depend on
@@ -56,7 +62,7 @@ static bool format_slab(void *context, const h5q_slab *slab) {
         !(s->printer.heap = h5q_open_heap(w->file, NULL)))
         out_of_memory();
     format_cells(&s->cells, &s->printer, w->plan, slab->values[0], slab->lost[0], slab->count);
-    s->is_broken = slab->first % row_length(&w->layout) == 0;
+    s->is_broken = starts_line(w, slab->first);
     if (s->is_broken) break_slab(w, s, slab->first, LINE_FULL);
     return true;
 }
@@ -93,8 +99,7 @@ static void lay_out(line_layout *layout, const value_job *job) {
     layout->comma_period = 1;
     for (unsigned d = 0; d < shape->rank; d++) {
         layout->ranges[d] = job->selection ? job->selection[d] : (h5q_range){0, 1, shape->dims[d], 1};
-        /* h5dump prints a subset plane by plane, and ends each without a comma. */
-        if (!job->selection || d + 2 >= shape->rank)
+        if (!job->ends_planes || d + 2 >= shape->rank)
             layout->comma_period *= layout->ranges[d].count * layout->ranges[d].block;
     }
 }
@@ -103,11 +108,13 @@ h5q_status write_values(value_writer *w, const value_job *job, output *out, h5q_
     const h5q_type *type = h5q_describe(job->array)->type;
     w->job = job;
     w->out = out;
-    w->plan =
-        is_plain_number(type, job->style) ? NULL : compile_plan(type, job->style, job->indent + INDENT_STEP);
+    plan *compiled = job->plan || is_plain_number(type, job->style)
+                         ? NULL
+                         : compile_plan(type, job->style, job->indent + INDENT_STEP);
+    w->plan = job->plan ? job->plan : compiled;
     lay_out(&w->layout, job);
     h5q_consumer consumer = {sizeof consumer, w, format_slab, write_slab, pass_loss};
     h5q_status status = h5q_scan(&job->array, 1, job->selection, &consumer, error);
-    free_plan(w->plan);
+    free_plan(compiled);
     return status;
 }

@@ -15,8 +15,13 @@ typedef struct {
     const h5q_object *array;
     const h5q_range *selection; /* or NULL */
     const value_style *style;
-    unsigned indent, width;
+    unsigned indent, width; /* a width of 0 gives each value a line */
     bool shows_indices;
+    bool ends_planes; /* no comma follows a plane of the last two dimensions */
+    /* For a form other than DDL; each may be NULL. `break_lines` gets its slabs in order, unless the width is
+     * 0. */
+    const plan *plan;
+    size_t (*break_lines)(const line_layout *layout, cells *c, uint64_t first, size_t column, text *out);
     void (*lose)(void *context, const h5q_loss *loss);
     void *context;
 } value_job;

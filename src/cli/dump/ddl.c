@@ -8,8 +8,8 @@ void ddl_start(ddl *d, const dump_settings *settings, h5q_file *file, reporter *
                .style = {.strings = ESCAPE_FEW, .append_reference = ddl_nested_reference, .context = d},
                .values = new_value_writer(file),
                .heap = h5q_open_heap(file, NULL),
-               .paths = new_catalog(H5Q_BY_NAME),
-               .targets = new_catalog(H5Q_AS_STORED)};
+               .paths = new_catalog(settings->order, settings->is_descending),
+               .targets = new_catalog(H5Q_AS_STORED, false)};
     if (!d->heap) out_of_memory();
 }
 

@@ -1,7 +1,8 @@
 #include "cli/dump/settings.h"
 
+#include "base/checked.h"
 #include "cli/report.h"
-#include "text/float_format.h"
+#include "text/user_format.h"
 
 #include <stdlib.h>
 
@@ -107,24 +108,27 @@ static bool set_virtual_gap(void *settings, const option *o, const char *value) 
 }
 
 static bool set_width(void *settings, const option *o, const char *value) {
+    dump_settings *s = settings;
     char *end;
     long long width = strtoll(value, &end, 10);
-    ((dump_settings *)settings)->width = width <= 0          ? WIDEST
-                                         : width > INT32_MAX ? INT32_MAX
-                                                             : (unsigned)width;
+    s->width = width <= 0 ? WIDEST : (unsigned)h5q_min((uint64_t)width, INT32_MAX);
+    s->one_value_a_line = false;
     return (end > value && !*end) || reject_value(o, value, "a number of columns");
 }
 
-static bool set_float_format(void *settings, const option *o, const char *value) {
-    ((dump_settings *)settings)->float_format = value;
-    return is_float_format(value, false) ||
-           reject_value(o, value, "one conversion of a double, such as %.3f or %g");
+/* In h5dump, each option for formats or XML also gives every value a line, until a -w follows it. */
+static void forget_width(dump_settings *s) {
+    s->width = WIDEST;
+    s->one_value_a_line = true;
 }
 
-static bool set_long_double_format(void *settings, const option *o, const char *value) {
-    ((dump_settings *)settings)->long_double_format = value;
-    return is_float_format(value, true) ||
-           reject_value(o, value, "one conversion of a long double, such as %.3Lf or %Lg");
+static bool set_format(void *settings, const option *o, const char *value) {
+    bool is_long = o->field == FIELD(long_double_format);
+    forget_width(settings);
+    if (is_float_format(value, is_long)) return set_string(settings, o, value);
+    return reject_value(o, value,
+                        is_long ? "one conversion of a long double, such as %.3Lf or %Lg"
+                                : "one conversion of a double, such as %.3f or %g");
 }
 
 static bool set_spelling(void *settings, const option *o, const char *value) {
@@ -160,12 +164,19 @@ static bool set_binary(void *settings, const option *o, const char *value) {
     return reject_value(o, value, "NATIVE, FILE, LE or BE");
 }
 
-static bool set_dtd(void *settings, const option *o, const char *value) {
-    (void)o, (void)value;
+static bool set_xml(void *settings, const option *o, const char *value) {
+    (void)value;
     dump_settings *s = settings;
-    s->is_xml = s->xml_uses_dtd = true;
-    s->xml_prefix = NULL;
+    forget_width(s);
+    s->is_xml = true;
+    s->xml_uses_dtd = o->letter == 'u';
+    if (s->xml_uses_dtd) s->xml_prefix = NULL;
     return true;
+}
+
+static bool set_xml_name(void *settings, const option *o, const char *value) {
+    forget_width(settings);
+    return set_string(settings, o, value);
 }
 
 static bool ignore(void *settings, const option *o, const char *value) {
@@ -228,10 +239,10 @@ static const option options[] = {
     {0, "utf8", NO_VALUE, NULL, "print valid UTF-8 in strings as itself", set_flag, FIELD(keeps_utf8)},
     {0, "exact", NO_VALUE, NULL, "print the shortest text that reads back as the same float", set_flag,
      FIELD(is_exact)},
-    {'m', "format", REQUIRED_VALUE, "FORMAT", "the printf format of floats (default: %g)", set_float_format,
-     0},
-    {'L', "lformat", REQUIRED_VALUE, "FORMAT", "the printf format of long doubles (default: %Lg)",
-     set_long_double_format, 0},
+    {'m', "format", REQUIRED_VALUE, "FORMAT", "the printf format of floats (default: %g)", set_format,
+     FIELD(double_format)},
+    {'L', "lformat", REQUIRED_VALUE, "FORMAT", "the printf format of long doubles (default: %Lg)", set_format,
+     FIELD(long_double_format)},
     {0, "compat", REQUIRED_VALUE, "classic", "use the spelling of older h5dump releases", set_spelling, 0},
 
     {.help = "Where to write it"},
@@ -242,11 +253,11 @@ static const option options[] = {
      set_binary, 0},
 
     {.help = "XML"},
-    {'x', "xml", NO_VALUE, NULL, "print XML that refers to a schema", set_flag, FIELD(is_xml)},
-    {'u', "use-dtd", NO_VALUE, NULL, "print XML that refers to a DTD", set_dtd, 0},
-    {'D', "xml-dtd", REQUIRED_VALUE, "URI", "refer to this schema or DTD", set_string, FIELD(xml_schema)},
+    {'x', "xml", NO_VALUE, NULL, "print XML that refers to a schema", set_xml, 0},
+    {'u', "use-dtd", NO_VALUE, NULL, "print XML that refers to a DTD", set_xml, 0},
+    {'D', "xml-dtd", REQUIRED_VALUE, "URI", "refer to this schema or DTD", set_xml_name, FIELD(xml_schema)},
     {'X', "xml-ns", REQUIRED_VALUE, "PREFIX", "the namespace prefix (default: hdf5:), or : for none",
-     set_string, FIELD(xml_prefix)},
+     set_xml_name, FIELD(xml_prefix)},
 
     {.help = "Accepted for h5dump's sake, with no effect"},
     {'E', "enable-error-stack", OPTIONAL_NUMBER, "2", "errors always give their cause", ignore, 0},
@@ -261,7 +272,8 @@ static const command_syntax syntax = {"dump", "FILE...",
 static const char *conflict_in(const dump_settings *s) {
     if (!s->file_count) return "no file was named; see 'h5quill dump --help'";
     if (s->binary && !s->values_to.path) return "--binary needs a file to write to: add -o FILE";
-    if (s->is_exact && s->float_format) return "--exact and --format cannot be used together";
+    if (s->binary && s->bit_field_count) return "--binary writes whole values, so it cannot be used with -M";
+    if (s->is_exact && s->double_format) return "--exact and --format cannot be used together";
     if (!s->is_xml) return NULL;
     if (s->choice_count)
         return "XML always holds the whole file, so it cannot be used with -a -d -g -l -t -N";
@@ -288,4 +300,12 @@ void free_dump_settings(dump_settings *settings) {
         free(settings->choices[i].subset);
     }
     free(settings->choices);
+}
+
+value_style style_for(const dump_settings *settings) {
+    return (value_style){.strings = (settings->escapes_all ? ESCAPE_ALL : 0U) |
+                                    (settings->keeps_utf8 ? KEEP_UTF8 : 0U),
+                         .double_format = settings->double_format,
+                         .long_double_format = settings->long_double_format,
+                         .is_exact = settings->is_exact};
 }

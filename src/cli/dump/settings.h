@@ -50,8 +50,9 @@ typedef struct {
     bool is_descending;
 
     unsigned width;
+    bool one_value_a_line;
     bool hides_indices, escapes_all, keeps_utf8, bytes_are_text, is_exact, is_classic;
-    const char *float_format, *long_double_format; /* checked, or NULL */
+    const char *double_format, *long_double_format; /* checked, or NULL */
 
     diversion ddl_to, values_to;
     bool diverts_attribute_values;
@@ -64,5 +65,13 @@ typedef struct {
 /* The caller frees the settings whatever the result. */
 parse_result parse_dump_settings(int argc, char **argv, dump_settings *settings);
 void free_dump_settings(dump_settings *settings);
+
+/* How the settings spell strings and floats. */
+value_style style_for(const dump_settings *settings);
+
+/* The width for a value_job. */
+static inline unsigned value_width(const dump_settings *settings) {
+    return settings->one_value_a_line ? 0 : settings->width;
+}
 
 #endif

@@ -1,4 +1,4 @@
-#include "text/float_format.h"
+#include "text/user_format.h"
 
 /* Of a width or a precision. More would only let one value take gigabytes. */
 enum { MOST_DIGITS = 4 };
@@ -22,4 +22,21 @@ bool is_float_format(const char *format, bool is_long) {
     if (is_long && *at != 'L') return false;
     if (is_long || *at == 'l') at++;
     return *at && strchr("aAeEfFgG", *at) && !find_conversion(at);
+}
+
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+
+void append_formatted(text *t, const char *format, bool is_long, long double value) {
+    if (is_long)
+        text_printf(t, format, value);
+    else
+        text_printf(t, format, (double)value);
+}
+
+void append_formatted_with_sign(text *t, const char *format, bool is_long, long double value) {
+    text with_sign = {0};
+    text_add(&with_sign, "%+");
+    text_add(&with_sign, find_conversion(format) + 1);
+    append_formatted(t, text_string(&with_sign), is_long, value);
+    text_free(&with_sign);
 }
