@@ -34,27 +34,6 @@ uint32_t h5q_lookup3(const void *bytes, size_t size) {
     return c;
 }
 
-/* End-around carry: a nonzero multiple of 65535 stays 65535. */
-static uint64_t reduce(uint64_t sum) {
-    return sum ? (sum - 1) % 65535 + 1 : 0;
-}
-
-uint32_t h5q_fletcher32(const uint8_t *bytes, size_t size) {
-    enum { BYTES_BETWEEN_REDUCTIONS = 1 << 20 };
-    uint64_t sum1 = 0, sum2 = 0;
-    for (size_t i = 0; i + 1 < size; sum1 = reduce(sum1), sum2 = reduce(sum2)) {
-        for (size_t end = h5q_min(size - 1, i + BYTES_BETWEEN_REDUCTIONS); i < end; i += 2) {
-            sum1 += (unsigned)bytes[i] << 8 | bytes[i + 1];
-            sum2 += sum1;
-        }
-    }
-    if (size % 2) {
-        sum1 += (unsigned)bytes[size - 1] << 8;
-        sum2 += sum1;
-    }
-    return (uint32_t)(reduce(sum2) << 16 | reduce(sum1));
-}
-
 bool h5q_checksum(h5q_cursor *c) {
     size_t covered = c->position;
     uint32_t stored = h5q_u32(c);

@@ -7,6 +7,8 @@
 /* Bob Jenkins' lookup3 with seed 0: it guards metadata and hashes names. */
 uint32_t h5q_lookup3(const void *bytes, size_t size);
 uint32_t h5q_fletcher32(const uint8_t *bytes, size_t size);
+/* The same without processor-specific instructions. */
+uint32_t h5q_portable_fletcher32(const uint8_t *bytes, size_t size);
 
 /* Fuzz builds accept any checksum, so that mutated bytes reach the decoders. */
 static inline bool h5q_checksums_match(uint32_t stored, uint32_t computed) {

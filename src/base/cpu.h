@@ -9,6 +9,9 @@
 #define H5Q_AVX2 __attribute__((target("avx2,bmi,bmi2,lzcnt,fma")))
 #endif
 
+/* Marks a body that is compiled anew, with that function's instructions, into each that calls it. */
+#define H5Q_KERNEL static inline __attribute__((always_inline))
+
 static inline bool h5q_has_avx2(void) {
 #ifdef H5Q_AVX2
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("fma");

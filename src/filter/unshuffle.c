@@ -1,21 +1,43 @@
 #include "filter/unshuffle.h"
 
+#include "base/cpu.h"
+
 #include <string.h>
 
-/* Inlined with a constant size, this loop is one that compilers vectorise. */
-static inline void interleave(uint8_t *restrict out, const uint8_t *restrict planes, size_t count,
-                              size_t size) {
+/* With a constant size, this loop is one that compilers vectorise. */
+H5Q_KERNEL void interleave(uint8_t *restrict out, const uint8_t *restrict planes, size_t count, size_t size) {
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < size; j++) out[i * size + j] = planes[j * count + i];
 }
 
-void h5q_unshuffle(uint8_t *out, h5q_span planes, size_t size) {
+H5Q_KERNEL void unshuffle(uint8_t *out, h5q_span planes, size_t size) {
     size_t count = planes.size / size;
     switch (size) {
     case 2: interleave(out, planes.data, count, 2); break;
     case 4: interleave(out, planes.data, count, 4); break;
     case 8: interleave(out, planes.data, count, 8); break;
+    case 16: interleave(out, planes.data, count, 16); break;
     default: interleave(out, planes.data, count, size);
     }
     memcpy(out + count * size, planes.data + count * size, planes.size % size);
+}
+
+void h5q_portable_unshuffle(uint8_t *out, h5q_span planes, size_t size) {
+    unshuffle(out, planes, size);
+}
+
+#ifdef H5Q_AVX2
+H5Q_AVX2 static void avx2_unshuffle(uint8_t *out, h5q_span planes, size_t size) {
+    unshuffle(out, planes, size);
+}
+#endif
+
+void h5q_unshuffle(uint8_t *out, h5q_span planes, size_t size) {
+#ifdef H5Q_AVX2
+    if (h5q_has_avx2()) {
+        avx2_unshuffle(out, planes, size);
+        return;
+    }
+#endif
+    h5q_portable_unshuffle(out, planes, size);
 }

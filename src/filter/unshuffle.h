@@ -6,5 +6,7 @@
 
 /* Plane j holds byte j of every element. Bytes after the last whole element are copied. */
 void h5q_unshuffle(uint8_t *out, h5q_span planes, size_t size);
+/* The same without processor-specific instructions. */
+void h5q_portable_unshuffle(uint8_t *out, h5q_span planes, size_t size);
 
 #endif

@@ -1,27 +1,35 @@
-/* Every float32 through our %g and the C library's. It takes minutes, so it is not among the tests. */
+/* Every float32 through both of our %g kernels and the C library's. It takes minutes, so it is not among
+ * the tests. */
 #include "base/parallel.h"
-#include "text/general.h"
+#include "text/number_cells.h"
 
 #include <stdio.h>
 #include <string.h>
 
-enum { BATCH = 1 << 16 };
+enum { BATCH = 1 << 12, ROOM = BATCH * LONGEST_NUMBER_CELL + NUMBER_CELLS_SLACK };
+
+static bool matches(number_cells_fn *cells, const uint32_t *bits, const char *expected) {
+    char actual[ROOM];
+    uint32_t starts[BATCH];
+    actual[cells((const uint8_t *)bits, sizeof *bits, BATCH, actual, 0, starts)] = '\0';
+    if (strcmp(actual, expected) == 0) return true;
+    printf("a difference in the %d floats from the bits %08x\n", BATCH, (unsigned)bits[0]);
+    return false;
+}
 
 static bool check_batch(void *context, uint64_t batch, unsigned slot) {
     (void)context, (void)slot;
+    uint32_t bits[BATCH];
+    char expected[ROOM], *end = expected;
     for (uint32_t i = 0; i < BATCH; i++) {
         union {
             uint32_t bits;
             float value;
-        } x = {(uint32_t)batch * BATCH + i};
-        char ours[GENERAL_ROOM], theirs[GENERAL_ROOM];
-        *put_general(ours, x.value) = '\0';
-        snprintf(theirs, sizeof theirs, "%g", x.value);
-        if (strcmp(ours, theirs) == 0) continue;
-        printf("%a gives %s, not %s\n", x.value, ours, theirs);
-        return false;
+        } x = {bits[i] = (uint32_t)batch * BATCH + i};
+        end += snprintf(end, LONGEST_NUMBER_CELL, " %g,", x.value);
     }
-    return true;
+    return matches(portable_number_cells(H5Q_FLOAT32), bits, expected) &&
+           matches(number_cells_for(H5Q_FLOAT32), bits, expected);
 }
 
 int main(void) {

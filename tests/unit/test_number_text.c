@@ -1,90 +1,148 @@
-/* Our number formatting against the C library's. */
+/* Our number formatting, portable and vectorised, against the C library's. */
 #include "testing.h"
-#include "text/general.h"
-#include "text/integer.h"
+#include "text/number_cells.h"
 
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-static void check_general(double value) {
-    char ours[GENERAL_ROOM], theirs[GENERAL_ROOM];
-    *put_general(ours, value) = '\0';
-    snprintf(theirs, sizeof theirs, "%g", value);
-    if (strcmp(ours, theirs) != 0) fail_msg("%a gives %s, not %s", value, ours, theirs);
+/* More than two batches of the vector code, and not a multiple of its width. */
+enum { RUN = 139 };
+
+typedef union {
+    int8_t int8;
+    int16_t int16;
+    int32_t int32;
+    int64_t int64;
+    uint8_t uint8;
+    uint16_t uint16;
+    uint32_t uint32;
+    uint64_t uint64;
+    float float32;
+    double float64;
+} number;
+
+static const size_t sizes[] = {[H5Q_INT8] = 1, 2, 4, 8, [H5Q_UINT8] = 1, 2, 4, 8, [H5Q_FLOAT32] = 4, 8};
+
+static int expected_cell(char *out, h5q_native type, number n) {
+    const int64_t wide[] = {[H5Q_INT8] = n.int8, n.int16, n.int32, n.int64, n.uint8, n.uint16, n.uint32};
+    if (type >= H5Q_FLOAT32) return sprintf(out, " %g,", type == H5Q_FLOAT32 ? n.float32 : n.float64);
+    return type == H5Q_UINT64 ? sprintf(out, " %" PRIu64 ",", n.uint64)
+                              : sprintf(out, " %" PRId64 ",", wide[type]);
 }
 
-static void check_neighbourhood(double value) {
-    check_general(nextafter(value, 0));
-    check_general(value);
-    check_general(-nextafter(value, INFINITY));
+typedef struct {
+    h5q_native type;
+    size_t count;
+    number numbers[RUN];
+} run;
+
+static void check_function(number_cells_fn *cells, const run *r, size_t stride, const char *expected,
+                           const uint32_t *expected_starts) {
+    uint8_t packed[RUN * sizeof(number)];
+    char actual[RUN * LONGEST_NUMBER_CELL + NUMBER_CELLS_SLACK];
+    uint32_t starts[RUN];
+    for (size_t i = 0; i < r->count; i++) memcpy(packed + i * stride, &r->numbers[i], stride);
+    actual[cells(packed, stride, r->count, actual, 0, starts)] = '\0';
+    assert_string_equal(actual, expected);
+    assert_memory_equal(starts, expected_starts, r->count * sizeof *starts);
+}
+
+static void check_run(run *r) {
+    char expected[RUN * LONGEST_NUMBER_CELL + 1] = "";
+    uint32_t starts[RUN + 1] = {0};
+    for (size_t i = 0; i < r->count; i++)
+        starts[i + 1] = starts[i] + (uint32_t)expected_cell(expected + starts[i], r->type, r->numbers[i]);
+    check_function(portable_number_cells(r->type), r, sizes[r->type], expected, starts);
+    check_function(number_cells_for(r->type), r, sizes[r->type], expected, starts);
+    check_function(number_cells_for(r->type), r, sizeof(number), expected, starts);
+    r->count = 0;
+}
+
+static void add(run *r, number n) {
+    r->numbers[r->count++] = n;
+    if (r->count == RUN) check_run(r);
+}
+
+static void add_neighbourhood(run *r, double value) {
+    add(r, (number){.float64 = nextafter(value, 0)});
+    add(r, (number){.float64 = value});
+    add(r, (number){.float64 = -nextafter(value, INFINITY)});
 }
 
 TEST(special_floats_match) {
     const double values[] = {0,       -0.0,    INFINITY,     -INFINITY, NAN,         -NAN,
                              DBL_MAX, DBL_MIN, DBL_TRUE_MIN, FLT_MAX,   FLT_TRUE_MIN};
-    for (size_t i = 0; i < sizeof values / sizeof *values; i++) check_general(values[i]);
+    run r = {.type = H5Q_FLOAT64};
+    for (size_t i = 0; i < sizeof values / sizeof *values; i++) add_neighbourhood(&r, values[i]);
+    check_run(&r);
 }
 
-TEST(random_bit_patterns_match) {
+TEST(random_bit_patterns_of_every_type_match) {
     uint64_t seed = 1;
-    for (int i = 0; i < 200000; i++) {
-        union {
-            uint64_t bits;
-            double twice;
-            float single;
-        } random = {next_random(&seed)};
-        check_general(random.twice);
-        check_general(random.single);
+    for (run r = {.type = H5Q_INT8}; r.type <= H5Q_FLOAT64; r.type++) {
+        for (int i = 0; i < 100000; i++)
+            add(&r, (number){.uint64 = next_random(&seed) >> (r.type < H5Q_FLOAT32 ? i % 64 : 0)});
+        check_run(&r);
     }
 }
 
 TEST(near_ties_match_at_every_exponent) {
     uint64_t seed = 2;
     char decimal[40];
+    run r = {.type = H5Q_FLOAT64};
     for (int exponent = -329; exponent <= 302; exponent++) {
         for (int i = 0; i < 100; i++) {
-            uint64_t digits = i == 0 ? 999999 : 100000 + next_random(&seed) % 900000;
-            snprintf(decimal, sizeof decimal, "%" PRIu64 ".5e%d", digits, exponent);
-            check_neighbourhood(strtod(decimal, NULL));
+            uint64_t digits = i < 9 ? 999999 : 100000 + next_random(&seed) % 900000;
+            snprintf(decimal, sizeof decimal, "%" PRIu64 ".%de%d", digits, i < 9 ? i + 1 : 5, exponent);
+            add_neighbourhood(&r, strtod(decimal, NULL));
         }
-        snprintf(decimal, sizeof decimal, "1e%d", exponent);
-        check_neighbourhood(strtod(decimal, NULL));
     }
+    check_run(&r);
+}
+
+TEST(short_decimals_match_at_every_exponent) {
+    char decimal[40];
+    run r = {.type = H5Q_FLOAT64};
+    for (int exponent = -324; exponent <= 308; exponent++) {
+        for (int digits = 0; digits < 12; digits++) {
+            snprintf(decimal, sizeof decimal, "1.%.*se%d", digits % 6, digits < 6 ? "23456" : "01001",
+                     exponent);
+            add_neighbourhood(&r, strtod(decimal, NULL));
+        }
+    }
+    check_run(&r);
 }
 
 TEST(exact_ties_round_to_even) {
+    run r = {.type = H5Q_FLOAT64};
     for (int numerator = 1; numerator < 4000000; numerator += 97)
-        for (int shift = -6; shift <= 2; shift += 2) check_general(ldexp(numerator, shift));
+        for (int shift = -6; shift <= 2; shift += 2) add(&r, (number){.float64 = ldexp(numerator, shift)});
+    check_run(&r);
 }
 
-static void check_integer(uint64_t bits) {
-    char ours[INTEGER_ROOM], theirs[INTEGER_ROOM];
-    *put_unsigned(ours, bits) = '\0';
-    snprintf(theirs, sizeof theirs, "%" PRIu64, bits);
-    assert_string_equal(ours, theirs);
-    *put_signed(ours, (int64_t)bits) = '\0';
-    snprintf(theirs, sizeof theirs, "%" PRId64, (int64_t)bits);
-    assert_string_equal(ours, theirs);
-}
-
-TEST(integers_of_every_length_match) {
-    uint64_t seed = 3, power = 1;
-    for (int i = 0; i < 20; i++, power *= 10)
-        check_integer(power), check_integer(power - 1), check_integer(-power);
-    check_integer(UINT64_C(1) << 63);
-    for (int i = 0; i < 200000; i++) check_integer(next_random(&seed) >> i % 64);
+TEST(integers_at_each_change_of_length_match) {
+    for (run r = {.type = H5Q_INT8}; r.type <= H5Q_UINT64; r.type++) {
+        uint64_t ten = 1;
+        for (int i = 0; i < 64; i++, ten *= 10) {
+            const uint64_t edges[] = {ten, ten - 1, -ten, 1 - ten, UINT64_C(1) << i, (UINT64_C(1) << i) - 1};
+            for (size_t e = 0; e < sizeof edges / sizeof *edges; e++) add(&r, (number){.uint64 = edges[e]});
+        }
+        check_run(&r);
+    }
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(special_floats_match),
-        cmocka_unit_test(random_bit_patterns_match),
+        cmocka_unit_test(random_bit_patterns_of_every_type_match),
         cmocka_unit_test(near_ties_match_at_every_exponent),
+        cmocka_unit_test(short_decimals_match_at_every_exponent),
         cmocka_unit_test(exact_ties_round_to_even),
-        cmocka_unit_test(integers_of_every_length_match),
+        cmocka_unit_test(integers_at_each_change_of_length_match),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
