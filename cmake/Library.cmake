@@ -23,3 +23,9 @@ foreach(library h5quill_static h5quill_shared)
   target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_link_libraries(${library} PRIVATE ${library_dependencies})
 endforeach()
+
+# The same names as find_package(h5quill) gives.
+set_target_properties(h5quill_shared PROPERTIES EXPORT_NAME h5quill)
+set_target_properties(h5quill_static PROPERTIES EXPORT_NAME static)
+add_library(h5quill::h5quill ALIAS h5quill_shared)
+add_library(h5quill::static ALIAS h5quill_static)
