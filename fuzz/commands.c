@@ -16,6 +16,7 @@ static const struct {
     const char *words[MOST_WORDS];
 } commands[] = {
     {run_dump, {"dump", "-p", "input"}},
+    {run_check, {"check", "--json", "input"}},
 };
 
 static struct {
@@ -43,7 +44,8 @@ h5q_file *__wrap_h5q_open(const char *name, const h5q_options *options, h5q_erro
 static bool process(void *context, const h5q_slab *slab) {
     const h5q_consumer *consumer = context;
     input.scanned += slab->count;
-    return input.scanned < SCANNED_BYTES && (!consumer->process || consumer->process(consumer->context, slab));
+    return input.scanned < SCANNED_BYTES &&
+           (!consumer->process || consumer->process(consumer->context, slab));
 }
 
 static bool finish(void *context, const h5q_slab *slab) {

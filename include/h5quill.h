@@ -92,6 +92,7 @@ typedef struct h5q_options {
     uint64_t virtual_gap;       /* missing numbered sources in a row to look past */
 
     unsigned max_type_depth;
+    unsigned max_group_depth;   /* links opened with h5q_list_open, each from the group before */
     unsigned max_link_hops;     /* soft and external links followed in one path */
     unsigned max_virtual_depth; /* virtual datasets whose sources are virtual */
     uint64_t max_header_bytes;  /* all metadata of one object or list */
@@ -423,6 +424,24 @@ const h5q_reference *h5q_fetch_reference(h5q_heap *heap, const h5q_object *array
                                          const void *element, h5q_error *error);
 /* Open the object that a reference in `array` names; for an attribute reference, the attribute's owner. */
 h5q_object *h5q_open_reference(const h5q_object *array, const h5q_reference *reference, h5q_error *error);
+
+/* ---- Verifying ---- */
+
+/* Callbacks come one at a time, and may be NULL. One that returns false ends the call with H5Q_STOPPED. */
+typedef struct h5q_verifier {
+    size_t size;
+    void *context;
+    /* A loss's `count` is 0 if it is not one of particular values. */
+    bool (*fault)(void *context, const h5q_loss *loss);
+    /* The object is sound, but a reference or a virtual mapping names something that is gone. */
+    bool (*dangle)(void *context, const h5q_loss *loss);
+    bool (*advance)(void *context, uint64_t stored_bytes); /* that many more are done */
+} h5q_verifier;
+
+/* Verify one object: the indexes, heaps and free lists that reading passes by, every stored chunk, and all
+ * that its values point at. For a root group that includes the structures of the whole file. Its links and
+ * attributes are objects of their own. Damage goes to `fault`, or fails the call if that is NULL. */
+h5q_status h5q_verify(const h5q_object *object, const h5q_verifier *verifier, h5q_error *error);
 
 #ifdef __GNUC__
 #pragma GCC visibility pop

@@ -2,6 +2,7 @@
 #ifndef H5Q_CLI_COMMANDS_H
 #define H5Q_CLI_COMMANDS_H
 
+int run_check(int argc, char **argv);
 int run_dump(int argc, char **argv);
 
 #endif

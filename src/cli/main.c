@@ -9,6 +9,7 @@ static const struct {
     int (*run)(int argc, char **argv);
 } commands[] = {
     {"dump", "print a file as h5dump does", run_dump},
+    {"check", "verify every structure, checksum and chunk", run_check},
 };
 
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };

@@ -1,5 +1,6 @@
 #include "cli/report.h"
 
+#include "cli/progress.h"
 #include "text/escape.h"
 
 #include <errno.h>
@@ -7,13 +8,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { LOSSES_LISTED = 10 };
-
 static void emit(text *message) {
     text line = {0};
     text_add(&line, "h5quill: ");
     append_printable(&line, text_string(message));
     text_char(&line, '\n');
+    clear_progress();
     fwrite(line.data, 1, line.size, stderr);
     text_free(&line);
     text_free(message);
@@ -37,27 +37,45 @@ static text begin(const reporter *r, const char *path) {
     return message;
 }
 
-static void emit_with_cause(text *message, const h5q_error *cause) {
-    text_add(message, cause->what);
-    if (cause->offset != H5Q_NO_ADDRESS) text_printf(message, " (at offset %" PRIu64 ")", cause->offset);
-    emit(message);
+void append_cause(text *t, const h5q_error *cause) {
+    text_add(t, cause->what);
+    if (cause->offset != H5Q_NO_ADDRESS) text_printf(t, " (at offset %" PRIu64 ")", cause->offset);
+}
+
+static void report(reporter *r, const char *heading, const h5q_error *cause, bool is_warning) {
+    if (r->divert) {
+        r->divert(r, cause, is_warning);
+        return;
+    }
+    text message = begin(r, heading);
+    append_cause(&message, cause);
+    emit(&message);
 }
 
 void report_error(reporter *r, const char *path, const h5q_error *error) {
-    text message = begin(r, path);
-    emit_with_cause(&message, error);
+    report(r, path, error, false);
     r->failed = true;
 }
 
 void report_warning(void *context, const h5q_error *warning) {
-    text message = begin(context, "warning");
-    emit_with_cause(&message, warning);
+    report(context, "warning", warning, true);
 }
 
 static void append_index(text *t, const uint64_t *coordinates, unsigned rank) {
     for (unsigned d = 0; d < rank || d == 0; d++)
         text_printf(t, "%c%" PRIu64, d ? ',' : '(', rank ? coordinates[d] : 0);
     text_char(t, ')');
+}
+
+void append_extent_of_loss(text *t, const h5q_loss *loss, unsigned rank) {
+    if (loss->count > 1) {
+        text_printf(t, "%" PRIu64 " values from ", loss->count);
+        append_index(t, loss->first, rank);
+        text_add(t, " to ");
+    } else {
+        text_add(t, "the value at ");
+    }
+    append_index(t, loss->last, rank);
 }
 
 void log_loss(void *context, const h5q_loss *loss) {
@@ -70,17 +88,11 @@ void log_loss(void *context, const h5q_loss *loss) {
     }
     log->listed++;
     text message = begin(log->reporter, log->path);
-    if (loss->count > 1)
-        text_printf(&message, "lost %" PRIu64 " values from ", loss->count);
-    else
-        text_add(&message, "lost the value at ");
-    append_index(&message, loss->first, log->rank);
-    if (loss->count > 1) {
-        text_add(&message, " to ");
-        append_index(&message, loss->last, log->rank);
-    }
+    text_add(&message, "lost ");
+    append_extent_of_loss(&message, loss, log->rank);
     text_add(&message, ": ");
-    emit_with_cause(&message, &loss->cause);
+    append_cause(&message, &loss->cause);
+    emit(&message);
 }
 
 void close_loss_log(const loss_log *log) {

@@ -7,15 +7,24 @@
 
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-typedef struct {
+typedef struct reporter {
     const char *file;
     bool failed;
+    /* If set, it takes errors and warnings in place of standard error. */
+    void (*divert)(struct reporter *r, const h5q_error *message, bool is_warning);
 } reporter;
 
 /* `path` names the object, and may be NULL. */
 void report_error(reporter *r, const char *path, const h5q_error *error);
 /* For h5q_options.warn, with a reporter as its context. */
 void report_warning(void *context, const h5q_error *warning);
+
+/* The cause, with its offset. */
+void append_cause(text *t, const h5q_error *cause);
+/* Such as "6 values from (0,0) to (1,2)". */
+void append_extent_of_loss(text *t, const h5q_loss *loss, unsigned rank);
+
+enum { LOSSES_LISTED = 10 };
 
 /* The losses of one array. The first few are listed, and the rest summed up. */
 typedef struct {

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     unsigned level;
     size_t children, key_size;
+    uint64_t left, right; /* the siblings */
     h5q_cursor entries;
 } h5q_btree1_node;
 
@@ -28,9 +29,14 @@ bool h5q_load_btree1_node(const h5q_btree1 *tree, uint64_t address, unsigned par
 h5q_cursor h5q_btree1_entry(const h5q_btree1_node *node, size_t index);
 uint64_t h5q_btree1_child(const h5q_btree1_node *node, size_t index);
 
-/* Visit each leaf entry in order, stepping over faults into `damage`. */
-typedef bool h5q_btree1_visit_fn(void *context, h5q_cursor *key, uint64_t child);
-bool h5q_walk_btree1(const h5q_btree1 *tree, h5q_btree1_visit_fn *visit, void *context, h5q_damage *damage,
-                     h5q_error *err);
+typedef struct {
+    bool (*visit)(void *context, h5q_cursor *key, uint64_t child);
+    void *context;
+    h5q_damage *damage;
+    bool is_strict; /* also compare each node's outer keys with its parent's */
+} h5q_btree1_visitor;
+
+/* Visit each leaf entry in order, stepping over faults. */
+bool h5q_walk_btree1(const h5q_btree1 *tree, const h5q_btree1_visitor *visitor, h5q_error *err);
 
 #endif

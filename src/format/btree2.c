@@ -157,3 +157,16 @@ bool h5q_walk_btree2(const h5q_btree2 *tree, const h5q_btree2_visitor *visitor, 
     h5q_map_free(&w.seen);
     return walked;
 }
+
+static bool accept_record(void *context, h5q_cursor *record) {
+    (void)context, (void)record;
+    return true;
+}
+
+bool h5q_verify_btree2(const h5q_volume *v, uint64_t address, h5q_btree2_kind kind, h5q_damage *damage,
+                       h5q_error *err) {
+    if (address == H5Q_NO_ADDRESS) return true;
+    h5q_btree2 tree;
+    if (!h5q_open_btree2(v, address, kind, &tree, err)) return h5q_step_over(damage, err);
+    return h5q_walk_btree2(&tree, &(h5q_btree2_visitor){.visit = accept_record, .damage = damage}, err);
+}

@@ -11,8 +11,13 @@ enum { H5Q_BTREE2_MAX_DEPTH = H5Q_CACHED_NODES - 1 };
 typedef enum {
     H5Q_BTREE2_HUGE = 1,
     H5Q_BTREE2_HUGE_FILTERED = 2,
+    H5Q_BTREE2_HUGE_DIRECT = 3,
+    H5Q_BTREE2_HUGE_DIRECT_FILTERED = 4,
     H5Q_BTREE2_LINK_NAMES = 5,
+    H5Q_BTREE2_LINK_ORDER = 6,
+    H5Q_BTREE2_SHARED = 7,
     H5Q_BTREE2_ATTRIBUTE_NAMES = 8,
+    H5Q_BTREE2_ATTRIBUTE_ORDER = 9,
     H5Q_BTREE2_CHUNKS = 10,
     H5Q_BTREE2_CHUNKS_FILTERED = 11
 } h5q_btree2_kind;
@@ -49,5 +54,9 @@ typedef struct {
 } h5q_btree2_visitor;
 
 bool h5q_walk_btree2(const h5q_btree2 *tree, const h5q_btree2_visitor *visitor, h5q_error *err);
+
+/* Load every node of the tree at `address`, if that is defined, stepping over faults into `damage`. */
+bool h5q_verify_btree2(const h5q_volume *v, uint64_t address, h5q_btree2_kind kind, h5q_damage *damage,
+                       h5q_error *err);
 
 #endif

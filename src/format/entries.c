@@ -1,13 +1,15 @@
 /* Links and attributes are stored alike: a few as header messages, many in a heap with a name index. */
 #include "format/entries.h"
 
+#include "format/btree2.h"
 #include "format/dense.h"
+#include "format/fractal_heap.h"
 #include "format/message/attribute.h"
 #include "format/message/link.h"
 #include "format/message/shared.h"
 #include "format/symbol_table.h"
 
-enum { TRACKS_ORDER = 0x01 };
+enum { TRACKS_ORDER = 0x01, INDEXES_ORDER = 0x02 };
 
 typedef struct {
     const h5q_volume *volume;
@@ -65,26 +67,43 @@ static bool collect_compact(const h5q_header *header, h5q_message_type type, h5q
     return true;
 }
 
-static bool collect_dense(const h5q_header *header, h5q_message_type type, h5q_entry_fn *add,
-                          h5q_entries *entries, h5q_error *err) {
+/* The link information or attribute information message. */
+typedef struct {
+    bool tracks_order;
+    uint64_t heap, name_index, order_index;
+} dense_info;
+
+static bool read_dense_info(const h5q_header *header, h5q_message_type type, dense_info *info,
+                            h5q_error *err) {
     bool of_links = type == H5Q_MESSAGE_LINK;
     h5q_message_type info_type = of_links ? H5Q_MESSAGE_LINK_INFO : H5Q_MESSAGE_ATTRIBUTE_INFO;
+    *info = (dense_info){false, H5Q_NO_ADDRESS, H5Q_NO_ADDRESS, H5Q_NO_ADDRESS};
     if (!header->first[info_type]) return true;
-    h5q_cursor info = h5q_message_cursor(header->volume, info_type, header->first[info_type], err);
-    h5q_version_byte(&info, 0, 0);
-    bool tracks_order = h5q_u8(&info) & TRACKS_ORDER;
-    if (tracks_order) h5q_skip(&info, of_links ? 8 : 2); /* the highest order so far */
-    if (of_links) entries->tracks_order = tracks_order;
+    h5q_cursor c = h5q_message_cursor(header->volume, info_type, header->first[info_type], err);
+    h5q_version_byte(&c, 0, 0);
+    unsigned flags = h5q_u8(&c);
+    info->tracks_order = flags & TRACKS_ORDER;
+    if (info->tracks_order) h5q_skip(&c, of_links ? 8 : 2); /* the highest order so far */
+    info->heap = h5q_address(&c);
+    info->name_index = h5q_address(&c);
+    if (flags & INDEXES_ORDER && h5q_left(&c)) info->order_index = h5q_address(&c);
+    return h5q_ok(err);
+}
+
+static bool collect_dense(const h5q_header *header, h5q_message_type type, h5q_entry_fn *add,
+                          h5q_entries *entries, h5q_error *err) {
+    dense_info info;
+    if (!read_dense_info(header, type, &info, err)) return h5q_step_over(&entries->damage, err);
+    if (type == H5Q_MESSAGE_LINK) entries->tracks_order = info.tracks_order;
     h5q_dense dense = {.volume = header->volume,
                        .type = type,
-                       .heap = h5q_address(&info),
+                       .heap = info.heap,
+                       .name_index = info.name_index,
                        .only = entries->only,
                        .add = add,
                        .context = &(collector){header->volume, entries},
                        .damage = &entries->damage};
-    dense.name_index = h5q_address(&info);
-    if (h5q_ok(err) && dense.heap != H5Q_NO_ADDRESS) h5q_walk_dense(&dense, err);
-    return h5q_ok(err) || h5q_step_over(&entries->damage, err);
+    return info.heap == H5Q_NO_ADDRESS || h5q_walk_dense(&dense, err) || h5q_step_over(&entries->damage, err);
 }
 
 static bool collect(const h5q_header *header, h5q_message_type type, h5q_entry_fn *add, h5q_entries *entries,
@@ -110,4 +129,22 @@ bool h5q_collect_links(const h5q_header *group, h5q_entries *entries, h5q_error 
 bool h5q_collect_attributes(const h5q_header *owner, h5q_entries *entries, h5q_error *err) {
     entries->tracks_order = owner->tracks_attribute_order;
     return collect(owner, H5Q_MESSAGE_ATTRIBUTE, add_attribute, entries, err);
+}
+
+static bool verify_dense(const h5q_header *header, h5q_message_type type, h5q_btree2_kind order_kind,
+                         h5q_damage *damage, h5q_error *err) {
+    dense_info info;
+    if (!read_dense_info(header, type, &info, err)) return h5q_step_over(damage, err);
+    return info.heap == H5Q_NO_ADDRESS ||
+           (h5q_verify_fractal_heap(header->volume, info.heap, damage, err) &&
+            h5q_verify_btree2(header->volume, info.order_index, order_kind, damage, err));
+}
+
+bool h5q_verify_entries(const h5q_header *header, h5q_damage *damage, h5q_error *err) {
+    h5q_cursor c;
+    if (h5q_find_message(header, H5Q_MESSAGE_SYMBOL_TABLE, &c, err))
+        h5q_verify_symbols(header->volume, &c, damage);
+    return (h5q_ok(err) || h5q_step_over(damage, err)) &&
+           verify_dense(header, H5Q_MESSAGE_LINK, H5Q_BTREE2_LINK_ORDER, damage, err) &&
+           verify_dense(header, H5Q_MESSAGE_ATTRIBUTE, H5Q_BTREE2_ATTRIBUTE_ORDER, damage, err);
 }

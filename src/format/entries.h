@@ -26,6 +26,9 @@ bool h5q_header_is_group(const h5q_header *header);
 bool h5q_collect_links(const h5q_header *group, h5q_entries *entries, h5q_error *err);
 bool h5q_collect_attributes(const h5q_header *owner, h5q_entries *entries, h5q_error *err);
 
+/* Verify what collecting passes by: indexes of creation order, unused heap blocks and free lists. */
+bool h5q_verify_entries(const h5q_header *header, h5q_damage *damage, h5q_error *err);
+
 bool h5q_add_item(h5q_entries *entries, const h5q_item *item, h5q_error *err);
 void h5q_free_entries(h5q_entries *entries);
 

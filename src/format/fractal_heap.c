@@ -5,6 +5,7 @@
 #include "base/checksum.h"
 #include "filter/pipeline.h"
 #include "format/btree2.h"
+#include "format/free_space.h"
 #include "format/message/pipeline.h"
 
 #include <stdlib.h>
@@ -22,7 +23,7 @@ typedef struct {
 
 struct h5q_fractal_heap {
     const h5q_volume *volume;
-    uint64_t address, huge_tree;
+    uint64_t address, huge_tree, free_space;
     unsigned id_size, flags, offset_width, length_width;
     uint64_t width, first_block_size, largest_direct_size;
     unsigned root_rows;
@@ -71,7 +72,9 @@ static bool decode_header(h5q_fractal_heap *heap, h5q_error *err) {
     uint32_t largest_managed = h5q_u32(&c);
     h5q_skip(&c, length_size); /* the next huge id */
     heap->huge_tree = h5q_address(&c);
-    h5q_skip(&c, 9 * length_size + offset_size); /* free space and statistics */
+    h5q_skip(&c, length_size); /* the amount of free space */
+    heap->free_space = h5q_address(&c);
+    h5q_skip(&c, 8 * length_size); /* statistics */
     decode_table(&c, largest_managed, heap);
     if (pipeline_size) {
         heap->root.stored_size = h5q_length(&c);
@@ -210,14 +213,20 @@ static int compare_huge_key(const void *key, h5q_cursor record) {
 }
 
 /* An id holds the object's place if that fits, and otherwise a key into a tree of places. */
+static h5q_btree2_kind huge_tree_kind(const h5q_fractal_heap *heap) {
+    const h5q_file_info *info = &heap->volume->info;
+    bool filtered = heap->pipeline.count;
+    if (info->offset_size + info->length_size + (filtered ? 4 + info->length_size : 0) < heap->id_size)
+        return filtered ? H5Q_BTREE2_HUGE_DIRECT_FILTERED : H5Q_BTREE2_HUGE_DIRECT;
+    return filtered ? H5Q_BTREE2_HUGE_FILTERED : H5Q_BTREE2_HUGE;
+}
+
 static h5q_cursor huge_object(h5q_fractal_heap *heap, h5q_cursor *id, const char *what) {
-    unsigned place_size =
-        id->offset_size + id->length_size + (heap->pipeline.count ? 4 + id->length_size : 0);
+    h5q_btree2_kind kind = huge_tree_kind(heap);
     h5q_cursor place = *id;
-    if (place_size >= heap->id_size) {
+    if (kind < H5Q_BTREE2_HUGE_DIRECT) {
         uint64_t key = h5q_uint(id, (unsigned)h5q_min(8, heap->id_size - 1));
         h5q_btree2 tree;
-        h5q_btree2_kind kind = heap->pipeline.count ? H5Q_BTREE2_HUGE_FILTERED : H5Q_BTREE2_HUGE;
         if (h5q_open_btree2(heap->volume, heap->huge_tree, kind, &tree, id->err))
             h5q_need(id, h5q_search_btree2(&tree, &heap->nodes, compare_huge_key, &key, &place, id->err),
                      "its huge object is missing");
@@ -236,4 +245,29 @@ h5q_cursor h5q_fractal_object(h5q_fractal_heap *heap, h5q_cursor *id, const char
 
 uint64_t h5q_fractal_position(const h5q_fractal_heap *heap, h5q_cursor id) {
     return h5q_u8(&id) >> 4 == ID_MANAGED ? h5q_uint(&id, heap->offset_width) : 0;
+}
+
+/* Each block states its own start, so none can be reached twice. */
+static bool verify_block(h5q_fractal_heap *heap, table_block block, h5q_damage *damage, h5q_error *err) {
+    if (block.where.address == H5Q_NO_ADDRESS) return true;
+    if (!block.rows) direct_block(heap, block.where, block.start, err);
+    uint64_t offset = block.start;
+    for (uint64_t entry = 0; entry < block.rows * heap->width && offset < UINT64_MAX; entry++) {
+        table_block child = descend(heap, block, offset, err);
+        if (!h5q_ok(err)) break;
+        if (!verify_block(heap, child, damage, err)) return false;
+        offset = h5q_add(offset, child.where.size);
+    }
+    return h5q_ok(err) || h5q_step_over(damage, err);
+}
+
+bool h5q_verify_fractal_heap(const h5q_volume *v, uint64_t address, h5q_damage *damage, h5q_error *err) {
+    if (address == H5Q_NO_ADDRESS) return true;
+    h5q_fractal_heap *heap = h5q_open_fractal_heap(v, address, err);
+    if (!heap) return h5q_step_over(damage, err);
+    bool finished = verify_block(heap, (table_block){heap->root, 0, heap->root_rows}, damage, err) &&
+                    h5q_verify_btree2(v, heap->huge_tree, huge_tree_kind(heap), damage, err) &&
+                    h5q_verify_free_space(v, heap->free_space, damage, err);
+    h5q_close_fractal_heap(heap);
+    return finished;
 }

@@ -2,6 +2,7 @@
 #ifndef H5Q_FORMAT_FRACTAL_HEAP_H
 #define H5Q_FORMAT_FRACTAL_HEAP_H
 
+#include "base/damage.h"
 #include "format/volume.h"
 
 /* For one thread at a time. */
@@ -15,5 +16,8 @@ h5q_cursor h5q_fractal_object(h5q_fractal_heap *heap, h5q_cursor *id, const char
 
 /* A key that puts ids in the order of their blocks: fetched in that order, each block is loaded once. */
 uint64_t h5q_fractal_position(const h5q_fractal_heap *heap, h5q_cursor id);
+
+/* Load every block of the heap at `address`, if that is defined, stepping over faults into `damage`. */
+bool h5q_verify_fractal_heap(const h5q_volume *v, uint64_t address, h5q_damage *damage, h5q_error *err);
 
 #endif

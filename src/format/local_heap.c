@@ -10,7 +10,7 @@ bool h5q_open_local_heap(const h5q_volume *v, uint64_t address, h5q_local_heap *
     h5q_skip(&c, 3);
     heap->volume = v;
     heap->size = h5q_length(&c);
-    h5q_skip(&c, c.length_size); /* the free list */
+    heap->first_free = h5q_uint_or_none(&c, c.length_size);
     heap->data_address = h5q_address(&c);
     return h5q_ok(err);
 }
@@ -27,4 +27,23 @@ const char *h5q_local_string(const h5q_local_heap *heap, uint64_t offset, h5q_ar
         return h5q_ok(err) ? h5q_arena_copy(arena, text, strlen(text), err) : NULL;
     }
     return NULL;
+}
+
+/* A free block starts with the offset of the next, then its own size. */
+bool h5q_verify_local_heap(const h5q_local_heap *heap, h5q_error *err) {
+    enum { END_OF_LIST = 1 };
+    if (!h5q_volume_holds(heap->volume, heap->data_address, heap->size, what, err)) return false;
+    uint64_t free_bytes = 0;
+    for (uint64_t offset = heap->first_free, next; offset != END_OF_LIST && offset != UINT64_MAX;
+         offset = next) {
+        uint8_t bytes[64];
+        uint64_t address = heap->data_address + h5q_min(offset, heap->size);
+        h5q_cursor c = h5q_peek(heap->volume, address, bytes, sizeof bytes, what, err);
+        next = h5q_uint_or_none(&c, c.length_size);
+        uint64_t size = h5q_length(&c);
+        free_bytes = h5q_add(free_bytes, h5q_max(size, c.position));
+        if (!h5q_need(&c, h5q_add(offset, size) <= heap->size && free_bytes <= heap->size, "bad free list"))
+            return false;
+    }
+    return true;
 }

@@ -78,13 +78,51 @@ static bool search(symbol_reader *r, const char *name, h5q_error *err) {
     return add_node(r, address, err);
 }
 
+static bool open_table(symbol_reader *r, const h5q_volume *v, h5q_cursor *message) {
+    r->tree = (h5q_btree1){v, H5Q_BTREE1_GROUP, h5q_address(message), message->length_size};
+    return h5q_open_local_heap(v, h5q_address(message), &r->names, message->err);
+}
+
 bool h5q_collect_symbols(const h5q_volume *v, h5q_cursor *message, h5q_entries *entries) {
     h5q_error *err = message->err;
-    symbol_reader r = {.tree = {v, H5Q_BTREE1_GROUP, h5q_address(message), message->length_size},
-                       .entries = entries};
-    if (!h5q_open_local_heap(v, h5q_address(message), &r.names, err)) return false;
-    bool collected = entries->only ? search(&r, entries->only, err)
-                                   : h5q_walk_btree1(&r.tree, visit_node, &r, &entries->damage, err);
+    symbol_reader r = {.entries = entries};
+    if (!open_table(&r, v, message)) return false;
+    bool collected =
+        entries->only
+            ? search(&r, entries->only, err)
+            : h5q_walk_btree1(&r.tree, &(h5q_btree1_visitor){visit_node, &r, &entries->damage, false}, err);
     h5q_buffer_free(&r.node_bytes);
     return collected;
+}
+
+/* Names must rise from the key before a node to the key after it. */
+static bool verify_names(void *context, h5q_cursor *key, uint64_t child) {
+    symbol_reader *r = context;
+    h5q_entries *entries = r->entries;
+    h5q_free_entries(entries);
+    const char *previous = h5q_local_string(&r->names, h5q_length(key), &entries->arena, key->err);
+    h5q_skip(key, key->offset_size);
+    const char *greatest = h5q_local_string(&r->names, h5q_length(key), &entries->arena, key->err);
+    if (!previous || !greatest || !add_node(r, child, key->err)) return false;
+    if (entries->damage.total) return true; /* listing the group tells of that */
+    const h5q_item *items = entries->items.items;
+    bool rises = true;
+    for (size_t i = 0; i < entries->items.count; previous = items[i++].entry.name)
+        rises &= strcmp(previous, items[i].entry.name) < 0;
+    return (rises && strcmp(previous, greatest) == 0) ||
+           h5q_fail(key->err, H5Q_CORRUPT, h5q_offset_of(r->tree.volume, child),
+                    "%s: its names disagree with the group's index, so links may be missing or misnamed",
+                    what);
+}
+
+bool h5q_verify_symbols(const h5q_volume *v, h5q_cursor *message, h5q_damage *damage) {
+    h5q_error *err = message->err;
+    h5q_entries entries = {.arena = {.budget = v->options->max_header_bytes}};
+    symbol_reader r = {.entries = &entries};
+    bool finished = open_table(&r, v, message) &&
+                    (h5q_verify_local_heap(&r.names, err) || h5q_step_over(damage, err)) &&
+                    h5q_walk_btree1(&r.tree, &(h5q_btree1_visitor){verify_names, &r, damage, true}, err);
+    h5q_buffer_free(&r.node_bytes);
+    h5q_free_entries(&entries);
+    return finished;
 }

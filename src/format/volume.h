@@ -10,6 +10,9 @@ enum { H5Q_SHARED_INDEXES = 8 };
 typedef struct {
     unsigned message_types; /* bit n stands for message type n */
     uint64_t heap_address;
+    uint64_t index_address; /* of a B-tree, or of a list of `count` records */
+    bool is_btree;
+    unsigned count;
 } h5q_shared_index;
 
 typedef struct {
@@ -17,6 +20,7 @@ typedef struct {
     const h5q_options *options; /* with every default filled in */
     h5q_file_info info;         /* addresses count from info.user_block */
     char truncation[112];       /* says how short the file is; empty if it is whole */
+    uint64_t extension;         /* the superblock extension's address, or 0 */
     h5q_shared_index shared[H5Q_SHARED_INDEXES];
 } h5q_volume;
 

@@ -1,17 +1,26 @@
 /* Chunks in a version 1 B-tree. A key is a stored size, a mask, and the coordinates of a chunk's first
- * element with one more for the byte within it. The tree has no checksums, so each node is tested for
- * order: a damaged key would otherwise make a chunk look unwritten, and read as the fill value. */
+ * element with one more for the byte within it. The tree has no checksums, so its nodes are tested against
+ * each other: a damaged key or count would otherwise make a chunk look unwritten, and read as the fill value.
+ */
 #include "format/btree1.h"
 #include "format/index/kinds.h"
 
 enum { SIZE_AND_MASK = 8, MOST_LEVELS = H5Q_CACHED_NODES };
 
+static const char gap[] = "its keys leave a gap that may hide chunks";
+
+/* A node on the path to the last leaf. Its bytes are in the node cache's buffer of the same depth. */
+typedef struct {
+    h5q_btree1_node node;
+    size_t entry;              /* in its parent */
+    const uint8_t *low, *high; /* the coordinates that its ancestors send to it; NULL for no bound */
+} step;
+
 typedef struct {
     h5q_index index;
     h5q_btree1 tree;
-    /* The path to the last leaf, by depth. The bytes are in the node cache's buffers. */
-    h5q_btree1_node path[MOST_LEVELS];
-    const h5q_chunk_visitor *visitor;
+    step path[MOST_LEVELS];
+    unsigned path_length;
 } btree1_index;
 
 /* In place, as this is the inner loop of every lookup; loading the node checked the bounds. */
@@ -35,36 +44,71 @@ static bool decode_start(const h5q_chunk_grid *grid, h5q_cursor *key, uint64_t *
     return h5q_ok(key->err);
 }
 
-/* Keys must rise, from the key of the parent's entry to below that of its next. */
-static bool check_keys(const h5q_chunk_grid *grid, const h5q_btree1_node *node, const h5q_btree1_node *parent,
-                       size_t entry) {
+static bool check_keys(const h5q_chunk_grid *grid, const step *s) {
     unsigned rank = grid->shape->rank;
     uint64_t start[H5Q_MAX_RANK];
-    for (size_t i = 0; i < node->children; i++) {
-        h5q_cursor key = h5q_btree1_entry(node, i);
+    for (size_t i = 0; i < s->node.children; i++) {
+        h5q_cursor key = h5q_btree1_entry(&s->node, i);
         if (!decode_start(grid, &key, start)) return false;
-        bool after = i ? compare_key(coordinates_at(node, i - 1), start, rank) < 0
-                       : !parent || compare_key(coordinates_at(parent, entry), start, rank) <= 0;
-        bool before = !parent || entry + 1 == parent->children ||
-                      compare_key(coordinates_at(parent, entry + 1), start, rank) > 0;
+        bool after = i ? compare_key(coordinates_at(&s->node, i - 1), start, rank) < 0
+                       : !s->low || compare_key(s->low, start, rank) <= 0;
+        bool before = !s->high || compare_key(s->high, start, rank) > 0;
         if (!h5q_need(&key, after && before, "its keys are out of order")) return false;
     }
     return true;
 }
 
-static const h5q_btree1_node *load_node(btree1_index *b, unsigned depth, size_t entry, h5q_error *err) {
-    const h5q_btree1_node *parent = depth ? &b->path[depth - 1] : NULL;
-    uint64_t address = parent ? h5q_btree1_child(parent, entry) : b->tree.root;
-    h5q_btree1_node *node = &b->path[depth];
-    h5q_node *cached = &b->index.nodes.nodes[depth];
-    node->entries.err = err;
-    if (cached->last_use && cached->address == address) return node;
-    cached->address = address;
-    cached->last_use =
-        h5q_load_btree1_node(&b->tree, address, parent ? parent->level : 0, &cached->bytes, node, err) &&
-        h5q_need(&node->entries, node->level < MOST_LEVELS, "the tree is too deep") &&
-        check_keys(b->index.grid, node, parent, entry);
-    return cached->last_use ? node : NULL;
+static const step *load_step(btree1_index *b, unsigned depth, size_t entry, h5q_error *err) {
+    step *s = &b->path[depth];
+    s->node.entries.err = err;
+    if (depth < b->path_length && s->entry == entry) return s;
+    const h5q_btree1_node *parent = depth ? &s[-1].node : NULL;
+    *s = (step){.entry = entry};
+    if (parent) {
+        s->low = entry ? coordinates_at(parent, entry) : s[-1].low;
+        s->high = entry + 1 < parent->children ? coordinates_at(parent, entry + 1) : s[-1].high;
+    }
+    bool loaded =
+        h5q_load_btree1_node(&b->tree, parent ? h5q_btree1_child(parent, entry) : b->tree.root,
+                             parent ? parent->level : 0, &b->index.nodes.nodes[depth].bytes, &s->node, err) &&
+        h5q_need(&s->node.entries, s->node.level < MOST_LEVELS, "the tree is too deep") &&
+        check_keys(b->index.grid, s);
+    b->path_length = depth + loaded;
+    return loaded ? s : NULL;
+}
+
+/* A leaf's closing key describes a chunk only if that chunk is the next leaf's first. Anywhere else, with an
+ * address after it, it is an entry that a damaged count has cut off. */
+static bool has_hidden_entry(const btree1_index *b, const h5q_btree1_node *leaf) {
+    h5q_cursor key = h5q_btree1_entry(leaf, leaf->children);
+    uint32_t size = h5q_u32(&key);
+    h5q_skip(&key, leaf->key_size - 12);
+    if (size == 0 || h5q_u64(&key) != 0) return false;
+    const h5q_volume *v = b->tree.volume;
+    uint8_t bytes[32];
+    h5q_error ignored;
+    h5q_cursor next = h5q_peek(v, key.origin + key.position - v->info.user_block, bytes, sizeof bytes,
+                               key.what, h5q_clear(&ignored));
+    uint64_t address = h5q_address(&next);
+    return address && size <= h5q_bytes_from(v, address);
+}
+
+static void load_key(const h5q_btree1_node *node, size_t index, unsigned rank, uint64_t *start) {
+    for (size_t d = 0; d < rank; d++) start[d] = h5q_load_le(coordinates_at(node, index) + 8 * d, 8);
+}
+
+/* Fail unless the leaf, which lacks the chunk at `start`, is the place where it would be. */
+static bool check_absence(const btree1_index *b, const h5q_btree1_node *leaf, const uint64_t *start) {
+    unsigned rank = b->index.grid->shape->rank;
+    uint64_t end[H5Q_MAX_RANK];
+    load_key(leaf, leaf->children, rank, end);
+    bool is_before = compare_key(coordinates_at(leaf, 0), start, rank) > 0;
+    bool is_after = compare_key(coordinates_at(leaf, leaf->children), start, rank) <= 0;
+    bool overshoots = leaf->children && compare_key(coordinates_at(leaf, leaf->children - 1), end, rank) > 0;
+    bool in_doubt = overshoots || (is_before && leaf->left != H5Q_NO_ADDRESS) ||
+                    (is_after && (leaf->right != H5Q_NO_ADDRESS || has_hidden_entry(b, leaf)));
+    h5q_cursor c = leaf->entries;
+    return h5q_need(&c, !in_doubt, gap);
 }
 
 static bool open_tree(h5q_index *index, h5q_error *err) {
@@ -72,7 +116,7 @@ static bool open_tree(h5q_index *index, h5q_error *err) {
     const h5q_chunk_grid *grid = index->grid;
     b->tree = (h5q_btree1){grid->volume, H5Q_BTREE1_CHUNKS, grid->layout->address,
                            SIZE_AND_MASK + 8 * ((size_t)grid->shape->rank + 1)};
-    return load_node(b, 0, 0, err);
+    return load_step(b, 0, 0, err);
 }
 
 static size_t keys_not_after(const h5q_btree1_node *node, const uint64_t *start, unsigned rank) {
@@ -95,34 +139,63 @@ static bool decode_record(h5q_cursor key, uint64_t address, h5q_chunk_record *re
 }
 
 static bool find(h5q_index *index, const uint64_t *position, h5q_chunk_record *record, h5q_error *err) {
+    btree1_index *b = (btree1_index *)index;
     unsigned rank = index->grid->shape->rank;
     uint64_t start[H5Q_MAX_RANK];
     for (unsigned d = 0; d < rank; d++) start[d] = position[d] * index->grid->layout->chunk_dims[d];
     size_t entry = 0;
     for (unsigned depth = 0;; depth++) {
-        const h5q_btree1_node *node = load_node((btree1_index *)index, depth, entry, err);
-        if (!node || !node->children) return node;
+        const step *s = load_step(b, depth, entry, err);
+        if (!s) return false;
+        const h5q_btree1_node *node = &s->node;
         entry = h5q_max(keys_not_after(node, start, rank), 1) - 1;
         if (node->level) continue;
-        return compare_key(coordinates_at(node, entry), start, rank) != 0 ||
-               decode_record(h5q_btree1_entry(node, entry), h5q_btree1_child(node, entry), record);
+        if (!node->children || compare_key(coordinates_at(node, entry), start, rank) != 0)
+            return check_absence(b, node, start);
+        return decode_record(h5q_btree1_entry(node, entry), h5q_btree1_child(node, entry), record);
     }
 }
 
-static bool visit_key(void *context, h5q_cursor *key, uint64_t child) {
-    const btree1_index *b = context;
+static bool visit_entry(const btree1_index *b, const h5q_btree1_node *leaf, size_t entry,
+                        const h5q_chunk_visitor *visitor) {
     const h5q_chunk_grid *grid = b->index.grid;
     h5q_chunk_record record;
     uint64_t position[H5Q_MAX_RANK];
-    if (!decode_record(*key, child, &record) || !decode_start(grid, key, position)) return false;
+    load_key(leaf, entry, grid->shape->rank, position);
     for (unsigned d = 0; d < grid->shape->rank; d++) position[d] /= grid->layout->chunk_dims[d];
-    return b->visitor->visit(b->visitor->context, position, &record, key->err);
+    return decode_record(h5q_btree1_entry(leaf, entry), h5q_btree1_child(leaf, entry), &record) &&
+           visitor->visit(visitor->context, position, &record, leaf->entries.err);
+}
+
+/* Test the two places that a leaf may be sent for and not cover: before its first key, and from its last. */
+static bool check_ends(const btree1_index *b, const step *leaf) {
+    unsigned rank = b->index.grid->shape->rank;
+    uint64_t first[H5Q_MAX_RANK], end[H5Q_MAX_RANK];
+    load_key(&leaf->node, 0, rank, first);
+    load_key(&leaf->node, leaf->node.children, rank, end);
+    h5q_cursor c = leaf->node.entries;
+    bool meets_next = leaf->high && compare_key(leaf->high, end, rank) <= 0;
+    return h5q_need(&c,
+                    leaf->low ? compare_key(leaf->low, first, rank) == 0 : leaf->node.left == H5Q_NO_ADDRESS,
+                    gap) &&
+           (meets_next || check_absence(b, &leaf->node, end));
+}
+
+/* The bounds of a level's nodes do not overlap, so none is walked twice. */
+static bool walk_node(btree1_index *b, unsigned depth, size_t entry, const h5q_chunk_visitor *visitor,
+                      h5q_error *err) {
+    const step *s = load_step(b, depth, entry, err);
+    if (!s) return false;
+    for (size_t i = 0; i < s->node.children; i++) {
+        bool walked =
+            s->node.level ? walk_node(b, depth + 1, i, visitor, err) : visit_entry(b, &s->node, i, visitor);
+        if (!walked && !h5q_step_over(visitor->damage, err)) return false;
+    }
+    return s->node.level || check_ends(b, s);
 }
 
 static bool walk(h5q_index *index, const h5q_chunk_visitor *visitor, h5q_error *err) {
-    btree1_index *b = (btree1_index *)index;
-    b->visitor = visitor;
-    return h5q_walk_btree1(&b->tree, visit_key, b, visitor->damage, err);
+    return walk_node((btree1_index *)index, 0, 0, visitor, err) || h5q_step_over(visitor->damage, err);
 }
 
 const h5q_index_ops h5q_btree1_index = {sizeof(btree1_index), open_tree, find, walk, NULL};

@@ -1,6 +1,7 @@
 #include "format/message/shared.h"
 
 #include "base/checksum.h"
+#include "format/btree2.h"
 #include "format/fractal_heap.h"
 
 enum { IN_SHARED_HEAP = 1, HEAP_ID_SIZE = 8, MOST_HOPS = 4 };
@@ -13,13 +14,37 @@ bool h5q_read_shared_table(h5q_volume *v, h5q_cursor *message) {
     uint8_t bytes[8 + H5Q_SHARED_INDEXES * 80];
     h5q_cursor c = h5q_peek(v, address, bytes, sizeof bytes, "shared message table", message->err);
     h5q_signature(&c, "SMTB");
+    h5q_shared_index indexes[H5Q_SHARED_INDEXES] = {0};
     for (unsigned i = 0; i < count; i++) {
-        h5q_skip(&c, 2); /* version and kind of index */
-        v->shared[i].message_types = h5q_u16(&c);
-        h5q_skip(&c, 10 + c.offset_size); /* the index, which only writers use */
-        v->shared[i].heap_address = h5q_address(&c);
+        h5q_skip(&c, 1); /* version */
+        indexes[i].is_btree = h5q_u8(&c);
+        indexes[i].message_types = h5q_u16(&c);
+        h5q_skip(&c, 8); /* when to share, and when to change the kind of index */
+        indexes[i].count = h5q_u16(&c);
+        indexes[i].index_address = h5q_address(&c);
+        indexes[i].heap_address = h5q_address(&c);
     }
-    return h5q_checksum(&c);
+    if (h5q_checksum(&c)) memcpy(v->shared, indexes, sizeof indexes);
+    return h5q_ok(c.err);
+}
+
+/* A record is a kind and a hash, then a count and a heap id, or else a place in an object header. */
+static bool verify_list(const h5q_volume *v, const h5q_shared_index *index, h5q_error *err) {
+    uint64_t record_size = 9 + h5q_max(HEAP_ID_SIZE, v->info.offset_size);
+    h5q_buffer bytes = {0};
+    h5q_cursor c =
+        h5q_load(v, index->index_address, 8 + index->count * record_size, &bytes, "shared message list", err);
+    bool sound = h5q_signature(&c, "SMLI") && h5q_trailing_checksum(&c);
+    h5q_buffer_free(&bytes);
+    return sound;
+}
+
+bool h5q_verify_shared_index(const h5q_volume *v, const h5q_shared_index *index, h5q_damage *damage,
+                             h5q_error *err) {
+    if (!index->message_types || index->index_address == H5Q_NO_ADDRESS) return true;
+    return (index->is_btree ? h5q_verify_btree2(v, index->index_address, H5Q_BTREE2_SHARED, damage, err)
+                            : verify_list(v, index, err) || h5q_step_over(damage, err)) &&
+           h5q_verify_fractal_heap(v, index->heap_address, damage, err);
 }
 
 static uint64_t heap_of(const h5q_volume *v, h5q_message_type type) {

@@ -2,10 +2,13 @@
 #ifndef H5Q_FORMAT_MESSAGE_SHARED_H
 #define H5Q_FORMAT_MESSAGE_SHARED_H
 
+#include "base/damage.h"
 #include "format/header.h"
 
 /* Read the table of heaps that a superblock extension `message` points at into v->shared. */
 bool h5q_read_shared_table(h5q_volume *v, h5q_cursor *message);
+bool h5q_verify_shared_index(const h5q_volume *v, const h5q_shared_index *index, h5q_damage *damage,
+                             h5q_error *err);
 
 /* Move `c` from a shared message to the real body, loaded into `arena`. If that is in another object's
  * header and `committed` is not NULL, it receives that object's address. */

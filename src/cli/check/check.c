@@ -1,0 +1,64 @@
+/* The `check` command: a verdict on each file. */
+#include "cli/check/inspect.h"
+#include "cli/commands.h"
+#include "cli/open.h"
+#include "cli/progress.h"
+
+#include <unistd.h>
+
+typedef struct {
+    h5q_options open;
+    bool is_json;
+} check_settings;
+
+static const option options[] = {
+    {.help = "Options"},
+    {0, "json", NO_VALUE, NULL, "print one line of JSON for each file", set_flag,
+     offsetof(check_settings, is_json)},
+    {0},
+};
+
+static const command_syntax syntax = {
+    "check", "FILE...",
+    "Verify every structure, checksum and chunk. The exit status is 0 if the files are sound, 1 if one is\n"
+    "damaged, and 2 if one could not be checked.",
+    options};
+
+static void take_message(reporter *r, const h5q_error *message, bool is_warning) {
+    add_cause((findings *)r, is_warning ? WARNING : severity_of(message), (place){0}, message);
+}
+
+static verdict check_file(const check_settings *settings, const char *name, output *out) {
+    findings f = {
+        .reporter = {.file = name, .divert = take_message}, .out = out, .is_json = settings->is_json};
+    h5q_file *file = open_input(&f.reporter, &settings->open);
+    if (file) {
+        const h5q_file_info *info = h5q_describe_file(file);
+        if (info->left_open)
+            add_cause(&f, WARNING, (place){0},
+                      &(h5q_error){H5Q_OK, H5Q_NO_ADDRESS, "a writer has the file open, or never closed it"});
+        begin_progress(f.reporter.file, info->size);
+        inspect_file(file, &f);
+        end_progress();
+    }
+    h5q_close(file);
+    return close_findings(&f);
+}
+
+int run_check(int argc, char **argv) {
+    check_settings settings = {0};
+    command_line line = {.open = &settings.open};
+    parse_result parsed = parse_command_line(&syntax, &settings, argc, argv, &line);
+    if (parsed != PARSE_OK) return parsed == PARSE_DONE ? SOUND : UNCHECKED;
+    if (!line.operand_count) {
+        complain("no file was named; see 'h5quill check --help'");
+        return UNCHECKED;
+    }
+    output out = {.descriptor = STDOUT_FILENO};
+    verdict worst = SOUND;
+    for (int i = 0; i < line.operand_count && !out.failure; i++) {
+        verdict result = check_file(&settings, line.operands[i], &out);
+        if (result > worst) worst = result;
+    }
+    return (int)(finish_output(&out, "standard output") ? worst : UNCHECKED);
+}

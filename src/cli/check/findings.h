@@ -1,0 +1,37 @@
+/* The report on one file: its findings as they come, then a verdict. */
+#ifndef H5Q_CLI_CHECK_FINDINGS_H
+#define H5Q_CLI_CHECK_FINDINGS_H
+
+#include "cli/report.h"
+
+/* The values are exit statuses. */
+typedef enum { SOUND, DAMAGED, UNCHECKED } verdict;
+
+typedef enum {
+    WARNING,
+    DAMAGE,
+    OBSTACLE /* something could not be checked */
+} severity;
+
+typedef struct {
+    const char *path, *attribute; /* either may be NULL */
+    unsigned rank;
+} place;
+
+/* Set the first three fields, and zero the rest. */
+typedef struct {
+    reporter reporter; /* first, so that its `divert` can find the rest */
+    output *out;
+    bool is_json;
+    uint64_t counts[OBSTACLE + 1];
+} findings;
+
+/* Whether a failure is damage or an obstacle. */
+severity severity_of(const h5q_error *cause);
+
+/* Any thread may add. A loss whose count is 0 is only its cause. */
+void add_finding(findings *f, severity level, place at, const h5q_loss *loss);
+void add_cause(findings *f, severity level, place at, const h5q_error *cause);
+verdict close_findings(findings *f);
+
+#endif
