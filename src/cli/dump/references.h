@@ -1,0 +1,24 @@
+/* Naming the target of a reference, in DDL and in XML. */
+#ifndef H5Q_CLI_DUMP_REFERENCES_H
+#define H5Q_CLI_DUMP_REFERENCES_H
+
+#include "cli/catalog.h"
+#include "text/plan.h"
+
+/* h5dump names an object that has several links by a walk in stored order, which `targets` holds. */
+typedef struct {
+    catalog *paths, *targets;
+} target_names;
+
+/* GROUP, DATASET, DATATYPE or ATTRIBUTE. */
+const char *target_keyword(const h5q_reference *reference, const h5q_object *object);
+void append_target_path(target_names names, const h5q_reference *reference, const h5q_object *object,
+                        text *out);
+
+/* Whether a failure to open a target only means that it was deleted. */
+bool is_target_gone(const h5q_error *error);
+
+/* A reference inside a compound, array or sequence. False if the value is lost. */
+bool append_nested_reference(target_names names, printer *p, const h5q_reference *reference);
+
+#endif
