@@ -1,6 +1,8 @@
 #include "cli/commands.h"
+#include "cli/diff/diff.h"
 #include "cli/help.h"
 #include "cli/report.h"
+#include "cli/stats/stats.h"
 
 #include <unistd.h>
 
@@ -10,6 +12,8 @@ static const struct {
 } commands[] = {
     {"dump", "print a file as h5dump does", run_dump},
     {"check", "verify every structure, checksum and chunk", run_check},
+    {"stats", "sum up the numbers of each dataset", run_stats},
+    {"diff", "show what differs between two files", run_diff},
 };
 
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };

@@ -1,0 +1,41 @@
+/* Comparing elements of two arrays as their pairing says. */
+#ifndef H5Q_DIFF_ELEMENTS_H
+#define H5Q_DIFF_ELEMENTS_H
+
+#include "cli/catalog.h"
+#include "cli/diff/numbers.h"
+#include "cli/diff/pairing.h"
+
+/* One side's value where two elements differ. */
+typedef struct {
+    const h5q_type *number; /* the type of `bytes`; NULL if they are text */
+    text bytes;
+} sample;
+
+/* The first part in which two elements differ. */
+typedef struct {
+    uint64_t ordinal;
+    text within; /* such as ".position[2]"; empty for a plain element */
+    sample samples[2];
+} place;
+
+/* One thread's means to compare. */
+typedef struct {
+    const h5q_object *arrays[2];
+    h5q_heap *heaps[2];
+    catalog *paths[2];
+    tolerance tolerance;
+    distance distance;   /* grows with each call */
+    h5q_error faults[2]; /* set when a side's value is unreadable, which then is not found to differ */
+    text targets[2];     /* scratch */
+    place *place;        /* while locating */
+} comparer;
+
+/* Set differs[i] for each pair of elements that differs. */
+void compare_elements(comparer *c, const pairing *p, run r, bool *differs);
+
+/* Fill in where and how the one pair in `r` differs. */
+void locate_difference(comparer *c, const pairing *p, run r, place *found);
+void free_place(place *p);
+
+#endif

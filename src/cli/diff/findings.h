@@ -1,0 +1,37 @@
+/* Printing differences as they are found, for people or as JSON. */
+#ifndef H5Q_DIFF_FINDINGS_H
+#define H5Q_DIFF_FINDINGS_H
+
+#include "cli/diff/values.h"
+#include "cli/terminal.h"
+
+typedef struct {
+    output out;
+    terminal terminal;
+    bool json;
+    const char *files[2];
+    uint64_t count;
+} findings;
+
+/* The two things being compared. */
+typedef struct {
+    const char *paths[2];
+    const char *attribute; /* or NULL */
+} subject;
+
+/* Such as "/run/adc", or "/run/adc@units" for an attribute. */
+void append_subject(text *t, const subject *s, int side);
+
+void begin_findings(findings *f);
+/* `is_complete` unless something could not be compared. */
+void end_findings(findings *f, bool is_complete);
+
+/* Each takes a description for each side, which is NULL if that side lacks the object or member. */
+void print_object_difference(findings *f, const subject *s, const char *const kinds[2]);
+void print_type_difference(findings *f, const subject *s, const char *member, const char *const types[2]);
+
+void print_shape_difference(findings *f, const subject *s, const h5q_shape *const shapes[2]);
+void print_value_differences(findings *f, const subject *s, const h5q_shape *shape,
+                             const value_differences *d);
+
+#endif

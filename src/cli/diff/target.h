@@ -1,0 +1,11 @@
+/* What a reference points to, as text that does not depend on how its file is laid out. */
+#ifndef H5Q_DIFF_TARGET_H
+#define H5Q_DIFF_TARGET_H
+
+#include "cli/catalog.h"
+
+/* Such as "/group/data", "/data[0:2,5:6]", "/group@units", "other.h5:/data" or "null". An object that no
+ * link leads to is known only by its address: "#800". */
+void append_target(text *t, catalog *paths, const h5q_object *array, const h5q_reference *reference);
+
+#endif

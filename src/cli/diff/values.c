@@ -1,0 +1,202 @@
+#include "cli/diff/values.h"
+
+#include "cli/progress.h"
+#include "cli/slab_losses.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+typedef struct {
+    comparer comparer;
+    value_differences found; /* in the slab at hand */
+    held_losses losses[2];
+} worker;
+
+struct value_scanner {
+    h5q_file *files[2];
+    reporter *reporters;
+    catalog *paths[2];
+    tolerance tolerance;
+    bool stops_at_first;
+    worker *workers;
+    size_t slots;
+};
+
+/* One pair of arrays. */
+typedef struct {
+    const value_scanner *scanner;
+    const h5q_object *const *arrays;
+    const pairing *pairing;
+    slice whole;
+    loss_log logs[2];
+    value_differences total;
+    atomic_bool has_all_places; /* spares later slabs the work of locating theirs */
+} job;
+
+value_scanner *new_value_scanner(h5q_file *const files[2], reporter reporters[2], tolerance allowed,
+                                 bool stops_at_first) {
+    size_t slots = 2 * (size_t)h5q_describe_file(files[0])->threads;
+    value_scanner *s = must_allocate(1, sizeof *s);
+    *s = (value_scanner){.files = {files[0], files[1]},
+                         .reporters = reporters,
+                         .paths = {new_catalog(H5Q_BY_NAME, false), new_catalog(H5Q_BY_NAME, false)},
+                         .tolerance = allowed,
+                         .stops_at_first = stops_at_first,
+                         .workers = must_allocate(slots, sizeof(worker)),
+                         .slots = slots};
+    return s;
+}
+
+void free_value_scanner(value_scanner *s) {
+    for (int side = 0; side < 2; side++) {
+        for (worker *w = s->workers; w < s->workers + s->slots; w++) {
+            h5q_close_heap(w->comparer.heaps[side]);
+            text_free(&w->comparer.targets[side]);
+            h5q_vector_free(&w->losses[side]);
+        }
+        free_catalog(s->paths[side]);
+    }
+    free(s->workers);
+    free(s);
+}
+
+void free_value_differences(value_differences *d) {
+    for (size_t i = 0; i < d->place_count; i++) free_place(&d->places[i]);
+    *d = (value_differences){0};
+}
+
+static worker *ready_worker(const job *j, unsigned slot) {
+    worker *w = &j->scanner->workers[slot];
+    comparer *c = &w->comparer;
+    for (int side = 0; side < 2; side++) {
+        c->arrays[side] = j->arrays[side];
+        c->paths[side] = j->scanner->paths[side];
+        if (!c->heaps[side]) c->heaps[side] = h5q_open_heap(j->scanner->files[side], NULL);
+        if (!c->heaps[side]) out_of_memory();
+    }
+    c->tolerance = j->scanner->tolerance;
+    c->distance = (distance){0};
+    return w;
+}
+
+static run run_at(const job *j, const h5q_slab *slab, size_t start, size_t count) {
+    run r = {.count = count};
+    for (int side = 0; side < 2; side++) {
+        r.stride[side] = j->pairing->types[side]->size;
+        r.at[side] = (const uint8_t *)slab->values[side] + start * r.stride[side];
+    }
+    return r;
+}
+
+static void count_difference(const job *j, worker *w, const h5q_slab *slab, size_t index) {
+    w->found.differing++;
+    if (w->found.place_count == PLACES_SHOWN || j->has_all_places) return;
+    place *p = &w->found.places[w->found.place_count++];
+    p->ordinal = slab->first + index;
+    locate_difference(&w->comparer, j->pairing, run_at(j, slab, index, 1), p);
+}
+
+/* True if there were any. */
+static bool hold_faults(worker *w, uint64_t ordinal) {
+    bool any = false;
+    for (int side = 0; side < 2; side++) {
+        h5q_error *fault = &w->comparer.faults[side];
+        if (fault->code == H5Q_OK) continue;
+        hold_loss(&w->losses[side], ordinal, fault);
+        fault->code = H5Q_OK;
+        any = true;
+    }
+    return any;
+}
+
+static void compare_batch(const job *j, worker *w, const h5q_slab *slab, size_t start, size_t count) {
+    bool differs[BATCH];
+    memset(differs, 0, count);
+    compare_elements(&w->comparer, j->pairing, run_at(j, slab, start, count), differs);
+    bool any = memchr(differs, true, count);
+    for (size_t i = 0; any && i < count; i++)
+        if (differs[i]) count_difference(j, w, slab, start + i);
+    if (!hold_faults(w, slab->first + start) || any) w->found.compared += count;
+}
+
+/* Indirect elements are taken one at a time, to know which one a fault belongs to. */
+static bool compare_slab(void *context, const h5q_slab *slab) {
+    const job *j = context;
+    worker *w = ready_worker(j, slab->slot);
+    size_t most = j->pairing->types[0]->indirect || j->pairing->types[1]->indirect ? 1 : BATCH;
+    for (size_t at = 0, count; (count = next_intact(slab, 2, &at, most)); at += count)
+        compare_batch(j, w, slab, at, count);
+    return true;
+}
+
+static bool merge_slab(void *context, const h5q_slab *slab) {
+    job *j = context;
+    worker *w = &j->scanner->workers[slab->slot];
+    j->total.compared += w->found.compared;
+    j->total.differing += w->found.differing;
+    merge_distances(&j->total.distance, &w->comparer.distance);
+    for (size_t i = 0; i < w->found.place_count && j->total.place_count < PLACES_SHOWN; i++) {
+        j->total.places[j->total.place_count++] = w->found.places[i];
+        w->found.places[i] = (place){0};
+    }
+    j->has_all_places = j->total.place_count == PLACES_SHOWN;
+    free_value_differences(&w->found);
+    for (int side = 0; side < 2; side++) log_held_losses(&w->losses[side], &j->whole, &j->logs[side]);
+    advance_progress(slab->count);
+    return !(j->scanner->stops_at_first && j->total.differing);
+}
+
+static bool note_loss(void *context, const h5q_loss *loss) {
+    clear_progress();
+    log_loss(&((job *)context)->logs[loss->array], loss);
+    return true;
+}
+
+static bool stop(void *context, const h5q_slab *slab) {
+    (void)context, (void)slab;
+    return false;
+}
+
+static bool overlook(void *context, const h5q_loss *loss) {
+    (void)context, (void)loss;
+    return true;
+}
+
+/* A failed scan does not say which array failed it, so each is tried alone. Both are blamed if neither fails.
+ */
+static void report_failure(const job *j, const h5q_error *failure) {
+    h5q_consumer probe = {.size = sizeof probe, .finish = stop, .lose = overlook};
+    h5q_error own[2];
+    bool fails[2];
+    for (int side = 0; side < 2; side++)
+        fails[side] = h5q_scan(&j->arrays[side], 1, NULL, &probe, &own[side]) != H5Q_STOPPED;
+    for (int side = 0; side < 2; side++)
+        if (fails[side] || !fails[!side])
+            report_error(j->logs[side].reporter, j->logs[side].path, fails[side] ? &own[side] : failure);
+}
+
+/* A scan that ends early leaves slabs that were compared but never merged. */
+static void drop_unmerged(value_scanner *s) {
+    for (worker *w = s->workers; w < s->workers + s->slots; w++) {
+        free_value_differences(&w->found);
+        w->losses[0].count = w->losses[1].count = 0;
+    }
+}
+
+value_differences compare_values(value_scanner *s, const h5q_object *const arrays[2],
+                                 const char *const names[2], const pairing *p) {
+    const h5q_shape *shape = h5q_describe(arrays[0])->shape;
+    job j = {.scanner = s, .arrays = arrays, .pairing = p};
+    for (int side = 0; side < 2; side++)
+        j.logs[side] = (loss_log){.reporter = &s->reporters[side], .path = names[side], .rank = shape->rank};
+    h5q_error error;
+    resolve_slice(NULL, shape, &j.whole, &error);
+    h5q_consumer consumer = {sizeof consumer, &j, compare_slab, merge_slab, note_loss};
+    begin_progress(names[0], shape->elements);
+    h5q_status status = h5q_scan(arrays, 2, NULL, &consumer, &error);
+    end_progress();
+    for (int side = 0; side < 2; side++) close_loss_log(&j.logs[side]);
+    if (status != H5Q_OK) drop_unmerged(s);
+    if (status != H5Q_OK && status != H5Q_STOPPED) report_failure(&j, &error);
+    return j.total;
+}

@@ -1,0 +1,44 @@
+#include "cli/number_batch.h"
+
+#include "text/json.h"
+
+#include <float.h>
+#include <math.h>
+
+h5q_native batch_native(const h5q_type *type) {
+    if (type->native >= H5Q_FLOAT32) return type->native;
+    if (type->precision > 64) return H5Q_LONG_DOUBLE;
+    return type->is_signed ? H5Q_INT64 : H5Q_UINT64;
+}
+
+/* h5q_convert is fast only towards a type's own native type, so narrow integers are widened here. */
+#define LOAD_NARROW(narrow_type, wide)                                                                       \
+    do {                                                                                                     \
+        narrow_type narrow[BATCH];                                                                           \
+        h5q_convert(type, values, stride, count, type->native, narrow, NULL);                                \
+        for (size_t i = 0; i < count; i++) (wide)[i] = narrow[i];                                            \
+    } while (0)
+
+void load_batch(const h5q_type *type, const uint8_t *values, size_t stride, size_t count, number_batch *out) {
+    switch (type->native) {
+    case H5Q_INT8: LOAD_NARROW(int8_t, out->signed_); break; // NOLINT(bugprone-signed-char-misuse)
+    case H5Q_INT16: LOAD_NARROW(int16_t, out->signed_); break;
+    case H5Q_INT32: LOAD_NARROW(int32_t, out->signed_); break;
+    case H5Q_UINT8: LOAD_NARROW(uint8_t, out->unsigned_); break;
+    case H5Q_UINT16: LOAD_NARROW(uint16_t, out->unsigned_); break;
+    case H5Q_UINT32: LOAD_NARROW(uint32_t, out->unsigned_); break;
+    default: h5q_convert(type, values, stride, count, batch_native(type), out, NULL);
+    }
+}
+
+void append_real(text *t, long double value, const h5q_type *type, bool as_json) {
+    char *at = text_reserve(t, SHORTEST_ROOM);
+    bool is_extended = type ? batch_native(type) == H5Q_LONG_DOUBLE
+                            : fabsl(value) > DBL_MAX || (value != 0 && (double)value == 0);
+    if (is_extended && isfinite(value)) {
+        text_commit(t, put_shortest_long(at, value));
+        return;
+    }
+    float_format format = type && !is_extended ? float_format_of(type) : DOUBLE_FORMAT;
+    text_commit(t, (as_json ? put_json_float : put_shortest_as)(at, (double)value, format));
+}

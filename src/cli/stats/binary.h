@@ -1,0 +1,39 @@
+/* Finite numbers of every type in one exact form, so that all statistics are integer arithmetic. */
+#ifndef H5Q_STATS_BINARY_H
+#define H5Q_STATS_BINARY_H
+
+#include "cli/number_batch.h"
+
+/* mantissa * 2^shift, in units of its type's binary_scale. Of two magnitudes of one type, that with the
+ * larger shift is larger. Zero is never negative. */
+typedef struct {
+    uint64_t mantissa;
+    unsigned shift;
+    bool negative;
+} binary;
+
+typedef struct {
+    int unit; /* the exponent of 2 that a mantissa of 1 stands for at shift 0 */
+    unsigned most_shift;
+} binary_scale;
+
+binary_scale scale_of(const h5q_type *type);
+
+typedef struct {
+    size_t finite, nans; /* the others are infinite */
+    binary values[BATCH];
+} binary_batch;
+
+void load_binaries(const h5q_type *type, const uint8_t *values, size_t stride, size_t count,
+                   binary_batch *out);
+
+long double binary_value(binary b, binary_scale scale);
+
+/* Without a branch, because the signs of real data cannot be predicted. */
+static inline bool is_below(binary a, binary b) {
+    uint64_t flip_a = -(uint64_t)a.negative, flip_b = -(uint64_t)b.negative;
+    int64_t rank_a = (int64_t)(a.shift ^ flip_a), rank_b = (int64_t)(b.shift ^ flip_b);
+    return rank_a < rank_b + ((a.mantissa ^ flip_a) < (b.mantissa ^ flip_b));
+}
+
+#endif

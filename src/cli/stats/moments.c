@@ -1,0 +1,114 @@
+#include "cli/stats/moments.h"
+
+#include "text/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    DIGIT_BITS = 32,
+    /* Above the highest shift: 64 bits of mantissa, 64 for the count of values, and a sign. */
+    SPARE_DIGITS = 6,
+    /* A value adds under 2^34 to any digit. */
+    MOST_UNCARRIED = 1 << 24
+};
+
+static long_sum new_sum(size_t digits) {
+    return (long_sum){must_allocate(digits, sizeof(int64_t)), digits};
+}
+
+moments new_moments(binary_scale scale) {
+    size_t digits = scale.most_shift / DIGIT_BITS + SPARE_DIGITS;
+    return (moments){new_sum(digits), new_sum(2 * digits), 0};
+}
+
+void free_moments(moments *m) {
+    free(m->values.digits);
+    free(m->squares.digits);
+}
+
+/* Add sign * value * 2^shift. */
+static inline void add(long_sum sum, int64_t sign, uint64_t value, size_t shift) {
+    int64_t *digit = sum.digits + shift / DIGIT_BITS;
+    uint64_t upper = value >> (DIGIT_BITS - shift % DIGIT_BITS);
+    digit[0] += sign * (uint32_t)(value << shift % DIGIT_BITS);
+    digit[1] += sign * (uint32_t)upper;
+    digit[2] += sign * (int64_t)(upper >> DIGIT_BITS);
+}
+
+/* Bring every digit into range but the last, which keeps the sign. */
+static void carry(long_sum sum) {
+    for (size_t i = 0; i + 1 < sum.count; i++) {
+        sum.digits[i + 1] += sum.digits[i] >> DIGIT_BITS;
+        sum.digits[i] = (uint32_t)sum.digits[i];
+    }
+}
+
+static void carry_both(moments *m) {
+    carry(m->values);
+    carry(m->squares);
+    m->uncarried = 0;
+}
+
+void add_to_moments(moments *m, const binary *values, size_t count) {
+    long_sum sum = m->values, squares = m->squares;
+    for (const binary *v = values; v < values + count; v++) {
+        uint64_t low = (uint32_t)v->mantissa, high = v->mantissa >> DIGIT_BITS;
+        size_t shift = v->shift;
+        add(sum, 1 - 2 * v->negative, v->mantissa, shift);
+        add(squares, 1, low * low, 2 * shift);
+        if (!high) continue;
+        add(squares, 1, low * high, 2 * shift + DIGIT_BITS + 1);
+        add(squares, 1, high * high, 2 * (shift + DIGIT_BITS));
+    }
+    m->uncarried += count;
+    if (m->uncarried > MOST_UNCARRIED) carry_both(m);
+}
+
+void merge_moments(moments *into, const moments *from) {
+    for (size_t i = 0; i < into->values.count; i++) into->values.digits[i] += from->values.digits[i];
+    for (size_t i = 0; i < into->squares.count; i++) into->squares.digits[i] += from->squares.digits[i];
+    carry_both(into);
+}
+
+/* Make a carried sum its own magnitude. True if it was negative. */
+static bool remove_sign(long_sum sum) {
+    if (sum.digits[sum.count - 1] >= 0) return false;
+    for (size_t i = 0; i < sum.count; i++) sum.digits[i] = -sum.digits[i];
+    carry(sum);
+    return true;
+}
+
+static void add_product(long_sum sum, int64_t sign, long_sum a, long_sum b) {
+    for (size_t i = 0; i < a.count; i++)
+        for (size_t j = 0; a.digits[i] && j < b.count; j++)
+            add(sum, sign, (uint64_t)a.digits[i] * (uint64_t)b.digits[j], (i + j) * DIGIT_BITS);
+}
+
+/* The sum is about the result times 2^exponent. The two stay apart, as a square can be out of any range. */
+static long double leading_digits(long_sum sum, int *exponent) {
+    size_t next = sum.count;
+    while (next && !sum.digits[next - 1]) next--;
+    long double value = 0;
+    for (int taken = 0; next && taken < 4; taken++) value = value * 0x1p32L + (long double)sum.digits[--next];
+    *exponent = (int)next * DIGIT_BITS;
+    return value;
+}
+
+void resolve_moments(moments *m, uint64_t count, binary_scale scale, long double *mean,
+                     long double *deviation) {
+    carry_both(m);
+    int exponent, sign = remove_sign(m->values) ? -1 : 1;
+    long double sum = sign * leading_digits(m->values, &exponent);
+    *mean = ldexpl(sum / (long double)count, exponent + scale.unit);
+
+    /* count^2 * variance = count * (sum of squares) - sum^2 */
+    int64_t count_digits[] = {(uint32_t)count, (int64_t)(count >> DIGIT_BITS)};
+    long_sum spread = new_sum(m->squares.count + SPARE_DIGITS);
+    add_product(spread, 1, m->squares, (long_sum){count_digits, 2});
+    add_product(spread, -1, m->values, m->values);
+    carry(spread);
+    long double root = sqrtl(leading_digits(spread, &exponent));
+    *deviation = ldexpl(root / (long double)count, exponent / 2 + scale.unit);
+    free(spread.digits);
+}

@@ -1,0 +1,126 @@
+#include "cli/stats/stats.h"
+
+#include "cli/containers.h"
+#include "cli/open.h"
+#include "cli/stats/summary.h"
+#include "cli/type_summary.h"
+#include "cli/walk.h"
+
+#include <unistd.h>
+
+typedef struct {
+    const char *slice;
+    bool json;
+    reporter reporter;
+    output out;
+    terminal terminal;
+    h5q_map seen; /* objects by address, so that each is summed up once and loops end */
+    size_t printed;
+} stats;
+
+static const option options[] = {
+    {0, "slice", REQUIRED_VALUE, "S",
+     "only this part of the dataset, in NumPy's notation: 3:20:2,-5:", set_slice, offsetof(stats, slice)},
+    {0, "json", NO_VALUE, NULL, "print JSON", set_flag, offsetof(stats, json)},
+    {0},
+};
+
+static const command_syntax syntax = {
+    "stats", "FILE [PATH]",
+    "Show the count, extremes, mean, standard deviation and histogram of each\n"
+    "numeric dataset or compound member at or below PATH.",
+    options};
+
+static void print_summary(stats *s, const summary *item) {
+    text *t = &s->out.buffer;
+    if (s->json) {
+        text_add(t, s->printed ? ",\n" : "\n");
+        append_json_summary(t, item);
+    } else {
+        if (s->printed) text_char(t, '\n');
+        append_summary(t, &s->terminal, item);
+    }
+    s->printed++;
+}
+
+static void print_dataset(stats *s, const h5q_object *dataset, const char *path) {
+    const h5q_shape *whole = h5q_describe(dataset)->shape;
+    slice selected;
+    h5q_error error;
+    if (!resolve_slice(s->slice, whole, &selected, &error)) {
+        report_error(&s->reporter, path, &error);
+        return;
+    }
+    h5q_shape shape = {.is_null = whole->is_null, .rank = selected.rank, .dims = selected.dims};
+    survey found = survey_dataset(dataset, path, &selected, &s->reporter);
+    for (size_t i = 0; i < found.column_count; i++) {
+        column *c = &found.columns[i];
+        print_summary(s, &(summary){path, text_string(&c->member), &shape, c, found.lost});
+    }
+    free_survey(&found);
+    s->terminal.is_terminal ? output_flush(&s->out) : output_poll(&s->out);
+}
+
+static walk_choice enter(void *context, const visit *v) {
+    stats *s = context;
+    const h5q_info *info = v->object ? h5q_describe(v->object) : NULL;
+    if (!info || !add_to_set(&s->seen, 0, info->address)) return WALK_PAST;
+    if (info->kind == H5Q_DATASET && holds_numbers(info->type)) print_dataset(s, v->object, v->path);
+    return s->out.failure ? WALK_STOP : WALK_INTO;
+}
+
+static void note_fault(void *context, const char *path, const h5q_error *error) {
+    report_error(&((stats *)context)->reporter, path, error);
+}
+
+static bool check_start(const stats *s, const h5q_info *start, const char *path) {
+    if (start->kind == H5Q_GROUP ? !s->slice : start->kind == H5Q_DATASET && holds_numbers(start->type))
+        return true;
+    text found = {0};
+    if (start->kind == H5Q_DATASET)
+        append_brief_type(&found, start->type);
+    else
+        text_add(&found, start->kind == H5Q_GROUP ? "a group" : "a datatype");
+    complain("%s: %s: %sexpected a dataset of integers or floats, not %s", s->reporter.file, path,
+             start->kind == H5Q_GROUP ? "with --slice, " : "", text_string(&found));
+    text_free(&found);
+    return false;
+}
+
+static void print_tree(stats *s, const h5q_object *start, const char *path) {
+    if (s->json) text_char(&s->out.buffer, '[');
+    walk(&(walker){.enter = enter, .fault = note_fault, .context = s}, start, path);
+    if (s->json)
+        text_add(&s->out.buffer, "\n]\n");
+    else if (!s->printed && !s->reporter.failed)
+        text_add(&s->out.buffer, "no numeric datasets\n");
+    h5q_map_free(&s->seen);
+}
+
+static bool print_path(stats *s, h5q_file *file, const char *path) {
+    h5q_error error;
+    h5q_object *start = h5q_open_object(file, path, &error);
+    if (!start) report_error(&s->reporter, path, &error);
+    bool is_fit = start && check_start(s, h5q_describe(start), path);
+    if (is_fit) print_tree(s, start, path);
+    h5q_close_object(start);
+    return is_fit && !s->reporter.failed;
+}
+
+int run_stats(int argc, char **argv) {
+    stats s = {.out = {.descriptor = STDOUT_FILENO}, .terminal = describe_terminal(STDOUT_FILENO)};
+    h5q_options open = {0};
+    command_line line = {.open = &open};
+    parse_result parsed = parse_command_line(&syntax, &s, argc, argv, &line);
+    if (parsed != PARSE_OK) return parsed == PARSE_FAILED;
+    if (line.operand_count < 1 || line.operand_count > 2) {
+        complain("expected a file and at most one path; see 'h5quill stats --help'");
+        return 1;
+    }
+    s.reporter.file = line.operands[0];
+    h5q_file *file = open_input(&s.reporter, &open);
+    bool succeeded = file && print_path(&s, file, line.operand_count > 1 ? line.operands[1] : "/");
+    h5q_close(file);
+    succeeded &= finish_output(&s.out, "standard output");
+    return !succeeded;
+}

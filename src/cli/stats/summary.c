@@ -1,0 +1,156 @@
+#include "cli/stats/summary.h"
+
+#include "base/checked.h"
+#include "cli/type_summary.h"
+#include "text/json.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { VALUE_WIDTH = 24 }; /* the longest double */
+
+static bool is_whole(const h5q_type *type) {
+    return batch_native(type) < H5Q_FLOAT32;
+}
+
+static uint64_t count_of(const column *c) {
+    return c->finite.count + c->nans + c->infinities;
+}
+
+/* `spelling` is as for append_real. */
+static void append_binary(text *t, binary b, const h5q_type *type, const h5q_type *spelling, bool as_json) {
+    if (is_whole(type))
+        text_printf(t, "%s%" PRIu64, b.negative ? "-" : "", b.mantissa << b.shift);
+    else
+        append_real(t, binary_value(b, scale_of(type)), spelling, as_json);
+}
+
+/* ---- For people ---- */
+
+static void append_label(text *t, const terminal *to, const char *label) {
+    text_spaces(t, 2);
+    append_coloured(t, to, FAINT, label);
+    text_spaces(t, h5q_max(6, strlen(label) + 1) - strlen(label));
+}
+
+static void append_pair(text *t, const terminal *to, const char *const labels[2], text values[2]) {
+    for (int i = 0; i < 2; i++) {
+        append_label(t, to, labels[i]);
+        text_add(t, text_string(&values[i]));
+        if (i == 0 && values[i].size < VALUE_WIDTH) text_spaces(t, VALUE_WIDTH - values[i].size);
+        text_free(&values[i]);
+    }
+    text_char(t, '\n');
+}
+
+static void append_heading(text *t, const terminal *to, const summary *s) {
+    append_coloured(t, to, BOLD, s->path);
+    if (*s->member) {
+        text_add(t, " .");
+        append_coloured(t, to, BOLD, s->member);
+    }
+    text_spaces(t, 2);
+    set_colour(t, to, CYAN);
+    append_brief_type(t, s->column->type);
+    set_colour(t, to, PLAIN);
+    text_spaces(t, 2);
+    append_shape_summary(t, s->shape);
+    text_char(t, '\n');
+}
+
+static void append_counts(text *t, const terminal *to, const summary *s) {
+    const column *c = s->column;
+    append_label(t, to, "count");
+    text_unsigned(t, count_of(c));
+    if (c->nans || c->infinities)
+        text_printf(t, ", of which %" PRIu64 " NaN and %" PRIu64 " infinite", c->nans, c->infinities);
+    if (s->lost) {
+        set_colour(t, to, RED);
+        text_printf(t, " (%" PRIu64 " element%s lost)", s->lost, s->lost == 1 ? "" : "s");
+        set_colour(t, to, PLAIN);
+    }
+    text_char(t, '\n');
+}
+
+/* A bin with any value at all shows, so that outliers do. */
+static void append_bars(text *t, const terminal *to, const histogram *h) {
+    static const char *const bars[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    bin_list bins = list_bins(h);
+    uint64_t tallest = 1;
+    for (size_t i = 0; i < bins.count; i++) tallest = h5q_max(tallest, bins.counts[i]);
+    append_label(t, to, "");
+    set_colour(t, to, GREEN);
+    for (size_t i = 0; i < bins.count; i++)
+        text_add(t, bars[(size_t)ceil((double)bins.counts[i] / (double)tallest * 8)]);
+    set_colour(t, to, PLAIN);
+    text_char(t, '\n');
+}
+
+static void append_spread(text *t, const terminal *to, const column *c) {
+    text values[2] = {{0}};
+    append_binary(&values[0], c->finite.least, c->type, c->type, false);
+    append_binary(&values[1], c->finite.most, c->type, c->type, false);
+    append_pair(t, to, (const char *[]){"min", "max"}, values);
+    append_real(&values[0], c->mean, NULL, false);
+    append_real(&values[1], c->deviation, NULL, false);
+    append_pair(t, to, (const char *[]){"mean", "std"}, values);
+    append_bars(t, to, &c->finite);
+}
+
+void append_summary(text *t, const terminal *to, const summary *s) {
+    const column *c = s->column;
+    append_heading(t, to, s);
+    append_counts(t, to, s);
+    if (!c->finite.count) return;
+    if (is_below(c->finite.least, c->finite.most)) {
+        append_spread(t, to, c);
+        return;
+    }
+    append_label(t, to, "value");
+    append_binary(t, c->finite.least, c->type, c->type, false);
+    text_add(t, c->finite.count > 1 ? " (constant)\n" : "\n");
+}
+
+/* ---- JSON ---- */
+
+static void append_json_counts(text *t, const uint64_t *counts, size_t size) {
+    text_char(t, '[');
+    for (size_t i = 0; i < size; i++) text_printf(t, "%s%" PRIu64, i ? "," : "", counts[i]);
+    text_char(t, ']');
+}
+
+static void append_json_spread(text *t, const column *c) {
+    text_add(t, ",\"min\":");
+    append_binary(t, c->finite.least, c->type, c->type, true);
+    text_add(t, ",\"max\":");
+    append_binary(t, c->finite.most, c->type, c->type, true);
+    text_add(t, ",\"mean\":");
+    append_real(t, c->mean, NULL, true);
+    text_add(t, ",\"std\":");
+    append_real(t, c->deviation, NULL, true);
+    bin_list bins = list_bins(&c->finite);
+    text_add(t, ",\"histogram\":{\"start\":");
+    append_binary(t, bins.start, c->type, NULL, true);
+    text_add(t, ",\"width\":");
+    append_binary(t, bins.width, c->type, NULL, true);
+    text_add(t, ",\"counts\":");
+    append_json_counts(t, bins.counts, bins.count);
+    text_char(t, '}');
+}
+
+void append_json_summary(text *t, const summary *s) {
+    const column *c = s->column;
+    text_add(t, "{\"path\":");
+    append_json_string(t, s->path);
+    text_add(t, ",\"member\":");
+    *s->member ? append_json_string(t, s->member) : text_add(t, "null");
+    text_add(t, ",\"type\":\"");
+    append_brief_type(t, c->type);
+    text_printf(t, "\",\"count\":%" PRIu64 ",\"nan\":%" PRIu64 ",\"inf\":%" PRIu64 ",\"lost\":%" PRIu64,
+                count_of(c), c->nans, c->infinities, s->lost);
+    if (c->finite.count)
+        append_json_spread(t, c);
+    else
+        text_add(t, ",\"min\":null,\"max\":null,\"mean\":null,\"std\":null,\"histogram\":null");
+    text_char(t, '}');
+}

@@ -1,0 +1,18 @@
+/* The statistics of one column, for people and as JSON. */
+#ifndef H5Q_STATS_SUMMARY_H
+#define H5Q_STATS_SUMMARY_H
+
+#include "cli/stats/survey.h"
+#include "cli/terminal.h"
+
+typedef struct {
+    const char *path, *member;
+    const h5q_shape *shape; /* of what was selected */
+    const column *column;
+    uint64_t lost;
+} summary;
+
+void append_summary(text *t, const terminal *to, const summary *s);
+void append_json_summary(text *t, const summary *s);
+
+#endif

@@ -1,0 +1,271 @@
+"""`diff` on pairs of files whose differences NumPy or the test itself knows."""
+import json
+import unittest
+
+import h5py
+import numpy as np
+from harness import Case, run
+
+
+class DiffCase(Case):
+    def make(self, build, **more):
+        """Call build(file, side) for a.h5 and b.h5."""
+        for side, name in enumerate(["a.h5", "b.h5"]):
+            with h5py.File(self.tmp / name, "w", **more) as f:
+                build(f, side)
+
+    def write(self, *values, **storage):
+        self.make(lambda f, side: f.create_dataset("x", data=values[side], **storage))
+
+    def diff(self, *args):
+        return run("diff", "a.h5", "b.h5", *args, cwd=self.tmp)
+
+    def differences(self, *args):
+        done = self.diff("--json", *args)
+        self.assertEqual(done.stderr, b"")
+        result = json.loads(done.stdout)
+        self.assertEqual((done.returncode, result["equal"]), (1, False) if result["differences"] else (0, True))
+        return result["differences"]
+
+    def places(self, *args):
+        return [(p["index"], p["within"], p["a"], p["b"])
+                for found in self.differences(*args) for p in found.get("first", [])]
+
+    def lines(self, *args):
+        done = self.diff(*args)
+        self.assertEqual((done.returncode, done.stderr), (int(bool(done.stdout)), b""))
+        return done.stdout.decode().splitlines()
+
+
+class Numbers(DiffCase):
+    def test_every_type_against_numpy(self):
+        random = np.random.default_rng(2)
+        for dtype in map(np.dtype, ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "g"]):
+            with self.subTest(dtype):
+                a = random.integers(1, 99, (40, 30)).astype(dtype)
+                b = np.where(random.random(a.shape) < 0.1, a[::-1], a)
+                self.write(a, b.astype(dtype.newbyteorder()))
+                found, = self.differences()
+                gaps = abs(a.astype(float) - b.astype(float))
+                self.assertEqual((found["count"], found["compared"], found["max_abs"]),
+                                 ((a != b).sum(), a.size, gaps.max()))
+                self.assertAlmostEqual(found["max_rel"], (gaps / np.maximum(a, b).astype(float)).max(), places=15)
+                self.assertEqual([(p["index"], p["a"], p["b"]) for p in found["first"]],
+                                 [([i, j], a[i, j], b[i, j]) for i, j in np.argwhere(a != b)[:5]])
+
+    def test_storage_and_threads_do_not_matter(self):
+        values = np.arange(300_000.0).reshape(600, 500)
+        storage = [dict(chunks=(64, 64), compression="gzip", shuffle=True), dict(dtype=">f8")]
+        self.make(lambda f, side: f.create_dataset("x", data=values, **storage[side]))
+        self.assertEqual(self.lines(), [])
+        with h5py.File(self.tmp / "b.h5", "r+") as f:
+            f["x"][::50, 7] = -1
+        for threads in 1, 5:
+            self.assertEqual(self.lines("--threads", threads), [
+                "/x: 12 of 300000 values differ", f"  largest difference 275008, relative {8 / 7}",
+                *(f"  [{row},7]: {row * 500 + 7} -> -1" for row in range(0, 250, 50)), "  ..."])
+
+    def test_mixed_types_compare_exactly(self):
+        for a, b, equal in [(np.int64(2**62), np.int64(2**62 + 1), False), (np.int64(-1), np.uint64(2**64 - 1), False),
+                            (np.int64(2**53 + 1), np.float64(2**53), False), (np.int64(-2**63), -2.0**63, True),
+                            (np.uint64(2**64 - 1), np.float64(2**64), False), (np.int8(-5), np.float16(-5), True),
+                            (np.float32(0.1), np.float64(0.1), False), (np.int64(-1), np.float64(-1 + 2**-53), False),
+                            (np.longdouble(1) + np.finfo(np.longdouble).eps, np.longdouble(1), False)]:
+            with self.subTest(a=a, b=b):
+                self.write(a, b)
+                self.assertEqual(not self.differences("--ignore-types"), equal)
+
+    def test_integers_wider_than_any_c_type(self):
+        def build(f, side):
+            wide = h5py.h5t.STD_U64LE.copy()
+            wide.set_size(16)
+            wide.set_precision(128)
+            values = np.array([0, 2**63, side, 2**63], "<u8")
+            dataset = h5py.h5d.create(f.id, b"x", wide, h5py.h5s.create_simple((2,)))
+            dataset.write(h5py.h5s.ALL, h5py.h5s.ALL, values.view("V16"), wide)
+        self.make(build)
+        self.assertEqual([place[0] for place in self.places()], [[1]])
+
+    def test_number_types_differ_unless_ignored(self):
+        self.write(np.arange(3, dtype="i4"), np.arange(3, dtype="f8"))
+        self.assertEqual(self.lines(), ["/x: type int32 -> float64"])
+        self.assertEqual(self.lines("--ignore-types"), [])
+
+    def test_nan_infinity_and_zero(self):
+        self.write([np.nan, 0.0, np.inf, np.inf, np.nan, 1], [-np.nan, -0.0, np.inf, -np.inf, 1, np.inf])
+        self.assertEqual(self.places("--abs=1e300", "--rel=9"),
+                         [([3], "", "Infinity", "-Infinity"), ([4], "", "NaN", 1), ([5], "", 1, "Infinity")])
+        found, = self.differences()
+        self.assertEqual((found["not_finite"], found["max_abs"]), (3, None))
+
+    def test_tolerances(self):
+        self.write([1e-20, 1e9, 0, 1], [2e-20, 1e9 + 1, 0.25, 2])
+        for args, indexes in [(["--rel=1e-6"], [0, 2, 3]), (["--abs=0.25"], [1, 3]), (["--abs=1"], []),
+                              (["--abs=0.25", "--rel=1e-6"], [3]), (["--rel=0.5"], [2])]:
+            self.assertEqual([place[0][0] for place in self.places(*args)], indexes)
+
+
+class OtherTypes(DiffCase):
+    def test_strings_whatever_their_padding(self):
+        def build(f, side):
+            padded = h5py.h5t.FORTRAN_S1.copy()
+            padded.set_size(9)
+            f.create_dataset("x", data=np.array([b"ab", b"", "µ".encode(), b"end"]),
+                             dtype=h5py.Datatype(padded) if side else "S4")
+            f["y"] = np.array([b"a", b"b"], "S3") if side else ["a", "b "]
+        self.make(build)
+        self.assertEqual(self.lines(), ["/y: 1 of 2 values differs", '  [1]: "b " -> "b"'])
+
+    def test_long_strings_show_where_they_differ(self):
+        self.write(*("é" * 100 + middle + "z" * 100 for middle in "\033\n"))
+        self.assertEqual(self.lines(), [f'/x: ..."{"é" * 8}\\u001b{"z" * 31}"... -> ..."{"é" * 8}\\n{"z" * 31}"...'])
+
+    def test_enums_by_name(self):
+        self.write(np.array([0, 1, 7], h5py.enum_dtype({"OFF": 0, "ON": 1}, "i1")),
+                   np.array([1, 1, 7], h5py.enum_dtype({"OFF": 1, "ON": 0, "BOTH": 2}, "i1")))
+        self.assertEqual(self.lines(), ['/x: type enum without "BOTH" -> enum with "BOTH"',
+                                        "/x: 1 of 3 values differs", '  [1]: "ON" -> "OFF"'])
+
+    def test_compounds_by_member_name(self):
+        a = np.zeros(4, [("old", "i1"), ("at", [("xy", "f4", (2, 3))]), ("name", "S2")])
+        b = np.zeros(4, np.dtype([("name", "S5"), ("at", [("xy", ">f4", (2, 3))])], align=True))
+        a["old"], b["at"]["xy"][1, 1, 2], b["name"][[1, 3]] = 9, 0.5, "n"
+        self.write(a, b)
+        self.assertEqual(self.lines(), ["/x: member old: int8 only in a.h5", "/x: 2 of 4 values differ",
+                                        "  largest difference 0.5, relative 1",
+                                        "  [1].at.xy[1,2]: 0 -> 0.5", '  [3].name: "" -> "n"'])
+
+    def test_sequences(self):
+        self.write(*(np.array([np.array(row, "i4") for row in rows], object)
+                     for rows in ([[1], [], [1, 2], [3]], [[1], [], [1, 5], [3, 3]])), dtype=h5py.vlen_dtype("i4"))
+        self.assertEqual(self.places(), [([2], "[1]", 2, 5), ([3], "", "list of 1", "list of 2")])
+
+    def test_opaque_values_and_bit_fields_take_no_tolerance(self):
+        def build(f, side):
+            f["opaque"] = np.void(bytes([1, side]))
+            f.create_dataset("bits", data=np.uint8(side), dtype=h5py.Datatype(h5py.h5t.STD_B8LE))
+        self.make(build)
+        self.assertEqual(self.lines("--abs=9"), ["/bits: 0 -> 1", '/opaque: "0100" -> "0101"'])
+
+    def test_unlike_types_always_differ(self):
+        self.write([1], ["1"])
+        self.assertEqual(self.lines("--ignore-types"), ["/x: type int64 -> string"])
+
+    def test_references_by_target(self):
+        for side, name in enumerate(["a.h5", "b.h5"]):
+            with h5py.File(self.tmp / name, "w", libver=["earliest", "latest"][side]) as f:
+                for target in "pq"[::1 - 2 * side]:
+                    f[target] = np.zeros((9, 9))
+                f["objects"] = np.array([f["p"].ref, h5py.Reference(), f["pq"[side]].ref], h5py.ref_dtype)
+                part = f["p"].regionref
+                f["regions"] = np.array([part[::2, 1:4], part[1, :5 + side]], h5py.regionref_dtype)
+        self.assertEqual(self.places(), [([2], "", "/p", "/q"), ([1], "", "/p[1,0:5]", "/p[1,0:6]")])
+
+
+class Structure(DiffCase):
+    def test_shapes(self):
+        for a, b, line in [(np.zeros(4), np.zeros(5), "4 -> 5"), (np.zeros((0, 2)), np.zeros((2, 0)), "0x2 -> 2x0"),
+                           (0.0, [0.0], "scalar -> 1"), (h5py.Empty("f8"), 0.0, "null -> scalar")]:
+            self.write(a, b)
+            self.assertEqual(self.lines(), ["/x: shape " + line])
+        self.assertEqual(self.differences(),
+                         [dict(what="shape", path="/x", path_in_b="/x", attribute=None, a=None, b=[])])
+
+    def make_unlike(self):
+        def build(f, side):
+            f.attrs["date"] = ["mon", "tue"][side]
+            f[["g/old/deep", "g/new"][side]] = 1
+            f["g"].attrs["ab"[side]] = 1
+            f["kind"] = np.dtype("i4") if side else 1
+            f["link"] = h5py.ExternalLink("other.h5", "/x") if side else h5py.SoftLink("/gone")
+            f["same"] = h5py.SoftLink("/gone")
+            f["type"] = np.dtype("iu"[side] + "2")
+        self.make(build)
+
+    def test_objects_links_and_attributes(self):
+        self.make_unlike()
+        self.assertEqual(self.lines(), [
+            '/@date: "mon" -> "tue"', "/g@a: attribute only in a.h5", "/g@b: attribute only in b.h5",
+            "/g/new: dataset only in b.h5", "/g/old: group only in a.h5", "/kind: dataset -> datatype",
+            "/link: soft link to /gone -> external link to other.h5:/x", "/type: type int16 -> uint16"])
+        self.assertEqual(len(self.differences()), 8)
+        done = self.diff("--quiet")
+        self.assertEqual((done.returncode, done.stdout), (1, b""))
+
+    def test_exclusions(self):
+        self.make_unlike()
+        self.assertEqual(self.lines("--exclude=/g/n*", "--exclude=old", "--exclude=?in?", "--ignore-attr=date",
+                                    "--ignore-attr=[ab]"), ["/type: type int16 -> uint16"])
+        self.assertEqual(self.lines("g", "--exclude=g/*", "--ignore-attr=*"), [])
+
+    def test_two_paths(self):
+        self.make(lambda f, side: f.update({"one/x": 1, "two/x": 1 + side, "two/y": 0}))
+        self.assertEqual(self.lines("one"), [])
+        self.assertEqual(self.lines("one", "/two/"), ["/one/x: 1 -> 2", "/two/y: dataset only in b.h5"])
+
+    def test_loops_end_and_a_hard_link_equals_a_copy(self):
+        def build(f, side):
+            f["g/x"], f["g/up"], f["z"] = 1, f["/"], side
+            f["g/y"] = f["g/x"] if side else 1
+        self.make(build)
+        self.assertEqual(self.lines(), ["/z: 0 -> 1"])
+
+    def test_deep_nesting(self):
+        def build(f, side):
+            group = f.id
+            for _ in range(10_000):
+                group, parent = h5py.h5g.create(group, None), group
+                h5py.h5o.link(group, parent, b"g")
+            h5py.Group(group)["x"] = side
+        self.make(build)
+        self.assertEqual(self.lines(), ["/g" * 10_000 + "/x: 0 -> 1"])
+
+
+class Trouble(DiffCase):
+    def damage(self, old, new, name="b.h5"):
+        content = (self.tmp / name).read_bytes()
+        self.assertIn(old, content)
+        (self.tmp / name).write_bytes(content.replace(old, new))
+
+    def trouble(self, message):
+        done = self.diff("--json")
+        result = json.loads(done.stdout)
+        self.assertEqual((done.returncode, result["complete"], result["equal"]), (2, False, False))
+        self.assertRegex(done.stderr.decode(), f"^h5quill: b.h5: {message}.*\n$")
+        return result["differences"]
+
+    def test_lost_values_are_neither_equal_nor_different(self):
+        values = np.arange(1000.0)
+        self.write(values, np.where(values == 900, 0, values), chunks=(100,), fletcher32=True)
+        self.damage(values[250].tobytes(), bytes(8))
+        found, = self.trouble(r"/x: lost 100 values from \(200\) to \(299\)")
+        self.assertEqual((found["count"], found["compared"]), (1, 900))
+        self.assertEqual(run("diff", "b.h5", "b.h5", cwd=self.tmp).returncode, 2)
+
+    def test_lost_strings(self):
+        self.write(["a", "b"], ["a", "b"])
+        self.damage(b"GCOL", b"gone")
+        self.assertEqual(self.trouble(r"/x: lost 2 values from \(0\) to \(1\)"), [])
+
+    def test_lost_links_are_not_called_absent(self):
+        self.write(1, 1)
+        self.damage(b"SNOD", b"gone")
+        self.assertEqual(self.trouble("/: "), [])
+
+    def test_a_missing_filter_is_blamed_on_its_file(self):
+        def build(f, side):
+            dataset = f.create_dataset("x", (4,), "u1", chunks=(4,), compression=[None, 65000][side],
+                                       allow_unknown_filter=True)
+            dataset.id.write_direct_chunk((0,), bytes(4))
+        self.make(build)
+        self.assertEqual(self.trouble("/x: .*65000"), [])
+
+    def test_refusals(self):
+        self.write(1, 1)
+        for args, message in [([], "expected two files"), (["none.h5"], "none.h5"), (["b.h5", "x", "y"], "b.h5: y"),
+                              (["b.h5", "--abs=-1"], "not negative"), (["b.h5", "--rel=nan"], "not negative")]:
+            self.assertIn(message, self.refusal("diff", "a.h5", *args, status=2, cwd=self.tmp))
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,159 @@
+"""`stats` against NumPy, and against exact fractions where NumPy itself loses digits."""
+import json
+import math
+import unittest
+from fractions import Fraction
+
+import h5py
+import numpy as np
+from harness import Case, run
+
+INTEGERS = ["i1", "u1", "<i2", ">u2", ">i4", "<u4", "<i8", ">i8", "<u8"]
+FLOATS = ["<f2", "<f4", ">f4", "<f8", ">f8", np.longdouble]
+
+
+def exact(value):
+    return Fraction(int(value)) if isinstance(value, np.integer) else Fraction(*value.as_integer_ratio())
+
+
+class Stats(Case):
+    def setUp(self):
+        super().setUp()
+        self.name = self.tmp / "x.h5"
+        self.random = np.random.default_rng(1)
+
+    def write(self, values, **storage):
+        with h5py.File(self.name, "w") as f:
+            f.create_dataset("x", data=values, **storage)
+
+    def stats(self, *args):
+        return json.loads(self.output("stats", "--json", self.name, *args))
+
+    def check(self, found, values):
+        values = values.ravel()
+        self.assertEqual([found[key] for key in ("count", "nan", "inf")],
+                         [values.size, np.isnan(values).sum(), np.isinf(values).sum()])
+        finite = values[np.isfinite(values)]
+        for key, expected in ("min", finite.min()), ("max", finite.max()):
+            self.assertEqual(values.dtype.type(found[key]), expected)
+        numbers = [exact(value) for value in finite]
+        mean = sum(numbers) / len(numbers)
+        scale = max(numbers) - min(numbers) or 1
+        deviation = scale * Fraction(math.sqrt(sum(((n - mean) / scale) ** 2 for n in numbers) / len(numbers)))
+        for key, expected in ("mean", mean), ("std", deviation):
+            self.assertTrue(math.isclose(found[key], expected, rel_tol=5e-16), (key, found[key], float(expected)))
+        start, width = Fraction(found["histogram"]["start"]), Fraction(found["histogram"]["width"])
+        self.assertEqual(found["histogram"]["counts"], np.bincount([(n - start) // width for n in numbers]).tolist())
+        self.assertLessEqual(len(found["histogram"]["counts"]), 64)
+
+    def test_integers_over_their_whole_range(self):
+        for dtype in map(np.dtype, INTEGERS):
+            with self.subTest(dtype):
+                values = np.frombuffer(self.random.bytes(600 * dtype.itemsize), dtype).copy()
+                values[300:302] = np.iinfo(dtype).min, np.iinfo(dtype).max
+                self.write(values)
+                self.check(*self.stats(), values)
+
+    def test_floats_with_nan_and_infinity(self):
+        for dtype in FLOATS:
+            with self.subTest(dtype):
+                values = self.random.normal(3, 20, (30, 20)).astype(dtype)
+                values[0, :5] = np.nan, np.inf, -np.inf, -0.0, np.nan
+                self.write(values)
+                self.check(*self.stats(), values)
+
+    def test_magnitudes_that_break_floating_point_sums(self):
+        noise = self.random.normal(size=300)
+        for values in [1e15 + noise, noise * 1e307, noise * 1e-300, np.array([1e300, 1.0, -1e300, -1e-300]),
+                       np.array([5e-324, 1.5e-323]), np.full(300, 0.1), -np.logspace(-300, 300, 300),
+                       np.array([2**63 + 1, 2**63 + 3], "u8"), np.array([-1, 1], np.longdouble)]:
+            with self.subTest(values[0]):
+                self.write(values)
+                self.check(*self.stats(), values)
+
+    def test_result_depends_on_no_order_chunking_or_threads(self):
+        values = self.random.lognormal(size=300_000) * np.arange(300_000)
+        self.write(values)
+        expected = self.stats("--threads=1")
+        self.assertAlmostEqual(expected[0]["std"] / values.std(), 1, places=13)
+        self.assertEqual(self.stats("--threads=5"), expected)
+        self.write(values[::-1].reshape(500, 600), chunks=(200, 70))
+        self.assertEqual(self.stats("--threads=3"), expected)
+
+    def test_members_arrays_and_complex_numbers(self):
+        values = np.zeros(50, [("name", "S3"), ("at", [("x", ">f4"), ("y", "i2", (2, 3))]), ("ok", "?"), ("z", "c16"),
+                               ("long", "u1", 70)])
+        members = {"at.x": values["at"]["x"], "at.y": values["at"]["y"], "z.r": values["z"].real,
+                   "z.i": values["z"].imag, "long": values["long"]}
+        for view in members.values():
+            view[...] = self.random.uniform(0, 99, view.shape)
+        self.write(values)
+        found = self.stats()
+        self.assertEqual([item["member"] for item in found], list(members))
+        for item in found:
+            self.check(item, members[item["member"]])
+
+    def test_sequences_are_pooled(self):
+        rows = [np.arange(n, dtype="i4") for n in (3, 0, 400)]
+        self.write(np.array(rows, object), dtype=h5py.vlen_dtype("i4"))
+        self.check(*self.stats(), np.concatenate(rows))
+
+    def test_slices(self):
+        values = self.random.normal(size=(25, 9))
+        self.write(values, chunks=(4, 4))
+        for notation, part in ("3:20:2,-5:", values[3:20:2, -5:]), ("0,...", values[0]), ("2,3", values[2:3, 3]):
+            self.check(*self.stats("x", "--slice", notation), part)
+
+    def test_datasets_without_a_finite_value(self):
+        for values, count in (np.zeros((0, 3)), 0), (h5py.Empty("f4"), 0), (np.full(4, np.nan), 4):
+            self.write(values)
+            found, = self.stats()
+            self.assertEqual([found[key] for key in ("count", "min", "mean", "histogram")], [count, None, None, None])
+
+    def test_text_shows_each_numeric_dataset_once(self):
+        with h5py.File(self.name, "w") as f:
+            f["g/a"] = np.array([2, 4, 4, 4, 5, 5, 7, 9], "i4")
+            f["g/again"], f["g/loop"], f["soft"], f["words"] = f["g/a"], f["/"], h5py.SoftLink("/g"), "no numbers"
+            f["odd\033"] = np.array([(0.1,), (np.nan,)], [("t", "f4")])
+        self.assertEqual(self.output("stats", self.name).decode(), """\
+/g/a  int32  8
+  count 8
+  min   2                         max   9
+  mean  5                         std   2
+        ▃ █▆ ▃ ▃
+
+/odd\\x1b .t  float32  2
+  count 2, of which 1 NaN and 0 infinite
+  value 0.1
+""")
+
+    def test_lost_chunks_are_left_out(self):
+        values = np.arange(1000.0) + 1
+        self.write(values, chunks=(100,), fletcher32=True)
+        self.name.write_bytes(self.name.read_bytes().replace(values[250].tobytes(), bytes(8)))
+        done = run("stats", "--json", self.name)
+        self.assertEqual(done.returncode, 1)
+        self.assertIn(b"/x: lost 100 values from (200) to (299)", done.stderr)
+        found, = json.loads(done.stdout)
+        self.assertEqual(found["lost"], 100)
+        self.check(found, np.delete(values, np.s_[200:300]))
+
+    def test_lost_sequences_are_reported(self):
+        self.write(np.array([np.arange(2), np.arange(3)], object), dtype=h5py.vlen_dtype("i4"))
+        self.name.write_bytes(self.name.read_bytes().replace(b"GCOL", b"gone"))
+        done = run("stats", self.name)
+        self.assertEqual(done.returncode, 1)
+        self.assertIn(b"/x: lost 2 values from (0) to (1)", done.stderr)
+        self.assertIn(b"count 0 (2 elements lost)", done.stdout)
+
+    def test_refusals_say_what_was_expected(self):
+        with h5py.File(self.name, "w") as f:
+            f["x"], f["words"] = [1, 2], "text"
+        for args, message in [(["words"], "expected a dataset of integers or floats, not string"),
+                              (["--slice=0"], "not a group"), (["x", "--slice=0,0"], "expected at most 1"),
+                              (["nothing"], "nothing"), (["x", "y"], "at most one path")]:
+            self.assertIn(message, self.refusal("stats", self.name, *args))
+
+
+if __name__ == "__main__":
+    unittest.main()
