@@ -1,47 +1,14 @@
 #include "text/cells.h"
 
-#include "text/general.h"
-#include "text/integer.h"
+#include "base/checked.h"
+#include "base/error.h"
+#include "text/number_cells.h"
 #include "text/shortest.h"
 
 #include <stdlib.h>
 
-/* " -9223372036854775808," and " -2.2250738585072014e-308," */
-enum { LONGEST_NUMBER_CELL = 22, LONGEST_EXACT_CELL = 26 };
-
-typedef char *number_loop(char *base, size_t *starts, const uint8_t *values, size_t count);
-
-#define NUMBER_LOOP(name, c_type, put)                                                                       \
-    static char *name(char *base, size_t *starts, const uint8_t *values, size_t count) {                     \
-        char *out = base;                                                                                    \
-        for (size_t i = 0; i < count; i++) {                                                                 \
-            c_type number;                                                                                   \
-            memcpy(&number, values + i * sizeof number, sizeof number);                                      \
-            starts[i] = (size_t)(out - base);                                                                \
-            *out = ' ';                                                                                      \
-            out = put(out + 1, number);                                                                      \
-            *out++ = ',';                                                                                    \
-        }                                                                                                    \
-        return out;                                                                                          \
-    }
-
-NUMBER_LOOP(format_int8, int8_t, put_signed)
-NUMBER_LOOP(format_int16, int16_t, put_signed)
-NUMBER_LOOP(format_int32, int32_t, put_signed)
-NUMBER_LOOP(format_int64, int64_t, put_signed)
-NUMBER_LOOP(format_uint8, uint8_t, put_unsigned)
-NUMBER_LOOP(format_uint16, uint16_t, put_unsigned)
-NUMBER_LOOP(format_uint32, uint32_t, put_unsigned)
-NUMBER_LOOP(format_uint64, uint64_t, put_unsigned)
-NUMBER_LOOP(format_float32, float, put_general)
-NUMBER_LOOP(format_float64, double, put_general)
-
-static number_loop *const number_loops[] = {
-    [H5Q_INT8] = format_int8,       [H5Q_INT16] = format_int16,   [H5Q_INT32] = format_int32,
-    [H5Q_INT64] = format_int64,     [H5Q_UINT8] = format_uint8,   [H5Q_UINT16] = format_uint16,
-    [H5Q_UINT32] = format_uint32,   [H5Q_UINT64] = format_uint64, [H5Q_FLOAT32] = format_float32,
-    [H5Q_FLOAT64] = format_float64,
-};
+/* " -2.2250738585072014e-308," */
+enum { LONGEST_EXACT_CELL = 26 };
 
 bool is_plain_number(const h5q_type *type, const value_style *style) {
     if (type->type_class == H5Q_FLOAT) return type->native != H5Q_LONG_DOUBLE && !style->double_format;
@@ -54,10 +21,15 @@ static void empty_lost_cells(cells *c, const uint8_t *lost) {
     for (size_t i = 0; i < c->count; i++) {
         size_t length = lost[i] ? 0 : (i + 1 < c->count ? c->starts[i + 1] : c->text.size) - c->starts[i];
         memmove(c->text.data + end, c->text.data + c->starts[i], length);
-        c->starts[i] = end;
+        c->starts[i] = (uint32_t)end;
         end += length;
     }
     c->text.size = end;
+}
+
+static size_t native_size(h5q_native type) {
+    static const size_t sizes[] = {[H5Q_INT8] = 1, 2, 4, 8, [H5Q_UINT8] = 1, 2, 4, 8, [H5Q_FLOAT32] = 4, 8};
+    return sizes[type];
 }
 
 static void format_numbers(cells *c, const h5q_type *type, const uint8_t *values) {
@@ -65,8 +37,9 @@ static void format_numbers(cells *c, const h5q_type *type, const uint8_t *values
         h5q_convert(type, values, type->size, c->count, type->native, c->converted, NULL);
         values = c->converted;
     }
-    char *base = text_reserve(&c->text, c->count * LONGEST_NUMBER_CELL + INTEGER_ROOM + GENERAL_ROOM);
-    text_commit(&c->text, number_loops[type->native](base, c->starts, values, c->count));
+    char *base = text_reserve(&c->text, c->count * LONGEST_NUMBER_CELL + NUMBER_CELLS_SLACK);
+    c->text.size =
+        number_cells_for(type->native)(values, native_size(type->native), c->count, base, 0, c->starts);
 }
 
 static void format_exact_floats(cells *c, const h5q_type *type, const uint8_t *values) {
@@ -75,7 +48,7 @@ static void format_exact_floats(cells *c, const h5q_type *type, const uint8_t *v
     float_format format = float_format_of(type);
     char *base = text_reserve(&c->text, c->count * LONGEST_EXACT_CELL + SHORTEST_ROOM), *out = base;
     for (size_t i = 0; i < c->count; i++) {
-        c->starts[i] = (size_t)(out - base);
+        c->starts[i] = (uint32_t)(out - base);
         *out = ' ';
         out = put_shortest_as(out + 1, numbers[i], format);
         *out++ = ',';
@@ -92,14 +65,25 @@ static void note_failure(cells *c, size_t index, const h5q_error *cause) {
     c->text.size = c->starts[index];
 }
 
+static bool fits(const cells *c, h5q_error *error) {
+    return c->text.size < LONGEST_CELLS ||
+           h5q_fail(h5q_clear(error), H5Q_LIMIT, H5Q_NO_ADDRESS, "its text exceeds the limit of 2 GiB");
+}
+
 static void format_by_plan(cells *c, printer *p, const plan *by, size_t size, const uint8_t *values,
                            const uint8_t *lost) {
     p->out = &c->text;
+    bool in_columns = plan_columns(&c->columns, by, p->style, c->count);
     for (size_t i = 0; i < c->count; i++) {
-        c->starts[i] = c->text.size;
+        const uint8_t *element = values + i * size;
+        if (in_columns && i % COLUMN_ROWS == 0)
+            fill_columns(&c->columns, by, element, size, h5q_min(COLUMN_ROWS, c->count - i));
+        c->starts[i] = (uint32_t)c->text.size;
         if (lost && lost[i]) continue;
         text_char(&c->text, ' ');
-        if (print_element(p, by, values + i * size))
+        bool printed = in_columns ? print_row(&c->columns, p, by, element, i % COLUMN_ROWS)
+                                  : print_element(p, by, element);
+        if (printed && fits(c, &p->error))
             text_char(&c->text, ',');
         else
             note_failure(c, i, &p->error);
@@ -110,7 +94,7 @@ void format_cells(cells *c, printer *p, const plan *by, const uint8_t *values, c
                   size_t count) {
     if (count >= c->capacity) {
         c->capacity = count + 1;
-        c->starts = must_reallocate(c->starts, c->capacity, sizeof *c->starts);
+        c->starts = must_reallocate(c->starts, c->capacity + STARTS_PADDING, sizeof *c->starts);
         c->converted = must_reallocate(c->converted, c->capacity, sizeof(uint64_t));
     }
     c->count = count;
@@ -123,7 +107,8 @@ void format_cells(cells *c, printer *p, const plan *by, const uint8_t *values, c
     else
         format_numbers(c, type, values);
     if (lost && !by) empty_lost_cells(c, lost);
-    c->starts[count] = c->text.size;
+    c->starts[count] = (uint32_t)c->text.size;
+    for (size_t i = 1; i <= STARTS_PADDING; i++) c->starts[count + i] = INT32_MAX;
     c->has_gaps = lost || c->failures;
 }
 
@@ -131,4 +116,5 @@ void free_cells(cells *c) {
     text_free(&c->text);
     free(c->starts);
     free(c->converted);
+    free_columns(&c->columns);
 }

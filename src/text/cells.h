@@ -2,16 +2,19 @@
 #ifndef H5Q_TEXT_CELLS_H
 #define H5Q_TEXT_CELLS_H
 
-#include "text/plan.h"
+#include "text/columns.h"
+
+enum { STARTS_PADDING = 16, LONGEST_CELLS = INT32_MAX - 1 };
 
 /* Cell i is text[starts[i]] up to text[starts[i + 1]]: a space, the value and a comma. A lost element has an
  * empty cell. Zero before first use. */
 typedef struct {
     text text;
-    size_t *starts;
+    uint32_t *starts; /* followed by STARTS_PADDING entries that are past any text */
     size_t count, capacity;
     bool has_gaps;
     void *converted; /* room for `capacity` numbers */
+    columns columns;
 
     /* The elements that were read but could not be spelled, such as strings in a damaged heap. */
     size_t failures, first_failure, last_failure;
