@@ -2,6 +2,16 @@
 
 #include <string.h>
 
+bool is_number(const h5q_type *type) {
+    return type->type_class == H5Q_INTEGER || type->type_class == H5Q_FLOAT || type->type_class == H5Q_TIME ||
+           type->type_class == H5Q_BITFIELD || type->type_class == H5Q_ENUM;
+}
+
+const h5q_type *array_base(const h5q_type *type) {
+    while (type->type_class == H5Q_ARRAY) type = type->base;
+    return type;
+}
+
 static bool has_member(const h5q_type *type, const char *name, uint8_t value) {
     for (const h5q_member *m = type->members; m < type->members + type->member_count; m++)
         if (strcmp(m->name, name) == 0 && *(const uint8_t *)m->value == value) return true;

@@ -4,6 +4,12 @@
 
 #include "h5quill.h"
 
+/* An integer, float, time, bitfield or enum. */
+bool is_number(const h5q_type *type);
+
+/* The innermost base of an array type, or any other type itself. */
+const h5q_type *array_base(const h5q_type *type);
+
 /* The enum of FALSE and TRUE in one byte, which is how h5py and others store a boolean. */
 bool is_boolean(const h5q_type *type);
 
