@@ -9,7 +9,8 @@
 typedef struct {
     text buffer;    /* append here, and call output_poll now and then */
     int descriptor; /* negative to discard everything */
-    int failure;    /* an errno value, or 0 */
+    bool is_terminal;
+    int failure; /* an errno value, or 0 */
 } output;
 
 /* These return false once a write has failed. */

@@ -108,13 +108,19 @@ h5q_status write_values(value_writer *w, const value_job *job, output *out, h5q_
     const h5q_type *type = h5q_describe(job->array)->type;
     w->job = job;
     w->out = out;
-    plan *compiled = job->plan || is_plain_number(type, job->style)
-                         ? NULL
-                         : compile_plan(type, job->style, job->indent + INDENT_STEP);
+    w->column = 0;
+    plan *compiled =
+        job->plan || is_plain_number(type, job->style)
+            ? NULL
+            : compile_plan(type, job->style, job->indent + (job->is_deeper ? 2U : 1U) * INDENT_STEP);
     w->plan = job->plan ? job->plan : compiled;
     lay_out(&w->layout, job);
     h5q_consumer consumer = {sizeof consumer, w, format_slab, write_slab, pass_loss};
     h5q_status status = h5q_scan(&job->array, 1, job->selection, &consumer, error);
     free_plan(compiled);
     return status;
+}
+
+size_t column_reached(const value_writer *w) {
+    return w->column;
 }

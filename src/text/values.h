@@ -17,6 +17,7 @@ typedef struct {
     const value_style *style;
     unsigned indent, width; /* a width of 0 gives each value a line */
     bool shows_indices;
+    bool is_deeper;   /* the inner lines of a value are indented once more */
     bool ends_planes; /* no comma follows a plane of the last two dimensions */
     /* For a form other than DDL; each may be NULL. `break_lines` gets its slabs in order, unless the width is
      * 0. */
@@ -28,5 +29,7 @@ typedef struct {
 
 /* Lost elements are left out and passed to `lose`. A failed write gives H5Q_STOPPED. */
 h5q_status write_values(value_writer *w, const value_job *job, output *out, h5q_error *error);
+/* Where the last line of the last job ended; 0 if it had no values. */
+size_t column_reached(const value_writer *w);
 
 #endif

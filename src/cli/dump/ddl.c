@@ -1,16 +1,19 @@
 #include "cli/dump/ddl.h"
 
-void ddl_start(ddl *d, const dump_settings *settings, h5q_file *file, reporter *r, output *out) {
+void ddl_start(ddl *d, const dump_settings *settings, h5q_file *file, reporter *r, dump_streams *streams) {
     *d = (ddl){.settings = settings,
                .file = file,
                .reporter = r,
-               .out = out,
-               .style = {.strings = ESCAPE_FEW, .append_reference = ddl_nested_reference, .context = d},
+               .streams = streams,
+               .style = style_for(settings),
                .values = new_value_writer(file),
                .heap = h5q_open_heap(file, NULL),
                .paths = new_catalog(settings->order, settings->is_descending),
                .targets = new_catalog(H5Q_AS_STORED, false)};
     if (!d->heap) out_of_memory();
+    if (streams->ddl->is_terminal) d->style.strings |= ESCAPE_CONTROLS;
+    d->style.append_reference = ddl_nested_reference;
+    d->style.context = d;
 }
 
 void ddl_finish(ddl *d) {
@@ -19,12 +22,15 @@ void ddl_finish(ddl *d) {
     free_catalog(d->paths);
     free_catalog(d->targets);
     h5q_map_free(&d->shown);
-    h5q_map_free(&d->open_groups);
+}
+
+void ddl_name(const ddl *d, const char *name) {
+    append_name(ddl_text(d), name, d->style.strings);
 }
 
 void ddl_quoted(const ddl *d, const char *name) {
     text_char(ddl_text(d), '"');
-    ddl_add(d, name);
+    ddl_name(d, name);
     text_char(ddl_text(d), '"');
 }
 
@@ -42,7 +48,7 @@ void ddl_open(ddl *d) {
 void ddl_close(ddl *d) {
     d->indent -= INDENT_STEP;
     ddl_line(d, "}");
-    output_poll(d->out);
+    output_poll(d->streams->ddl);
 }
 
 void ddl_numbers(const ddl *d, const uint64_t *numbers, unsigned count, const char *separator) {

@@ -86,7 +86,8 @@ static void print_contiguous(ddl *d, const h5q_info *info) {
     open_block(d, "EXTERNAL");
     for (const h5q_external *e = storage->externals; e < storage->externals + storage->external_count; e++) {
         ddl_line(d, "FILENAME ");
-        text_printf(ddl_text(d), "%s SIZE %" PRIu64 " OFFSET %" PRIu64, e->name, e->size, e->offset);
+        ddl_name(d, e->name);
+        text_printf(ddl_text(d), " SIZE %" PRIu64 " OFFSET %" PRIu64, e->size, e->offset);
     }
     ddl_close(d);
 }
@@ -139,7 +140,7 @@ static void print_user_filter(ddl *d, const h5q_filter *filter) {
     print_number_line(d, "FILTER_ID ", filter->id);
     if (filter->name[0]) {
         ddl_line(d, "COMMENT ");
-        ddl_add(d, filter->name);
+        ddl_name(d, filter->name);
     }
     if (filter->value_count) {
         ddl_line(d, "PARAMS { ");

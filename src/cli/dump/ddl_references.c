@@ -1,7 +1,6 @@
 /* References as DDL. An array of them is a list of their targets, each with its own block. */
-#include "cli/dump/ddl_references.h"
-
 #include "base/checked.h"
+#include "cli/dump/ddl.h"
 #include "cli/dump/regions.h"
 
 /* Datasets of references to datasets of references: each level multiplies the output. */
@@ -54,9 +53,12 @@ bool ddl_nested_reference(void *context, printer *p, const h5q_reference *refere
         text_unsigned(p->out, reference->address);
         text_char(p->out, ' ');
     }
+    text path = {0};
+    append_target_path(context, reference, object, &path);
     text_char(p->out, '"');
-    append_target_path(context, reference, object, p->out);
+    append_name(p->out, text_string(&path), p->style->strings);
     text_char(p->out, '"');
+    text_free(&path);
     h5q_close_object(object);
     return true;
 }
@@ -94,6 +96,14 @@ static void print_attribute_target(ddl *d, const target *t) {
     h5q_close_object(attribute);
 }
 
+static bool check_rank(const ddl *d, const target *t) {
+    if (t->reference->region->rank == h5q_describe(t->object)->shape->rank) return true;
+    h5q_error error = {0};
+    h5q_record(&error, H5Q_CORRUPT, H5Q_NO_ADDRESS, "a region has another rank than its dataset");
+    report_error(d->reporter, t->name, &error);
+    return false;
+}
+
 /* Each point or block starts a line. */
 static void print_region_values(ddl *d, const target *t) {
     const h5q_region *region = t->reference->region;
@@ -101,21 +111,16 @@ static void print_region_values(ddl *d, const target *t) {
     loss_log log = {.reporter = d->reporter, .path = t->name, .rank = region->rank};
     value_job job = {.array = t->object,
                      .selection = ranges,
-                     .style = &d->style,
                      .indent = d->indent,
-                     .width = (unsigned)h5q_max(d->settings->width, INDENT_STEP) - INDENT_STEP,
-                     .lose = log_loss,
-                     .context = &log};
-    h5q_error error = {0};
-    if (region->rank != h5q_describe(t->object)->shape->rank)
-        h5q_record(&error, H5Q_CORRUPT, H5Q_NO_ADDRESS, "a region has another rank than its dataset");
+                     .width = (unsigned)h5q_max(value_width(d->settings), INDENT_STEP) - INDENT_STEP,
+                     .is_deeper = true};
     ddl_line(d, "DATA {");
-    for (uint64_t i = 0, count = region_item_count(region); i < count && h5q_ok(&error); i++) {
-        if (i) ddl_add(d, ",");
+    bool may_go_on = check_rank(d, t);
+    for (uint64_t i = 0, count = region_item_count(region); i < count && may_go_on; i++) {
+        if (i && !d->settings->binary) text_char(&ddl_value_stream(d, t->object)->buffer, ',');
         region_item(region, i, ranges);
-        write_values(d->values, &job, d->out, &error);
+        may_go_on = ddl_values(d, job, &log);
     }
-    if (!h5q_ok(&error) && error.code != H5Q_STOPPED) report_error(d->reporter, t->name, &error);
     ddl_line(d, "}");
     close_loss_log(&log);
 }
@@ -183,12 +188,12 @@ static void print_reference(reference_job *job, h5q_heap *heap, const void *elem
 static bool print_slab(void *context, const h5q_slab *slab) {
     reference_job *job = context;
     size_t size = h5q_describe(job->array)->type->size;
-    for (size_t i = 0; i < slab->count && output_poll(job->ddl->out); i++) {
+    for (size_t i = 0; i < slab->count && poll_streams(job->ddl->streams); i++) {
         job->ordinal = slab->first + i;
         if (!slab->lost[0] || !slab->lost[0][i])
             print_reference(job, job->ddl->heap, (const uint8_t *)slab->values[0] + i * size);
     }
-    return !job->ddl->out->failure;
+    return poll_streams(job->ddl->streams);
 }
 
 static bool pass_loss(void *context, const h5q_loss *loss) {

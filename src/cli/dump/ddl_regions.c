@@ -26,7 +26,7 @@ static void append_item(text *out, const h5q_region *region, uint64_t index) {
 /* Continue a line that has reached `column`. A new line keeps the space before its first item. */
 static void print_items(ddl *d, const h5q_region *region, size_t column) {
     text item = {0};
-    for (uint64_t i = 0, count = region_item_count(region); i < count && output_poll(d->out); i++) {
+    for (uint64_t i = 0, count = region_item_count(region); i < count && poll_streams(d->streams); i++) {
         item.size = 0;
         text_char(&item, ' ');
         append_item(&item, region, i);

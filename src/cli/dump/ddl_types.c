@@ -1,5 +1,5 @@
 /* Datatypes and dataspaces as DDL. */
-#include "cli/dump/ddl_references.h"
+#include "cli/dump/ddl.h"
 #include "cli/dump/type_names.h"
 
 #include <inttypes.h>

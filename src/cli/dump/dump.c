@@ -3,45 +3,50 @@
 #include "cli/dump/ddl.h"
 #include "cli/open.h"
 
-#include <unistd.h>
-
-static void print_choice(ddl *d, const dump_choice *choice) {
-    h5q_error error;
-    h5q_object *object = h5q_open_object(d->file, choice->path, &error);
-    if (!object)
-        report_error(d->reporter, choice->path, &error);
-    else
-        ddl_tree(d, object, choice->path);
-    h5q_close_object(object);
+static void print_body(ddl *d) {
+    const dump_settings *settings = d->settings;
+    if (settings->lists_contents) {
+        ddl_contents(d);
+        return;
+    }
+    if (settings->shows_superblock) ddl_superblock(d);
+    if (!settings->choice_count) ddl_whole_file(d);
+    for (size_t i = 0; i < settings->choice_count && poll_streams(d->streams); i++)
+        ddl_choice(d, &settings->choices[i]);
 }
 
-static void print_document(ddl *d) {
-    text_printf(&d->out->buffer, "HDF5 \"%s\" {", d->reporter->file);
-    if (!d->settings->choice_count) print_choice(d, &(dump_choice){.path = (char[]){"/"}});
-    for (size_t i = 0; i < d->settings->choice_count; i++) print_choice(d, &d->settings->choices[i]);
-    text_add(&d->out->buffer, "\n}\n");
+static void dump_ddl(const dump_settings *settings, h5q_file *file, reporter *r, dump_streams *streams) {
+    ddl d;
+    ddl_start(&d, settings, file, r, streams);
+    ddl_add(&d, "HDF5 ");
+    ddl_quoted(&d, r->file);
+    ddl_add(&d, " {");
+    print_body(&d);
+    ddl_add(&d, "\n}\n");
+    ddl_finish(&d);
 }
 
-static bool dump_file(const dump_settings *settings, const char *name, output *out) {
+static bool dump_file(const dump_settings *settings, const char *name, dump_streams *streams) {
     reporter r = {.file = name};
     h5q_file *file = open_input(&r, &settings->open);
     if (!file) return false;
-    ddl d;
-    ddl_start(&d, settings, file, &r, out);
-    print_document(&d);
-    ddl_finish(&d);
+    dump_ddl(settings, file, &r, streams);
     h5q_close(file);
     return !r.failed;
+}
+
+static bool dump_files(const dump_settings *settings) {
+    dump_streams streams;
+    bool is_open = open_streams(&streams, settings), succeeded = is_open;
+    for (int i = 0; is_open && i < settings->file_count && poll_streams(&streams); i++)
+        succeeded &= dump_file(settings, settings->files[i], &streams);
+    return close_streams(&streams, settings) && succeeded;
 }
 
 int run_dump(int argc, char **argv) {
     dump_settings settings;
     parse_result parsed = parse_dump_settings(argc, argv, &settings);
-    bool succeeded = parsed != PARSE_FAILED;
-    output out = {.descriptor = STDOUT_FILENO};
-    for (int i = 0; parsed == PARSE_OK && i < settings.file_count && !out.failure; i++)
-        succeeded &= dump_file(&settings, settings.files[i], &out);
-    succeeded &= finish_output(&out, "standard output");
+    bool succeeded = parsed == PARSE_OK ? dump_files(&settings) : parsed == PARSE_DONE;
     free_dump_settings(&settings);
     return !succeeded;
 }

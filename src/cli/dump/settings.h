@@ -4,7 +4,7 @@
 
 #include "cli/dump/subset.h"
 #include "cli/options.h"
-#include "text/plan.h"
+#include "text/binary.h"
 
 typedef enum {
     CHOOSE_ATTRIBUTE,
@@ -21,8 +21,6 @@ typedef struct {
     char *path;
     subset *subset; /* or NULL */
 } dump_choice;
-
-typedef enum { NOT_BINARY, BINARY_NATIVE, BINARY_FILE, BINARY_LE, BINARY_BE } binary_form;
 
 /* Where an option sends a part of the output. */
 typedef struct {

@@ -1,0 +1,39 @@
+/* Going through a file's links and attributes in the order that -q and -z ask for, each object once. */
+#include "cli/dump/ddl.h"
+
+static void report_fault(void *context, const char *path, const h5q_error *error) {
+    report_error(((ddl *)context)->reporter, path, error);
+}
+
+walker ddl_walker(ddl *d, walk_choice (*enter)(void *context, const visit *v)) {
+    return (walker){.enter = enter,
+                    .fault = report_fault,
+                    .context = d,
+                    .order = d->settings->order,
+                    .descending = d->settings->is_descending};
+}
+
+h5q_list *ddl_list_attributes(const ddl *d, const h5q_object *owner, const char *path) {
+    h5q_error error;
+    h5q_list *attributes = h5q_list_attributes(owner, d->settings->order, &error);
+    if (!attributes) report_error(d->reporter, path, &error);
+    for (size_t i = 0; attributes && h5q_list_loss(attributes, i); i++)
+        report_error(d->reporter, path, h5q_list_loss(attributes, i));
+    return attributes;
+}
+
+size_t ddl_sorted_index(const ddl *d, const h5q_list *attributes, size_t position) {
+    return d->settings->is_descending ? h5q_list_count(attributes) - 1 - position : position;
+}
+
+bool add_to_set(h5q_map *set, const h5q_info *object) {
+    unsigned file = h5q_describe_file(object->file)->number;
+    if (h5q_map_get(set, file, object->address)) return false;
+    h5q_error error;
+    if (!h5q_map_put(set, file, object->address, 1, h5q_clear(&error))) out_of_memory();
+    return true;
+}
+
+bool is_damage(const h5q_error *error) {
+    return error->code == H5Q_CORRUPT || error->code == H5Q_TRUNCATED || error->code == H5Q_NOMEM;
+}
