@@ -74,13 +74,14 @@ static const char *take_value(parser *p, const option *o, bool is_letter, const 
  * is set to NULL if the option takes it. */
 static parse_result apply(parser *p, char letter, const char *name, size_t length, const char **attached) {
     const char *word = p->words[p->next - 1];
+    int shown = (int)strcspn(word, "="); /* a value may be a secret */
     const option *own = find_in(p->syntax->options, letter, name, length);
     const option *o = own ? own : find_in(open_options, letter, name, length);
     if (!o) o = find_in(help_options, letter, name, length);
     if (!o || (name && *attached && o->rule == NO_VALUE)) {
-        complain(o ? "'%s' takes no value; see 'h5quill %s --help'"
-                   : "unknown option '%s'; see 'h5quill %s --help'",
-                 word, p->syntax->name);
+        complain(o ? "'%.*s' takes no value; see 'h5quill %s --help'"
+                   : "unknown option '%.*s'; see 'h5quill %s --help'",
+                 shown, word, p->syntax->name);
         return PARSE_FAILED;
     }
     const char *value = o->rule == NO_VALUE ? NULL : take_value(p, o, !name, *attached);

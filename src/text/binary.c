@@ -87,7 +87,8 @@ static bool is_verbatim(const h5q_type *type, binary_form form);
 
 static bool has_verbatim_members(const h5q_type *type, binary_form form) {
     size_t end = 0;
-    for (const h5q_member *m = type->members; m < type->members + type->member_count; m++) {
+    for (size_t i = 0; i < type->member_count; i++) {
+        const h5q_member *m = &type->members[i];
         if (m->offset != end || !is_verbatim(m->type, form)) return false;
         end += m->type->size;
     }
@@ -164,8 +165,8 @@ static bool encode_element(encoder *e, const h5q_type *type, const uint8_t *valu
     if (type->type_class == H5Q_SEQUENCE || type->is_variable) return encode_fetched(e, type, value);
     switch (type->type_class) {
     case H5Q_COMPOUND:
-        for (const h5q_member *m = type->members; m < type->members + type->member_count; m++)
-            if (!encode(e, m->type, value + m->offset, 1)) return false;
+        for (size_t i = 0; i < type->member_count; i++)
+            if (!encode(e, type->members[i].type, value + type->members[i].offset, 1)) return false;
         return true;
     case H5Q_REFERENCE:
         return h5q_fail(h5q_clear(&e->error), H5Q_UNSUPPORTED, H5Q_NO_ADDRESS,

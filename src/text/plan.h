@@ -65,7 +65,8 @@ void free_plan(plan *p);
 
 /* Append one element. After a failure, part of it may be there. */
 static inline bool print_element(printer *p, const plan *by, const uint8_t *element) {
-    for (const step *s = by->steps; s < by->steps + by->count; s++) {
+    for (size_t i = 0; i < by->count; i++) {
+        const step *s = &by->steps[i];
         if (s->lead_length) text_append(p->out, by->literals.data + s->lead_start, s->lead_length);
         if (!s->print(p, s, element + s->offset)) return false;
     }

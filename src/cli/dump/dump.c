@@ -1,7 +1,11 @@
 /* The `dump` command: one document for each file. */
 #include "cli/commands.h"
+#include "cli/drivers.h"
 #include "cli/dump/ddl.h"
+#include "cli/dump/xml.h"
 #include "cli/open.h"
+
+#include <inttypes.h>
 
 static void print_body(ddl *d) {
     const dump_settings *settings = d->settings;
@@ -30,7 +34,13 @@ static bool dump_file(const dump_settings *settings, const char *name, dump_stre
     reporter r = {.file = name};
     h5q_file *file = open_input(&r, &settings->open);
     if (!file) return false;
-    dump_ddl(settings, file, &r, streams);
+    if (asks_revision_count(&settings->open))
+        text_printf(&streams->standard.buffer, "The number of revisions for the onion file is %" PRIu64 "\n",
+                    h5q_describe_file(file)->revisions);
+    else if (settings->is_xml)
+        dump_xml(settings, file, &r, streams->ddl);
+    else
+        dump_ddl(settings, file, &r, streams);
     h5q_close(file);
     return !r.failed;
 }
@@ -38,6 +48,9 @@ static bool dump_file(const dump_settings *settings, const char *name, dump_stre
 static bool dump_files(const dump_settings *settings) {
     dump_streams streams;
     bool is_open = open_streams(&streams, settings), succeeded = is_open;
+    uint64_t revision = chosen_revision(&settings->open);
+    if (is_open && revision != H5Q_UNLIMITED)
+        text_printf(&streams.standard.buffer, "Using revision %" PRIu64 "\n", revision);
     for (int i = 0; is_open && i < settings->file_count && poll_streams(&streams); i++)
         succeeded &= dump_file(settings, settings->files[i], &streams);
     return close_streams(&streams, settings) && succeeded;

@@ -1,6 +1,7 @@
 #include "cli/dump/settings.h"
 
 #include "base/checked.h"
+#include "cli/dump/xml.h"
 #include "cli/report.h"
 #include "text/user_format.h"
 
@@ -280,7 +281,7 @@ static const char *conflict_in(const dump_settings *s) {
     if (s->shows_superblock || s->shows_ids || s->bytes_are_text || s->values_to.is_given)
         return "XML cannot be used with -B, -i, -r or -o";
     if (s->xml_uses_dtd && s->xml_prefix) return "--xml-ns cannot follow --use-dtd: a DTD has no namespace";
-    return NULL;
+    return xml_naming_conflict(s);
 }
 
 parse_result parse_dump_settings(int argc, char **argv, dump_settings *settings) {
