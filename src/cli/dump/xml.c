@@ -75,9 +75,9 @@ static void print_document(xml *x) {
     text_printf(xml_text(x), "\n</%sHDF5-File>\n", x->prefix);
 }
 
-/* As in h5dump, -e has no effect. */
 static void adapt_style(xml *x) {
-    x->style.strings &= ~(escaping)ESCAPE_ALL;
+    x->style.strings &= ~(escaping)ESCAPE_ALL; /* as in h5dump, -e has no effect */
+    if (x->out->is_terminal) x->style.strings |= ESCAPE_CONTROLS;
     x->style.is_bare = true;
     x->style.append_reference = xml_nested_reference;
     x->style.context = x;

@@ -3,7 +3,7 @@
 #ifndef H5Q_CLI_DUMP_XML_ESCAPE_H
 #define H5Q_CLI_DUMP_XML_ESCAPE_H
 
-#include "text/text.h"
+#include "text/escape.h"
 
 /* Where the text stands. h5dump spells each differently, and we escape more only where a parser needs it. */
 typedef enum {
@@ -13,9 +13,10 @@ typedef enum {
     XML_IN_VALUE   /* a value that already has the escapes of DDL */
 } xml_place;
 
-void append_xml(text *t, const char *bytes, size_t size, xml_place place);
+/* Of `mode`, only ESCAPE_CONTROLS counts. */
+void append_xml(text *t, const char *bytes, size_t size, xml_place place, escaping mode);
 
 /* Escape in place, as XML_IN_VALUE, what `t` holds from `start`. */
-void escape_xml_from(text *t, size_t start);
+void escape_xml_from(text *t, size_t start, escaping mode);
 
 #endif

@@ -1,5 +1,4 @@
 /* Groups, datasets, committed types, attributes and links as XML. */
-#include "cli/dump/xml_escape.h"
 #include "cli/dump/xml_writer.h"
 #include "cli/walk.h"
 
@@ -47,9 +46,8 @@ static void print_attributes(xml *x, const visit *v) {
 static void add_parent(const xml *x, const visit *v) {
     size_t length = v->depth == 1 ? 1 : strlen(v->path) - strlen(v->name) - 1;
     xml_id(x, "Parents", x->ancestors[v->depth - 1]);
-    xml_add(x, " H5ParentPaths=\"");
-    append_xml(xml_text(x), v->path, length, XML_IN_ATTRIBUTE);
-    xml_add(x, "\"");
+    xml_add(x, " H5ParentPaths=");
+    xml_quoted(x, v->path, length);
 }
 
 static uint64_t address_of(const visit *v) {
@@ -87,9 +85,8 @@ static void print_repeated_dataset(xml *x, const visit *v) {
 
 static void print_dataset(xml *x, const visit *v) {
     start_object(x, "Dataset", v);
-    xml_add(x, " H5Path= \"");
-    append_xml(xml_text(x), v->path, strlen(v->path), XML_IN_ATTRIBUTE);
-    xml_add(x, "\"");
+    xml_add(x, " H5Path= ");
+    xml_quoted(x, v->path, strlen(v->path));
     add_parent(x, v);
     xml_enter(x);
     xml_properties(x, v->object, v->path);

@@ -94,7 +94,9 @@ static void add_complex(const xml *x, const h5q_type *part, const uint8_t *value
 static void add_fill_value(xml *x, const h5q_object *dataset, const uint8_t *value, const char *path) {
     const h5q_type *type = h5q_describe(dataset)->type;
     const char *quote = type->type_class == H5Q_REFERENCE ? "" : "\""; /* which brings its own */
-    xml_line(x, quote);
+    xml_line(x, "");
+    size_t start = xml_text(x)->size;
+    xml_add(x, quote);
     if (type->type_class == H5Q_FLOAT && !x->style.is_exact)
         text_printf(xml_text(x), "%Lf", to_real(type, value));
     else if (type->type_class == H5Q_COMPLEX && !x->style.is_exact)
@@ -102,6 +104,7 @@ static void add_fill_value(xml *x, const h5q_object *dataset, const uint8_t *val
     else
         xml_value(x, dataset, value, path);
     xml_add(x, quote);
+    if (quote[0]) xml_wrap(x, xml_text(x), start);
 }
 
 /* What h5dump says in place of a fill value of this class, or NULL. */

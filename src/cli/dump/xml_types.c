@@ -84,7 +84,11 @@ static void print_enum_base(xml *x, const h5q_type *base) {
 
 static void add_enum_value(const xml *x, const h5q_type *base, const void *value) {
     uint64_t bits;
-    h5q_convert(base, value, 0, 1, base->is_signed ? H5Q_INT64 : H5Q_UINT64, &bits, NULL);
+    h5q_error error;
+    if (h5q_convert(base, value, 0, 1, base->is_signed ? H5Q_INT64 : H5Q_UINT64, &bits, &error) != H5Q_OK) {
+        report_error(x->reporter, NULL, &error);
+        return;
+    }
     text *t = xml_text(x);
     char *out = text_reserve(t, INTEGER_ROOM);
     text_commit(t, base->is_signed ? put_signed(out, (int64_t)bits) : put_unsigned(out, bits));
@@ -93,11 +97,15 @@ static void add_enum_value(const xml *x, const h5q_type *base, const void *value
 static void print_enum_member(xml *x, const h5q_type *base, const h5q_member *member) {
     xml_open(x, "EnumElement");
     xml_line(x, "");
-    append_xml(xml_text(x), member->name, strlen(member->name), XML_IN_ELEMENT);
+    size_t start = xml_text(x)->size;
+    append_xml(xml_text(x), member->name, strlen(member->name), XML_IN_ELEMENT, x->style.strings);
+    xml_wrap(x, xml_text(x), start);
     xml_close(x, "EnumElement");
     xml_open(x, "EnumValue");
     xml_line(x, "");
+    start = xml_text(x)->size;
     add_enum_value(x, base, member->value);
+    xml_wrap(x, xml_text(x), start);
     xml_close(x, "EnumValue");
 }
 

@@ -5,24 +5,12 @@
 
 #include <inttypes.h>
 
-enum { DEFAULT_WIDTH = 65535 };
-
-/* h5dump tries to wrap a text that does not fit the width, which leaves a blank line before it. */
-static void wrap_if_wide(const xml *x, text *t, size_t start) {
-    size_t size = t->size - start, shift = 1 + x->indent;
-    if (x->indent + size < (x->settings->one_value_a_line ? DEFAULT_WIDTH : x->settings->width)) return;
-    text_spaces(t, shift);
-    memmove(t->data + start + shift, t->data + start, size);
-    memset(t->data + start, ' ', shift);
-    t->data[start] = '\n';
-}
-
 static void append_quoted(printer *p, const char *bytes, size_t size) {
     size_t start = p->out->size;
     text_char(p->out, '"');
-    append_xml(p->out, bytes, size, XML_IN_QUOTES);
+    append_xml(p->out, bytes, size, XML_IN_QUOTES, p->style->strings);
     text_char(p->out, '"');
-    wrap_if_wide(p->style->context, p->out, start);
+    xml_wrap(p->style->context, p->out, start);
 }
 
 /* A string that is a whole element ends at its first null, whatever its padding. */
@@ -61,7 +49,7 @@ bool xml_nested_reference(void *context, printer *p, const h5q_reference *refere
 static bool print_escaped(printer *p, const step *s, const uint8_t *value) {
     size_t start = p->out->size;
     if (!print_element(p, s->inner, value)) return false;
-    escape_xml_from(p->out, start);
+    escape_xml_from(p->out, start, p->style->strings);
     return true;
 }
 

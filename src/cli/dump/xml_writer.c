@@ -2,6 +2,8 @@
 
 #include "cli/dump/xml_escape.h"
 
+enum { DEFAULT_WIDTH = 65535 };
+
 void xml_line(const xml *x, const char *markup) {
     text_char(xml_text(x), '\n');
     text_spaces(xml_text(x), x->indent);
@@ -17,24 +19,30 @@ void xml_tag(const xml *x, const char *name) {
 static void start_attribute(const xml *x, const char *key) {
     xml_add(x, " ");
     xml_add(x, key);
-    xml_add(x, "=\"");
+    xml_add(x, "=");
+}
+
+void xml_quoted(const xml *x, const char *bytes, size_t size) {
+    xml_add(x, "\"");
+    append_xml(xml_text(x), bytes, size, XML_IN_ATTRIBUTE, x->style.strings);
+    xml_add(x, "\"");
 }
 
 void xml_attribute(const xml *x, const char *key, const char *value) {
     start_attribute(x, key);
-    append_xml(xml_text(x), value, strlen(value), XML_IN_ATTRIBUTE);
-    xml_add(x, "\"");
+    xml_quoted(x, value, strlen(value));
 }
 
 void xml_number(const xml *x, const char *key, uint64_t value) {
     start_attribute(x, key);
+    xml_add(x, "\"");
     text_unsigned(xml_text(x), value);
     xml_add(x, "\"");
 }
 
 void xml_id(const xml *x, const char *key, uint64_t id) {
     start_attribute(x, key);
-    xml_add(x, "xid_");
+    xml_add(x, "\"xid_");
     text_unsigned(xml_text(x), id);
     xml_add(x, "\"");
 }
@@ -72,6 +80,15 @@ void xml_close_flush(const xml *x, const char *name) {
     xml_add(x, name);
     xml_add(x, ">");
     output_poll(x->out);
+}
+
+void xml_wrap(const xml *x, text *t, size_t start) {
+    size_t size = t->size - start, shift = 1 + x->indent;
+    if (x->indent + size < (x->settings->one_value_a_line ? DEFAULT_WIDTH : x->settings->width)) return;
+    text_spaces(t, shift);
+    memmove(t->data + start + shift, t->data + start, size);
+    memset(t->data + start, ' ', shift);
+    t->data[start] = '\n';
 }
 
 void xml_remember(h5q_map *map, uint64_t address, uint64_t value) {

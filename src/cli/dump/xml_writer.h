@@ -45,6 +45,8 @@ void xml_line(const xml *x, const char *markup);
 void xml_tag(const xml *x, const char *name);
 void xml_attribute(const xml *x, const char *key, const char *value);
 void xml_number(const xml *x, const char *key, uint64_t value);
+/* The value of an attribute alone. */
+void xml_quoted(const xml *x, const char *bytes, size_t size);
 /* An attribute that identifies an object. */
 void xml_id(const xml *x, const char *key, uint64_t id);
 /* The H5Path attribute of the object at `address`. */
@@ -57,6 +59,9 @@ void xml_close(xml *x, const char *name);
 /* The same for an element whose content is not indented. */
 void xml_open_flush(const xml *x, const char *name);
 void xml_close_flush(const xml *x, const char *name);
+/* h5dump tries to wrap a text that does not fit the width, which leaves a blank line before it. The text is
+ * what `t` holds from `start`. */
+void xml_wrap(const xml *x, text *t, size_t start);
 /* Set a map's entry for an address. */
 void xml_remember(h5q_map *map, uint64_t address, uint64_t value);
 
