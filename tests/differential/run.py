@@ -1,0 +1,74 @@
+"""Write seeded random files with h5py, and compare h5quill's text with h5dump's and its values with h5py's.
+
+Run it with the Python that stands beside h5dump 2.2.0, as `make differential` does."""
+import argparse
+import contextlib
+import multiprocessing
+import shutil
+import sys
+import tempfile
+from collections import Counter, namedtuple
+from pathlib import Path
+
+import files
+import libhdf5
+import quill
+import text
+import values
+from dice import Dice
+
+Programs = namedtuple("Programs", "h5dump h5quill library")
+AGREE, DIFFER, UNWRITTEN = "seeds agree", "differ", "could not be written by libhdf5"
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, required=True, help="the folder with h5quill and libh5quill.so")
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--count", type=int, default=2000, help="the number of seeds")
+    parser.add_argument("--keep", type=Path, help="copy the files of each seed that differs into this folder")
+    return parser.parse_args()
+
+
+def run_step(step, seed, programs):
+    try:
+        step(Dice(seed), programs)
+    except (values.Mismatch, quill.Failure, libhdf5.Refusal, OSError, RuntimeError, ValueError) as fault:
+        print(f"seed {seed}: {fault}", flush=True)
+        sys.exit(1)
+
+
+def passes(step, seed, programs):
+    """Each step has a process of its own, so that a crash in either library costs one seed."""
+    process = multiprocessing.get_context("fork").Process(target=run_step, args=(step, seed, programs))
+    process.start()
+    process.join()
+    if process.exitcode < 0:
+        print(f"seed {seed}: signal {-process.exitcode} in {step.__module__}.{step.__name__}", flush=True)
+    return process.exitcode == 0
+
+
+def try_seed(seed, programs, keep):
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        if not passes(files.generate, seed, programs):
+            return UNWRITTEN
+        if all([passes(step, seed, programs) for step in (values.compare, text.compare)]):
+            return AGREE
+        if keep:
+            shutil.copytree(folder, keep / str(seed), dirs_exist_ok=True)
+        return DIFFER
+
+
+def main():
+    arguments = parse_arguments()
+    build, keep = arguments.build.resolve(), arguments.keep and arguments.keep.resolve()
+    programs = Programs(Path(sys.executable).with_name("h5dump"), build / "h5quill",
+                        quill.Library(build / "libh5quill.so"))
+    seeds = range(arguments.first, arguments.first + arguments.count)
+    outcomes = Counter(try_seed(seed, programs, keep) for seed in seeds)
+    print(", ".join(f"{outcomes[outcome]} {outcome}" for outcome in (AGREE, DIFFER, UNWRITTEN)))
+    return outcomes[DIFFER] > 0 or outcomes[AGREE] == 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
