@@ -42,7 +42,6 @@ static bool load_plain(h5q_object *object, h5q_error *err) {
     return h5q_decode_externals(array->volume, &c, &object->arena, &array->storage);
 }
 
-/* The layout repeats the element size, but PureHDF and JLD2 have written it wrong, so the type's is used. */
 static bool load_chunked(h5q_object *object, h5q_error *err) {
     h5q_array *array = &object->array;
     const h5q_layout_message *layout = &array->layout;
@@ -58,9 +57,8 @@ static bool load_chunked(h5q_object *object, h5q_error *err) {
 
 static bool load_virtual(h5q_object *object, h5q_error *err) {
     h5q_array *array = &object->array;
-    return h5q_check_source_chain(object, err) &&
-           h5q_read_mappings(array->volume, &array->layout, &object->arena, &array->storage, err) &&
-           h5q_resolve_pieces(array, &object->arena, err);
+    return h5q_read_mappings(array->volume, &array->layout, &object->arena, &array->storage, err) &&
+           h5q_check_source_chain(object, err) && h5q_resolve_pieces(array, &object->arena, err);
 }
 
 bool h5q_load_dataset(h5q_object *object, h5q_error *err) {

@@ -7,6 +7,7 @@
 
 struct h5q_list {
     h5q_location owner;
+    unsigned depth; /* the owner's */
     h5q_entries entries;
 };
 
@@ -29,6 +30,7 @@ static h5q_list *make_list(const h5q_object *owner, collect_fn *collect, const c
     h5q_list *list = h5q_alloc(sizeof *list, err);
     if (!list) return NULL;
     *list = (h5q_list){{h5q_retain_file(owner->info.file), owner->info.address},
+                       owner->depth,
                        {.only = only, .arena = {.budget = owner->arena.budget}}};
     if (!collect(&owner->header, &list->entries, err)) {
         h5q_close_list(list);
@@ -78,6 +80,20 @@ const h5q_error *h5q_list_loss(const h5q_list *list, size_t index) {
     return h5q_damage_cause(&list->entries.damage, index);
 }
 
+static h5q_object *open_link(const h5q_list *list, const h5q_entry *link, h5q_error *err) {
+    unsigned limit = list->owner.file->set->options.max_group_depth;
+    if (limit && list->depth >= limit) {
+        h5q_record(err, H5Q_LIMIT, H5Q_NO_ADDRESS, "groups are nested past the limit of %u levels", limit);
+        return NULL;
+    }
+    h5q_location at = {h5q_retain_file(list->owner.file), list->owner.address};
+    h5q_object *object =
+        h5q_follow_link(&at, link, err) ? h5q_load_object(at.file, at.address, NULL, err) : NULL;
+    h5q_release_file(at.file);
+    if (object) object->depth = list->depth + 1;
+    return object;
+}
+
 h5q_object *h5q_list_open(const h5q_list *list, size_t index, h5q_error *error) {
     h5q_error spare, *err = h5q_begin(error, &spare);
     const h5q_item *item = item_at(list, index);
@@ -87,11 +103,7 @@ h5q_object *h5q_list_open(const h5q_list *list, size_t index, h5q_error *error) 
     }
     if (item->attribute)
         return h5q_load_attribute(list->owner.file, list->owner.address, item->attribute, err);
-    h5q_location at = {h5q_retain_file(list->owner.file), list->owner.address};
-    h5q_object *object =
-        h5q_follow_link(&at, &item->entry, err) ? h5q_load_object(at.file, at.address, NULL, err) : NULL;
-    h5q_release_file(at.file);
-    return object;
+    return open_link(list, &item->entry, err);
 }
 
 h5q_object *h5q_open_attribute(const h5q_object *owner, const char *name, h5q_error *error) {

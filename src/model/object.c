@@ -66,6 +66,7 @@ h5q_object *h5q_load_object(h5q_file *file, uint64_t address, const h5q_object *
     h5q_object *object = new_object(file, address, err);
     if (object && h5q_read_header(&file->volume, address, &object->arena, &object->header, err)) {
         object->reader = reader;
+        object->array.doubts = reader ? reader->array.doubts : &object->doubts;
         object->info.link_count = object->header.link_count;
         classify(object, err);
         read_comment(object, err);

@@ -1,4 +1,4 @@
-/* An open group, dataset, committed datatype or attribute. It does not change once it is open. */
+/* An open group, dataset, committed datatype or attribute. Only its `doubts` change once a caller has it. */
 #ifndef H5Q_MODEL_OBJECT_H
 #define H5Q_MODEL_OBJECT_H
 
@@ -12,6 +12,9 @@ struct h5q_object {
     h5q_arena arena;
     h5q_header header;        /* empty for an attribute */
     const h5q_object *reader; /* the virtual dataset that this is open as a source of, or NULL */
+    atomic_uint doubts;       /* the array's, unless it shares its reader's */
+    uint64_t nested_mappings; /* of the virtual datasets that were opened under this source */
+    unsigned depth;           /* links opened from lists on the way here */
 };
 
 /* `reader` is as above. */

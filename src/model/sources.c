@@ -2,14 +2,30 @@
 
 #include "model/neighbour.h"
 
+enum { MOST_NESTED_MAPPINGS = 1 << 20 };
+
+/* Each level of virtual sources multiplies the work, so a tiny file could take years to read. The count is
+ * kept in the outermost source, which unlike the caller's dataset belongs to one thread. */
+static bool count_nested_mappings(const h5q_object *dataset, h5q_error *err) {
+    h5q_object *outermost = (h5q_object *)dataset->reader;
+    if (!outermost || !outermost->reader) return true;
+    while (outermost->reader->reader) outermost = (h5q_object *)outermost->reader;
+    outermost->nested_mappings += dataset->array.storage.mapping_count;
+    return outermost->nested_mappings <= MOST_NESTED_MAPPINGS ||
+           h5q_fail(err, H5Q_LIMIT, H5Q_NO_ADDRESS, "nested virtual datasets expand to more than %d mappings",
+                    MOST_NESTED_MAPPINGS);
+}
+
 bool h5q_check_source_chain(const h5q_object *dataset, h5q_error *err) {
     unsigned depth = 1, limit = dataset->array.volume->options->max_virtual_depth;
     for (const h5q_object *reader = dataset->reader; reader; reader = reader->reader, depth++)
         if (reader->info.file == dataset->info.file && reader->info.address == dataset->info.address)
             return h5q_fail(err, H5Q_CORRUPT, h5q_offset_of(dataset->array.volume, dataset->info.address),
                             "virtual mappings form a cycle");
-    return depth <= limit || h5q_fail(err, H5Q_LIMIT, H5Q_NO_ADDRESS,
-                                      "virtual datasets are nested past the limit of %u levels", limit);
+    if (depth > limit)
+        return h5q_fail(err, H5Q_LIMIT, H5Q_NO_ADDRESS,
+                        "virtual datasets are nested past the limit of %u levels", limit);
+    return count_nested_mappings(dataset, err);
 }
 
 static const h5q_array *open_source(const h5q_array *owner, const char *file_name, const char *path,

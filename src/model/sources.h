@@ -6,7 +6,7 @@
 
 extern const h5q_neighbours h5q_model_neighbours;
 
-/* Fail if a virtual dataset is among its own sources, or lies too deep under others. */
+/* Fail if a virtual dataset is among its own sources, or lies under too many others. */
 bool h5q_check_source_chain(const h5q_object *dataset, h5q_error *err);
 
 #endif

@@ -85,6 +85,8 @@ static bool list_chunk(void *context, const uint64_t *position, const h5q_chunk_
     h5q_chunk chunk = {start, h5q_offset_of(array->volume, record->address), record->size, record->mask};
     for (unsigned d = 0; d < array->shape.rank; d++) {
         start[d] = h5q_mul(position[d], array->layout.chunk_dims[d]);
+        /* This index sets space aside for the maximum shape, but has no chunks there yet. */
+        if (array->layout.index == H5Q_INDEX_IMPLICIT && start[d] >= array->shape.dims[d]) return true;
         if (array->layout.edges_unfiltered &&
             h5q_add(start[d], array->layout.chunk_dims[d]) > array->shape.dims[d])
             chunk.skipped = (uint32_t)h5q_low_bits((unsigned)array->storage.filter_count);

@@ -4,6 +4,8 @@
 
 #include "format/index/index.h"
 
+#include <stdatomic.h>
+
 typedef struct h5q_array h5q_array;
 
 /* How an array reaches the other files that it names. The model layer provides these. */
@@ -25,6 +27,7 @@ struct h5q_array {
     const struct h5q_piece *pieces; /* of a virtual dataset */
     size_t piece_count;
     const h5q_neighbours *neighbours;
+    atomic_uint *doubts; /* a bit for each h5q_doubt that has been raised */
 };
 
 #endif

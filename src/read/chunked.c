@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "read/contiguous.h"
+#include "read/doubt.h"
 #include "read/scratch.h"
 
 #include <inttypes.h>
@@ -60,9 +61,16 @@ static bool is_edge(const h5q_array *array, h5q_tile tile) {
 static bool check_size(const h5q_array *array, h5q_tile tile, uint64_t size, uint64_t address,
                        h5q_error *err) {
     uint64_t full = array->grid.chunk_bytes;
-    if (size == full || (size < full && size >= bytes_in_use(array, tile))) return true;
-    return h5q_fail(err, H5Q_CORRUPT, h5q_offset_of(array->volume, address),
-                    "chunk: it has %" PRIu64 " bytes instead of %" PRIu64, size, full);
+    if (size == full) return true;
+    uint64_t offset = h5q_offset_of(array->volume, address);
+    if (size > full || size < bytes_in_use(array, tile))
+        return h5q_fail(err, H5Q_CORRUPT, offset, "chunk: it has %" PRIu64 " bytes instead of %" PRIu64, size,
+                        full);
+    h5q_raise_doubt(array, H5Q_SHORT_CHUNK,
+                    "the edge chunk at offset %" PRIu64 " has %" PRIu64 " bytes instead of %" PRIu64
+                    ", which still cover its elements",
+                    offset, size, full);
+    return true;
 }
 
 static bool within_chunk_limit(const h5q_array *array, const h5q_chunk_record *record, h5q_error *err) {
@@ -140,8 +148,19 @@ static bool list_touched(const h5q_axis *axis, uint64_t chunk, h5q_vector *touch
     return true;
 }
 
+/* The layout repeats the element size, but PureHDF and JLD2 have written it wrong, so the type's is used. */
+static void doubt_element_size(const h5q_array *array) {
+    uint64_t stated = array->layout.chunk_dims[array->shape.rank];
+    if (stated != array->type->size)
+        h5q_raise_doubt(array, H5Q_WRONG_ELEMENT_SIZE,
+                        "a dataset's chunks are read with its datatype's size of %zu bytes, "
+                        "though its layout says %" PRIu64,
+                        array->type->size, stated);
+}
+
 bool h5q_read_chunked(const h5q_request *request) {
     const h5q_array *array = request->array;
+    doubt_element_size(array);
     chunk_job job = {.request = request, .chunks = 1};
     job.chunks_per_task =
         h5q_min(h5q_divide_up(BYTES_PER_TASK, array->grid.chunk_bytes), MOST_CHUNKS_PER_TASK);

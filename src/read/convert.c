@@ -2,6 +2,7 @@
 
 #include "base/checked.h"
 #include "base/memory.h"
+#include "format/indirect.h"
 #include "read/number.h"
 
 #include <stdlib.h>
@@ -50,7 +51,8 @@ static bool can_convert(const h5q_type *from, const h5q_type *to) {
     if (h5q_same_type(from, to)) return true;
     if (h5q_is_number(from) && h5q_is_number(to)) return true;
     if (from->type_class != to->type_class) return false;
-    if (to->type_class == H5Q_STRING) return !from->is_variable && !to->is_variable;
+    if (to->type_class == H5Q_STRING) return from->is_variable == to->is_variable;
+    if (to->type_class == H5Q_SEQUENCE) return h5q_same_type(from->base, to->base);
     if (to->type_class == H5Q_ARRAY || to->type_class == H5Q_COMPLEX)
         return same_dims(from, to) && can_convert(from->base, to->base);
     for (size_t i = 0; i < to->member_count; i++) {
@@ -71,6 +73,16 @@ static void convert_string(const h5q_type *from, const uint8_t *in, const h5q_ty
     length = h5q_min(length, to->size - (to->padding == H5Q_NULL_TERMINATED));
     memcpy(out, in, length);
     memset(out + length, to->padding == H5Q_SPACE_PADDED ? ' ' : 0, to->size - length);
+}
+
+/* The value stays in its heap; only the width of its address differs between the two files. An address that
+ * does not fit becomes the undefined one. */
+static void convert_variable(const h5q_type *from, const uint8_t *in, const h5q_type *to, uint8_t *out) {
+    h5q_variable variable = h5q_decode_variable(from, in);
+    unsigned width = (unsigned)to->size - 8;
+    h5q_store_le(out, 4, variable.count);
+    h5q_store_le(out + 4, width, h5q_min(variable.id.collection, h5q_low_bits(8 * width)));
+    h5q_store_le(out + 4 + width, 4, variable.id.index);
 }
 
 /* Members pair up by name. A value with no counterpart becomes all ones, as in libhdf5. */
@@ -95,6 +107,17 @@ static void convert_compound(const h5q_type *from, const uint8_t *in, const h5q_
     }
 }
 
+typedef void element_fn(const h5q_type *from, const uint8_t *in, const h5q_type *to, uint8_t *out);
+
+static element_fn *element_converter(const h5q_type *to) {
+    switch (to->type_class) {
+    case H5Q_ENUM: return convert_enum;
+    case H5Q_COMPOUND: return convert_compound;
+    case H5Q_SEQUENCE: return convert_variable;
+    default: return to->is_variable ? convert_variable : convert_string;
+    }
+}
+
 /* False if a number was out of range. */
 static bool convert(const h5q_type *from, const uint8_t *in, const h5q_type *to, uint8_t *out, size_t count) {
     if (h5q_same_type(from, to)) {
@@ -103,12 +126,10 @@ static bool convert(const h5q_type *from, const uint8_t *in, const h5q_type *to,
     }
     bool by_name = from->type_class == H5Q_ENUM && to->type_class == H5Q_ENUM;
     if (h5q_is_number(to) && !by_name) return h5q_convert_numbers(from, in, from->size, to, out, count);
-    if (to->base && !by_name)
+    if (to->type_class == H5Q_ARRAY || to->type_class == H5Q_COMPLEX)
         return convert(from->base, in, to->base, out, count * (to->size / to->base->size));
-    for (; count--; in += from->size, out += to->size)
-        (by_name                        ? convert_enum
-         : to->type_class == H5Q_STRING ? convert_string
-                                        : convert_compound)(from, in, to, out);
+    element_fn *convert_element = element_converter(to);
+    for (; count--; in += from->size, out += to->size) convert_element(from, in, to, out);
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include "format/message/datatype.h"
 #include "read/any_float.h"
 #include "read/bit_field.h"
+#include "read/words.h"
 
 #include <math.h>
 
@@ -27,38 +28,6 @@ static const h5q_type native_types[] = {
 
 const h5q_type *h5q_native_type(h5q_native native) {
     return native > H5Q_RAW && native <= H5Q_LONG_DOUBLE ? &native_types[native] : NULL;
-}
-
-/* Whether the type is its C type in one byte order or the other. */
-static bool is_plain(const h5q_type *t) {
-    if (t->is_native) return true;
-    if (t->order == H5Q_VAX_ORDER || t->size != native_types[t->native].size || t->size > 8) return false;
-    if (t->type_class != H5Q_FLOAT) return t->precision == 8 * t->size;
-    return t->mantissa_position == 0 && t->mantissa_bits == (t->size == 4 ? 23 : 52) &&
-           t->exponent_position == t->mantissa_bits && t->sign_position == 8 * t->size - 1 &&
-           t->exponent_bias == (t->size == 4 ? 127 : 1023) && t->leading_bit == H5Q_LEADING_IMPLIED;
-}
-
-static inline void copy_plain(const uint8_t *restrict in, size_t stride, uint8_t *restrict out, size_t count,
-                              size_t size, bool swap) {
-    for (size_t i = 0; i < count; i++) {
-        uint64_t bits = 0;
-        memcpy(&bits, in + i * stride, size);
-        if (swap)
-            bits = __builtin_bswap64(H5Q_HOST_ORDER == H5Q_LITTLE_ENDIAN ? bits << (64 - 8 * size)
-                                                                         : bits >> (64 - 8 * size));
-        memcpy(out + i * size, &bits, size);
-    }
-}
-
-static void copy_numbers(const uint8_t *in, size_t stride, uint8_t *out, size_t count, size_t size,
-                         bool swap) {
-    switch (size) {
-    case 1: copy_plain(in, stride, out, count, 1, false); break;
-    case 2: copy_plain(in, stride, out, count, 2, swap); break;
-    case 4: copy_plain(in, stride, out, count, 4, swap); break;
-    default: copy_plain(in, stride, out, count, 8, swap);
-    }
 }
 
 typedef struct {
@@ -111,9 +80,9 @@ typedef union {
 
 static long double load_real(const h5q_type *t, const uint8_t *in) {
     if (t->type_class != H5Q_FLOAT) return integer_as_real(t, in);
-    if (!is_plain(t)) return h5q_load_float(t, in);
+    if (!h5q_is_plain_number(t)) return h5q_load_float(t, in);
     real_bytes real;
-    copy_numbers(in, 0, real.bytes, 1, t->size, t->order != H5Q_HOST_ORDER);
+    h5q_copy_words(in, 0, real.bytes, 1, t->size, t->order != H5Q_HOST_ORDER);
     return t->size == 4 ? real.single : real.twice;
 }
 
@@ -138,10 +107,11 @@ static bool store_real(const h5q_type *t, long double value, uint8_t *out) {
 
 bool h5q_convert_numbers(const h5q_type *from, const uint8_t *in, size_t stride, const h5q_type *to,
                          uint8_t *out, size_t count) {
-    if (from->native == to->native && is_plain(from) && is_plain(to)) {
-        copy_numbers(in, stride, out, count, from->size, from->order != to->order);
+    if (from->native == to->native && h5q_is_plain_number(from) && h5q_is_plain_number(to)) {
+        h5q_copy_words(in, stride, out, count, from->size, from->order != to->order);
         return true;
     }
+    if (h5q_converts_as_words(from, to)) return h5q_convert_words(from, in, stride, to, out, count);
     bool all_fit = true, whole = from->type_class != H5Q_FLOAT && to->type_class != H5Q_FLOAT;
     for (; count--; in += stride, out += to->size)
         all_fit &=

@@ -1,5 +1,7 @@
 #include "read/pieces.h"
 
+#include "read/doubt.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -82,18 +84,34 @@ static bool add_piece(resolver *r, h5q_piece piece) {
     return added;
 }
 
-static const h5q_array *open_source(resolver *r, const h5q_piece *piece) {
-    return r->array->neighbours->open_source(r->array, piece->file, piece->dataset, r->err);
+typedef enum { MISSING, PRESENT, DAMAGED } source_state;
+
+/* If the source is present and has dimension `d`, that sets `extent`. Damage is left for the read to report.
+ */
+static source_state probe_source(resolver *r, const h5q_piece *piece, unsigned d, uint64_t *extent) {
+    const h5q_array *source =
+        r->array->neighbours->open_source(r->array, piece->file, piece->dataset, r->err);
+    if (source) {
+        if (d < source->shape.rank) *extent = source->shape.dims[d];
+        r->array->neighbours->close_source(source);
+        return PRESENT;
+    }
+    h5q_status code = r->err->code;
+    if (code != H5Q_CORRUPT && code != H5Q_TRUNCATED && code != H5Q_NOT_HDF5) return MISSING;
+    h5q_raise_doubt(r->array, H5Q_DAMAGED_SOURCE, "a virtual dataset may be longer than it seems: %s",
+                    r->err->what);
+    h5q_clear(r->err);
+    return DAMAGED;
 }
 
 /* Both selections are unlimited: the source's present extent says how many positions there are. */
 static uint64_t add_growing_source(resolver *r, h5q_piece piece, unsigned d) {
-    const h5q_array *source = name_piece(r, &piece, 0) ? open_source(r, &piece) : NULL;
-    if (!source) return 0;
+    uint64_t extent = 0;
+    source_state state = name_piece(r, &piece, 0) ? probe_source(r, &piece, d, &extent) : MISSING;
     h5q_track t = h5q_track_of(piece.mapping->source.ranges[d]);
-    piece.length = d < source->shape.rank ? h5q_positions_below(&t, source->shape.dims[d]) : 0;
-    r->array->neighbours->close_source(source);
-    add_piece(r, piece);
+    piece.length = h5q_positions_below(&t, extent);
+    piece.lacks_length = state == DAMAGED;
+    if (state != MISSING) add_piece(r, piece);
     return piece.length;
 }
 
@@ -109,10 +127,13 @@ static uint64_t add_numbered_sources(resolver *r, h5q_piece piece, h5q_range tar
         return h5q_fail(r->err, H5Q_CORRUPT, H5Q_NO_ADDRESS,
                         "virtual mappings: an unlimited target has a single, limited source");
     uint64_t gap = r->first_missing ? 0 : r->array->volume->options->virtual_gap, found = 0;
+    source_state state = MISSING;
     for (uint64_t block = 0; block - found <= gap && name_piece(r, &piece, block); block++) {
-        const h5q_array *source = open_source(r, &piece);
-        if (!source) continue;
-        r->array->neighbours->close_source(source);
+        source_state before = state;
+        state = probe_source(r, &piece, NOT_UNLIMITED, NULL);
+        if (state == MISSING) continue;
+        /* In one damaged file, every number may look like a damaged source. */
+        if (state == DAMAGED && before == DAMAGED && !is_numbered(piece.mapping->file)) break;
         piece.first = h5q_mul(block, target.block);
         piece.length = target.block;
         add_piece(r, piece);
@@ -167,9 +188,19 @@ static int by_low(const void *a, const void *b) {
     return h5q_compare(((const h5q_piece *)a)->low, ((const h5q_piece *)b)->low);
 }
 
+/* All that a damaged source could have given is lost, and must not pass for the fill value. */
+static void stretch_to_extent(h5q_piece *piece, const h5q_shape *shape) {
+    unsigned d = unlimited_dimension(&piece->mapping->target);
+    h5q_track t = h5q_track_of(piece->mapping->target.ranges[d]);
+    piece->length = h5q_positions_below(&t, shape->dims[d]);
+    bound_target(piece, 0, &piece->low, &piece->high);
+}
+
 static bool publish_pieces(resolver *r) {
-    h5q_vector_sort(&r->pieces, sizeof(h5q_piece), by_low);
     h5q_piece *pieces = r->pieces.items;
+    for (size_t i = 0; i < r->pieces.count; i++)
+        if (pieces[i].lacks_length) stretch_to_extent(&pieces[i], &r->array->shape);
+    h5q_vector_sort(&r->pieces, sizeof(h5q_piece), by_low);
     for (size_t i = 0; i < r->pieces.count; i++)
         pieces[i].highest = h5q_max(pieces[i].high, i ? pieces[i - 1].highest : 0);
     r->array->pieces = (void *)h5q_arena_copy(r->arena, pieces, r->pieces.count * sizeof *pieces, r->err);

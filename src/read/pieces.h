@@ -13,6 +13,7 @@ typedef struct h5q_piece {
     uint64_t first, length; /* the positions that it takes of the target's unlimited dimension, if any */
     uint64_t low, high;     /* the coordinates of the first dimension that it may cover */
     uint64_t highest;       /* the greatest `high` up to this piece; pieces are sorted by `low` */
+    bool lacks_length;      /* its source is too damaged to tell `length` */
 } h5q_piece;
 
 /* Set the array's pieces, and its extent along unlimited dimensions. */

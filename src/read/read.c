@@ -10,6 +10,7 @@
 
 /* The caller's buffer takes the values, so this bounds only the lists of runs and chunks. */
 enum { ELEMENTS_AT_ONCE = 1 << 26 };
+enum { ASSEMBLED_BYTES = 32 << 20 };
 
 bool h5q_check_readable(const h5q_array *array, h5q_error *err) {
     return array->storage.layout != H5Q_CHUNKED || h5q_check_chunked(array, err);
@@ -39,15 +40,35 @@ bool h5q_read_box(h5q_request *request, const h5q_selection *selection, const h5
     return delivered;
 }
 
+/* A virtual dataset's values cover its fill value and each other, and only those on top may count as out of
+ * range. So a box is assembled raw, and then converted. */
+static bool read_virtual_box(const h5q_request *request, const h5q_selection *selection, const h5q_box *box) {
+    h5q_sink sink;
+    h5q_init_sink(&sink, request->array->type, false);
+    h5q_aim_sink(&sink, h5q_alloc(h5q_mul(box->elements, sink.type->size), &sink.failure), box->elements);
+    h5q_request raw = {
+        .array = request->array, .sink = &sink, .threads = request->threads, .scratch = request->scratch};
+    bool delivered = sink.data && h5q_read_box(&raw, selection, box)
+                         ? h5q_deliver(request, sink.data, request->base, box->elements)
+                         : h5q_fail_sink(request->sink, &sink.failure);
+    free(sink.data);
+    h5q_free_sink(&sink);
+    return delivered;
+}
+
 static bool read_boxes(h5q_request *request, const h5q_selection *selection) {
+    const h5q_array *array = request->array;
+    bool is_assembled = array->storage.layout == H5Q_VIRTUAL && request->conversion;
+    uint64_t most = is_assembled ? h5q_divide_up(ASSEMBLED_BYTES, array->type->size) : ELEMENTS_AT_ONCE;
     h5q_cuts cuts;
     h5q_box box;
-    h5q_plan_cuts(request->array, selection,
-                  h5q_max(ELEMENTS_AT_ONCE, h5q_band_elements(request->array, selection)), &cuts);
+    h5q_plan_cuts(array, selection, h5q_max(most, h5q_band_elements(array, selection)), &cuts);
     for (uint64_t i = 0; i < cuts.count; i++) {
         h5q_cut(&cuts, i, &box);
         request->base = box.ordinal;
-        if (!h5q_read_box(request, selection, &box)) return false;
+        if (!(is_assembled ? read_virtual_box(request, selection, &box)
+                           : h5q_read_box(request, selection, &box)))
+            return false;
     }
     return true;
 }

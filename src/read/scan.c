@@ -14,7 +14,8 @@ enum {
     SLAB_ELEMENTS = 16 << 10,
     SLAB_BYTES = 256 << 10,
     BANDS_AS_SLABS = 4, /* a band up to this many slabs is taken as one */
-    WINDOW_BYTES = 8 << 20
+    WINDOW_BYTES = 8 << 20,
+    MOST_HELD = 1 << 26 /* lost elements, so that the caller soon hears of a vast loss */
 };
 
 /* One array's part of a window. */
@@ -103,7 +104,7 @@ static bool hold_loss(scan *s, size_t array, uint64_t ordinal, const h5q_gap *ga
     }
     s->held.last = ordinal + gap->last;
     s->held.count += gap->count;
-    return true;
+    return s->held.count < MOST_HELD || release_held_loss(s);
 }
 
 static bool report_losses(scan *s, window *w) {

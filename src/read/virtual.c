@@ -1,15 +1,24 @@
 #include "read/virtual.h"
 
 #include "format/indirect.h"
+#include "read/doubt.h"
 #include "read/read.h"
 #include "read/scratch.h"
 #include "read/segments.h"
 
 #include <inttypes.h>
 
+/* The source that was read last. It stays open, with its last chunk decoded, for a next piece that shares it.
+ */
+typedef struct {
+    const h5q_piece *piece;
+    const h5q_array *array; /* or NULL */
+} last_source;
+
 /* The reading of one piece. */
 typedef struct {
     const h5q_request *request;
+    last_source *last;
     const h5q_piece *piece;
     h5q_arena arena;
     h5q_segments target, source;
@@ -92,7 +101,12 @@ static bool are_congruent(const transfer *t) {
 }
 
 /* What lies past the source's present extent is not there yet, and stays the fill value. */
-static h5q_track present_part(h5q_track track, uint64_t extent) {
+static h5q_track present_part(const transfer *t, h5q_track track, uint64_t extent) {
+    if (h5q_track_end(&track) > extent)
+        h5q_raise_doubt(
+            t->request->array, H5Q_SHORT_SOURCE,
+            "virtual source %s in %s is smaller than its mapping; the rest reads as the fill value",
+            t->piece->dataset, t->piece->file);
     track.length = h5q_positions_below(&track, extent);
     return track;
 }
@@ -110,7 +124,7 @@ static bool read_congruent(transfer *t) {
         t->inner.base += run.to * t->request->axes[d].pitch;
     }
     for (unsigned s = 0, d = 0; s < t->source.rank; s++) {
-        h5q_track present = present_part(source[s], t->inner.array->shape.dims[s]);
+        h5q_track present = present_part(t, source[s], t->inner.array->shape.dims[s]);
         bool paired = source[s].length > 1;
         while (paired && target[d].length == 1) d++;
         if (!compose(t, paired ? &t->request->axes[d] : &only_position, paired ? &target[d] : &one, &present,
@@ -160,6 +174,23 @@ static bool check_inside(const h5q_segments *segments, const h5q_shape *shape, h
     return true;
 }
 
+static bool holds_reference(const h5q_type *type) {
+    for (size_t i = 0; type->indirect && i < type->member_count; i++)
+        if (holds_reference(type->members[i].type)) return true;
+    return type->type_class == H5Q_REFERENCE || (type->base && holds_reference(type->base));
+}
+
+/* Indirect elements only make sense in their own file. A reference has no spare bits to say which that is. */
+static bool tag_with_file(transfer *t, const h5q_array *source) {
+    if (holds_reference(source->type))
+        return h5q_fail(&t->err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS,
+                        "its references can only be read from that file");
+    t->inner.tag = source->volume->info.number + 1;
+    return t->inner.tag <= H5Q_LARGEST_TAG ||
+           h5q_fail(&t->err, H5Q_LIMIT, H5Q_NO_ADDRESS,
+                    "variable-length values come from more than 65534 files");
+}
+
 static bool prepare_request(transfer *t, const h5q_array *source) {
     const h5q_array *owner = t->request->array;
     t->inner = *t->request;
@@ -169,11 +200,7 @@ static bool prepare_request(transfer *t, const h5q_array *source) {
         t->inner.conversion = &t->conversion;
         if (!h5q_check_conversion(source->type, owner->type, &t->err)) return false;
     }
-    if (owner->type->indirect && source->volume != owner->volume)
-        t->inner.tag = source->volume->info.number + 1;
-    if (t->inner.tag > H5Q_LARGEST_TAG)
-        return h5q_fail(&t->err, H5Q_LIMIT, H5Q_NO_ADDRESS,
-                        "variable-length values come from more than 65534 files");
+    if (owner->type->indirect && source->volume != owner->volume && !tag_with_file(t, source)) return false;
     if (!h5q_split_region(t->piece, &t->piece->mapping->source, &source->shape, &t->arena, &t->source,
                           &t->err))
         return false;
@@ -190,23 +217,43 @@ static bool read_from_source(transfer *t, const h5q_array *source) {
     return !check_inside(&t->source, &source->shape, &t->err) || each_target_run(t, read_reshaped_run);
 }
 
-static bool read_if_touched(transfer *t) {
+static void close_last(const h5q_request *request, last_source *last) {
+    if (!last->array) return;
+    h5q_reset_scratch(request->scratch, request->threads);
+    request->array->neighbours->close_source(last->array);
+    last->array = NULL;
+}
+
+static const h5q_array *open_source(transfer *t) {
     const h5q_array *owner = t->request->array;
-    if (each_target_run(t, stop_at_once)) return true;
-    const h5q_array *source =
-        owner->neighbours->open_source(owner, t->piece->file, t->piece->dataset, &t->err);
+    const h5q_piece *piece = t->piece, *before = t->last->piece;
+    if (t->last->array && strcmp(piece->file, before->file) == 0 &&
+        strcmp(piece->dataset, before->dataset) == 0)
+        return t->last->array;
+    close_last(t->request, t->last);
+    *t->last =
+        (last_source){piece, owner->neighbours->open_source(owner, piece->file, piece->dataset, &t->err)};
+    if (!t->last->array && h5q_ok(&t->err))
+        h5q_raise_doubt(owner, H5Q_MISSING_SOURCE,
+                        "virtual source %s in %s was not found; missing sources read as the fill value",
+                        piece->dataset, piece->file);
+    return t->last->array;
+}
+
+static bool read_if_touched(transfer *t) {
+    const h5q_array *source = each_target_run(t, stop_at_once) ? NULL : open_source(t);
     if (!source) return true;
     bool delivered = read_from_source(t, source);
     if (!h5q_ok(&t->err)) h5q_explain(&t->err, "virtual source %s in %s", t->piece->dataset, t->piece->file);
-    h5q_reset_scratch(t->request->scratch, t->request->threads);
-    owner->neighbours->close_source(source);
     return delivered;
 }
 
-static bool read_piece(const h5q_request *request, const h5q_piece *piece) {
+static bool read_piece(const h5q_request *request, const h5q_piece *piece, last_source *last) {
     const h5q_array *array = request->array;
-    transfer t = {
-        .request = request, .piece = piece, .arena = {.budget = array->volume->options->max_header_bytes}};
+    transfer t = {.request = request,
+                  .last = last,
+                  .piece = piece,
+                  .arena = {.budget = array->volume->options->max_header_bytes}};
     bool delivered;
     if (!h5q_split_region(piece, &piece->mapping->target, &array->shape, &t.arena, &t.target, &t.err)) {
         delivered = h5q_deliver_loss(request, h5q_whole_array(array), &t.err);
@@ -242,6 +289,7 @@ static bool find_candidates(const h5q_request *request, h5q_vector *found, h5q_e
             first = middle + 1;
     }
     for (size_t i = first; i < array->piece_count && array->pieces[i].low < high; i++) {
+        if (array->pieces[i].high <= low) continue;
         const h5q_piece **slot = h5q_vector_push(found, sizeof(void *), err);
         if (!slot) return false;
         *slot = &array->pieces[i];
@@ -252,12 +300,14 @@ static bool find_candidates(const h5q_request *request, h5q_vector *found, h5q_e
 
 bool h5q_read_virtual(const h5q_request *request) {
     h5q_vector candidates = {0};
+    last_source last = {0};
     h5q_error err;
     bool delivered = find_candidates(request, &candidates, h5q_clear(&err))
                          ? h5q_deliver_fill(request, h5q_whole_array(request->array))
                          : h5q_fail_sink(request->sink, &err);
     for (size_t i = 0; delivered && i < candidates.count; i++)
-        delivered = read_piece(request, ((const h5q_piece **)candidates.items)[i]);
+        delivered = read_piece(request, ((const h5q_piece **)candidates.items)[i], &last);
+    close_last(request, &last);
     h5q_vector_free(&candidates);
     return delivered;
 }
