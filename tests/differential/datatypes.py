@@ -5,6 +5,7 @@ from collections import namedtuple
 import numpy as np
 from h5py import h5o, h5s, h5t
 
+import differences
 import libhdf5
 from dice import select
 
@@ -50,11 +51,7 @@ class Types:
         return lambda count: self.dice.numpy.integers(0, 256, (count, size), np.uint8)
 
     def converted(self, datatype, numbers):
-        size = libhdf5.call("H5Tget_size", datatype)
-        buffer = np.zeros(len(numbers) * max(size, 8), np.uint8)
-        buffer[:numbers.nbytes] = numbers.view(np.uint8)
-        libhdf5.call("H5Tconvert", h5t.py_create(numbers.dtype), datatype, len(numbers), buffer, 0, 0)
-        return buffer[:len(numbers) * size].reshape(-1, size)
+        return libhdf5.convert(numbers, h5t.py_create(numbers.dtype), datatype)
 
     def standard(self, prefix, bits):
         return getattr(h5t, f"{prefix}{self.dice.choice(bits)}{self.dice.choice(['LE', 'LE', 'BE'])}").copy()
@@ -70,6 +67,8 @@ class Types:
             datatype.set_size(size)
             datatype.set_precision(precision)
             datatype.set_offset(dice.randint(0, 8 * size - precision))
+            if differences.is_only_swapped(datatype):
+                datatype.set_order(h5t.ORDER_LE)
         if dice.chance(0.4):
             return Type(datatype, self.noise(datatype.get_size()))
         top = 10 ** dice.randint(0, 9)
@@ -104,10 +103,6 @@ class Types:
             return Type(datatype, self.noise(datatype.get_size()))
         return Type(datatype, lambda count: self.converted(datatype, self.reals(count)))
 
-    def plain_real(self):
-        datatype = self.standard("IEEE_F", [32, 64])
-        return Type(datatype, lambda count: self.converted(datatype, self.reals(count)))
-
     def complex(self):
         base = self.standard("IEEE_F", [32, 64])
         return Type(libhdf5.complex_of(base),
@@ -124,16 +119,17 @@ class Types:
 
     def enum(self):
         dice, base = self.dice, self.plain_integer()
-        datatype, numbers = h5t.enum_create(base), dice.sample(range(120), dice.randint(2, 6))
-        for number in numbers[dice.chance(0.8):] if dice.chance(0.2) else numbers:
+        datatype, numbers = h5t.enum_create(base), dice.sample(range(1, 120), dice.randint(2, 6))
+        members = numbers + [0] if differences.loses_strays(base) else numbers[dice.chance(0.2):]
+        for number in members:
             datatype.enum_insert(dice.name(), number)
         return Type(datatype, lambda count: self.converted(base, dice.numpy.choice(numbers, count)))
 
-    def text_type(self, size):
+    def text_type(self, size, cset=None):
         datatype = h5t.C_S1.copy()
         datatype.set_size(size)
         datatype.set_strpad(self.dice.choice([h5t.STR_NULLTERM, h5t.STR_NULLPAD, h5t.STR_SPACEPAD]))
-        datatype.set_cset(self.dice.choice([h5t.CSET_ASCII, h5t.CSET_UTF8]))
+        datatype.set_cset(cset or self.dice.choice([h5t.CSET_ASCII, h5t.CSET_UTF8]))
         return datatype
 
     def text(self, count, size, padding=0):
@@ -141,9 +137,9 @@ class Types:
         letters[np.arange(size) >= self.dice.numpy.integers(0, size + 1, (count, 1))] = padding
         return letters
 
-    def string(self):
+    def string(self, cset=None):
         size = self.dice.choice([1, 2, 5, 8, 13, 90])
-        datatype = self.text_type(size)
+        datatype = self.text_type(size, cset)
         padding = ord(" ") if datatype.get_strpad() == h5t.STR_SPACEPAD else 0
         return Type(datatype, lambda count: self.text(count, size, padding))
 
@@ -205,6 +201,8 @@ class Types:
     def reference(self):
         dice = self.dice
         name = dice.choice(["STD_REF_OBJ", "STD_REF_DSETREG"] + ["STD_REF"] * self.newest)
+        if self.file.get_create_plist().get_sizes()[0] != 8:
+            name = "STD_REF"  # libhdf5 garbles the old kinds
         datatype = libhdf5.predefined(name)
 
         def point(element, path):

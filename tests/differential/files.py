@@ -21,10 +21,11 @@ def tune_group(dice, plist):
     return datasets.tune_attributes(dice, plist)
 
 
-def creation_list(dice):
+def creation_list(dice, version):
     plist = tune_group(dice, h5p.create(h5p.FILE_CREATE))
     if dice.chance(0.25):
-        plist.set_sizes(dice.choice([4, 8]), dice.choice([4, 8]))
+        # libhdf5 cannot reopen a newer chunk index whose unlimited dimension is stored in 4 bytes.
+        plist.set_sizes(dice.choice([4, 8]), dice.choice([4, 8]) if version < h5f.LIBVER_V110 else 8)
     if dice.chance(0.3):
         libhdf5.call("H5Pset_sym_k", plist, dice.randint(1, 4), dice.randint(1, 4))
         libhdf5.call("H5Pset_istore_k", plist, dice.randint(2, 4))
@@ -47,7 +48,7 @@ class Writer:
         access = h5p.create(h5p.FILE_ACCESS)
         access.set_libver_bounds(version, h5f.LIBVER_LATEST)
         access.set_fclose_degree(h5f.CLOSE_STRONG)
-        self.file = h5f.create(self.name, h5f.ACC_TRUNC, creation_list(dice), access)
+        self.file = h5f.create(self.name, h5f.ACC_TRUNC, creation_list(dice, version), access)
         self.types = Types(dice, self.file, dice.chance(0.5))
         self.groups, self.paths, self.committed = [b""], [b"/"], []
 

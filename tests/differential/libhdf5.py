@@ -67,3 +67,11 @@ def read(array, datatype, space):
     elif count:
         call("H5Dread", array, datatype, h5py.h5s.create_simple((count,)), space, 0, values)
     return values
+
+
+def convert(values, source, target):
+    size = call("H5Tget_size", target)
+    buffer = np.zeros(max(values.nbytes, len(values) * size), np.uint8)
+    buffer[:values.nbytes] = values.view(np.uint8).ravel()
+    call("H5Tconvert", source, target, len(values), buffer, 0, 0)
+    return buffer[:len(values) * size].reshape(-1, size)

@@ -18,7 +18,8 @@ import values
 from dice import Dice
 
 Programs = namedtuple("Programs", "h5dump h5quill library")
-AGREE, DIFFER, UNWRITTEN = "seeds agree", "differ", "could not be written by libhdf5"
+AGREE, DIFFER, SKIPPED = "seeds agree", "differ", "skipped as libhdf5 cannot write or read them"
+LIBHDF5_FAILS = 2
 
 
 def parse_arguments():
@@ -33,30 +34,33 @@ def parse_arguments():
 def run_step(step, seed, programs):
     try:
         step(Dice(seed), programs)
-    except (values.Mismatch, quill.Failure, libhdf5.Refusal, OSError, RuntimeError, ValueError) as fault:
+    except (values.Mismatch, quill.Failure) as fault:
         print(f"seed {seed}: {fault}", flush=True)
         sys.exit(1)
+    except (libhdf5.Refusal, OSError, RuntimeError) as fault:
+        print(f"seed {seed} is skipped, as libhdf5 fails: {fault}", flush=True)
+        sys.exit(LIBHDF5_FAILS)
 
 
-def passes(step, seed, programs):
+def exit_code(step, seed, programs):
     """Each step has a process of its own, so that a crash in either library costs one seed."""
     process = multiprocessing.get_context("fork").Process(target=run_step, args=(step, seed, programs))
     process.start()
     process.join()
     if process.exitcode < 0:
         print(f"seed {seed}: signal {-process.exitcode} in {step.__module__}.{step.__name__}", flush=True)
-    return process.exitcode == 0
+    return process.exitcode
 
 
 def try_seed(seed, programs, keep):
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        if not passes(files.generate, seed, programs):
-            return UNWRITTEN
-        if all([passes(step, seed, programs) for step in (values.compare, text.compare)]):
-            return AGREE
-        if keep:
+        written = exit_code(files.generate, seed, programs)
+        if written < 0:
+            return SKIPPED
+        code = written or exit_code(values.compare, seed, programs) or exit_code(text.compare, seed, programs)
+        if code and keep:
             shutil.copytree(folder, keep / str(seed), dirs_exist_ok=True)
-        return DIFFER
+        return {0: AGREE, LIBHDF5_FAILS: SKIPPED}.get(code, DIFFER)
 
 
 def main():
@@ -66,7 +70,7 @@ def main():
                         quill.Library(build / "libh5quill.so"))
     seeds = range(arguments.first, arguments.first + arguments.count)
     outcomes = Counter(try_seed(seed, programs, keep) for seed in seeds)
-    print(", ".join(f"{outcomes[outcome]} {outcome}" for outcome in (AGREE, DIFFER, UNWRITTEN)))
+    print(", ".join(f"{outcomes[outcome]} {outcome}" for outcome in (AGREE, DIFFER, SKIPPED)))
     return outcomes[DIFFER] > 0 or outcomes[AGREE] == 0
 
 

@@ -5,6 +5,7 @@ import subprocess
 
 import differences
 import files
+import options
 from values import Mismatch
 
 
@@ -29,3 +30,4 @@ def compare(dice, programs):
     name = files.generated()
     is_vast = name == files.VAST
     compare_once(programs, ["-p", "-H", name] if is_vast else ["-p", name] if dice.chance(0.5) else [name])
+    compare_once(programs, [*options.choose(dice, name, is_vast), name])

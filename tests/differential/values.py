@@ -93,8 +93,7 @@ def convert(exact, target):
         return clamped.astype(target), bool(np.any(clamped != whole))
 
 
-def compare_converted(dice, ours, theirs, selection, space):
-    exact = libhdf5.read(theirs, h5t.NATIVE_LDOUBLE, space).view(np.longdouble).ravel()
+def compare_converted(dice, ours, selection, exact):
     for native in dice.sample(range(1, len(quill.NATIVES)), 3):
         target = quill.NATIVES[native]
         expected, out_of_range = convert(exact, target)
@@ -108,12 +107,14 @@ def compare_converted(dice, ours, theirs, selection, space):
 def compare_selection(dice, ours, theirs, selection):
     space = select(theirs.get_space(), selection) if selection else theirs.get_space()
     datatype = theirs.get_type()
-    expected = their_decoder(theirs, datatype)(libhdf5.read(theirs, datatype, space).tobytes())
+    elements = libhdf5.read(theirs, datatype, space)
+    expected = their_decoder(theirs, datatype)(elements.tobytes())
     data, _ = ours.read(selection, len(expected))
     expect(f"h5q_read of {selection}", our_values(ours, ours.type, data), expected)
     expect(f"h5q_scan of {selection}", ours.scan(selection), data)
     if libhdf5.call("H5Tget_class", datatype) in (h5t.INTEGER, h5t.FLOAT):
-        compare_converted(dice, ours, theirs, selection, space)
+        exact = libhdf5.convert(elements, datatype, h5t.NATIVE_LDOUBLE).view(np.longdouble).ravel()
+        compare_converted(dice, ours, selection, exact)
 
 
 def stored_chunks(dataset):

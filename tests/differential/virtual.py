@@ -1,7 +1,8 @@
 """Random virtual datasets, with their sources."""
-from h5py import h5d, h5p, h5s
+from h5py import h5d, h5p, h5s, h5t
 
 import datasets
+from datatypes import Type
 from dice import select
 
 
@@ -52,18 +53,25 @@ class Virtual:
         self.datatype, self.source_type = self.choose_types(writers[0].types)
 
     def choose_types(self, types):
+        """The virtual dataset's type, and a maker of types that convert to it."""
         dice = self.dice
         if dice.chance(0.5):
             datatype = types.any(depth=1)
             return datatype, lambda: datatype
-        if dice.chance(0.7):
-            related = dice.choice([types.integer, types.string, types.plain_real])
-            return related(), related
-        members = [(dice.name(), dice.choice([types.integer, types.string])) for _ in range(3)]
+
+        def number(datatype):
+            return Type(datatype, lambda count: types.converted(datatype, dice.numpy.normal(0, 3e4, count)))
+
+        def integer():
+            return number(getattr(h5t, f"STD_{dice.choice('IU')}{dice.choice([8, 16, 32, 64])}LE"))
+        families = [integer, lambda: dice.choice([integer(), number(types.standard("IEEE_F", [64]))]),
+                    lambda: number(types.standard("IEEE_F", [32, 64])), lambda: types.string(h5t.CSET_UTF8)]
+        members = [(dice.name(), dice.choice(families)) for _ in range(3)]
 
         def compound():
             return types.compound_of([(name, make()) for name, make in dice.sample(members, 3)])
-        return compound(), compound
+        related = dice.choice(families + [compound])
+        return related(), related
 
     def add_source(self, writer, name, shape):
         if self.dice.chance(0.92):
@@ -116,7 +124,7 @@ class Virtual:
             writer, name = dice.choice(self.writers), dice.name()
             if dice.chance(0.5):
                 size = dice.randint(1, 3)
-                self.add_source(writer, name, along(dice.randint(1, 9)))
+                self.add_source(writer, name, along(size + dice.randint(1, 7)))
                 source = endless(dice.randint(0, 1), size + dice.randint(0, 1), size)
             else:
                 for number in range(dice.randint(0, 4)):
