@@ -15,13 +15,19 @@ static bool load(const h5q_filter *filter, h5q_error *err) {
     return h5q_load_library(&blosc2_library, err);
 }
 
-enum { BLOCK_SIZE_AT = 8, INDEX_ENTRY = 8, ALL_ZEROS = 0x81, MOST_PADDING = 32 };
+enum { INDEX_ENTRY = 8, ALL_ZEROS = 0x81, MOST_PADDING = 32 };
+
+/* The library sizes its scratch by these fields, and lets some negative ones through. */
+static bool has_sound_sizes(h5q_span chunk, size_t size) {
+    enum { SIZE_AT = 4, BLOCK_SIZE_AT = 8, STORED_SIZE_AT = 12 };
+    return chunk.size >= BLOSC_EXTENDED_HEADER_LENGTH && chunk.size <= INT32_MAX && size <= INT32_MAX &&
+           h5q_load_le(chunk.data + SIZE_AT, 4) == size &&
+           h5q_load_le(chunk.data + BLOCK_SIZE_AT, 4) <= size &&
+           h5q_load_le(chunk.data + STORED_SIZE_AT, 4) <= chunk.size;
+}
 
 static bool decompress(h5q_stage *stage, h5q_span chunk, uint8_t *out, size_t size) {
-    /* The library sizes its scratch by the block size in the chunk's header. */
-    if (chunk.size < BLOSC_EXTENDED_HEADER_LENGTH || chunk.size > INT32_MAX || size > INT32_MAX ||
-        h5q_load_le(chunk.data + BLOCK_SIZE_AT, 4) > size)
-        return h5q_stage_damaged(stage);
+    if (!has_sound_sizes(chunk, size)) return h5q_stage_damaged(stage);
     blosc2_context *context = blosc2.blosc2_create_dctx(BLOSC2_DPARAMS_DEFAULTS);
     if (!context) return h5q_stage_out_of_memory(stage);
     int result = blosc2.blosc2_decompress_ctx(context, chunk.data, (int32_t)chunk.size, out, (int32_t)size);

@@ -42,7 +42,7 @@ static void read_dims(h5q_cursor *c, unsigned rank, unsigned width, uint64_t *di
 
 /* The layer is a list: version, rank, and the dimensions of the array, of its chunk and of a tile. */
 static bool read_tiling(h5q_cursor *c, size_t place, h5q_blosc2_frame *frame) {
-    uint64_t chunk_dims[H5Q_BLOSC2_MAX_RANK], padded_size = frame->element_size;
+    uint64_t chunk_dims[H5Q_BLOSC2_MAX_RANK] = {0}, padded_size = frame->element_size;
     frame->rank = (unsigned)field_at(c, place + LAYER_PREFIX + 2, 1);
     if (!h5q_need(c, frame->rank > 0 && frame->rank <= H5Q_BLOSC2_MAX_RANK, "bad rank")) return false;
     read_dims(c, frame->rank, 8, frame->dims);

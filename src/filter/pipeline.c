@@ -9,9 +9,22 @@ bool h5q_can_decode(const h5q_pipeline *pipeline, uint32_t mask, h5q_error *err)
     return true;
 }
 
-/* An earlier filter may have grown the data, by a header, a checksum or a failure to compress. */
-static uint64_t output_limit(uint64_t size, size_t earlier_filters) {
-    return h5q_add(size, h5q_mul(earlier_filters, size / 4 + 1024));
+/* How much a filter may have added to the data, by a header, a checksum or a failure to compress. */
+static uint64_t most_growth(const h5q_filter *filter, uint64_t size) {
+    enum { SHUFFLE = 2, FLETCHER32 = 3, ZFP = 32013, HEADERS = 1024 };
+    switch (filter->id) {
+    case SHUFFLE: return 0;
+    case FLETCHER32: return sizeof(uint32_t);
+    case ZFP: return h5q_add(h5q_mul(size, 32), HEADERS); /* it pads up to four dimensions to whole blocks */
+    default: return h5q_add(size, HEADERS);
+    }
+}
+
+/* The most that the writer can have given to a filter. */
+static uint64_t output_limit(const h5q_pipeline *pipeline, size_t index, uint64_t size) {
+    uint64_t limit = size;
+    for (size_t i = 0; i < index; i++) limit = h5q_add(limit, most_growth(&pipeline->filters[i], size));
+    return limit;
 }
 
 h5q_span h5q_decode(h5q_decoder *decoder, const h5q_pipeline *pipeline, const h5q_encoded *encoded,
@@ -22,7 +35,7 @@ h5q_span h5q_decode(h5q_decoder *decoder, const h5q_pipeline *pipeline, const h5
         h5q_named_decoder found = h5q_find_decoder(&pipeline->filters[i], err);
         stage.filter = &pipeline->filters[i];
         stage.name = found.name;
-        stage.limit = output_limit(encoded->size, i);
+        stage.limit = output_limit(pipeline, i, encoded->size);
         if (!found.decode || !found.decode(&stage)) return (h5q_span){0};
     }
     return stage.bytes;

@@ -1,0 +1,8 @@
+# A filter plugin of our own, in a folder by itself, and the tests that load it.
+add_library(negating_plugin MODULE negating_plugin.c)
+set_target_properties(negating_plugin PROPERTIES C_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY plugins)
+
+add_test(NAME filters/test_plugins COMMAND ${H5QUILL_PYTHON} -B -m unittest test_plugins
+         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+set_property(TEST filters/test_plugins PROPERTY ENVIRONMENT H5QUILL=$<TARGET_FILE:h5quill> PYTHONPATH=../cli
+             PLUGIN_FOLDER=$<TARGET_FILE_DIR:negating_plugin>)
