@@ -6,11 +6,9 @@
 #include <inttypes.h>
 
 static void append_quoted(printer *p, const char *bytes, size_t size) {
-    size_t start = p->out->size;
     text_char(p->out, '"');
     append_xml(p->out, bytes, size, XML_IN_QUOTES, p->style->strings);
     text_char(p->out, '"');
-    xml_wrap(p->style->context, p->out, start);
 }
 
 /* A string that is a whole element ends at its first null, whatever its padding. */
@@ -20,10 +18,12 @@ static bool print_string(printer *p, const step *s, const uint8_t *value) {
     if (s->type->is_variable &&
         h5q_fetch(p->heap, p->array, s->type, value, &bytes, &size, &p->error) != H5Q_OK)
         return false;
+    size_t start = p->out->size;
     if (bytes)
         append_quoted(p, bytes, strnlen(bytes, size));
     else
         text_add(p->out, "NULL");
+    xml_wrap(p->style->context, p->out, start);
     return true;
 }
 
