@@ -4,6 +4,7 @@
 
 #include "format/volume.h"
 
+/* Damage is a warning and no failure. */
 bool h5q_read_extension(h5q_volume *v, uint64_t address, h5q_error *err);
 
 #endif

@@ -10,13 +10,13 @@
 enum { SIGNATURE_SIZE = 8, LARGEST_SUPERBLOCK = 256, OPEN_FOR_WRITING = 0x05 };
 
 typedef struct {
-    uint64_t base, end, extension;
+    uint64_t base, end, extension, driver;
 } stored_addresses;
 
 /* The signature is at 0, or after a user block of 512 bytes times a power of two. */
 static bool find_signature(h5q_volume *v, h5q_error *err) {
     h5q_source *source = v->source;
-    for (uint64_t offset = 0; h5q_add(offset, SIGNATURE_SIZE) < source->size;
+    for (uint64_t offset = 0; h5q_source_bytes_from(source, offset) > SIGNATURE_SIZE;
          offset = h5q_max(512, h5q_mul(offset, 2))) {
         char found[SIGNATURE_SIZE];
         if (!source->read(source, offset, found, sizeof found, err)) return false;
@@ -55,14 +55,14 @@ static stored_addresses decode_version_0(h5q_cursor *c, h5q_file_info *info) {
     stored.base = h5q_address(c);
     h5q_address(c); /* free-space information, never used */
     stored.end = h5q_address(c);
-    h5q_address(c); /* driver information */
-    h5q_length(c);  /* the name in the root's symbol table entry */
+    stored.driver = h5q_address(c);
+    h5q_length(c); /* the name in the root's symbol table entry */
     info->root_address = h5q_address(c);
     return stored;
 }
 
 static stored_addresses decode_version_2(h5q_cursor *c, h5q_file_info *info) {
-    stored_addresses stored;
+    stored_addresses stored = {.driver = H5Q_NO_ADDRESS};
     decode_widths(c, info);
     info->left_open = (h5q_u8(c) & OPEN_FOR_WRITING) && info->superblock_version >= 3;
     stored.base = h5q_address(c);
@@ -76,7 +76,7 @@ static stored_addresses decode_version_2(h5q_cursor *c, h5q_file_info *info) {
 /* A user block may have been added or cut off since the stored base was written. */
 static void measure(h5q_volume *v, stored_addresses stored) {
     h5q_file_info *info = &v->info;
-    info->size = v->source->size;
+    info->size = h5q_max(v->source->size, h5q_source_bytes_from(v->source, 0));
     info->expected_size = stored.end > stored.base ? h5q_offset_of(v, stored.end - stored.base) : info->size;
     v->truncation[0] = '\0';
     if (info->expected_size > info->size)
@@ -93,7 +93,7 @@ static void set_defaults(h5q_file_info *info) {
     info->space_page_size = 4096;
 }
 
-bool h5q_read_superblock(h5q_volume *v, h5q_error *err) {
+static bool decode_superblock(h5q_volume *v, stored_addresses *stored, h5q_error *err) {
     if (!find_signature(v, err)) return false;
     set_defaults(&v->info);
     uint8_t bytes[LARGEST_SUPERBLOCK];
@@ -101,9 +101,31 @@ bool h5q_read_superblock(h5q_volume *v, h5q_error *err) {
     c.truncation = "truncated";
     h5q_skip(&c, SIGNATURE_SIZE);
     v->info.superblock_version = h5q_version_byte(&c, 0, 3);
-    stored_addresses stored =
+    *stored =
         v->info.superblock_version < 2 ? decode_version_0(&c, &v->info) : decode_version_2(&c, &v->info);
-    if (!h5q_ok(err)) return false;
-    measure(v, stored);
-    return stored.extension == H5Q_NO_ADDRESS || h5q_read_extension(v, stored.extension, err);
+    if (h5q_ok(err)) measure(v, *stored);
+    return h5q_ok(err);
+}
+
+bool h5q_read_superblock(h5q_volume *v, h5q_error *err) {
+    stored_addresses stored;
+    if (!decode_superblock(v, &stored, err)) return false;
+    if (stored.extension == H5Q_NO_ADDRESS) return true;
+    v->extension = stored.extension;
+    return h5q_read_extension(v, v->extension, err);
+}
+
+bool h5q_preview_superblock(h5q_source *source, const h5q_options *options, h5q_preview *preview,
+                            h5q_error *err) {
+    h5q_volume v = {.source = source, .options = options};
+    stored_addresses stored;
+    *preview = (h5q_preview){0};
+    if (decode_superblock(&v, &stored, err)) {
+        if (stored.driver != H5Q_NO_ADDRESS) h5q_read_driver_block(&v, stored.driver, &preview->driver, err);
+        if (stored.extension != H5Q_NO_ADDRESS)
+            h5q_read_driver_message(&v, stored.extension, &preview->driver, err);
+    }
+    preview->left_open = v.info.left_open;
+    preview->is_short = v.truncation[0];
+    return h5q_ok(err);
 }

@@ -27,6 +27,14 @@ static bool read_file(h5q_source *source, uint64_t offset, void *buffer, size_t 
     return true;
 }
 
+/* The block cache does not pass this on, so only a file that is being written pays for it. */
+static uint64_t current_bytes_from(h5q_source *source, uint64_t offset) {
+    struct stat status;
+    uint64_t size =
+        fstat(((file_source *)source)->descriptor, &status) == 0 ? (uint64_t)status.st_size : source->size;
+    return offset < size ? size - offset : 0;
+}
+
 static void close_file(h5q_source *source) {
     close(((file_source *)source)->descriptor);
     free(source);
@@ -61,6 +69,7 @@ h5q_source *h5q_file_source(const char *path, h5q_error *err) {
     file->source = (h5q_source){.size = (uint64_t)status.st_size,
                                 .identity = {status.st_dev, status.st_ino},
                                 .read = read_file,
-                                .close = close_file};
+                                .close = close_file,
+                                .bytes_from = current_bytes_from};
     return &file->source;
 }

@@ -3,10 +3,11 @@
 #include "base/checked.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     h5q_source source;
-    h5q_source *inner;
+    h5q_source *inner, *store;
     h5q_vector patches;
 } overlay;
 
@@ -29,7 +30,9 @@ static size_t first_ending_after(const overlay *o, uint64_t offset) {
 
 static bool read_overlay(h5q_source *source, uint64_t offset, void *buffer, size_t count, h5q_error *err) {
     overlay *o = (overlay *)source;
-    if (!o->inner->read(o->inner, offset, buffer, count, err)) return false;
+    size_t present = h5q_min(count, h5q_source_bytes_from(o->inner, offset));
+    if (present && !o->inner->read(o->inner, offset, buffer, present, err)) return false;
+    memset((char *)buffer + present, 0, count - present);
     const h5q_patch *patches = o->patches.items;
     for (size_t i = first_ending_after(o, offset); i < o->patches.count && patches[i].offset < offset + count;
          i++) {
@@ -37,27 +40,39 @@ static bool read_overlay(h5q_source *source, uint64_t offset, void *buffer, size
         uint64_t end = h5q_min(offset + count, patches[i].offset + patches[i].size);
         uint64_t from = patches[i].stored_at + (start - patches[i].offset);
         if (start < end &&
-            !o->inner->read(o->inner, from, (char *)buffer + (start - offset), end - start, err))
+            !o->store->read(o->store, from, (char *)buffer + (start - offset), end - start, err))
             return false;
     }
     return true;
 }
 
+static uint64_t inner_bytes_from(h5q_source *source, uint64_t offset) {
+    return h5q_source_bytes_from(((overlay *)source)->inner, offset);
+}
+
 static void close_overlay(h5q_source *source) {
     overlay *o = (overlay *)source;
+    if (o->store != o->inner) o->store->close(o->store);
     o->inner->close(o->inner);
     h5q_vector_free(&o->patches);
     free(o);
 }
 
-h5q_source *h5q_overlay_source(h5q_source *inner, h5q_vector patches, h5q_error *err) {
+h5q_source *h5q_revised_source(h5q_source *inner, h5q_source *store, h5q_vector patches, uint64_t size,
+                               h5q_error *err) {
     overlay *o = h5q_alloc(sizeof *o, err);
     if (!o) return NULL;
     h5q_vector_sort(&patches, sizeof(h5q_patch), by_offset);
-    *o = (overlay){.inner = inner, .patches = patches};
-    o->source = (h5q_source){.size = inner->size,
+    *o = (overlay){.inner = inner, .store = store, .patches = patches};
+    o->source = (h5q_source){.size = size,
                              .identity = {inner->identity[0], inner->identity[1]},
                              .read = read_overlay,
                              .close = close_overlay};
     return &o->source;
+}
+
+h5q_source *h5q_overlay_source(h5q_source *inner, h5q_vector patches, h5q_error *err) {
+    h5q_source *source = h5q_revised_source(inner, inner, patches, inner->size, err);
+    if (source) source->bytes_from = inner_bytes_from;
+    return source;
 }

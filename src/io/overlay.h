@@ -1,4 +1,4 @@
-/* A source with some ranges replaced by bytes from elsewhere in the same source. */
+/* A source with some ranges replaced by bytes from elsewhere. */
 #ifndef H5Q_IO_OVERLAY_H
 #define H5Q_IO_OVERLAY_H
 
@@ -10,7 +10,14 @@ typedef struct {
     uint64_t stored_at; /* where the replacement bytes are */
 } h5q_patch;
 
-/* Takes `inner` and the vector of h5q_patch on success. Patches must lie within `inner`. */
+/* Both take their sources and the vector of h5q_patch on success. */
+
+/* The patches are stored in `inner` itself. */
 h5q_source *h5q_overlay_source(h5q_source *inner, h5q_vector patches, h5q_error *err);
+
+/* The patches are stored in `store`. The result has `size` bytes, which are zero where neither a patch nor
+ * `inner` has any. */
+h5q_source *h5q_revised_source(h5q_source *inner, h5q_source *store, h5q_vector patches, uint64_t size,
+                               h5q_error *err);
 
 #endif

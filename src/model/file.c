@@ -1,7 +1,8 @@
 #include "model/file.h"
 
+#include "base/url.h"
 #include "format/superblock.h"
-#include "io/block_cache.h"
+#include "model/drivers.h"
 #include "model/options.h"
 
 #include <stdlib.h>
@@ -22,12 +23,21 @@ static void free_file(h5q_file *file) {
     if (!file) return;
     sleep_file(file);
     free(file->name);
+    free(file->shown_name);
     free(file);
 }
 
+static void warn_of_doubts(const h5q_volume *v, const h5q_error *doubt) {
+    if (!h5q_ok(doubt)) h5q_warn(v, doubt->offset, doubt->what);
+    if (v->info.left_open)
+        h5q_warn(v, H5Q_NO_ADDRESS,
+                 "the file is open for writing or was never closed, so its latest data may be missing");
+}
+
 /* Takes the source, and closes it on failure. */
-static h5q_file *new_file(h5q_file_set *set, const char *name, unsigned number, h5q_source *source,
+static h5q_file *new_file(h5q_file_set *set, const char *name, unsigned number, const h5q_opened *opened,
                           h5q_error *err) {
+    h5q_source *source = opened->source;
     h5q_file *file = h5q_alloc(sizeof *file, err);
     if (!file) {
         source->close(source);
@@ -35,45 +45,55 @@ static h5q_file *new_file(h5q_file_set *set, const char *name, unsigned number, 
     }
     *file = (h5q_file){.set = set,
                        .name = h5q_format(err, "%s", name),
+                       .shown_name = h5q_format(err, "%s", name),
                        .identity = {source->identity[0], source->identity[1]}};
-    file->volume =
-        (h5q_volume){.source = source,
-                     .options = &set->options,
-                     .info = {.name = file->name, .number = number, .threads = set->options.threads}};
-    if (!file->name || !h5q_read_superblock(&file->volume, err)) {
+    if (file->shown_name) h5q_hide_secrets(file->shown_name);
+    file->volume = (h5q_volume){.source = source,
+                                .options = &set->options,
+                                .info = {.name = file->shown_name,
+                                         .number = number,
+                                         .threads = set->options.threads,
+                                         .revisions = opened->revisions}};
+    if (!h5q_ok(err) || !h5q_read_superblock(&file->volume, err)) {
         free_file(file);
         return NULL;
     }
-    if (file->volume.info.left_open)
-        h5q_warn(&file->volume, H5Q_NO_ADDRESS,
-                 "the file is open for writing or was never closed, so its latest data may be missing");
+    warn_of_doubts(&file->volume, &opened->doubt);
     return file;
 }
 
-static h5q_source *open_named(const char *name, h5q_error *err) {
-    h5q_source *source = h5q_file_source(name, err);
-    return source ? h5q_cached_source(source, err) : NULL;
+/* The set decides and not the name, so no local file leads to the network and no remote one to the disk. */
+static h5q_opened open_named(const h5q_file_set *set, const char *name, h5q_driver driver, h5q_error *err) {
+    if (!set->remote) return h5q_open_local(name, driver, &set->options, err);
+    if (driver == H5Q_DRIVER_GUESS || driver == H5Q_DRIVER_SINGLE)
+        return (h5q_opened){.source = h5q_remote_source(set->remote, name, err)};
+    h5q_record(err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS, "family, split, multi and onion files must be local");
+    return (h5q_opened){0};
+}
+
+static h5q_file_set *new_set(const h5q_options *options, h5q_error *err) {
+    h5q_options full;
+    h5q_file_set *set =
+        h5q_complete_options(options, &full, err) ? h5q_alloc_zeroed(1, sizeof *set, err) : NULL;
+    if (!set) return NULL;
+    pthread_mutex_init(&set->lock, NULL);
+    set->options = full;
+    return set;
 }
 
 static void free_set(h5q_file_set *set) {
     for (size_t i = 0; i < set->others.count; i++) free_file(((h5q_file **)set->others.items)[i]);
     free_file(set->root);
+    h5q_close_remote(set->remote);
     h5q_vector_free(&set->others);
     h5q_map_free(&set->numbers);
     pthread_mutex_destroy(&set->lock);
     free(set);
 }
 
-static h5q_file *open_root(const char *name, h5q_source *source, const h5q_options *options, h5q_error *err) {
-    if (!source) return NULL;
-    h5q_file_set *set = h5q_alloc_zeroed(1, sizeof *set, err);
-    if (!set) {
-        source->close(source);
-        return NULL;
-    }
-    pthread_mutex_init(&set->lock, NULL);
-    set->options = *options;
-    set->root = new_file(set, name, 0, source, err);
+/* Frees the set on failure. */
+static h5q_file *open_root(h5q_file_set *set, const char *name, h5q_opened opened, h5q_error *err) {
+    if (opened.source) set->root = new_file(set, name, 0, &opened, err);
     if (set->root && h5q_map_put(&set->numbers, set->root->identity[0], set->root->identity[1], 1, err))
         return set->root;
     free_set(set);
@@ -82,26 +102,26 @@ static h5q_file *open_root(const char *name, h5q_source *source, const h5q_optio
 
 h5q_file *h5q_open(const char *name, const h5q_options *options, h5q_error *error) {
     h5q_error spare, *err = h5q_begin(error, &spare);
-    h5q_options full;
-    return h5q_complete_options(options, &full, err) ? open_root(name, open_named(name, err), &full, err)
-                                                     : NULL;
+    h5q_file_set *set = new_set(options, err);
+    if (!set) return NULL;
+    if (h5q_is_url(name)) set->remote = h5q_open_remote(name, &set->options, err);
+    h5q_opened opened = h5q_ok(err) ? open_named(set, name, set->options.driver, err) : (h5q_opened){0};
+    return open_root(set, name, opened, err);
 }
 
 h5q_file *h5q_open_memory(const void *bytes, size_t size, const h5q_options *options, h5q_error *error) {
     h5q_error spare, *err = h5q_begin(error, &spare);
-    h5q_options full;
-    return h5q_complete_options(options, &full, err)
-               ? open_root("", h5q_memory_source(bytes, size, err), &full, err)
-               : NULL;
+    h5q_file_set *set = new_set(options, err);
+    return set ? open_root(set, "", (h5q_opened){.source = h5q_memory_source(bytes, size, err)}, err) : NULL;
 }
 
 h5q_file *h5q_open_custom(h5q_read_fn *read, void *context, uint64_t size, const h5q_options *options,
                           h5q_error *error) {
     h5q_error spare, *err = h5q_begin(error, &spare);
-    h5q_options full;
-    h5q_source *source =
-        h5q_complete_options(options, &full, err) ? h5q_custom_source(read, context, size, err) : NULL;
-    return source ? open_root("", h5q_cached_source(source, err), &full, err) : NULL;
+    h5q_file_set *set = new_set(options, err);
+    if (!set) return NULL;
+    h5q_source *source = h5q_custom_source(read, context, size, err);
+    return open_root(set, "", h5q_open_single(source, &set->options, err), err);
 }
 
 void h5q_close(h5q_file *file) {
@@ -116,9 +136,9 @@ static h5q_file *known_file(const h5q_file_set *set, uint64_t number) {
     return number ? ((h5q_file **)set->others.items)[number - 1] : set->root;
 }
 
-static h5q_file *add_file(h5q_file_set *set, const char *path, h5q_source *source, h5q_error *err) {
+static h5q_file *add_file(h5q_file_set *set, const char *path, const h5q_opened *opened, h5q_error *err) {
     unsigned number = (unsigned)set->others.count + 1;
-    h5q_file *file = new_file(set, path, number, source, err);
+    h5q_file *file = new_file(set, path, number, opened, err);
     h5q_file **slot = file ? h5q_vector_push(&set->others, sizeof(void *), err) : NULL;
     if (!slot) {
         free_file(file);
@@ -132,10 +152,11 @@ static h5q_file *add_file(h5q_file_set *set, const char *path, h5q_source *sourc
 /* Reading the superblock again restores a cache image; what users have seen of the file stays as it is. */
 static bool wake_file(h5q_file *file, h5q_error *err) {
     if (file->volume.source) return true;
-    h5q_volume again = {.source = open_named(file->name, err), .options = file->volume.options};
+    h5q_volume again = {.source = open_named(file->set, file->name, H5Q_DRIVER_GUESS, err).source,
+                        .options = file->volume.options};
     if (!again.source) return false;
     if (memcmp(again.source->identity, file->identity, sizeof file->identity) != 0)
-        h5q_record(err, H5Q_IO, H5Q_NO_ADDRESS, "%s was replaced while it was being read", file->name);
+        h5q_record(err, H5Q_IO, H5Q_NO_ADDRESS, "%s was replaced while it was being read", file->shown_name);
     if (!h5q_ok(err) || !h5q_read_superblock(&again, err)) {
         again.source->close(again.source);
         return false;
@@ -146,12 +167,13 @@ static bool wake_file(h5q_file *file, h5q_error *err) {
 }
 
 h5q_file *h5q_file_at_path(h5q_file_set *set, const char *path, h5q_error *err) {
-    h5q_source *source = open_named(path, err);
+    h5q_opened opened = open_named(set, path, H5Q_DRIVER_GUESS, err);
+    h5q_source *source = opened.source;
     if (!source) return NULL;
     pthread_mutex_lock(&set->lock);
     uint64_t known = h5q_map_get(&set->numbers, source->identity[0], source->identity[1]);
     if (known) source->close(source);
-    h5q_file *file = known ? known_file(set, known - 1) : add_file(set, path, source, err);
+    h5q_file *file = known ? known_file(set, known - 1) : add_file(set, path, &opened, err);
     if (file && !wake_file(file, err)) file = NULL;
     if (file) file->users++;
     pthread_mutex_unlock(&set->lock);

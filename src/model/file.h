@@ -4,12 +4,14 @@
 
 #include "base/map.h"
 #include "format/volume.h"
+#include "io/remote/remote.h"
 
 #include <pthread.h>
 
 typedef struct {
     h5q_options options;
     h5q_file *root;
+    h5q_remote *remote;   /* every file of the set is remote, or this is NULL and none is */
     pthread_mutex_t lock; /* guards what follows, and each other file's `users` and `volume.source` */
     h5q_vector others;    /* of h5q_file *; file number n is item n - 1 */
     h5q_map numbers;      /* from a source's identity to its file's number plus 1 */
@@ -20,7 +22,8 @@ typedef struct {
 struct h5q_file {
     h5q_volume volume;
     h5q_file_set *set;
-    char *name;
+    char *name;       /* to open it by; a URL may hold secrets */
+    char *shown_name; /* for all else */
     uint64_t identity[2];
     size_t users;
 };

@@ -1,6 +1,8 @@
 #include "model/neighbour.h"
 
+#include "base/url.h"
 #include "io/block_cache.h"
+#include "io/remote/location.h"
 
 #include <stdlib.h>
 
@@ -32,6 +34,7 @@ static void try_path(search *s, char *path) {
         s->found = h5q_file_at_path(s->from->set, path, h5q_clear(&err));
         if (!s->found && err.code != H5Q_NOT_FOUND && h5q_ok(s->err)) {
             *s->err = err;
+            h5q_hide_secrets(path);
             h5q_explain(s->err, "%s", path);
         }
     }
@@ -70,12 +73,19 @@ static void try_usual_places(search *s, h5q_purpose purpose) {
     free(resolved);
 }
 
+static void search_disk(search *s, h5q_purpose purpose) {
+    if (s->name[0] == '/' || purpose == H5Q_FOR_REFERENCE) try_beside(s, "");
+    if (s->name[0] == '/') s->name += folder_length(s->name);
+    try_usual_places(s, purpose);
+}
+
 h5q_file *h5q_open_neighbour(const h5q_file *from, const char *name, h5q_purpose purpose, h5q_error *err) {
     if (!is_allowed(from, name, err)) return NULL;
     search s = {.from = from, .name = name, .err = err};
-    if (name[0] == '/' || purpose == H5Q_FOR_REFERENCE) try_beside(&s, "");
-    if (name[0] == '/') s.name += folder_length(name);
-    try_usual_places(&s, purpose);
+    if (from->set->remote)
+        try_path(&s, h5q_name_beside(from->name, name, err));
+    else
+        search_disk(&s, purpose);
     if (s.found && err->code != H5Q_NOMEM) {
         h5q_clear(err);
         return s.found;
@@ -85,9 +95,18 @@ h5q_file *h5q_open_neighbour(const h5q_file *from, const char *name, h5q_purpose
     return NULL;
 }
 
+static h5q_source *open_remote_raw_file(const h5q_file *from, const char *name, h5q_error *err) {
+    char *url = h5q_name_beside(from->name, name, err);
+    h5q_source *source = url ? h5q_remote_source(from->set->remote, url, err) : NULL;
+    if (!source) h5q_explain(err, "external raw data file %s", name);
+    free(url);
+    return source;
+}
+
 /* Unlike other files, these are sought in one place: by default the current folder. */
 h5q_source *h5q_open_raw_file(const h5q_file *from, const char *name, h5q_error *err) {
     if (!is_allowed(from, name, err)) return NULL;
+    if (from->set->remote) return open_remote_raw_file(from, name, err);
     const char *prefix = getenv("HDF5_EXTFILE_PREFIX");
     char *path = prefix && *prefix && name[0] != '/' ? under_prefix(from, prefix, name, err)
                                                      : h5q_format(err, "%s", name);

@@ -1,4 +1,5 @@
-/* Finding the other files that a file names, in the order that libhdf5 searches. */
+/* Finding the other files that a file names, in the order that libhdf5 searches. A remote file has
+ * only one place to look: beside its URL. */
 #ifndef H5Q_MODEL_NEIGHBOUR_H
 #define H5Q_MODEL_NEIGHBOUR_H
 

@@ -24,6 +24,7 @@ bool h5q_complete_options(const h5q_options *given, h5q_options *full, h5q_error
     full->threads = (unsigned)h5q_min(full->threads ? full->threads : h5q_usable_cores(), H5Q_MAX_THREADS);
     if (!full->memory) full->memory = UINT64_C(256) << 20;
     if (!full->max_type_depth) full->max_type_depth = 64;
+    if (!full->max_group_depth) full->max_group_depth = 100000;
     if (!full->max_link_hops) full->max_link_hops = 16;
     if (!full->max_virtual_depth) full->max_virtual_depth = 8;
     if (!full->max_header_bytes) full->max_header_bytes = UINT64_C(4) << 30;

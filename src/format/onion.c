@@ -1,0 +1,100 @@
+/* The specification has no section on this. The layouts are:
+ *
+ *     header    "OHDH", version 1, flags (3), page size (4), original size, history address, history size
+ *     history   "OWHS", version (4), count, then for each revision: address, size, checksum (4)
+ *     revision  "ORRS", version (4), number, parent, time (16), file size, page size (4), page count,
+ *               comment size (4), then for each page: offset, address, checksum (4); then the comment
+ *
+ * Other fields have 8 bytes, and each structure ends in a Fletcher32 checksum. A revision lists every page
+ * that has changed since the original, so its parents do not matter. */
+#include "format/onion.h"
+
+#include "base/checksum.h"
+#include "format/volume.h"
+#include "io/overlay.h"
+
+#include <inttypes.h>
+
+enum { HEADER_SIZE = 40, ENTRY_SIZE = 20, CHECKSUM_SIZE = 4 };
+
+typedef struct {
+    uint64_t address, size;
+} place;
+
+typedef struct {
+    h5q_volume volume; /* of the history file */
+    h5q_buffer bytes;
+    h5q_error *err;
+    uint64_t original_size, file_size, revisions;
+    h5q_vector pages; /* of h5q_patch */
+} onion;
+
+/* A cursor after the signature and version. */
+static h5q_cursor load(onion *o, place at, const char *signature, const char *what) {
+    h5q_cursor c = h5q_load(&o->volume, at.address, at.size, &o->bytes, what, o->err);
+    if (h5q_signature(&c, signature) && h5q_has(&c, 1, CHECKSUM_SIZE)) {
+        c.size -= CHECKSUM_SIZE;
+        uint32_t stored = (uint32_t)h5q_load_le(c.bytes + c.size, CHECKSUM_SIZE);
+        h5q_need(&c, h5q_checksums_match(stored, h5q_fletcher32(c.bytes, c.size)), "wrong checksum");
+    }
+    h5q_version_byte(&c, 1, 1);
+    h5q_skip(&c, 3);
+    return c;
+}
+
+static place decode_place(h5q_cursor *c) {
+    uint64_t address = h5q_u64(c);
+    return (place){address, h5q_u64(c)};
+}
+
+static place find_history(onion *o) {
+    h5q_cursor c = load(o, (place){0, HEADER_SIZE}, "OHDH", "onion header");
+    h5q_skip(&c, 4);
+    o->file_size = o->original_size = h5q_u64(&c);
+    return decode_place(&c);
+}
+
+static void read_revision(onion *o, place at) {
+    h5q_cursor c = load(o, at, "ORRS", "onion revision");
+    h5q_skip(&c, 8 + 8 + 16);
+    o->file_size = h5q_u64(&c);
+    uint64_t page_size = h5q_u32(&c), count = h5q_u64(&c);
+    h5q_skip(&c, 4);
+    for (; count && h5q_has(&c, count, ENTRY_SIZE); count--) {
+        uint64_t offset = h5q_u64(&c), address = h5q_u64(&c);
+        h5q_skip(&c, CHECKSUM_SIZE); /* the revision's own covers these bytes too */
+        if (!h5q_need(&c, h5q_add(offset, page_size) < UINT64_MAX, "a page has a bad offset") ||
+            !h5q_volume_holds(&o->volume, address, page_size, "onion page", o->err))
+            return;
+        h5q_patch *page = h5q_vector_push(&o->pages, sizeof *page, o->err);
+        if (page) *page = (h5q_patch){offset, page_size, address};
+    }
+}
+
+static void read_history(onion *o, uint64_t wanted) {
+    h5q_cursor c = load(o, find_history(o), "OWHS", "onion history");
+    o->revisions = h5q_u64(&c);
+    if (wanted == H5Q_UNLIMITED) wanted = o->revisions;
+    if (wanted > o->revisions)
+        h5q_record(o->err, H5Q_INVALID, H5Q_NO_ADDRESS,
+                   "there is no revision %" PRIu64 "; the latest is %" PRIu64, wanted, o->revisions);
+    if (wanted == 0) return;
+    h5q_skip(&c, h5q_mul(wanted - 1, ENTRY_SIZE));
+    read_revision(o, decode_place(&c));
+}
+
+h5q_source *h5q_onion_source(h5q_source *original, h5q_source *history, const h5q_options *options,
+                             uint64_t *revisions, h5q_error *err) {
+    onion o = {.volume = {.source = history, .options = options}, .err = err};
+    read_history(&o, options->revision);
+    h5q_buffer_free(&o.bytes);
+    if (original->size < o.original_size)
+        h5q_record(err, H5Q_TRUNCATED, original->size,
+                   "truncated: the original should have %" PRIu64 " bytes but has %" PRIu64, o.original_size,
+                   original->size);
+    h5q_source *source =
+        h5q_ok(err) ? h5q_revised_source(original, history, o.pages, o.file_size, err) : NULL;
+    if (!source) h5q_vector_free(&o.pages);
+    *revisions = o.revisions;
+    return source;
+}

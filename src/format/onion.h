@@ -1,0 +1,11 @@
+/* The history of an onion file: for each revision, the pages in which it differs from the original. */
+#ifndef H5Q_FORMAT_ONION_H
+#define H5Q_FORMAT_ONION_H
+
+#include "io/source.h"
+
+/* The file as of options->revision. Takes both sources on success. */
+h5q_source *h5q_onion_source(h5q_source *original, h5q_source *history, const h5q_options *options,
+                             uint64_t *revisions, h5q_error *err);
+
+#endif

@@ -1,0 +1,128 @@
+"""Servers that fail, redirect or change their minds, and what is sent to them."""
+from concurrent.futures import ThreadPoolExecutor
+
+from harness import run
+from remote_case import RemoteCase, body
+
+KEYS = {"AWS_ACCESS_KEY_ID": "KEYID", "AWS_SECRET_ACCESS_KEY": "SECRET", "AWS_SESSION_TOKEN": "TOKEN"}
+
+
+class Faults(RemoteCase):
+    def failure(self, script):
+        done = run("dump", self.start(script).url + "/f")
+        self.assertEqual(done.returncode, 1)
+        return done.stderr.decode()
+
+    def test_passing_faults_are_retried(self):
+        faults = {1: lambda r: r.reply(503), 3: lambda r: r.reply(429), 4: lambda r: r.hang_up(),
+                  6: lambda r: r.serve(self.data, dropped=100), 8: lambda r: r.reply(408)}
+        server = self.start(lambda r: faults[r.number](r) if r.number in faults else r.serve(self.data))
+        self.assert_reads(server.url + "/f")
+        self.assertGreater(len(server.requests), max(faults))
+
+    def test_retries_are_bounded_for_the_whole_file(self):
+        def lasting(fault):
+            server = self.start(lambda r: r.serve(self.data) if r.number == 1 else fault(r))
+            done = run("dump", "--threads=1", server.url + "/f")
+            return done.returncode, len(server.requests), done.stderr.decode()
+        faults = {"HTTP 500": lambda r: r.reply(500), "cut short": lambda r: r.serve(self.data, dropped=1)}
+        with ThreadPoolExecutor() as pool:
+            for words, (status, requests, message) in zip(faults, pool.map(lasting, faults.values())):
+                self.assertEqual((status, requests), (1, 6))
+                self.assertIn(words, message)
+
+    def test_denial_shows_the_code_but_not_the_page(self):
+        server = self.start(lambda r: r.reply(403, b"<Error><Code>ExpiredToken</Code><Token>SECRET</Token>"))
+        message = self.refusal("dump", server.url + "/f")
+        self.assertTrue(message.endswith("access is denied (HTTP 403 ExpiredToken)\n"), message)
+        self.assertEqual(len(server.requests), 1)
+
+    def test_wrong_region_is_named(self):
+        self.assertIn("region eu-west-3", self.failure(lambda r: r.reply(301, x_amz_bucket_region="eu-west-3")))
+
+    def test_server_without_ranges_serves_only_small_files(self):
+        server = self.start(lambda r: r.reply(200, self.data))
+        self.assert_reads(server.url + "/f")
+        self.assertEqual(len(server.requests), 1)
+        self.assertIn("ignores range requests", self.failure(lambda r: r.reply(200, self.data * 50)))
+        self.assertIn("ignores range requests",
+                      self.failure(lambda r: r.serve(self.data) if r.number == 1 else r.reply(200, self.data)))
+
+    def test_reply_must_be_the_range_asked_for(self):
+        self.assertIn("cut short", self.failure(lambda r: r.serve(self.data, missing=1)))
+        self.assertIn("other bytes", self.failure(lambda r: r.serve(self.data, shift=4)))
+        self.assertIn("which bytes", self.failure(lambda r: r.reply(206, self.data[:65536])))
+
+    def test_versions_are_never_mixed(self):
+        new = b"\x7f" * len(self.data)
+        for before, after, data in [({"ETag": '"1"'}, {"ETag": '"2"'}, new), ({"ETag": '"1"'}, {}, new),
+                                    ({"Last_Modified": "Monday"}, {"Last_Modified": "Friday"}, new),
+                                    ({}, {}, new + b"longer")]:
+            server = self.start(lambda r: r.serve(self.data, **before) if r.number == 1 else r.serve(data, **after))
+            done = run("dump", server.url + "/f")
+            self.assertEqual(done.returncode, 1)
+            self.assertIn(b"changed on the server", done.stderr)
+            self.assertNotIn(str(0x7f7f7f7f).encode(), done.stdout)
+
+
+class Redirects(RemoteCase):
+    def test_target_is_remembered_until_it_expires(self):
+        target = self.start(lambda r: r.reply(403) if r.number == 3 else r.serve(self.data))
+        front = self.start(lambda r: r.reply(302, b"moved", Location=f"{target.url}/f?signature={r.number}"))
+        self.assert_reads("--threads=1", front.url + "/f")
+        self.assertEqual([path[-1] for path, _ in target.requests[:4]], ["1", "1", "1", "2"])
+        self.assertEqual(len(front.requests), 2)
+
+    def test_loop_and_other_schemes_are_refused(self):
+        for location, words in [("/f", "more than 10 times"), (self.path.as_uri(), "only http")]:
+            server = self.start(lambda r: r.reply(302, Location=location))
+            self.assertIn(words, self.refusal("dump", server.url + "/f"))
+
+    def test_credentials_stay_with_the_named_server(self):
+        target = self.start(lambda r: r.serve(self.data))
+        front = self.start(lambda r: r.reply(307, Location=target.url + "/f"))
+        self.assert_reads("--endpoint-url", front.url, "s3://bucket/f", env=KEYS)
+        self.assert_reads(front.url.replace("//", "//me:password@") + "/f")
+        self.assertEqual([h["Authorization"].split()[0] for _, h in front.requests], ["AWS4-HMAC-SHA256", "Basic"])
+        self.assertEqual({(h["Authorization"], h["x-amz-security-token"]) for _, h in target.requests},
+                         {(None, None)})
+
+
+class Requests(RemoteCase):
+    def setUp(self):
+        super().setUp()
+        self.server = self.start(lambda r: r.serve(self.data))
+
+    def authorization(self, *args, **env):
+        self.assert_reads(*args, env={"AWS_ENDPOINT_URL": self.server.url, **env})
+        return self.server.requests[-1][1]["Authorization"]
+
+    def test_s3_name_is_signed_with_the_variables(self):
+        signed = self.authorization("s3://bucket/a b+c?.h5", AWS_REGION="eu-west-3", **KEYS)
+        self.assertRegex(signed, "Credential=KEYID/[0-9]+/eu-west-3/s3/aws4_request")
+        self.assertIn("SignedHeaders=host;x-amz-content-sha256;x-amz-date;x-amz-security-token,", signed)
+        self.assertEqual(self.server.requests[-1][0], "/bucket/a%20b%2Bc%3F.h5")
+
+    def test_option_overrides_the_variables(self):
+        signed = self.authorization("--s3-cred=(us-west-2,OTHER,secret)", "s3://bucket/f", **KEYS)
+        self.assertRegex(signed, "Credential=OTHER/[0-9]+/us-west-2/")
+        self.assertNotIn("token", signed)
+        self.assertIsNone(self.authorization("--s3-cred=(,,)", "s3://bucket/f", **KEYS))
+        self.assertIsNone(self.authorization("s3://bucket/f"))
+
+    def test_url_is_signed_only_on_request(self):
+        url = self.server.url + "/bucket/f"
+        self.assertIsNone(self.authorization(url, **KEYS))
+        self.assertIn("KEYID", self.authorization("-f", "ros3", url, **KEYS))
+        self.assertIsNone(self.authorization("-f", "ros3", url + "?X-Amz-Signature=1", **KEYS))
+
+    def test_bad_credentials_are_refused_unprinted(self):
+        for bad in "(r,hush)", "r,id,hush", "(r,,hush)", "(r,id,hush,a\nb)", "(a/b,id,hush)":
+            message = self.refusal("dump", f"--s3-cred={bad}", "--endpoint-url", self.server.url, "s3://b/f")
+            self.assertNotIn("hush", message)
+        self.assertEqual(self.server.requests, [])
+
+    def test_proxy_variable_is_honoured(self):
+        origin = self.start(lambda r: r.reply(404))
+        text = self.output("dump", origin.url + "/f", env={"http_proxy": self.server.url})
+        self.assertEqual((body(text), self.server.requests[0][0]), (self.text, origin.url + "/f"))
