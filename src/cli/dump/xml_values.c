@@ -58,7 +58,7 @@ static plan *compile_xml_plan(const xml *x, const h5q_type *type) {
     plan *p = must_allocate(1, sizeof *p);
     step *s = must_allocate(1, sizeof *s);
     *p = (plan){.steps = s, .count = 1};
-    s->type = type;
+    *s = (step){.type = type};
     s->print = type->type_class == H5Q_STRING      ? print_string
                : type->type_class == H5Q_REFERENCE ? print_reference
                                                    : print_escaped;
