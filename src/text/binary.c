@@ -1,6 +1,7 @@
 #include "text/binary.h"
 
 #include "base/error.h"
+#include "text/steps.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -15,7 +16,8 @@ typedef struct {
     text bytes;
     size_t count; /* of the elements in `bytes` */
     h5q_heap *heap;
-    h5q_error error; /* why the next element could not be encoded */
+    uint64_t fetched; /* bytes from the heap so far */
+    h5q_error error;  /* why the next element could not be encoded */
 } encoder;
 
 typedef struct {
@@ -143,22 +145,30 @@ static void encode_string(encoder *e, const h5q_type *type, const void *bytes, s
     text_append(&e->bytes, bytes, ends_at_null ? strnlen(bytes, size) : size);
 }
 
+/* Fetching what the items point at may displace them from the heap's cache, hence the copy. */
+static bool encode_nested(encoder *e, const h5q_type *type, const uint8_t *items, size_t count) {
+    uint8_t *copy = memcpy(must_allocate(count, type->size), items, count * type->size);
+    uint64_t before = e->fetched;
+    size_t done = 0;
+    while (done < count && check_nested_size(e->fetched - before, &e->error) &&
+           encode(e, type, copy + done * type->size, 1))
+        done++;
+    free(copy);
+    return done == count;
+}
+
 static bool encode_fetched(encoder *e, const h5q_type *type, const uint8_t *value) {
     const void *items;
     size_t count;
     if (!e->heap && !(e->heap = h5q_open_heap(h5q_describe(e->array)->file, NULL))) out_of_memory();
     if (h5q_fetch(e->heap, e->array, type, value, &items, &count, &e->error) != H5Q_OK) return false;
     if (!items || !count) return true;
+    e->fetched += count * type->base->size;
     if (type->type_class == H5Q_STRING) {
         encode_string(e, type, items, count);
         return true;
     }
-    if (!type->base->indirect) return encode(e, type->base, items, count);
-    /* Fetching what the items point at may displace them from the heap's cache. */
-    uint8_t *copy = memcpy(must_allocate(count, type->base->size), items, count * type->base->size);
-    bool is_encoded = encode(e, type->base, copy, count);
-    free(copy);
-    return is_encoded;
+    return (type->base->indirect ? encode_nested : encode)(e, type->base, items, count);
 }
 
 static bool encode_element(encoder *e, const h5q_type *type, const uint8_t *value) {

@@ -66,7 +66,8 @@ void append_string_value(text *t, const uint8_t *bytes, size_t size, escaping mo
     }
 }
 
-static void append_enum_byte(text *t, uint8_t byte) {
+/* True if the byte was escaped. */
+static bool append_enum_byte(text *t, uint8_t byte) {
     char letter = (char)(byte == '\'' || byte == '?' ? byte
                          : byte == '\a'              ? 'a'
                          : byte == '\v'              ? 'v'
@@ -75,18 +76,22 @@ static void append_enum_byte(text *t, uint8_t byte) {
         append_escape(t, letter);
     } else if (is_plain_ascii(byte)) {
         text_char(t, (char)byte);
+        return false;
     } else {
         text_char(t, '\\');
         append_octal_digits(t, byte);
     }
+    return true;
 }
 
+/* h5dump skips the byte after each one that it escapes, which so stays as it is. */
 void append_enum_name(text *t, const char *name, escaping mode) {
     const uint8_t *bytes = (const uint8_t *)name;
+    bool skips = !(mode & (ESCAPE_CONTROLS | KEEP_UTF8));
     for (size_t done = 0, size = strlen(name); done < size;) {
         size_t kept = keep_character(t, bytes + done, size - done, mode);
-        if (!kept) append_enum_byte(t, bytes[done]);
-        done += kept ? kept : 1;
+        done += kept;
+        if (!kept && append_enum_byte(t, bytes[done++]) && skips && done < size) text_char(t, name[done++]);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "text/steps.h"
 
 #include "base/checked.h"
+#include "base/error.h"
 #include "text/general.h"
 #include "text/integer.h"
 #include "text/shortest.h"
@@ -209,12 +210,19 @@ static bool print_array(printer *p, const step *s, const uint8_t *value) {
     return true;
 }
 
+bool check_nested_size(uint64_t bytes, h5q_error *error) {
+    return bytes <= 1U << 30 || h5q_fail(h5q_clear(error), H5Q_LIMIT, H5Q_NO_ADDRESS,
+                                         "nested variable-length values pass the limit of 1 GiB");
+}
+
 static bool print_items(printer *p, const step *s, const uint8_t *items, size_t count) {
     bool is_bare = p->style->is_bare;
+    size_t start = p->out->size;
     text_char(p->out, is_bare ? ' ' : '(');
     for (size_t i = 0; i < count; i++) {
         if (i) text_add(p->out, is_bare ? " " : ", ");
         if (!print_element(p, s->inner, items + i * s->type->base->size)) return false;
+        if (s->type->base->indirect && !check_nested_size(p->out->size - start, &p->error)) return false;
     }
     if (!is_bare) text_char(p->out, ')');
     return true;

@@ -67,10 +67,44 @@ static bool format_slab(void *context, const h5q_slab *slab) {
     return true;
 }
 
+static void take_ranges(line_layout *layout, const value_job *job) {
+    const h5q_shape *shape = h5q_describe(job->array)->shape;
+    layout->rank = shape->rank ? shape->rank : 1;
+    layout->ranges[0] = (h5q_range){0, 1, 1, 1};
+    for (unsigned d = 0; d < shape->rank; d++)
+        layout->ranges[d] = job->selection ? job->selection[d] : (h5q_range){0, 1, shape->dims[d], 1};
+}
+
+/* h5dump takes the blocks of a subset's outer dimensions as part of each row, and numbers a row's values
+ * upwards from its start whatever the stride. */
+static void number_as_subset(line_layout *layout) {
+    uint64_t length = row_length(layout);
+    for (unsigned d = 0; d + 2 < layout->rank; d++) {
+        length *= layout->ranges[d].block;
+        layout->ranges[d].block = 1;
+    }
+    h5q_range *row = &layout->ranges[layout->rank - 1];
+    *row = (h5q_range){row->start, 1, length, 1};
+}
+
+static void lay_out(line_layout *layout, const value_job *job) {
+    layout->indent = job->indent;
+    layout->width = job->width;
+    layout->shows_indices = job->shows_indices;
+    take_ranges(layout, job);
+    if (job->is_subset) number_as_subset(layout);
+    layout->comma_period = 1;
+    /* No comma follows a plane of a subset. */
+    for (unsigned d = job->is_subset && layout->rank > 2 ? layout->rank - 2 : 0; d < layout->rank; d++)
+        layout->comma_period *= layout->ranges[d].count * layout->ranges[d].block;
+}
+
 static void report_failures(const value_writer *w, const cells *c, uint64_t first) {
+    line_layout selected;
+    take_ranges(&selected, w->job);
     h5q_loss loss = {.count = c->failures, .cause = c->cause};
-    coordinates_of(&w->layout, first + c->first_failure, loss.first);
-    coordinates_of(&w->layout, first + c->last_failure, loss.last);
+    coordinates_of(&selected, first + c->first_failure, loss.first);
+    coordinates_of(&selected, first + c->last_failure, loss.last);
     w->job->lose(w->job->context, &loss);
 }
 
@@ -87,21 +121,6 @@ static bool pass_loss(void *context, const h5q_loss *loss) {
     const value_writer *w = context;
     w->job->lose(w->job->context, loss);
     return true;
-}
-
-static void lay_out(line_layout *layout, const value_job *job) {
-    const h5q_shape *shape = h5q_describe(job->array)->shape;
-    layout->indent = job->indent;
-    layout->width = job->width;
-    layout->shows_indices = job->shows_indices;
-    layout->rank = shape->rank ? shape->rank : 1;
-    layout->ranges[0] = (h5q_range){0, 1, 1, 1};
-    layout->comma_period = 1;
-    for (unsigned d = 0; d < shape->rank; d++) {
-        layout->ranges[d] = job->selection ? job->selection[d] : (h5q_range){0, 1, shape->dims[d], 1};
-        if (!job->ends_planes || d + 2 >= shape->rank)
-            layout->comma_period *= layout->ranges[d].count * layout->ranges[d].block;
-    }
 }
 
 h5q_status write_values(value_writer *w, const value_job *job, output *out, h5q_error *error) {

@@ -17,8 +17,8 @@ typedef struct {
     const value_style *style;
     unsigned indent, width; /* a width of 0 gives each value a line */
     bool shows_indices;
-    bool is_deeper;   /* the inner lines of a value are indented once more */
-    bool ends_planes; /* no comma follows a plane of the last two dimensions */
+    bool is_deeper; /* the inner lines of a value are indented once more */
+    bool is_subset; /* number and end the lines as h5dump does inside SUBSET */
     /* For a form other than DDL; each may be NULL. `break_lines` gets its slabs in order, unless the width is
      * 0. */
     const plan *plan;

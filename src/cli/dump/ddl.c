@@ -1,5 +1,7 @@
 #include "cli/dump/ddl.h"
 
+#include "base/error.h"
+
 void ddl_start(ddl *d, const dump_settings *settings, h5q_file *file, reporter *r, dump_streams *streams) {
     *d = (ddl){.settings = settings,
                .file = file,
@@ -49,6 +51,26 @@ void ddl_close(ddl *d) {
     d->indent -= INDENT_STEP;
     ddl_line(d, "}");
     output_poll(d->streams->ddl);
+}
+
+/* h5dump breaks a few kinds of header as it does values, even if that leaves a line with only its indent. It
+ * counts a comma that is not there, and one level of indentation too many. */
+void ddl_wrap(const ddl *d, size_t start) {
+    text *t = ddl_text(d);
+    size_t line = start, end = start + strcspn(text_string(t) + start, "\n");
+    while (line && t->data[line - 1] != '\n') line--;
+    if (end - line + 1 + (d->indent ? INDENT_STEP : 0) <= d->settings->width) return;
+    size_t size = t->size - start, gap = 1 + d->indent;
+    text_spaces(t, gap);
+    memmove(t->data + start + gap, t->data + start, size);
+    memset(t->data + start, ' ', gap);
+    t->data[start] = '\n';
+}
+
+void ddl_warn(const ddl *d, const char *path, const char *message) {
+    h5q_error warning = {0};
+    h5q_record(&warning, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS, "%s: %s", path, message);
+    report_warning(d->reporter, &warning);
 }
 
 void ddl_numbers(const ddl *d, const uint64_t *numbers, unsigned count, const char *separator) {

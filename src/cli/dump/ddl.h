@@ -61,6 +61,9 @@ void ddl_named(const ddl *d, const char *keyword, const char *name);
 /* End the line with a brace and indent; and the reverse. */
 void ddl_open(ddl *d);
 void ddl_close(ddl *d);
+/* Move the rest of the line, from `start` in the text, to a new line if it is too wide. */
+void ddl_wrap(const ddl *d, size_t start);
+void ddl_warn(const ddl *d, const char *path, const char *message);
 void ddl_numbers(const ddl *d, const uint64_t *numbers, unsigned count, const char *separator);
 
 /* ddl_order.c: what every walk over the file needs. */
@@ -91,7 +94,7 @@ void ddl_superblock(ddl *d);
 /* An object and everything under it. */
 void ddl_tree(ddl *d, const h5q_object *object, const char *path);
 /* `part` may be NULL. */
-void ddl_dataset(ddl *d, const h5q_object *dataset, const char *name, const char *path, const subset *part);
+void ddl_dataset(ddl *d, const h5q_object *dataset, const char *path, const subset *part);
 void ddl_attribute(ddl *d, const h5q_object *attribute, const char *name, const char *path);
 void ddl_unnamed_type(ddl *d, h5q_file *file, uint64_t address, const char *name);
 /* A link that is not hard, without what it leads to. */
@@ -107,9 +110,15 @@ void ddl_target_type_and_shape(ddl *d, const h5q_object *array);
 /* ddl_properties.c: what -p adds to a dataset. */
 void ddl_properties(ddl *d, const h5q_object *dataset, const char *path);
 
-/* ddl_data.c */
+/* ddl_parts.c */
 /* A dataset's DATA blocks, as -M and a complete subset, which may be NULL, shape them. */
 void ddl_dataset_values(ddl *d, const h5q_object *dataset, const subset *complete, const char *path);
+/* With a block of several planes, h5dump prints the first row of each of them, then the second, and so on. */
+bool has_outer_blocks(const h5q_range *selection, unsigned rank);
+void ddl_interleaved_values(ddl *d, value_job job, loss_log *log);
+
+/* ddl_data.c */
+void ddl_empty_data(const ddl *d);
 /* One DATA block. */
 void ddl_data(ddl *d, const h5q_object *array, const h5q_range *selection, const char *path);
 /* Its inside, as text or binary. This supplies the job's style and `lose`. False if it had to stop. */
@@ -117,7 +126,7 @@ bool ddl_values(ddl *d, value_job job, loss_log *log);
 output *ddl_value_stream(const ddl *d, const h5q_object *array);
 
 /* ddl_references.c */
-void ddl_references(ddl *d, const h5q_object *array, const h5q_range *selection, loss_log *log);
+void ddl_references(ddl *d, const h5q_object *array, loss_log *log);
 bool ddl_nested_reference(void *context, printer *p, const h5q_reference *reference);
 
 /* ddl_regions.c */

@@ -96,7 +96,7 @@ static void choose_dataset(ddl *d, const dump_choice *choice) {
     h5q_error error;
     h5q_object *object = h5q_open_object(d->file, choice->path, &error);
     if (object && h5q_describe(object)->kind == H5Q_DATASET)
-        ddl_dataset(d, object, choice->path, choice->path, choice->subset);
+        ddl_dataset(d, object, choice->path, choice->subset);
     else if (!object && is_damage(&error))
         report_error(d->reporter, choice->path, &error);
     else

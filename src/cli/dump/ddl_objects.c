@@ -58,6 +58,12 @@ static void append_hard_link(ddl *d, const h5q_info *info) {
     text_free(&path);
 }
 
+static void close_with_hard_link(ddl *d, const h5q_info *info) {
+    ddl_line(d, "");
+    append_hard_link(d, info);
+    ddl_close(d);
+}
+
 /* h5dump keeps track of a dataset or datatype with one link only once it has left the file. Until then it
  * prints one again for each option that reaches it. */
 static bool is_repeated(ddl *d, const h5q_info *info) {
@@ -67,7 +73,6 @@ static bool is_repeated(ddl *d, const h5q_info *info) {
 
 static void print_dataset_block(ddl *d, const h5q_object *dataset, const char *path, const subset *complete) {
     const h5q_info *info = h5q_describe(dataset);
-    ddl_add(d, " {");
     print_comment(d, info); /* h5dump does not indent a dataset's */
     d->indent += INDENT_STEP;
     ddl_type_and_shape(d, dataset);
@@ -78,35 +83,44 @@ static void print_dataset_block(ddl *d, const h5q_object *dataset, const char *p
     ddl_close(d);
 }
 
-void ddl_dataset(ddl *d, const h5q_object *dataset, const char *name, const char *path, const subset *part) {
-    const h5q_info *info = h5q_describe(dataset);
-    subset complete;
-    h5q_error error;
-    if (part && !complete_subset(part, info->shape, &complete, h5q_clear(&error))) {
-        report_error(d->reporter, path, &error);
-        return;
-    }
-    ddl_named(d, "DATASET", name);
+static void print_dataset(ddl *d, const visit *v, const subset *complete) {
+    const h5q_info *info = h5q_describe(v->object);
+    size_t start = ddl_text(d)->size + 1 + d->indent;
+    ddl_named(d, "DATASET", v->name);
     if (is_repeated(d, info)) {
         ddl_open(d);
-        ddl_line(d, "");
-        append_hard_link(d, info);
-        ddl_close(d);
-    } else {
-        print_dataset_block(d, dataset, path, part && info->shape->rank ? &complete : NULL);
+        close_with_hard_link(d, info);
+        return;
     }
+    ddl_add(d, " {");
+    if (v->depth) ddl_wrap(d, start);
+    print_dataset_block(d, v->object, v->path, complete);
+}
+
+void ddl_dataset(ddl *d, const h5q_object *dataset, const char *path, const subset *part) {
+    const h5q_shape *shape = h5q_describe(dataset)->shape;
+    subset complete;
+    h5q_error error;
+    if (part && !complete_subset(part, shape, &complete, h5q_clear(&error)))
+        report_error(d->reporter, path, &error);
+    else
+        print_dataset(d, &(visit){.path = path, .name = path, .object = dataset},
+                      part && shape->rank ? &complete : NULL);
 }
 
 static void print_datatype(ddl *d, const h5q_object *datatype, const char *name, const char *path) {
     const h5q_info *info = h5q_describe(datatype);
     ddl_named(d, "DATATYPE", name);
     ddl_add(d, " ");
+    size_t start = ddl_text(d)->size;
     if (is_repeated(d, info)) {
         append_hard_link(d, info);
+        ddl_wrap(d, start);
         return;
     }
     ddl_type(d, info->type);
     if (info->type->type_class != H5Q_COMPOUND) ddl_add(d, ";");
+    ddl_wrap(d, start);
     d->indent += INDENT_STEP;
     print_attributes(d, datatype, path);
     d->indent -= INDENT_STEP;
@@ -139,9 +153,7 @@ static walk_choice enter_group(ddl *d, const visit *v) {
     print_id(d, info);
     print_comment(d, info);
     if (is_repeated(d, info)) {
-        ddl_line(d, "");
-        append_hard_link(d, info);
-        ddl_close(d);
+        close_with_hard_link(d, info);
         return WALK_PAST;
     }
     print_attributes(d, v->object, v->path);
@@ -209,7 +221,7 @@ static walk_choice enter(void *context, const visit *v) {
     else if (h5q_describe(v->object)->kind == H5Q_GROUP)
         return enter_group(d, v);
     else if (h5q_describe(v->object)->kind == H5Q_DATASET)
-        ddl_dataset(d, v->object, v->name, v->path, NULL);
+        print_dataset(d, v, NULL);
     else
         print_datatype(d, v->object, v->name, v->path);
     return WALK_PAST;

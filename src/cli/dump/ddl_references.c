@@ -1,13 +1,15 @@
 /* References as DDL. An array of them is a list of their targets, each with its own block. */
 #include "base/checked.h"
+#include "base/url.h"
 #include "cli/dump/ddl.h"
+#include "cli/dump/references.h"
 #include "cli/dump/regions.h"
+
+#include <limits.h>
+#include <unistd.h>
 
 /* Datasets of references to datasets of references: each level multiplies the output. */
 enum { DEEPEST_TRAIL = 16 };
-
-static const char *const keywords[] = {
-    [H5Q_GROUP] = "GROUP", [H5Q_DATASET] = "DATASET", [H5Q_DATATYPE] = "DATATYPE"};
 
 typedef struct {
     ddl *ddl;
@@ -25,42 +27,22 @@ typedef struct {
     size_t column; /* after the name */
 } target;
 
-static const char *keyword_of(const h5q_reference *reference, const h5q_object *object) {
-    return reference->attribute ? "ATTRIBUTE" : keywords[h5q_describe(object)->kind];
-}
-
-static void append_target_path(const ddl *d, const h5q_reference *reference, const h5q_object *object,
-                               text *out) {
-    const h5q_info *info = h5q_describe(object);
-    append_path(info->link_count > 1 ? d->targets : d->paths, info->file, info->address, out);
-    if (reference->attribute) text_printf(out, "/%s", reference->attribute);
-}
-
-/* Deleting an object leaves the references to it behind, pointing at whatever took its place. */
-static bool is_gone(const h5q_error *error) {
-    return error->code == H5Q_CORRUPT || error->code == H5Q_NOT_FOUND || error->code == H5Q_UNSUPPORTED;
+static target_names names_of(const ddl *d) {
+    return (target_names){d->paths, d->targets};
 }
 
 bool ddl_nested_reference(void *context, printer *p, const h5q_reference *reference) {
-    h5q_object *object = h5q_open_reference(p->array, reference, &p->error);
-    if (!object) {
-        text_add(p->out, reference->address == H5Q_NO_ADDRESS ? "NULL" : "<unknown>");
-        return is_gone(&p->error);
-    }
-    text_add(p->out, keyword_of(reference, object));
-    text_char(p->out, ' ');
-    if (!reference->region && !reference->attribute) {
-        text_unsigned(p->out, reference->address);
-        text_char(p->out, ' ');
-    }
-    text path = {0};
-    append_target_path(context, reference, object, &path);
-    text_char(p->out, '"');
-    append_name(p->out, text_string(&path), p->style->strings);
-    text_char(p->out, '"');
-    text_free(&path);
-    h5q_close_object(object);
-    return true;
+    return append_nested_reference(names_of(context), p, reference);
+}
+
+/* libhdf5 reaches the target of an external link through the absolute name of its parent's folder. */
+static void append_file_name(text *out, const h5q_reference *reference, const h5q_file *file) {
+    const h5q_file_info *info = h5q_describe_file(file);
+    char folder[PATH_MAX];
+    if (!reference->file && info->number && info->name[0] != '/' && !h5q_is_url(info->name) &&
+        getcwd(folder, sizeof folder))
+        text_printf(out, "%s/", folder);
+    text_add(out, reference->file ? reference->file : info->name);
 }
 
 static bool may_follow(const ddl *d, const h5q_info *array) {
@@ -139,9 +121,9 @@ static void print_target(const reference_job *job, const h5q_reference *referenc
     ddl *d = job->ddl;
     const h5q_info *info = h5q_describe(object);
     text name = {0};
-    text_add(&name, reference->file ? reference->file : h5q_describe_file(info->file)->name);
-    append_target_path(d, reference, object, &name);
-    const char *keyword = keyword_of(reference, object);
+    append_file_name(&name, reference, info->file);
+    append_target_path(names_of(d), reference, object, &name);
+    const char *keyword = target_keyword(reference, object);
     target t = {reference, object, text_string(&name),
                 d->indent + strlen(keyword) + strlen(" \"\"") + name.size};
     ddl_named(d, keyword, t.name);
@@ -173,7 +155,7 @@ static void print_reference(reference_job *job, h5q_heap *heap, const void *elem
     h5q_object *object = reference ? h5q_open_reference(job->array, reference, &error) : NULL;
     if (object) {
         print_target(job, reference, object);
-    } else if (!reference || !is_gone(&error)) {
+    } else if (!reference || !is_target_gone(&error)) {
         lose_reference(job, &error);
     } else if (reference->address == H5Q_NO_ADDRESS) {
         ddl_line(job->ddl, "NULL");
@@ -208,14 +190,14 @@ static void warn_of_dangling(const reference_job *job) {
     report_warning(job->ddl->reporter, &warning);
 }
 
-void ddl_references(ddl *d, const h5q_object *array, const h5q_range *selection, loss_log *log) {
+void ddl_references(ddl *d, const h5q_object *array, loss_log *log) {
     reference_job job = {.ddl = d, .array = array, .log = log};
     trail here = {h5q_describe(array), d->trail};
     d->trail = &here;
     d->indent += INDENT_STEP;
     h5q_error error;
     h5q_consumer consumer = {sizeof consumer, &job, NULL, print_slab, pass_loss};
-    h5q_status status = h5q_scan(&array, 1, selection, &consumer, &error);
+    h5q_status status = h5q_scan(&array, 1, NULL, &consumer, &error);
     if (status != H5Q_OK && status != H5Q_STOPPED) report_error(d->reporter, log->path, &error);
     if (job.dangling) warn_of_dangling(&job);
     d->indent -= INDENT_STEP;

@@ -60,6 +60,7 @@ static void print_compound(ddl *d, const h5q_type *t) {
 static void print_enum_member(const ddl *d, const h5q_type *t, const h5q_member *member) {
     enum { NAME_WIDTH = 16 };
     ddl_line(d, "");
+    size_t start = ddl_text(d)->size;
     ddl_quoted(d, member->name);
     size_t length = strlen(member->name);
     text_spaces(ddl_text(d), 1 + (length < NAME_WIDTH ? NAME_WIDTH - length : 0));
@@ -74,6 +75,7 @@ static void print_enum_member(const ddl *d, const h5q_type *t, const h5q_member 
         text_unsigned(ddl_text(d), value);
     }
     ddl_add(d, ";");
+    ddl_wrap(d, start);
 }
 
 static void print_enum(ddl *d, const h5q_type *t) {
@@ -124,14 +126,26 @@ static void print_committed_name(ddl *d, const h5q_info *info) {
     text_free(&path);
 }
 
-static void print_shape(const ddl *d, const h5q_shape *shape) {
+/* In a file with lengths of under 8 bytes, h5dump takes the mark for "unlimited" as a number. */
+static void print_maxima(const ddl *d, const h5q_info *array) {
+    unsigned length_size = h5q_describe_file(array->file)->length_size;
+    uint64_t maxima[H5Q_MAX_RANK];
+    for (unsigned i = 0; i < array->shape->rank; i++) {
+        maxima[i] = array->shape->max_dims[i];
+        if (maxima[i] == H5Q_UNLIMITED && length_size < 8) maxima[i] >>= 64 - 8 * length_size;
+    }
+    ddl_numbers(d, maxima, array->shape->rank, ", ");
+}
+
+static void print_shape(const ddl *d, const h5q_info *array) {
+    const h5q_shape *shape = array->shape;
     ddl_line(d, shape->is_null ? "DATASPACE  NULL"
                 : shape->rank  ? "DATASPACE  SIMPLE { ( "
                                : "DATASPACE  SCALAR");
     if (!shape->rank) return;
     ddl_numbers(d, shape->dims, shape->rank, ", ");
     ddl_add(d, " ) / ( ");
-    ddl_numbers(d, shape->max_dims, shape->rank, ", ");
+    print_maxima(d, array);
     ddl_add(d, " ) }");
 }
 
@@ -145,7 +159,7 @@ static void print_type_line(ddl *d, const h5q_info *info) {
 
 void ddl_type_and_shape(ddl *d, const h5q_object *array) {
     print_type_line(d, h5q_describe(array));
-    print_shape(d, h5q_describe(array)->shape);
+    print_shape(d, h5q_describe(array));
 }
 
 /* Inside a reference, h5dump prints every line of the type but its last one level too deep. */
@@ -160,5 +174,5 @@ void ddl_target_type_and_shape(ddl *d, const h5q_object *array) {
         t->size -= INDENT_STEP;
         memmove(t->data + last_line, t->data + last_line + INDENT_STEP, t->size - last_line);
     }
-    print_shape(d, h5q_describe(array)->shape);
+    print_shape(d, h5q_describe(array));
 }

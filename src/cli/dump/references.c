@@ -31,9 +31,12 @@ bool append_nested_reference(target_names names, printer *p, const h5q_reference
         text_unsigned(p->out, reference->address);
         text_char(p->out, ' ');
     }
+    text path = {0};
+    append_target_path(names, reference, object, &path);
     text_char(p->out, '"');
-    append_target_path(names, reference, object, p->out);
+    append_name(p->out, text_string(&path), p->style->strings);
     text_char(p->out, '"');
+    text_free(&path);
     h5q_close_object(object);
     return true;
 }
