@@ -8,11 +8,15 @@ static bool fits(const line_layout *layout, size_t column) {
     return column + INDENT_STEP <= layout->width;
 }
 
+static size_t indent_of(const line_layout *layout) {
+    return layout->indent + INDENT_STEP + (layout->shows_indices ? 0U : INDENT_STEP);
+}
+
 /* h5dump prints the opening quote in place of an index. Under -y it indents once more instead, and only the
  * first line has a quote, in front of its indentation. */
 static void start_line(const line_layout *layout, bool is_first, text *out) {
     text_add(out, is_first && !layout->shows_indices ? "\n\"" : "\n");
-    text_spaces(out, layout->indent + INDENT_STEP + (layout->shows_indices ? 0 : INDENT_STEP));
+    text_spaces(out, indent_of(layout));
     if (layout->shows_indices) text_char(out, '"');
 }
 
@@ -23,7 +27,7 @@ void open_characters(const line_layout *layout, text *out) {
 void close_characters(const line_layout *layout, size_t column, text *out) {
     if (column && !fits(layout, column + 1)) {
         text_char(out, '\n');
-        text_spaces(out, layout->indent + INDENT_STEP);
+        text_spaces(out, indent_of(layout));
     }
     text_char(out, '"');
 }

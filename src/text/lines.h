@@ -7,7 +7,8 @@
 typedef struct {
     unsigned indent, width;
     bool shows_indices;
-    unsigned rank; /* at least 1; a scalar is one element of one dimension */
+    unsigned rank;        /* at least 1; a scalar is one element of one dimension */
+    const uint64_t *dims; /* of the whole array */
     h5q_range ranges[H5Q_MAX_RANK];
     uint64_t comma_period; /* each element at a multiple of this ends a list, and has no comma */
 } line_layout;

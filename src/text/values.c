@@ -69,22 +69,17 @@ static bool format_slab(void *context, const h5q_slab *slab) {
 
 static void take_ranges(line_layout *layout, const value_job *job) {
     const h5q_shape *shape = h5q_describe(job->array)->shape;
+    layout->dims = shape->dims;
     layout->rank = shape->rank ? shape->rank : 1;
     layout->ranges[0] = (h5q_range){0, 1, 1, 1};
     for (unsigned d = 0; d < shape->rank; d++)
         layout->ranges[d] = job->selection ? job->selection[d] : (h5q_range){0, 1, shape->dims[d], 1};
 }
 
-/* h5dump takes the blocks of a subset's outer dimensions as part of each row, and numbers a row's values
- * upwards from its start whatever the stride. */
+/* h5dump numbers the values in a row of a subset upwards from its start, whatever the stride. */
 static void number_as_subset(line_layout *layout) {
-    uint64_t length = row_length(layout);
-    for (unsigned d = 0; d + 2 < layout->rank; d++) {
-        length *= layout->ranges[d].block;
-        layout->ranges[d].block = 1;
-    }
     h5q_range *row = &layout->ranges[layout->rank - 1];
-    *row = (h5q_range){row->start, 1, length, 1};
+    *row = (h5q_range){row->start, 1, row_length(layout), 1};
 }
 
 static void lay_out(line_layout *layout, const value_job *job) {

@@ -113,7 +113,8 @@ void ddl_properties(ddl *d, const h5q_object *dataset, const char *path);
 /* ddl_parts.c */
 /* A dataset's DATA blocks, as -M and a complete subset, which may be NULL, shape them. */
 void ddl_dataset_values(ddl *d, const h5q_object *dataset, const subset *complete, const char *path);
-/* With a block of several planes, h5dump prints the first row of each of them, then the second, and so on. */
+
+/* ddl_interleaved.c */
 bool has_outer_blocks(const h5q_range *selection, unsigned rank);
 void ddl_interleaved_values(ddl *d, value_job job, loss_log *log);
 

@@ -29,13 +29,15 @@ bool ddl_values(ddl *d, value_job job, loss_log *log) {
     return status == H5Q_OK;
 }
 
-/* The outermost quotes are DDL, so they stay behind when the values go elsewhere. */
+/* The outermost quotes are DDL, so they stay behind when the values go elsewhere. A subset starts
+ * with an empty line, as in h5dump. */
 static void print_as_text(ddl *d, value_job job, loss_log *log) {
     line_layout layout = {.indent = job.indent, .width = job.width, .shows_indices = job.shows_indices};
     open_characters(&layout, ddl_text(d));
     if (job.selection) {
-        ddl_add(d, "\"");
-        open_characters(&layout, ddl_text(d));
+        text *values = &ddl_value_stream(d, job.array)->buffer;
+        text_char(values, '"');
+        open_characters(&layout, values);
     }
     job.break_lines = break_characters;
     ddl_values(d, job, log);

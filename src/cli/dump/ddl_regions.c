@@ -31,7 +31,7 @@ static void print_items(ddl *d, const h5q_region *region, size_t column) {
         text_char(&item, ' ');
         append_item(&item, region, i);
         if (i + 1 < count) text_char(&item, ',');
-        if (column + item.size + LIST_MARGIN > d->settings->width) {
+        if (i && column + item.size + LIST_MARGIN > d->settings->width) {
             ddl_line(d, "");
             column = d->indent;
         }
@@ -57,13 +57,26 @@ static void print_range_field(const ddl *d, const char *keyword, const h5q_range
     ddl_add(d, ")");
 }
 
+/* h5dump takes a pattern's four lines as one value, and starts it on the line before if all would fit there.
+ */
+static void join_if_room(const ddl *d, size_t line, size_t newline) {
+    text *t = ddl_text(d);
+    size_t gap = 1 + d->indent - INDENT_STEP;
+    if (t->size - gap - line + INDENT_STEP > d->settings->width) return;
+    t->size -= gap;
+    memmove(t->data + newline, t->data + newline + gap, t->size - newline);
+}
+
 static void print_pattern(ddl *d, const h5q_range *ranges, unsigned rank) {
+    size_t line = ddl_text(d)->size;
     ddl_line(d, "SELECTION REGULAR_HYPERSLAB { ");
+    size_t newline = ddl_text(d)->size;
     d->indent += INDENT_STEP;
     print_range_field(d, "START (", ranges, rank, offsetof(h5q_range, start));
     print_range_field(d, "STRIDE (", ranges, rank, offsetof(h5q_range, stride));
     print_range_field(d, "COUNT (", ranges, rank, offsetof(h5q_range, count));
     print_range_field(d, "BLOCK (", ranges, rank, offsetof(h5q_range, block));
+    join_if_room(d, line, newline);
     ddl_close(d);
 }
 
