@@ -24,9 +24,19 @@ h5q_url_parts h5q_split_url(const char *url) {
     return parts;
 }
 
+/* An unencoded / ? or # in a password ends the host too soon, and leaves a port that is no number. */
+static bool has_bad_port(const char *url, h5q_url_parts parts) {
+    size_t colon = parts.host + strcspn(url + parts.host, ":[");
+    if (colon >= parts.path || url[colon] != ':') return false;
+    size_t digits = strspn(url + colon + 1, "0123456789");
+    return digits == 0 || colon + 1 + digits < parts.path;
+}
+
 void h5q_hide_secrets(char *name) {
     if (!h5q_is_url(name)) return;
     h5q_url_parts parts = h5q_split_url(name);
-    name[parts.query] = '\0';
-    memmove(name + parts.user, name + parts.host, parts.query - parts.host + 1);
+    const char *at = strrchr(name, '@');
+    const char *host = at && has_bad_port(name, parts) ? at + 1 : name + parts.host;
+    memmove(name + parts.user, host, strlen(host) + 1);
+    name[h5q_split_url(name).query] = '\0';
 }

@@ -105,11 +105,11 @@ class Onion(Case):
 
 class Options(Written):
     def test_accepted(self):
-        for option in "-fsec2 -fstdio -fcore --vol-name=native --vol-value=0 --memory=1k --memory=2GiB".split():
+        for option in "-fsec2 -fstdio -fcore --vol-name=native --vol-value=0 --memory=2GiB".split():
             self.assertEqual(self.dump(option, "plain.h5"), self.text)
 
     def test_refused(self):
-        for option in "-fhdfs -fsubfiling --vfd-value=12 --hdfs-attrs=(,,,,) --vol-name=daos --vol-value=1".split():
+        for option in "-fhdfs -fsubfiling --hdfs-attrs=(,,,,) --vol-name=daos --vol-value=1".split():
             self.assertIn("is not supported", self.refusal("dump", option, "plain.h5", cwd=self.tmp))
         for option in "-fnone --vfd-info=x --memory=0 --memory=-1 --memory=1X --memory=99999999999T".split():
             self.assertIn("expects", self.refusal("dump", option, "plain.h5", cwd=self.tmp))

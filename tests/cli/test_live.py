@@ -1,6 +1,6 @@
 """A file that this process writes in SWMR mode while the program reads it."""
 import re
-import subprocess
+from subprocess import PIPE, Popen
 
 import h5py
 import numpy as np
@@ -16,7 +16,7 @@ class Growth(Case):
             growing = f.create_dataset("b", data=np.arange(10), maxshape=(None,), chunks=(4,))
             f.swmr_mode = True
             command = [PROGRAM, "dump", "-y", "-d", "a", "-d", "b", path]
-            with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0) as reader:
+            with Popen(command, stdout=PIPE, stderr=PIPE, bufsize=0) as reader:
                 reader.stdout.read(1000)  # it is busy with `a` until we take more
                 growing.resize((5000,))
                 growing[:] = np.arange(5000)

@@ -38,15 +38,16 @@ class Faults(RemoteCase):
         self.assertEqual(len(server.requests), 1)
 
     def test_wrong_region_is_named(self):
-        self.assertIn("region eu-west-3", self.failure(lambda r: r.reply(301, x_amz_bucket_region="eu-west-3")))
+        message = self.failure(lambda r: r.reply(301, x_amz_bucket_region="eu-west-3"))
+        self.assertIn("region eu-west-3", message)
 
     def test_server_without_ranges_serves_only_small_files(self):
         server = self.start(lambda r: r.reply(200, self.data))
         self.assert_reads(server.url + "/f")
         self.assertEqual(len(server.requests), 1)
         self.assertIn("ignores range requests", self.failure(lambda r: r.reply(200, self.data * 50)))
-        self.assertIn("ignores range requests",
-                      self.failure(lambda r: r.serve(self.data) if r.number == 1 else r.reply(200, self.data)))
+        message = self.failure(lambda r: r.serve(self.data) if r.number == 1 else r.reply(200, self.data))
+        self.assertIn("ignores range requests", message)
 
     def test_reply_must_be_the_range_asked_for(self):
         self.assertIn("cut short", self.failure(lambda r: r.serve(self.data, missing=1)))
@@ -58,7 +59,8 @@ class Faults(RemoteCase):
         for before, after, data in [({"ETag": '"1"'}, {"ETag": '"2"'}, new), ({"ETag": '"1"'}, {}, new),
                                     ({"Last_Modified": "Monday"}, {"Last_Modified": "Friday"}, new),
                                     ({}, {}, new + b"longer")]:
-            server = self.start(lambda r: r.serve(self.data, **before) if r.number == 1 else r.serve(data, **after))
+            server = self.start(
+                lambda r: r.serve(self.data, **before) if r.number == 1 else r.serve(data, **after))
             done = run("dump", server.url + "/f")
             self.assertEqual(done.returncode, 1)
             self.assertIn(b"changed on the server", done.stderr)
@@ -83,7 +85,8 @@ class Redirects(RemoteCase):
         front = self.start(lambda r: r.reply(307, Location=target.url + "/f"))
         self.assert_reads("--endpoint-url", front.url, "s3://bucket/f", env=KEYS)
         self.assert_reads(front.url.replace("//", "//me:password@") + "/f")
-        self.assertEqual([h["Authorization"].split()[0] for _, h in front.requests], ["AWS4-HMAC-SHA256", "Basic"])
+        self.assertEqual([h["Authorization"].split()[0] for _, h in front.requests],
+                         ["AWS4-HMAC-SHA256", "Basic"])
         self.assertEqual({(h["Authorization"], h["x-amz-security-token"]) for _, h in target.requests},
                          {(None, None)})
 

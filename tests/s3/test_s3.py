@@ -50,14 +50,16 @@ class S3(RemoteCase):
     def setUpClass(cls):
         home, port = cls.enterClassContext(tempfile.TemporaryDirectory()), nginx.free_port()
         log = cls.enterClassContext(open(Path(home, "log"), "wb"))
-        server = cls.enterClassContext(subprocess.Popen(server_command(home, port), cwd=home, stdout=log, stderr=log))
+        server = cls.enterClassContext(
+            subprocess.Popen(server_command(home, port), cwd=home, stdout=log, stderr=log))
         cls.addClassCleanup(server.kill)
         deadline = time.monotonic() + 120
         while not nginx.is_listening(port):
             assert server.poll() is None and time.monotonic() < deadline, Path(log.name).read_text()
             time.sleep(0.2)
         cls.endpoint = f"http://127.0.0.1:{port}"
-        cls.keys = {"AWS_ENDPOINT_URL": cls.endpoint, "AWS_ACCESS_KEY_ID": KEY_ID, "AWS_SECRET_ACCESS_KEY": SECRET}
+        cls.keys = {"AWS_ENDPOINT_URL": cls.endpoint, "AWS_ACCESS_KEY_ID": KEY_ID,
+                    "AWS_SECRET_ACCESS_KEY": SECRET}
         for bucket in "private", "public":
             cls.put(bucket, os.devnull)
 
@@ -84,7 +86,8 @@ class S3(RemoteCase):
         self.put("private/kept.h5", self.path)
         wrong = {**self.keys, "AWS_SECRET_ACCESS_KEY": "wrong"}
         self.assertIn("403 SignatureDoesNotMatch", self.refusal("dump", "s3://private/kept.h5", env=wrong))
-        self.assertIn("403 AccessDenied", self.refusal("dump", "--s3-cred=(,,)", "s3://private/kept.h5", env=wrong))
+        self.assertIn("403 AccessDenied",
+                      self.refusal("dump", "--s3-cred=(,,)", "s3://private/kept.h5", env=wrong))
         self.assertIn("404 NoSuchKey", self.refusal("dump", "s3://private/absent.h5", env=self.keys))
 
     def test_anonymous(self):

@@ -59,6 +59,11 @@ TEST(origin_is_scheme_host_and_port) {
 
 TEST(secrets_are_cut_from_urls_only) {
     char url[] = "https://me:p@ss@a.test/x@y.h5?signature=1#z", path[] = "me@host/what?.h5";
+    char careless[] = "s3://key:se/cret@data/f", with_port[] = "http://[::1]:80/x@y.h5";
+    h5q_hide_secrets(careless);
+    h5q_hide_secrets(with_port);
+    assert_string_equal(careless, "s3://data/f");
+    assert_string_equal(with_port, "http://[::1]:80/x@y.h5");
     h5q_hide_secrets(url);
     h5q_hide_secrets(path);
     assert_string_equal(url, "https://a.test/x@y.h5");

@@ -37,7 +37,8 @@ static bool follow_redirects(const h5q_resource *r, char **url, h5q_http_request
     for (unsigned redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
         request.url = *url;
         request.signer = signer_for(r, *url);
-        if (!h5q_exchange(r->transport, &request, reply, err) || !reply->redirect) return h5q_ok(err);
+        if (!h5q_exchange(r->transport, &request, reply, err)) return false;
+        if (!reply->redirect) return true;
         bool is_allowed = check_target(*url, reply->redirect, err);
         free(*url);
         *url = reply->redirect;
@@ -57,8 +58,8 @@ static bool ask_once(h5q_resource *r, const h5q_http_request *request, h5q_http_
     bool is_shortcut = r->shortcut;
     char *url = h5q_format(err, "%s", is_shortcut ? r->shortcut : r->url);
     pthread_mutex_unlock(&r->lock);
-    if (!url || !follow_redirects(r, &url, *request, reply, err) || !is_success(reply) ||
-        strcmp(url, r->url) == 0) {
+    bool is_answered = url && follow_redirects(r, &url, *request, reply, err);
+    if (!is_answered || !is_success(reply) || strcmp(url, r->url) == 0) {
         free(url);
         url = NULL;
     }
@@ -66,8 +67,8 @@ static bool ask_once(h5q_resource *r, const h5q_http_request *request, h5q_http_
     free(r->shortcut);
     r->shortcut = url;
     pthread_mutex_unlock(&r->lock);
-    if (h5q_ok(err) && is_shortcut && !is_success(reply)) reply->may_pass = true;
-    return h5q_ok(err);
+    if (is_answered && is_shortcut && !is_success(reply)) reply->may_pass = true;
+    return is_answered;
 }
 
 static bool is_worth_retrying(const h5q_http_reply *reply) {
