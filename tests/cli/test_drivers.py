@@ -118,7 +118,7 @@ class Options(Written):
         with h5py.File(self.tmp / "top.h5", "w") as f:
             f["link"] = h5py.ExternalLink("plain.h5", "group/values")
         self.assertIn(b"5000", self.dump("-d", "link", "top.h5"))
-        self.assertIn("switched off", self.refusal("dump", "--no-external", "-dlink", "top.h5", cwd=self.tmp))
+        self.assertNotIn(b"5000", run("dump", "--no-external", "top.h5", cwd=self.tmp).stdout)
 
     def test_standard_input(self):
         path = self.tmp / "plain.h5"

@@ -10,6 +10,7 @@
 enum {
     MOST_RANGES = 1024,
     LARGEST_BLOCK = 512 << 10,
+    USUAL_STRUCTURE = 16 << 10, /* a read of a few bytes is often followed by one of the rest */
     MISSES_PER_DOUBLING = 4,
     SMALLEST_PIECE = 2 << 20,
     MOST_PIECES = H5Q_LARGEST_FETCH / SMALLEST_PIECE
@@ -18,14 +19,13 @@ enum {
 typedef struct {
     h5q_resource *resource;
     uint64_t start, end;
-    uint64_t run_start; /* where the ranges that lead up to this one without a gap began */
     uint64_t last_use;
     uint8_t *bytes; /* NULL while a thread fetches them */
 } range;
 
 struct h5q_range_cache {
     unsigned threads;
-    uint64_t budget;
+    uint64_t budget, largest_fetch;
     pthread_mutex_t lock; /* guards what follows */
     pthread_cond_t fetched;
     uint64_t held, clock, small_misses;
@@ -38,6 +38,7 @@ h5q_range_cache *h5q_open_range_cache(const h5q_options *options, h5q_error *err
     if (!cache) return NULL;
     cache->threads = options->threads;
     cache->budget = h5q_max(options->memory / 4, H5Q_LARGEST_FETCH);
+    cache->largest_fetch = h5q_min(cache->budget / 4, H5Q_LARGEST_FETCH);
     pthread_mutex_init(&cache->lock, NULL);
     pthread_cond_init(&cache->fetched, NULL);
     return cache;
@@ -94,19 +95,34 @@ void h5q_cache_start(h5q_range_cache *cache, h5q_resource *resource, uint8_t *by
     pthread_mutex_unlock(&cache->lock);
 }
 
-/* The stretch around `offset` that no range covers. Its run is that of the range before it. */
+/* The stretch around `offset` that no range covers. */
 static range gap_around(const h5q_range_cache *cache, h5q_resource *resource, uint64_t offset) {
     range gap = {.resource = resource, .end = resource->size};
     for (const range *r = cache->ranges; r < cache->ranges + cache->count; r++) {
         if (r->resource != resource) continue;
-        if (r->start > offset) {
+        if (r->start > offset)
             gap.end = h5q_min(gap.end, r->start);
-        } else if (r->end > gap.start) {
-            gap.start = r->end;
-            gap.run_start = r->run_start;
-        }
+        else
+            gap.start = h5q_max(gap.start, r->end);
     }
     return gap;
+}
+
+static uint64_t bytes_held(const h5q_range_cache *cache, const h5q_resource *resource, uint64_t start,
+                           uint64_t end) {
+    uint64_t held = 0;
+    for (const range *r = cache->ranges; r < cache->ranges + cache->count; r++)
+        if (r->resource == resource && r->start < end && r->end > start)
+            held += h5q_min(r->end, end) - h5q_max(r->start, start);
+    return held;
+}
+
+/* A reader that wanted most of the last n bytes will want the next n, which merges neighbouring chunks into
+ * ever larger requests. Most and not all, as threads ask for chunks a little out of order. */
+static uint64_t read_ahead(const h5q_range_cache *cache, const h5q_resource *resource, uint64_t offset) {
+    for (uint64_t n = cache->largest_fetch; n >= H5Q_SMALLEST_FETCH; n /= 2)
+        if (bytes_held(cache, resource, offset - h5q_min(n, offset), offset) >= n / 4 * 3) return n;
+    return USUAL_STRUCTURE;
 }
 
 /* Small reads are of metadata, which tends to lie near more of it. Their blocks grow with their number. */
@@ -116,16 +132,14 @@ static uint64_t block_size(h5q_range_cache *cache, size_t count) {
     return h5q_min((uint64_t)H5Q_SMALLEST_FETCH << doublings, LARGEST_BLOCK);
 }
 
-/* Whole blocks around a read that missed. A read that continues a run takes as much again as the run
- * holds, which merges neighbouring chunks into ever larger requests. */
+/* Whole blocks around a read that missed. A gap too small to be worth a request of its own is taken too. */
 static range plan(h5q_range_cache *cache, h5q_resource *resource, uint64_t offset, size_t count) {
     range r = gap_around(cache, resource, offset);
     if (resource->ignores_ranges) return r;
-    uint64_t block = block_size(cache, count);
-    if (offset - offset % block > r.start + H5Q_SMALLEST_FETCH)
-        r.start = r.run_start = offset - offset % block;
-    uint64_t end = h5q_round_up(h5q_max(offset + count, r.start + (r.start - r.run_start)), block);
-    r.end = h5q_min(h5q_min(end, r.end), r.start + h5q_min(cache->budget / 4, H5Q_LARGEST_FETCH));
+    uint64_t block = block_size(cache, count), block_start = offset - offset % block;
+    uint64_t end = h5q_round_up(offset + h5q_max(count, read_ahead(cache, resource, offset)), block);
+    if (block_start > r.start + H5Q_SMALLEST_FETCH) r.start = block_start;
+    r.end = h5q_min(h5q_min(end, r.end), r.start + cache->largest_fetch);
     return r;
 }
 
