@@ -1,10 +1,14 @@
 """`diff` on pairs of files whose differences NumPy or the test itself knows."""
 import json
+import os
+import re
+import shutil
+import subprocess
 import unittest
 
 import h5py
 import numpy as np
-from harness import Case, run
+from harness import PROGRAM, ROOT, Case, run
 
 
 class DiffCase(Case):
@@ -123,7 +127,7 @@ class OtherTypes(DiffCase):
     def test_enums_by_name(self):
         self.write(np.array([0, 1, 7], h5py.enum_dtype({"OFF": 0, "ON": 1}, "i1")),
                    np.array([1, 1, 7], h5py.enum_dtype({"OFF": 1, "ON": 0, "BOTH": 2}, "i1")))
-        self.assertEqual(self.lines(), ['/x: type enum without "BOTH" -> enum with "BOTH"',
+        self.assertEqual(self.lines(), ['/x: type enum(2) -> enum(3) with "BOTH"',
                                         "/x: 1 of 3 values differs", '  [1]: "ON" -> "OFF"'])
 
     def test_compounds_by_member_name(self):
@@ -265,6 +269,19 @@ class Trouble(DiffCase):
         for args, message in [([], "expected two files"), (["none.h5"], "none.h5"), (["b.h5", "x", "y"], "b.h5: y"),
                               (["b.h5", "--abs=-1"], "not negative"), (["b.h5", "--rel=nan"], "not negative")]:
             self.assertIn(message, self.refusal("diff", "a.h5", *args, status=2, cwd=self.tmp))
+
+
+class Git(DiffCase):
+    @unittest.skipUnless(shutil.which("git"), "needs git")
+    def test_the_recipe_in_the_manual(self):
+        def shell(script):
+            env = {"PATH": os.path.dirname(PROGRAM) + os.pathsep + os.environ["PATH"], "HOME": str(self.tmp)}
+            return subprocess.check_output(["sh", "-ec", script], cwd=self.tmp, env=env, text=True)
+        recipe = re.search(r"echo [^\n]*diff=hdf5.*?\n(```|\n)", (ROOT / "docs/commands.md").read_text(), re.S)
+        self.write(1, 2)
+        shell("git -c init.defaultBranch=main init -q; " + recipe[0].strip("`") + "git add a.h5; cp b.h5 a.h5")
+        self.assertEqual(shell("git diff"), "a.h5\n/x: 1 -> 2\n")
+        self.assertEqual(shell("git diff --cached"), "a.h5\nadded or removed\n")
 
 
 if __name__ == "__main__":

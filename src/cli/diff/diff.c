@@ -33,6 +33,7 @@ static bool add_pattern(void *settings, const option *o, const char *value) {
 #define FIELD(name) offsetof(diff_settings, name)
 
 static const option options[] = {
+    {.help = "Options"},
     {0, "abs", REQUIRED_VALUE, "X", "numbers are equal if |a-b| <= X", set_tolerance,
      FIELD(rules.tolerance.absolute)},
     {0, "rel", REQUIRED_VALUE, "X",
@@ -51,7 +52,7 @@ static const option options[] = {
 
 static const command_syntax syntax = {
     "diff", "A B [PATH [PATH_IN_B]]",
-    "Compare the structure, attributes and values of two files, however they are\n"
+    "Compare the structure, attributes and values of two files, however they are "
     "stored. Exit status: 0 same, 1 different, 2 trouble.",
     options};
 

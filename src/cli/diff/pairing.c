@@ -16,7 +16,6 @@ static void note(planner *pl, text summaries[2]) {
     for (int side = 0; side < 2; side++)
         strings[side] = summaries[side].size ? text_string(&summaries[side]) : NULL;
     pl->observer->note(pl->observer->context, text_string(&pl->member), strings);
-    for (int side = 0; side < 2; side++) text_free(&summaries[side]);
 }
 
 /* Either may be NULL. */
@@ -30,6 +29,7 @@ static void note_types(planner *pl, const h5q_type *a, const h5q_type *b) {
         append_json_string(&summaries[side], types[side]->tag);
     }
     note(pl, summaries);
+    for (int side = 0; side < 2; side++) text_free(&summaries[side]);
 }
 
 /* Members mostly come in the same order on both sides, so the search starts at `likely`. */
@@ -81,17 +81,27 @@ static bool same_encoding(const h5q_type *a, const h5q_type *b) {
     return a->order == b->order && same_bit_fields(a, b);
 }
 
-static void note_extra_names(planner *pl, const pairing *p, int side) {
-    const h5q_type *own = p->types[side];
+/* Describe an enum by the names that `other` lacks. True if there are any. */
+static bool append_extra_names(text *t, const h5q_type *own, const h5q_type *other) {
+    enum { LISTED = 3 };
+    size_t extra = 0;
+    append_brief_type(t, own);
     for (size_t i = 0; i < own->member_count; i++) {
-        if (find_member(p->types[!side], own->members[i].name, i)) continue;
-        text summaries[2] = {{0}};
-        for (int s = 0; s < 2; s++) {
-            text_add(&summaries[s], s == side ? "enum with " : "enum without ");
-            append_json_string(&summaries[s], own->members[i].name);
-        }
-        note(pl, summaries);
+        if (find_member(other, own->members[i].name, i) || ++extra > LISTED) continue;
+        text_add(t, extra == 1 ? " with " : ", ");
+        append_json_string(t, own->members[i].name);
     }
+    if (extra > LISTED) text_printf(t, " and %zu more", extra - LISTED);
+    return extra;
+}
+
+static void compare_names(planner *pl, const pairing *p) {
+    text summaries[2] = {{0}};
+    bool differ = false;
+    for (int side = 0; side < 2; side++)
+        differ |= append_extra_names(&summaries[side], p->types[side], p->types[!side]);
+    if (differ) note(pl, summaries);
+    for (int side = 0; side < 2; side++) text_free(&summaries[side]);
 }
 
 static bool same_numbering(const h5q_type *a, const h5q_type *b) {
@@ -157,7 +167,7 @@ static pairing pair(planner *pl, const h5q_type *a, const h5q_type *b) {
         p.trusts_bytes = same_encoding(a, b);
         break;
     case AS_NAMES:
-        for (int side = 0; side < 2; side++) note_extra_names(pl, &p, side);
+        compare_names(pl, &p);
         p.trusts_bytes = same_numbering(a, b);
         break;
     case AS_STRINGS:

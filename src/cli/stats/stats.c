@@ -19,6 +19,7 @@ typedef struct {
 } stats;
 
 static const option options[] = {
+    {.help = "Options"},
     {0, "slice", REQUIRED_VALUE, "S",
      "only this part of the dataset, in NumPy's notation: 3:20:2,-5:", set_slice, offsetof(stats, slice)},
     {0, "json", NO_VALUE, NULL, "print JSON", set_flag, offsetof(stats, json)},
@@ -27,7 +28,7 @@ static const option options[] = {
 
 static const command_syntax syntax = {
     "stats", "FILE [PATH]",
-    "Show the count, extremes, mean, standard deviation and histogram of each\n"
+    "Show the count, extremes, mean, standard deviation and histogram of each "
     "numeric dataset or compound member at or below PATH.",
     options};
 
