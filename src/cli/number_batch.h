@@ -16,6 +16,11 @@ typedef union {
     long double extended[BATCH];
 } number_batch;
 
+/* Unlike enums, bit fields and times, these have sums and distances. */
+static inline bool is_quantity(const h5q_type *type) {
+    return type->type_class == H5Q_INTEGER || type->type_class == H5Q_FLOAT;
+}
+
 /* H5Q_INT64, H5Q_UINT64 or a float. An integer of over 64 bits counts as a long double. */
 h5q_native batch_native(const h5q_type *type);
 

@@ -1,7 +1,6 @@
 #include "cli/slab_losses.h"
 
 #include "base/checked.h"
-#include "cli/progress.h"
 
 static bool is_lost(const h5q_slab *slab, size_t array_count, size_t index) {
     for (size_t a = 0; a < array_count; a++)
@@ -41,7 +40,6 @@ uint64_t log_held_losses(held_losses *held, const slice *scanned, loss_log *log)
         h5q_loss loss = {.count = from->count, .cause = from->cause};
         slice_coordinates(scanned, log->rank, from->first, loss.first);
         slice_coordinates(scanned, log->rank, from->last, loss.last);
-        clear_progress();
         log_loss(log, &loss);
         total += loss.count;
     }

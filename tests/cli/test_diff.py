@@ -69,6 +69,14 @@ class Numbers(DiffCase):
                 "/x: 12 of 300000 values differ", f"  largest difference 275008, relative {8 / 7}",
                 *(f"  [{row},7]: {row * 500 + 7} -> -1" for row in range(0, 250, 50)), "  ..."])
 
+    def test_huge_datasets_that_were_never_written(self):
+        def build(f, side):
+            for name, fill in ("same", 1), ("unlike", side):
+                f.create_dataset(name, (2**25, 2**25), "i1", fillvalue=fill, chunks=[None, (99, 99)][side])
+        self.make(build)
+        found, = self.differences()
+        self.assertEqual((found["path"], found["count"], found["max_abs"]), ("/unlike", 2**50, 1))
+
     def test_mixed_types_compare_exactly(self):
         for a, b, equal in [(np.int64(2**62), np.int64(2**62 + 1), False), (np.int64(-1), np.uint64(2**64 - 1), False),
                             (np.int64(2**53 + 1), np.float64(2**53), False), (np.int64(-2**63), -2.0**63, True),
@@ -163,7 +171,7 @@ class OtherTypes(DiffCase):
                 f["objects"] = np.array([f["p"].ref, h5py.Reference(), f["pq"[side]].ref], h5py.ref_dtype)
                 part = f["p"].regionref
                 f["regions"] = np.array([part[::2, 1:4], part[1, :5 + side]], h5py.regionref_dtype)
-        self.assertEqual(self.places(), [([2], "", "/p", "/q"), ([1], "", "/p[1,0:5]", "/p[1,0:6]")])
+        self.assertEqual(self.places(), [([2], "", "/p", "/q"), ([1], "", "/p[1:2,0:5]", "/p[1:2,0:6]")])
 
 
 class Structure(DiffCase):

@@ -110,6 +110,12 @@ class Stats(Case):
             found, = self.stats()
             self.assertEqual([found[key] for key in ("count", "min", "mean", "histogram")], [count, None, None, None])
 
+    def test_huge_dataset_that_was_never_written(self):
+        self.write(None, shape=(2**25, 2**25), dtype="i1", fillvalue=7)
+        found, = self.stats("x", "--slice=::2")
+        self.assertEqual([found[key] for key in ("count", "mean", "std")], [2**49, 7, 0])
+        self.assertEqual(found["histogram"]["counts"], [2**49])
+
     def test_text_shows_each_numeric_dataset_once(self):
         with h5py.File(self.name, "w") as f:
             f["g/a"] = np.array([2, 4, 4, 4, 5, 5, 7, 9], "i4")

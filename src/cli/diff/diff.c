@@ -1,6 +1,7 @@
 #include "cli/diff/diff.h"
 
 #include "cli/diff/tree.h"
+#include "cli/named.h"
 #include "cli/open.h"
 
 #include <math.h>
@@ -56,13 +57,6 @@ static const command_syntax syntax = {
     "stored. Exit status: 0 same, 1 different, 2 trouble.",
     options};
 
-static h5q_object *open_start(h5q_file *file, const char *path, reporter *r) {
-    h5q_error error;
-    h5q_object *start = file ? h5q_open_object(file, path, &error) : NULL;
-    if (file && !start) report_error(r, path, &error);
-    return start;
-}
-
 static int compare_starts(const diff_settings *settings, h5q_object *const starts[2],
                           const char *const paths[2], reporter reporters[2]) {
     findings f = {.out = {.descriptor = settings->quiet ? -1 : STDOUT_FILENO},
@@ -88,7 +82,7 @@ static int compare_operands(const diff_settings *settings, char **operands, int 
     h5q_object *starts[2];
     for (int side = 0; side < 2; side++) {
         files[side] = open_input(&reporters[side], &settings->open);
-        starts[side] = open_start(files[side], paths[side], &reporters[side]);
+        starts[side] = files[side] ? open_named(files[side], paths[side], &reporters[side]) : NULL;
     }
     int status = starts[0] && starts[1] ? compare_starts(settings, starts, paths, reporters) : TROUBLE;
     for (int side = 0; side < 2; side++) {

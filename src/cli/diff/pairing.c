@@ -2,6 +2,7 @@
 
 #include "cli/diff/numbers.h"
 #include "cli/type_summary.h"
+#include "text/element.h"
 #include "text/json.h"
 
 #include <stdlib.h>
@@ -39,15 +40,6 @@ static const h5q_member *find_member(const h5q_type *type, const char *name, siz
         if (strcmp(m->name, name) == 0) return m;
     }
     return NULL;
-}
-
-static bool is_quantity(const h5q_type *t) {
-    return t->type_class == H5Q_INTEGER || t->type_class == H5Q_FLOAT;
-}
-
-static bool is_number(const h5q_type *t) {
-    return is_quantity(t) || t->type_class == H5Q_TIME || t->type_class == H5Q_BITFIELD ||
-           t->type_class == H5Q_ENUM;
 }
 
 static bool same_dims(const h5q_type *a, const h5q_type *b) {

@@ -4,8 +4,6 @@
 
 #include "cli/catalog.h"
 
-/* Such as "/group/data", "/data[0:2,5:6]", "/group@units", "other.h5:/data" or "null". An object that no
- * link leads to is known only by its address: "#800". */
 void append_target(text *t, catalog *paths, const h5q_object *array, const h5q_reference *reference);
 
 #endif

@@ -1,7 +1,9 @@
 #include "cli/diff/values.h"
 
+#include "base/checked.h"
 #include "cli/progress.h"
 #include "cli/slab_losses.h"
+#include "cli/unwritten.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -27,7 +29,7 @@ typedef struct {
     const value_scanner *scanner;
     const h5q_object *const *arrays;
     const pairing *pairing;
-    slice whole;
+    slice scanned;
     loss_log logs[2];
     value_differences total;
     atomic_bool has_all_places; /* spares later slabs the work of locating theirs */
@@ -141,13 +143,12 @@ static bool merge_slab(void *context, const h5q_slab *slab) {
     }
     j->has_all_places = j->total.place_count == PLACES_SHOWN;
     free_value_differences(&w->found);
-    for (int side = 0; side < 2; side++) log_held_losses(&w->losses[side], &j->whole, &j->logs[side]);
+    for (int side = 0; side < 2; side++) log_held_losses(&w->losses[side], &j->scanned, &j->logs[side]);
     advance_progress(slab->count);
     return !(j->scanner->stops_at_first && j->total.differing);
 }
 
 static bool note_loss(void *context, const h5q_loss *loss) {
-    clear_progress();
     log_loss(&((job *)context)->logs[loss->array], loss);
     return true;
 }
@@ -190,13 +191,18 @@ value_differences compare_values(value_scanner *s, const h5q_object *const array
     for (int side = 0; side < 2; side++)
         j.logs[side] = (loss_log){.reporter = &s->reporters[side], .path = names[side], .rank = shape->rank};
     h5q_error error;
-    resolve_slice(NULL, shape, &j.whole, &error);
+    resolve_slice(NULL, shape, &j.scanned, &error);
+    bool is_uniform = is_large_and_unwritten(arrays[0]) && is_large_and_unwritten(arrays[1]);
+    uint64_t weight = is_uniform ? keep_first_element(&j.scanned, shape->rank) : 1;
     h5q_consumer consumer = {sizeof consumer, &j, compare_slab, merge_slab, note_loss};
     begin_progress(names[0], shape->elements);
-    h5q_status status = h5q_scan(arrays, 2, NULL, &consumer, &error);
+    h5q_status status = h5q_scan(arrays, 2, is_uniform ? j.scanned.ranges : NULL, &consumer, &error);
     end_progress();
     for (int side = 0; side < 2; side++) close_loss_log(&j.logs[side]);
     if (status != H5Q_OK) drop_unmerged(s);
     if (status != H5Q_OK && status != H5Q_STOPPED) report_failure(&j, &error);
+    j.total.compared *= weight;
+    j.total.differing *= weight;
+    j.total.distance.not_finite = h5q_mul(j.total.distance.not_finite, weight);
     return j.total;
 }

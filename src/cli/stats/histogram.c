@@ -58,6 +58,11 @@ void merge_histograms(histogram *into, const histogram *from) {
     into->count += from->count;
 }
 
+void multiply_histogram(histogram *h, uint64_t factor) {
+    h->count = h5q_mul(h->count, factor);
+    for (size_t i = 0; i < BINS; i++) h->ring[i] = h5q_mul(h->ring[i], factor);
+}
+
 bin_list list_bins(const histogram *h) {
     int64_t first = bin_of(h->least, h->level);
     bin_list list = {.start = {(uint64_t)(first < 0 ? -first : first), h->level, first < 0},

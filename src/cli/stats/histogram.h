@@ -18,6 +18,8 @@ typedef struct {
 
 void add_to_histogram(histogram *h, const binary *values, size_t count);
 void merge_histograms(histogram *into, const histogram *from);
+/* As if each value had been added `factor` times. */
+void multiply_histogram(histogram *h, uint64_t factor);
 
 /* The bins from that of the least value to that of the most. */
 typedef struct {

@@ -1,6 +1,7 @@
 #include "cli/stats/stats.h"
 
 #include "cli/containers.h"
+#include "cli/named.h"
 #include "cli/open.h"
 #include "cli/stats/summary.h"
 #include "cli/type_summary.h"
@@ -99,9 +100,7 @@ static void print_tree(stats *s, const h5q_object *start, const char *path) {
 }
 
 static bool print_path(stats *s, h5q_file *file, const char *path) {
-    h5q_error error;
-    h5q_object *start = h5q_open_object(file, path, &error);
-    if (!start) report_error(&s->reporter, path, &error);
+    h5q_object *start = open_named(file, path, &s->reporter);
     bool is_fit = start && check_start(s, h5q_describe(start), path);
     if (is_fit) print_tree(s, start, path);
     h5q_close_object(start);

@@ -3,6 +3,7 @@
 #include "base/checked.h"
 #include "cli/progress.h"
 #include "cli/stats/moments.h"
+#include "cli/unwritten.h"
 
 #include <stdlib.h>
 
@@ -32,7 +33,8 @@ typedef struct {
 
 typedef struct {
     const h5q_object *dataset;
-    const slice *selected;
+    slice selected;
+    uint64_t weight; /* how many elements each selected one stands for */
     part root;
     bool has_sequences;
     h5q_vector columns;
@@ -41,15 +43,11 @@ typedef struct {
     uint64_t lost;
 } surveyor;
 
-static bool is_number(const h5q_type *type) {
-    return type->type_class == H5Q_INTEGER || type->type_class == H5Q_FLOAT;
-}
-
 bool holds_numbers(const h5q_type *type) {
     if (type->type_class == H5Q_STRING || type->type_class == H5Q_ENUM) return false;
     for (size_t i = 0; i < type->member_count; i++)
         if (holds_numbers(type->members[i].type)) return true;
-    return type->base ? holds_numbers(type->base) : is_number(type);
+    return type->base ? holds_numbers(type->base) : is_quantity(type);
 }
 
 /* ---- Planning ---- */
@@ -67,7 +65,7 @@ static void plan_member(surveyor *s, part *whole, const h5q_member *m, text *mem
 
 static part plan_part(surveyor *s, const h5q_type *type, size_t offset, text *member) {
     part p = {.type = type, .offset = offset, .column = s->columns.count};
-    if (is_number(type)) {
+    if (is_quantity(type)) {
         column *c = must_push(&s->columns, sizeof *c);
         *c = (column){.type = type};
         text_append(&c->member, member->data, member->size);
@@ -132,7 +130,7 @@ static void count_sequence(worker *w, const part *p, const uint8_t *element) {
 
 static void count_part(worker *w, const part *p, const uint8_t *values, size_t stride, size_t count) {
     values += p->offset;
-    if (is_number(p->type))
+    if (is_quantity(p->type))
         count_numbers(&w->tallies[p->column], p->type, values, stride, count);
     else if (p->type->type_class == H5Q_ARRAY)
         count_arrays(w, p, values, stride, count);
@@ -172,7 +170,7 @@ static bool count_slab(void *context, const h5q_slab *slab) {
 
 static bool finish_slab(void *context, const h5q_slab *slab) {
     surveyor *s = context;
-    s->lost += log_held_losses(&s->workers[slab->slot].losses, s->selected, &s->log);
+    s->lost += log_held_losses(&s->workers[slab->slot].losses, &s->selected, &s->log);
     advance_progress(slab->count);
     return true;
 }
@@ -180,7 +178,6 @@ static bool finish_slab(void *context, const h5q_slab *slab) {
 static bool note_loss(void *context, const h5q_loss *loss) {
     surveyor *s = context;
     s->lost += loss->count;
-    clear_progress();
     log_loss(&s->log, loss);
     return true;
 }
@@ -188,8 +185,8 @@ static bool note_loss(void *context, const h5q_loss *loss) {
 static bool scan(surveyor *s) {
     h5q_consumer consumer = {sizeof consumer, s, count_slab, finish_slab, note_loss};
     h5q_error error;
-    begin_progress(s->log.path, s->selected->elements);
-    h5q_status status = h5q_scan(&s->dataset, 1, s->log.rank ? s->selected->ranges : NULL, &consumer, &error);
+    begin_progress(s->log.path, s->selected.elements);
+    h5q_status status = h5q_scan(&s->dataset, 1, s->log.rank ? s->selected.ranges : NULL, &consumer, &error);
     end_progress();
     close_loss_log(&s->log);
     if (status != H5Q_OK) report_error(s->log.reporter, s->log.path, &error);
@@ -210,15 +207,19 @@ static void sum_up_column(surveyor *s, size_t index, size_t slots) {
     }
     if (c->finite.count) resolve_moments(&total, c->finite.count, scale_of(c->type), &c->mean, &c->deviation);
     free_moments(&total);
+    c->nans = h5q_mul(c->nans, s->weight);
+    c->infinities = h5q_mul(c->infinities, s->weight);
+    multiply_histogram(&c->finite, s->weight);
 }
 
 survey survey_dataset(const h5q_object *dataset, const char *path, const slice *selected, reporter *r) {
     const h5q_info *info = h5q_describe(dataset);
     size_t slots = 2 * (size_t)h5q_describe_file(info->file)->threads;
     surveyor s = {.dataset = dataset,
-                  .selected = selected,
+                  .selected = *selected,
                   .workers = must_allocate(slots, sizeof(worker)),
                   .log = {.reporter = r, .path = path, .rank = info->shape->rank}};
+    s.weight = is_large_and_unwritten(dataset) ? keep_first_element(&s.selected, info->shape->rank) : 1;
     text member = {0};
     s.root = plan_part(&s, info->type, 0, &member);
     text_free(&member);
@@ -231,7 +232,7 @@ survey survey_dataset(const h5q_object *dataset, const char *path, const slice *
     }
     free(s.workers);
     free_part(&s.root);
-    survey result = {s.columns.items, s.columns.count, s.lost};
+    survey result = {s.columns.items, s.columns.count, s.lost * s.weight};
     if (!is_read) free_survey(&result);
     return result;
 }
