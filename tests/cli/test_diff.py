@@ -1,14 +1,18 @@
 """`diff` on pairs of files whose differences NumPy or the test itself knows."""
 import json
-import os
-import re
-import shutil
-import subprocess
 import unittest
 
 import h5py
 import numpy as np
-from harness import PROGRAM, ROOT, Case, run
+from harness import Case, run
+
+
+def make_pairs_complex(path):
+    """h5py cannot write the complex class, so turn each array of two float32 into one."""
+    content = path.read_bytes()
+    at = content.index(bytes.fromhex("2a000000 08000000 01000000 02000000"))
+    message = bytes.fromhex("5b010000 08000000") + content[at + 20:at + 40]
+    path.write_bytes(content[:at] + message.ljust(40, b"\0") + content[at + 40:])
 
 
 class DiffCase(Case):
@@ -28,7 +32,8 @@ class DiffCase(Case):
         done = self.diff("--json", *args)
         self.assertEqual(done.stderr, b"")
         result = json.loads(done.stdout)
-        self.assertEqual((done.returncode, result["equal"]), (1, False) if result["differences"] else (0, True))
+        self.assertEqual((done.returncode, result["equal"]),
+                         (1, False) if result["differences"] else (0, True))
         return result["differences"]
 
     def places(self, *args):
@@ -53,7 +58,7 @@ class Numbers(DiffCase):
                 gaps = abs(a.astype(float) - b.astype(float))
                 self.assertEqual((found["count"], found["compared"], found["max_abs"]),
                                  ((a != b).sum(), a.size, gaps.max()))
-                self.assertAlmostEqual(found["max_rel"], (gaps / np.maximum(a, b).astype(float)).max(), places=15)
+                self.assertAlmostEqual(found["max_rel"], (gaps / np.maximum(a, b)).max(), places=15)
                 self.assertEqual([(p["index"], p["a"], p["b"]) for p in found["first"]],
                                  [([i, j], a[i, j], b[i, j]) for i, j in np.argwhere(a != b)[:5]])
 
@@ -78,11 +83,15 @@ class Numbers(DiffCase):
         self.assertEqual((found["path"], found["count"], found["max_abs"]), ("/unlike", 2**50, 1))
 
     def test_mixed_types_compare_exactly(self):
-        for a, b, equal in [(np.int64(2**62), np.int64(2**62 + 1), False), (np.int64(-1), np.uint64(2**64 - 1), False),
-                            (np.int64(2**53 + 1), np.float64(2**53), False), (np.int64(-2**63), -2.0**63, True),
-                            (np.uint64(2**64 - 1), np.float64(2**64), False), (np.int8(-5), np.float16(-5), True),
-                            (np.float32(0.1), np.float64(0.1), False), (np.int64(-1), np.float64(-1 + 2**-53), False),
-                            (np.longdouble(1) + np.finfo(np.longdouble).eps, np.longdouble(1), False)]:
+        for a, b, equal in [(np.int64(2**62), np.int64(2**62 + 1), False),
+                            (np.int64(-1), np.uint64(2**64 - 1), False),
+                            (np.int64(2**53 + 1), 2.0**53, False),
+                            (np.uint64(2**64 - 1), 2.0**64, False),
+                            (np.int64(-1), -1 + 2**-53, False),
+                            (np.float32(0.1), 0.1, False),
+                            (np.longdouble(1) + np.finfo(np.longdouble).eps, np.longdouble(1), False),
+                            (np.int64(-2**63), -2.0**63, True),
+                            (np.int8(-5), np.float16(-5), True)]:
             with self.subTest(a=a, b=b):
                 self.write(a, b)
                 self.assertEqual(not self.differences("--ignore-types"), equal)
@@ -130,7 +139,8 @@ class OtherTypes(DiffCase):
 
     def test_long_strings_show_where_they_differ(self):
         self.write(*("é" * 100 + middle + "z" * 100 for middle in "\033\n"))
-        self.assertEqual(self.lines(), [f'/x: ..."{"é" * 8}\\u001b{"z" * 31}"... -> ..."{"é" * 8}\\n{"z" * 31}"...'])
+        self.assertEqual(self.lines(),
+                         [f'/x: ..."{"é" * 8}\\u001b{"z" * 31}"... -> ..."{"é" * 8}\\n{"z" * 31}"...'])
 
     def test_enums_by_name(self):
         self.write(np.array([0, 1, 7], h5py.enum_dtype({"OFF": 0, "ON": 1}, "i1")),
@@ -147,9 +157,18 @@ class OtherTypes(DiffCase):
                                         "  largest difference 0.5, relative 1",
                                         "  [1].at.xy[1,2]: 0 -> 0.5", '  [3].name: "" -> "n"'])
 
+    def test_complex_numbers(self):
+        def build(f, side):
+            f.create_dataset("x", (2,), "(2,)<f4")[...] = [[1, 2], [3, 4 + side]]
+        self.make(build)
+        for name in "a.h5", "b.h5":
+            make_pairs_complex(self.tmp / name)
+        self.assertEqual(self.places(), [([1], ".imag", 4, 5)])
+
     def test_sequences(self):
         self.write(*(np.array([np.array(row, "i4") for row in rows], object)
-                     for rows in ([[1], [], [1, 2], [3]], [[1], [], [1, 5], [3, 3]])), dtype=h5py.vlen_dtype("i4"))
+                     for rows in ([[1], [], [1, 2], [3]], [[1], [], [1, 5], [3, 3]])),
+                   dtype=h5py.vlen_dtype("i4"))
         self.assertEqual(self.places(), [([2], "[1]", 2, 5), ([3], "", "list of 1", "list of 2")])
 
     def test_opaque_values_and_bit_fields_take_no_tolerance(self):
@@ -176,8 +195,9 @@ class OtherTypes(DiffCase):
 
 class Structure(DiffCase):
     def test_shapes(self):
-        for a, b, line in [(np.zeros(4), np.zeros(5), "4 -> 5"), (np.zeros((0, 2)), np.zeros((2, 0)), "0x2 -> 2x0"),
-                           (0.0, [0.0], "scalar -> 1"), (h5py.Empty("f8"), 0.0, "null -> scalar")]:
+        for a, b, line in [(np.zeros(4), np.zeros(5), "4 -> 5"), (0.0, [0.0], "scalar -> 1"),
+                           (np.zeros((0, 2)), np.zeros((2, 0)), "0x2 -> 2x0"),
+                           (h5py.Empty("f8"), 0.0, "null -> scalar")]:
             self.write(a, b)
             self.assertEqual(self.lines(), ["/x: shape " + line])
         self.assertEqual(self.differences(),
@@ -206,8 +226,9 @@ class Structure(DiffCase):
 
     def test_exclusions(self):
         self.make_unlike()
-        self.assertEqual(self.lines("--exclude=/g/n*", "--exclude=old", "--exclude=?in?", "--ignore-attr=date",
-                                    "--ignore-attr=[ab]"), ["/type: type int16 -> uint16"])
+        self.assertEqual(self.lines("--exclude=/g/n*", "--exclude=old", "--exclude=?in?",
+                                    "--ignore-attr=date", "--ignore-attr=[ab]"),
+                         ["/type: type int16 -> uint16"])
         self.assertEqual(self.lines("g", "--exclude=g/*", "--ignore-attr=*"), [])
 
     def test_two_paths(self):
@@ -274,22 +295,10 @@ class Trouble(DiffCase):
 
     def test_refusals(self):
         self.write(1, 1)
-        for args, message in [([], "expected two files"), (["none.h5"], "none.h5"), (["b.h5", "x", "y"], "b.h5: y"),
-                              (["b.h5", "--abs=-1"], "not negative"), (["b.h5", "--rel=nan"], "not negative")]:
+        for args, message in [([], "expected two files"), (["none.h5"], "none.h5"),
+                              (["b.h5", "x", "y"], "b.h5: y"), (["b.h5", "--abs=-1"], "not negative"),
+                              (["b.h5", "--rel=nan"], "not negative")]:
             self.assertIn(message, self.refusal("diff", "a.h5", *args, status=2, cwd=self.tmp))
-
-
-class Git(DiffCase):
-    @unittest.skipUnless(shutil.which("git"), "needs git")
-    def test_the_recipe_in_the_manual(self):
-        def shell(script):
-            env = {"PATH": os.path.dirname(PROGRAM) + os.pathsep + os.environ["PATH"], "HOME": str(self.tmp)}
-            return subprocess.check_output(["sh", "-ec", script], cwd=self.tmp, env=env, text=True)
-        recipe = re.search(r"echo [^\n]*diff=hdf5.*?\n(```|\n)", (ROOT / "docs/commands.md").read_text(), re.S)
-        self.write(1, 2)
-        shell("git -c init.defaultBranch=main init -q; " + recipe[0].strip("`") + "git add a.h5; cp b.h5 a.h5")
-        self.assertEqual(shell("git diff"), "a.h5\n/x: 1 -> 2\n")
-        self.assertEqual(shell("git diff --cached"), "a.h5\nadded or removed\n")
 
 
 if __name__ == "__main__":

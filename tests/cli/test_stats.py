@@ -7,6 +7,7 @@ from fractions import Fraction
 import h5py
 import numpy as np
 from harness import Case, run
+from test_diff import make_pairs_complex
 
 INTEGERS = ["i1", "u1", "<i2", ">u2", ">i4", "<u4", "<i8", ">i8", "<u8"]
 FLOATS = ["<f2", "<f4", ">f4", "<f8", ">f8", np.longdouble]
@@ -39,11 +40,13 @@ class Stats(Case):
         numbers = [exact(value) for value in finite]
         mean = sum(numbers) / len(numbers)
         scale = max(numbers) - min(numbers) or 1
-        deviation = scale * Fraction(math.sqrt(sum(((n - mean) / scale) ** 2 for n in numbers) / len(numbers)))
+        variance = sum(((n - mean) / scale) ** 2 for n in numbers) / len(numbers)
+        deviation = scale * Fraction(math.sqrt(variance))
         for key, expected in ("mean", mean), ("std", deviation):
-            self.assertTrue(math.isclose(found[key], expected, rel_tol=5e-16), (key, found[key], float(expected)))
+            self.assertTrue(math.isclose(found[key], expected, rel_tol=5e-16), (key, found, float(expected)))
         start, width = Fraction(found["histogram"]["start"]), Fraction(found["histogram"]["width"])
-        self.assertEqual(found["histogram"]["counts"], np.bincount([(n - start) // width for n in numbers]).tolist())
+        self.assertEqual(found["histogram"]["counts"],
+                         np.bincount([(n - start) // width for n in numbers]).tolist())
         self.assertLessEqual(len(found["histogram"]["counts"]), 64)
 
     def test_integers_over_their_whole_range(self):
@@ -81,8 +84,8 @@ class Stats(Case):
         self.assertEqual(self.stats("--threads=3"), expected)
 
     def test_members_arrays_and_complex_numbers(self):
-        values = np.zeros(50, [("name", "S3"), ("at", [("x", ">f4"), ("y", "i2", (2, 3))]), ("ok", "?"), ("z", "c16"),
-                               ("long", "u1", 70)])
+        values = np.zeros(50, [("name", "S3"), ("at", [("x", ">f4"), ("y", "i2", (2, 3))]), ("ok", "?"),
+                               ("z", "c16"), ("long", "u1", 70)])
         members = {"at.x": values["at"]["x"], "at.y": values["at"]["y"], "z.r": values["z"].real,
                    "z.i": values["z"].imag, "long": values["long"]}
         for view in members.values():
@@ -93,6 +96,15 @@ class Stats(Case):
         for item in found:
             self.check(item, members[item["member"]])
 
+    def test_the_complex_class(self):
+        values = self.random.normal(size=(9, 2)).astype("<f4")
+        with h5py.File(self.name, "w") as f:
+            f.create_dataset("x", (9,), "(2,)<f4")[...] = values
+        make_pairs_complex(self.name)
+        found = {item["member"]: item for item in self.stats()}
+        self.check(found["real"], values[:, 0])
+        self.check(found["imag"], values[:, 1])
+
     def test_sequences_are_pooled(self):
         rows = [np.arange(n, dtype="i4") for n in (3, 0, 400)]
         self.write(np.array(rows, object), dtype=h5py.vlen_dtype("i4"))
@@ -101,14 +113,16 @@ class Stats(Case):
     def test_slices(self):
         values = self.random.normal(size=(25, 9))
         self.write(values, chunks=(4, 4))
-        for notation, part in ("3:20:2,-5:", values[3:20:2, -5:]), ("0,...", values[0]), ("2,3", values[2:3, 3]):
+        for notation, part in [("3:20:2,-5:", values[3:20:2, -5:]), ("0,...", values[0]),
+                               ("2,3", values[2:3, 3])]:
             self.check(*self.stats("x", "--slice", notation), part)
 
     def test_datasets_without_a_finite_value(self):
         for values, count in (np.zeros((0, 3)), 0), (h5py.Empty("f4"), 0), (np.full(4, np.nan), 4):
             self.write(values)
             found, = self.stats()
-            self.assertEqual([found[key] for key in ("count", "min", "mean", "histogram")], [count, None, None, None])
+            self.assertEqual([found[key] for key in ("count", "min", "mean", "histogram")],
+                             [count, None, None, None])
 
     def test_huge_dataset_that_was_never_written(self):
         self.write(None, shape=(2**25, 2**25), dtype="i1", fillvalue=7)
@@ -119,7 +133,8 @@ class Stats(Case):
     def test_text_shows_each_numeric_dataset_once(self):
         with h5py.File(self.name, "w") as f:
             f["g/a"] = np.array([2, 4, 4, 4, 5, 5, 7, 9], "i4")
-            f["g/again"], f["g/loop"], f["soft"], f["words"] = f["g/a"], f["/"], h5py.SoftLink("/g"), "no numbers"
+            f["g/again"], f["g/loop"], f["soft"] = f["g/a"], f["/"], h5py.SoftLink("/g")
+            f["words"] = "no numbers"
             f["odd\033"] = np.array([(0.1,), (np.nan,)], [("t", "f4")])
         self.assertEqual(self.output("stats", self.name).decode(), """\
 /g/a  int32  8
