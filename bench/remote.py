@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Iterator, NamedTuple, Optional, Sequence, Union
 
 CONFIGURATION = """
-daemon off; master_process off; pid nginx.pid; error_log stderr warn;
+daemon off; master_process off; pid nginx.pid; error_log stderr crit;
 events {{}}
 http {{
     log_format sizes '$body_bytes_sent $connection'; access_log access.log sizes;

@@ -48,8 +48,16 @@ static void note_loss(const h5q_volume *v, h5q_error *err) {
     h5q_clear(err);
 }
 
+/* A library too old to know the message has since changed the file, so the settings no longer hold. */
+static bool is_void(const h5q_header *header, h5q_message_type type) {
+    enum { WAS_UNKNOWN_TO_WRITER = 0x20 };
+    const h5q_message *message = header->first[type];
+    return type == H5Q_MESSAGE_FILE_SPACE && message && (message->flags & WAS_UNKNOWN_TO_WRITER);
+}
+
 static void apply_messages(h5q_volume *v, const h5q_header *header, h5q_error *err) {
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {
+        if (is_void(header, settings[i].type)) continue;
         h5q_volume before = *v;
         h5q_cursor c;
         if (h5q_find_message(header, settings[i].type, &c, err) && !settings[i].apply(v, &c)) *v = before;

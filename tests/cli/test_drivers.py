@@ -140,3 +140,10 @@ class Extension(Written):
         done = run("dump", path)
         self.assertEqual((done.returncode, done.stdout.split(b"\n", 1)[1]), (0, self.text))
         self.assertIn(b"superblock extension is ignored", done.stderr)
+
+    def test_file_space_settings_lapse_once_an_older_library_has_written(self):
+        self.write("paged.h5", fs_strategy="page")
+        self.assertIn(b"STRATEGY_PAGE", self.dump("-BH", "paged.h5"))
+        path = self.tmp / "paged.h5"
+        path.write_bytes(path.read_bytes().replace(b"\x17\0\x20\0\x14", b"\x17\0\x20\0\x34", 1))
+        self.assertIn(b"STRATEGY_FSM_AGGR", self.dump("-BH", "paged.h5"))
