@@ -3,6 +3,8 @@
 #define H5Q_CLI_COMMANDS_H
 
 int run_check(int argc, char **argv);
+int run_ls(int argc, char **argv);
+int run_export(int argc, char **argv);
 int run_dump(int argc, char **argv);
 
 #endif

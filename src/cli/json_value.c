@@ -165,21 +165,20 @@ static bool print_complex(json_printer *p, const json_plan *plan, const uint8_t 
     return true;
 }
 
-/* `size` bytes of elements as nested lists. */
-static bool print_lists(json_printer *p, const json_plan *base, const uint8_t *values, size_t size,
-                        const uint64_t *dims, unsigned rank) {
+bool append_json_lists(json_printer *p, const json_plan *base, const uint8_t *values, size_t size,
+                       const uint64_t *dims, unsigned rank) {
     if (!rank) return append_json_value(p, base, values);
     text_char(p->out, '[');
     for (size_t i = 0, step = *dims ? size / *dims : 0; i < *dims; i++) {
         if (i) text_char(p->out, ',');
-        if (!print_lists(p, base, values + i * step, step, dims + 1, rank - 1)) return false;
+        if (!append_json_lists(p, base, values + i * step, step, dims + 1, rank - 1)) return false;
     }
     text_char(p->out, ']');
     return true;
 }
 
 static bool print_array(json_printer *p, const json_plan *plan, const uint8_t *element) {
-    return print_lists(p, plan->parts, element, plan->type->size, plan->type->dims, plan->type->rank);
+    return append_json_lists(p, plan->parts, element, plan->type->size, plan->type->dims, plan->type->rank);
 }
 
 static bool print_sequence(json_printer *p, const json_plan *plan, const uint8_t *element) {
@@ -189,7 +188,7 @@ static bool print_sequence(json_printer *p, const json_plan *plan, const uint8_t
     size_t size = count * plan->type->base->size;
     /* Fetching an inner value would end the life of the outer ones. */
     void *copy = plan->type->base->indirect && size ? memcpy(must_allocate(size, 1), values, size) : NULL;
-    bool is_whole = print_lists(p, plan->parts, copy ? copy : values, size, &(uint64_t){count}, 1);
+    bool is_whole = append_json_lists(p, plan->parts, copy ? copy : values, size, &(uint64_t){count}, 1);
     free(copy);
     return is_whole;
 }

@@ -38,4 +38,8 @@ static inline bool append_json_value(json_printer *p, const json_plan *plan, con
     return plan->print(p, plan, element);
 }
 
+/* `size` bytes of elements as lists nested `rank` deep. */
+bool append_json_lists(json_printer *p, const json_plan *base, const uint8_t *values, size_t size,
+                       const uint64_t *dims, unsigned rank);
+
 #endif

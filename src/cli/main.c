@@ -10,6 +10,8 @@ static const struct {
     const char *name, *summary;
     int (*run)(int argc, char **argv);
 } commands[] = {
+    {"ls", "show what a file holds", run_ls},
+    {"export", "write datasets as CSV, TSV, JSON, NumPy arrays or PNG", run_export},
     {"dump", "print a file as h5dump does", run_dump},
     {"check", "verify every structure, checksum and chunk", run_check},
     {"stats", "sum up the numbers of each dataset", run_stats},
@@ -20,7 +22,9 @@ enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 
 static bool print_usage(int descriptor) {
     output out = {.descriptor = descriptor};
-    text_add(&out.buffer, "usage: h5quill COMMAND [OPTIONS] FILE...\n\nRead HDF5 files.\n\nCommands:\n");
+    text_add(&out.buffer,
+             "usage: h5quill COMMAND [OPTIONS] FILE...\n"
+             "       h5quill FILE [PATH]    (the same as ls)\n\nRead HDF5 files.\n\nCommands:\n");
     for (size_t i = 0; i < COMMAND_COUNT; i++)
         text_printf(&out.buffer, "  %-8s%s\n", commands[i].name, commands[i].summary);
     text_add(&out.buffer, "\n'h5quill COMMAND --help' lists the options of a command.\n");
@@ -30,6 +34,11 @@ static bool print_usage(int descriptor) {
 static bool is_called_h5dump(const char *program) {
     const char *slash = strrchr(program, '/');
     return strcmp(slash ? slash + 1 : program, "h5dump") == 0;
+}
+
+/* A bare word that names no file is more likely a mistyped command. A URL or a pattern has punctuation. */
+static bool starts_listing(const char *word) {
+    return word[0] == '-' || strpbrk(word, "./%") || access(word, F_OK) == 0;
 }
 
 int main(int argc, char **argv) {
@@ -42,6 +51,7 @@ int main(int argc, char **argv) {
         if (strcmp(argv[1], commands[i].name) == 0) return commands[i].run(argc - 1, argv + 1);
     if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) return !print_usage(STDOUT_FILENO);
     if (strcmp(argv[1], "--version") == 0 || strcmp(argv[1], "-V") == 0) return !print_version();
-    complain("unknown command '%s'; see 'h5quill --help'", argv[1]);
+    if (starts_listing(argv[1])) return run_ls(argc, argv);
+    complain("unknown command '%s', and no file has that name; see 'h5quill --help'", argv[1]);
     return 1;
 }

@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-enum { STRAY_BYTES = 0xdc00 }; /* where Python's "surrogateescape" puts them */
-
 static void append_escape(text *t, uint32_t character) {
     static const char letters[128] = {
         ['"'] = '"', ['\\'] = '\\', ['\b'] = 'b', ['\f'] = 'f', ['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't'};

@@ -80,7 +80,7 @@ static inline int spell_digits(char *digits, scaled decimal, int *exponent) {
     const uint64_t eight = 100000000;
     uint64_t all = decimal.significand * (uint64_t)(int64_t)power_of_ten(MOST_DIGITS - length);
     uint32_t nine = (uint32_t)(all / eight);
-    uint64_t middle = eight_digits(nine % eight), last = eight_digits((uint32_t)(all % eight));
+    uint64_t middle = eight_digits((uint32_t)(nine % eight)), last = eight_digits((uint32_t)(all % eight));
     digits[0] = (char)('0' + nine / eight);
     put_word(digits + 1, middle | ASCII_ZEROS);
     put_word(digits + 9, last | ASCII_ZEROS);

@@ -5,7 +5,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Decode the first of `size` bytes' characters and return its length; 0 if it is not well-formed. */
+/* A byte that is not UTF-8 stands as this plus its value, as with Python's "surrogateescape". */
+enum { STRAY_BYTES = 0xdc00 };
+
+/* Decode the first of `size` bytes' characters and return its length. If it is not well-formed, return 0
+ * and give its first byte. */
 static inline size_t decode_utf8(const uint8_t *bytes, size_t size, uint32_t *character) {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
     *character = bytes[0];

@@ -1,0 +1,149 @@
+/* CSV and TSV. Up to two dimensions of single values are a bare grid. Anything else is a table with a header
+ * and a line for each element. */
+#include "cli/export/columns.h"
+#include "cli/export/stream.h"
+#include "text/escape.h"
+
+typedef struct {
+    const export_job *job;
+    char separator;
+    columns columns;
+    uint64_t line_cells; /* without index columns */
+    bool has_header, has_indices;
+} sheet;
+
+/* What makes a spreadsheet take a cell for a formula, as OWASP lists it under "CSV Injection". */
+static bool starts_formula(char first) {
+    return first && strchr("=+-@\t\r", first);
+}
+
+static bool needs_quotes(const char *cell, size_t size, char separator) {
+    for (size_t i = 0; i < size; i++)
+        if (cell[i] == separator || cell[i] == '"' || cell[i] == '\n' || cell[i] == '\r') return true;
+    return false;
+}
+
+static void move_out(text *out, size_t start, text *scratch) {
+    scratch->size = 0;
+    text_append(scratch, out->data + start, out->size - start);
+    out->size = start;
+}
+
+static void make_printable(text *out, size_t start, text *scratch) {
+    move_out(out, start, scratch);
+    const char *all = text_string(scratch);
+    for (const char *piece = all; piece <= all + scratch->size; piece += strlen(piece) + 1) {
+        if (piece > all) text_add(out, "\\x00");
+        append_printable(out, piece);
+    }
+}
+
+/* Rewrite the cell that `out` ends with, from `start`, if it would not stay text. */
+static void protect(const sheet *s, text *out, size_t start, text *scratch) {
+    if (start == out->size) return;
+    if (s->job->is_terminal) make_printable(out, start, scratch);
+    bool is_formula = !s->job->settings->raw_text && starts_formula(out->data[start]);
+    bool is_quoted = needs_quotes(out->data + start, out->size - start, s->separator);
+    if (!is_formula && !is_quoted) return;
+    move_out(out, start, scratch);
+    if (is_quoted) text_char(out, '"');
+    if (is_formula) text_char(out, '\'');
+    for (size_t i = 0; i < scratch->size; i++) {
+        if (scratch->data[i] == '"') text_char(out, '"');
+        text_char(out, scratch->data[i]);
+    }
+    if (is_quoted) text_char(out, '"');
+}
+
+/* An enum's value without a name is a number, and its minus sign starts no formula. */
+static bool is_unnamed(const column *c, const text *out, size_t start) {
+    const h5q_type *type = c->plan->type;
+    if (type->type_class != H5Q_ENUM || out->size == start || out->data[start] != '-') return false;
+    for (size_t i = 0; i < type->member_count; i++)
+        if (type->members[i].name[0] == '-') return false;
+    return true;
+}
+
+static inline void append_cell(const sheet *s, batch *b, const column *c, size_t index) {
+    text *out = b->printer.out;
+    size_t start = out->size;
+    append_value(b, c->input, index, c->plan, c->offset);
+    if (c->is_text && !is_unnamed(c, out, start)) protect(s, out, start, &b->scratch);
+    /* Readers skip an empty line. */
+    if (out->size == start && s->line_cells == 1 && !s->has_indices) text_add(out, "\"\"");
+}
+
+static void append_indices(const sheet *s, text *out, uint64_t ordinal) {
+    const export_input *input = s->job->inputs;
+    uint64_t coordinates[H5Q_MAX_RANK];
+    slice_coordinates(&input->slice, input->info->shape->rank, ordinal, coordinates);
+    for (unsigned d = 0; d < input->slice.rank; d++) {
+        text_unsigned(out, coordinates[input->slice.axes[d]]);
+        text_char(out, s->separator);
+    }
+}
+
+static void convert_cells(void *context, batch *b) {
+    const sheet *s = context;
+    const column *first = s->columns.items, *end = first + s->columns.count;
+    uint64_t place = (b->slab->first + b->from) * s->columns.count % s->line_cells;
+    for (size_t i = b->from; i < b->to; i++) {
+        if (s->has_indices) append_indices(s, b->printer.out, b->slab->first + i);
+        for (const column *c = first; c < end; c++) {
+            append_cell(s, b, c, i);
+            if (++place == s->line_cells) place = 0;
+            text_char(b->printer.out, (char)(place ? s->separator : '\n'));
+        }
+    }
+}
+
+static void append_header(const sheet *s, text *out) {
+    const slice *part = &s->job->inputs->slice;
+    for (unsigned d = 0; s->has_indices && d < part->rank; d++)
+        text_printf(out, "dim%u%c", part->axes[d], s->separator);
+    text scratch = {0};
+    for (size_t i = 0; i < s->columns.count; i++) {
+        size_t start = out->size;
+        text_add(out, text_string(&s->columns.items[i].name));
+        protect(s, out, start, &scratch);
+        text_char(out, (char)(i + 1 < s->columns.count ? s->separator : '\n'));
+    }
+    text_free(&scratch);
+}
+
+/* The dimensions of an array type count as further dimensions of the dataset, as in NumPy. */
+static void lay_out(sheet *s) {
+    const export_input *input = s->job->inputs;
+    const h5q_type *type = &input->type, *cell = s->columns.items->plan->type;
+    unsigned rank = input->slice.rank;
+    uint64_t last = rank ? input->slice.dims[rank - 1] : 1;
+    for (; type != cell && type->type_class == H5Q_ARRAY && type->rank; type = type->base) {
+        rank += type->rank;
+        last = type->dims[type->rank - 1];
+    }
+    s->has_header = s->job->input_count > 1 || type != cell || rank > 2;
+    s->has_indices = s->has_header && input->slice.rank > 1;
+    s->line_cells = s->has_header ? s->columns.count : rank == 2 ? last : 1;
+}
+
+static bool write_sheet(const export_job *job, char separator) {
+    if (!check_same_shapes(job)) return false;
+    sheet s = {.job = job, .separator = separator, .columns = sheet_columns(job)};
+    lay_out(&s);
+    if (s.has_header) append_header(&s, &job->out->buffer);
+    bool is_complete = run_stream(&(stream){.job = job,
+                                            .inputs = job->inputs,
+                                            .input_count = job->input_count,
+                                            .context = &s,
+                                            .convert = convert_cells});
+    free_sheet_columns(&s.columns);
+    return is_complete;
+}
+
+bool write_csv(const export_job *job) {
+    return write_sheet(job, ',');
+}
+
+bool write_tsv(const export_job *job) {
+    return write_sheet(job, '\t');
+}

@@ -1,0 +1,104 @@
+/* The `export` command: its options, and the choice of a format. */
+#include "cli/commands.h"
+#include "cli/export/destination.h"
+#include "cli/open.h"
+
+#include <strings.h>
+#include <unistd.h>
+
+typedef struct {
+    const char *name;
+    bool (*write)(const export_job *job);
+    bool is_binary;
+} format;
+
+static const format formats[] = {
+    {"csv", write_csv, false},          {"tsv", write_tsv, false}, {"json", write_json, false},
+    {"jsonl", write_json_lines, false}, {"npy", write_npy, true},  {"png", write_png, true},
+};
+
+typedef struct {
+    export_settings export;
+    const format *format;
+    const char *output;
+    h5q_options open;
+} settings;
+
+static const format *format_named(const char *name) {
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
+        if (strcasecmp(name, formats[i].name) == 0) return &formats[i];
+    return NULL;
+}
+
+static bool set_format(void *all, const option *o, const char *value) {
+    settings *s = all;
+    s->format = format_named(value);
+    return s->format || reject_value(o, value, "csv, tsv, json, jsonl, npy or png");
+}
+
+static const format *choose_format(const settings *s) {
+    const char *dot = s->output ? strrchr(s->output, '.') : NULL;
+    const format *implied = dot ? format_named(dot + 1) : NULL;
+    return s->format ? s->format : implied ? implied : &formats[0];
+}
+
+#define FIELD(name) offsetof(settings, name)
+
+static const option options[] = {
+    {.help = "Options"},
+    {'o', "output", REQUIRED_VALUE, "OUT", "write to OUT, which appears only when complete", set_string,
+     FIELD(output)},
+    {0, "format", REQUIRED_VALUE, "FORMAT",
+     "csv, tsv, json, jsonl, npy or png (default: OUT's extension, or else csv)", set_format, 0},
+    {0, "slice", REQUIRED_VALUE, "S", "take a part, in NumPy's notation, such as 3:20:2,-5: or 0,...",
+     set_slice, FIELD(export.slice)},
+    {0, "fields", REQUIRED_VALUE, "A,B", "take these members of a compound", set_string,
+     FIELD(export.fields)},
+    {0, "raw-text", NO_VALUE, NULL, "put no apostrophe before a string that a spreadsheet would run",
+     set_flag, FIELD(export.raw_text)},
+    {0, "salvage", NO_VALUE, NULL, "write lost values as empty, null or NaN rather than fail", set_flag,
+     FIELD(export.salvage)},
+    {0},
+};
+
+static const command_syntax syntax = {
+    .name = "export",
+    .operands = "FILE PATH...",
+    .summary = "Write the values of datasets in a format that other programs read.",
+    .options = options};
+
+static bool write_job(export_job *job, const settings *s) {
+    const format *f = choose_format(s);
+    destination d;
+    if (!open_destination(&d, s->output, job)) return false;
+    job->out = &d.out;
+    job->is_terminal = isatty(d.out.descriptor);
+    bool is_legible = !f->is_binary || !job->is_terminal;
+    if (!is_legible) complain("%s is not text; expected -o OUT or a pipe, not a terminal", f->name);
+    bool is_published = close_destination(&d, is_legible && f->write(job));
+    job->out = NULL;
+    return is_published;
+}
+
+static bool export_file(const settings *s, const command_line *line) {
+    reporter r = {.file = line->operands[0]};
+    export_job job = {.settings = &s->export, .reporter = &r, .file = open_input(&r, &s->open)};
+    if (!job.file) return false;
+    job.paths = new_catalog(H5Q_BY_NAME, false);
+    bool succeeded =
+        open_inputs(&job, line->operands + 1, (size_t)line->operand_count - 1) && write_job(&job, s);
+    close_inputs(&job);
+    free_catalog(job.paths);
+    h5q_close(job.file);
+    return succeeded && !r.failed;
+}
+
+int run_export(int argc, char **argv) {
+    settings s = {0};
+    command_line line = {.open = &s.open};
+    parse_result parsed = parse_command_line(&syntax, &s, argc, argv, &line);
+    if (parsed != PARSE_OK) return parsed == PARSE_FAILED;
+    if (line.operand_count >= 2) return !export_file(&s, &line);
+    complain("export expects a FILE and the PATH of a dataset in it; 'h5quill ls FILE' shows the paths");
+    return 1;
+}

@@ -1,0 +1,62 @@
+/* --fields. The choice is a compound type of the same size with fewer members, so no writer knows of it. */
+#include "cli/export/job.h"
+#include "cli/type_summary.h"
+
+/* Find the member that `list` starts with, and return the length of its dotted name, or 0. Names may hold
+ * commas and dots themselves, so the list cannot be split first; the longest match wins. */
+static size_t match_member(const h5q_type *compound, const char *list, h5q_member *found) {
+    size_t longest = 0;
+    for (size_t i = 0; compound->type_class == H5Q_COMPOUND && i < compound->member_count; i++) {
+        const h5q_member *member = &compound->members[i];
+        h5q_member inner = {.type = member->type};
+        size_t length = strlen(member->name);
+        if (strncmp(list, member->name, length) != 0) continue;
+        size_t nested = list[length] == '.' ? match_member(member->type, list + length + 1, &inner) : 0;
+        if (nested) length += 1 + nested;
+        if ((list[length] && list[length] != ',') || length <= longest) continue;
+        longest = length;
+        *found = (h5q_member){.type = inner.type, .offset = member->offset + inner.offset};
+    }
+    return longest;
+}
+
+static bool refuse_field(const export_job *job, const export_input *input, const char *list) {
+    const h5q_type *type = input->info->type;
+    text known = {0};
+    if (type->type_class == H5Q_COMPOUND) {
+        for (size_t i = 0; i < type->member_count; i++)
+            text_printf(&known, "%s%s", i ? ", " : "", type->members[i].name);
+        refuse(job, input, "has no field '%.*s'; expected one of %s", (int)strcspn(list, ","), list,
+               text_string(&known));
+    } else {
+        append_brief_type(&known, type);
+        refuse(job, input, "has the type %s; --fields expects a compound", text_string(&known));
+    }
+    text_free(&known);
+    return false;
+}
+
+static bool add_field(const export_job *job, export_input *input, h5q_member field) {
+    size_t count = input->type.member_count++;
+    input->type.members = input->chosen = must_reallocate(input->chosen, count + 1, sizeof field);
+    input->chosen[count] = field;
+    input->type.indirect |= field.type->indirect;
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(input->chosen[i].name, field.name) == 0)
+            return refuse(job, input, "--fields names '%s' twice", field.name);
+    return true;
+}
+
+bool choose_fields(const export_job *job, export_input *input) {
+    input->type.member_count = 0;
+    input->type.indirect = false;
+    for (const char *list = job->settings->fields;; list++) {
+        h5q_member field;
+        size_t length = match_member(input->info->type, list, &field);
+        if (!length) return refuse_field(job, input, list);
+        field.name = memcpy(must_allocate(length + 1, 1), list, length);
+        if (!add_field(job, input, field)) return false;
+        list += length;
+        if (!*list) return true;
+    }
+}

@@ -1,0 +1,125 @@
+#include "cli/export/png_writer.h"
+
+#include "cli/report.h"
+
+#ifdef H5Q_LIBPNG
+
+#include "base/checked.h"
+#include "base/shared_library.h"
+
+#include <png.h>
+#include <stdlib.h>
+
+#define FUNCTIONS(F)                                                                                         \
+    F(png_create_write_struct)                                                                               \
+    F(png_create_info_struct) F(png_destroy_write_struct) F(png_get_error_ptr) F(png_set_write_fn)           \
+        F(png_set_IHDR) F(png_set_PLTE) F(png_set_tRNS) F(png_set_text) F(png_write_info) F(png_write_row)   \
+            F(png_write_end)
+H5Q_SHARED_LIBRARY(libpng, H5Q_LIBPNG, FUNCTIONS);
+
+struct png_writer {
+    png_structp png;
+    png_infop info;
+    jmp_buf on_error;
+    output *out;
+    text row;
+    uint32_t width, rows_left;
+};
+
+bool load_png(void) {
+    h5q_error error;
+    if (h5q_load_library(&libpng_library, h5q_clear(&error))) return true;
+    complain("cannot write png: %s", error.what);
+    return false;
+}
+
+static void on_error(png_structp png, png_const_charp message) {
+    png_writer *w = libpng.png_get_error_ptr(png);
+    complain("cannot write png: %s", message);
+    longjmp(w->on_error, 1);
+}
+
+static void on_write(png_structp png, png_bytep bytes, size_t size) {
+    const png_writer *w = libpng.png_get_error_ptr(png);
+    output_write(w->out, bytes, size);
+}
+
+static void on_flush(png_structp png) {
+    (void)png;
+}
+
+/* Straight lines between nine colours of viridis, the map by Nathaniel Smith, Stefan van der Walt and Eric
+ * Firing (CC0). It grows evenly lighter, so it also reads in grey and with colour blindness. */
+static png_color colour_of(unsigned shade) {
+    enum { SPANS = 8, STEPS = LAST_SHADE - FIRST_SHADE };
+    static const uint8_t anchors[SPANS + 1][3] = {{68, 1, 84},    {71, 45, 123},  {59, 82, 139},
+                                                  {44, 114, 142}, {33, 145, 140}, {40, 174, 128},
+                                                  {94, 201, 98},  {173, 220, 48}, {253, 231, 37}};
+    unsigned position = (shade - FIRST_SHADE) * SPANS, span = (unsigned)h5q_min(position / STEPS, SPANS - 1);
+    unsigned along = position - span * STEPS;
+    png_byte mixed[3];
+    for (int c = 0; c < 3; c++)
+        mixed[c] =
+            (png_byte)((anchors[span][c] * (STEPS - along) + anchors[span + 1][c] * along + STEPS / 2) /
+                       STEPS);
+    return (png_color){mixed[0], mixed[1], mixed[2]};
+}
+
+static void write_head(png_writer *w, const char *comment) {
+    png_color palette[LAST_SHADE + 1] = {{255, 255, 255}};
+    for (unsigned shade = FIRST_SHADE; shade <= LAST_SHADE; shade++) palette[shade] = colour_of(shade);
+    png_text note = {
+        .compression = PNG_TEXT_COMPRESSION_NONE, .key = (char[]){"Comment"}, .text = (char *)comment};
+    libpng.png_set_write_fn(w->png, w, on_write, on_flush);
+    libpng.png_set_IHDR(w->png, w->info, w->width, w->rows_left, 8, PNG_COLOR_TYPE_PALETTE,
+                        PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    libpng.png_set_PLTE(w->png, w->info, palette, LAST_SHADE + 1);
+    libpng.png_set_tRNS(w->png, w->info, (png_byte[]){[NO_SHADE] = 0}, 1, NULL);
+    libpng.png_set_text(w->png, w->info, &note, 1);
+    libpng.png_write_info(w->png, w->info);
+}
+
+static bool try_start(png_writer *w, const char *comment) {
+    if (setjmp(w->on_error)) return false;
+    w->png = libpng.png_create_write_struct(PNG_LIBPNG_VER_STRING, w, on_error, NULL);
+    w->info = w->png ? libpng.png_create_info_struct(w->png) : NULL;
+    if (w->info)
+        write_head(w, comment);
+    else
+        complain("cannot write png: libpng failed to start");
+    return w->info;
+}
+
+png_writer *start_png(output *out, uint32_t width, uint32_t height, const char *comment) {
+    png_writer *w = must_allocate(1, sizeof *w);
+    *w = (png_writer){.out = out, .width = width, .rows_left = height};
+    if (try_start(w, comment)) return w;
+    free_png_writer(w);
+    return NULL;
+}
+
+static bool write_row(png_writer *w) {
+    if (setjmp(w->on_error)) return false;
+    libpng.png_write_row(w->png, (png_const_bytep)w->row.data);
+    w->row.size = 0;
+    if (--w->rows_left == 0) libpng.png_write_end(w->png, NULL);
+    return !w->out->failure;
+}
+
+bool write_pixels(png_writer *w, const char *pixels, size_t count) {
+    for (size_t done = 0, taken; done < count; done += taken) {
+        taken = h5q_min(count - done, w->width - w->row.size);
+        text_append(&w->row, pixels + done, taken);
+        if (w->row.size == w->width && !write_row(w)) return false;
+    }
+    return true;
+}
+
+void free_png_writer(png_writer *w) {
+    if (!w) return;
+    libpng.png_destroy_write_struct(&w->png, &w->info);
+    text_free(&w->row);
+    free(w);
+}
+
+#endif

@@ -1,0 +1,174 @@
+#include "cli/export/stream.h"
+
+#include "base/checked.h"
+#include "cli/progress.h"
+#include "cli/type_summary.h"
+
+#include <stdlib.h>
+
+/* Variable-length values can make a slab's result any size. A worker stops at SLOT_BYTES, which it checks
+ * after each short batch, and the rest is converted when it is the slab's turn to be delivered. */
+enum { SLOT_BYTES = 4 << 20, SHORT_BATCH = 16 };
+
+typedef struct {
+    _Alignas(64) batch batch; /* no two threads share a cache line */
+    text result;
+} slot;
+
+typedef struct {
+    const stream *stream;
+    size_t batch_length, slot_count;
+    slot *slots;
+    loss_log *logs; /* for each input */
+    bool has_lost;
+} pass;
+
+static bool refuse_shape(const export_job *job, const export_input *input) {
+    text own = {0}, first = {0};
+    append_shape_summary(&own, input->info->shape);
+    append_shape_summary(&first, job->inputs->info->shape);
+    refuse(job, input, "has the shape %s; expected %s, to go beside %s (--format json takes any shapes)",
+           text_string(&own), text_string(&first), job->inputs->path);
+    text_free(&own);
+    text_free(&first);
+    return false;
+}
+
+bool check_same_shapes(const export_job *job) {
+    const h5q_shape *first = job->inputs->info->shape;
+    for (const export_input *input = job->inputs + 1; input < job->inputs + job->input_count; input++) {
+        const h5q_shape *shape = input->info->shape;
+        bool is_same = shape->is_null == first->is_null && shape->rank == first->rank;
+        for (unsigned d = 0; is_same && d < shape->rank; d++) is_same = shape->dims[d] == first->dims[d];
+        if (!is_same) return refuse_shape(job, input);
+    }
+    return true;
+}
+
+static bool lists_losses(const stream *s) {
+    return !s->is_survey || !s->job->settings->salvage;
+}
+
+static bool note_loss(void *context, const h5q_loss *loss) {
+    pass *p = context;
+    if (lists_losses(p->stream)) log_loss(&p->logs[loss->array], loss);
+    p->has_lost = true;
+    return p->stream->job->settings->salvage;
+}
+
+static void convert_some(const pass *p, slot *s) {
+    batch *b = &s->batch;
+    s->result.size = 0;
+    while (b->to < b->slab->count && s->result.size < SLOT_BYTES) {
+        b->from = b->to;
+        b->to += h5q_min(p->batch_length, b->slab->count - b->from);
+        p->stream->convert(p->stream->context, b);
+    }
+}
+
+static bool convert_slab(void *context, const h5q_slab *slab) {
+    const pass *p = context;
+    slot *s = &p->slots[slab->slot];
+    s->batch.slab = slab;
+    s->batch.to = 0;
+    convert_some(p, s);
+    return true;
+}
+
+/* False if there are losses and they end the export. The scan reports those that it found itself. */
+static bool settle_losses(pass *p, batch *b) {
+    bool is_whole = true;
+    for (size_t i = 0; i < p->stream->input_count; i++) {
+        is_whole &= !b->slab->lost[i] && !b->losses[i].count;
+        if (lists_losses(p->stream)) log_held_losses(&b->losses[i], &p->stream->inputs[i].slice, &p->logs[i]);
+        b->losses[i].count = 0;
+    }
+    p->has_lost |= !is_whole;
+    return is_whole || p->stream->job->settings->salvage;
+}
+
+static bool deliver(const stream *s, const text *result) {
+    if (!result->size) return true;
+    return s->deliver ? s->deliver(s->context, result->data, result->size)
+                      : output_write(s->job->out, result->data, result->size);
+}
+
+static bool deliver_slab(void *context, const h5q_slab *slab) {
+    pass *p = context;
+    slot *s = &p->slots[slab->slot];
+    for (s->batch.slab = slab;; convert_some(p, s)) {
+        if (!settle_losses(p, &s->batch) || !deliver(p->stream, &s->result)) return false;
+        if (s->batch.to == slab->count) break;
+    }
+    advance_progress(slab->count);
+    return true;
+}
+
+static void start_pass(pass *p, const stream *s) {
+    *p = (pass){.stream = s, .batch_length = s->is_swollen ? 1 : SIZE_MAX};
+    p->logs = must_allocate(s->input_count, sizeof *p->logs);
+    for (size_t i = 0; i < s->input_count; i++) {
+        const export_input *input = &s->inputs[i];
+        p->logs[i] =
+            (loss_log){.reporter = s->job->reporter, .path = input->path, .rank = input->info->shape->rank};
+        if (input->type.indirect) p->batch_length = h5q_min(p->batch_length, SHORT_BATCH);
+    }
+    p->slot_count = 2 * (size_t)h5q_describe_file(s->job->file)->threads;
+    p->slots = aligned_alloc(_Alignof(slot), p->slot_count * sizeof(slot));
+    if (!p->slots) out_of_memory();
+    for (slot *each = p->slots; each < p->slots + p->slot_count; each++)
+        *each = (slot){.batch = {.printer = {.out = &each->result, .paths = s->job->paths},
+                                 .stream = s,
+                                 .losses = must_allocate(s->input_count, sizeof(held_losses))}};
+}
+
+static void end_pass(pass *p) {
+    for (size_t i = 0; i < p->stream->input_count; i++) close_loss_log(&p->logs[i]);
+    for (slot *s = p->slots; s < p->slots + p->slot_count; s++) {
+        h5q_close_heap(s->batch.printer.heap);
+        for (size_t i = 0; i < p->stream->input_count; i++) h5q_vector_free(&s->batch.losses[i]);
+        free(s->batch.losses);
+        text_free(&s->batch.scratch);
+        text_free(&s->result);
+    }
+    free(p->slots);
+    free(p->logs);
+}
+
+static h5q_status scan(const export_input *inputs, size_t count, const h5q_consumer *consumer,
+                       h5q_error *error) {
+    const h5q_object **datasets = must_allocate(count, sizeof(void *));
+    for (size_t i = 0; i < count; i++) datasets[i] = inputs[i].dataset;
+    h5q_status status = h5q_scan(datasets, count, inputs->slice.ranges, consumer, error);
+    free(datasets);
+    return status;
+}
+
+static bool stop(void *context, const h5q_slab *slab) {
+    (void)context, (void)slab;
+    return false;
+}
+
+/* A scan does not say which of its arrays failed, so each is tried alone. NULL if none fails at once. */
+static const char *path_at_fault(const stream *s, h5q_status status) {
+    h5q_consumer probe = {.size = sizeof probe, .finish = stop};
+    for (size_t i = 0; i < s->input_count; i++)
+        if (s->input_count == 1 || scan(&s->inputs[i], 1, &probe, NULL) == status) return s->inputs[i].path;
+    return NULL;
+}
+
+bool run_stream(const stream *s) {
+    pass p;
+    start_pass(&p, s);
+    if (!s->job->is_terminal) begin_progress(s->inputs->path, s->inputs->slice.elements);
+    h5q_error error;
+    h5q_consumer consumer = {sizeof consumer, &p, convert_slab, deliver_slab, note_loss};
+    h5q_status status = scan(s->inputs, s->input_count, &consumer, &error);
+    end_progress();
+    end_pass(&p);
+    if (status != H5Q_OK && status != H5Q_STOPPED)
+        report_error(s->job->reporter, path_at_fault(s, status), &error);
+    else if (p.has_lost && !s->job->settings->salvage)
+        complain("the export stopped at lost values; --salvage writes all that is intact");
+    return status == H5Q_OK;
+}

@@ -1,0 +1,60 @@
+/* One pass over inputs of one shape: converted on all cores, delivered in order, with losses reported. */
+#ifndef H5Q_CLI_EXPORT_STREAM_H
+#define H5Q_CLI_EXPORT_STREAM_H
+
+#include "cli/export/job.h"
+#include "cli/json_value.h"
+#include "cli/slab_losses.h"
+
+/* Elements `from` up to `to` of a slab, and the state of the thread that has them. */
+typedef struct {
+    const h5q_slab *slab;
+    size_t from, to;
+    json_printer printer; /* its `out` is where the result goes */
+    text scratch;
+    const struct stream *stream;
+    held_losses *losses; /* for each input */
+} batch;
+
+typedef struct stream {
+    const export_job *job;
+    const export_input *inputs;
+    size_t input_count;
+    void *context;
+    void (*convert)(void *context, batch *b); /* on several threads at once */
+    /* If NULL, the bytes go to the job's output. */
+    bool (*deliver)(void *context, const char *bytes, size_t size);
+    bool is_survey;  /* another pass follows, which will list what is salvaged */
+    bool is_swollen; /* an element's result can be far larger than the element */
+} stream;
+
+/* False after reporting that the inputs differ in shape. */
+bool check_same_shapes(const export_job *job);
+
+/* False if a loss or a fault ended it. */
+bool run_stream(const stream *s);
+
+/* The index-th element of the slab for an input, or NULL if it is lost. */
+static inline const uint8_t *element_at(const batch *b, size_t input, size_t index) {
+    const uint8_t *lost = b->slab->lost[input], *values = b->slab->values[input];
+    return lost && lost[index] ? NULL : values + index * b->stream->inputs[input].type.size;
+}
+
+/* Record that an element proved unreadable, for the cause in b->printer.error. */
+static inline void lose_element(batch *b, size_t input, size_t index) {
+    hold_loss(&b->losses[input], b->slab->first + index, &b->printer.error);
+}
+
+/* Append the value at `offset` in an element. If it is lost, append nothing and return false. */
+static inline bool append_value(batch *b, size_t input, size_t index, const json_plan *plan, size_t offset) {
+    const uint8_t *element = element_at(b, input, index);
+    if (!element) return false;
+    size_t start = b->printer.out->size;
+    b->printer.array = b->stream->inputs[input].dataset;
+    if (append_json_value(&b->printer, plan, element + offset)) return true;
+    b->printer.out->size = start;
+    lose_element(b, input, index);
+    return false;
+}
+
+#endif

@@ -1,0 +1,49 @@
+/* What the parts of `ls` share: the walk hands each item to a view, which is a tree or JSON. */
+#ifndef H5Q_CLI_LS_LISTING_H
+#define H5Q_CLI_LS_LISTING_H
+
+#include "cli/json_value.h"
+#include "cli/report.h"
+#include "cli/terminal.h"
+#include "cli/walk.h"
+
+typedef struct {
+    bool attributes, all, json;
+    uint64_t depth;
+} ls_settings;
+
+typedef struct {
+    const ls_settings *settings;
+    reporter *reporter;
+    output *out;
+    terminal terminal;
+    bool abridges;
+    json_printer printer;
+} listing;
+
+typedef struct {
+    const visit *visit;
+    const h5q_info *info; /* NULL for a link that is not hard */
+    const char *same_as;  /* the path where the object was listed before, or NULL */
+    bool is_entered;      /* a group whose links come next */
+    size_t link_count;    /* of a group */
+    bool is_dangling;     /* a soft link */
+} item;
+
+typedef struct view view;
+
+struct view {
+    void (*show)(view *v, const item *it);
+    void (*leave)(view *v, size_t omitted); /* after the links of an entered group; may be NULL */
+    void (*close)(view *v);
+};
+
+view *open_tree_view(listing *l);
+view *open_json_view(listing *l);
+
+/* `value` is JSON, and NULL if it is lost. */
+typedef void attribute_fn(void *context, const char *name, const h5q_info *info, const text *value);
+/* Visit the item's attributes by name, and report those that are lost. */
+void each_attribute(listing *l, const item *it, attribute_fn *take, void *context);
+
+#endif

@@ -1,0 +1,172 @@
+/* The `ls` command: its options, and the walk that decides which items are listed. */
+#include "base/map.h"
+#include "cli/commands.h"
+#include "cli/ls/listing.h"
+#include "cli/named.h"
+#include "cli/open.h"
+#include "cli/progress.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* On a terminal, a group of more than LARGE_GROUP links shows the first few. */
+enum { LARGE_GROUP = 100, LINKS_SHOWN = 20 };
+
+typedef struct {
+    listing listing;
+    view *view;
+    h5q_map listed; /* from an object's address to 1 more than the position of its path in `paths` */
+    text paths;
+} lister;
+
+static size_t count_omitted(const lister *s, size_t link_count) {
+    return s->listing.abridges && link_count > LARGE_GROUP ? link_count - LINKS_SHOWN : 0;
+}
+
+/* The walk lists the links again, and reports what is lost. */
+static size_t count_links(const h5q_object *group) {
+    h5q_list *links = h5q_list_links(group, H5Q_AS_STORED, NULL);
+    size_t count = links ? h5q_list_count(links) : 0;
+    h5q_close_list(links);
+    return count;
+}
+
+static bool is_dangling(const visit *v) {
+    h5q_error error;
+    h5q_object *target = h5q_list_open(v->siblings, v->index, &error);
+    bool is_missing = !target && error.code == H5Q_NOT_FOUND;
+    h5q_close_object(target);
+    return is_missing;
+}
+
+/* Every group is remembered, since a damaged one may lie about its links and still close a loop. Only the
+ * paths that a sound file can need are kept, as all of them would take quadratic memory in a deep one. */
+static void remember(lister *s, const item *it) {
+    bool may_recur = it->info->link_count > 1 || it->visit->depth == 0;
+    if (it->info->kind == H5Q_GROUP ? !it->is_entered : !may_recur) return;
+    h5q_error error;
+    if (!h5q_map_put(&s->listed, 0, it->info->address, 1 + (may_recur ? s->paths.size : 0),
+                     h5q_clear(&error)))
+        out_of_memory();
+    if (may_recur) text_append(&s->paths, it->visit->path, strlen(it->visit->path) + 1);
+}
+
+static void inspect_object(lister *s, item *it) {
+    it->info = h5q_describe(it->visit->object);
+    uint64_t earlier = h5q_map_get(&s->listed, 0, it->info->address);
+    if (it->info->kind == H5Q_GROUP) {
+        it->link_count = count_links(it->visit->object);
+        it->is_entered = !earlier && it->visit->depth < s->listing.settings->depth;
+    }
+    if (earlier)
+        it->same_as = s->paths.data + earlier - 1;
+    else
+        remember(s, it);
+}
+
+static walk_choice enter(void *context, const visit *v) {
+    lister *s = context;
+    advance_progress(1);
+    if (v->link && v->index >= LINKS_SHOWN && count_omitted(s, h5q_list_count(v->siblings))) return WALK_PAST;
+    item it = {.visit = v};
+    if (v->object)
+        inspect_object(s, &it);
+    else if (v->link && v->link->link == H5Q_SOFT_LINK)
+        it.is_dangling = is_dangling(v);
+    s->view->show(s->view, &it);
+    return s->listing.out->failure ? WALK_STOP : it.is_entered ? WALK_INTO : WALK_PAST;
+}
+
+static void leave(void *context, const visit *v) {
+    const lister *s = context;
+    if (s->view->leave)
+        s->view->leave(s->view, s->listing.abridges ? count_omitted(s, count_links(v->object)) : 0);
+}
+
+static void fault(void *context, const char *path, const h5q_error *error) {
+    report_error(((lister *)context)->listing.reporter, path, error);
+}
+
+static bool list_object(const ls_settings *settings, reporter *r, const h5q_object *start, const char *path) {
+    output out = {.descriptor = STDOUT_FILENO};
+    text value = {0};
+    lister s = {.listing = {.settings = settings,
+                            .reporter = r,
+                            .out = &out,
+                            .terminal = describe_terminal(STDOUT_FILENO),
+                            .printer = {.out = &value, .paths = new_catalog(H5Q_BY_NAME, false)}}};
+    listing *l = &s.listing;
+    l->abridges = l->terminal.is_terminal && !settings->all && !settings->json;
+    text_append(&s.paths, "?", 2); /* for a path that was not kept */
+    s.view = settings->json ? open_json_view(l) : open_tree_view(l);
+    /* JSON leaves its line open between objects, where progress would overwrite it. */
+    if (!settings->json || !l->terminal.is_terminal) begin_progress("objects", 0);
+    walk(&(walker){.enter = enter, .leave = leave, .fault = fault, .context = &s, .order = H5Q_BY_NAME},
+         start, path);
+    end_progress();
+    s.view->close(s.view);
+    h5q_close_heap(l->printer.heap);
+    free_catalog(l->printer.paths);
+    h5q_map_free(&s.listed);
+    text_free(&s.paths);
+    text_free(&value);
+    return finish_output(&out, "standard output");
+}
+
+/* A listing reads no values, so nothing else would tell that some are gone. */
+static void report_truncation(reporter *r, const h5q_file_info *file) {
+    if (file->size >= file->expected_size) return;
+    complain("%s: truncated: the file should have %" PRIu64 " bytes but has %" PRIu64
+             "; 'h5quill check' tells what is lost",
+             r->file, file->expected_size, file->size);
+    r->failed = true;
+}
+
+static bool list_file(const ls_settings *settings, const command_line *line) {
+    reporter r = {.file = line->operands[0]};
+    h5q_file *file = open_input(&r, line->open);
+    if (!file) return false;
+    const char *given = line->operand_count > 1 ? line->operands[1] : "/";
+    text path = {0};
+    text_printf(&path, "%s%s", given[0] == '/' ? "" : "/", given);
+    h5q_object *start = open_named(file, text_string(&path), &r);
+    bool is_written = start && list_object(settings, &r, start, path.data);
+    report_truncation(&r, h5q_describe_file(file));
+    h5q_close_object(start);
+    h5q_close(file);
+    text_free(&path);
+    return is_written && !r.failed;
+}
+
+static bool set_depth(void *settings, const option *o, const char *value) {
+    return parse_count(o, value, 0, UINT32_MAX, &((ls_settings *)settings)->depth);
+}
+
+#define FIELD(name) offsetof(ls_settings, name)
+
+static const option options[] = {
+    {.help = "Options"},
+    {0, "attrs", NO_VALUE, NULL, "show attributes and their values", set_flag, FIELD(attributes)},
+    {0, "depth", REQUIRED_VALUE, "N", "go at most N levels down", set_depth, 0},
+    {0, "all", NO_VALUE, NULL, "on a terminal, do not abridge large groups and long values", set_flag,
+     FIELD(all)},
+    {0, "json", NO_VALUE, NULL, "print JSON", set_flag, FIELD(json)},
+    {0},
+};
+
+static const command_syntax syntax = {
+    .name = "ls",
+    .operands = "FILE [PATH]",
+    .summary = "Show what a file holds, without reading the values of its datasets.",
+    .options = options};
+
+int run_ls(int argc, char **argv) {
+    ls_settings settings = {.depth = UINT64_MAX};
+    command_line line = {.open = &(h5q_options){0}};
+    parse_result parsed = parse_command_line(&syntax, &settings, argc, argv, &line);
+    if (parsed != PARSE_OK) return parsed == PARSE_FAILED;
+    if (line.operand_count == 1 || line.operand_count == 2) return !list_file(&settings, &line);
+    complain("ls expects one FILE and at most one PATH in it; see 'h5quill ls --help'");
+    return 1;
+}

@@ -1,0 +1,186 @@
+/* The listing for people: a row for each link, and notes beneath it. */
+#include "base/checked.h"
+#include "cli/ls/storage.h"
+#include "cli/ls/table.h"
+#include "cli/type_summary.h"
+#include "text/element.h"
+#include "text/escape.h"
+
+#include <stdlib.h>
+
+#define BRANCH "├─ "
+#define LAST_BRANCH "└─ "
+#define TRUNK "│  "
+#define NO_TRUNK "   "
+
+enum { SHORTEST_REMARK = 12 };
+
+typedef struct {
+    view view;
+    listing *listing;
+    table *table;
+    table_row row;
+    text trunks;           /* a TRUNK or NO_TRUNK for each open group but the first */
+    const char *note_lead; /* what follows them before a note */
+} tree_view;
+
+static void append_trunks(const tree_view *t, cell c, const char *then, table_row *row) {
+    text_append(&row->cells[c], t->trunks.data, t->trunks.size);
+    text_add(&row->cells[c], then);
+}
+
+static void drop_trunk(tree_view *t) {
+    if (!t->trunks.size) return;
+    t->trunks.size -=
+        t->trunks.data[t->trunks.size - strlen(NO_TRUNK)] == ' ' ? strlen(NO_TRUNK) : strlen(TRUNK);
+}
+
+/* The note is the row's NAME and REMARK. */
+static void add_note(tree_view *t, colour c) {
+    text *cells = t->row.cells;
+    append_trunks(t, GUIDE, t->note_lead, &t->row);
+    if (t->listing->abridges) {
+        size_t width = t->listing->terminal.width;
+        size_t used = display_width(cells[GUIDE].data, cells[GUIDE].size) +
+                      display_width(cells[NAME].data, cells[NAME].size);
+        abridge(&cells[REMARK], 0, h5q_max(width - h5q_min(used, width), SHORTEST_REMARK));
+    }
+    t->row.colour = c;
+    add_row(t->table, &t->row);
+}
+
+static void note_attribute(void *context, const char *name, const h5q_info *info, const text *value) {
+    (void)info;
+    tree_view *t = context;
+    text_char(&t->row.cells[NAME], '@');
+    append_printable(&t->row.cells[NAME], name);
+    text_add(&t->row.cells[REMARK], value ? " = " : " (lost)");
+    if (value) text_append(&t->row.cells[REMARK], value->data, value->size);
+    add_note(t, YELLOW);
+}
+
+static bool has_members(const h5q_type *type) {
+    while (type->base && type->type_class != H5Q_ENUM) type = type->base;
+    return type->member_count && !is_boolean(type);
+}
+
+static void add_notes(tree_view *t, const item *it) {
+    if (it->same_as) {
+        text_add(&t->row.cells[NAME], "same as ");
+        append_printable(&t->row.cells[NAME], it->same_as);
+        add_note(t, CYAN);
+        return;
+    }
+    if (it->info->type && has_members(it->info->type)) {
+        append_type_summary(&t->row.cells[REMARK], it->info->type);
+        add_note(t, PLAIN);
+    }
+    if (t->listing->settings->attributes) each_attribute(t->listing, it, note_attribute, t);
+}
+
+static void describe_filters(const tree_view *t, const item *it, text *cells) {
+    const h5q_storage *storage = it->info->storage;
+    text names = {0};
+    for (size_t i = 0; i < storage->filter_count; i++) {
+        if (i) text_char(&names, '+');
+        append_filter_name(&names, &storage->filters[i]);
+    }
+    append_printable(&cells[FILTERS], text_string(&names));
+    text_free(&names);
+    double ratio = measure_footprint(t->listing, it).ratio;
+    if (ratio > 0) text_printf(&cells[RATIO], "%.*fx", ratio < 0.95 ? 2 : ratio < 99.95, ratio);
+}
+
+static void describe_dataset(const tree_view *t, const item *it, text *cells) {
+    const h5q_info *info = it->info;
+    const h5q_storage *storage = info->storage;
+    append_brief_type(&cells[TYPE], info->type);
+    append_shape_summary(&cells[SHAPE], info->shape);
+    if (info->type->indirect && info->shape->elements) text_char(&cells[SIZE], '>');
+    append_size(&cells[SIZE], logical_size(info));
+    if (storage->layout == H5Q_VIRTUAL || storage->external_count)
+        text_add(&cells[CHUNKS], layout_name(storage));
+    if (storage->layout != H5Q_CHUNKED) return;
+    append_dims(&cells[CHUNKS], storage->chunk_dims, info->shape->rank);
+    if (storage->filter_count) describe_filters(t, it, cells);
+}
+
+static void describe_group(const item *it, table_row *row) {
+    text *name = &row->cells[NAME];
+    if (!name->size || name->data[name->size - 1] != '/') text_char(name, '/');
+    row->colour = BLUE;
+    if (!it->is_entered && !it->same_as && it->link_count)
+        text_printf(&row->cells[REMARK], " (%zu item%s)", it->link_count, it->link_count == 1 ? "" : "s");
+}
+
+static void describe_link(const item *it, table_row *row) {
+    const h5q_entry *link = it->visit->link;
+    text *remark = &row->cells[REMARK];
+    row->colour = it->is_dangling ? RED : CYAN;
+    if (link->link == H5Q_USER_LINK) {
+        text_printf(remark, " (user-defined link of class %u)", link->user_class);
+        return;
+    }
+    text_add(remark, " -> ");
+    if (link->link == H5Q_EXTERNAL_LINK) {
+        append_printable(remark, link->target_file);
+        text_char(remark, ':');
+    }
+    append_printable(remark, link->target);
+    if (it->is_dangling) text_add(remark, " (dangling)");
+}
+
+static void describe(const tree_view *t, const item *it, table_row *row) {
+    append_printable(&row->cells[NAME], it->visit->name);
+    if (!it->info) {
+        describe_link(it, row);
+    } else if (it->info->kind == H5Q_GROUP) {
+        describe_group(it, row);
+    } else if (it->info->kind == H5Q_DATASET) {
+        describe_dataset(t, it, row->cells);
+    } else {
+        append_brief_type(&row->cells[TYPE], it->info->type);
+        text_add(&row->cells[SHAPE], "datatype");
+    }
+}
+
+static void show(view *v, const item *it) {
+    tree_view *t = (tree_view *)v;
+    bool is_top = it->visit->depth == 0;
+    if (!is_top) {
+        append_trunks(t, GUIDE, it->visit->is_last ? LAST_BRANCH : BRANCH, &t->row);
+        text_add(&t->trunks, it->visit->is_last ? NO_TRUNK : TRUNK);
+    }
+    t->note_lead = it->is_entered && it->link_count ? "│ " : "  ";
+    append_trunks(t, LOWER_GUIDE, t->note_lead, &t->row);
+    describe(t, it, &t->row);
+    add_row(t->table, &t->row);
+    if (it->info) add_notes(t, it);
+    if (!it->is_entered) drop_trunk(t);
+}
+
+static void leave(view *v, size_t omitted) {
+    tree_view *t = (tree_view *)v;
+    if (omitted) {
+        append_trunks(t, GUIDE, LAST_BRANCH, &t->row);
+        text_printf(&t->row.cells[NAME], "... %zu more (--all shows them)", omitted);
+        t->row.colour = FAINT;
+        add_row(t->table, &t->row);
+    }
+    drop_trunk(t);
+}
+
+static void close_view(view *v) {
+    tree_view *t = (tree_view *)v;
+    close_table(t->table);
+    for (cell c = GUIDE; c < CELL_COUNT; c++) text_free(&t->row.cells[c]);
+    text_free(&t->trunks);
+    free(t);
+}
+
+view *open_tree_view(listing *l) {
+    tree_view *t = must_allocate(1, sizeof *t);
+    *t = (tree_view){
+        .view = {show, leave, close_view}, .listing = l, .table = open_table(l->out, &l->terminal)};
+    return &t->view;
+}
