@@ -63,3 +63,11 @@ bool h5q_read_driver_message(const h5q_volume *v, uint64_t extension, h5q_driver
     h5q_arena_free(&arena);
     return h5q_ok(err);
 }
+
+void h5q_default_multi_layout(h5q_driver_info *info) {
+    *info = (h5q_driver_info){.driver = H5Q_DRIVER_MULTI, .member_count = H5Q_KINDS_OF_DATA};
+    for (size_t i = 0; i < H5Q_KINDS_OF_DATA; i++) {
+        info->members[i] = (h5q_multi_member){i * ((UINT64_MAX - 1) / H5Q_KINDS_OF_DATA), 0, "%s-?.h5"};
+        *strchr(info->members[i].pattern, '?') = "sbrglo"[i];
+    }
+}

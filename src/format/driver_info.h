@@ -22,4 +22,7 @@ typedef struct {
 bool h5q_read_driver_block(const h5q_volume *v, uint64_t address, h5q_driver_info *info, h5q_error *err);
 bool h5q_read_driver_message(const h5q_volume *v, uint64_t extension, h5q_driver_info *info, h5q_error *err);
 
+/* libhdf5's default for a multi file: a member for each kind of data. Their sizes are given as 0. */
+void h5q_default_multi_layout(h5q_driver_info *info);
+
 #endif

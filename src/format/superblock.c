@@ -78,6 +78,9 @@ static void measure(h5q_volume *v, stored_addresses stored) {
     h5q_file_info *info = &v->info;
     info->size = h5q_max(v->source->size, h5q_source_bytes_from(v->source, 0));
     info->expected_size = stored.end > stored.base ? h5q_offset_of(v, stored.end - stored.base) : info->size;
+    /* With gaps between members, the end of a whole file can lie far past the number of its bytes. */
+    if (h5q_source_bytes_from(v->source, info->expected_size - 1))
+        info->expected_size = h5q_min(info->expected_size, info->size);
     v->truncation[0] = '\0';
     if (info->expected_size > info->size)
         snprintf(v->truncation, sizeof v->truncation,

@@ -81,7 +81,7 @@ static h5q_opened open_family(const char *pattern, const h5q_options *options, h
     return opened;
 }
 
-/* libhdf5 creates no member for a kind of data that the file lacks. */
+/* A member that is missing or short costs only what it held. */
 static void add_multi_member(h5q_opened *opened, h5q_vector *members, const char *name,
                              const h5q_multi_member *listed, h5q_error *err) {
     h5q_source *plain = open_member_if_present(h5q_multi_member_name(listed->pattern, name, err), err);
@@ -94,20 +94,31 @@ static void add_multi_member(h5q_opened *opened, h5q_vector *members, const char
         doubt_member(opened, h5q_multi_member_name(listed->pattern, name, err), expected, size);
 }
 
+static bool find_members(h5q_source *first, h5q_driver driver, const h5q_options *options,
+                         h5q_preview *preview, h5q_error *err) {
+    h5q_preview_superblock(first, options, preview, err);
+    /* A new superblock keeps the list in its extension, which is itself in another member. */
+    if (driver == H5Q_DRIVER_MULTI && err->code == H5Q_CORRUPT) {
+        h5q_clear(err);
+        h5q_default_multi_layout(&preview->driver);
+    }
+    if (preview->driver.driver == H5Q_DRIVER_MULTI) return h5q_ok(err);
+    return h5q_fail(err, H5Q_NOT_HDF5, H5Q_NO_ADDRESS, "was not written as a split or multi file");
+}
+
 /* A split file is a multi file of two members, whose first has another suffix. */
-static h5q_opened open_multi(const char *name, const char *suffix, const h5q_options *options,
+static h5q_opened open_multi(const char *name, h5q_driver driver, const h5q_options *options,
                              h5q_error *err) {
     h5q_opened opened = {0};
     h5q_vector members = {0};
-    h5q_preview preview = {0};
-    h5q_source *first = open_member(h5q_format(err, "%s%s", name, suffix), err);
+    h5q_preview preview;
+    h5q_source *first =
+        open_member(h5q_format(err, "%s-%c.h5", name, driver == H5Q_DRIVER_SPLIT ? 'm' : 's'), err);
     if (first) first = h5q_cached_source(first, err);
     if (first && h5q_add_member(&members, 0, first, err) &&
-        h5q_preview_superblock(first, options, &preview, err) && preview.driver.driver != H5Q_DRIVER_MULTI)
-        h5q_record(err, H5Q_NOT_HDF5, H5Q_NO_ADDRESS, "%s%s is not part of a split or multi file", name,
-                   suffix);
-    for (size_t i = 1; i < preview.driver.member_count && h5q_ok(err); i++)
-        add_multi_member(&opened, &members, name, &preview.driver.members[i], err);
+        find_members(first, driver, options, &preview, err))
+        for (size_t i = 1; i < preview.driver.member_count && h5q_ok(err); i++)
+            add_multi_member(&opened, &members, name, &preview.driver.members[i], err);
     opened.source = h5q_joined_source(members, err);
     return opened;
 }
@@ -132,8 +143,8 @@ static h5q_opened open_with(h5q_driver driver, const char *name, const h5q_optio
     case H5Q_DRIVER_GUESS:
     case H5Q_DRIVER_SINGLE: return h5q_open_single(h5q_file_source(name, err), options, err);
     case H5Q_DRIVER_FAMILY: return open_family(name, options, err);
-    case H5Q_DRIVER_SPLIT: return open_multi(name, "-m.h5", options, err);
-    case H5Q_DRIVER_MULTI: return open_multi(name, "-s.h5", options, err);
+    case H5Q_DRIVER_SPLIT:
+    case H5Q_DRIVER_MULTI: return open_multi(name, driver, options, err);
     case H5Q_DRIVER_ONION: return open_onion(name, options, err);
     }
     h5q_record(err, H5Q_INVALID, H5Q_NO_ADDRESS, "unknown driver");

@@ -19,7 +19,7 @@ class Written(Case):
 
     def write(self, name, **options):
         with h5py.File(self.tmp / name, "w", **options) as f:
-            f["group/values"] = np.arange(1, 5001, dtype="i4")
+            f.create_dataset("group/values", data=np.arange(1, 5001, dtype="i4"), chunks=(500,))
             f.attrs["note"] = "text"
 
     def dump(self, *args, **more):
