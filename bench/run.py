@@ -13,6 +13,7 @@ import numpy as np
 import workloads as w
 from measure import (Command, digest, duration, median_seconds, peak_megabytes, print_head, print_row, ratio,
                      run_into, seconds, seconds_through_pipe)
+from remote import count_requests
 
 REFERENCE = Path(sys.executable).parent
 
@@ -121,6 +122,18 @@ def commands(b: Bench) -> None:
               ratio(peer, time), "3x")
 
 
+def remote(b: Bench) -> None:
+    print_head("Over HTTP", "File", "Requests", "At most", "Fetched", "At most")
+    for name, writer, options, requests, megabytes in [
+        ("`dump -H` of 20,000 small datasets", w.small_datasets, ["-H"], 40, 12),
+        ("9x9 values of the 8000x8000 gzip file", w.large_gzip, ["-d", "x[4100,4100;;9,9;]"], 8, 4),
+    ]:
+        file = w.file_of(writer, b.data)
+        traffic = count_requests([b.program, "dump", *options], file)
+        print_row(name, f"{file.stat().st_size / 1e6:.1f} MB", str(traffic.requests), str(requests),
+                  f"{traffic.bytes / 1e6:.1f} MB", f"{megabytes} MB")
+
+
 def growth(b: Bench) -> None:
     print_head("`dump` of", "Time", "At ten times the size", "Growth", "Peak memory", "At ten times the size")
     cases: list[tuple[str, w.Writer, list[str]]] = [(name, writer, []) for name, writer, _ in TEXT_WORKLOADS[:-1]]
@@ -135,7 +148,7 @@ def growth(b: Bench) -> None:
                   *(f"{peak_megabytes(run):.0f} MB" for run in runs))
 
 
-PARTS = {part.__name__: part for part in (text, binary, commands, growth)}
+PARTS = {part.__name__: part for part in (text, binary, commands, remote, growth)}
 
 
 def main() -> None:
