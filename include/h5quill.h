@@ -84,7 +84,8 @@ typedef struct h5q_options {
     uint64_t revision; /* of an onion file: 0 is the original and H5Q_UNLIMITED the latest */
 
     /* For S3. Each defaults to its standard AWS_* variable; without a key, requests are anonymous. The
-     * strings need only last for the call that opens the file. */
+     * strings need only last for the call that opens the file. An http:// or https:// name is signed only
+     * with a key given here. */
     const char *s3_endpoint, *s3_region, *s3_key_id, *s3_secret, *s3_session_token;
 
     /* The extent of a virtual dataset with unlimited mappings. */
@@ -120,7 +121,7 @@ h5q_file *h5q_open_custom(h5q_read_fn *read, void *context, uint64_t size, const
 void h5q_close(h5q_file *file);
 
 typedef struct h5q_file_info {
-    const char *name;       /* as opened; empty for memory and custom files */
+    const char *name;       /* as opened, but without a URL's secrets; empty for memory and custom files */
     unsigned number;        /* 0 for the file that was opened, from 1 for the files that it names */
     unsigned threads;       /* options->threads with its default filled in */
     uint64_t size;          /* bytes present */

@@ -30,8 +30,7 @@ static inline uint64_t h5q_offset_of(const h5q_volume *v, uint64_t address) {
 
 /* The number of bytes from `address` to the end of the file. */
 static inline uint64_t h5q_bytes_from(const h5q_volume *v, uint64_t address) {
-    uint64_t offset = h5q_offset_of(v, address);
-    return offset < v->source->size ? v->source->size - offset : 0;
+    return h5q_source_bytes_from(v->source, h5q_offset_of(v, address));
 }
 
 /* In these, `what` names the structure for messages. */
