@@ -82,7 +82,7 @@ const h5q_error *h5q_list_loss(const h5q_list *list, size_t index) {
 
 static h5q_object *open_link(const h5q_list *list, const h5q_entry *link, h5q_error *err) {
     unsigned limit = list->owner.file->set->options.max_group_depth;
-    if (limit && list->depth >= limit) {
+    if (list->depth >= limit) {
         h5q_record(err, H5Q_LIMIT, H5Q_NO_ADDRESS, "groups are nested past the limit of %u levels", limit);
         return NULL;
     }

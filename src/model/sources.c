@@ -2,7 +2,7 @@
 
 #include "model/neighbour.h"
 
-enum { MOST_NESTED_MAPPINGS = 1 << 20 };
+enum { MOST_NESTED_MAPPINGS = 1 << 18 };
 
 /* Each level of virtual sources multiplies the work, so a tiny file could take years to read. The count is
  * kept in the outermost source, which unlike the caller's dataset belongs to one thread. */

@@ -80,10 +80,14 @@ typedef union {
 
 static long double load_real(const h5q_type *t, const uint8_t *in) {
     if (t->type_class != H5Q_FLOAT) return integer_as_real(t, in);
-    if (!h5q_is_plain_number(t)) return h5q_load_float(t, in);
     real_bytes real;
-    h5q_copy_words(in, 0, real.bytes, 1, t->size, t->order != H5Q_HOST_ORDER);
-    return t->size == 4 ? real.single : real.twice;
+    if (t->is_native)
+        memcpy(real.bytes, in, t->size);
+    else if (h5q_is_plain_number(t))
+        h5q_copy_words(in, 0, real.bytes, 1, t->size, t->order != H5Q_HOST_ORDER);
+    else
+        return h5q_load_float(t, in);
+    return t->size == 4 ? real.single : t->size == 8 ? real.twice : real.extended;
 }
 
 static bool store_real(const h5q_type *t, long double value, uint8_t *out) {

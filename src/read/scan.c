@@ -1,19 +1,21 @@
 /* A slab is small enough to stay in a core's cache. Where a band of chunks is that small too, each thread
  * reads a slab and processes it. Otherwise all threads first decode the chunks of a wide window, and then
- * process it slab by slab. */
+ * process it slab by slab. So it is with variable-length values too, whose slabs are cut by weight. */
 #include "read/scan.h"
 
 #include "base/parallel.h"
 #include "read/cuts.h"
 #include "read/read.h"
 #include "read/scratch.h"
+#include "read/weight.h"
 
 #include <stdlib.h>
 
 enum {
     SLAB_ELEMENTS = 16 << 10,
     SLAB_BYTES = 256 << 10,
-    BANDS_AS_SLABS = 4, /* a band up to this many slabs is taken as one */
+    SLAB_WEIGHT = 1 << 20, /* bytes of variable-length values */
+    BANDS_AS_SLABS = 4,    /* a band up to this many slabs is taken as one */
     WINDOW_BYTES = 8 << 20,
     MOST_HELD = 1 << 26 /* lost elements, so that the caller soon hears of a vast loss */
 };
@@ -45,6 +47,7 @@ typedef struct {
     uint64_t slab_elements;
     unsigned threads, threads_per_window, window_count;
     window *windows;
+    h5q_vector ends;  /* of uint64_t: where each slab of a wide window ends */
     slab_view *views; /* one for each slot */
     h5q_arena arena;
     size_t held_array; /* a loss is held back in case the next continues it */
@@ -130,16 +133,30 @@ static bool report_and_finish(void *context, uint64_t task, unsigned slot) {
 
 static bool process_part(void *context, uint64_t task, unsigned slot) {
     const scan *s = context;
-    uint64_t offset = task * s->slab_elements;
-    return process(s, s->windows, offset, h5q_min(s->slab_elements, s->windows->elements - offset), slot);
+    const uint64_t *ends = s->ends.items, offset = task ? ends[task - 1] : 0;
+    return process(s, s->windows, offset, ends[task] - offset, slot);
+}
+
+static bool cut_into_slabs(scan *s, const window *w) {
+    s->ends.count = 0;
+    for (uint64_t offset = 0, count; offset < w->elements; offset += count) {
+        count = h5q_min(s->slab_elements - offset % s->slab_elements, w->elements - offset);
+        for (const lane *l = w->lanes; l < w->lanes + s->array_count; l++)
+            count = h5q_count_within(l->sink.type, l->sink.data + offset * l->sink.type->size, count,
+                                     SLAB_WEIGHT);
+        uint64_t *end = h5q_vector_push(&s->ends, sizeof *end, &w->lanes->sink.failure);
+        if (!end) return false;
+        *end = offset + count;
+    }
+    return true;
 }
 
 static bool scan_wide_windows(scan *s) {
     unsigned threads = s->consumer->process ? s->threads : 1;
     for (uint64_t cut = 0; cut < s->cuts.count; cut++)
         if (!fill_window(s, s->windows, cut) || !report_losses(s, s->windows) ||
-            !h5q_run_ordered(threads, h5q_divide_up(s->windows->elements, s->slab_elements), process_part,
-                             finish, s))
+            !cut_into_slabs(s, s->windows) ||
+            !h5q_run_ordered(threads, s->ends.count, process_part, finish, s))
             return false;
     return true;
 }
@@ -148,18 +165,18 @@ static bool scan_wide_windows(scan *s) {
 static bool plan(scan *s) {
     const h5q_array *widest = s->arrays[0];
     uint64_t element_bytes = 0, band = 0;
-    bool any_virtual = false;
+    bool wide = false;
     for (size_t i = 0; i < s->array_count; i++) {
         uint64_t elements = h5q_band_elements(s->arrays[i], s->selection);
         if (elements > band) widest = s->arrays[i];
         band = h5q_max(band, elements);
         element_bytes += s->arrays[i]->type->size;
-        any_virtual |= s->arrays[i]->storage.layout == H5Q_VIRTUAL;
+        wide |= s->arrays[i]->storage.layout == H5Q_VIRTUAL || s->arrays[i]->type->indirect;
     }
     uint64_t budget = h5q_divide_up(widest->volume->options->memory, h5q_max(element_bytes, 1));
     uint64_t slab = h5q_min(h5q_min(SLAB_ELEMENTS, h5q_divide_up(SLAB_BYTES, h5q_max(element_bytes, 1))),
                             h5q_divide_up(budget, 2 * (uint64_t)s->threads));
-    bool wide = any_virtual || band > slab * BANDS_AS_SLABS || band > h5q_max(slab, budget / 2 / s->threads);
+    wide |= band > slab * BANDS_AS_SLABS || band > h5q_max(slab, budget / 2 / s->threads);
     uint64_t most =
         wide ? h5q_divide_up((uint64_t)WINDOW_BYTES * h5q_divide_up(s->threads, 2), h5q_max(element_bytes, 1))
              : slab;
@@ -207,6 +224,7 @@ static void release(scan *s, h5q_error *err) {
             h5q_free_scratch(l->scratch, s->threads_per_window);
         }
     }
+    h5q_vector_free(&s->ends);
     h5q_arena_free(&s->arena);
 }
 
@@ -229,6 +247,12 @@ static bool stream(const h5q_array *const *arrays, size_t count, const h5q_selec
 }
 
 /* An attribute or a compact dataset is in memory already. */
+static bool is_one_slab(const h5q_array *array, const h5q_selection *selection) {
+    uint64_t count = selection->elements;
+    return array->storage.layout == H5Q_COMPACT && count == array->shape.elements && count <= SLAB_ELEMENTS &&
+           h5q_count_within(array->type, array->layout.compact, count, SLAB_WEIGHT) == count;
+}
+
 static bool hand_over(const h5q_array *array, const h5q_consumer *consumer) {
     const void *values = array->layout.compact;
     const uint8_t *lost = NULL;
@@ -242,8 +266,7 @@ bool h5q_scan_arrays(const h5q_array *const *arrays, size_t count, const h5q_sel
     if (selection->elements == 0) return true;
     for (size_t i = 0; i < count; i++)
         if (!h5q_check_readable(arrays[i], err)) return false;
-    bool in_memory = count == 1 && arrays[0]->storage.layout == H5Q_COMPACT &&
-                     selection->elements == arrays[0]->shape.elements && selection->elements <= SLAB_ELEMENTS;
+    bool in_memory = count == 1 && is_one_slab(arrays[0], selection);
     return (in_memory ? hand_over(arrays[0], consumer) : stream(arrays, count, selection, consumer, err)) ||
            h5q_fail(err, H5Q_STOPPED, H5Q_NO_ADDRESS, "stopped by the caller");
 }

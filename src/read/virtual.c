@@ -245,6 +245,8 @@ static bool read_if_touched(transfer *t) {
     if (!source) return true;
     bool delivered = read_from_source(t, source);
     if (!h5q_ok(&t->err)) h5q_explain(&t->err, "virtual source %s in %s", t->piece->dataset, t->piece->file);
+    /* Opening a virtual source is what counts against the limit on nesting. */
+    if (source->storage.layout == H5Q_VIRTUAL) close_last(t->request, t->last);
     return delivered;
 }
 

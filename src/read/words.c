@@ -22,6 +22,7 @@ static bool is_word(const h5q_type *t) {
 
 bool h5q_is_plain_number(const h5q_type *t) {
     if (!is_word(t)) return false;
+    if (t->is_native) return true;
     if (t->type_class != H5Q_FLOAT) return t->precision == 8 * t->size;
     return t->size >= 4 && t->mantissa_position == 0 && t->mantissa_bits == (t->size == 4 ? 23 : 52) &&
            t->exponent_position == t->mantissa_bits && t->sign_position == 8 * t->size - 1 &&
