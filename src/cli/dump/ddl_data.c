@@ -5,7 +5,7 @@
 
 static bool is_text(const ddl *d, const h5q_type *type) {
     return d->settings->bytes_are_text && type->type_class == H5Q_INTEGER && type->size == 1 &&
-           !d->bits.length;
+           !d->bits.length && !d->settings->binary;
 }
 
 output *ddl_value_stream(const ddl *d, const h5q_object *array) {
