@@ -13,10 +13,15 @@ def loses_strays(base):
     return base.get_order() == h5t.ORDER_BE
 
 
+def stops_short(done):
+    """With -m, h5dump ends after the first line of a superblock or a link."""
+    return "-m" in done.args and done.stdout.rstrip().endswith(b"{")
+
+
 def h5dump_gave_up(done):
     """We read what we can of a file that h5dump refuses, and do not copy its crashes."""
-    return done.returncode < 0 or any(words in done.stderr for words in (b"internal error", b"unable to print data",
-                                                                       b"unable to get number of dim"))
+    complaints = (b"internal error", b"unable to print data", b"unable to get number of dim")
+    return done.returncode < 0 or stops_short(done) or any(words in done.stderr for words in complaints)
 
 
 def without_deliberate(text):

@@ -18,18 +18,8 @@ static void print_number_line(const ddl *d, const char *keyword, uint64_t number
     text_unsigned(ddl_text(d), number);
 }
 
-typedef struct {
-    const h5q_info *dataset;
-    uint64_t bytes;
-} chunk_total;
-
-/* Space that early allocation sets aside for chunks beyond the present extent does not count. */
-static bool add_chunk_size(void *context, const h5q_chunk *chunk) {
-    chunk_total *total = context;
-    const h5q_shape *shape = total->dataset->shape;
-    for (unsigned d = 0; d < shape->rank && total->dataset->storage->allocation == H5Q_ALLOCATE_EARLY; d++)
-        if (chunk->start[d] >= shape->dims[d]) return true;
-    total->bytes += chunk->size;
+static bool add_chunk_size(void *total, const h5q_chunk *chunk) {
+    *(uint64_t *)total += chunk->size;
     return true;
 }
 
@@ -53,16 +43,16 @@ static void print_chunked(ddl *d, const h5q_object *dataset, const char *path) {
     ddl_line(d, "CHUNKED ( ");
     ddl_numbers(d, info->storage->chunk_dims, info->shape->rank, ", ");
     ddl_add(d, " )");
-    chunk_total stored = {info, 0};
+    uint64_t stored = 0;
     h5q_error error;
     if (h5q_each_chunk(dataset, add_chunk_size, &stored, &error) != H5Q_OK) {
         report_error(d->reporter, path, &error);
         return;
     }
-    print_number_line(d, "SIZE ", stored.bytes);
+    print_number_line(d, "SIZE ", stored);
     if (!info->storage->filter_count) return;
     double size = (double)info->shape->elements * size_in_memory(info->type);
-    text_printf(ddl_text(d), " (%.3f:1 COMPRESSION)", stored.bytes ? size / (double)stored.bytes : 0);
+    text_printf(ddl_text(d), " (%.3f:1 COMPRESSION)", stored ? size / (double)stored : 0);
 }
 
 /* h5dump adds the user block to the undefined address too, which wraps around to just below it. */

@@ -284,15 +284,28 @@ static const char *conflict_in(const dump_settings *s) {
     return xml_naming_conflict(s);
 }
 
+/* h5dump applies these only on its way to a dataset's values. */
+static void drop_unused_virtual_view(dump_settings *s) {
+    if (!s->hides_dataset_values || (!s->open.virtual_first_missing && !s->open.virtual_gap)) return;
+    complain("warning: as in h5dump, the --vds options have no effect with -H or -A");
+    s->open.virtual_first_missing = false;
+    s->open.virtual_gap = 0;
+}
+
 parse_result parse_dump_settings(int argc, char **argv, dump_settings *settings) {
     *settings = (dump_settings){.width = DEFAULT_WIDTH};
     command_line line = {.open = &settings->open};
     parse_result result = parse_command_line(&syntax, settings, argc, argv, &line);
     settings->files = line.operands;
     settings->file_count = line.operand_count;
-    if (result != PARSE_OK || !conflict_in(settings)) return result;
-    complain("%s", conflict_in(settings));
-    return PARSE_FAILED;
+    if (result != PARSE_OK) return result;
+    const char *conflict = conflict_in(settings);
+    if (conflict) {
+        complain("%s", conflict);
+        return PARSE_FAILED;
+    }
+    drop_unused_virtual_view(settings);
+    return PARSE_OK;
 }
 
 void free_dump_settings(dump_settings *settings) {
