@@ -250,7 +250,8 @@ class Losses(Made):
         self.assertIn(b"ends after 4 values", done.stderr)
 
     def test_a_missing_filter_leaves_the_block_empty(self):
-        path = self.make(None, shape=(8,), dtype="i1", chunks=(4,), compression=300, allow_unknown_filter=True)
+        path = self.make(None, shape=(8,), dtype="i1", chunks=(4,), compression=300,
+                         allow_unknown_filter=True)
         with h5py.File(path, "a") as f:
             f["d"].id.write_direct_chunk((4,), b"abcd")
         self.assertIn("300", self.refusal("dump", path))

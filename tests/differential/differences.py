@@ -24,5 +24,10 @@ def h5dump_gave_up(done):
     return done.returncode < 0 or stops_short(done) or any(words in done.stderr for words in complaints)
 
 
+def subsets_references(ours):
+    """h5dump applies a subset of references to their targets."""
+    return b"a subset of references" in ours.stderr
+
+
 def without_deliberate(text):
     return text

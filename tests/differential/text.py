@@ -18,6 +18,8 @@ def compare_once(programs, arguments):
     if differences.h5dump_gave_up(theirs):
         return
     ours = run([programs.h5quill, "dump", *arguments])
+    if differences.subsets_references(ours):
+        return
     expected, found = (differences.without_deliberate(done.stdout) for done in (theirs, ours))
     if (found, ours.returncode) != (expected, theirs.returncode):
         lines = difflib.unified_diff(*(text.decode("latin-1").split("\n") for text in (expected, found)),

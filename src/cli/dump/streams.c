@@ -55,7 +55,8 @@ static bool close_file(output *out, const char *path) {
 
 bool close_streams(dump_streams *s, const dump_settings *settings) {
     /* With no DDL at all, h5dump ends the last line of values. */
-    if (settings->ddl_to.is_given && !settings->ddl_to.path && !settings->values_to.is_given) text_char(&s->standard.buffer, '\n');
+    if (settings->ddl_to.is_given && !settings->ddl_to.path && !settings->values_to.is_given)
+        text_char(&s->standard.buffer, '\n');
     bool is_written = finish_output(&s->standard, "standard output");
     is_written &= close_file(&s->ddl_file, settings->ddl_to.path);
     is_written &= close_file(&s->values_file, settings->values_to.path);
