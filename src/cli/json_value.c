@@ -1,5 +1,6 @@
 #include "cli/json_value.h"
 
+#include "base/checked.h"
 #include "cli/reference_text.h"
 #include "text/element.h"
 #include "text/integer.h"
@@ -72,6 +73,37 @@ static bool print_long_double(json_printer *p, const json_plan *plan, const uint
         return print_real(p, plan, (double)value);
     text_commit(p->out, put_shortest_long(text_reserve(p->out, SHORTEST_ROOM), value));
     return true;
+}
+
+bool is_number_plan(const json_plan *plan) {
+    return plan->type->type_class == H5Q_INTEGER || plan->print == print_float32 ||
+           plan->print == print_float64;
+}
+
+static void append_each(json_printer *p, const json_plan *plan, const uint8_t *values, size_t count,
+                        char separator) {
+    for (size_t size = plan->type->size; count--; values += size) {
+        append_json_value(p, plan, values);
+        text_char(p->out, separator);
+    }
+}
+
+static void append_doubles(text *out, const json_plan *plan, const uint8_t *values, size_t count,
+                           char separator) {
+    put_float_fn *put = plan->is_bare ? put_shortest_as : put_json_float;
+    for (size_t done = 0; done < count; done += DOUBLES_AT_ONCE) {
+        char *at = text_reserve(out, DOUBLES_AT_ONCE * SHORTEST_ROOM);
+        text_commit(out, put_doubles(at, values + done * sizeof(double),
+                                     h5q_min(count - done, DOUBLES_AT_ONCE), separator, put, plan->format));
+    }
+}
+
+void append_numbers(json_printer *p, const json_plan *plan, const uint8_t *values, size_t count,
+                    char separator) {
+    if (plan->print == print_float64 && plan->type->is_native)
+        append_doubles(p->out, plan, values, count, separator);
+    else
+        append_each(p, plan, values, count, separator);
 }
 
 /* ---- Text ---- */

@@ -38,6 +38,12 @@ static inline bool append_json_value(json_printer *p, const json_plan *plan, con
     return plan->print(p, plan, element);
 }
 
+/* Whether the plan is for one number that cannot be lost, as append_numbers needs. */
+bool is_number_plan(const json_plan *plan);
+/* `count` elements that lie side by side, each followed by `separator`. */
+void append_numbers(json_printer *p, const json_plan *plan, const uint8_t *values, size_t count,
+                    char separator);
+
 /* `size` bytes of elements as lists nested `rank` deep. */
 bool append_json_lists(json_printer *p, const json_plan *base, const uint8_t *values, size_t size,
                        const uint64_t *dims, unsigned rank);

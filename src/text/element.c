@@ -12,6 +12,12 @@ const h5q_type *array_base(const h5q_type *type) {
     return type;
 }
 
+bool is_half(const h5q_type *type) {
+    return type->type_class == H5Q_FLOAT && type->size == 2 && type->order != H5Q_VAX_ORDER &&
+           type->sign_position == 15 && type->exponent_position == 10 && type->exponent_bits == 5 &&
+           type->mantissa_bits == 10 && type->exponent_bias == 15 && type->leading_bit == H5Q_LEADING_IMPLIED;
+}
+
 static bool has_member(const h5q_type *type, const char *name, uint8_t value) {
     for (const h5q_member *m = type->members; m < type->members + type->member_count; m++)
         if (strcmp(m->name, name) == 0 && *(const uint8_t *)m->value == value) return true;

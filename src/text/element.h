@@ -10,6 +10,9 @@ bool is_number(const h5q_type *type);
 /* The innermost base of an array type, or any other type itself. */
 const h5q_type *array_base(const h5q_type *type);
 
+/* IEEE 754's binary16. */
+bool is_half(const h5q_type *type);
+
 /* The enum of FALSE and TRUE in one byte, which is how h5py and others store a boolean. */
 bool is_boolean(const h5q_type *type);
 

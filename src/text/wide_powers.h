@@ -2,6 +2,7 @@
 #ifndef H5Q_TEXT_WIDE_POWERS_H
 #define H5Q_TEXT_WIDE_POWERS_H
 
+#include <stdatomic.h>
 #include <stdint.h>
 
 enum { LEAST_WIDE_POWER = -292, GREATEST_WIDE_POWER = 324 };
@@ -10,8 +11,15 @@ typedef struct {
     uint64_t high, low;
 } wide;
 
-/* The table, from LEAST_WIDE_POWER on. The first call computes it. */
-const wide *wide_powers(void);
+extern wide wide_powers[GREATEST_WIDE_POWER - LEAST_WIDE_POWER + 1];
+extern atomic_bool has_wide_powers;
+void compute_wide_powers(void) __attribute__((cold));
+
+/* The first call computes the table. */
+static inline wide wide_power(int exponent) {
+    if (!atomic_load(&has_wide_powers)) compute_wide_powers();
+    return wide_powers[exponent - LEAST_WIDE_POWER];
+}
 
 static inline wide multiply_wide(uint64_t a, uint64_t b) {
 #ifdef __SIZEOF_INT128__

@@ -101,7 +101,8 @@ class Types(ExportCase):
                 self.assertEqual(self.npy("d").dtype, values.dtype.newbyteorder("="))
 
     def test_doubles_are_spelled_as_python_does(self):
-        values = np.concatenate([numbers("f8", 2000), np.arange(-5, 5) / 4, 10.0 ** np.arange(-8, 25)])
+        values = np.concatenate([numbers("f8", 2000), np.arange(-5, 5) / 4, 10.0 ** np.arange(-8, 25),
+                                 -np.pi * 10.0 ** np.arange(-8, 25), 2.0 ** np.arange(-1074, 1024)])
         self.store(values)
         self.assertEqual(self.export("d").decode().split(), [repr(float(v)) for v in values])
 
@@ -110,6 +111,16 @@ class Types(ExportCase):
             self.store(np.array([0.1, np.nan, -np.inf], dtype))
             self.assertEqual(self.export("d"), b"0.1\nnan\n-inf\n")
             self.assertEqual(self.json("d"), [0.1, "NaN", "-Infinity"])
+
+    def test_other_floats_are_spelled_for_the_type_that_holds_them(self):
+        brain = h5py.h5t.IEEE_F32LE.copy()
+        brain.set_fields(15, 7, 8, 0, 7)
+        brain.set_precision(16)
+        brain.set_size(2)
+        with h5py.File(self.file, "w") as f:
+            h5py.h5d.create(f.id, b"d", brain, h5py.h5s.create_simple((1,)))
+            f["d"][0] = 3.140625
+        self.assertEqual((self.export("d"), self.npy("d").tolist()), (b"3.140625\n", [3.140625]))
 
     def test_integers_of_128_bits_are_whole(self):
         values = [0, -1, 10 ** 24, 2 ** 127 - 1, -2 ** 127]

@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const float_format half_format = {11, -24, false};
-
 static double read_back(const char *spelling, float_format format) {
     if (format.precision == FLT_MANT_DIG) return strtof(spelling, NULL);
     double value = strtod(spelling, NULL);
@@ -93,7 +91,7 @@ TEST(powers_of_two_and_their_neighbours_are_shortest) {
 TEST(every_half_is_shortest) {
     for (int exponent = -24; exponent <= 5; exponent++)
         for (int significand = 1; significand < 2048; significand++)
-            check(ldexp(significand, exponent), half_format);
+            check(ldexp(significand, exponent), HALF_FORMAT);
 }
 
 TEST(long_doubles_read_back) {

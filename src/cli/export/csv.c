@@ -1,5 +1,6 @@
 /* CSV and TSV. Up to two dimensions of single values are a bare grid. Anything else is a table with a header
  * and a line for each element. */
+#include "base/checked.h"
 #include "cli/export/columns.h"
 #include "cli/export/stream.h"
 #include "text/escape.h"
@@ -83,8 +84,18 @@ static void append_indices(const sheet *s, text *out, uint64_t ordinal) {
     }
 }
 
-static void convert_cells(void *context, batch *b) {
-    const sheet *s = context;
+static void convert_numbers(const sheet *s, batch *b) {
+    text *out = b->printer.out;
+    for (size_t i = b->from, count; i < b->to; i += count) {
+        uint64_t rest_of_line = s->line_cells - (b->slab->first + i) % s->line_cells;
+        count = s->line_cells == 1 ? b->to - i : h5q_min(rest_of_line, b->to - i);
+        append_numbers(&b->printer, s->columns.items->plan, element_at(b, 0, i), count,
+                       (char)(s->line_cells == 1 ? '\n' : s->separator));
+        if (count == rest_of_line) out->data[out->size - 1] = '\n';
+    }
+}
+
+static void convert_cells(const sheet *s, batch *b) {
     const column *first = s->columns.items, *end = first + s->columns.count;
     uint64_t place = (b->slab->first + b->from) * s->columns.count % s->line_cells;
     for (size_t i = b->from; i < b->to; i++) {
@@ -95,6 +106,15 @@ static void convert_cells(void *context, batch *b) {
             text_char(b->printer.out, (char)(place ? s->separator : '\n'));
         }
     }
+}
+
+static void convert_batch(void *context, batch *b) {
+    const sheet *s = context;
+    const json_plan *plan = s->columns.items->plan;
+    if (!s->has_header && plan->type == &s->job->inputs->type && is_number_plan(plan) && !b->slab->lost[0])
+        convert_numbers(s, b);
+    else
+        convert_cells(s, b);
 }
 
 static void append_header(const sheet *s, text *out) {
@@ -135,7 +155,7 @@ static bool write_sheet(const export_job *job, char separator) {
                                             .inputs = job->inputs,
                                             .input_count = job->input_count,
                                             .context = &s,
-                                            .convert = convert_cells});
+                                            .convert = convert_batch});
     free_sheet_columns(&s.columns);
     return is_complete;
 }

@@ -14,13 +14,7 @@ static const bool is_big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
 
 /* ---- Types ---- */
 
-static bool is_half(const h5q_type *t) {
-    return t->type_class == H5Q_FLOAT && t->size == 2 && t->order != H5Q_VAX_ORDER &&
-           t->sign_position == 15 && t->exponent_position == 10 && t->exponent_bits == 5 &&
-           t->mantissa_bits == 10 && t->exponent_bias == 15 && t->leading_bit == H5Q_LEADING_IMPLIED;
-}
-
-static bool is_complex_half(const h5q_type *t) {
+static bool is_complex_part(const h5q_type *t) {
     return t->type_class == H5Q_FLOAT && !is_half(t);
 }
 
@@ -28,7 +22,7 @@ static bool is_complex_half(const h5q_type *t) {
 static bool is_complex_pair(const h5q_type *t) {
     const h5q_member *m = t->members;
     return t->member_count == 2 && strcmp(m[0].name, "r") == 0 && strcmp(m[1].name, "i") == 0 &&
-           is_complex_half(m[0].type) && is_complex_half(m[1].type) && m[0].type->native == m[1].type->native;
+           is_complex_part(m[0].type) && is_complex_part(m[1].type) && m[0].type->native == m[1].type->native;
 }
 
 static dtype_kind kind_of(const h5q_type *t) {
@@ -38,7 +32,7 @@ static dtype_kind kind_of(const h5q_type *t) {
     case H5Q_REFERENCE: return DTYPE_UNICODE;
     case H5Q_ARRAY: return DTYPE_ARRAY;
     case H5Q_COMPOUND: return is_complex_pair(t) ? DTYPE_COMPLEX : DTYPE_RECORD;
-    case H5Q_COMPLEX: return is_complex_half(t->base) ? DTYPE_COMPLEX : DTYPE_RECORD;
+    case H5Q_COMPLEX: return is_complex_part(t->base) ? DTYPE_COMPLEX : DTYPE_RECORD;
     default:
         if (!is_number(t) || t->precision > 64) return DTYPE_VOID;
         return is_boolean(t) ? DTYPE_BOOLEAN : t->native <= H5Q_INT64 ? DTYPE_SIGNED : DTYPE_UNSIGNED;

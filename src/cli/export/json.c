@@ -1,6 +1,7 @@
 /* JSON and JSON Lines. Both nest lists; JSON Lines leaves out the outermost and ends a line instead. */
 #include "text/json.h"
 
+#include "base/checked.h"
 #include "cli/export/stream.h"
 
 #include <stdlib.h>
@@ -47,21 +48,31 @@ static inline void append_element(const document *d, batch *b, size_t index) {
     if (d->count > 1) text_char(b->printer.out, '}');
 }
 
+/* Elements of one innermost list. */
+static void append_run(const document *d, batch *b, size_t start, size_t count) {
+    if (d->count == 1 && is_number_plan(d->plans[0]) && !b->slab->lost[0]) {
+        append_numbers(&b->printer, d->plans[0], element_at(b, 0, start), count, ',');
+        b->printer.out->size--;
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (i) text_add(b->printer.out, d->comma);
+        append_element(d, b, start + i);
+    }
+}
+
 static void convert_elements(void *context, batch *b) {
     const document *d = context;
-    text *out = b->printer.out;
-    uint64_t row = d->rank ? d->dims[d->rank - 1] : 1, place = (b->slab->first + b->from) % row;
-    for (size_t i = b->from; i < b->to; i++) {
-        if (!place)
-            open_lists(d, out, b->slab->first + i);
-        else if (d->comma[1])
-            text_add(out, d->comma);
+    uint64_t row = d->rank ? d->dims[d->rank - 1] : 1;
+    for (size_t i = b->from, count; i < b->to; i += count) {
+        uint64_t ordinal = b->slab->first + i, place = ordinal % row;
+        count = h5q_min(row - place, b->to - i);
+        if (place)
+            text_add(b->printer.out, d->comma);
         else
-            text_char(out, ',');
-        append_element(d, b, i);
-        if (++place < row) continue;
-        close_lists(d, out, b->slab->first + i + 1);
-        place = 0;
+            open_lists(d, b->printer.out, ordinal);
+        append_run(d, b, i, count);
+        if (place + count == row) close_lists(d, b->printer.out, ordinal + count);
     }
 }
 
