@@ -3,6 +3,8 @@
  * The linker sends three calls here first. h5q_open gets the fuzzer's bytes, with small limits and no other
  * files. h5q_scan and write stop after a while, as a tiny file may rightly describe a huge dataset. */
 #include "cli/commands.h"
+#include "cli/diff/diff.h"
+#include "cli/stats/stats.h"
 #include "h5quill.h"
 
 #include <errno.h>
@@ -15,8 +17,10 @@ static const struct {
     int (*run)(int argc, char **argv);
     const char *words[MOST_WORDS];
 } commands[] = {
-    {run_dump, {"dump", "-p", "input"}},
-    {run_check, {"check", "--json", "input"}},
+    {run_dump, {"dump", "-p", "input"}},       {run_dump, {"dump", "-x", "input"}},
+    {run_dump, {"dump", "-R", "-e", "input"}}, {run_check, {"check", "--json", "input"}},
+    {run_ls, {"ls", "--attrs", "input"}},      {run_stats, {"stats", "input"}},
+    {run_diff, {"diff", "input", "input"}},
 };
 
 static struct {

@@ -56,17 +56,21 @@ static bool same_key(const h5q_btree1_node *a, size_t a_index, const h5q_btree1_
     return memcmp(a->entries.bytes + a_index * step, b->entries.bytes + b_index * step, a->key_size) == 0;
 }
 
+static bool check_against_parent(const h5q_btree1_node *node, const h5q_btree1_node *parent, size_t index) {
+    h5q_cursor c = node->entries;
+    bool is_last = index + 1 == parent->children && parent->right == H5Q_NO_ADDRESS;
+    return h5q_need(&c, same_key(node, 0, parent, index) && same_key(node, node->children, parent, index + 1),
+                    "its keys disagree with its parent's") &&
+           h5q_need(&c, is_last == (node->right == H5Q_NO_ADDRESS), "its sibling disagrees with its parent");
+}
+
 /* The level is a byte and falls at each step, which bounds the recursion. */
 static bool walk_node(walk *w, const h5q_btree1_node *parent, size_t index) {
     h5q_buffer bytes = {0};
     h5q_btree1_node node;
     bool going = h5q_load_btree1_node(w->tree, parent ? h5q_btree1_child(parent, index) : w->tree->root,
                                       parent ? parent->level : 0, &bytes, &node, w->err);
-    if (going && parent && w->visitor->is_strict)
-        going =
-            h5q_need(&node.entries,
-                     same_key(&node, 0, parent, index) && same_key(&node, node.children, parent, index + 1),
-                     "its keys disagree with its parent's");
+    if (going && parent && w->visitor->is_strict) going = check_against_parent(&node, parent, index);
     for (size_t i = 0; going && i < node.children; i++)
         going = walk_entry(w, &node, i) || h5q_step_over(w->visitor->damage, w->err);
     h5q_buffer_free(&bytes);

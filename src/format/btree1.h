@@ -33,7 +33,7 @@ typedef struct {
     bool (*visit)(void *context, h5q_cursor *key, uint64_t child);
     void *context;
     h5q_damage *damage;
-    bool is_strict; /* also compare each node's outer keys with its parent's */
+    bool is_strict; /* also compare each node's outer keys and sibling with its parent */
 } h5q_btree1_visitor;
 
 /* Visit each leaf entry in order, stepping over faults. */

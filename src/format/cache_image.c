@@ -25,19 +25,32 @@ static bool decode_image(const h5q_volume *v, h5q_cursor *c, h5q_vector *patches
     return h5q_ok(c->err);
 }
 
-bool h5q_apply_cache_image(h5q_volume *v, h5q_cursor *message) {
+static bool read_patches(const h5q_volume *v, h5q_cursor *message, h5q_vector *patches) {
     h5q_version_byte(message, 0, 0);
     uint64_t address = h5q_address(message), size = h5q_length(message);
     if (address == H5Q_NO_ADDRESS) return true;
     h5q_buffer image = {0};
-    h5q_vector patches = {0};
     h5q_cursor c = h5q_load(v, address, size, &image, "cache image", message->err);
-    h5q_source *overlaid =
-        decode_image(v, &c, &patches) ? h5q_overlay_source(v->source, patches, c.err) : NULL;
+    bool decoded = decode_image(v, &c, patches);
     h5q_buffer_free(&image);
+    return decoded;
+}
+
+bool h5q_apply_cache_image(h5q_volume *v, h5q_cursor *message) {
+    h5q_vector patches = {0};
+    h5q_source *overlaid = read_patches(v, message, &patches) && patches.count
+                               ? h5q_overlay_source(v->source, patches, message->err)
+                               : NULL;
     if (overlaid)
         v->source = overlaid;
     else
         h5q_vector_free(&patches);
-    return overlaid;
+    return h5q_ok(message->err);
+}
+
+bool h5q_verify_cache_image(const h5q_volume *v, h5q_cursor *message) {
+    h5q_vector patches = {0};
+    bool sound = read_patches(v, message, &patches);
+    h5q_vector_free(&patches);
+    return sound;
 }

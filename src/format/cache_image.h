@@ -6,5 +6,7 @@
 
 /* Lay the image that `message` points at over v->source. */
 bool h5q_apply_cache_image(h5q_volume *v, h5q_cursor *message);
+/* Only load and decode it. */
+bool h5q_verify_cache_image(const h5q_volume *v, h5q_cursor *message);
 
 #endif

@@ -1,6 +1,7 @@
 /* h5q_verify: the structures of an object and of its file, and the way to the caller's callbacks. */
 #include "model/verify.h"
 
+#include "format/cache_image.h"
 #include "format/entries.h"
 #include "format/free_space.h"
 #include "format/message/shared.h"
@@ -44,6 +45,7 @@ static bool verify_extension(const h5q_volume *volume, h5q_damage *damage, h5q_e
         if (header.loss) *err = *header.loss;
         if (h5q_find_message(&header, H5Q_MESSAGE_FILE_SPACE, &c, err))
             h5q_verify_file_space(volume, &c, damage);
+        if (h5q_find_message(&header, H5Q_MESSAGE_CACHE_IMAGE, &c, err)) h5q_verify_cache_image(volume, &c);
         h5q_volume copy = *volume;
         if (h5q_find_message(&header, H5Q_MESSAGE_SHARED_TABLE, &c, err)) h5q_read_shared_table(&copy, &c);
     }

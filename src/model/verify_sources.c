@@ -22,9 +22,22 @@ static uint64_t count_selected(const h5q_piece *piece, const h5q_region *region,
     return segments.elements;
 }
 
+/* Opening the sources of a source is what finds a cycle, or nesting past the limits. */
+static bool open_nested(const h5q_array *array, h5q_error *err) {
+    for (size_t i = 0; i < array->piece_count && h5q_ok(err); i++) {
+        const h5q_piece *piece = &array->pieces[i];
+        const h5q_array *source = array->neighbours->open_source(array, piece->file, piece->dataset, err);
+        if (!source) continue;
+        open_nested(source, err);
+        array->neighbours->close_source(source);
+    }
+    return h5q_ok(err);
+}
+
 static void match_source(const h5q_array *array, const h5q_piece *piece, const h5q_array *source,
                          h5q_error *err) {
-    if (!h5q_same_type(source->type, array->type)) h5q_check_conversion(source->type, array->type, err);
+    if (open_nested(source, err) && !h5q_same_type(source->type, array->type))
+        h5q_check_conversion(source->type, array->type, err);
     uint64_t mapped = h5q_ok(err) ? count_selected(piece, &piece->mapping->target, array, err) : 0;
     uint64_t given = h5q_ok(err) ? count_selected(piece, &piece->mapping->source, source, err) : 0;
     if (given != mapped)
@@ -50,7 +63,10 @@ static bool verify_piece(const h5q_verification *v, const h5q_piece *piece) {
         match_source(array, piece, source, &cause);
         array->neighbours->close_source(source);
     }
-    return h5q_ok(&cause) || h5q_tell_cause(v, severity_of(array, &cause), &cause);
+    if (h5q_ok(&cause)) return true;
+    h5q_severity severity = severity_of(array, &cause);
+    /* Every other piece might take as long to reach a limit. */
+    return h5q_tell_cause(v, severity, &cause) && !(severity == H5Q_FAULT && cause.code == H5Q_LIMIT);
 }
 
 /* An unlimited mapping has no piece while it has no source. */

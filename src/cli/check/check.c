@@ -33,11 +33,7 @@ static verdict check_file(const check_settings *settings, const char *name, outp
         .reporter = {.file = name, .divert = take_message}, .out = out, .is_json = settings->is_json};
     h5q_file *file = open_input(&f.reporter, &settings->open);
     if (file) {
-        const h5q_file_info *info = h5q_describe_file(file);
-        if (info->left_open)
-            add_cause(&f, WARNING, (place){0},
-                      &(h5q_error){H5Q_OK, H5Q_NO_ADDRESS, "a writer has the file open, or never closed it"});
-        begin_progress(f.reporter.file, info->size);
+        begin_progress(f.reporter.file, h5q_describe_file(file)->size);
         inspect_file(file, &f);
         end_progress();
     }

@@ -22,11 +22,12 @@ static bool open_implicit(h5q_index *index, h5q_error *err) {
 
 static bool computed_element(h5q_index *index, uint64_t number, h5q_chunk_record *record, uint64_t *span,
                              h5q_error *err) {
-    (void)err;
     const h5q_layout_message *layout = index->grid->layout;
-    *span = 1;
     record->address =
         h5q_min(h5q_add(layout->address, number * index->grid->chunk_bytes), H5Q_NO_ADDRESS - 1);
+    /* Only the end of the file bounds the number of chunks, and all that follow it are lost together. */
+    *span = index->elements - number;
+    if (number && !h5q_volume_holds(index->grid->volume, record->address, 1, "chunk", err)) return false;
     record->size = layout->has_size ? layout->size : index->grid->chunk_bytes;
     record->mask = layout->single_mask;
     return true;

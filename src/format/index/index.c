@@ -48,9 +48,25 @@ void h5q_close_index(h5q_index *index) {
     free(index);
 }
 
+/* A damaged dimension over a lost part of the index makes losses without end, and no output. A file holds
+ * no more chunks than it has bytes, nor many more values than a thousand to the byte. */
+static void give_up_if_endless(h5q_index *index, h5q_error *err) {
+    enum { VALUES_PER_BYTE = 1024, LEAST_FILE_SIZE = 1 << 16 };
+    const h5q_chunk_grid *grid = index->grid;
+    const h5q_file_info *info = &grid->volume->info;
+    if (index->lost_bytes > h5q_max(h5q_max(info->size, info->expected_size), LEAST_FILE_SIZE)) {
+        err->code = H5Q_LIMIT;
+        h5q_explain(err, "gave up, as more is lost than the file could hold");
+    }
+    uint64_t values = h5q_product(grid->layout->chunk_dims, grid->shape->rank);
+    index->lost_bytes = h5q_add(index->lost_bytes, h5q_divide_up(values, VALUES_PER_BYTE));
+}
+
 bool h5q_find_chunk(h5q_index *index, const uint64_t *position, h5q_chunk_record *record, h5q_error *err) {
     *record = never_written;
-    return is_empty(index) || index->ops->find(index, position, record, err);
+    if (is_empty(index) || index->ops->find(index, position, record, err)) return true;
+    if (err->code == H5Q_CORRUPT || err->code == H5Q_TRUNCATED) give_up_if_endless(index, err);
+    return false;
 }
 
 bool h5q_walk_chunks(h5q_index *index, const h5q_chunk_visitor *visitor, h5q_error *err) {

@@ -28,6 +28,7 @@ typedef struct h5q_index h5q_index;
 h5q_index *h5q_open_index(const h5q_chunk_grid *grid, h5q_error *err);
 void h5q_close_index(h5q_index *index);
 
+/* After H5Q_LIMIT, there is no use in asking for more. */
 bool h5q_find_chunk(h5q_index *index, const uint64_t *position, h5q_chunk_record *record, h5q_error *err);
 
 typedef struct {

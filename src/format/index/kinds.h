@@ -21,6 +21,7 @@ struct h5q_index {
     const h5q_index_ops *ops;
     const h5q_chunk_grid *grid;
     h5q_node_cache nodes;
+    uint64_t lost_bytes; /* the least that the chunks of failed lookups would take in the file */
     /* Arrays only: they number chunks over the grid of the maximum shape. */
     uint64_t elements;
     unsigned axes[H5Q_MAX_RANK];    /* dimensions from slowest to fastest */
