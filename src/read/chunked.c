@@ -1,6 +1,7 @@
 #include "read/chunked.h"
 
 #include "base/parallel.h"
+#include "read/chunk_cache.h"
 #include "read/contiguous.h"
 #include "read/doubt.h"
 #include "read/scratch.h"
@@ -101,6 +102,15 @@ static bool decode_chunk(const h5q_array *array, h5q_tile tile, const h5q_chunk_
     return h5q_ok(err);
 }
 
+static const h5q_span *decoded_chunk(const h5q_request *request, h5q_tile tile,
+                                     const h5q_chunk_record *record, h5q_scratch *scratch, h5q_error *err) {
+    const h5q_span *cached = request->cache ? h5q_cached_chunk(request->cache, record->address) : NULL;
+    if (cached) return cached;
+    if (!decode_chunk(request->array, tile, record, scratch, err)) return NULL;
+    if (request->cache) h5q_cache_chunk(request->cache, record->address, scratch->chunk);
+    return &scratch->chunk;
+}
+
 static bool read_chunk(const h5q_request *request, const uint64_t *position, h5q_scratch *scratch) {
     const h5q_array *array = request->array;
     uint64_t origin[H5Q_MAX_RANK];
@@ -117,9 +127,10 @@ static bool read_chunk(const h5q_request *request, const uint64_t *position, h5q
     if (!h5q_reads_whole_chunks(array)) {
         if (check_size(array, tile, record.size, record.address, &err))
             return h5q_read_stored_tile(request, tile, record.address, &scratch->stored);
-    } else if (decode_chunk(array, tile, &record, scratch, &err) &&
-               check_size(array, tile, scratch->chunk.size, record.address, &err)) {
-        return h5q_deliver_tile(request, tile, scratch->chunk.data);
+    } else {
+        const h5q_span *chunk = decoded_chunk(request, tile, &record, scratch, &err);
+        if (chunk && check_size(array, tile, chunk->size, record.address, &err))
+            return h5q_deliver_tile(request, tile, chunk->data);
     }
     return h5q_deliver_loss(request, tile, &err);
 }

@@ -78,7 +78,6 @@ static bool name_piece(resolver *r, h5q_piece *piece, uint64_t block) {
 
 static bool add_piece(resolver *r, h5q_piece piece) {
     piece.order = r->pieces.count;
-    bound_target(&piece, 0, &piece.low, &piece.high);
     h5q_piece *added = h5q_vector_push(&r->pieces, sizeof piece, r->err);
     if (added) *added = piece;
     return added;
@@ -188,18 +187,45 @@ static int by_low(const void *a, const void *b) {
     return h5q_compare(((const h5q_piece *)a)->low, ((const h5q_piece *)b)->low);
 }
 
+/* Whether no two pieces share a coordinate of dimension `d`. Leaves them sorted along it. */
+static bool lie_apart(h5q_vector *list, unsigned d) {
+    h5q_piece *pieces = list->items;
+    for (size_t i = 0; i < list->count; i++) bound_target(&pieces[i], d, &pieces[i].low, &pieces[i].high);
+    h5q_vector_sort(list, sizeof *pieces, by_low);
+    for (size_t i = 1; i < list->count; i++)
+        if (pieces[i].low < pieces[i - 1].high) return false;
+    return true;
+}
+
+static int by_source(const void *a, const void *b) {
+    const h5q_piece *x = a, *y = b;
+    int order = strcmp(x->file, y->file);
+    if (!order) order = strcmp(x->dataset, y->dataset);
+    return order ? order : h5q_compare(x->order, y->order);
+}
+
+/* Pieces that cannot overlap may be read in any order. Source by source, they share its decoded chunks. */
+static void order_by_source(h5q_vector *list, unsigned rank) {
+    unsigned d = 0;
+    while (d < rank && !lie_apart(list, d)) d++;
+    if (d == rank) return;
+    h5q_vector_sort(list, sizeof(h5q_piece), by_source);
+    for (size_t i = 0; i < list->count; i++) ((h5q_piece *)list->items)[i].order = i;
+}
+
 /* All that a damaged source could have given is lost, and must not pass for the fill value. */
 static void stretch_to_extent(h5q_piece *piece, const h5q_shape *shape) {
     unsigned d = unlimited_dimension(&piece->mapping->target);
     h5q_track t = h5q_track_of(piece->mapping->target.ranges[d]);
     piece->length = h5q_positions_below(&t, shape->dims[d]);
-    bound_target(piece, 0, &piece->low, &piece->high);
 }
 
 static bool publish_pieces(resolver *r) {
     h5q_piece *pieces = r->pieces.items;
     for (size_t i = 0; i < r->pieces.count; i++)
         if (pieces[i].lacks_length) stretch_to_extent(&pieces[i], &r->array->shape);
+    order_by_source(&r->pieces, r->array->shape.rank);
+    for (size_t i = 0; i < r->pieces.count; i++) bound_target(&pieces[i], 0, &pieces[i].low, &pieces[i].high);
     h5q_vector_sort(&r->pieces, sizeof(h5q_piece), by_low);
     for (size_t i = 0; i < r->pieces.count; i++)
         pieces[i].highest = h5q_max(pieces[i].high, i ? pieces[i - 1].highest : 0);

@@ -25,7 +25,8 @@ typedef struct {
     const h5q_conversion *conversion; /* or NULL */
     unsigned tag;                     /* for h5q_tag_variables, or 0 */
     unsigned threads;
-    struct h5q_scratch *scratch; /* one for each thread */
+    struct h5q_scratch *scratch;   /* one for each thread */
+    struct h5q_chunk_cache *cache; /* or NULL; it needs `threads` to be 1 */
     h5q_axis axes[H5Q_MAX_RANK];
 } h5q_request;
 

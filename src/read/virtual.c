@@ -1,6 +1,8 @@
 #include "read/virtual.h"
 
 #include "format/indirect.h"
+#include "read/chunk_cache.h"
+#include "read/cuts.h"
 #include "read/doubt.h"
 #include "read/read.h"
 #include "read/scratch.h"
@@ -24,6 +26,7 @@ typedef struct {
     h5q_segments target, source;
     h5q_request inner; /* to the source */
     h5q_conversion conversion;
+    h5q_chunk_cache cache;
     uint64_t segment_ordinal; /* of the target segment that is being walked */
     h5q_error err;
 } transfer;
@@ -160,6 +163,9 @@ static bool read_reshaped_run(void *context, h5q_run run) {
         memcpy(selection.tracks, segment->tracks, selection.rank * sizeof *selection.tracks);
         h5q_box_at(&selection, ordinal - segment->ordinal, run.length - done, &box);
         t->inner.base = run.to + done;
+        /* A run that is thinner than the source's chunks shares them with the next runs. */
+        t->inner.cache = run.length < h5q_band_elements(t->inner.array, &selection) ? &t->cache : NULL;
+        t->inner.threads = t->inner.cache ? 1 : t->request->threads;
         if (!h5q_read_box(&t->inner, &selection, &box)) return false;
     }
     return true;
@@ -255,7 +261,8 @@ static bool read_piece(const h5q_request *request, const h5q_piece *piece, last_
     transfer t = {.request = request,
                   .last = last,
                   .piece = piece,
-                  .arena = {.budget = array->volume->options->max_header_bytes}};
+                  .arena = {.budget = array->volume->options->max_header_bytes},
+                  .cache = {.bytes = {.budget = array->volume->options->memory}}};
     bool delivered;
     if (!h5q_split_region(piece, &piece->mapping->target, &array->shape, &t.arena, &t.target, &t.err)) {
         delivered = h5q_deliver_loss(request, h5q_whole_array(array), &t.err);
@@ -268,6 +275,7 @@ static bool read_piece(const h5q_request *request, const h5q_piece *piece, last_
     h5q_vector_free(&t.target.list);
     h5q_vector_free(&t.source.list);
     h5q_arena_free(&t.arena);
+    h5q_empty_chunk_cache(&t.cache);
     return delivered;
 }
 
