@@ -122,7 +122,8 @@ static bool read_chunk(const h5q_request *request, const uint64_t *position, h5q
     h5q_clear(&err);
     if (!scratch->index) scratch->index = h5q_open_index(&array->grid, &err);
     if (!scratch->index || !h5q_find_chunk(scratch->index, position, &record, &err))
-        return h5q_deliver_loss(request, tile, &err);
+        return err.code == H5Q_LIMIT ? h5q_fail_sink(request->sink, &err)
+                                     : h5q_deliver_loss(request, tile, &err);
     if (record.address == H5Q_NO_ADDRESS) return h5q_deliver_fill(request, tile);
     if (!h5q_reads_whole_chunks(array)) {
         if (check_size(array, tile, record.size, record.address, &err))
