@@ -78,7 +78,8 @@ class Types:
         dice, datatype = self.dice, self.standard("IEEE_F", [64])
         size = dice.randint(2, 7)
         exponent = dice.randint(3, 8)
-        mantissa = dice.randint(4 * size - exponent + 1, 8 * size - exponent - 1)
+        widest = min(8 * size - exponent - 1, differences.widest_mantissa(size))
+        mantissa = dice.randint(4 * size - exponent + 1, widest)
         datatype.set_fields(mantissa + exponent, mantissa, exponent, 0, mantissa)
         datatype.set_ebias(2 ** (exponent - 1) - 1)
         datatype.set_precision(mantissa + exponent + 1)
@@ -170,6 +171,8 @@ class Types:
 
     def compound(self, depth):
         members = [self.any(depth + 1) for _ in range(self.dice.randint(1, 4))]
+        if self.targets and depth == 0 and self.dice.chance(0.2):
+            members.append(self.reference())
         return self.compound_of([(self.dice.name(), member) for member in members])
 
     def compound_of(self, members):

@@ -1,4 +1,6 @@
 """Where h5quill differs from h5dump and libhdf5 on purpose; docs/compatibility.md gives the reasons."""
+import re
+
 from h5py import h5t
 
 
@@ -13,6 +15,11 @@ def loses_strays(base):
     return base.get_order() == h5t.ORDER_BE
 
 
+def widest_mantissa(size):
+    """h5dump rounds a float of up to 32 bits to a C float before it prints it."""
+    return 23 if size <= 4 else 52
+
+
 def stops_short(done):
     """With -m, h5dump ends after the first line of a superblock or a link."""
     return "-m" in done.args and done.stdout.rstrip().endswith(b"{")
@@ -24,10 +31,16 @@ def h5dump_gave_up(done):
     return done.returncode < 0 or stops_short(done) or any(words in done.stderr for words in complaints)
 
 
-def subsets_references(ours):
-    """h5dump applies a subset of references to their targets."""
-    return b"a subset of references" in ours.stderr
+def is_incomparable(ours):
+    """Whether the options meet one of these oddities of h5dump."""
+    words = ours.args
+    subsets_references = b"a subset of references" in ours.stderr
+    reads_unequal_blocks = "-R" in words and re.search(rb"REGION_TYPE BLOCK +\S+,\s", ours.stdout)
+    shows_no_values = "-H" in words or any(a == "-A" and b != "0" for a, b in zip(words, words[1:]))
+    ignores_view = shows_no_values and any(str(word).startswith("--vds-") for word in words)
+    return subsets_references or reads_unequal_blocks or ignores_view
 
 
 def without_deliberate(text):
-    return text
+    """For a nested object reference, h5dump prints an address in its own memory."""
+    return re.sub(rb'(DATASET|GROUP) \d+ "', rb'\1 "', text)

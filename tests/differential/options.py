@@ -6,7 +6,13 @@ import values
 
 FLAGS = [["-H"], ["-A"], ["-A", "0"], ["-p"], ["-B"], ["-R"], ["-e"], ["-r"], ["-y"], ["-q", "creation_order"],
          ["-z", "descending"], ["--vds-view-first-missing"], ["--vds-gap-size=2"]]
+OUTPUT = "values.out"
 FORMATS = ["%.3f", "%e", "%12.5g", "%+.17g"]
+
+
+def is_plain_number(datatype):
+    return isinstance(datatype, (h5t.TypeIntegerID, h5t.TypeFloatID)) and datatype.get_size() in (4, 8) and \
+        datatype == h5t.py_create(datatype.dtype)
 
 
 def subset(dice, path, dataset):
@@ -41,6 +47,17 @@ def choose_objects(dice, name):
         root.links.visit(lambda path: paths.append(b"/" + path))
         return [word for path in dice.sample(paths, min(len(paths), dice.randint(1, 3)))
                 for word in choose_object(dice, root, path)]
+
+
+def choose_binary(dice, name):
+    """Options that write a subset of some plain numbers to OUTPUT, or None if the file has no such dataset."""
+    with h5py.File(name) as file:
+        found = [(path, array) for path, attribute, array in values.each_array(file.id)
+                 if not attribute and array.shape and all(array.shape) and is_plain_number(array.get_type())]
+        if not found:
+            return None
+        path, dataset = dice.choice(found)
+        return [*subset(dice, path.decode(), dataset), "-b", dice.choice(["NATIVE", "FILE", "LE", "BE"]), "-o", OUTPUT]
 
 
 def choose(dice, name, must_choose_objects):

@@ -2,6 +2,7 @@
 import difflib
 import shlex
 import subprocess
+from pathlib import Path
 
 import differences
 import files
@@ -10,7 +11,12 @@ from values import Mismatch
 
 
 def run(command):
-    return subprocess.run(command, capture_output=True, timeout=300)
+    """An output file counts as more of the standard output."""
+    done, written = subprocess.run(command, capture_output=True, timeout=300), Path(options.OUTPUT)
+    if written.exists():
+        done.stdout += written.read_bytes().hex("\n", 16).encode()
+        written.unlink()
+    return done
 
 
 def compare_once(programs, arguments):
@@ -18,7 +24,7 @@ def compare_once(programs, arguments):
     if differences.h5dump_gave_up(theirs):
         return
     ours = run([programs.h5quill, "dump", *arguments])
-    if differences.subsets_references(ours):
+    if differences.is_incomparable(ours):
         return
     expected, found = (differences.without_deliberate(done.stdout) for done in (theirs, ours))
     if (found, ours.returncode) != (expected, theirs.returncode):
@@ -33,3 +39,6 @@ def compare(dice, programs):
     is_vast = name == files.VAST
     compare_once(programs, ["-p", "-H", name] if is_vast else ["-p", name] if dice.chance(0.5) else [name])
     compare_once(programs, [*options.choose(dice, name, is_vast), name])
+    binary = dice.chance(0.3) and options.choose_binary(dice, name)
+    if binary:
+        compare_once(programs, [*binary, "--", name])
