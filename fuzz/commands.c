@@ -8,20 +8,32 @@
 #include "h5quill.h"
 
 #include <errno.h>
-#include <stdlib.h>
+#include <stdio.h>
 #include <unistd.h>
 
 enum { MOST_WORDS = 8, OUTPUT_BYTES = 256 << 10, SCANNED_BYTES = 64 << 10, ALLOCATION_BYTES = 1 << 20 };
+
+/* An object of the root group, for the commands that take one. */
+static char path[64];
 
 static const struct {
     int (*run)(int argc, char **argv);
     const char *words[MOST_WORDS];
 } commands[] = {
-    {run_dump, {"dump", "-p", "input"}},       {run_dump, {"dump", "-x", "input"}},
-    {run_dump, {"dump", "-R", "-e", "input"}}, {run_check, {"check", "--json", "input"}},
-    {run_ls, {"ls", "--attrs", "input"}},      {run_stats, {"stats", "input"}},
+    {run_dump, {"dump", "-p", "input"}},
+    {run_dump, {"dump", "-x", "input"}},
+    {run_dump, {"dump", "-R", "-e", "input"}},
+    {run_check, {"check", "--json", "input"}},
+    {run_ls, {"ls", "--attrs", "input"}},
+    {run_ls, {"ls", "--attrs", "--json", "input"}},
+    {run_stats, {"stats", "input"}},
     {run_diff, {"diff", "input", "input"}},
+    {run_export, {"export", "--salvage", "--format=csv", "input", path}},
+    {run_export, {"export", "--salvage", "--format=json", "input", path}},
+    {run_export, {"export", "--format=npy", "input", path}},
 };
+
+enum { COMMANDS = sizeof commands / sizeof *commands };
 
 static struct {
     const uint8_t *bytes;
@@ -76,17 +88,29 @@ ssize_t __wrap_write(int descriptor, const void *bytes, size_t size) {
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl*) */
 
+static void choose_path(size_t choice) {
+    h5q_file *file = __wrap_h5q_open("input", &(h5q_options){.size = sizeof(h5q_options)}, NULL);
+    h5q_object *root = file ? h5q_open_object(file, "/", NULL) : NULL;
+    h5q_list *links = root ? h5q_list_links(root, H5Q_AS_STORED, NULL) : NULL;
+    size_t count = links ? h5q_list_count(links) : 0;
+    snprintf(path, sizeof path, "/%s", count ? h5q_list_entry(links, choice % count)->name : "");
+    h5q_close_list(links);
+    h5q_close_object(root);
+    h5q_close(file);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 /* The size picks the command, so that every input stays a plain HDF5 file. */
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-    size_t choice = size % (sizeof commands / sizeof *commands);
+    size_t choice = size % COMMANDS;
     char *argv[MOST_WORDS] = {0};
     int argc = 0;
     for (; commands[choice].words[argc]; argc++) argv[argc] = (char *)commands[choice].words[argc];
     input.bytes = bytes;
     input.size = size;
     input.written = input.scanned = 0;
+    if (commands[choice].run == run_export) choose_path(size / COMMANDS);
     commands[choice].run(argc, argv);
     return 0;
 }

@@ -11,8 +11,10 @@ FIXTURES = Path(__file__).resolve().parents[1] / "tests" / "fixtures"
 LARGEST_CHUNK = 8192
 
 
-def write_seed(dataset: h5py.Dataset, folder: Path) -> None:
+def write_seed(dataset: h5py.HLObject, folder: Path) -> None:
     """The first chunk, for the filter that was applied last."""
+    if not isinstance(dataset, h5py.Dataset):
+        return
     creation = dataset.id.get_create_plist()
     size = math.prod(dataset.chunks or ()) * dataset.id.get_type().get_size()
     if not creation.get_nfilters() or size > LARGEST_CHUNK or not dataset.id.get_num_chunks():
@@ -27,7 +29,7 @@ def main(folder: Path) -> None:
     for path in sorted(FIXTURES.rglob("*.h5")):
         try:
             with h5py.File(path) as f:
-                f.visititems(lambda _, item: write_seed(item, folder) if isinstance(item, h5py.Dataset) else None)
+                f.visititems(lambda _, item: write_seed(item, folder))
         except (OSError, KeyError, RuntimeError, ValueError):
             pass  # Some fixtures are damaged on purpose.
 

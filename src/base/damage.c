@@ -5,13 +5,18 @@
 
 enum { CAUSES_LISTED = 10 };
 
+/* All the entries of one lost block fail alike. */
+static bool repeats_last(const h5q_damage *damage, const h5q_error *cause) {
+    if (!damage->causes.count) return false;
+    const h5q_error *last = (const h5q_error *)damage->causes.items + damage->causes.count - 1;
+    return last->offset == cause->offset && strcmp(last->what, cause->what) == 0;
+}
+
 bool h5q_step_over(h5q_damage *damage, h5q_error *err) {
     if (!damage || err->code == H5Q_NOMEM || err->code == H5Q_STOPPED) return false;
     h5q_error cause = *err;
     h5q_clear(err);
-    /* All the entries of one lost block fail alike. */
-    const h5q_error *previous = h5q_damage_cause(damage, damage->causes.count - 1);
-    if (previous && previous->offset == cause.offset && strcmp(previous->what, cause.what) == 0) return true;
+    if (repeats_last(damage, &cause)) return true;
     if (damage->causes.count <= CAUSES_LISTED && !h5q_vector_push(&damage->causes, sizeof cause, err))
         return false;
     h5q_error *last = (h5q_error *)damage->causes.items + damage->causes.count - 1;

@@ -164,7 +164,7 @@ static void decode_filtered_size(const h5q_fractal_heap *heap, h5q_cursor *c, ex
 static table_block descend(h5q_fractal_heap *heap, table_block parent, uint64_t offset, h5q_error *err) {
     const h5q_file_info *info = &heap->volume->info;
     uint64_t first_row_size = heap->width * heap->first_block_size, within = offset - parent.start;
-    unsigned row = within < first_row_size ? 0 : h5q_log2(within / first_row_size) + 1;
+    unsigned row = within < first_row_size ? 0 : h5q_log2(within) - h5q_log2(first_row_size) + 1;
     uint64_t size = row ? heap->first_block_size << (row - 1) : heap->first_block_size;
     uint64_t row_start = row ? first_row_size << (row - 1) : 0, column = (within - row_start) / size;
 
@@ -184,7 +184,7 @@ static table_block descend(h5q_fractal_heap *heap, table_block parent, uint64_t 
     if (row < direct_rows)
         decode_filtered_size(heap, &c, &child.where);
     else
-        child.rows = h5q_log2(size / first_row_size) + 1;
+        child.rows = h5q_log2(size >> h5q_log2(first_row_size)) + 1;
     return child;
 }
 

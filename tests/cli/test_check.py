@@ -40,8 +40,9 @@ class Verdicts(CheckCase):
         self.assertEqual(self.output("check", "whole.h5", cwd=self.tmp), b"whole.h5: sound\n")
         done = run("check", "cut\n.h5", "whole.h5", cwd=self.tmp)
         self.assertEqual(done.returncode, 1)
-        self.assertRegex(done.stdout.decode(), r"^cut\\n.h5: error: /: truncated: the file should have \d+ bytes "
-                                               r"(.*\n)+cut\\n.h5: damaged, \d errors?\nwhole.h5: sound\n$")
+        self.assertRegex(done.stdout.decode(),
+                         r"^cut\\n.h5: error: /: truncated: the file should have \d+ bytes "
+                         r"(.*\n)+cut\\n.h5: damaged, \d errors?\nwhole.h5: sound\n$")
         self.assertEqual(run("check", "gone.h5", "cut\n.h5", "whole.h5", cwd=self.tmp).returncode, 2)
 
     def test_could_not_run(self):
@@ -65,11 +66,13 @@ class Verdicts(CheckCase):
 
 class Warnings(CheckCase):
     def test_dangling_links(self):
-        self.assertEqual([f["path"] for f in self.findings(TINY / "links_new.h5", 0)], ["/dangling", "/outside"])
+        self.assertEqual([f["path"] for f in self.findings(TINY / "links_new.h5", 0)],
+                         ["/dangling", "/outside"])
 
     def test_missing_virtual_source(self):
         self.assertEqual(self.only_finding(TINY / "virtual_old.h5", 0),
-                         {"severity": "warning", "path": "/view", "cause": "virtual source missing in . is missing"})
+                         {"severity": "warning", "path": "/view",
+                          "cause": "virtual source missing in . is missing"})
 
     def test_left_open(self):
         patient = Patient(TINY / "types_new.h5").put_sealed(0, 11, 1, width=1)
@@ -109,7 +112,8 @@ class Structures(CheckCase):
         whole = Patient(self.tmp / "x.h5")
         for at in whole.find(b"SNOD")[:3] + whole.find(b"TREE"):
             with self.subTest(at=at):
-                self.findings(self.saved(Patient(self.tmp / "x.h5").put(at + 6, whole.get(at + 6, 2) - 1, 2)), 1)
+                patient = Patient(self.tmp / "x.h5").put(at + 6, whole.get(at + 6, 2) - 1, 2)
+                self.findings(self.saved(patient), 1)
 
     def test_free_list_of_a_local_heap_that_loops(self):
         patient = Patient(TINY / "types_old.h5")
@@ -145,7 +149,8 @@ class Values(CheckCase):
         patient = Patient(TINY / "heap_values_old.h5")
         findings = self.findings(self.saved(patient.flip(patient.find(b"GCOL")[0])), 1)
         self.assertEqual([(f["path"], f.get("attribute"), f["values"]) for f in findings],
-                         [("/grid", "tagged", 1), ("/ragged", None, 2), ("/regions", None, 2), ("/words", None, 2)])
+                         [("/grid", "tagged", 1), ("/ragged", None, 2), ("/regions", None, 2),
+                          ("/words", None, 2)])
 
     def test_end_of_contiguous_values(self):
         for dtype in ("i8", h5py.ref_dtype):
@@ -153,7 +158,8 @@ class Values(CheckCase):
                 d = f.create_dataset("d", (100, 1000), dtype)
                 d[99, 999] = 1 if dtype == "i8" else f.ref
                 offset = d.id.get_offset()
-            findings = self.findings(self.saved(Patient(self.tmp / "x.h5").cut(offset + 8 * 40002 + 3)), 1)[1:]
+            patient = Patient(self.tmp / "x.h5").cut(offset + 8 * 40002 + 3)
+            findings = self.findings(self.saved(patient), 1)[1:]
             self.assertEqual((sum(f["values"] for f in findings), findings[0]["first"], findings[-1]["last"]),
                              (59998, [40, 2], [99, 999]))
 

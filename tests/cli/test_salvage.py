@@ -53,7 +53,8 @@ class Values(SalvageCase):
                 lost, messages = self.salvage(patient.flip(offset + 9))
                 self.assertEqual(lost, list(range(70, 80)))
                 self.assertRegex("\n".join(messages),
-                                 rf"^h5quill: y.h5: /d: lost 10 values from \(70\) to \(79\): .*offset {offset}\)$")
+                                 rf"^h5quill: y.h5: /d: lost 10 values from \(70\) to \(79\): "
+                                 rf".*offset {offset}\)$")
 
     def test_many_losses_are_summed(self):
         patient = self.create(chunks=(4,), fletcher32=True)

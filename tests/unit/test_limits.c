@@ -57,7 +57,7 @@ TEST(chunk_bytes) {
 TEST(group_depth) {
     h5q_file *file =
         open_fixture("tiny/links_new.h5", &(h5q_options){.size = sizeof(h5q_options), .max_group_depth = 7});
-    h5q_error error;
+    h5q_error error = {0};
     unsigned depth = 0;
     for (h5q_object *group = open_object(file, "/"); group && depth < 100; depth++) {
         h5q_list *links = h5q_list_links(group, H5Q_BY_NAME, &error);
