@@ -3,19 +3,21 @@ import csv
 import io
 import json
 import os
+import pty
 import resource
 import signal
 import struct
+import subprocess
 import unittest
 import zlib
 
 import h5py
 import numpy as np
-from harness import Case, run
+from harness import PROGRAM, Case, run
 from terminal import on_terminal
 
-NUMBER_TYPES = ["i1", "u1", "<i2", ">u2", ">i4", "<u4", "<i8", ">i8", "<u8", "<f2", ">f2", "<f4", ">f4", "<f8",
-                ">f8", np.longdouble]
+NUMBER_TYPES = ["i1", "u1", "<i2", ">u2", ">i4", "<u4", "<i8", ">i8", "<u8", "<f2", ">f2", "<f4", ">f4",
+                "<f8", ">f8", np.longdouble]
 STRINGS = ["plain", "", "a,b", 'say "hi"', "two\nlines", "tab\there", " spaced ", "Ünï 温度 🌡", "back\\slash\r"]
 RECORD = np.dtype([("id", ">i4"), ("at", [("x", "f8"), ("y", "f4")]), ("tag", "S4"), ("v", "i2", (2,)),
                    ("ok", "?")], align=True)
@@ -94,7 +96,8 @@ class Types(ExportCase):
             with self.subTest(dtype=dtype):
                 values = numbers(dtype, (9, 31))
                 self.store(values)
-                parse = np.vectorize(values.dtype.type if values.dtype.kind == "f" else int, [values.dtype.type])
+                scalar = values.dtype.type
+                parse = np.vectorize(scalar if values.dtype.kind == "f" else int, [scalar])
                 self.assert_same(parse(np.array(self.rows("d"), object)), values)
                 self.assert_same(parse(np.array(self.json("d", parse_float=str), object)), values)
                 self.assert_same(self.npy("d"), values)
@@ -139,7 +142,8 @@ class Types(ExportCase):
             self.assertEqual(self.rows("d"), [[s] for s in STRINGS])
             self.assertEqual(self.rows("d", "--format", "tsv", delimiter="\t"), [[s] for s in STRINGS])
             self.assertEqual(self.json("d"), STRINGS)
-            self.assertEqual(self.npy("d").tolist(), STRINGS if dtype.kind == "O" else [s.encode() for s in STRINGS])
+            loaded = self.npy("d").tolist()
+            self.assertEqual(loaded if dtype.kind == "O" else [s.decode() for s in loaded], STRINGS)
 
     def test_padding_is_dropped(self):
         for padding, stored in (h5py.h5t.STR_SPACEPAD, b"a b   "), (h5py.h5t.STR_NULLTERM, b"a b\0xy"):
@@ -149,10 +153,12 @@ class Types(ExportCase):
             with h5py.File(self.file, "w") as f:
                 dataset = h5py.h5d.create(f.id, b"d", padded, h5py.h5s.create_simple((1,)))
                 dataset.write(h5py.h5s.ALL, h5py.h5s.ALL, np.array([stored]), padded)
-            self.assertEqual((self.export("d"), self.json("d"), self.npy("d")[0]), (b"a b\n", ["a b"], b"a b"))
+            self.assertEqual((self.export("d"), self.json("d")), (b"a b\n", ["a b"]))
+            self.assertEqual(self.npy("d")[0], b"a b")
 
     def test_bytes_that_are_not_utf8_can_be_recovered(self):
-        stored = [b"\xb0C", b"\xed\xa0\x80", b"\xc0\xaf", b"cut\xe2\x82", b"\xf4\x90\x80\x80", b"\x1b\x7f\xc2\x9b"]
+        stored = [b"\xb0C", b"\xed\xa0\x80", b"\xc0\xaf", b"cut\xe2\x82", b"\xf4\x90\x80\x80",
+                  b"\x1b\x7f\xc2\x9b"]
         self.store(np.array(stored, h5py.string_dtype("ascii")))
         for strings in self.json("d"), self.npy("d").tolist():
             self.assertEqual([s.encode("utf-8", "surrogateescape") for s in strings], stored)
@@ -231,8 +237,8 @@ class Shapes(ExportCase):
     def test_slices_match_numpy(self):
         values = np.arange(6 * 7 * 8).reshape(6, 7, 8)
         self.store(values, chunks=(2, 3, 5), compression="gzip")
-        for notation in ["3:20:2,-5:", "0,...", "...,-1", "1,...,2", "1,2,3", "::4,:-99", "4:2", "-99:99", "...",
-                         "[1, :2]", "-6,", ":,:,1::99999999999999999999"]:
+        for notation in ["3:20:2,-5:", "0,...", "...,-1", "1,...,2", "1,2,3", "::4,:-99", "4:2", "-99:99",
+                         "...", "[1, :2]", "-6,", ":,:,1::99999999999999999999"]:
             with self.subTest(notation):
                 expected = np.asarray(eval(f"values[{notation.strip('[]')}]"))
                 self.assert_same(self.npy("d", "--slice", notation), expected)
@@ -327,6 +333,12 @@ class Pictures(ExportCase):
             self.store([values])
             self.assertEqual(read_png(self.export("d", "--format", "png"))[0].tolist(), [shades])
 
+    def test_netcdf_gaps_are_transparent(self):
+        self.store(np.float32([[1, 9.96921e36, 2]]))
+        with h5py.File(self.file, "a") as f:
+            f["d"].attrs["_FillValue"] = np.float32([9.96921e36])
+        self.assertEqual(read_png(self.export("d", "--format", "png"))[0].tolist(), [[1, 0, 255]])
+
     def test_only_a_plane_of_numbers(self):
         for data, message in [(np.zeros((2, 2, 2)), "png expects 2"), ([[b"a"]], "png expects numbers"),
                               (np.zeros((0, 2)), "has no values")]:
@@ -340,8 +352,8 @@ class Destinations(ExportCase):
         self.store([[1, 2]])
 
     def test_the_extension_chooses_the_format(self):
-        for name, more, expected in [("a.TSV", [], b"1\t2\n"), ("a.json", [], b"[[1,2]]\n"), ("a.txt", [], b"1,2\n"),
-                                     ("a.json", ["--format", "csv"], b"1,2\n")]:
+        for name, more, expected in [("a.TSV", [], b"1\t2\n"), ("a.json", [], b"[[1,2]]\n"),
+                                     ("a.txt", [], b"1,2\n"), ("a.json", ["--format", "csv"], b"1,2\n")]:
             self.assertEqual(self.export("d", "-o", self.tmp / name, *more), b"")
             self.assertEqual((self.tmp / name).read_bytes(), expected)
 
@@ -350,7 +362,8 @@ class Destinations(ExportCase):
         real.touch(0o600)
         link.symlink_to(real)
         self.export("d", "-o", link)
-        self.assertEqual((link.is_symlink(), real.read_bytes(), real.stat().st_mode & 0o777), (True, b"1,2\n", 0o600))
+        self.assertTrue(link.is_symlink())
+        self.assertEqual((real.read_bytes(), real.stat().st_mode & 0o777), (b"1,2\n", 0o600))
 
     def test_the_input_is_never_overwritten(self):
         raw, source = self.tmp / "raw", self.tmp / "source.h5"
@@ -376,6 +389,20 @@ class Destinations(ExportCase):
         self.assertIn("cannot write", self.refusal("export", self.file, "d", "-o", self.tmp / "out",
                                                    preexec_fn=limit_file_size))
         self.assertIn("cannot write", self.refusal("export", self.file, "d", "-o", self.tmp / "no" / "out"))
+        self.assertEqual(os.listdir(self.tmp), ["in.h5"])
+
+    def test_progress_shows_and_an_interrupt_leaves_nothing(self):
+        ours, theirs = pty.openpty()
+        self.addCleanup(os.close, ours)
+        # The first pass of this export never ends, and writes nothing.
+        with h5py.File(self.file, "a") as f:
+            f.create_dataset("endless", (10 ** 15,), h5py.string_dtype(), chunks=(1000,))
+        command = [PROGRAM, "export", self.file, "endless", "-o", self.tmp / "out.npy"]
+        with subprocess.Popen(command, stderr=theirs, env={**os.environ, "TERM": "xterm"}) as process:
+            os.close(theirs)
+            shown = os.read(ours, 1000)
+            process.terminate()
+        self.assertRegex(shown, rb"0% \[\.+\] endless")
         self.assertEqual(os.listdir(self.tmp), ["in.h5"])
 
     def test_a_terminal_gets_only_text(self):

@@ -28,8 +28,8 @@ class Ls(Case):
         super().setUp()
         self.file = self.tmp / "in.h5"
         with h5py.File(self.file, "w") as f:
-            grid = f.create_dataset("run/grid", data=np.ones((20, 30), "f4"), chunks=(10, 30), fletcher32=True,
-                                    maxshape=(None, 30))
+            grid = f.create_dataset("run/grid", data=np.ones((20, 30), "f4"), chunks=(10, 30),
+                                    fletcher32=True, maxshape=(None, 30))
             grid.attrs.update(units="°C", range=np.float32([0.1, np.inf]), owner=f["run"].ref)
             f.create_dataset("run/table", (3,), [("ok", "?"), ("s", h5py.string_dtype())])
             f["run/loop"] = f
@@ -51,7 +51,8 @@ class Ls(Case):
         self.assertEqual(on_terminal(self.file), TREE)
 
     def test_path_and_depth(self):
-        self.assertEqual(list(self.objects("run", "--depth", "1")), ["/run", "/run/grid", "/run/loop", "/run/table"])
+        self.assertEqual(list(self.objects("run", "--depth", "1")),
+                         ["/run", "/run/grid", "/run/loop", "/run/table"])
         self.assertIn("├─ run/ (3 items)\n", self.ls("--depth", "1"))
         self.assertIn("did you mean '/run'", self.refusal("ls", self.file, "rum"))
 
@@ -84,7 +85,8 @@ class Ls(Case):
 
     def test_lines_fit_a_terminal(self):
         with h5py.File(self.file, "a") as f:
-            d = f.create_dataset("run/" + "long" * 15, (100, 200, 300), "f8", compression="gzip", shuffle=True)
+            d = f.create_dataset("run/" + "long" * 15, (100, 200, 300), "f8", compression="gzip",
+                                 shuffle=True)
             d.attrs["history"] = "word " * 50
         for columns in 72, 80, 120:
             shown = on_terminal("ls", self.file, "--attrs", columns=columns)
@@ -97,7 +99,8 @@ class Ls(Case):
         with h5py.File(self.file, "w") as f:
             for i in range(5000):
                 f[f"{i:04}"] = h5py.SoftLink("/")
-        self.assertEqual(on_terminal(self.file).splitlines()[-2:], ["├─ 0019 -> /", "└─ ... 4980 more (--all shows them)"])
+        self.assertEqual(on_terminal(self.file).splitlines()[-2:],
+                         ["├─ 0019 -> /", "└─ ... 4980 more (--all shows them)"])
         self.assertEqual(len(self.ls().splitlines()), 5001)
         self.assertEqual(on_terminal("ls", "--all", self.file), self.ls())
 
@@ -126,7 +129,8 @@ class Ls(Case):
             f["d"] = np.arange(1000)
         size = self.file.stat().st_size
         self.file.write_bytes(self.file.read_bytes()[:-8])
-        self.assertIn(f"truncated: the file should have {size} bytes but has {size - 8}", self.refusal("ls", self.file))
+        self.assertIn(f"truncated: the file should have {size} bytes but has {size - 8}",
+                      self.refusal("ls", self.file))
         self.assertIn(b"int64  1000", run("ls", self.file).stdout)
 
     def test_a_mistyped_command_is_not_taken_for_a_file(self):

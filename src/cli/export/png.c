@@ -25,18 +25,29 @@ typedef struct {
 
 typedef struct {
     h5q_member value; /* the number in each element */
+    double no_data;   /* or NaN */
     range range;
     png_writer *writer;
 } picture;
 
-/* The batch as doubles, with NaN for what is lost. */
+/* netCDF and its kin mark gaps with a value so far out that it would leave all real data one colour. */
+static double no_data_value(const h5q_object *dataset) {
+    h5q_object *attribute = h5q_open_attribute(dataset, "_FillValue", NULL);
+    double value = NAN;
+    if (attribute && h5q_read(attribute, NULL, H5Q_FLOAT64, &value, sizeof value, NULL) != H5Q_OK)
+        value = NAN;
+    h5q_close_object(attribute);
+    return value;
+}
+
+/* The batch as doubles, with NaN for gaps and for what is lost. */
 static const double *load_values(const picture *p, batch *b) {
     size_t count = b->to - b->from, stride = b->stream->inputs->type.size;
     const uint8_t *first = (const uint8_t *)b->slab->values[0] + b->from * stride, *lost = b->slab->lost[0];
     double *values = (void *)text_reserve(&b->scratch, count * sizeof *values);
     h5q_convert(p->value.type, first + p->value.offset, stride, count, H5Q_FLOAT64, values, NULL);
-    for (size_t i = 0; lost && i < count; i++)
-        if (lost[b->from + i]) values[i] = NAN;
+    for (size_t i = 0; i < count; i++)
+        if (values[i] == p->no_data || (lost && lost[b->from + i])) values[i] = NAN;
     return values;
 }
 
@@ -125,7 +136,7 @@ static png_writer *start_picture(const export_job *job, range r) {
 }
 
 bool write_png(const export_job *job) {
-    picture p = {.range = {INFINITY, -INFINITY}};
+    picture p = {.no_data = no_data_value(job->inputs->dataset), .range = {INFINITY, -INFINITY}};
     if (!check_shape(job) || !choose_value(job, &p.value) || !load_png()) return false;
     stream survey = {job, job->inputs, 1, &p, find_range, merge_ranges, .is_survey = true};
     stream shading = {job, job->inputs, 1, &p, shade_values, deliver_pixels, .is_survey = false};

@@ -10,11 +10,12 @@
 #include <png.h>
 #include <stdlib.h>
 
+// clang-format off
 #define FUNCTIONS(F)                                                                                         \
-    F(png_create_write_struct)                                                                               \
-    F(png_create_info_struct)                                                                                \
-    F(png_destroy_write_struct) F(png_get_error_ptr) F(png_set_write_fn) F(png_set_IHDR) F(png_set_PLTE)     \
-        F(png_set_tRNS) F(png_set_text) F(png_write_info) F(png_write_row) F(png_write_end)
+    F(png_create_write_struct) F(png_create_info_struct) F(png_destroy_write_struct) F(png_get_error_ptr)    \
+    F(png_set_write_fn) F(png_set_IHDR) F(png_set_PLTE) F(png_set_tRNS) F(png_set_text) F(png_write_info)    \
+    F(png_write_row) F(png_write_end)
+// clang-format on
 H5Q_SHARED_LIBRARY(libpng, H5Q_LIBPNG, FUNCTIONS);
 
 struct png_writer {
