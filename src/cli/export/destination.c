@@ -108,10 +108,10 @@ bool open_destination(destination *d, const char *name, const export_job *job) {
     *d = (destination){.out.descriptor = STDOUT_FILENO, .name = is_standard ? "standard output" : name};
     struct stat file;
     if ((is_standard ? fstat(STDOUT_FILENO, &file) : stat(name, &file)) != 0)
-        return errno == ENOENT ? open_temporary(d, NULL) : fail(d, strerror(errno));
+        return errno == ENOENT && !is_standard ? open_temporary(d, NULL) : fail(d, strerror(errno));
     if (S_ISREG(file.st_mode) && is_input(&file, is_standard ? NULL : name, job))
         return fail(d, "it is the input");
-    if (is_open_as(&file, STDOUT_FILENO)) return true;
+    if (is_standard || is_open_as(&file, STDOUT_FILENO)) return true;
     if (S_ISREG(file.st_mode))
         return would_overwrite_hdf5(name) ? fail(d, "it is an HDF5 file, and may be part of the input")
                                           : open_temporary(d, &file);

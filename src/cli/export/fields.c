@@ -10,7 +10,7 @@ static size_t match_member(const h5q_type *compound, const char *list, h5q_membe
         const h5q_member *member = &compound->members[i];
         h5q_member inner = {.type = member->type};
         size_t length = strlen(member->name);
-        if (strncmp(list, member->name, length) != 0) continue;
+        if (strnlen(list, length) < length || memcmp(list, member->name, length) != 0) continue;
         size_t nested = list[length] == '.' ? match_member(member->type, list + length + 1, &inner) : 0;
         if (nested) length += 1 + nested;
         if ((list[length] && list[length] != ',') || length <= longest) continue;
