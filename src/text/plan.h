@@ -22,7 +22,8 @@ typedef struct {
     bool bytes_are_text; /* one-byte integers are characters */
     bool is_bare;        /* as in XML: spaces stand for the brackets and commas inside a value */
     /* Spell a reference inside a compound, array or sequence. Called from several threads at once. */
-    bool (*append_reference)(void *context, printer *p, const h5q_reference *reference);
+    bool (*append_reference)(void *context, printer *p, h5q_reference_form form,
+                             const h5q_reference *reference);
     void *context;
 } value_style;
 

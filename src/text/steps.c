@@ -264,7 +264,7 @@ static bool print_complex(printer *p, const step *s, const uint8_t *value) {
 
 static bool print_reference(printer *p, const step *s, const uint8_t *value) {
     const h5q_reference *reference = h5q_fetch_reference(p->heap, p->array, s->type, value, &p->error);
-    return reference && p->style->append_reference(p->style->context, p, reference);
+    return reference && p->style->append_reference(p->style->context, p, s->type->reference_form, reference);
 }
 
 static step_fn *number_step(const h5q_type *type, const value_style *style) {

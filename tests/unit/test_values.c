@@ -125,7 +125,7 @@ TEST(every_layout_gives_any_hyperslab_whatever_the_threads_and_memory) {
         options.size = sizeof options;
         check_grids("library/layouts.h5", options, 9);
         check_grids("library/old_layouts.h5", options, 9);
-        check_grids("library/virtual.h5", options, 6);
+        check_grids("library/virtual.h5", options, 7);
     }
 }
 

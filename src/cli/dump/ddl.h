@@ -128,7 +128,7 @@ output *ddl_value_stream(const ddl *d, const h5q_object *array);
 
 /* ddl_references.c */
 void ddl_references(ddl *d, const h5q_object *array, loss_log *log);
-bool ddl_nested_reference(void *context, printer *p, const h5q_reference *reference);
+bool ddl_nested_reference(void *context, printer *p, h5q_reference_form form, const h5q_reference *reference);
 
 /* ddl_regions.c */
 void ddl_region(ddl *d, const h5q_region *region);

@@ -149,7 +149,8 @@ static walk_choice enter_group(ddl *d, const visit *v) {
     const h5q_info *info = h5q_describe(v->object);
     ddl_named(d, "GROUP", v->name);
     ddl_open(d);
-    if (v->depth == 0 && strcmp(v->name, "/") == 0) print_unnamed_types(d, info->file);
+    if (v->depth == 0 && strcmp(v->name, "/") == 0 && info->file == d->file)
+        print_unnamed_types(d, info->file);
     print_id(d, info);
     print_comment(d, info);
     if (is_repeated(d, info)) {

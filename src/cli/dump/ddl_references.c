@@ -1,12 +1,8 @@
 /* References as DDL. An array of them is a list of their targets, each with its own block. */
 #include "base/checked.h"
-#include "base/url.h"
 #include "cli/dump/ddl.h"
 #include "cli/dump/references.h"
 #include "cli/dump/regions.h"
-
-#include <limits.h>
-#include <unistd.h>
 
 /* Datasets of references to datasets of references: each level multiplies the output. */
 enum { DEEPEST_TRAIL = 16 };
@@ -31,18 +27,9 @@ static target_names names_of(const ddl *d) {
     return (target_names){d->paths, d->targets};
 }
 
-bool ddl_nested_reference(void *context, printer *p, const h5q_reference *reference) {
-    return append_nested_reference(names_of(context), p, reference);
-}
-
-/* libhdf5 reaches the target of an external link through the absolute name of its parent's folder. */
-static void append_file_name(text *out, const h5q_reference *reference, const h5q_file *file) {
-    const h5q_file_info *info = h5q_describe_file(file);
-    char folder[PATH_MAX];
-    if (!reference->file && info->number && info->name[0] != '/' && !h5q_is_url(info->name) &&
-        getcwd(folder, sizeof folder))
-        text_printf(out, "%s/", folder);
-    text_add(out, reference->file ? reference->file : info->name);
+bool ddl_nested_reference(void *context, printer *p, h5q_reference_form form,
+                          const h5q_reference *reference) {
+    return append_nested_reference(names_of(context), p, form, reference);
 }
 
 static bool may_follow(const ddl *d, const h5q_info *array) {

@@ -1,10 +1,25 @@
 #include "cli/dump/references.h"
 
+#include "base/url.h"
+
+#include <limits.h>
+#include <unistd.h>
+
 static const char *const keywords[] = {
     [H5Q_GROUP] = "GROUP", [H5Q_DATASET] = "DATASET", [H5Q_DATATYPE] = "DATATYPE"};
 
 const char *target_keyword(const h5q_reference *reference, const h5q_object *object) {
     return reference->attribute ? "ATTRIBUTE" : keywords[h5q_describe(object)->kind];
+}
+
+/* libhdf5 reaches the target of an external link through the absolute name of its parent's folder. */
+void append_file_name(text *out, const h5q_reference *reference, const h5q_file *file) {
+    const h5q_file_info *info = h5q_describe_file(file);
+    char folder[PATH_MAX];
+    if (!reference->file && info->number && info->name[0] != '/' && !h5q_is_url(info->name) &&
+        getcwd(folder, sizeof folder))
+        text_printf(out, "%s/", folder);
+    text_add(out, reference->file ? reference->file : info->name);
 }
 
 void append_target_path(target_names names, const h5q_reference *reference, const h5q_object *object,
@@ -19,7 +34,8 @@ bool is_target_gone(const h5q_error *error) {
     return error->code == H5Q_CORRUPT || error->code == H5Q_NOT_FOUND || error->code == H5Q_UNSUPPORTED;
 }
 
-bool append_nested_reference(target_names names, printer *p, const h5q_reference *reference) {
+bool append_nested_reference(target_names names, printer *p, h5q_reference_form form,
+                             const h5q_reference *reference) {
     h5q_object *object = h5q_open_reference(p->array, reference, &p->error);
     if (!object) {
         text_add(p->out, reference->address == H5Q_NO_ADDRESS ? "NULL" : "<unknown>");
@@ -27,11 +43,12 @@ bool append_nested_reference(target_names names, printer *p, const h5q_reference
     }
     text_add(p->out, target_keyword(reference, object));
     text_char(p->out, ' ');
-    if (!reference->region && !reference->attribute) {
+    if (form == H5Q_OLD_OBJECT_REF) {
         text_unsigned(p->out, reference->address);
         text_char(p->out, ' ');
     }
     text path = {0};
+    if (form == H5Q_ANY_REF) append_file_name(&path, reference, h5q_describe(object)->file);
     append_target_path(names, reference, object, &path);
     text_char(p->out, '"');
     append_name(p->out, text_string(&path), p->style->strings);

@@ -12,6 +12,7 @@ typedef struct {
 
 /* GROUP, DATASET, DATATYPE or ATTRIBUTE. */
 const char *target_keyword(const h5q_reference *reference, const h5q_object *object);
+void append_file_name(text *out, const h5q_reference *reference, const h5q_file *file);
 void append_target_path(target_names names, const h5q_reference *reference, const h5q_object *object,
                         text *out);
 
@@ -19,6 +20,7 @@ void append_target_path(target_names names, const h5q_reference *reference, cons
 bool is_target_gone(const h5q_error *error);
 
 /* A reference inside a compound, array or sequence. False if the value is lost. */
-bool append_nested_reference(target_names names, printer *p, const h5q_reference *reference);
+bool append_nested_reference(target_names names, printer *p, h5q_reference_form form,
+                             const h5q_reference *reference);
 
 #endif

@@ -41,9 +41,10 @@ static bool print_reference(printer *p, const step *s, const uint8_t *value) {
     return true;
 }
 
-bool xml_nested_reference(void *context, printer *p, const h5q_reference *reference) {
+bool xml_nested_reference(void *context, printer *p, h5q_reference_form form,
+                          const h5q_reference *reference) {
     const xml *x = context;
-    return append_nested_reference((target_names){x->paths, x->targets}, p, reference);
+    return append_nested_reference((target_names){x->paths, x->targets}, p, form, reference);
 }
 
 static bool print_escaped(printer *p, const step *s, const uint8_t *value) {

@@ -83,6 +83,6 @@ void xml_data(xml *x, const h5q_object *array, const char *path);
 void xml_values(xml *x, const h5q_object *array, const char *path);
 /* One stored element of `array`, on the current line. */
 void xml_value(xml *x, const h5q_object *array, const void *element, const char *path);
-bool xml_nested_reference(void *context, printer *p, const h5q_reference *reference);
+bool xml_nested_reference(void *context, printer *p, h5q_reference_form form, const h5q_reference *reference);
 
 #endif
