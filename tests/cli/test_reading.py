@@ -17,7 +17,8 @@ PROPERTIES = re.compile(rb"\n( +)(STORAGE_LAYOUT|FILTERS|FILLVALUE|ALLOCATION_TI
 
 
 def values_in(text):
-    return [int(word) for line in re.findall(rb"\n +\([\d,]+\): (.*)", text) for word in re.findall(rb"-?\d+", line)]
+    rows = re.findall(rb"\n +\([\d,]+\): (.*)", text)
+    return [int(word) for row in rows for word in re.findall(rb"-?\d+", row)]
 
 
 def add_virtual(f, name, shape, mappings, maxshape=None):
@@ -61,9 +62,10 @@ class Recorded(Case):
     def test_a_locale_with_a_decimal_comma_changes_nothing(self):
         (self.tmp / "comma.def").write_text('LC_NUMERIC\ndecimal_point ","\nthousands_sep ""\ngrouping -1\n'
                                             "END LC_NUMERIC\n")
-        subprocess.run(["localedef", "-c", "-i", self.tmp / "comma.def", self.tmp / "comma"], capture_output=True)
+        subprocess.run(["localedef", "-c", "-i", "comma.def", "./comma"], cwd=self.tmp, capture_output=True)
         env = {"LOCPATH": str(self.tmp), "LC_NUMERIC": "comma", "LC_ALL": ""}
-        if subprocess.run(["locale", "decimal_point"], env={**os.environ, **env}, capture_output=True).stdout != b",\n":
+        point = subprocess.run(["locale", "decimal_point"], env={**os.environ, **env}, capture_output=True)
+        if point.stdout != b",\n":
             self.skipTest("localedef cannot build a locale here")
         self.assert_dumps((LIBRARY / "numbers.ddl").read_bytes(), "-p", "numbers.h5", env=env)
 
@@ -74,7 +76,8 @@ class Recorded(Case):
 
     def test_classic_spelling(self):
         def classic(path, name):
-            return b" ".join(self.output("dump", "--compat=classic", "-p", "-d", path, name, cwd=LIBRARY).split())
+            text = self.output("dump", "--compat=classic", "-p", "-d", path, LIBRARY / name)
+            return b" ".join(text.split())
         self.assertIn(b"H5T_VLEN { H5T_STD_I16LE}", classic("sequences", "classes.h5"))
         self.assertIn(b"H5D_FILL_TIME_IFSET VALUE 0 }", classic("contiguous", "layouts.h5"))
         self.assertRegex(classic("reshaped", "virtual.h5"), rb"FILTERS \{ NONE \}.* ALLOCATION_TIME")
@@ -84,8 +87,8 @@ class Indexes(Case):
     def test_every_index_with_pages_and_levels(self):
         values = np.random.default_rng(1).integers(1, 1 << 15, (70, 90), "<i2")
         values[20:50] = 0
-        kinds = {"old": ("earliest", None), "fixed": ("latest", (75, 95)), "extensible": ("latest", (70, None)),
-                 "btree": ("latest", (None, None))}
+        kinds = {"old": ("earliest", None), "fixed": ("latest", (75, 95)),
+                 "extensible": ("latest", (70, None)), "btree": ("latest", (None, None))}
         for name, (version, maxshape) in kinds.items():
             with self.subTest(name), h5py.File(self.tmp / name, "w", libver=version) as f:
                 dataset = f.create_dataset("d", values.shape, "<i2", chunks=(1, 1), maxshape=maxshape)
@@ -238,7 +241,8 @@ class Lenient(Case):
             self.assertEqual(values_in(self.output("dump", "-d", "a/twin", held.name)), [1, 2])
 
     def test_a_file_whose_writer_was_killed(self):
-        script = "import h5py, os; f = h5py.File('f.h5', 'w', libver='latest'); f['d'] = [4]; f.flush(); os._exit(0)"
+        script = ("import h5py, os; f = h5py.File('f.h5', 'w', libver='latest'); "
+                  "f['d'] = [4]; f.flush(); os._exit(0)")
         subprocess.run([sys.executable, "-c", script], cwd=self.tmp, check=True)
         done = run("dump", "f.h5", cwd=self.tmp)
         self.assertEqual((done.returncode, values_in(done.stdout)), (0, [4]))

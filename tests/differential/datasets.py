@@ -12,6 +12,8 @@ DONT_FILTER_PARTIAL_CHUNKS = 2
 
 def random_shape(dice, datatype):
     most = 24 if datatype.is_indirect or size_of(datatype) > 32 else dice.choice([12, 60, 300, 1500])
+    if most == 1500 and dice.chance(0.05):
+        most = 120000  # several slabs
     return dice.shape(dice.weighted((4, 1), (4, 2), (2, 3), (1, 4), (0.3, 6)), most)
 
 
@@ -112,7 +114,9 @@ def create_chunked(dice, group, name, datatype, shape, chunk, allocates_early):
 def add_chunked(dice, group, name, datatype, shape=None):
     may_resize = not shape and dice.chance(0.2)
     shape = shape or random_shape(dice, datatype)
-    chunk = shape if dice.chance(0.15) else tuple(dice.randint(1, dice.choice([min(n, 3), n])) for n in shape)
+    chunk = tuple(max(dice.randint(1, dice.choice([min(n, 3), n])), n // 50) for n in shape)
+    if dice.chance(0.15):
+        chunk = shape
     dataset = create_chunked(dice, group, name, datatype, shape, chunk, dice.chance(0.2))
     write_some(dice, dataset, datatype)
     if may_resize:

@@ -196,7 +196,8 @@ class Types:
     def region_of(self, path):
         dice, space = self.dice, h5o.open(self.file, path).get_space()
         if dice.chance(0.3):
-            space.select_elements([[dice.randrange(n) for n in space.shape] for _ in range(dice.randint(1, 5))])
+            points = [[dice.randrange(n) for n in space.shape] for _ in range(dice.randint(1, 5))]
+            space.select_elements(points)
             return space
         select(space, dice.hyperslab(space.shape))
         return select(space, dice.hyperslab(space.shape), h5s.SELECT_OR) if dice.chance(0.3) else space

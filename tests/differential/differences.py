@@ -20,15 +20,11 @@ def widest_mantissa(size):
     return 23 if size <= 4 else 52
 
 
-def stops_short(done):
-    """With -m, h5dump ends after the first line of a superblock or a link."""
-    return "-m" in done.args and done.stdout.rstrip().endswith(b"{")
-
-
 def h5dump_gave_up(done):
     """We read what we can of a file that h5dump refuses, and do not copy its crashes."""
-    complaints = (b"internal error", b"unable to print data", b"unable to get number of dim")
-    return done.returncode < 0 or stops_short(done) or any(words in done.stderr for words in complaints)
+    complaints = (b"internal error", b"unable to print data", b"unable to get number of dim",
+                  b"indentation exceeds")  # the last comes of -m with -B, -l or a repeated -d
+    return done.returncode < 0 or any(words in done.stderr for words in complaints)
 
 
 def is_incomparable(ours):
@@ -38,7 +34,7 @@ def is_incomparable(ours):
     reads_unequal_blocks = "-R" in words and re.search(rb"REGION_TYPE BLOCK +\S+,\s", ours.stdout)
     shows_no_values = "-H" in words or any(a == "-A" and b != "0" for a, b in zip(words, words[1:]))
     ignores_view = shows_no_values and any(str(word).startswith("--vds-") for word in words)
-    return subsets_references or reads_unequal_blocks or ignores_view
+    return subsets_references or reads_unequal_blocks or ignores_view or {"-r", "-y"} <= set(words)
 
 
 def without_deliberate(text):

@@ -4,8 +4,8 @@ from h5py import h5a, h5d, h5l, h5o, h5t
 
 import values
 
-FLAGS = [["-H"], ["-A"], ["-A", "0"], ["-p"], ["-B"], ["-R"], ["-e"], ["-r"], ["-y"], ["-q", "creation_order"],
-         ["-z", "descending"], ["--vds-view-first-missing"], ["--vds-gap-size=2"]]
+FLAGS = [["-H"], ["-A"], ["-A", "0"], ["-p"], ["-B"], ["-R"], ["-e"], ["-r"], ["-y"],
+         ["-q", "creation_order"], ["-z", "descending"], ["--vds-view-first-missing"], ["--vds-gap-size=2"]]
 OUTPUT = "values.out"
 FORMATS = ["%.3f", "%e", "%12.5g", "%+.17g"]
 
@@ -50,14 +50,15 @@ def choose_objects(dice, name):
 
 
 def choose_binary(dice, name):
-    """Options that write a subset of some plain numbers to OUTPUT, or None if the file has no such dataset."""
+    """Options that write a subset of some plain numbers to OUTPUT, or None if the file has none."""
     with h5py.File(name) as file:
         found = [(path, array) for path, attribute, array in values.each_array(file.id)
                  if not attribute and array.shape and all(array.shape) and is_plain_number(array.get_type())]
         if not found:
             return None
         path, dataset = dice.choice(found)
-        return [*subset(dice, path.decode(), dataset), "-b", dice.choice(["NATIVE", "FILE", "LE", "BE"]), "-o", OUTPUT]
+        words = subset(dice, path.decode(), dataset)
+    return [*words, "-b", dice.choice(["NATIVE", "FILE", "LE", "BE"]), "-o", OUTPUT]
 
 
 def choose(dice, name, must_choose_objects):

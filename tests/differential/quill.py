@@ -33,7 +33,8 @@ Type._fields_ = fields(
     (c.POINTER(Member), "members"))
 Error = struct((c.c_int, "code"), (U64, "offset"), (c.c_char * 496, "what"))
 Options = struct((SIZE, "size"), (c.c_uint, "threads"), (U64, "memory"))
-Shape = struct((c.c_bool, "is_null"), (c.c_uint, "rank"), (c.POINTER(U64), "dims max_dims"), (U64, "elements"))
+Shape = struct((c.c_bool, "is_null"), (c.c_uint, "rank"), (c.POINTER(U64), "dims max_dims"),
+               (U64, "elements"))
 Info = struct((c.c_int, "kind"), (P, "file"), (U64, "address"), (c.c_uint32, "link_count"), (P, "comment"),
               (c.POINTER(Type), "type"), (c.POINTER(Shape), "shape"))
 Slab = struct((U64, "first"), (SIZE, "count"), (c.POINTER(P), "values"))
@@ -78,7 +79,8 @@ class Library:
             getattr(self.c, "h5q_" + closer)(P(handle))
 
     def file(self, name, threads, memory):
-        return self.handle("open", "close", name.encode(), c.byref(Options(c.sizeof(Options), threads, memory)))
+        options = Options(c.sizeof(Options), threads, memory)
+        return self.handle("open", "close", name.encode(), c.byref(options))
 
     @contextmanager
     def array(self, file, path, attribute):
@@ -137,7 +139,8 @@ class Array:
     def fetch(self, datatype, element):
         """The bytes of a string or sequence, or None for a null one."""
         values, count = P(), SIZE()
-        self.call("fetch", self.heap, self.handle, c.byref(datatype), element, c.byref(values), c.byref(count))
+        self.call("fetch", self.heap, self.handle, c.byref(datatype), element, c.byref(values),
+                  c.byref(count))
         return c.string_at(values, count.value * datatype.base[0].size) if values else None
 
     def target(self, datatype, element):

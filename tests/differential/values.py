@@ -89,7 +89,8 @@ def convert(exact, target):
             result = exact.astype(target)
             return result, bool(np.any(np.isinf(result) & np.isfinite(exact)))
         whole, limits = np.trunc(exact), np.iinfo(target)
-        clamped = np.where(np.isnan(whole), 0, np.clip(whole, *np.array([limits.min, limits.max], exact.dtype)))
+        least, largest = np.array([limits.min, limits.max], exact.dtype)
+        clamped = np.where(np.isnan(whole), 0, np.clip(whole, least, largest))
         return clamped.astype(target), bool(np.any(clamped != whole))
 
 
@@ -168,4 +169,4 @@ def compare(dice, programs):
                 with library.array(file, path, attribute) as ours:
                     compare_array(dice, ours, theirs)
             except (Mismatch, quill.Failure) as fault:
-                raise Mismatch(f"{path} {attribute or ''} ({threads} threads, {memory} bytes): {fault}") from None
+                raise Mismatch(f"{path} {attribute or ''} ({threads=}, {memory=}): {fault}") from None

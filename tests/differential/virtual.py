@@ -77,6 +77,13 @@ class Virtual:
         if self.dice.chance(0.92):
             datasets.add_dataset(self.dice, writer.file, name, self.source_type(), shape)
 
+    def add_virtual_source(self, writer, name, shape):
+        space, plist, inner = h5s.create_simple(shape), h5p.create(h5p.DATASET_CREATE), self.dice.name()
+        datatype = self.source_type()
+        datasets.add_dataset(self.dice, writer.file, inner, datatype, shape)
+        plist.set_virtual(space, b".", inner, space)
+        h5d.create(writer.file, name, datatype.id, space, plist)
+
     def map(self, target, writer, name, source):
         file = b"." if writer is self.writers[0] else writer.name
         self.plist.set_virtual(target, file if self.dice.chance(0.97) else b"absent.h5", name, source)
@@ -84,11 +91,14 @@ class Virtual:
     def map_limited(self, target, lengths):
         writer, name = self.dice.choice(self.writers), self.dice.name()
         source = source_selection(self.dice, target.get_select_npoints(), lengths)
-        self.add_source(writer, name, source.shape)
+        if self.dice.chance(0.15):
+            self.add_virtual_source(writer, name, source.shape)
+        else:
+            self.add_source(writer, name, source.shape)
         self.map(target, writer, name, source)
 
     def limited(self):
-        """libhdf5 omits the fill value where overlaps add up to the whole, so each mapping has its stripe."""
+        """Each mapping has its stripe, but for one under all: libhdf5 misses gaps that overlaps outweigh."""
         dice, stripes = self.dice, self.dice.randint(1, 4)
         stripe = dice.shape(dice.randint(1, 3), 80)
         axis = dice.randrange(len(stripe))
@@ -97,6 +107,8 @@ class Virtual:
         def ranges_in(index):
             return [(start + index * stripe[d] * (d == axis), *rest)
                     for d, (start, *rest) in enumerate(dice.hyperslab(stripe))]
+        if dice.chance(0.15):
+            self.map_limited(space, space.shape)
         for index in dice.sample(range(stripes), stripes):
             ranges = ranges_in(index)
             target, lengths = select(space.copy(), ranges), [count * block for _, _, count, block in ranges]
