@@ -155,7 +155,7 @@ static bool spell(const dtype *d, json_printer *p, const uint8_t *element) {
 
 void measure_element(dtype *d, json_printer *p, const uint8_t *element) {
     if (!d->type->indirect) return;
-    for (size_t n = 0, repeats = repeats_of(d); n < repeats; n++)
+    for (size_t n = 0, repeats = repeats_of(d); d->part_count && n < repeats; n++)
         for (dtype *part = d->parts; part < d->parts + d->part_count; part++)
             measure_element(part, p, element + part->offset + n * part->type->size);
     if (d->kind != DTYPE_UNICODE || !spell(d, p, element)) return;
@@ -213,7 +213,7 @@ void pack_lost(const dtype *d, const uint8_t *fill, uint8_t *out) {
         pack_nan(d, out);
     else if (fill && is_plain_dtype(d))
         h5q_convert(d->type, fill, d->type->size, 1, d->type->native, out, NULL);
-    for (size_t n = 0, repeats = repeats_of(d); n < repeats; n++)
+    for (size_t n = 0, repeats = repeats_of(d); d->part_count && n < repeats; n++)
         for (const dtype *part = d->parts; part < d->parts + d->part_count; out += part++->size)
             pack_lost(part, fill ? fill + part->offset + n * part->type->size : NULL, out);
 }

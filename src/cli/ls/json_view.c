@@ -79,7 +79,8 @@ static void put_type(json_view *j, const h5q_type *type) {
 
 static void put_filters(json_view *j, const h5q_storage *storage) {
     open_with(j, "filters", '[');
-    for (const h5q_filter *f = storage->filters; f < storage->filters + storage->filter_count; f++) {
+    for (size_t n = 0; n < storage->filter_count; n++) {
+        const h5q_filter *f = &storage->filters[n];
         open_with(j, NULL, '{');
         put_number(j, "id", f->id);
         append_filter_name(&j->scratch, f);
