@@ -17,7 +17,8 @@ uint64_t h5q_band_elements(const h5q_array *array, const h5q_selection *selectio
     for (unsigned d = 0; d < selection->rank; d++)
         elements *= elements > 1 ? selection->tracks[d].length : thickness(array, selection, d);
     if (!h5q_reads_whole_chunks(array)) return elements;
-    /* A band of more chunks than the file has bytes is nearly empty, and would only delay the first values. */
+    /* A band of more chunks than the file has bytes is nearly empty, and would only delay the first values.
+     */
     uint64_t chunk_elements = h5q_product(array->layout.chunk_dims, selection->rank);
     return h5q_min(elements, h5q_mul(chunk_elements, array->volume->info.size));
 }

@@ -3,6 +3,8 @@ import re
 
 from h5py import h5t
 
+import libhdf5
+
 
 def is_only_swapped(integer):
     """To convert such a type, libhdf5 reverses its bytes and takes its padding for part of the value."""
@@ -20,6 +22,17 @@ def widest_mantissa(size):
     return 23 if size <= 4 else 52
 
 
+def cannot_share(datatype, files):
+    """We do not convert the inside of a virtual source's sequences, which may hold addresses."""
+    return len({file.get_create_plist().get_sizes()[0] for file in files}) > 1 and \
+        libhdf5.call("H5Tdetect_class", datatype, h5t.VLEN)
+
+
+def interleaves_planes(ranges):
+    """h5dump writes such a subset out of order with -b."""
+    return any(block > 1 for *_, block in ranges[:-2])
+
+
 def h5dump_gave_up(done):
     """We read what we can of a file that h5dump refuses, and do not copy its crashes."""
     complaints = (b"internal error", b"unable to print data", b"unable to get number of dim",
@@ -30,11 +43,11 @@ def h5dump_gave_up(done):
 def is_incomparable(ours):
     """Whether the options meet one of these oddities of h5dump."""
     words = ours.args
-    subsets_references = b"a subset of references" in ours.stderr
+    subsets_oddly = b"a subset of references" in ours.stderr or b"the subset reaches" in ours.stderr
     reads_unequal_blocks = "-R" in words and re.search(rb"REGION_TYPE BLOCK +\S+,\s", ours.stdout)
     shows_no_values = "-H" in words or any(a == "-A" and b != "0" for a, b in zip(words, words[1:]))
     ignores_view = shows_no_values and any(str(word).startswith("--vds-") for word in words)
-    return subsets_references or reads_unequal_blocks or ignores_view or {"-r", "-y"} <= set(words)
+    return subsets_oddly or reads_unequal_blocks or ignores_view or {"-r", "-y"} <= set(words)
 
 
 def without_deliberate(text):

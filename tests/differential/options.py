@@ -2,6 +2,7 @@
 import h5py
 from h5py import h5a, h5d, h5l, h5o, h5t
 
+import differences
 import values
 
 FLAGS = [["-H"], ["-A"], ["-A", "0"], ["-p"], ["-B"], ["-R"], ["-e"], ["-r"], ["-y"],
@@ -15,11 +16,14 @@ def is_plain_number(datatype):
         datatype == h5t.py_create(datatype.dtype)
 
 
-def subset(dice, path, dataset):
+def choose_ranges(dice, dataset):
     chunks = values.stored_chunks(dataset)
     is_vast = dataset.get_space().get_select_npoints() > values.MOST_READ_WHOLE
     corner = dice.choice(chunks)[0] if chunks else [0] * dataset.rank
-    ranges = values.near(dice, corner, dataset.shape) if is_vast else dice.hyperslab(dataset.shape)
+    return values.near(dice, corner, dataset.shape) if is_vast else dice.hyperslab(dataset.shape)
+
+
+def subset(dice, path, ranges):
     lists = [",".join(map(str, numbers)) for numbers in zip(*ranges)]
     if dice.chance(0.5):
         return ["-d", f"{path}[{';'.join(lists)}]"]
@@ -36,7 +40,7 @@ def choose_object(dice, file, path):
     if isinstance(item, h5d.DatasetID):
         count = item.get_space().get_select_npoints()
         if item.shape and count and (dice.chance(0.7) or count > values.MOST_READ_WHOLE):
-            return subset(dice, name, item)
+            return subset(dice, name, choose_ranges(dice, item))
         return ["-d", name]
     return ["-N", name] if dice.chance(0.2) else ["-t" if isinstance(item, h5t.TypeID) else "-g", name]
 
@@ -50,15 +54,18 @@ def choose_objects(dice, name):
 
 
 def choose_binary(dice, name):
-    """Options that write a subset of some plain numbers to OUTPUT, or None if the file has none."""
+    """Options that write a subset of some plain numbers to OUTPUT, or None."""
     with h5py.File(name) as file:
         found = [(path, array) for path, attribute, array in values.each_array(file.id)
                  if not attribute and array.shape and all(array.shape) and is_plain_number(array.get_type())]
         if not found:
             return None
         path, dataset = dice.choice(found)
-        words = subset(dice, path.decode(), dataset)
-    return [*words, "-b", dice.choice(["NATIVE", "FILE", "LE", "BE"]), "-o", OUTPUT]
+        ranges = choose_ranges(dice, dataset)
+    if differences.interleaves_planes(ranges):
+        return None
+    form = dice.choice(["NATIVE", "FILE", "LE", "BE"])
+    return [*subset(dice, path.decode(), ranges), "-b", form, "-o", OUTPUT]
 
 
 def choose(dice, name, must_choose_objects):

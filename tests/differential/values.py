@@ -127,7 +127,7 @@ def stored_chunks(dataset):
 
 def near(dice, corner, shape):
     """A small hyperslab around a point."""
-    starts = [max(at - 5, 0) for at in corner]
+    starts = [max(min(at, n) - 5, 0) for at, n in zip(corner, shape)]
     ranges = dice.hyperslab([min(n - start, 30) for n, start in zip(shape, starts)])
     return [(start + first, *rest) for start, (first, *rest) in zip(starts, ranges)]
 
