@@ -41,7 +41,7 @@ void h5q_plan_cuts(const h5q_array *array, const h5q_selection *selection, uint6
         cuts->inner *= selection->tracks[d].length;
     uint64_t length = selection->tracks[d].length;
     cuts->dimension = d;
-    cuts->step = h5q_min(length, h5q_max(most / cuts->inner, 1));
+    cuts->step = h5q_max(h5q_min(length, most / cuts->inner), 1);
     align_step(array, cuts);
     cuts->per_line = h5q_divide_up(length + cuts->phase, cuts->step);
     cuts->count = selection->elements / cuts->inner / length * cuts->per_line;

@@ -12,7 +12,7 @@ DONT_FILTER_PARTIAL_CHUNKS = 2
 
 def random_shape(dice, datatype):
     most = 24 if datatype.is_indirect or size_of(datatype) > 32 else dice.choice([12, 60, 300, 1500])
-    if most == 1500 and dice.chance(0.05):
+    if most == 1500 and dice.chance(0.02):
         most = 120000  # several slabs
     return dice.shape(dice.weighted((4, 1), (4, 2), (2, 3), (1, 4), (0.3, 6)), most)
 

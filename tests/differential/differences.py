@@ -28,6 +28,16 @@ def cannot_share(datatype, files):
         libhdf5.call("H5Tdetect_class", datatype, h5t.VLEN)
 
 
+def reorders_members(datatype):
+    """Behind a reference, h5dump prints a compound's members by offset rather than as the type lists them."""
+    kind = libhdf5.call("H5Tget_class", datatype)
+    if kind != h5t.COMPOUND:
+        return kind == h5t.ARRAY and reorders_members(datatype.get_super())
+    members = range(datatype.get_nmembers())
+    offsets = [datatype.get_member_offset(i) for i in members]
+    return offsets != sorted(offsets) or any(reorders_members(datatype.get_member_type(i)) for i in members)
+
+
 def interleaves_planes(ranges):
     """h5dump writes such a subset out of order with -b."""
     return any(block > 1 for *_, block in ranges[:-2])

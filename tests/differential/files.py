@@ -4,6 +4,7 @@ import os
 from h5py import h5f, h5g, h5p
 
 import datasets
+import differences
 import libhdf5
 from datatypes import Types
 from virtual import Virtual
@@ -92,7 +93,8 @@ class Writer:
     def add_dataset(self):
         path, datatype = self.new_path(), self.some_type()
         dataset = datasets.add_dataset(self.dice, self.file, path, datatype)
-        if dataset.shape and 0 < dataset.get_space().get_select_npoints() < 100 and not datatype.is_indirect:
+        is_small = dataset.shape and 0 < dataset.get_space().get_select_npoints() < 100
+        if is_small and not datatype.is_indirect and not differences.reorders_members(dataset.get_type()):
             self.types.targets.append(path)
         self.finish(path, dataset)
 

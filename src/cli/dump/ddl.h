@@ -29,7 +29,6 @@ typedef struct {
     catalog *paths;     /* for hard links and committed types */
     catalog *targets;   /* for references, which h5dump names by another walk */
     h5q_map shown;      /* a set of objects */
-    bool has_left_file; /* an external link has been followed */
     bit_field bits;     /* of the DATA block that is being printed */
     unsigned external_depth;
     const trail *trail;

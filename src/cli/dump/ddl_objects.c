@@ -64,10 +64,10 @@ static void close_with_hard_link(ddl *d, const h5q_info *info) {
     ddl_close(d);
 }
 
-/* h5dump keeps track of a dataset or datatype with one link only once it has left the file. Until then it
+/* h5dump keeps track of a dataset or datatype with one link only behind an external link. Elsewhere it
  * prints one again for each option that reaches it. */
 static bool is_repeated(ddl *d, const h5q_info *info) {
-    return (info->kind == H5Q_GROUP || info->link_count > 1 || d->has_left_file) &&
+    return (info->kind == H5Q_GROUP || info->link_count > 1 || d->external_depth) &&
            !add_to_set(&d->shown, info);
 }
 
@@ -93,7 +93,7 @@ static void print_dataset(ddl *d, const visit *v, const subset *complete) {
         return;
     }
     ddl_add(d, " {");
-    if (v->depth) ddl_wrap(d, start);
+    if (v->depth || d->external_depth) ddl_wrap(d, start);
     print_dataset_block(d, v->object, v->path, complete);
 }
 
@@ -178,7 +178,6 @@ static void print_external_target(ddl *d, const visit *v) {
     } else if (target && h5q_describe(target)->file != d->file) {
         d->indent += INDENT_STEP;
         d->external_depth++;
-        d->has_left_file = true;
         ddl_tree(d, target, v->link->target);
         d->external_depth--;
         d->indent -= INDENT_STEP;
