@@ -98,6 +98,7 @@ void format_cells(cells *c, printer *p, const plan *by, const uint8_t *values, c
         c->converted = must_reallocate(c->converted, c->capacity, sizeof(uint64_t));
     }
     c->count = count;
+    c->wraps = false;
     c->text.size = c->failures = 0;
     const h5q_type *type = h5q_describe(p->array)->type;
     if (by)

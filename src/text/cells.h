@@ -13,6 +13,7 @@ typedef struct {
     uint32_t *starts; /* followed by STARTS_PADDING entries that are past any text */
     size_t count, capacity;
     bool has_gaps;
+    bool wraps;      /* set once a line has started inside a row */
     void *converted; /* room for `capacity` numbers */
     columns columns;
 

@@ -8,7 +8,7 @@ enum { HEAD_MOVE = 32, LINE_MOVE = 80 };
 
 typedef struct {
     const line_layout *layout;
-    const cells *cells;
+    cells *cells;
     text *out;
     size_t column, limit;
     uint64_t positions[H5Q_MAX_RANK]; /* of the current row */
@@ -93,16 +93,17 @@ static void break_stretch(line_breaker *b, size_t from, size_t to, uint64_t posi
     const h5q_range range = b->layout->ranges[b->layout->rank - 1];
     const bool shows_indices = b->layout->shows_indices;
     rising_number index = {1, 10};
-    size_t column = b->column, next;
+    size_t column = b->column, next, last_line = 0;
     bool continues = column + (h5q_min(starts[from + 1], stretch_end) - starts[from]) <= limit;
     char *out = text_reserve(b->out, stretch_end - starts[from] + (to - from) * (head_size + INTEGER_ROOM) +
                                          HEAD_MOVE + LINE_MOVE);
     for (size_t i = from; i < to; i = next, continues = false) {
         if (!continues) {
             const char *line = out + 1;
+            last_line = position + (i - from);
             out = move(out, head, head_size, HEAD_MOVE);
             if (shows_indices) {
-                out = put_rising(out, &index, coordinate_at(range, position + (i - from)));
+                out = put_rising(out, &index, coordinate_at(range, last_line));
                 *out++ = ')';
                 *out++ = ':';
             }
@@ -121,6 +122,7 @@ static void break_stretch(line_breaker *b, size_t from, size_t to, uint64_t posi
     }
     text_commit(b->out, out);
     b->column = column;
+    b->cells->wraps |= last_line > 0;
 }
 
 /* After a lost element, the next starts a line and so gives its index. */

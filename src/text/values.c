@@ -20,6 +20,7 @@ struct value_writer {
     const plan *plan;
     output *out;
     size_t column;
+    bool has_wrapped;
 };
 
 value_writer *new_value_writer(h5q_file *file) {
@@ -108,6 +109,7 @@ static bool write_slab(void *context, const h5q_slab *slab) {
     slot *s = &w->slots[slab->slot];
     if (!s->is_broken) break_slab(w, s, slab->first, w->column);
     w->column = s->column;
+    w->has_wrapped |= s->cells.wraps;
     if (s->cells.failures) report_failures(w, &s->cells, slab->first);
     return output_write(w->out, s->lines.data, s->lines.size);
 }
@@ -123,6 +125,7 @@ h5q_status write_values(value_writer *w, const value_job *job, output *out, h5q_
     w->job = job;
     w->out = out;
     w->column = 0;
+    w->has_wrapped = false;
     plan *compiled =
         job->plan || is_plain_number(type, job->style)
             ? NULL
@@ -137,4 +140,10 @@ h5q_status write_values(value_writer *w, const value_job *job, output *out, h5q_
 
 size_t column_reached(const value_writer *w) {
     return w->column;
+}
+
+bool has_misnumbered_lines(const value_writer *w, const value_job *job) {
+    if (!job->is_subset || !job->shows_indices || !w->has_wrapped) return false;
+    h5q_range row = job->selection[w->layout.rank - 1];
+    return row.count > 1 && row.stride != row.block;
 }

@@ -31,5 +31,7 @@ typedef struct {
 h5q_status write_values(value_writer *w, const value_job *job, output *out, h5q_error *error);
 /* Where the last line of the last job ended; 0 if it had no values. */
 size_t column_reached(const value_writer *w);
+/* Whether the job just written had a line whose index ignores the stride, as h5dump's does. */
+bool has_misnumbered_lines(const value_writer *w, const value_job *job);
 
 #endif

@@ -26,6 +26,9 @@ bool ddl_values(ddl *d, value_job job, loss_log *log) {
     h5q_status status = d->settings->binary ? write_binary(&job, d->settings->binary, out, &error)
                                             : write_values(d->values, &job, out, &error);
     if (status != H5Q_OK && status != H5Q_STOPPED) report_error(d->reporter, log->path, &error);
+    if (!d->settings->binary && has_misnumbered_lines(d->values, &job))
+        ddl_warn(d, log->path,
+                 "as in h5dump, the last index of a wrapped line ignores the stride; -w 0 avoids it");
     return status == H5Q_OK;
 }
 
