@@ -12,8 +12,8 @@ target_compile_definitions(h5quill_objects PRIVATE H5Q_VERSION="${PROJECT_VERSIO
 
 # What the library links. Optional parts add to this list, and to the definitions of h5quill_objects.
 set(library_dependencies ${deflate_LINK_LIBRARIES} -pthread m ${CMAKE_DL_LIBS})
-include(cmake/Filters.cmake OPTIONAL)
-include(cmake/Remote.cmake OPTIONAL)
+include(cmake/Filters.cmake)
+include(cmake/Remote.cmake)
 
 add_library(h5quill_static STATIC $<TARGET_OBJECTS:h5quill_objects>)
 add_library(h5quill_shared SHARED $<TARGET_OBJECTS:h5quill_objects>)

@@ -7,7 +7,7 @@ target_link_libraries(h5quill_commands PUBLIC h5quill_static Threads::Threads m)
 
 add_executable(h5quill src/cli/main.c)
 target_link_libraries(h5quill PRIVATE h5quill_commands)
-include(cmake/Png.cmake OPTIONAL)
+include(cmake/Png.cmake)
 
 if(is_top_level)
   add_executable(bench_read bench/read.c)

@@ -155,8 +155,8 @@ static bool spell(const dtype *d, json_printer *p, const uint8_t *element) {
 
 void measure_element(dtype *d, json_printer *p, const uint8_t *element) {
     if (!d->type->indirect) return;
-    for (size_t n = 0, repeats = repeats_of(d); d->part_count && n < repeats; n++)
-        for (dtype *part = d->parts; part < d->parts + d->part_count; part++)
+    for (size_t n = 0, repeats = repeats_of(d); n < repeats; n++)
+        for (dtype *part = d->parts; part && part < d->parts + d->part_count; part++)
             measure_element(part, p, element + part->offset + n * part->type->size);
     if (d->kind != DTYPE_UNICODE || !spell(d, p, element)) return;
     size_t length = widen(p->out, NULL, 0), longest = d->longest;
