@@ -40,6 +40,16 @@ bool h5q_map_put(h5q_map *map, uint64_t major, uint64_t minor, uint64_t value, h
     return true;
 }
 
+bool h5q_map_next(const h5q_map *map, size_t *position, uint64_t *major, uint64_t *minor) {
+    while (*position < map->capacity) {
+        const struct h5q_map_slot *slot = &map->slots[(*position)++];
+        *major = slot->major;
+        *minor = slot->minor;
+        if (slot->value) return true;
+    }
+    return false;
+}
+
 void h5q_map_free(h5q_map *map) {
     free(map->slots);
     *map = (h5q_map){0};

@@ -1,7 +1,6 @@
 #include "cli/catalog.h"
 
-#include "base/map.h"
-#include "base/memory.h"
+#include "cli/containers.h"
 #include "cli/walk.h"
 
 #include <pthread.h>
@@ -29,31 +28,22 @@ struct catalog {
 
 enum { OBJECTS, USED_TYPES };
 
-static void *push(h5q_vector *vector, size_t size) {
+static void number_object(survey *s, uint64_t address) {
     h5q_error error;
-    void *item = h5q_vector_push(vector, size, h5q_clear(&error));
-    if (!item) out_of_memory();
-    return item;
-}
-
-static void remember(survey *s, unsigned table, uint64_t address, uint64_t value) {
-    h5q_error error;
-    if (!h5q_map_put(&s->numbers, table, address, value, h5q_clear(&error))) out_of_memory();
+    if (!h5q_map_put(&s->numbers, OBJECTS, address, s->entries.count, h5q_clear(&error))) out_of_memory();
 }
 
 static walk_choice record_object(void *context, const visit *v) {
     survey *s = context;
     const h5q_info *info = v->object ? h5q_describe(v->object) : NULL;
     if (!info || h5q_map_get(&s->numbers, OBJECTS, info->address)) return WALK_PAST;
-    *(entry *)push(&s->entries, sizeof(entry)) = (entry){s->group, s->names.size};
+    *(entry *)must_push(&s->entries, sizeof(entry)) = (entry){s->group, s->names.size};
     text_append(&s->names, v->name, strlen(v->name) + 1);
-    remember(s, OBJECTS, info->address, s->entries.count);
+    number_object(s, info->address);
     if (info->kind == H5Q_GROUP) s->group = s->entries.count - 1;
     if (info->kind == H5Q_DATASET && info->type->address != H5Q_NO_ADDRESS &&
-        !h5q_map_get(&s->numbers, USED_TYPES, info->type->address)) {
-        remember(s, USED_TYPES, info->type->address, 1);
-        *(uint64_t *)push(&s->types, sizeof(uint64_t)) = info->type->address;
-    }
+        add_to_set(&s->numbers, USED_TYPES, info->type->address))
+        *(uint64_t *)must_push(&s->types, sizeof(uint64_t)) = info->type->address;
     return WALK_INTO;
 }
 
@@ -67,7 +57,11 @@ static void leave_group(void *context, const visit *v) {
 static survey *make_survey(const catalog *c, h5q_file *file) {
     survey *s = must_allocate(1, sizeof *s);
     h5q_object *root = h5q_open_address(file, h5q_describe_file(file)->root_address, NULL);
-    walker w = {record_object, leave_group, NULL, s, c->order, c->descending};
+    walker w = {.enter = record_object,
+                .leave = leave_group,
+                .context = s,
+                .order = c->order,
+                .descending = c->descending};
     if (root) walk(&w, root, "/");
     h5q_close_object(root);
     uint64_t *types = s->types.items;
@@ -81,7 +75,7 @@ static survey *make_survey(const catalog *c, h5q_file *file) {
 static const survey *survey_of(catalog *c, h5q_file *file) {
     unsigned number = h5q_describe_file(file)->number;
     pthread_mutex_lock(&c->lock);
-    while (c->surveys.count <= number) *(survey **)push(&c->surveys, sizeof(void *)) = NULL;
+    while (c->surveys.count <= number) *(survey **)must_push(&c->surveys, sizeof(void *)) = NULL;
     survey **slot = (survey **)c->surveys.items + number;
     if (!*slot) *slot = make_survey(c, file);
     const survey *found = *slot;

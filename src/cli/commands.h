@@ -2,9 +2,11 @@
 #ifndef H5Q_CLI_COMMANDS_H
 #define H5Q_CLI_COMMANDS_H
 
-int run_check(int argc, char **argv);
 int run_ls(int argc, char **argv);
 int run_export(int argc, char **argv);
+int run_stats(int argc, char **argv);
+int run_diff(int argc, char **argv);
+int run_check(int argc, char **argv);
 int run_dump(int argc, char **argv);
 
 #endif

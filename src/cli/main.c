@@ -1,8 +1,6 @@
 #include "cli/commands.h"
-#include "cli/diff/diff.h"
 #include "cli/help.h"
 #include "cli/report.h"
-#include "cli/stats/stats.h"
 
 #include <unistd.h>
 

@@ -81,6 +81,10 @@ void append_extent_of_loss(text *t, const h5q_loss *loss, unsigned rank) {
 void log_loss(void *context, const h5q_loss *loss) {
     loss_log *log = context;
     log->reporter->failed = true;
+    if (log->reporter->divert) {
+        log->reporter->divert(log->reporter, &loss->cause, false);
+        return;
+    }
     if (log->listed == LOSSES_LISTED) {
         log->more_losses++;
         log->more_values += loss->count;

@@ -10,7 +10,7 @@ void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 typedef struct reporter {
     const char *file;
     bool failed;
-    /* If set, it takes errors and warnings in place of standard error. */
+    /* If set, it takes errors, warnings and losses in place of standard error. */
     void (*divert)(struct reporter *r, const h5q_error *message, bool is_warning);
 } reporter;
 

@@ -7,8 +7,9 @@
 typedef struct {
     visit visit;
     h5q_object *owned;
-    h5q_list *links; /* NULL if they are all lost */
-    size_t done, path_size;
+    const h5q_list *links; /* NULL if they are all lost */
+    h5q_list *owned_links;
+    size_t done, end, path_size;
 } frame;
 
 typedef struct {
@@ -23,24 +24,30 @@ static void fault(walk_state *s, const h5q_error *error) {
     if (s->walker->fault) s->walker->fault(s->walker->context, text_string(&s->path), error);
 }
 
-static void push(walk_state *s, const visit *v, h5q_object *owned) {
+static frame *new_frame(walk_state *s) {
     if (s->depth == s->capacity) {
         s->capacity = 2 * s->capacity + 8;
         s->frames = must_reallocate(s->frames, s->capacity, sizeof *s->frames);
     }
+    return &s->frames[s->depth++];
+}
+
+static void push(walk_state *s, const visit *v, h5q_object *owned) {
     h5q_error error;
     h5q_list *links = h5q_list_links(v->object, s->walker->order, &error);
     if (!links) fault(s, &error);
     for (size_t i = 0; links && h5q_list_loss(links, i); i++) fault(s, h5q_list_loss(links, i));
-    s->frames[s->depth++] = (frame){*v, owned, links, 0, s->path.size};
+    walk_span all = {v->path, v->depth, links, 0, links ? h5q_list_count(links) : 0};
+    size_t done = s->walker->take_over ? s->walker->take_over(s->walker->context, &all) : 0;
+    *new_frame(s) = (frame){*v, owned, links, links, done, all.end, s->path.size};
 }
 
 static void pop(walk_state *s) {
     frame *top = &s->frames[--s->depth];
     s->path.size = top->path_size;
     top->visit.path = text_string(&s->path);
-    if (s->walker->leave) s->walker->leave(s->walker->context, &top->visit);
-    h5q_close_list(top->links);
+    if (s->walker->leave && top->visit.object) s->walker->leave(s->walker->context, &top->visit);
+    h5q_close_list(top->owned_links);
     h5q_close_object(top->owned);
 }
 
@@ -59,7 +66,7 @@ static void enter_next_link(walk_state *s, frame *top) {
            index = s->walker->descending ? count - 1 - top->done : top->done;
     const h5q_entry *link = h5q_list_entry(top->links, index);
     visit v = {.name = link->name,
-               .depth = s->depth,
+               .depth = top->visit.depth + 1,
                .is_last = ++top->done == count,
                .link = link,
                .siblings = top->links,
@@ -76,17 +83,32 @@ static void enter_next_link(walk_state *s, frame *top) {
         fault(s, &error);
 }
 
+static void run(walk_state *s) {
+    while (s->depth) {
+        frame *top = &s->frames[s->depth - 1];
+        if (s->stopped || top->done == top->end)
+            pop(s);
+        else
+            enter_next_link(s, top);
+    }
+    free(s->frames);
+    text_free(&s->path);
+}
+
 void walk(const walker *w, const h5q_object *start, const char *path) {
     walk_state s = {.walker = w};
     text_add(&s.path, path);
     enter(&s, &(visit){.name = path, .is_last = true, .object = start}, NULL);
-    while (s.depth) {
-        frame *top = &s.frames[s.depth - 1];
-        if (s.stopped || !top->links || top->done == h5q_list_count(top->links))
-            pop(&s);
-        else
-            enter_next_link(&s, top);
-    }
-    free(s.frames);
-    text_free(&s.path);
+    run(&s);
+}
+
+void walk_part(const walker *w, const walk_span *part) {
+    walk_state s = {.walker = w};
+    text_add(&s.path, part->path);
+    *new_frame(&s) = (frame){.visit = {.depth = part->depth},
+                             .links = part->links,
+                             .done = part->first,
+                             .end = part->end,
+                             .path_size = s.path.size};
+    run(&s);
 }

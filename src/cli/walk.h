@@ -18,6 +18,14 @@ typedef struct {
 
 typedef enum { WALK_PAST, WALK_INTO, WALK_STOP } walk_choice;
 
+/* Some of a group's links, by their places in the walk's order. */
+typedef struct {
+    const char *path;
+    size_t depth; /* the group's */
+    const h5q_list *links;
+    size_t first, end;
+} walk_span;
+
 /* Groups may form loops, so `enter` must not go into one that it is already inside. */
 typedef struct {
     walk_choice (*enter)(void *context, const visit *v);
@@ -27,8 +35,12 @@ typedef struct {
     void *context;
     h5q_order order;
     bool descending;
+    /* May visit a group's first links itself, through walk_part, and returns how many. May be NULL. */
+    size_t (*take_over)(void *context, const walk_span *all);
 } walker;
 
 void walk(const walker *w, const h5q_object *start, const char *path);
+/* Visit these links and what is under them, but not their group. */
+void walk_part(const walker *w, const walk_span *part);
 
 #endif

@@ -5,12 +5,15 @@
 #include "text/text.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef struct {
     text buffer;    /* append here, and call output_poll now and then */
     int descriptor; /* negative to discard everything */
     bool is_terminal;
-    int failure; /* an errno value, or 0 */
+    int failure;      /* an errno value, or 0 */
+    uint64_t flushed; /* bytes that have left the buffer or gone past it */
+    size_t holds;     /* if not 0, all stays in the buffer, and more than this is a failure */
 } output;
 
 /* These return false once a write has failed. */

@@ -1,5 +1,5 @@
-#include "cli/diff/diff.h"
-
+/* The `diff` command: what differs between two files, or two objects. */
+#include "cli/commands.h"
 #include "cli/diff/tree.h"
 #include "cli/named.h"
 #include "cli/open.h"

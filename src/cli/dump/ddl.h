@@ -26,12 +26,14 @@ typedef struct {
     value_style style;
     value_writer *values;
     h5q_heap *heap;
-    catalog *paths;     /* for hard links and committed types */
-    catalog *targets;   /* for references, which h5dump names by another walk */
-    h5q_map shown;      /* a set of objects */
-    bit_field bits;     /* of the DATA block that is being printed */
+    catalog *paths;   /* for hard links and committed types */
+    catalog *targets; /* for references, which h5dump names by another walk */
+    h5q_map shown;    /* a set of objects */
+    bit_field bits;   /* of the DATA block that is being printed */
     unsigned external_depth;
     const trail *trail;
+    bool is_draft;
+    unsigned groups_in_parts; /* how many of the groups around this place ddl_in_parts is printing */
 } ddl;
 
 /* ddl.c: the writer and its lines. */
@@ -72,7 +74,7 @@ walker ddl_walker(ddl *d, walk_choice (*enter)(void *context, const visit *v));
 h5q_list *ddl_list_attributes(const ddl *d, const h5q_object *owner, const char *path);
 size_t ddl_sorted_index(const ddl *d, const h5q_list *attributes, size_t position);
 /* False if the object was in the set already. */
-bool add_to_set(h5q_map *set, const h5q_info *object);
+bool add_object(h5q_map *set, const h5q_info *object);
 /* Whether an object failed to open for a worse reason than a link that leads nowhere. */
 bool is_damage(const h5q_error *error);
 
@@ -92,12 +94,19 @@ void ddl_superblock(ddl *d);
 /* ddl_objects.c. A `name` is what the block is headed with, and a `path` is for messages. */
 /* An object and everything under it. */
 void ddl_tree(ddl *d, const h5q_object *object, const char *path);
+void ddl_links(ddl *d, const walk_span *links);
 /* `part` may be NULL. */
 void ddl_dataset(ddl *d, const h5q_object *dataset, const char *path, const subset *part);
 void ddl_attribute(ddl *d, const h5q_object *attribute, const char *name, const char *path);
 void ddl_unnamed_type(ddl *d, h5q_file *file, uint64_t address, const char *name);
 /* A link that is not hard, without what it leads to. */
 void ddl_link(ddl *d, const h5q_entry *link, const char *name);
+
+/* ddl_drafts.c */
+/* A walker's `take_over`, which prints a group of many small objects on all threads. */
+size_t ddl_in_parts(void *context, const walk_span *all);
+/* False, and the draft is given up, if `d` is a draft and the array is too large for one. */
+bool has_room_for(ddl *d, const h5q_object *array);
 
 /* ddl_types.c */
 void ddl_type(ddl *d, const h5q_type *type);

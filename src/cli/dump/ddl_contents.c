@@ -48,7 +48,7 @@ static walk_choice list_entry(void *context, const visit *v) {
     }
     const h5q_info *info = h5q_describe(v->object);
     start_entry(d, labels[info->kind], v->path);
-    if (add_to_set(&d->shown, info)) {
+    if (add_object(&d->shown, info)) {
         if (d->settings->lists_attributes) list_attributes(d, v);
         return WALK_INTO;
     }

@@ -14,6 +14,7 @@ output *ddl_value_stream(const ddl *d, const h5q_object *array) {
 }
 
 bool ddl_values(ddl *d, value_job job, loss_log *log) {
+    if (!has_room_for(d, job.array)) return false;
     output *out = ddl_value_stream(d, job.array);
     value_style style = d->style;
     style.strings = (style.strings & ~(escaping)ESCAPE_CONTROLS) | (out->is_terminal ? ESCAPE_CONTROLS : 0U);

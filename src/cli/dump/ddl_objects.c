@@ -68,7 +68,7 @@ static void close_with_hard_link(ddl *d, const h5q_info *info) {
  * prints one again for each option that reaches it. */
 static bool is_repeated(ddl *d, const h5q_info *info) {
     return (info->kind == H5Q_GROUP || info->link_count > 1 || d->external_depth) &&
-           !add_to_set(&d->shown, info);
+           !add_object(&d->shown, info);
 }
 
 static void print_dataset_block(ddl *d, const h5q_object *dataset, const char *path, const subset *complete) {
@@ -227,8 +227,19 @@ static walk_choice enter(void *context, const visit *v) {
     return WALK_PAST;
 }
 
-void ddl_tree(ddl *d, const h5q_object *object, const char *path) {
+static walker printing_walker(ddl *d) {
     walker w = ddl_walker(d, enter);
     w.leave = leave_group;
+    w.take_over = ddl_in_parts;
+    return w;
+}
+
+void ddl_tree(ddl *d, const h5q_object *object, const char *path) {
+    walker w = printing_walker(d);
     walk(&w, object, path);
+}
+
+void ddl_links(ddl *d, const walk_span *links) {
+    walker w = printing_walker(d);
+    walk_part(&w, links);
 }

@@ -1,4 +1,5 @@
 /* Going through a file's links and attributes in the order that -q and -z ask for, each object once. */
+#include "cli/containers.h"
 #include "cli/dump/ddl.h"
 
 static void report_fault(void *context, const char *path, const h5q_error *error) {
@@ -26,12 +27,8 @@ size_t ddl_sorted_index(const ddl *d, const h5q_list *attributes, size_t positio
     return d->settings->is_descending ? h5q_list_count(attributes) - 1 - position : position;
 }
 
-bool add_to_set(h5q_map *set, const h5q_info *object) {
-    unsigned file = h5q_describe_file(object->file)->number;
-    if (h5q_map_get(set, file, object->address)) return false;
-    h5q_error error;
-    if (!h5q_map_put(set, file, object->address, 1, h5q_clear(&error))) out_of_memory();
-    return true;
+bool add_object(h5q_map *set, const h5q_info *object) {
+    return add_to_set(set, h5q_describe_file(object->file)->number, object->address);
 }
 
 bool is_damage(const h5q_error *error) {

@@ -178,6 +178,7 @@ static void warn_of_dangling(const reference_job *job) {
 }
 
 void ddl_references(ddl *d, const h5q_object *array, loss_log *log) {
+    if (!has_room_for(d, array)) return;
     reference_job job = {.ddl = d, .array = array, .log = log};
     trail here = {h5q_describe(array), d->trail};
     d->trail = &here;

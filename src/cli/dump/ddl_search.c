@@ -50,7 +50,7 @@ static walk_choice match(void *context, const visit *v) {
         else if (v->link->link != H5Q_USER_LINK)
             ddl_link(s->ddl, v->link, s->wanted);
     }
-    return v->object && add_to_set(&s->seen, h5q_describe(v->object)) ? WALK_INTO : WALK_PAST;
+    return v->object && add_object(&s->seen, h5q_describe(v->object)) ? WALK_INTO : WALK_PAST;
 }
 
 static void report_fault(void *context, const char *path, const h5q_error *error) {
@@ -72,7 +72,12 @@ void ddl_search(ddl *d, const char *wanted) {
     if (!root) return;
     search s = {.ddl = d, .wanted = wanted};
     split_attribute_path(wanted, &s.attribute_name);
-    walk(&(walker){match, NULL, report_fault, &s, d->settings->order, d->settings->is_descending}, root, "/");
+    walk(&(walker){.enter = match,
+                   .fault = report_fault,
+                   .context = &s,
+                   .order = d->settings->order,
+                   .descending = d->settings->is_descending},
+         root, "/");
     if (!s.has_match) warn_of_no_match(&s);
     text_free(&s.attribute_name);
     text_free(&s.near_miss);

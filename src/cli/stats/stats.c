@@ -1,5 +1,5 @@
-#include "cli/stats/stats.h"
-
+/* The `stats` command: a summary of each numeric dataset or member. */
+#include "cli/commands.h"
 #include "cli/containers.h"
 #include "cli/named.h"
 #include "cli/open.h"

@@ -1,0 +1,58 @@
+"""Groups of many objects, which `dump` prints on several threads."""
+import re
+
+import h5py
+import numpy as np
+from harness import Case, run
+
+
+def write_crowd(path):
+    """Small datasets, and here and there each thing that depends on what was printed before."""
+    with h5py.File(path.with_name("other.h5"), "w") as f:
+        f["inner/x"] = [1, 2, 3]
+    with h5py.File(path, "w") as f:
+        f["type"] = np.dtype("i2")
+        for g in range(60):
+            group = f.create_group(f"g{g:02}")
+            for d in range(1000 if g == 30 else 60):
+                group.create_dataset(f"d{d:03}", data=np.arange(d % 20) + g).attrs["name"] = f"{g}/{d}"
+        f["g07/again"] = f["g03/d001"]
+        f["g08/before"] = f["g50/d001"]
+        f["g11/up"] = f["/"]
+        f["g13/cousin"] = f["g14"]
+        f["g17/large"] = np.arange(50_000)
+        f["g19/pointers"] = np.array([f["g17/large"].ref, f["g01"].ref], h5py.ref_dtype)
+        f["g21/outside"] = f["g41/outside"] = h5py.ExternalLink("other.h5", "/inner")
+        f["g30/d500x"] = f["g30/d100"]
+        f.create_dataset("g33/typed", data=[5], dtype=f["type"])
+        chunked = f.create_dataset("g45/summed", data=np.arange(8), chunks=(4,), fletcher32=True)
+        return chunked.id.get_chunk_info(1).byte_offset
+
+
+class ManyObjects(Case):
+    def setUp(self):
+        super().setUp()
+        self.file = self.tmp / "crowd.h5"
+        self.chunk_offset = write_crowd(self.file)
+
+    def test_each_object_is_printed_once_and_in_order(self):
+        text = self.output("dump", "--threads=4", self.file).decode()
+        expected = [f"{g}/{d}" for g in range(60) for d in range(1000 if g == 30 else 60)]
+        expected.remove("50/1")
+        expected.insert(expected.index("8/0"), "50/1")
+        early = [f"14/{d}" for d in range(60)]
+        expected = [name for name in expected if name not in early]
+        expected[expected.index("13/0"):expected.index("13/0")] = early
+        self.assertEqual(re.findall(r'\(0\): "(.*)"', text), expected)
+        self.assertEqual(re.findall(r'HARDLINK "(.*)"', text),
+                         ["/g03/d001", "/", "/g13/cousin", "/g30/d100", "/inner", "/g08/before"])
+
+    def test_text_and_messages_do_not_depend_on_the_threads(self):
+        with open(self.file, "r+b") as file:
+            file.seek(self.chunk_offset)
+            file.write(b"\xff")
+        for options in ([], ["-H"], ["-p", "-z", "descending"], ["-g", "g30", "-g", "/"], ["-y", "-w", "30"]):
+            one, many = (run("dump", f"--threads={n}", *options, self.file) for n in (1, 4))
+            self.assertEqual((many.returncode, many.stderr), (one.returncode, one.stderr))
+            self.assertEqual(many.stdout, one.stdout)
+        self.assertIn(b"/g45/summed: lost 4 values", many.stderr)
