@@ -9,6 +9,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import numpy.typing
 
 import workloads as w
 from measure import (Command, digest, duration, median_seconds, peak_megabytes, print_head, print_row, ratio,
@@ -81,26 +82,27 @@ def text(b: Bench) -> None:
                   duration(seconds_through_pipe(ours)), duration(seconds(ours, b.scratch)))
 
 
-def read_with_h5py(file: Path) -> np.typing.NDArray[np.generic]:
+def read_with_h5py(file: Path) -> numpy.typing.NDArray[np.generic]:
     with h5py.File(file) as f:
         return np.asarray(f["x"][()])
 
 
 def binary(b: Bench) -> None:
     file = w.file_of(w.large_gzip, b.data)
-    options: Command = ["-d", "x", "-b", "LE", file, "-o"]
-    b.require_same_output([b.program, "dump", *options, b.scratch], [REFERENCE / "h5dump", *options, b.scratch],
-                          stdout=False)
+    options: Command = ["-d", "x", "-b", "LE", "-o"]
+    b.require_same_output([b.program, "dump", *options, b.scratch, file],
+                          [REFERENCE / "h5dump", *options, b.scratch, file], stdout=False)
     library: Command = [b.build / "bench_read", file, "x"]
     run_into([*library, "0", "print"], b.scratch)
     if b.scratch.read_bytes() != read_with_h5py(file).tobytes():
         sys.exit("the library's values differ from h5py's")
     peer = median_seconds(lambda: read_with_h5py(file))
-    dump: Command = [b.program, "dump", *options, os.devnull]
+    dump: Command = [b.program, "dump", *options, os.devnull, file]
     print_head(f"8000x8000 float32, shuffle and gzip, {file.stat().st_size / 1e6:.0f} MB", "Time", "Beside h5py",
                "Target", "One thread", "Peak memory")
     print_row("h5py", duration(peer), "", "", "", "")
-    print_row("`h5dump -b LE`", duration(seconds([REFERENCE / "h5dump", *options, os.devnull])), "", "", "", "")
+    print_row("`h5dump -b LE`", duration(seconds([REFERENCE / "h5dump", *options, os.devnull, file])),
+              "", "", "", "")
     for name, command, single, own_buffer in [("`h5quill dump -b LE`", dump, "--threads=1", 0),
                                               ("`h5q_read`, beyond the caller's buffer", library, "1", 256)]:
         time = seconds(command)

@@ -4,16 +4,17 @@ from typing import Callable
 
 import h5py
 import numpy as np
+import numpy.typing
 
 Random = np.random.Generator
 Writer = Callable[[h5py.File, Random, int], None]
 
 
-def signs(random: Random, shape: tuple[int, ...]) -> np.typing.NDArray[np.int64]:
+def signs(random: Random, shape: tuple[int, ...]) -> numpy.typing.NDArray[np.int64]:
     return np.where(random.random(shape) < 0.5, -1, 1)
 
 
-def wide_floats(random: Random, shape: tuple[int, ...]) -> np.typing.NDArray[np.float64]:
+def wide_floats(random: Random, shape: tuple[int, ...]) -> numpy.typing.NDArray[np.float64]:
     return np.asarray(signs(random, shape) * 10 ** random.uniform(-8, 8, shape), dtype=np.float64)
 
 

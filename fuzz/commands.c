@@ -3,8 +3,6 @@
  * The linker sends three calls here first. h5q_open gets the fuzzer's bytes, with small limits and no other
  * files. h5q_scan and write stop after a while, as a tiny file may rightly describe a huge dataset. */
 #include "cli/commands.h"
-#include "cli/diff/diff.h"
-#include "cli/stats/stats.h"
 #include "h5quill.h"
 
 #include <errno.h>

@@ -47,15 +47,13 @@ void h5q_buffer_free(h5q_buffer *buffer) {
     *buffer = (h5q_buffer){0};
 }
 
-void *h5q_vector_push(h5q_vector *vector, size_t item_size, h5q_error *err) {
-    if (vector->count == vector->capacity) {
-        size_t capacity = vector->capacity ? vector->capacity * 2 : 8;
-        void *items = checked(realloc(vector->items, capacity * item_size), capacity * item_size, err);
-        if (!items) return NULL;
-        vector->items = items;
-        vector->capacity = capacity;
-    }
-    return (char *)vector->items + vector->count++ * item_size;
+bool h5q_vector_grow(h5q_vector *vector, size_t item_size, h5q_error *err) {
+    size_t capacity = vector->capacity ? vector->capacity * 2 : 8;
+    void *items = checked(realloc(vector->items, capacity * item_size), capacity * item_size, err);
+    if (!items) return false;
+    vector->items = items;
+    vector->capacity = capacity;
+    return true;
 }
 
 void h5q_vector_sort(h5q_vector *vector, size_t item_size, int (*compare)(const void *, const void *)) {

@@ -31,8 +31,14 @@ typedef struct {
     size_t count, capacity;
 } h5q_vector;
 
+bool h5q_vector_grow(h5q_vector *vector, size_t item_size, h5q_error *err);
+
 /* Append one uninitialised item, which may move the others. */
-void *h5q_vector_push(h5q_vector *vector, size_t item_size, h5q_error *err);
+static inline void *h5q_vector_push(h5q_vector *vector, size_t item_size, h5q_error *err) {
+    if (vector->count == vector->capacity && !h5q_vector_grow(vector, item_size, err)) return NULL;
+    return (char *)vector->items + vector->count++ * item_size;
+}
+
 void h5q_vector_sort(h5q_vector *vector, size_t item_size, int (*compare)(const void *, const void *));
 void h5q_vector_free(h5q_vector *vector);
 

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { CACHED_COLLECTIONS = 128, CACHED_BYTES = 8 << 20 };
+enum { CACHED_COLLECTIONS = 128, CACHED_BYTES = 8 << 20, PASSING_COLLECTIONS = 4 };
 
 typedef struct {
     const h5q_file *file; /* NULL if the entry is not valid */
@@ -16,6 +16,9 @@ typedef struct {
 struct h5q_heap {
     h5q_file_set *set;
     cached_collection *cache[CACHED_COLLECTIONS];
+    uint64_t seen[CACHED_COLLECTIONS]; /* the address that each slot was last asked for */
+    cached_collection passing[PASSING_COLLECTIONS];
+    size_t passed;
     const cached_collection *last;
     uint64_t cached_bytes;
     h5q_arena arena; /* what the last call returned, if it is not in the cache */
@@ -43,6 +46,7 @@ static void empty_cache(h5q_heap *heap) {
 void h5q_close_heap(h5q_heap *heap) {
     if (!heap) return;
     empty_cache(heap);
+    for (size_t i = 0; i < PASSING_COLLECTIONS; i++) h5q_free_collection(&heap->passing[i].collection);
     h5q_arena_free(&heap->arena);
     free(heap);
 }
@@ -51,19 +55,39 @@ static bool holds(const cached_collection *entry, const h5q_file *file, uint64_t
     return entry && entry->file == file && entry->collection.address == address;
 }
 
+static const cached_collection *load_into(cached_collection *entry, const h5q_file *file, uint64_t address,
+                                          h5q_error *err) {
+    entry->file = h5q_load_collection(&file->volume, address, &entry->collection, err) ? file : NULL;
+    return entry->file ? entry : NULL;
+}
+
+/* They take turns, but a large buffer is used again, so that there is never a second. */
+static cached_collection *next_passing(h5q_heap *heap) {
+    cached_collection *entry = &heap->passing[heap->passed % PASSING_COLLECTIONS];
+    if (entry->collection.bytes.capacity > CACHED_BYTES / PASSING_COLLECTIONS) return entry;
+    return &heap->passing[++heap->passed % PASSING_COLLECTIONS];
+}
+
+/* A collection is cached only when it is loaded a second time. Values that are read in the order in which
+ * they were written pass through a few buffers, which stay in the core's cache. */
 static const cached_collection *load_collection(h5q_heap *heap, const h5q_file *file, uint64_t address,
                                                 h5q_error *err) {
-    cached_collection **slot =
-        &heap->cache[(address * UINT64_C(0x9e3779b97f4a7c15) >> 32) % CACHED_COLLECTIONS];
+    size_t index = (address * UINT64_C(0x9e3779b97f4a7c15) >> 32) % CACHED_COLLECTIONS;
+    cached_collection **slot = &heap->cache[index];
     if (holds(*slot, file, address)) return *slot;
+    for (size_t i = 0; i < PASSING_COLLECTIONS; i++)
+        if (holds(&heap->passing[i], file, address)) return &heap->passing[i];
+    if (heap->seen[index] != address) {
+        heap->seen[index] = address;
+        return load_into(next_passing(heap), file, address, err);
+    }
     if (heap->cached_bytes > CACHED_BYTES) empty_cache(heap);
     if (!*slot) *slot = h5q_alloc_zeroed(1, sizeof **slot, err);
     if (!*slot) return NULL;
-    h5q_collection *collection = &(*slot)->collection;
-    heap->cached_bytes -= collection->bytes.capacity;
-    (*slot)->file = h5q_load_collection(&file->volume, address, collection, err) ? file : NULL;
-    heap->cached_bytes += collection->bytes.capacity;
-    return (*slot)->file ? *slot : NULL;
+    heap->cached_bytes -= (*slot)->collection.bytes.capacity;
+    const cached_collection *loaded = load_into(*slot, file, address, err);
+    heap->cached_bytes += (*slot)->collection.bytes.capacity;
+    return loaded;
 }
 
 static const h5q_span *find_object(h5q_heap *heap, const h5q_file *file, h5q_heap_id id, h5q_error *err) {

@@ -14,8 +14,9 @@
 enum {
     SLAB_ELEMENTS = 16 << 10,
     SLAB_BYTES = 256 << 10,
-    SLAB_WEIGHT = 1 << 20, /* bytes of variable-length values */
-    BANDS_AS_SLABS = 4,    /* a band up to this many slabs is taken as one */
+    SLAB_WEIGHT = 128 << 10, /* bytes of variable-length values */
+    BANDS_AS_SLABS = 4,      /* a band up to this many slabs is taken as one */
+    SLABS_WEIGHED = 4,       /* for each thread, in a window that is wide only to be cut by weight */
     WINDOW_BYTES = 8 << 20,
     MOST_HELD = 1 << 26 /* lost elements, so that the caller soon hears of a vast loss */
 };
@@ -165,13 +166,14 @@ static bool scan_wide_windows(scan *s) {
 static bool plan(scan *s) {
     const h5q_array *widest = s->arrays[0];
     uint64_t element_bytes = 0, band = 0;
-    bool wide = false;
+    bool wide = false, is_weighed = false;
     for (size_t i = 0; i < s->array_count; i++) {
         uint64_t elements = h5q_band_elements(s->arrays[i], s->selection);
         if (elements > band) widest = s->arrays[i];
         band = h5q_max(band, elements);
         element_bytes += s->arrays[i]->type->size;
-        wide |= s->arrays[i]->storage.layout == H5Q_VIRTUAL || s->arrays[i]->type->indirect;
+        wide |= s->arrays[i]->storage.layout == H5Q_VIRTUAL;
+        is_weighed |= s->arrays[i]->type->indirect;
     }
     uint64_t budget = h5q_divide_up(widest->volume->options->memory, h5q_max(element_bytes, 1));
     uint64_t slab = h5q_min(h5q_min(SLAB_ELEMENTS, h5q_divide_up(SLAB_BYTES, h5q_max(element_bytes, 1))),
@@ -179,7 +181,9 @@ static bool plan(scan *s) {
     wide |= band > slab * BANDS_AS_SLABS || band > h5q_max(slab, budget / 2 / s->threads);
     uint64_t most =
         wide ? h5q_divide_up((uint64_t)WINDOW_BYTES * h5q_divide_up(s->threads, 2), h5q_max(element_bytes, 1))
-             : slab;
+        : is_weighed ? slab * SLABS_WEIGHED * s->threads
+                     : slab;
+    wide |= is_weighed;
     h5q_plan_cuts(widest, s->selection, h5q_min(h5q_max(most, band), budget), &s->cuts);
 
     uint64_t row = s->selection->rank ? s->selection->tracks[s->selection->rank - 1].length : 1;

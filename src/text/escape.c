@@ -55,32 +55,9 @@ static size_t keep_character(text *t, const uint8_t *bytes, size_t size, escapin
     return length;
 }
 
-typedef int8_t sixteen_bytes __attribute__((vector_size(16)));
-
-/* Whether none of the bytes needs a thought. Those above 127 are negative here. */
-static inline bool are_plain(sixteen_bytes bytes) {
-    sixteen_bytes special = (bytes < ' ') | (bytes > '~') | (bytes == '"') | (bytes == '\\');
-    uint64_t halves[2];
-    memcpy(halves, &special, sizeof halves);
-    return !(halves[0] | halves[1]);
-}
-
-/* Copy 8 to 16 bytes as two words that may overlap, and say whether they are plain. */
-static inline bool copy_if_plain(char *out, const uint8_t *bytes, size_t size) {
-    uint64_t first, last;
-    memcpy(&first, bytes, 8), memcpy(&last, bytes + size - 8, 8);
-    memcpy(out, &first, 8), memcpy(out + size - 8, &last, 8);
-    return are_plain((sixteen_bytes)(uint64_t __attribute__((vector_size(16)))){first, last});
-}
-
 /* Copy the bytes up to the first that may need escaping, and count them. */
-static inline size_t copy_plain_start(char *out, const uint8_t *bytes, size_t size) {
+static size_t copy_plain_start(char *out, const uint8_t *bytes, size_t size) {
     size_t done = 0;
-    if (size >= 8) {
-        while (size - done > 16 && copy_if_plain(out + done, bytes + done, 16)) done += 16;
-        size_t tail = size - done < 8 ? size - 8 : done;
-        if (size - done <= 16 && copy_if_plain(out + tail, bytes + tail, size - tail)) return size;
-    }
     for (; done < size && is_plain_ascii(bytes[done]) && bytes[done] != '"' && bytes[done] != '\\'; done++)
         out[done] = (char)bytes[done];
     return done;

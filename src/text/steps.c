@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "text/general.h"
 #include "text/integer.h"
+#include "text/plain_string.h"
 #include "text/shortest.h"
 #include "text/user_format.h"
 
@@ -122,15 +123,24 @@ static bool print_bytes(printer *p, const step *s, const uint8_t *value) {
     return true;
 }
 
-static void append_quoted(printer *p, const h5q_type *type, const uint8_t *bytes, size_t size) {
-    if (type->padding == H5Q_NULL_TERMINATED || type->is_variable) size = strnlen((const char *)bytes, size);
+static inline bool append_if_plain(text *t, const uint8_t *bytes, size_t size) {
+    char *out = text_reserve(t, size + 2 + PLAIN_STRING_SLACK);
+    if (!copy_if_plain(out + 1, bytes, size)) return false;
+    out[0] = out[size + 1] = '"';
+    t->size += size + 2;
+    return true;
+}
+
+static void append_escaped(printer *p, const uint8_t *bytes, size_t size) {
     text_char(p->out, '"');
     append_string_value(p->out, bytes, size, p->style->strings);
     text_char(p->out, '"');
 }
 
 static bool print_fixed_string(printer *p, const step *s, const uint8_t *value) {
-    append_quoted(p, s->type, value, s->type->size);
+    size_t size = s->type->size;
+    if (s->type->padding == H5Q_NULL_TERMINATED) size = strnlen((const char *)value, size);
+    if (!append_if_plain(p->out, value, size)) append_escaped(p, value, size);
     return true;
 }
 
@@ -138,10 +148,10 @@ static bool print_variable_string(printer *p, const step *s, const uint8_t *valu
     const void *bytes;
     size_t size;
     if (h5q_fetch(p->heap, p->array, s->type, value, &bytes, &size, &p->error) != H5Q_OK) return false;
-    if (bytes)
-        append_quoted(p, s->type, bytes, size);
-    else
+    if (!bytes)
         text_add(p->out, "NULL");
+    else if (!append_if_plain(p->out, bytes, size))
+        append_escaped(p, bytes, strnlen(bytes, size));
     return true;
 }
 

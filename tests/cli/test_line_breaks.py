@@ -34,7 +34,7 @@ class LineBreaks(Case):
             self.check(values.astype("i8"), str)
 
     def test_a_special_byte_is_escaped_at_any_place_in_a_string(self):
-        strings = ["x" * before + "\x7f" + "y" * after for before in range(36) for after in range(20)]
+        strings = ["x" * before + "\x7f" + "y" * after for before in range(100) for after in range(52)]
         self.check(np.array(strings, h5py.string_dtype()), lambda s: '"' + s.replace("\x7f", r"\177") + '"')
 
     def test_indices_that_ignore_the_stride_get_a_warning(self):

@@ -238,7 +238,7 @@ static bool note_longest(void *context, const h5q_slab *slab) {
     return true;
 }
 
-TEST(a_slab_holds_about_a_megabyte_of_variable_values) {
+TEST(a_slab_holds_a_bounded_weight_of_variable_values) {
     static const char *const paths[] = {"pictures", "records"};
     for (size_t i = 0; i < 2; i++) {
         size_t most = 0;
@@ -247,7 +247,7 @@ TEST(a_slab_holds_about_a_megabyte_of_variable_values) {
             scan(NULL,
                  &(h5q_consumer){.size = sizeof(h5q_consumer), .context = &most, .finish = note_longest}),
             H5Q_OK);
-        assert_int_equal(most, (1 << 20) / 4000);
+        assert_int_equal(most, (128 << 10) / 4000);
     }
 }
 
@@ -311,7 +311,7 @@ int main(void) {
         cmocka_unit_test_teardown(arrays_of_different_layouts_are_scanned_in_step, close_dataset),
         cmocka_unit_test_teardown(values_out_of_range_are_clamped_and_reported, close_dataset),
         cmocka_unit_test_teardown(variable_values_are_fetched_from_their_own_file, close_dataset),
-        cmocka_unit_test_teardown(a_slab_holds_about_a_megabyte_of_variable_values, close_dataset),
+        cmocka_unit_test_teardown(a_slab_holds_a_bounded_weight_of_variable_values, close_dataset),
         cmocka_unit_test_teardown(chunks_are_listed_within_the_extent, close_dataset),
         cmocka_unit_test_teardown(the_slips_of_other_writers_are_read_with_one_warning_if_in_doubt,
                                   close_dataset),
