@@ -76,9 +76,9 @@ def tiny(f: h5py.File, random: Random, scale: int) -> None:
 
 
 def many_links(f: h5py.File, random: Random, scale: int) -> None:
-    target = f.create_dataset("target", data=1)
+    f["target"] = 1
     for i in random.permutation(100_000 * scale):
-        f.id.links.create_hard(b"link%d" % i, target.id, b".")
+        f.id.links.create_hard(b"link%d" % i, f.id, b"target")
 
 
 def tiny_chunks(f: h5py.File, random: Random, scale: int) -> None:

@@ -7,10 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_SIZE = 16 << 10, SLOTS = 256, LOCKS = 8, LARGEST_CACHED_READ = 8 << 10 };
+enum { BLOCK_SIZE = 16 << 10, GLANCE_SIZE = 1 << 10, SLOTS = 256, LOCKS = 8, LARGEST_CACHED_READ = 8 << 10 };
 
 typedef struct {
-    uint64_t end; /* the offset after the block that it holds; 0 if it holds none */
+    uint64_t start, end; /* what it holds of one block; `end` is 0 if nothing */
     h5q_buffer bytes;
 } slot;
 
@@ -21,21 +21,27 @@ typedef struct {
     slot slots[SLOTS];
 } block_cache;
 
-static bool load_block(h5q_source *inner, slot *s, uint64_t start, h5q_error *err) {
-    size_t size = h5q_min(BLOCK_SIZE, inner->size - start);
-    if (s->end == start + size) return true;
+/* The first read in a block takes little more than it needs, so that scattered objects are cheap too. */
+static bool load(h5q_source *inner, slot *s, uint64_t offset, size_t count, h5q_error *err) {
+    if (s->start <= offset && offset + count <= s->end) return true;
+    uint64_t block = offset - offset % BLOCK_SIZE, block_end = h5q_min(block + BLOCK_SIZE, inner->size);
+    bool is_first = s->end <= block || s->end > block_end;
+    uint64_t end = is_first ? h5q_min(offset + count + GLANCE_SIZE, block_end) : block_end;
+    s->start = is_first ? offset : block;
     s->end = 0;
-    if (!h5q_buffer_reserve(&s->bytes, size, err) || !inner->read(inner, start, s->bytes.data, size, err))
+    if (!h5q_buffer_reserve(&s->bytes, h5q_min(BLOCK_SIZE, inner->size), err) ||
+        !inner->read(inner, s->start, s->bytes.data, end - s->start, err))
         return false;
-    s->end = start + size;
+    s->end = end;
     return true;
 }
 
 static bool read_in_block(block_cache *cache, uint64_t offset, void *buffer, size_t count, h5q_error *err) {
     size_t index = offset / BLOCK_SIZE % SLOTS;
+    slot *s = &cache->slots[index];
     pthread_mutex_lock(&cache->locks[index % LOCKS]);
-    bool loaded = load_block(cache->inner, &cache->slots[index], offset - offset % BLOCK_SIZE, err);
-    if (loaded) memcpy(buffer, cache->slots[index].bytes.data + offset % BLOCK_SIZE, count);
+    bool loaded = load(cache->inner, s, offset, count, err);
+    if (loaded) memcpy(buffer, s->bytes.data + (offset - s->start), count);
     pthread_mutex_unlock(&cache->locks[index % LOCKS]);
     return loaded;
 }
