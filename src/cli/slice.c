@@ -60,8 +60,7 @@ static bool take_term(const char **at, notation_terms *n, h5q_error *error) {
     if (t.is_range) t.stop = take_bound(at);
     if (t.is_range && take(at, ":")) t.step = take_bound(at);
     if (!t.is_range && !t.start.is_given) return expected(error, "an index, START:STOP:STEP or '...'", start);
-    if (t.step.is_given && (t.step.is_negative || !t.step.magnitude))
-        return expected(error, "a step of 1 or more", start);
+    if (t.step.is_given && !t.step.magnitude) return expected(error, "a step other than 0", start);
     if (n->count == H5Q_MAX_RANK) return expected(error, "no more dimensions", start);
     n->terms[n->count++] = t;
     n->after_ellipsis += n->has_ellipsis;
@@ -90,7 +89,20 @@ static uint64_t clip(bound b, uint64_t absent, uint64_t size) {
     return !b.is_given ? absent : b.is_negative ? size - distance : distance;
 }
 
+/* Going backwards, a bound stands for the place after its element. */
+static uint64_t clip_after(bound b, uint64_t absent, uint64_t size) {
+    if (!b.is_given) return absent;
+    return b.is_negative ? size - h5q_min(b.magnitude - 1, size) : h5q_min(h5q_add(b.magnitude, 1), size);
+}
+
+static h5q_range reversed_range_of(const term *t, uint64_t size) {
+    uint64_t top = clip_after(t->start, size, size), bottom = clip_after(t->stop, 0, size);
+    uint64_t step = t->step.magnitude, count = top > bottom ? h5q_divide_up(top - bottom, step) : 0;
+    return (h5q_range){count ? top - 1 - (count - 1) * step : 0, step, count, 1};
+}
+
 static h5q_range range_of(const term *t, uint64_t size) {
+    if (t->step.is_negative) return reversed_range_of(t, size);
     uint64_t start = clip(t->start, 0, size), stop = t->is_range ? clip(t->stop, size, size) : start + 1;
     uint64_t step = t->step.is_given ? t->step.magnitude : 1;
     return (h5q_range){start, step, stop > start ? h5q_divide_up(stop - start, step) : 0, 1};
@@ -126,6 +138,7 @@ bool resolve_slice(const char *notation, const h5q_shape *shape, slice *result, 
         const term *t = term_for(&n, d, shape->rank);
         if (!t->is_range && !check_index(t->start, d, shape->dims[d], error)) return false;
         result->ranges[d] = range_of(t, shape->dims[d]);
+        result->reversed |= (uint32_t)t->step.is_negative << d;
         result->elements *= result->ranges[d].count;
         if (!t->is_range) continue;
         result->axes[result->rank] = d;
@@ -135,6 +148,9 @@ bool resolve_slice(const char *notation, const h5q_shape *shape, slice *result, 
 }
 
 void slice_coordinates(const slice *s, unsigned rank, uint64_t ordinal, uint64_t *coordinates) {
-    for (unsigned d = rank; d--; ordinal /= s->ranges[d].count)
-        coordinates[d] = s->ranges[d].start + ordinal % s->ranges[d].count * s->ranges[d].stride;
+    for (unsigned d = rank; d--; ordinal /= s->ranges[d].count) {
+        uint64_t place = ordinal % s->ranges[d].count;
+        if (is_reversed(s, d)) place = s->ranges[d].count - 1 - place;
+        coordinates[d] = s->ranges[d].start + place * s->ranges[d].stride;
+    }
 }

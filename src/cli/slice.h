@@ -7,12 +7,17 @@
 
 typedef struct {
     h5q_range ranges[H5Q_MAX_RANK]; /* for each dimension of the array; every block is 1 */
+    uint32_t reversed;              /* a bit for each of those that is taken from its end to its start */
     uint64_t elements;
     /* The result, which lacks the dimensions that a single index picks from. */
     unsigned rank;
     uint64_t dims[H5Q_MAX_RANK];
     unsigned axes[H5Q_MAX_RANK]; /* the array's dimension behind each of its own */
 } slice;
+
+static inline bool is_reversed(const slice *s, unsigned dimension) {
+    return s->reversed >> dimension & 1;
+}
 
 /* An option's `apply` function, which checks the notation and stores it as the string at `field`. */
 bool set_slice(void *settings, const option *o, const char *value);

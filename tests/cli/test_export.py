@@ -238,17 +238,26 @@ class Shapes(ExportCase):
         values = np.arange(6 * 7 * 8).reshape(6, 7, 8)
         self.store(values, chunks=(2, 3, 5), compression="gzip")
         for notation in ["3:20:2,-5:", "0,...", "...,-1", "1,...,2", "1,2,3", "::4,:-99", "4:2", "-99:99",
-                         "...", "[1, :2]", "-6,", ":,:,1::99999999999999999999"]:
+                         "...", "[1, :2]", "-6,", ":,:,1::99999999999999999999",
+                         "::-1", "4:1:-2,2,::-3", "...,99:-99:-1", "-2:-5:-1,:0:-1", "1:4:-1", "-7::-1"]:
             with self.subTest(notation):
                 expected = np.asarray(eval(f"values[{notation.strip('[]')}]"))
                 self.assert_same(self.npy("d", "--slice", notation), expected)
                 self.assertEqual(self.json("d", "--slice", notation), expected.tolist())
                 self.assertEqual(self.lines("d", "--slice", notation), np.atleast_1d(expected).tolist())
 
+    def test_a_reversed_slice_may_exceed_what_is_held_at_once(self):
+        values = np.arange(2 * 2100 * 2001).reshape(2, 2100, 2001)
+        self.store(values)
+        for notation in "::-1,::-1", "...,::-1":
+            np.testing.assert_array_equal(self.npy("d", "--slice", notation), eval(f"values[{notation}]"))
+
     def test_higher_ranks_get_the_datasets_indices(self):
         self.store(np.arange(48).reshape(2, 2, 4, 3))
         self.assertEqual(self.export("d", "--slice", ":,1,1::2,2:"),
                          b"dim0,dim2,dim3,value\n0,1,2,17\n0,3,2,23\n1,1,2,41\n1,3,2,47\n")
+        self.assertEqual(self.export("d", "--slice", "::-1,1,::-2,2:"),
+                         b"dim0,dim2,dim3,value\n1,3,2,47\n1,1,2,41\n0,3,2,23\n0,1,2,17\n")
 
     def test_scalar_and_null(self):
         self.store(2.5)
@@ -293,7 +302,7 @@ class Shapes(ExportCase):
         for args, message in [
             (["g/grid", "--slice", "1;2"], "expected ',' at ';2'"),
             (["g/grid", "--slice", "1,,2"], "expected an index, START:STOP:STEP or '...'"),
-            (["g/grid", "--slice", "::-1"], "expected a step of 1 or more"),
+            (["g/grid", "--slice", "::0"], "expected a step other than 0"),
             (["g/grid", "--slice", "...,..."], "no second '...'"),
             (["g/grid", "--slice", "0,4"], "expected -4 to 3"),
             (["g/grid", "--slice", "-4"], "expected -3 to 2"),
@@ -434,6 +443,7 @@ class Damage(ExportCase):
         self.assertEqual((done.returncode, out.read_text(), len(os.listdir(self.tmp))), (1, "old", 2))
         self.assertRegex(done.stderr.decode(), r"(?s)lost 2 values from \(2\) to \(3\).*offset.*--salvage")
         self.assertEqual(self.export("d", "--slice", "::4"), b"0\n4\n")
+        self.assertEqual(run("export", self.file, "d", "--slice", "::-1", "--salvage").stdout, b'4\n""\n""\n1\n0\n')
         self.assertEqual(run("export", self.file, "d", "-o", out, "--salvage").returncode, 1)
         self.assertEqual(out.read_text(), '0\n1\n""\n""\n4\n')
 

@@ -53,6 +53,7 @@ static void print_dataset(stats *s, const h5q_object *dataset, const char *path)
         report_error(&s->reporter, path, &error);
         return;
     }
+    selected.reversed = 0; /* no figure depends on the order */
     h5q_shape shape = {.is_null = whole->is_null, .rank = selected.rank, .dims = selected.dims};
     survey found = survey_dataset(dataset, path, &selected, &s->reporter);
     for (size_t i = 0; i < found.column_count; i++) {
