@@ -98,8 +98,8 @@ def binary(b: Bench) -> None:
         sys.exit("the library's values differ from h5py's")
     peer = median_seconds(lambda: read_with_h5py(file))
     dump: Command = [b.program, "dump", *options, os.devnull, file]
-    print_head(f"8000x8000 float32, shuffle and gzip, {file.stat().st_size / 1e6:.0f} MB", "Time", "Beside h5py",
-               "Target", "One thread", "Peak memory")
+    print_head(f"8000x8000 float32, shuffle and gzip, {file.stat().st_size / 1e6:.0f} MB", "Time",
+               "Beside h5py", "Target", "One thread", "Peak memory")
     print_row("h5py", duration(peer), "", "", "", "")
     print_row("`h5dump -b LE`", duration(seconds([REFERENCE / "h5dump", *options, os.devnull, file])),
               "", "", "", "")
@@ -138,7 +138,8 @@ def remote(b: Bench) -> None:
 
 def growth(b: Bench) -> None:
     print_head("`dump` of", "Time", "At ten times the size", "Growth", "Peak memory", "At ten times the size")
-    cases: list[tuple[str, w.Writer, list[str]]] = [(name, writer, []) for name, writer, _ in TEXT_WORKLOADS[:-1]]
+    cases: list[tuple[str, w.Writer, list[str]]] = [
+        (name, writer, []) for name, writer, _ in TEXT_WORKLOADS[:-1]]
     cases.append(("8000x8000 float32, `-b LE`", w.large_gzip, ["-d", "x", "-b", "LE", "-o", os.devnull]))
     cases += [(f"A tenth of: {name}", writer, options) for name, writer, options in TRAPS]
     for name, writer, options in cases:

@@ -1,5 +1,6 @@
 #include "cli/report.h"
 
+#include "base/url.h"
 #include "cli/progress.h"
 #include "text/escape.h"
 
@@ -8,10 +9,27 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+/* A URL that is given in the wrong place, such as that of an object's path, is quoted by the complaint. */
+static void hide_secrets_in(char *message) {
+    for (char *at = message; *at; at++) {
+        if (!h5q_is_url(at)) continue;
+        char *end = at + strcspn(at, " '\"");
+        end -= end[-1] == ':';
+        char after = *end;
+        *end = '\0';
+        h5q_hide_secrets(at);
+        at += strlen(at);
+        *end = after;
+        memmove(at--, end, strlen(end) + 1);
+    }
+}
+
 static void emit(text *message) {
     text line = {0};
     text_add(&line, "h5quill: ");
-    append_printable(&line, text_string(message));
+    text_string(message);
+    hide_secrets_in(message->data);
+    append_printable(&line, message->data);
     text_char(&line, '\n');
     clear_progress();
     fwrite(line.data, 1, line.size, stderr);

@@ -38,8 +38,8 @@ class RemoteCase(Case):
         self.data = self.path.read_bytes()
         self.text = body(self.output("dump", self.path))
 
-    def start(self, script):
-        server = ScriptedServer(script)
+    def start(self, script, key_and_certificate=None):
+        server = ScriptedServer(script, key_and_certificate)
         self.addCleanup(server.stop)
         return server
 

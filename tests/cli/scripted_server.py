@@ -1,5 +1,6 @@
 """An HTTP server on loopback that serves ranges of one file, with faults on demand."""
 import http.server
+import ssl
 import threading
 
 
@@ -38,10 +39,14 @@ class Handler(http.server.BaseHTTPRequestHandler):
 class ScriptedServer(http.server.ThreadingHTTPServer):
     """`script` is called with the Handler of each request. `requests` lists their paths and headers."""
 
-    def __init__(self, script):
+    def __init__(self, script, key_and_certificate=None):
         super().__init__(("127.0.0.1", 0), Handler)
         self.script, self.requests = script, []
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"{'https' if key_and_certificate else 'http'}://127.0.0.1:{self.server_port}"
+        if key_and_certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(key_and_certificate)
+            self.socket = context.wrap_socket(self.socket, server_side=True)
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def handle_error(self, request, client_address):

@@ -64,7 +64,8 @@ class BadOutput(Case):
 
     def test_closed_pipe_is_quiet(self):
         for disposition in (signal.SIG_DFL, signal.SIG_IGN):
-            with subprocess.Popen([PROGRAM, "dump", self.file], stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+            with subprocess.Popen([PROGRAM, "dump", self.file], stdout=subprocess.PIPE,
+                                  stderr=subprocess.PIPE,
                                   preexec_fn=lambda: signal.signal(signal.SIGPIPE, disposition)) as process:
                 self.assertEqual(process.stdout.read(4), b"HDF5")
                 process.stdout.close()

@@ -443,7 +443,8 @@ class Damage(ExportCase):
         self.assertEqual((done.returncode, out.read_text(), len(os.listdir(self.tmp))), (1, "old", 2))
         self.assertRegex(done.stderr.decode(), r"(?s)lost 2 values from \(2\) to \(3\).*offset.*--salvage")
         self.assertEqual(self.export("d", "--slice", "::4"), b"0\n4\n")
-        self.assertEqual(run("export", self.file, "d", "--slice", "::-1", "--salvage").stdout, b'4\n""\n""\n1\n0\n')
+        backwards = run("export", self.file, "d", "--slice", "::-1", "--salvage")
+        self.assertEqual(backwards.stdout, b'4\n""\n""\n1\n0\n')
         self.assertEqual(run("export", self.file, "d", "-o", out, "--salvage").returncode, 1)
         self.assertEqual(out.read_text(), '0\n1\n""\n""\n4\n')
 

@@ -15,14 +15,26 @@ class Reading(RemoteCase):
             self.assert_reads(f"{server.url}/a b é.h5")
             self.assert_reads("-f", "ros3", f"{server.url}/a%20b%20%C3%A9.h5")
 
-    def test_certificate_is_verified(self):
+    def make_certificate(self):
         pem = self.tmp / "server.pem"
         subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", pem,
                         "-out", pem, "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"],
                        check=True, capture_output=True)
+        return pem
+
+    def test_certificate_is_verified(self):
+        pem = self.make_certificate()
         with nginx.serve(self.tmp, pem) as server:
             self.assertIn("certificate is not trusted", self.refusal("dump", f"{server.url}/data.h5"))
             self.assert_reads(f"{server.url}/data.h5", env={"CURL_CA_BUNDLE": str(pem)})
+
+    def test_redirect_from_https_to_http_is_refused(self):
+        pem = self.make_certificate()
+        plain = self.start(lambda r: r.serve(self.data))
+        secure = self.start(lambda r: r.reply(302, Location=plain.url + "/f"), pem)
+        message = self.refusal("dump", secure.url + "/f", env={"CURL_CA_BUNDLE": str(pem)})
+        self.assertIn("from HTTPS to plain HTTP", message)
+        self.assertEqual(plain.requests, [])
 
     def test_absent_empty_and_foreign_files(self):
         (self.tmp / "empty").write_bytes(b"")
@@ -43,6 +55,13 @@ class Reading(RemoteCase):
                 done = run("dump", f"http://me:SECRET@{host}/{name}?X-Amz-Signature=SECRET")
                 self.assertIn(f"{server.url}/{name}".encode(), done.stdout + done.stderr)
                 self.assertNotIn(b"SECRET", done.stdout + done.stderr)
+
+    def test_a_url_in_the_wrong_place_keeps_its_secrets_too(self):
+        url = "http://me:SECRET@127.0.0.1/f?X-Amz-Signature=SECRET"
+        for args in ["ls", self.path, url], ["export", self.path, "values", "--slice", url]:
+            message = self.refusal(*args)
+            self.assertRegex(message, "http://127.0.0.1/f(: there is no object|': expected)")
+            self.assertNotIn("SECRET", message)
 
 
 class Neighbours(RemoteCase):

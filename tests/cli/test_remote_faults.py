@@ -14,8 +14,9 @@ class Faults(RemoteCase):
         return done.stderr.decode()
 
     def test_passing_faults_are_retried(self):
-        faults = {1: lambda r: r.reply(503), 3: lambda r: r.reply(429), 4: lambda r: r.hang_up(),
-                  6: lambda r: r.serve(self.data, dropped=100), 8: lambda r: r.reply(408)}
+        faults = {1: lambda r: r.reply(503), 3: lambda r: r.reply(429, Retry_After=1),
+                  4: lambda r: r.hang_up(), 6: lambda r: r.serve(self.data, dropped=100),
+                  8: lambda r: r.reply(408)}
         server = self.start(lambda r: faults[r.number](r) if r.number in faults else r.serve(self.data))
         self.assert_reads(server.url + "/f")
         self.assertGreater(len(server.requests), max(faults))

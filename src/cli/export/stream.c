@@ -140,7 +140,9 @@ static h5q_status scan(const export_input *inputs, size_t count, const h5q_consu
                        h5q_error *error) {
     const h5q_object **datasets = must_allocate(count, sizeof(void *));
     for (size_t i = 0; i < count; i++) datasets[i] = inputs[i].dataset;
-    h5q_status status = inputs->slice.reversed ? scan_reversed(datasets, count, &inputs->slice, consumer, error) : h5q_scan(datasets, count, inputs->slice.ranges, consumer, error);
+    h5q_status status = inputs->slice.reversed
+                            ? scan_reversed(datasets, count, &inputs->slice, consumer, error)
+                            : h5q_scan(datasets, count, inputs->slice.ranges, consumer, error);
     free(datasets);
     return status;
 }
