@@ -16,6 +16,7 @@ typedef struct {
     h5q_map numbers;    /* from an address to its entry's index plus 1 */
     text names;
     h5q_vector types; /* of addresses: those that datasets use, and in the end only the unnamed ones */
+    h5q_error damage; /* the first that hid a part of the file from the walk */
     size_t group;     /* the entry that the walk is inside */
 } survey;
 
@@ -53,12 +54,19 @@ static void leave_group(void *context, const visit *v) {
     s->group = ((const entry *)s->entries.items)[s->group].parent;
 }
 
+static void note_fault(void *context, const char *path, const h5q_error *error) {
+    (void)path;
+    survey *s = context;
+    if (h5q_ok(&s->damage)) s->damage = *error;
+}
+
 /* Faults are left for the command's own walk to report. */
 static survey *make_survey(const catalog *c, h5q_file *file) {
     survey *s = must_allocate(1, sizeof *s);
-    h5q_object *root = h5q_open_address(file, h5q_describe_file(file)->root_address, NULL);
+    h5q_object *root = h5q_open_address(file, h5q_describe_file(file)->root_address, &s->damage);
     walker w = {.enter = record_object,
                 .leave = leave_group,
+                .fault = note_fault,
                 .context = s,
                 .order = c->order,
                 .descending = c->descending};
@@ -122,6 +130,14 @@ bool append_path(catalog *c, h5q_file *file, uint64_t address, text *out) {
         memcpy(end, s->names.data + entries[i].name, size);
         *--end = '/';
     }
+    return true;
+}
+
+bool may_be_lost(catalog *c, h5q_file *file, h5q_error *cause) {
+    const survey *s = survey_of(c, file);
+    if (h5q_ok(&s->damage)) return false;
+    *cause = s->damage;
+    h5q_explain(cause, "a reference's target may be in a damaged part of the file");
     return true;
 }
 

@@ -15,6 +15,9 @@ void free_catalog(catalog *c);
 /* Append the object's path. False if no link leads to it. */
 bool append_path(catalog *c, h5q_file *file, uint64_t address, text *out);
 
+/* Whether damage, which `cause` then gets, could be why a reference's target is not found. */
+bool may_be_lost(catalog *c, h5q_file *file, h5q_error *cause);
+
 /* The index-th committed datatype that a dataset uses but no link leads to; H5Q_NO_ADDRESS past the last. */
 uint64_t unnamed_type(catalog *c, h5q_file *file, size_t index);
 

@@ -148,10 +148,10 @@ static bool print_reference(json_printer *p, const json_plan *plan, const uint8_
         return true;
     }
     text target = {0};
-    append_reference_text(&target, p->paths, p->array, reference);
-    print_text(p, plan, target.data, target.size);
+    bool is_named = append_reference_text(&target, p->paths, p->array, reference, &p->error);
+    if (is_named) print_text(p, plan, target.data, target.size);
     text_free(&target);
-    return true;
+    return is_named;
 }
 
 typedef struct enum_entry {

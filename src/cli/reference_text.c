@@ -54,13 +54,15 @@ static bool append_foreign_path(text *out, catalog *paths, const h5q_object *arr
     return has_path;
 }
 
-void append_reference_text(text *out, catalog *paths, const h5q_object *array,
-                           const h5q_reference *reference) {
+bool append_reference_text(text *out, catalog *paths, const h5q_object *array, const h5q_reference *reference,
+                           h5q_error *error) {
     if (reference->file ? !append_foreign_path(out, paths, array, reference)
                         : !append_path(paths, h5q_describe(array)->file, reference->address, out)) {
+        if (!reference->file && may_be_lost(paths, h5q_describe(array)->file, error)) return false;
         text_char(out, '#');
         text_unsigned(out, reference->address);
     }
     if (reference->region) append_region(out, reference->region);
     if (reference->attribute) text_printf(out, "@%s", reference->attribute);
+    return true;
 }

@@ -4,8 +4,9 @@
 
 #include "cli/catalog.h"
 
-/* `reference` came from `array` and is not null. An object that has no path is "#" and its address. */
-void append_reference_text(text *out, catalog *paths, const h5q_object *array,
-                           const h5q_reference *reference);
+/* `reference` came from `array` and is not null. An object that has no path is "#" and its address.
+ * False if that may be the work of damage. */
+bool append_reference_text(text *out, catalog *paths, const h5q_object *array, const h5q_reference *reference,
+                           h5q_error *error);
 
 #endif

@@ -109,7 +109,7 @@ static bool find_members(h5q_source *first, h5q_driver driver, const h5q_options
 /* A split file is a multi file of two members, whose first has another suffix. */
 static h5q_opened open_multi(const char *name, h5q_driver driver, const h5q_options *options,
                              h5q_error *err) {
-    h5q_opened opened = {0};
+    h5q_opened opened = {.has_gaps = true};
     h5q_vector members = {0};
     h5q_preview preview;
     h5q_source *first =

@@ -5,6 +5,7 @@
 #include "model/drivers.h"
 #include "model/options.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 /* Idle files beyond this many are closed, so that 10,000 virtual sources need few descriptors. */
@@ -27,11 +28,26 @@ static void free_file(h5q_file *file) {
     free(file);
 }
 
-static void warn_of_doubts(const h5q_volume *v, const h5q_error *doubt) {
-    if (!h5q_ok(doubt)) h5q_warn(v, doubt->offset, doubt->what);
+/* Older superblocks have no flag for being open, but their end is recorded only by a flush or a close. A few
+ * bytes after it are padding, which sound files have. */
+static void warn_of_surplus(const h5q_volume *v) {
+    enum { LONGEST_PADDING = 512 };
+    if (v->info.size <= h5q_add(v->info.expected_size, LONGEST_PADDING)) return;
+    h5q_error warning;
+    h5q_record(h5q_clear(&warning), H5Q_CORRUPT, H5Q_NO_ADDRESS,
+               "%" PRIu64
+               " bytes lie past the file's recorded end; if it was never closed, its latest data is missing",
+               v->info.size - v->info.expected_size);
+    h5q_warn(v, warning.offset, warning.what);
+}
+
+static void warn_of_doubts(const h5q_volume *v, const h5q_opened *opened) {
+    if (!h5q_ok(&opened->doubt)) h5q_warn(v, opened->doubt.offset, opened->doubt.what);
     if (v->info.left_open)
         h5q_warn(v, H5Q_NO_ADDRESS,
                  "the file is open for writing or was never closed, so its latest data may be missing");
+    else if (!opened->has_gaps)
+        warn_of_surplus(v);
 }
 
 /* Takes the source, and closes it on failure. */
@@ -58,7 +74,7 @@ static h5q_file *new_file(h5q_file_set *set, const char *name, unsigned number, 
         free_file(file);
         return NULL;
     }
-    warn_of_doubts(&file->volume, &opened->doubt);
+    warn_of_doubts(&file->volume, opened);
     return file;
 }
 

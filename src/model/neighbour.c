@@ -5,6 +5,7 @@
 #include "io/remote/location.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 static const char origin_variable[] = "${ORIGIN}";
 
@@ -114,4 +115,17 @@ h5q_source *h5q_open_raw_file(const h5q_file *from, const char *name, h5q_error 
     if (path && !source) h5q_explain(err, "external raw data file %s", path);
     free(path);
     return source ? h5q_cached_source(source, err) : NULL;
+}
+
+bool h5q_passes_over_raw_file(const h5q_file *from, const char *name) {
+    const char *prefix = getenv("HDF5_EXTFILE_PREFIX");
+    if (from->set->remote || from->set->options.no_external || name[0] == '/' || (prefix && *prefix))
+        return false;
+    h5q_error err;
+    char *path = under_prefix(from, origin_variable, name, h5q_clear(&err));
+    struct stat beside, here;
+    bool is_beside = path && stat(path, &beside) == 0;
+    free(path);
+    return is_beside &&
+           (stat(name, &here) != 0 || here.st_dev != beside.st_dev || here.st_ino != beside.st_ino);
 }

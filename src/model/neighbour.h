@@ -12,5 +12,7 @@ h5q_file *h5q_open_neighbour(const h5q_file *from, const char *name, h5q_purpose
 
 /* A file of external raw data. */
 h5q_source *h5q_open_raw_file(const h5q_file *from, const char *name, h5q_error *err);
+/* Whether a file of this name lies beside `from`, and is not the one that h5q_open_raw_file takes. */
+bool h5q_passes_over_raw_file(const h5q_file *from, const char *name);
 
 #endif

@@ -1,6 +1,7 @@
 #include "model/sources.h"
 
 #include "model/neighbour.h"
+#include "read/doubt.h"
 
 enum { MOST_NESTED_MAPPINGS = 1 << 18 };
 
@@ -50,7 +51,14 @@ static void close_source(const h5q_array *source) {
 }
 
 static h5q_source *open_raw(const h5q_array *owner, const char *name, h5q_error *err) {
-    return h5q_open_raw_file(((const h5q_object *)owner)->info.file, name, err);
+    const h5q_file *file = ((const h5q_object *)owner)->info.file;
+    if (h5q_passes_over_raw_file(file, name))
+        h5q_raise_doubt(
+            owner, H5Q_OTHER_RAW_FILE,
+            "external raw data file %s is sought in the current folder, as in libhdf5; for the one "
+            "beside this file, set HDF5_EXTFILE_PREFIX='${ORIGIN}'",
+            name);
+    return h5q_open_raw_file(file, name, err);
 }
 
 const h5q_neighbours h5q_model_neighbours = {open_source, close_source, open_raw};

@@ -1,6 +1,7 @@
 /* Sources are opened and matched with their mappings. Their values belong to their own files. */
 #include "model/verify.h"
 
+#include "read/contiguous.h"
 #include "read/convert.h"
 #include "read/segments.h"
 
@@ -91,8 +92,10 @@ bool h5q_verify_raw_files(const h5q_verification *v) {
     h5q_error cause;
     for (size_t i = 0; wanted && i < array->storage.external_count; i++) {
         const h5q_external *entry = &array->storage.externals[i];
-        wanted -= h5q_min(wanted, entry->size);
+        uint64_t used = h5q_min(wanted, entry->size);
+        wanted -= used;
         h5q_source *file = array->neighbours->open_raw(array, entry->name, h5q_clear(&cause));
+        if (file && file->size < h5q_add(entry->offset, used)) h5q_doubt_short_raw_file(array, entry, file);
         if (file) file->close(file);
         if (!file && !h5q_tell_cause(v, severity_of(array, &cause), &cause)) return false;
     }

@@ -1,5 +1,9 @@
 #include "read/contiguous.h"
 
+#include "read/doubt.h"
+
+#include <inttypes.h>
+
 enum { CONVERSION_BYTES = 256 << 10 };
 
 typedef struct plain_reader plain_reader;
@@ -57,7 +61,14 @@ bool h5q_read_stored_tile(const h5q_request *request, h5q_tile tile, uint64_t ad
     return h5q_each_run(request, tile, read_present_part, &reader);
 }
 
-/* The format defines the bytes past the end of an external file as zeros. */
+/* The format defines the bytes past its end as zeros. They may be unwritten, or the file may be cut short. */
+void h5q_doubt_short_raw_file(const h5q_array *array, const h5q_external *entry, const h5q_source *file) {
+    h5q_raise_doubt(array, H5Q_SHORT_RAW_FILE,
+                    "external raw data file %s ends at byte %" PRIu64
+                    ", before its values do; the rest read as zeros",
+                    entry->name, file->size);
+}
+
 static bool read_raw_file(plain_reader *r, const h5q_external *entry, uint64_t offset, uint8_t *out,
                           size_t size, h5q_error *err) {
     const h5q_array *array = r->request->array;
@@ -69,6 +80,7 @@ static bool read_raw_file(plain_reader *r, const h5q_external *entry, uint64_t o
     if (!r->raw_file) return false;
     offset = h5q_add(entry->offset, offset);
     size_t present = offset < r->raw_file->size ? h5q_min(size, r->raw_file->size - offset) : 0;
+    if (present < size) h5q_doubt_short_raw_file(array, entry, r->raw_file);
     memset(out + present, 0, size - present);
     return !present || r->raw_file->read(r->raw_file, offset, out, present, err);
 }

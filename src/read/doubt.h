@@ -9,7 +9,9 @@ typedef enum {
     H5Q_WRONG_ELEMENT_SIZE,
     H5Q_MISSING_SOURCE,
     H5Q_SHORT_SOURCE,
-    H5Q_DAMAGED_SOURCE
+    H5Q_DAMAGED_SOURCE,
+    H5Q_SHORT_RAW_FILE,
+    H5Q_OTHER_RAW_FILE
 } h5q_doubt;
 
 /* Warn, unless the open dataset or one of its virtual sources has raised this doubt already. */

@@ -11,6 +11,7 @@ enum { MOST_GAPS = 256 };
 void h5q_init_sink(h5q_sink *sink, const h5q_type *type, bool salvages) {
     sink->type = type;
     sink->salvages = salvages;
+    sink->source_file = sink->source_dataset = NULL;
     sink->clamped = false;
     sink->lost = NULL;
     sink->gaps = (h5q_vector){0};
@@ -55,6 +56,12 @@ static h5q_gap *gap_for(h5q_sink *sink, const h5q_error *cause) {
 }
 
 bool h5q_mark_lost(h5q_sink *sink, uint64_t first, uint64_t count, const h5q_error *cause) {
+    h5q_error explained;
+    if (sink->source_file) {
+        explained = *cause;
+        h5q_explain(&explained, "virtual source %s in %s", sink->source_dataset, sink->source_file);
+        cause = &explained;
+    }
     if (!sink->salvages || cause->code == H5Q_NOMEM) return h5q_fail_sink(sink, cause);
     pthread_mutex_lock(&sink->lock);
     if (!sink->lost) sink->lost = h5q_alloc_zeroed(sink->elements, 1, &sink->failure);

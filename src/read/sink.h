@@ -16,8 +16,9 @@ typedef struct {
     const h5q_type *type;
     uint8_t *data;
     uint64_t elements;
-    bool salvages;       /* if not, the first loss is a failure */
-    atomic_bool clamped; /* a conversion met a value out of range */
+    bool salvages;                            /* if not, the first loss is a failure */
+    const char *source_file, *source_dataset; /* the virtual source that is being read, or NULL */
+    atomic_bool clamped;                      /* a conversion met a value out of range */
 
     pthread_mutex_t lock; /* guards what follows */
     uint8_t *lost;        /* a flag for each element; NULL while none is lost */

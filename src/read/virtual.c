@@ -249,7 +249,11 @@ static const h5q_array *open_source(transfer *t) {
 static bool read_if_touched(transfer *t) {
     const h5q_array *source = each_target_run(t, stop_at_once) ? NULL : open_source(t);
     if (!source) return true;
+    h5q_sink *sink = t->request->sink;
+    const char *outer_file = sink->source_file, *outer_dataset = sink->source_dataset;
+    sink->source_file = t->piece->file, sink->source_dataset = t->piece->dataset;
     bool delivered = read_from_source(t, source);
+    sink->source_file = outer_file, sink->source_dataset = outer_dataset;
     if (!h5q_ok(&t->err)) h5q_explain(&t->err, "virtual source %s in %s", t->piece->dataset, t->piece->file);
     /* Opening a virtual source is what counts against the limit on nesting. */
     if (source->storage.layout == H5Q_VIRTUAL) close_last(t->request, t->last);

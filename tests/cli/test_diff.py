@@ -176,7 +176,7 @@ class OtherTypes(DiffCase):
             f["opaque"] = np.void(bytes([1, side]))
             f.create_dataset("bits", data=np.uint8(side), dtype=h5py.Datatype(h5py.h5t.STD_B8LE))
         self.make(build)
-        self.assertEqual(self.lines("--abs=9"), ["/bits: 0 -> 1", '/opaque: "0100" -> "0101"'])
+        self.assertEqual(self.lines("--abs=9"), ["/bits: 0 -> 1", '/opaque: "0x0100" -> "0x0101"'])
 
     def test_unlike_types_always_differ(self):
         self.write([1], ["1"])
@@ -191,6 +191,19 @@ class OtherTypes(DiffCase):
                 part = f["p"].regionref
                 f["regions"] = np.array([part[::2, 1:4], part[1, :5 + side]], h5py.regionref_dtype)
         self.assertEqual(self.places(), [([2], "", "/p", "/q"), ([1], "", "/p[1:2,0:5]", "/p[1:2,0:6]")])
+
+    def test_floats_of_two_types_are_printed_so_that_they_differ(self):
+        self.write(np.float32(0.1), np.float64(0.1))
+        self.assertEqual(self.lines("--ignore-types"), ["/x: 0.10000000149011612 -> 0.1"])
+
+    def test_a_second_hard_link_does_not_change_a_reference(self):
+        def build(f, side):
+            f["z"] = 1
+            f.attrs["r"] = f["z"].ref
+            if side:
+                f["alias"] = f["z"]
+        self.make(build)
+        self.assertEqual(self.lines("--exclude", "/alias/"), [])
 
 
 class Structure(DiffCase):

@@ -20,7 +20,7 @@ static const option options[] = {
 
 static const command_syntax syntax = {
     "check", "FILE...",
-    "Verify every structure, checksum and chunk. The exit status is 0 if the files are sound, 1 if one is\n"
+    "Verify every structure, checksum and chunk. The exit status is 0 if the files are sound, 1 if one is "
     "damaged, and 2 if one could not be checked.",
     options};
 

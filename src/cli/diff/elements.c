@@ -58,10 +58,13 @@ static bool fetch(comparer *c, const pairing *p, int side, const uint8_t *elemen
     return note_outcome(c, side, &error);
 }
 
+static bool are_equal(const h5q_span spans[2]) {
+    return spans[0].size == spans[1].size &&
+           (!spans[0].size || memcmp(spans[0].data, spans[1].data, spans[0].size) == 0);
+}
+
 static bool spans_differ(comparer *c, const h5q_span spans[2]) {
-    if (spans[0].size == spans[1].size &&
-        (!spans[0].size || memcmp(spans[0].data, spans[1].data, spans[0].size) == 0))
-        return false;
+    if (are_equal(spans)) return false;
     for (int side = 0; side < 2; side++) record(c, side, NULL, spans[side].data, spans[side].size);
     return true;
 }
@@ -82,24 +85,44 @@ static bool bytes_differ(comparer *c, const pairing *p, const uint8_t *const at[
     if (memcmp(at[0], at[1], p->types[0]->size) == 0) return false;
     for (int side = 0; c->place && side < 2; side++)
         for (size_t i = 0; i < p->types[side]->size; i++)
-            text_printf(&c->place->samples[side].bytes, "%02x", at[side][i]);
+            text_printf(&c->place->samples[side].bytes, i ? "%02x" : "0x%02x", at[side][i]);
     return true;
 }
 
+static bool name_target(comparer *c, int side, int file, const h5q_reference *reference, h5q_span *name) {
+    h5q_error error = {.code = H5Q_OK};
+    text *t = &c->targets[side];
+    t->size = 0;
+    append_target(t, c->paths[file], c->arrays[file], reference, &error);
+    *name = (h5q_span){(const uint8_t *)t->data, t->size};
+    return note_outcome(c, side, &error);
+}
+
+/* An object with several hard links may be known by another of them in each file. */
+static void agree_on_path(comparer *c, const h5q_reference *const references[2], h5q_span names[2]) {
+    for (int side = 0; side < 2; side++) {
+        if (!path_leads_to_both(c->paths[side], c->arrays, references, side)) continue;
+        h5q_reference moved = *references[!side];
+        moved.address = references[side]->address;
+        name_target(c, !side, side, &moved, &names[!side]);
+        return;
+    }
+}
+
 static bool targets_differ(comparer *c, const pairing *p, const uint8_t *const at[2]) {
-    h5q_span targets[2];
+    const h5q_reference *references[2];
+    h5q_span names[2];
     bool are_read = true;
     for (int side = 0; side < 2; side++) {
         h5q_error error;
-        const h5q_reference *reference =
+        references[side] =
             h5q_fetch_reference(c->heaps[side], c->arrays[side], p->types[side], at[side], &error);
-        are_read &= note_outcome(c, side, &error);
-        text *t = &c->targets[side];
-        t->size = 0;
-        if (reference) append_target(t, c->paths[side], c->arrays[side], reference);
-        targets[side] = (h5q_span){(const uint8_t *)t->data, t->size};
+        are_read &=
+            note_outcome(c, side, &error) && name_target(c, side, side, references[side], &names[side]);
     }
-    return are_read && spans_differ(c, targets);
+    if (!are_read || are_equal(names)) return false;
+    agree_on_path(c, references, names);
+    return spans_differ(c, names);
 }
 
 static const char *name_of(const h5q_type *type, const uint8_t *value) {

@@ -17,19 +17,26 @@ void append_subject(text *t, const subject *s, int side) {
     if (s->attribute) text_printf(t, "@%s", s->attribute);
 }
 
-static void append_sample(text *t, const sample *s, bool as_json) {
+/* Floats of two types both take the finer one's digits, or 0.1 would be said to differ from 0.1. */
+static void append_sample(text *t, const place *p, int side, bool as_json) {
+    const sample *s = &p->samples[side];
     if (!s->number) {
         append_json_bytes(t, s->bytes.data, s->bytes.size);
         return;
     }
+    const h5q_type *other = p->samples[!side].number;
+    const h5q_type *finer = other && other->mantissa_bits > s->number->mantissa_bits &&
+                                    other->exponent_bits >= s->number->exponent_bits
+                                ? other
+                                : s->number;
     number_batch n;
     load_batch(s->number, (const uint8_t *)s->bytes.data, 0, 1, &n);
     switch (batch_native(s->number)) {
     case H5Q_INT64: text_printf(t, "%" PRId64, n.signed_[0]); break;
     case H5Q_UINT64: text_unsigned(t, n.unsigned_[0]); break;
-    case H5Q_FLOAT32: append_real(t, n.single[0], s->number, as_json); break;
-    case H5Q_FLOAT64: append_real(t, n.twice[0], s->number, as_json); break;
-    default: append_real(t, n.extended[0], s->number, as_json);
+    case H5Q_FLOAT32: append_real(t, n.single[0], finer, as_json); break;
+    case H5Q_FLOAT64: append_real(t, n.twice[0], finer, as_json); break;
+    default: append_real(t, n.extended[0], finer, as_json);
     }
 }
 
@@ -74,7 +81,7 @@ static void append_json_place(text *t, const h5q_shape *shape, const place *p) {
     append_json_bytes(t, p->within.data, p->within.size);
     for (int side = 0; side < 2; side++) {
         text_add(t, side ? ",\"b\":" : ",\"a\":");
-        append_sample(t, &p->samples[side], true);
+        append_sample(t, p, side, true);
     }
     text_char(t, '}');
 }
@@ -150,7 +157,7 @@ static void append_place(findings *f, const h5q_shape *shape, const place *p) {
     text_free(&where);
     for (int side = 0; side < 2; side++)
         if (p->samples[side].number)
-            append_sample(&values[side], &p->samples[side], false);
+            append_sample(&values[side], p, side, false);
         else
             append_excerpt(&values[side], &p->samples[side].bytes, &p->samples[!side].bytes);
     append_text_change(f, values);

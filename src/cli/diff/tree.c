@@ -114,15 +114,22 @@ static bool is_ignored_attribute(const comparison *c, const char *name) {
     return false;
 }
 
-/* A pattern may fit the link's name or either side's path, with or without its first slash. */
+static bool fits_path(const char *pattern, text *path) {
+    bool is_fit = fits(pattern, text_string(path)) || fits(pattern, path->data + 1);
+    size_t length = strlen(pattern);
+    if (is_fit || !length || pattern[length - 1] != '/') return is_fit;
+    text_char(path, '/');
+    is_fit = fits(pattern, text_string(path)) || fits(pattern, path->data + 1);
+    path->size--;
+    return is_fit;
+}
+
+/* A pattern may fit the link's name or either side's path, with or without a slash at either end. */
 static bool is_excluded(comparison *c, const char *name) {
     const char *const *patterns = c->rules->excluded.items;
     for (size_t i = 0; i < c->rules->excluded.count; i++) {
         if (fits(patterns[i], name)) return true;
-        for (int side = 0; side < 2; side++) {
-            const char *path = text_string(&c->paths[side]);
-            if (fits(patterns[i], path) || fits(patterns[i], path + 1)) return true;
-        }
+        if (fits_path(patterns[i], &c->paths[0]) || fits_path(patterns[i], &c->paths[1])) return true;
     }
     return false;
 }

@@ -142,7 +142,7 @@ static void print_reference(reference_job *job, h5q_heap *heap, const void *elem
     h5q_object *object = reference ? h5q_open_reference(job->array, reference, &error) : NULL;
     if (object) {
         print_target(job, reference, object);
-    } else if (!reference || !is_target_gone(&error)) {
+    } else if (!reference || !is_target_gone(names_of(job->ddl), job->array, reference, &error)) {
         lose_reference(job, &error);
     } else if (reference->address == H5Q_NO_ADDRESS) {
         ddl_line(job->ddl, "NULL");

@@ -30,8 +30,12 @@ void append_target_path(target_names names, const h5q_reference *reference, cons
 }
 
 /* Deleting an object leaves the references to it behind, pointing at whatever took its place. */
-bool is_target_gone(const h5q_error *error) {
-    return error->code == H5Q_CORRUPT || error->code == H5Q_NOT_FOUND || error->code == H5Q_UNSUPPORTED;
+bool is_target_gone(target_names names, const h5q_object *array, const h5q_reference *reference,
+                    h5q_error *error) {
+    if (error->code != H5Q_CORRUPT && error->code != H5Q_NOT_FOUND && error->code != H5Q_UNSUPPORTED)
+        return false;
+    return reference->address == H5Q_NO_ADDRESS || reference->file ||
+           !may_be_lost(names.paths, h5q_describe(array)->file, error);
 }
 
 bool append_nested_reference(target_names names, printer *p, h5q_reference_form form,
@@ -39,7 +43,7 @@ bool append_nested_reference(target_names names, printer *p, h5q_reference_form 
     h5q_object *object = h5q_open_reference(p->array, reference, &p->error);
     if (!object) {
         text_add(p->out, reference->address == H5Q_NO_ADDRESS ? "NULL" : "<unknown>");
-        return is_target_gone(&p->error);
+        return is_target_gone(names, p->array, reference, &p->error);
     }
     text_add(p->out, target_keyword(reference, object));
     text_char(p->out, ' ');

@@ -16,8 +16,9 @@ void append_file_name(text *out, const h5q_reference *reference, const h5q_file 
 void append_target_path(target_names names, const h5q_reference *reference, const h5q_object *object,
                         text *out);
 
-/* Whether a failure to open a target only means that it was deleted. */
-bool is_target_gone(const h5q_error *error);
+/* Whether a failure to open a target only means that it was deleted. If not, `error` says why. */
+bool is_target_gone(target_names names, const h5q_object *array, const h5q_reference *reference,
+                    h5q_error *error);
 
 /* A reference inside a compound, array or sequence. False if the value is lost. */
 bool append_nested_reference(target_names names, printer *p, h5q_reference_form form,

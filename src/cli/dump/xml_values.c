@@ -33,8 +33,10 @@ static bool print_reference(printer *p, const step *s, const uint8_t *value) {
     const h5q_reference *reference = h5q_fetch_reference(p->heap, p->array, s->type, value, &p->error);
     if (!reference) return false;
     text path = {0};
-    if (reference->address != H5Q_NO_ADDRESS && !append_path(x->paths, x->file, reference->address, &path))
+    if (reference->address != H5Q_NO_ADDRESS && !append_path(x->paths, x->file, reference->address, &path)) {
+        if (may_be_lost(x->paths, x->file, &p->error)) return false;
         x->met_dangling = true;
+    }
     if (!path.size) text_add(&path, "NULL");
     append_quoted(p, path.data, path.size);
     text_free(&path);

@@ -36,10 +36,21 @@ static bool set_format(void *all, const option *o, const char *value) {
     return s->format || reject_value(o, value, "csv, tsv, json, jsonl, npy or png");
 }
 
+static bool promises_another_format(const char *extension) {
+    static const char *const others[] = {"gz",  "h5",      "hdf5", "jpeg", "jpg", "mat",  "nc",
+                                         "npz", "parquet", "tif",  "tiff", "xls", "xlsx", "zip"};
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        if (strcasecmp(extension, others[i]) == 0) return true;
+    return false;
+}
+
 static const format *choose_format(const settings *s) {
+    if (s->format) return s->format;
     const char *dot = s->output ? strrchr(s->output, '.') : NULL;
     const format *implied = dot ? format_named(dot + 1) : NULL;
-    return s->format ? s->format : implied ? implied : &formats[0];
+    if (dot && promises_another_format(dot + 1))
+        complain("warning: %s gets plain CSV, as export has no format named %s", s->output, dot + 1);
+    return implied ? implied : &formats[0];
 }
 
 #define FIELD(name) offsetof(settings, name)
@@ -68,9 +79,9 @@ static const command_syntax syntax = {
     .options = options};
 
 static bool write_job(export_job *job, const settings *s) {
-    const format *f = choose_format(s);
     destination d;
     if (!open_destination(&d, s->output, job)) return false;
+    const format *f = choose_format(s);
     job->out = &d.out;
     job->is_terminal = isatty(d.out.descriptor);
     bool is_legible = !f->is_binary || !job->is_terminal;

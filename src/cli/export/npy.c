@@ -54,6 +54,9 @@ static void pack_batch(void *context, batch *b) {
     b->printer.out = result;
 }
 
+/* The default of NumPy 1.24 and later. */
+enum { LONGEST_TRUSTED_HEADER = 10000 };
+
 static void append_dictionary(text *out, const dtype *element, const slice *part) {
     text_add(out, "{'descr': ");
     append_descr(out, element);
@@ -102,6 +105,8 @@ static bool write_record(const export_job *job, dtype *record) {
     s.is_swollen = size_dtype(record) > SWOLLEN_SIZE && has_text;
     s.convert = pack_batch;
     append_header(&job->out->buffer, job->input_count > 1 ? record : record->parts, &job->inputs->slice);
+    if (job->out->buffer.size > LONGEST_TRUSTED_HEADER)
+        complain("warning: with so many fields, numpy.load needs max_header_size=%zu", job->out->buffer.size);
     return run_stream(&s);
 }
 

@@ -36,7 +36,7 @@ static slice tile_at(const slice *part, unsigned rank, uint64_t first, uint64_t 
     for (unsigned d = rank; d--; first /= part->ranges[d].count) {
         h5q_range *range = &tile.ranges[d];
         uint64_t place = first % range->count;
-        uint64_t count = is_whole ? h5q_min(range->count - place, most / tile.elements) : 1;
+        uint64_t count = is_whole ? h5q_min(range->count - place, most / h5q_max(tile.elements, 1)) : 1;
         is_whole &= count == range->count;
         range->start += range->stride * (is_reversed(part, d) ? range->count - place - count : place);
         range->count = count;

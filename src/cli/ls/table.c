@@ -56,6 +56,10 @@ static layout fit_layout(const table *t, cell last, size_t *excess) {
     size_t details = 0, names = t->widths[NAME], width = t->terminal->width;
     for (cell c = TYPE; c <= last; c++) details += t->widths[c] ? GAP + t->widths[c] : 0;
     size_t room = h5q_max(width - h5q_min(details, width), NARROWEST_NAMES);
+    for (size_t i = 0; i < t->row_count; i++) {
+        line l = line_of(t, &t->rows[i]);
+        if (*l.cells[TYPE]) room = h5q_max(room, width_of(l.cells[LOWER_GUIDE]));
+    }
     names = h5q_min(names, room);
     *excess = names + details - h5q_min(names + details, width);
     return (layout){names, last};

@@ -100,11 +100,15 @@ static void print_tree(stats *s, const h5q_object *start, const char *path) {
     h5q_map_free(&s->seen);
 }
 
-static bool print_path(stats *s, h5q_file *file, const char *path) {
+static bool print_path(stats *s, h5q_file *file, const char *given) {
+    text rooted = {0};
+    text_printf(&rooted, "%s%s", given[0] == '/' ? "" : "/", given);
+    const char *path = text_string(&rooted);
     h5q_object *start = open_named(file, path, &s->reporter);
     bool is_fit = start && check_start(s, h5q_describe(start), path);
     if (is_fit) print_tree(s, start, path);
     h5q_close_object(start);
+    text_free(&rooted);
     return is_fit && !s->reporter.failed;
 }
 
