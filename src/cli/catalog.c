@@ -17,7 +17,8 @@ typedef struct {
     text names;
     h5q_vector types; /* of addresses: those that datasets use, and in the end only the unnamed ones */
     h5q_error damage; /* the first that hid a part of the file from the walk */
-    size_t group;     /* the entry that the walk is inside */
+    bool has_aliases;
+    size_t group; /* the entry that the walk is inside */
 } survey;
 
 struct catalog {
@@ -37,7 +38,11 @@ static void number_object(survey *s, uint64_t address) {
 static walk_choice record_object(void *context, const visit *v) {
     survey *s = context;
     const h5q_info *info = v->object ? h5q_describe(v->object) : NULL;
-    if (!info || h5q_map_get(&s->numbers, OBJECTS, info->address)) return WALK_PAST;
+    if (!info) return WALK_PAST;
+    if (h5q_map_get(&s->numbers, OBJECTS, info->address)) {
+        s->has_aliases = true;
+        return WALK_PAST;
+    }
     *(entry *)must_push(&s->entries, sizeof(entry)) = (entry){s->group, s->names.size};
     text_append(&s->names, v->name, strlen(v->name) + 1);
     number_object(s, info->address);
@@ -131,6 +136,10 @@ bool append_path(catalog *c, h5q_file *file, uint64_t address, text *out) {
         *--end = '/';
     }
     return true;
+}
+
+bool has_aliases(catalog *c, h5q_file *file) {
+    return survey_of(c, file)->has_aliases;
 }
 
 bool may_be_lost(catalog *c, h5q_file *file, h5q_error *cause) {

@@ -15,6 +15,9 @@ void free_catalog(catalog *c);
 /* Append the object's path. False if no link leads to it. */
 bool append_path(catalog *c, h5q_file *file, uint64_t address, text *out);
 
+/* Whether any object has several paths. If not, every order gives the same. */
+bool has_aliases(catalog *c, h5q_file *file);
+
 /* Whether damage, which `cause` then gets, could be why a reference's target is not found. */
 bool may_be_lost(catalog *c, h5q_file *file, h5q_error *cause);
 

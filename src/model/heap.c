@@ -99,7 +99,10 @@ static const uint8_t *find_values(h5q_heap *heap, const h5q_file *file, const h5
                                   h5q_variable variable, h5q_error *err) {
     const h5q_span *object = find_object(heap, file, variable.id, err);
     if (!object) return NULL;
-    if (object->size == (uint64_t)variable.count * type->base->size) return object->data;
+    uint64_t size = (uint64_t)variable.count * type->base->size;
+    /* libhdf5 takes the room that references need in memory, and leaves the end of it unused. */
+    if (object->size == size || (object->size > size && type->base->reference_form == H5Q_ANY_REF))
+        return object->data;
     h5q_record(err, H5Q_CORRUPT, h5q_offset_of(&file->volume, variable.id.collection),
                "global heap: object %u has another size than its value", (unsigned)variable.id.index);
     return NULL;

@@ -129,7 +129,7 @@ static uint64_t add_numbered_sources(resolver *r, h5q_piece piece, h5q_range tar
     source_state state = MISSING;
     for (uint64_t block = 0; block - found <= gap && name_piece(r, &piece, block); block++) {
         source_state before = state;
-        state = probe_source(r, &piece, NOT_UNLIMITED, NULL);
+        state = probe_source(r, &piece, NOT_UNLIMITED, &(uint64_t){0});
         if (state == MISSING) continue;
         /* In one damaged file, every number may look like a damaged source. */
         if (state == DAMAGED && before == DAMAGED && !is_numbered(piece.mapping->file)) break;
@@ -222,6 +222,7 @@ static void stretch_to_extent(h5q_piece *piece, const h5q_shape *shape) {
 
 static bool publish_pieces(resolver *r) {
     h5q_piece *pieces = r->pieces.items;
+    if (!pieces) return true;
     for (size_t i = 0; i < r->pieces.count; i++)
         if (pieces[i].lacks_length) stretch_to_extent(&pieces[i], &r->array->shape);
     order_by_source(&r->pieces, r->array->shape.rank);

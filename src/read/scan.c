@@ -187,7 +187,7 @@ static bool plan(scan *s) {
     h5q_plan_cuts(widest, s->selection, h5q_min(h5q_max(most, band), budget), &s->cuts);
 
     uint64_t row = s->selection->rank ? s->selection->tracks[s->selection->rank - 1].length : 1;
-    s->slab_elements = row <= slab ? slab - slab % row : slab;
+    s->slab_elements = row && row <= slab ? slab - slab % row : slab;
     s->threads_per_window = wide ? s->threads : 1;
     s->window_count = wide ? 1 : (unsigned)h5q_min(2 * (uint64_t)s->threads, s->cuts.count);
     return wide;

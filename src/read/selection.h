@@ -23,6 +23,7 @@ static inline bool h5q_track_is_dense(const h5q_track *t) {
 
 static inline uint64_t h5q_coordinate_at(const h5q_track *t, uint64_t position) {
     if (position < t->block) return h5q_add(t->start, position);
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): no track has a block of 0 */
     return h5q_add(h5q_add(t->start, h5q_mul(position / t->block, t->stride)), position % t->block);
 }
 

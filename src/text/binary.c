@@ -1,6 +1,7 @@
 #include "text/binary.h"
 
 #include "base/error.h"
+#include "text/element.h"
 #include "text/steps.h"
 
 #include <float.h>
@@ -47,15 +48,11 @@ static const size_t native_sizes[] = {[H5Q_INT8] = 1,
                                       [H5Q_FLOAT64] = 8,
                                       [H5Q_LONG_DOUBLE] = sizeof(long double)};
 
-static bool is_number(const h5q_type *type) {
-    return type->native != H5Q_RAW;
-}
-
 /* The C type for LE and BE: one of the stored size, or the next larger integer. H5Q_RAW if there is none. */
 static h5q_native standard_type(const h5q_type *type) {
     if (type->type_class == H5Q_FLOAT)
         return type->order == H5Q_VAX_ORDER || (native_sizes[type->native] == type->size && type->size <= 8)
-                   ? type->native
+                   ? native_in_dump(type)
                    : H5Q_RAW;
     h5q_native to = type->native;
     while (native_sizes[to] < type->size && native_sizes[to] < 8) to++;
@@ -79,7 +76,7 @@ static recipe recipe_for(const h5q_type *type, binary_form form) {
     h5q_byte_order order = form == BINARY_NATIVE ? HOST_ORDER
                            : form == BINARY_LE   ? H5Q_LITTLE_ENDIAN
                                                  : H5Q_BIG_ENDIAN;
-    h5q_native to = form == BINARY_NATIVE ? type->native : standard_type(type);
+    h5q_native to = form == BINARY_NATIVE ? native_in_dump(type) : standard_type(type);
     if (to == H5Q_RAW || has_layout_of(type, to))
         return (recipe){H5Q_RAW, type->size, type->size > 1 && type->order != order};
     return (recipe){to, native_sizes[to], order != HOST_ORDER};

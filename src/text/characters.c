@@ -47,7 +47,7 @@ size_t break_characters(const line_layout *layout, cells *c, uint64_t first, siz
         if (!has_room || (position == 0 && !is_first)) {
             text_char(out, '"');
             start_line(layout, false, out);
-            column = first_column(layout);
+            column = first_column(layout) - !layout->shows_indices;
         }
         text_append(out, c->text.data + c->starts[i] + 1, size);
         column += size;

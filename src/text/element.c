@@ -18,6 +18,11 @@ bool is_half(const h5q_type *type) {
            type->mantissa_bits == 10 && type->exponent_bias == 15 && type->leading_bit == H5Q_LEADING_IMPLIED;
 }
 
+h5q_native native_in_dump(const h5q_type *type) {
+    if (type->order != H5Q_VAX_ORDER || type->size > sizeof(double)) return type->native;
+    return type->size > sizeof(float) ? H5Q_FLOAT64 : H5Q_FLOAT32;
+}
+
 static bool has_member(const h5q_type *type, const char *name, uint8_t value) {
     for (const h5q_member *m = type->members; m < type->members + type->member_count; m++)
         if (strcmp(m->name, name) == 0 && *(const uint8_t *)m->value == value) return true;

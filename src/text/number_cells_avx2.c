@@ -180,6 +180,7 @@ KERNEL void analyse_integers(batch *b, const double *values, size_t count) {
 }
 
 KERNEL uint32_t stamp(const batch *b, size_t i, const stencil *stencils, char *base, uint32_t at) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it cannot see vector stores */
     const stencil *s = (const stencil *)((const char *)stencils + b->stencils[i]);
     __m128i shuffled = _mm_shuffle_epi8(b->digits[i], _mm_load_si128((const __m128i *)s->source));
     _mm_storeu_si128((__m128i *)(base + at),

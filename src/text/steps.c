@@ -2,6 +2,7 @@
 
 #include "base/checked.h"
 #include "base/error.h"
+#include "text/element.h"
 #include "text/general.h"
 #include "text/integer.h"
 #include "text/plain_string.h"
@@ -86,11 +87,11 @@ static long double load_float(const h5q_type *type, const uint8_t *value) {
 }
 
 static const char *user_format_for(const h5q_type *type, const value_style *style) {
-    return type->native == H5Q_LONG_DOUBLE ? style->long_double_format : style->double_format;
+    return native_in_dump(type) == H5Q_LONG_DOUBLE ? style->long_double_format : style->double_format;
 }
 
 static bool print_formatted_float(printer *p, const step *s, const uint8_t *value) {
-    append_formatted(p->out, user_format_for(s->type, p->style), s->type->native == H5Q_LONG_DOUBLE,
+    append_formatted(p->out, user_format_for(s->type, p->style), native_in_dump(s->type) == H5Q_LONG_DOUBLE,
                      load_float(s->type, value));
     return true;
 }
@@ -117,9 +118,12 @@ static void append_hex(text *t, const uint8_t *bytes, size_t size, bool reversed
     text_commit(t, out);
 }
 
-/* The least significant byte comes first. */
+/* The least significant byte comes first. A bit field is padded to a C type, as in h5dump. */
 static bool print_bytes(printer *p, const step *s, const uint8_t *value) {
     append_hex(p->out, value, s->type->size, s->type->order == H5Q_BIG_ENDIAN);
+    for (size_t n = s->type->size; s->type->type_class == H5Q_BITFIELD && n < 8 && !h5q_is_power_of_two(n);
+         n++)
+        text_add(p->out, ":00");
     return true;
 }
 
@@ -254,7 +258,8 @@ static bool print_imaginary_part(printer *p, const step *s, const uint8_t *value
     const h5q_type *part = s->type->base;
     const char *format = user_format_for(part, p->style);
     if (format) {
-        append_formatted_with_sign(p->out, format, part->native == H5Q_LONG_DOUBLE, load_float(part, value));
+        append_formatted_with_sign(p->out, format, native_in_dump(part) == H5Q_LONG_DOUBLE,
+                                   load_float(part, value));
         return true;
     }
     size_t plus = p->out->size;

@@ -24,7 +24,7 @@ class Recorded(Case):
         self.assertEqual(len(records), recorded.count(b"$ exit"))
         for options, text, status in records:
             with self.subTest(options):
-                done = run("dump", *shlex.split(options.decode()), "sample.h5", cwd=FOLDER)
+                done = run("dump", *shlex.split(options.decode()), cwd=FOLDER)
                 self.assertEqual(done.stdout.decode("latin-1"), text.decode("latin-1"))
                 self.assertEqual(done.returncode, int(status))
 

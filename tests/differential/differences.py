@@ -57,7 +57,7 @@ def is_incomparable(ours):
     reads_unequal_blocks = "-R" in words and re.search(rb"REGION_TYPE BLOCK +\S+,\s", ours.stdout)
     shows_no_values = "-H" in words or any(a == "-A" and b != "0" for a, b in zip(words, words[1:]))
     ignores_view = shows_no_values and any(str(word).startswith("--vds-") for word in words)
-    return subsets_oddly or reads_unequal_blocks or ignores_view or {"-r", "-y"} <= set(words)
+    return subsets_oddly or reads_unequal_blocks or ignores_view
 
 
 def without_deliberate(text):

@@ -57,7 +57,7 @@ static void print_values(ddl *d, const h5q_object *array, const h5q_range *selec
         .width = value_width(d->settings),
         .shows_indices = !d->settings->hides_indices,
     };
-    bool as_text = is_text(d, info->type) && !info->shape->is_null;
+    bool as_text = is_text(d, info->type);
     job.is_subset = selection && !as_text;
     if (as_text)
         print_as_text(d, job, log);

@@ -42,9 +42,11 @@ static bool may_follow(const ddl *d, const h5q_info *array) {
 }
 
 /* h5dump lays the brace out as if it were a value: it may wrap, and otherwise follows a separating space
- * unless it is the first. */
+ * unless it is the first. After an attribute it ignores -w. */
 static void open_target(ddl *d, const target *t, const char *brace, bool is_first) {
-    if (t->column + INDENT_STEP + strlen(brace) + 1 > d->settings->width)
+    enum { USUAL_WIDTH = 80 };
+    if (t->column + INDENT_STEP + strlen(brace) + 1 >
+        (t->reference->attribute ? USUAL_WIDTH : d->settings->width))
         ddl_line(d, "");
     else if (!is_first)
         ddl_add(d, " ");

@@ -25,7 +25,8 @@ void append_file_name(text *out, const h5q_reference *reference, const h5q_file 
 void append_target_path(target_names names, const h5q_reference *reference, const h5q_object *object,
                         text *out) {
     const h5q_info *info = h5q_describe(object);
-    append_path(info->link_count > 1 ? names.targets : names.paths, info->file, info->address, out);
+    append_path(has_aliases(names.paths, info->file) ? names.targets : names.paths, info->file, info->address,
+                out);
     if (reference->attribute) text_printf(out, "/%s", reference->attribute);
 }
 

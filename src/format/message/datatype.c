@@ -83,13 +83,17 @@ static void decode_opaque(type_reader *r, type_prefix prefix, h5q_type *t) {
     if (tag) t->tag = h5q_arena_copy(r->arena, tag, prefix.bits & 0xff, r->c->err);
 }
 
-static void decode_reference(h5q_cursor *c, type_prefix prefix, h5q_type *t) {
+static size_t reference_size(const h5q_cursor *c, h5q_reference_form form) {
     static const size_t beyond_address[] = {
         [H5Q_OLD_OBJECT_REF] = 0, [H5Q_OLD_REGION_REF] = 4, [H5Q_ANY_REF] = 10};
+    return c->offset_size + beyond_address[form];
+}
+
+static void decode_reference(h5q_cursor *c, type_prefix prefix, h5q_type *t) {
     h5q_need(c, (prefix.bits & 0xf) <= 4, "unknown kind of reference");
     t->reference_form = (h5q_reference_form)h5q_min(prefix.bits & 0xf, H5Q_ANY_REF);
     t->indirect = true;
-    h5q_need(c, t->size >= c->offset_size + beyond_address[t->reference_form], "a reference is too small");
+    h5q_need(c, t->size >= reference_size(c, t->reference_form), "a reference is too small");
 }
 
 static const uint64_t *decode_dims(type_reader *r, unsigned rank) {
@@ -174,7 +178,10 @@ static void decode_enum(type_reader *r, type_prefix prefix, h5q_type *t) {
 
 static void decode_variable(type_reader *r, type_prefix prefix, h5q_type *t) {
     h5q_need(r->c, (prefix.bits & 0xf) <= 1, "unknown kind of variable-length type");
-    t->base = decode_type(r);
+    h5q_type *base = decode_type(r);
+    /* libhdf5 gives these their size in memory, but packs them as it does anywhere else. */
+    if (base && base->reference_form == H5Q_ANY_REF) base->size = reference_size(r->c, H5Q_ANY_REF);
+    t->base = base;
     t->indirect = true;
     t->size = 8 + r->c->offset_size; /* some writers store the size in memory instead */
     if (!t->base || !(prefix.bits & 1)) return;
