@@ -36,32 +36,20 @@ typedef struct {
     bool is_reversed;
 } recipe;
 
-static const size_t native_sizes[] = {[H5Q_INT8] = 1,
-                                      [H5Q_INT16] = 2,
-                                      [H5Q_INT32] = 4,
-                                      [H5Q_INT64] = 8,
-                                      [H5Q_UINT8] = 1,
-                                      [H5Q_UINT16] = 2,
-                                      [H5Q_UINT32] = 4,
-                                      [H5Q_UINT64] = 8,
-                                      [H5Q_FLOAT32] = 4,
-                                      [H5Q_FLOAT64] = 8,
-                                      [H5Q_LONG_DOUBLE] = sizeof(long double)};
-
 /* The C type for LE and BE: one of the stored size, or the next larger integer. H5Q_RAW if there is none. */
 static h5q_native standard_type(const h5q_type *type) {
     if (type->type_class == H5Q_FLOAT)
-        return type->order == H5Q_VAX_ORDER || (native_sizes[type->native] == type->size && type->size <= 8)
+        return type->order == H5Q_VAX_ORDER || (size_of_native(type->native) == type->size && type->size <= 8)
                    ? native_in_dump(type)
                    : H5Q_RAW;
     h5q_native to = type->native;
-    while (native_sizes[to] < type->size && native_sizes[to] < 8) to++;
+    while (size_of_native(to) < type->size && size_of_native(to) < 8) to++;
     return type->size <= 8 ? to : H5Q_RAW;
 }
 
 /* Whether the stored bytes are those of the C type, in one order or the other. */
 static bool has_layout_of(const h5q_type *type, h5q_native to) {
-    if (type->size != native_sizes[to] || type->precision != 8 * type->size) return false;
+    if (type->size != size_of_native(to) || type->precision != 8 * type->size) return false;
     if (type->type_class != H5Q_FLOAT) return true;
     bool is_single = to == H5Q_FLOAT32;
     return to != H5Q_LONG_DOUBLE && type->order != H5Q_VAX_ORDER && type->mantissa_position == 0 &&
@@ -79,7 +67,7 @@ static recipe recipe_for(const h5q_type *type, binary_form form) {
     h5q_native to = form == BINARY_NATIVE ? native_in_dump(type) : standard_type(type);
     if (to == H5Q_RAW || has_layout_of(type, to))
         return (recipe){H5Q_RAW, type->size, type->size > 1 && type->order != order};
-    return (recipe){to, native_sizes[to], order != HOST_ORDER};
+    return (recipe){to, size_of_native(to), order != HOST_ORDER};
 }
 
 static bool is_verbatim(const h5q_type *type, binary_form form);

@@ -18,6 +18,23 @@ bool is_half(const h5q_type *type) {
            type->mantissa_bits == 10 && type->exponent_bias == 15 && type->leading_bit == H5Q_LEADING_IMPLIED;
 }
 
+size_t size_of_native(h5q_native native) {
+    static const size_t sizes[] = {
+        [H5Q_INT8] = 1,
+        [H5Q_INT16] = 2,
+        [H5Q_INT32] = 4,
+        [H5Q_INT64] = 8,
+        [H5Q_UINT8] = 1,
+        [H5Q_UINT16] = 2,
+        [H5Q_UINT32] = 4,
+        [H5Q_UINT64] = 8,
+        [H5Q_FLOAT32] = 4,
+        [H5Q_FLOAT64] = 8,
+        [H5Q_LONG_DOUBLE] = sizeof(long double),
+    };
+    return sizes[native];
+}
+
 h5q_native native_in_dump(const h5q_type *type) {
     if (type->order != H5Q_VAX_ORDER || type->size > sizeof(double)) return type->native;
     return type->size > sizeof(float) ? H5Q_FLOAT64 : H5Q_FLOAT32;

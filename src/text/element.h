@@ -13,6 +13,8 @@ const h5q_type *array_base(const h5q_type *type);
 /* IEEE 754's binary16. */
 bool is_half(const h5q_type *type);
 
+size_t size_of_native(h5q_native native);
+
 /* The C type that h5dump reads a number as: its `native`, except that a VAX float goes by its size, although
  * its least values need more. */
 h5q_native native_in_dump(const h5q_type *type);

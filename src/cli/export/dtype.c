@@ -78,18 +78,7 @@ bool is_plain_dtype(const dtype *d) {
 }
 
 uint64_t size_dtype(dtype *d) {
-    static const size_t native_sizes[] = {[H5Q_INT8] = 1,
-                                          [H5Q_INT16] = 2,
-                                          [H5Q_INT32] = 4,
-                                          [H5Q_INT64] = 8,
-                                          [H5Q_UINT8] = 1,
-                                          [H5Q_UINT16] = 2,
-                                          [H5Q_UINT32] = 4,
-                                          [H5Q_UINT64] = 8,
-                                          [H5Q_FLOAT32] = 4,
-                                          [H5Q_FLOAT64] = 8,
-                                          [H5Q_LONG_DOUBLE] = sizeof(long double)};
-    if (is_plain_dtype(d)) return d->size = native_sizes[d->type->native];
+    if (is_plain_dtype(d)) return d->size = size_of_native(d->type->native);
     if (d->kind == DTYPE_UNICODE) return d->size = sizeof(uint32_t) * h5q_max(d->longest, 1);
     if (!d->part_count && d->kind != DTYPE_RECORD) return d->size = d->type->size;
     uint64_t sum = 0;
