@@ -63,7 +63,7 @@ static const step *load_step(btree1_index *b, unsigned depth, size_t entry, h5q_
     s->node.entries.err = err;
     if (depth < b->path_length && s->entry == entry) return s;
     const h5q_btree1_node *parent = depth ? &s[-1].node : NULL;
-    *s = (step){.entry = entry};
+    *s = (step){.entry = entry, .node.entries.err = err};
     if (parent) {
         s->low = entry ? coordinates_at(parent, entry) : s[-1].low;
         s->high = entry + 1 < parent->children ? coordinates_at(parent, entry + 1) : s[-1].high;
