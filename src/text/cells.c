@@ -2,6 +2,7 @@
 
 #include "base/checked.h"
 #include "base/error.h"
+#include "text/element.h"
 #include "text/number_cells.h"
 #include "text/shortest.h"
 
@@ -27,11 +28,6 @@ static void empty_lost_cells(cells *c, const uint8_t *lost) {
     c->text.size = end;
 }
 
-static size_t native_size(h5q_native type) {
-    static const size_t sizes[] = {[H5Q_INT8] = 1, 2, 4, 8, [H5Q_UINT8] = 1, 2, 4, 8, [H5Q_FLOAT32] = 4, 8};
-    return sizes[type];
-}
-
 static void format_numbers(cells *c, const h5q_type *type, const uint8_t *values) {
     if (!type->is_native) {
         h5q_convert(type, values, type->size, c->count, type->native, c->converted, NULL);
@@ -39,7 +35,7 @@ static void format_numbers(cells *c, const h5q_type *type, const uint8_t *values
     }
     char *base = text_reserve(&c->text, c->count * LONGEST_NUMBER_CELL + NUMBER_CELLS_SLACK);
     c->text.size =
-        number_cells_for(type->native)(values, native_size(type->native), c->count, base, 0, c->starts);
+        number_cells_for(type->native)(values, size_of_native(type->native), c->count, base, 0, c->starts);
 }
 
 static void format_exact_floats(cells *c, const h5q_type *type, const uint8_t *values) {
