@@ -4,21 +4,32 @@ import os
 import statistics
 import subprocess
 import time
+from itertools import chain
 from pathlib import Path
 from typing import Callable, Sequence, Union
 
 Command = Sequence[Union[str, Path]]
+Action = Callable[[], object]
+
+ROUNDS = 5
+TURN_SECONDS = 0.3
 
 
-def median_seconds(action: Callable[[], object]) -> float:
-    """After a first run that warms the caches: the median of 3 to 101 runs, as fit in two seconds."""
-    action()
+def times_of(action: Action, at_least: float) -> list[float]:
     times: list[float] = []
-    while len(times) < 3 or (sum(times) < 2 and len(times) < 101):
+    while not times or sum(times) < at_least:
         start = time.perf_counter()
         action()
         times.append(time.perf_counter() - start)
-    return statistics.median(times)
+    return times
+
+
+def median_seconds(*actions: Action) -> list[float]:
+    """Of each action, after a run that warms the caches. They take turns, as a machine's speed drifts."""
+    for action in actions:
+        action()
+    rounds = [[times_of(action, TURN_SECONDS) for action in actions] for _ in range(ROUNDS)]
+    return [statistics.median(chain(*turns)) for turns in zip(*rounds)]
 
 
 def run_into(command: Command, output: Union[str, Path]) -> None:
@@ -26,15 +37,15 @@ def run_into(command: Command, output: Union[str, Path]) -> None:
         subprocess.run(command, stdout=sink, check=True)
 
 
-def seconds(command: Command, output: Union[str, Path] = os.devnull) -> float:
-    return median_seconds(lambda: run_into(command, output))
+def running(command: Command, output: Union[str, Path] = os.devnull) -> Action:
+    return lambda: run_into(command, output)
 
 
-def seconds_through_pipe(command: Command) -> float:
+def piping(command: Command) -> Action:
     def run() -> None:
         with subprocess.Popen(command, stdout=subprocess.PIPE) as writer:
             subprocess.run(["cat"], stdin=writer.stdout, stdout=subprocess.DEVNULL, check=True)
-    return median_seconds(run)
+    return run
 
 
 def peak_megabytes(command: Command) -> float:

@@ -12,8 +12,8 @@ import numpy as np
 import numpy.typing
 
 import workloads as w
-from measure import (Command, digest, duration, median_seconds, peak_megabytes, print_head, print_row, ratio,
-                     run_into, seconds, seconds_through_pipe)
+from measure import (Command, digest, duration, median_seconds, peak_megabytes, piping, print_head, print_row,
+                     ratio, run_into, running)
 from remote import count_requests
 
 REFERENCE = Path(sys.executable).parent
@@ -76,10 +76,11 @@ def text(b: Bench) -> None:
         ours: Command = [b.program, "dump", file]
         theirs: Command = [REFERENCE / "h5dump", file]
         b.require_same_output(ours, theirs)
-        peer, time = seconds(theirs), seconds(ours)
-        print_row(name, duration(peer), duration(time), ratio(peer, time), f"{target}x",
-                  ratio(peer, seconds([*ours, "--threads=1"])), f"{peak_megabytes(ours):.0f} MB",
-                  duration(seconds_through_pipe(ours)), duration(seconds(ours, b.scratch)))
+        peer, time, single, piped, stored = median_seconds(
+            running(theirs), running(ours), running([*ours, "--threads=1"]), piping(ours),
+            running(ours, b.scratch))
+        print_row(name, duration(peer), duration(time), ratio(peer, time), f"{target}x", ratio(peer, single),
+                  f"{peak_megabytes(ours):.0f} MB", duration(piped), duration(stored))
 
 
 def read_with_h5py(file: Path) -> numpy.typing.NDArray[np.generic]:
@@ -96,30 +97,32 @@ def binary(b: Bench) -> None:
     run_into([*library, "0", "print"], b.scratch)
     if b.scratch.read_bytes() != read_with_h5py(file).tobytes():
         sys.exit("the library's values differ from h5py's")
-    peer = median_seconds(lambda: read_with_h5py(file))
     dump: Command = [b.program, "dump", *options, os.devnull, file]
+    peer, h5dump, dumped, dumped_alone, read, read_alone = median_seconds(
+        lambda: read_with_h5py(file), running([REFERENCE / "h5dump", *options, os.devnull, file]),
+        running(dump), running([*dump, "--threads=1"]), running(library), running([*library, "1"]))
     print_head(f"8000x8000 float32, shuffle and gzip, {file.stat().st_size / 1e6:.0f} MB", "Time",
                "Beside h5py", "Target", "One thread", "Peak memory")
     print_row("h5py", duration(peer), "", "", "", "")
-    print_row("`h5dump -b LE`", duration(seconds([REFERENCE / "h5dump", *options, os.devnull, file])),
-              "", "", "", "")
-    for name, command, single, own_buffer in [("`h5quill dump -b LE`", dump, "--threads=1", 0),
-                                              ("`h5q_read`, beyond the caller's buffer", library, "1", 256)]:
-        time = seconds(command)
-        print_row(name, duration(time), ratio(peer, time), "4x", ratio(peer, seconds([*command, single])),
-                  f"{peak_megabytes(command) - own_buffer:.0f} MB")
+    print_row("`h5dump -b LE`", duration(h5dump), "", "", "", "")
+    for name, time, single, memory in [
+        ("`h5quill dump -b LE`", dumped, dumped_alone, peak_megabytes(dump)),
+        ("`h5q_read`, beyond the caller's buffer", read, read_alone, peak_megabytes(library) - 256),
+    ]:
+        print_row(name, duration(time), ratio(peer, time), "4x", ratio(peer, single), f"{memory:.0f} MB")
 
 
 def commands(b: Bench) -> None:
     print_head("Job", "Peer", "h5quill", "Ratio", "Target")
     file = w.file_of(w.float64, b.data)
-    peer = median_seconds(lambda: np.savetxt(os.devnull, read_with_h5py(file), delimiter=","))
-    time = seconds([b.program, "export", file, "x"])
+    peer, time = median_seconds(lambda: np.savetxt(os.devnull, read_with_h5py(file), delimiter=","),
+                                running([b.program, "export", file, "x"]))
     print_row("2000x2000 float64 to CSV, beside h5py with `numpy.savetxt`", duration(peer), duration(time),
               ratio(peer, time), "20x")
     file = w.file_of(w.large_gzip, b.data)
     copy = shutil.copyfile(file, b.scratch)
-    peer, time = seconds([REFERENCE / "h5diff", file, copy]), seconds([b.program, "diff", file, copy])
+    peer, time = median_seconds(running([REFERENCE / "h5diff", file, copy]),
+                                running([b.program, "diff", file, copy]))
     print_row("Two equal 8000x8000 gzip files, beside `h5diff`", duration(peer), duration(time),
               ratio(peer, time), "3x")
 
@@ -146,7 +149,7 @@ def growth(b: Bench) -> None:
         if b.match not in writer.__name__:
             continue
         runs: list[Command] = [[b.program, "dump", *options, w.file_of(writer, b.data, n)] for n in (1, 10)]
-        small, large = map(seconds, runs)
+        small, large = median_seconds(*map(running, runs))
         print_row(name, duration(small), duration(large), f"{large / small:.1f}x",
                   *(f"{peak_megabytes(run):.0f} MB" for run in runs))
 
