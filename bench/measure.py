@@ -16,6 +16,8 @@ TURN_SECONDS = 0.3
 
 
 def times_of(action: Action, at_least: float) -> list[float]:
+    """An untimed run comes first: it warms the caches, and a virtual machine's idle memory."""
+    action()
     times: list[float] = []
     while not times or sum(times) < at_least:
         start = time.perf_counter()
@@ -25,9 +27,7 @@ def times_of(action: Action, at_least: float) -> list[float]:
 
 
 def median_seconds(*actions: Action) -> list[float]:
-    """Of each action, after a run that warms the caches. They take turns, as a machine's speed drifts."""
-    for action in actions:
-        action()
+    """Of each action. They take turns, as a machine's speed drifts."""
     rounds = [[times_of(action, TURN_SECONDS) for action in actions] for _ in range(ROUNDS)]
     return [statistics.median(chain(*turns)) for turns in zip(*rounds)]
 
