@@ -7,9 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_SIZE = 16 << 10, GLANCE_SIZE = 1 << 10, SLOTS = 256, LOCKS = 8, LARGEST_CACHED_READ = 8 << 10 };
+enum { BLOCK_SIZE = 16 << 10, GLANCE_SIZE = 1 << 10, SLOTS = 256, LARGEST_CACHED_READ = 8 << 10 };
 
 typedef struct {
+    pthread_mutex_t lock;
     uint64_t start, end; /* what it holds of one block; `end` is 0 if nothing */
     h5q_buffer bytes;
 } slot;
@@ -17,7 +18,6 @@ typedef struct {
 typedef struct {
     h5q_source source;
     h5q_source *inner;
-    pthread_mutex_t locks[LOCKS];
     slot slots[SLOTS];
 } block_cache;
 
@@ -37,12 +37,11 @@ static bool load(h5q_source *inner, slot *s, uint64_t offset, size_t count, h5q_
 }
 
 static bool read_in_block(block_cache *cache, uint64_t offset, void *buffer, size_t count, h5q_error *err) {
-    size_t index = offset / BLOCK_SIZE % SLOTS;
-    slot *s = &cache->slots[index];
-    pthread_mutex_lock(&cache->locks[index % LOCKS]);
+    slot *s = &cache->slots[offset / BLOCK_SIZE % SLOTS];
+    pthread_mutex_lock(&s->lock);
     bool loaded = load(cache->inner, s, offset, count, err);
     if (loaded) memcpy(buffer, s->bytes.data + (offset - s->start), count);
-    pthread_mutex_unlock(&cache->locks[index % LOCKS]);
+    pthread_mutex_unlock(&s->lock);
     return loaded;
 }
 
@@ -56,8 +55,10 @@ static bool read_cached(h5q_source *source, uint64_t offset, void *buffer, size_
 
 static void close_cache(h5q_source *source) {
     block_cache *cache = (block_cache *)source;
-    for (size_t i = 0; i < SLOTS; i++) h5q_buffer_free(&cache->slots[i].bytes);
-    for (size_t i = 0; i < LOCKS; i++) pthread_mutex_destroy(&cache->locks[i]);
+    for (slot *s = cache->slots; s < cache->slots + SLOTS; s++) {
+        h5q_buffer_free(&s->bytes);
+        pthread_mutex_destroy(&s->lock);
+    }
     cache->inner->close(cache->inner);
     free(cache);
 }
@@ -68,7 +69,7 @@ h5q_source *h5q_cached_source(h5q_source *inner, h5q_error *err) {
         inner->close(inner);
         return NULL;
     }
-    for (size_t i = 0; i < LOCKS; i++) pthread_mutex_init(&cache->locks[i], NULL);
+    for (size_t i = 0; i < SLOTS; i++) pthread_mutex_init(&cache->slots[i].lock, NULL);
     cache->inner = inner;
     cache->source = (h5q_source){.size = inner->size,
                                  .identity = {inner->identity[0], inner->identity[1]},
