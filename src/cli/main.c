@@ -3,6 +3,9 @@
 #include "cli/report.h"
 
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 static const struct {
     const char *name, *summary;
@@ -39,7 +42,18 @@ static bool starts_listing(const char *word) {
     return word[0] == '-' || strpbrk(word, "./%") || access(word, F_OK) == 0;
 }
 
+/* glibc grows a thread's heap by a page or so at a time, and each step interrupts the other threads.
+ * Room that is reserved and never touched takes no memory. */
+static void grow_heaps_in_large_steps(void) {
+#ifdef __GLIBC__
+    enum { STEP = 8 << 20 };
+    mallopt(M_TOP_PAD, STEP);
+    mallopt(M_MMAP_THRESHOLD, STEP); /* which no longer adapts once the other is set */
+#endif
+}
+
 int main(int argc, char **argv) {
+    grow_heaps_in_large_steps();
     if (argc > 0 && is_called_h5dump(argv[0])) return run_dump(argc, argv);
     if (argc < 2) {
         print_usage(STDERR_FILENO);
