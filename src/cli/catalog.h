@@ -1,5 +1,5 @@
 /* The path of each object, by its address: what a reference or a second hard link needs to be named.
- * A file is surveyed when it is first asked about. Any number of threads may ask at once. */
+ * A file's census is taken when it is first asked about. Any number of threads may ask at once. */
 #ifndef H5Q_CLI_CATALOG_H
 #define H5Q_CLI_CATALOG_H
 

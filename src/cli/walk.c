@@ -1,5 +1,6 @@
 #include "cli/walk.h"
 
+#include "base/checked.h"
 #include "text/text.h"
 
 #include <stdlib.h>
@@ -100,6 +101,12 @@ void walk(const walker *w, const h5q_object *start, const char *path) {
     text_add(&s.path, path);
     enter(&s, &(visit){.name = path, .is_last = true, .object = start}, NULL);
     run(&s);
+}
+
+walk_span nth_part(walk_span whole, size_t size, uint64_t number) {
+    whole.first += number * size;
+    whole.end = h5q_min(whole.end, whole.first + size);
+    return whole;
 }
 
 void walk_part(const walker *w, const walk_span *part) {

@@ -26,6 +26,9 @@ typedef struct {
     size_t first, end;
 } walk_span;
 
+/* One of the parts of `size` links that a span is cut into; the last may be shorter. */
+walk_span nth_part(walk_span whole, size_t size, uint64_t number);
+
 /* Groups may form loops, so `enter` must not go into one that it is already inside. */
 typedef struct {
     walk_choice (*enter)(void *context, const visit *v);

@@ -56,3 +56,35 @@ class ManyObjects(Case):
             self.assertEqual((many.returncode, many.stderr), (one.returncode, one.stderr))
             self.assertEqual(many.stdout, one.stdout)
         self.assertIn(b"/g45/summed: lost 4 values", many.stderr)
+
+
+class Census(Case):
+    """The walk that finds each object's first path, which also runs on several threads."""
+
+    def first_paths(self, write, *options):
+        file = self.tmp / "maze.h5"
+        with h5py.File(file, "w") as f:
+            write(f)
+        text = self.output("dump", "--threads=4", *options, file)
+        self.assertEqual(text, self.output("dump", "--threads=1", *options, file))
+        return re.findall(r'HARDLINK "(.*)"', text.decode())
+
+    def test_a_group_that_was_seen_before_is_passed_over(self):
+        def write(f):
+            for g in range(1500):
+                f.create_group(f"g{g:04}/inner/deepest")
+            f["g0700/early"] = f["g1400/inner"]
+            f["g0900/late"] = f["g0100"]
+            f["g1450/leaf"] = f["g1400/inner/deepest"]
+            f["g1499/last"] = f["g0901/inner"]
+        self.assertEqual(self.first_paths(write),
+                         ["/g0100", "/g0700/early", "/g0700/early/deepest", "/g0901/inner"])
+        self.assertEqual(self.first_paths(write, "-z", "descending"),
+                         ["/g1450/leaf", "/g1499/last", "/g1400/inner", "/g0900/late"])
+
+    def test_every_group_may_lead_back_to_the_root(self):
+        def write(f):
+            for g in range(3000):
+                f.create_group(f"g{g:04}")["up"] = f["/"]
+            f["z"] = f["g2999"]
+        self.assertEqual(self.first_paths(write), ["/"] * 3000 + ["/g2999"])

@@ -107,14 +107,15 @@ class Neighbours(RemoteCase):
 
 
 class Economy(RemoteCase):
-    def test_metadata_takes_few_requests_on_one_connection(self):
+    def test_metadata_takes_few_requests_on_one_connection_a_thread(self):
         with h5py.File(self.path, "w") as f:
             for n in range(3000):
                 f[f"g{n // 100}/d{n}"] = np.arange(10)
-        traffic = nginx.count_requests([PROGRAM, "dump", "-H"], self.path)
-        self.assertLessEqual(traffic.requests, 20)
-        self.assertLessEqual(traffic.bytes, self.path.stat().st_size)
-        self.assertEqual(traffic.connections, 1)
+        for threads in 1, 4:
+            traffic = nginx.count_requests([PROGRAM, "dump", "-H", f"--threads={threads}"], self.path)
+            self.assertLessEqual(traffic.requests, 20)
+            self.assertLessEqual(traffic.bytes, self.path.stat().st_size)
+            self.assertLessEqual(traffic.connections, threads)
 
     def test_subset_fetches_its_chunks_and_a_whole_read_merges_them(self):
         values = np.random.default_rng(1).integers(0, 1 << 30, (3000, 3000), "i4")

@@ -85,13 +85,6 @@ static void free_draft(draft *f) {
     text_free(&f->streams.standard.buffer);
 }
 
-static walk_span part_of(const group_job *job, uint64_t number) {
-    walk_span part = job->links;
-    part.first += number * job->links_per_part;
-    part.end = h5q_min(part.end, part.first + job->links_per_part);
-    return part;
-}
-
 static bool write_draft(void *context, uint64_t number, unsigned slot) {
     const group_job *job = context;
     draft *f = &job->drafts[slot];
@@ -100,7 +93,7 @@ static bool write_draft(void *context, uint64_t number, unsigned slot) {
     f->streams.standard.buffer.size = 0;
     f->streams.standard.failure = 0;
     if (job->patience <= 0) give_up(&f->streams);
-    walk_span part = part_of(job, number);
+    walk_span part = nth_part(job->links, job->links_per_part, number);
     ddl_links(&f->ddl, &part);
     return true;
 }
@@ -123,7 +116,7 @@ static bool print_part(void *context, uint64_t number, unsigned slot) {
         return output_write(job->ddl->streams->ddl, drafted->buffer.data, drafted->buffer.size);
     }
     job->patience--;
-    walk_span part = part_of(job, number);
+    walk_span part = nth_part(job->links, job->links_per_part, number);
     ddl_links(job->ddl, &part);
     return poll_streams(job->ddl->streams);
 }
