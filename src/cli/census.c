@@ -1,6 +1,6 @@
 /* Opening the objects is most of the work, so other threads scout parts of a large group ahead. A scout logs
  * all that lies below its links, whether seen before or not, and the logs are recorded in order. A part with
- * a fault or too long a log, as a loop gives, is walked again in its turn. */
+ * a fault or too many links, as a loop gives, is walked again in its turn. */
 #include "cli/census.h"
 
 #include "base/checked.h"
@@ -12,7 +12,7 @@
 
 enum {
     PART_OBJECTS = 256, /* to aim at */
-    LONGEST_LOG = 4096,
+    MOST_LINKS = 4096,  /* that one scout lists */
     FEWEST_PARTS = 4,
     MOST_THREADS = 16,
     DEEPEST_GROUP = 8, /* each costs C stack */
@@ -26,7 +26,7 @@ typedef struct {
     walker walker;
     size_t group; /* the entry that the walk is inside */
     unsigned threads, groups_in_parts;
-    atomic_int patience;
+    atomic_long patience;
 } recorder;
 
 typedef struct {
@@ -38,6 +38,7 @@ typedef struct {
 typedef struct {
     h5q_vector sightings;
     text names;
+    size_t links_listed;
     bool has_failed;
 } scout_log;
 
@@ -96,12 +97,18 @@ static void record_fault(void *context, const char *path, const h5q_error *error
 
 static walk_choice log_object(void *context, const visit *v) {
     scout_log *log = context;
-    log->has_failed |= log->sightings.count >= LONGEST_LOG;
     if (log->has_failed) return WALK_STOP;
     if (!v->object) return WALK_PAST;
     *(sighting *)must_push(&log->sightings, sizeof(sighting)) = sighting_of(v->object, log->names.size);
     text_append(&log->names, v->name, strlen(v->name) + 1);
     return WALK_INTO;
+}
+
+static size_t log_links(void *context, const walk_span *all) {
+    scout_log *log = context;
+    log->links_listed += all->end;
+    log->has_failed |= log->links_listed > MOST_LINKS;
+    return 0;
 }
 
 static void log_end(void *context, const visit *v) {
@@ -119,10 +126,10 @@ static void log_fault(void *context, const char *path, const h5q_error *error) {
 static bool scout_part(void *context, uint64_t number, unsigned slot) {
     const group_job *job = context;
     scout_log *log = &job->logs[slot];
-    log->sightings.count = log->names.size = 0;
+    log->sightings.count = log->names.size = log->links_listed = 0;
     log->has_failed = job->recorder->patience <= 0;
     const walker *own = &job->recorder->walker;
-    walker scout = {log_object, log_end, log_fault, log, own->order, own->descending, NULL};
+    walker scout = {log_object, log_end, log_fault, log, own->order, own->descending, log_links};
     walk_span part = nth_part(job->links, job->links_per_part, number);
     if (!log->has_failed) walk_part(&scout, &part);
     return true;
@@ -151,7 +158,8 @@ static bool record_part(void *context, uint64_t number, unsigned slot) {
     recorder *r = job->recorder;
     const scout_log *log = &job->logs[slot];
     bool has_helped = !log->has_failed && record_log(r, log) < PART_OBJECTS;
-    r->patience += has_helped ? 1 : -1;
+    /* A failure weighs what it cost, or links back to one large group would make the work quadratic. */
+    r->patience += has_helped ? 1 : -1 - (long)(log->links_listed / MOST_LINKS);
     walk_span part = nth_part(job->links, job->links_per_part, number);
     if (log->has_failed) walk_part(&r->walker, &part);
     return true;

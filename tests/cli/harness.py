@@ -21,6 +21,15 @@ def run(*args, cwd=FIXTURES, env=None, **more):
     return done
 
 
+def peak_megabytes(*args):
+    """The most memory that a successful run held. Linux counts at least this process's."""
+    pid = os.posix_spawn(PROGRAM, [PROGRAM, *map(str, args)], os.environ,
+                         file_actions=[(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)])
+    _, status, usage = os.wait4(pid, 0)
+    assert status == 0
+    return usage.ru_maxrss // 1024
+
+
 class Case(unittest.TestCase):
     """Gives each test an empty folder, `self.tmp`."""
 

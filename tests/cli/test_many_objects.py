@@ -3,7 +3,7 @@ import re
 
 import h5py
 import numpy as np
-from harness import Case, run
+from harness import Case, peak_megabytes, run
 
 
 def write_crowd(path):
@@ -88,3 +88,6 @@ class Census(Case):
                 f.create_group(f"g{g:04}")["up"] = f["/"]
             f["z"] = f["g2999"]
         self.assertEqual(self.first_paths(write), ["/"] * 3000 + ["/g2999"])
+        # A thread that lists the root at each turn of the loop needs gigabytes.
+        self.assertLess(peak_megabytes("dump", "--threads=4", self.tmp / "maze.h5"),
+                        peak_megabytes("dump", "--threads=1", self.tmp / "maze.h5") + 400)

@@ -33,6 +33,7 @@ typedef struct {
     unsigned external_depth;
     const trail *trail;
     bool is_draft;
+    int64_t link_credit;      /* the links listed so far, less those that drafts listed in vain */
     unsigned groups_in_parts; /* how many of the groups around this place ddl_in_parts is printing */
 } ddl;
 

@@ -92,6 +92,7 @@ static bool write_draft(void *context, uint64_t number, unsigned slot) {
     h5q_map_free(&f->ddl.shown);
     f->streams.standard.buffer.size = 0;
     f->streams.standard.failure = 0;
+    f->ddl.link_credit = 0;
     if (job->patience <= 0) give_up(&f->streams);
     walk_span part = nth_part(job->links, job->links_per_part, number);
     ddl_links(&f->ddl, &part);
@@ -113,11 +114,15 @@ static bool print_part(void *context, uint64_t number, unsigned slot) {
     const output *drafted = &f->streams.standard;
     if (!drafted->failure && claim_objects(&job->ddl->shown, &f->ddl.shown)) {
         job->patience++;
+        job->ddl->link_credit += f->ddl.link_credit;
         return output_write(job->ddl->streams->ddl, drafted->buffer.data, drafted->buffer.size);
     }
     job->patience--;
     walk_span part = nth_part(job->links, job->links_per_part, number);
     ddl_links(job->ddl, &part);
+    /* Or links back to one large group would have draft after draft list it, which is quadratic. */
+    job->ddl->link_credit -= f->ddl.link_credit;
+    if (job->ddl->link_credit < 0) job->patience = 0;
     return poll_streams(job->ddl->streams);
 }
 
@@ -130,8 +135,8 @@ static void print_parts(group_job *job, unsigned threads, uint64_t count) {
 
 static bool may_draft(const ddl *d) {
     const dump_streams *s = d->streams;
-    return !d->is_draft && d->groups_in_parts < DEEPEST_GROUP && !d->settings->binary &&
-           s->dataset_values == s->ddl && s->attribute_values == s->ddl;
+    return !d->is_draft && d->link_credit >= 0 && d->groups_in_parts < DEEPEST_GROUP &&
+           !d->settings->binary && s->dataset_values == s->ddl && s->attribute_values == s->ddl;
 }
 
 /* Its length tells how to cut up the rest. */
@@ -145,6 +150,7 @@ static uint64_t print_first_link(ddl *d, walk_span links) {
 
 size_t ddl_in_parts(void *context, const walk_span *all) {
     ddl *d = context;
+    d->link_credit += (int64_t)all->end;
     unsigned threads = (unsigned)h5q_min(h5q_describe_file(d->file)->threads, MOST_THREADS);
     if (threads == 1 || all->end <= FEWEST_PARTS || !may_draft(d)) return 0;
     d->groups_in_parts++;
