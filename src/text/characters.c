@@ -1,7 +1,7 @@
 #include "text/characters.h"
 
-static size_t first_column(const line_layout *layout) {
-    return layout->indent + INDENT_STEP + 1;
+static size_t first_column(const line_layout *layout, bool is_first) {
+    return layout->indent + INDENT_STEP + (is_first || layout->shows_indices); /* with the quote, if any */
 }
 
 static bool fits(const line_layout *layout, size_t column) {
@@ -24,6 +24,11 @@ void open_characters(const line_layout *layout, text *out) {
     start_line(layout, true, out);
 }
 
+void next_character_line(const line_layout *layout, text *out) {
+    text_char(out, '"');
+    start_line(layout, false, out);
+}
+
 void close_characters(const line_layout *layout, size_t column, text *out) {
     if (column && !fits(layout, column + 1)) {
         text_char(out, '\n');
@@ -42,12 +47,12 @@ size_t break_characters(const line_layout *layout, cells *c, uint64_t first, siz
         }
         size -= strlen(" ,");
         bool is_first = first + i == 0;
-        if (is_first) column = first_column(layout);
+        /* A subset's values follow an empty first line. */
+        if (is_first) column = first_column(layout, !layout->has_selection);
         bool has_room = fits(layout, column + size + 1) || (is_first && layout->width == 0);
         if (!has_room || (position == 0 && !is_first)) {
-            text_char(out, '"');
-            start_line(layout, false, out);
-            column = first_column(layout) - !layout->shows_indices;
+            next_character_line(layout, out);
+            column = first_column(layout, false);
         }
         text_append(out, c->text.data + c->starts[i] + 1, size);
         column += size;

@@ -7,6 +7,7 @@
 typedef struct {
     unsigned indent, width;
     bool shows_indices;
+    bool has_selection;
     unsigned rank;        /* at least 1; a scalar is one element of one dimension */
     const uint64_t *dims; /* of the whole array */
     h5q_range ranges[H5Q_MAX_RANK];

@@ -88,6 +88,7 @@ static void lay_out(line_layout *layout, const value_job *job) {
     layout->width = job->width;
     layout->shows_indices = job->shows_indices;
     take_ranges(layout, job);
+    layout->has_selection = job->selection != NULL;
     if (job->is_subset) number_as_subset(layout);
     layout->comma_period = 1;
     /* No comma follows a plane of a subset. */

@@ -137,6 +137,12 @@ class Spelling(Made):
         self.assertEqual(b"".join(lines), data.tobytes())
         self.assertEqual(len(lines), 3 * -(-100001 // 66))
 
+    def test_text_of_a_subset_without_indices_starts_on_a_later_line(self):
+        data = bytes(97 + i % 26 for i in range(100))
+        text = self.output("dump", "-ry", "-d", "d[3;;70]", self.make(np.frombuffer(data, "i1")))
+        lines = [b'"' + b" " * 12, b" " * 12 + data[3:70], b" " * 12 + data[70:73]]  # as h5dump prints them
+        self.assertIn(b"DATA {\n" + b"".join(line + b'"\n' for line in lines), text)
+
     def test_a_terminal_gets_no_control_bytes(self):
         evil = "\x1b[2J\b\r\x9b"
         kind = h5py.enum_dtype({"\t" + evil: 0}, "i1")

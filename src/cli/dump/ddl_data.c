@@ -38,11 +38,7 @@ bool ddl_values(ddl *d, value_job job, loss_log *log) {
 static void print_as_text(ddl *d, value_job job, loss_log *log) {
     line_layout layout = {.indent = job.indent, .width = job.width, .shows_indices = job.shows_indices};
     open_characters(&layout, ddl_text(d));
-    if (job.selection) {
-        text *values = &ddl_value_stream(d, job.array)->buffer;
-        text_char(values, '"');
-        open_characters(&layout, values);
-    }
+    if (job.selection) next_character_line(&layout, &ddl_value_stream(d, job.array)->buffer);
     job.break_lines = break_characters;
     ddl_values(d, job, log);
     close_characters(&layout, column_reached(d->values), ddl_text(d));
