@@ -11,6 +11,10 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prot
 # Exact float text and scale-offset decoding rely on each operation rounding by itself.
 add_compile_options(-ffp-contract=off)
 
+# Assertions guard our own invariants, so every build that is tested keeps them.
+if(H5QUILL_TESTS OR H5QUILL_SANITIZE)
+  add_compile_options(-UNDEBUG)
+endif()
 if(H5QUILL_WERROR)
   add_compile_options(-Werror)
 endif()

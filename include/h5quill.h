@@ -7,7 +7,10 @@
  * that came from a file before the file. A const pointer that a handle returns lives as long as the handle.
  *
  * Threads. Files, objects and lists may be used from any number of threads at once. An h5q_heap belongs
- * to one thread at a time.
+ * to one thread at a time. No callback runs under a lock of the library, so it may call the library.
+ *
+ * Processes. After fork(), all that is open works in the parent and in the child, with no further call,
+ * even if other threads were reading. A child makes its own connections to a remote host.
  *
  * Growth. Later releases may add enumerators, and fields at the end of a struct that the library returns
  * by pointer or that starts with `size`. Zero such a struct and set `size` to its sizeof. */
@@ -103,6 +106,14 @@ typedef struct h5q_options {
     /* Told when data is readable but in doubt. It may be called from any thread that reads. */
     void (*warn)(void *context, const h5q_error *warning);
     void *warn_context;
+
+    /* Bytes of decoded chunks that the file keeps between reads, for all threads. 1 keeps none. */
+    uint64_t chunk_cache_bytes;
+
+    /* Sent to the host in the file's URL, and to no other. It defaults to the variable H5QUILL_TOKEN, and
+     * need only last for the call that opens the file. */
+    const char *bearer_token;
+    bool s3_requester_pays; /* agree to pay for reading from a requester-pays bucket */
 } h5q_options;
 
 /* Open a file read-only, without locking it. `name` is a path, or a URL that starts with http://, https://
@@ -139,6 +150,9 @@ typedef struct h5q_file_info {
 
 const h5q_file_info *h5q_describe_file(const h5q_file *file);
 
+/* The requests made and the bytes fetched so far, for the file and all that it names. 0 unless remote. */
+void h5q_count_traffic(const h5q_file *file, uint64_t *requests, uint64_t *bytes);
+
 /* ---- Datatypes ---- */
 
 typedef enum h5q_class {
@@ -169,8 +183,15 @@ typedef enum h5q_native {
     H5Q_UINT64,
     H5Q_FLOAT32,
     H5Q_FLOAT64,
-    H5Q_LONG_DOUBLE
+    H5Q_LONG_DOUBLE,
+    H5Q_TEXT /* an h5q_text, for a fixed or variable string; only h5q_read_into takes it */
 } h5q_native;
+
+/* A string without its padding. A NUL follows its `length` bytes. A null string is empty. */
+typedef struct h5q_text {
+    const char *bytes;
+    size_t length;
+} h5q_text;
 
 typedef enum h5q_byte_order { H5Q_LITTLE_ENDIAN, H5Q_BIG_ENDIAN, H5Q_VAX_ORDER } h5q_byte_order;
 typedef enum h5q_padding { H5Q_NULL_TERMINATED, H5Q_NULL_PADDED, H5Q_SPACE_PADDED } h5q_padding;
@@ -214,6 +235,10 @@ struct h5q_type {
     const uint64_t *dims;
     size_t member_count; /* compound and enum */
     const h5q_member *members;
+
+    /* Numbers: whether the bits below the offset, above the precision, and between a float's fields are
+     * ones rather than zeros. */
+    bool pads_low, pads_high, pads_inside;
 };
 
 /* Convert `count` stored numbers, `stride` bytes apart, to an array of `to`. Floats round to nearest and
@@ -307,13 +332,21 @@ typedef struct h5q_info {
     const h5q_storage *storage; /* datasets and attributes, else NULL */
 } h5q_info;
 
-/* Open the object at `path`, following soft and external links. "/" is the root group. */
+/* Open the object at `path`, following soft and external links. "/" is the root group. HDF5 forbids a
+ * slash inside a link's name, but some writers store one; write it as "\\/", a backslash and a slash. */
 h5q_object *h5q_open_object(h5q_file *file, const char *path, h5q_error *error);
+/* The same, but a path that does not start with a slash starts at `group`. */
+h5q_object *h5q_open_relative(const h5q_object *group, const char *path, h5q_error *error);
 h5q_object *h5q_open_address(h5q_file *file, uint64_t address, h5q_error *error);
 h5q_object *h5q_open_attribute(const h5q_object *owner, const char *name, h5q_error *error);
 void h5q_close_object(h5q_object *object);
 
 const h5q_info *h5q_describe(const h5q_object *object);
+
+/* The path of the object at `address`, which an h5q_info or an h5q_reference gives; release it with free().
+ * Of several paths it is the first by name. The first call walks the whole file. Fails with H5Q_NOT_FOUND
+ * if no link leads to the object, or with the damage that may hide the link. */
+char *h5q_path_of(h5q_file *file, uint64_t address, h5q_error *error);
 
 /* ---- Links and attributes ---- */
 
@@ -357,6 +390,58 @@ h5q_object *h5q_list_open(const h5q_list *list, size_t index, h5q_error *error);
 h5q_status h5q_read(const h5q_object *array, const h5q_range *selection, h5q_native as, void *buffer,
                     size_t size, h5q_error *error);
 
+/* What one dimension selects: the `indices`, in any order and with repeats, or if that is NULL the range. */
+typedef struct h5q_axis {
+    h5q_range range;
+    bool reversed; /* take the range from its last coordinate to its first */
+    const uint64_t *indices;
+    size_t index_count;
+} h5q_axis;
+
+/* The general form of a selection: every combination of what the `axes` select, in row-major order, or
+ * else a list of points, in its own order. With neither, or in place of NULL, it is all of the array. */
+typedef struct h5q_selection {
+    size_t size;
+    const h5q_axis *axes;   /* one for each dimension */
+    const uint64_t *points; /* for each point, a coordinate for each dimension */
+    size_t point_count;
+} h5q_selection;
+
+/* A member of a compound, and its place in the caller's struct. */
+typedef struct h5q_field {
+    const char *name; /* "outer.inner" names a nested member, if no member has that whole name */
+    h5q_native as;
+    size_t offset;
+} h5q_field;
+
+/* Where a read puts its values, and in what form. */
+typedef struct h5q_destination {
+    size_t size;
+    void *buffer;
+    size_t buffer_size;
+    h5q_native as; /* of whole elements; unused if there are fields */
+
+    /* If set, each element becomes a struct of `record_size` bytes. Bytes outside the fields are kept. */
+    const h5q_field *fields;
+    size_t field_count, record_size;
+
+    h5q_heap *heap; /* needed for H5Q_TEXT: it holds the bytes until its next call */
+
+    /* May be NULL. Asked now and then during a long read, on the calling thread; false ends the read with
+     * H5Q_STOPPED. */
+    bool (*proceed)(void *context);
+    void *context;
+} h5q_destination;
+
+/* As h5q_read, but for any selection, and also for strings and for chosen members. */
+h5q_status h5q_read_into(const h5q_object *array, const h5q_selection *selection,
+                         const h5q_destination *destination, h5q_error *error);
+
+/* Read an attribute that holds one number, as by h5q_convert, or one string; release that with free(). */
+h5q_status h5q_read_number_attribute(const h5q_object *owner, const char *name, h5q_native as, void *value,
+                                     h5q_error *error);
+char *h5q_read_string_attribute(const h5q_object *owner, const char *name, h5q_error *error);
+
 /* A stretch of the selection. */
 typedef struct h5q_slab {
     uint64_t first; /* the number of selected elements before it */
@@ -364,6 +449,12 @@ typedef struct h5q_slab {
     const void *const *values;  /* for each array, `count` raw elements */
     const uint8_t *const *lost; /* for each array, NULL or `count` flags; ignore a flagged element */
     unsigned slot;              /* below twice the file's `threads`; no other slab in flight has the same */
+
+    /* Only in a scan in any order. The slab is a box of the selection, in row-major order: for each
+     * dimension, `box_dims` of the selected coordinates after the first `box_start`. */
+    const uint64_t *box_start, *box_dims;
+    const uint64_t *unwritten; /* for each array, the box's elements that are fill because none is stored */
+    bool is_uniform;           /* `count` is 1, and that element stands for every one of the box */
 } h5q_slab;
 
 /* Elements that one fault made unreadable. */
@@ -381,11 +472,16 @@ typedef struct h5q_consumer {
     bool (*process)(void *context, const h5q_slab *slab); /* on several threads at once */
     bool (*finish)(void *context, const h5q_slab *slab);  /* after `process`, one at a time and in order */
     bool (*lose)(void *context, const h5q_loss *loss);    /* in turn with `finish`; if NULL, a loss fails */
+    /* Let slabs follow the chunks rather than the rows, which takes less time and memory, and pass over
+     * unwritten storage at once. The order is still the same for any number of threads. */
+    bool any_order;
 } h5q_consumer;
 
 /* Stream the same selection of `count` arrays of one shape through `consumer`, in bounded memory. */
 h5q_status h5q_scan(const h5q_object *const *arrays, size_t count, const h5q_range *selection,
                     const h5q_consumer *consumer, h5q_error *error);
+h5q_status h5q_scan_selection(const h5q_object *const *arrays, size_t count, const h5q_selection *selection,
+                              const h5q_consumer *consumer, h5q_error *error);
 
 typedef struct h5q_chunk {
     const uint64_t *start; /* the coordinates of its first element */
@@ -397,6 +493,11 @@ typedef struct h5q_chunk {
  * visits those it can find, and then fails. */
 typedef bool h5q_chunk_fn(void *context, const h5q_chunk *chunk);
 h5q_status h5q_each_chunk(const h5q_object *dataset, h5q_chunk_fn *visit, void *context, h5q_error *error);
+
+/* Describe the chunk whose first element is at `start` and, unless `buffer` is NULL, read its stored bytes
+ * into the `size` bytes there. Fails with H5Q_NOT_FOUND if it was never written. */
+h5q_status h5q_read_chunk(const h5q_object *dataset, const uint64_t *start, h5q_chunk *chunk, void *buffer,
+                          size_t size, h5q_error *error);
 
 /* The name of the index-th filter that this build decodes, and its id; NULL past the last. */
 const char *h5q_builtin_filter(size_t index, unsigned *id);
@@ -413,6 +514,12 @@ void h5q_close_heap(h5q_heap *heap);
  * of the type's base, with no terminator. `values` is NULL for a null value. */
 h5q_status h5q_fetch(h5q_heap *heap, const h5q_object *array, const h5q_type *type, const void *element,
                      const void **values, size_t *count, h5q_error *error);
+
+/* Fetch `count` raw strings of `type`, fixed or variable, that lie `stride` bytes apart, such as a slab's.
+ * A string that is lost fails the call and has NULL for its bytes; the rest are still fetched. */
+h5q_status h5q_fetch_strings(h5q_heap *heap, const h5q_object *array, const h5q_type *type,
+                             const void *elements, size_t stride, size_t count, h5q_text *out,
+                             h5q_error *error);
 
 typedef struct h5q_reference {
     uint64_t address;         /* of the target, or H5Q_NO_ADDRESS for a null reference */

@@ -32,8 +32,8 @@ static void *add_block(h5q_arena *arena, uint64_t size, h5q_error *err) {
 void *h5q_arena_alloc(h5q_arena *arena, uint64_t size, h5q_error *err) {
     uint64_t padded = h5q_round_up(h5q_max(size, 1), 8);
     if (padded > arena->budget - arena->used) {
-        h5q_record(err, H5Q_LIMIT, H5Q_NO_ADDRESS, "metadata exceeds the header limit of %" PRIu64 " bytes",
-                   arena->budget);
+        h5q_set_error(err, H5Q_LIMIT, H5Q_NO_ADDRESS,
+                      "metadata exceeds the header limit of %" PRIu64 " bytes", arena->budget);
         return NULL;
     }
     size_t block_size = h5q_min(h5q_max(arena->used / 2, FIRST_BLOCK), LARGEST_BLOCK);

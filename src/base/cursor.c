@@ -5,11 +5,11 @@ static uint64_t here(const h5q_cursor *c) {
 }
 
 void h5q_cursor_reject(h5q_cursor *c, const char *problem) {
-    h5q_record(c->err, H5Q_CORRUPT, here(c), "%s: %s", c->what, problem);
+    h5q_set_error(c->err, H5Q_CORRUPT, here(c), "%s: %s", c->what, problem);
 }
 
 void h5q_cursor_overrun(h5q_cursor *c) {
-    if (c->truncation) h5q_record(c->err, H5Q_TRUNCATED, c->origin, "%s: %s", c->what, c->truncation);
+    if (c->truncation) h5q_set_error(c->err, H5Q_TRUNCATED, c->origin, "%s: %s", c->what, c->truncation);
     h5q_cursor_reject(c, "ends too soon");
 }
 
@@ -34,7 +34,7 @@ unsigned h5q_version_byte(h5q_cursor *c, unsigned oldest, unsigned newest) {
     uint64_t offset = here(c);
     unsigned version = h5q_u8(c);
     if (version >= oldest && version <= newest) return version;
-    h5q_record(c->err, H5Q_CORRUPT, offset, "%s: unknown version %u", c->what, version);
+    h5q_set_error(c->err, H5Q_CORRUPT, offset, "%s: unknown version %u", c->what, version);
     return oldest;
 }
 

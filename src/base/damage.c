@@ -23,8 +23,8 @@ bool h5q_step_over(h5q_damage *damage, h5q_error *err) {
     if (++damage->total <= CAUSES_LISTED + 1)
         *last = cause;
     else
-        h5q_record(h5q_clear(last), cause.code, H5Q_NO_ADDRESS, "%" PRIu64 " more faults",
-                   damage->total - CAUSES_LISTED);
+        h5q_set_error(h5q_clear(last), cause.code, H5Q_NO_ADDRESS, "%" PRIu64 " more faults",
+                      damage->total - CAUSES_LISTED);
     return true;
 }
 

@@ -5,11 +5,11 @@
 #include "h5quill.h"
 
 /* Record a failure unless one is recorded already: the first cause is the real one. */
-void h5q_record(h5q_error *err, h5q_status code, uint64_t offset, const char *format, ...)
+void h5q_set_error(h5q_error *err, h5q_status code, uint64_t offset, const char *format, ...)
     __attribute__((format(printf, 4, 5), cold));
 
 /* Record a failure and yield false. A macro, so that compilers and linters see the false. */
-#define h5q_fail(...) (h5q_record(__VA_ARGS__), h5q_false())
+#define h5q_fail(...) (h5q_set_error(__VA_ARGS__), h5q_false())
 static inline bool h5q_false(void) {
     return false;
 }
@@ -18,7 +18,7 @@ static inline bool h5q_false(void) {
 void h5q_explain(h5q_error *err, const char *format, ...) __attribute__((format(printf, 2, 3), cold));
 
 /* Record a failed system call, given its errno. */
-void h5q_record_errno(h5q_error *err, int number, uint64_t offset);
+void h5q_set_system_error(h5q_error *err, int number, uint64_t offset);
 
 static inline bool h5q_ok(const h5q_error *err) {
     return err->code == H5Q_OK;

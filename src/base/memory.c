@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 static void *checked(void *memory, uint64_t size, h5q_error *err) {
-    if (!memory) h5q_record(err, H5Q_NOMEM, H5Q_NO_ADDRESS, "out of memory for %" PRIu64 " bytes", size);
+    if (!memory) h5q_set_error(err, H5Q_NOMEM, H5Q_NO_ADDRESS, "out of memory for %" PRIu64 " bytes", size);
     return memory;
 }
 

@@ -18,7 +18,7 @@ static bool find_functions(const h5q_shared_library *library, void *handle) {
 static bool load(const h5q_shared_library *library, h5q_error *err) {
     void *handle = dlopen(library->file, RTLD_LAZY | RTLD_LOCAL);
     if (handle && find_functions(library, handle)) return true;
-    h5q_record(err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS, "%s", dlerror());
+    h5q_set_error(err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS, "%s", dlerror());
     if (handle) dlclose(handle);
     return false;
 }

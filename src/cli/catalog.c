@@ -1,7 +1,7 @@
 #include "cli/catalog.h"
 
 #include "cli/census.h"
-#include "cli/containers.h"
+#include "text/containers.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef H5Q_CLI_CENSUS_H
 #define H5Q_CLI_CENSUS_H
 
-#include "cli/containers.h"
+#include "text/containers.h"
 #include "text/text.h"
 
 /* Whole paths would take quadratic memory in a deep file, so each object has just its last link. */

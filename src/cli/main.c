@@ -1,6 +1,6 @@
+#include "cli/args/help.h"
 #include "cli/commands.h"
-#include "cli/help.h"
-#include "cli/report.h"
+#include "cli/report/report.h"
 
 #include <unistd.h>
 #ifdef __GLIBC__

@@ -1,6 +1,6 @@
 #include "cli/number_batch.h"
 
-#include "text/json.h"
+#include "text/json/string.h"
 
 #include <float.h>
 #include <math.h>

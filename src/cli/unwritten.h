@@ -3,7 +3,7 @@
 #ifndef H5Q_CLI_UNWRITTEN_H
 #define H5Q_CLI_UNWRITTEN_H
 
-#include "cli/slice.h"
+#include "cli/args/slice.h"
 
 bool is_large_and_unwritten(const h5q_object *array);
 

@@ -43,7 +43,7 @@ static void load_file(const char *path) {
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return;
     void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
     if (!library) {
-        h5q_record(&first_failure, H5Q_NO_FILTER, H5Q_NO_ADDRESS, "%s", dlerror());
+        h5q_set_error(&first_failure, H5Q_NO_FILTER, H5Q_NO_ADDRESS, "%s", dlerror());
         return;
     }
     const plugin *found = plugin_in(library);

@@ -7,7 +7,7 @@ static const char what[] = "B-tree node";
 bool h5q_load_btree1_node(const h5q_btree1 *tree, uint64_t address, unsigned parent_level, h5q_buffer *bytes,
                           h5q_btree1_node *node, h5q_error *err) {
     uint8_t start[72];
-    h5q_cursor c = h5q_peek(tree->volume, address, start, sizeof start, what, err);
+    h5q_cursor c = h5q_peek(tree->space, address, start, sizeof start, what, err);
     h5q_signature(&c, "TREE");
     h5q_need(&c, h5q_u8(&c) == tree->kind, "belongs to another kind of tree");
     node->level = h5q_u8(&c);
@@ -18,7 +18,7 @@ bool h5q_load_btree1_node(const h5q_btree1 *tree, uint64_t address, unsigned par
     h5q_need(&c, !parent_level || node->level + 1 == parent_level, "has the wrong level");
     if (!h5q_need(&c, node->children || !(parent_level || node->level), "is empty")) return false;
     uint64_t size = node->children * (tree->key_size + c.offset_size) + tree->key_size;
-    node->entries = h5q_load(tree->volume, address + c.position, size, bytes, what, err);
+    node->entries = h5q_load(tree->space, address + c.position, size, bytes, what, err);
     return h5q_ok(err);
 }
 

@@ -9,7 +9,7 @@
 typedef enum { H5Q_BTREE1_GROUP, H5Q_BTREE1_CHUNKS } h5q_btree1_kind;
 
 typedef struct {
-    const h5q_volume *volume;
+    const h5q_address_space *space;
     h5q_btree1_kind kind;
     uint64_t root;
     size_t key_size;

@@ -14,7 +14,7 @@ typedef struct {
 } node_pointer;
 
 static size_t pointer_size(const h5q_btree2 *tree, unsigned depth) {
-    return depth ? tree->volume->info.offset_size + tree->count_width + tree->levels[depth - 1].total_width
+    return depth ? tree->space->info.offset_size + tree->count_width + tree->levels[depth - 1].total_width
                  : 0;
 }
 
@@ -35,7 +35,7 @@ static bool size_levels(h5q_btree2 *tree, uint64_t node_size, h5q_cursor *c) {
     return true;
 }
 
-bool h5q_open_btree2(const h5q_volume *v, uint64_t address, h5q_btree2_kind kind, h5q_btree2 *tree,
+bool h5q_open_btree2(const h5q_address_space *v, uint64_t address, h5q_btree2_kind kind, h5q_btree2 *tree,
                      h5q_error *err) {
     uint8_t bytes[96];
     h5q_cursor c = h5q_peek(v, address, bytes, sizeof bytes, "B-tree header", err);
@@ -43,7 +43,7 @@ bool h5q_open_btree2(const h5q_volume *v, uint64_t address, h5q_btree2_kind kind
     h5q_version_byte(&c, 0, 0);
     h5q_need(&c, h5q_u8(&c) == kind, "belongs to another kind of tree");
     uint64_t node_size = h5q_u32(&c);
-    tree->volume = v;
+    tree->space = v;
     tree->kind = kind;
     tree->record_size = h5q_u16(&c);
     tree->depth = h5q_u16(&c);
@@ -101,7 +101,7 @@ bool h5q_search_btree2(const h5q_btree2 *tree, h5q_node_cache *nodes, h5q_btree2
                        const void *key, h5q_cursor *record, h5q_error *err) {
     if (tree->root == H5Q_NO_ADDRESS) return false;
     for (node_pointer at = {tree->root, tree->root_records, tree->depth};;) {
-        h5q_cursor node = h5q_checked_node(nodes, tree->volume, at.address, node_size(tree, at),
+        h5q_cursor node = h5q_checked_node(nodes, tree->space, at.address, node_size(tree, at),
                                            signature_at(at), what, err);
         if (!decode_node_prefix(tree, at, &node)) return false;
         size_t index = records_before(tree, node, at.records, compare, key);
@@ -142,7 +142,7 @@ static bool walk_records(walk *w, h5q_cursor node, node_pointer at) {
 
 static bool walk_node(walk *w, node_pointer at) {
     h5q_buffer bytes = {0};
-    h5q_cursor node = h5q_load(w->tree->volume, at.address, node_size(w->tree, at), &bytes, what, w->err);
+    h5q_cursor node = h5q_load(w->tree->space, at.address, node_size(w->tree, at), &bytes, what, w->err);
     bool walked = h5q_signature(&node, signature_at(at)) && h5q_trailing_checksum(&node) &&
                   decode_node_prefix(w->tree, at, &node) && walk_records(w, node, at);
     h5q_buffer_free(&bytes);
@@ -163,7 +163,7 @@ static bool accept_record(void *context, h5q_cursor *record) {
     return true;
 }
 
-bool h5q_verify_btree2(const h5q_volume *v, uint64_t address, h5q_btree2_kind kind, h5q_damage *damage,
+bool h5q_verify_btree2(const h5q_address_space *v, uint64_t address, h5q_btree2_kind kind, h5q_damage *damage,
                        h5q_error *err) {
     if (address == H5Q_NO_ADDRESS) return true;
     h5q_btree2 tree;

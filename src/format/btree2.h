@@ -23,7 +23,7 @@ typedef enum {
 } h5q_btree2_kind;
 
 typedef struct {
-    const h5q_volume *volume;
+    const h5q_address_space *space;
     h5q_btree2_kind kind;
     size_t record_size;
     unsigned depth, count_width;
@@ -34,7 +34,7 @@ typedef struct {
     } levels[H5Q_BTREE2_MAX_DEPTH + 1];
 } h5q_btree2;
 
-bool h5q_open_btree2(const h5q_volume *v, uint64_t address, h5q_btree2_kind kind, h5q_btree2 *tree,
+bool h5q_open_btree2(const h5q_address_space *v, uint64_t address, h5q_btree2_kind kind, h5q_btree2 *tree,
                      h5q_error *err);
 
 /* Negative, zero or positive as the record is before, at or after the key. */
@@ -56,7 +56,7 @@ typedef struct {
 bool h5q_walk_btree2(const h5q_btree2 *tree, const h5q_btree2_visitor *visitor, h5q_error *err);
 
 /* Load every node of the tree at `address`, if that is defined, stepping over faults into `damage`. */
-bool h5q_verify_btree2(const h5q_volume *v, uint64_t address, h5q_btree2_kind kind, h5q_damage *damage,
+bool h5q_verify_btree2(const h5q_address_space *v, uint64_t address, h5q_btree2_kind kind, h5q_damage *damage,
                        h5q_error *err);
 
 #endif

@@ -57,11 +57,11 @@ static int by_position(const void *a, const void *b) {
 static bool visit_record(const gathering *g, const record *r, h5q_error *err) {
     const h5q_dense *dense = g->dense;
     const char *what = dense->type == H5Q_MESSAGE_LINK ? "link" : "attribute";
-    h5q_arena shared_body = {.budget = dense->volume->options->max_header_bytes};
+    h5q_arena shared_body = {.budget = dense->space->options->max_header_bytes};
     h5q_cursor c =
-        h5q_cursor_at(dense->volume, dense->name_index, (h5q_span){r->id, id_size(dense)}, what, err);
+        h5q_cursor_at(dense->space, dense->name_index, (h5q_span){r->id, id_size(dense)}, what, err);
     if (r->shared)
-        h5q_follow_shared_id(dense->volume, &shared_body, dense->type, &c);
+        h5q_follow_shared_id(dense->space, &shared_body, dense->type, &c);
     else
         c = h5q_fractal_object(g->heap, &c, what);
     bool added = dense->add(dense->context, &c, (h5q_place){r->stored_order, r->creation_order});
@@ -75,7 +75,7 @@ static bool gather_and_visit(gathering *g, h5q_error *err) {
     h5q_btree2_kind kind =
         dense->type == H5Q_MESSAGE_LINK ? H5Q_BTREE2_LINK_NAMES : H5Q_BTREE2_ATTRIBUTE_NAMES;
     h5q_btree2_visitor visitor = {gather_record, g, dense->only ? compare_hash : NULL, g, dense->damage};
-    if (!h5q_open_btree2(dense->volume, dense->name_index, kind, &tree, err) ||
+    if (!h5q_open_btree2(dense->space, dense->name_index, kind, &tree, err) ||
         !h5q_walk_btree2(&tree, &visitor, err))
         return false;
     h5q_vector_sort(&g->records, sizeof(record), by_position);
@@ -86,7 +86,7 @@ static bool gather_and_visit(gathering *g, h5q_error *err) {
 }
 
 bool h5q_walk_dense(const h5q_dense *dense, h5q_error *err) {
-    gathering g = {.dense = dense, .heap = h5q_open_fractal_heap(dense->volume, dense->heap, err)};
+    gathering g = {.dense = dense, .heap = h5q_open_fractal_heap(dense->space, dense->heap, err)};
     if (dense->only) g.hash = h5q_lookup3(dense->only, strlen(dense->only));
     bool walked = g.heap && gather_and_visit(&g, err);
     h5q_vector_free(&g.records);

@@ -3,7 +3,7 @@
 #define H5Q_FORMAT_DENSE_H
 
 #include "base/damage.h"
-#include "format/header.h"
+#include "format/object_header.h"
 
 typedef struct {
     uint64_t stored_order, creation_order;
@@ -13,7 +13,7 @@ typedef struct {
 typedef bool h5q_entry_fn(void *context, h5q_cursor *body, h5q_place place);
 
 typedef struct {
-    const h5q_volume *volume;
+    const h5q_address_space *space;
     h5q_message_type type; /* link or attribute */
     uint64_t heap, name_index;
     const char *only; /* if set, visit only the messages whose name hashes like this one */

@@ -1,6 +1,6 @@
 #include "format/driver_info.h"
 
-#include "format/header.h"
+#include "format/object_header.h"
 
 enum { NAME_SIZE = 8, LARGEST_BLOCK = 2048 };
 
@@ -40,7 +40,8 @@ static bool decode_data(h5q_cursor *c, const uint8_t *name, h5q_driver_info *inf
     return h5q_ok(c->err);
 }
 
-bool h5q_read_driver_block(const h5q_volume *v, uint64_t address, h5q_driver_info *info, h5q_error *err) {
+bool h5q_read_driver_block(const h5q_address_space *v, uint64_t address, h5q_driver_info *info,
+                           h5q_error *err) {
     uint8_t bytes[LARGEST_BLOCK];
     h5q_cursor c = h5q_peek(v, address, bytes, sizeof bytes, "driver information", err);
     h5q_version_byte(&c, 0, 0);
@@ -49,7 +50,8 @@ bool h5q_read_driver_block(const h5q_volume *v, uint64_t address, h5q_driver_inf
     return name && decode_data(&c, name, info);
 }
 
-bool h5q_read_driver_message(const h5q_volume *v, uint64_t extension, h5q_driver_info *info, h5q_error *err) {
+bool h5q_read_driver_message(const h5q_address_space *v, uint64_t extension, h5q_driver_info *info,
+                             h5q_error *err) {
     h5q_arena arena = {.budget = v->options->max_header_bytes};
     h5q_header header;
     h5q_cursor c;

@@ -2,7 +2,7 @@
 #ifndef H5Q_FORMAT_DRIVER_INFO_H
 #define H5Q_FORMAT_DRIVER_INFO_H
 
-#include "format/volume.h"
+#include "format/address_space.h"
 
 enum { H5Q_KINDS_OF_DATA = 6 };
 
@@ -19,8 +19,10 @@ typedef struct {
 } h5q_driver_info;
 
 /* Superblocks 0 and 1 point at a block, and later ones have a message in their extension. */
-bool h5q_read_driver_block(const h5q_volume *v, uint64_t address, h5q_driver_info *info, h5q_error *err);
-bool h5q_read_driver_message(const h5q_volume *v, uint64_t extension, h5q_driver_info *info, h5q_error *err);
+bool h5q_read_driver_block(const h5q_address_space *v, uint64_t address, h5q_driver_info *info,
+                           h5q_error *err);
+bool h5q_read_driver_message(const h5q_address_space *v, uint64_t extension, h5q_driver_info *info,
+                             h5q_error *err);
 
 /* libhdf5's default for a multi file: a member for each kind of data. Their sizes are given as 0. */
 void h5q_default_multi_layout(h5q_driver_info *info);

@@ -12,7 +12,7 @@
 enum { TRACKS_ORDER = 0x01, INDEXES_ORDER = 0x02 };
 
 typedef struct {
-    const h5q_volume *volume;
+    const h5q_address_space *space;
     h5q_entries *entries;
 } collector;
 
@@ -45,7 +45,7 @@ static bool add_attribute(void *context, h5q_cursor *body, h5q_place place) {
     const char *name = h5q_attribute_name(*body);
     if (!message || !name) return false;
     *message = (h5q_message){.body = {body->bytes, body->size},
-                             .address = body->origin - into->volume->info.user_block};
+                             .address = body->origin - into->space->info.user_block};
     h5q_item item = {.entry = {.name = name, .address = H5Q_NO_ADDRESS},
                      .creation_order = place.creation_order,
                      .stored_order = place.stored_order,
@@ -55,11 +55,11 @@ static bool add_attribute(void *context, h5q_cursor *body, h5q_place place) {
 
 static bool collect_compact(const h5q_header *header, h5q_message_type type, h5q_entry_fn *add,
                             h5q_entries *entries, h5q_error *err) {
-    collector into = {header->volume, entries};
+    collector into = {header->space, entries};
     uint64_t stored_order = 0;
     for (const h5q_message *m = header->first[type]; m; m = m->next) {
-        h5q_cursor c = h5q_message_cursor(header->volume, type, m, err);
-        if (m->flags & H5Q_SHARED_FLAG) h5q_follow_shared(header->volume, &entries->arena, type, &c, NULL);
+        h5q_cursor c = h5q_message_cursor(header->space, type, m, err);
+        if (m->flags & H5Q_SHARED_FLAG) h5q_follow_shared(header->space, &entries->arena, type, &c, NULL);
         if (!add(&into, &c, (h5q_place){stored_order++, m->creation_order}) &&
             !h5q_step_over(&entries->damage, err))
             return false;
@@ -79,7 +79,7 @@ static bool read_dense_info(const h5q_header *header, h5q_message_type type, den
     h5q_message_type info_type = of_links ? H5Q_MESSAGE_LINK_INFO : H5Q_MESSAGE_ATTRIBUTE_INFO;
     *info = (dense_info){false, H5Q_NO_ADDRESS, H5Q_NO_ADDRESS, H5Q_NO_ADDRESS};
     if (!header->first[info_type]) return true;
-    h5q_cursor c = h5q_message_cursor(header->volume, info_type, header->first[info_type], err);
+    h5q_cursor c = h5q_message_cursor(header->space, info_type, header->first[info_type], err);
     h5q_version_byte(&c, 0, 0);
     unsigned flags = h5q_u8(&c);
     info->tracks_order = flags & TRACKS_ORDER;
@@ -95,13 +95,13 @@ static bool collect_dense(const h5q_header *header, h5q_message_type type, h5q_e
     dense_info info;
     if (!read_dense_info(header, type, &info, err)) return h5q_step_over(&entries->damage, err);
     if (type == H5Q_MESSAGE_LINK) entries->tracks_order = info.tracks_order;
-    h5q_dense dense = {.volume = header->volume,
+    h5q_dense dense = {.space = header->space,
                        .type = type,
                        .heap = info.heap,
                        .name_index = info.name_index,
                        .only = entries->only,
                        .add = add,
-                       .context = &(collector){header->volume, entries},
+                       .context = &(collector){header->space, entries},
                        .damage = &entries->damage};
     return info.heap == H5Q_NO_ADDRESS || h5q_walk_dense(&dense, err) || h5q_step_over(&entries->damage, err);
 }
@@ -121,9 +121,9 @@ bool h5q_header_is_group(const h5q_header *header) {
 
 bool h5q_collect_links(const h5q_header *group, h5q_entries *entries, h5q_error *err) {
     if (group->first[H5Q_MESSAGE_LINK_INFO]) return collect(group, H5Q_MESSAGE_LINK, add_link, entries, err);
-    h5q_cursor c = h5q_message_cursor(group->volume, H5Q_MESSAGE_SYMBOL_TABLE,
+    h5q_cursor c = h5q_message_cursor(group->space, H5Q_MESSAGE_SYMBOL_TABLE,
                                       group->first[H5Q_MESSAGE_SYMBOL_TABLE], err);
-    return h5q_collect_symbols(group->volume, &c, entries) || h5q_step_over(&entries->damage, err);
+    return h5q_collect_symbols(group->space, &c, entries) || h5q_step_over(&entries->damage, err);
 }
 
 bool h5q_collect_attributes(const h5q_header *owner, h5q_entries *entries, h5q_error *err) {
@@ -136,14 +136,14 @@ static bool verify_dense(const h5q_header *header, h5q_message_type type, h5q_bt
     dense_info info;
     if (!read_dense_info(header, type, &info, err)) return h5q_step_over(damage, err);
     return info.heap == H5Q_NO_ADDRESS ||
-           (h5q_verify_fractal_heap(header->volume, info.heap, damage, err) &&
-            h5q_verify_btree2(header->volume, info.order_index, order_kind, damage, err));
+           (h5q_verify_fractal_heap(header->space, info.heap, damage, err) &&
+            h5q_verify_btree2(header->space, info.order_index, order_kind, damage, err));
 }
 
 bool h5q_verify_entries(const h5q_header *header, h5q_damage *damage, h5q_error *err) {
     h5q_cursor c;
     if (h5q_find_message(header, H5Q_MESSAGE_SYMBOL_TABLE, &c, err))
-        h5q_verify_symbols(header->volume, &c, damage);
+        h5q_verify_symbols(header->space, &c, damage);
     return (h5q_ok(err) || h5q_step_over(damage, err)) &&
            verify_dense(header, H5Q_MESSAGE_LINK, H5Q_BTREE2_LINK_ORDER, damage, err) &&
            verify_dense(header, H5Q_MESSAGE_ATTRIBUTE, H5Q_BTREE2_ATTRIBUTE_ORDER, damage, err);

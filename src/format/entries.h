@@ -3,7 +3,7 @@
 #define H5Q_FORMAT_ENTRIES_H
 
 #include "base/damage.h"
-#include "format/header.h"
+#include "format/object_header.h"
 
 typedef struct {
     h5q_entry entry;

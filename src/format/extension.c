@@ -1,10 +1,10 @@
 #include "format/extension.h"
 
 #include "format/cache_image.h"
-#include "format/header.h"
 #include "format/message/shared.h"
+#include "format/object_header.h"
 
-static bool decode_btree_k(h5q_volume *v, h5q_cursor *c) {
+static bool decode_btree_k(h5q_address_space *v, h5q_cursor *c) {
     h5q_version_byte(c, 0, 0);
     v->info.chunk_node_k = h5q_u16(c);
     v->info.group_node_k = h5q_u16(c);
@@ -12,7 +12,7 @@ static bool decode_btree_k(h5q_volume *v, h5q_cursor *c) {
     return h5q_ok(c->err);
 }
 
-static bool decode_file_space(h5q_volume *v, h5q_cursor *c) {
+static bool decode_file_space(h5q_address_space *v, h5q_cursor *c) {
     h5q_file_info *info = &v->info;
     if (h5q_version_byte(c, 0, 1) == 0) {
         enum { ALL_PERSIST = 1, ALL, AGGREGATORS, DRIVER };
@@ -32,7 +32,7 @@ static bool decode_file_space(h5q_volume *v, h5q_cursor *c) {
 /* The image comes first, as the shared message table may exist only there. */
 static const struct {
     h5q_message_type type;
-    bool (*apply)(h5q_volume *v, h5q_cursor *c);
+    bool (*apply)(h5q_address_space *v, h5q_cursor *c);
 } settings[] = {
     {H5Q_MESSAGE_CACHE_IMAGE, h5q_apply_cache_image},
     {H5Q_MESSAGE_SHARED_TABLE, h5q_read_shared_table},
@@ -41,7 +41,7 @@ static const struct {
 };
 
 /* Most objects need nothing from the extension, so damage to it does not keep the file from opening. */
-static void note_loss(const h5q_volume *v, h5q_error *err) {
+static void note_loss(const h5q_address_space *v, h5q_error *err) {
     if (err->code != H5Q_CORRUPT && err->code != H5Q_TRUNCATED) return;
     h5q_explain(err, "part of the superblock extension is ignored");
     h5q_warn(v, err->offset, err->what);
@@ -55,17 +55,17 @@ static bool is_void(const h5q_header *header, h5q_message_type type) {
     return type == H5Q_MESSAGE_FILE_SPACE && message && (message->flags & WAS_UNKNOWN_TO_WRITER);
 }
 
-static void apply_messages(h5q_volume *v, const h5q_header *header, h5q_error *err) {
+static void apply_messages(h5q_address_space *v, const h5q_header *header, h5q_error *err) {
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {
         if (is_void(header, settings[i].type)) continue;
-        h5q_volume before = *v;
+        h5q_address_space before = *v;
         h5q_cursor c;
         if (h5q_find_message(header, settings[i].type, &c, err) && !settings[i].apply(v, &c)) *v = before;
         note_loss(v, err);
     }
 }
 
-bool h5q_read_extension(h5q_volume *v, uint64_t address, h5q_error *err) {
+bool h5q_read_extension(h5q_address_space *v, uint64_t address, h5q_error *err) {
     h5q_arena arena = {.budget = v->options->max_header_bytes};
     h5q_header header;
     if (h5q_read_header(v, address, &arena, &header, err))

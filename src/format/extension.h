@@ -2,9 +2,9 @@
 #ifndef H5Q_FORMAT_EXTENSION_H
 #define H5Q_FORMAT_EXTENSION_H
 
-#include "format/volume.h"
+#include "format/address_space.h"
 
 /* Damage is a warning and no failure. */
-bool h5q_read_extension(h5q_volume *v, uint64_t address, h5q_error *err);
+bool h5q_read_extension(h5q_address_space *v, uint64_t address, h5q_error *err);
 
 #endif

@@ -18,11 +18,11 @@ static const struct {
     {"\x89HDF", "has a damaged HDF5 signature: it is truncated, or was transferred as text"},
 };
 
-void h5q_reject_foreign(h5q_source *source, h5q_error *err) {
+void h5q_reject_foreign(h5q_store *store, h5q_error *err) {
     char start[32] = {0};
-    const char *verdict = source->size ? "is not an HDF5 file" : "is empty";
-    if (source->size && !source->read(source, 0, start, h5q_min(source->size, sizeof start), err)) return;
+    const char *verdict = store->size ? "is not an HDF5 file" : "is empty";
+    if (store->size && !store->read(store, 0, start, h5q_min(store->size, sizeof start), err)) return;
     for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
         if (strncmp(start, formats[i].magic, strlen(formats[i].magic)) == 0) verdict = formats[i].verdict;
-    h5q_record(err, H5Q_NOT_HDF5, H5Q_NO_ADDRESS, "%s", verdict);
+    h5q_set_error(err, H5Q_NOT_HDF5, H5Q_NO_ADDRESS, "%s", verdict);
 }

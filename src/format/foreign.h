@@ -2,9 +2,9 @@
 #ifndef H5Q_FORMAT_FOREIGN_H
 #define H5Q_FORMAT_FOREIGN_H
 
-#include "io/source.h"
+#include "io/store.h"
 
-/* Record why a source without an HDF5 signature cannot be read. */
-void h5q_reject_foreign(h5q_source *source, h5q_error *err);
+/* Record why a store without an HDF5 signature cannot be read. */
+void h5q_reject_foreign(h5q_store *store, h5q_error *err);
 
 #endif

@@ -22,7 +22,7 @@ typedef struct {
 } extent;
 
 struct h5q_fractal_heap {
-    const h5q_volume *volume;
+    const h5q_address_space *space;
     uint64_t address, huge_tree, free_space;
     unsigned id_size, flags, offset_width, length_width;
     uint64_t width, first_block_size, largest_direct_size;
@@ -58,14 +58,14 @@ static void decode_table(h5q_cursor *c, uint32_t largest_managed, h5q_fractal_he
 static bool decode_header(h5q_fractal_heap *heap, h5q_error *err) {
     const char *what = "fractal heap header";
     uint8_t start[9];
-    h5q_cursor c = h5q_peek(heap->volume, heap->address, start, sizeof start, what, err);
+    h5q_cursor c = h5q_peek(heap->space, heap->address, start, sizeof start, what, err);
     h5q_signature(&c, "FRHP");
     h5q_version_byte(&c, 0, 0);
     heap->id_size = h5q_u16(&c);
     size_t pipeline_size = h5q_u16(&c), offset_size = c.offset_size, length_size = c.length_size;
     size_t size =
         26 + 12 * length_size + 3 * offset_size + (pipeline_size ? length_size + 4 + pipeline_size : 0);
-    c = h5q_load(heap->volume, heap->address, size, &heap->stored, what, err);
+    c = h5q_load(heap->space, heap->address, size, &heap->stored, what, err);
     h5q_trailing_checksum(&c);
     h5q_skip(&c, sizeof start);
     heap->flags = h5q_u8(&c);
@@ -84,10 +84,10 @@ static bool decode_header(h5q_fractal_heap *heap, h5q_error *err) {
     return h5q_ok(err);
 }
 
-h5q_fractal_heap *h5q_open_fractal_heap(const h5q_volume *v, uint64_t address, h5q_error *err) {
+h5q_fractal_heap *h5q_open_fractal_heap(const h5q_address_space *v, uint64_t address, h5q_error *err) {
     h5q_fractal_heap *heap = h5q_alloc_zeroed(1, sizeof *heap, err);
     if (!heap) return NULL;
-    heap->volume = v;
+    heap->space = v;
     heap->address = address;
     heap->arena.budget = v->options->max_header_bytes;
     if (decode_header(heap, err)) return heap;
@@ -105,7 +105,7 @@ void h5q_close_fractal_heap(h5q_fractal_heap *heap) {
 }
 
 static h5q_cursor load_extent(h5q_fractal_heap *heap, extent where, const char *what, h5q_error *err) {
-    const h5q_volume *v = heap->volume;
+    const h5q_address_space *v = heap->space;
     h5q_cursor c = h5q_load(v, where.address, where.stored_size, &heap->stored, what, err);
     if (!heap->pipeline.count || !h5q_ok(err) ||
         !h5q_within_heap_limit(v, where.address, where.size, what, err))
@@ -143,7 +143,7 @@ static h5q_cursor direct_block(h5q_fractal_heap *heap, extent block, uint64_t st
     h5q_node *node = h5q_find_node(&heap->nodes, block.address, block.size);
     if (!node->last_use && h5q_ok(err) && fill_direct_node(heap, block, start, node, err))
         h5q_mark_node_valid(&heap->nodes, node);
-    return h5q_cursor_at(heap->volume, block.address,
+    return h5q_cursor_at(heap->space, block.address,
                          (h5q_span){node->bytes.data, h5q_ok(err) ? block.size : 0}, what_block, err);
 }
 
@@ -162,7 +162,7 @@ static void decode_filtered_size(const h5q_fractal_heap *heap, h5q_cursor *c, ex
 
 /* The child of an indirect block that holds `offset`. It has fewer rows than its parent. */
 static table_block descend(h5q_fractal_heap *heap, table_block parent, uint64_t offset, h5q_error *err) {
-    const h5q_file_info *info = &heap->volume->info;
+    const h5q_file_info *info = &heap->space->info;
     uint64_t first_row_size = heap->width * heap->first_block_size, within = offset - parent.start;
     unsigned row = within < first_row_size ? 0 : h5q_log2(within) - h5q_log2(first_row_size) + 1;
     uint64_t size = row ? heap->first_block_size << (row - 1) : heap->first_block_size;
@@ -173,7 +173,7 @@ static table_block descend(h5q_fractal_heap *heap, table_block parent, uint64_t 
     uint64_t filter_fields = heap->pipeline.count ? info->length_size + 4 : 0;
     uint64_t block_size = 9 + info->offset_size + heap->offset_width +
                           parent.rows * heap->width * info->offset_size + direct * filter_fields;
-    h5q_cursor c = h5q_checked_node(&heap->nodes, heap->volume, parent.where.address, block_size, "FHIB",
+    h5q_cursor c = h5q_checked_node(&heap->nodes, heap->space, parent.where.address, block_size, "FHIB",
                                     what_block, err);
     decode_block_prefix(heap, &c, parent.start);
     h5q_need(&c, row < parent.rows && (row < direct_rows || size >= first_row_size),
@@ -214,7 +214,7 @@ static int compare_huge_key(const void *key, h5q_cursor record) {
 
 /* An id holds the object's place if that fits, and otherwise a key into a tree of places. */
 static h5q_btree2_kind huge_tree_kind(const h5q_fractal_heap *heap) {
-    const h5q_file_info *info = &heap->volume->info;
+    const h5q_file_info *info = &heap->space->info;
     bool filtered = heap->pipeline.count;
     if (info->offset_size + info->length_size + (filtered ? 4 + info->length_size : 0) < heap->id_size)
         return filtered ? H5Q_BTREE2_HUGE_DIRECT_FILTERED : H5Q_BTREE2_HUGE_DIRECT;
@@ -227,7 +227,7 @@ static h5q_cursor huge_object(h5q_fractal_heap *heap, h5q_cursor *id, const char
     if (kind < H5Q_BTREE2_HUGE_DIRECT) {
         uint64_t key = h5q_uint(id, (unsigned)h5q_min(8, heap->id_size - 1));
         h5q_btree2 tree;
-        if (h5q_open_btree2(heap->volume, heap->huge_tree, kind, &tree, id->err))
+        if (h5q_open_btree2(heap->space, heap->huge_tree, kind, &tree, id->err))
             h5q_need(id, h5q_search_btree2(&tree, &heap->nodes, compare_huge_key, &key, &place, id->err),
                      "its huge object is missing");
     }
@@ -261,7 +261,8 @@ static bool verify_block(h5q_fractal_heap *heap, table_block block, h5q_damage *
     return h5q_ok(err) || h5q_step_over(damage, err);
 }
 
-bool h5q_verify_fractal_heap(const h5q_volume *v, uint64_t address, h5q_damage *damage, h5q_error *err) {
+bool h5q_verify_fractal_heap(const h5q_address_space *v, uint64_t address, h5q_damage *damage,
+                             h5q_error *err) {
     if (address == H5Q_NO_ADDRESS) return true;
     h5q_fractal_heap *heap = h5q_open_fractal_heap(v, address, err);
     if (!heap) return h5q_step_over(damage, err);

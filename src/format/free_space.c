@@ -2,7 +2,7 @@
 
 #include "base/checksum.h"
 
-static bool verify_sections(const h5q_volume *v, uint64_t manager, uint64_t address, uint64_t size,
+static bool verify_sections(const h5q_address_space *v, uint64_t manager, uint64_t address, uint64_t size,
                             h5q_error *err) {
     h5q_buffer bytes = {0};
     h5q_cursor c = h5q_load(v, address, size, &bytes, "free-space list", err);
@@ -14,7 +14,7 @@ static bool verify_sections(const h5q_volume *v, uint64_t manager, uint64_t addr
     return h5q_ok(err);
 }
 
-bool h5q_verify_free_space(const h5q_volume *v, uint64_t address, h5q_damage *damage, h5q_error *err) {
+bool h5q_verify_free_space(const h5q_address_space *v, uint64_t address, h5q_damage *damage, h5q_error *err) {
     if (address == H5Q_NO_ADDRESS) return true;
     uint8_t bytes[288];
     h5q_cursor c = h5q_peek(v, address, bytes, sizeof bytes, "free-space manager", err);
@@ -29,7 +29,7 @@ bool h5q_verify_free_space(const h5q_volume *v, uint64_t address, h5q_damage *da
 
 /* The addresses end the message: one for each kind of allocation, and from version 1 for each in two sizes.
  */
-bool h5q_verify_file_space(const h5q_volume *v, h5q_cursor *message, h5q_damage *damage) {
+bool h5q_verify_file_space(const h5q_address_space *v, h5q_cursor *message, h5q_damage *damage) {
     enum { KINDS = 6 };
     if (!v->info.space_persists) return true;
     unsigned version = h5q_u8(message), length_size = message->length_size;

@@ -33,7 +33,8 @@ static bool index_objects(h5q_collection *collection, h5q_cursor c, h5q_error *e
     return true;
 }
 
-bool h5q_load_collection(const h5q_volume *v, uint64_t address, h5q_collection *collection, h5q_error *err) {
+bool h5q_load_collection(const h5q_address_space *v, uint64_t address, h5q_collection *collection,
+                         h5q_error *err) {
     collection->address = address;
     collection->objects.count = 0;
     h5q_clear(&collection->cut);
@@ -49,11 +50,11 @@ bool h5q_load_collection(const h5q_volume *v, uint64_t address, h5q_collection *
     return h5q_ok(err) && index_objects(collection, c, err);
 }
 
-const h5q_span *h5q_missing_heap_object(const h5q_volume *v, const h5q_collection *collection, uint32_t index,
-                                        h5q_error *err) {
+const h5q_span *h5q_missing_heap_object(const h5q_address_space *v, const h5q_collection *collection,
+                                        uint32_t index, h5q_error *err) {
     if (h5q_ok(err)) *err = collection->cut;
-    h5q_record(err, H5Q_CORRUPT, h5q_offset_of(v, collection->address), "%s: object %" PRIu32 " is missing",
-               what, index);
+    h5q_set_error(err, H5Q_CORRUPT, h5q_offset_of(v, collection->address),
+                  "%s: object %" PRIu32 " is missing", what, index);
     return NULL;
 }
 

@@ -2,7 +2,7 @@
 #ifndef H5Q_FORMAT_GLOBAL_HEAP_H
 #define H5Q_FORMAT_GLOBAL_HEAP_H
 
-#include "format/volume.h"
+#include "format/address_space.h"
 
 /* Zero before first use; loading again reuses the memory. */
 typedef struct {
@@ -13,13 +13,14 @@ typedef struct {
     h5q_error cut;      /* why objects at the end may be missing, if they may */
 } h5q_collection;
 
-bool h5q_load_collection(const h5q_volume *v, uint64_t address, h5q_collection *collection, h5q_error *err);
+bool h5q_load_collection(const h5q_address_space *v, uint64_t address, h5q_collection *collection,
+                         h5q_error *err);
 void h5q_free_collection(h5q_collection *collection);
 
-const h5q_span *h5q_missing_heap_object(const h5q_volume *v, const h5q_collection *collection, uint32_t index,
-                                        h5q_error *err);
+const h5q_span *h5q_missing_heap_object(const h5q_address_space *v, const h5q_collection *collection,
+                                        uint32_t index, h5q_error *err);
 
-static inline const h5q_span *h5q_heap_object(const h5q_volume *v, const h5q_collection *collection,
+static inline const h5q_span *h5q_heap_object(const h5q_address_space *v, const h5q_collection *collection,
                                               uint32_t index, h5q_error *err) {
     const h5q_span *objects = collection->objects.items;
     if (index < collection->objects.count && objects[index].data) return &objects[index];

@@ -3,7 +3,7 @@
 #define H5Q_FORMAT_INDIRECT_H
 
 #include "base/arena.h"
-#include "format/volume.h"
+#include "format/address_space.h"
 
 /* The place of an object in the global heap. Address 0 means null. */
 typedef struct {

@@ -3,14 +3,14 @@
 #define H5Q_FORMAT_LOCAL_HEAP_H
 
 #include "base/arena.h"
-#include "format/volume.h"
+#include "format/address_space.h"
 
 typedef struct {
-    const h5q_volume *volume;
+    const h5q_address_space *space;
     uint64_t data_address, size, first_free;
 } h5q_local_heap;
 
-bool h5q_open_local_heap(const h5q_volume *v, uint64_t address, h5q_local_heap *heap, h5q_error *err);
+bool h5q_open_local_heap(const h5q_address_space *v, uint64_t address, h5q_local_heap *heap, h5q_error *err);
 /* Copy the string at `offset` into `arena`. */
 const char *h5q_local_string(const h5q_local_heap *heap, uint64_t offset, h5q_arena *arena, h5q_error *err);
 

@@ -39,7 +39,7 @@ static bool decode_mappings(h5q_cursor *c, h5q_arena *arena, h5q_storage *storag
     return h5q_checksum(c);
 }
 
-bool h5q_read_mappings(const h5q_volume *v, const h5q_layout_message *layout, h5q_arena *arena,
+bool h5q_read_mappings(const h5q_address_space *v, const h5q_layout_message *layout, h5q_arena *arena,
                        h5q_storage *storage, h5q_error *err) {
     if (layout->address == H5Q_NO_ADDRESS) return true;
     h5q_collection collection = {0};

@@ -19,8 +19,8 @@ h5q_node *h5q_find_node(h5q_node_cache *cache, uint64_t address, uint64_t size) 
     return oldest;
 }
 
-h5q_cursor h5q_checked_node(h5q_node_cache *cache, const h5q_volume *v, uint64_t address, uint64_t size,
-                            const char *signature, const char *what, h5q_error *err) {
+h5q_cursor h5q_checked_node(h5q_node_cache *cache, const h5q_address_space *v, uint64_t address,
+                            uint64_t size, const char *signature, const char *what, h5q_error *err) {
     h5q_node *node = h5q_find_node(cache, address, size);
     h5q_cursor c = node->last_use
                        ? h5q_cursor_at(v, address, (h5q_span){node->bytes.data, size - 4}, what, err)

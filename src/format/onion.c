@@ -10,7 +10,7 @@
 #include "format/onion.h"
 
 #include "base/checksum.h"
-#include "format/volume.h"
+#include "format/address_space.h"
 #include "io/overlay.h"
 
 #include <inttypes.h>
@@ -22,7 +22,7 @@ typedef struct {
 } place;
 
 typedef struct {
-    h5q_volume volume; /* of the history file */
+    h5q_address_space space; /* of the history file */
     h5q_buffer bytes;
     h5q_error *err;
     uint64_t original_size, file_size, revisions;
@@ -31,7 +31,7 @@ typedef struct {
 
 /* A cursor after the signature and version. */
 static h5q_cursor load(onion *o, place at, const char *signature, const char *what) {
-    h5q_cursor c = h5q_load(&o->volume, at.address, at.size, &o->bytes, what, o->err);
+    h5q_cursor c = h5q_load(&o->space, at.address, at.size, &o->bytes, what, o->err);
     if (h5q_signature(&c, signature) && h5q_has(&c, 1, CHECKSUM_SIZE)) {
         c.size -= CHECKSUM_SIZE;
         uint32_t stored = (uint32_t)h5q_load_le(c.bytes + c.size, CHECKSUM_SIZE);
@@ -64,7 +64,7 @@ static void read_revision(onion *o, place at) {
         uint64_t offset = h5q_u64(&c), address = h5q_u64(&c);
         h5q_skip(&c, CHECKSUM_SIZE); /* the revision's own covers these bytes too */
         if (!h5q_need(&c, h5q_add(offset, page_size) < UINT64_MAX, "a page has a bad offset") ||
-            !h5q_volume_holds(&o->volume, address, page_size, "onion page", o->err))
+            !h5q_space_holds(&o->space, address, page_size, "onion page", o->err))
             return;
         h5q_patch *page = h5q_vector_push(&o->pages, sizeof *page, o->err);
         if (page) *page = (h5q_patch){offset, page_size, address};
@@ -76,25 +76,24 @@ static void read_history(onion *o, uint64_t wanted) {
     o->revisions = h5q_u64(&c);
     if (wanted == H5Q_UNLIMITED) wanted = o->revisions;
     if (wanted > o->revisions)
-        h5q_record(o->err, H5Q_INVALID, H5Q_NO_ADDRESS,
-                   "there is no revision %" PRIu64 "; the latest is %" PRIu64, wanted, o->revisions);
+        h5q_set_error(o->err, H5Q_INVALID, H5Q_NO_ADDRESS,
+                      "there is no revision %" PRIu64 "; the latest is %" PRIu64, wanted, o->revisions);
     if (wanted == 0) return;
     h5q_skip(&c, h5q_mul(wanted - 1, ENTRY_SIZE));
     read_revision(o, decode_place(&c));
 }
 
-h5q_source *h5q_onion_source(h5q_source *original, h5q_source *history, const h5q_options *options,
-                             uint64_t *revisions, h5q_error *err) {
-    onion o = {.volume = {.source = history, .options = options}, .err = err};
+h5q_store *h5q_onion_store(h5q_store *original, h5q_store *history, const h5q_options *options,
+                           uint64_t *revisions, h5q_error *err) {
+    onion o = {.space = {.store = history, .options = options}, .err = err};
     read_history(&o, options->revision);
     h5q_buffer_free(&o.bytes);
     if (original->size < o.original_size)
-        h5q_record(err, H5Q_TRUNCATED, original->size,
-                   "truncated: the original should have %" PRIu64 " bytes but has %" PRIu64, o.original_size,
-                   original->size);
-    h5q_source *source =
-        h5q_ok(err) ? h5q_revised_source(original, history, o.pages, o.file_size, err) : NULL;
-    if (!source) h5q_vector_free(&o.pages);
+        h5q_set_error(err, H5Q_TRUNCATED, original->size,
+                      "truncated: the original should have %" PRIu64 " bytes but has %" PRIu64,
+                      o.original_size, original->size);
+    h5q_store *store = h5q_ok(err) ? h5q_revised_store(original, history, o.pages, o.file_size, err) : NULL;
+    if (!store) h5q_vector_free(&o.pages);
     *revisions = o.revisions;
-    return source;
+    return store;
 }

@@ -2,10 +2,10 @@
 #ifndef H5Q_FORMAT_ONION_H
 #define H5Q_FORMAT_ONION_H
 
-#include "io/source.h"
+#include "io/store.h"
 
-/* The file as of options->revision. Takes both sources on success. */
-h5q_source *h5q_onion_source(h5q_source *original, h5q_source *history, const h5q_options *options,
-                             uint64_t *revisions, h5q_error *err);
+/* The file as of options->revision. Takes both stores on success. */
+h5q_store *h5q_onion_store(h5q_store *original, h5q_store *history, const h5q_options *options,
+                           uint64_t *revisions, h5q_error *err);
 
 #endif

@@ -14,16 +14,16 @@ typedef struct {
 } stored_addresses;
 
 /* The signature is at 0, or after a user block of 512 bytes times a power of two. */
-static bool find_signature(h5q_volume *v, h5q_error *err) {
-    h5q_source *source = v->source;
-    for (uint64_t offset = 0; h5q_source_bytes_from(source, offset) > SIGNATURE_SIZE;
+static bool find_signature(h5q_address_space *v, h5q_error *err) {
+    h5q_store *store = v->store;
+    for (uint64_t offset = 0; h5q_store_bytes_from(store, offset) > SIGNATURE_SIZE;
          offset = h5q_max(512, h5q_mul(offset, 2))) {
         char found[SIGNATURE_SIZE];
-        if (!source->read(source, offset, found, sizeof found, err)) return false;
+        if (!store->read(store, offset, found, sizeof found, err)) return false;
         v->info.user_block = offset;
         if (memcmp(found, "\x89HDF\r\n\x1a\n", sizeof found) == 0) return true;
     }
-    h5q_reject_foreign(source, err);
+    h5q_reject_foreign(store, err);
     return false;
 }
 
@@ -74,12 +74,12 @@ static stored_addresses decode_version_2(h5q_cursor *c, h5q_file_info *info) {
 }
 
 /* A user block may have been added or cut off since the stored base was written. */
-static void measure(h5q_volume *v, stored_addresses stored) {
+static void measure(h5q_address_space *v, stored_addresses stored) {
     h5q_file_info *info = &v->info;
-    info->size = h5q_max(v->source->size, h5q_source_bytes_from(v->source, 0));
+    info->size = h5q_max(v->store->size, h5q_store_bytes_from(v->store, 0));
     info->expected_size = stored.end > stored.base ? h5q_offset_of(v, stored.end - stored.base) : info->size;
     /* With gaps between members, the end of a whole file can lie far past the number of its bytes. */
-    if (h5q_source_bytes_from(v->source, info->expected_size - 1))
+    if (h5q_store_bytes_from(v->store, info->expected_size - 1))
         info->expected_size = h5q_min(info->expected_size, info->size);
     v->truncation[0] = '\0';
     if (info->expected_size > info->size)
@@ -96,7 +96,7 @@ static void set_defaults(h5q_file_info *info) {
     info->space_page_size = 4096;
 }
 
-static bool decode_superblock(h5q_volume *v, stored_addresses *stored, h5q_error *err) {
+static bool decode_superblock(h5q_address_space *v, stored_addresses *stored, h5q_error *err) {
     if (!find_signature(v, err)) return false;
     set_defaults(&v->info);
     uint8_t bytes[LARGEST_SUPERBLOCK];
@@ -110,7 +110,7 @@ static bool decode_superblock(h5q_volume *v, stored_addresses *stored, h5q_error
     return h5q_ok(err);
 }
 
-bool h5q_read_superblock(h5q_volume *v, h5q_error *err) {
+bool h5q_read_superblock(h5q_address_space *v, h5q_error *err) {
     stored_addresses stored;
     if (!decode_superblock(v, &stored, err)) return false;
     if (stored.extension == H5Q_NO_ADDRESS) return true;
@@ -118,9 +118,9 @@ bool h5q_read_superblock(h5q_volume *v, h5q_error *err) {
     return h5q_read_extension(v, v->extension, err);
 }
 
-bool h5q_preview_superblock(h5q_source *source, const h5q_options *options, h5q_preview *preview,
+bool h5q_preview_superblock(h5q_store *store, const h5q_options *options, h5q_preview *preview,
                             h5q_error *err) {
-    h5q_volume v = {.source = source, .options = options};
+    h5q_address_space v = {.store = store, .options = options};
     stored_addresses stored;
     *preview = (h5q_preview){0};
     if (decode_superblock(&v, &stored, err)) {

@@ -30,7 +30,7 @@ static bool add_symbol(symbol_reader *r, h5q_cursor *c) {
 }
 
 static bool add_node(symbol_reader *r, uint64_t address, h5q_error *err) {
-    const h5q_volume *v = r->tree.volume;
+    const h5q_address_space *v = r->tree.space;
     uint8_t start[8];
     h5q_cursor c = h5q_peek(v, address, start, sizeof start, what, err);
     h5q_signature(&c, "SNOD");
@@ -78,12 +78,12 @@ static bool search(symbol_reader *r, const char *name, h5q_error *err) {
     return add_node(r, address, err);
 }
 
-static bool open_table(symbol_reader *r, const h5q_volume *v, h5q_cursor *message) {
+static bool open_table(symbol_reader *r, const h5q_address_space *v, h5q_cursor *message) {
     r->tree = (h5q_btree1){v, H5Q_BTREE1_GROUP, h5q_address(message), message->length_size};
     return h5q_open_local_heap(v, h5q_address(message), &r->names, message->err);
 }
 
-bool h5q_collect_symbols(const h5q_volume *v, h5q_cursor *message, h5q_entries *entries) {
+bool h5q_collect_symbols(const h5q_address_space *v, h5q_cursor *message, h5q_entries *entries) {
     h5q_error *err = message->err;
     symbol_reader r = {.entries = entries};
     if (!open_table(&r, v, message)) return false;
@@ -110,12 +110,12 @@ static bool verify_names(void *context, h5q_cursor *key, uint64_t child) {
     for (size_t i = 0; i < entries->items.count; previous = items[i++].entry.name)
         rises &= strcmp(previous, items[i].entry.name) < 0;
     return (rises && strcmp(previous, greatest) == 0) ||
-           h5q_fail(key->err, H5Q_CORRUPT, h5q_offset_of(r->tree.volume, child),
+           h5q_fail(key->err, H5Q_CORRUPT, h5q_offset_of(r->tree.space, child),
                     "%s: its names disagree with the group's index, so links may be missing or misnamed",
                     what);
 }
 
-bool h5q_verify_symbols(const h5q_volume *v, h5q_cursor *message, h5q_damage *damage) {
+bool h5q_verify_symbols(const h5q_address_space *v, h5q_cursor *message, h5q_damage *damage) {
     h5q_error *err = message->err;
     h5q_entries entries = {.arena = {.budget = v->options->max_header_bytes}};
     symbol_reader r = {.entries = &entries};

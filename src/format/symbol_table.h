@@ -5,9 +5,9 @@
 #include "format/entries.h"
 
 /* Collect the links of the group whose symbol table message is at `message`. */
-bool h5q_collect_symbols(const h5q_volume *v, h5q_cursor *message, h5q_entries *entries);
+bool h5q_collect_symbols(const h5q_address_space *v, h5q_cursor *message, h5q_entries *entries);
 
 /* Verify that the keys of the tree agree with the names, so that none is hidden and each can be found. */
-bool h5q_verify_symbols(const h5q_volume *v, h5q_cursor *message, h5q_damage *damage);
+bool h5q_verify_symbols(const h5q_address_space *v, h5q_cursor *message, h5q_damage *damage);
 
 #endif

@@ -16,13 +16,13 @@ typedef struct {
 } slot;
 
 typedef struct {
-    h5q_source source;
-    h5q_source *inner;
+    h5q_store store;
+    h5q_store *inner;
     slot slots[SLOTS];
 } block_cache;
 
 /* The first read in a block takes little more than it needs, so that scattered objects are cheap too. */
-static bool load(h5q_source *inner, slot *s, uint64_t offset, size_t count, h5q_error *err) {
+static bool load(h5q_store *inner, slot *s, uint64_t offset, size_t count, h5q_error *err) {
     if (s->start <= offset && offset + count <= s->end) return true;
     uint64_t block = offset - offset % BLOCK_SIZE, block_end = h5q_min(block + BLOCK_SIZE, inner->size);
     bool is_first = s->end <= block || s->end > block_end;
@@ -45,16 +45,16 @@ static bool read_in_block(block_cache *cache, uint64_t offset, void *buffer, siz
     return loaded;
 }
 
-static bool read_cached(h5q_source *source, uint64_t offset, void *buffer, size_t count, h5q_error *err) {
-    block_cache *cache = (block_cache *)source;
+static bool read_cached(h5q_store *store, uint64_t offset, void *buffer, size_t count, h5q_error *err) {
+    block_cache *cache = (block_cache *)store;
     if (count > LARGEST_CACHED_READ) return cache->inner->read(cache->inner, offset, buffer, count, err);
     size_t head = h5q_min(count, BLOCK_SIZE - offset % BLOCK_SIZE);
     return read_in_block(cache, offset, buffer, head, err) &&
            (head == count || read_in_block(cache, offset + head, (char *)buffer + head, count - head, err));
 }
 
-static void close_cache(h5q_source *source) {
-    block_cache *cache = (block_cache *)source;
+static void close_cache(h5q_store *store) {
+    block_cache *cache = (block_cache *)store;
     for (slot *s = cache->slots; s < cache->slots + SLOTS; s++) {
         h5q_buffer_free(&s->bytes);
         pthread_mutex_destroy(&s->lock);
@@ -63,7 +63,7 @@ static void close_cache(h5q_source *source) {
     free(cache);
 }
 
-h5q_source *h5q_cached_source(h5q_source *inner, h5q_error *err) {
+h5q_store *h5q_cached_store(h5q_store *inner, h5q_error *err) {
     block_cache *cache = h5q_alloc_zeroed(1, sizeof *cache, err);
     if (!cache) {
         inner->close(inner);
@@ -71,9 +71,9 @@ h5q_source *h5q_cached_source(h5q_source *inner, h5q_error *err) {
     }
     for (size_t i = 0; i < SLOTS; i++) pthread_mutex_init(&cache->slots[i].lock, NULL);
     cache->inner = inner;
-    cache->source = (h5q_source){.size = inner->size,
-                                 .identity = {inner->identity[0], inner->identity[1]},
-                                 .read = read_cached,
-                                 .close = close_cache};
-    return &cache->source;
+    cache->store = (h5q_store){.size = inner->size,
+                               .identity = {inner->identity[0], inner->identity[1]},
+                               .read = read_cached,
+                               .close = close_cache};
+    return &cache->store;
 }

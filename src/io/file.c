@@ -1,6 +1,6 @@
 /* A local file, read with pread: unlike a mapping, it gives an error and no signal if the file shrinks. */
 #include "base/memory.h"
-#include "io/source.h"
+#include "io/store.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,17 +9,17 @@
 #include <unistd.h>
 
 typedef struct {
-    h5q_source source;
+    h5q_store store;
     int descriptor;
-} file_source;
+} file_store;
 
-static bool read_file(h5q_source *source, uint64_t offset, void *buffer, size_t count, h5q_error *err) {
+static bool read_file(h5q_store *store, uint64_t offset, void *buffer, size_t count, h5q_error *err) {
     for (size_t done = 0; done < count;) {
-        ssize_t got = pread(((file_source *)source)->descriptor, (char *)buffer + done, count - done,
+        ssize_t got = pread(((file_store *)store)->descriptor, (char *)buffer + done, count - done,
                             (off_t)(offset + done));
         if (got == 0) return h5q_fail(err, H5Q_TRUNCATED, offset + done, "truncated while it was being read");
         if (got < 0 && errno != EINTR) {
-            h5q_record_errno(err, errno, offset + done);
+            h5q_set_system_error(err, errno, offset + done);
             return false;
         }
         if (got > 0) done += (size_t)got;
@@ -28,21 +28,21 @@ static bool read_file(h5q_source *source, uint64_t offset, void *buffer, size_t 
 }
 
 /* The block cache does not pass this on, so only a file that is being written pays for it. */
-static uint64_t current_bytes_from(h5q_source *source, uint64_t offset) {
+static uint64_t current_bytes_from(h5q_store *store, uint64_t offset) {
     struct stat status;
     uint64_t size =
-        fstat(((file_source *)source)->descriptor, &status) == 0 ? (uint64_t)status.st_size : source->size;
+        fstat(((file_store *)store)->descriptor, &status) == 0 ? (uint64_t)status.st_size : store->size;
     return offset < size ? size - offset : 0;
 }
 
-static void close_file(h5q_source *source) {
-    close(((file_source *)source)->descriptor);
-    free(source);
+static void close_file(h5q_store *store) {
+    close(((file_store *)store)->descriptor);
+    free(store);
 }
 
 static bool is_regular(int stat_result, const struct stat *status, h5q_error *err) {
     if (stat_result != 0) {
-        h5q_record_errno(err, errno, H5Q_NO_ADDRESS);
+        h5q_set_system_error(err, errno, H5Q_NO_ADDRESS);
         return false;
     }
     if (S_ISREG(status->st_mode)) return true;
@@ -50,26 +50,26 @@ static bool is_regular(int stat_result, const struct stat *status, h5q_error *er
                     S_ISDIR(status->st_mode) ? "is a folder, not a file" : "is not a regular file");
 }
 
-h5q_source *h5q_file_source(const char *path, h5q_error *err) {
+h5q_store *h5q_file_store(const char *path, h5q_error *err) {
     /* Merely opening a device can act on it, so look first; and again after, in case the name moved. */
     struct stat status;
     if (!is_regular(stat(path, &status), &status, err)) return NULL;
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (descriptor < 0) {
-        h5q_record_errno(err, errno, H5Q_NO_ADDRESS);
+        h5q_set_system_error(err, errno, H5Q_NO_ADDRESS);
         return NULL;
     }
-    file_source *file =
+    file_store *file =
         is_regular(fstat(descriptor, &status), &status, err) ? h5q_alloc(sizeof *file, err) : NULL;
     if (!file) {
         close(descriptor);
         return NULL;
     }
     file->descriptor = descriptor;
-    file->source = (h5q_source){.size = (uint64_t)status.st_size,
-                                .identity = {status.st_dev, status.st_ino},
-                                .read = read_file,
-                                .close = close_file,
-                                .bytes_from = current_bytes_from};
-    return &file->source;
+    file->store = (h5q_store){.size = (uint64_t)status.st_size,
+                              .identity = {status.st_dev, status.st_ino},
+                              .read = read_file,
+                              .close = close_file,
+                              .bytes_from = current_bytes_from};
+    return &file->store;
 }

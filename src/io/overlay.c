@@ -6,8 +6,8 @@
 #include <string.h>
 
 typedef struct {
-    h5q_source source;
-    h5q_source *inner, *store;
+    h5q_store store;
+    h5q_store *inner, *patch_bytes;
     h5q_vector patches;
 } overlay;
 
@@ -28,9 +28,9 @@ static size_t first_ending_after(const overlay *o, uint64_t offset) {
     return low;
 }
 
-static bool read_overlay(h5q_source *source, uint64_t offset, void *buffer, size_t count, h5q_error *err) {
-    overlay *o = (overlay *)source;
-    size_t present = h5q_min(count, h5q_source_bytes_from(o->inner, offset));
+static bool read_overlay(h5q_store *store, uint64_t offset, void *buffer, size_t count, h5q_error *err) {
+    overlay *o = (overlay *)store;
+    size_t present = h5q_min(count, h5q_store_bytes_from(o->inner, offset));
     if (present && !o->inner->read(o->inner, offset, buffer, present, err)) return false;
     memset((char *)buffer + present, 0, count - present);
     const h5q_patch *patches = o->patches.items;
@@ -40,39 +40,39 @@ static bool read_overlay(h5q_source *source, uint64_t offset, void *buffer, size
         uint64_t end = h5q_min(offset + count, patches[i].offset + patches[i].size);
         uint64_t from = patches[i].stored_at + (start - patches[i].offset);
         if (start < end &&
-            !o->store->read(o->store, from, (char *)buffer + (start - offset), end - start, err))
+            !o->patch_bytes->read(o->patch_bytes, from, (char *)buffer + (start - offset), end - start, err))
             return false;
     }
     return true;
 }
 
-static uint64_t inner_bytes_from(h5q_source *source, uint64_t offset) {
-    return h5q_source_bytes_from(((overlay *)source)->inner, offset);
+static uint64_t inner_bytes_from(h5q_store *store, uint64_t offset) {
+    return h5q_store_bytes_from(((overlay *)store)->inner, offset);
 }
 
-static void close_overlay(h5q_source *source) {
-    overlay *o = (overlay *)source;
-    if (o->store != o->inner) o->store->close(o->store);
+static void close_overlay(h5q_store *store) {
+    overlay *o = (overlay *)store;
+    if (o->patch_bytes != o->inner) o->patch_bytes->close(o->patch_bytes);
     o->inner->close(o->inner);
     h5q_vector_free(&o->patches);
     free(o);
 }
 
-h5q_source *h5q_revised_source(h5q_source *inner, h5q_source *store, h5q_vector patches, uint64_t size,
-                               h5q_error *err) {
+h5q_store *h5q_revised_store(h5q_store *inner, h5q_store *patch_bytes, h5q_vector patches, uint64_t size,
+                             h5q_error *err) {
     overlay *o = h5q_alloc(sizeof *o, err);
     if (!o) return NULL;
     h5q_vector_sort(&patches, sizeof(h5q_patch), by_offset);
-    *o = (overlay){.inner = inner, .store = store, .patches = patches};
-    o->source = (h5q_source){.size = size,
-                             .identity = {inner->identity[0], inner->identity[1]},
-                             .read = read_overlay,
-                             .close = close_overlay};
-    return &o->source;
+    *o = (overlay){.inner = inner, .patch_bytes = patch_bytes, .patches = patches};
+    o->store = (h5q_store){.size = size,
+                           .identity = {inner->identity[0], inner->identity[1]},
+                           .read = read_overlay,
+                           .close = close_overlay};
+    return &o->store;
 }
 
-h5q_source *h5q_overlay_source(h5q_source *inner, h5q_vector patches, h5q_error *err) {
-    h5q_source *source = h5q_revised_source(inner, inner, patches, inner->size, err);
-    if (source) source->bytes_from = inner_bytes_from;
-    return source;
+h5q_store *h5q_overlay_store(h5q_store *inner, h5q_vector patches, h5q_error *err) {
+    h5q_store *store = h5q_revised_store(inner, inner, patches, inner->size, err);
+    if (store) store->bytes_from = inner_bytes_from;
+    return store;
 }

@@ -6,11 +6,11 @@
 #include "format/message/fill.h"
 #include "format/message/pipeline.h"
 #include "model/sources.h"
-#include "read/pieces.h"
+#include "read/virtual/mappings.h"
 
 static bool reject(const h5q_object *object, const char *problem, h5q_error *err) {
-    return h5q_fail(err, H5Q_CORRUPT, h5q_offset_of(object->array.volume, object->info.address),
-                    "dataset: %s", problem);
+    return h5q_fail(err, H5Q_CORRUPT, h5q_offset_of(object->array.space, object->info.address), "dataset: %s",
+                    problem);
 }
 
 /* With a header block lost, a message that is absent may only be lost, and its default would be a guess. */
@@ -33,13 +33,13 @@ static bool load_plain(h5q_object *object, h5q_error *err) {
         return reject(object, "its storage is smaller than its values", err);
     if (is_stored) array->storage.size = array->layout.has_size ? array->layout.size : needed;
     if (array->layout.address != H5Q_NO_ADDRESS)
-        array->storage.offset = h5q_offset_of(array->volume, array->layout.address);
+        array->storage.offset = h5q_offset_of(array->space, array->layout.address);
     if (array->layout.kind == H5Q_COMPACT) return true;
     h5q_cursor c;
     if (!h5q_find_message(&object->header, H5Q_MESSAGE_EXTERNAL, &c, err))
         return is_stored || check_nothing_is_lost(&object->header, H5Q_MESSAGE_EXTERNAL, err);
     array->storage.size = needed;
-    return h5q_decode_externals(array->volume, &c, &object->arena, &array->storage);
+    return h5q_decode_externals(array->space, &c, &object->arena, &array->storage);
 }
 
 static bool load_chunked(h5q_object *object, h5q_error *err) {
@@ -51,14 +51,14 @@ static bool load_chunked(h5q_object *object, h5q_error *err) {
     if (chunk_bytes > INT64_MAX) return reject(object, "the size of a chunk exceeds 63 bits", err);
     array->storage.chunk_dims = layout->chunk_dims;
     array->grid =
-        (h5q_chunk_grid){array->volume, layout, &array->shape, chunk_bytes, array->storage.filter_count > 0};
+        (h5q_chunk_grid){array->space, layout, &array->shape, chunk_bytes, array->storage.filter_count > 0};
     return check_nothing_is_lost(&object->header, H5Q_MESSAGE_PIPELINE, err);
 }
 
 static bool load_virtual(h5q_object *object, h5q_error *err) {
     h5q_array *array = &object->array;
-    return h5q_read_mappings(array->volume, &array->layout, &object->arena, &array->storage, err) &&
-           h5q_check_source_chain(object, err) && h5q_resolve_pieces(array, &object->arena, err);
+    return h5q_read_mappings(array->space, &array->layout, &object->arena, &array->storage, err) &&
+           h5q_check_source_chain(object, err) && h5q_resolve_mappings(array, &object->arena, err);
 }
 
 bool h5q_load_dataset(h5q_object *object, h5q_error *err) {
@@ -71,7 +71,7 @@ bool h5q_load_dataset(h5q_object *object, h5q_error *err) {
         !h5q_decode_layout(&c, &object->arena, &array->layout))
         return false;
     storage->layout = array->layout.kind;
-    array->neighbours = &h5q_model_neighbours;
+    array->external_files = &h5q_model_external_files;
     if (h5q_find_message(&object->header, H5Q_MESSAGE_PIPELINE, &c, err))
         storage->filters = h5q_decode_pipeline(&c, &object->arena, &storage->filter_count);
     bool is_whole = storage->layout == H5Q_COMPACT ||

@@ -16,8 +16,8 @@ const char *h5q_version(void) {
 }
 
 static void sleep_file(h5q_file *file) {
-    if (file->volume.source) file->volume.source->close(file->volume.source);
-    file->volume.source = NULL;
+    if (file->space.store) file->space.store->close(file->space.store);
+    file->space.store = NULL;
 }
 
 static void free_file(h5q_file *file) {
@@ -30,19 +30,20 @@ static void free_file(h5q_file *file) {
 
 /* Older superblocks have no flag for being open, but their end is recorded only by a flush or a close. A few
  * bytes after it are padding, which sound files have. */
-static void warn_of_surplus(const h5q_volume *v) {
+static void warn_of_surplus(const h5q_address_space *v) {
     enum { LONGEST_PADDING = 512 };
     if (v->info.size <= h5q_add(v->info.expected_size, LONGEST_PADDING)) return;
     h5q_error warning;
-    h5q_record(h5q_clear(&warning), H5Q_CORRUPT, H5Q_NO_ADDRESS,
-               "%" PRIu64
-               " bytes lie past the file's recorded end; if it was never closed, its latest data is missing",
-               v->info.size - v->info.expected_size);
+    h5q_set_error(
+        h5q_clear(&warning), H5Q_CORRUPT, H5Q_NO_ADDRESS,
+        "%" PRIu64
+        " bytes lie past the file's recorded end; if it was never closed, its latest data is missing",
+        v->info.size - v->info.expected_size);
     h5q_warn(v, warning.offset, warning.what);
 }
 
-static void warn_of_doubts(const h5q_volume *v, const h5q_opened *opened) {
-    if (!h5q_ok(&opened->doubt)) h5q_warn(v, opened->doubt.offset, opened->doubt.what);
+static void warn_on_opening(const h5q_address_space *v, const h5q_opened *opened) {
+    if (!h5q_ok(&opened->warning)) h5q_warn(v, opened->warning.offset, opened->warning.what);
     if (v->info.left_open)
         h5q_warn(v, H5Q_NO_ADDRESS,
                  "the file is open for writing or was never closed, so its latest data may be missing");
@@ -50,31 +51,31 @@ static void warn_of_doubts(const h5q_volume *v, const h5q_opened *opened) {
         warn_of_surplus(v);
 }
 
-/* Takes the source, and closes it on failure. */
+/* Takes the store, and closes it on failure. */
 static h5q_file *new_file(h5q_file_set *set, const char *name, unsigned number, const h5q_opened *opened,
                           h5q_error *err) {
-    h5q_source *source = opened->source;
+    h5q_store *store = opened->store;
     h5q_file *file = h5q_alloc(sizeof *file, err);
     if (!file) {
-        source->close(source);
+        store->close(store);
         return NULL;
     }
     *file = (h5q_file){.set = set,
                        .name = h5q_format(err, "%s", name),
                        .shown_name = h5q_format(err, "%s", name),
-                       .identity = {source->identity[0], source->identity[1]}};
+                       .identity = {store->identity[0], store->identity[1]}};
     if (file->shown_name) h5q_hide_secrets(file->shown_name);
-    file->volume = (h5q_volume){.source = source,
-                                .options = &set->options,
-                                .info = {.name = file->shown_name,
-                                         .number = number,
-                                         .threads = set->options.threads,
-                                         .revisions = opened->revisions}};
-    if (!h5q_ok(err) || !h5q_read_superblock(&file->volume, err)) {
+    file->space = (h5q_address_space){.store = store,
+                                      .options = &set->options,
+                                      .info = {.name = file->shown_name,
+                                               .number = number,
+                                               .threads = set->options.threads,
+                                               .revisions = opened->revisions}};
+    if (!h5q_ok(err) || !h5q_read_superblock(&file->space, err)) {
         free_file(file);
         return NULL;
     }
-    warn_of_doubts(&file->volume, opened);
+    warn_on_opening(&file->space, opened);
     return file;
 }
 
@@ -82,8 +83,8 @@ static h5q_file *new_file(h5q_file_set *set, const char *name, unsigned number, 
 static h5q_opened open_named(const h5q_file_set *set, const char *name, h5q_driver driver, h5q_error *err) {
     if (!set->remote) return h5q_open_local(name, driver, &set->options, err);
     if (driver == H5Q_DRIVER_GUESS || driver == H5Q_DRIVER_SINGLE)
-        return (h5q_opened){.source = h5q_remote_source(set->remote, name, err)};
-    h5q_record(err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS, "family, split, multi and onion files must be local");
+        return (h5q_opened){.store = h5q_remote_store(set->remote, name, err)};
+    h5q_set_error(err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS, "family, split, multi and onion files must be local");
     return (h5q_opened){0};
 }
 
@@ -109,7 +110,7 @@ static void free_set(h5q_file_set *set) {
 
 /* Frees the set on failure. */
 static h5q_file *open_root(h5q_file_set *set, const char *name, h5q_opened opened, h5q_error *err) {
-    if (opened.source) set->root = new_file(set, name, 0, &opened, err);
+    if (opened.store) set->root = new_file(set, name, 0, &opened, err);
     if (set->root && h5q_map_put(&set->numbers, set->root->identity[0], set->root->identity[1], 1, err))
         return set->root;
     free_set(set);
@@ -128,7 +129,7 @@ h5q_file *h5q_open(const char *name, const h5q_options *options, h5q_error *erro
 h5q_file *h5q_open_memory(const void *bytes, size_t size, const h5q_options *options, h5q_error *error) {
     h5q_error spare, *err = h5q_begin(error, &spare);
     h5q_file_set *set = new_set(options, err);
-    return set ? open_root(set, "", (h5q_opened){.source = h5q_memory_source(bytes, size, err)}, err) : NULL;
+    return set ? open_root(set, "", (h5q_opened){.store = h5q_memory_store(bytes, size, err)}, err) : NULL;
 }
 
 h5q_file *h5q_open_custom(h5q_read_fn *read, void *context, uint64_t size, const h5q_options *options,
@@ -136,8 +137,8 @@ h5q_file *h5q_open_custom(h5q_read_fn *read, void *context, uint64_t size, const
     h5q_error spare, *err = h5q_begin(error, &spare);
     h5q_file_set *set = new_set(options, err);
     if (!set) return NULL;
-    h5q_source *source = h5q_custom_source(read, context, size, err);
-    return open_root(set, "", h5q_open_single(source, &set->options, err), err);
+    h5q_store *store = h5q_custom_store(read, context, size, err);
+    return open_root(set, "", h5q_open_single(store, &set->options, err), err);
 }
 
 void h5q_close(h5q_file *file) {
@@ -145,7 +146,7 @@ void h5q_close(h5q_file *file) {
 }
 
 const h5q_file_info *h5q_describe_file(const h5q_file *file) {
-    return &file->volume.info;
+    return &file->space.info;
 }
 
 static h5q_file *known_file(const h5q_file_set *set, uint64_t number) {
@@ -167,28 +168,29 @@ static h5q_file *add_file(h5q_file_set *set, const char *path, const h5q_opened 
 
 /* Reading the superblock again restores a cache image; what users have seen of the file stays as it is. */
 static bool wake_file(h5q_file *file, h5q_error *err) {
-    if (file->volume.source) return true;
-    h5q_volume again = {.source = open_named(file->set, file->name, H5Q_DRIVER_GUESS, err).source,
-                        .options = file->volume.options};
-    if (!again.source) return false;
-    if (memcmp(again.source->identity, file->identity, sizeof file->identity) != 0)
-        h5q_record(err, H5Q_IO, H5Q_NO_ADDRESS, "%s was replaced while it was being read", file->shown_name);
+    if (file->space.store) return true;
+    h5q_address_space again = {.store = open_named(file->set, file->name, H5Q_DRIVER_GUESS, err).store,
+                               .options = file->space.options};
+    if (!again.store) return false;
+    if (memcmp(again.store->identity, file->identity, sizeof file->identity) != 0)
+        h5q_set_error(err, H5Q_IO, H5Q_NO_ADDRESS, "%s was replaced while it was being read",
+                      file->shown_name);
     if (!h5q_ok(err) || !h5q_read_superblock(&again, err)) {
-        again.source->close(again.source);
+        again.store->close(again.store);
         return false;
     }
-    file->volume.source = again.source;
+    file->space.store = again.store;
     file->set->awake++;
     return true;
 }
 
 h5q_file *h5q_file_at_path(h5q_file_set *set, const char *path, h5q_error *err) {
     h5q_opened opened = open_named(set, path, H5Q_DRIVER_GUESS, err);
-    h5q_source *source = opened.source;
-    if (!source) return NULL;
+    h5q_store *store = opened.store;
+    if (!store) return NULL;
     pthread_mutex_lock(&set->lock);
-    uint64_t known = h5q_map_get(&set->numbers, source->identity[0], source->identity[1]);
-    if (known) source->close(source);
+    uint64_t known = h5q_map_get(&set->numbers, store->identity[0], store->identity[1]);
+    if (known) store->close(store);
     h5q_file *file = known ? known_file(set, known - 1) : add_file(set, path, &opened, err);
     if (file && !wake_file(file, err)) file = NULL;
     if (file) file->users++;
@@ -199,7 +201,8 @@ h5q_file *h5q_file_at_path(h5q_file_set *set, const char *path, h5q_error *err) 
 h5q_file *h5q_file_numbered(h5q_file_set *set, unsigned number, h5q_error *err) {
     pthread_mutex_lock(&set->lock);
     h5q_file *file = number <= set->others.count ? known_file(set, number) : NULL;
-    if (!file) h5q_record(err, H5Q_CORRUPT, H5Q_NO_ADDRESS, "a variable-length value has a bad heap index");
+    if (!file)
+        h5q_set_error(err, H5Q_CORRUPT, H5Q_NO_ADDRESS, "a variable-length value has a bad heap index");
     if (file && !wake_file(file, err)) file = NULL;
     if (file) file->users++;
     pthread_mutex_unlock(&set->lock);

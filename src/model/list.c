@@ -47,7 +47,7 @@ static h5q_list *make_list(const h5q_object *owner, collect_fn *collect, const c
 h5q_list *h5q_list_links(const h5q_object *group, h5q_order order, h5q_error *error) {
     h5q_error spare, *err = h5q_begin(error, &spare);
     if (group->info.kind == H5Q_GROUP) return make_list(group, h5q_collect_links, NULL, order, err);
-    h5q_record(err, H5Q_INVALID, H5Q_NO_ADDRESS, "only a group has links");
+    h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "only a group has links");
     return NULL;
 }
 
@@ -83,7 +83,7 @@ const h5q_error *h5q_list_loss(const h5q_list *list, size_t index) {
 static h5q_object *open_link(const h5q_list *list, const h5q_entry *link, h5q_error *err) {
     unsigned limit = list->owner.file->set->options.max_group_depth;
     if (list->depth >= limit) {
-        h5q_record(err, H5Q_LIMIT, H5Q_NO_ADDRESS, "groups are nested past the limit of %u levels", limit);
+        h5q_set_error(err, H5Q_LIMIT, H5Q_NO_ADDRESS, "groups are nested past the limit of %u levels", limit);
         return NULL;
     }
     h5q_location at = {h5q_retain_file(list->owner.file), list->owner.address};
@@ -98,7 +98,7 @@ h5q_object *h5q_list_open(const h5q_list *list, size_t index, h5q_error *error) 
     h5q_error spare, *err = h5q_begin(error, &spare);
     const h5q_item *item = item_at(list, index);
     if (!item) {
-        h5q_record(err, H5Q_INVALID, H5Q_NO_ADDRESS, "the list has no entry %zu", index);
+        h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "the list has no entry %zu", index);
         return NULL;
     }
     if (item->attribute)
@@ -116,7 +116,7 @@ h5q_object *h5q_open_attribute(const h5q_object *owner, const char *name, h5q_er
     else if (h5q_list_loss(list, 0))
         *err = *h5q_list_loss(list, 0);
     else
-        h5q_record(err, H5Q_NOT_FOUND, H5Q_NO_ADDRESS, "there is no attribute named \"%s\"", name);
+        h5q_set_error(err, H5Q_NOT_FOUND, H5Q_NO_ADDRESS, "there is no attribute named \"%s\"", name);
     h5q_close_list(list);
     return attribute;
 }

@@ -55,15 +55,15 @@ char *h5q_family_member_name(const char *pattern, unsigned number, h5q_error *er
     char *name = h5q_alloc(strlen(pattern) + WIDEST + 1, err);
     if (!name || expand(pattern, number, name)) return name;
     free(name);
-    h5q_record(err, H5Q_INVALID, H5Q_NO_ADDRESS,
-               "the name of a family needs exactly one integer conversion, as in run-%%05d.h5");
+    h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS,
+                  "the name of a family needs exactly one integer conversion, as in run-%%05d.h5");
     return NULL;
 }
 
 char *h5q_multi_member_name(const char *pattern, const char *name, h5q_error *err) {
     if (strncmp(pattern, "%s", 2) == 0 && !strpbrk(pattern + 2, "%/"))
         return h5q_format(err, "%s%s", name, pattern + 2);
-    h5q_record(err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS,
-               "the member '%s' is not opened, as its name is not the file's own with a suffix", pattern);
+    h5q_set_error(err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS,
+                  "the member '%s' is not opened, as its name is not the file's own with a suffix", pattern);
     return NULL;
 }

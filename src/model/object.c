@@ -11,7 +11,7 @@
 static h5q_object *new_object(h5q_file *file, uint64_t address, h5q_error *err) {
     h5q_object *object = h5q_alloc(sizeof *object, err);
     if (!object) return NULL;
-    *object = (h5q_object){.array = {.volume = &file->volume, .storage = {.offset = H5Q_NO_ADDRESS}},
+    *object = (h5q_object){.array = {.space = &file->space, .storage = {.offset = H5Q_NO_ADDRESS}},
                            .info = {.file = h5q_retain_file(file), .address = address},
                            .arena = {.budget = file->set->options.max_header_bytes}};
     return object;
@@ -32,8 +32,8 @@ static void expose_array(h5q_object *object, h5q_kind kind) {
 
 static const h5q_type *read_type(const h5q_header *header, h5q_error *err) {
     const h5q_message *message = header->first[H5Q_MESSAGE_DATATYPE];
-    h5q_cursor c = h5q_message_cursor(header->volume, H5Q_MESSAGE_DATATYPE, message, err);
-    return h5q_decode_datatype(header->volume, &c, message->flags & H5Q_SHARED_FLAG, header->arena);
+    h5q_cursor c = h5q_message_cursor(header->space, H5Q_MESSAGE_DATATYPE, message, err);
+    return h5q_decode_datatype(header->space, &c, message->flags & H5Q_SHARED_FLAG, header->arena);
 }
 
 static void read_comment(h5q_object *object, h5q_error *err) {
@@ -57,16 +57,16 @@ static void classify(h5q_object *object, h5q_error *err) {
         object->info.type = read_type(header, err);
     } else {
         if (header->loss) *err = *header->loss;
-        h5q_record(err, H5Q_CORRUPT, h5q_offset_of(header->volume, header->address),
-                   "object header: describes no group, dataset or datatype");
+        h5q_set_error(err, H5Q_CORRUPT, h5q_offset_of(header->space, header->address),
+                      "object header: describes no group, dataset or datatype");
     }
 }
 
 h5q_object *h5q_load_object(h5q_file *file, uint64_t address, const h5q_object *reader, h5q_error *err) {
     h5q_object *object = new_object(file, address, err);
-    if (object && h5q_read_header(&file->volume, address, &object->arena, &object->header, err)) {
+    if (object && h5q_read_header(&file->space, address, &object->arena, &object->header, err)) {
         object->reader = reader;
-        object->array.doubts = reader ? reader->array.doubts : &object->doubts;
+        object->array.warned = reader ? reader->array.warned : &object->warned;
         object->info.link_count = object->header.link_count;
         classify(object, err);
         read_comment(object, err);
@@ -75,7 +75,7 @@ h5q_object *h5q_load_object(h5q_file *file, uint64_t address, const h5q_object *
 }
 
 h5q_object *h5q_load_path(h5q_file *file, const char *path, const h5q_object *reader, h5q_error *err) {
-    h5q_location at = {h5q_retain_file(file), file->volume.info.root_address};
+    h5q_location at = {h5q_retain_file(file), file->space.info.root_address};
     h5q_object *object =
         h5q_follow_path(&at, path, err) ? h5q_load_object(at.file, at.address, reader, err) : NULL;
     h5q_release_file(at.file);
@@ -85,10 +85,10 @@ h5q_object *h5q_load_path(h5q_file *file, const char *path, const h5q_object *re
 h5q_object *h5q_load_attribute(h5q_file *file, uint64_t owner, const h5q_message *message, h5q_error *err) {
     h5q_object *object = new_object(file, owner, err);
     if (!object) return NULL;
-    h5q_cursor c = h5q_message_cursor(&file->volume, H5Q_MESSAGE_ATTRIBUTE, message, err);
+    h5q_cursor c = h5q_message_cursor(&file->space, H5Q_MESSAGE_ATTRIBUTE, message, err);
     c.bytes = (const uint8_t *)h5q_arena_copy(&object->arena, c.bytes, c.size, err);
     h5q_attribute_message attribute;
-    if (c.bytes && h5q_decode_attribute(&file->volume, &c, &object->arena, &attribute)) {
+    if (c.bytes && h5q_decode_attribute(&file->space, &c, &object->arena, &attribute)) {
         h5q_array *array = &object->array;
         array->type = attribute.type;
         array->shape = attribute.shape;
@@ -114,7 +114,7 @@ h5q_object *h5q_open_address(h5q_file *file, uint64_t address, h5q_error *error)
     h5q_error spare, *err = h5q_begin(error, &spare);
     /* Another file may be asleep, if no object of it is open. */
     h5q_file *awake =
-        file == file->set->root ? file : h5q_file_numbered(file->set, file->volume.info.number, err);
+        file == file->set->root ? file : h5q_file_numbered(file->set, file->space.info.number, err);
     h5q_object *object = awake ? h5q_load_object(awake, address, NULL, err) : NULL;
     h5q_release_file(awake);
     return object;

@@ -1,8 +1,8 @@
-/* An open group, dataset, committed datatype or attribute. Only its `doubts` change once a caller has it. */
+/* An open group, dataset, committed datatype or attribute. Only its `warned` change once a caller has it. */
 #ifndef H5Q_MODEL_OBJECT_H
 #define H5Q_MODEL_OBJECT_H
 
-#include "format/header.h"
+#include "format/object_header.h"
 #include "model/file.h"
 #include "read/array.h"
 
@@ -12,7 +12,7 @@ struct h5q_object {
     h5q_arena arena;
     h5q_header header;        /* empty for an attribute */
     const h5q_object *reader; /* the virtual dataset that this is open as a source of, or NULL */
-    atomic_uint doubts;       /* the array's, unless it shares its reader's */
+    atomic_uint warned;       /* the array's, unless it shares its reader's */
     uint64_t nested_mappings; /* of the virtual datasets that were opened under this source */
     unsigned depth;           /* links opened from lists on the way here */
 };

@@ -1,7 +1,7 @@
 #include "model/path.h"
 
 #include "format/entries.h"
-#include "model/neighbour.h"
+#include "model/external_file.h"
 
 typedef struct {
     h5q_location *at;
@@ -12,10 +12,10 @@ typedef struct {
 static bool follow_path(traversal *t, const char *path);
 
 static bool enter_file(traversal *t, const char *name) {
-    h5q_file *file = h5q_open_neighbour(t->at->file, name, H5Q_FOR_LINK, t->err);
+    h5q_file *file = h5q_open_external_file(t->at->file, name, H5Q_FOR_LINK, t->err);
     if (!file) return false;
     h5q_release_file(t->at->file);
-    *t->at = (h5q_location){file, file->volume.info.root_address};
+    *t->at = (h5q_location){file, file->space.info.root_address};
     return true;
 }
 
@@ -36,12 +36,12 @@ static bool follow_link(traversal *t, const h5q_entry *link) {
 
 static const h5q_entry *find_link(const h5q_location *at, h5q_entries *found, h5q_error *err) {
     h5q_header header;
-    if (!h5q_read_header(&at->file->volume, at->address, &found->arena, &header, err)) return NULL;
+    if (!h5q_read_header(&at->file->space, at->address, &found->arena, &header, err)) return NULL;
     if (h5q_header_is_group(&header) && !h5q_collect_links(&header, found, err)) return NULL;
     if (found->items.count) return &((const h5q_item *)found->items.items)->entry;
     const h5q_error *cause = header.loss ? header.loss : h5q_damage_cause(&found->damage, 0);
     if (cause) *err = *cause;
-    h5q_record(err, H5Q_NOT_FOUND, H5Q_NO_ADDRESS, "there is no object named \"%s\"", found->only);
+    h5q_set_error(err, H5Q_NOT_FOUND, H5Q_NO_ADDRESS, "there is no object named \"%s\"", found->only);
     return NULL;
 }
 
@@ -55,7 +55,7 @@ static bool step_into(traversal *t, const char *name, size_t length) {
 }
 
 static bool follow_path(traversal *t, const char *path) {
-    if (path[0] == '/') t->at->address = t->at->file->volume.info.root_address;
+    if (path[0] == '/') t->at->address = t->at->file->space.info.root_address;
     for (size_t length; *path; path += length + (path[length] == '/')) {
         length = strcspn(path, "/");
         bool stays = length == 0 || (length == 1 && path[0] == '.');

@@ -1,7 +1,7 @@
 #include "model/sources.h"
 
-#include "model/neighbour.h"
-#include "read/doubt.h"
+#include "model/external_file.h"
+#include "read/warning.h"
 
 enum { MOST_NESTED_MAPPINGS = 1 << 18 };
 
@@ -18,10 +18,10 @@ static bool count_nested_mappings(const h5q_object *dataset, h5q_error *err) {
 }
 
 bool h5q_check_source_chain(const h5q_object *dataset, h5q_error *err) {
-    unsigned depth = 1, limit = dataset->array.volume->options->max_virtual_depth;
+    unsigned depth = 1, limit = dataset->array.space->options->max_virtual_depth;
     for (const h5q_object *reader = dataset->reader; reader; reader = reader->reader, depth++)
         if (reader->info.file == dataset->info.file && reader->info.address == dataset->info.address)
-            return h5q_fail(err, H5Q_CORRUPT, h5q_offset_of(dataset->array.volume, dataset->info.address),
+            return h5q_fail(err, H5Q_CORRUPT, h5q_offset_of(dataset->array.space, dataset->info.address),
                             "virtual mappings form a cycle");
     if (depth > limit)
         return h5q_fail(err, H5Q_LIMIT, H5Q_NO_ADDRESS,
@@ -34,7 +34,7 @@ static const h5q_array *open_source(const h5q_array *owner, const char *file_nam
     const h5q_object *reader = (const h5q_object *)owner;
     h5q_file *file = strcmp(file_name, ".") == 0
                          ? h5q_retain_file(reader->info.file)
-                         : h5q_open_neighbour(reader->info.file, file_name, H5Q_FOR_VIRTUAL, err);
+                         : h5q_open_external_file(reader->info.file, file_name, H5Q_FOR_VIRTUAL, err);
     h5q_object *source = file ? h5q_load_path(file, path, reader, err) : NULL;
     h5q_release_file(file);
     if (source && h5q_check_is_array(source, err)) return &source->array;
@@ -50,15 +50,14 @@ static void close_source(const h5q_array *source) {
     h5q_close_object((h5q_object *)source);
 }
 
-static h5q_source *open_raw(const h5q_array *owner, const char *name, h5q_error *err) {
+static h5q_store *open_raw(const h5q_array *owner, const char *name, h5q_error *err) {
     const h5q_file *file = ((const h5q_object *)owner)->info.file;
     if (h5q_passes_over_raw_file(file, name))
-        h5q_raise_doubt(
-            owner, H5Q_OTHER_RAW_FILE,
-            "external raw data file %s is sought in the current folder, as in libhdf5; for the one "
-            "beside this file, set HDF5_EXTFILE_PREFIX='${ORIGIN}'",
-            name);
+        h5q_warn_once(owner, H5Q_OTHER_RAW_FILE,
+                      "external raw data file %s is sought in the current folder, as in libhdf5; for the one "
+                      "beside this file, set HDF5_EXTFILE_PREFIX='${ORIGIN}'",
+                      name);
     return h5q_open_raw_file(file, name, err);
 }
 
-const h5q_neighbours h5q_model_neighbours = {open_source, close_source, open_raw};
+const h5q_external_files h5q_model_external_files = {open_source, close_source, open_raw};

@@ -4,7 +4,7 @@
 
 #include "model/object.h"
 
-extern const h5q_neighbours h5q_model_neighbours;
+extern const h5q_external_files h5q_model_external_files;
 
 /* Fail if a virtual dataset is among its own sources, or lies under too many others. */
 bool h5q_check_source_chain(const h5q_object *dataset, h5q_error *err);

@@ -14,20 +14,20 @@ typedef struct {
     const h5q_array *(*open_source)(const h5q_array *owner, const char *file, const char *dataset,
                                     h5q_error *err);
     void (*close_source)(const h5q_array *source);
-    h5q_source *(*open_raw)(const h5q_array *owner, const char *name, h5q_error *err);
-} h5q_neighbours;
+    h5q_store *(*open_raw)(const h5q_array *owner, const char *name, h5q_error *err);
+} h5q_external_files;
 
 struct h5q_array {
-    const h5q_volume *volume;
+    const h5q_address_space *space;
     const h5q_type *type;
     h5q_shape shape;
     h5q_storage storage;
     h5q_layout_message layout;
     h5q_chunk_grid grid;
-    const struct h5q_piece *pieces; /* of a virtual dataset */
+    const struct h5q_resolved_mapping *pieces; /* of a virtual dataset */
     size_t piece_count;
-    const h5q_neighbours *neighbours;
-    atomic_uint *doubts; /* a bit for each h5q_doubt that has been raised */
+    const h5q_external_files *external_files;
+    atomic_uint *warned; /* a bit for each h5q_warning_kind that has been raised */
 };
 
 #endif

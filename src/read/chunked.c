@@ -3,8 +3,8 @@
 #include "base/parallel.h"
 #include "read/chunk_cache.h"
 #include "read/contiguous.h"
-#include "read/doubt.h"
 #include "read/scratch.h"
+#include "read/warning.h"
 
 #include <inttypes.h>
 
@@ -63,33 +63,33 @@ static bool check_size(const h5q_array *array, h5q_tile tile, uint64_t size, uin
                        h5q_error *err) {
     uint64_t full = array->grid.chunk_bytes;
     if (size == full) return true;
-    uint64_t offset = h5q_offset_of(array->volume, address);
+    uint64_t offset = h5q_offset_of(array->space, address);
     if (size > full || size < bytes_in_use(array, tile))
         return h5q_fail(err, H5Q_CORRUPT, offset, "chunk: it has %" PRIu64 " bytes instead of %" PRIu64, size,
                         full);
-    h5q_raise_doubt(array, H5Q_SHORT_CHUNK,
-                    "the edge chunk at offset %" PRIu64 " has %" PRIu64 " bytes instead of %" PRIu64
-                    ", which still cover its elements",
-                    offset, size, full);
+    h5q_warn_once(array, H5Q_SHORT_CHUNK,
+                  "the edge chunk at offset %" PRIu64 " has %" PRIu64 " bytes instead of %" PRIu64
+                  ", which still cover its elements",
+                  offset, size, full);
     return true;
 }
 
 static bool within_chunk_limit(const h5q_array *array, const h5q_chunk_record *record, h5q_error *err) {
-    uint64_t limit = array->volume->options->max_chunk_bytes,
+    uint64_t limit = array->space->options->max_chunk_bytes,
              size = h5q_max(array->grid.chunk_bytes, record->size);
     return size <= limit ||
-           h5q_fail(err, H5Q_LIMIT, h5q_offset_of(array->volume, record->address),
+           h5q_fail(err, H5Q_LIMIT, h5q_offset_of(array->space, record->address),
                     "chunk: %" PRIu64 " bytes exceed the chunk limit of %" PRIu64, size, limit);
 }
 
 static bool decode_chunk(const h5q_array *array, h5q_tile tile, const h5q_chunk_record *record,
                          h5q_scratch *scratch, h5q_error *err) {
-    const h5q_volume *v = array->volume;
+    const h5q_address_space *v = array->space;
     if (scratch->chunk.data && scratch->chunk_address == record->address) return true;
     scratch->chunk.data = NULL;
-    if (!h5q_volume_holds(v, record->address, record->size, "chunk", err) ||
+    if (!h5q_space_holds(v, record->address, record->size, "chunk", err) ||
         !within_chunk_limit(array, record, err) || !h5q_buffer_reserve(&scratch->stored, record->size, err) ||
-        !h5q_volume_read(v, record->address, scratch->stored.data, record->size, "chunk", err))
+        !h5q_read_at(v, record->address, scratch->stored.data, record->size, "chunk", err))
         return false;
     h5q_pipeline pipeline = pipeline_of(array);
     h5q_encoded encoded = {{scratch->stored.data, record->size},
@@ -148,7 +148,7 @@ static bool read_some_chunks(void *context, uint64_t task, unsigned slot) {
     return true;
 }
 
-static bool list_touched(const h5q_axis *axis, uint64_t chunk, h5q_vector *touched, h5q_error *err) {
+static bool list_touched(const h5q_request_axis *axis, uint64_t chunk, h5q_vector *touched, h5q_error *err) {
     uint64_t next = 0;
     for (const h5q_run *run = axis->runs; run < axis->runs + axis->count; run++) {
         for (next = h5q_max(next, run->from / chunk); next <= (run->from + run->length - 1) / chunk; next++) {
@@ -161,18 +161,18 @@ static bool list_touched(const h5q_axis *axis, uint64_t chunk, h5q_vector *touch
 }
 
 /* The layout repeats the element size, but PureHDF and JLD2 have written it wrong, so the type's is used. */
-static void doubt_element_size(const h5q_array *array) {
+static void warn_of_element_size(const h5q_array *array) {
     uint64_t stated = array->layout.chunk_dims[array->shape.rank];
     if (stated != array->type->size)
-        h5q_raise_doubt(array, H5Q_WRONG_ELEMENT_SIZE,
-                        "a dataset's chunks are read with its datatype's size of %zu bytes, "
-                        "though its layout says %" PRIu64,
-                        array->type->size, stated);
+        h5q_warn_once(array, H5Q_WRONG_ELEMENT_SIZE,
+                      "a dataset's chunks are read with its datatype's size of %zu bytes, "
+                      "though its layout says %" PRIu64,
+                      array->type->size, stated);
 }
 
 bool h5q_read_chunked(const h5q_request *request) {
     const h5q_array *array = request->array;
-    doubt_element_size(array);
+    warn_of_element_size(array);
     chunk_job job = {.request = request, .chunks = 1};
     job.chunks_per_task =
         h5q_min(h5q_divide_up(BYTES_PER_TASK, array->grid.chunk_bytes), MOST_CHUNKS_PER_TASK);

@@ -1,6 +1,6 @@
 #include "read/contiguous.h"
 
-#include "read/doubt.h"
+#include "read/warning.h"
 
 #include <inttypes.h>
 
@@ -14,7 +14,7 @@ struct plain_reader {
     /* Read the tile's bytes from `offset`. */
     bool (*read)(plain_reader *reader, uint64_t offset, uint8_t *out, size_t size, h5q_error *err);
     uint64_t address;
-    h5q_source *raw_file; /* the external file that is open, and its entry */
+    h5q_store *raw_file; /* the external file that is open, and its entry */
     const h5q_external *raw_entry;
 };
 
@@ -39,20 +39,20 @@ static bool read_run(void *context, h5q_run run) {
 }
 
 static bool read_stored(plain_reader *r, uint64_t offset, uint8_t *out, size_t size, h5q_error *err) {
-    return h5q_volume_read(r->request->array->volume, r->address + offset, out, size, "values", err);
+    return h5q_read_at(r->request->array->space, r->address + offset, out, size, "values", err);
 }
 
 /* Where the file ends inside the tile, the elements before its end are still read. */
 static bool read_present_part(void *context, h5q_run run) {
     plain_reader *r = context;
     const h5q_array *array = r->request->array;
-    uint64_t present = h5q_bytes_from(array->volume, r->address) / array->type->size;
+    uint64_t present = h5q_bytes_from(array->space, r->address) / array->type->size;
     uint64_t count = run.from < present ? h5q_min(run.length, present - run.from) : 0;
     if (!read_run(r, (h5q_run){run.from, run.to, count})) return false;
     if (count == run.length) return true;
     h5q_error cause;
-    h5q_volume_holds(array->volume, r->address + present * array->type->size, array->type->size, "values",
-                     h5q_clear(&cause));
+    h5q_space_holds(array->space, r->address + present * array->type->size, array->type->size, "values",
+                    h5q_clear(&cause));
     return h5q_mark_lost(r->request->sink, run.to + count, run.length - count, &cause);
 }
 
@@ -62,11 +62,11 @@ bool h5q_read_stored_tile(const h5q_request *request, h5q_tile tile, uint64_t ad
 }
 
 /* The format defines the bytes past its end as zeros. They may be unwritten, or the file may be cut short. */
-void h5q_doubt_short_raw_file(const h5q_array *array, const h5q_external *entry, const h5q_source *file) {
-    h5q_raise_doubt(array, H5Q_SHORT_RAW_FILE,
-                    "external raw data file %s ends at byte %" PRIu64
-                    ", before its values do; the rest read as zeros",
-                    entry->name, file->size);
+void h5q_warn_of_short_raw_file(const h5q_array *array, const h5q_external *entry, const h5q_store *file) {
+    h5q_warn_once(array, H5Q_SHORT_RAW_FILE,
+                  "external raw data file %s ends at byte %" PRIu64
+                  ", before its values do; the rest read as zeros",
+                  entry->name, file->size);
 }
 
 static bool read_raw_file(plain_reader *r, const h5q_external *entry, uint64_t offset, uint8_t *out,
@@ -74,13 +74,13 @@ static bool read_raw_file(plain_reader *r, const h5q_external *entry, uint64_t o
     const h5q_array *array = r->request->array;
     if (r->raw_entry != entry || !r->raw_file) {
         if (r->raw_file) r->raw_file->close(r->raw_file);
-        r->raw_file = array->neighbours->open_raw(array, entry->name, err);
+        r->raw_file = array->external_files->open_raw(array, entry->name, err);
         r->raw_entry = entry;
     }
     if (!r->raw_file) return false;
     offset = h5q_add(entry->offset, offset);
     size_t present = offset < r->raw_file->size ? h5q_min(size, r->raw_file->size - offset) : 0;
-    if (present < size) h5q_doubt_short_raw_file(array, entry, r->raw_file);
+    if (present < size) h5q_warn_of_short_raw_file(array, entry, r->raw_file);
     memset(out + present, 0, size - present);
     return !present || r->raw_file->read(r->raw_file, offset, out, present, err);
 }

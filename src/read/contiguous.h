@@ -8,6 +8,6 @@
 bool h5q_read_stored_tile(const h5q_request *request, h5q_tile tile, uint64_t address, h5q_buffer *scratch);
 /* The same for contiguous data that is spread over external files. */
 bool h5q_read_external(const h5q_request *request, h5q_buffer *scratch);
-void h5q_doubt_short_raw_file(const h5q_array *array, const h5q_external *entry, const h5q_source *file);
+void h5q_warn_of_short_raw_file(const h5q_array *array, const h5q_external *entry, const h5q_store *file);
 
 #endif

@@ -8,12 +8,12 @@
 bool h5q_check_readable(const h5q_array *array, h5q_error *err);
 
 /* Deliver every requested element, or its loss. False if the sink has failed. */
-bool h5q_fulfil(const h5q_request *request);
+bool h5q_execute_read(const h5q_request *request);
 /* Aim the request at a box of the selection, and fulfil it. */
-bool h5q_read_box(h5q_request *request, const h5q_selection *selection, const h5q_box *box);
+bool h5q_read_box(h5q_request *request, const h5q_checked_selection *selection, const h5q_box *box);
 
 /* Read a selection into `out`, as elements of `type`. */
-bool h5q_read_selection(const h5q_array *array, const h5q_selection *selection, const h5q_type *type,
-                        void *out, h5q_error *err);
+bool h5q_read_checked(const h5q_array *array, const h5q_checked_selection *selection, const h5q_type *type,
+                      void *out, h5q_error *err);
 
 #endif

@@ -4,8 +4,8 @@
 
 #include <stdlib.h>
 
-static bool aim_axis(h5q_axis *axis, const h5q_track *t, uint64_t first, uint64_t length, h5q_arena *arena,
-                     h5q_error *err) {
+static bool aim_axis(h5q_request_axis *axis, const h5q_hyperslab_dim *t, uint64_t first, uint64_t length,
+                     h5q_arena *arena, h5q_error *err) {
     axis->count = (first + length - 1) / t->block - first / t->block + 1;
     h5q_run *runs = h5q_arena_alloc(arena, h5q_mul(axis->count, sizeof *runs), err);
     for (uint64_t i = 0, done = 0; runs && done < length; done += runs[i++].length)
@@ -15,7 +15,7 @@ static bool aim_axis(h5q_axis *axis, const h5q_track *t, uint64_t first, uint64_
     return runs;
 }
 
-bool h5q_aim_at_box(h5q_request *request, const h5q_selection *selection, const h5q_box *box,
+bool h5q_aim_at_box(h5q_request *request, const h5q_checked_selection *selection, const h5q_box *box,
                     h5q_arena *arena, h5q_error *err) {
     uint64_t pitch = 1;
     for (unsigned d = selection->rank; d--; pitch *= box->length[d]) {
@@ -26,7 +26,7 @@ bool h5q_aim_at_box(h5q_request *request, const h5q_selection *selection, const 
     return true;
 }
 
-size_t h5q_first_run_from(const h5q_axis *axis, uint64_t coordinate) {
+size_t h5q_first_run_from(const h5q_request_axis *axis, uint64_t coordinate) {
     size_t low = 0, high = axis->count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
@@ -39,7 +39,7 @@ size_t h5q_first_run_from(const h5q_axis *axis, uint64_t coordinate) {
 }
 
 typedef struct {
-    const h5q_axis *axes;
+    const h5q_request_axis *axes;
     h5q_tile tile;
     h5q_run pending;
     h5q_run_fn *visit;
@@ -57,7 +57,7 @@ static inline bool extend(run_walk *w, h5q_run run) {
 }
 
 static bool walk_axis(run_walk *w, unsigned d, uint64_t from, uint64_t to) {
-    const h5q_axis *axis = &w->axes[d];
+    const h5q_request_axis *axis = &w->axes[d];
     uint64_t origin = w->tile.origin ? w->tile.origin[d] : 0, limit = h5q_add(origin, w->tile.extent[d]);
     bool is_last = d + 1 == w->tile.rank;
     for (size_t i = h5q_first_run_from(axis, origin); i < axis->count && axis->runs[i].from < limit; i++) {

@@ -3,9 +3,9 @@
 #define H5Q_READ_REQUEST_H
 
 #include "read/array.h"
-#include "read/convert.h"
-#include "read/selection.h"
 #include "read/sink.h"
+#include "select/selection.h"
+#include "type/convert.h"
 
 /* `length` coordinates from `from` go to positions from `to`. */
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
     const h5q_run *runs; /* rising */
     size_t count;
     uint64_t pitch; /* elements of the sink between two positions */
-} h5q_axis;
+} h5q_request_axis;
 
 typedef struct {
     const h5q_array *array;
@@ -27,15 +27,15 @@ typedef struct {
     unsigned threads;
     struct h5q_scratch *scratch;   /* one for each thread */
     struct h5q_chunk_cache *cache; /* or NULL; it needs `threads` to be 1 */
-    h5q_axis axes[H5Q_MAX_RANK];
+    h5q_request_axis axes[H5Q_MAX_RANK];
 } h5q_request;
 
 /* Set the axes so that a box of the selection lands in row-major order from `base`. */
-bool h5q_aim_at_box(h5q_request *request, const h5q_selection *selection, const h5q_box *box,
+bool h5q_aim_at_box(h5q_request *request, const h5q_checked_selection *selection, const h5q_box *box,
                     h5q_arena *arena, h5q_error *err);
 
 /* The index of the first run that reaches `coordinate` or lies beyond it. */
-size_t h5q_first_run_from(const h5q_axis *axis, uint64_t coordinate);
+size_t h5q_first_run_from(const h5q_request_axis *axis, uint64_t coordinate);
 
 /* A row-major block of an array's elements: a chunk, or all of it. A NULL origin is all zeros. */
 typedef struct {

@@ -4,10 +4,10 @@
 #include "read/scan.h"
 
 #include "base/parallel.h"
-#include "read/cuts.h"
 #include "read/read.h"
 #include "read/scratch.h"
-#include "read/weight.h"
+#include "select/partition.h"
+#include "type/variable_bytes.h"
 
 #include <stdlib.h>
 
@@ -42,9 +42,9 @@ typedef struct {
 typedef struct {
     const h5q_array *const *arrays;
     size_t array_count;
-    const h5q_selection *selection;
+    const h5q_checked_selection *selection;
     const h5q_consumer *consumer;
-    h5q_cuts cuts;
+    h5q_partition cuts;
     uint64_t slab_elements;
     unsigned threads, threads_per_window, window_count;
     window *windows;
@@ -57,7 +57,7 @@ typedef struct {
 
 static bool fill_window(const scan *s, window *w, uint64_t cut) {
     h5q_box box;
-    h5q_cut(&s->cuts, cut, &box);
+    h5q_partition_box(&s->cuts, cut, &box);
     w->ordinal = box.ordinal;
     w->elements = box.elements;
     for (size_t i = 0; i < s->array_count; i++) {
@@ -80,7 +80,11 @@ static bool process(const scan *s, const window *w, uint64_t offset, uint64_t co
         view->values[i] = sink->data + offset * sink->type->size;
         view->lost[i] = sink->lost && memchr(sink->lost + offset, 1, count) ? sink->lost + offset : NULL;
     }
-    view->slab = (h5q_slab){w->ordinal + offset, count, view->values, view->lost, slot};
+    view->slab = (h5q_slab){.first = w->ordinal + offset,
+                            .count = count,
+                            .values = view->values,
+                            .lost = view->lost,
+                            .slot = slot};
     return !s->consumer->process || s->consumer->process(s->consumer->context, &view->slab);
 }
 
@@ -175,7 +179,7 @@ static bool plan(scan *s) {
         wide |= s->arrays[i]->storage.layout == H5Q_VIRTUAL;
         is_weighed |= s->arrays[i]->type->indirect;
     }
-    uint64_t budget = h5q_divide_up(widest->volume->options->memory, h5q_max(element_bytes, 1));
+    uint64_t budget = h5q_divide_up(widest->space->options->memory, h5q_max(element_bytes, 1));
     uint64_t slab = h5q_min(h5q_min(SLAB_ELEMENTS, h5q_divide_up(SLAB_BYTES, h5q_max(element_bytes, 1))),
                             h5q_divide_up(budget, 2 * (uint64_t)s->threads));
     wide |= band > slab * BANDS_AS_SLABS || band > h5q_max(slab, budget / 2 / s->threads);
@@ -184,7 +188,7 @@ static bool plan(scan *s) {
         : is_weighed ? slab * SLABS_WEIGHED * s->threads
                      : slab;
     wide |= is_weighed;
-    h5q_plan_cuts(widest, s->selection, h5q_min(h5q_max(most, band), budget), &s->cuts);
+    h5q_plan_partition(widest, s->selection, h5q_min(h5q_max(most, band), budget), &s->cuts);
 
     uint64_t row = s->selection->rank ? s->selection->tracks[s->selection->rank - 1].length : 1;
     s->slab_elements = row && row <= slab ? slab - slab % row : slab;
@@ -232,13 +236,13 @@ static void release(scan *s, h5q_error *err) {
     h5q_arena_free(&s->arena);
 }
 
-static bool stream(const h5q_array *const *arrays, size_t count, const h5q_selection *selection,
+static bool stream(const h5q_array *const *arrays, size_t count, const h5q_checked_selection *selection,
                    const h5q_consumer *consumer, h5q_error *err) {
     scan s = {.arrays = arrays,
               .array_count = count,
               .selection = selection,
               .consumer = consumer,
-              .threads = arrays[0]->volume->options->threads,
+              .threads = arrays[0]->space->options->threads,
               .arena = {.budget = UINT64_MAX}};
     bool wide = plan(&s);
     bool completed =
@@ -251,7 +255,7 @@ static bool stream(const h5q_array *const *arrays, size_t count, const h5q_selec
 }
 
 /* An attribute or a compact dataset is in memory already. */
-static bool is_one_slab(const h5q_array *array, const h5q_selection *selection) {
+static bool is_one_slab(const h5q_array *array, const h5q_checked_selection *selection) {
     uint64_t count = selection->elements;
     return array->storage.layout == H5Q_COMPACT && count == array->shape.elements && count <= SLAB_ELEMENTS &&
            h5q_count_within(array->type, array->layout.compact, count, SLAB_WEIGHT) == count;
@@ -260,12 +264,12 @@ static bool is_one_slab(const h5q_array *array, const h5q_selection *selection) 
 static bool hand_over(const h5q_array *array, const h5q_consumer *consumer) {
     const void *values = array->layout.compact;
     const uint8_t *lost = NULL;
-    h5q_slab slab = {0, array->shape.elements, &values, &lost, 0};
+    h5q_slab slab = {.count = array->shape.elements, .values = &values, .lost = &lost};
     return (!consumer->process || consumer->process(consumer->context, &slab)) &&
            (!consumer->finish || consumer->finish(consumer->context, &slab));
 }
 
-bool h5q_scan_arrays(const h5q_array *const *arrays, size_t count, const h5q_selection *selection,
+bool h5q_scan_arrays(const h5q_array *const *arrays, size_t count, const h5q_checked_selection *selection,
                      const h5q_consumer *consumer, h5q_error *err) {
     if (selection->elements == 0) return true;
     for (size_t i = 0; i < count; i++)

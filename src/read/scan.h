@@ -3,9 +3,9 @@
 #define H5Q_READ_SCAN_H
 
 #include "read/array.h"
-#include "read/selection.h"
+#include "select/selection.h"
 
-bool h5q_scan_arrays(const h5q_array *const *arrays, size_t count, const h5q_selection *selection,
+bool h5q_scan_arrays(const h5q_array *const *arrays, size_t count, const h5q_checked_selection *selection,
                      const h5q_consumer *consumer, h5q_error *err);
 
 #endif

@@ -1,7 +1,7 @@
 #include "text/lines.h"
 
 #include "base/checked.h"
-#include "text/integer.h"
+#include "text/number/integer.h"
 
 /* Short pieces are copied with one fixed-size move, so every buffer here has that much to spare. */
 enum { HEAD_MOVE = 32, LINE_MOVE = 80 };

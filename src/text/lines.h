@@ -2,7 +2,7 @@
 #ifndef H5Q_TEXT_LINES_H
 #define H5Q_TEXT_LINES_H
 
-#include "text/cells.h"
+#include "ddl/data/cells.h"
 
 typedef struct {
     unsigned indent, width;

@@ -1,7 +1,7 @@
 #include "text/text.h"
 
 #include "base/checked.h"
-#include "text/integer.h"
+#include "text/number/integer.h"
 
 #include <stdarg.h>
 #include <stdio.h>

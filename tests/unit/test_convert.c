@@ -1,9 +1,9 @@
 /* h5q_convert against the compiler's own arithmetic in long double. */
 #include "testing.h"
 
-#include "read/any_float.h"
-#include "read/number.h"
-#include "read/words.h"
+#include "type/any_float.h"
+#include "type/fast_conversion.h"
+#include "type/number.h"
 
 #include <math.h>
 #include <string.h>

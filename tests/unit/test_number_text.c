@@ -1,6 +1,6 @@
 /* Our number formatting, portable and vectorised, against the C library's. */
 #include "testing.h"
-#include "text/number_cells.h"
+#include "text/number/number_cells.h"
 
 #include <float.h>
 #include <inttypes.h>

@@ -87,8 +87,11 @@ static void check_grid(const h5q_range ranges[2]) {
     double read[ELEMENTS];
     collection scanned = {0};
     assert_int_equal(h5q_read(dataset, ranges, H5Q_FLOAT64, read, count * sizeof *read, &error), H5Q_OK);
-    assert_int_equal(
-        scan(ranges, &(h5q_consumer){sizeof(h5q_consumer), &scanned, collect, count_in_order, NULL}), H5Q_OK);
+    assert_int_equal(scan(ranges, &(h5q_consumer){.size = sizeof(h5q_consumer),
+                                                  .context = &scanned,
+                                                  .process = collect,
+                                                  .finish = count_in_order}),
+                     H5Q_OK);
     assert_int_equal(scanned.finished, count);
     for (size_t i = 0; i < count; i++) {
         int32_t expected = 100 * coordinate(ranges[0], i / width) + coordinate(ranges[1], i % width);
@@ -294,8 +297,12 @@ TEST(a_chunk_that_lacks_elements_fails_a_read_but_a_scan_gives_the_rest) {
     assert_refused(h5q_read(dataset, NULL, H5Q_RAW, c.values, sizeof c.values, &error), H5Q_CORRUPT,
                    "4 bytes");
     assert_refused(scan(NULL, NULL), H5Q_CORRUPT, "4 bytes");
-    assert_int_equal(
-        scan(NULL, &(h5q_consumer){sizeof(h5q_consumer), &c, collect, count_in_order, note_loss}), H5Q_OK);
+    assert_int_equal(scan(NULL, &(h5q_consumer){.size = sizeof(h5q_consumer),
+                                                .context = &c,
+                                                .process = collect,
+                                                .finish = count_in_order,
+                                                .lose = note_loss}),
+                     H5Q_OK);
     assert_true(c.values[7] == 7 && c.lost == 2 && c.losses == 1);
     assert_true(c.loss.count == 2 && c.loss.first[0] == 8 && c.loss.last[0] == 9);
 }

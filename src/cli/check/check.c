@@ -1,8 +1,8 @@
 /* The `check` command: a verdict on each file. */
 #include "cli/check/inspect.h"
 #include "cli/commands.h"
-#include "cli/open.h"
-#include "cli/progress.h"
+#include "cli/input/open.h"
+#include "cli/report/progress.h"
 
 #include <unistd.h>
 

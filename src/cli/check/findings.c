@@ -1,8 +1,8 @@
 #include "cli/check/findings.h"
 
-#include "cli/progress.h"
+#include "cli/report/progress.h"
 #include "text/escape.h"
-#include "text/json.h"
+#include "text/json/string.h"
 
 #include <inttypes.h>
 #include <pthread.h>

@@ -2,7 +2,7 @@
 #ifndef H5Q_CLI_CHECK_FINDINGS_H
 #define H5Q_CLI_CHECK_FINDINGS_H
 
-#include "cli/report.h"
+#include "cli/report/report.h"
 
 /* The values are exit statuses. */
 typedef enum { SOUND, DAMAGED, UNCHECKED } verdict;

@@ -2,7 +2,7 @@
 
 #include "base/checksum.h"
 #include "base/map.h"
-#include "cli/progress.h"
+#include "cli/report/progress.h"
 #include "cli/walk.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 /* The `diff` command: what differs between two files, or two objects. */
 #include "cli/commands.h"
 #include "cli/diff/tree.h"
-#include "cli/named.h"
-#include "cli/open.h"
+#include "cli/input/named.h"
+#include "cli/input/open.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 #include "cli/diff/findings.h"
 
 #include "base/checked.h"
-#include "cli/type_summary.h"
+#include "cli/report/type_summary.h"
 #include "text/escape.h"
-#include "text/json.h"
+#include "text/json/string.h"
 
 #include <inttypes.h>
 

@@ -3,7 +3,7 @@
 #define H5Q_DIFF_FINDINGS_H
 
 #include "cli/diff/values.h"
-#include "cli/terminal.h"
+#include "cli/report/terminal.h"
 
 typedef struct {
     output out;

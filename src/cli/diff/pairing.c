@@ -1,9 +1,9 @@
 #include "cli/diff/pairing.h"
 
 #include "cli/diff/numbers.h"
-#include "cli/type_summary.h"
+#include "cli/report/type_summary.h"
 #include "text/element.h"
-#include "text/json.h"
+#include "text/json/string.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "cli/diff/target.h"
 
 #include "base/checked.h"
-#include "cli/reference_text.h"
+#include "text/reference_text.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef H5Q_DIFF_TREE_H
 #define H5Q_DIFF_TREE_H
 
-#include "cli/containers.h"
+#include "text/containers.h"
 #include "cli/diff/findings.h"
 
 typedef struct {

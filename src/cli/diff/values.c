@@ -1,8 +1,8 @@
 #include "cli/diff/values.h"
 
 #include "base/checked.h"
-#include "cli/progress.h"
-#include "cli/slab_losses.h"
+#include "cli/report/progress.h"
+#include "cli/report/slab_losses.h"
 #include "cli/unwritten.h"
 
 #include <stdatomic.h>
@@ -194,7 +194,11 @@ value_differences compare_values(value_scanner *s, const h5q_object *const array
     resolve_slice(NULL, shape, &j.scanned, &error);
     bool is_uniform = is_large_and_unwritten(arrays[0]) && is_large_and_unwritten(arrays[1]);
     uint64_t weight = is_uniform ? keep_first_element(&j.scanned, shape->rank) : 1;
-    h5q_consumer consumer = {sizeof consumer, &j, compare_slab, merge_slab, note_loss};
+    h5q_consumer consumer = {.size = sizeof consumer,
+                             .context = &j,
+                             .process = compare_slab,
+                             .finish = merge_slab,
+                             .lose = note_loss};
     begin_progress(names[0], shape->elements);
     h5q_status status = h5q_scan(arrays, 2, is_uniform ? j.scanned.ranges : NULL, &consumer, &error);
     end_progress();

@@ -3,7 +3,7 @@
 #define H5Q_DIFF_VALUES_H
 
 #include "cli/diff/elements.h"
-#include "cli/report.h"
+#include "cli/report/report.h"
 
 enum { PLACES_SHOWN = 5 };
 

@@ -1,9 +1,9 @@
 /* The `dump` command: one document for each file. */
+#include "cli/args/drivers.h"
 #include "cli/commands.h"
-#include "cli/drivers.h"
-#include "cli/dump/ddl.h"
-#include "cli/dump/xml.h"
-#include "cli/open.h"
+#include "cli/input/open.h"
+#include "ddl/print/printer.h"
+#include "ddl/xml/xml.h"
 
 #include <inttypes.h>
 

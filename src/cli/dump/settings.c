@@ -1,9 +1,9 @@
 #include "cli/dump/settings.h"
 
 #include "base/checked.h"
-#include "cli/dump/xml.h"
-#include "cli/report.h"
-#include "text/user_format.h"
+#include "cli/report/report.h"
+#include "ddl/data/user_format.h"
+#include "ddl/xml/xml.h"
 
 #include <stdlib.h>
 

@@ -2,9 +2,9 @@
 #ifndef H5Q_CLI_DUMP_SETTINGS_H
 #define H5Q_CLI_DUMP_SETTINGS_H
 
-#include "cli/dump/subset.h"
-#include "cli/options.h"
-#include "text/binary.h"
+#include "cli/args/options.h"
+#include "ddl/data/binary.h"
+#include "ddl/subset.h"
 
 typedef enum {
     CHOOSE_ATTRIBUTE,

@@ -3,7 +3,7 @@
 #define H5Q_CLI_EXPORT_COLUMNS_H
 
 #include "cli/export/job.h"
-#include "cli/json_value.h"
+#include "text/json/value.h"
 
 typedef struct {
     size_t input, offset;

@@ -1,6 +1,6 @@
 #include "cli/export/destination.h"
 
-#include "cli/overwrite.h"
+#include "cli/input/overwrite.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 
 #include "base/checked.h"
 #include "text/element.h"
-#include "text/json.h"
+#include "text/json/string.h"
 #include "text/utf8.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef H5Q_CLI_EXPORT_DTYPE_H
 #define H5Q_CLI_EXPORT_DTYPE_H
 
-#include "cli/json_value.h"
+#include "text/json/value.h"
 
 #include <stdatomic.h>
 

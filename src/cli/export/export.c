@@ -1,7 +1,7 @@
 /* The `export` command: its options, and the choice of a format. */
 #include "cli/commands.h"
 #include "cli/export/destination.h"
-#include "cli/open.h"
+#include "cli/input/open.h"
 
 #include <strings.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 /* --fields. The choice is a compound type of the same size with fewer members, so no writer knows of it. */
 #include "cli/export/job.h"
-#include "cli/type_summary.h"
+#include "cli/report/type_summary.h"
 
 /* Find the member that `list` starts with, and return the length of its dotted name, or 0. Names may hold
  * commas and dots themselves, so the list cannot be split first; the longest match wins. */

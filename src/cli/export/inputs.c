@@ -1,6 +1,6 @@
 /* Opening the datasets that the command line names. */
 #include "cli/export/job.h"
-#include "cli/named.h"
+#include "cli/input/named.h"
 
 #include <float.h>
 #include <stdarg.h>

@@ -2,9 +2,9 @@
 #ifndef H5Q_CLI_EXPORT_JOB_H
 #define H5Q_CLI_EXPORT_JOB_H
 
+#include "cli/args/slice.h"
 #include "cli/catalog.h"
-#include "cli/report.h"
-#include "cli/slice.h"
+#include "cli/report/report.h"
 
 typedef struct {
     const char *slice, *fields; /* or NULL */

@@ -1,5 +1,5 @@
 /* JSON and JSON Lines. Both nest lists; JSON Lines leaves out the outermost and ends a line instead. */
-#include "text/json.h"
+#include "text/json/string.h"
 
 #include "base/checked.h"
 #include "cli/export/stream.h"

@@ -13,9 +13,9 @@ bool write_png(const export_job *job) {
 
 #include "cli/export/png_writer.h"
 #include "cli/export/stream.h"
-#include "cli/type_summary.h"
+#include "cli/report/type_summary.h"
 #include "text/element.h"
-#include "text/json.h"
+#include "text/json/string.h"
 
 #include <math.h>
 

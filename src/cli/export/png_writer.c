@@ -1,6 +1,6 @@
 #include "cli/export/png_writer.h"
 
-#include "cli/report.h"
+#include "cli/report/report.h"
 
 #ifdef H5Q_LIBPNG
 

@@ -84,7 +84,8 @@ static bool process(void *context, uint64_t task, unsigned slot) {
         values[a] = l->values + offset * l->size;
         lost[a] = memchr(l->lost + offset, 1, count) ? l->lost + offset : NULL;
     }
-    r->slabs[slot] = (h5q_slab){r->first + offset, count, values, lost, slot};
+    r->slabs[slot] =
+        (h5q_slab){.first = r->first + offset, .count = count, .values = values, .lost = lost, .slot = slot};
     return !r->consumer->process || r->consumer->process(r->consumer->context, &r->slabs[slot]);
 }
 
@@ -130,7 +131,10 @@ h5q_status scan_reversed(const h5q_object *const *arrays, size_t count, const sl
                   .rank = info->shape->rank,
                   .threads = h5q_describe_file(info->file)->threads};
     uint64_t most = allocate(&r, arrays, part->elements);
-    h5q_consumer gatherer = {sizeof gatherer, &r, place_slab, NULL, consumer->lose ? pass_loss : NULL};
+    h5q_consumer gatherer = {.size = sizeof gatherer,
+                             .context = &r,
+                             .process = place_slab,
+                             .lose = consumer->lose ? pass_loss : NULL};
     h5q_status status = H5Q_OK;
     for (; r.first < part->elements && status == H5Q_OK; r.first += r.tile.elements) {
         r.tile = tile_at(part, r.rank, r.first, most);

@@ -2,8 +2,8 @@
 
 #include "base/checked.h"
 #include "cli/export/reversed.h"
-#include "cli/progress.h"
-#include "cli/type_summary.h"
+#include "cli/report/progress.h"
+#include "cli/report/type_summary.h"
 
 #include <stdlib.h>
 
@@ -165,7 +165,11 @@ bool run_stream(const stream *s) {
     start_pass(&p, s);
     if (!s->job->is_terminal) begin_progress(s->inputs->path, s->inputs->slice.elements);
     h5q_error error;
-    h5q_consumer consumer = {sizeof consumer, &p, convert_slab, deliver_slab, note_loss};
+    h5q_consumer consumer = {.size = sizeof consumer,
+                             .context = &p,
+                             .process = convert_slab,
+                             .finish = deliver_slab,
+                             .lose = note_loss};
     h5q_status status = scan(s->inputs, s->input_count, &consumer, &error);
     end_progress();
     end_pass(&p);

@@ -3,8 +3,8 @@
 #define H5Q_CLI_EXPORT_STREAM_H
 
 #include "cli/export/job.h"
-#include "cli/json_value.h"
-#include "cli/slab_losses.h"
+#include "cli/report/slab_losses.h"
+#include "text/json/value.h"
 
 /* Elements `from` up to `to` of a slab, and the state of the thread that has them. */
 typedef struct {

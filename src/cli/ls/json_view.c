@@ -1,7 +1,7 @@
 /* The listing for programs: a flat list with one object on each line, as docs/commands.md describes. */
 #include "cli/ls/storage.h"
-#include "cli/type_summary.h"
-#include "text/json.h"
+#include "cli/report/type_summary.h"
+#include "text/json/string.h"
 
 #include <stdlib.h>
 

@@ -2,10 +2,10 @@
 #ifndef H5Q_CLI_LS_LISTING_H
 #define H5Q_CLI_LS_LISTING_H
 
-#include "cli/json_value.h"
-#include "cli/report.h"
-#include "cli/terminal.h"
+#include "cli/report/report.h"
+#include "cli/report/terminal.h"
 #include "cli/walk.h"
+#include "text/json/value.h"
 
 typedef struct {
     bool attributes, all, json;

@@ -1,10 +1,10 @@
 /* The `ls` command: its options, and the walk that decides which items are listed. */
 #include "base/map.h"
 #include "cli/commands.h"
+#include "cli/input/named.h"
+#include "cli/input/open.h"
 #include "cli/ls/listing.h"
-#include "cli/named.h"
-#include "cli/open.h"
-#include "cli/progress.h"
+#include "cli/report/progress.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "cli/ls/table.h"
 
 #include "base/checked.h"
-#include "cli/progress.h"
+#include "cli/report/progress.h"
 
 #include <stdlib.h>
 

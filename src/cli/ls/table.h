@@ -3,7 +3,7 @@
 #ifndef H5Q_CLI_LS_TABLE_H
 #define H5Q_CLI_LS_TABLE_H
 
-#include "cli/terminal.h"
+#include "cli/report/terminal.h"
 #include "text/output.h"
 
 typedef enum {

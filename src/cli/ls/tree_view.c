@@ -2,7 +2,7 @@
 #include "base/checked.h"
 #include "cli/ls/storage.h"
 #include "cli/ls/table.h"
-#include "cli/type_summary.h"
+#include "cli/report/type_summary.h"
 #include "text/element.h"
 #include "text/escape.h"
 

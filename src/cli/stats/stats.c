@@ -1,10 +1,10 @@
 /* The `stats` command: a summary of each numeric dataset or member. */
 #include "cli/commands.h"
-#include "cli/containers.h"
-#include "cli/named.h"
-#include "cli/open.h"
+#include "text/containers.h"
+#include "cli/input/named.h"
+#include "cli/input/open.h"
+#include "cli/report/type_summary.h"
 #include "cli/stats/summary.h"
-#include "cli/type_summary.h"
 #include "cli/walk.h"
 
 #include <unistd.h>

@@ -1,8 +1,8 @@
 #include "cli/stats/summary.h"
 
 #include "base/checked.h"
-#include "cli/type_summary.h"
-#include "text/json.h"
+#include "cli/report/type_summary.h"
+#include "text/json/string.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,8 +2,8 @@
 #ifndef H5Q_STATS_SUMMARY_H
 #define H5Q_STATS_SUMMARY_H
 
+#include "cli/report/terminal.h"
 #include "cli/stats/survey.h"
-#include "cli/terminal.h"
 
 typedef struct {
     const char *path, *member;

@@ -1,7 +1,7 @@
 #include "cli/stats/survey.h"
 
 #include "base/checked.h"
-#include "cli/progress.h"
+#include "cli/report/progress.h"
 #include "cli/stats/moments.h"
 #include "cli/unwritten.h"
 
@@ -183,7 +183,11 @@ static bool note_loss(void *context, const h5q_loss *loss) {
 }
 
 static bool scan(surveyor *s) {
-    h5q_consumer consumer = {sizeof consumer, s, count_slab, finish_slab, note_loss};
+    h5q_consumer consumer = {.size = sizeof consumer,
+                             .context = s,
+                             .process = count_slab,
+                             .finish = finish_slab,
+                             .lose = note_loss};
     h5q_error error;
     begin_progress(s->log.path, s->selected.elements);
     h5q_status status = h5q_scan(&s->dataset, 1, s->log.rank ? s->selected.ranges : NULL, &consumer, &error);

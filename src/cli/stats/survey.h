@@ -2,7 +2,7 @@
 #ifndef H5Q_STATS_SURVEY_H
 #define H5Q_STATS_SURVEY_H
 
-#include "cli/slab_losses.h"
+#include "cli/report/slab_losses.h"
 #include "cli/stats/histogram.h"
 
 /* An integer or float type within the dataset's. The items of arrays and sequences are pooled. */

@@ -84,7 +84,7 @@ static bool has_hidden_entry(const btree1_index *b, const h5q_btree1_node *leaf)
     uint32_t size = h5q_u32(&key);
     h5q_skip(&key, leaf->key_size - 12);
     if (size == 0 || h5q_u64(&key) != 0) return false;
-    const h5q_volume *v = b->tree.volume;
+    const h5q_address_space *v = b->tree.space;
     uint8_t bytes[32];
     h5q_error ignored;
     h5q_cursor next = h5q_peek(v, key.origin + key.position - v->info.user_block, bytes, sizeof bytes,
@@ -114,7 +114,7 @@ static bool check_absence(const btree1_index *b, const h5q_btree1_node *leaf, co
 static bool open_tree(h5q_index *index, h5q_error *err) {
     btree1_index *b = (btree1_index *)index;
     const h5q_chunk_grid *grid = index->grid;
-    b->tree = (h5q_btree1){grid->volume, H5Q_BTREE1_CHUNKS, grid->layout->address,
+    b->tree = (h5q_btree1){grid->space, H5Q_BTREE1_CHUNKS, grid->layout->address,
                            SIZE_AND_MASK + 8 * ((size_t)grid->shape->rank + 1)};
     return load_step(b, 0, 0, err);
 }

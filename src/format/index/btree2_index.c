@@ -14,7 +14,7 @@ static bool open_tree(h5q_index *index, h5q_error *err) {
     btree2_index *b = (btree2_index *)index;
     const h5q_chunk_grid *grid = index->grid;
     h5q_btree2_kind kind = grid->filtered ? H5Q_BTREE2_CHUNKS_FILTERED : H5Q_BTREE2_CHUNKS;
-    if (!h5q_open_btree2(grid->volume, grid->layout->address, kind, &b->tree, err)) return false;
+    if (!h5q_open_btree2(grid->space, grid->layout->address, kind, &b->tree, err)) return false;
     b->record_size = b->tree.record_size - h5q_min(b->tree.record_size, 8 * (size_t)grid->shape->rank);
     return true;
 }

@@ -15,8 +15,8 @@ static bool open_implicit(h5q_index *index, h5q_error *err) {
     const h5q_chunk_grid *grid = index->grid;
     index->elements = h5q_product(index->extents, grid->shape->rank);
     return h5q_mul(index->elements, grid->chunk_bytes) <=
-               h5q_max(grid->volume->info.expected_size, grid->volume->info.size) ||
-           h5q_fail(err, H5Q_CORRUPT, h5q_offset_of(grid->volume, grid->layout->address),
+               h5q_max(grid->space->info.expected_size, grid->space->info.size) ||
+           h5q_fail(err, H5Q_CORRUPT, h5q_offset_of(grid->space, grid->layout->address),
                     "layout: its chunks are larger than the file");
 }
 
@@ -27,7 +27,7 @@ static bool computed_element(h5q_index *index, uint64_t number, h5q_chunk_record
         h5q_min(h5q_add(layout->address, number * index->grid->chunk_bytes), H5Q_NO_ADDRESS - 1);
     /* Only the end of the file bounds the number of chunks, and all that follow it are lost together. */
     *span = index->elements - number;
-    if (number && !h5q_volume_holds(index->grid->volume, record->address, 1, "chunk", err)) return false;
+    if (number && !h5q_space_holds(index->grid->space, record->address, 1, "chunk", err)) return false;
     record->size = layout->has_size ? layout->size : index->grid->chunk_bytes;
     record->mask = layout->single_mask;
     return true;

@@ -25,8 +25,8 @@ typedef struct {
 static h5q_cursor load_block(extensible_array *array, uint64_t address, const char *signature,
                              uint64_t payload, h5q_error *err) {
     const h5q_chunk_grid *grid = array->index.grid;
-    uint64_t size = h5q_add(10 + grid->volume->info.offset_size, payload);
-    h5q_cursor c = h5q_checked_node(&array->index.nodes, grid->volume, address, size, signature, what, err);
+    uint64_t size = h5q_add(10 + grid->space->info.offset_size, payload);
+    h5q_cursor c = h5q_checked_node(&array->index.nodes, grid->space, address, size, signature, what, err);
     h5q_version_byte(&c, 0, 0);
     h5q_skip(&c, 1);
     h5q_need(&c, h5q_address(&c) == grid->layout->address, "a block belongs to another array");
@@ -44,15 +44,14 @@ static h5q_cursor load_offset_block(extensible_array *array, uint64_t address, c
 static h5q_cursor index_block(extensible_array *array, h5q_error *err) {
     uint64_t pointers = array->direct_pointers + array->levels - array->direct_levels;
     uint64_t payload =
-        array->inline_elements * array->element_size + pointers * array->index.grid->volume->info.offset_size;
+        array->inline_elements * array->element_size + pointers * array->index.grid->space->info.offset_size;
     return load_block(array, array->index_block, "EAIB", payload, err);
 }
 
 static bool open_array(h5q_index *index, h5q_error *err) {
     extensible_array *array = (extensible_array *)index;
     uint8_t bytes[240];
-    h5q_cursor c =
-        h5q_peek(index->grid->volume, index->grid->layout->address, bytes, sizeof bytes, what, err);
+    h5q_cursor c = h5q_peek(index->grid->space, index->grid->layout->address, bytes, sizeof bytes, what, err);
     h5q_signature(&c, "EAHD");
     h5q_version_byte(&c, 0, 0);
     h5q_skip(&c, 1); /* whether chunks are filtered, which the element size shows too */
@@ -127,7 +126,7 @@ static h5q_cursor in_data_block(extensible_array *array, uint64_t address, locat
     if (at.pages) {
         uint64_t page_size = array->page_elements * array->element_size + 4;
         address = h5q_add(address + c.position + 4, at.within / array->page_elements * page_size);
-        c = h5q_checked_node(&array->index.nodes, array->index.grid->volume, address, page_size, NULL, what,
+        c = h5q_checked_node(&array->index.nodes, array->index.grid->space, address, page_size, NULL, what,
                              err);
     }
     h5q_skip(&c, (at.pages ? at.within % array->page_elements : at.within) * array->element_size);

@@ -14,8 +14,8 @@ typedef struct {
 /* Leaves the cursor at the elements, or at the bitmap of pages. */
 static h5q_cursor data_block(fixed_array *array, h5q_error *err) {
     const h5q_chunk_grid *grid = array->index.grid;
-    h5q_cursor c = h5q_checked_node(&array->index.nodes, grid->volume, array->block_address,
-                                    array->block_size, "FADB", what, err);
+    h5q_cursor c = h5q_checked_node(&array->index.nodes, grid->space, array->block_address, array->block_size,
+                                    "FADB", what, err);
     h5q_version_byte(&c, 0, 0);
     h5q_skip(&c, 1);
     h5q_need(&c, h5q_address(&c) == grid->layout->address, "its data block belongs to another array");
@@ -25,8 +25,7 @@ static h5q_cursor data_block(fixed_array *array, h5q_error *err) {
 static bool open_array(h5q_index *index, h5q_error *err) {
     fixed_array *array = (fixed_array *)index;
     uint8_t bytes[80];
-    h5q_cursor c =
-        h5q_peek(index->grid->volume, index->grid->layout->address, bytes, sizeof bytes, what, err);
+    h5q_cursor c = h5q_peek(index->grid->space, index->grid->layout->address, bytes, sizeof bytes, what, err);
     h5q_signature(&c, "FAHD");
     h5q_version_byte(&c, 0, 0);
     h5q_skip(&c, 1); /* whether chunks are filtered, which the element size shows too */
@@ -63,7 +62,7 @@ static bool element(h5q_index *index, uint64_t number, h5q_chunk_record *record,
         number -= first;
         *span = count - number;
         if (!h5q_page_is_written(c, page)) return h5q_ok(err);
-        c = h5q_checked_node(&index->nodes, index->grid->volume, address, count * array->element_size + 4,
+        c = h5q_checked_node(&index->nodes, index->grid->space, address, count * array->element_size + 4,
                              NULL, what, err);
         if (!h5q_ok(err)) return false;
     }

@@ -53,7 +53,7 @@ void h5q_close_index(h5q_index *index) {
 static void give_up_if_endless(h5q_index *index, h5q_error *err) {
     enum { VALUES_PER_BYTE = 1024, LEAST_FILE_SIZE = 1 << 16 };
     const h5q_chunk_grid *grid = index->grid;
-    const h5q_file_info *info = &grid->volume->info;
+    const h5q_file_info *info = &grid->space->info;
     if (index->lost_bytes > h5q_max(h5q_max(info->size, info->expected_size), LEAST_FILE_SIZE)) {
         err->code = H5Q_LIMIT;
         h5q_explain(err, "gave up, as more is lost than the file could hold");

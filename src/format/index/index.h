@@ -3,12 +3,12 @@
 #define H5Q_FORMAT_INDEX_INDEX_H
 
 #include "base/damage.h"
+#include "format/address_space.h"
 #include "format/message/layout.h"
-#include "format/volume.h"
 
 /* A chunk's "position" is its coordinates on the grid of chunks. */
 typedef struct {
-    const h5q_volume *volume;
+    const h5q_address_space *space;
     const h5q_layout_message *layout;
     const h5q_shape *shape;
     uint64_t chunk_bytes;

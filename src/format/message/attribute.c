@@ -29,7 +29,7 @@ const char *h5q_attribute_name(h5q_cursor c) {
     return h5q_ok(c.err) ? name : NULL;
 }
 
-bool h5q_decode_attribute(const h5q_volume *v, h5q_cursor *c, h5q_arena *arena,
+bool h5q_decode_attribute(const h5q_address_space *v, h5q_cursor *c, h5q_arena *arena,
                           h5q_attribute_message *attribute) {
     attribute_parts parts;
     split(c, &parts);

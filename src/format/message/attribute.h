@@ -3,7 +3,7 @@
 #define H5Q_FORMAT_MESSAGE_ATTRIBUTE_H
 
 #include "base/arena.h"
-#include "format/volume.h"
+#include "format/address_space.h"
 
 /* These point into the cursor's bytes. */
 typedef struct {
@@ -14,7 +14,7 @@ typedef struct {
 
 /* NULL on failure. */
 const char *h5q_attribute_name(h5q_cursor c);
-bool h5q_decode_attribute(const h5q_volume *v, h5q_cursor *c, h5q_arena *arena,
+bool h5q_decode_attribute(const h5q_address_space *v, h5q_cursor *c, h5q_arena *arena,
                           h5q_attribute_message *attribute);
 
 #endif

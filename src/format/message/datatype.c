@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 typedef struct {
-    const h5q_volume *volume;
+    const h5q_address_space *space;
     h5q_cursor *c;
     h5q_arena *arena;
     unsigned depth;
@@ -193,8 +193,8 @@ static void decode_variable(type_reader *r, type_prefix prefix, h5q_type *t) {
 
 static void decode_complex(type_reader *r, type_prefix prefix, h5q_type *t) {
     if ((prefix.bits & 7) != 1)
-        h5q_record(r->c->err, H5Q_UNSUPPORTED, r->c->origin,
-                   "datatype: complex numbers that are not rectangular");
+        h5q_set_error(r->c->err, H5Q_UNSUPPORTED, r->c->origin,
+                      "datatype: complex numbers that are not rectangular");
     t->base = decode_type(r);
     if (t->base)
         h5q_need(r->c, t->base->type_class == H5Q_FLOAT && t->size == 2 * t->base->size,
@@ -219,7 +219,7 @@ static void decode_properties(type_reader *r, type_prefix prefix, h5q_type *t) {
 }
 
 static bool within_limits(const type_reader *r, uint64_t size) {
-    const h5q_options *options = r->volume->options;
+    const h5q_options *options = r->space->options;
     if (r->depth >= options->max_type_depth)
         return h5q_fail(r->c->err, H5Q_LIMIT, r->c->origin, "datatype: nested past the limit of %u levels",
                         options->max_type_depth);
@@ -245,10 +245,11 @@ static h5q_type *decode_type(type_reader *r) {
     return h5q_ok(r->c->err) ? t : NULL;
 }
 
-const h5q_type *h5q_decode_datatype(const h5q_volume *v, h5q_cursor *c, bool shared, h5q_arena *arena) {
+const h5q_type *h5q_decode_datatype(const h5q_address_space *v, h5q_cursor *c, bool shared,
+                                    h5q_arena *arena) {
     uint64_t committed = H5Q_NO_ADDRESS;
     if (shared && !h5q_follow_shared(v, arena, H5Q_MESSAGE_DATATYPE, c, &committed)) return NULL;
-    h5q_type *t = decode_type(&(type_reader){.volume = v, .c = c, .arena = arena});
+    h5q_type *t = decode_type(&(type_reader){.space = v, .c = c, .arena = arena});
     if (t) t->address = committed;
     return t;
 }

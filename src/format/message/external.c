@@ -2,7 +2,7 @@
 
 #include "format/local_heap.h"
 
-bool h5q_decode_externals(const h5q_volume *v, h5q_cursor *c, h5q_arena *arena, h5q_storage *storage) {
+bool h5q_decode_externals(const h5q_address_space *v, h5q_cursor *c, h5q_arena *arena, h5q_storage *storage) {
     h5q_version_byte(c, 1, 1);
     h5q_skip(c, 5); /* with the number of slots allocated */
     size_t count = h5q_u16(c);

@@ -3,8 +3,8 @@
 #define H5Q_FORMAT_MESSAGE_EXTERNAL_H
 
 #include "base/arena.h"
-#include "format/volume.h"
+#include "format/address_space.h"
 
-bool h5q_decode_externals(const h5q_volume *v, h5q_cursor *c, h5q_arena *arena, h5q_storage *storage);
+bool h5q_decode_externals(const h5q_address_space *v, h5q_cursor *c, h5q_arena *arena, h5q_storage *storage);
 
 #endif

@@ -6,7 +6,7 @@
 
 enum { IN_SHARED_HEAP = 1, HEAP_ID_SIZE = 8, MOST_HOPS = 4 };
 
-bool h5q_read_shared_table(h5q_volume *v, h5q_cursor *message) {
+bool h5q_read_shared_table(h5q_address_space *v, h5q_cursor *message) {
     h5q_version_byte(message, 0, 0);
     uint64_t address = h5q_address(message);
     unsigned count = h5q_u8(message);
@@ -29,7 +29,7 @@ bool h5q_read_shared_table(h5q_volume *v, h5q_cursor *message) {
 }
 
 /* A record is a kind and a hash, then a count and a heap id, or else a place in an object header. */
-static bool verify_list(const h5q_volume *v, const h5q_shared_index *index, h5q_error *err) {
+static bool verify_list(const h5q_address_space *v, const h5q_shared_index *index, h5q_error *err) {
     uint64_t record_size = 9 + h5q_max(HEAP_ID_SIZE, v->info.offset_size);
     h5q_buffer bytes = {0};
     h5q_cursor c =
@@ -39,7 +39,7 @@ static bool verify_list(const h5q_volume *v, const h5q_shared_index *index, h5q_
     return sound;
 }
 
-bool h5q_verify_shared_index(const h5q_volume *v, const h5q_shared_index *index, h5q_damage *damage,
+bool h5q_verify_shared_index(const h5q_address_space *v, const h5q_shared_index *index, h5q_damage *damage,
                              h5q_error *err) {
     if (!index->message_types || index->index_address == H5Q_NO_ADDRESS) return true;
     return (index->is_btree ? h5q_verify_btree2(v, index->index_address, H5Q_BTREE2_SHARED, damage, err)
@@ -47,14 +47,15 @@ bool h5q_verify_shared_index(const h5q_volume *v, const h5q_shared_index *index,
            h5q_verify_fractal_heap(v, index->heap_address, damage, err);
 }
 
-static uint64_t heap_of(const h5q_volume *v, h5q_message_type type) {
+static uint64_t heap_of(const h5q_address_space *v, h5q_message_type type) {
     if (type == H5Q_MESSAGE_OLD_FILL) type = H5Q_MESSAGE_FILL;
     for (unsigned i = 0; i < H5Q_SHARED_INDEXES; i++)
         if (v->shared[i].message_types >> type & 1) return v->shared[i].heap_address;
     return H5Q_NO_ADDRESS;
 }
 
-bool h5q_follow_shared_id(const h5q_volume *v, h5q_arena *arena, h5q_message_type type, h5q_cursor *c) {
+bool h5q_follow_shared_id(const h5q_address_space *v, h5q_arena *arena, h5q_message_type type,
+                          h5q_cursor *c) {
     h5q_cursor id = h5q_subcursor(c, HEAP_ID_SIZE, "shared message");
     uint64_t address = heap_of(v, type);
     if (!h5q_need(&id, address != H5Q_NO_ADDRESS, "the file has no heap for its type")) return false;
@@ -66,8 +67,8 @@ bool h5q_follow_shared_id(const h5q_volume *v, h5q_arena *arena, h5q_message_typ
     return h5q_ok(c->err);
 }
 
-static const h5q_message *message_of_owner(const h5q_volume *v, h5q_arena *arena, h5q_message_type type,
-                                           h5q_cursor *c, uint64_t owner) {
+static const h5q_message *message_of_owner(const h5q_address_space *v, h5q_arena *arena,
+                                           h5q_message_type type, h5q_cursor *c, uint64_t owner) {
     h5q_header header;
     if (!h5q_ok(c->err) || !h5q_read_header(v, owner, arena, &header, c->err)) return NULL;
     if (!header.first[type] && header.loss) *c->err = *header.loss;
@@ -75,7 +76,7 @@ static const h5q_message *message_of_owner(const h5q_volume *v, h5q_arena *arena
     return header.first[type];
 }
 
-bool h5q_follow_shared(const h5q_volume *v, h5q_arena *arena, h5q_message_type type, h5q_cursor *c,
+bool h5q_follow_shared(const h5q_address_space *v, h5q_arena *arena, h5q_message_type type, h5q_cursor *c,
                        uint64_t *committed) {
     for (unsigned hops = 0; h5q_need(c, hops < MOST_HOPS, "shared messages form a cycle"); hops++) {
         unsigned version = h5q_version_byte(c, 1, 3), place = h5q_u8(c);

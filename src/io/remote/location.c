@@ -101,7 +101,7 @@ char *h5q_request_url(const char *name, const h5q_s3_settings *s3, h5q_error *er
     if (!h5q_is_s3_url(name)) return join_encoded(name, parts.path, name + parts.path, plain_in_url, err);
     size_t length = parts.path - parts.user;
     if (!length || !has_only(name + parts.user, length, UNRESERVED) || strlen(name + parts.path) < 2) {
-        h5q_record(err, H5Q_INVALID, H5Q_NO_ADDRESS, "an S3 name has the form s3://BUCKET/KEY");
+        h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "an S3 name has the form s3://BUCKET/KEY");
         return NULL;
     }
     char *bucket = bucket_url(name + parts.user, (int)length, s3, err);
@@ -129,7 +129,7 @@ static void remove_dots(char *path) {
 char *h5q_name_beside(const char *from, const char *path, h5q_error *err) {
     h5q_url_parts parts = h5q_split_url(from);
     if (h5q_is_url(path) || parts.path == parts.query) {
-        h5q_record(err, H5Q_NOT_FOUND, H5Q_NO_ADDRESS, "a remote file may name only files beside it");
+        h5q_set_error(err, H5Q_NOT_FOUND, H5Q_NO_ADDRESS, "a remote file may name only files beside it");
         return NULL;
     }
     size_t folder = parts.query;

@@ -174,7 +174,7 @@ static range *load(h5q_range_cache *cache, h5q_resource *resource, uint64_t offs
                    h5q_error *err) {
     range planned = plan(cache, resource, offset, count);
     if (!insert(cache, planned)) {
-        h5q_record(err, H5Q_LIMIT, offset, "more than %d requests are under way", MOST_RANGES);
+        h5q_set_error(err, H5Q_LIMIT, offset, "more than %d requests are under way", MOST_RANGES);
         return NULL;
     }
     pthread_mutex_unlock(&cache->lock);

@@ -8,7 +8,7 @@
 #include <string.h>
 
 typedef struct remote_file {
-    h5q_source source;
+    h5q_store store;
     h5q_range_cache *cache;
     h5q_resource *resource;
     struct remote_file *next;
@@ -49,16 +49,16 @@ void h5q_close_remote(h5q_remote *remote) {
     free(remote);
 }
 
-static bool read_remote(h5q_source *source, uint64_t offset, void *buffer, size_t count, h5q_error *err) {
-    remote_file *file = (remote_file *)source;
+static bool read_remote(h5q_store *store, uint64_t offset, void *buffer, size_t count, h5q_error *err) {
+    remote_file *file = (remote_file *)store;
     if (h5q_read_ranges(file->cache, file->resource, offset, buffer, count, err)) return true;
     err->offset = offset;
     return false;
 }
 
 /* A file stays with its h5q_remote, for the next to open it. */
-static void keep_open(h5q_source *source) {
-    (void)source;
+static void keep_open(h5q_store *store) {
+    (void)store;
 }
 
 static remote_file *find_file(h5q_remote *remote, const char *url) {
@@ -90,14 +90,14 @@ static remote_file *add_file(h5q_remote *remote, const char *url, h5q_error *err
         return NULL;
     }
     *file = (remote_file){.cache = remote->cache, .resource = resource, .next = remote->files};
-    file->source = (h5q_source){.size = resource->size,
-                                .identity = {0, ++remote->file_count},
-                                .read = read_remote,
-                                .close = keep_open};
+    file->store = (h5q_store){.size = resource->size,
+                              .identity = {0, ++remote->file_count},
+                              .read = read_remote,
+                              .close = keep_open};
     return remote->files = file;
 }
 
-h5q_source *h5q_remote_source(h5q_remote *remote, const char *name, h5q_error *err) {
+h5q_store *h5q_remote_store(h5q_remote *remote, const char *name, h5q_error *err) {
     char *url = h5q_request_url(name, &remote->s3, err);
     if (!url) return NULL;
     pthread_mutex_lock(&remote->lock);
@@ -105,5 +105,5 @@ h5q_source *h5q_remote_source(h5q_remote *remote, const char *name, h5q_error *e
     if (!file) file = add_file(remote, url, err);
     pthread_mutex_unlock(&remote->lock);
     free(url);
-    return file ? &file->source : NULL;
+    return file ? &file->store : NULL;
 }

@@ -122,7 +122,7 @@ static size_t receive_body(char *bytes, size_t one, size_t length, void *context
 static void set_text(exchange *x, CURLoption option, const char *value) {
     CURLcode result = value ? curl.curl_easy_setopt(x->handle, option, value) : CURLE_OK;
     if (result != CURLE_OK)
-        h5q_record(x->err, H5Q_IO, H5Q_NO_ADDRESS, "libcurl: %s", curl.curl_easy_strerror(result));
+        h5q_set_error(x->err, H5Q_IO, H5Q_NO_ADDRESS, "libcurl: %s", curl.curl_easy_strerror(result));
 }
 
 /* Takes `text`, which is NULL after a failure. */
@@ -139,7 +139,7 @@ static void add_header(exchange *x, char *text) {
     if (longer)
         x->headers = longer;
     else
-        h5q_record(x->err, H5Q_NOMEM, H5Q_NO_ADDRESS, "out of memory");
+        h5q_set_error(x->err, H5Q_NOMEM, H5Q_NO_ADDRESS, "out of memory");
     free(text);
 }
 
@@ -157,7 +157,7 @@ static void sign(exchange *x, const h5q_s3_settings *s3) {
 #else
 static void sign(exchange *x, const h5q_s3_settings *s3) {
     (void)s3;
-    h5q_record(x->err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS, "signed requests need libcurl 7.86 or later");
+    h5q_set_error(x->err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS, "signed requests need libcurl 7.86 or later");
 }
 #endif
 

@@ -1,0 +1,74 @@
+#include "cli/args/help.h"
+
+#include "cli/input/open.h"
+#include "cli/report/report.h"
+
+#include <unistd.h>
+
+enum { HELP_COLUMN = 30, PAGE_WIDTH = 80 };
+
+const option help_options[] = {
+    {'h', "help", NO_VALUE, NULL, "print this help", NULL, 0},
+    {'V', "version", NO_VALUE, NULL, "print the version and the filters built in", NULL, 0},
+    {0},
+};
+
+/* Continue a line that has reached `column`. */
+static void append_wrapped(text *t, const char *words, size_t column, size_t indent) {
+    for (size_t length; *words; words += length + (words[length] == ' ')) {
+        length = strcspn(words, " ");
+        if (column > indent && column + 1 + length >= PAGE_WIDTH) {
+            text_char(t, '\n');
+            column = 0;
+        }
+        size_t gap = column < indent ? indent - column : column > indent;
+        text_spaces(t, gap);
+        text_append(t, words, length);
+        column += gap + length;
+    }
+    text_char(t, '\n');
+}
+
+static void append_option(text *t, const option *o) {
+    size_t start = t->size;
+    if (o->letter)
+        text_printf(t, o->name ? "  -%c, " : "  -%c", o->letter);
+    else
+        text_spaces(t, 6);
+    if (o->name) text_printf(t, "--%s", o->name);
+    if (o->rule != NO_VALUE)
+        text_printf(t, o->rule == REQUIRED_VALUE ? "%c%s" : "[%c%s]", o->name ? '=' : ' ', o->value_name);
+    if (t->size - start + 2 > HELP_COLUMN) {
+        text_char(t, '\n');
+        start = t->size;
+    }
+    append_wrapped(t, o->help, t->size - start, HELP_COLUMN);
+}
+
+static void append_table(text *t, const option *o) {
+    for (; o->letter || o->name || o->help; o++) {
+        if (!o->letter && !o->name)
+            text_printf(t, "\n%s:\n", o->help);
+        else if (o->help)
+            append_option(t, o);
+    }
+}
+
+bool print_help(const command_syntax *syntax) {
+    output out = {.descriptor = STDOUT_FILENO};
+    text_printf(&out.buffer, "usage: h5quill %s [OPTIONS] %s\n\n", syntax->name, syntax->operands);
+    append_wrapped(&out.buffer, syntax->summary, 0, 0);
+    append_table(&out.buffer, syntax->options);
+    append_table(&out.buffer, open_options);
+    append_table(&out.buffer, help_options);
+    return finish_output(&out, "standard output");
+}
+
+bool print_version(void) {
+    output out = {.descriptor = STDOUT_FILENO};
+    text_printf(&out.buffer, "h5quill %s\nfilters:", h5q_version());
+    for (size_t i = 0; h5q_builtin_filter(i, NULL); i++)
+        text_printf(&out.buffer, " %s", h5q_builtin_filter(i, NULL));
+    text_char(&out.buffer, '\n');
+    return finish_output(&out, "standard output");
+}

@@ -1,0 +1,93 @@
+#include "cli/input/open.h"
+
+#include "base/checked.h"
+#include "base/parallel.h"
+#include "base/url.h"
+#include "cli/args/drivers.h"
+#include "cli/input/standard_input.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#define FIELD(name) offsetof(h5q_options, name)
+
+static bool set_threads(void *settings, const option *o, const char *value) {
+    uint64_t threads;
+    if (!parse_count(o, value, 1, H5Q_MAX_THREADS, &threads)) return false;
+    ((h5q_options *)settings)->threads = (unsigned)threads;
+    return true;
+}
+
+/* 0 unless the unit is nothing, or is like K, KB or KiB. */
+static uint64_t bytes_per_unit(const char *unit) {
+    static const char prefixes[] = "KMGT";
+    if (!*unit) return 1;
+    const char *prefix = strchr(prefixes, toupper((unsigned char)*unit++));
+    if (!prefix || (*unit && strcasecmp(unit, "B") != 0 && strcasecmp(unit, "iB") != 0)) return 0;
+    return UINT64_C(1024) << 10 * (prefix - prefixes);
+}
+
+static bool set_memory(void *settings, const option *o, const char *value) {
+    char *unit;
+    uint64_t number = strtoull(value, &unit, 10), bytes = h5q_mul(number, bytes_per_unit(unit));
+    if (!isdigit((unsigned char)value[0]) || bytes == 0 || bytes == UINT64_MAX)
+        return reject_value(o, value, "a size such as 65536, 512M or 2G");
+    ((h5q_options *)settings)->memory = bytes;
+    return true;
+}
+
+static bool ignore_option(void *settings, const option *o, const char *value) {
+    (void)settings, (void)o, (void)value;
+    return true;
+}
+
+const option open_options[] = {
+    {.help = "Options of every command"},
+    {0, "threads", REQUIRED_VALUE, "N", "use at most N threads (default: every usable core)", set_threads, 0},
+    {0, "memory", REQUIRED_VALUE, "SIZE", "hold at most SIZE of decoded values (default: 256M)", set_memory,
+     0},
+    {0, "no-external", NO_VALUE, NULL, "open no file that the input names", set_flag, FIELD(no_external)},
+    {'f', "filedriver", REQUIRED_VALUE, "DRIVER",
+     "sec2, stdio, core, family, split, multi, onion or ros3 (default: guessed)", choose_driver, TAKES_NAME},
+    {0, "vfd-name", REQUIRED_VALUE, "DRIVER", "the same as --filedriver", choose_driver, TAKES_NAME},
+    {0, "vfd-value", REQUIRED_VALUE, "N", "the same, by HDF5's number for it", choose_driver, TAKES_NUMBER},
+    {0, "vfd-info", REQUIRED_VALUE, "N", "read revision N of an onion file (default: the latest)",
+     set_driver_info, 0},
+    {0, "s3-cred", REQUIRED_VALUE, "TUPLE",
+     "sign requests with (REGION,KEY_ID,SECRET[,TOKEN]) (default: the AWS_* variables)", set_s3_credentials,
+     0},
+    {0, "endpoint-url", REQUIRED_VALUE, "URL",
+     "the server for s3:// names (default: AWS_ENDPOINT_URL or AWS)", set_string, FIELD(s3_endpoint)},
+    {0, "vol-name", REQUIRED_VALUE, "NAME", NULL, choose_connector, TAKES_NAME},
+    {0, "vol-value", REQUIRED_VALUE, "N", NULL, choose_connector, TAKES_NUMBER},
+    {0, "vol-info", REQUIRED_VALUE, "TEXT", NULL, ignore_option, 0},
+    {0, "hdfs-attrs", REQUIRED_VALUE, "TUPLE", NULL, refuse_hdfs, 0},
+    {0},
+};
+
+/* Reporters have no end, so these copies stay for as long as the command line that they stand in for. */
+static const char *name_to_show(const char *name) {
+    static char **copies;
+    static size_t count;
+    if (!h5q_is_url(name)) return name;
+    char *copy = must_allocate(strlen(name) + 1, 1);
+    h5q_hide_secrets(memcpy(copy, name, strlen(name) + 1));
+    copies = must_reallocate(copies, count + 1, sizeof *copies);
+    return copies[count++] = copy;
+}
+
+h5q_file *open_input(reporter *r, const h5q_options *settings) {
+    h5q_options options = *settings;
+    options.size = sizeof options;
+    options.revision = chosen_revision(settings);
+    options.warn = report_warning;
+    options.warn_context = r;
+    const char *name = r->file;
+    r->file = name_to_show(name);
+    h5q_error error;
+    h5q_file *file =
+        strcmp(name, "-") == 0 ? open_standard_input(&options, &error) : h5q_open(name, &options, &error);
+    if (!file) report_error(r, NULL, &error);
+    return file;
+}

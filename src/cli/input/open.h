@@ -1,0 +1,15 @@
+/* Opening a file named on the command line, with the options that every command has. */
+#ifndef H5Q_CLI_INPUT_OPEN_H
+#define H5Q_CLI_INPUT_OPEN_H
+
+#include "cli/args/options.h"
+#include "cli/report/report.h"
+
+/* Their settings are an h5q_options. */
+extern const option open_options[];
+
+/* Open r->file, which may be "-" or a URL, sending warnings to `r`. NULL after reporting why not.
+ * Afterwards r->file is the name to print: a URL has lost its password and query. */
+h5q_file *open_input(reporter *r, const h5q_options *settings);
+
+#endif

@@ -1,0 +1,86 @@
+#include "cli/report/progress.h"
+
+#include "cli/report/terminal.h"
+#include "text/escape.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { DELAY_MS = 500, INTERVAL_MS = 100, BAR_WIDTH = 20 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static struct {
+    bool has_begun, is_active, is_shown;
+    terminal terminal;
+    text label;
+    uint64_t done, total, due_ms;
+} meter;
+
+static uint64_t now_ms(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
+static void append_bar(text *line) {
+    double share = meter.done < meter.total ? (double)meter.done / (double)meter.total : 1;
+    text_printf(line, "%3d%% [", (int)(100 * share));
+    for (int i = 0; i < BAR_WIDTH; i++) text_char(line, i < (int)(BAR_WIDTH * share) ? '#' : '.');
+    text_char(line, ']');
+}
+
+/* The line must not wrap, or the carriage return would not find its start. */
+static void draw(void) {
+    text line = {0};
+    if (meter.total)
+        append_bar(&line);
+    else
+        text_unsigned(&line, meter.done);
+    text_char(&line, ' ');
+    append_printable(&line, text_string(&meter.label));
+    abridge(&line, 0, meter.terminal.width - 1);
+    fprintf(stderr, "\r%s\033[K", text_string(&line));
+    text_free(&line);
+    meter.is_shown = true;
+    meter.due_ms = now_ms() + INTERVAL_MS;
+}
+
+void begin_progress(const char *label, uint64_t total) {
+    pthread_mutex_lock(&lock);
+    if (!meter.has_begun) {
+        meter.has_begun = true;
+        meter.terminal = describe_terminal(STDERR_FILENO);
+        meter.due_ms = now_ms() + DELAY_MS;
+    }
+    meter.is_active = meter.terminal.takes_escapes;
+    meter.label.size = 0;
+    if (meter.is_active) text_add(&meter.label, label);
+    meter.done = 0;
+    meter.total = total;
+    pthread_mutex_unlock(&lock);
+}
+
+void advance_progress(uint64_t units) {
+    pthread_mutex_lock(&lock);
+    meter.done += units;
+    if (meter.is_active && now_ms() >= meter.due_ms) draw();
+    pthread_mutex_unlock(&lock);
+}
+
+void clear_progress(void) {
+    pthread_mutex_lock(&lock);
+    if (meter.is_shown) fputs("\r\033[K", stderr);
+    meter.is_shown = false;
+    pthread_mutex_unlock(&lock);
+}
+
+void end_progress(void) {
+    pthread_mutex_lock(&lock);
+    meter.is_active = false;
+    text_free(&meter.label);
+    pthread_mutex_unlock(&lock);
+    clear_progress();
+}

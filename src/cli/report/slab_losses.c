@@ -1,0 +1,48 @@
+#include "cli/report/slab_losses.h"
+
+#include "base/checked.h"
+
+static bool is_lost(const h5q_slab *slab, size_t array_count, size_t index) {
+    for (size_t a = 0; a < array_count; a++)
+        if (slab->lost[a] && slab->lost[a][index]) return true;
+    return false;
+}
+
+size_t next_intact(const h5q_slab *slab, size_t array_count, size_t *start, size_t most) {
+    bool any_lost = false;
+    for (size_t a = 0; a < array_count; a++) any_lost |= slab->lost[a] != NULL;
+    if (!any_lost) return h5q_min(slab->count - *start, most);
+    while (*start < slab->count && is_lost(slab, array_count, *start)) ++*start;
+    size_t end = *start;
+    while (end < slab->count && end - *start < most && !is_lost(slab, array_count, end)) end++;
+    return end - *start;
+}
+
+typedef struct {
+    uint64_t count, first, last;
+    h5q_error cause;
+} held_loss;
+
+void hold_loss(held_losses *held, uint64_t ordinal, const h5q_error *cause) {
+    held_loss *loss = held->count ? (held_loss *)held->items + held->count - 1 : NULL;
+    if (!loss || loss->cause.code != cause->code || loss->cause.offset != cause->offset) {
+        loss = must_push(held, sizeof *loss);
+        *loss = (held_loss){.first = ordinal, .cause = *cause};
+    }
+    loss->count++;
+    loss->last = ordinal;
+}
+
+uint64_t log_held_losses(held_losses *held, const slice *scanned, loss_log *log) {
+    uint64_t total = 0;
+    for (size_t i = 0; i < held->count; i++) {
+        const held_loss *from = (const held_loss *)held->items + i;
+        h5q_loss loss = {.count = from->count, .cause = from->cause};
+        slice_coordinates(scanned, log->rank, from->first, loss.first);
+        slice_coordinates(scanned, log->rank, from->last, loss.last);
+        log_loss(log, &loss);
+        total += loss.count;
+    }
+    held->count = 0;
+    return total;
+}

@@ -1,0 +1,91 @@
+#include "cli/report/terminal.h"
+
+#include "text/escape.h"
+#include "text/utf8.h"
+
+#include <locale.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+#include <wchar.h>
+
+terminal describe_terminal(int descriptor) {
+    terminal t = {.is_terminal = isatty(descriptor), .width = 80};
+    const char *kind = getenv("TERM"), *no_colour = getenv("NO_COLOR");
+    t.takes_escapes = t.is_terminal && !(kind && strcmp(kind, "dumb") == 0);
+    t.has_colour = t.takes_escapes && !(no_colour && *no_colour);
+    struct winsize window;
+    if (t.is_terminal && ioctl(descriptor, TIOCGWINSZ, &window) == 0 && window.ws_col)
+        t.width = window.ws_col;
+    return t;
+}
+
+void set_colour(text *t, const terminal *to, colour c) {
+    static const char *const codes[] = {
+        [PLAIN] = "\033[0m",  [BOLD] = "\033[1m",    [FAINT] = "\033[2m",   [RED] = "\033[31m",
+        [GREEN] = "\033[32m", [YELLOW] = "\033[33m", [BLUE] = "\033[1;34m", [CYAN] = "\033[36m"};
+    if (to->has_colour) text_add(t, codes[c]);
+}
+
+void append_coloured(text *t, const terminal *to, colour c, const char *string) {
+    if (c != PLAIN) set_colour(t, to, c);
+    append_printable(t, string);
+    if (c != PLAIN) set_colour(t, to, PLAIN);
+}
+
+/* The program stays in the C locale, where wcwidth knows only ASCII. */
+static locale_t utf8_locale;
+
+static void load_utf8_locale(void) {
+    utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+}
+
+static size_t character_width(uint32_t character) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (character < 0x300) return 1;
+    pthread_once(&once, load_utf8_locale);
+    locale_t before = uselocale(utf8_locale);
+    int width = wcwidth((wchar_t)character);
+    uselocale(before);
+    return width < 0 ? 1 : (size_t)width;
+}
+
+/* The bytes of the characters that fit in `most` columns. `width` becomes their columns. */
+static size_t fit(const char *bytes, size_t size, size_t most, size_t *width) {
+    size_t at = 0;
+    for (*width = 0; at < size;) {
+        uint32_t character;
+        size_t length = decode_utf8((const uint8_t *)bytes + at, size - at, &character);
+        size_t columns = character_width(character);
+        if (*width + columns > most) break;
+        *width += columns;
+        at += length ? length : 1;
+    }
+    return at;
+}
+
+size_t display_width(const char *bytes, size_t size) {
+    size_t width;
+    fit(bytes, size, SIZE_MAX, &width);
+    return width;
+}
+
+void abridge(text *t, size_t start, size_t width) {
+    size_t size = t->size - start, used;
+    if (size <= width || fit(t->data + start, size, width, &used) == size) return;
+    t->size = start + fit(t->data + start, size, width > 3 ? width - 3 : 0, &used);
+    text_add(t, "...");
+}
+
+void append_size(text *t, uint64_t bytes) {
+    if (bytes < 1000) {
+        text_unsigned(t, bytes);
+        text_add(t, " B");
+        return;
+    }
+    const char *prefix = "KMGTPE";
+    double amount = (double)bytes / 1024;
+    for (; amount >= 999.5; prefix++) amount /= 1024;
+    text_printf(t, "%.*f %ciB", amount < 9.95, amount, *prefix);
+}

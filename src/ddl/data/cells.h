@@ -1,0 +1,33 @@
+/* The first pass over a slab: each element as a "cell" of text, before any line is broken. */
+#ifndef H5Q_DDL_DATA_CELLS_H
+#define H5Q_DDL_DATA_CELLS_H
+
+#include "ddl/data/columns.h"
+
+enum { STARTS_PADDING = 16, LONGEST_CELLS = INT32_MAX - 1 };
+
+/* Cell i is text[starts[i]] up to text[starts[i + 1]]: a space, the value and a comma. A lost element has an
+ * empty cell. Zero before first use. */
+typedef struct {
+    text text;
+    uint32_t *starts; /* followed by STARTS_PADDING entries that are past any text */
+    size_t count, capacity;
+    bool has_gaps;
+    bool wraps;      /* set once a line has started inside a row */
+    void *converted; /* room for `capacity` numbers */
+    columns columns;
+
+    /* The elements that were read but could not be spelled, such as strings in a damaged heap. */
+    size_t failures, first_failure, last_failure;
+    h5q_error cause;
+} cells;
+
+/* Whether format_cells needs no plan for the type, as it has a loop of its own. */
+bool is_plain_number(const h5q_type *type, const value_style *style);
+
+/* `by` is NULL for a plain number. `lost` may be NULL. */
+void format_cells(cells *c, printer *p, const plan *by, const uint8_t *values, const uint8_t *lost,
+                  size_t count);
+void free_cells(cells *c);
+
+#endif

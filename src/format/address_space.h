@@ -1,0 +1,60 @@
+/* The address space of one HDF5 file: all that a decoder needs in order to fetch a structure. */
+#ifndef H5Q_FORMAT_ADDRESS_SPACE_H
+#define H5Q_FORMAT_ADDRESS_SPACE_H
+
+#include "base/cursor.h"
+#include "io/store.h"
+
+enum { H5Q_SHARED_INDEXES = 8 };
+
+typedef struct {
+    unsigned message_types; /* bit n stands for message type n */
+    uint64_t heap_address;
+    uint64_t index_address; /* of a B-tree, or of a list of `count` records */
+    bool is_btree;
+    unsigned count;
+} h5q_shared_index;
+
+typedef struct {
+    h5q_store *store;
+    const h5q_options *options; /* with every default filled in */
+    h5q_file_info info;         /* addresses count from info.user_block */
+    char truncation[112];       /* says how short the file is; empty if it is whole */
+    uint64_t extension;         /* the superblock extension's address, or 0 */
+    h5q_shared_index shared[H5Q_SHARED_INDEXES];
+} h5q_address_space;
+
+static inline uint64_t h5q_offset_of(const h5q_address_space *v, uint64_t address) {
+    return h5q_add(v->info.user_block, address);
+}
+
+/* The number of bytes from `address` to the end of the file. */
+static inline uint64_t h5q_bytes_from(const h5q_address_space *v, uint64_t address) {
+    return h5q_store_bytes_from(v->store, h5q_offset_of(v, address));
+}
+
+/* In these, `what` names the structure for messages. */
+
+/* Fail unless the file holds the whole range. */
+bool h5q_space_holds(const h5q_address_space *v, uint64_t address, uint64_t size, const char *what,
+                     h5q_error *err);
+bool h5q_read_at(const h5q_address_space *v, uint64_t address, void *buffer, size_t size, const char *what,
+                 h5q_error *err);
+
+/* A cursor over bytes that came from `address`. */
+h5q_cursor h5q_cursor_at(const h5q_address_space *v, uint64_t address, h5q_span bytes, const char *what,
+                         h5q_error *err);
+/* Read up to `size` bytes of a structure whose length is not yet known. */
+h5q_cursor h5q_peek(const h5q_address_space *v, uint64_t address, uint8_t *buffer, size_t size,
+                    const char *what, h5q_error *err);
+/* Read a structure into `buffer`, once its size is checked against the file and the heap limit. */
+h5q_cursor h5q_load(const h5q_address_space *v, uint64_t address, uint64_t size, h5q_buffer *buffer,
+                    const char *what, h5q_error *err);
+
+bool h5q_within_heap_limit(const h5q_address_space *v, uint64_t address, uint64_t size, const char *what,
+                           h5q_error *err);
+
+/* Tell the caller that data is readable but in doubt. */
+void h5q_warn(const h5q_address_space *v, uint64_t offset, const char *what);
+
+#endif

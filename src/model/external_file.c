@@ -1,0 +1,132 @@
+#include "model/external_file.h"
+
+#include "base/url.h"
+#include "io/block_cache.h"
+#include "io/remote/location.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+static const char origin_variable[] = "${ORIGIN}";
+
+typedef struct {
+    const h5q_file *from;
+    const char *name;
+    h5q_file *found;
+    h5q_error *err; /* the first failure other than absence */
+} search;
+
+/* The length of the folder part of a path, with its slash. */
+static int folder_length(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash - path) + 1 : 0;
+}
+
+static bool is_allowed(const h5q_file *from, const char *name, h5q_error *err) {
+    return !from->set->options.no_external ||
+           h5q_fail(err, H5Q_LIMIT, H5Q_NO_ADDRESS, "%s is not opened, as external files are switched off",
+                    name);
+}
+
+/* Takes `path`, which is NULL after a failed allocation. */
+static void try_path(search *s, char *path) {
+    h5q_error err;
+    if (path && !s->found) {
+        s->found = h5q_file_at_path(s->from->set, path, h5q_clear(&err));
+        if (!s->found && err.code != H5Q_NOT_FOUND && h5q_ok(s->err)) {
+            *s->err = err;
+            h5q_hide_secrets(path);
+            h5q_explain(s->err, "%s", path);
+        }
+    }
+    free(path);
+}
+
+static void try_beside(search *s, const char *path) {
+    try_path(s, h5q_format(s->err, "%.*s%s", folder_length(path), path, s->name));
+}
+
+static void try_each_folder(search *s, const char *list) {
+    for (size_t length; *list; list += length + (list[length] == ':')) {
+        length = strcspn(list, ":");
+        if (length) try_path(s, h5q_format(s->err, "%.*s/%s", (int)length, list, s->name));
+    }
+}
+
+/* A leading ${ORIGIN} stands for the folder of the file that names the other. */
+static char *under_prefix(const h5q_file *from, const char *prefix, const char *name, h5q_error *err) {
+    if (strncmp(prefix, origin_variable, strlen(origin_variable)) != 0)
+        return h5q_format(err, "%s/%s", prefix, name);
+    int length = folder_length(from->name);
+    return h5q_format(err, "%.*s%s%s/%s", length, from->name, length ? "" : "./",
+                      prefix + strlen(origin_variable), name);
+}
+
+static void try_usual_places(search *s, h5q_purpose purpose) {
+    const char *prefix = getenv(purpose == H5Q_FOR_VIRTUAL ? "HDF5_VDS_PREFIX" : "HDF5_EXT_PREFIX");
+    if (prefix) try_each_folder(s, prefix);
+    if (prefix && *prefix && purpose == H5Q_FOR_VIRTUAL)
+        try_path(s, under_prefix(s->from, prefix, s->name, s->err));
+    try_beside(s, s->from->name);
+    try_beside(s, "");
+    char *resolved = s->found ? NULL : realpath(s->from->name, NULL);
+    if (resolved) try_beside(s, resolved);
+    free(resolved);
+}
+
+static void search_disk(search *s, h5q_purpose purpose) {
+    if (s->name[0] == '/' || purpose == H5Q_FOR_REFERENCE) try_beside(s, "");
+    if (s->name[0] == '/') s->name += folder_length(s->name);
+    try_usual_places(s, purpose);
+}
+
+h5q_file *h5q_open_external_file(const h5q_file *from, const char *name, h5q_purpose purpose,
+                                 h5q_error *err) {
+    if (!is_allowed(from, name, err)) return NULL;
+    search s = {.from = from, .name = name, .err = err};
+    if (from->set->remote)
+        try_path(&s, h5q_name_beside(from->name, name, err));
+    else
+        search_disk(&s, purpose);
+    if (s.found && err->code != H5Q_NOMEM) {
+        h5q_clear(err);
+        return s.found;
+    }
+    h5q_release_file(s.found);
+    h5q_set_error(err, H5Q_NOT_FOUND, H5Q_NO_ADDRESS, "the file %s was not found", name);
+    return NULL;
+}
+
+static h5q_store *open_remote_raw_file(const h5q_file *from, const char *name, h5q_error *err) {
+    char *url = h5q_name_beside(from->name, name, err);
+    h5q_store *store = url ? h5q_remote_store(from->set->remote, url, err) : NULL;
+    if (!store) h5q_explain(err, "external raw data file %s", name);
+    free(url);
+    return store;
+}
+
+/* Unlike other files, these are sought in one place: by default the current folder. */
+h5q_store *h5q_open_raw_file(const h5q_file *from, const char *name, h5q_error *err) {
+    if (!is_allowed(from, name, err)) return NULL;
+    if (from->set->remote) return open_remote_raw_file(from, name, err);
+    const char *prefix = getenv("HDF5_EXTFILE_PREFIX");
+    char *path = prefix && *prefix && name[0] != '/' ? under_prefix(from, prefix, name, err)
+                                                     : h5q_format(err, "%s", name);
+    h5q_store *store = path ? h5q_file_store(path, err) : NULL;
+    if (path && !store) h5q_explain(err, "external raw data file %s", path);
+    free(path);
+    return store ? h5q_cached_store(store, err) : NULL;
+}
+
+bool h5q_passes_over_raw_file(const h5q_file *from, const char *name) {
+    const char *prefix = getenv("HDF5_EXTFILE_PREFIX");
+    if (from->set->remote || from->set->options.no_external || name[0] == '/' || (prefix && *prefix))
+        return false;
+    h5q_error err;
+    char *path = under_prefix(from, origin_variable, name, h5q_clear(&err));
+    struct stat beside, here;
+    bool is_beside = path && stat(path, &beside) == 0;
+    free(path);
+    return is_beside &&
+           (stat(name, &here) != 0 || here.st_dev != beside.st_dev || here.st_ino != beside.st_ino);
+}

@@ -1,0 +1,21 @@
+/* Warnings about values that can be read, but may not be what their writer meant. */
+#ifndef H5Q_READ_WARNING_H
+#define H5Q_READ_WARNING_H
+
+#include "read/array.h"
+
+typedef enum {
+    H5Q_SHORT_CHUNK,
+    H5Q_WRONG_ELEMENT_SIZE,
+    H5Q_MISSING_SOURCE,
+    H5Q_SHORT_SOURCE,
+    H5Q_DAMAGED_SOURCE,
+    H5Q_SHORT_RAW_FILE,
+    H5Q_OTHER_RAW_FILE
+} h5q_warning_kind;
+
+/* Warn, unless the open dataset or one of its virtual sources has raised this doubt already. */
+void h5q_warn_once(const h5q_array *array, h5q_warning_kind doubt, const char *format, ...)
+    __attribute__((format(printf, 3, 4), cold));
+
+#endif

@@ -1,0 +1,305 @@
+#include "text/json/value.h"
+
+#include "base/checked.h"
+#include "text/element.h"
+#include "text/json/string.h"
+#include "text/number/integer.h"
+#include "text/number/wide_integer.h"
+#include "text/reference_text.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef bool print_fn(json_printer *p, const json_plan *plan, const uint8_t *element);
+
+/* ---- Numbers ---- */
+
+/* The element as its native C type, in place or else in `spare`. */
+static inline const void *as_native(const h5q_type *type, const uint8_t *element, long double *spare) {
+    if (type->is_native) return element;
+    h5q_convert(type, element, type->size, 1, type->native, spare, NULL);
+    return spare;
+}
+
+#define PRINT_INTEGER(name, c_type, put)                                                                     \
+    static bool name(json_printer *p, const json_plan *plan, const uint8_t *element) {                       \
+        long double spare;                                                                                   \
+        c_type value;                                                                                        \
+        memcpy(&value, as_native(plan->type, element, &spare), sizeof value);                                \
+        text_commit(p->out, put(text_reserve(p->out, INTEGER_ROOM), value));                                 \
+        return true;                                                                                         \
+    }
+
+PRINT_INTEGER(print_int8, int8_t, put_signed)
+PRINT_INTEGER(print_int16, int16_t, put_signed)
+PRINT_INTEGER(print_int32, int32_t, put_signed)
+PRINT_INTEGER(print_int64, int64_t, put_signed)
+PRINT_INTEGER(print_uint8, uint8_t, put_unsigned)
+PRINT_INTEGER(print_uint16, uint16_t, put_unsigned)
+PRINT_INTEGER(print_uint32, uint32_t, put_unsigned)
+PRINT_INTEGER(print_uint64, uint64_t, put_unsigned)
+
+static bool print_wide_integer(json_printer *p, const json_plan *plan, const uint8_t *element) {
+    append_wide_integer(p->out, plan->type, element);
+    return true;
+}
+
+static inline bool print_real(json_printer *p, const json_plan *plan, double value) {
+    char *at = text_reserve(p->out, SHORTEST_ROOM);
+    text_commit(p->out, plan->is_bare ? put_shortest_as(at, value, plan->format)
+                                      : put_json_float(at, value, plan->format));
+    return true;
+}
+
+static bool print_float32(json_printer *p, const json_plan *plan, const uint8_t *element) {
+    long double spare;
+    float value;
+    memcpy(&value, as_native(plan->type, element, &spare), sizeof value);
+    return print_real(p, plan, value);
+}
+
+static bool print_float64(json_printer *p, const json_plan *plan, const uint8_t *element) {
+    long double spare;
+    double value;
+    memcpy(&value, as_native(plan->type, element, &spare), sizeof value);
+    return print_real(p, plan, value);
+}
+
+static bool print_long_double(json_printer *p, const json_plan *plan, const uint8_t *element) {
+    long double value;
+    if (h5q_convert(plan->type, element, plan->type->size, 1, H5Q_LONG_DOUBLE, &value, &p->error))
+        return false;
+    if (!isfinite(value) || (fabsl(value) < 0x1p53L && value == truncl(value)))
+        return print_real(p, plan, (double)value);
+    text_commit(p->out, put_shortest_long(text_reserve(p->out, SHORTEST_ROOM), value));
+    return true;
+}
+
+bool is_number_plan(const json_plan *plan) {
+    return plan->type->type_class == H5Q_INTEGER || plan->print == print_float32 ||
+           plan->print == print_float64;
+}
+
+static void append_each(json_printer *p, const json_plan *plan, const uint8_t *values, size_t count,
+                        char separator) {
+    for (size_t size = plan->type->size; count--; values += size) {
+        append_json_value(p, plan, values);
+        text_char(p->out, separator);
+    }
+}
+
+static void append_doubles(text *out, const json_plan *plan, const uint8_t *values, size_t count,
+                           char separator) {
+    put_float_fn *put = plan->is_bare ? put_shortest_as : put_json_float;
+    for (size_t done = 0; done < count; done += DOUBLES_AT_ONCE) {
+        char *at = text_reserve(out, DOUBLES_AT_ONCE * SHORTEST_ROOM);
+        text_commit(out, put_doubles(at, values + done * sizeof(double),
+                                     h5q_min(count - done, DOUBLES_AT_ONCE), separator, put, plan->format));
+    }
+}
+
+void append_numbers(json_printer *p, const json_plan *plan, const uint8_t *values, size_t count,
+                    char separator) {
+    if (plan->print == print_float64 && plan->type->is_native)
+        append_doubles(p->out, plan, values, count, separator);
+    else
+        append_each(p, plan, values, count, separator);
+}
+
+/* ---- Text ---- */
+
+static bool print_text(json_printer *p, const json_plan *plan, const void *bytes, size_t size) {
+    if (plan->is_bare)
+        text_append(p->out, bytes, size);
+    else
+        append_json_bytes(p->out, bytes, size);
+    return true;
+}
+
+static h5q_heap *heap_of(json_printer *p) {
+    if (!p->heap && !(p->heap = h5q_open_heap(h5q_describe(p->array)->file, NULL))) out_of_memory();
+    return p->heap;
+}
+
+static bool print_string(json_printer *p, const json_plan *plan, const uint8_t *element) {
+    const void *bytes = element;
+    size_t size = plan->type->size;
+    if (plan->type->is_variable &&
+        h5q_fetch(heap_of(p), p->array, plan->type, element, &bytes, &size, &p->error))
+        return false;
+    return print_text(p, plan, bytes, unpadded_length(plan->type, bytes, size));
+}
+
+static bool print_opaque(json_printer *p, const json_plan *plan, const uint8_t *element) {
+    static const char digits[] = "0123456789abcdef";
+    text_add(p->out, plan->is_bare ? "0x" : "\"0x");
+    for (size_t i = 0; i < plan->type->size; i++)
+        text_append(p->out, (char[]){digits[element[i] >> 4], digits[element[i] & 15]}, 2);
+    if (!plan->is_bare) text_char(p->out, '"');
+    return true;
+}
+
+static bool print_reference(json_printer *p, const json_plan *plan, const uint8_t *element) {
+    const h5q_reference *reference =
+        h5q_fetch_reference(heap_of(p), p->array, plan->type, element, &p->error);
+    if (!reference) return false;
+    if (reference->address == H5Q_NO_ADDRESS) {
+        text_add(p->out, plan->is_bare ? "" : "null");
+        return true;
+    }
+    text target = {0};
+    bool is_named = append_reference_text(&target, p->paths, p->array, reference, &p->error);
+    if (is_named) print_text(p, plan, target.data, target.size);
+    text_free(&target);
+    return is_named;
+}
+
+typedef struct enum_entry {
+    const void *value;
+    size_t size;
+    text spelling;
+} enum_entry;
+
+static int compare_entries(const void *a, const void *b) {
+    const enum_entry *x = a, *y = b;
+    return memcmp(x->value, y->value, x->size);
+}
+
+static bool print_enum(json_printer *p, const json_plan *plan, const uint8_t *element) {
+    enum_entry key = {.value = element, .size = plan->type->size};
+    const enum_entry *entry =
+        bsearch(&key, plan->entries, plan->type->member_count, sizeof key, compare_entries);
+    if (!entry) return append_json_value(p, plan->parts, element);
+    text_append(p->out, entry->spelling.data, entry->spelling.size);
+    return true;
+}
+
+/* ---- Containers ---- */
+
+static bool print_compound(json_printer *p, const json_plan *plan, const uint8_t *element) {
+    text_char(p->out, '{');
+    for (size_t i = 0; i < plan->part_count; i++) {
+        const json_plan *member = &plan->parts[i];
+        text_append(p->out, member->key.data, member->key.size);
+        if (!append_json_value(p, member, element + plan->type->members[i].offset)) return false;
+    }
+    text_char(p->out, '}');
+    return true;
+}
+
+/* The same object as for the compound that h5py stores a complex number in. */
+static bool print_complex(json_printer *p, const json_plan *plan, const uint8_t *element) {
+    text_add(p->out, "{\"r\":");
+    if (!append_json_value(p, plan->parts, element)) return false;
+    text_add(p->out, ",\"i\":");
+    if (!append_json_value(p, plan->parts, element + plan->type->base->size)) return false;
+    text_char(p->out, '}');
+    return true;
+}
+
+bool append_json_lists(json_printer *p, const json_plan *base, const uint8_t *values, size_t size,
+                       const uint64_t *dims, unsigned rank) {
+    if (!rank) return append_json_value(p, base, values);
+    text_char(p->out, '[');
+    for (size_t i = 0, step = *dims ? size / *dims : 0; i < *dims; i++) {
+        if (i) text_char(p->out, ',');
+        if (!append_json_lists(p, base, values + i * step, step, dims + 1, rank - 1)) return false;
+    }
+    text_char(p->out, ']');
+    return true;
+}
+
+static bool print_array(json_printer *p, const json_plan *plan, const uint8_t *element) {
+    return append_json_lists(p, plan->parts, element, plan->type->size, plan->type->dims, plan->type->rank);
+}
+
+static bool print_sequence(json_printer *p, const json_plan *plan, const uint8_t *element) {
+    const void *values;
+    size_t count;
+    if (h5q_fetch(heap_of(p), p->array, plan->type, element, &values, &count, &p->error)) return false;
+    size_t size = count * plan->type->base->size;
+    /* Fetching an inner value would end the life of the outer ones. */
+    void *copy = plan->type->base->indirect && size ? memcpy(must_allocate(size, 1), values, size) : NULL;
+    bool is_whole = append_json_lists(p, plan->parts, copy ? copy : values, size, &(uint64_t){count}, 1);
+    free(copy);
+    return is_whole;
+}
+
+/* ---- Plans ---- */
+
+static print_fn *printer_for(const h5q_type *type) {
+    static print_fn *const by_class[] = {
+        [H5Q_STRING] = print_string, [H5Q_OPAQUE] = print_opaque,       [H5Q_COMPOUND] = print_compound,
+        [H5Q_ENUM] = print_enum,     [H5Q_REFERENCE] = print_reference, [H5Q_SEQUENCE] = print_sequence,
+        [H5Q_ARRAY] = print_array,   [H5Q_COMPLEX] = print_complex};
+    static print_fn *const by_native[] = {
+        [H5Q_RAW] = print_opaque,      [H5Q_INT8] = print_int8,       [H5Q_INT16] = print_int16,
+        [H5Q_INT32] = print_int32,     [H5Q_INT64] = print_int64,     [H5Q_UINT8] = print_uint8,
+        [H5Q_UINT16] = print_uint16,   [H5Q_UINT32] = print_uint32,   [H5Q_UINT64] = print_uint64,
+        [H5Q_FLOAT32] = print_float32, [H5Q_FLOAT64] = print_float64, [H5Q_LONG_DOUBLE] = print_long_double};
+    if (by_class[type->type_class]) return by_class[type->type_class];
+    if (type->type_class == H5Q_FLOAT || type->precision <= 64) return by_native[type->native];
+    return type->precision <= WIDEST_INTEGER ? print_wide_integer : print_opaque;
+}
+
+static enum_entry *compile_entries(const h5q_type *type, bool is_bare) {
+    enum_entry *entries = must_allocate(type->member_count, sizeof *entries);
+    for (size_t i = 0; i < type->member_count; i++) {
+        const h5q_member *member = &type->members[i];
+        entries[i] = (enum_entry){.value = member->value, .size = type->size};
+        if (is_bare)
+            text_add(&entries[i].spelling, member->name);
+        else if (is_boolean(type))
+            text_add(&entries[i].spelling, *(const uint8_t *)member->value ? "true" : "false");
+        else
+            append_json_string(&entries[i].spelling, member->name);
+    }
+    qsort(entries, type->member_count, sizeof *entries, compare_entries);
+    return entries;
+}
+
+static void compile(json_plan *plan, const h5q_type *type, bool is_bare) {
+    bool is_compound = type->type_class == H5Q_COMPOUND;
+    *plan = (json_plan){.print = printer_for(type), .type = type, .is_bare = is_bare};
+    if (type->type_class == H5Q_FLOAT) plan->format = float_format_of(type);
+    plan->format.keeps_point = true;
+    if (type->type_class == H5Q_ENUM) plan->entries = compile_entries(type, is_bare);
+    plan->part_count = is_compound ? type->member_count : type->base && type->type_class != H5Q_STRING;
+    if (plan->part_count) plan->parts = must_allocate(plan->part_count, sizeof *plan->parts);
+    for (size_t i = 0; i < plan->part_count; i++) {
+        json_plan *part = &plan->parts[i];
+        compile(part, is_compound ? type->members[i].type : type->base, false);
+        if (!is_compound) continue;
+        if (i) text_char(&part->key, ',');
+        append_json_string(&part->key, type->members[i].name);
+        text_char(&part->key, ':');
+    }
+}
+
+static json_plan *new_plan(const h5q_type *type, bool is_bare) {
+    json_plan *plan = must_allocate(1, sizeof *plan);
+    compile(plan, type, is_bare);
+    return plan;
+}
+
+json_plan *compile_json(const h5q_type *type) {
+    return new_plan(type, false);
+}
+
+json_plan *compile_bare(const h5q_type *type) {
+    return new_plan(type, true);
+}
+
+static void release(json_plan *plan) {
+    for (size_t i = 0; i < plan->part_count; i++) release(&plan->parts[i]);
+    for (size_t i = 0; plan->entries && i < plan->type->member_count; i++)
+        text_free(&plan->entries[i].spelling);
+    free(plan->entries);
+    free(plan->parts);
+    text_free(&plan->key);
+}
+
+void free_json_plan(json_plan *plan) {
+    if (plan) release(plan);
+    free(plan);
+}

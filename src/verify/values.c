@@ -1,0 +1,259 @@
+/* Verifying stored values. The work is cut into parts: the chunks that the index lists, so that what was
+ * never written costs nothing, or else stretches of the array. Threads take the parts batch by batch. */
+#include "verify/verify.h"
+
+#include "base/parallel.h"
+#include "read/chunked.h"
+#include "read/read.h"
+#include "read/scratch.h"
+#include "select/partition.h"
+
+#include <stdlib.h>
+
+enum { BATCH_CHUNKS = 1 << 14, TASK_BYTES = 256 << 10, MOST_PARTS_PER_TASK = 256, MOST_FINDINGS = 16 };
+
+typedef struct {
+    h5q_severity severity;
+    h5q_loss loss;
+} finding;
+
+/* What one task in flight has. */
+typedef struct {
+    h5q_sink sink;
+    h5q_scratch scratch;
+    h5q_buffer values;
+    h5q_targets targets;
+    h5q_vector findings;
+    uint64_t stored_bytes;
+} worker;
+
+typedef struct {
+    const h5q_verification *v;
+    const h5q_array *array;
+    worker *workers;
+    unsigned threads;
+    uint64_t parts, parts_per_task;
+    h5q_vector batch;   /* for each chunk, `rank` coordinates and its stored size */
+    h5q_partition cuts; /* of an array without chunks */
+} job;
+
+static size_t chunk_fields(const job *j) {
+    return j->array->shape.rank + 1;
+}
+
+/* Past a few causes in one task, the rest are counted under the last of their severity. */
+static finding *finding_for(worker *w, h5q_severity severity, const h5q_error *cause) {
+    for (size_t i = w->findings.count; i--;) {
+        finding *f = (finding *)w->findings.items + i;
+        if (f->severity == severity &&
+            (w->findings.count >= MOST_FINDINGS || h5q_same_cause(&f->loss.cause, cause)))
+            return f;
+    }
+    finding *f = h5q_vector_push(&w->findings, sizeof *f, &w->sink.failure);
+    if (!f) return NULL;
+    *f = (finding){severity, {.cause = *cause}};
+    if (w->findings.count >= MOST_FINDINGS) h5q_explain(&f->loss.cause, "several faults, of which the first");
+    return f;
+}
+
+static bool note(worker *w, h5q_severity severity, const h5q_checked_selection *selection, uint64_t ordinal,
+                 const h5q_gap *gap) {
+    if (gap->cause.code == H5Q_NOMEM) return h5q_fail_sink(&w->sink, &gap->cause);
+    finding *f = finding_for(w, severity, &gap->cause);
+    if (!f) return false;
+    if (!f->loss.count) h5q_coordinates_of(selection, ordinal + gap->first, f->loss.first);
+    h5q_coordinates_of(selection, ordinal + gap->last, f->loss.last);
+    f->loss.count += gap->count;
+    return true;
+}
+
+static bool follow_elements(worker *w, const h5q_checked_selection *selection, const h5q_box *box) {
+    const h5q_sink *sink = &w->sink;
+    h5q_gap gap = {.count = 1};
+    for (uint64_t i = 0; i < box->elements; i++) {
+        if (sink->lost && sink->lost[i]) continue;
+        bool sound =
+            h5q_verify_targets(&w->targets, sink->data + i * sink->type->size, h5q_clear(&gap.cause));
+        if (sound && h5q_ok(&w->targets.gone)) continue;
+        if (sound) gap.cause = w->targets.gone;
+        if (!note(w, sound ? H5Q_DANGLING : H5Q_FAULT, selection, box->ordinal + i, &gap)) return false;
+    }
+    return true;
+}
+
+static bool verify_cut(const job *j, worker *w, const h5q_partition *cuts, uint64_t cut) {
+    h5q_box box;
+    h5q_partition_box(cuts, cut, &box);
+    if (!h5q_buffer_reserve(&w->values, box.elements * j->array->type->size, &w->sink.failure)) return false;
+    h5q_aim_sink(&w->sink, w->values.data, box.elements);
+    h5q_request request = {.array = j->array, .sink = &w->sink, .threads = 1, .scratch = &w->scratch};
+    if (!h5q_read_box(&request, cuts->selection, &box)) return false;
+    for (size_t i = 0; i < w->sink.gaps.count; i++)
+        if (!note(w, H5Q_FAULT, cuts->selection, box.ordinal, (const h5q_gap *)w->sink.gaps.items + i))
+            return false;
+    return !j->array->type->indirect || follow_elements(w, cuts->selection, &box);
+}
+
+static void plan_cuts(const job *j, const h5q_checked_selection *selection, h5q_partition *cuts) {
+    h5q_plan_partition(j->array, selection, h5q_divide_up(TASK_BYTES, j->array->type->size), cuts);
+}
+
+static bool lose_from(worker *w, const h5q_checked_selection *selection, uint64_t first,
+                      const h5q_error *cause) {
+    h5q_gap gap = {first, selection->elements - 1, selection->elements - first, *cause};
+    return note(w, H5Q_FAULT, selection, 0, &gap);
+}
+
+/* A chunk is decoded whole, so its first element vouches for the rest. Where the file ends inside plain
+ * values, every later one is lost too. */
+static bool verify_chunk(const job *j, worker *w, const uint64_t *fields) {
+    const h5q_shape *shape = &j->array->shape;
+    h5q_checked_selection selection = {.rank = shape->rank, .elements = 1};
+    for (unsigned d = 0; d < shape->rank; d++) {
+        uint64_t length = h5q_min(j->array->layout.chunk_dims[d], shape->dims[d] - fields[d]);
+        selection.tracks[d] = h5q_dense_dim(fields[d], length);
+        selection.elements *= length;
+    }
+    w->stored_bytes += fields[shape->rank];
+    h5q_partition cuts;
+    plan_cuts(j, &selection, &cuts);
+    bool first_vouches = h5q_reads_whole_chunks(j->array) && !j->array->type->indirect;
+    if (first_vouches) h5q_plan_partition(j->array, &selection, 1, &cuts);
+    for (uint64_t cut = 0, done = 0; cut < (first_vouches ? 1 : cuts.count); cut++) {
+        if (!verify_cut(j, w, &cuts, cut)) return false;
+        done += w->sink.elements;
+        const h5q_gap *gap = w->sink.gaps.items;
+        if (w->sink.gaps.count && done < selection.elements)
+            return lose_from(w, &selection, done, &gap->cause);
+    }
+    return true;
+}
+
+static bool verify_parts(void *context, uint64_t task, unsigned slot) {
+    const job *j = context;
+    worker *w = &j->workers[slot];
+    uint64_t end = h5q_min(j->parts, (task + 1) * j->parts_per_task);
+    for (uint64_t part = task * j->parts_per_task; part < end; part++)
+        if (!(j->batch.count ? verify_chunk(j, w, (const uint64_t *)j->batch.items + part * chunk_fields(j))
+                             : verify_cut(j, w, &j->cuts, part)))
+            return false;
+    if (!j->batch.count) w->stored_bytes = w->sink.elements * j->array->type->size;
+    return true;
+}
+
+static bool tell_findings(void *context, uint64_t task, unsigned slot) {
+    (void)task;
+    const job *j = context;
+    worker *w = &j->workers[slot];
+    const finding *findings = w->findings.items;
+    bool going = h5q_tell_progress(j->v, w->stored_bytes);
+    for (size_t i = 0; going && i < w->findings.count; i++)
+        going = h5q_tell_loss(j->v, findings[i].severity, &findings[i].loss);
+    w->findings.count = w->stored_bytes = 0;
+    return going;
+}
+
+static bool run_parts(job *j, uint64_t parts) {
+    j->parts = parts;
+    bool finished =
+        h5q_run_ordered(j->threads, h5q_divide_up(parts, j->parts_per_task), verify_parts, tell_findings, j);
+    for (unsigned i = 0; !finished && i < 2 * j->threads && h5q_ok(j->v->err); i++)
+        *j->v->err = j->workers[i].sink.failure;
+    j->batch.count = 0;
+    return finished;
+}
+
+/* Chunks beyond the extent are left over from a larger one, or not yet published by a live writer. */
+static bool add_chunk(void *context, const uint64_t *position, const h5q_chunk_record *record,
+                      h5q_error *err) {
+    job *j = context;
+    const h5q_shape *shape = &j->array->shape;
+    uint64_t fields[H5Q_MAX_RANK + 1];
+    for (unsigned d = 0; d < shape->rank; d++) {
+        fields[d] = h5q_mul(position[d], j->array->layout.chunk_dims[d]);
+        if (fields[d] >= shape->dims[d]) return true;
+    }
+    fields[shape->rank] = record->size;
+    void *added = h5q_vector_push(&j->batch, chunk_fields(j) * sizeof *fields, err);
+    if (!added) return false;
+    memcpy(added, fields, chunk_fields(j) * sizeof *fields);
+    return j->batch.count < BATCH_CHUNKS || run_parts(j, j->batch.count) ||
+           h5q_fail(err, H5Q_STOPPED, H5Q_NO_ADDRESS, "stopped");
+}
+
+static void verify_chunks(job *j) {
+    j->parts_per_task = h5q_min(h5q_divide_up(TASK_BYTES, j->array->grid.chunk_bytes), MOST_PARTS_PER_TASK);
+    h5q_error cause;
+    h5q_damage damage = {0};
+    h5q_index *index =
+        h5q_check_readable(j->array, h5q_clear(&cause)) ? h5q_open_index(&j->array->grid, &cause) : NULL;
+    if (index && h5q_walk_chunks(index, &(h5q_chunk_visitor){add_chunk, j, &damage}, &cause)) {
+        if (run_parts(j, j->batch.count)) h5q_tell_damage(j->v, &damage);
+    } else if (cause.code != H5Q_STOPPED) {
+        h5q_tell_cause(j->v, H5Q_FAULT, &cause);
+    }
+    h5q_close_index(index);
+    h5q_damage_free(&damage);
+}
+
+static bool tell_missing_end(const job *j, const h5q_checked_selection *all, uint64_t present) {
+    size_t size = j->array->type->size;
+    h5q_loss loss = {.count = all->elements - present};
+    h5q_coordinates_of(all, present, loss.first);
+    h5q_coordinates_of(all, all->elements - 1, loss.last);
+    h5q_space_holds(j->array->space, j->array->layout.address + present * size, size, "values",
+                    h5q_clear(&loss.cause));
+    return h5q_tell_loss(j->v, H5Q_FAULT, &loss);
+}
+
+/* Read the cuts that hold the first `present` elements, and move that to where they end. */
+static bool verify_cuts(job *j, const h5q_checked_selection *all, uint64_t *present) {
+    plan_cuts(j, all, &j->cuts);
+    uint64_t parts = 0;
+    for (h5q_box box = {0}; box.ordinal + box.elements < *present; parts++) {
+        h5q_partition_box(&j->cuts, parts, &box);
+        *present = h5q_max(*present, box.ordinal + box.elements);
+    }
+    j->parts_per_task = 1;
+    return run_parts(j, parts);
+}
+
+/* Plain values have no checksum, so they need only be present, unless they point at others. */
+static void verify_plain(job *j) {
+    const h5q_array *array = j->array;
+    h5q_checked_selection all;
+    h5q_select(&array->shape, NULL, &all, j->v->err);
+    uint64_t present = all.elements, size = array->type->size;
+    if (!array->layout.compact)
+        present = h5q_min(present, h5q_bytes_from(array->space, array->layout.address) / size);
+    bool going =
+        array->type->indirect ? verify_cuts(j, &all, &present) : h5q_tell_progress(j->v, present * size);
+    if (going && present < all.elements) tell_missing_end(j, &all, present);
+}
+
+static void free_worker(worker *w) {
+    h5q_free_sink(&w->sink);
+    h5q_free_scratch(&w->scratch, 1);
+    h5q_buffer_free(&w->values);
+    h5q_free_targets(&w->targets);
+    h5q_vector_free(&w->findings);
+}
+
+bool h5q_verify_values(const h5q_verification *v) {
+    const h5q_array *array = &v->object->array;
+    if (!array->shape.elements || (!array->layout.compact && array->layout.address == H5Q_NO_ADDRESS))
+        return true;
+    job j = {.v = v, .array = array, .threads = array->space->options->threads};
+    size_t slots = 2 * (size_t)j.threads;
+    j.workers = h5q_alloc_zeroed(slots, sizeof *j.workers, v->err);
+    if (!j.workers) return false;
+    for (size_t i = 0; i < slots; i++) {
+        h5q_init_sink(&j.workers[i].sink, array->type, true);
+        j.workers[i].targets.array = v->object;
+    }
+    (array->storage.layout == H5Q_CHUNKED ? verify_chunks : verify_plain)(&j);
+    for (size_t i = 0; i < slots; i++) free_worker(&j.workers[i]);
+    free(j.workers);
+    h5q_vector_free(&j.batch);
+    return h5q_ok(v->err);
+}

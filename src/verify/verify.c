@@ -1,0 +1,89 @@
+/* h5q_verify: the structures of an object and of its file, and the way to the caller's callbacks. */
+#include "verify/verify.h"
+
+#include "format/cache_image.h"
+#include "format/entries.h"
+#include "format/free_space.h"
+#include "format/message/shared.h"
+#include "model/options.h"
+
+static bool obey(const h5q_verification *v, bool goes_on) {
+    return goes_on || h5q_fail(v->err, H5Q_STOPPED, H5Q_NO_ADDRESS, "stopped by the caller");
+}
+
+bool h5q_tell_loss(const h5q_verification *v, h5q_severity severity, const h5q_loss *loss) {
+    const h5q_verifier *to = &v->verifier;
+    if (loss->cause.code == H5Q_NOMEM || (severity == H5Q_FAULT && !to->fault)) {
+        *v->err = loss->cause;
+        return false;
+    }
+    return obey(v, severity == H5Q_FAULT ? to->fault(to->context, loss)
+                                         : !to->dangle || to->dangle(to->context, loss));
+}
+
+bool h5q_tell_cause(const h5q_verification *v, h5q_severity severity, const h5q_error *cause) {
+    return h5q_tell_loss(v, severity, &(h5q_loss){.cause = *cause});
+}
+
+bool h5q_tell_damage(const h5q_verification *v, const h5q_damage *damage) {
+    for (size_t i = 0; h5q_damage_cause(damage, i); i++)
+        if (!h5q_tell_cause(v, H5Q_FAULT, h5q_damage_cause(damage, i))) return false;
+    return true;
+}
+
+bool h5q_tell_progress(const h5q_verification *v, uint64_t stored_bytes) {
+    return obey(v, !v->verifier.advance || v->verifier.advance(v->verifier.context, stored_bytes));
+}
+
+/* Opening a file passes over a damaged extension, so it is read again here. */
+static bool verify_extension(const h5q_address_space *space, h5q_damage *damage, h5q_error *err) {
+    if (!space->extension) return true;
+    h5q_arena arena = {.budget = space->options->max_header_bytes};
+    h5q_header header;
+    h5q_cursor c;
+    if (h5q_read_header(space, space->extension, &arena, &header, err)) {
+        if (header.loss) *err = *header.loss;
+        if (h5q_find_message(&header, H5Q_MESSAGE_FILE_SPACE, &c, err))
+            h5q_verify_file_space(space, &c, damage);
+        if (h5q_find_message(&header, H5Q_MESSAGE_CACHE_IMAGE, &c, err)) h5q_verify_cache_image(space, &c);
+        h5q_address_space copy = *space;
+        if (h5q_find_message(&header, H5Q_MESSAGE_SHARED_TABLE, &c, err)) h5q_read_shared_table(&copy, &c);
+    }
+    h5q_arena_free(&arena);
+    return h5q_ok(err) || h5q_step_over(damage, err);
+}
+
+static bool verify_file(const h5q_address_space *space, h5q_damage *damage, h5q_error *err) {
+    if (space->truncation[0]) h5q_set_error(err, H5Q_TRUNCATED, space->info.size, "%s", space->truncation);
+    if (!(h5q_ok(err) || h5q_step_over(damage, err)) || !verify_extension(space, damage, err)) return false;
+    for (size_t i = 0; i < H5Q_SHARED_INDEXES; i++)
+        if (!h5q_verify_shared_index(space, &space->shared[i], damage, err)) return false;
+    return true;
+}
+
+static bool verify_structures(const h5q_verification *v) {
+    const h5q_header *header = &v->object->header;
+    bool is_root = header->address == header->space->info.root_address;
+    h5q_damage damage = {0};
+    bool finished = (!header->loss || h5q_tell_cause(v, H5Q_FAULT, header->loss)) &&
+                    (!is_root || verify_file(header->space, &damage, v->err)) &&
+                    h5q_verify_entries(header, &damage, v->err) && h5q_tell_damage(v, &damage);
+    h5q_damage_free(&damage);
+    return finished;
+}
+
+h5q_status h5q_verify(const h5q_object *object, const h5q_verifier *verifier, h5q_error *error) {
+    h5q_error spare;
+    h5q_verification v = {.object = object, .err = h5q_begin(error, &spare)};
+    const h5q_storage *storage = object->info.storage;
+    if (!h5q_copy_sized(verifier, &v.verifier, sizeof v.verifier, v.err) ||
+        (object->info.kind != H5Q_ATTRIBUTE && !verify_structures(&v)) || !storage)
+        return v.err->code;
+    if (storage->layout == H5Q_VIRTUAL)
+        h5q_verify_mappings(&v);
+    else if (storage->external_count)
+        h5q_verify_raw_files(&v);
+    else
+        h5q_verify_values(&v);
+    return v.err->code;
+}
