@@ -4,6 +4,8 @@
 
 #include <inttypes.h>
 
+enum { PADS_LOW = 0x02, PADS_HIGH = 0x04, PADS_INSIDE = 0x08 };
+
 typedef struct {
     const h5q_address_space *space;
     h5q_cursor *c;
@@ -21,7 +23,11 @@ static h5q_type *decode_type(type_reader *r);
 
 static void decode_bit_range(h5q_cursor *c, type_prefix prefix, h5q_type *t) {
     t->order = prefix.bits & 1 ? H5Q_BIG_ENDIAN : H5Q_LITTLE_ENDIAN;
-    if (t->type_class != H5Q_TIME) t->bit_offset = h5q_u16(c);
+    if (t->type_class != H5Q_TIME) {
+        t->pads_low = prefix.bits & PADS_LOW;
+        t->pads_high = prefix.bits & PADS_HIGH;
+        t->bit_offset = h5q_u16(c);
+    }
     t->precision = h5q_u16(c);
     h5q_need(c, t->precision > 0 && t->bit_offset + t->precision <= 8 * t->size,
              "its bits do not fit its size");
@@ -54,6 +60,7 @@ static void decode_float(h5q_cursor *c, type_prefix prefix, h5q_type *t) {
     decode_bit_range(c, prefix, t);
     if (prefix.bits & 0x40 && prefix.version >= 3) t->order = H5Q_VAX_ORDER;
     t->is_signed = true;
+    t->pads_inside = prefix.bits & PADS_INSIDE;
     t->leading_bit = (h5q_leading_bit)(prefix.bits >> 4 & 3);
     t->sign_position = prefix.bits >> 8 & 0xff;
     t->exponent_position = h5q_u8(c);
