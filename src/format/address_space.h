@@ -24,37 +24,50 @@ typedef struct {
     h5q_shared_index shared[H5Q_SHARED_INDEXES];
 } h5q_address_space;
 
-static inline uint64_t h5q_offset_of(const h5q_address_space *v, uint64_t address) {
-    return h5q_add(v->info.user_block, address);
+static inline uint64_t h5q_offset_of(const h5q_address_space *space, uint64_t address) {
+    return h5q_add(space->info.user_block, address);
 }
 
 /* The number of bytes from `address` to the end of the file. */
-static inline uint64_t h5q_bytes_from(const h5q_address_space *v, uint64_t address) {
-    return h5q_store_bytes_from(v->store, h5q_offset_of(v, address));
+static inline uint64_t h5q_bytes_from(const h5q_address_space *space, uint64_t address) {
+    return h5q_store_bytes_from(space->store, h5q_offset_of(space, address));
 }
 
 /* In these, `what` names the structure for messages. */
 
 /* Fail unless the file holds the whole range. */
-bool h5q_space_holds(const h5q_address_space *v, uint64_t address, uint64_t size, const char *what,
+bool h5q_space_holds(const h5q_address_space *space, uint64_t address, uint64_t size, const char *what,
                      h5q_error *err);
-bool h5q_read_at(const h5q_address_space *v, uint64_t address, void *buffer, size_t size, const char *what,
-                 h5q_error *err);
+bool h5q_read_at(const h5q_address_space *space, uint64_t address, void *buffer, size_t size,
+                 const char *what, h5q_error *err);
 
 /* A cursor over bytes that came from `address`. */
-h5q_cursor h5q_cursor_at(const h5q_address_space *v, uint64_t address, h5q_span bytes, const char *what,
+h5q_cursor h5q_cursor_at(const h5q_address_space *space, uint64_t address, h5q_span bytes, const char *what,
                          h5q_error *err);
 /* Read up to `size` bytes of a structure whose length is not yet known. */
-h5q_cursor h5q_peek(const h5q_address_space *v, uint64_t address, uint8_t *buffer, size_t size,
+h5q_cursor h5q_peek(const h5q_address_space *space, uint64_t address, uint8_t *buffer, size_t size,
                     const char *what, h5q_error *err);
 /* Read a structure into `buffer`, once its size is checked against the file and the heap limit. */
-h5q_cursor h5q_load(const h5q_address_space *v, uint64_t address, uint64_t size, h5q_buffer *buffer,
+h5q_cursor h5q_load(const h5q_address_space *space, uint64_t address, uint64_t size, h5q_buffer *buffer,
                     const char *what, h5q_error *err);
 
-bool h5q_within_heap_limit(const h5q_address_space *v, uint64_t address, uint64_t size, const char *what,
+bool h5q_within_heap_limit(const h5q_address_space *space, uint64_t address, uint64_t size, const char *what,
                            h5q_error *err);
 
+/* Whether reads have a latency worth hiding. If not, there is no use in listing extents to prefetch. */
+static inline bool h5q_wants_prefetch(const h5q_address_space *space) {
+    return space->store->prefetch != NULL;
+}
+
+/* Say that these extents will be read soon, in about this order. Their offsets are addresses, and may come
+ * unchecked from the file: what lies outside it is left out. It is only a hint, so it cannot fail. */
+void h5q_prefetch(const h5q_address_space *space, const h5q_extent *extents, size_t count,
+                  h5q_content content);
+
+/* Append to a vector of h5q_extent that is meant for h5q_prefetch. Without memory, the hint is dropped. */
+void h5q_add_extent(h5q_vector *extents, uint64_t address, uint64_t size);
+
 /* Tell the caller that data is readable but in doubt. */
-void h5q_warn(const h5q_address_space *v, uint64_t offset, const char *what);
+void h5q_warn(const h5q_address_space *space, uint64_t offset, const char *what);
 
 #endif
