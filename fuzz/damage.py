@@ -2,7 +2,8 @@
 """Run readers over randomly damaged files, and count their crashes and hangs.
 
 Each run has 2 GB of address space and 3 s of CPU time, in an empty folder. File N is the same for every
-reader and on every machine. The exit status is 1 if h5quill crashed or hung.
+reader and on every machine. The exit status is 1 if h5quill crashed or hung. misreads.py counts the
+wrong contents that readers print in silence.
 """
 import argparse
 import os
@@ -15,6 +16,7 @@ from collections import Counter
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+H5DUMP = Path(os.environ.get("H5REF", Path.home() / "h5ref"), "bin", "h5dump")
 ORIGINALS = [path.read_bytes() for path in sorted((ROOT / "tests" / "fixtures" / "tiny").glob("*.h5"))]
 # A damaged size may rightly describe a huge dataset. A run that has printed this much is streaming one.
 STREAMED_BYTES = 4 << 20
@@ -79,12 +81,11 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=10000, help="files to try")
     parser.add_argument("--keep", type=Path, help="a folder for the files that crash or hang a reader")
     args = parser.parse_args()
-    h5dump = Path(os.environ.get("H5REF", Path.home() / "h5ref"), "bin", "h5dump")
 
     print(" " * 8, *(f"{heading:>9}" for heading in (*OUTCOMES, "CPU s")))
     failures = 0
     for name in args.readers:
-        program = h5dump if name == "h5dump" else args.program.resolve()
+        program = H5DUMP if name == "h5dump" else args.program.resolve()
         if not program.is_file():
             parser.error(f"{program} is missing")
         command = [str(program)] + ([] if name == "h5dump" else [name, "--no-external"])
