@@ -4,8 +4,10 @@
 #include <stddef.h>
 
 static pthread_mutex_t registry = PTHREAD_MUTEX_INITIALIZER;
-static h5q_lock *first_lock; /* guarded by `registry` */
-static unsigned fork_count;  /* changes only in a new child, which has one thread */
+static pthread_once_t watching = PTHREAD_ONCE_INIT;
+static h5q_lock foreign_code = {.mutex = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+static h5q_lock *first_lock = &foreign_code; /* guarded by `registry` */
+static unsigned fork_count;                  /* changes only in a new child, which has one thread */
 
 #ifdef NDEBUG
 #define COUNT_HELD(change) ((void)0)
@@ -49,9 +51,8 @@ static void watch_forks(void) {
 }
 
 void h5q_init_lock(h5q_lock *lock) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     assert(h5q_holds_no_lock());
-    pthread_once(&once, watch_forks);
+    pthread_once(&watching, watch_forks);
     pthread_mutex_init(&lock->mutex, NULL);
     pthread_cond_init(&lock->changed, NULL);
     pthread_mutex_lock(&registry);
@@ -92,6 +93,11 @@ void h5q_await_change(h5q_lock *lock) {
 
 void h5q_announce_change(h5q_lock *lock) {
     pthread_cond_broadcast(&lock->changed);
+}
+
+h5q_lock *h5q_foreign_code_lock(void) {
+    pthread_once(&watching, watch_forks);
+    return &foreign_code;
 }
 
 unsigned h5q_fork_count(void) {

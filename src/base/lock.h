@@ -25,6 +25,10 @@ void h5q_drop_lock(h5q_lock *lock);
 void h5q_await_change(h5q_lock *lock);
 void h5q_announce_change(h5q_lock *lock);
 
+/* The lock around code that is not ours and must not run twice at once: loading a library, calling a plugin.
+ * Unlike the others it is held for long, since a child must not inherit such code half run. */
+h5q_lock *h5q_foreign_code_lock(void);
+
 /* How many forks lie between this process and the one that first made a lock. Work that another thread
  * began under another count will never end, and a connection made under it belongs to an ancestor. */
 unsigned h5q_fork_count(void);

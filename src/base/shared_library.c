@@ -1,10 +1,9 @@
 #include "base/shared_library.h"
 
-#include <dlfcn.h>
-#include <pthread.h>
-#include <string.h>
+#include "base/lock.h"
 
-static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
+#include <dlfcn.h>
+#include <string.h>
 
 static bool find_functions(const h5q_shared_library *library, void *handle) {
     for (size_t i = 0; library->names[i]; i++) {
@@ -25,9 +24,9 @@ static bool load(const h5q_shared_library *library, h5q_error *err) {
 
 bool h5q_load_library(h5q_shared_library *library, h5q_error *err) {
     if (library->is_loaded) return true;
-    pthread_mutex_lock(&loading);
+    h5q_take_lock(h5q_foreign_code_lock());
     bool is_loaded = library->is_loaded || load(library, err);
     library->is_loaded = is_loaded;
-    pthread_mutex_unlock(&loading);
+    h5q_drop_lock(h5q_foreign_code_lock());
     return is_loaded;
 }

@@ -1,9 +1,11 @@
 #include "filter/plugin.h"
 
+#include "base/lock.h"
+
 #include <dirent.h>
 #include <dlfcn.h>
 #include <fnmatch.h>
-#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -20,12 +22,9 @@ typedef struct {
                      size_t *capacity, void **buffer);
 } plugin;
 
-static pthread_once_t search_once = PTHREAD_ONCE_INIT;
+static atomic_bool is_searched;
 static h5q_vector plugins; /* of plugin, in the order of the search */
 static h5q_error first_failure;
-
-/* Plugins are written for libhdf5, which never runs two calls at once. */
-static pthread_mutex_t calling = PTHREAD_MUTEX_INITIALIZER;
 
 static const plugin *plugin_in(void *library) {
     union {
@@ -81,8 +80,16 @@ static void search(void) {
     free(folders);
 }
 
+static void search_once(void) {
+    if (is_searched) return;
+    h5q_take_lock(h5q_foreign_code_lock());
+    if (!is_searched) search();
+    is_searched = true;
+    h5q_drop_lock(h5q_foreign_code_lock());
+}
+
 static const plugin *find_plugin(unsigned id) {
-    pthread_once(&search_once, search);
+    search_once();
     const plugin *all = plugins.items;
     for (size_t i = 0; i < plugins.count; i++)
         if ((unsigned)all[i].id == id) return &all[i];
@@ -94,7 +101,7 @@ bool h5q_has_plugin(unsigned id) {
 }
 
 const char *h5q_plugin_failure(void) {
-    pthread_once(&search_once, search);
+    search_once();
     return first_failure.what;
 }
 
@@ -102,9 +109,10 @@ static size_t call_plugin(const h5q_filter *filter, size_t size, void **buffer) 
     const plugin *found = find_plugin(filter->id);
     unsigned flags = FLAG_REVERSE | (filter->optional ? FLAG_OPTIONAL : 0);
     size_t capacity = size;
-    pthread_mutex_lock(&calling);
+    /* Plugins are written for libhdf5, which never runs two calls at once. */
+    h5q_take_lock(h5q_foreign_code_lock());
     size = found->filter(flags, filter->value_count, filter->values, size, &capacity, buffer);
-    pthread_mutex_unlock(&calling);
+    h5q_drop_lock(h5q_foreign_code_lock());
     return size;
 }
 

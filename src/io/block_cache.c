@@ -3,14 +3,16 @@
 #include "base/checked.h"
 #include "base/memory.h"
 
-#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { BLOCK_SIZE = 16 << 10, GLANCE_SIZE = 1 << 10, SLOTS = 256, LARGEST_CACHED_READ = 8 << 10 };
 
+/* A thread that finds a slot in use reads past the cache. As none waits, the inner store may call the
+ * library, and a child of fork() only loses the slots that other threads were using. */
 typedef struct {
-    pthread_mutex_t lock;
+    atomic_bool in_use;
     uint64_t start, end; /* what it holds of one block; `end` is 0 if nothing */
     h5q_buffer bytes;
 } slot;
@@ -38,10 +40,11 @@ static bool load(h5q_store *inner, slot *s, uint64_t offset, size_t count, h5q_e
 
 static bool read_in_block(block_cache *cache, uint64_t offset, void *buffer, size_t count, h5q_error *err) {
     slot *s = &cache->slots[offset / BLOCK_SIZE % SLOTS];
-    pthread_mutex_lock(&s->lock);
+    if (atomic_exchange_explicit(&s->in_use, true, memory_order_acquire))
+        return cache->inner->read(cache->inner, offset, buffer, count, err);
     bool loaded = load(cache->inner, s, offset, count, err);
     if (loaded) memcpy(buffer, s->bytes.data + (offset - s->start), count);
-    pthread_mutex_unlock(&s->lock);
+    atomic_store_explicit(&s->in_use, false, memory_order_release);
     return loaded;
 }
 
@@ -55,10 +58,8 @@ static bool read_cached(h5q_store *store, uint64_t offset, void *buffer, size_t 
 
 static void close_cache(h5q_store *store) {
     block_cache *cache = (block_cache *)store;
-    for (slot *s = cache->slots; s < cache->slots + SLOTS; s++) {
-        h5q_buffer_free(&s->bytes);
-        pthread_mutex_destroy(&s->lock);
-    }
+    for (slot *s = cache->slots; s < cache->slots + SLOTS; s++)
+        if (!s->in_use) h5q_buffer_free(&s->bytes);
     cache->inner->close(cache->inner);
     free(cache);
 }
@@ -69,7 +70,6 @@ h5q_store *h5q_cached_store(h5q_store *inner, h5q_error *err) {
         inner->close(inner);
         return NULL;
     }
-    for (size_t i = 0; i < SLOTS; i++) pthread_mutex_init(&cache->slots[i].lock, NULL);
     cache->inner = inner;
     cache->store = (h5q_store){.size = inner->size,
                                .identity = {inner->identity[0], inner->identity[1]},

@@ -1,7 +1,9 @@
 /* Bytes that the caller supplies, in memory or behind a function. */
+#include "base/lock.h"
 #include "base/memory.h"
 #include "io/store.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,6 +22,7 @@ static bool read_memory(h5q_store *store, uint64_t offset, void *buffer, size_t 
 
 static bool read_custom(h5q_store *store, uint64_t offset, void *buffer, size_t count, h5q_error *err) {
     caller_store *caller = (caller_store *)store;
+    assert(h5q_holds_no_lock());
     int failure = caller->read(caller->context, offset, buffer, count);
     if (failure) h5q_set_system_error(err, failure, offset);
     return !failure;

@@ -4,6 +4,7 @@
 #include "io/block_cache.h"
 #include "io/remote/location.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -29,53 +30,58 @@ static bool is_allowed(const h5q_file *from, const char *name, h5q_error *err) {
 }
 
 /* Takes `path`, which is NULL after a failed allocation. */
-static void try_path(search *s, char *path) {
+static void try_path(search *s, char *path, size_t anchor_length) {
     h5q_error err;
     if (path && !s->found) {
-        s->found = h5q_file_at_path(s->from->set, path, h5q_clear(&err));
+        s->found = h5q_file_named(s->from->set, (h5q_file_name){path, anchor_length}, h5q_clear(&err));
         if (!s->found && err.code != H5Q_NOT_FOUND && h5q_ok(s->err)) {
             *s->err = err;
             h5q_hide_secrets(path);
-            h5q_explain(s->err, "%s", path);
+            h5q_explain(s->err, "%s", path + anchor_length);
         }
     }
     free(path);
 }
 
-static void try_beside(search *s, const char *path) {
-    try_path(s, h5q_format(s->err, "%.*s%s", folder_length(path), path, s->name));
+static void try_beside(search *s, const char *path, size_t anchor_length) {
+    try_path(s, h5q_format(s->err, "%.*s%s", folder_length(path), path, s->name), anchor_length);
 }
 
 static void try_each_folder(search *s, const char *list) {
     for (size_t length; *list; list += length + (list[length] == ':')) {
         length = strcspn(list, ":");
-        if (length) try_path(s, h5q_format(s->err, "%.*s/%s", (int)length, list, s->name));
+        if (length) try_path(s, h5q_format(s->err, "%.*s/%s", (int)length, list, s->name), 0);
     }
+}
+
+static bool starts_at_origin(const char *prefix) {
+    return strncmp(prefix, origin_variable, strlen(origin_variable)) == 0;
 }
 
 /* A leading ${ORIGIN} stands for the folder of the file that names the other. */
 static char *under_prefix(const h5q_file *from, const char *prefix, const char *name, h5q_error *err) {
-    if (strncmp(prefix, origin_variable, strlen(origin_variable)) != 0)
-        return h5q_format(err, "%s/%s", prefix, name);
+    if (!starts_at_origin(prefix)) return h5q_format(err, "%s/%s", prefix, name);
     int length = folder_length(from->name);
-    return h5q_format(err, "%.*s%s%s/%s", length, from->name, length ? "" : "./",
+    bool was_bare_name = (size_t)length == from->anchor_length;
+    return h5q_format(err, "%.*s%s%s/%s", length, from->name, was_bare_name ? "./" : "",
                       prefix + strlen(origin_variable), name);
 }
 
 static void try_usual_places(search *s, h5q_purpose purpose) {
+    const h5q_file *from = s->from;
     const char *prefix = getenv(purpose == H5Q_FOR_VIRTUAL ? "HDF5_VDS_PREFIX" : "HDF5_EXT_PREFIX");
     if (prefix) try_each_folder(s, prefix);
     if (prefix && *prefix && purpose == H5Q_FOR_VIRTUAL)
-        try_path(s, under_prefix(s->from, prefix, s->name, s->err));
-    try_beside(s, s->from->name);
-    try_beside(s, "");
-    char *resolved = s->found ? NULL : realpath(s->from->name, NULL);
-    if (resolved) try_beside(s, resolved);
-    free(resolved);
+        try_path(s, under_prefix(from, prefix, s->name, s->err),
+                 starts_at_origin(prefix) ? from->anchor_length : 0);
+    try_beside(s, from->name, from->anchor_length);
+    try_beside(s, "", 0);
+    char resolved[PATH_MAX];
+    if (!s->found && realpath(from->name, resolved)) try_beside(s, resolved, 0);
 }
 
 static void search_disk(search *s, h5q_purpose purpose) {
-    if (s->name[0] == '/' || purpose == H5Q_FOR_REFERENCE) try_beside(s, "");
+    if (s->name[0] == '/' || purpose == H5Q_FOR_REFERENCE) try_beside(s, "", 0);
     if (s->name[0] == '/') s->name += folder_length(s->name);
     try_usual_places(s, purpose);
 }
@@ -85,7 +91,7 @@ h5q_file *h5q_open_external_file(const h5q_file *from, const char *name, h5q_pur
     if (!is_allowed(from, name, err)) return NULL;
     search s = {.from = from, .name = name, .err = err};
     if (from->set->remote)
-        try_path(&s, h5q_name_beside(from->name, name, err));
+        try_path(&s, h5q_name_beside(from->name, name, err), 0);
     else
         search_disk(&s, purpose);
     if (s.found && err->code != H5Q_NOMEM) {

@@ -2,27 +2,20 @@
 
 #include "base/url.h"
 #include "format/superblock.h"
-#include "model/drivers.h"
 #include "model/options.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
-
-/* Idle files beyond this many are closed, so that 10,000 virtual sources need few descriptors. */
-enum { MOST_AWAKE = 32 };
+#include <unistd.h>
 
 const char *h5q_version(void) {
     return H5Q_VERSION;
 }
 
-static void sleep_file(h5q_file *file) {
-    if (file->space.store) file->space.store->close(file->space.store);
-    file->space.store = NULL;
-}
-
-static void free_file(h5q_file *file) {
+void h5q_free_file(h5q_file *file) {
     if (!file) return;
-    sleep_file(file);
+    h5q_close_store(file->space.store);
     free(file->name);
     free(file->shown_name);
     free(file);
@@ -30,57 +23,64 @@ static void free_file(h5q_file *file) {
 
 /* Older superblocks have no flag for being open, but their end is recorded only by a flush or a close. A few
  * bytes after it are padding, which sound files have. */
-static void warn_of_surplus(const h5q_address_space *v) {
+static void warn_of_surplus(const h5q_address_space *space) {
     enum { LONGEST_PADDING = 512 };
-    if (v->info.size <= h5q_add(v->info.expected_size, LONGEST_PADDING)) return;
+    if (space->info.size <= h5q_add(space->info.expected_size, LONGEST_PADDING)) return;
     h5q_error warning;
     h5q_set_error(
         h5q_clear(&warning), H5Q_CORRUPT, H5Q_NO_ADDRESS,
         "%" PRIu64
         " bytes lie past the file's recorded end; if it was never closed, its latest data is missing",
-        v->info.size - v->info.expected_size);
-    h5q_warn(v, warning.offset, warning.what);
+        space->info.size - space->info.expected_size);
+    h5q_warn(space, warning.offset, warning.what);
 }
 
-static void warn_on_opening(const h5q_address_space *v, const h5q_opened *opened) {
-    if (!h5q_ok(&opened->warning)) h5q_warn(v, opened->warning.offset, opened->warning.what);
-    if (v->info.left_open)
-        h5q_warn(v, H5Q_NO_ADDRESS,
+void h5q_warn_on_opening(const h5q_file *file, const h5q_opened *opened) {
+    const h5q_address_space *space = &file->space;
+    if (!h5q_ok(&opened->warning)) h5q_warn(space, opened->warning.offset, opened->warning.what);
+    if (space->info.left_open)
+        h5q_warn(space, H5Q_NO_ADDRESS,
                  "the file is open for writing or was never closed, so its latest data may be missing");
     else if (!opened->has_gaps)
-        warn_of_surplus(v);
+        warn_of_surplus(space);
 }
 
-/* Takes the store, and closes it on failure. */
-static h5q_file *new_file(h5q_file_set *set, const char *name, unsigned number, const h5q_opened *opened,
-                          h5q_error *err) {
+/* Put the current folder in front of a relative path, so that the file and those beside it are still found
+ * after a chdir. A folder that cannot be reached from the root stays unnamed. */
+static void set_names(h5q_file *file, h5q_file_name name, h5q_error *err) {
+    char folder[PATH_MAX];
+    bool is_relative = !file->set->remote && name.path[0] && name.path[0] != '/';
+    if (is_relative && getcwd(folder, sizeof folder) && access(folder, X_OK) == 0) {
+        file->name = h5q_format(err, "%s/%s", folder, name.path);
+        file->anchor_length = strlen(folder) + 1;
+    } else {
+        file->name = h5q_format(err, "%s", name.path);
+        file->anchor_length = name.anchor_length;
+    }
+    file->shown_name = h5q_format(err, "%s", name.path + name.anchor_length);
+    if (file->shown_name) h5q_hide_secrets(file->shown_name);
+}
+
+h5q_file *h5q_new_file(h5q_file_set *set, h5q_file_name name, const h5q_opened *opened, h5q_error *err) {
     h5q_store *store = opened->store;
     h5q_file *file = h5q_alloc(sizeof *file, err);
     if (!file) {
-        store->close(store);
+        h5q_close_store(store);
         return NULL;
     }
-    *file = (h5q_file){.set = set,
-                       .name = h5q_format(err, "%s", name),
-                       .shown_name = h5q_format(err, "%s", name),
-                       .identity = {store->identity[0], store->identity[1]}};
-    if (file->shown_name) h5q_hide_secrets(file->shown_name);
-    file->space = (h5q_address_space){.store = store,
-                                      .options = &set->options,
-                                      .info = {.name = file->shown_name,
-                                               .number = number,
-                                               .threads = set->options.threads,
-                                               .revisions = opened->revisions}};
-    if (!h5q_ok(err) || !h5q_read_superblock(&file->space, err)) {
-        free_file(file);
-        return NULL;
-    }
-    warn_on_opening(&file->space, opened);
-    return file;
+    *file = (h5q_file){.set = set, .identity = {store->identity[0], store->identity[1]}};
+    set_names(file, name, err);
+    file->space = (h5q_address_space){
+        .store = store,
+        .options = &set->options,
+        .info = {.name = file->shown_name, .threads = set->options.threads, .revisions = opened->revisions}};
+    if (h5q_ok(err) && h5q_read_superblock(&file->space, err)) return file;
+    h5q_free_file(file);
+    return NULL;
 }
 
 /* The set decides and not the name, so no local file leads to the network and no remote one to the disk. */
-static h5q_opened open_named(const h5q_file_set *set, const char *name, h5q_driver driver, h5q_error *err) {
+h5q_opened h5q_open_named(const h5q_file_set *set, const char *name, h5q_driver driver, h5q_error *err) {
     if (!set->remote) return h5q_open_local(name, driver, &set->options, err);
     if (driver == H5Q_DRIVER_GUESS || driver == H5Q_DRIVER_SINGLE)
         return (h5q_opened){.store = h5q_remote_store(set->remote, name, err)};
@@ -93,24 +93,25 @@ static h5q_file_set *new_set(const h5q_options *options, h5q_error *err) {
     h5q_file_set *set =
         h5q_complete_options(options, &full, err) ? h5q_alloc_zeroed(1, sizeof *set, err) : NULL;
     if (!set) return NULL;
-    pthread_mutex_init(&set->lock, NULL);
+    h5q_init_lock(&set->lock);
     set->options = full;
     return set;
 }
 
 static void free_set(h5q_file_set *set) {
-    for (size_t i = 0; i < set->others.count; i++) free_file(((h5q_file **)set->others.items)[i]);
-    free_file(set->root);
+    for (size_t i = 0; i < set->others.count; i++) h5q_free_file(((h5q_file **)set->others.items)[i]);
+    h5q_free_file(set->root);
     h5q_close_remote(set->remote);
     h5q_vector_free(&set->others);
     h5q_map_free(&set->numbers);
-    pthread_mutex_destroy(&set->lock);
+    h5q_destroy_lock(&set->lock);
     free(set);
 }
 
 /* Frees the set on failure. */
 static h5q_file *open_root(h5q_file_set *set, const char *name, h5q_opened opened, h5q_error *err) {
-    if (opened.store) set->root = new_file(set, name, 0, &opened, err);
+    if (opened.store) set->root = h5q_new_file(set, (h5q_file_name){name, 0}, &opened, err);
+    if (set->root) h5q_warn_on_opening(set->root, &opened);
     if (set->root && h5q_map_put(&set->numbers, set->root->identity[0], set->root->identity[1], 1, err))
         return set->root;
     free_set(set);
@@ -122,7 +123,7 @@ h5q_file *h5q_open(const char *name, const h5q_options *options, h5q_error *erro
     h5q_file_set *set = new_set(options, err);
     if (!set) return NULL;
     if (h5q_is_url(name)) set->remote = h5q_open_remote(name, &set->options, err);
-    h5q_opened opened = h5q_ok(err) ? open_named(set, name, set->options.driver, err) : (h5q_opened){0};
+    h5q_opened opened = h5q_ok(err) ? h5q_open_named(set, name, set->options.driver, err) : (h5q_opened){0};
     return open_root(set, name, opened, err);
 }
 
@@ -147,82 +148,4 @@ void h5q_close(h5q_file *file) {
 
 const h5q_file_info *h5q_describe_file(const h5q_file *file) {
     return &file->space.info;
-}
-
-static h5q_file *known_file(const h5q_file_set *set, uint64_t number) {
-    return number ? ((h5q_file **)set->others.items)[number - 1] : set->root;
-}
-
-static h5q_file *add_file(h5q_file_set *set, const char *path, const h5q_opened *opened, h5q_error *err) {
-    unsigned number = (unsigned)set->others.count + 1;
-    h5q_file *file = new_file(set, path, number, opened, err);
-    h5q_file **slot = file ? h5q_vector_push(&set->others, sizeof(void *), err) : NULL;
-    if (!slot) {
-        free_file(file);
-        return NULL;
-    }
-    *slot = file;
-    set->awake++;
-    return h5q_map_put(&set->numbers, file->identity[0], file->identity[1], number + 1, err) ? file : NULL;
-}
-
-/* Reading the superblock again restores a cache image; what users have seen of the file stays as it is. */
-static bool wake_file(h5q_file *file, h5q_error *err) {
-    if (file->space.store) return true;
-    h5q_address_space again = {.store = open_named(file->set, file->name, H5Q_DRIVER_GUESS, err).store,
-                               .options = file->space.options};
-    if (!again.store) return false;
-    if (memcmp(again.store->identity, file->identity, sizeof file->identity) != 0)
-        h5q_set_error(err, H5Q_IO, H5Q_NO_ADDRESS, "%s was replaced while it was being read",
-                      file->shown_name);
-    if (!h5q_ok(err) || !h5q_read_superblock(&again, err)) {
-        again.store->close(again.store);
-        return false;
-    }
-    file->space.store = again.store;
-    file->set->awake++;
-    return true;
-}
-
-h5q_file *h5q_file_at_path(h5q_file_set *set, const char *path, h5q_error *err) {
-    h5q_opened opened = open_named(set, path, H5Q_DRIVER_GUESS, err);
-    h5q_store *store = opened.store;
-    if (!store) return NULL;
-    pthread_mutex_lock(&set->lock);
-    uint64_t known = h5q_map_get(&set->numbers, store->identity[0], store->identity[1]);
-    if (known) store->close(store);
-    h5q_file *file = known ? known_file(set, known - 1) : add_file(set, path, &opened, err);
-    if (file && !wake_file(file, err)) file = NULL;
-    if (file) file->users++;
-    pthread_mutex_unlock(&set->lock);
-    return file;
-}
-
-h5q_file *h5q_file_numbered(h5q_file_set *set, unsigned number, h5q_error *err) {
-    pthread_mutex_lock(&set->lock);
-    h5q_file *file = number <= set->others.count ? known_file(set, number) : NULL;
-    if (!file)
-        h5q_set_error(err, H5Q_CORRUPT, H5Q_NO_ADDRESS, "a variable-length value has a bad heap index");
-    if (file && !wake_file(file, err)) file = NULL;
-    if (file) file->users++;
-    pthread_mutex_unlock(&set->lock);
-    return file;
-}
-
-h5q_file *h5q_retain_file(h5q_file *file) {
-    if (file == file->set->root) return file;
-    pthread_mutex_lock(&file->set->lock);
-    file->users++;
-    pthread_mutex_unlock(&file->set->lock);
-    return file;
-}
-
-void h5q_release_file(h5q_file *file) {
-    if (!file || file == file->set->root) return;
-    pthread_mutex_lock(&file->set->lock);
-    if (--file->users == 0 && file->set->awake > MOST_AWAKE) {
-        sleep_file(file);
-        file->set->awake--;
-    }
-    pthread_mutex_unlock(&file->set->lock);
 }

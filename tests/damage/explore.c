@@ -69,7 +69,7 @@ static void explore_list(const explorer *x, h5q_list *list, unsigned depth) {
     for (size_t i = 0; i < h5q_list_count(list); i++) {
         const h5q_entry *entry = h5q_list_entry(list, i);
         if (!note(x, 0, entry->name, strlen(entry->name))) break;
-        if (entry->link != H5Q_HARD_LINK) continue;
+        if (entry->link != H5Q_HARD_LINK && entry->link != H5Q_EXTERNAL_LINK) continue;
         h5q_object *child = h5q_list_open(list, i, NULL);
         if (succeeded(x, child))
             explore_object((explorer){x->e, child, x->heap, x->e->facts[x->e->count - 1]}, depth + 1);

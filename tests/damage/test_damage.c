@@ -5,19 +5,22 @@
 
 #include <errno.h>
 #include <glob.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { LARGEST_FILE = 16 << 10, CHANGES_PER_FILE = 300 };
 
 /* Counts events, and fails the one whose number is `doomed`. */
 typedef struct {
-    long count, doomed;
+    atomic_long count;
+    long doomed;
 } saboteur;
 
 static saboteur allocations, reads;
-static long live_blocks;
+static atomic_long live_blocks;
 
 static bool is_doomed(saboteur *s) {
     return ++s->count == s->doomed;
@@ -28,6 +31,7 @@ __typeof__(malloc) __wrap_malloc, __real_malloc;
 __typeof__(calloc) __wrap_calloc, __real_calloc;
 __typeof__(realloc) __wrap_realloc, __real_realloc;
 __typeof__(free) __wrap_free, __real_free;
+__typeof__(pread) __wrap_pread64, __real_pread64;
 
 static void *counted(void *block) {
     live_blocks += block != NULL;
@@ -50,6 +54,12 @@ void *__wrap_realloc(void *block, size_t size) {
 void __wrap_free(void *block) {
     live_blocks -= block != NULL;
     __real_free(block);
+}
+
+ssize_t __wrap_pread64(int descriptor, void *buffer, size_t count, off_t offset) {
+    if (!is_doomed(&reads)) return __real_pread64(descriptor, buffer, count, offset);
+    errno = EIO;
+    return -1;
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl*) */
 
@@ -79,6 +89,12 @@ static void explore_memory(size_t size) {
     assert_int_equal(live_blocks, before);
 }
 
+static void learn_fixture(h5q_file *file) {
+    explore(file, &fixture.whole);
+    assert_in_range(fixture.whole.count, 1, MOST_FACTS - 1);
+    qsort(fixture.whole.facts, fixture.whole.count, sizeof(uint32_t), by_value);
+}
+
 static void for_each_fixture(void (*attack)(void)) {
     glob_t found;
     assert_int_equal(glob(FIXTURES "tiny/*.h5", 0, NULL, &found), 0);
@@ -88,9 +104,7 @@ static void for_each_fixture(void (*attack)(void)) {
         assert_non_null(stream);
         fixture.size = fread(fixture.bytes, 1, LARGEST_FILE, stream);
         fclose(stream);
-        explore(h5q_open_memory(fixture.bytes, fixture.size, &options, NULL), &fixture.whole);
-        assert_in_range(fixture.whole.count, 1, MOST_FACTS - 1);
-        qsort(fixture.whole.facts, fixture.whole.count, sizeof(uint32_t), by_value);
+        learn_fixture(h5q_open_memory(fixture.bytes, fixture.size, &options, NULL));
         attack();
     }
     globfree(&found);
@@ -135,11 +149,22 @@ static int read_or_fail(void *context, uint64_t offset, void *buffer, size_t cou
     return is_doomed(&reads) ? EIO : 0;
 }
 
-static void fail_each(saboteur *s, const char *event) {
-    for (*s = (saboteur){0}; s->count >= s->doomed;) {
-        *s = (saboteur){.doomed = s->doomed + 1};
+static h5q_file *open_behind_reader(void) {
+    return h5q_open_custom(read_or_fail, NULL, fixture.size, &options, NULL);
+}
+
+/* So little memory makes many slabs of a small dataset, for the threads to share. */
+static h5q_file *open_with_threads_and_external_files(void) {
+    h5q_options wider = {.size = sizeof wider, .threads = 3, .memory = 400};
+    return h5q_open(fixture.name, &wider, NULL);
+}
+
+static void fail_each(saboteur *s, const char *event, h5q_file *(*open_file)(void)) {
+    for (s->count = s->doomed = 0; s->count >= s->doomed;) {
+        s->count = 0;
+        s->doomed++;
         long before = live_blocks;
-        explore(h5q_open_custom(read_or_fail, NULL, fixture.size, &options, NULL), &seen);
+        explore(open_file(), &seen);
         if (live_blocks != before) fail_msg("%s, %s %ld: a leak", fixture.name, event, s->doomed);
         assert_honest(event, s->doomed);
     }
@@ -148,11 +173,11 @@ static void fail_each(saboteur *s, const char *event) {
 }
 
 static void fail_each_allocation(void) {
-    fail_each(&allocations, "failing allocation");
+    fail_each(&allocations, "failing allocation", open_behind_reader);
 }
 
 static void fail_each_read(void) {
-    fail_each(&reads, "failing read");
+    fail_each(&reads, "failing read", open_behind_reader);
 }
 
 TEST(truncation) {
@@ -171,9 +196,28 @@ TEST(failed_reads) {
     for_each_fixture(fail_each_read);
 }
 
+static void fail_each_in_file_sets(saboteur *s, const char *event) {
+    static const char *const names[] = {FIXTURES "library/virtual.h5", FIXTURES "library/groups.h5",
+                                        FIXTURES "library/layouts.h5"};
+    setenv("HDF5_EXTFILE_PREFIX", "${ORIGIN}", 1);
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        fixture.name = names[i];
+        learn_fixture(open_with_threads_and_external_files());
+        fail_each(s, event, open_with_threads_and_external_files);
+    }
+}
+
+TEST(failed_allocations_on_threads) {
+    fail_each_in_file_sets(&allocations, "failing allocation");
+}
+
+TEST(failed_reads_on_threads) {
+    fail_each_in_file_sets(&reads, "failing read");
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(truncation), cmocka_unit_test(changed_bytes),
-                                       cmocka_unit_test(failed_allocations), cmocka_unit_test(failed_reads)};
+                                       cmocka_unit_test(failed_allocations), cmocka_unit_test(failed_reads), cmocka_unit_test(failed_allocations_on_threads), cmocka_unit_test(failed_reads_on_threads)};
     if (argc > 1) cmocka_set_test_filter(argv[1]);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
