@@ -70,7 +70,11 @@ static void explore_list(const explorer *x, h5q_list *list, unsigned depth) {
         const h5q_entry *entry = h5q_list_entry(list, i);
         if (!note(x, 0, entry->name, strlen(entry->name))) break;
         if (entry->link != H5Q_HARD_LINK && entry->link != H5Q_EXTERNAL_LINK) continue;
-        h5q_object *child = h5q_list_open(list, i, NULL);
+        h5q_error error;
+        h5q_object *child = h5q_list_open(list, i, &error);
+        /* A link that dangles, or may not be followed, is an answer and no failure. */
+        if (entry->link == H5Q_EXTERNAL_LINK && (error.code == H5Q_NOT_FOUND || error.code == H5Q_LIMIT))
+            continue;
         if (succeeded(x, child))
             explore_object((explorer){x->e, child, x->heap, x->e->facts[x->e->count - 1]}, depth + 1);
         h5q_close_object(child);

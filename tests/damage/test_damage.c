@@ -216,8 +216,12 @@ TEST(failed_reads_on_threads) {
 }
 
 int main(int argc, char **argv) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(truncation), cmocka_unit_test(changed_bytes),
-                                       cmocka_unit_test(failed_allocations), cmocka_unit_test(failed_reads), cmocka_unit_test(failed_allocations_on_threads), cmocka_unit_test(failed_reads_on_threads)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(truncation),
+                                       cmocka_unit_test(changed_bytes),
+                                       cmocka_unit_test(failed_allocations),
+                                       cmocka_unit_test(failed_reads),
+                                       cmocka_unit_test(failed_allocations_on_threads),
+                                       cmocka_unit_test(failed_reads_on_threads)};
     if (argc > 1) cmocka_set_test_filter(argv[1]);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
