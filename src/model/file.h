@@ -29,6 +29,7 @@ struct h5q_file {
     char *shown_name;     /* for all else */
     uint64_t identity[2];
     size_t users;
+    struct h5q_path_indexes *_Atomic path_indexes; /* NULL until a path is asked for; see path_index.h */
 };
 
 /* A path whose first `anchor_length` bytes are ours and not the user's, so messages leave them out. */
