@@ -60,4 +60,5 @@ static h5q_store *open_raw(const h5q_array *owner, const char *name, h5q_error *
     return h5q_open_raw_file(file, name, err);
 }
 
-const h5q_external_files h5q_model_external_files = {open_source, close_source, open_raw};
+const h5q_external_files h5q_model_external_files = {
+    .open_source = open_source, .close_source = close_source, .open_raw = open_raw};

@@ -8,13 +8,15 @@
 
 typedef struct h5q_array h5q_array;
 
-/* How an array reaches the other files that it names. The model layer provides these. */
+/* How an array reaches the other files that it names, and what they share. The model layer provides these. */
 typedef struct {
     /* NULL with no error if the file or the dataset is missing. */
     const h5q_array *(*open_source)(const h5q_array *owner, const char *file, const char *dataset,
                                     h5q_error *err);
     void (*close_source)(const h5q_array *source);
     h5q_store *(*open_raw)(const h5q_array *owner, const char *name, h5q_error *err);
+    struct h5q_read_cache *(*read_cache)(const h5q_array *owner);
+    uint64_t (*header_address)(const h5q_array *owner);
 } h5q_external_files;
 
 struct h5q_array {
@@ -28,6 +30,7 @@ struct h5q_array {
     size_t piece_count;
     const h5q_external_files *external_files;
     atomic_uint *warned; /* a bit for each h5q_warning_kind that has been raised */
+    _Atomic(struct h5q_kept *) kept;
 };
 
 #endif
