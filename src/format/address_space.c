@@ -81,10 +81,28 @@ void h5q_add_extent(h5q_vector *extents, uint64_t address, uint64_t size) {
     if (extent) *extent = (h5q_extent){address, size};
 }
 
+static _Thread_local bool *withheld;
+
+bool *h5q_withhold_warnings(bool *raised) {
+    bool *earlier = withheld;
+    withheld = raised;
+    return earlier;
+}
+
 void h5q_warn(const h5q_address_space *space, uint64_t offset, const char *what) {
     if (!space->options->warn) return;
+    if (withheld) {
+        *withheld = true;
+        return;
+    }
     h5q_error warning;
     h5q_set_error(h5q_clear(&warning), H5Q_CORRUPT, offset, "%s", what);
     if (space->info.number) h5q_explain(&warning, "%s", space->info.name);
     space->options->warn(space->options->warn_context, &warning);
+}
+
+void h5q_warn_at(const h5q_address_space *space, uint64_t address, const char *what, const char *problem) {
+    h5q_error warning;
+    h5q_set_error(h5q_clear(&warning), H5Q_CORRUPT, h5q_offset_of(space, address), "%s: %s", what, problem);
+    h5q_warn(space, warning.offset, warning.what);
 }

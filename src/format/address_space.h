@@ -69,5 +69,10 @@ void h5q_add_extent(h5q_vector *extents, uint64_t address, uint64_t size);
 
 /* Tell the caller that data is readable but in doubt. */
 void h5q_warn(const h5q_address_space *space, uint64_t offset, const char *what);
+/* The same for a structure at `address` that breaks a rule of the format, in the words of an error. */
+void h5q_warn_at(const h5q_address_space *space, uint64_t address, const char *what, const char *problem);
+/* From now on this thread's warnings only set `*raised`, until a call with NULL. Returns what to restore.
+ * It is for work that may be thrown away or done again. */
+bool *h5q_withhold_warnings(bool *raised);
 
 #endif
