@@ -1,6 +1,32 @@
 #include "text/reference_text.h"
 
 #include "base/checked.h"
+#include "base/error.h"
+
+const h5q_path_index *paths_in_order(h5q_file *file, h5q_order order, bool descending) {
+    h5q_error error;
+    const h5q_path_index *paths = h5q_index_paths(file, order, descending, h5q_clear(&error));
+    if (!paths) out_of_memory();
+    return paths;
+}
+
+const h5q_path_index *paths_by_name(h5q_file *file) {
+    return paths_in_order(file, H5Q_BY_NAME, false);
+}
+
+bool append_indexed_path(text *out, const h5q_path_index *paths, uint64_t address) {
+    size_t length = h5q_spell_path(paths, address, false, NULL);
+    if (length) out->size += h5q_spell_path(paths, address, false, text_reserve(out, length));
+    return length;
+}
+
+bool may_hide_target(const h5q_path_index *paths, h5q_error *cause) {
+    const h5q_error *damage = h5q_path_index_damage(paths);
+    if (!damage) return false;
+    *cause = *damage;
+    h5q_explain(cause, "a reference's target may be in a damaged part of the file");
+    return true;
+}
 
 static void append_span(text *out, uint64_t start, uint64_t stop) {
     text_unsigned(out, start);
@@ -45,20 +71,28 @@ static void append_region(text *out, const h5q_region *region) {
     text_char(out, ']');
 }
 
-static bool append_foreign_path(text *out, catalog *paths, const h5q_object *array,
-                                const h5q_reference *reference) {
+static bool append_foreign_path(text *out, const h5q_object *array, const h5q_reference *reference) {
     text_printf(out, "%s:", reference->file);
     h5q_object *target = h5q_open_reference(array, reference, NULL);
-    bool has_path = target && append_path(paths, h5q_describe(target)->file, reference->address, out);
+    bool has_path =
+        target && append_indexed_path(out, paths_by_name(h5q_describe(target)->file), reference->address);
     h5q_close_object(target);
     return has_path;
 }
 
 bool append_reference_text(text *out, catalog *paths, const h5q_object *array, const h5q_reference *reference,
                            h5q_error *error) {
-    if (reference->file ? !append_foreign_path(out, paths, array, reference)
-                        : !append_path(paths, h5q_describe(array)->file, reference->address, out)) {
-        if (!reference->file && may_be_lost(paths, h5q_describe(array)->file, error)) return false;
+    (void)paths;
+    return append_target_text(out, array, reference, error);
+}
+
+bool append_target_text(text *out, const h5q_object *array, const h5q_reference *reference,
+                        h5q_error *error) {
+    const h5q_path_index *paths = reference->file ? NULL : paths_by_name(h5q_describe(array)->file);
+    bool has_path = paths ? append_indexed_path(out, paths, reference->address)
+                          : append_foreign_path(out, array, reference);
+    if (!has_path) {
+        if (paths && may_hide_target(paths, error)) return false;
         text_char(out, '#');
         text_unsigned(out, reference->address);
     }

@@ -76,7 +76,9 @@ void report_error(reporter *r, const char *path, const h5q_error *error) {
 }
 
 void report_warning(void *context, const h5q_error *warning) {
-    report(context, "warning", warning, true);
+    reporter *r = context;
+    if (warning->code == H5Q_NOT_FOUND) r->has_stand_ins = true;
+    report(r, "warning", warning, true);
 }
 
 static void append_index(text *t, const uint64_t *coordinates, unsigned rank) {

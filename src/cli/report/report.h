@@ -5,11 +5,14 @@
 #include "h5quill.h"
 #include "text/output.h"
 
+#include <stdatomic.h>
+
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 typedef struct reporter {
     const char *file;
     bool failed;
+    atomic_bool has_stand_ins; /* a warning said that missing values read as fill or zeros */
     /* If set, it takes errors, warnings and losses in place of standard error. */
     void (*divert)(struct reporter *r, const h5q_error *message, bool is_warning);
 } reporter;
