@@ -1,5 +1,9 @@
 #include "text/element.h"
 
+#include "type/ieee.h"
+#include "type/number.h"
+#include "type/unpadded.h"
+
 #include <string.h>
 
 bool is_number(const h5q_type *type) {
@@ -13,26 +17,11 @@ const h5q_type *array_base(const h5q_type *type) {
 }
 
 bool is_half(const h5q_type *type) {
-    return type->type_class == H5Q_FLOAT && type->size == 2 && type->order != H5Q_VAX_ORDER &&
-           type->sign_position == 15 && type->exponent_position == 10 && type->exponent_bits == 5 &&
-           type->mantissa_bits == 10 && type->exponent_bias == 15 && type->leading_bit == H5Q_LEADING_IMPLIED;
+    return type->size == 2 && h5q_is_ieee(type);
 }
 
 size_t size_of_native(h5q_native native) {
-    static const size_t sizes[] = {
-        [H5Q_INT8] = 1,
-        [H5Q_INT16] = 2,
-        [H5Q_INT32] = 4,
-        [H5Q_INT64] = 8,
-        [H5Q_UINT8] = 1,
-        [H5Q_UINT16] = 2,
-        [H5Q_UINT32] = 4,
-        [H5Q_UINT64] = 8,
-        [H5Q_FLOAT32] = 4,
-        [H5Q_FLOAT64] = 8,
-        [H5Q_LONG_DOUBLE] = sizeof(long double),
-    };
-    return sizes[native];
+    return native == H5Q_RAW ? 0 : h5q_native_type(native)->size;
 }
 
 h5q_native native_in_dump(const h5q_type *type) {
@@ -52,10 +41,24 @@ bool is_boolean(const h5q_type *type) {
 }
 
 size_t unpadded_length(const h5q_type *type, const uint8_t *bytes, size_t size) {
-    if (!size) return 0;
-    if (type->is_variable || type->padding == H5Q_NULL_TERMINATED) return strnlen((const char *)bytes, size);
-    /* Space-padded strings that were never written hold zeros. */
-    while (size && (!bytes[size - 1] || (type->padding == H5Q_SPACE_PADDED && bytes[size - 1] == ' ')))
-        size--;
-    return size;
+    return h5q_unpadded_length(type, bytes, size);
+}
+
+h5q_compiled_type *must_compile(const h5q_type *type) {
+    h5q_error error;
+    h5q_compiled_type *compiled = h5q_compile_type(type, h5q_clear(&error));
+    if (!compiled) out_of_memory();
+    return compiled;
+}
+
+void append_part_path(text *out, const h5q_part *part) {
+    if (!part->parent) return;
+    size_t start = out->size;
+    append_part_path(out, part->parent);
+    if (!part->name) return;
+    if (out->size > start) text_char(out, '.');
+    if (part->parent->type->type_class == H5Q_COMPLEX)
+        text_add(out, part->offset ? "imag" : "real");
+    else
+        text_add(out, part->name);
 }

@@ -2,7 +2,8 @@
 #ifndef H5Q_TEXT_ELEMENT_H
 #define H5Q_TEXT_ELEMENT_H
 
-#include "h5quill.h"
+#include "text/text.h"
+#include "type/compiled.h"
 
 /* An integer, float, time, bitfield or enum. */
 bool is_number(const h5q_type *type);
@@ -24,5 +25,11 @@ bool is_boolean(const h5q_type *type);
 
 /* The length of a string of `size` bytes without its padding. */
 size_t unpadded_length(const h5q_type *type, const uint8_t *bytes, size_t size);
+
+/* As h5q_compile_type. */
+h5q_compiled_type *must_compile(const h5q_type *type) __attribute__((returns_nonnull));
+
+/* The members that lead to a part, such as "position.x" or "z.imag". Arrays and sequences add nothing. */
+void append_part_path(text *out, const h5q_part *part);
 
 #endif

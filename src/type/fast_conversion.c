@@ -4,6 +4,7 @@
 #include "base/checked.h"
 #include "base/cpu.h"
 #include "format/message/datatype.h"
+#include "type/ieee.h"
 
 #include <math.h>
 #include <string.h>
@@ -24,10 +25,7 @@ bool h5q_is_plain_number(const h5q_type *t) {
     if (!is_word(t)) return false;
     if (t->is_native) return true;
     if (t->type_class != H5Q_FLOAT) return t->precision == 8 * t->size;
-    return t->size >= 4 && t->mantissa_position == 0 && t->mantissa_bits == (t->size == 4 ? 23 : 52) &&
-           t->exponent_position == t->mantissa_bits && t->sign_position == 8 * t->size - 1 &&
-           t->exponent_bits == (t->size == 4 ? 8 : 11) && t->exponent_bias == (t->size == 4 ? 127 : 1023) &&
-           t->leading_bit == H5Q_LEADING_IMPLIED;
+    return t->size >= sizeof(float) && h5q_is_ieee(t);
 }
 
 /* Half, bfloat16 and the like: each finite value is a normal double, or zero. */

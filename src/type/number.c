@@ -4,6 +4,7 @@
 #include "type/any_float.h"
 #include "type/bit_field.h"
 #include "type/fast_conversion.h"
+#include "type/packed_time.h"
 
 #include <math.h>
 
@@ -80,6 +81,7 @@ typedef union {
 
 static long double load_real(const h5q_type *t, const uint8_t *in) {
     if (t->type_class != H5Q_FLOAT) return integer_as_real(t, in);
+    if (h5q_is_packed_time(t)) return h5q_load_packed_time(t, in);
     real_bytes real;
     if (t->is_native)
         memcpy(real.bytes, in, t->size);

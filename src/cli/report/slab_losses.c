@@ -18,25 +18,15 @@ size_t next_intact(const h5q_slab *slab, size_t array_count, size_t *start, size
     return end - *start;
 }
 
-typedef struct {
-    uint64_t count, first, last;
-    h5q_error cause;
-} held_loss;
-
 void hold_loss(held_losses *held, uint64_t ordinal, const h5q_error *cause) {
-    held_loss *loss = held->count ? (held_loss *)held->items + held->count - 1 : NULL;
-    if (!loss || loss->cause.code != cause->code || loss->cause.offset != cause->offset) {
-        loss = must_push(held, sizeof *loss);
-        *loss = (held_loss){.first = ordinal, .cause = *cause};
-    }
-    loss->count++;
-    loss->last = ordinal;
+    h5q_error error;
+    if (!h5q_add_lost_element(held, ordinal, cause, h5q_clear(&error))) out_of_memory();
 }
 
 uint64_t log_held_losses(held_losses *held, const slice *scanned, loss_log *log) {
     uint64_t total = 0;
     for (size_t i = 0; i < held->count; i++) {
-        const held_loss *from = (const held_loss *)held->items + i;
+        const h5q_lost_range *from = h5q_loss_at(held, i);
         h5q_loss loss = {.count = from->count, .cause = from->cause};
         slice_coordinates(scanned, log->rank, from->first, loss.first);
         slice_coordinates(scanned, log->rank, from->last, loss.last);

@@ -4,8 +4,9 @@
 #define H5Q_CLI_REPORT_SLAB_LOSSES_H
 
 #include "cli/args/slice.h"
-#include "text/containers.h"
 #include "cli/report/report.h"
+#include "text/containers.h"
+#include "type/losses.h"
 
 /* Move `*start` to the next element that a slab's `lost` flags spare, and return how many such follow in a
  * row, up to `most`: 0 at the end. */
@@ -13,7 +14,7 @@ size_t next_intact(const h5q_slab *slab, size_t array_count, size_t *start, size
 
 /* `process` finds these on any thread and keeps them for `finish`, which reports them in order. Zero before
  * first use, and free with h5q_vector_free. */
-typedef h5q_vector held_losses;
+typedef h5q_losses held_losses;
 
 void hold_loss(held_losses *held, uint64_t ordinal, const h5q_error *cause);
 /* Log and forget them, and return how many they were. Their ordinals count the elements of `scanned`. */
