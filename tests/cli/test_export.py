@@ -165,10 +165,27 @@ class Types(ExportCase):
         self.assertEqual(self.export("d").split(b"\n")[:-1], stored)
 
     def test_formulas_stay_text(self):
-        risky = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", '=T("a,b")']
+        risky = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", '=T("a,b")', "--", "-.", "-1e", "-e1", "-1e+",
+                 "-inf", "-0x1f", "-1.5.2", "-1 ", "+1\n=2", "=1", "\t1"]
         self.store(np.array([(s, -1) for s in risky], [("=head", h5py.string_dtype()), ("n", "i1")]))
-        self.assertEqual(self.rows("d"), [["'=head", "n"]] + [["'" + s, "-1"] for s in risky])
+        done = run("export", self.file, "d")
+        self.assertEqual(list(csv.reader(io.StringIO(done.stdout.decode()))),
+                         [["'=head", "n"]] + [["'" + s, "-1"] for s in risky])
+        self.assertEqual(done.returncode, 0)
+        self.assertRegex(done.stderr.decode(), f"^h5quill: warning: {len(risky) + 1} cells .*--raw-text.*\n$")
         self.assertEqual(self.rows("d", "--raw-text"), [["=head", "n"]] + [[s, "-1"] for s in risky])
+
+    def test_signs_and_plain_numbers_are_left_alone(self):
+        harmless = ["+", "-", "-1.5", "+7", "-.5", "-5.", "-1e-05", "+2.5E10"]
+        for dtype in "S8", h5py.string_dtype():
+            self.store(np.array(harmless, dtype))
+            self.assertEqual(self.export("d").decode().split(), harmless)
+        self.store(np.array([0, 1], h5py.enum_dtype({"+": 0, "-": 1})))
+        self.assertEqual(self.export("d", "--format=tsv"), b"+\n-\n")
+
+    def test_changed_cells_are_counted_on_all_threads(self):
+        self.store(np.array([b"=x", b"-", b"y"] * 200_000))
+        self.assertRegex(run("export", self.file, "d", "--threads=4").stderr, b"^[^\n]* 200000 cells[^\n]*\n$")
 
     def test_enums(self):
         self.store(np.array([1, -2, -7], COLOUR))
@@ -356,6 +373,23 @@ class Pictures(ExportCase):
 
 
 class Destinations(ExportCase):
+    def test_the_extension_of_another_format_is_refused(self):
+        self.store([1, 2])
+        for name, advice in [("t.parquet", "DuckDB"), ("fixed.h5", "h5copy"), ("t.csv.gz", "| gzip"),
+                             ("t.NC", "nccopy"), ("t.xlsx", ".csv"), ("t.tiff", ".png"), ("t.npz", ".npy")]:
+            self.assertIn(advice, self.refusal("export", self.file, "d", "-o", self.tmp / name))
+        self.assertEqual(os.listdir(self.tmp), ["in.h5"])
+
+    def test_other_names_and_an_explicit_format_are_allowed(self):
+        self.store([1, 2])
+        (self.tmp / "run.h5").mkdir()
+        for name in "t.txt", "t.g", "gz", "t.", "run.h5/out":
+            self.export("d", "-o", self.tmp / name)
+            self.assertEqual((self.tmp / name).read_bytes(), b"1\n2\n")
+        done = run("export", self.file, "d", "--format=csv", "-o", self.tmp / "t.xls")
+        self.assertEqual((done.returncode, (self.tmp / "t.xls").read_bytes()), (0, b"1\n2\n"))
+        self.assertIn(b"warning", done.stderr)
+
     def setUp(self):
         super().setUp()
         self.store([[1, 2]])

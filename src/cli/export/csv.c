@@ -5,17 +5,46 @@
 #include "cli/export/stream.h"
 #include "text/escape.h"
 
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdatomic.h>
+
 typedef struct {
     const export_job *job;
     char separator;
     columns columns;
     uint64_t line_cells; /* without index columns */
     bool has_header, has_indices;
+    atomic_uint_fast64_t apostrophes; /* cells that were given one */
 } sheet;
 
-/* What makes a spreadsheet take a cell for a formula, as OWASP lists it under "CSV Injection". */
-static bool starts_formula(char first) {
-    return first && strchr("=+-@\t\r", first);
+static const char *skip_sign(const char *at, const char *end) {
+    return at + (at < end && (*at == '+' || *at == '-'));
+}
+
+static const char *skip_digits(const char *at, const char *end) {
+    while (at < end && isdigit((unsigned char)*at)) at++;
+    return at;
+}
+
+/* A decimal number such as -1.5, +.5 or -2e-3. strtod would also take -inf and -0x1f, which spreadsheets run.
+ */
+static bool is_plain_number(const char *cell, const char *end) {
+    const char *digits = skip_sign(cell, end), *at = skip_digits(digits, end);
+    bool has_point = at < end && *at == '.';
+    if (has_point) at = skip_digits(at + 1, end);
+    if (at - digits == has_point) return false;
+    if (at == end) return true;
+    if (*at != 'e' && *at != 'E') return false;
+    const char *exponent = skip_sign(at + 1, end);
+    return exponent < end && skip_digits(exponent, end) == end;
+}
+
+/* The first characters are those that OWASP lists under "CSV Injection". A lone sign, such as the strand of a
+ * gene, and a plain number have nothing to run. */
+static bool is_formula(const char *cell, const char *end) {
+    if (!*cell || !strchr("=+-@\t\r", *cell)) return false;
+    return skip_sign(cell, end) != end && !is_plain_number(cell, end);
 }
 
 static bool needs_quotes(const char *cell, size_t size, char separator) {
@@ -39,39 +68,24 @@ static void make_printable(text *out, size_t start, text *scratch) {
     }
 }
 
-/* Rewrite the cell that `out` ends with, from `start`, if it would not stay text. */
-static void protect(const sheet *s, text *out, size_t start, text *scratch) {
-    if (start == out->size) return;
+/* Rewrite the cell that `out` ends with, from `start`, if it would not stay text. True if it got an
+ * apostrophe. */
+static bool protect(const sheet *s, text *out, size_t start, text *scratch) {
+    if (start == out->size) return false;
     if (s->job->is_terminal) make_printable(out, start, scratch);
-    bool is_formula = !s->job->settings->raw_text && starts_formula(out->data[start]);
+    bool gets_apostrophe =
+        !s->job->settings->raw_text && is_formula(out->data + start, out->data + out->size);
     bool is_quoted = needs_quotes(out->data + start, out->size - start, s->separator);
-    if (!is_formula && !is_quoted) return;
+    if (!gets_apostrophe && !is_quoted) return false;
     move_out(out, start, scratch);
     if (is_quoted) text_char(out, '"');
-    if (is_formula) text_char(out, '\'');
+    if (gets_apostrophe) text_char(out, '\'');
     for (size_t i = 0; i < scratch->size; i++) {
         if (scratch->data[i] == '"') text_char(out, '"');
         text_char(out, scratch->data[i]);
     }
     if (is_quoted) text_char(out, '"');
-}
-
-/* An enum's value without a name is a number, and its minus sign starts no formula. */
-static bool is_unnamed(const column *c, const text *out, size_t start) {
-    const h5q_type *type = c->plan->type;
-    if (type->type_class != H5Q_ENUM || out->size == start || out->data[start] != '-') return false;
-    for (size_t i = 0; i < type->member_count; i++)
-        if (type->members[i].name[0] == '-') return false;
-    return true;
-}
-
-static inline void append_cell(const sheet *s, batch *b, const column *c, size_t index) {
-    text *out = b->printer.out;
-    size_t start = out->size;
-    append_value(b, c->input, index, c->plan, c->offset);
-    if (c->is_text && !is_unnamed(c, out, start)) protect(s, out, start, &b->scratch);
-    /* Readers skip an empty line. */
-    if (out->size == start && s->line_cells == 1 && !s->has_indices) text_add(out, "\"\"");
+    return gets_apostrophe;
 }
 
 static void append_indices(const sheet *s, text *out, uint64_t ordinal) {
@@ -95,21 +109,28 @@ static void convert_numbers(const sheet *s, batch *b) {
     }
 }
 
-static void convert_cells(const sheet *s, batch *b) {
+static void convert_cells(sheet *s, batch *b) {
+    text *out = b->printer.out;
     const column *first = s->columns.items, *end = first + s->columns.count;
     uint64_t place = (b->slab->first + b->from) * s->columns.count % s->line_cells;
+    uint64_t apostrophes = 0;
     for (size_t i = b->from; i < b->to; i++) {
-        if (s->has_indices) append_indices(s, b->printer.out, b->slab->first + i);
+        if (s->has_indices) append_indices(s, out, b->slab->first + i);
         for (const column *c = first; c < end; c++) {
-            append_cell(s, b, c, i);
+            size_t start = out->size;
+            append_value(b, c->input, i, c->plan, c->offset);
+            if (c->is_text) apostrophes += protect(s, out, start, &b->scratch);
+            /* Readers skip an empty line. */
+            if (out->size == start && s->line_cells == 1 && !s->has_indices) text_add(out, "\"\"");
             if (++place == s->line_cells) place = 0;
-            text_char(b->printer.out, (char)(place ? s->separator : '\n'));
+            text_char(out, (char)(place ? s->separator : '\n'));
         }
     }
+    if (apostrophes) s->apostrophes += apostrophes;
 }
 
 static void convert_batch(void *context, batch *b) {
-    const sheet *s = context;
+    sheet *s = context;
     const json_plan *plan = s->columns.items->plan;
     if (!s->has_header && plan->type == &s->job->inputs->type && is_number_plan(plan) && !b->slab->lost[0])
         convert_numbers(s, b);
@@ -117,7 +138,7 @@ static void convert_batch(void *context, batch *b) {
         convert_cells(s, b);
 }
 
-static void append_header(const sheet *s, text *out) {
+static void append_header(sheet *s, text *out) {
     const slice *part = &s->job->inputs->slice;
     for (unsigned d = 0; s->has_indices && d < part->rank; d++)
         text_printf(out, "dim%u%c", part->axes[d], s->separator);
@@ -125,7 +146,7 @@ static void append_header(const sheet *s, text *out) {
     for (size_t i = 0; i < s->columns.count; i++) {
         size_t start = out->size;
         text_add(out, text_string(&s->columns.items[i].name));
-        protect(s, out, start, &scratch);
+        s->apostrophes += protect(s, out, start, &scratch);
         text_char(out, (char)(i + 1 < s->columns.count ? s->separator : '\n'));
     }
     text_free(&scratch);
@@ -157,6 +178,11 @@ static bool write_sheet(const export_job *job, char separator) {
                                             .context = &s,
                                             .convert = convert_batch});
     free_sheet_columns(&s.columns);
+    uint64_t changed = s.apostrophes;
+    if (changed && is_complete && output_flush(job->out))
+        complain("warning: %" PRIu64 " cell%s that a spreadsheet would run as a formula got a leading "
+                 "apostrophe; --raw-text prevents this",
+                 changed, changed == 1 ? "" : "s");
     return is_complete;
 }
 

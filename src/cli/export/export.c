@@ -1,56 +1,22 @@
-/* The `export` command: its options, and the choice of a format. */
+/* The `export` command: the values of datasets, in a format that other programs read. */
 #include "cli/commands.h"
 #include "cli/export/destination.h"
+#include "cli/export/formats.h"
 #include "cli/input/open.h"
 
-#include <strings.h>
 #include <unistd.h>
 
 typedef struct {
-    const char *name;
-    bool (*write)(const export_job *job);
-    bool is_binary;
-} format;
-
-static const format formats[] = {
-    {"csv", write_csv, false},          {"tsv", write_tsv, false}, {"json", write_json, false},
-    {"jsonl", write_json_lines, false}, {"npy", write_npy, true},  {"png", write_png, true},
-};
-
-typedef struct {
     export_settings export;
-    const format *format;
+    const export_format *format; /* or NULL */
     const char *output;
     h5q_options open;
 } settings;
-
-static const format *format_named(const char *name) {
-    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
-        if (strcasecmp(name, formats[i].name) == 0) return &formats[i];
-    return NULL;
-}
 
 static bool set_format(void *all, const option *o, const char *value) {
     settings *s = all;
     s->format = format_named(value);
     return s->format || reject_value(o, value, "csv, tsv, json, jsonl, npy or png");
-}
-
-static bool promises_another_format(const char *extension) {
-    static const char *const others[] = {"gz",  "h5",      "hdf5", "jpeg", "jpg", "mat",  "nc",
-                                         "npz", "parquet", "tif",  "tiff", "xls", "xlsx", "zip"};
-    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
-        if (strcasecmp(extension, others[i]) == 0) return true;
-    return false;
-}
-
-static const format *choose_format(const settings *s) {
-    if (s->format) return s->format;
-    const char *dot = s->output ? strrchr(s->output, '.') : NULL;
-    const format *implied = dot ? format_named(dot + 1) : NULL;
-    if (dot && promises_another_format(dot + 1))
-        complain("warning: %s gets plain CSV, as export has no format named %s", s->output, dot + 1);
-    return implied ? implied : &formats[0];
 }
 
 #define FIELD(name) offsetof(settings, name)
@@ -81,7 +47,8 @@ static const command_syntax syntax = {
 static bool write_job(export_job *job, const settings *s) {
     destination d;
     if (!open_destination(&d, s->output, job)) return false;
-    const format *f = choose_format(s);
+    const export_format *f = choose_format(s->format, s->output);
+    if (!f) return close_destination(&d, false);
     job->out = &d.out;
     job->is_terminal = isatty(d.out.descriptor);
     bool is_legible = !f->is_binary || !job->is_terminal;
