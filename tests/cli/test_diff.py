@@ -61,6 +61,8 @@ class Numbers(DiffCase):
                 self.assertAlmostEqual(found["max_rel"], (gaps / np.maximum(a, b)).max(), places=15)
                 self.assertEqual([(p["index"], p["a"], p["b"]) for p in found["first"]],
                                  [([i, j], a[i, j], b[i, j]) for i, j in np.argwhere(a != b)[:5]])
+                i, j = np.argwhere(gaps == gaps.max())[0]
+                self.assertEqual(found["largest"], dict(index=[i, j], within="", a=a[i, j], b=b[i, j]))
 
     def test_storage_and_threads_do_not_matter(self):
         values = np.arange(300_000.0).reshape(600, 500)
@@ -72,6 +74,7 @@ class Numbers(DiffCase):
         for threads in 1, 5:
             self.assertEqual(self.lines("--threads", threads), [
                 "/x: 12 of 300000 values differ", f"  largest difference 275008, relative {8 / 7}",
+                "    at [550,7]: 275007 -> -1",
                 *(f"  [{row},7]: {row * 500 + 7} -> -1" for row in range(0, 250, 50)), "  ..."])
 
     def test_huge_datasets_that_were_never_written(self):
@@ -117,7 +120,7 @@ class Numbers(DiffCase):
         self.assertEqual(self.places("--abs=1e300", "--rel=9"),
                          [([3], "", "Infinity", "-Infinity"), ([4], "", "NaN", 1), ([5], "", 1, "Infinity")])
         found, = self.differences()
-        self.assertEqual((found["not_finite"], found["max_abs"]), (3, None))
+        self.assertEqual((found["not_finite"], found["max_abs"], found["largest"]), (3, None, None))
 
     def test_tolerances(self):
         self.write([1e-20, 1e9, 0, 1], [2e-20, 1e9 + 1, 0.25, 2])
@@ -155,7 +158,16 @@ class OtherTypes(DiffCase):
         self.write(a, b)
         self.assertEqual(self.lines(), ["/x: member old: int8 only in a.h5", "/x: 2 of 4 values differ",
                                         "  largest difference 0.5, relative 1",
+                                        "    at [1].at.xy[1,2]: 0 -> 0.5",
                                         "  [1].at.xy[1,2]: 0 -> 0.5", '  [3].name: "" -> "n"'])
+
+    def test_the_largest_difference_is_found_inside_its_element(self):
+        dtype = [("name", "S1"), ("n", "i1"), ("list", h5py.vlen_dtype("i4")), ("xy", "f4", (3,))]
+        self.write(*(np.array([(name, n, np.array(items, "i4"), xy) for name, n, items, xy in rows], dtype)
+                     for rows in ([("a", 0, [], [0, 0, 0]), ("a", 0, [1], [0, 0, 0])],
+                                  [("a", 1, [], [0, 0, 0]), ("b", 2, [1, 2], [np.nan, 3, 9])])))
+        found, = self.differences()
+        self.assertEqual(found["largest"], dict(index=[1], within=".xy[2]", a=0, b=9))
 
     def test_complex_numbers(self):
         def build(f, side):
@@ -265,6 +277,55 @@ class Structure(DiffCase):
             h5py.Group(group)["x"] = side
         self.make(build)
         self.assertEqual(self.lines(), ["/g" * 10_000 + "/x: 0 -> 1"])
+
+
+class Links(DiffCase):
+    def make_masters(self, frames):
+        """Each side is a folder of a master file and the data that it links to, which links back."""
+        for side, folder in enumerate([self.tmp / "a", self.tmp / "b"]):
+            folder.mkdir()
+            with h5py.File(folder / "master.h5", "w") as master:
+                for i, frame in enumerate(frames[side]):
+                    master[f"frame{i}"] = h5py.ExternalLink(f"data{i}.h5", "/")
+                    with h5py.File(folder / f"data{i}.h5", "w") as f:
+                        f["x"], f["back"] = frame, h5py.ExternalLink("master.h5", "/")
+
+    def diff_masters(self, *args):
+        done = run("diff", "a/master.h5", "b/master.h5", *args, cwd=self.tmp)
+        return done.returncode, done.stdout.decode(), done.stderr.decode()
+
+    def test_external_links_are_followed_on_request(self):
+        self.make_masters([[1, 2, 3], [1, 2, 4]])  # the objects of all data files have the same addresses
+        status, lines, message = self.diff_masters()
+        self.assertEqual((status, lines), (0, ""))
+        self.assertRegex(message, "^[^\n]*3 external links were not followed .*/frame0.*--follow-links.*\n$")
+        self.assertEqual(self.diff_masters("--follow-links"), (1, "/frame2/x: 3 -> 4\n", ""))
+        self.assertEqual(self.diff_masters("--exclude=frame*"), (0, "", ""))
+
+    def test_cycles_through_many_files_end(self):
+        self.make_masters([range(80), range(80)])
+        self.assertEqual(self.diff_masters("--follow-links"), (0, "", ""))
+
+    def test_a_missing_linked_file_is_trouble(self):
+        self.make_masters([[1, 2], [1, 3]])
+        for folder in "ab":
+            (self.tmp / folder / "data0.h5").unlink()
+        status, lines, message = self.diff_masters("--follow-links")
+        self.assertEqual((status, lines), (2, "/frame1/x: 2 -> 3\n"))
+        self.assertIn("b/master.h5: /frame0", message)
+
+    def test_soft_links(self):
+        def build(f, side):
+            f["raw/x"], f["raw/y"] = side, 5
+            f["g/x"], f["g/here"] = h5py.SoftLink("/raw/x"), h5py.SoftLink(".")
+            f["g/y"] = 5 if side else h5py.SoftLink("/raw/y")
+            f["knot"] = h5py.SoftLink("/knot")
+        self.make(build)
+        self.assertEqual(self.lines("g"), ["/g/y: soft link to /raw/y -> dataset"])
+        self.assertEqual(self.lines("g", "--follow-links"), ["/g/x: 0 -> 1"])
+        done = self.diff("--follow-links")
+        self.assertEqual((done.returncode, done.stdout), (2, b"/g/x: 0 -> 1\n"))
+        self.assertIn(b"/knot: links form a loop", done.stderr)
 
 
 class Trouble(DiffCase):

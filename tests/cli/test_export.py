@@ -185,7 +185,8 @@ class Types(ExportCase):
 
     def test_changed_cells_are_counted_on_all_threads(self):
         self.store(np.array([b"=x", b"-", b"y"] * 200_000))
-        self.assertRegex(run("export", self.file, "d", "--threads=4").stderr, b"^[^\n]* 200000 cells[^\n]*\n$")
+        done = run("export", self.file, "d", "--threads=4")
+        self.assertRegex(done.stderr, b"^[^\n]* 200000 cells[^\n]*\n$")
 
     def test_enums(self):
         self.store(np.array([1, -2, -7], COLOUR))

@@ -46,6 +46,9 @@ static const option options[] = {
      add_pattern, FIELD(rules.ignored_attributes)},
     {0, "ignore-types", NO_VALUE, NULL, "let number types differ, such as float32 and float64", set_flag,
      FIELD(rules.ignores_number_types)},
+    {0, "follow-links", NO_VALUE, NULL,
+     "compare what soft and external links lead to, rather than their text", set_flag,
+     FIELD(rules.follows_links)},
     {'q', "quiet", NO_VALUE, NULL, "print no differences, and stop at the first", set_flag, FIELD(quiet)},
     {0, "json", NO_VALUE, NULL, "print JSON", set_flag, FIELD(json)},
     {0},
@@ -97,9 +100,8 @@ int run_diff(int argc, char **argv) {
     command_line line = {.open = &settings.open};
     parse_result parsed = parse_command_line(&syntax, &settings, argc, argv, &line);
     settings.rules.stops_at_first = settings.quiet;
-    int status = parsed == PARSE_OK     ? compare_operands(&settings, line.operands, line.operand_count)
-                 : parsed == PARSE_DONE ? SAME
-                                        : TROUBLE;
+    int status = parsed == PARSE_DONE ? SAME : TROUBLE;
+    if (parsed == PARSE_OK) status = compare_operands(&settings, line.operands, line.operand_count);
     h5q_vector_free(&settings.rules.excluded);
     h5q_vector_free(&settings.rules.ignored_attributes);
     return status;

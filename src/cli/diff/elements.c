@@ -5,6 +5,7 @@
 #include "cli/diff/target.h"
 #include "text/element.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 /* ---- Locating: the part that differs records its values, and the wholes around it then add their steps ----
@@ -176,6 +177,7 @@ static bool sequences_differ(comparer *c, const pairing *p, const uint8_t *const
     for (int side = 0; side < 2; side++) are_read &= fetch(c, p, side, at[side], &items[side]);
     if (!are_read) return false;
     if (items[0].size != items[1].size) {
+        if (c->sought > 0) return false;
         for (int side = 0; c->place && side < 2; side++)
             text_printf(&c->place->samples[side].bytes, "list of %zu", items[side].size);
         return true;
@@ -206,8 +208,10 @@ static void compare_each(comparer *c, const pairing *p, const run *r, bool *diff
 }
 
 static void compare_number_run(comparer *c, const pairing *p, const run *r, bool *differs) {
-    compare_numbers(p->types, r, p->method == AS_NUMBERS ? c->tolerance : (tolerance){0},
-                    p->method == AS_NUMBERS ? &c->distance : &(distance){0}, differs);
+    distance found = {0};
+    compare_numbers(p->types, r, p->method == AS_NUMBERS ? c->tolerance : (tolerance){0}, &found, differs);
+    if (c->sought > 0) *differs = found.absolute == c->sought;
+    if (p->method == AS_NUMBERS && !c->place) merge_distances(&c->distance, &found);
     for (int side = 0; *differs && side < 2; side++)
         record(c, side, p->types[side], r->at[side], p->types[side]->size);
 }
@@ -230,7 +234,8 @@ static bool has_equal_bytes(const pairing *p, const run *r) {
 
 void compare_elements(comparer *c, const pairing *p, run r, bool *differs) {
     for (int side = 0; side < 2; side++) r.at[side] += p->offsets[side];
-    if (has_equal_bytes(p, &r)) return;
+    bool may_have_gap = p->method == AS_NUMBERS || p->part_count;
+    if ((c->sought > 0 && !may_have_gap) || has_equal_bytes(p, &r)) return;
     switch (p->method) {
     case NOT_COMPARABLE: break;
     case AS_NUMBERS:
@@ -240,15 +245,19 @@ void compare_elements(comparer *c, const pairing *p, run r, bool *differs) {
     }
 }
 
-void locate_difference(comparer *c, const pairing *p, run r, place *found) {
-    distance counted = c->distance;
+bool locate_difference(comparer *c, const pairing *p, run r, long double gap, place *found) {
+    assert(r.count == 1);
+    bool differs = false;
     c->place = found;
-    compare_elements(c, p, r, &(bool){false});
+    c->sought = gap;
+    compare_elements(c, p, r, &differs);
     c->place = NULL;
-    c->distance = counted;
+    c->sought = 0;
+    return differs;
 }
 
 void free_place(place *p) {
     text_free(&p->within);
     for (int side = 0; side < 2; side++) text_free(&p->samples[side].bytes);
+    *p = (place){0};
 }

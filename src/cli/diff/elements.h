@@ -12,7 +12,7 @@ typedef struct {
     text bytes;
 } sample;
 
-/* The first part in which two elements differ. */
+/* A part in which two elements differ. */
 typedef struct {
     uint64_t ordinal;
     text within; /* such as ".position[2]"; empty for a plain element */
@@ -29,13 +29,15 @@ typedef struct {
     h5q_error faults[2]; /* set when a side's value is unreadable, which then is not found to differ */
     text targets[2];     /* scratch */
     place *place;        /* while locating */
+    long double sought;  /* while locating: if not 0, only numbers this far apart count */
 } comparer;
 
 /* Set differs[i] for each pair of elements that differs. */
 void compare_elements(comparer *c, const pairing *p, run r, bool *differs);
 
-/* Fill in where and how the one pair in `r` differs. */
-void locate_difference(comparer *c, const pairing *p, run r, place *found);
+/* Fill in the first part in which the one pair in `r` differs; or, if `gap` is not 0, the first numbers that
+ * are exactly that far apart. False if there is none. */
+bool locate_difference(comparer *c, const pairing *p, run r, long double gap, place *found);
 void free_place(place *p);
 
 #endif

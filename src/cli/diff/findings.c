@@ -98,7 +98,8 @@ static void append_json_values(text *t, const h5q_shape *shape, const value_diff
         if (i) text_char(t, ',');
         append_json_place(t, shape, &d->places[i]);
     }
-    text_char(t, ']');
+    text_add(t, "],\"largest\":");
+    d->distance.is_measured ? append_json_place(t, shape, &d->largest) : text_add(t, "null");
 }
 
 /* ---- For people ---- */
@@ -163,16 +164,6 @@ static void append_place(findings *f, const h5q_shape *shape, const place *p) {
     append_text_change(f, values);
 }
 
-static void append_distance(text *t, const distance *d) {
-    if (d->is_measured) {
-        text_add(t, "\n  largest difference ");
-        append_real(t, d->absolute, NULL, false);
-        text_add(t, ", relative ");
-        append_real(t, d->relative, NULL, false);
-    }
-    if (d->not_finite) text_printf(t, "\n  %" PRIu64 " with NaN or infinity", d->not_finite);
-}
-
 static void append_values(findings *f, const h5q_shape *shape, const value_differences *d) {
     text *t = &f->out.buffer;
     if (shape->elements == 1 && !d->places->within.size) {
@@ -183,7 +174,16 @@ static void append_values(findings *f, const h5q_shape *shape, const value_diffe
                 d->compared == 1 ? "" : "s", d->differing == 1 ? "s" : "");
     if (d->compared < shape->elements)
         text_printf(t, " (%" PRIu64 " more unreadable)", shape->elements - d->compared);
-    append_distance(t, &d->distance);
+    if (d->distance.is_measured) {
+        text_add(t, "\n  largest difference ");
+        append_real(t, d->distance.absolute, NULL, false);
+        text_add(t, ", relative ");
+        append_real(t, d->distance.relative, NULL, false);
+        text_add(t, "\n    at ");
+        append_place(f, shape, &d->largest);
+    }
+    if (d->distance.not_finite)
+        text_printf(t, "\n  %" PRIu64 " with NaN or infinity", d->distance.not_finite);
     for (size_t i = 0; i < d->place_count; i++) {
         text_add(t, "\n  ");
         append_place(f, shape, &d->places[i]);

@@ -2,6 +2,7 @@
 #include "cli/diff/tree.h"
 
 #include <fnmatch.h>
+#include <inttypes.h>
 
 /* The links or attributes of both sides, being merged by name. */
 typedef struct {
@@ -29,9 +30,12 @@ typedef struct {
     findings *findings;
     value_scanner *values;
     h5q_vector frames;
-    h5q_map compared; /* pairs of addresses, so that each is compared once and loops end */
+    h5q_map numbers;  /* from a file and an address to a number for that object */
+    h5q_map compared; /* pairs of those numbers, so that each pair is compared once and loops end */
     text paths[2];
     const char *attribute; /* at hand, or NULL */
+    uint64_t unfollowed;   /* pairs of external links that were found alike by their text alone */
+    text first_unfollowed;
 } comparison;
 
 static subject subject_of(comparison *c) {
@@ -87,12 +91,20 @@ static bool next_match(merger *m, match *found) {
     return false;
 }
 
-/* Open what the match has of attributes or hard links. False if one is lost. */
+/* A link that only one side has is a difference wherever it leads, so it is not followed. */
+static bool should_open(const comparison *c, const match *m, int side) {
+    const h5q_entry *entry = m->entries[side];
+    if (!entry) return false;
+    if (c->attribute || entry->link == H5Q_HARD_LINK) return true;
+    return c->rules->follows_links && entry->link != H5Q_USER_LINK && m->entries[!side];
+}
+
+/* An object stays NULL where there is nothing to open. False if one is lost. */
 static bool open_match(comparison *c, const match *m, h5q_object *objects[2]) {
     bool are_open = true;
     for (int side = 0; side < 2; side++) {
         objects[side] = NULL;
-        if (!m->entries[side] || (!c->attribute && m->entries[side]->link != H5Q_HARD_LINK)) continue;
+        if (!should_open(c, m, side)) continue;
         h5q_error error;
         objects[side] = h5q_list_open(m->lists[side], m->indexes[side], &error);
         if (!objects[side]) report(c, side, &error);
@@ -162,6 +174,8 @@ static bool compare_kinds(comparison *c, h5q_object *const objects[2], const h5q
     bool are_alike = kinds[0] && kinds[1] && strcmp(kinds[0], kinds[1]) == 0;
     subject s = subject_of(c);
     if (!are_alike) print_object_difference(c->findings, &s, kinds);
+    if (are_alike && !objects[0] && links[0]->link == H5Q_EXTERNAL_LINK && c->unfollowed++ == 0)
+        text_add(&c->first_unfollowed, s.paths[0]);
     for (int side = 0; side < 2; side++) text_free(&texts[side]);
     return are_alike && objects[0] && objects[1];
 }
@@ -217,10 +231,21 @@ static void compare_attributes(comparison *c, h5q_object *const owners[2]) {
     close_merger(&attributes);
 }
 
+/* Links may lead to other files, so an address alone does not identify an object. */
+static uint64_t number_of(comparison *c, const h5q_info *object) {
+    unsigned file = h5q_describe_file(object->file)->number;
+    uint64_t number = h5q_map_get(&c->numbers, file, object->address);
+    if (number) return number;
+    number = c->numbers.count + 1;
+    h5q_error error;
+    if (!h5q_map_put(&c->numbers, file, object->address, number, h5q_clear(&error))) out_of_memory();
+    return number;
+}
+
 /* Returns the frame for their links if they are groups that were not compared before. */
 static frame *compare_objects(comparison *c, h5q_object *const objects[2]) {
     const h5q_info *a = h5q_describe(objects[0]), *b = h5q_describe(objects[1]);
-    if (!add_to_set(&c->compared, a->address, b->address)) return NULL;
+    if (!add_to_set(&c->compared, number_of(c, a), number_of(c, b))) return NULL;
     if (a->kind != H5Q_GROUP) compare_contents(c, objects);
     compare_attributes(c, objects);
     if (a->kind != H5Q_GROUP) return NULL;
@@ -274,6 +299,13 @@ void compare_trees(const diff_rules *rules, h5q_object *const starts[2], const c
         text_printf(&c.paths[side], "%s%s", *paths[side] == '/' ? "" : "/", paths[side]);
     if (compare_kinds(&c, starts, (const h5q_entry *[]){NULL, NULL})) compare_objects(&c, starts);
     walk_links(&c);
+    if (c.unfollowed)
+        complain("warning: %" PRIu64
+                 " external link%s not followed (%s%s); --follow-links compares the linked data",
+                 c.unfollowed, c.unfollowed == 1 ? " was" : "s were", text_string(&c.first_unfollowed),
+                 c.unfollowed == 1 ? "" : ", ...");
+    text_free(&c.first_unfollowed);
+    h5q_map_free(&c.numbers);
     for (int side = 0; side < 2; side++) text_free(&c.paths[side]);
     h5q_map_free(&c.compared);
     h5q_vector_free(&c.frames);

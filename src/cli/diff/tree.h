@@ -2,12 +2,13 @@
 #ifndef H5Q_DIFF_TREE_H
 #define H5Q_DIFF_TREE_H
 
-#include "text/containers.h"
 #include "cli/diff/findings.h"
+#include "text/containers.h"
 
 typedef struct {
     tolerance tolerance;
     bool ignores_number_types;
+    bool follows_links; /* soft and external ones */
     bool stops_at_first;
     h5q_vector excluded, ignored_attributes; /* of const char *: patterns */
 } diff_rules;

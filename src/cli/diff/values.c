@@ -64,6 +64,7 @@ void free_value_scanner(value_scanner *s) {
 
 void free_value_differences(value_differences *d) {
     for (size_t i = 0; i < d->place_count; i++) free_place(&d->places[i]);
+    free_place(&d->largest);
     *d = (value_differences){0};
 }
 
@@ -95,7 +96,7 @@ static void count_difference(const job *j, worker *w, const h5q_slab *slab, size
     if (w->found.place_count == PLACES_SHOWN || j->has_all_places) return;
     place *p = &w->found.places[w->found.place_count++];
     p->ordinal = slab->first + index;
-    locate_difference(&w->comparer, j->pairing, run_at(j, slab, index, 1), p);
+    locate_difference(&w->comparer, j->pairing, run_at(j, slab, index, 1), 0, p);
 }
 
 /* True if there were any. */
@@ -126,8 +127,19 @@ static bool compare_slab(void *context, const h5q_slab *slab) {
     const job *j = context;
     worker *w = ready_worker(j, slab->slot);
     size_t most = j->pairing->types[0]->indirect || j->pairing->types[1]->indirect ? 1 : BATCH;
-    for (size_t at = 0, count; (count = next_intact(slab, 2, &at, most)); at += count)
+    size_t widest = 0; /* the start of the first batch with the largest distance */
+    for (size_t at = 0, count; (count = next_intact(slab, 2, &at, most)); at += count) {
+        long double before = w->comparer.distance.absolute;
         compare_batch(j, w, slab, at, count);
+        if (w->comparer.distance.absolute > before) widest = at;
+    }
+    long double gap = w->comparer.distance.absolute;
+    for (size_t i = widest; gap > 0 && i < slab->count; i++) {
+        w->found.largest.ordinal = slab->first + i;
+        if (locate_difference(&w->comparer, j->pairing, run_at(j, slab, i, 1), gap, &w->found.largest)) break;
+    }
+    /* Locating may meet a fault again that is already held. */
+    w->comparer.faults[0].code = w->comparer.faults[1].code = H5Q_OK;
     return true;
 }
 
@@ -136,6 +148,11 @@ static bool merge_slab(void *context, const h5q_slab *slab) {
     worker *w = &j->scanner->workers[slab->slot];
     j->total.compared += w->found.compared;
     j->total.differing += w->found.differing;
+    if (w->comparer.distance.absolute > j->total.distance.absolute) {
+        free_place(&j->total.largest);
+        j->total.largest = w->found.largest;
+        w->found.largest = (place){0};
+    }
     merge_distances(&j->total.distance, &w->comparer.distance);
     for (size_t i = 0; i < w->found.place_count && j->total.place_count < PLACES_SHOWN; i++) {
         j->total.places[j->total.place_count++] = w->found.places[i];

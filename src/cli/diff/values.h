@@ -10,7 +10,8 @@ enum { PLACES_SHOWN = 5 };
 typedef struct {
     uint64_t compared, differing; /* elements; a lost one is neither */
     distance distance;
-    place places[PLACES_SHOWN];
+    place largest;              /* the first with the largest absolute distance, if that is measured */
+    place places[PLACES_SHOWN]; /* the first that differ */
     size_t place_count;
 } value_differences;
 

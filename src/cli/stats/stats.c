@@ -1,11 +1,11 @@
 /* The `stats` command: a summary of each numeric dataset or member. */
 #include "cli/commands.h"
-#include "text/containers.h"
 #include "cli/input/named.h"
 #include "cli/input/open.h"
 #include "cli/report/type_summary.h"
 #include "cli/stats/summary.h"
 #include "cli/walk.h"
+#include "text/containers.h"
 
 #include <unistd.h>
 
