@@ -3,6 +3,8 @@
 #include "base/url.h"
 #include "format/superblock.h"
 #include "model/options.h"
+#include "model/path_index.h"
+#include "read/read_cache.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -16,6 +18,7 @@ const char *h5q_version(void) {
 void h5q_free_file(h5q_file *file) {
     if (!file) return;
     h5q_close_store(file->space.store);
+    h5q_free_path_indexes(file->path_indexes);
     free(file->name);
     free(file->shown_name);
     free(file);
@@ -93,8 +96,13 @@ static h5q_file_set *new_set(const h5q_options *options, h5q_error *err) {
     h5q_file_set *set =
         h5q_complete_options(options, &full, err) ? h5q_alloc_zeroed(1, sizeof *set, err) : NULL;
     if (!set) return NULL;
-    h5q_init_lock(&set->lock);
     set->options = full;
+    set->read_cache = h5q_open_read_cache(&set->options, err);
+    if (!set->read_cache) {
+        free(set);
+        return NULL;
+    }
+    h5q_init_lock(&set->lock);
     return set;
 }
 
@@ -102,6 +110,7 @@ static void free_set(h5q_file_set *set) {
     for (size_t i = 0; i < set->others.count; i++) h5q_free_file(((h5q_file **)set->others.items)[i]);
     h5q_free_file(set->root);
     h5q_close_remote(set->remote);
+    h5q_close_read_cache(set->read_cache);
     h5q_vector_free(&set->others);
     h5q_map_free(&set->numbers);
     h5q_destroy_lock(&set->lock);

@@ -12,11 +12,13 @@ typedef struct {
     h5q_options options;
     h5q_file *root;
     h5q_remote *remote; /* every file of the set is remote, or this is NULL and none is */
+    struct h5q_read_cache *read_cache;
 
     h5q_lock lock;     /* guards what follows, and each external file's `users` and `space.store` */
     h5q_vector others; /* of h5q_file *; file number n is item n - 1 */
     h5q_map numbers;   /* from a store's identity to its file's number plus 1 */
     size_t awake;
+    struct h5q_collection_cache *collections; /* shared by the open heaps, which own it; or NULL */
 } h5q_file_set;
 
 /* An external file keeps its struct until the root closes. While it has no users it may go to sleep, which
