@@ -1,8 +1,5 @@
 #include "format/region.h"
 
-enum { STORED_NONE, STORED_POINTS, STORED_HYPERSLAB, STORED_ALL };
-enum { IS_REGULAR = 0x01 };
-
 static unsigned decode_width(h5q_cursor *c) {
     unsigned width = h5q_u8(c);
     return h5q_need(c, width == 2 || width == 4 || width == 8, "bad field width in a selection") ? width : 8;
@@ -43,36 +40,63 @@ static void decode_ranges(h5q_cursor *c, h5q_arena *arena, unsigned width, h5q_r
     region->ranges = ranges;
 }
 
+/* Where the stated length puts the end of the selection. */
+static uint64_t decode_end(h5q_cursor *c) {
+    uint32_t length = h5q_u32(c);
+    return (uint64_t)c->position + length;
+}
+
+/* libhdf5 ignores the length, so a writer may have it wrong. But one that covers further bytes that are
+ * really there shows that the rank or the count is too small. */
+static void check_end(h5q_cursor *c, uint64_t end) {
+    h5q_need(c, end <= c->position || end > c->size, "a selection is shorter than its stated length");
+}
+
 static void decode_points(h5q_cursor *c, h5q_arena *arena, uint32_t version, h5q_region *region) {
     h5q_need(c, version == 1 || version == 2, "unknown version of a point selection");
-    unsigned width = version == 1 ? 4 : decode_width(c);
-    if (version == 1) h5q_skip(c, 8);
+    unsigned width = sizeof(uint32_t);
+    uint64_t end = 0;
+    if (version == 1) {
+        h5q_skip(c, H5Q_SELECTION_1_RESERVED);
+        end = decode_end(c);
+    } else {
+        width = decode_width(c);
+    }
     region->kind = H5Q_REGION_POINTS;
-    if (decode_rank(c, region)) decode_coordinates(c, arena, width, 1, region);
+    if (!decode_rank(c, region)) return;
+    decode_coordinates(c, arena, width, 1, region);
+    check_end(c, end);
 }
 
 static void decode_hyperslab(h5q_cursor *c, h5q_arena *arena, uint32_t version, h5q_region *region) {
     h5q_need(c, version >= 1 && version <= 3, "unknown version of a hyperslab selection");
-    bool regular = version > 1 && h5q_u8(c) & IS_REGULAR;
-    unsigned width = version == 1 ? 4 : version == 2 ? 8 : decode_width(c);
-    if (version < 3) h5q_skip(c, version == 1 ? 8 : 4); /* padding and length */
-    region->kind = regular ? H5Q_REGION_REGULAR : H5Q_REGION_BLOCKS;
+    unsigned flags = version > 1 ? h5q_u8(c) : 0;
+    h5q_need(c, !(flags & ~(unsigned)H5Q_STORED_IS_REGULAR), "unknown flags in a selection");
+    unsigned width = version == 1 ? sizeof(uint32_t) : sizeof(uint64_t);
+    uint64_t end = 0;
+    if (version == 1) h5q_skip(c, H5Q_SELECTION_1_RESERVED);
+    if (version == 3)
+        width = decode_width(c);
+    else
+        end = decode_end(c);
+    region->kind = flags & H5Q_STORED_IS_REGULAR ? H5Q_REGION_REGULAR : H5Q_REGION_BLOCKS;
     if (!decode_rank(c, region)) return;
-    if (regular)
+    if (region->kind == H5Q_REGION_REGULAR)
         decode_ranges(c, arena, width, region);
     else
         decode_coordinates(c, arena, width, 2, region);
+    check_end(c, end);
 }
 
 bool h5q_decode_region(h5q_cursor *c, h5q_arena *arena, h5q_region *region) {
     uint32_t kind = h5q_u32(c), version = h5q_u32(c);
-    *region = (h5q_region){.kind = kind == STORED_ALL ? H5Q_REGION_ALL : H5Q_REGION_NONE};
-    h5q_need(c, kind <= STORED_ALL, "unknown kind of selection");
-    if (kind == STORED_POINTS)
+    *region = (h5q_region){.kind = kind == H5Q_STORED_ALL ? H5Q_REGION_ALL : H5Q_REGION_NONE};
+    h5q_need(c, kind <= H5Q_STORED_ALL, "unknown kind of selection");
+    if (kind == H5Q_STORED_POINTS)
         decode_points(c, arena, version, region);
-    else if (kind == STORED_HYPERSLAB)
+    else if (kind == H5Q_STORED_HYPERSLAB)
         decode_hyperslab(c, arena, version, region);
-    else
-        h5q_skip(c, 8);
+    else if (h5q_need(c, version == 1, "unknown version of a selection"))
+        h5q_skip(c, H5Q_WHOLE_SELECTION_RESERVED);
     return h5q_ok(c->err);
 }

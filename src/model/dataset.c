@@ -2,11 +2,15 @@
 
 #include "format/mappings.h"
 #include "format/message/dataspace.h"
+#include "format/message/expect.h"
 #include "format/message/external.h"
 #include "format/message/fill.h"
 #include "format/message/pipeline.h"
 #include "model/sources.h"
 #include "read/virtual/mappings.h"
+
+#include <assert.h>
+#include <inttypes.h>
 
 static bool reject(const h5q_object *object, const char *problem, h5q_error *err) {
     return h5q_fail(err, H5Q_CORRUPT, h5q_offset_of(object->array.space, object->info.address), "dataset: %s",
@@ -25,21 +29,32 @@ static bool require(const h5q_object *object, h5q_message_type type, h5q_cursor 
             reject(object, "its dataspace or layout is missing", err));
 }
 
-static bool load_plain(h5q_object *object, h5q_error *err) {
+/* `c` is the layout message. */
+static bool load_compact_or_contiguous(h5q_object *object, const h5q_cursor *c, h5q_error *err) {
     h5q_array *array = &object->array;
+    const h5q_layout_message *layout = &array->layout;
     uint64_t needed = h5q_mul(array->shape.elements, array->type->size);
-    bool is_stored = array->layout.compact || array->layout.address != H5Q_NO_ADDRESS;
-    if (needed == UINT64_MAX || (is_stored && array->layout.has_size && array->layout.size < needed))
+    bool is_stored = layout->compact || layout->address != H5Q_NO_ADDRESS;
+    if (needed == UINT64_MAX || (is_stored && layout->has_size && layout->size < needed))
         return reject(object, "its storage is smaller than its values", err);
-    if (is_stored) array->storage.size = array->layout.has_size ? array->layout.size : needed;
-    if (array->layout.address != H5Q_NO_ADDRESS)
-        array->storage.offset = h5q_offset_of(array->space, array->layout.address);
-    if (array->layout.kind == H5Q_COMPACT) return true;
-    h5q_cursor c;
-    if (!h5q_find_message(&object->header, H5Q_MESSAGE_EXTERNAL, &c, err))
+    if (is_stored && layout->has_size && layout->size > needed)
+        h5q_warn_of(array->space, c,
+                    "holds %" PRIu64 " bytes, but the dataspace and datatype call for only %" PRIu64,
+                    layout->size, needed);
+    if (is_stored) array->storage.size = layout->has_size ? layout->size : needed;
+    if (layout->address != H5Q_NO_ADDRESS)
+        array->storage.offset = h5q_offset_of(array->space, layout->address);
+    if (layout->kind == H5Q_COMPACT) return true;
+
+    h5q_cursor external;
+    if (!h5q_find_message(&object->header, H5Q_MESSAGE_EXTERNAL, &external, err))
         return is_stored || check_nothing_is_lost(&object->header, H5Q_MESSAGE_EXTERNAL, err);
     array->storage.size = needed;
-    return h5q_decode_externals(array->space, &c, &object->arena, &array->storage);
+    h5q_decode_externals(array->space, &external, &object->arena, &array->storage);
+    h5q_expect_end(array->space, &external);
+    if (is_stored)
+        h5q_warn_of(array->space, c, "its address is ignored, as the values are in external files");
+    return h5q_ok(err);
 }
 
 static bool load_chunked(h5q_object *object, h5q_error *err) {
@@ -62,23 +77,37 @@ static bool load_virtual(h5q_object *object, h5q_error *err) {
 }
 
 bool h5q_load_dataset(h5q_object *object, h5q_error *err) {
+    const h5q_header *header = &object->header;
+    const h5q_address_space *space = header->space;
     h5q_array *array = &object->array;
     h5q_storage *storage = &array->storage;
-    h5q_cursor c;
-    if (!require(object, H5Q_MESSAGE_DATASPACE, &c, err) ||
-        !h5q_decode_dataspace(&c, &object->arena, &array->shape) ||
-        !require(object, H5Q_MESSAGE_LAYOUT, &c, err) ||
-        !h5q_decode_layout(&c, &object->arena, &array->layout))
-        return false;
-    storage->layout = array->layout.kind;
+    assert(array->type);
     array->external_files = &h5q_model_external_files;
-    if (h5q_find_message(&object->header, H5Q_MESSAGE_PIPELINE, &c, err))
-        storage->filters = h5q_decode_pipeline(&c, &object->arena, &storage->filter_count);
+
+    h5q_cursor dataspace, layout, pipeline;
+    if (!require(object, H5Q_MESSAGE_DATASPACE, &dataspace, err) ||
+        !h5q_decode_dataspace(space, &dataspace, &object->arena, &array->shape) ||
+        !require(object, H5Q_MESSAGE_LAYOUT, &layout, err) ||
+        !h5q_decode_layout(&layout, &object->arena, &array->layout))
+        return false;
+    h5q_expect_end(space, &dataspace);
+    storage->layout = array->layout.kind;
+
+    if (h5q_find_message(header, H5Q_MESSAGE_PIPELINE, &pipeline, err)) {
+        storage->filters = h5q_decode_filters(space, &pipeline, &object->arena, &storage->filter_count);
+        h5q_expect_end(space, &pipeline);
+        if (storage->filter_count && storage->layout != H5Q_CHUNKED)
+            h5q_warn_of(space, &pipeline, "is ignored, as the dataset is not chunked");
+    }
+    if (header->first[H5Q_MESSAGE_EXTERNAL] && storage->layout != H5Q_CONTIGUOUS)
+        h5q_warn_of(space, &layout, "is not contiguous, so the list of external files is ignored");
+
     bool is_whole = storage->layout == H5Q_COMPACT ||
                     (storage->layout == H5Q_CONTIGUOUS && array->layout.address != H5Q_NO_ADDRESS);
-    if (!is_whole) check_nothing_is_lost(&object->header, H5Q_MESSAGE_FILL, err);
-    if (!h5q_read_fill(&object->header, array->type->size, storage, err)) return false;
-    return (storage->layout == H5Q_CHUNKED   ? load_chunked
-            : storage->layout == H5Q_VIRTUAL ? load_virtual
-                                             : load_plain)(object, err);
+    if (!is_whole) check_nothing_is_lost(header, H5Q_MESSAGE_FILL, err);
+    if (!h5q_read_fill(header, array->type->size, storage, err)) return false;
+
+    if (storage->layout == H5Q_CHUNKED) return load_chunked(object, err);
+    if (storage->layout == H5Q_VIRTUAL) return load_virtual(object, err);
+    return load_compact_or_contiguous(object, &layout, err);
 }

@@ -3,8 +3,11 @@
 #include "format/entries.h"
 #include "format/message/attribute.h"
 #include "format/message/datatype.h"
+#include "format/message/expect.h"
+#include "format/message/rules.h"
 #include "model/dataset.h"
 #include "model/path.h"
+#include "read/kept.h"
 
 #include <stdlib.h>
 
@@ -36,19 +39,30 @@ static const h5q_type *read_type(const h5q_header *header, h5q_error *err) {
     return h5q_decode_datatype(header->space, &c, message->flags & H5Q_SHARED_FLAG, header->arena);
 }
 
+/* The message is a string with a NUL. */
 static void read_comment(h5q_object *object, h5q_error *err) {
     h5q_cursor c;
-    if (h5q_find_message(&object->header, H5Q_MESSAGE_COMMENT, &c, err))
-        object->info.comment = h5q_arena_copy(&object->arena, c.bytes, c.size, err);
+    if (!h5q_find_message(&object->header, H5Q_MESSAGE_COMMENT, &c, err)) return;
+    object->info.comment = h5q_arena_copy(&object->arena, c.bytes, c.size, err);
+    if (!memchr(c.bytes, 0, c.size)) {
+        h5q_warn_of(object->header.space, &c, "has no NUL");
+        return;
+    }
+    h5q_string(&c, 1);
+    h5q_expect_end(object->header.space, &c);
 }
 
-static void classify(h5q_object *object, h5q_error *err) {
+/* The header does not state the kind of its object, which follows from the messages in it. */
+static void load_by_kind(h5q_object *object, h5q_error *err) {
     const h5q_header *header = &object->header;
     bool has_type = header->first[H5Q_MESSAGE_DATATYPE];
     bool has_values = header->first[H5Q_MESSAGE_DATASPACE] || header->first[H5Q_MESSAGE_LAYOUT] ||
                       header->first[H5Q_MESSAGE_FILL];
-    if (h5q_header_is_group(header)) {
+    bool is_whole_dataset =
+        has_type && header->first[H5Q_MESSAGE_DATASPACE] && header->first[H5Q_MESSAGE_LAYOUT];
+    if (h5q_header_is_group(header) && !is_whole_dataset) {
         object->info.kind = H5Q_GROUP;
+        object->group_info = h5q_read_group_info(header);
     } else if (has_type && has_values) {
         object->array.type = read_type(header, err);
         if (object->array.type && h5q_load_dataset(object, err)) expose_array(object, H5Q_DATASET);
@@ -68,8 +82,9 @@ h5q_object *h5q_load_object(h5q_file *file, uint64_t address, const h5q_object *
         object->reader = reader;
         object->array.warned = reader ? reader->array.warned : &object->warned;
         object->info.link_count = object->header.link_count;
-        classify(object, err);
+        load_by_kind(object, err);
         read_comment(object, err);
+        if (h5q_ok(err)) h5q_warn_of_stray_messages(&object->header, object->info.kind);
     }
     return publish(object, err);
 }
@@ -90,6 +105,7 @@ h5q_object *h5q_load_attribute(h5q_file *file, uint64_t owner, const h5q_message
     h5q_attribute_message attribute;
     if (c.bytes && h5q_decode_attribute(&file->space, &c, &object->arena, &attribute)) {
         h5q_array *array = &object->array;
+        object->name_is_utf8 = attribute.name_is_utf8;
         array->type = attribute.type;
         array->shape = attribute.shape;
         array->layout.compact = attribute.values;
@@ -106,15 +122,16 @@ bool h5q_check_is_array(const h5q_object *object, h5q_error *err) {
 }
 
 h5q_object *h5q_open_object(h5q_file *file, const char *path, h5q_error *error) {
-    h5q_error spare;
-    return h5q_load_path(file, path, NULL, h5q_begin(error, &spare));
+    h5q_error spare, *err = h5q_begin(error, &spare);
+    h5q_file *awake = h5q_wake_file(file, err);
+    h5q_object *object = awake ? h5q_load_path(awake, path, NULL, err) : NULL;
+    h5q_release_file(awake);
+    return object;
 }
 
 h5q_object *h5q_open_address(h5q_file *file, uint64_t address, h5q_error *error) {
     h5q_error spare, *err = h5q_begin(error, &spare);
-    /* Another file may be asleep, if no object of it is open. */
-    h5q_file *awake =
-        file == file->set->root ? file : h5q_file_numbered(file->set, file->space.info.number, err);
+    h5q_file *awake = h5q_wake_file(file, err);
     h5q_object *object = awake ? h5q_load_object(awake, address, NULL, err) : NULL;
     h5q_release_file(awake);
     return object;
@@ -122,6 +139,7 @@ h5q_object *h5q_open_address(h5q_file *file, uint64_t address, h5q_error *error)
 
 void h5q_close_object(h5q_object *object) {
     if (!object) return;
+    h5q_release_kept(&object->array);
     h5q_release_file(object->info.file);
     h5q_arena_free(&object->arena);
     free(object);

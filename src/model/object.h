@@ -2,6 +2,7 @@
 #ifndef H5Q_MODEL_OBJECT_H
 #define H5Q_MODEL_OBJECT_H
 
+#include "format/message/group_info.h"
 #include "format/object_header.h"
 #include "model/file.h"
 #include "read/array.h"
@@ -10,11 +11,13 @@ struct h5q_object {
     h5q_array array; /* first, so that the read layer's pointer is the object's */
     h5q_info info;   /* holds a use of info.file */
     h5q_arena arena;
-    h5q_header header;        /* empty for an attribute */
-    const h5q_object *reader; /* the virtual dataset that this is open as a source of, or NULL */
-    atomic_uint warned;       /* the array's, unless it shares its reader's */
-    uint64_t nested_mappings; /* of the virtual datasets that were opened under this source */
-    unsigned depth;           /* links opened from lists on the way here */
+    h5q_header header;         /* empty for an attribute */
+    h5q_group_info group_info; /* of a group */
+    bool name_is_utf8;         /* of an attribute */
+    const h5q_object *reader;  /* the virtual dataset that this is open as a source of, or NULL */
+    atomic_uint warned;        /* the array's, unless it shares its reader's */
+    uint64_t nested_mappings;  /* of the virtual datasets that were opened under this source */
+    unsigned depth;            /* links opened from lists on the way here */
 };
 
 /* `reader` is as above. */

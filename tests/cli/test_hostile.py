@@ -118,7 +118,10 @@ class Size(HostileCase):
             f["d"] = np.zeros(2, [("member", "u1")])
         patient = Patient(self.tmp / "x.h5")
         patient.put(patient.find(b"member")[0] - 7, 0, 2).save(self.tmp / "y.h5")
-        self.assertRegex(self.output("dump", "y.h5", cwd=self.tmp), rb"\(0\): \{\s*\}, \{\s*\}")
+        done = run("dump", "y.h5", cwd=self.tmp)
+        self.assertEqual(done.returncode, 0)
+        self.assertRegex(done.stdout, rb"\(0\): \{\s*\}, \{\s*\}")
+        self.assertIn(b"a compound has no members", done.stderr)
 
 
 class OtherFiles(Case):

@@ -1,9 +1,39 @@
-/* The data layout message (specification IV.A.2.i): where a dataset's values are. */
+/* The data layout message (specification IV.A.2.i): where a dataset's values are. O and L are the sizes of
+ * offsets and lengths. The dimensions of a chunk are followed by one more, the size of an element.
+ *
+ * Versions 1 and 2:
+ *     1  version
+ *     1  number of dimensions
+ *     1  class
+ *     5  reserved
+ *     O  address of the values or the chunk index, unless compact
+ *        dimensions of 4 bytes
+ *     4  if compact: a size, then the values
+ *
+ * Versions 3 to 5 have a byte of version and a byte of class, and then:
+ *     compact        2 size, the values
+ *     contiguous     O address, L size
+ *     chunked, 3     1 number of dimensions, O address of the index, dimensions of 4 bytes
+ *     chunked, 4-5   1 flags, 1 number of dimensions, 1 their width, the dimensions, 1 kind of index,
+ *                    its parameters, O its address
+ *     virtual, 4-5   O address of a global heap collection, 4 index of the mappings in it
+ *
+ * The parameters of a single filtered chunk are L its size and 4 its mask of skipped filters. */
 #ifndef H5Q_FORMAT_MESSAGE_LAYOUT_H
 #define H5Q_FORMAT_MESSAGE_LAYOUT_H
 
 #include "base/arena.h"
 #include "base/cursor.h"
+
+enum {
+    H5Q_NEWEST_LAYOUT = 5,
+    H5Q_LAYOUT_1_RESERVED = 5,
+    H5Q_OLD_DIMENSION_WIDTH = 4, /* up to version 3 */
+    H5Q_FIXED_ARRAY_PARAMETERS = 1,
+    H5Q_EXTENSIBLE_ARRAY_PARAMETERS = 5,
+    H5Q_BTREE2_PARAMETERS = 6
+};
+enum { H5Q_LAYOUT_EDGES_UNFILTERED = 0x01, H5Q_LAYOUT_SINGLE_IS_FILTERED = 0x02, H5Q_LAYOUT_FLAGS = 0x03 };
 
 typedef enum {
     H5Q_INDEX_BTREE1,
