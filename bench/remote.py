@@ -1,6 +1,5 @@
 """Serving a folder with nginx on loopback, and counting what a command asks of it."""
 import contextlib
-import os
 import shutil
 import socket
 import subprocess
@@ -8,6 +7,8 @@ import tempfile
 import time
 from pathlib import Path
 from typing import Iterator, NamedTuple, Optional, Sequence, Union
+
+from delayed_server import plain_environment
 
 CONFIGURATION = """
 daemon off; master_process off; pid nginx.pid; error_log stderr crit;
@@ -36,12 +37,6 @@ def free_port() -> int:
 def is_listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
-def plain_environment() -> dict[str, str]:
-    """Ours without its proxies and AWS settings, so that requests stay on loopback."""
-    return {name: value for name, value in os.environ.items()
-            if not name.lower().endswith("_proxy") and not name.startswith("AWS_")}
 
 
 class Nginx:

@@ -22,7 +22,8 @@ struct h5q_store {
     void (*close)(h5q_store *store);
     /* NULL unless the store has gaps or may grow, so that `size` does not tell where its bytes end. */
     uint64_t (*bytes_from)(h5q_store *store, uint64_t offset);
-    /* NULL unless a read has a latency worth hiding. The extents will be read soon, in about this order. */
+    /* NULL unless a read has a latency worth hiding. The extents will be read soon, in about this order.
+     * It only notes them: the first read of one fetches it together with those that follow. */
     void (*prefetch)(h5q_store *store, const h5q_extent *extents, size_t count, h5q_content content);
 };
 

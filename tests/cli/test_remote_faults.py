@@ -14,9 +14,8 @@ class Faults(RemoteCase):
         return done.stderr.decode()
 
     def test_passing_faults_are_retried(self):
-        faults = {1: lambda r: r.reply(503), 3: lambda r: r.reply(429, Retry_After=1),
-                  4: lambda r: r.hang_up(), 6: lambda r: r.serve(self.data, dropped=100),
-                  8: lambda r: r.reply(408)}
+        faults = {1: lambda r: r.reply(503), 2: lambda r: r.reply(408), 4: lambda r: r.reply(429),
+                  5: lambda r: r.hang_up(), 6: lambda r: r.serve(self.data, dropped=100)}
         server = self.start(lambda r: faults[r.number](r) if r.number in faults else r.serve(self.data))
         self.assert_reads(server.url + "/f")
         self.assertGreater(len(server.requests), max(faults))
@@ -51,7 +50,7 @@ class Faults(RemoteCase):
         self.assertIn("ignores range requests", message)
 
     def test_reply_must_be_the_range_asked_for(self):
-        self.assertIn("cut short", self.failure(lambda r: r.serve(self.data, missing=1)))
+        self.assertIn("cut short", self.failure(lambda r: r.reply(206, b"12", Content_Range="bytes 0-2/9")))
         self.assertIn("other bytes", self.failure(lambda r: r.serve(self.data, shift=4)))
         self.assertIn("which bytes", self.failure(lambda r: r.reply(206, self.data[:65536])))
 

@@ -16,7 +16,7 @@ static void expect(char *result, const char *expected) {
 
 static char *url_of(const char *name, const char *region, const char *endpoint) {
     h5q_error err;
-    h5q_s3_settings s3 = {.region = (char *)region, .endpoint = (char *)endpoint};
+    h5q_s3_settings s3 = {.region = (char *)region, .endpoint = (char *)endpoint, .key_id = (char *)""};
     return h5q_request_url(name, &s3, h5q_clear(&err));
 }
 

@@ -7,6 +7,7 @@
 #include "cli/input/standard_input.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -37,6 +38,14 @@ static bool set_memory(void *settings, const option *o, const char *value) {
     return true;
 }
 
+/* Not among the h5q_options, which are all that the options of every command can otherwise set. */
+static bool shows_traffic;
+
+static bool show_traffic(void *settings, const option *o, const char *value) {
+    (void)settings, (void)o, (void)value;
+    return shows_traffic = true;
+}
+
 static bool ignore_option(void *settings, const option *o, const char *value) {
     (void)settings, (void)o, (void)value;
     return true;
@@ -59,6 +68,10 @@ const option open_options[] = {
      0},
     {0, "endpoint-url", REQUIRED_VALUE, "URL",
      "the server for s3:// names (default: AWS_ENDPOINT_URL or AWS)", set_string, FIELD(s3_endpoint)},
+    {0, "requester-pays", NO_VALUE, NULL, "agree to pay for reading from a requester-pays bucket", set_flag,
+     FIELD(s3_requester_pays)},
+    {0, "traffic", NO_VALUE, NULL, "at the end, print the requests made and the bytes fetched", show_traffic,
+     0},
     {0, "vol-name", REQUIRED_VALUE, "NAME", NULL, choose_connector, TAKES_NAME},
     {0, "vol-value", REQUIRED_VALUE, "N", NULL, choose_connector, TAKES_NUMBER},
     {0, "vol-info", REQUIRED_VALUE, "TEXT", NULL, ignore_option, 0},
@@ -90,4 +103,14 @@ h5q_file *open_input(reporter *r, const h5q_options *settings) {
         strcmp(name, "-") == 0 ? open_standard_input(&options, &error) : h5q_open(name, &options, &error);
     if (!file) report_error(r, NULL, &error);
     return file;
+}
+
+void close_input(const reporter *r, h5q_file *file) {
+    if (file && shows_traffic) {
+        uint64_t requests, bytes;
+        h5q_count_traffic(file, &requests, &bytes);
+        complain("%s: %" PRIu64 " request%s, %" PRIu64 " bytes fetched", r->file, requests,
+                 requests == 1 ? "" : "s", bytes);
+    }
+    h5q_close(file);
 }

@@ -26,40 +26,19 @@ const char *h5q_first_variable(const char *const *names) {
     return NULL;
 }
 
-static char *setting(const char *given, const char *variable, const char *older_variable, h5q_error *err) {
-    const char *value =
-        given && *given ? given : h5q_first_variable((const char *[]){variable, older_variable, NULL});
-    return h5q_format(err, "%s", value ? value : "");
+bool h5q_is_region_name(const char *text) {
+    return *text && has_only(text, strlen(text), UNRESERVED);
 }
 
-/* These values go into headers and host names, so none may carry a line break or a separator. */
-static bool check_settings(const h5q_s3_settings *s3, h5q_error *err) {
-    const char *problem = NULL;
-    if (!has_only(s3->region, strlen(s3->region), UNRESERVED))
-        problem = "the S3 region is not a region's name";
-    if (!*s3->key_id != !*s3->secret) problem = "S3 credentials need both a key id and a secret";
-    if (strpbrk(s3->key_id, "\r\n") || strpbrk(s3->secret, "\r\n") || strpbrk(s3->token, "\r\n"))
-        problem = "the S3 credentials hold a line break";
-    return !problem || h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS, "%s", problem);
-}
-
-bool h5q_read_s3_settings(const char *name, const h5q_options *options, h5q_s3_settings *s3, h5q_error *err) {
-    /* The three credentials come from one place, as a token fits only its own key. */
-    bool inherits = !options->s3_key_id && h5q_is_s3_url(name);
-    s3->key_id = setting(options->s3_key_id, inherits ? "AWS_ACCESS_KEY_ID" : NULL, NULL, err);
-    s3->secret = setting(options->s3_secret, inherits ? "AWS_SECRET_ACCESS_KEY" : NULL, NULL, err);
-    s3->token = setting(options->s3_session_token, inherits ? "AWS_SESSION_TOKEN" : NULL, NULL, err);
-    s3->region = setting(options->s3_region, "AWS_REGION", "AWS_DEFAULT_REGION", err);
-    s3->endpoint = setting(options->s3_endpoint, "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", err);
-    return h5q_ok(err) && check_settings(s3, err);
-}
-
-void h5q_free_s3_settings(h5q_s3_settings *s3) {
-    free(s3->endpoint);
-    free(s3->region);
-    free(s3->key_id);
-    free(s3->secret);
-    free(s3->token);
+static char *encode_byte(char *out, unsigned char byte, const char *plain) {
+    if (!plain || (byte && strchr(plain, byte))) {
+        *out++ = (char)byte;
+        return out;
+    }
+    *out++ = '%';
+    *out++ = "0123456789ABCDEF"[byte >> 4];
+    *out++ = "0123456789ABCDEF"[byte & 15];
+    return out;
 }
 
 /* The first `length` bytes of `head`, then `tail` with all but its `plain` bytes percent-encoded. */
@@ -68,17 +47,26 @@ static char *join_encoded(const char *head, size_t length, const char *tail, con
     char *joined = h5q_alloc(length + 3 * strlen(tail) + 1, err);
     if (!joined) return NULL;
     char *out = (char *)memcpy(joined, head, length) + length;
-    for (; *tail; tail++) {
-        if (!plain || strchr(plain, *tail)) {
-            *out++ = *tail;
-        } else {
-            *out++ = '%';
-            *out++ = "0123456789ABCDEF"[(unsigned char)*tail >> 4];
-            *out++ = "0123456789ABCDEF"[*tail & 15];
-        }
-    }
+    for (; *tail; tail++) out = encode_byte(out, (unsigned char)*tail, plain);
     *out = '\0';
     return joined;
+}
+
+/* S3 checks a signature against its own spelling of the path, and libcurl signs the path as it is sent. */
+static char *spell_as_s3_does(const char *url, size_t path, h5q_error *err) {
+    char *spelt = h5q_alloc(3 * strlen(url) + 1, err);
+    if (!spelt) return NULL;
+    char *out = (char *)memcpy(spelt, url, path) + path;
+    for (const char *next = url + path; *next && *next != '#'; next++) {
+        unsigned char byte = (unsigned char)*next;
+        if (byte == '%' && has_only(next + 1, 2, "0123456789ABCDEFabcdef")) {
+            byte = (unsigned char)strtoul((char[]){next[1], next[2], '\0'}, NULL, 16);
+            next += 2;
+        }
+        out = encode_byte(out, byte, plain_in_name);
+    }
+    *out = '\0';
+    return spelt;
 }
 
 static char *bucket_url(const char *bucket, int length, const h5q_s3_settings *s3, h5q_error *err) {
@@ -98,7 +86,10 @@ static char *bucket_url(const char *bucket, int length, const h5q_s3_settings *s
 
 char *h5q_request_url(const char *name, const h5q_s3_settings *s3, h5q_error *err) {
     h5q_url_parts parts = h5q_split_url(name);
-    if (!h5q_is_s3_url(name)) return join_encoded(name, parts.path, name + parts.path, plain_in_url, err);
+    if (!h5q_is_s3_url(name)) {
+        if (*s3->key_id && !strchr(name, '?')) return spell_as_s3_does(name, parts.path, err);
+        return join_encoded(name, parts.path, name + parts.path, plain_in_url, err);
+    }
     size_t length = parts.path - parts.user;
     if (!length || !has_only(name + parts.user, length, UNRESERVED) || strlen(name + parts.path) < 2) {
         h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "an S3 name has the form s3://BUCKET/KEY");
@@ -110,10 +101,43 @@ char *h5q_request_url(const char *name, const h5q_s3_settings *s3, h5q_error *er
     return url;
 }
 
-/* Resolve ".", ".." and "//" in a path that starts with a slash, in place. Nothing is above its root. */
-static void remove_dots(char *path) {
-    char *out = path;
-    for (const char *next = path; *next;) {
+/* If the labels of `host` before position `*end` finish with `labels`, move `*end` to the start of those. */
+static bool strip_labels(const char *host, size_t *end, const char *labels) {
+    size_t length = strlen(labels);
+    if (*end < length || strncasecmp(host + *end - length, labels, length) != 0) return false;
+    if (*end > length && host[*end - length - 1] != '.') return false;
+    *end -= length;
+    return true;
+}
+
+/* The hosts are [BUCKET.]SERVICE.amazonaws.com[.cn], where SERVICE is s3, s3-REGION, s3.REGION or
+ * s3.dualstack.REGION. */
+char *h5q_url_in_region(const char *url, const char *region, h5q_error *err) {
+    h5q_url_parts parts = h5q_split_url(url);
+    const char *host = url + parts.host;
+    size_t domain = strcspn(host, ":/?#");
+    bool is_aws =
+        strip_labels(host, &domain, "amazonaws.com") || strip_labels(host, &domain, "amazonaws.com.cn");
+    if (!*region || !is_aws || !domain) return h5q_format(err, "%s", url);
+
+    size_t label = domain - 1;
+    while (label && host[label - 1] != '.') label--;
+    bool has_region = host[domain - 2] >= '0' && host[domain - 2] <= '9';
+    size_t before = label;
+    const char *service = NULL; /* what the new region needs before it */
+    if (has_region && (strip_labels(host, &before, "s3.") || strip_labels(host, &before, "s3.dualstack.")))
+        service = "";
+    else if (strncasecmp(host + label, has_region ? "s3-" : "s3.", strlen("s3.")) == 0)
+        service = "s3.";
+    if (!service) return h5q_format(err, "%s", url);
+    return h5q_format(err, "%.*s%s%s.%s", (int)(parts.host + label), url, service, region, host + domain);
+}
+
+/* Resolve ".", ".." and "//" in place, from the slash at position `start` of a path. Nothing is above its
+ * root. */
+static void remove_dots(char *path, size_t start) {
+    char *out = path + start;
+    for (const char *next = out; *next;) {
         size_t length = 1 + strcspn(next + 1, "/");
         if (length == 3 && strncmp(next, "/..", length) == 0) {
             while (out > path && *--out != '/') {
@@ -136,7 +160,8 @@ char *h5q_name_beside(const char *from, const char *path, h5q_error *err) {
     while (from[folder - 1] != '/') folder--;
     if (path[0] == '/') path = strrchr(path, '/') + 1;
     char *name = join_encoded(from, folder, path, h5q_is_s3_url(from) ? NULL : plain_in_name, err);
-    if (name) remove_dots(name + parts.path);
+    /* In the key that the user gave, dots are part of the name. */
+    if (name) remove_dots(name + parts.path, h5q_is_s3_url(from) ? folder - 1 - parts.path : 0);
     return name;
 }
 

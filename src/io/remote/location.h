@@ -9,13 +9,15 @@ typedef struct {
     char *endpoint, *region, *key_id, *secret, *token;
 } h5q_s3_settings;
 
-/* Take each setting from the options or else the environment. The environment's key is used only if `name`
- * is an s3:// one: no other host is known to be entitled to it. Free the settings whatever the result. */
-bool h5q_read_s3_settings(const char *name, const h5q_options *options, h5q_s3_settings *s3, h5q_error *err);
-void h5q_free_s3_settings(h5q_s3_settings *s3);
-
 /* The http:// or https:// URL of a name. */
 char *h5q_request_url(const char *name, const h5q_s3_settings *s3, h5q_error *err);
+
+/* Whether the text is safe to use as a region, in a host name and in a signature. */
+bool h5q_is_region_name(const char *text);
+
+/* The URL of the same object at AWS's S3 host for `region`. It is unchanged if the region is empty, or if
+ * its host is not one of those. */
+char *h5q_url_in_region(const char *url, const char *region, h5q_error *err);
 
 /* The name of the file that remote file `from` calls `path`. It is always on the same host or in the same
  * bucket; an absolute path stands for its last part. */
