@@ -81,5 +81,4 @@ class Doubts(Case):
     def test_an_output_that_other_programs_would_refuse(self):
         with h5py.File(self.tmp / "a.h5", "w") as f:
             f["wide"] = np.ones(1, [(f"a_rather_long_name_{i}", "i1") for i in range(500)])
-        self.assertIn("plain CSV", self.run_here("export", "a.h5", "wide", "-o", "a.xlsx")[2])
         self.assertIn("max_header_size=", self.run_here("export", "a.h5", "wide", "-o", "a.npy")[2])

@@ -1,5 +1,6 @@
 #include "format/message/datatype.h"
 
+#include "format/ieee.h"
 #include "format/message/expect.h"
 #include "format/message/members.h"
 #include "format/message/shared.h"
@@ -50,13 +51,6 @@ static void decode_integer(h5q_cursor *c, type_prefix prefix, h5q_type *t) {
         t->size == 1U << step && t->precision == 8 * t->size && (t->order == H5Q_HOST_ORDER || t->size == 1);
 }
 
-static bool is_ieee(const h5q_type *t, size_t size, unsigned exponent_bits) {
-    return t->size == size && t->sign_position == 8 * size - 1 && t->exponent_bits == exponent_bits &&
-           t->mantissa_position == 0 && t->mantissa_bits == t->sign_position - exponent_bits &&
-           t->exponent_position == t->mantissa_bits && t->exponent_bias == h5q_low_bits(exponent_bits - 1) &&
-           t->leading_bit == H5Q_LEADING_IMPLIED;
-}
-
 /* Whether an IEEE format with this bias and mantissa holds every value of the type. */
 static bool fits_ieee(const h5q_type *t, int64_t bias, unsigned mantissa_bits) {
     int64_t largest = (int64_t)h5q_low_bits(t->exponent_bits) - 1 - t->exponent_bias;
@@ -96,6 +90,11 @@ static bool check_float_fields(type_reader *r, const h5q_type *t) {
     h5q_need(c, !overlap(exponent, mantissa), "a float's exponent overlaps its mantissa");
     expect(r, start >= t->bit_offset && end <= t->bit_offset + t->precision,
            "a float's fields reach outside its precision");
+
+    /* The format allows these two, but libhdf5 reads neither, so they are far more likely damage. */
+    expect(r, 8 * t->size <= 2 * (size_t)(t->bit_offset + t->precision),
+           "a float uses less than half of its size");
+    expect(r, t->leading_bit != H5Q_LEADING_SET, "a float's leading bit is said to be stored and always set");
     return h5q_ok(c->err);
 }
 
@@ -117,7 +116,7 @@ static void decode_float(type_reader *r, type_prefix prefix, h5q_type *t) {
     t->exponent_bias = h5q_u32(c);
     if (!check_float_fields(r, t)) return;
     t->native = native_float(t);
-    t->is_native = t->order == H5Q_HOST_ORDER && (is_ieee(t, 4, 8) || is_ieee(t, 8, 11));
+    t->is_native = t->order == H5Q_HOST_ORDER && t->size >= sizeof(float) && h5q_is_ieee(t);
 }
 
 static void decode_text_bits(h5q_cursor *c, uint32_t bits, h5q_type *t) {
@@ -135,11 +134,12 @@ static void decode_opaque(type_reader *r, type_prefix prefix, h5q_type *t) {
     if (tag) t->tag = h5q_arena_copy(r->arena, tag, size, r->c->err);
 }
 
-/* Beside its address, an old region has an index in the heap; the new form also a kind, flags and a size. */
 static size_t reference_size(const h5q_cursor *c, h5q_reference_form form) {
-    static const size_t beyond_address[] = {
-        [H5Q_OLD_OBJECT_REF] = 0, [H5Q_OLD_REGION_REF] = 4, [H5Q_ANY_REF] = 10};
-    return c->offset_size + beyond_address[form];
+    enum { KIND_AND_FLAGS = 2 };
+    /* Some versions of libhdf5 store only the low 8 bytes of a wider address. */
+    if (form == H5Q_OLD_OBJECT_REF) return h5q_min(c->offset_size, sizeof(uint64_t));
+    size_t heap_id = c->offset_size + sizeof(uint32_t);
+    return form == H5Q_OLD_REGION_REF ? heap_id : KIND_AND_FLAGS + sizeof(uint32_t) + heap_id;
 }
 
 static void decode_reference(h5q_cursor *c, type_prefix prefix, h5q_type *t) {
