@@ -8,8 +8,12 @@
 static const char *const keywords[] = {
     [H5Q_GROUP] = "GROUP", [H5Q_DATASET] = "DATASET", [H5Q_DATATYPE] = "DATATYPE"};
 
-const char *target_keyword(const h5q_reference *reference, const h5q_object *object) {
-    return reference->attribute ? "ATTRIBUTE" : keywords[h5q_describe(object)->kind];
+const h5q_path_index *paths_in_document(const ddl_settings *settings, h5q_file *file) {
+    return paths_in_order(file, settings->order, settings->is_descending);
+}
+
+const char *target_keyword(const h5q_reference *reference, const h5q_object *target) {
+    return reference->attribute ? "ATTRIBUTE" : keywords[h5q_describe(target)->kind];
 }
 
 /* libhdf5 reaches the target of an external link through the absolute name of its parent's folder. */
@@ -22,29 +26,31 @@ void append_file_name(text *out, const h5q_reference *reference, const h5q_file 
     text_add(out, reference->file ? reference->file : info->name);
 }
 
-void append_target_path(target_names names, const h5q_reference *reference, const h5q_object *object,
-                        text *out) {
-    const h5q_info *info = h5q_describe(object);
-    append_path(has_aliases(names.paths, info->file) ? names.targets : names.paths, info->file, info->address,
-                out);
+/* h5dump names a target that has several links by a walk in stored order. */
+void append_target_path(text *out, const ddl_settings *settings, const h5q_reference *reference,
+                        const h5q_object *target) {
+    const h5q_info *info = h5q_describe(target);
+    const h5q_path_index *paths = paths_in_document(settings, info->file);
+    if (h5q_has_aliases(paths)) paths = paths_in_order(info->file, H5Q_AS_STORED, false);
+    append_indexed_path(out, paths, info->address);
     if (reference->attribute) text_printf(out, "/%s", reference->attribute);
 }
 
 /* Deleting an object leaves the references to it behind, pointing at whatever took its place. */
-bool is_target_gone(target_names names, const h5q_object *array, const h5q_reference *reference,
+bool is_target_gone(const ddl_settings *settings, const h5q_object *array, const h5q_reference *reference,
                     h5q_error *error) {
     if (error->code != H5Q_CORRUPT && error->code != H5Q_NOT_FOUND && error->code != H5Q_UNSUPPORTED)
         return false;
     return reference->address == H5Q_NO_ADDRESS || reference->file ||
-           !may_be_lost(names.paths, h5q_describe(array)->file, error);
+           !may_hide_target(paths_in_document(settings, h5q_describe(array)->file), error);
 }
 
-bool append_nested_reference(target_names names, printer *p, h5q_reference_form form,
-                             const h5q_reference *reference) {
+bool print_nested_reference(const ddl_settings *settings, printer *p, h5q_reference_form form,
+                            const h5q_reference *reference) {
     h5q_object *object = h5q_open_reference(p->array, reference, &p->error);
     if (!object) {
         text_add(p->out, reference->address == H5Q_NO_ADDRESS ? "NULL" : "<unknown>");
-        return is_target_gone(names, p->array, reference, &p->error);
+        return is_target_gone(settings, p->array, reference, &p->error);
     }
     text_add(p->out, target_keyword(reference, object));
     text_char(p->out, ' ');
@@ -54,7 +60,7 @@ bool append_nested_reference(target_names names, printer *p, h5q_reference_form 
     }
     text path = {0};
     if (form == H5Q_ANY_REF) append_file_name(&path, reference, h5q_describe(object)->file);
-    append_target_path(names, reference, object, &path);
+    append_target_path(&path, settings, reference, object);
     text_char(p->out, '"');
     append_name(p->out, text_string(&path), p->style->strings);
     text_char(p->out, '"');

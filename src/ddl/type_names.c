@@ -1,54 +1,67 @@
 #include "ddl/type_names.h"
 
-#include "base/checked.h"
+#define BOTH_ORDERS(stem, type_class, size, ...)                                                             \
+    {stem "LE", type_class, size, H5Q_LITTLE_ENDIAN, __VA_ARGS__}, {                                         \
+        stem "BE", type_class, size, H5Q_BIG_ENDIAN, __VA_ARGS__                                             \
+    }
 
-/* Each has its mantissa at bit 0, then the exponent, then the sign. */
-static const struct {
-    const char *name;
-    unsigned size, exponent_bits, mantissa_bits, bias;
-} floats[] = {
-    {"IEEE_F32", 4, 8, 23, 127},      {"IEEE_F64", 8, 11, 52, 1023}, {"IEEE_F16", 2, 5, 10, 15},
-    {"FLOAT_BFLOAT16", 2, 8, 7, 127}, {"FLOAT_F8E4M3", 1, 4, 3, 7},  {"FLOAT_F8E5M2", 1, 5, 2, 15},
-    {"FLOAT_F6E2M3", 1, 2, 3, 1},     {"FLOAT_F6E3M2", 1, 3, 2, 3},  {"FLOAT_F4E2M1", 1, 2, 1, 1},
-    {"VAX_F32", 4, 8, 23, 129},       {"VAX_F64", 8, 11, 52, 1025},
+const predefined_type predefined_types[] = {
+    BOTH_ORDERS("H5T_STD_I8", H5Q_INTEGER, 1, .is_signed = true),
+    BOTH_ORDERS("H5T_STD_I16", H5Q_INTEGER, 2, .is_signed = true),
+    BOTH_ORDERS("H5T_STD_I32", H5Q_INTEGER, 4, .is_signed = true),
+    BOTH_ORDERS("H5T_STD_I64", H5Q_INTEGER, 8, .is_signed = true),
+    BOTH_ORDERS("H5T_STD_U8", H5Q_INTEGER, 1, .is_signed = false),
+    BOTH_ORDERS("H5T_STD_U16", H5Q_INTEGER, 2, .is_signed = false),
+    BOTH_ORDERS("H5T_STD_U32", H5Q_INTEGER, 4, .is_signed = false),
+    BOTH_ORDERS("H5T_STD_U64", H5Q_INTEGER, 8, .is_signed = false),
+    BOTH_ORDERS("H5T_STD_B8", H5Q_BITFIELD, 1, .is_signed = false),
+    BOTH_ORDERS("H5T_STD_B16", H5Q_BITFIELD, 2, .is_signed = false),
+    BOTH_ORDERS("H5T_STD_B32", H5Q_BITFIELD, 4, .is_signed = false),
+    BOTH_ORDERS("H5T_STD_B64", H5Q_BITFIELD, 8, .is_signed = false),
+
+    /* The last three numbers are the bits of the exponent, those of the mantissa, and the bias. */
+    BOTH_ORDERS("H5T_IEEE_F16", H5Q_FLOAT, 2, false, 5, 10, 15),
+    BOTH_ORDERS("H5T_IEEE_F32", H5Q_FLOAT, 4, false, 8, 23, 127),
+    BOTH_ORDERS("H5T_IEEE_F64", H5Q_FLOAT, 8, false, 11, 52, 1023),
+    BOTH_ORDERS("H5T_COMPLEX_IEEE_F16", H5Q_COMPLEX, 2, false, 5, 10, 15),
+    BOTH_ORDERS("H5T_COMPLEX_IEEE_F32", H5Q_COMPLEX, 4, false, 8, 23, 127),
+    BOTH_ORDERS("H5T_COMPLEX_IEEE_F64", H5Q_COMPLEX, 8, false, 11, 52, 1023),
+    BOTH_ORDERS("H5T_FLOAT_BFLOAT16", H5Q_FLOAT, 2, false, 8, 7, 127),
+    {"H5T_FLOAT_F8E4M3", H5Q_FLOAT, 1, H5Q_LITTLE_ENDIAN, false, 4, 3, 7},
+    {"H5T_FLOAT_F8E5M2", H5Q_FLOAT, 1, H5Q_LITTLE_ENDIAN, false, 5, 2, 15},
+    {"H5T_FLOAT_F6E2M3", H5Q_FLOAT, 1, H5Q_LITTLE_ENDIAN, false, 2, 3, 1},
+    {"H5T_FLOAT_F6E3M2", H5Q_FLOAT, 1, H5Q_LITTLE_ENDIAN, false, 3, 2, 3},
+    {"H5T_FLOAT_F4E2M1", H5Q_FLOAT, 1, H5Q_LITTLE_ENDIAN, false, 2, 1, 1},
+    {"H5T_VAX_F32", H5Q_FLOAT, 4, H5Q_VAX_ORDER, false, 8, 23, 129},
+    {"H5T_VAX_F64", H5Q_FLOAT, 8, H5Q_VAX_ORDER, false, 11, 52, 1025},
+    {0},
 };
 
-static const char *float_name(const h5q_type *t) {
-    if (t->bit_offset || t->mantissa_position || t->exponent_position != t->mantissa_bits ||
-        t->leading_bit != H5Q_LEADING_IMPLIED || t->sign_position != t->mantissa_bits + t->exponent_bits ||
-        t->precision != t->sign_position + 1 || (t->size == 1 && t->order != H5Q_LITTLE_ENDIAN))
-        return NULL;
-    for (size_t i = 0; i < sizeof floats / sizeof *floats; i++)
-        if (t->size == floats[i].size && t->exponent_bits == floats[i].exponent_bits &&
-            t->mantissa_bits == floats[i].mantissa_bits && t->exponent_bias == floats[i].bias &&
-            (t->order == H5Q_VAX_ORDER) == (floats[i].name[0] == 'V'))
-            return floats[i].name;
+const char *const padding_names[] = {[H5Q_NULL_TERMINATED] = "H5T_STR_NULLTERM",
+                                     [H5Q_NULL_PADDED] = "H5T_STR_NULLPAD",
+                                     [H5Q_SPACE_PADDED] = "H5T_STR_SPACEPAD"};
+const char *const character_set_names[] = {"H5T_CSET_ASCII", "H5T_CSET_UTF8"};
+const char *const reference_names[] = {[H5Q_OLD_OBJECT_REF] = "H5T_STD_REF_OBJECT",
+                                       [H5Q_OLD_REGION_REF] = "H5T_STD_REF_DSETREG",
+                                       [H5Q_ANY_REF] = "H5T_STD_REF"};
+
+static bool has_predefined_layout(const h5q_type *t) {
+    if (t->type_class == H5Q_INTEGER || t->type_class == H5Q_BITFIELD) return t->precision == 8 * t->size;
+    return t->type_class == H5Q_FLOAT && !t->bit_offset && !t->mantissa_position &&
+           t->leading_bit == H5Q_LEADING_IMPLIED && t->exponent_position == t->mantissa_bits &&
+           t->sign_position == t->mantissa_bits + t->exponent_bits && t->precision == t->sign_position + 1;
+}
+
+const char *predefined_name(const h5q_type *type) {
+    const h5q_type *number = type->type_class == H5Q_COMPLEX ? type->base : type;
+    if (!has_predefined_layout(number)) return NULL;
+    bool is_signed = number->type_class == H5Q_INTEGER && number->is_signed;
+    for (const predefined_type *p = predefined_types; p->name; p++)
+        if (p->type_class == type->type_class && p->size == number->size && p->order == number->order &&
+            p->is_signed == is_signed && p->exponent_bits == number->exponent_bits &&
+            p->mantissa_bits == number->mantissa_bits && p->exponent_bias == number->exponent_bias)
+            return p->name;
     return NULL;
-}
-
-static const char *order_suffix(const h5q_type *t) {
-    return t->order == H5Q_BIG_ENDIAN ? "BE" : t->order == H5Q_LITTLE_ENDIAN ? "LE" : "";
-}
-
-static bool append_float_name(text *out, const h5q_type *t, bool is_complex) {
-    const char *name = float_name(t);
-    if (!name || (is_complex && name[0] != 'I')) return false;
-    text_add(out, is_complex ? "H5T_COMPLEX_" : "H5T_");
-    text_add(out, name);
-    if (t->size > 1) text_add(out, order_suffix(t));
-    return true;
-}
-
-bool append_standard_name(text *out, const h5q_type *t) {
-    if (t->type_class == H5Q_FLOAT) return append_float_name(out, t, false);
-    if (t->type_class == H5Q_COMPLEX) return append_float_name(out, t->base, true);
-    if ((t->type_class != H5Q_INTEGER && t->type_class != H5Q_BITFIELD) || t->size > 8 ||
-        !h5q_is_power_of_two(t->size) || t->precision != 8 * t->size)
-        return false;
-    text_add(out, t->type_class == H5Q_BITFIELD ? "H5T_STD_B" : t->is_signed ? "H5T_STD_I" : "H5T_STD_U");
-    text_unsigned(out, t->precision);
-    text_add(out, order_suffix(t));
-    return true;
 }
 
 bool holds_time(const h5q_type *type) {

@@ -196,13 +196,22 @@ static h5q_path_index *make_index(h5q_file *file, h5q_order order, bool descendi
     h5q_path_index *index = h5q_alloc_zeroed(1, sizeof *index, err);
     if (!index) return NULL;
     builder b = {.index = index, .err = err};
+    h5q_walker walker = {.enter = enter,
+                         .leave = leave,
+                         .fault = keep_fault,
+                         .context = &b,
+                         .order = order,
+                         .descending = descending,
+                         .speculation = &logging};
+    bool has_warned, *earlier = h5q_withhold_warnings(&has_warned);
     h5q_error error;
     h5q_object *root = h5q_open_address(file, h5q_describe_file(file)->root_address, &error);
     if (root)
-        h5q_walk(&(h5q_walker){enter, leave, keep_fault, &b, order, descending, &logging}, root, "/");
+        h5q_walk(&walker, root, "/");
     else
         keep_fault(&b, "/", &error);
     h5q_close_object(root);
+    h5q_withhold_warnings(earlier);
     if (!h5q_ok(err)) {
         free_index(index);
         return NULL;

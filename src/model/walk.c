@@ -3,6 +3,9 @@
 #include "base/checked.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "format/address_space.h"
+#include "model/path_names.h"
+#include "model/walk_ahead.h"
 
 #include <assert.h>
 #include <stdatomic.h>
@@ -28,6 +31,8 @@ typedef struct {
     unsigned threads;
     unsigned groups_in_parts; /* around the place whose turn it is */
     atomic_int_fast64_t failure_budget;
+    bool is_silent;             /* the caller withholds its warnings, and so must the other threads */
+    h5q_look_ahead *look_ahead; /* NULL unless the file is remote */
 } sharing;
 
 /* A group that the walk is inside. */
@@ -36,15 +41,16 @@ typedef struct {
     h5q_object *owned;
     h5q_list *links;  /* NULL if they are all lost */
     size_t next, end; /* places in the walk's order */
-    size_t path_size;
+    size_t path_size, escaped_size;
     bool is_part; /* only some links of a group that another stack has entered and will leave */
 } frame;
 
 typedef struct {
     const h5q_walker *walker;
-    sharing *sharing;  /* NULL in a part that is walked ahead of its turn */
-    h5q_vector frames; /* of frame */
-    h5q_vector path;   /* of char, with a NUL past its count */
+    sharing *sharing;   /* NULL in a part that is walked ahead of its turn */
+    h5q_vector frames;  /* of frame */
+    h5q_vector path;    /* of char, with a NUL past its count */
+    h5q_vector escaped; /* likewise, but empty unless a name in the path has a slash */
     uint64_t links_listed;
     bool has_stopped;
 } stack;
@@ -64,17 +70,30 @@ static bool stop_for_memory(stack *s, const char *path, const h5q_error *error) 
     return false;
 }
 
-/* Keep `size` bytes of the path, and add a name. */
-static bool set_path(stack *s, size_t size, const char *name) {
-    size_t length = strlen(name);
+/* Keep `size` bytes of a path, and add a name. */
+static bool extend(stack *s, h5q_vector *path, size_t size, const char *name, bool escapes) {
+    size_t length = escapes ? h5q_spell_name(name, true, NULL) : strlen(name);
     h5q_error error;
-    while (s->path.capacity < size + length + sizeof "/")
-        if (!h5q_vector_grow(&s->path, 1, h5q_clear(&error))) return stop_for_memory(s, name, &error);
-    char *path = s->path.items;
-    if (size && path[size - 1] != '/') path[size++] = '/';
-    memcpy(path + size, name, length + 1);
-    s->path.count = size + length;
+    while (path->capacity < size + length + sizeof "/")
+        if (!h5q_vector_grow(path, 1, h5q_clear(&error))) return stop_for_memory(s, name, &error);
+    char *bytes = path->items;
+    bool has_separator =
+        !size || (bytes[size - 1] == '/' && !(escapes && size > 1 && bytes[size - 2] == '\\'));
+    if (!has_separator) bytes[size++] = '/';
+    h5q_spell_name(name, escapes, bytes + size);
+    path->count = size + length;
+    bytes[path->count] = '\0';
     return true;
+}
+
+static bool set_paths(stack *s, const frame *group, const char *name) {
+    s->escaped.count = group->escaped_size;
+    if (!group->escaped_size && strchr(name, '/')) {
+        ((char *)s->path.items)[group->path_size] = '\0';
+        if (!extend(s, &s->escaped, 0, s->path.items, false)) return false;
+    }
+    return extend(s, &s->path, group->path_size, name, false) &&
+           (!s->escaped.count || extend(s, &s->escaped, s->escaped.count, name, true));
 }
 
 static frame *push(stack *s) {
@@ -87,8 +106,11 @@ static frame *push(stack *s) {
 static void leave_group(stack *s, frame *group) {
     if (group->is_part) return;
     char *path = s->path.items;
+    char *escaped = group->escaped_size ? s->escaped.items : path;
     path[group->path_size] = '\0';
+    if (group->escaped_size) escaped[group->escaped_size] = '\0';
     group->visit.path = path;
+    group->visit.escaped_path = escaped;
     if (s->walker->leave) s->walker->leave(s->walker->context, &group->visit);
     h5q_close_list(group->links);
     h5q_close_object(group->owned);
@@ -104,8 +126,11 @@ static void enter_group(stack *s, const h5q_visit *visit, h5q_object *owned) {
                    .owned = owned,
                    .links = links,
                    .end = links ? h5q_list_count(links) : 0,
-                   .path_size = s->path.count};
+                   .path_size = s->path.count,
+                   .escaped_size = s->escaped.count};
     s->links_listed += group.end;
+    if (s->sharing && visit->depth == 0 && s->sharing->look_ahead)
+        h5q_look_ahead_from(s->sharing->look_ahead, links);
     if (!s->sharing)
         s->has_stopped |= s->links_listed > MOST_LINKS_IN_PART;
     else if (s->walker->speculation)
@@ -120,6 +145,7 @@ static void enter_group(stack *s, const h5q_visit *visit, h5q_object *owned) {
 
 static void enter(stack *s, h5q_visit *visit, h5q_object *owned) {
     visit->path = s->path.items;
+    visit->escaped_path = s->escaped.count ? s->escaped.items : s->path.items;
     h5q_walk_choice choice = s->walker->enter(s->walker->context, visit);
     s->has_stopped |= choice == H5Q_WALK_STOP;
     if (choice == H5Q_WALK_INTO && visit->object && h5q_describe(visit->object)->kind == H5Q_GROUP)
@@ -133,8 +159,10 @@ static void follow_next_link(stack *s, frame *group) {
     assert(place < count);
     size_t index = s->walker->descending ? count - 1 - place : place;
     const h5q_entry *link = h5q_list_entry(group->links, index);
-    if (!set_path(s, group->path_size, link->name)) return;
+    if (!set_paths(s, group, link->name)) return;
 
+    if (s->sharing && s->sharing->look_ahead && link->link == H5Q_HARD_LINK)
+        h5q_read_ahead_of(s->sharing->look_ahead, link->address);
     h5q_object *object = NULL;
     h5q_error error;
     if (link->link == H5Q_HARD_LINK && !(object = h5q_list_open(group->links, index, &error))) {
@@ -164,15 +192,26 @@ static bool run(stack *s) {
     }
     h5q_vector_free(&s->frames);
     h5q_vector_free(&s->path);
+    h5q_vector_free(&s->escaped);
     return !s->has_stopped;
 }
 
 bool h5q_walk(const h5q_walker *walker, const h5q_object *start, const char *path) {
-    unsigned threads = h5q_describe_file(h5q_describe(start)->file)->threads;
-    sharing shared = {.threads = (unsigned)h5q_min(threads, MOST_THREADS), .failure_budget = FIRST_BUDGET};
+    bool *withheld = h5q_withhold_warnings(NULL);
+    h5q_withhold_warnings(withheld);
+    sharing shared = {.threads = h5q_describe_file(h5q_describe(start)->file)->threads,
+                      .failure_budget = FIRST_BUDGET,
+                      .is_silent = withheld,
+                      .look_ahead = h5q_start_look_ahead(walker, start)};
+    /* A remote file keeps us waiting rather than busy, and reading ahead must follow one walk. */
+    shared.threads = shared.look_ahead ? 1 : (unsigned)h5q_min(shared.threads, MOST_THREADS);
+
     stack s = {.walker = walker, .sharing = &shared};
-    if (set_path(&s, 0, path)) enter(&s, &(h5q_visit){.name = path, .is_last = true, .object = start}, NULL);
-    return run(&s);
+    if (extend(&s, &s.path, 0, path, false))
+        enter(&s, &(h5q_visit){.name = path, .is_last = true, .object = start}, NULL);
+    bool has_ended = run(&s);
+    h5q_end_look_ahead(shared.look_ahead);
+    return has_ended;
 }
 
 /* ---- On all threads ---- */
@@ -193,7 +232,9 @@ typedef struct {
 
 /* Walk some of a group's links, and what is under them, on the empty stack `s`. */
 static bool walk_links(stack *s, const frame *group, size_t first, size_t count) {
-    frame *top = set_path(s, 0, group->visit.path) ? push(s) : NULL;
+    bool has_paths = extend(s, &s->path, 0, group->visit.path, false) &&
+                     (!group->escaped_size || extend(s, &s->escaped, 0, group->visit.escaped_path, false));
+    frame *top = has_paths ? push(s) : NULL;
     if (top) {
         *top = *group;
         top->next = first;
@@ -221,7 +262,10 @@ static bool attempt_part(void *context, uint64_t number, unsigned slot) {
                         .descending = own->descending};
     stack s = {.walker = &ahead};
     own->speculation->begin(a->result);
-    a->has_failed = !walk_part(&s, job, number);
+    bool has_warned = false, *earlier = h5q_withhold_warnings(&has_warned);
+    bool has_ended = walk_part(&s, job, number);
+    h5q_withhold_warnings(earlier);
+    a->has_failed = !has_ended || (has_warned && !job->owner->sharing->is_silent);
     a->links_listed = s.links_listed;
     return true;
 }
@@ -236,7 +280,10 @@ static bool settle_part(void *context, uint64_t number, unsigned slot) {
         job->owner->sharing->failure_budget += is_kept ? worth : -worth;
         if (is_kept) return true;
     }
-    return walk_part(&(stack){.walker = walker, .sharing = job->owner->sharing}, job, number);
+    bool has_warned, *earlier = h5q_withhold_warnings(job->owner->sharing->is_silent ? &has_warned : NULL);
+    bool has_ended = walk_part(&(stack){.walker = walker, .sharing = job->owner->sharing}, job, number);
+    h5q_withhold_warnings(earlier);
+    return has_ended;
 }
 
 /* Walk as many of a group's links as is worth doing on all threads, and move its `next` past them. */

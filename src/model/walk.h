@@ -5,10 +5,11 @@
 #include "h5quill.h"
 
 typedef struct {
-    const char *path; /* the names as they are stored, so a slash inside one is not escaped */
-    const char *name; /* the link's; at the start, the whole path */
-    size_t depth;     /* 0 at the start */
-    bool is_last;     /* among its group's links */
+    const char *path;         /* the names as they are stored, so a slash inside one is not escaped */
+    const char *escaped_path; /* for h5q_open_object; the same pointer unless a name has a slash */
+    const char *name;         /* the link's; at the start, the whole path */
+    size_t depth;             /* 0 at the start */
+    bool is_last;             /* among its group's links */
     /* The link, and its place for h5q_list_open. NULL at the start. */
     const h5q_entry *link;
     const h5q_list *siblings;
@@ -45,6 +46,9 @@ typedef struct {
     uint64_t part_amount;
 } h5q_speculation;
 
+/* What `enter` will read of each object, beside its header and its links. */
+typedef enum { H5Q_NEEDS_ATTRIBUTES = 1, H5Q_NEEDS_CHUNK_INDEX = 2, H5Q_NEEDS_VALUES = 4 } h5q_walk_need;
+
 /* The callbacks run one at a time; with a `speculation`, not always on the calling thread. */
 typedef struct {
     h5q_enter_fn *enter;
@@ -55,6 +59,10 @@ typedef struct {
     h5q_order order;
     bool descending;
     const h5q_speculation *speculation; /* may be NULL */
+
+    /* Hints for a remote file, which is read ahead of the walk. */
+    unsigned needs;     /* a set of h5q_walk_need */
+    size_t depth_limit; /* if not 0, no object at this depth or deeper will be visited */
 } h5q_walker;
 
 /* Visit `start`, which goes by `path`, and all under it. If the walk itself runs out of memory, that is its

@@ -2,6 +2,7 @@
 
 #include "base/checked.h"
 #include "base/error.h"
+#include "model/path_names.h"
 
 const h5q_path_index *paths_in_order(h5q_file *file, h5q_order order, bool descending) {
     h5q_error error;
@@ -18,6 +19,11 @@ bool append_indexed_path(text *out, const h5q_path_index *paths, uint64_t addres
     size_t length = h5q_spell_path(paths, address, false, NULL);
     if (length) out->size += h5q_spell_path(paths, address, false, text_reserve(out, length));
     return length;
+}
+
+void append_escaped_name(text *out, const char *name) {
+    char *end = text_reserve(out, h5q_spell_name(name, true, NULL));
+    out->size += h5q_spell_name(name, true, end);
 }
 
 bool may_hide_target(const h5q_path_index *paths, h5q_error *cause) {

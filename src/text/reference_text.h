@@ -13,6 +13,9 @@ const h5q_path_index *paths_in_order(h5q_file *file, h5q_order order, bool desce
 /* Append the object's path, with the names as they are stored. False if no link leads to it. */
 bool append_indexed_path(text *out, const h5q_path_index *paths, uint64_t address);
 
+/* Append a link's name as a path must spell it in order to open it. */
+void append_escaped_name(text *out, const char *name);
+
 /* Whether damage, which `cause` then gets, could be why a reference's target is not found. */
 bool may_hide_target(const h5q_path_index *paths, h5q_error *cause);
 

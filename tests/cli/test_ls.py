@@ -66,7 +66,8 @@ class Ls(Case):
         objects = self.objects()
         self.assertEqual(objects["/run/grid"], {
             "kind": "dataset", "type": "float32", "shape": [20, 30], "max_shape": [None, 30], "size": 2400,
-            "stored_size": 2408, "layout": "chunked", "chunks": [10, 30], "ratio": 2400 / 2408,
+            "stored_size": 2408, "omits_variable_length": False,
+            "layout": "chunked", "chunks": [10, 30], "ratio": 2400 / 2408,
             "filters": [{"id": 3, "name": "fletcher32", "values": []}]})
         self.assertEqual(objects["/run/loop"], {"kind": "group", "same_as": "/", "items": 6})
         self.assertEqual(objects["/away"], {"kind": "external_link", "file": "other.h5", "target": "/x"})
@@ -135,3 +136,13 @@ class Ls(Case):
 
     def test_a_mistyped_command_is_not_taken_for_a_file(self):
         self.assertIn("unknown command 'exprot'", self.refusal("exprot", self.file))
+
+
+class Sizes(Case):
+    def test_json_says_when_the_sizes_leave_values_out(self):
+        with h5py.File(self.tmp / "a.h5", "w") as f:
+            f["fixed"] = [1]
+            f.create_dataset("none", (0,), h5py.string_dtype())
+            f["strings"] = ["x" * 1000]
+        objects = json.loads(self.output("ls", "--json", self.tmp / "a.h5"))["objects"]
+        self.assertEqual([o["omits_variable_length"] for o in objects[1:]], [False, False, True])

@@ -58,7 +58,7 @@ class ManyObjects(Case):
         self.assertIn(b"/g45/summed: lost 4 values", many.stderr)
 
 
-class Census(Case):
+class PathIndex(Case):
     """The walk that finds each object's first path, which also runs on several threads."""
 
     def first_paths(self, write, *options):

@@ -9,14 +9,12 @@
 
 #define FIELD(name) offsetof(dump_settings, name)
 
-enum { DEFAULT_WIDTH = 80, WIDEST = 65535 };
-
 /* `field` is a choice_kind. */
 static bool choose(void *settings, const option *o, const char *value) {
     dump_settings *s = settings;
-    s->choices = must_reallocate(s->choices, s->choice_count + 1, sizeof *s->choices);
-    dump_choice *choice = &s->choices[s->choice_count++];
-    *choice = (dump_choice){.kind = (choice_kind)o->field, .path = strdup(value)};
+    s->ddl.choices = must_reallocate(s->ddl.choices, s->ddl.choice_count + 1, sizeof *s->ddl.choices);
+    object_choice *choice = &s->ddl.choices[s->ddl.choice_count++];
+    *choice = (object_choice){.kind = (choice_kind)o->field, .path = strdup(value)};
     if (!choice->path) out_of_memory();
     char *bracket = strrchr(choice->path, '[');
     if (choice->kind != CHOOSE_DATASET || s->has_literal_brackets || !bracket) return true;
@@ -26,16 +24,16 @@ static bool choose(void *settings, const option *o, const char *value) {
            reject_value(o, value, "PATH[START;STRIDE;COUNT;BLOCK] (or --no-compact-subset before it)");
 }
 
-static dump_choice *last_dataset(const dump_settings *s, const option *o) {
-    if (s->choice_count && s->choices[s->choice_count - 1].kind == CHOOSE_DATASET)
-        return &s->choices[s->choice_count - 1];
+static object_choice *last_dataset(const dump_settings *s, const option *o) {
+    if (s->ddl.choice_count && s->ddl.choices[s->ddl.choice_count - 1].kind == CHOOSE_DATASET)
+        return &s->ddl.choices[s->ddl.choice_count - 1];
     complain("--%s must follow the --dataset that it applies to", o->name);
     return NULL;
 }
 
 /* `field` is a subset_part. */
 static bool set_subset_part(void *settings, const option *o, const char *value) {
-    dump_choice *choice = last_dataset(settings, o);
+    object_choice *choice = last_dataset(settings, o);
     if (!choice) return false;
     if (!choice->subset) choice->subset = must_allocate(1, sizeof *choice->subset);
     return parse_number_list(value, strlen(value), &choice->subset->parts[o->field]) ||
@@ -49,12 +47,12 @@ static bool set_bit_fields(void *settings, const option *o, const char *value) {
     if (!parse_number_list(value, strlen(value), &list) || !list.count || list.count % 2 ||
         list.count / 2 > MOST_BIT_FIELDS)
         return reject_value(o, value, "one to eight pairs of OFFSET,LENGTH");
-    s->bit_field_count = list.count / 2;
-    for (size_t i = 0; i < s->bit_field_count; i++) {
+    s->ddl.bit_field_count = list.count / 2;
+    for (size_t i = 0; i < s->ddl.bit_field_count; i++) {
         uint64_t offset = list.numbers[2 * i], length = list.numbers[2 * i + 1];
         if (offset > 63 || length == 0 || length > 64 - offset)
             return reject_value(o, value, "fields of at least one bit that end within 64 bits");
-        s->bit_fields[i] = (bit_field){(unsigned)offset, (unsigned)length};
+        s->ddl.bit_fields[i] = (bit_field){(unsigned)offset, (unsigned)length};
     }
     return true;
 }
@@ -66,15 +64,15 @@ static bool is_zero(const char *number) {
 static bool set_contents(void *settings, const option *o, const char *value) {
     (void)o;
     dump_settings *s = settings;
-    s->lists_contents = true;
-    if (value) s->lists_attributes = !is_zero(value);
+    s->ddl.lists_contents = true;
+    if (value) s->ddl.lists_attributes = !is_zero(value);
     return true;
 }
 
 static bool set_header_only(void *settings, const option *o, const char *value) {
     (void)o, (void)value;
     dump_settings *s = settings;
-    s->hides_dataset_values = s->hides_attribute_values = true;
+    s->ddl.hides_dataset_values = s->ddl.hides_attribute_values = true;
     return true;
 }
 
@@ -82,25 +80,25 @@ static bool set_only_attributes(void *settings, const option *o, const char *val
     (void)o;
     dump_settings *s = settings;
     if (value) {
-        s->hides_attributes |= is_zero(value);
+        s->ddl.hides_attributes |= is_zero(value);
     } else {
-        s->hides_dataset_values = true;
-        s->hides_attribute_values = false;
+        s->ddl.hides_dataset_values = true;
+        s->ddl.hides_attribute_values = false;
     }
     return true;
 }
 
 static bool set_order(void *settings, const option *o, const char *value) {
     bool by_name = strcmp(value, "name") == 0;
-    ((dump_settings *)settings)->order = by_name ? H5Q_BY_NAME : H5Q_BY_CREATION;
+    ((dump_settings *)settings)->ddl.order = by_name ? H5Q_BY_NAME : H5Q_BY_CREATION;
     return by_name || strcmp(value, "creation_order") == 0 ||
            reject_value(o, value, "'name' or 'creation_order'");
 }
 
 static bool set_direction(void *settings, const option *o, const char *value) {
     dump_settings *s = settings;
-    s->is_descending = strcmp(value, "descending") == 0;
-    return s->is_descending || strcmp(value, "ascending") == 0 ||
+    s->ddl.is_descending = strcmp(value, "descending") == 0;
+    return s->ddl.is_descending || strcmp(value, "ascending") == 0 ||
            reject_value(o, value, "'ascending' or 'descending'");
 }
 
@@ -112,19 +110,19 @@ static bool set_width(void *settings, const option *o, const char *value) {
     dump_settings *s = settings;
     char *end;
     long long width = strtoll(value, &end, 10);
-    s->width = width <= 0 ? WIDEST : (unsigned)h5q_min((uint64_t)width, INT32_MAX);
-    s->one_value_a_line = false;
+    s->ddl.width = width <= 0 ? GREATEST_WIDTH : (unsigned)h5q_min((uint64_t)width, INT32_MAX);
+    s->ddl.one_value_a_line = false;
     return (end > value && !*end) || reject_value(o, value, "a number of columns");
 }
 
 /* In h5dump, each option for formats or XML also gives every value a line, until a -w follows it. */
 static void forget_width(dump_settings *s) {
-    s->width = WIDEST;
-    s->one_value_a_line = true;
+    s->ddl.width = GREATEST_WIDTH;
+    s->ddl.one_value_a_line = true;
 }
 
 static bool set_format(void *settings, const option *o, const char *value) {
-    bool is_long = o->field == FIELD(long_double_format);
+    bool is_long = o->field == FIELD(ddl.long_double_format);
     forget_width(settings);
     if (is_float_format(value, is_long)) return set_string(settings, o, value);
     return reject_value(o, value,
@@ -133,7 +131,7 @@ static bool set_format(void *settings, const option *o, const char *value) {
 }
 
 static bool set_spelling(void *settings, const option *o, const char *value) {
-    ((dump_settings *)settings)->is_classic = true;
+    ((dump_settings *)settings)->ddl.is_classic = true;
     return strcmp(value, "classic") == 0 || reject_value(o, value, "'classic'");
 }
 
@@ -152,7 +150,7 @@ static bool divert_values(void *settings, const option *o, const char *value) {
     (void)o;
     dump_settings *s = settings;
     s->values_to = divert_to(value);
-    s->diverts_attribute_values = s->hides_dataset_values && !s->hides_attribute_values;
+    s->diverts_attribute_values = s->ddl.hides_dataset_values && !s->ddl.hides_attribute_values;
     return true;
 }
 
@@ -160,8 +158,8 @@ static bool set_binary(void *settings, const option *o, const char *value) {
     static const char *const names[] = {
         [BINARY_NATIVE] = "NATIVE", [BINARY_FILE] = "FILE", [BINARY_LE] = "LE", [BINARY_BE] = "BE"};
     dump_settings *s = settings;
-    for (s->binary = BINARY_NATIVE; s->binary <= BINARY_BE; s->binary++)
-        if (!value || strcmp(value, names[s->binary]) == 0) return true;
+    for (s->ddl.binary = BINARY_NATIVE; s->ddl.binary <= BINARY_BE; s->ddl.binary++)
+        if (!value || strcmp(value, names[s->ddl.binary]) == 0) return true;
     return reject_value(o, value, "NATIVE, FILE, LE or BE");
 }
 
@@ -170,8 +168,8 @@ static bool set_xml(void *settings, const option *o, const char *value) {
     dump_settings *s = settings;
     forget_width(s);
     s->is_xml = true;
-    s->xml_uses_dtd = o->letter == 'u';
-    if (s->xml_uses_dtd) s->xml_prefix = NULL;
+    s->ddl.xml_uses_dtd = o->letter == 'u';
+    if (s->ddl.xml_uses_dtd) s->ddl.xml_prefix = NULL;
     return true;
 }
 
@@ -215,14 +213,14 @@ static const option options[] = {
     {'H', "header", NO_VALUE, NULL, "print no values", set_header_only, 0},
     {'A', "onlyattr", OPTIONAL_NUMBER, "0",
      "print the values of attributes only; with 0, print no attributes", set_only_attributes, 0},
-    {'B', "superblock", NO_VALUE, NULL, "print the superblock", set_flag, FIELD(shows_superblock)},
-    {0, "boot-block", NO_VALUE, NULL, NULL, set_flag, FIELD(shows_superblock)},
+    {'B', "superblock", NO_VALUE, NULL, "print the superblock", set_flag, FIELD(ddl.shows_superblock)},
+    {0, "boot-block", NO_VALUE, NULL, NULL, set_flag, FIELD(ddl.shows_superblock)},
     {'p', "properties", NO_VALUE, NULL, "print each dataset's layout, filters and fill value", set_flag,
-     FIELD(shows_properties)},
+     FIELD(ddl.shows_properties)},
     {'i', "object-ids", NO_VALUE, NULL, "print each object's address in the file", set_flag,
-     FIELD(shows_ids)},
+     FIELD(ddl.shows_ids)},
     {'R', "region", NO_VALUE, NULL, "print the values that region references select", set_flag,
-     FIELD(shows_region_values)},
+     FIELD(ddl.shows_region_values)},
     {'q', "sort_by", REQUIRED_VALUE, "KEY", "sort by name (the default) or creation_order", set_order, 0},
     {'z', "sort_order", REQUIRED_VALUE, "ORDER", "ascending (the default) or descending", set_direction, 0},
     {'v', "vds-view-first-missing", NO_VALUE, NULL, "end a virtual dataset where data is first missing",
@@ -233,17 +231,17 @@ static const option options[] = {
     {.help = "How to print it"},
     {'w', "width", REQUIRED_VALUE, "N", "break lines at N columns (default: 80; 0 means 65535)", set_width,
      0},
-    {'y', "noindex", NO_VALUE, NULL, "print no indices before values", set_flag, FIELD(hides_indices)},
+    {'y', "noindex", NO_VALUE, NULL, "print no indices before values", set_flag, FIELD(ddl.hides_indices)},
     {'e', "escape", NO_VALUE, NULL, "escape quotes, tabs and line ends in strings", set_flag,
-     FIELD(escapes_all)},
-    {'r', "string", NO_VALUE, NULL, "print one-byte integers as text", set_flag, FIELD(bytes_are_text)},
-    {0, "utf8", NO_VALUE, NULL, "print valid UTF-8 in strings as itself", set_flag, FIELD(keeps_utf8)},
+     FIELD(ddl.escapes_all)},
+    {'r', "string", NO_VALUE, NULL, "print one-byte integers as text", set_flag, FIELD(ddl.bytes_are_text)},
+    {0, "utf8", NO_VALUE, NULL, "print valid UTF-8 in strings as itself", set_flag, FIELD(ddl.keeps_utf8)},
     {0, "exact", NO_VALUE, NULL, "print the shortest text that reads back as the same float", set_flag,
-     FIELD(is_exact)},
+     FIELD(ddl.is_exact)},
     {'m', "format", REQUIRED_VALUE, "FORMAT", "the printf format of floats (default: %g)", set_format,
-     FIELD(double_format)},
+     FIELD(ddl.double_format)},
     {'L', "lformat", REQUIRED_VALUE, "FORMAT", "the printf format of long doubles (default: %Lg)", set_format,
-     FIELD(long_double_format)},
+     FIELD(ddl.long_double_format)},
     {0, "compat", REQUIRED_VALUE, "classic", "use the spelling of older h5dump releases", set_spelling, 0},
 
     {.help = "Where to write it"},
@@ -256,9 +254,10 @@ static const option options[] = {
     {.help = "XML"},
     {'x', "xml", NO_VALUE, NULL, "print XML that refers to a schema", set_xml, 0},
     {'u', "use-dtd", NO_VALUE, NULL, "print XML that refers to a DTD", set_xml, 0},
-    {'D', "xml-dtd", REQUIRED_VALUE, "URI", "refer to this schema or DTD", set_xml_name, FIELD(xml_schema)},
+    {'D', "xml-dtd", REQUIRED_VALUE, "URI", "refer to this schema or DTD", set_xml_name,
+     FIELD(ddl.xml_schema)},
     {'X', "xml-ns", REQUIRED_VALUE, "PREFIX", "the namespace prefix (default: hdf5:), or : for none",
-     set_xml_name, FIELD(xml_prefix)},
+     set_xml_name, FIELD(ddl.xml_prefix)},
 
     {.help = "Accepted for h5dump's sake, with no effect"},
     {'E', "enable-error-stack", OPTIONAL_NUMBER, "2", "errors always give their cause", ignore, 0},
@@ -272,28 +271,30 @@ static const command_syntax syntax = {"dump", "FILE...",
 /* Why the options do not make sense together, or NULL. */
 static const char *conflict_in(const dump_settings *s) {
     if (!s->file_count) return "no file was named; see 'h5quill dump --help'";
-    if (s->binary && !s->values_to.path) return "--binary needs a file to write to: add -o FILE";
-    if (s->binary && s->bit_field_count) return "--binary writes whole values, so it cannot be used with -M";
-    if (s->is_exact && s->double_format) return "--exact and --format cannot be used together";
+    if (s->ddl.binary && !s->values_to.path) return "--binary needs a file to write to: add -o FILE";
+    if (s->ddl.binary && s->ddl.bit_field_count)
+        return "--binary writes whole values, so it cannot be used with -M";
+    if (s->ddl.is_exact && s->ddl.double_format) return "--exact and --format cannot be used together";
     if (!s->is_xml) return NULL;
-    if (s->choice_count)
+    if (s->ddl.choice_count)
         return "XML always holds the whole file, so it cannot be used with -a -d -g -l -t -N";
-    if (s->shows_superblock || s->shows_ids || s->bytes_are_text || s->values_to.is_given)
+    if (s->ddl.shows_superblock || s->ddl.shows_ids || s->ddl.bytes_are_text || s->values_to.is_given)
         return "XML cannot be used with -B, -i, -r or -o";
-    if (s->xml_uses_dtd && s->xml_prefix) return "--xml-ns cannot follow --use-dtd: a DTD has no namespace";
-    return xml_naming_conflict(s);
+    if (s->ddl.xml_uses_dtd && s->ddl.xml_prefix)
+        return "--xml-ns cannot follow --use-dtd: a DTD has no namespace";
+    return xml_naming_conflict(&s->ddl);
 }
 
 /* h5dump applies these only on its way to a dataset's values. */
 static void drop_unused_virtual_view(dump_settings *s) {
-    if (!s->hides_dataset_values || (!s->open.virtual_first_missing && !s->open.virtual_gap)) return;
+    if (!s->ddl.hides_dataset_values || (!s->open.virtual_first_missing && !s->open.virtual_gap)) return;
     complain("warning: as in h5dump, the --vds options have no effect with -H or -A");
     s->open.virtual_first_missing = false;
     s->open.virtual_gap = 0;
 }
 
 parse_result parse_dump_settings(int argc, char **argv, dump_settings *settings) {
-    *settings = (dump_settings){.width = DEFAULT_WIDTH};
+    *settings = (dump_settings){.ddl.width = USUAL_WIDTH};
     command_line line = {.open = &settings->open};
     parse_result result = parse_command_line(&syntax, settings, argc, argv, &line);
     settings->files = line.operands;
@@ -309,17 +310,9 @@ parse_result parse_dump_settings(int argc, char **argv, dump_settings *settings)
 }
 
 void free_dump_settings(dump_settings *settings) {
-    for (size_t i = 0; i < settings->choice_count; i++) {
-        free(settings->choices[i].path);
-        free(settings->choices[i].subset);
+    for (size_t i = 0; i < settings->ddl.choice_count; i++) {
+        free(settings->ddl.choices[i].path);
+        free(settings->ddl.choices[i].subset);
     }
-    free(settings->choices);
-}
-
-value_style style_for(const dump_settings *settings) {
-    return (value_style){.strings = (settings->escapes_all ? ESCAPE_ALL : 0U) |
-                                    (settings->keeps_utf8 ? KEEP_UTF8 : 0U),
-                         .double_format = settings->double_format,
-                         .long_double_format = settings->long_double_format,
-                         .is_exact = settings->is_exact};
+    free(settings->ddl.choices);
 }

@@ -1,91 +1,28 @@
 #include "cli/input/named.h"
 
-#include "base/checked.h"
+#include "base/error.h"
+#include "text/suggestion.h"
 
-#include <ctype.h>
-#include <stdio.h>
+#include <sys/stat.h>
 
-/* Comparing two names takes the product of their lengths. */
-enum { LONGEST_COMPARED = 255 };
-
-/* The insertions, deletions and changes that turn one name into the other, whatever their case. */
-static size_t edit_distance(const char *a, size_t a_size, const char *b, size_t b_size) {
-    if (a_size > LONGEST_COMPARED || b_size > LONGEST_COMPARED) return SIZE_MAX;
-    size_t row[LONGEST_COMPARED + 1];
-    for (size_t j = 0; j <= b_size; j++) row[j] = j;
-    for (size_t i = 0; i < a_size; i++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 0; j < b_size; j++) {
-            size_t change = diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j]));
-            diagonal = row[j + 1];
-            row[j + 1] = h5q_min(change, h5q_min(row[j], row[j + 1]) + 1);
-        }
-    }
-    return row[b_size];
-}
-
-/* NULL if no name is near. `list` may be NULL. */
-static const char *nearest_name(const h5q_list *list, const char *wanted, size_t size) {
-    const char *nearest = NULL;
-    size_t too_far = h5q_max(2, size / 2) + 1;
-    for (size_t i = 0; list && i < h5q_list_count(list); i++) {
-        const char *name = h5q_list_entry(list, i)->name;
-        if (strlen(name) == size && memcmp(name, wanted, size) == 0) return name;
-        size_t distance = edit_distance(wanted, size, name, strlen(name));
-        if (distance < too_far) nearest = name, too_far = distance;
-    }
-    return nearest;
-}
-
-/* Extend `path`, which names a group, by the link that is nearest to `wanted`. */
-static bool follow_nearest_link(h5q_file *file, text *path, const char *wanted, size_t size) {
-    h5q_object *group = h5q_open_object(file, path->size ? text_string(path) : "/", NULL);
-    h5q_list *links = group ? h5q_list_links(group, H5Q_BY_NAME, NULL) : NULL;
-    const char *name = nearest_name(links, wanted, size);
-    if (name) text_printf(path, "/%s", name);
-    h5q_close_list(links);
-    h5q_close_object(group);
-    return name;
-}
-
-void add_suggestion(h5q_error *error, const char *name) {
-    size_t used = strlen(error->what);
-    snprintf(error->what + used, sizeof error->what - used, "; did you mean '%s'?", name);
-    error->offset = H5Q_NO_ADDRESS;
-}
-
-void suggest_path(h5q_file *file, const char *path, h5q_error *error) {
-    text nearest = {0};
-    bool is_found = true, differs = false;
-    for (size_t size; is_found && *(path += strspn(path, "/")); path += size) {
-        size = strcspn(path, "/");
-        if (size == 1 && *path == '.') continue;
-        size_t start = nearest.size + 1;
-        is_found = follow_nearest_link(file, &nearest, path, size);
-        differs |=
-            is_found && (nearest.size - start != size || memcmp(nearest.data + start, path, size) != 0);
-    }
-    if (is_found && differs) add_suggestion(error, text_string(&nearest));
-    text_free(&nearest);
+static bool is_file_on_disk(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
 h5q_object *open_named(h5q_file *file, const char *path, reporter *r) {
     h5q_error error;
     h5q_object *object = h5q_open_object(file, path, &error);
     if (object) return object;
+    /* The command may have put a slash in front of what the user wrote. */
+    if (error.code == H5Q_NOT_FOUND && (is_file_on_disk(path) || is_file_on_disk(path + (path[0] == '/')))) {
+        h5q_error missing = error;
+        h5q_set_error(
+            h5q_clear(&error), H5Q_NOT_FOUND, H5Q_NO_ADDRESS,
+            "%s; that is a file on disk, but one file is expected (two for diff), then a path in it",
+            missing.what);
+    }
     if (error.code == H5Q_NOT_FOUND) suggest_path(file, path, &error);
-    report_error(r, path, &error);
-    return NULL;
-}
-
-h5q_object *open_named_attribute(const h5q_object *owner, const char *name, const char *path, reporter *r) {
-    h5q_error error;
-    h5q_object *attribute = h5q_open_attribute(owner, name, &error);
-    if (attribute) return attribute;
-    h5q_list *attributes = error.code == H5Q_NOT_FOUND ? h5q_list_attributes(owner, H5Q_BY_NAME, NULL) : NULL;
-    const char *nearest = nearest_name(attributes, name, strlen(name));
-    if (nearest) add_suggestion(&error, nearest);
-    h5q_close_list(attributes);
     report_error(r, path, &error);
     return NULL;
 }

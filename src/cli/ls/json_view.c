@@ -101,6 +101,7 @@ static void put_dataset(json_view *j, const item *it) {
     put_number(j, "size", logical_size(it->info));
     footprint stored = measure_footprint(j->listing, it);
     stored.is_known ? put_number(j, "stored_size", stored.bytes) : put_word(j, "stored_size", "null");
+    put_word(j, "omits_variable_length", has_data_outside(it->info) ? "true" : "false");
     put_string(j, "layout", layout_name(storage));
     storage->layout == H5Q_CHUNKED ? put_dims(j, "chunks", storage->chunk_dims, shape)
                                    : put_word(j, "chunks", "null");
@@ -150,6 +151,7 @@ static void show(view *v, const item *it) {
     text_add(j->out, it->visit->depth ? ",\n {" : "\n {");
     j->is_first = true;
     put_string(j, "path", it->visit->path);
+    if (it->visit->escaped_path != it->visit->path) put_string(j, "escaped_path", it->visit->escaped_path);
     it->info ? put_object(j, it) : put_link(j, it);
     close_with(j, '}');
     output_poll(j->listing->out);

@@ -4,7 +4,7 @@
 
 #include "cli/report/report.h"
 #include "cli/report/terminal.h"
-#include "cli/walk.h"
+#include "model/walk.h"
 #include "text/json/value.h"
 
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
 } listing;
 
 typedef struct {
-    const visit *visit;
+    const h5q_visit *visit;
     const h5q_info *info; /* NULL for a link that is not hard */
     const char *same_as;  /* the path where the object was listed before, or NULL */
     bool is_entered;      /* a group whose links come next */

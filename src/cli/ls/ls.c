@@ -32,7 +32,7 @@ static size_t count_links(const h5q_object *group) {
     return count;
 }
 
-static bool is_dangling(const visit *v) {
+static bool is_dangling(const h5q_visit *v) {
     h5q_error error;
     h5q_object *target = h5q_list_open(v->siblings, v->index, &error);
     bool is_missing = !target && error.code == H5Q_NOT_FOUND;
@@ -65,20 +65,21 @@ static void inspect_object(lister *s, item *it) {
         remember(s, it);
 }
 
-static walk_choice enter(void *context, const visit *v) {
+static h5q_walk_choice enter(void *context, const h5q_visit *v) {
     lister *s = context;
     advance_progress(1);
-    if (v->link && v->index >= LINKS_SHOWN && count_omitted(s, h5q_list_count(v->siblings))) return WALK_PAST;
+    if (v->link && v->index >= LINKS_SHOWN && count_omitted(s, h5q_list_count(v->siblings)))
+        return H5Q_WALK_PAST;
     item it = {.visit = v};
     if (v->object)
         inspect_object(s, &it);
     else if (v->link && v->link->link == H5Q_SOFT_LINK)
         it.is_dangling = is_dangling(v);
     s->view->show(s->view, &it);
-    return s->listing.out->failure ? WALK_STOP : it.is_entered ? WALK_INTO : WALK_PAST;
+    return s->listing.out->failure ? H5Q_WALK_STOP : it.is_entered ? H5Q_WALK_INTO : H5Q_WALK_PAST;
 }
 
-static void leave(void *context, const visit *v) {
+static void leave(void *context, const h5q_visit *v) {
     const lister *s = context;
     if (s->view->leave)
         s->view->leave(s->view, s->listing.abridges ? count_omitted(s, count_links(v->object)) : 0);
@@ -95,19 +96,24 @@ static bool list_object(const ls_settings *settings, reporter *r, const h5q_obje
                             .reporter = r,
                             .out = &out,
                             .terminal = describe_terminal(STDOUT_FILENO),
-                            .printer = {.out = &value, .paths = new_catalog(H5Q_BY_NAME, false)}}};
+                            .printer = {.out = &value}}};
     listing *l = &s.listing;
     l->abridges = l->terminal.is_terminal && !settings->all && !settings->json;
     text_append(&s.paths, "?", 2); /* for a path that was not kept */
     s.view = settings->json ? open_json_view(l) : open_tree_view(l);
     /* JSON leaves its line open between objects, where progress would overwrite it. */
     if (!settings->json || !l->terminal.is_terminal) begin_progress("objects", 0);
-    walk(&(walker){.enter = enter, .leave = leave, .fault = fault, .context = &s, .order = H5Q_BY_NAME},
-         start, path);
+    h5q_walker walker = {.enter = enter,
+                         .leave = leave,
+                         .fault = fault,
+                         .context = &s,
+                         .order = H5Q_BY_NAME,
+                         .needs = H5Q_NEEDS_CHUNK_INDEX | (settings->attributes ? H5Q_NEEDS_ATTRIBUTES : 0U),
+                         .depth_limit = settings->depth == UINT64_MAX ? 0 : settings->depth + 1};
+    h5q_walk(&walker, start, path);
     end_progress();
     s.view->close(s.view);
     h5q_close_heap(l->printer.heap);
-    free_catalog(l->printer.paths);
     h5q_map_free(&s.listed);
     text_free(&s.paths);
     text_free(&value);

@@ -40,6 +40,10 @@ uint64_t logical_size(const h5q_info *dataset) {
     return h5q_mul(dataset->shape->elements, dataset->type->size);
 }
 
+bool has_data_outside(const h5q_info *dataset) {
+    return dataset->type->indirect && dataset->shape->elements;
+}
+
 const char *layout_name(const h5q_storage *storage) {
     static const char *const names[] = {[H5Q_COMPACT] = "compact",
                                         [H5Q_CONTIGUOUS] = "contiguous",

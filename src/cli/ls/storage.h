@@ -15,6 +15,8 @@ footprint measure_footprint(const listing *l, const item *dataset);
 
 /* The bytes of all elements. */
 uint64_t logical_size(const h5q_info *dataset);
+/* Whether the elements only point at values that lie elsewhere, which neither size counts. */
+bool has_data_outside(const h5q_info *dataset);
 /* "compact", "contiguous", "external", "chunked" or "virtual". */
 const char *layout_name(const h5q_storage *storage);
 /* One word, from the file only if the filter is unknown. */

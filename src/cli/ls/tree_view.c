@@ -59,6 +59,12 @@ static void note_attribute(void *context, const char *name, const h5q_info *info
     add_note(t, YELLOW);
 }
 
+static void note_escaped_path(tree_view *t, const item *it) {
+    text_add(&t->row.cells[NAME], "open as ");
+    append_printable(&t->row.cells[NAME], it->visit->escaped_path);
+    add_note(t, FAINT);
+}
+
 static bool has_members(const h5q_type *type) {
     while (type->base && type->type_class != H5Q_ENUM) type = type->base;
     return type->member_count && !is_boolean(type);
@@ -96,7 +102,7 @@ static void describe_dataset(const tree_view *t, const item *it, text *cells) {
     const h5q_storage *storage = info->storage;
     append_brief_type(&cells[TYPE], info->type);
     append_shape_summary(&cells[SHAPE], info->shape);
-    if (info->type->indirect && info->shape->elements) text_char(&cells[SIZE], '>');
+    if (has_data_outside(info)) text_char(&cells[SIZE], '>');
     append_size(&cells[SIZE], logical_size(info));
     if (storage->layout == H5Q_VIRTUAL || storage->external_count)
         text_add(&cells[CHUNKS], layout_name(storage));
@@ -155,6 +161,7 @@ static void show(view *v, const item *it) {
     append_trunks(t, LOWER_GUIDE, t->note_lead, &t->row);
     describe(t, it, &t->row);
     add_row(t->table, &t->row);
+    if (!is_top && strchr(it->visit->name, '/')) note_escaped_path(t, it);
     if (it->info) add_notes(t, it);
     if (!it->is_entered) drop_trunk(t);
 }

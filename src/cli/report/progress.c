@@ -2,6 +2,7 @@
 
 #include "cli/report/terminal.h"
 #include "text/escape.h"
+#include "text/report.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -52,6 +53,7 @@ void begin_progress(const char *label, uint64_t total) {
     pthread_mutex_lock(&lock);
     if (!meter.has_begun) {
         meter.has_begun = true;
+        before_each_message(clear_progress);
         meter.terminal = describe_terminal(STDERR_FILENO);
         meter.due_ms = now_ms() + DELAY_MS;
     }

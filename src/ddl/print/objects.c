@@ -52,7 +52,7 @@ static void print_comment(const ddl *d, const h5q_info *info) {
 
 static void append_hard_link(ddl *d, const h5q_info *info) {
     text path = {0};
-    append_path(d->paths, info->file, info->address, &path);
+    append_indexed_path(&path, paths_in_document(d->settings, info->file), info->address);
     ddl_add(d, "HARDLINK ");
     ddl_quoted(d, text_string(&path));
     text_free(&path);
@@ -83,7 +83,7 @@ static void print_dataset_block(ddl *d, const h5q_object *dataset, const char *p
     ddl_close(d);
 }
 
-static void print_dataset(ddl *d, const visit *v, const subset *complete) {
+static void print_dataset(ddl *d, const h5q_visit *v, const subset *complete) {
     const h5q_info *info = h5q_describe(v->object);
     size_t start = ddl_text(d)->size + 1 + d->indent;
     ddl_named(d, "DATASET", v->name);
@@ -104,7 +104,7 @@ void ddl_dataset(ddl *d, const h5q_object *dataset, const char *path, const subs
     if (part && !complete_subset(part, shape, &complete, h5q_clear(&error)))
         report_error(d->reporter, path, &error);
     else
-        print_dataset(d, &(visit){.path = path, .name = path, .object = dataset},
+        print_dataset(d, &(h5q_visit){.path = path, .name = path, .object = dataset},
                       part && shape->rank ? &complete : NULL);
 }
 
@@ -138,14 +138,15 @@ void ddl_unnamed_type(ddl *d, h5q_file *file, uint64_t address, const char *name
 
 static void print_unnamed_types(ddl *d, h5q_file *file) {
     uint64_t address;
-    for (size_t i = 0; (address = unnamed_type(d->paths, file, i)) != H5Q_NO_ADDRESS; i++) {
+    for (size_t i = 0;
+         (address = h5q_unnamed_type(paths_in_document(d->settings, file), i)) != H5Q_NO_ADDRESS; i++) {
         char name[sizeof "#18446744073709551615"];
         snprintf(name, sizeof name, "#%" PRIu64, address);
         ddl_unnamed_type(d, file, address, name);
     }
 }
 
-static walk_choice enter_group(ddl *d, const visit *v) {
+static h5q_walk_choice enter_group(ddl *d, const h5q_visit *v) {
     const h5q_info *info = h5q_describe(v->object);
     ddl_named(d, "GROUP", v->name);
     ddl_open(d);
@@ -155,19 +156,20 @@ static walk_choice enter_group(ddl *d, const visit *v) {
     print_comment(d, info);
     if (is_repeated(d, info)) {
         close_with_hard_link(d, info);
-        return WALK_PAST;
+        return H5Q_WALK_PAST;
     }
     print_attributes(d, v->object, v->path);
-    return WALK_INTO;
+    return H5Q_WALK_INTO;
 }
 
-static void leave_group(void *context, const visit *v) {
+static void leave_group(void *context, const h5q_visit *v) {
     (void)v;
     ddl_close(context);
 }
 
 /* A dangling link is no error, and a link back into the first file is not followed. */
-static void print_external_target(ddl *d, const visit *v) {
+static void print_external_target(ddl *d, const h5q_visit *v) {
+    if (!may_open_other_file(d)) return;
     h5q_error error;
     h5q_object *target = h5q_list_open(v->siblings, v->index, &error);
     if (!target && is_damage(&error)) report_error(d->reporter, v->path, &error);
@@ -207,39 +209,29 @@ void ddl_link(ddl *d, const h5q_entry *link, const char *name) {
     ddl_close(d);
 }
 
-static void print_link_and_target(ddl *d, const visit *v) {
-    open_link(d, v->link, v->name);
-    if (v->link->link == H5Q_EXTERNAL_LINK) print_external_target(d, v);
-    ddl_close(d);
-}
-
-static walk_choice enter(void *context, const visit *v) {
+static h5q_walk_choice enter(void *context, const h5q_visit *v) {
     ddl *d = context;
-    if (!poll_streams(d->streams)) return WALK_STOP;
-    if (!v->object)
-        print_link_and_target(d, v);
-    else if (h5q_describe(v->object)->kind == H5Q_GROUP)
-        return enter_group(d, v);
-    else if (h5q_describe(v->object)->kind == H5Q_DATASET)
+    if (!poll_streams(d->streams) || (d->is_abandoned && *d->is_abandoned)) return H5Q_WALK_STOP;
+    if (!v->object) {
+        open_link(d, v->link, v->name);
+        if (v->link->link == H5Q_EXTERNAL_LINK) print_external_target(d, v);
+        ddl_close(d);
+        return H5Q_WALK_PAST;
+    }
+    h5q_kind kind = h5q_describe(v->object)->kind;
+    if (kind == H5Q_GROUP) return enter_group(d, v);
+    if (kind == H5Q_DATASET)
         print_dataset(d, v, NULL);
     else
         print_datatype(d, v->object, v->name, v->path);
-    return WALK_PAST;
-}
-
-static walker printing_walker(ddl *d) {
-    walker w = ddl_walker(d, enter);
-    w.leave = leave_group;
-    w.take_over = ddl_in_parts;
-    return w;
+    return H5Q_WALK_PAST;
 }
 
 void ddl_tree(ddl *d, const h5q_object *object, const char *path) {
-    walker w = printing_walker(d);
-    walk(&w, object, path);
-}
-
-void ddl_links(ddl *d, const walk_span *links) {
-    walker w = printing_walker(d);
-    walk_part(&w, links);
+    h5q_walker walker = ddl_walker(d, enter);
+    walker.leave = leave_group;
+    walker.needs = walk_needs(d->settings);
+    h5q_speculation speculation;
+    if (ddl_speculation(d, enter, leave_group, &speculation)) walker.speculation = &speculation;
+    h5q_walk(&walker, object, path);
 }

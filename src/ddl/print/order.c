@@ -1,17 +1,17 @@
 /* Going through a file's links and attributes in the order that -q and -z ask for, each object once. */
-#include "text/containers.h"
 #include "ddl/print/printer.h"
+#include "text/containers.h"
 
 static void report_fault(void *context, const char *path, const h5q_error *error) {
     report_error(((ddl *)context)->reporter, path, error);
 }
 
-walker ddl_walker(ddl *d, walk_choice (*enter)(void *context, const visit *v)) {
-    return (walker){.enter = enter,
-                    .fault = report_fault,
-                    .context = d,
-                    .order = d->settings->order,
-                    .descending = d->settings->is_descending};
+h5q_walker ddl_walker(ddl *d, h5q_enter_fn *enter) {
+    return (h5q_walker){.enter = enter,
+                        .fault = report_fault,
+                        .context = d,
+                        .order = d->settings->order,
+                        .descending = d->settings->is_descending};
 }
 
 h5q_list *ddl_list_attributes(const ddl *d, const h5q_object *owner, const char *path) {

@@ -2,16 +2,17 @@
 
 #include "base/error.h"
 
-void ddl_start(ddl *d, const dump_settings *settings, h5q_file *file, reporter *r, dump_streams *streams) {
+#include <assert.h>
+
+void ddl_start(ddl *d, const ddl_settings *settings, h5q_file *file, reporter *r,
+               const ddl_streams *streams) {
     *d = (ddl){.settings = settings,
                .file = file,
                .reporter = r,
                .streams = streams,
                .style = style_for(settings),
                .values = new_value_writer(file),
-               .heap = h5q_open_heap(file, NULL),
-               .paths = new_catalog(settings->order, settings->is_descending),
-               .targets = new_catalog(H5Q_AS_STORED, false)};
+               .heap = h5q_open_heap(file, NULL)};
     if (!d->heap) out_of_memory();
     if (streams->ddl->is_terminal) d->style.strings |= ESCAPE_CONTROLS;
     d->style.append_reference = ddl_nested_reference;
@@ -21,8 +22,6 @@ void ddl_start(ddl *d, const dump_settings *settings, h5q_file *file, reporter *
 void ddl_finish(ddl *d) {
     free_value_writer(d->values);
     h5q_close_heap(d->heap);
-    free_catalog(d->paths);
-    free_catalog(d->targets);
     h5q_map_free(&d->shown);
 }
 
@@ -48,6 +47,7 @@ void ddl_open(ddl *d) {
 }
 
 void ddl_close(ddl *d) {
+    assert(d->indent >= INDENT_STEP);
     d->indent -= INDENT_STEP;
     ddl_line(d, "}");
     output_poll(d->streams->ddl);

@@ -1,44 +1,39 @@
-/* Writing one file as DDL, h5dump's text form. As in h5dump, a line starts with its newline, so anything
- * may still be added to the line before. */
+/* What the parts of the printer share. It writes one file as DDL, h5dump's text form. As in h5dump, a line
+ * starts with its newline, so anything may still be added to the line before. */
 #ifndef H5Q_DDL_PRINT_PRINTER_H
 #define H5Q_DDL_PRINT_PRINTER_H
 
 #include "base/map.h"
-#include "cli/catalog.h"
-#include "cli/report/report.h"
-#include "cli/walk.h"
 #include "ddl/data/values.h"
-#include "ddl/streams.h"
+#include "ddl/print/document.h"
+#include "ddl/references.h"
+#include "model/walk.h"
 
-/* The arrays whose values are being printed because a reference led to them. */
-typedef struct trail {
+/* The arrays whose values are being printed because a reference led to them, from the innermost. */
+typedef struct reference_chain {
     const h5q_info *array;
-    const struct trail *outer;
-} trail;
+    const struct reference_chain *outer;
+} reference_chain;
 
 typedef struct {
-    const dump_settings *settings;
+    const ddl_settings *settings;
     h5q_file *file;
     reporter *reporter;
-    dump_streams *streams;
+    const ddl_streams *streams;
     unsigned indent;
 
     value_style style;
     value_writer *values;
     h5q_heap *heap;
-    catalog *paths;   /* for hard links and committed types */
-    catalog *targets; /* for references, which h5dump names by another walk */
-    h5q_map shown;    /* a set of objects */
-    bit_field bits;   /* of the DATA block that is being printed */
+    h5q_map shown;  /* a set of objects */
+    bit_field bits; /* of the DATA block that is being printed */
     unsigned external_depth;
-    const trail *trail;
-    bool is_draft;
-    int64_t link_credit;      /* the links listed so far, less those that drafts listed in vain */
-    unsigned groups_in_parts; /* how many of the groups around this place ddl_in_parts is printing */
+    const reference_chain *chain;
+    atomic_bool *is_abandoned; /* NULL unless the output is speculative */
 } ddl;
 
-/* ddl.c: the writer and its lines. */
-void ddl_start(ddl *d, const dump_settings *settings, h5q_file *file, reporter *r, dump_streams *streams);
+/* printer.c: the printer and its lines. */
+void ddl_start(ddl *d, const ddl_settings *settings, h5q_file *file, reporter *r, const ddl_streams *streams);
 void ddl_finish(ddl *d);
 
 static inline text *ddl_text(const ddl *d) {
@@ -68,9 +63,9 @@ void ddl_wrap(const ddl *d, size_t start);
 void ddl_warn(const ddl *d, const char *path, const char *message);
 void ddl_numbers(const ddl *d, const uint64_t *numbers, unsigned count, const char *separator);
 
-/* ddl_order.c: what every walk over the file needs. */
+/* order.c: what every walk over the file needs. */
 /* A walk in the order of -q and -z that reports its faults. */
-walker ddl_walker(ddl *d, walk_choice (*enter)(void *context, const visit *v));
+h5q_walker ddl_walker(ddl *d, h5q_enter_fn *enter);
 /* Losses are reported, and NULL means that all is lost. Take the entries by ddl_sorted_index. */
 h5q_list *ddl_list_attributes(const ddl *d, const h5q_object *owner, const char *path);
 size_t ddl_sorted_index(const ddl *d, const h5q_list *attributes, size_t position);
@@ -79,23 +74,24 @@ bool add_object(h5q_map *set, const h5q_info *object);
 /* Whether an object failed to open for a worse reason than a link that leads nowhere. */
 bool is_damage(const h5q_error *error);
 
-/* ddl_choices.c */
+/* choices.c */
+/* NULL after reporting why. */
+h5q_object *ddl_open_path(const ddl *d, const char *path);
 void ddl_whole_file(ddl *d);
-void ddl_choice(ddl *d, const dump_choice *choice);
-/* Their `path` is the owner's and then the attribute's name, in which a backslash protects a slash. */
+void ddl_choice(ddl *d, const object_choice *choice);
+/* The `path` is the owner's and then the attribute's name, in which a backslash protects a slash. */
 void ddl_attribute_at(ddl *d, const char *path);
-/* Append the name, and return the length of the owner's part. */
-size_t split_attribute_path(const char *path, text *name);
+/* Append the last name in such a path, and return the length of what comes before it. */
+size_t split_last_name(const char *path, text *name);
 
-/* ddl_search.c, ddl_contents.c and ddl_superblock.c: -N, -n and -B. */
+/* search.c, contents.c and superblock.c: -N, -n and -B. */
 void ddl_search(ddl *d, const char *wanted);
 void ddl_contents(ddl *d);
 void ddl_superblock(ddl *d);
 
-/* ddl_objects.c. A `name` is what the block is headed with, and a `path` is for messages. */
+/* objects.c. A `name` is what the block is headed with, and a `path` is for messages. */
 /* An object and everything under it. */
 void ddl_tree(ddl *d, const h5q_object *object, const char *path);
-void ddl_links(ddl *d, const walk_span *links);
 /* `part` may be NULL. */
 void ddl_dataset(ddl *d, const h5q_object *dataset, const char *path, const subset *part);
 void ddl_attribute(ddl *d, const h5q_object *attribute, const char *name, const char *path);
@@ -103,31 +99,32 @@ void ddl_unnamed_type(ddl *d, h5q_file *file, uint64_t address, const char *name
 /* A link that is not hard, without what it leads to. */
 void ddl_link(ddl *d, const h5q_entry *link, const char *name);
 
-/* ddl_drafts.c */
-/* A walker's `take_over`, which prints a group of many small objects on all threads. */
-size_t ddl_in_parts(void *context, const walk_span *all);
-/* False, and the draft is given up, if `d` is a draft and the array is too large for one. */
-bool has_room_for(ddl *d, const h5q_object *array);
+/* speculative_output.c */
+/* How a walk with these callbacks prints many small objects on all threads. False if `d` cannot. */
+bool ddl_speculation(const ddl *d, h5q_enter_fn *enter, h5q_leave_fn *leave, h5q_speculation *speculation);
+/* Speculative output takes no large array and opens no other file. If these say no, it is abandoned. */
+bool has_room_for(const ddl *d, const h5q_object *array);
+bool may_open_other_file(const ddl *d);
 
-/* ddl_types.c */
+/* types.c */
 void ddl_type(ddl *d, const h5q_type *type);
 /* The DATATYPE and DATASPACE lines of a dataset or an attribute. */
 void ddl_type_and_shape(ddl *d, const h5q_object *array);
 /* The same inside the block of a reference. */
 void ddl_target_type_and_shape(ddl *d, const h5q_object *array);
 
-/* ddl_properties.c: what -p adds to a dataset. */
+/* properties.c: what -p adds to a dataset. */
 void ddl_properties(ddl *d, const h5q_object *dataset, const char *path);
 
-/* ddl_parts.c */
+/* subsets.c */
 /* A dataset's DATA blocks, as -M and a complete subset, which may be NULL, shape them. */
 void ddl_dataset_values(ddl *d, const h5q_object *dataset, const subset *complete, const char *path);
 
-/* ddl_interleaved.c */
+/* interleaved.c */
 bool has_outer_blocks(const h5q_range *selection, unsigned rank);
 void ddl_interleaved_values(ddl *d, value_job job, loss_log *log);
 
-/* ddl_data.c */
+/* data.c */
 void ddl_empty_data(const ddl *d);
 /* One DATA block. */
 void ddl_data(ddl *d, const h5q_object *array, const h5q_range *selection, const char *path);
@@ -135,11 +132,11 @@ void ddl_data(ddl *d, const h5q_object *array, const h5q_range *selection, const
 bool ddl_values(ddl *d, value_job job, loss_log *log);
 output *ddl_value_stream(const ddl *d, const h5q_object *array);
 
-/* ddl_references.c */
+/* references.c */
 void ddl_references(ddl *d, const h5q_object *array, loss_log *log);
 bool ddl_nested_reference(void *context, printer *p, h5q_reference_form form, const h5q_reference *reference);
 
-/* ddl_regions.c */
+/* regions.c */
 void ddl_region(ddl *d, const h5q_region *region);
 void ddl_mapping_selection(ddl *d, const h5q_region *region);
 

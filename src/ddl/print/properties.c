@@ -115,13 +115,15 @@ static uint32_t parameter(const h5q_filter *filter, size_t index) {
 }
 
 static void print_szip(ddl *d, const h5q_filter *filter) {
+    enum { K13 = 1, CHIP = 2, ENTROPY = 4, LSB = 8, MSB = 16, NEAREST_NEIGHBOUR = 32, RAW = 128 };
     uint32_t options = parameter(filter, 0);
     open_block(d, "COMPRESSION SZIP");
     print_number_line(d, "PIXELS_PER_BLOCK ", parameter(filter, 1));
-    if (options & 3) ddl_line(d, options & 2 ? "MODE HARDWARE" : "MODE K13");
-    if (options & 36) ddl_line(d, options & 4 ? "CODING ENTROPY" : "CODING NEAREST NEIGHBOUR");
-    if (options & 24) ddl_line(d, options & 8 ? "BYTE_ORDER LSB" : "BYTE_ORDER MSB");
-    if (options & 128) ddl_line(d, "HEADER RAW");
+    if (options & (K13 | CHIP)) ddl_line(d, options & CHIP ? "MODE HARDWARE" : "MODE K13");
+    if (options & (ENTROPY | NEAREST_NEIGHBOUR))
+        ddl_line(d, options & ENTROPY ? "CODING ENTROPY" : "CODING NEAREST NEIGHBOUR");
+    if (options & (LSB | MSB)) ddl_line(d, options & LSB ? "BYTE_ORDER LSB" : "BYTE_ORDER MSB");
+    if (options & RAW) ddl_line(d, "HEADER RAW");
     ddl_close(d);
 }
 

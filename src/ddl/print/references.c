@@ -1,11 +1,10 @@
 /* References as DDL. An array of them is a list of their targets, each with its own block. */
-#include "ddl/references.h"
 #include "base/checked.h"
 #include "ddl/print/printer.h"
 #include "ddl/regions.h"
 
 /* Datasets of references to datasets of references: each level multiplies the output. */
-enum { DEEPEST_TRAIL = 16 };
+enum { LONGEST_CHAIN = 16 };
 
 typedef struct {
     ddl *ddl;
@@ -23,28 +22,25 @@ typedef struct {
     size_t column; /* after the name */
 } target;
 
-static target_names names_of(const ddl *d) {
-    return (target_names){d->paths, d->targets};
-}
-
 bool ddl_nested_reference(void *context, printer *p, h5q_reference_form form,
                           const h5q_reference *reference) {
-    return append_nested_reference(names_of(context), p, form, reference);
+    const ddl *d = context;
+    if (reference->file && !may_open_other_file(d)) return true;
+    return print_nested_reference(d->settings, p, form, reference);
 }
 
 static bool may_follow(const ddl *d, const h5q_info *array) {
     unsigned depth = 0;
-    for (const trail *t = d->trail; t; t = t->outer, depth++)
+    for (const reference_chain *t = d->chain; t; t = t->outer, depth++)
         if (t->array->file == array->file && t->array->address == array->address &&
             t->array->kind == array->kind)
             return false;
-    return depth < DEEPEST_TRAIL;
+    return depth < LONGEST_CHAIN;
 }
 
 /* h5dump lays the brace out as if it were a value: it may wrap, and otherwise follows a separating space
  * unless it is the first. After an attribute it ignores -w. */
 static void open_target(ddl *d, const target *t, const char *brace, bool is_first) {
-    enum { USUAL_WIDTH = 80 };
     if (t->column + INDENT_STEP + strlen(brace) + 1 >
         (t->reference->attribute ? USUAL_WIDTH : d->settings->width))
         ddl_line(d, "");
@@ -111,7 +107,7 @@ static void print_target(const reference_job *job, const h5q_reference *referenc
     const h5q_info *info = h5q_describe(object);
     text name = {0};
     append_file_name(&name, reference, info->file);
-    append_target_path(names_of(d), reference, object, &name);
+    append_target_path(&name, d->settings, reference, object);
     const char *keyword = target_keyword(reference, object);
     target t = {reference, object, text_string(&name),
                 d->indent + strlen(keyword) + strlen(" \"\"") + name.size};
@@ -141,10 +137,11 @@ static void print_reference(reference_job *job, h5q_heap *heap, const void *elem
     const h5q_info *info = h5q_describe(job->array);
     h5q_error error;
     const h5q_reference *reference = h5q_fetch_reference(heap, job->array, info->type, element, &error);
+    if (reference && reference->file && !may_open_other_file(job->ddl)) return;
     h5q_object *object = reference ? h5q_open_reference(job->array, reference, &error) : NULL;
     if (object) {
         print_target(job, reference, object);
-    } else if (!reference || !is_target_gone(names_of(job->ddl), job->array, reference, &error)) {
+    } else if (!reference || !is_target_gone(job->ddl->settings, job->array, reference, &error)) {
         lose_reference(job, &error);
     } else if (reference->address == H5Q_NO_ADDRESS) {
         ddl_line(job->ddl, "NULL");
@@ -182,8 +179,8 @@ static void warn_of_dangling(const reference_job *job) {
 void ddl_references(ddl *d, const h5q_object *array, loss_log *log) {
     if (!has_room_for(d, array)) return;
     reference_job job = {.ddl = d, .array = array, .log = log};
-    trail here = {h5q_describe(array), d->trail};
-    d->trail = &here;
+    reference_chain here = {h5q_describe(array), d->chain};
+    d->chain = &here;
     d->indent += INDENT_STEP;
     h5q_error error;
     h5q_consumer consumer = {
@@ -192,5 +189,5 @@ void ddl_references(ddl *d, const h5q_object *array, loss_log *log) {
     if (status != H5Q_OK && status != H5Q_STOPPED) report_error(d->reporter, log->path, &error);
     if (job.dangling) warn_of_dangling(&job);
     d->indent -= INDENT_STEP;
-    d->trail = here.outer;
+    d->chain = here.outer;
 }

@@ -1,8 +1,8 @@
 /* What -N finds. As in h5dump, an object matches by its absolute path, a link by its path from the root, and
  * an attribute by its name alone. */
 #include "base/error.h"
-#include "cli/input/named.h"
 #include "ddl/print/printer.h"
+#include "text/suggestion.h"
 
 typedef struct {
     ddl *ddl;
@@ -20,10 +20,10 @@ static bool has_attribute(const h5q_object *owner, const char *name) {
 }
 
 /* A relative path starts at the owner. An absolute one is printed once for each owner, as h5dump does. */
-static void match_attribute(search *s, const visit *v) {
+static void match_attribute(search *s, const h5q_visit *v) {
     if (!has_attribute(v->object, text_string(&s->attribute_name))) return;
     text path = {0};
-    if (s->wanted[0] != '/') text_printf(&path, "%s/", v->depth ? v->path : "");
+    if (s->wanted[0] != '/') text_printf(&path, "%s/", v->depth ? v->escaped_path : "");
     text_add(&path, s->wanted);
     ddl_attribute_at(s->ddl, text_string(&path));
     text_free(&path);
@@ -38,19 +38,20 @@ static void note_near_miss(search *s, const char *path) {
         text_add(&s->near_miss, path);
 }
 
-static walk_choice match(void *context, const visit *v) {
+static h5q_walk_choice match(void *context, const h5q_visit *v) {
     search *s = context;
-    if (!poll_streams(s->ddl->streams)) return WALK_STOP;
+    if (!poll_streams(s->ddl->streams)) return H5Q_WALK_STOP;
     note_near_miss(s, v->path);
     if (v->object) match_attribute(s, v);
-    if (strcmp(v->path + (!v->object && s->wanted[0] != '/'), s->wanted) == 0) {
+    size_t start = !v->object && s->wanted[0] != '/';
+    if (strcmp(v->path + start, s->wanted) == 0 || strcmp(v->escaped_path + start, s->wanted) == 0) {
         s->has_match = true;
         if (v->object)
             ddl_tree(s->ddl, v->object, v->path);
         else if (v->link->link != H5Q_USER_LINK)
             ddl_link(s->ddl, v->link, s->wanted);
     }
-    return v->object && add_object(&s->seen, h5q_describe(v->object)) ? WALK_INTO : WALK_PAST;
+    return v->object && add_object(&s->seen, h5q_describe(v->object)) ? H5Q_WALK_INTO : H5Q_WALK_PAST;
 }
 
 static void report_fault(void *context, const char *path, const h5q_error *error) {
@@ -68,16 +69,16 @@ static void warn_of_no_match(search *s) {
 }
 
 void ddl_search(ddl *d, const char *wanted) {
-    h5q_object *root = open_named(d->file, "/", d->reporter);
+    h5q_object *root = ddl_open_path(d, "/");
     if (!root) return;
     search s = {.ddl = d, .wanted = wanted};
-    split_attribute_path(wanted, &s.attribute_name);
-    walk(&(walker){.enter = match,
-                   .fault = report_fault,
-                   .context = &s,
-                   .order = d->settings->order,
-                   .descending = d->settings->is_descending},
-         root, "/");
+    split_last_name(wanted, &s.attribute_name);
+    h5q_walk(&(h5q_walker){.enter = match,
+                           .fault = report_fault,
+                           .context = &s,
+                           .order = d->settings->order,
+                           .descending = d->settings->is_descending},
+             root, "/");
     if (!s.has_match) warn_of_no_match(&s);
     text_free(&s.attribute_name);
     text_free(&s.near_miss);

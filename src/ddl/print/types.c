@@ -12,16 +12,19 @@ static void close_type(ddl *d) {
 
 static void print_unusual_number(const ddl *d, const h5q_type *t) {
     static const char *const orders[] = {" little-endian", " big-endian", " mixed-endian"};
-    const char *kind = t->type_class == H5Q_FLOAT ? "floating-point"
-                       : t->is_signed             ? "integer"
-                                                  : "unsigned integer";
+    const char *kind = t->is_signed ? "integer" : "unsigned integer";
+    if (t->type_class == H5Q_FLOAT) kind = "floating-point";
     text_printf(ddl_text(d), "%zu-bit%s %s %u-bit precision", 8 * t->size,
                 t->size > 1 ? orders[t->order] : "", kind, t->precision);
 }
 
+static void print_string_property(const ddl *d, const char *keyword, const char *value) {
+    ddl_line(d, keyword);
+    ddl_add(d, value);
+    ddl_add(d, ";");
+}
+
 static void print_string(ddl *d, const h5q_type *t) {
-    static const char *const paddings[] = {"STRPAD H5T_STR_NULLTERM;", "STRPAD H5T_STR_NULLPAD;",
-                                           "STRPAD H5T_STR_SPACEPAD;"};
     ddl_add(d, "H5T_STRING");
     ddl_open(d);
     ddl_line(d, "STRSIZE ");
@@ -30,9 +33,9 @@ static void print_string(ddl *d, const h5q_type *t) {
     else
         text_unsigned(ddl_text(d), t->size);
     ddl_add(d, ";");
-    ddl_line(d, paddings[t->padding]);
-    ddl_line(d, t->is_utf8 ? "CSET H5T_CSET_UTF8;" : "CSET H5T_CSET_ASCII;");
-    ddl_line(d, "CTYPE H5T_C_S1;");
+    print_string_property(d, "STRPAD ", padding_names[t->padding]);
+    print_string_property(d, "CSET ", character_set_names[t->is_utf8]);
+    print_string_property(d, "CTYPE ", "H5T_C_S1");
     close_type(d);
 }
 
@@ -98,10 +101,11 @@ static void print_derived(ddl *d, const char *opening, const h5q_type *t) {
 }
 
 void ddl_type(ddl *d, const h5q_type *t) {
-    static const char *const references[] = {"H5T_REFERENCE { H5T_STD_REF_OBJECT }",
-                                             "H5T_REFERENCE { H5T_STD_REF_DSETREG }",
-                                             "H5T_REFERENCE { H5T_STD_REF }"};
-    if (append_standard_name(ddl_text(d), t)) return;
+    const char *name = predefined_name(t);
+    if (name) {
+        ddl_add(d, name);
+        return;
+    }
     switch (t->type_class) {
     case H5Q_INTEGER:
     case H5Q_FLOAT: print_unusual_number(d, t); break;
@@ -110,7 +114,9 @@ void ddl_type(ddl *d, const h5q_type *t) {
     case H5Q_BITFIELD: ddl_add(d, "undefined bitfield"); break;
     case H5Q_OPAQUE: print_opaque(d, t); break;
     case H5Q_COMPOUND: print_compound(d, t); break;
-    case H5Q_REFERENCE: ddl_add(d, references[t->reference_form]); break;
+    case H5Q_REFERENCE:
+        text_printf(ddl_text(d), "H5T_REFERENCE { %s }", reference_names[t->reference_form]);
+        break;
     case H5Q_ENUM: print_enum(d, t); break;
     case H5Q_SEQUENCE: print_derived(d, "H5T_VLEN { ", t); break;
     case H5Q_ARRAY: print_derived(d, "H5T_ARRAY { ", t); break;
@@ -120,7 +126,7 @@ void ddl_type(ddl *d, const h5q_type *t) {
 
 static void print_committed_name(ddl *d, const h5q_info *info) {
     text path = {0};
-    if (!append_path(d->paths, info->file, info->type->address, &path))
+    if (!append_indexed_path(&path, paths_in_document(d->settings, info->file), info->type->address))
         text_printf(&path, "/#%" PRIu64, info->type->address);
     ddl_quoted(d, text_string(&path));
     text_free(&path);
@@ -139,10 +145,11 @@ static void print_maxima(const ddl *d, const h5q_info *array) {
 
 static void print_shape(const ddl *d, const h5q_info *array) {
     const h5q_shape *shape = array->shape;
-    ddl_line(d, shape->is_null ? "DATASPACE  NULL"
-                : shape->rank  ? "DATASPACE  SIMPLE { ( "
-                               : "DATASPACE  SCALAR");
-    if (!shape->rank) return;
+    if (!shape->rank) {
+        ddl_line(d, shape->is_null ? "DATASPACE  NULL" : "DATASPACE  SCALAR");
+        return;
+    }
+    ddl_line(d, "DATASPACE  SIMPLE { ( ");
     ddl_numbers(d, shape->dims, shape->rank, ", ");
     ddl_add(d, " ) / ( ");
     print_maxima(d, array);

@@ -1,6 +1,6 @@
 /* Groups, datasets, committed types, attributes and links as XML. */
-#include "cli/walk.h"
 #include "ddl/xml/writer.h"
+#include "model/walk.h"
 
 #include <inttypes.h>
 
@@ -28,7 +28,7 @@ static void print_attribute(xml *x, const h5q_list *attributes, size_t index, co
     text_free(&path);
 }
 
-static void print_attributes(xml *x, const visit *v) {
+static void print_attributes(xml *x, const h5q_visit *v) {
     h5q_error error;
     h5q_list *attributes = h5q_list_attributes(v->object, x->settings->order, &error);
     if (!attributes) {
@@ -43,37 +43,37 @@ static void print_attributes(xml *x, const visit *v) {
     h5q_close_list(attributes);
 }
 
-static void add_parent(const xml *x, const visit *v) {
+static void add_parent(const xml *x, const h5q_visit *v) {
     size_t length = v->depth == 1 ? 1 : strlen(v->path) - strlen(v->name) - 1;
     xml_id(x, "Parents", x->ancestors[v->depth - 1]);
     xml_add(x, " H5ParentPaths=");
     xml_quoted(x, v->path, length);
 }
 
-static uint64_t address_of(const visit *v) {
+static uint64_t address_of(const h5q_visit *v) {
     return h5q_describe(v->object)->address;
 }
 
-static void start_object(const xml *x, const char *tag, const visit *v) {
+static void start_object(const xml *x, const char *tag, const h5q_visit *v) {
     xml_tag(x, tag);
     xml_attribute(x, "Name", v->name);
     xml_id(x, "OBJ-XID", address_of(v));
 }
 
 /* A second name of a group or dataset gets an identifier of its own. */
-static void start_repeat(xml *x, const char *tag, const visit *v) {
+static void start_repeat(xml *x, const char *tag, const h5q_visit *v) {
     xml_tag(x, tag);
     xml_attribute(x, "Name", v->name);
     text_printf(xml_text(x), " OBJ-XID=\"xid_%" PRIu64 "-%" PRIu64 "\"", address_of(v), ++x->repeats);
 }
 
-static void start_pointer(const xml *x, const char *tag, const visit *v) {
+static void start_pointer(const xml *x, const char *tag, const h5q_visit *v) {
     xml_tag(x, tag);
     xml_id(x, "OBJ-XID", address_of(v));
     xml_first_path(x, address_of(v));
 }
 
-static void print_repeated_dataset(xml *x, const visit *v) {
+static void print_repeated_dataset(xml *x, const h5q_visit *v) {
     start_repeat(x, "Dataset", v);
     xml_attribute(x, "H5Path", v->path);
     add_parent(x, v);
@@ -83,7 +83,7 @@ static void print_repeated_dataset(xml *x, const visit *v) {
     xml_close(x, "Dataset");
 }
 
-static void print_dataset(xml *x, const visit *v) {
+static void print_dataset(xml *x, const h5q_visit *v) {
     start_object(x, "Dataset", v);
     xml_add(x, " H5Path= ");
     xml_quoted(x, v->path, strlen(v->path));
@@ -97,7 +97,7 @@ static void print_dataset(xml *x, const visit *v) {
 }
 
 /* h5dump's XML has no place for the attributes of a committed type. */
-static void print_datatype(xml *x, const visit *v, bool is_repeated) {
+static void print_datatype(xml *x, const h5q_visit *v, bool is_repeated) {
     start_object(x, "NamedDataType", v);
     xml_attribute(x, "H5Path", v->path);
     add_parent(x, v);
@@ -132,7 +132,7 @@ static void print_unnamed_type(xml *x, uint64_t address) {
     text_free(&name);
 }
 
-static void print_repeated_group(xml *x, const visit *v) {
+static void print_repeated_group(xml *x, const h5q_visit *v) {
     start_repeat(x, "Group", v);
     xml_first_path(x, address_of(v));
     add_parent(x, v);
@@ -143,7 +143,7 @@ static void print_repeated_group(xml *x, const visit *v) {
     xml_close(x, "Group");
 }
 
-static void note_ancestor(xml *x, const visit *v) {
+static void note_ancestor(xml *x, const h5q_visit *v) {
     if (v->depth == x->ancestor_capacity) {
         x->ancestor_capacity = 2 * x->ancestor_capacity + 8;
         x->ancestors = must_reallocate(x->ancestors, x->ancestor_capacity, sizeof *x->ancestors);
@@ -151,18 +151,18 @@ static void note_ancestor(xml *x, const visit *v) {
     x->ancestors[v->depth] = address_of(v);
 }
 
-static void enter_root(xml *x, const visit *v) {
+static void enter_root(xml *x, const h5q_visit *v) {
     xml_tag(x, "RootGroup");
     xml_id(x, "OBJ-XID", address_of(v));
     xml_attribute(x, "H5Path", "/");
     xml_enter(x);
     print_attributes(x, v);
     uint64_t address;
-    for (size_t i = 0; (address = unnamed_type(x->paths, x->file, i)) != H5Q_NO_ADDRESS; i++)
+    for (size_t i = 0; (address = h5q_unnamed_type(xml_paths(x), i)) != H5Q_NO_ADDRESS; i++)
         print_unnamed_type(x, address);
 }
 
-static void enter_group(xml *x, const visit *v) {
+static void enter_group(xml *x, const h5q_visit *v) {
     start_object(x, "Group", v);
     xml_attribute(x, "H5Path", v->path);
     add_parent(x, v);
@@ -171,13 +171,13 @@ static void enter_group(xml *x, const visit *v) {
     print_attributes(x, v);
 }
 
-static void leave_group(void *context, const visit *v) {
+static void leave_group(void *context, const h5q_visit *v) {
     xml_close(context, v->depth ? "Group" : "RootGroup");
 }
 
 /* H5Q_NO_ADDRESS unless the link is soft and leads to an object of this file. Damage there is reported when
  * the walk meets the object. */
-static uint64_t soft_link_target(const xml *x, const visit *v) {
+static uint64_t soft_link_target(const xml *x, const h5q_visit *v) {
     h5q_object *target = v->link->link == H5Q_SOFT_LINK ? h5q_list_open(v->siblings, v->index, NULL) : NULL;
     bool is_here = target && h5q_describe(target)->file == x->file;
     uint64_t address = is_here ? h5q_describe(target)->address : H5Q_NO_ADDRESS;
@@ -185,7 +185,7 @@ static uint64_t soft_link_target(const xml *x, const visit *v) {
     return address;
 }
 
-static void print_link(xml *x, const visit *v) {
+static void print_link(xml *x, const h5q_visit *v) {
     static const char *const tags[] = {
         [H5Q_SOFT_LINK] = "SoftLink", [H5Q_EXTERNAL_LINK] = "ExternalLink", [H5Q_USER_LINK] = "UserDefined"};
     uint64_t target = soft_link_target(x, v);
@@ -209,14 +209,14 @@ static void print_link(xml *x, const visit *v) {
     xml_add(x, " />");
 }
 
-static walk_choice enter_object(xml *x, const visit *v) {
+static h5q_walk_choice enter_object(xml *x, const h5q_visit *v) {
     h5q_kind kind = h5q_describe(v->object)->kind;
     bool is_repeated = h5q_map_get(&x->shown, 0, address_of(v));
     xml_remember(&x->shown, address_of(v), true);
     if (kind == H5Q_GROUP && !is_repeated) {
         note_ancestor(x, v);
         (v->depth ? enter_group : enter_root)(x, v);
-        return WALK_INTO;
+        return H5Q_WALK_INTO;
     }
     if (kind == H5Q_GROUP)
         print_repeated_group(x, v);
@@ -224,15 +224,15 @@ static walk_choice enter_object(xml *x, const visit *v) {
         (is_repeated ? print_repeated_dataset : print_dataset)(x, v);
     else
         print_datatype(x, v, is_repeated);
-    return WALK_PAST;
+    return H5Q_WALK_PAST;
 }
 
-static walk_choice enter(void *context, const visit *v) {
+static h5q_walk_choice enter(void *context, const h5q_visit *v) {
     xml *x = context;
-    if (!output_poll(x->out)) return WALK_STOP;
+    if (!output_poll(x->out)) return H5Q_WALK_STOP;
     if (v->object) return enter_object(x, v);
     print_link(x, v);
-    return WALK_PAST;
+    return H5Q_WALK_PAST;
 }
 
 void xml_tree(xml *x, const h5q_object *root) {
@@ -241,11 +241,12 @@ void xml_tree(xml *x, const h5q_object *root) {
                      &(h5q_error){H5Q_CORRUPT, h5q_describe(root)->address, "the root is not a group"});
         return;
     }
-    walk(&(walker){.enter = enter,
-                   .leave = leave_group,
-                   .fault = report_fault,
-                   .context = x,
-                   .order = x->settings->order,
-                   .descending = x->settings->is_descending},
-         root, "/");
+    h5q_walk(&(h5q_walker){.enter = enter,
+                           .leave = leave_group,
+                           .fault = report_fault,
+                           .context = x,
+                           .order = x->settings->order,
+                           .descending = x->settings->is_descending,
+                           .needs = walk_needs(x->settings)},
+             root, "/");
 }

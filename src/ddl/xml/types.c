@@ -1,4 +1,5 @@
 /* Datatypes and dataspaces as XML. */
+#include "ddl/type_names.h"
 #include "ddl/xml/escape.h"
 #include "ddl/xml/writer.h"
 #include "text/number/integer.h"
@@ -36,16 +37,13 @@ static void print_time(xml *x, const h5q_type *type) {
 
 /* h5dump's XML has no name for UTF-8. */
 static void print_string(xml *x, const h5q_type *type) {
-    static const char *const paddings[] = {[H5Q_NULL_TERMINATED] = "H5T_STR_NULLTERM",
-                                           [H5Q_NULL_PADDED] = "H5T_STR_NULLPAD",
-                                           [H5Q_SPACE_PADDED] = "H5T_STR_SPACEPAD"};
     xml_tag(x, "StringType");
-    xml_attribute(x, "Cset", type->is_utf8 ? "unknown_cset" : "H5T_CSET_ASCII");
+    xml_attribute(x, "Cset", type->is_utf8 ? "unknown_cset" : character_set_names[false]);
     if (type->is_variable)
         xml_attribute(x, "StrSize", "H5T_VARIABLE");
     else
         xml_number(x, "StrSize", type->size);
-    xml_attribute(x, "StrPad", paddings[type->padding]);
+    xml_attribute(x, "StrPad", padding_names[type->padding]);
     xml_add(x, "/>");
 }
 
@@ -209,7 +207,7 @@ static void print_shape(xml *x, const h5q_shape *shape) {
 
 static bool point_to_named_type(const xml *x, uint64_t address) {
     text path = {0};
-    bool is_named = append_path(x->paths, x->file, address, &path);
+    bool is_named = append_indexed_path(&path, xml_paths(x), address);
     if (is_named) {
         xml_tag(x, "NamedDataTypePtr");
         xml_id(x, "OBJ-XID", address);

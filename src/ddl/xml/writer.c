@@ -2,8 +2,6 @@
 
 #include "ddl/xml/escape.h"
 
-enum { DEFAULT_WIDTH = 65535 };
-
 void xml_line(const xml *x, const char *markup) {
     text_char(xml_text(x), '\n');
     text_spaces(xml_text(x), x->indent);
@@ -49,7 +47,7 @@ void xml_id(const xml *x, const char *key, uint64_t id) {
 
 void xml_first_path(const xml *x, uint64_t address) {
     text path = {0};
-    append_path(x->paths, x->file, address, &path);
+    append_indexed_path(&path, xml_paths(x), address);
     xml_attribute(x, "H5Path", text_string(&path));
     text_free(&path);
 }
@@ -84,7 +82,7 @@ void xml_close_flush(const xml *x, const char *name) {
 
 void xml_wrap(const xml *x, text *t, size_t start) {
     size_t size = t->size - start, shift = 1 + x->indent;
-    if (x->indent + size < (x->settings->one_value_a_line ? DEFAULT_WIDTH : x->settings->width)) return;
+    if (x->indent + size < (x->settings->one_value_a_line ? GREATEST_WIDTH : x->settings->width)) return;
     text_spaces(t, shift);
     memmove(t->data + start + shift, t->data + start, size);
     memset(t->data + start, ' ', shift);

@@ -4,13 +4,13 @@
 #define H5Q_DDL_XML_WRITER_H
 
 #include "base/map.h"
-#include "cli/catalog.h"
-#include "cli/dump/settings.h"
-#include "cli/report/report.h"
 #include "ddl/data/values.h"
+#include "ddl/references.h"
+#include "ddl/settings.h"
+#include "text/report.h"
 
 typedef struct {
-    const dump_settings *settings;
+    const ddl_settings *settings;
     h5q_file *file;
     reporter *reporter;
     output *out;
@@ -19,8 +19,7 @@ typedef struct {
 
     value_style style;
     value_writer *values;
-    catalog *paths;   /* each object's first path in this document */
-    catalog *targets; /* for references inside values, which h5dump names by another walk */
+    catalog *paths;
 
     h5q_map shown;       /* the addresses of the objects printed so far */
     h5q_map type_users;  /* from an unnamed committed type to the first dataset that has it */
@@ -31,7 +30,11 @@ typedef struct {
     _Atomic bool met_dangling; /* a reference in the current array names no object of the document */
 } xml;
 
-/* xml_writer.c: lines and tags. */
+static inline const h5q_path_index *xml_paths(const xml *x) {
+    return paths_in_document(x->settings, x->file);
+}
+
+/* writer.c: lines and tags. */
 static inline text *xml_text(const xml *x) {
     return &x->out->buffer;
 }
@@ -65,21 +68,21 @@ void xml_wrap(const xml *x, text *t, size_t start);
 /* Set a map's entry for an address. */
 void xml_remember(h5q_map *map, uint64_t address, uint64_t value);
 
-/* xml_objects.c: the root group and everything under it. */
+/* objects.c: the root group and everything under it. */
 void xml_tree(xml *x, const h5q_object *root);
 
-/* xml_types.c */
+/* types.c */
 void xml_type(xml *x, const h5q_type *type);
 /* The dataspace and the datatype of a dataset or an attribute. */
 void xml_shape_and_type(xml *x, const h5q_info *array);
 
-/* xml_properties.c: a dataset's layout, filters and fill value. */
+/* properties.c: a dataset's layout, filters and fill value. */
 void xml_properties(xml *x, const h5q_object *dataset, const char *path);
 
-/* xml_data.c: the Data element of a dataset or an attribute. */
+/* data.c: the Data element of a dataset or an attribute. */
 void xml_data(xml *x, const h5q_object *array, const char *path);
 
-/* xml_values.c: the text inside a DataFromFile element. */
+/* values.c: the text inside a DataFromFile element. */
 void xml_values(xml *x, const h5q_object *array, const char *path);
 /* One stored element of `array`, on the current line. */
 void xml_value(xml *x, const h5q_object *array, const void *element, const char *path);

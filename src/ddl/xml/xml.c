@@ -11,7 +11,7 @@
 #define SCHEMA_PAGE "https://github.com/HDFGroup/hdf5/blob/" SCHEMA_FOLDER
 #define SCHEMA_STEM "https://raw.githubusercontent.com/HDFGroup/hdf5/" SCHEMA_FOLDER "/HDF5-File"
 
-static const char *tag_prefix(const dump_settings *s) {
+static const char *tag_prefix(const ddl_settings *s) {
     if (s->xml_uses_dtd) return "";
     if (!s->xml_prefix) return "hdf5:";
     return strcmp(s->xml_prefix, ":") == 0 ? "" : s->xml_prefix;
@@ -30,7 +30,7 @@ static bool is_uri(const char *uri) {
     return true;
 }
 
-const char *xml_naming_conflict(const dump_settings *settings) {
+const char *xml_naming_conflict(const ddl_settings *settings) {
     const char *prefix = tag_prefix(settings);
     if (prefix[0] && !is_tag_prefix(prefix))
         return "--xml-ns expects a name and a colon, such as hdf5:, or a colon alone";
@@ -53,7 +53,7 @@ static void print_schema_attributes(const xml *x) {
 }
 
 static void print_prologue(const xml *x) {
-    const dump_settings *s = x->settings;
+    const ddl_settings *s = x->settings;
     xml_add(x, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>");
     if (s->xml_uses_dtd)
         text_printf(xml_text(x), "\n<!DOCTYPE HDF5-File PUBLIC \"HDF5-File.dtd\" \"%s\">",
@@ -83,7 +83,7 @@ static void adapt_style(xml *x) {
     x->style.context = x;
 }
 
-bool dump_xml(const dump_settings *settings, h5q_file *file, reporter *r, output *out) {
+void print_xml(const ddl_settings *settings, h5q_file *file, reporter *r, output *out) {
     xml x = {.settings = settings,
              .file = file,
              .reporter = r,
@@ -92,15 +92,12 @@ bool dump_xml(const dump_settings *settings, h5q_file *file, reporter *r, output
              .style = style_for(settings),
              .values = new_value_writer(file),
              .paths = new_catalog(settings->order, settings->is_descending),
-             .targets = new_catalog(H5Q_AS_STORED, false),
              .spare_id = UINT64_MAX};
     adapt_style(&x);
     print_document(&x);
     free_value_writer(x.values);
     free_catalog(x.paths);
-    free_catalog(x.targets);
     h5q_map_free(&x.shown);
     h5q_map_free(&x.type_users);
     free(x.ancestors);
-    return !r->failed;
 }

@@ -2,13 +2,14 @@
 #ifndef H5Q_DDL_XML_XML_H
 #define H5Q_DDL_XML_XML_H
 
-#include "cli/dump/settings.h"
-#include "cli/report/report.h"
+#include "ddl/settings.h"
+#include "text/output.h"
+#include "text/report.h"
 
 /* Why -D and -X cannot be used as given, or NULL. */
-const char *xml_naming_conflict(const dump_settings *settings);
+const char *xml_naming_conflict(const ddl_settings *settings);
 
-/* False if a fault was reported. The document is well-formed even then. */
-bool dump_xml(const dump_settings *settings, h5q_file *file, reporter *r, output *out);
+/* Faults are reported, and the document is well-formed even then. */
+void print_xml(const ddl_settings *settings, h5q_file *file, reporter *r, output *out);
 
 #endif

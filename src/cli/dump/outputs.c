@@ -1,4 +1,4 @@
-#include "ddl/streams.h"
+#include "cli/dump/outputs.h"
 
 #include "cli/input/overwrite.h"
 #include "cli/report/report.h"
@@ -33,18 +33,18 @@ static bool are_distinct(const char *ddl_path, const char *values_path) {
     return false;
 }
 
-bool open_streams(dump_streams *s, const dump_settings *settings) {
-    s->standard = (output){.descriptor = STDOUT_FILENO, .is_terminal = isatty(STDOUT_FILENO)};
-    s->ddl_file = s->values_file = (output){.descriptor = -1};
-    s->ddl = settings->ddl_to.is_given ? &s->ddl_file : &s->standard;
-    s->dataset_values = settings->values_to.is_given ? &s->values_file : &s->standard;
-    s->attribute_values =
-        settings->diverts_attribute_values || settings->binary ? &s->values_file : &s->standard;
+bool open_outputs(dump_outputs *o, const dump_settings *settings) {
+    o->standard = (output){.descriptor = STDOUT_FILENO, .is_terminal = isatty(STDOUT_FILENO)};
+    o->ddl_file = o->values_file = (output){.descriptor = -1};
+    o->streams.ddl = settings->ddl_to.is_given ? &o->ddl_file : &o->standard;
+    o->streams.dataset_values = settings->values_to.is_given ? &o->values_file : &o->standard;
+    o->streams.attribute_values =
+        settings->diverts_attribute_values || settings->ddl.binary ? &o->values_file : &o->standard;
     const char *ddl_path = settings->ddl_to.path, *values_path = settings->values_to.path;
     /* Two names for one file can only be told once it exists, so that is asked again. */
     return may_replace(ddl_path, settings) && may_replace(values_path, settings) &&
-           are_distinct(ddl_path, values_path) && create(&s->ddl_file, ddl_path) &&
-           are_distinct(ddl_path, values_path) && create(&s->values_file, values_path);
+           are_distinct(ddl_path, values_path) && create(&o->ddl_file, ddl_path) &&
+           are_distinct(ddl_path, values_path) && create(&o->values_file, values_path);
 }
 
 static bool close_file(output *out, const char *path) {
@@ -53,12 +53,12 @@ static bool close_file(output *out, const char *path) {
     return finish_output(out, path);
 }
 
-bool close_streams(dump_streams *s, const dump_settings *settings) {
+bool close_outputs(dump_outputs *o, const dump_settings *settings) {
     /* With no DDL at all, h5dump ends the last line of values. */
     if (settings->ddl_to.is_given && !settings->ddl_to.path && !settings->values_to.is_given)
-        text_char(&s->standard.buffer, '\n');
-    bool is_written = finish_output(&s->standard, "standard output");
-    is_written &= close_file(&s->ddl_file, settings->ddl_to.path);
-    is_written &= close_file(&s->values_file, settings->values_to.path);
+        text_char(&o->standard.buffer, '\n');
+    bool is_written = finish_output(&o->standard, "standard output");
+    is_written &= close_file(&o->ddl_file, settings->ddl_to.path);
+    is_written &= close_file(&o->values_file, settings->values_to.path);
     return is_written;
 }
