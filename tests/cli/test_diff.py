@@ -256,6 +256,17 @@ class Structure(DiffCase):
                          ["/type: type int16 -> uint16"])
         self.assertEqual(self.lines("g", "--exclude=g/*", "--ignore-attr=*"), [])
 
+    def test_a_slash_in_a_name(self):
+        self.make(lambda f, side: f.update({"g/speed m|s": side, "g/t": 5}))
+        for path in self.tmp / "a.h5", self.tmp / "b.h5":
+            path.write_bytes(path.read_bytes().replace(b"speed m|s", b"speed m/s"))
+        name = r"/g/speed m\/s"
+        self.assertEqual(self.lines(), [name + ": 0 -> 1"])
+        self.assertEqual(self.lines(name), [name + ": 0 -> 1"])
+        for pattern in name, "/g/speed m/s", r"*m\/?":
+            self.assertEqual(self.lines("--exclude", pattern), [])
+        self.assertEqual(self.output("export", self.tmp / "b.h5", name, "g/t"), b"speed m/s,t\n1,5\n")
+
     def test_two_paths(self):
         self.make(lambda f, side: f.update({"one/x": 1, "two/x": 1 + side, "two/y": 0}))
         self.assertEqual(self.lines("one"), [])

@@ -130,6 +130,16 @@ class Stats(Case):
         self.assertEqual([found[key] for key in ("count", "mean", "std")], [2**49, 7, 0])
         self.assertEqual(found["histogram"]["counts"], [2**49])
 
+    def test_more_values_than_can_be_counted(self):
+        self.write(None, shape=(2**30, 2**30), dtype="(32,)i1", chunks=(9, 9))
+        self.assertIn("64 bits", self.refusal("stats", self.name))
+
+    def test_a_lost_sequence_spares_the_other_members(self):
+        self.write(np.array([(np.arange(2), 7)], [("list", h5py.vlen_dtype("i8")), ("n", "i1")]))
+        self.name.write_bytes(self.name.read_bytes().replace(b"GCOL", b"gone"))
+        found = json.loads(run("stats", "--json", self.name).stdout)
+        self.assertEqual([(item["count"], item["lost"]) for item in found], [(0, 1), (1, 1)])
+
     def test_text_shows_each_numeric_dataset_once(self):
         with h5py.File(self.name, "w") as f:
             f["g/a"] = np.array([2, 4, 4, 4, 5, 5, 7, 9], "i4")

@@ -2,14 +2,17 @@
 
 #include "base/checked.h"
 #include "base/memory.h"
+#include "cli/args/slice.h"
 #include "cli/diff/target.h"
+#include "model/vlen_walk.h"
 #include "text/element.h"
+#include "type/padding.h"
 
 #include <assert.h>
 #include <inttypes.h>
 
-/* ---- Locating: the part that differs records its values, and the wholes around it then add their steps ----
- */
+/* ---- Locating ----
+ * The part that differs records its values, and the wholes around it then add their steps. */
 
 static void record(comparer *c, int side, const h5q_type *number, const void *bytes, size_t size) {
     if (!c->place) return;
@@ -19,6 +22,12 @@ static void record(comparer *c, int side, const h5q_type *number, const void *by
     text_append(&s->bytes, bytes, size);
 }
 
+static void record_as_hex(comparer *c, const pairing *p, const uint8_t *const at[2]) {
+    for (int side = 0; c->place && side < 2; side++)
+        for (size_t i = 0; i < p->types[side]->size; i++)
+            text_printf(&c->place->samples[side].bytes, i ? "%02x" : "0x%02x", at[side][i]);
+}
+
 /* Takes over `step`. */
 static void prepend_step(place *p, text step) {
     text_append(&step, p->within.data, p->within.size);
@@ -26,20 +35,22 @@ static void prepend_step(place *p, text step) {
     p->within = step;
 }
 
-static void prepend_member(place *p, const char *name) {
+static void prepend_member(place *p, const h5q_part *member) {
+    const char *name = member->name;
+    if (member->parent->type->type_class == H5Q_COMPLEX) name = member->offset ? "imag" : "real";
     text step = {0};
     text_printf(&step, ".%s", name);
     prepend_step(p, step);
 }
 
+/* `whole` is an array or a sequence. */
 static void prepend_item(place *p, const h5q_type *whole, uint64_t ordinal) {
+    uint64_t coordinates[H5Q_MAX_RANK] = {ordinal};
+    coordinates_of(ordinal, whole->dims, whole->rank, coordinates);
     text step = {0};
-    for (unsigned d = 0; d + 1 < whole->rank; d++) {
-        uint64_t inner = h5q_product(whole->dims + d + 1, whole->rank - d - 1);
-        text_printf(&step, "%c%" PRIu64, d ? ',' : '[', ordinal / inner);
-        ordinal %= inner;
-    }
-    text_printf(&step, "%c%" PRIu64 "]", step.size ? ',' : '[', ordinal);
+    for (unsigned d = 0; d < h5q_max(whole->rank, 1); d++)
+        text_printf(&step, "%c%" PRIu64, d ? ',' : '[', coordinates[d]);
+    text_char(&step, ']');
     prepend_step(p, step);
 }
 
@@ -50,12 +61,9 @@ static bool note_outcome(comparer *c, int side, const h5q_error *error) {
     return error->code == H5Q_OK;
 }
 
-/* `items->size` counts items of the base type. */
-static bool fetch(comparer *c, const pairing *p, int side, const uint8_t *element, h5q_span *items) {
+static bool fetch(comparer *c, const pairing *p, int side, const uint8_t *element, h5q_items *items) {
     h5q_error error;
-    const void *values;
-    h5q_fetch(c->heaps[side], c->arrays[side], p->types[side], element, &values, &items->size, &error);
-    items->data = values;
+    h5q_fetch_items(c->heaps[side], c->arrays[side], p->types[side], element, items, &error);
     return note_outcome(c, side, &error);
 }
 
@@ -74,19 +82,17 @@ static bool strings_differ(comparer *c, const pairing *p, const uint8_t *const a
     h5q_span strings[2];
     bool are_read = true;
     for (int side = 0; side < 2; side++) {
-        h5q_span *s = &strings[side];
-        *s = (h5q_span){at[side], p->types[side]->size};
-        if (p->types[side]->is_variable) are_read &= fetch(c, p, side, at[side], s);
-        s->size = unpadded_length(p->types[side], s->data, s->size);
+        /* A string's bytes point at nothing, so they are not copied and need no release. */
+        h5q_items bytes = {.values = at[side], .count = p->types[side]->size};
+        if (p->types[side]->is_variable) are_read &= fetch(c, p, side, at[side], &bytes);
+        strings[side] = (h5q_span){bytes.values, unpadded_length(p->types[side], bytes.values, bytes.count)};
     }
     return are_read && spans_differ(c, strings);
 }
 
 static bool bytes_differ(comparer *c, const pairing *p, const uint8_t *const at[2]) {
     if (memcmp(at[0], at[1], p->types[0]->size) == 0) return false;
-    for (int side = 0; c->place && side < 2; side++)
-        for (size_t i = 0; i < p->types[side]->size; i++)
-            text_printf(&c->place->samples[side].bytes, i ? "%02x" : "0x%02x", at[side][i]);
+    record_as_hex(c, p, at);
     return true;
 }
 
@@ -94,7 +100,7 @@ static bool name_target(comparer *c, int side, int file, const h5q_reference *re
     h5q_error error = {.code = H5Q_OK};
     text *t = &c->targets[side];
     t->size = 0;
-    append_target(t, c->paths[file], c->arrays[file], reference, &error);
+    append_target(t, c->arrays[file], reference, &error);
     *name = (h5q_span){(const uint8_t *)t->data, t->size};
     return note_outcome(c, side, &error);
 }
@@ -102,7 +108,7 @@ static bool name_target(comparer *c, int side, int file, const h5q_reference *re
 /* An object with several hard links may be known by another of them in each file. */
 static void agree_on_path(comparer *c, const h5q_reference *const references[2], h5q_span names[2]) {
     for (int side = 0; side < 2; side++) {
-        if (!path_leads_to_both(c->paths[side], c->arrays, references, side)) continue;
+        if (!path_leads_to_both(c->arrays, references, side)) continue;
         h5q_reference moved = *references[!side];
         moved.address = references[side]->address;
         name_target(c, !side, side, &moved, &names[!side]);
@@ -126,21 +132,22 @@ static bool targets_differ(comparer *c, const pairing *p, const uint8_t *const a
     return spans_differ(c, names);
 }
 
-static const char *name_of(const h5q_type *type, const uint8_t *value) {
-    for (size_t i = 0; i < type->member_count; i++)
-        if (memcmp(type->members[i].value, value, type->size) == 0) return type->members[i].name;
-    return NULL;
+static bool numbers_differ(const pairing *p, const uint8_t *const at[2]) {
+    bool differs = false;
+    compare_numbers(p->types, &(run){.at = {at[0], at[1]}, .count = 1}, (tolerance){0}, &(distance){0},
+                    &differs);
+    return differs;
 }
 
 /* Values that have no name on either side are compared as numbers. */
 static bool names_differ(comparer *c, const pairing *p, const uint8_t *const at[2]) {
-    const char *names[2] = {name_of(p->types[0], at[0]), name_of(p->types[1], at[1])};
-    bool differs = false;
-    if (names[0] || names[1])
-        differs = !names[0] || !names[1] || strcmp(names[0], names[1]) != 0;
-    else
-        compare_numbers(p->types, &(run){.at = {at[0], at[1]}, .count = 1}, (tolerance){0}, &(distance){0},
-                        &differs);
+    const char *names[2];
+    for (int side = 0; side < 2; side++) {
+        const h5q_member *member = h5q_enum_member(p->parts[side], at[side]);
+        names[side] = member ? member->name : NULL;
+    }
+    bool differs = !names[0] || !names[1] || strcmp(names[0], names[1]) != 0;
+    if (!names[0] && !names[1]) differs = numbers_differ(p, at);
     for (int side = 0; differs && side < 2; side++)
         if (names[side])
             record(c, side, NULL, names[side], strlen(names[side]));
@@ -157,7 +164,7 @@ static bool items_differ(comparer *c, const pairing *p, const uint8_t *const at[
         bool differs[BATCH];
         memset(differs, 0, batch);
         run items = {{at[0] + done * sizes[0], at[1] + done * sizes[1]}, {sizes[0], sizes[1]}, batch};
-        compare_elements(c, p->parts, items, differs);
+        compare_elements(c, p->children, items, differs);
         any |= memchr(differs, true, batch) != NULL;
         if (any && c->place) {
             prepend_item(c->place, p->types[0], done);
@@ -168,42 +175,40 @@ static bool items_differ(comparer *c, const pairing *p, const uint8_t *const at[
 }
 
 static bool arrays_differ(comparer *c, const pairing *p, const uint8_t *const at[2]) {
-    return items_differ(c, p, at, h5q_product(p->types[0]->dims, p->types[0]->rank));
+    return items_differ(c, p, at, p->parts[0]->repeats);
 }
 
 static bool sequences_differ(comparer *c, const pairing *p, const uint8_t *const at[2]) {
-    h5q_span items[2];
-    bool are_read = true;
+    h5q_items items[2];
+    bool are_read = true, differs = false;
     for (int side = 0; side < 2; side++) are_read &= fetch(c, p, side, at[side], &items[side]);
-    if (!are_read) return false;
-    if (items[0].size != items[1].size) {
-        if (c->sought > 0) return false;
+    if (are_read && items[0].count == items[1].count) {
+        differs = items_differ(c, p, (const uint8_t *[]){items[0].values, items[1].values}, items[0].count);
+    } else if (are_read && c->sought == 0) {
+        differs = true;
         for (int side = 0; c->place && side < 2; side++)
-            text_printf(&c->place->samples[side].bytes, "list of %zu", items[side].size);
-        return true;
+            text_printf(&c->place->samples[side].bytes, "list of %zu", items[side].count);
     }
-    text copies[2] = {{0}}; /* a nested fetch would invalidate the items */
-    for (int side = 0; side < 2; side++) {
-        const h5q_type *base = p->types[side]->base;
-        if (!base->indirect) continue;
-        text_append(&copies[side], items[side].data, items[side].size * base->size);
-        items[side].data = (const uint8_t *)copies[side].data;
-    }
-    bool differs = items_differ(c, p, (const uint8_t *[]){items[0].data, items[1].data}, items[0].size);
-    for (int side = 0; side < 2; side++) text_free(&copies[side]);
+    for (int side = 0; side < 2; side++) h5q_release_items(&items[side]);
     return differs;
+}
+
+/* Some writers keep data in the bits outside a number's precision, so equal numbers may yet differ. Numbers
+ * that are only within the tolerance have other bytes anyway. */
+static bool padding_differs(comparer *c, const pairing *p, const uint8_t *const at[2]) {
+    if (!h5q_padding_holds_data(p->types[0], at[0], 1) && !h5q_padding_holds_data(p->types[1], at[1], 1))
+        return false;
+    return !numbers_differ(p, at) && bytes_differ(c, p, at);
 }
 
 /* ---- Runs ---- */
 
-static void compare_each(comparer *c, const pairing *p, const run *r, bool *differs) {
-    static bool (*const differ[])(comparer *, const pairing *, const uint8_t *const[2]) = {
-        [AS_NAMES] = names_differ,     [AS_STRINGS] = strings_differ, [AS_BYTES] = bytes_differ,
-        [AS_TARGETS] = targets_differ, [BY_ITEM] = arrays_differ,     [BY_FETCHED_ITEM] = sequences_differ};
+typedef bool differ_fn(comparer *c, const pairing *p, const uint8_t *const at[2]);
+
+static void compare_each(comparer *c, const pairing *p, const run *r, differ_fn *differ, bool *differs) {
     for (size_t i = 0; i < r->count; i++) {
         const uint8_t *at[2] = {r->at[0] + i * r->stride[0], r->at[1] + i * r->stride[1]};
-        if (!p->trusts_bytes || memcmp(at[0], at[1], p->types[0]->size) != 0)
-            differs[i] |= differ[p->method](c, p, at);
+        if (!p->trusts_bytes || memcmp(at[0], at[1], p->types[0]->size) != 0) differs[i] |= differ(c, p, at);
     }
 }
 
@@ -214,13 +219,14 @@ static void compare_number_run(comparer *c, const pairing *p, const run *r, bool
     if (p->method == AS_NUMBERS && !c->place) merge_distances(&c->distance, &found);
     for (int side = 0; *differs && side < 2; side++)
         record(c, side, p->types[side], r->at[side], p->types[side]->size);
+    if (p->compares_padding && c->sought == 0) compare_each(c, p, r, padding_differs, differs);
 }
 
 static void compare_members(comparer *c, const pairing *p, const run *r, bool *differs) {
-    for (size_t i = 0; i < p->part_count; i++) {
-        compare_elements(c, &p->parts[i], *r, differs);
+    for (size_t i = 0; i < p->parts[0]->child_count; i++) {
+        compare_elements(c, &p->children[i], *r, differs);
         if (c->place && *differs) {
-            prepend_member(c->place, p->parts[i].name);
+            prepend_member(c->place, p->children[i].parts[0]);
             return;
         }
     }
@@ -232,16 +238,32 @@ static bool has_equal_bytes(const pairing *p, const run *r) {
            memcmp(r->at[0], r->at[1], r->count * size) == 0;
 }
 
+bool check_element_sizes(comparer *c, const pairing *p, const run *r) {
+    bool are_within = true;
+    for (int side = 0; side < 2; side++) {
+        if (!p->parts[side]->can_multiply) continue;
+        assert(r->count == 1);
+        h5q_error error;
+        h5q_check_element_size(c->heaps[side], c->arrays[side], p->parts[side], r->at[side], &error);
+        are_within &= note_outcome(c, side, &error);
+    }
+    return are_within;
+}
+
 void compare_elements(comparer *c, const pairing *p, run r, bool *differs) {
-    for (int side = 0; side < 2; side++) r.at[side] += p->offsets[side];
-    bool may_have_gap = p->method == AS_NUMBERS || p->part_count;
-    if ((c->sought > 0 && !may_have_gap) || has_equal_bytes(p, &r)) return;
+    bool may_have_gap = p->method == AS_NUMBERS || p->children;
+    if (p->method == NOT_COMPARABLE || (c->sought > 0 && !may_have_gap)) return;
+    for (int side = 0; side < 2; side++) r.at[side] += p->parts[side]->offset;
+    if (has_equal_bytes(p, &r)) return;
     switch (p->method) {
-    case NOT_COMPARABLE: break;
-    case AS_NUMBERS:
-    case AS_BITS: compare_number_run(c, p, &r, differs); break;
+    case AS_NAMES: compare_each(c, p, &r, names_differ, differs); break;
+    case AS_STRINGS: compare_each(c, p, &r, strings_differ, differs); break;
+    case AS_BYTES: compare_each(c, p, &r, bytes_differ, differs); break;
+    case AS_TARGETS: compare_each(c, p, &r, targets_differ, differs); break;
+    case BY_ITEM: compare_each(c, p, &r, arrays_differ, differs); break;
+    case BY_FETCHED_ITEM: compare_each(c, p, &r, sequences_differ, differs); break;
     case BY_MEMBER: compare_members(c, p, &r, differs); break;
-    default: compare_each(c, p, &r, differs);
+    default: compare_number_run(c, p, &r, differs);
     }
 }
 

@@ -2,7 +2,6 @@
 #ifndef H5Q_DIFF_ELEMENTS_H
 #define H5Q_DIFF_ELEMENTS_H
 
-#include "cli/catalog.h"
 #include "cli/diff/numbers.h"
 #include "cli/diff/pairing.h"
 
@@ -23,7 +22,6 @@ typedef struct {
 typedef struct {
     const h5q_object *arrays[2];
     h5q_heap *heaps[2];
-    catalog *paths[2];
     tolerance tolerance;
     distance distance;   /* grows with each call */
     h5q_error faults[2]; /* set when a side's value is unreadable, which then is not found to differ */
@@ -31,6 +29,9 @@ typedef struct {
     place *place;        /* while locating */
     long double sought;  /* while locating: if not 0, only numbers this far apart count */
 } comparer;
+
+/* Whether a pair of elements is within the limit on nested values. If not, that is a fault. */
+bool check_element_sizes(comparer *c, const pairing *p, const run *r);
 
 /* Set differs[i] for each pair of elements that differs. */
 void compare_elements(comparer *c, const pairing *p, run r, bool *differs);

@@ -1,6 +1,7 @@
 #include "cli/diff/findings.h"
 
 #include "base/checked.h"
+#include "cli/args/slice.h"
 #include "cli/report/type_summary.h"
 #include "text/escape.h"
 #include "text/json/string.h"
@@ -48,7 +49,7 @@ static void append_list(text *t, const uint64_t *numbers, unsigned count) {
 
 static void append_index(text *t, const h5q_shape *shape, uint64_t ordinal) {
     uint64_t index[H5Q_MAX_RANK];
-    for (unsigned d = shape->rank; d--; ordinal /= shape->dims[d]) index[d] = ordinal % shape->dims[d];
+    coordinates_of(ordinal, shape->dims, shape->rank, index);
     append_list(t, index, shape->rank);
 }
 

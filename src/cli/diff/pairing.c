@@ -4,37 +4,47 @@
 #include "cli/report/type_summary.h"
 #include "text/element.h"
 #include "text/json/string.h"
+#include "type/padding.h"
 
 #include <stdlib.h>
 
 typedef struct {
     const type_observer *observer;
-    text member;
+    pairing *pairings; /* by A's part */
 } planner;
 
-static void note(planner *pl, text summaries[2]) {
+/* A summary is empty for a side that lacks the part. */
+static void note(const planner *pl, const h5q_part *part, text summaries[2]) {
+    /* Both halves of a complex number have one type, so they get one note, under the name of the whole. */
+    bool is_in_complex = part->parent && part->parent->type->type_class == H5Q_COMPLEX;
+    text member = {0};
+    append_part_path(&member, is_in_complex ? part->parent : part);
     const char *strings[2];
     for (int side = 0; side < 2; side++)
         strings[side] = summaries[side].size ? text_string(&summaries[side]) : NULL;
-    pl->observer->note(pl->observer->context, text_string(&pl->member), strings);
+    if (!is_in_complex || !part->offset)
+        pl->observer->note(pl->observer->context, text_string(&member), strings);
+    text_free(&member);
 }
 
 /* Either may be NULL. */
-static void note_types(planner *pl, const h5q_type *a, const h5q_type *b) {
-    const h5q_type *types[2] = {a, b};
+static void note_types(const planner *pl, const h5q_part *a, const h5q_part *b) {
+    const h5q_part *parts[2] = {a, b};
     text summaries[2] = {{0}};
     for (int side = 0; side < 2; side++) {
-        if (types[side]) append_brief_type(&summaries[side], types[side]);
-        if (!types[side] || !types[side]->tag || !*types[side]->tag) continue;
+        if (!parts[side]) continue;
+        const h5q_type *type = parts[side]->type;
+        append_brief_type(&summaries[side], type);
+        if (!type->tag || !*type->tag) continue;
         text_char(&summaries[side], ' ');
-        append_json_string(&summaries[side], types[side]->tag);
+        append_json_string(&summaries[side], type->tag);
     }
-    note(pl, summaries);
+    note(pl, a ? a : b, summaries);
     for (int side = 0; side < 2; side++) text_free(&summaries[side]);
 }
 
-/* Members mostly come in the same order on both sides, so the search starts at `likely`. */
-static const h5q_member *find_member(const h5q_type *type, const char *name, size_t likely) {
+/* An enum's names mostly come in the same order on both sides, so the search starts at `likely`. */
+static const h5q_member *find_name(const h5q_type *type, const char *name, size_t likely) {
     for (size_t i = 0; i < type->member_count; i++) {
         const h5q_member *m = &type->members[(likely + i) % type->member_count];
         if (strcmp(m->name, name) == 0) return m;
@@ -79,7 +89,7 @@ static bool append_extra_names(text *t, const h5q_type *own, const h5q_type *oth
     size_t extra = 0;
     append_brief_type(t, own);
     for (size_t i = 0; i < own->member_count; i++) {
-        if (find_member(other, own->members[i].name, i) || ++extra > LISTED) continue;
+        if (find_name(other, own->members[i].name, i) || ++extra > LISTED) continue;
         text_add(t, extra == 1 ? " with " : ", ");
         append_json_string(t, own->members[i].name);
     }
@@ -87,102 +97,81 @@ static bool append_extra_names(text *t, const h5q_type *own, const h5q_type *oth
     return extra;
 }
 
-static void compare_names(planner *pl, const pairing *p) {
+static void compare_names(const planner *pl, const pairing *p) {
     text summaries[2] = {{0}};
     bool differ = false;
     for (int side = 0; side < 2; side++)
         differ |= append_extra_names(&summaries[side], p->types[side], p->types[!side]);
-    if (differ) note(pl, summaries);
+    if (differ) note(pl, p->parts[0], summaries);
     for (int side = 0; side < 2; side++) text_free(&summaries[side]);
 }
 
 static bool same_numbering(const h5q_type *a, const h5q_type *b) {
     if (!same_encoding(a, b) || a->member_count != b->member_count) return false;
     for (size_t i = 0; i < a->member_count; i++) {
-        const h5q_member *twin = find_member(b, a->members[i].name, i);
+        const h5q_member *twin = find_name(b, a->members[i].name, i);
         if (!twin || memcmp(a->members[i].value, twin->value, a->size) != 0) return false;
     }
     return true;
 }
 
-static pairing pair(planner *pl, const h5q_type *a, const h5q_type *b);
+static void pair(const planner *pl, const h5q_part *part_a, const h5q_part *part_b);
 
-/* Either may be NULL. */
-static void pair_members(planner *pl, pairing *whole, const h5q_member *a, const h5q_member *b) {
-    size_t outer = pl->member.size;
-    if (outer) text_char(&pl->member, '.');
-    text_add(&pl->member, (a ? a : b)->name);
-    if (a && b) {
-        pairing *part = &whole->parts[whole->part_count++];
-        *part = pair(pl, a->type, b->type);
-        part->name = a->name;
-        part->offsets[0] = a->offset;
-        part->offsets[1] = b->offset;
-        whole->trusts_bytes &= part->trusts_bytes && a->offset == b->offset;
-    } else {
-        note_types(pl, a ? a->type : NULL, b ? b->type : NULL);
+static void pair_children(const planner *pl, pairing *p) {
+    const h5q_part *a = p->parts[0], *b = p->parts[1];
+    p->trusts_bytes = p->method != BY_FETCHED_ITEM && a->type->size == b->type->size;
+    if (a->child_count) p->children = &pl->pairings[a->children->index];
+    for (size_t i = 0; i < a->child_count; i++) {
+        const h5q_part *child = &a->children[i];
+        const h5q_part *twin = b->children;
+        if (p->method == BY_MEMBER && !(twin = h5q_child_named(b, child->name, i))) {
+            note_types(pl, child, NULL);
+            continue;
+        }
+        pair(pl, child, twin);
+        p->trusts_bytes &= pl->pairings[child->index].trusts_bytes && child->offset == twin->offset;
     }
-    pl->member.size = outer;
+    for (size_t i = 0; p->method == BY_MEMBER && i < b->child_count; i++)
+        if (!h5q_child_named(a, b->children[i].name, i)) note_types(pl, NULL, &b->children[i]);
 }
 
-static void pair_compounds(planner *pl, pairing *p) {
-    const h5q_type *a = p->types[0], *b = p->types[1];
-    p->parts = must_allocate(a->member_count, sizeof *p->parts);
-    p->trusts_bytes = a->size == b->size;
-    for (size_t i = 0; i < a->member_count; i++)
-        pair_members(pl, p, &a->members[i], find_member(b, a->members[i].name, i));
-    for (size_t i = 0; i < b->member_count; i++)
-        if (!find_member(a, b->members[i].name, i)) pair_members(pl, p, NULL, &b->members[i]);
-}
-
-static void pair_bases(planner *pl, pairing *p) {
-    const h5q_type *a = p->types[0], *b = p->types[1];
-    p->parts = must_allocate(2, sizeof *p->parts);
-    p->parts[p->part_count++] = pair(pl, a->base, b->base);
-    p->trusts_bytes = p->method != BY_FETCHED_ITEM && p->parts->trusts_bytes && a->size == b->size;
-    if (a->type_class != H5Q_COMPLEX) return;
-    pairing *real = p->parts, *imaginary = &p->parts[p->part_count++];
-    *imaginary = *real;
-    real->name = "real";
-    imaginary->name = "imag";
-    imaginary->offsets[0] = a->base->size;
-    imaginary->offsets[1] = b->base->size;
-}
-
-static pairing pair(planner *pl, const h5q_type *a, const h5q_type *b) {
-    pairing p = {.method = choose_method(a, b), .types = {a, b}};
-    switch (p.method) {
-    case NOT_COMPARABLE: note_types(pl, a, b); break;
+static void pair(const planner *pl, const h5q_part *part_a, const h5q_part *part_b) {
+    const h5q_type *a = part_a->type, *b = part_b->type;
+    pairing *p = &pl->pairings[part_a->index];
+    *p = (pairing){.method = choose_method(a, b), .parts = {part_a, part_b}, .types = {a, b}};
+    switch (p->method) {
+    case NOT_COMPARABLE: note_types(pl, part_a, part_b); break;
     case AS_NUMBERS:
     case AS_BITS:
-        if (!same_range(a, b) && !pl->observer->ignores_number_types) note_types(pl, a, b);
-        p.trusts_bytes = same_encoding(a, b);
+        if (!same_range(a, b) && !pl->observer->ignores_number_types) note_types(pl, part_a, part_b);
+        p->trusts_bytes = same_encoding(a, b);
+        p->compares_padding = p->trusts_bytes && h5q_has_padding(a);
         break;
     case AS_NAMES:
-        compare_names(pl, &p);
-        p.trusts_bytes = same_numbering(a, b);
+        compare_names(pl, p);
+        p->trusts_bytes = same_numbering(a, b);
         break;
     case AS_STRINGS:
-        p.trusts_bytes = !a->is_variable && !b->is_variable && a->size == b->size && a->padding == b->padding;
+        p->trusts_bytes =
+            !a->is_variable && !b->is_variable && a->size == b->size && a->padding == b->padding;
         break;
     case AS_BYTES:
-        if (strcmp(a->tag, b->tag) != 0) note_types(pl, a, b);
-        p.trusts_bytes = true;
+        if (strcmp(a->tag, b->tag) != 0) note_types(pl, part_a, part_b);
+        p->trusts_bytes = true;
         break;
     case AS_TARGETS: break;
-    default: (a->base ? pair_bases : pair_compounds)(pl, &p);
+    default: pair_children(pl, p);
     }
+}
+
+paired_types pair_types(const h5q_type *a, const h5q_type *b, const type_observer *observer) {
+    paired_types p = {.compiled = {must_compile(a), must_compile(b)}};
+    p.root = must_allocate(p.compiled[0]->part_count, sizeof *p.root);
+    pair(&(planner){observer, p.root}, p.compiled[0]->root, p.compiled[1]->root);
     return p;
 }
 
-pairing pair_types(const h5q_type *a, const h5q_type *b, const type_observer *observer) {
-    planner pl = {.observer = observer};
-    pairing p = pair(&pl, a, b);
-    text_free(&pl.member);
-    return p;
-}
-
-void free_pairing(pairing *p) {
-    for (size_t i = 0; i < p->part_count; i++) free_pairing(&p->parts[i]);
-    free(p->parts);
+void free_paired_types(paired_types *p) {
+    free(p->root);
+    for (int side = 0; side < 2; side++) free(p->compiled[side]);
 }

@@ -2,30 +2,35 @@
 #ifndef H5Q_DIFF_PAIRING_H
 #define H5Q_DIFF_PAIRING_H
 
-#include "h5quill.h"
+#include "type/compiled.h"
 
 typedef enum {
-    NOT_COMPARABLE,
+    NOT_COMPARABLE, /* also a member that only A has */
     AS_NUMBERS,
     AS_BITS, /* numbers that are no quantities, so tolerances do not apply */
     AS_NAMES,
     AS_STRINGS,
     AS_BYTES,
     AS_TARGETS,
-    BY_MEMBER, /* `parts` are the members that both have */
-    BY_ITEM,   /* of arrays; `parts` is the one pairing of their items */
+    BY_MEMBER,
+    BY_ITEM,
     BY_FETCHED_ITEM
 } method;
 
+/* A part of A's type, and its counterpart in B's. */
 typedef struct pairing {
     method method;
+    const h5q_part *parts[2];
     const h5q_type *types[2];
-    bool trusts_bytes; /* equal bytes mean equal values */
-    const char *name;  /* of a member */
-    size_t offsets[2];
-    struct pairing *parts;
-    size_t part_count;
+    bool trusts_bytes;        /* equal bytes mean equal values */
+    bool compares_padding;    /* numbers of one encoding, with bits outside their precision */
+    struct pairing *children; /* one for each child of A's part */
 } pairing;
+
+typedef struct {
+    h5q_compiled_type *compiled[2];
+    pairing *root; /* the first of an array, in the order of A's parts */
+} paired_types;
 
 /* Told of each way in which the types differ. `member` is such as "position.x", or empty, and a side's
  * summary is NULL if it lacks that member. */
@@ -35,7 +40,7 @@ typedef struct {
     bool ignores_number_types;
 } type_observer;
 
-pairing pair_types(const h5q_type *a, const h5q_type *b, const type_observer *observer);
-void free_pairing(pairing *p);
+paired_types pair_types(const h5q_type *a, const h5q_type *b, const type_observer *observer);
+void free_paired_types(paired_types *p);
 
 #endif

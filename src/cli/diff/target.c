@@ -37,35 +37,31 @@ static uint64_t *list_corners(const h5q_region *regular, size_t blocks) {
     return corners;
 }
 
-bool append_target(text *t, catalog *paths, const h5q_object *array, const h5q_reference *reference,
-                   h5q_error *error) {
+bool append_target(text *t, const h5q_object *array, const h5q_reference *reference, h5q_error *error) {
     if (reference->address == H5Q_NO_ADDRESS) {
         text_add(t, "null");
         return true;
     }
     const h5q_region *region = reference->region;
     uint64_t blocks = region && region->kind == H5Q_REGION_REGULAR ? count_blocks(region) : 0;
-    if (!blocks || blocks > MOST_LISTED_BLOCKS)
-        return append_reference_text(t, paths, array, reference, error);
+    if (!blocks || blocks > MOST_LISTED_BLOCKS) return append_target_text(t, array, reference, error);
     uint64_t *corners = list_corners(region, blocks);
     h5q_reference listed = *reference;
     listed.region = &(h5q_region){H5Q_REGION_BLOCKS, region->rank, NULL, blocks, corners};
-    bool is_named = append_reference_text(t, paths, array, &listed, error);
+    bool is_named = append_target_text(t, array, &listed, error);
     free(corners);
     return is_named;
 }
 
-bool path_leads_to_both(catalog *paths, const h5q_object *const arrays[2],
-                        const h5q_reference *const references[2], int side) {
+bool path_leads_to_both(const h5q_object *const arrays[2], const h5q_reference *const references[2],
+                        int side) {
     if (references[0]->file || references[1]->file) return false;
-    text path = {0};
+    char *path = h5q_path_of(h5q_describe(arrays[side])->file, references[side]->address, NULL);
     h5q_file *other_file = h5q_describe(arrays[!side])->file;
-    h5q_object *other = append_path(paths, h5q_describe(arrays[side])->file, references[side]->address, &path)
-                            ? h5q_open_object(other_file, text_string(&path), NULL)
-                            : NULL;
+    h5q_object *other = path ? h5q_open_object(other_file, path, NULL) : NULL;
     bool is_target = other && h5q_describe(other)->file == other_file &&
                      h5q_describe(other)->address == references[!side]->address;
     h5q_close_object(other);
-    text_free(&path);
+    free(path);
     return is_target;
 }

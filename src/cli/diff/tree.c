@@ -1,6 +1,9 @@
 /* The two trees are walked in step, with a stack of our own so that depth costs no C stack. */
 #include "cli/diff/tree.h"
 
+#include "model/attribute_times.h"
+#include "model/path_names.h"
+
 #include <fnmatch.h>
 #include <inttypes.h>
 
@@ -79,7 +82,8 @@ static bool next_match(merger *m, match *found) {
         const h5q_entry *a = h5q_list_entry(m->lists[0], m->done[0]),
                         *b = h5q_list_entry(m->lists[1], m->done[1]);
         if (!a && !b) break;
-        int order = !a ? 1 : !b ? -1 : strcmp(a->name, b->name);
+        int order = a ? -1 : 1; /* which side's name comes first */
+        if (a && b) order = strcmp(a->name, b->name);
         *found = (match){(order <= 0 ? a : b)->name,
                          {order <= 0 ? a : NULL, order >= 0 ? b : NULL},
                          {m->lists[0], m->lists[1]},
@@ -126,13 +130,19 @@ static bool is_ignored_attribute(const comparison *c, const char *name) {
     return false;
 }
 
-static bool fits_path(const char *pattern, text *path) {
-    bool is_fit = fits(pattern, text_string(path)) || fits(pattern, path->data + 1);
-    size_t length = strlen(pattern);
-    if (is_fit || !length || pattern[length - 1] != '/') return is_fit;
-    text_char(path, '/');
-    is_fit = fits(pattern, text_string(path)) || fits(pattern, path->data + 1);
-    path->size--;
+/* A glob has its own escapes, among them the one for a slash, so it is held against the names as stored. */
+static bool fits_path(const char *pattern, text *escaped) {
+    text path = {0};
+    text_add(&path, text_string(escaped));
+    text_string(&path);
+    h5q_unescape_name(path.data);
+    path.size = strlen(path.data);
+    bool is_fit = fits(pattern, path.data) || fits(pattern, path.data + 1);
+    if (!is_fit && *pattern && pattern[strlen(pattern) - 1] == '/') {
+        text_char(&path, '/');
+        is_fit = fits(pattern, text_string(&path)) || fits(pattern, path.data + 1);
+    }
+    text_free(&path);
     return is_fit;
 }
 
@@ -211,11 +221,17 @@ static void compare_arrays(comparison *c, h5q_object *const arrays[2], const pai
 
 /* Of anything but groups. */
 static void compare_contents(comparison *c, h5q_object *const objects[2]) {
+    for (int side = 0; side < 2; side++) {
+        h5q_error error;
+        if (h5q_interpret_times(objects[side], &error)) continue;
+        report(c, side, &error);
+        return;
+    }
     const h5q_info *a = h5q_describe(objects[0]), *b = h5q_describe(objects[1]);
-    pairing p = pair_types(a->type, b->type,
-                           &(type_observer){note_type_difference, c, c->rules->ignores_number_types});
-    if (a->shape) compare_arrays(c, objects, &p);
-    free_pairing(&p);
+    type_observer observer = {note_type_difference, c, c->rules->ignores_number_types};
+    paired_types types = pair_types(a->type, b->type, &observer);
+    if (a->shape) compare_arrays(c, objects, types.root);
+    free_paired_types(&types);
 }
 
 static void compare_attributes(comparison *c, h5q_object *const owners[2]) {
@@ -260,7 +276,7 @@ static void compare_links(comparison *c, const frame *parent, const match *m) {
         text *path = &c->paths[side];
         path->size = parent->path_sizes[side];
         if (!path->size || path->data[path->size - 1] != '/') text_char(path, '/');
-        text_add(path, m->name);
+        path->size += h5q_spell_name(m->name, true, text_reserve(path, h5q_spell_name(m->name, true, NULL)));
     }
     if (is_excluded(c, m->name)) return;
     h5q_object *objects[2];

@@ -17,7 +17,6 @@ typedef struct {
 struct value_scanner {
     h5q_file *files[2];
     reporter *reporters;
-    catalog *paths[2];
     tolerance tolerance;
     bool stops_at_first;
     worker *workers;
@@ -37,11 +36,10 @@ typedef struct {
 
 value_scanner *new_value_scanner(h5q_file *const files[2], reporter reporters[2], tolerance allowed,
                                  bool stops_at_first) {
-    size_t slots = 2 * (size_t)h5q_describe_file(files[0])->threads;
+    size_t slots = count_slots(files[0]);
     value_scanner *s = must_allocate(1, sizeof *s);
     *s = (value_scanner){.files = {files[0], files[1]},
                          .reporters = reporters,
-                         .paths = {new_catalog(H5Q_BY_NAME, false), new_catalog(H5Q_BY_NAME, false)},
                          .tolerance = allowed,
                          .stops_at_first = stops_at_first,
                          .workers = must_allocate(slots, sizeof(worker)),
@@ -56,7 +54,6 @@ void free_value_scanner(value_scanner *s) {
             text_free(&w->comparer.targets[side]);
             h5q_vector_free(&w->losses[side]);
         }
-        free_catalog(s->paths[side]);
     }
     free(s->workers);
     free(s);
@@ -73,7 +70,6 @@ static worker *ready_worker(const job *j, unsigned slot) {
     comparer *c = &w->comparer;
     for (int side = 0; side < 2; side++) {
         c->arrays[side] = j->arrays[side];
-        c->paths[side] = j->scanner->paths[side];
         if (!c->heaps[side]) c->heaps[side] = h5q_open_heap(j->scanner->files[side], NULL);
         if (!c->heaps[side]) out_of_memory();
     }
@@ -115,7 +111,9 @@ static bool hold_faults(worker *w, uint64_t ordinal) {
 static void compare_batch(const job *j, worker *w, const h5q_slab *slab, size_t start, size_t count) {
     bool differs[BATCH];
     memset(differs, 0, count);
-    compare_elements(&w->comparer, j->pairing, run_at(j, slab, start, count), differs);
+    run r = run_at(j, slab, start, count);
+    if (check_element_sizes(&w->comparer, j->pairing, &r))
+        compare_elements(&w->comparer, j->pairing, r, differs);
     bool any = memchr(differs, true, count);
     for (size_t i = 0; any && i < count; i++)
         if (differs[i]) count_difference(j, w, slab, start + i);

@@ -1,6 +1,7 @@
 #include "cli/export/columns.h"
 
 #include "base/checked.h"
+#include "text/containers.h"
 #include "text/element.h"
 
 #include <stdlib.h>
@@ -9,73 +10,52 @@
 enum { MOST_COLUMNS = 1 << 16 };
 
 typedef struct {
-    columns columns;
+    h5q_vector columns; /* of column */
     size_t input;
+    json_plan **plans; /* by part of the input's type; the items of an array share one */
     text name;
 } flattener;
 
-static void flatten(flattener *f, const h5q_type *type, size_t offset);
-
-static uint64_t count_columns(const h5q_type *type) {
-    if (type->type_class == H5Q_ARRAY)
-        return h5q_mul(h5q_product(type->dims, type->rank), count_columns(type->base));
-    if (type->type_class != H5Q_COMPOUND) return type->type_class == H5Q_COMPLEX ? 2 : 1;
-    uint64_t count = 0;
-    for (size_t i = 0; i < type->member_count; i++)
-        count = h5q_add(count, count_columns(type->members[i].type));
-    return h5q_max(count, 1);
+static void add_column(flattener *f, const h5q_part *part, size_t offset) {
+    json_plan **plan = &f->plans[part->index];
+    column *c = must_push(&f->columns, sizeof *c);
+    *c = (column){.input = f->input,
+                  .offset = offset,
+                  .owns_plan = !*plan,
+                  .is_text = !is_number(part->type) || part->type->type_class == H5Q_ENUM};
+    if (!*plan) *plan = compile_bare(part->type);
+    c->plan = *plan;
+    text_add(&c->name, f->name.size ? text_string(&f->name) : "value");
 }
 
-static void add_column(flattener *f, const h5q_type *type, size_t offset) {
-    columns *all = &f->columns;
-    if (all->count == all->capacity) {
-        all->capacity = 2 * all->capacity + 8;
-        all->items = must_reallocate(all->items, all->capacity, sizeof *all->items);
+static bool has_columns_inside(const flattener *f, const h5q_part *part) {
+    if (part->type->type_class != H5Q_ARRAY)
+        return part->child_count && part->type->type_class != H5Q_SEQUENCE;
+    return part->type->rank && part->width && h5q_add(f->columns.count, part->width) <= MOST_COLUMNS;
+}
+
+static void append_subscripts(text *name, const h5q_type *array, size_t item) {
+    uint64_t coordinates[H5Q_MAX_RANK];
+    coordinates_of(item, array->dims, array->rank, coordinates);
+    if (!name->size) text_add(name, "value");
+    for (unsigned d = 0; d < array->rank; d++) text_printf(name, "[%zu]", (size_t)coordinates[d]);
+}
+
+static void flatten(flattener *f, const h5q_part *part, size_t offset) {
+    if (!has_columns_inside(f, part)) {
+        add_column(f, part, offset);
+        return;
     }
-    column c = {
-        .input = f->input, .offset = offset, .is_text = !is_number(type) || type->type_class == H5Q_ENUM};
-    for (size_t i = all->count; i-- && !c.plan;)
-        if (all->items[i].plan->type == type) c.plan = all->items[i].plan;
-    c.owns_plan = !c.plan;
-    if (c.owns_plan) c.plan = compile_bare(type);
-    text_add(&c.name, f->name.size ? text_string(&f->name) : "value");
-    all->items[all->count++] = c;
-}
-
-static void flatten_member(flattener *f, const char *name, const h5q_type *type, size_t offset) {
     size_t outer = f->name.size;
-    text_printf(&f->name, "%s%s", outer ? "." : "", name);
-    flatten(f, type, offset);
-    f->name.size = outer;
-}
-
-static void flatten_array(flattener *f, const h5q_type *type, unsigned dimension, size_t offset) {
-    size_t outer = f->name.size;
-    size_t step = h5q_product(type->dims + dimension + 1, type->rank - dimension - 1) * type->base->size;
-    for (size_t i = 0; i < type->dims[dimension]; i++, f->name.size = outer) {
-        text_printf(&f->name, "%s[%zu]", outer ? "" : "value", i);
-        if (dimension + 1 < type->rank)
-            flatten_array(f, type, dimension + 1, offset + i * step);
-        else
-            flatten(f, type->base, offset + i * step);
-    }
-}
-
-static bool fits(const flattener *f, uint64_t count) {
-    return count && h5q_add(f->columns.count, count) <= MOST_COLUMNS;
-}
-
-static void flatten(flattener *f, const h5q_type *type, size_t offset) {
-    if (type->type_class == H5Q_COMPOUND && type->member_count) {
-        for (const h5q_member *m = type->members; m < type->members + type->member_count; m++)
-            flatten_member(f, m->name, m->type, offset + m->offset);
-    } else if (type->type_class == H5Q_COMPLEX) {
-        flatten_member(f, "r", type->base, offset);
-        flatten_member(f, "i", type->base, offset + type->base->size);
-    } else if (type->type_class == H5Q_ARRAY && type->rank && fits(f, count_columns(type))) {
-        flatten_array(f, type, 0, offset);
-    } else {
-        add_column(f, type, offset);
+    for (size_t item = 0; item < part->repeats; item++) {
+        for (const h5q_part *child = part->children; child < part->children + part->child_count; child++) {
+            if (child->name)
+                text_printf(&f->name, "%s%s", outer ? "." : "", child->name);
+            else
+                append_subscripts(&f->name, part->type, item);
+            flatten(f, child, offset + h5q_child_offset(child, item));
+            f->name.size = outer;
+        }
     }
 }
 
@@ -83,10 +63,14 @@ columns sheet_columns(const export_job *job) {
     flattener f = {0};
     for (; f.input < job->input_count; f.input++) {
         const export_input *input = &job->inputs[f.input];
-        flatten_member(&f, job->input_count > 1 ? input->name : "", &input->type, 0);
+        f.name.size = 0;
+        if (job->input_count > 1) text_add(&f.name, input->name);
+        f.plans = must_allocate(input->compiled->part_count, sizeof(void *));
+        flatten(&f, input->compiled->root, 0);
+        free(f.plans);
     }
     text_free(&f.name);
-    return f.columns;
+    return (columns){f.columns.items, f.columns.count};
 }
 
 void free_sheet_columns(columns *c) {

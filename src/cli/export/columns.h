@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
     column *items;
-    size_t count, capacity;
+    size_t count;
 } columns;
 
 columns sheet_columns(const export_job *job);

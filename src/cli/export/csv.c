@@ -164,7 +164,8 @@ static void lay_out(sheet *s) {
     }
     s->has_header = s->job->input_count > 1 || type != cell || rank > 2;
     s->has_indices = s->has_header && input->slice.rank > 1;
-    s->line_cells = s->has_header ? s->columns.count : rank == 2 ? last : 1;
+    s->line_cells = rank == 2 ? last : 1;
+    if (s->has_header) s->line_cells = s->columns.count;
 }
 
 static bool write_sheet(const export_job *job, char separator) {

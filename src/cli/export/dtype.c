@@ -5,8 +5,32 @@
 #include "text/json/string.h"
 #include "text/utf8.h"
 
+#include <assert.h>
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+
+/* Each is NumPy's letter for it, but for the last two. */
+typedef enum {
+    DTYPE_BOOLEAN = 'b',
+    DTYPE_SIGNED = 'i',
+    DTYPE_UNSIGNED = 'u',
+    DTYPE_FLOAT = 'f',
+    DTYPE_COMPLEX = 'c',
+    DTYPE_BYTES = 'S',
+    DTYPE_UNICODE = 'U',
+    DTYPE_VOID = 'V',
+    DTYPE_RECORD,
+    DTYPE_ARRAY
+} dtype_kind;
+
+typedef struct dtype_part {
+    dtype_kind kind;
+    bool is_plain;         /* h5q_convert to the type's `native` is all that it takes */
+    uint64_t size;         /* in NumPy */
+    json_plan *spelling;   /* of a DTYPE_UNICODE */
+    atomic_size_t longest; /* the same: its characters, as measure_element finds them */
+} dtype_part;
 
 enum { HALF_NAN = 0x7e00 };
 
@@ -35,56 +59,49 @@ static dtype_kind kind_of(const h5q_type *t) {
     case H5Q_COMPLEX: return is_complex_part(t->base) ? DTYPE_COMPLEX : DTYPE_RECORD;
     default:
         if (!is_number(t) || t->precision > 64) return DTYPE_VOID;
-        return is_boolean(t) ? DTYPE_BOOLEAN : t->native <= H5Q_INT64 ? DTYPE_SIGNED : DTYPE_UNSIGNED;
+        if (is_boolean(t)) return DTYPE_BOOLEAN;
+        return t->native <= H5Q_INT64 ? DTYPE_SIGNED : DTYPE_UNSIGNED;
     }
 }
 
-static h5q_member part_of(const h5q_type *t, size_t index) {
-    if (t->type_class == H5Q_COMPOUND) return t->members[index];
-    return (h5q_member){.name = index ? "i" : "r", .type = t->base, .offset = index * t->base->size};
-}
-
-bool compile_dtype(dtype *d, const h5q_type *type) {
-    d->kind = kind_of(type);
-    d->type = type;
-    if (d->kind == DTYPE_UNICODE) d->spelling = compile_bare(type);
-    d->part_count = type->type_class == H5Q_COMPOUND  ? type->member_count
-                    : type->type_class == H5Q_COMPLEX ? 2
-                                                      : type->type_class == H5Q_ARRAY;
-    if (d->part_count) d->parts = must_allocate(d->part_count, sizeof *d->parts);
-    for (size_t i = 0; i < d->part_count; i++) {
-        h5q_member part = part_of(type, i);
-        d->parts[i].name = part.name;
-        d->parts[i].offset = part.offset;
-        if (!compile_dtype(&d->parts[i], part.type)) return false;
+dtype new_dtype(const h5q_compiled_type *stored) {
+    assert(!(stored->root->holds & H5Q_SEQUENCES));
+    dtype d = {.stored = stored, .parts = must_allocate(stored->part_count, sizeof *d.parts)};
+    for (size_t i = 0; i < stored->part_count; i++) {
+        const h5q_type *type = stored->root[i].type;
+        dtype_kind kind = kind_of(type);
+        d.parts[i].kind = kind;
+        d.parts[i].is_plain = kind == DTYPE_BOOLEAN || kind == DTYPE_SIGNED || kind == DTYPE_UNSIGNED ||
+                              (kind == DTYPE_FLOAT && !is_half(type));
+        if (kind == DTYPE_UNICODE) d.parts[i].spelling = compile_bare(type);
     }
-    return type->type_class != H5Q_SEQUENCE;
+    return d;
 }
 
 void free_dtype(dtype *d) {
-    for (size_t i = 0; i < d->part_count; i++) free_dtype(&d->parts[i]);
+    for (size_t i = 0; i < d->stored->part_count; i++) free_json_plan(d->parts[i].spelling);
     free(d->parts);
-    free_json_plan(d->spelling);
-}
-
-/* How often the parts occur in one element. */
-static size_t repeats_of(const dtype *d) {
-    return d->kind == DTYPE_ARRAY ? h5q_product(d->type->dims, d->type->rank) : 1;
 }
 
 bool is_plain_dtype(const dtype *d) {
-    return d->kind == DTYPE_BOOLEAN || d->kind == DTYPE_SIGNED || d->kind == DTYPE_UNSIGNED ||
-           (d->kind == DTYPE_FLOAT && !is_half(d->type));
+    return d->parts->is_plain;
 }
 
-uint64_t size_dtype(dtype *d) {
-    if (is_plain_dtype(d)) return d->size = size_of_native(d->type->native);
-    if (d->kind == DTYPE_UNICODE) return d->size = sizeof(uint32_t) * h5q_max(d->longest, 1);
-    if (!d->part_count && d->kind != DTYPE_RECORD) return d->size = d->type->size;
+static uint64_t size_part(const dtype *d, const h5q_part *part) {
+    dtype_part *own = &d->parts[part->index];
+    if (own->is_plain) return own->size = size_of_native(part->type->native);
+    if (own->kind == DTYPE_UNICODE) return own->size = sizeof(uint32_t) * h5q_max(own->longest, 1);
+    if (!part->child_count && own->kind != DTYPE_RECORD) return own->size = part->type->size;
     uint64_t sum = 0;
-    for (size_t i = 0; i < d->part_count; i++) sum = h5q_add(sum, size_dtype(&d->parts[i]));
-    return d->size = h5q_mul(sum, repeats_of(d));
+    for (size_t i = 0; i < part->child_count; i++) sum = h5q_add(sum, size_part(d, &part->children[i]));
+    return own->size = h5q_mul(sum, part->repeats);
 }
+
+void size_dtype(dtype *d) {
+    d->size = size_part(d, d->stored->root);
+}
+
+/* ---- Descriptions ---- */
 
 void append_array_dims(text *out, const h5q_type *type) {
     for (; type->type_class == H5Q_ARRAY; type = type->base) {
@@ -95,32 +112,45 @@ void append_array_dims(text *out, const h5q_type *type) {
     }
 }
 
+static void describe_part(text *out, const dtype *d, const h5q_part *part);
+
 /* A JSON string is also a Python literal. */
-static void append_field(text *out, const dtype *field) {
+static void describe_field(text *out, const char *name, const dtype *d, const h5q_part *part) {
     text_char(out, '(');
-    append_json_string(out, field->name);
+    append_json_string(out, name);
     text_add(out, ", ");
-    append_descr(out, field);
-    if (field->kind == DTYPE_ARRAY) {
+    describe_part(out, d, part);
+    if (part->type->type_class == H5Q_ARRAY) {
         text_add(out, ", (");
-        append_array_dims(out, field->type);
+        append_array_dims(out, part->type);
         text_char(out, ')');
     }
     text_add(out, "), ");
 }
 
-void append_descr(text *out, const dtype *d) {
-    while (d->kind == DTYPE_ARRAY) d = d->parts;
-    if (d->kind == DTYPE_RECORD) {
+static void describe_part(text *out, const dtype *d, const h5q_part *part) {
+    while (part->type->type_class == H5Q_ARRAY) part = part->children;
+    const dtype_part *own = &d->parts[part->index];
+    if (own->kind == DTYPE_RECORD) {
         text_char(out, '[');
-        for (size_t i = 0; i < d->part_count; i++) append_field(out, &d->parts[i]);
+        for (size_t i = 0; i < part->child_count; i++)
+            describe_field(out, part->children[i].name, d, &part->children[i]);
         text_char(out, ']');
         return;
     }
-    bool has_order = d->size > 1 && d->kind != DTYPE_BYTES && d->kind != DTYPE_VOID;
-    text_printf(out, "'%c%c", !has_order ? '|' : is_big_endian ? '>' : '<', (char)d->kind);
-    text_unsigned(out, d->kind == DTYPE_UNICODE ? d->size / sizeof(uint32_t) : d->size);
+    char order = is_big_endian ? '>' : '<';
+    if (own->size <= 1 || own->kind == DTYPE_BYTES || own->kind == DTYPE_VOID) order = '|';
+    text_printf(out, "'%c%c", order, (char)own->kind);
+    text_unsigned(out, own->kind == DTYPE_UNICODE ? own->size / sizeof(uint32_t) : own->size);
     text_char(out, '\'');
+}
+
+void append_descr(text *out, const dtype *d) {
+    describe_part(out, d, d->stored->root);
+}
+
+void append_field_descr(text *out, const char *name, const dtype *d) {
+    describe_field(out, name, d, d->stored->root);
 }
 
 /* ---- Elements ---- */
@@ -137,72 +167,102 @@ static size_t widen(const text *utf8, uint8_t *out, size_t room) {
     return count;
 }
 
-static bool spell(const dtype *d, json_printer *p, const uint8_t *element) {
+static bool spell(const dtype_part *own, json_printer *p, const uint8_t *value) {
     p->out->size = 0;
-    return append_json_value(p, d->spelling, element);
+    return append_json_value(p, own->spelling, value);
 }
 
-void measure_element(dtype *d, json_printer *p, const uint8_t *element) {
-    if (!d->type->indirect) return;
-    for (size_t n = 0, repeats = repeats_of(d); n < repeats; n++)
-        for (dtype *part = d->parts; part && part < d->parts + d->part_count; part++)
-            measure_element(part, p, element + part->offset + n * part->type->size);
-    if (d->kind != DTYPE_UNICODE || !spell(d, p, element)) return;
-    size_t length = widen(p->out, NULL, 0), longest = d->longest;
-    while (length > longest && !atomic_compare_exchange_weak(&d->longest, &longest, length)) continue;
+typedef struct {
+    const dtype *dtype;
+    json_printer *printer;
+} measurer;
+
+static bool measure_strings(void *context, const h5q_part *leaf, h5q_strided strings) {
+    const measurer *m = context;
+    dtype_part *own = &m->dtype->parts[leaf->index];
+    for (size_t i = 0; i < strings.count; i++) {
+        if (!spell(own, m->printer, strings.values + i * strings.stride)) continue;
+        size_t length = widen(m->printer->out, NULL, 0), longest = own->longest;
+        while (length > longest && !atomic_compare_exchange_weak(&own->longest, &longest, length)) continue;
+    }
+    return true;
 }
 
-static bool pack_unicode(const dtype *d, json_printer *p, const uint8_t *element, uint8_t *out) {
-    size_t room = d->size / sizeof(uint32_t);
-    memset(out, 0, d->size);
-    if (!spell(d, p, element)) return false;
+void measure_element(const dtype *d, json_printer *p, const uint8_t *element) {
+    h5q_leaf_visitor visitor = {H5Q_VARIABLE_STRINGS | H5Q_REFERENCES, measure_strings, &(measurer){d, p}};
+    h5q_walk_leaves(d->stored->root, (h5q_strided){.values = element, .count = 1}, &visitor);
+}
+
+static bool pack_unicode(const dtype_part *own, json_printer *p, const uint8_t *value, uint8_t *out) {
+    size_t room = own->size / sizeof(uint32_t);
+    memset(out, 0, own->size);
+    if (!spell(own, p, value)) return false;
     if (widen(p->out, out, room) <= room) return true;
     p->error = (h5q_error){H5Q_IO, H5Q_NO_ADDRESS, "the file changed while it was read"};
     return false;
 }
 
-static bool pack_parts(const dtype *d, json_printer *p, const uint8_t *element, uint8_t *out) {
+static bool pack_leaf(const dtype_part *own, const h5q_type *type, json_printer *p, const uint8_t *value,
+                      uint8_t *out) {
+    if (own->kind == DTYPE_UNICODE) return pack_unicode(own, p, value, out);
+    if (own->is_plain && !type->is_native) {
+        h5q_error error;
+        if (h5q_convert(type, value, type->size, 1, type->native, out, &error) == H5Q_OK) return true;
+        p->error = error;
+        return false;
+    }
+    size_t length = own->kind == DTYPE_BYTES ? unpadded_length(type, value, type->size) : own->size;
+    memcpy(out, value, length);
+    if (length < own->size) memset(out + length, 0, own->size - length);
+    if (is_half(type) && (type->order == H5Q_BIG_ENDIAN) != is_big_endian) {
+        out[0] = value[1];
+        out[1] = value[0];
+    }
+    return true;
+}
+
+static bool pack_part(const dtype *d, const h5q_part *part, json_printer *p, const uint8_t *value,
+                      uint8_t *out) {
+    if (!part->child_count) return pack_leaf(&d->parts[part->index], part->type, p, value, out);
     bool is_whole = true;
-    for (size_t n = 0, repeats = repeats_of(d); n < repeats; n++)
-        for (const dtype *part = d->parts; part < d->parts + d->part_count; out += part++->size)
-            is_whole &= pack_element(part, p, element + part->offset + n * part->type->size, out);
+    for (size_t item = 0; item < part->repeats; item++) {
+        for (const h5q_part *child = part->children; child < part->children + part->child_count; child++) {
+            is_whole &= pack_part(d, child, p, value + h5q_child_offset(child, item), out);
+            out += d->parts[child->index].size;
+        }
+    }
     return is_whole;
 }
 
 bool pack_element(const dtype *d, json_printer *p, const uint8_t *element, uint8_t *out) {
-    const h5q_type *t = d->type;
-    if (d->part_count) return pack_parts(d, p, element, out);
-    if (d->kind == DTYPE_UNICODE) return pack_unicode(d, p, element, out);
-    if (is_plain_dtype(d) && !t->is_native) {
-        h5q_error error;
-        if (h5q_convert(t, element, t->size, 1, t->native, out, &error) == H5Q_OK) return true;
-        p->error = error;
-        return false;
-    }
-    size_t length = d->kind == DTYPE_BYTES ? unpadded_length(t, element, t->size) : d->size;
-    memcpy(out, element, length);
-    if (length < d->size) memset(out + length, 0, d->size - length);
-    if (is_half(t) && (t->order == H5Q_BIG_ENDIAN) != is_big_endian) out[0] = element[1], out[1] = element[0];
-    return true;
+    return pack_part(d, d->stored->root, p, element, out);
 }
 
-static void pack_nan(const dtype *d, uint8_t *out) {
+static const void *nan_of(const h5q_type *type) {
     static const uint16_t half = HALF_NAN;
     static const float single = NAN;
     static const double twice = NAN;
     static const long double extended = NAN;
-    const void *by_native[] = {
+    static const void *const by_native[] = {
         [H5Q_FLOAT32] = &single, [H5Q_FLOAT64] = &twice, [H5Q_LONG_DOUBLE] = &extended};
-    memcpy(out, is_half(d->type) ? &half : by_native[d->type->native], d->size);
+    return is_half(type) ? &half : by_native[type->native];
+}
+
+static void pack_lost_part(const dtype *d, const h5q_part *part, const uint8_t *fill, uint8_t *out) {
+    const dtype_part *own = &d->parts[part->index];
+    if (own->kind == DTYPE_FLOAT)
+        memcpy(out, nan_of(part->type), own->size);
+    else if (fill && own->is_plain)
+        h5q_convert(part->type, fill, part->type->size, 1, part->type->native, out, NULL);
+    for (size_t item = 0; item < part->repeats; item++) {
+        for (const h5q_part *child = part->children; child < part->children + part->child_count; child++) {
+            pack_lost_part(d, child, fill ? fill + h5q_child_offset(child, item) : NULL, out);
+            out += d->parts[child->index].size;
+        }
+    }
 }
 
 void pack_lost(const dtype *d, const uint8_t *fill, uint8_t *out) {
     memset(out, 0, d->size);
-    if (d->kind == DTYPE_FLOAT)
-        pack_nan(d, out);
-    else if (fill && is_plain_dtype(d))
-        h5q_convert(d->type, fill, d->type->size, 1, d->type->native, out, NULL);
-    for (size_t n = 0, repeats = repeats_of(d); d->part_count && n < repeats; n++)
-        for (const dtype *part = d->parts; part < d->parts + d->part_count; out += part++->size)
-            pack_lost(part, fill ? fill + part->offset + n * part->type->size : NULL, out);
+    pack_lost_part(d, d->stored->root, fill, out);
 }

@@ -62,11 +62,9 @@ static bool export_file(const settings *s, const command_line *line) {
     reporter r = {.file = line->operands[0]};
     export_job job = {.settings = &s->export, .reporter = &r, .file = open_input(&r, &s->open)};
     if (!job.file) return false;
-    job.paths = new_catalog(H5Q_BY_NAME, false);
     bool succeeded =
         open_inputs(&job, line->operands + 1, (size_t)line->operand_count - 1) && write_job(&job, s);
     close_inputs(&job);
-    free_catalog(job.paths);
     h5q_close(job.file);
     return succeeded && !r.failed;
 }

@@ -3,8 +3,8 @@
 #define H5Q_CLI_EXPORT_JOB_H
 
 #include "cli/args/slice.h"
-#include "cli/catalog.h"
 #include "cli/report/report.h"
+#include "type/compiled.h"
 
 typedef struct {
     const char *slice, *fields; /* or NULL */
@@ -13,11 +13,12 @@ typedef struct {
 
 typedef struct {
     const char *path;
-    const char *name; /* among the other inputs: the path's last part, unless that is ambiguous */
+    char *name; /* among the other inputs: the path's last name, or all of it if that is ambiguous */
     h5q_object *dataset;
     const h5q_info *info;
-    h5q_type type;      /* the dataset's, or a compound of only the chosen fields */
-    h5q_member *chosen; /* the members of that compound, which the input owns */
+    h5q_type type;               /* the dataset's, or a compound of only the chosen fields */
+    h5q_member *chosen;          /* the members of that compound, which the input owns */
+    h5q_compiled_type *compiled; /* from `type` */
     slice slice;
 } export_input;
 
@@ -25,7 +26,6 @@ typedef struct {
     const export_settings *settings;
     h5q_file *file;
     reporter *reporter;
-    catalog *paths;
     export_input *inputs;
     size_t input_count;
     output *out;

@@ -4,6 +4,7 @@
 #include "cli/export/reversed.h"
 #include "cli/report/progress.h"
 #include "cli/report/type_summary.h"
+#include "model/vlen_walk.h"
 
 #include <stdlib.h>
 
@@ -20,7 +21,8 @@ typedef struct {
     const stream *stream;
     size_t batch_length, slot_count;
     slot *slots;
-    loss_log *logs; /* for each input */
+    loss_log *logs;    /* for each input */
+    bool checks_sizes; /* and each batch is one element */
     bool has_lost;
 } pass;
 
@@ -57,12 +59,27 @@ static bool note_loss(void *context, const h5q_loss *loss) {
     return p->stream->job->settings->salvage;
 }
 
+/* A writer may take an element apart, and so would not notice that the whole is past the limit. */
+static void check_sizes(batch *b) {
+    for (size_t i = 0; i < b->stream->input_count; i++) {
+        const export_input *input = &b->stream->inputs[i];
+        b->inputs[i].is_refused = false;
+        const uint8_t *element = element_at(b, i, b->from);
+        if (!element || h5q_check_element_size(b->printer.heap, input->dataset, input->compiled->root,
+                                               element, &b->printer.error))
+            continue;
+        lose_element(b, i, b->from);
+        b->inputs[i].is_refused = true;
+    }
+}
+
 static void convert_some(const pass *p, slot *s) {
     batch *b = &s->batch;
     s->result.size = 0;
     while (b->to < b->slab->count && s->result.size < SLOT_BYTES) {
         b->from = b->to;
         b->to += h5q_min(p->batch_length, b->slab->count - b->from);
+        if (p->checks_sizes) check_sizes(b);
         p->stream->convert(p->stream->context, b);
     }
 }
@@ -72,6 +89,10 @@ static bool convert_slab(void *context, const h5q_slab *slab) {
     slot *s = &p->slots[slab->slot];
     s->batch.slab = slab;
     s->batch.to = 0;
+    if (p->checks_sizes && !s->batch.printer.heap) {
+        s->batch.printer.heap = h5q_open_heap(p->stream->job->file, NULL);
+        if (!s->batch.printer.heap) out_of_memory();
+    }
     convert_some(p, s);
     return true;
 }
@@ -80,9 +101,10 @@ static bool convert_slab(void *context, const h5q_slab *slab) {
 static bool settle_losses(pass *p, batch *b) {
     bool is_whole = true;
     for (size_t i = 0; i < p->stream->input_count; i++) {
-        is_whole &= !b->slab->lost[i] && !b->losses[i].count;
-        if (lists_losses(p->stream)) log_held_losses(&b->losses[i], &p->stream->inputs[i].slice, &p->logs[i]);
-        b->losses[i].count = 0;
+        held_losses *held = &b->inputs[i].losses;
+        is_whole &= !b->slab->lost[i] && !held->count;
+        if (lists_losses(p->stream)) log_held_losses(held, &p->stream->inputs[i].slice, &p->logs[i]);
+        held->count = 0;
     }
     p->has_lost |= !is_whole;
     return is_whole || p->stream->job->settings->salvage;
@@ -106,29 +128,31 @@ static bool deliver_slab(void *context, const h5q_slab *slab) {
 }
 
 static void start_pass(pass *p, const stream *s) {
-    *p = (pass){.stream = s, .batch_length = s->is_swollen ? 1 : SIZE_MAX};
+    *p = (pass){.stream = s, .batch_length = SIZE_MAX};
     p->logs = must_allocate(s->input_count, sizeof *p->logs);
     for (size_t i = 0; i < s->input_count; i++) {
         const export_input *input = &s->inputs[i];
         p->logs[i] =
             (loss_log){.reporter = s->job->reporter, .path = input->path, .rank = input->info->shape->rank};
-        if (input->type.indirect) p->batch_length = h5q_min(p->batch_length, SHORT_BATCH);
+        if (input->type.indirect) p->batch_length = SHORT_BATCH;
+        p->checks_sizes |= input->compiled->root->can_multiply;
     }
-    p->slot_count = 2 * (size_t)h5q_describe_file(s->job->file)->threads;
+    if (s->is_swollen || p->checks_sizes) p->batch_length = 1;
+    p->slot_count = count_slots(s->job->file);
     p->slots = aligned_alloc(_Alignof(slot), p->slot_count * sizeof(slot));
     if (!p->slots) out_of_memory();
     for (slot *each = p->slots; each < p->slots + p->slot_count; each++)
-        *each = (slot){.batch = {.printer = {.out = &each->result, .paths = s->job->paths},
+        *each = (slot){.batch = {.printer = {.out = &each->result},
                                  .stream = s,
-                                 .losses = must_allocate(s->input_count, sizeof(held_losses))}};
+                                 .inputs = must_allocate(s->input_count, sizeof(batch_input))}};
 }
 
 static void end_pass(pass *p) {
     for (size_t i = 0; i < p->stream->input_count; i++) close_loss_log(&p->logs[i]);
     for (slot *s = p->slots; s < p->slots + p->slot_count; s++) {
         h5q_close_heap(s->batch.printer.heap);
-        for (size_t i = 0; i < p->stream->input_count; i++) h5q_vector_free(&s->batch.losses[i]);
-        free(s->batch.losses);
+        for (size_t i = 0; i < p->stream->input_count; i++) h5q_vector_free(&s->batch.inputs[i].losses);
+        free(s->batch.inputs);
         text_free(&s->batch.scratch);
         text_free(&s->result);
     }

@@ -6,6 +6,12 @@
 #include "cli/report/slab_losses.h"
 #include "text/json/value.h"
 
+/* What a thread knows of one input's elements. */
+typedef struct {
+    held_losses losses;
+    bool is_refused; /* the batch is one element, whose nested values are too large or damaged */
+} batch_input;
+
 /* Elements `from` up to `to` of a slab, and the state of the thread that has them. */
 typedef struct {
     const h5q_slab *slab;
@@ -13,7 +19,7 @@ typedef struct {
     json_printer printer; /* its `out` is where the result goes */
     text scratch;
     const struct stream *stream;
-    held_losses *losses; /* for each input */
+    batch_input *inputs;
 } batch;
 
 typedef struct stream {
@@ -37,12 +43,13 @@ bool run_stream(const stream *s);
 /* The index-th element of the slab for an input, or NULL if it is lost. */
 static inline const uint8_t *element_at(const batch *b, size_t input, size_t index) {
     const uint8_t *lost = b->slab->lost[input], *values = b->slab->values[input];
-    return lost && lost[index] ? NULL : values + index * b->stream->inputs[input].type.size;
+    if ((lost && lost[index]) || b->inputs[input].is_refused) return NULL;
+    return values + index * b->stream->inputs[input].type.size;
 }
 
 /* Record that an element proved unreadable, for the cause in b->printer.error. */
 static inline void lose_element(batch *b, size_t input, size_t index) {
-    hold_loss(&b->losses[input], b->slab->first + index, &b->printer.error);
+    hold_loss(&b->inputs[input].losses, b->slab->first + index, &b->printer.error);
 }
 
 /* Append the value at `offset` in an element. If it is lost, append nothing and return false. */

@@ -8,6 +8,10 @@
 #include "text/containers.h"
 #include "type/losses.h"
 
+static inline size_t count_slots(const h5q_file *file) {
+    return 2 * (size_t)h5q_describe_file(file)->threads;
+}
+
 /* Move `*start` to the next element that a slab's `lost` flags spare, and return how many such follow in a
  * row, up to `most`: 0 at the end. */
 size_t next_intact(const h5q_slab *slab, size_t array_count, size_t *start, size_t most);

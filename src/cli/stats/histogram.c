@@ -39,7 +39,7 @@ static void cover(histogram *h, binary least, binary most) {
     h->level = level;
 }
 
-void add_to_histogram(histogram *h, const binary *values, size_t count) {
+void add_to_histogram(histogram *h, const binary *values, size_t count, uint64_t repeats) {
     if (!count) return;
     binary least = h->count ? h->least : values[0], most = h->count ? h->most : values[0];
     for (size_t i = 0; i < count; i++) {
@@ -47,20 +47,15 @@ void add_to_histogram(histogram *h, const binary *values, size_t count) {
         if (is_below(most, values[i])) most = values[i];
     }
     cover(h, least, most);
-    for (size_t i = 0; i < count; i++) h->ring[place_of(bin_of(values[i], h->level))]++;
-    h->count += count;
+    for (size_t i = 0; i < count; i++) h->ring[place_of(bin_of(values[i], h->level))] += repeats;
+    h->count = h5q_add(h->count, h5q_mul(count, repeats));
 }
 
 void merge_histograms(histogram *into, const histogram *from) {
     if (!from->count) return;
     cover(into, from->least, from->most);
     pour(into, from);
-    into->count += from->count;
-}
-
-void multiply_histogram(histogram *h, uint64_t factor) {
-    h->count = h5q_mul(h->count, factor);
-    for (size_t i = 0; i < BINS; i++) h->ring[i] = h5q_mul(h->ring[i], factor);
+    into->count = h5q_add(into->count, from->count);
 }
 
 bin_list list_bins(const histogram *h) {

@@ -10,16 +10,15 @@ enum { BINS = 64 };
 
 /* Zero before first use. Bin i holds the values from i * 2^level up to the next bin's. */
 typedef struct {
-    uint64_t count;
+    uint64_t count; /* saturates, and the bins then mean nothing */
     binary least, most;
     unsigned level;
     uint64_t ring[BINS]; /* bin i is at i modulo BINS */
 } histogram;
 
-void add_to_histogram(histogram *h, const binary *values, size_t count);
+/* Add each value `repeats` times. */
+void add_to_histogram(histogram *h, const binary *values, size_t count, uint64_t repeats);
 void merge_histograms(histogram *into, const histogram *from);
-/* As if each value had been added `factor` times. */
-void multiply_histogram(histogram *h, uint64_t factor);
 
 /* The bins from that of the least value to that of the most. */
 typedef struct {

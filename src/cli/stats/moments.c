@@ -50,19 +50,25 @@ static void carry_both(moments *m) {
     m->uncarried = 0;
 }
 
-void add_to_moments(moments *m, const binary *values, size_t count) {
+/* Add each value 2^doublings times. */
+static inline void add_doubled(moments *m, const binary *values, size_t count, size_t doublings) {
     long_sum sum = m->values, squares = m->squares;
     for (const binary *v = values; v < values + count; v++) {
         uint64_t low = (uint32_t)v->mantissa, high = v->mantissa >> DIGIT_BITS;
-        size_t shift = v->shift;
-        add(sum, 1 - 2 * v->negative, v->mantissa, shift);
-        add(squares, 1, low * low, 2 * shift);
+        size_t square_shift = 2 * (size_t)v->shift + doublings;
+        add(sum, 1 - 2 * v->negative, v->mantissa, v->shift + doublings);
+        add(squares, 1, low * low, square_shift);
         if (!high) continue;
-        add(squares, 1, low * high, 2 * shift + DIGIT_BITS + 1);
-        add(squares, 1, high * high, 2 * (shift + DIGIT_BITS));
+        add(squares, 1, low * high, square_shift + DIGIT_BITS + 1);
+        add(squares, 1, high * high, square_shift + DIGIT_BITS + DIGIT_BITS);
     }
     m->uncarried += count;
     if (m->uncarried > MOST_UNCARRIED) carry_both(m);
+}
+
+void add_to_moments(moments *m, const binary *values, size_t count, uint64_t repeats) {
+    for (size_t bit = 0; repeats; bit++, repeats >>= 1)
+        if (repeats & 1) add_doubled(m, values, count, bit);
 }
 
 void merge_moments(moments *into, const moments *from) {

@@ -19,7 +19,8 @@ typedef struct {
 moments new_moments(binary_scale scale);
 void free_moments(moments *m);
 
-void add_to_moments(moments *m, const binary *values, size_t count);
+/* Add each value `repeats` times. */
+void add_to_moments(moments *m, const binary *values, size_t count, uint64_t repeats);
 void merge_moments(moments *into, const moments *from);
 
 /* Of the `count` values that were added, which must be some. The deviation is the population's. */

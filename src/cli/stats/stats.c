@@ -4,7 +4,8 @@
 #include "cli/input/open.h"
 #include "cli/report/type_summary.h"
 #include "cli/stats/summary.h"
-#include "cli/walk.h"
+#include "model/attribute_times.h"
+#include "model/walk.h"
 #include "text/containers.h"
 
 #include <unistd.h>
@@ -64,12 +65,22 @@ static void print_dataset(stats *s, const h5q_object *dataset, const char *path)
     s->terminal.is_terminal ? output_flush(&s->out) : output_poll(&s->out);
 }
 
-static walk_choice enter(void *context, const visit *v) {
+/* The times of PyTables count as numbers. */
+static bool interpret_times(stats *s, h5q_object *object, const char *path) {
+    h5q_error error;
+    if (h5q_interpret_times(object, &error)) return true;
+    report_error(&s->reporter, path, &error);
+    return false;
+}
+
+static h5q_walk_choice enter(void *context, const h5q_visit *v) {
     stats *s = context;
     const h5q_info *info = v->object ? h5q_describe(v->object) : NULL;
-    if (!info || !add_to_set(&s->seen, 0, info->address)) return WALK_PAST;
+    if (!info || !add_to_set(&s->seen, 0, info->address)) return H5Q_WALK_PAST;
+    /* The walk opened the object for this visit alone. */
+    if (!interpret_times(s, (h5q_object *)v->object, v->path)) return H5Q_WALK_PAST;
     if (info->kind == H5Q_DATASET && holds_numbers(info->type)) print_dataset(s, v->object, v->path);
-    return s->out.failure ? WALK_STOP : WALK_INTO;
+    return s->out.failure ? H5Q_WALK_STOP : H5Q_WALK_INTO;
 }
 
 static void note_fault(void *context, const char *path, const h5q_error *error) {
@@ -92,7 +103,8 @@ static bool check_start(const stats *s, const h5q_info *start, const char *path)
 
 static void print_tree(stats *s, const h5q_object *start, const char *path) {
     if (s->json) text_char(&s->out.buffer, '[');
-    walk(&(walker){.enter = enter, .fault = note_fault, .context = s}, start, path);
+    h5q_walker walker = {.enter = enter, .fault = note_fault, .context = s};
+    h5q_walk(&walker, start, path);
     if (s->json)
         text_add(&s->out.buffer, "\n]\n");
     else if (!s->printed && !s->reporter.failed)
@@ -105,7 +117,7 @@ static bool print_path(stats *s, h5q_file *file, const char *given) {
     text_printf(&rooted, "%s%s", given[0] == '/' ? "" : "/", given);
     const char *path = text_string(&rooted);
     h5q_object *start = open_named(file, path, &s->reporter);
-    bool is_fit = start && check_start(s, h5q_describe(start), path);
+    bool is_fit = start && interpret_times(s, start, path) && check_start(s, h5q_describe(start), path);
     if (is_fit) print_tree(s, start, path);
     h5q_close_object(start);
     text_free(&rooted);

@@ -20,7 +20,7 @@ typedef struct {
     uint64_t lost; /* elements */
 } survey;
 
-/* The dataset must hold numbers. No columns result if it cannot be read at all, which is reported. */
+/* The dataset must hold numbers. No columns result if it cannot be summed up at all, which is reported. */
 survey survey_dataset(const h5q_object *dataset, const char *path, const slice *selected, reporter *r);
 void free_survey(survey *s);
 
