@@ -6,12 +6,21 @@ static bool is_lost_to_truncation(const h5q_address_space *space, uint64_t addre
     return space->truncation[0] && h5q_offset_of(space, address) < space->info.expected_size;
 }
 
+void h5q_warn_if_past_end(const h5q_address_space *space, uint64_t address, uint64_t size) {
+    uint64_t offset = h5q_offset_of(space, address), end = space->info.expected_size;
+    if (space->padding && size && offset < space->info.size && h5q_add(offset, size) > end)
+        h5q_warn(space, end, "the file's contents go on past its recorded end");
+}
+
 bool h5q_space_holds(const h5q_address_space *space, uint64_t address, uint64_t size, const char *what,
                      h5q_error *err) {
     if (address == H5Q_NO_ADDRESS)
         return h5q_fail(err, H5Q_CORRUPT, address, "%s: its address is undefined", what);
-    if (size <= h5q_bytes_from(space, address)) return h5q_ok(err);
     uint64_t offset = h5q_offset_of(space, address);
+    if (size <= h5q_bytes_from(space, address)) {
+        h5q_warn_if_past_end(space, address, size);
+        return h5q_ok(err);
+    }
     if (is_lost_to_truncation(space, address))
         return h5q_fail(err, H5Q_TRUNCATED, offset, "%s: %s", what, space->truncation);
     return h5q_fail(err, H5Q_CORRUPT, offset, "%s: reaches past the end of the file at %" PRIu64, what,
@@ -38,7 +47,9 @@ h5q_cursor h5q_cursor_at(const h5q_address_space *space, uint64_t address, h5q_s
 h5q_cursor h5q_peek(const h5q_address_space *space, uint64_t address, uint8_t *buffer, size_t size,
                     const char *what, h5q_error *err) {
     size_t present = h5q_min(size, h5q_max(h5q_bytes_from(space, address), 1));
-    bool loaded = h5q_read_at(space, address, buffer, present, what, err);
+    bool loaded =
+        h5q_space_holds(space, address, h5q_min(present, 1), what, err) &&
+        (!present || space->store->read(space->store, h5q_offset_of(space, address), buffer, present, err));
     h5q_cursor c = h5q_cursor_at(space, address, (h5q_span){buffer, loaded ? present : 0}, what, err);
     if (present < size && is_lost_to_truncation(space, address)) c.truncation = space->truncation;
     return c;

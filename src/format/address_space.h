@@ -5,7 +5,13 @@
 #include "base/cursor.h"
 #include "io/store.h"
 
-enum { H5Q_SHARED_INDEXES = 8 };
+enum {
+    H5Q_SHARED_INDEXES = 8,
+    H5Q_WIDEST_FIELD = 32, /* the most bytes that an offset or a length may take */
+    H5Q_SIGNATURE_SIZE = 4,
+    H5Q_CHECKSUM_SIZE = 4,
+    H5Q_MOST_PLANNED_BYTES = 8 << 20 /* of one structure at a time, so that the store can keep them all */
+};
 
 typedef struct {
     unsigned message_types; /* bit n stands for message type n */
@@ -20,6 +26,7 @@ typedef struct {
     const h5q_options *options; /* with every default filled in */
     h5q_file_info info;         /* addresses count from info.user_block */
     char truncation[112];       /* says how short the file is; empty if it is whole */
+    uint64_t padding;           /* the few bytes that follow the recorded end of a closed file */
     uint64_t extension;         /* the superblock extension's address, or 0 */
     h5q_shared_index shared[H5Q_SHARED_INDEXES];
 } h5q_address_space;
@@ -67,10 +74,17 @@ void h5q_prefetch(const h5q_address_space *space, const h5q_extent *extents, siz
 /* Append to a vector of h5q_extent that is meant for h5q_prefetch. Without memory, the hint is dropped. */
 void h5q_add_extent(h5q_vector *extents, uint64_t address, uint64_t size);
 
+/* Whether a list of extents of `size` bytes each has room for another. */
+static inline bool h5q_may_plan_more(const h5q_vector *extents, uint64_t size) {
+    return h5q_mul(extents->count, size) < H5Q_MOST_PLANNED_BYTES;
+}
+
 /* Tell the caller that data is readable but in doubt. */
 void h5q_warn(const h5q_address_space *space, uint64_t offset, const char *what);
 /* The same for a structure at `address` that breaks a rule of the format, in the words of an error. */
 void h5q_warn_at(const h5q_address_space *space, uint64_t address, const char *what, const char *problem);
+/* Warn if the range reaches into the padding. Every read does this. */
+void h5q_warn_if_past_end(const h5q_address_space *space, uint64_t address, uint64_t size);
 /* From now on this thread's warnings only set `*raised`, until a call with NULL. Returns what to restore.
  * It is for work that may be thrown away or done again. */
 bool *h5q_withhold_warnings(bool *raised);

@@ -4,9 +4,9 @@
 
 #include "format/address_space.h"
 
-/* Lay the image that `message` points at over v->store. */
-bool h5q_apply_cache_image(h5q_address_space *v, h5q_cursor *message);
+/* Lay the image that `message` points at over space->store. */
+bool h5q_apply_cache_image(h5q_address_space *space, h5q_cursor *message);
 /* Only load and decode it. */
-bool h5q_verify_cache_image(const h5q_address_space *v, h5q_cursor *message);
+bool h5q_verify_cache_image(const h5q_address_space *space, h5q_cursor *message);
 
 #endif

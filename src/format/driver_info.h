@@ -19,9 +19,9 @@ typedef struct {
 } h5q_driver_info;
 
 /* Superblocks 0 and 1 point at a block, and later ones have a message in their extension. */
-bool h5q_read_driver_block(const h5q_address_space *v, uint64_t address, h5q_driver_info *info,
+bool h5q_read_driver_block(const h5q_address_space *space, uint64_t address, h5q_driver_info *info,
                            h5q_error *err);
-bool h5q_read_driver_message(const h5q_address_space *v, uint64_t extension, h5q_driver_info *info,
+bool h5q_read_driver_message(const h5q_address_space *space, uint64_t extension, h5q_driver_info *info,
                              h5q_error *err);
 
 /* libhdf5's default for a multi file: a member for each kind of data. Their sizes are given as 0. */

@@ -1,15 +1,34 @@
-/* The named things of an object, links or attributes, as the format layer collects them. */
+/* The named things of an object, links or attributes. Both are stored alike: a few as header messages, many
+ * in dense storage. The link info and attribute info messages (specification IV.A.2.c and v) say which:
+ *
+ *     version (1), flags (1), if order is tracked the next creation order (8 for links, 2 for attributes),
+ *     fractal heap (O), name index (O), if order is indexed that index (O) */
 #ifndef H5Q_FORMAT_ENTRIES_H
 #define H5Q_FORMAT_ENTRIES_H
 
 #include "base/damage.h"
 #include "format/object_header.h"
 
+enum { H5Q_INFO_VERSION = 0, H5Q_LINK_ORDER_SIZE = 8, H5Q_ATTRIBUTE_ORDER_SIZE = 2 };
+enum { H5Q_INFO_TRACKS_ORDER = 0x01, H5Q_INFO_INDEXES_ORDER = 0x02 };
+
+typedef struct {
+    bool tracks_order, indexes_order;
+    uint64_t next_order;
+    uint64_t heap, name_index, order_index; /* undefined unless storage is dense */
+} h5q_entries_info;
+
+/* `type` is that of links or of attributes. Without a message, `info` says compact and untracked. */
+bool h5q_read_entries_info(const h5q_header *header, h5q_message_type type, h5q_entries_info *info,
+                           h5q_error *err);
+
 typedef struct {
     h5q_entry entry;
     uint64_t creation_order;
     uint64_t stored_order;
     const h5q_message *attribute;
+    h5q_span user_bytes; /* of a user-defined link */
+    bool name_is_utf8;   /* of a link */
 } h5q_item;
 
 typedef struct {

@@ -5,6 +5,6 @@
 #include "format/address_space.h"
 
 /* Damage is a warning and no failure. */
-bool h5q_read_extension(h5q_address_space *v, uint64_t address, h5q_error *err);
+bool h5q_read_extension(h5q_address_space *space, uint64_t address, h5q_error *err);
 
 #endif

@@ -8,8 +8,9 @@
 /* These step over faults into `damage`. */
 
 /* The manager at `address`, if that is defined. */
-bool h5q_verify_free_space(const h5q_address_space *v, uint64_t address, h5q_damage *damage, h5q_error *err);
+bool h5q_verify_free_space(const h5q_address_space *space, uint64_t address, h5q_damage *damage,
+                           h5q_error *err);
 /* The managers that a file space `message` of the superblock extension lists. */
-bool h5q_verify_file_space(const h5q_address_space *v, h5q_cursor *message, h5q_damage *damage);
+bool h5q_verify_file_space(const h5q_address_space *space, h5q_cursor *message, h5q_damage *damage);
 
 #endif

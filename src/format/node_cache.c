@@ -19,12 +19,13 @@ h5q_node *h5q_find_node(h5q_node_cache *cache, uint64_t address, uint64_t size) 
     return oldest;
 }
 
-h5q_cursor h5q_checked_node(h5q_node_cache *cache, const h5q_address_space *v, uint64_t address,
+h5q_cursor h5q_checked_node(h5q_node_cache *cache, const h5q_address_space *space, uint64_t address,
                             uint64_t size, const char *signature, const char *what, h5q_error *err) {
     h5q_node *node = h5q_find_node(cache, address, size);
-    h5q_cursor c = node->last_use
-                       ? h5q_cursor_at(v, address, (h5q_span){node->bytes.data, size - 4}, what, err)
-                       : h5q_load(v, address, size, &node->bytes, what, err);
+    h5q_cursor c =
+        node->last_use
+            ? h5q_cursor_at(space, address, (h5q_span){node->bytes.data, size - H5Q_CHECKSUM_SIZE}, what, err)
+            : h5q_load(space, address, size, &node->bytes, what, err);
     if (signature) h5q_signature(&c, signature);
     if (!node->last_use && h5q_trailing_checksum(&c)) h5q_mark_node_valid(cache, node);
     return c;

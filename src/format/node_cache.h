@@ -24,7 +24,7 @@ void h5q_mark_node_valid(h5q_node_cache *cache, h5q_node *node);
 
 /* Load a block that ends in a checksum, and starts with `signature` unless that is NULL. The cursor is
  * past the signature, and valid until H5Q_CACHED_NODES other blocks have been asked for. */
-h5q_cursor h5q_checked_node(h5q_node_cache *cache, const h5q_address_space *v, uint64_t address,
+h5q_cursor h5q_checked_node(h5q_node_cache *cache, const h5q_address_space *space, uint64_t address,
                             uint64_t size, const char *signature, const char *what, h5q_error *err);
 
 void h5q_free_nodes(h5q_node_cache *cache);

@@ -15,7 +15,7 @@
 
 #include <inttypes.h>
 
-enum { HEADER_SIZE = 40, ENTRY_SIZE = 20, CHECKSUM_SIZE = 4 };
+enum { HEADER_SIZE = 40, ENTRY_SIZE = 20, BYTES_AFTER_VERSION = 3, NUMBER_PARENT_AND_TIME = 32 };
 
 typedef struct {
     uint64_t address, size;
@@ -32,13 +32,13 @@ typedef struct {
 /* A cursor after the signature and version. */
 static h5q_cursor load(onion *o, place at, const char *signature, const char *what) {
     h5q_cursor c = h5q_load(&o->space, at.address, at.size, &o->bytes, what, o->err);
-    if (h5q_signature(&c, signature) && h5q_has(&c, 1, CHECKSUM_SIZE)) {
-        c.size -= CHECKSUM_SIZE;
-        uint32_t stored = (uint32_t)h5q_load_le(c.bytes + c.size, CHECKSUM_SIZE);
+    if (h5q_signature(&c, signature) && h5q_has(&c, 1, H5Q_CHECKSUM_SIZE)) {
+        c.size -= H5Q_CHECKSUM_SIZE;
+        uint32_t stored = (uint32_t)h5q_load_le(c.bytes + c.size, H5Q_CHECKSUM_SIZE);
         h5q_need(&c, h5q_checksums_match(stored, h5q_fletcher32(c.bytes, c.size)), "wrong checksum");
     }
     h5q_version_byte(&c, 1, 1);
-    h5q_skip(&c, 3);
+    h5q_skip(&c, BYTES_AFTER_VERSION);
     return c;
 }
 
@@ -49,20 +49,20 @@ static place decode_place(h5q_cursor *c) {
 
 static place find_history(onion *o) {
     h5q_cursor c = load(o, (place){0, HEADER_SIZE}, "OHDH", "onion header");
-    h5q_skip(&c, 4);
+    h5q_u32(&c); /* the page size, which each revision gives again */
     o->file_size = o->original_size = h5q_u64(&c);
     return decode_place(&c);
 }
 
 static void read_revision(onion *o, place at) {
     h5q_cursor c = load(o, at, "ORRS", "onion revision");
-    h5q_skip(&c, 8 + 8 + 16);
+    h5q_skip(&c, NUMBER_PARENT_AND_TIME);
     o->file_size = h5q_u64(&c);
     uint64_t page_size = h5q_u32(&c), count = h5q_u64(&c);
-    h5q_skip(&c, 4);
+    h5q_u32(&c); /* the size of the comment */
     for (; count && h5q_has(&c, count, ENTRY_SIZE); count--) {
         uint64_t offset = h5q_u64(&c), address = h5q_u64(&c);
-        h5q_skip(&c, CHECKSUM_SIZE); /* the revision's own covers these bytes too */
+        h5q_skip(&c, H5Q_CHECKSUM_SIZE); /* the revision's own covers these bytes too */
         if (!h5q_need(&c, h5q_add(offset, page_size) < UINT64_MAX, "a page has a bad offset") ||
             !h5q_space_holds(&o->space, address, page_size, "onion page", o->err))
             return;

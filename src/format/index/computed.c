@@ -13,6 +13,9 @@ static bool open_single(h5q_index *index, h5q_error *err) {
 
 static bool open_implicit(h5q_index *index, h5q_error *err) {
     const h5q_chunk_grid *grid = index->grid;
+    if (grid->filtered)
+        return h5q_fail(err, H5Q_CORRUPT, h5q_offset_of(grid->space, grid->layout->address),
+                        "layout: filtered chunks have no index to give their sizes");
     index->elements = h5q_product(index->extents, grid->shape->rank);
     return h5q_mul(index->elements, grid->chunk_bytes) <=
                h5q_max(grid->space->info.expected_size, grid->space->info.size) ||
@@ -33,7 +36,13 @@ static bool computed_element(h5q_index *index, uint64_t number, h5q_chunk_record
     return true;
 }
 
-const h5q_index_ops h5q_single_index = {sizeof(h5q_index), open_single, h5q_find_in_array, h5q_walk_array,
-                                        computed_element};
-const h5q_index_ops h5q_implicit_index = {sizeof(h5q_index), open_implicit, h5q_find_in_array, h5q_walk_array,
-                                          computed_element};
+const h5q_index_ops h5q_single_index = {.size = sizeof(h5q_index),
+                                        .open = open_single,
+                                        .find = h5q_find_in_array,
+                                        .walk = h5q_walk_array,
+                                        .element = computed_element};
+const h5q_index_ops h5q_implicit_index = {.size = sizeof(h5q_index),
+                                          .open = open_implicit,
+                                          .find = h5q_find_in_array,
+                                          .walk = h5q_walk_array,
+                                          .element = computed_element};

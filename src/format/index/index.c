@@ -1,5 +1,6 @@
 #include "format/index/kinds.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 static const h5q_index_ops *const kinds[] = {
@@ -27,6 +28,18 @@ static void order_axes(h5q_index *index) {
     }
 }
 
+/* The arrays number their chunks over the maximum shape, which says nothing unless it is of this form. */
+static bool suits_dataspace(const h5q_chunk_grid *grid, h5q_error *err) {
+    unsigned unlimited = 0;
+    for (unsigned d = 0; d < grid->shape->rank; d++) unlimited += grid->shape->max_dims[d] == H5Q_UNLIMITED;
+    h5q_index_kind kind = grid->layout->index;
+    bool is_fixed = kind == H5Q_INDEX_IMPLICIT || kind == H5Q_INDEX_FIXED_ARRAY;
+    if ((is_fixed && unlimited > 0) || (kind == H5Q_INDEX_EXTENSIBLE_ARRAY && unlimited > 1))
+        return h5q_fail(err, H5Q_CORRUPT, h5q_offset_of(grid->space, grid->layout->address),
+                        "chunk index: its kind does not allow %u unlimited dimensions", unlimited);
+    return true;
+}
+
 static bool is_empty(const h5q_index *index) {
     return index->grid->layout->address == H5Q_NO_ADDRESS;
 }
@@ -38,7 +51,7 @@ h5q_index *h5q_open_index(const h5q_chunk_grid *grid, h5q_error *err) {
     index->ops = ops;
     index->grid = grid;
     order_axes(index);
-    if (is_empty(index) || ops->open(index, err)) return index;
+    if (is_empty(index) || (suits_dataspace(grid, err) && ops->open(index, err))) return index;
     h5q_close_index(index);
     return NULL;
 }
@@ -62,9 +75,9 @@ static void give_up_if_endless(h5q_index *index, h5q_error *err) {
     index->lost_bytes = h5q_add(index->lost_bytes, h5q_divide_up(values, VALUES_PER_BYTE));
 }
 
-bool h5q_find_chunk(h5q_index *index, const uint64_t *position, h5q_chunk_record *record, h5q_error *err) {
+bool h5q_find_chunk(h5q_index *index, const uint64_t *cell, h5q_chunk_record *record, h5q_error *err) {
     *record = never_written;
-    if (is_empty(index) || index->ops->find(index, position, record, err)) return true;
+    if (is_empty(index) || index->ops->find(index, cell, record, err)) return true;
     if (err->code == H5Q_CORRUPT || err->code == H5Q_TRUNCATED) give_up_if_endless(index, err);
     return false;
 }
@@ -73,49 +86,60 @@ bool h5q_walk_chunks(h5q_index *index, const h5q_chunk_visitor *visitor, h5q_err
     return is_empty(index) || index->ops->walk(index, visitor, err);
 }
 
+bool h5q_verify_chunks(h5q_index *index, const h5q_chunk_visitor *visitor, h5q_error *err) {
+    assert(visitor->damage);
+    index->is_verifying = true;
+    bool walked = h5q_walk_chunks(index, visitor, err);
+    index->is_verifying = false;
+    return walked;
+}
+
+void h5q_warn_of_index(h5q_index *index, const char *problem) {
+    if (!index->has_warned)
+        h5q_warn_at(index->grid->space, index->grid->layout->address, "chunk index", problem);
+    index->has_warned = true;
+}
+
+void h5q_plan_block(h5q_index_plan *plan, uint64_t address, uint64_t size) {
+    h5q_error ignored;
+    if (address == H5Q_NO_ADDRESS || h5q_map_get(&plan->listed, 0, address) ||
+        !h5q_map_put(&plan->listed, 0, address, 1, h5q_clear(&ignored)))
+        return;
+    h5q_add_extent(&plan->extents, address, size);
+    plan->bytes = h5q_add(plan->bytes, size);
+}
+
+bool h5q_carry_out_plan(const h5q_index *index, h5q_index_plan *plan) {
+    h5q_prefetch(index->grid->space, plan->extents.items, plan->extents.count, H5Q_METADATA);
+    bool has_next = plan->extents.count && plan->bytes < H5Q_MOST_PLANNED_BYTES;
+    h5q_vector_free(&plan->extents);
+    h5q_map_free(&plan->listed);
+    *plan = (h5q_index_plan){.step = plan->step + 1};
+    return has_next;
+}
+
+/* The first fault ends it, as the lookups that follow will meet and report that. */
+void h5q_prefetch_index(h5q_index *index, const uint64_t *cells, size_t count) {
+    if (!h5q_wants_prefetch(index->grid->space) || is_empty(index) || !index->ops->plan) return;
+    h5q_error err;
+    h5q_clear(&err);
+    h5q_index_plan plan = {0};
+    do {
+        for (size_t i = 0; i < count && plan.bytes < H5Q_MOST_PLANNED_BYTES && h5q_ok(&err); i++)
+            index->ops->plan(index, cells + i * index->grid->shape->rank, &plan, &err);
+    } while (h5q_carry_out_plan(index, &plan) && h5q_ok(&err));
+}
+
 /* The width of the size is what the record has left over, which suits every layout version. */
 void h5q_decode_chunk_record(const h5q_index *index, h5q_cursor *c, size_t size, h5q_chunk_record *record) {
     *record = (h5q_chunk_record){.address = h5q_address(c), .size = index->grid->chunk_bytes};
     if (!index->grid->filtered) {
         h5q_need(c, size == c->offset_size, "its records do not suit unfiltered chunks");
-    } else if (h5q_need(c, size > c->offset_size + 4 && size <= c->offset_size + 36,
+    } else if (h5q_need(c,
+                        size > c->offset_size + H5Q_FILTER_MASK_SIZE &&
+                            size <= c->offset_size + H5Q_WIDEST_FIELD + H5Q_FILTER_MASK_SIZE,
                         "its records do not suit filtered chunks")) {
-        record->size = h5q_uint(c, (unsigned)size - c->offset_size - 4);
+        record->size = h5q_uint(c, (unsigned)size - c->offset_size - H5Q_FILTER_MASK_SIZE);
         record->mask = h5q_u32(c);
     }
-}
-
-bool h5q_find_in_array(h5q_index *index, const uint64_t *position, h5q_chunk_record *record, h5q_error *err) {
-    uint64_t number = 0, span;
-    for (unsigned i = 0; i < index->grid->shape->rank; i++)
-        number = h5q_add(h5q_mul(number, index->extents[i]), position[index->axes[i]]);
-    return number >= index->elements || index->ops->element(index, number, record, &span, err);
-}
-
-static void position_of(const h5q_index *index, uint64_t number, uint64_t *position) {
-    for (unsigned i = index->grid->shape->rank; i--;) {
-        uint64_t extent = h5q_max(index->extents[i], 1);
-        position[index->axes[i]] = i ? number % extent : number;
-        number /= extent;
-    }
-}
-
-bool h5q_walk_array(h5q_index *index, const h5q_chunk_visitor *visitor, h5q_error *err) {
-    uint64_t position[H5Q_MAX_RANK];
-    for (uint64_t number = 0, span; number < index->elements; number = h5q_add(number, span)) {
-        h5q_chunk_record record = never_written;
-        span = 1;
-        if (index->ops->element(index, number, &record, &span, err) && record.address != H5Q_NO_ADDRESS) {
-            span = 1;
-            position_of(index, number, position);
-            visitor->visit(visitor->context, position, &record, err);
-        }
-        if (!h5q_ok(err) && !h5q_step_over(visitor->damage, err)) return false;
-    }
-    return true;
-}
-
-bool h5q_page_is_written(h5q_cursor bitmap, uint64_t page) {
-    h5q_skip(&bitmap, page / 8);
-    return h5q_u8(&bitmap) & 0x80U >> page % 8;
 }
