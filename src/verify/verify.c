@@ -7,32 +7,34 @@
 #include "format/message/shared.h"
 #include "model/options.h"
 
-static bool obey(const h5q_verification *v, bool goes_on) {
-    return goes_on || h5q_fail(v->err, H5Q_STOPPED, H5Q_NO_ADDRESS, "stopped by the caller");
+static bool obey(const h5q_verification *verification, bool goes_on) {
+    return goes_on || h5q_fail(verification->err, H5Q_STOPPED, H5Q_NO_ADDRESS, "stopped by the caller");
 }
 
-bool h5q_tell_loss(const h5q_verification *v, h5q_severity severity, const h5q_loss *loss) {
-    const h5q_verifier *to = &v->verifier;
+bool h5q_tell_loss(const h5q_verification *verification, h5q_severity severity, const h5q_loss *loss) {
+    const h5q_verifier *to = &verification->verifier;
     if (loss->cause.code == H5Q_NOMEM || (severity == H5Q_FAULT && !to->fault)) {
-        *v->err = loss->cause;
+        *verification->err = loss->cause;
         return false;
     }
-    return obey(v, severity == H5Q_FAULT ? to->fault(to->context, loss)
-                                         : !to->dangle || to->dangle(to->context, loss));
+    return obey(verification, severity == H5Q_FAULT ? to->fault(to->context, loss)
+                                                    : !to->dangle || to->dangle(to->context, loss));
 }
 
-bool h5q_tell_cause(const h5q_verification *v, h5q_severity severity, const h5q_error *cause) {
-    return h5q_tell_loss(v, severity, &(h5q_loss){.cause = *cause});
+bool h5q_tell_cause(const h5q_verification *verification, h5q_severity severity, const h5q_error *cause) {
+    return h5q_tell_loss(verification, severity, &(h5q_loss){.cause = *cause});
 }
 
-bool h5q_tell_damage(const h5q_verification *v, const h5q_damage *damage) {
+bool h5q_tell_damage(const h5q_verification *verification, const h5q_damage *damage) {
     for (size_t i = 0; h5q_damage_cause(damage, i); i++)
-        if (!h5q_tell_cause(v, H5Q_FAULT, h5q_damage_cause(damage, i))) return false;
+        if (!h5q_tell_cause(verification, H5Q_FAULT, h5q_damage_cause(damage, i))) return false;
     return true;
 }
 
-bool h5q_tell_progress(const h5q_verification *v, uint64_t stored_bytes) {
-    return obey(v, !v->verifier.advance || v->verifier.advance(v->verifier.context, stored_bytes));
+bool h5q_tell_progress(const h5q_verification *verification, uint64_t stored_bytes) {
+    return obey(verification,
+                !verification->verifier.advance ||
+                    verification->verifier.advance(verification->verifier.context, stored_bytes));
 }
 
 /* Opening a file passes over a damaged extension, so it is read again here. */
@@ -61,29 +63,33 @@ static bool verify_file(const h5q_address_space *space, h5q_damage *damage, h5q_
     return true;
 }
 
-static bool verify_structures(const h5q_verification *v) {
-    const h5q_header *header = &v->object->header;
+static bool verify_structures(const h5q_verification *verification) {
+    const h5q_header *header = &verification->object->header;
     bool is_root = header->address == header->space->info.root_address;
     h5q_damage damage = {0};
-    bool finished = (!header->loss || h5q_tell_cause(v, H5Q_FAULT, header->loss)) &&
-                    (!is_root || verify_file(header->space, &damage, v->err)) &&
-                    h5q_verify_entries(header, &damage, v->err) && h5q_tell_damage(v, &damage);
+    bool finished = (!header->loss || h5q_tell_cause(verification, H5Q_FAULT, header->loss)) &&
+                    (!is_root || verify_file(header->space, &damage, verification->err)) &&
+                    h5q_verify_entries(header, &damage, verification->err) &&
+                    h5q_tell_damage(verification, &damage);
     h5q_damage_free(&damage);
     return finished;
 }
 
 h5q_status h5q_verify(const h5q_object *object, const h5q_verifier *verifier, h5q_error *error) {
     h5q_error spare;
-    h5q_verification v = {.object = object, .err = h5q_begin(error, &spare)};
+    h5q_verification verification = {.object = object, .err = h5q_begin(error, &spare)};
     const h5q_storage *storage = object->info.storage;
-    if (!h5q_copy_sized(verifier, &v.verifier, sizeof v.verifier, v.err) ||
-        (object->info.kind != H5Q_ATTRIBUTE && !verify_structures(&v)) || !storage)
-        return v.err->code;
+    if (!h5q_copy_sized(verifier, &verification.verifier, sizeof verification.verifier, verification.err) ||
+        (object->info.kind != H5Q_ATTRIBUTE && !verify_structures(&verification)) || !storage)
+        return verification.err->code;
+    /* Plain values are not read, so nothing else would notice. */
+    if (storage->layout == H5Q_CONTIGUOUS && object->info.kind == H5Q_DATASET)
+        h5q_warn_if_past_end(object->header.space, object->array.layout.address, object->array.layout.size);
     if (storage->layout == H5Q_VIRTUAL)
-        h5q_verify_mappings(&v);
+        h5q_verify_mappings(&verification);
     else if (storage->external_count)
-        h5q_verify_raw_files(&v);
+        h5q_verify_raw_files(&verification);
     else
-        h5q_verify_values(&v);
-    return v.err->code;
+        h5q_verify_values(&verification);
+    return verification.err->code;
 }

@@ -3,6 +3,7 @@
 #define H5Q_VERIFY_VERIFY_H
 
 #include "model/object.h"
+#include "type/compiled.h"
 
 typedef struct {
     const h5q_object *object;
@@ -13,21 +14,22 @@ typedef struct {
 typedef enum { H5Q_FAULT, H5Q_DANGLING } h5q_severity;
 
 /* Tell the caller of a loss, or of a cause that concerns no particular values. */
-bool h5q_tell_loss(const h5q_verification *v, h5q_severity severity, const h5q_loss *loss);
-bool h5q_tell_cause(const h5q_verification *v, h5q_severity severity, const h5q_error *cause);
-bool h5q_tell_damage(const h5q_verification *v, const h5q_damage *damage);
-bool h5q_tell_progress(const h5q_verification *v, uint64_t stored_bytes);
+bool h5q_tell_loss(const h5q_verification *verification, h5q_severity severity, const h5q_loss *loss);
+bool h5q_tell_cause(const h5q_verification *verification, h5q_severity severity, const h5q_error *cause);
+bool h5q_tell_damage(const h5q_verification *verification, const h5q_damage *damage);
+bool h5q_tell_progress(const h5q_verification *verification, uint64_t stored_bytes);
 
-/* verify_values.c: the values that an array stores. */
-bool h5q_verify_values(const h5q_verification *v);
-/* verify_sources.c: the other datasets and files that hold an array's values. */
-bool h5q_verify_mappings(const h5q_verification *v);
-bool h5q_verify_raw_files(const h5q_verification *v);
+/* values.c: the values that an array stores. */
+bool h5q_verify_values(const h5q_verification *verification);
+/* sources.c: the other datasets and files that hold an array's values. */
+bool h5q_verify_mappings(const h5q_verification *verification);
+bool h5q_verify_raw_files(const h5q_verification *verification);
 
-/* verify_targets.c: what elements point at. Set `array`, and zero the rest. For one thread at a time. */
+/* targets.c: what elements point at. Set `array`, and zero the rest. For one thread at a time. */
 typedef struct {
     const h5q_object *array;
     h5q_heap *heap;
+    h5q_compiled_type *compiled;
     h5q_map found;    /* the addresses of objects that references have led to */
     uint64_t fetched; /* bytes, for the present element */
     h5q_error gone;   /* the first reference of the present element that dangles */

@@ -25,7 +25,10 @@ static const command_syntax syntax = {
     options};
 
 static void take_message(reporter *r, const h5q_error *message, bool is_warning) {
-    add_cause((findings *)r, is_warning ? WARNING : severity_of(message), (place){0}, message);
+    findings *f = (findings *)r;
+    /* A warning with an offset is of a structure, which the object in hand has led to. */
+    place at = message->offset == H5Q_NO_ADDRESS ? (place){0} : f->present;
+    add_cause(f, is_warning ? WARNING : severity_of(message), at, message);
 }
 
 static verdict check_file(const check_settings *settings, const char *name, output *out) {

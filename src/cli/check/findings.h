@@ -23,6 +23,7 @@ typedef struct {
     reporter reporter; /* first, so that its `divert` can find the rest */
     output *out;
     bool is_json;
+    place present; /* what is being inspected, as the library's warnings do not say */
     uint64_t counts[OBSTACLE + 1];
 } findings;
 
