@@ -34,6 +34,38 @@ TEST(s3_names_lead_to_aws_or_the_endpoint) {
     expect(url_of("s3://data/f", "", "store.test"), "https://store.test/data/f");
 }
 
+static char *in_region(const char *url, const char *region) {
+    h5q_error err;
+    return h5q_url_in_region(url, region, h5q_clear(&err));
+}
+
+TEST(another_region_changes_only_the_hosts_of_aws) {
+    static const char *const moved[][2] = {
+        {"https://data.s3.amazonaws.com/f", "https://data.s3.eu-west-3.amazonaws.com/f"},
+        {"https://data.s3.us-east-1.amazonaws.com/f", "https://data.s3.eu-west-3.amazonaws.com/f"},
+        {"https://data.s3-us-west-2.amazonaws.com/f", "https://data.s3.eu-west-3.amazonaws.com/f"},
+        {"https://s3.s3.amazonaws.com/f", "https://s3.s3.eu-west-3.amazonaws.com/f"},
+        {"https://s3.amazonaws.com:443/my.data/f", "https://s3.eu-west-3.amazonaws.com:443/my.data/f"},
+        {"https://s3.dualstack.us-east-1.amazonaws.com/b/f",
+         "https://s3.dualstack.eu-west-3.amazonaws.com/b/f"},
+    };
+    static const char *const kept[] = {"http://store.test:9000/s3.amazonaws.com/f",
+                                       "https://s3.amazonaws.com.evil.test/f",
+                                       "https://s3.notamazonaws.com/f",
+                                       "https://s3.amazonaws.com@store.test/f",
+                                       "https://box.compute-1.amazonaws.com/f",
+                                       "https://data.s3-accelerate.amazonaws.com/f",
+                                       "https://amazonaws.com/f",
+                                       "https://.amazonaws.com/f"};
+    for (size_t i = 0; i < sizeof moved / sizeof *moved; i++)
+        expect(in_region(moved[i][0], "eu-west-3"), moved[i][1]);
+    for (size_t i = 0; i < sizeof kept / sizeof *kept; i++) expect(in_region(kept[i], "eu-west-3"), kept[i]);
+    expect(in_region("https://data.s3.cn-north-1.amazonaws.com.cn/f", "cn-northwest-1"),
+           "https://data.s3.cn-northwest-1.amazonaws.com.cn/f");
+    assert_false(h5q_is_region_name("evil.test/"));
+    assert_false(h5q_is_region_name(""));
+}
+
 TEST(s3_names_need_a_bucket_and_a_key) {
     const char *names[] = {"s3://", "s3://data", "s3://data/", "s3:///f", "s3://a@b/f", "s3://a#/f"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) expect(url_of(names[i], "", ""), NULL);
@@ -46,6 +78,7 @@ TEST(neighbours_stay_on_the_host_and_in_the_bucket) {
     expect(beside("https://a.test/f.h5", "//b.test/g.h5"), "https://a.test/g.h5");
     expect(beside("https://a.test/x/f.h5", "%2e%2e/g.h5"), "https://a.test/x/%252e%252e/g.h5");
     expect(beside("s3://data/x/f.h5", "../../../other/g h.h5"), "s3://data/other/g h.h5");
+    expect(beside("s3://data/x/..//y/f.h5", "./g.h5"), "s3://data/x/..//y/g.h5");
     expect(beside("https://a.test/f.h5", "https://b.test/g.h5"), NULL);
     expect(beside("https://a.test", "b.test"), NULL);
 }
@@ -73,6 +106,7 @@ TEST(secrets_are_cut_from_urls_only) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(s3_names_lead_to_aws_or_the_endpoint),
+        cmocka_unit_test(another_region_changes_only_the_hosts_of_aws),
         cmocka_unit_test(s3_names_need_a_bucket_and_a_key),
         cmocka_unit_test(neighbours_stay_on_the_host_and_in_the_bucket),
         cmocka_unit_test(origin_is_scheme_host_and_port),

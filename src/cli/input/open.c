@@ -90,11 +90,19 @@ static const char *name_to_show(const char *name) {
     return copies[count++] = copy;
 }
 
+/* A wait for the server says nothing about the file, so it is told at once and is no finding of a command. */
+static void take_warning(void *context, const h5q_error *warning) {
+    if (warning->code == H5Q_IO)
+        complain("%s: %s", ((reporter *)context)->file, warning->what);
+    else
+        report_warning(context, warning);
+}
+
 h5q_file *open_input(reporter *r, const h5q_options *settings) {
     h5q_options options = *settings;
     options.size = sizeof options;
     options.revision = chosen_revision(settings);
-    options.warn = report_warning;
+    options.warn = take_warning;
     options.warn_context = r;
     const char *name = r->file;
     r->file = name_to_show(name);

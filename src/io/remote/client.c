@@ -142,27 +142,35 @@ bool h5q_is_denied_or_absent(const h5q_error *err) {
            (ends_with(err->what, "(HTTP 403)") || ends_with(err->what, "(HTTP 403 AccessDenied)"));
 }
 
-static h5q_lasting_failure lasting(const h5q_error *err) {
-    return (h5q_lasting_failure){.error = *err, .until = h5q_milliseconds() + MS_TO_REPEAT_FAILURE};
+/* All that fails for one reason gets the very same error, so that it is reported once. True if it is new. */
+static bool remember_failure(h5q_route *route, uint64_t offset, h5q_error *err) {
+    uint64_t now = h5q_milliseconds();
+    bool is_new = now >= route->failure.until;
+    err->offset = offset ? offset : H5Q_NO_ADDRESS;
+    if (is_new) route->failure = (h5q_lasting_failure){.error = *err, .until = now + MS_TO_REPEAT_FAILURE};
+    *err = route->failure.error;
+    return is_new;
 }
 
-void h5q_remember_failure(h5q_client *client, h5q_route *route, const h5q_error *err) {
+void h5q_remember_failure(h5q_client *client, h5q_route *route, uint64_t offset, h5q_error *err) {
     h5q_take_lock(&client->lock);
-    if (h5q_milliseconds() >= route->failure.until) route->failure = lasting(err);
+    remember_failure(route, offset, err);
     h5q_drop_lock(&client->lock);
 }
 
 /* Once several files have failed in a row, the thousand other sources of a virtual dataset are not tried. */
-static bool give_up(h5q_client *client, h5q_route *route, const h5q_http_reply *reply, h5q_error *err) {
+static bool give_up(const attempt *a, const h5q_http_reply *reply, h5q_error *err) {
+    h5q_client *client = a->client;
     if (asks_too_much(reply))
         h5q_set_error(err, H5Q_IO, H5Q_NO_ADDRESS,
                       "the server asks for a pause of %ld s (HTTP %ld); try later", reply->retry_after,
                       reply->status);
     h5q_reject_reply(reply, err);
     h5q_take_lock(&client->lock);
-    if (h5q_milliseconds() >= route->failure.until) {
-        route->failure = lasting(err);
-        if (++client->failed_files >= FAILED_FILES_OF_A_DEAD_HOST) client->failure = route->failure;
+    if (remember_failure(a->route, a->range.offset, err) &&
+        ++client->failed_files >= FAILED_FILES_OF_A_DEAD_HOST) {
+        client->failure = a->route->failure;
+        client->failure.error.offset = H5Q_NO_ADDRESS;
     }
     h5q_drop_lock(&client->lock);
     return false;
@@ -341,10 +349,10 @@ bool h5q_ask(h5q_client *client, h5q_route *route, h5q_http_range range, h5q_htt
         uint64_t successes = client->successes;
         if (!try_once(a, reply, err)) return false;
         if (!might_pass(reply)) return true;
-        if (asks_too_much(reply)) return give_up(client, route, reply, err);
+        if (asks_too_much(reply)) return give_up(&a, reply, err);
         /* It is no failure to be turned away while other requests use up the ration. */
         if (asks_for_patience(reply) && client->successes != successes) continue;
-        if (a.tries == MOST_TRIES) return give_up(client, route, reply, err);
+        if (a.tries == MOST_TRIES) return give_up(&a, reply, err);
         if (!asks_for_patience(reply)) h5q_pause((long)pause_after(a.tries));
         a.tries++;
     }

@@ -35,8 +35,8 @@ bool h5q_ask(h5q_client *client, h5q_route *route, h5q_http_range range, h5q_htt
              h5q_error *err);
 /* Record why a reply is a refusal, and return false. */
 bool h5q_reject_reply(const h5q_http_reply *reply, h5q_error *err);
-/* Make h5q_ask fail in this way for a while. */
-void h5q_remember_failure(h5q_client *client, h5q_route *route, const h5q_error *err);
+/* Make h5q_ask fail in this way for a while. If it fails already, `err` becomes that failure. */
+void h5q_remember_failure(h5q_client *client, h5q_route *route, uint64_t offset, h5q_error *err);
 
 /* Whether the host has made us wait for sending too many requests. Takes no lock. */
 bool h5q_is_rationed(const h5q_client *client);

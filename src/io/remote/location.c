@@ -118,17 +118,20 @@ char *h5q_url_in_region(const char *url, const char *region, h5q_error *err) {
     size_t domain = strcspn(host, ":/?#");
     bool is_aws =
         strip_labels(host, &domain, "amazonaws.com") || strip_labels(host, &domain, "amazonaws.com.cn");
-    if (!*region || !is_aws || !domain) return h5q_format(err, "%s", url);
+    if (!*region || strchr(region, '.') || !is_aws || domain < strlen("s3."))
+        return h5q_format(err, "%s", url);
 
-    size_t label = domain - 1;
+    size_t label = domain - 1; /* the start of the last one before the domain */
     while (label && host[label - 1] != '.') label--;
-    bool has_region = host[domain - 2] >= '0' && host[domain - 2] <= '9';
+    bool is_service = strncasecmp(host + label, "s3", strlen("s3")) == 0;
+    bool is_numbered = host[domain - 2] >= '0' && host[domain - 2] <= '9'; /* unlike s3-accelerate */
     size_t before = label;
-    const char *service = NULL; /* what the new region needs before it */
-    if (has_region && (strip_labels(host, &before, "s3.") || strip_labels(host, &before, "s3.dualstack.")))
-        service = "";
-    else if (strncasecmp(host + label, has_region ? "s3-" : "s3.", strlen("s3.")) == 0)
+    const char *service = NULL; /* what the new region needs before it, in place of that label */
+    if (is_service && is_numbered)
         service = "s3.";
+    else if (is_numbered &&
+             (strip_labels(host, &before, "s3.") || strip_labels(host, &before, "s3.dualstack.")))
+        service = "";
     if (!service) return h5q_format(err, "%s", url);
     return h5q_format(err, "%.*s%s%s.%s", (int)(parts.host + label), url, service, region, host + domain);
 }

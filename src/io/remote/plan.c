@@ -20,7 +20,13 @@ static bool is_held(const h5q_cached_file *file, uint64_t start, uint64_t end) {
     return true;
 }
 
-void h5q_add_to_plan(h5q_plan *plan, h5q_cached_file *file, const h5q_extent *extents, size_t count) {
+void h5q_add_to_plan(h5q_plan *plan, h5q_cached_file *file, const h5q_extent *extents, size_t count,
+                     h5q_content content) {
+    if (content == H5Q_RAW_DATA) {
+        uint64_t total = 0;
+        for (size_t i = 0; i < count; i++) total = h5q_add(total, extents[i].size);
+        file->plan_size = h5q_max(total, file->plan_size / 2);
+    }
     h5q_error ignored;
     size_t added = 0;
     for (const h5q_extent *e = extents; e < extents + count && added < LONGEST_PLAN / 2; e++) {

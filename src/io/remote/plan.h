@@ -17,7 +17,8 @@ typedef struct {
 } h5q_plan;
 
 /* A plan is only advice: what does not fit in it, or in the file, is left out. */
-void h5q_add_to_plan(h5q_plan *plan, h5q_cached_file *file, const h5q_extent *extents, size_t count);
+void h5q_add_to_plan(h5q_plan *plan, h5q_cached_file *file, const h5q_extent *extents, size_t count,
+                     h5q_content content);
 
 /* If `offset` is planned, move its extent and those to be read with it from the plan to the end of `taken`.
  * They fill at most `room` bytes, even when gaps of up to `gap` are fetched with them. */

@@ -15,7 +15,7 @@ typedef struct {
     h5q_vector ranges;                        /* of h5q_cached_range *, in order and without overlap */
     uint64_t metadata_fetched, metadata_used; /* in bytes, since it was opened */
     uint64_t surprises;                       /* small reads that missed and were not planned */
-    uint64_t latest_plan;                     /* bytes of raw data that were last announced at once */
+    uint64_t plan_size;                       /* bytes of raw data lately announced at once */
 } h5q_cached_file;
 
 typedef struct h5q_cached_range {

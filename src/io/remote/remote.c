@@ -141,7 +141,7 @@ static bool read_remote(h5q_store *store, uint64_t offset, void *buffer, size_t 
         }
         if (!range) range = fetch_round(file, (h5q_extent){at, count - done}, h5q_clear(&failure));
         if (!range) {
-            h5q_set_error(err, failure.code, offset, "%s", failure.what);
+            h5q_set_error(err, failure.code, failure.offset, "%s", failure.what);
             break;
         }
         size_t part = h5q_min(count - done, range->end - at);
@@ -155,11 +155,8 @@ static bool read_remote(h5q_store *store, uint64_t offset, void *buffer, size_t 
 static void plan_reads(h5q_store *store, const h5q_extent *extents, size_t count, h5q_content content) {
     remote_file *file = (remote_file *)store;
     if (!count || file->cached.resource->ignores_ranges) return;
-    uint64_t total = 0;
-    for (size_t i = 0; i < count; i++) total = h5q_add(total, extents[i].size);
     lock_remote(file->remote);
-    if (content == H5Q_RAW_DATA) file->cached.latest_plan = total;
-    h5q_add_to_plan(&file->remote->plans[content], &file->cached, extents, count);
+    h5q_add_to_plan(&file->remote->plans[content], &file->cached, extents, count, content);
     h5q_drop_lock(&file->remote->lock);
 }
 

@@ -25,7 +25,7 @@ static bool take_number(const char **text, const char *before, uint64_t *number)
 
 /* The size of the whole file. Content-Range has it after a slash, or else an asterisk. */
 static uint64_t stated_size(const h5q_http_reply *reply) {
-    if (reply->status == H5Q_HTTP_WHOLE) return reply->received;
+    if (reply->status == H5Q_HTTP_WHOLE) return reply->overflowed ? UNKNOWN_SIZE : reply->received;
     const char *slash = strchr(reply->range, '/');
     uint64_t size;
     return slash && take_number(&slash, "/", &size) ? size : UNKNOWN_SIZE;
@@ -58,10 +58,13 @@ static bool has_changed(const h5q_resource *r, const h5q_http_reply *reply) {
     if (reply->status == H5Q_HTTP_BAD_RANGE || reply->status == H5Q_HTTP_NOT_FOUND) return true;
     if (!h5q_has_bytes(reply)) return false;
     uint64_t size = stated_size(reply);
-    if (size != UNKNOWN_SIZE && size != r->size && (reply->status != H5Q_HTTP_WHOLE || r->ignores_ranges))
-        return true;
+    if (size != UNKNOWN_SIZE && size != r->size) return true;
     if (*r->etag) return strcmp(tag_value(r->etag), tag_value(reply->etag)) != 0;
     return strcmp(r->modified, reply->modified) != 0;
+}
+
+static bool check_version(const h5q_resource *r, const h5q_http_reply *reply, h5q_error *err) {
+    return !has_changed(r, reply) || fail(err, "the file changed on the server while it was being read");
 }
 
 bool h5q_fetch_range(h5q_resource *resource, uint64_t offset, uint8_t *buffer, size_t count, h5q_error *err) {
@@ -69,14 +72,10 @@ bool h5q_fetch_range(h5q_resource *resource, uint64_t offset, uint8_t *buffer, s
     h5q_http_reply reply;
     for (size_t done = 0; done < count; done += reply.received) {
         h5q_http_range rest = {offset + done, count - done, buffer + done, count - done};
-        if (h5q_ask(resource->client, &resource->route, rest, &reply, err)) {
-            if (has_changed(resource, &reply) ||
-                (check_body(rest, &reply, err) && reply.status == H5Q_HTTP_WHOLE &&
-                 reply.received != resource->size))
-                h5q_set_error(err, H5Q_IO, H5Q_NO_ADDRESS,
-                              "the file changed on the server while it was being read");
-        }
-        if (err->code == H5Q_IO) h5q_remember_failure(resource->client, &resource->route, err);
+        if (h5q_ask(resource->client, &resource->route, rest, &reply, err) &&
+            check_version(resource, &reply, err))
+            check_body(rest, &reply, err);
+        if (err->code == H5Q_IO) h5q_remember_failure(resource->client, &resource->route, rest.offset, err);
         if (!h5q_ok(err)) return false;
     }
     return true;

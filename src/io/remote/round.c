@@ -2,15 +2,21 @@
 
 #include "base/checked.h"
 
+/* The widest gap that is fetched to save a request, and the most that one request asks for. */
+typedef struct {
+    uint64_t gap, longest;
+} request_sizes;
+
+/* With many requests in flight, one more costs about as much time as this gap. Long ranges come over several
+ * connections, as one alone is slow on object stores. */
+static const request_sizes usual_sizes = {.gap = 32 << 10, .longest = 2 << 20};
+/* A host that counts requests makes each cost a good part of a second. */
+static const request_sizes rationed_sizes = {.gap = 1 << 20, .longest = 16 << 20};
+
 enum {
-    /* Longer ranges come over several connections, as one alone is slow on object stores. */
-    LONGEST_REQUEST = 2 << 20,
-    /* With many requests in flight, one more costs about as much time as these bytes. */
-    GAP = 32 << 10,
     /* What lies between metadata is often more of it, which would take a round of its own. */
     METADATA_GAP = 128 << 10,
-    /* A host that counts requests makes each cost a good part of a second. */
-    RATIONED_GAP = 1 << 20,
+    SMALLEST_ROOM = 2 << 20,
     /* A structure's length is seldom known beforehand, and those that it points to tend to follow it. */
     METADATA_MARGIN = 8 << 10,
     LARGEST_METADATA_READ = 64 << 10,
@@ -54,20 +60,22 @@ static void widen(h5q_wanted *w, uint64_t block, uint64_t margin) {
 /* List what the round should bring, and tell which kind of content that is. */
 static h5q_content list_wanted(const h5q_range_cache *cache, h5q_plan *plans, h5q_cached_file *file,
                                h5q_extent missed, uint64_t gap, h5q_vector *wanted, h5q_error *err) {
-    uint64_t rooms[2];
-    h5q_content content = missed.size < LARGEST_METADATA_READ ? H5Q_METADATA : H5Q_RAW_DATA;
-    bool is_planned = false;
-    for (h5q_content kind = H5Q_METADATA; kind <= H5Q_RAW_DATA && !is_planned; kind++) {
-        rooms[kind] = h5q_max(h5q_room_for(cache, kind), LONGEST_REQUEST);
-        is_planned = h5q_take_from_plan(&plans[kind], file, missed.offset, rooms[kind], gap, wanted);
-        if (is_planned) content = kind;
+    uint64_t rooms[] = {[H5Q_METADATA] = h5q_max(h5q_room_for(cache, H5Q_METADATA), SMALLEST_ROOM),
+                        [H5Q_RAW_DATA] = h5q_max(h5q_room_for(cache, H5Q_RAW_DATA), SMALLEST_ROOM)};
+    /* Raw data comes first, as an extent of metadata may be a guess that reaches into values. */
+    h5q_content content = H5Q_RAW_DATA;
+    bool is_planned = h5q_take_from_plan(&plans[content], file, missed.offset, rooms[content], gap, wanted);
+    if (!is_planned) {
+        content = H5Q_METADATA;
+        is_planned = h5q_take_from_plan(&plans[content], file, missed.offset, rooms[content], gap, wanted);
     }
+    if (!is_planned && missed.size >= LARGEST_METADATA_READ) content = H5Q_RAW_DATA;
     for (size_t i = 0; content == H5Q_METADATA && i < wanted->count; i++)
         widen((h5q_wanted *)wanted->items + i, H5Q_REMOTE_PAGE, METADATA_MARGIN);
 
-    /* A reader that plans further than we would guess has said where it will stop. */
+    /* A reader that plans nearly as far as we would guess has said where it will stop. */
     uint64_t ahead = read_ahead(file, missed.offset, rooms[content]);
-    if (is_planned && content == H5Q_RAW_DATA && file->latest_plan >= ahead) ahead = 0;
+    if (is_planned && content == H5Q_RAW_DATA && file->plan_size >= ahead / 4) ahead = 0;
 
     h5q_wanted *own = h5q_vector_push(wanted, sizeof *own, err);
     if (!own) return content;
@@ -89,11 +97,11 @@ static int by_position(const void *left, const void *right) {
 
 /* Whether the latest range of the round should grow to take in the bytes at `offset`. */
 static bool is_worth_joining(const h5q_cached_range *last, const h5q_cached_file *file, uint64_t offset,
-                             uint64_t gap) {
+                             request_sizes sizes) {
     if (!last || last->file != file || last->end != h5q_hole_around(file, offset).offset) return false;
     if (last->content == H5Q_METADATA && unused_metadata(file) < UNUSED_FOR_GAPS)
-        gap = h5q_max(gap, METADATA_GAP);
-    return offset - last->end <= gap && offset - last->start < LONGEST_REQUEST;
+        sizes.gap = h5q_max(sizes.gap, METADATA_GAP);
+    return offset - last->end <= sizes.gap && offset - last->start < sizes.longest;
 }
 
 static h5q_cached_range *add_to_round(h5q_range_cache *cache, h5q_cached_file *file, h5q_extent extent,
@@ -106,7 +114,7 @@ static h5q_cached_range *add_to_round(h5q_range_cache *cache, h5q_cached_file *f
 }
 
 /* See that ranges cover all of `w`, which starts no earlier than those before it. */
-static bool cover(h5q_range_cache *cache, const h5q_wanted *w, h5q_content content, uint64_t gap,
+static bool cover(h5q_range_cache *cache, const h5q_wanted *w, h5q_content content, request_sizes sizes,
                   h5q_vector *round, h5q_error *err) {
     for (uint64_t at = w->start; at < w->end;) {
         h5q_cached_range *range = h5q_range_at(w->file, at);
@@ -116,10 +124,10 @@ static bool cover(h5q_range_cache *cache, const h5q_wanted *w, h5q_content conte
             h5q_extent hole = h5q_hole_around(w->file, at);
             uint64_t end = h5q_min(w->end, hole.offset + hole.size);
             range = round->count ? ((h5q_cached_range **)round->items)[round->count - 1] : NULL;
-            if (is_worth_joining(range, w->file, at, gap)) {
-                h5q_extend_range(cache, range, h5q_min(end, range->start + LONGEST_REQUEST));
+            if (is_worth_joining(range, w->file, at, sizes)) {
+                h5q_extend_range(cache, range, h5q_min(end, range->start + sizes.longest));
             } else {
-                h5q_extent extent = {at, h5q_min(end - at, LONGEST_REQUEST)};
+                h5q_extent extent = {at, h5q_min(end - at, sizes.longest)};
                 range = add_to_round(cache, w->file, extent, content, round, err);
                 if (!range) return false;
             }
@@ -136,12 +144,12 @@ bool h5q_choose_round(h5q_range_cache *cache, h5q_plan *plans, h5q_cached_file *
     if (file->resource->ignores_ranges)
         return add_to_round(cache, file, (h5q_extent){0, file->resource->size}, H5Q_METADATA, round, err);
 
-    uint64_t gap = is_rationed ? RATIONED_GAP : GAP;
+    request_sizes sizes = is_rationed ? rationed_sizes : usual_sizes;
     h5q_vector wanted = {0};
-    h5q_content content = list_wanted(cache, plans, file, missed, gap, &wanted, err);
+    h5q_content content = list_wanted(cache, plans, file, missed, sizes.gap, &wanted, err);
     h5q_vector_sort(&wanted, sizeof(h5q_wanted), by_position);
     for (size_t i = 0; i < wanted.count && h5q_ok(err); i++)
-        cover(cache, (h5q_wanted *)wanted.items + i, content, gap, round, err);
+        cover(cache, (h5q_wanted *)wanted.items + i, content, sizes, round, err);
     h5q_vector_free(&wanted);
 
     h5q_cached_range **ranges = round->items, *needed = h5q_range_at(file, missed.offset);

@@ -291,6 +291,7 @@ static bool may_pass(CURLcode result) {
 /* libcurl's detailed messages are not used, as they can quote a URL or a proxy's password. */
 static const char *describe(CURLcode result) {
     if (result == CURLE_PARTIAL_FILE) return "the server's reply was cut short";
+    if (result == CURLE_GOT_NOTHING) return "the server hangs up without a reply";
     if (result == CURLE_OPERATION_TIMEDOUT) return "the server does not answer in time";
     if (result == CURLE_PEER_FAILED_VERIFICATION)
         return "the server's certificate is not trusted; CURL_CA_BUNDLE can name its authority";
