@@ -60,5 +60,13 @@ static h5q_store *open_raw(const h5q_array *owner, const char *name, h5q_error *
     return h5q_open_raw_file(file, name, err);
 }
 
-const h5q_external_files h5q_model_external_files = {
-    .open_source = open_source, .close_source = close_source, .open_raw = open_raw};
+static struct h5q_read_cache *read_cache(const h5q_array *owner) {
+    return ((const h5q_object *)owner)->info.file->set->read_cache;
+}
+
+static uint64_t header_address(const h5q_array *owner) {
+    return ((const h5q_object *)owner)->info.address;
+}
+
+const h5q_external_files h5q_model_external_files = {open_source, close_source, open_raw, read_cache,
+                                                     header_address};

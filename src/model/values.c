@@ -23,20 +23,52 @@ h5q_status h5q_convert(const h5q_type *type, const void *values, size_t stride, 
     return err->code;
 }
 
+/* The general form of one range for each dimension, or of NULL. */
+static h5q_selection selection_of(const h5q_object *array, const h5q_range *ranges, h5q_axis *axes) {
+    unsigned rank = ranges && array->info.shape ? array->info.shape->rank : 0;
+    for (unsigned d = 0; d < rank; d++) axes[d] = (h5q_axis){.range = ranges[d]};
+    return (h5q_selection){.size = sizeof(h5q_selection), .axes = rank ? axes : NULL};
+}
+
+static bool check_selection(const h5q_object *array, const h5q_selection *given,
+                            h5q_checked_selection *checked, h5q_error *err) {
+    h5q_selection full;
+    return h5q_copy_sized(given, &full, sizeof full, err) &&
+           h5q_select(array->info.shape, &full, checked, err);
+}
+
+static bool read_elements(const h5q_object *array, const h5q_selection *selection, const h5q_destination *to,
+                          h5q_error *err) {
+    h5q_checked_selection selected;
+    if (!check_selection(array, selection, &selected, err)) return false;
+    const h5q_type *type = to->as == H5Q_RAW ? array->info.type : target_type(array->info.type, to->as, err);
+    if (!type) return false;
+    uint64_t needed = h5q_mul(selected.elements, type->size);
+    if (needed > to->buffer_size || needed == UINT64_MAX)
+        return h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS,
+                        "the selection needs %" PRIu64 " bytes but the buffer has %zu", needed,
+                        to->buffer_size);
+    return h5q_read_checked(&array->array, &selected, type, to, err);
+}
+
+h5q_status h5q_read_into(const h5q_object *array, const h5q_selection *selection,
+                         const h5q_destination *destination, h5q_error *error) {
+    h5q_error spare, *err = h5q_begin(error, &spare);
+    h5q_destination full;
+    if (!h5q_check_is_array(array, err) || !h5q_copy_sized(destination, &full, sizeof full, err))
+        return err->code;
+    read_elements(array, selection, &full, err);
+    return err->code;
+}
+
 h5q_status h5q_read(const h5q_object *array, const h5q_range *selection, h5q_native as, void *buffer,
                     size_t size, h5q_error *error) {
     h5q_error spare, *err = h5q_begin(error, &spare);
-    h5q_checked_selection selected;
-    if (!h5q_check_is_array(array, err) || !h5q_select(array->info.shape, selection, &selected, err))
-        return err->code;
-    const h5q_type *type = as == H5Q_RAW ? array->info.type : target_type(array->info.type, as, err);
-    if (!type) return err->code;
-    uint64_t needed = h5q_mul(selected.elements, type->size);
-    if (needed > size)
-        h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS,
-                      "the selection needs %" PRIu64 " bytes but the buffer has %zu", needed, size);
-    else
-        h5q_read_checked(&array->array, &selected, type, buffer, err);
+    h5q_axis axes[H5Q_MAX_RANK];
+    h5q_selection general = selection_of(array, selection, axes);
+    if (h5q_check_is_array(array, err))
+        read_elements(array, &general, &(h5q_destination){.buffer = buffer, .buffer_size = size, .as = as},
+                      err);
     return err->code;
 }
 
@@ -54,13 +86,13 @@ static bool check_arrays(const h5q_object *const *arrays, size_t count, h5q_erro
     return count > 0 || h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS, "there is no array to scan");
 }
 
-h5q_status h5q_scan(const h5q_object *const *arrays, size_t count, const h5q_range *selection,
-                    const h5q_consumer *consumer, h5q_error *error) {
+h5q_status h5q_scan_selection(const h5q_object *const *arrays, size_t count, const h5q_selection *selection,
+                              const h5q_consumer *consumer, h5q_error *error) {
     h5q_error spare, *err = h5q_begin(error, &spare);
     h5q_consumer full;
     h5q_checked_selection selected;
     if (!h5q_copy_sized(consumer, &full, sizeof full, err) || !check_arrays(arrays, count, err) ||
-        !h5q_select(arrays[0]->info.shape, selection, &selected, err))
+        !check_selection(arrays[0], selection, &selected, err))
         return err->code;
     h5q_arena arena = {.budget = UINT64_MAX};
     const h5q_array *only, **inner = count == 1 ? &only : h5q_arena_array(&arena, count, sizeof(void *), err);
@@ -70,41 +102,10 @@ h5q_status h5q_scan(const h5q_object *const *arrays, size_t count, const h5q_ran
     return err->code;
 }
 
-typedef struct {
-    const h5q_array *array;
-    h5q_chunk_fn *visit;
-    void *context;
-} chunk_listing;
-
-static bool list_chunk(void *context, const uint64_t *position, const h5q_chunk_record *record,
-                       h5q_error *err) {
-    const chunk_listing *listing = context;
-    const h5q_array *array = listing->array;
-    uint64_t start[H5Q_MAX_RANK];
-    h5q_chunk chunk = {start, h5q_offset_of(array->space, record->address), record->size, record->mask};
-    for (unsigned d = 0; d < array->shape.rank; d++) {
-        start[d] = h5q_mul(position[d], array->layout.chunk_dims[d]);
-        /* This index sets space aside for the maximum shape, but has no chunks there yet. */
-        if (array->layout.index == H5Q_INDEX_IMPLICIT && start[d] >= array->shape.dims[d]) return true;
-        if (array->layout.edges_unfiltered &&
-            h5q_add(start[d], array->layout.chunk_dims[d]) > array->shape.dims[d])
-            chunk.skipped = (uint32_t)h5q_low_bits((unsigned)array->storage.filter_count);
-    }
-    return listing->visit(listing->context, &chunk) ||
-           h5q_fail(err, H5Q_STOPPED, H5Q_NO_ADDRESS, "stopped by the caller");
-}
-
-h5q_status h5q_each_chunk(const h5q_object *dataset, h5q_chunk_fn *visit, void *context, h5q_error *error) {
-    h5q_error spare, *err = h5q_begin(error, &spare);
-    if (dataset->array.storage.layout != H5Q_CHUNKED) {
-        h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "only a chunked dataset has chunks");
-        return err->code;
-    }
-    h5q_damage damage = {0};
-    h5q_index *index = h5q_open_index(&dataset->array.grid, err);
-    h5q_chunk_visitor visitor = {list_chunk, &(chunk_listing){&dataset->array, visit, context}, &damage};
-    if (index && h5q_walk_chunks(index, &visitor, err) && damage.total) *err = *h5q_damage_cause(&damage, 0);
-    h5q_close_index(index);
-    h5q_damage_free(&damage);
-    return err->code;
+h5q_status h5q_scan(const h5q_object *const *arrays, size_t count, const h5q_range *selection,
+                    const h5q_consumer *consumer, h5q_error *error) {
+    h5q_axis axes[H5Q_MAX_RANK];
+    if (count == 0) return h5q_scan_selection(arrays, count, NULL, consumer, error);
+    h5q_selection general = selection_of(arrays[0], selection, axes);
+    return h5q_scan_selection(arrays, count, &general, consumer, error);
 }

@@ -26,10 +26,11 @@ struct h5q_array {
     h5q_storage storage;
     h5q_layout_message layout;
     h5q_chunk_grid grid;
-    const struct h5q_resolved_mapping *pieces; /* of a virtual dataset */
-    size_t piece_count;
+    const struct h5q_resolved_mapping *resolved; /* of a virtual dataset */
+    size_t resolved_count;
     const h5q_external_files *external_files;
-    atomic_uint *warned; /* a bit for each h5q_warning_kind that has been raised */
+    atomic_uint *warned;          /* a bit for each h5q_warning_kind that has been raised */
+    atomic_uint attribute_warned; /* stands in for `warned`, which an attribute lacks */
     _Atomic(struct h5q_kept *) kept;
 };
 

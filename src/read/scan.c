@@ -1,25 +1,19 @@
-/* A slab is small enough to stay in a core's cache. Where a band of chunks is that small too, each thread
- * reads a slab and processes it. Otherwise all threads first decode the chunks of a wide window, and then
- * process it slab by slab. So it is with variable-length values too, whose slabs are cut by weight. */
+/* Reading the boxes of a scan's plan into windows, and handing those to the consumer as slabs. */
 #include "read/scan.h"
 
 #include "base/parallel.h"
 #include "read/read.h"
+#include "read/scan_plan.h"
 #include "read/scratch.h"
-#include "select/partition.h"
+#include "read/warning.h"
+#include "type/padding.h"
 #include "type/variable_bytes.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
-enum {
-    SLAB_ELEMENTS = 16 << 10,
-    SLAB_BYTES = 256 << 10,
-    SLAB_WEIGHT = 128 << 10, /* bytes of variable-length values */
-    BANDS_AS_SLABS = 4,      /* a band up to this many slabs is taken as one */
-    SLABS_WEIGHED = 4,       /* for each thread, in a window that is wide only to be cut by weight */
-    WINDOW_BYTES = 8 << 20,
-    MOST_HELD = 1 << 26 /* lost elements, so that the caller soon hears of a vast loss */
-};
+/* Lost elements that are reported as one loss, so that the caller soon hears of a vast one. */
+enum { MOST_HELD = 1 << 26 };
 
 /* One array's part of a window. */
 typedef struct {
@@ -28,243 +22,298 @@ typedef struct {
     h5q_scratch *scratch;
 } lane;
 
+/* The values of one box. Of a box that is not stored, it holds only the first element. */
 typedef struct {
-    uint64_t ordinal, elements;
+    h5q_planned_box planned;
+    uint64_t elements;
     lane *lanes;
 } window;
 
+/* The elements of a window that make one slab. */
+typedef struct {
+    window *window;
+    uint64_t offset, count;
+} window_part;
+
+/* What the slab in one slot points at. */
 typedef struct {
     h5q_slab slab;
+    h5q_box box;
     const void **values;
     const uint8_t **lost;
+    uint64_t *unwritten;
 } slab_view;
 
 typedef struct {
-    const h5q_array *const *arrays;
-    size_t array_count;
-    const h5q_checked_selection *selection;
+    h5q_scan_plan plan;
     const h5q_consumer *consumer;
-    h5q_partition cuts;
-    uint64_t slab_elements;
-    unsigned threads, threads_per_window, window_count;
+    h5q_batch batch;
     window *windows;
-    h5q_vector ends;  /* of uint64_t: where each slab of a wide window ends */
     slab_view *views; /* one for each slot */
     h5q_arena arena;
-    size_t held_array; /* a loss is held back in case the next continues it */
-    h5q_gap held;
+
+    /* Of wide boxes. */
+    uint64_t first_box; /* in the batch, of the first window */
+    h5q_vector parts;
+
+    /* A loss is held back in case the next continues it. */
+    size_t held_array;
+    h5q_lost_range held;
 } scan;
 
-static bool fill_window(const scan *s, window *w, uint64_t cut) {
-    h5q_box box;
-    h5q_partition_box(&s->cuts, cut, &box);
-    w->ordinal = box.ordinal;
-    w->elements = box.elements;
-    for (size_t i = 0; i < s->array_count; i++) {
+static bool fill_window(const scan *s, window *w, uint64_t index) {
+    const h5q_scan_plan *plan = &s->plan;
+    h5q_batch_box(plan, &s->batch, index, &w->planned);
+    h5q_box first_element;
+    const h5q_box *box = &w->planned.box;
+    if (!w->planned.is_stored) {
+        h5q_box_within(plan->selection, box, 0, 1, &first_element);
+        box = &first_element;
+    }
+    w->elements = box->elements;
+    /* In row order the first box may be short, and its buffer would soon be replaced. */
+    uint64_t room = plan->any_order ? box->elements : plan->box_elements;
+    for (size_t i = 0; i < plan->array_count; i++) {
         lane *l = &w->lanes[i];
-        if (!h5q_buffer_reserve(&l->values, h5q_mul(s->cuts.step * s->cuts.inner, l->sink.type->size),
-                                &l->sink.failure))
+        if (!h5q_buffer_reserve(&l->values, h5q_mul(room, l->sink.type->size), &l->sink.failure))
             return false;
-        h5q_aim_sink(&l->sink, l->values.data, box.elements);
-        h5q_request request = {
-            .array = s->arrays[i], .sink = &l->sink, .threads = s->threads_per_window, .scratch = l->scratch};
-        if (!h5q_read_box(&request, s->selection, &box)) return false;
+        h5q_aim_sink(&l->sink, l->values.data, box->elements);
+        h5q_request request = {.array = plan->arrays[i],
+                               .sink = &l->sink,
+                               .threads = plan->threads_per_box,
+                               .scratch = l->scratch,
+                               .uses_cache = box->elements == plan->selection->elements &&
+                                             h5q_is_worth_caching(plan->arrays[i], plan->selection)};
+        if (!h5q_read_box(&request, plan->selection, box, 0)) return false;
     }
     return true;
 }
 
-static bool process(const scan *s, const window *w, uint64_t offset, uint64_t count, unsigned slot) {
+/* A lost element is not fill, even where a virtual dataset had put fill under it. */
+static uint64_t count_unwritten(const h5q_sink *sink, window_part part) {
+    uint64_t count = 0;
+    for (uint64_t i = part.offset; sink->unwritten && i < part.offset + part.count; i++)
+        count += sink->unwritten[i] && !(sink->lost && sink->lost[i]);
+    return count;
+}
+
+/* Add what only a scan in any order tells. */
+static void describe_box(const scan *s, window_part part, slab_view *view) {
+    const h5q_planned_box *planned = &part.window->planned;
+    if (planned->is_stored)
+        h5q_box_within(s->plan.selection, &planned->box, part.offset, part.count, &view->box);
+    else
+        view->box = planned->box;
+    assert(!planned->is_stored || view->box.elements == part.count);
+    for (size_t i = 0; i < s->plan.array_count; i++)
+        view->unwritten[i] =
+            planned->is_stored ? count_unwritten(&part.window->lanes[i].sink, part) : view->box.elements;
+    view->slab.first = view->box.ordinal;
+    view->slab.box_start = view->box.first;
+    view->slab.box_dims = view->box.length;
+    view->slab.unwritten = view->unwritten;
+    view->slab.is_uniform = !planned->is_stored;
+}
+
+static bool process(const scan *s, window_part part, unsigned slot) {
     slab_view *view = &s->views[slot];
-    for (size_t i = 0; i < s->array_count; i++) {
-        const h5q_sink *sink = &w->lanes[i].sink;
-        view->values[i] = sink->data + offset * sink->type->size;
-        view->lost[i] = sink->lost && memchr(sink->lost + offset, 1, count) ? sink->lost + offset : NULL;
+    for (size_t i = 0; i < s->plan.array_count; i++) {
+        const h5q_sink *sink = &part.window->lanes[i].sink;
+        bool has_loss = sink->lost && memchr(sink->lost + part.offset, 1, part.count);
+        view->values[i] = sink->data + part.offset * sink->type->size;
+        view->lost[i] = has_loss ? sink->lost + part.offset : NULL;
     }
-    view->slab = (h5q_slab){.first = w->ordinal + offset,
-                            .count = count,
+    view->slab = (h5q_slab){.first = part.window->planned.box.ordinal + part.offset,
+                            .count = part.count,
                             .values = view->values,
                             .lost = view->lost,
                             .slot = slot};
+    if (s->plan.any_order) describe_box(s, part, view);
     return !s->consumer->process || s->consumer->process(s->consumer->context, &view->slab);
 }
 
-static bool finish(void *context, uint64_t task, unsigned slot) {
-    (void)task;
-    const scan *s = context;
+static bool finish(const scan *s, unsigned slot) {
     return !s->consumer->finish || s->consumer->finish(s->consumer->context, &s->views[slot].slab);
 }
 
 static bool release_held_loss(scan *s) {
     if (!s->held.count) return true;
     h5q_loss loss = {.array = s->held_array, .count = s->held.count, .cause = s->held.cause};
-    h5q_coordinates_of(s->selection, s->held.first, loss.first);
-    h5q_coordinates_of(s->selection, s->held.last, loss.last);
+    h5q_coordinates_of(s->plan.selection, s->held.first, loss.first);
+    h5q_coordinates_of(s->plan.selection, s->held.last, loss.last);
     s->held.count = 0;
     return s->consumer->lose(s->consumer->context, &loss);
 }
 
-static bool hold_loss(scan *s, size_t array, uint64_t ordinal, const h5q_gap *gap) {
-    if (!s->held.count || s->held_array != array || !h5q_same_cause(&s->held.cause, &gap->cause)) {
+static bool hold_loss(scan *s, size_t array, const h5q_box *box, const h5q_lost_range *range) {
+    h5q_box first, last;
+    h5q_box_within(s->plan.selection, box, range->first, 1, &first);
+    h5q_box_within(s->plan.selection, box, range->last, 1, &last);
+    if (!s->held.count || s->held_array != array || !h5q_is_same_cause(&s->held.cause, &range->cause)) {
         if (!release_held_loss(s)) return false;
         s->held_array = array;
-        s->held.first = ordinal + gap->first;
-        s->held.cause = gap->cause;
+        s->held = (h5q_lost_range){.first = first.ordinal, .cause = range->cause};
     }
-    s->held.last = ordinal + gap->last;
-    s->held.count += gap->count;
+    s->held.first = h5q_min(s->held.first, first.ordinal);
+    s->held.last = h5q_max(s->held.last, last.ordinal);
+    s->held.count += range->count;
     return s->held.count < MOST_HELD || release_held_loss(s);
 }
 
 static bool report_losses(scan *s, window *w) {
-    for (size_t i = 0; i < s->array_count; i++) {
+    for (size_t i = 0; i < s->plan.array_count; i++) {
         h5q_sink *sink = &w->lanes[i].sink;
-        h5q_sort_gaps(sink);
-        for (size_t g = 0; g < sink->gaps.count; g++)
-            if (!hold_loss(s, i, w->ordinal, (const h5q_gap *)sink->gaps.items + g)) return false;
+        h5q_sort_losses(&sink->losses);
+        for (size_t g = 0; g < sink->losses.count; g++)
+            if (!hold_loss(s, i, &w->planned.box, h5q_loss_at(&sink->losses, g))) return false;
     }
     return true;
 }
 
 static bool read_and_process(void *context, uint64_t task, unsigned slot) {
     const scan *s = context;
+    assert(slot < s->plan.boxes_at_once);
     window *w = &s->windows[slot];
-    return fill_window(s, w, task) && process(s, w, 0, w->elements, slot);
+    return fill_window(s, w, task) && process(s, (window_part){w, 0, w->elements}, slot);
 }
 
 static bool report_and_finish(void *context, uint64_t task, unsigned slot) {
+    (void)task;
     scan *s = context;
-    return report_losses(s, &s->windows[slot]) && finish(s, task, slot);
+    return report_losses(s, &s->windows[slot]) && finish(s, slot);
+}
+
+static bool fill_wide_window(void *context, uint64_t task, unsigned slot) {
+    (void)slot;
+    const scan *s = context;
+    return fill_window(s, &s->windows[task], s->first_box + task);
+}
+
+static bool divide_into_slabs(void *context, uint64_t task, unsigned slot) {
+    (void)slot;
+    scan *s = context;
+    const h5q_scan_plan *plan = &s->plan;
+    window *w = &s->windows[task];
+    for (uint64_t offset = 0, count; offset < w->elements; offset += count) {
+        uint64_t room = plan->slab_elements - (plan->any_order ? 0 : offset % plan->slab_elements);
+        count = h5q_min(room, w->elements - offset);
+        for (const lane *l = w->lanes; l < w->lanes + plan->array_count; l++)
+            count = h5q_count_within(l->sink.type, l->sink.data + offset * l->sink.type->size, count,
+                                     H5Q_SLAB_VARIABLE_BYTES);
+        if (plan->any_order) {
+            h5q_box box;
+            h5q_box_within(plan->selection, &w->planned.box, offset, count, &box);
+            count = box.elements;
+        }
+        window_part *part = h5q_vector_push(&s->parts, sizeof *part, &w->lanes->sink.failure);
+        if (!part) return false;
+        *part = (window_part){w, offset, count};
+    }
+    return true;
 }
 
 static bool process_part(void *context, uint64_t task, unsigned slot) {
     const scan *s = context;
-    const uint64_t *ends = s->ends.items, offset = task ? ends[task - 1] : 0;
-    return process(s, s->windows, offset, ends[task] - offset, slot);
+    return process(s, ((const window_part *)s->parts.items)[task], slot);
 }
 
-static bool cut_into_slabs(scan *s, const window *w) {
-    s->ends.count = 0;
-    for (uint64_t offset = 0, count; offset < w->elements; offset += count) {
-        count = h5q_min(s->slab_elements - offset % s->slab_elements, w->elements - offset);
-        for (const lane *l = w->lanes; l < w->lanes + s->array_count; l++)
-            count = h5q_count_within(l->sink.type, l->sink.data + offset * l->sink.type->size, count,
-                                     SLAB_WEIGHT);
-        uint64_t *end = h5q_vector_push(&s->ends, sizeof *end, &w->lanes->sink.failure);
-        if (!end) return false;
-        *end = offset + count;
-    }
-    return true;
+static bool finish_part(void *context, uint64_t task, unsigned slot) {
+    scan *s = context;
+    window_part part = ((const window_part *)s->parts.items)[task];
+    return (part.offset > 0 || report_losses(s, part.window)) && finish(s, slot);
 }
 
-static bool scan_wide_windows(scan *s) {
-    unsigned threads = s->consumer->process ? s->threads : 1;
-    for (uint64_t cut = 0; cut < s->cuts.count; cut++)
-        if (!fill_window(s, s->windows, cut) || !report_losses(s, s->windows) ||
-            !cut_into_slabs(s, s->windows) ||
-            !h5q_run_ordered(threads, s->ends.count, process_part, finish, s))
+static bool scan_batch(scan *s) {
+    const h5q_scan_plan *plan = &s->plan;
+    if (!plan->is_wide)
+        return h5q_run_ordered(plan->threads, s->batch.count, read_and_process, report_and_finish, s);
+    for (s->first_box = 0; s->first_box < s->batch.count; s->first_box += plan->boxes_at_once) {
+        uint64_t windows = h5q_min(plan->boxes_at_once, s->batch.count - s->first_box);
+        s->parts.count = 0;
+        /* The windows before one that fails are still handed over, as they would be by a single thread. */
+        bool is_filled =
+            h5q_run_ordered(plan->boxes_at_once, windows, fill_wide_window, divide_into_slabs, s);
+        unsigned threads = s->consumer->process ? plan->threads : 1;
+        if (!h5q_run_ordered(threads, s->parts.count, process_part, finish_part, s) || !is_filled)
             return false;
+    }
     return true;
 }
 
-/* Plan the cuts around the array with the largest band. True if they are wide windows. */
-static bool plan(scan *s) {
-    const h5q_array *widest = s->arrays[0];
-    uint64_t element_bytes = 0, band = 0;
-    bool wide = false, is_weighed = false;
-    for (size_t i = 0; i < s->array_count; i++) {
-        uint64_t elements = h5q_band_elements(s->arrays[i], s->selection);
-        if (elements > band) widest = s->arrays[i];
-        band = h5q_max(band, elements);
-        element_bytes += s->arrays[i]->type->size;
-        wide |= s->arrays[i]->storage.layout == H5Q_VIRTUAL;
-        is_weighed |= s->arrays[i]->type->indirect;
+/* Each batch is planned, and so prefetched, while the one before it is still to be read. */
+static bool scan_batches(scan *s, h5q_error *err) {
+    h5q_batch next = {0};
+    bool going = h5q_next_batch(&s->plan, &s->batch, err);
+    while (going && s->batch.count) {
+        going = h5q_next_batch(&s->plan, &next, err) && scan_batch(s);
+        h5q_batch done = s->batch;
+        s->batch = next;
+        next = done;
     }
-    uint64_t budget = h5q_divide_up(widest->space->options->memory, h5q_max(element_bytes, 1));
-    uint64_t slab = h5q_min(h5q_min(SLAB_ELEMENTS, h5q_divide_up(SLAB_BYTES, h5q_max(element_bytes, 1))),
-                            h5q_divide_up(budget, 2 * (uint64_t)s->threads));
-    wide |= band > slab * BANDS_AS_SLABS || band > h5q_max(slab, budget / 2 / s->threads);
-    uint64_t most =
-        wide ? h5q_divide_up((uint64_t)WINDOW_BYTES * h5q_divide_up(s->threads, 2), h5q_max(element_bytes, 1))
-        : is_weighed ? slab * SLABS_WEIGHED * s->threads
-                     : slab;
-    wide |= is_weighed;
-    h5q_plan_partition(widest, s->selection, h5q_min(h5q_max(most, band), budget), &s->cuts);
-
-    uint64_t row = s->selection->rank ? s->selection->tracks[s->selection->rank - 1].length : 1;
-    s->slab_elements = row && row <= slab ? slab - slab % row : slab;
-    s->threads_per_window = wide ? s->threads : 1;
-    s->window_count = wide ? 1 : (unsigned)h5q_min(2 * (uint64_t)s->threads, s->cuts.count);
-    return wide;
+    h5q_vector_free(&next.boxes);
+    return going;
 }
 
-static bool allocate_window(scan *s, window *w, h5q_error *err) {
-    lane *lanes = h5q_arena_alloc(&s->arena, s->array_count * sizeof *lanes, err);
-    h5q_scratch *scratch =
-        h5q_arena_array(&s->arena, s->array_count * s->threads_per_window, sizeof *scratch, err);
-    if (!lanes || !scratch) return false;
-    for (size_t i = 0; i < s->array_count; i++) {
-        h5q_init_sink(&lanes[i].sink, s->arrays[i]->type, s->consumer->lose);
-        lanes[i].values = (h5q_buffer){0};
-        lanes[i].scratch = scratch + i * s->threads_per_window;
-    }
-    w->lanes = lanes;
-    return true;
-}
-
-static bool allocate(scan *s, unsigned slots, h5q_error *err) {
-    s->windows = h5q_arena_array(&s->arena, s->window_count, sizeof *s->windows, err);
+static bool allocate(scan *s, h5q_error *err) {
+    const h5q_scan_plan *plan = &s->plan;
+    size_t arrays = plan->array_count;
+    unsigned slots = plan->is_wide ? 2 * plan->threads : plan->boxes_at_once;
+    s->windows = h5q_arena_array(&s->arena, plan->boxes_at_once, sizeof *s->windows, err);
     s->views = h5q_arena_array(&s->arena, slots, sizeof *s->views, err);
     for (unsigned i = 0; i < slots && h5q_ok(err); i++) {
-        s->views[i].values = h5q_arena_array(&s->arena, s->array_count, sizeof(void *), err);
-        s->views[i].lost = h5q_arena_array(&s->arena, s->array_count, sizeof(void *), err);
+        s->views[i].values = h5q_arena_array(&s->arena, arrays, sizeof(void *), err);
+        s->views[i].lost = h5q_arena_array(&s->arena, arrays, sizeof(void *), err);
+        s->views[i].unwritten = h5q_arena_array(&s->arena, arrays, sizeof(uint64_t), err);
     }
-    for (unsigned i = 0; i < s->window_count && h5q_ok(err); i++) allocate_window(s, &s->windows[i], err);
+    for (unsigned w = 0; w < plan->boxes_at_once && h5q_ok(err); w++) {
+        lane *lanes = h5q_arena_alloc(&s->arena, arrays * sizeof *lanes, err);
+        h5q_scratch *scratch =
+            h5q_arena_array(&s->arena, arrays * plan->threads_per_box, sizeof *scratch, err);
+        if (!lanes || !scratch) return false;
+        for (size_t i = 0; i < arrays; i++) {
+            h5q_init_sink(&lanes[i].sink, plan->arrays[i]->type, s->consumer->lose);
+            lanes[i].sink.flags_unwritten = plan->any_order;
+            lanes[i].values = (h5q_buffer){0};
+            lanes[i].scratch = scratch + i * plan->threads_per_box;
+        }
+        s->windows[w].lanes = lanes;
+    }
     return h5q_ok(err);
 }
 
 /* Also passes on the failure of any lane. */
 static void release(scan *s, h5q_error *err) {
-    for (window *w = s->windows; w && w < s->windows + s->window_count && w->lanes; w++) {
-        for (lane *l = w->lanes; l < w->lanes + s->array_count; l++) {
+    for (window *w = s->windows; w && w < s->windows + s->plan.boxes_at_once && w->lanes; w++) {
+        for (lane *l = w->lanes; l < w->lanes + s->plan.array_count; l++) {
             if (h5q_ok(err) && !h5q_ok(&l->sink.failure)) *err = l->sink.failure;
             h5q_free_sink(&l->sink);
             h5q_buffer_free(&l->values);
-            h5q_free_scratch(l->scratch, s->threads_per_window);
+            h5q_free_scratch(l->scratch, s->plan.threads_per_box);
         }
     }
-    h5q_vector_free(&s->ends);
+    h5q_vector_free(&s->parts);
+    h5q_vector_free(&s->batch.boxes);
     h5q_arena_free(&s->arena);
-}
-
-static bool stream(const h5q_array *const *arrays, size_t count, const h5q_checked_selection *selection,
-                   const h5q_consumer *consumer, h5q_error *err) {
-    scan s = {.arrays = arrays,
-              .array_count = count,
-              .selection = selection,
-              .consumer = consumer,
-              .threads = arrays[0]->space->options->threads,
-              .arena = {.budget = UINT64_MAX}};
-    bool wide = plan(&s);
-    bool completed =
-        allocate(&s, wide ? 2 * s.threads : s.window_count, err) &&
-        (wide ? scan_wide_windows(&s)
-              : h5q_run_ordered(s.threads, s.cuts.count, read_and_process, report_and_finish, &s));
-    completed = release_held_loss(&s) && completed;
-    release(&s, err);
-    return completed;
+    h5q_free_scan_plan(&s->plan);
 }
 
 /* An attribute or a compact dataset is in memory already. */
 static bool is_one_slab(const h5q_array *array, const h5q_checked_selection *selection) {
     uint64_t count = selection->elements;
-    return array->storage.layout == H5Q_COMPACT && count == array->shape.elements && count <= SLAB_ELEMENTS &&
-           h5q_count_within(array->type, array->layout.compact, count, SLAB_WEIGHT) == count;
+    return array->storage.layout == H5Q_COMPACT && selection->is_everything && count <= H5Q_SLAB_ELEMENTS &&
+           h5q_count_within(array->type, array->layout.compact, count, H5Q_SLAB_VARIABLE_BYTES) == count;
 }
 
 static bool hand_over(const h5q_array *array, const h5q_consumer *consumer) {
+    static const uint64_t zeros[H5Q_MAX_RANK];
     const void *values = array->layout.compact;
     const uint8_t *lost = NULL;
+    if (h5q_has_padding(array->type)) h5q_warn_of_padding(array, values, array->shape.elements);
     h5q_slab slab = {.count = array->shape.elements, .values = &values, .lost = &lost};
+    if (consumer->any_order) {
+        slab.box_start = slab.unwritten = zeros;
+        slab.box_dims = array->shape.dims;
+    }
     return (!consumer->process || consumer->process(consumer->context, &slab)) &&
            (!consumer->finish || consumer->finish(consumer->context, &slab));
 }
@@ -274,7 +323,19 @@ bool h5q_scan_arrays(const h5q_array *const *arrays, size_t count, const h5q_che
     if (selection->elements == 0) return true;
     for (size_t i = 0; i < count; i++)
         if (!h5q_check_readable(arrays[i], err)) return false;
-    bool in_memory = count == 1 && is_one_slab(arrays[0], selection);
-    return (in_memory ? hand_over(arrays[0], consumer) : stream(arrays, count, selection, consumer, err)) ||
-           h5q_fail(err, H5Q_STOPPED, H5Q_NO_ADDRESS, "stopped by the caller");
+    bool completed;
+    if (count == 1 && is_one_slab(arrays[0], selection)) {
+        completed = hand_over(arrays[0], consumer);
+    } else {
+        scan s = {.plan = {.arrays = arrays,
+                           .array_count = count,
+                           .selection = selection,
+                           .any_order = consumer->any_order},
+                  .consumer = consumer,
+                  .arena = {.budget = UINT64_MAX}};
+        completed = h5q_plan_scan(&s.plan, err) && allocate(&s, err) && scan_batches(&s, err);
+        completed = release_held_loss(&s) && completed;
+        release(&s, err);
+    }
+    return completed || h5q_fail(err, H5Q_STOPPED, H5Q_NO_ADDRESS, "stopped by the caller");
 }

@@ -2,19 +2,22 @@
 
 #include "base/checked.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
-/* Further causes are counted under the last, so that a million lost chunks take no memory. */
-enum { MOST_GAPS = 256 };
+/* Asking may be slow, as when Python must first take its lock. */
+enum { WORK_BETWEEN_ASKS = 1 << 20, MILLISECONDS_BETWEEN_ASKS = 50 };
 
 void h5q_init_sink(h5q_sink *sink, const h5q_type *type, bool salvages) {
     sink->type = type;
     sink->salvages = salvages;
-    sink->source_file = sink->source_dataset = NULL;
-    sink->clamped = false;
-    sink->lost = NULL;
-    sink->gaps = (h5q_vector){0};
+    sink->flags_unwritten = false;
+    sink->interrupt = NULL;
+    atomic_init(&sink->clamped, false);
+    sink->lost = sink->unwritten = NULL;
+    sink->losses = (h5q_losses){0};
     h5q_clear(&sink->failure);
     pthread_mutex_init(&sink->lock, NULL);
 }
@@ -23,13 +26,15 @@ void h5q_aim_sink(h5q_sink *sink, uint8_t *data, uint64_t elements) {
     sink->data = data;
     sink->elements = elements;
     free(sink->lost);
-    sink->lost = NULL;
-    sink->gaps.count = 0;
+    free(sink->unwritten);
+    sink->lost = sink->unwritten = NULL;
+    sink->losses.count = 0;
 }
 
 void h5q_free_sink(h5q_sink *sink) {
     free(sink->lost);
-    h5q_vector_free(&sink->gaps);
+    free(sink->unwritten);
+    h5q_vector_free(&sink->losses);
     pthread_mutex_destroy(&sink->lock);
 }
 
@@ -40,47 +45,43 @@ bool h5q_fail_sink(h5q_sink *sink, const h5q_error *cause) {
     return false;
 }
 
-bool h5q_same_cause(const h5q_error *a, const h5q_error *b) {
-    return a->offset == b->offset && a->code == b->code && strcmp(a->what, b->what) == 0;
-}
-
-static h5q_gap *gap_for(h5q_sink *sink, const h5q_error *cause) {
-    h5q_gap *gaps = sink->gaps.items;
-    for (size_t i = sink->gaps.count; i--;)
-        if (sink->gaps.count == MOST_GAPS || h5q_same_cause(&gaps[i].cause, cause)) return &gaps[i];
-    h5q_gap *gap = h5q_vector_push(&sink->gaps, sizeof *gap, &sink->failure);
-    if (!gap) return NULL;
-    *gap = (h5q_gap){.first = UINT64_MAX, .cause = *cause};
-    if (sink->gaps.count == MOST_GAPS) h5q_explain(&gap->cause, "several faults, of which the first");
-    return gap;
-}
-
 bool h5q_mark_lost(h5q_sink *sink, uint64_t first, uint64_t count, const h5q_error *cause) {
-    h5q_error explained;
-    if (sink->source_file) {
-        explained = *cause;
-        h5q_explain(&explained, "virtual source %s in %s", sink->source_dataset, sink->source_file);
-        cause = &explained;
-    }
+    assert(count && first + count <= sink->elements);
     if (!sink->salvages || cause->code == H5Q_NOMEM) return h5q_fail_sink(sink, cause);
+    h5q_lost_range range = {first, first + count - 1, count, *cause};
     pthread_mutex_lock(&sink->lock);
     if (!sink->lost) sink->lost = h5q_alloc_zeroed(sink->elements, 1, &sink->failure);
-    h5q_gap *gap = sink->lost ? gap_for(sink, cause) : NULL;
-    if (gap) {
+    bool is_noted = sink->lost && h5q_add_loss(&sink->losses, &range, &sink->failure);
+    if (is_noted) {
         memset(sink->lost + first, 1, count);
         memset(sink->data + first * sink->type->size, 0, count * sink->type->size);
-        gap->first = h5q_min(gap->first, first);
-        gap->last = h5q_max(gap->last, first + count - 1);
-        gap->count += count;
     }
     pthread_mutex_unlock(&sink->lock);
-    return gap;
+    return is_noted;
 }
 
-static int by_first(const void *a, const void *b) {
-    return h5q_compare(((const h5q_gap *)a)->first, ((const h5q_gap *)b)->first);
+uint8_t *h5q_unwritten_flags(h5q_sink *sink) {
+    pthread_mutex_lock(&sink->lock);
+    if (!sink->unwritten) sink->unwritten = h5q_alloc_zeroed(sink->elements, 1, &sink->failure);
+    uint8_t *flags = sink->unwritten;
+    pthread_mutex_unlock(&sink->lock);
+    return flags;
 }
 
-void h5q_sort_gaps(h5q_sink *sink) {
-    h5q_vector_sort(&sink->gaps, sizeof(h5q_gap), by_first);
+bool h5q_may_proceed(h5q_sink *sink, uint64_t work) {
+    h5q_interrupt *interrupt = sink->interrupt;
+    if (!interrupt || !pthread_equal(pthread_self(), interrupt->caller)) return true;
+    interrupt->work = h5q_add(interrupt->work, work);
+    if (interrupt->work < WORK_BETWEEN_ASKS) return true;
+    interrupt->work = 0;
+
+    struct timespec clock;
+    clock_gettime(CLOCK_MONOTONIC, &clock);
+    uint64_t now = (uint64_t)clock.tv_sec * 1000 + (uint64_t)clock.tv_nsec / 1000000;
+    if (now < interrupt->quiet_until) return true;
+    interrupt->quiet_until = now + MILLISECONDS_BETWEEN_ASKS;
+    if (interrupt->proceed(interrupt->context)) return true;
+    h5q_error stop;
+    h5q_set_error(h5q_clear(&stop), H5Q_STOPPED, H5Q_NO_ADDRESS, "stopped by the caller");
+    return h5q_fail_sink(sink, &stop);
 }

@@ -1,14 +1,26 @@
 #include "read/warning.h"
 
+#include "type/padding.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
-void h5q_warn_once(const h5q_array *array, h5q_warning_kind doubt, const char *format, ...) {
-    if (atomic_fetch_or(array->warned, 1U << doubt) & 1U << doubt) return;
+static atomic_uint *raised_by(const h5q_array *array) {
+    return array->warned ? array->warned : &((h5q_array *)array)->attribute_warned;
+}
+
+void h5q_warn_once(const h5q_array *array, h5q_warning_kind kind, const char *format, ...) {
+    if (atomic_fetch_or(raised_by(array), 1U << kind) & 1U << kind) return;
     h5q_error warning;
     va_list args;
     va_start(args, format);
     vsnprintf(warning.what, sizeof warning.what, format, args);
     va_end(args);
     h5q_warn(array->space, H5Q_NO_ADDRESS, warning.what);
+}
+
+void h5q_warn_of_padding(const h5q_array *array, const uint8_t *elements, size_t count) {
+    if (*raised_by(array) & 1U << H5Q_DATA_IN_PADDING) return;
+    if (h5q_padding_holds_data(array->type, elements, count))
+        h5q_warn_once(array, H5Q_DATA_IN_PADDING, "%s", H5Q_PADDING_WARNING);
 }

@@ -1,8 +1,8 @@
-/* Cutting a selection into boxes that follow the chunks, so that each chunk is decoded once. */
+/* Dividing a selection into boxes, in row-major order, that follow the chunks so that each is decoded once.
+ * Here `chunk_dims` is NULL if there are no chunks to follow. */
 #ifndef H5Q_SELECT_PARTITION_H
 #define H5Q_SELECT_PARTITION_H
 
-#include "read/array.h"
 #include "select/selection.h"
 
 /* A box is one position of the dimensions before `dimension`, `step` positions of it, and all of those
@@ -16,13 +16,13 @@ typedef struct {
     uint64_t count;
 } h5q_partition;
 
-/* The elements in a band: the thinnest box of the selection that splits none of the array's chunks. */
-uint64_t h5q_band_elements(const h5q_array *array, const h5q_checked_selection *selection);
+/* The elements in a band: the thinnest box of the selection that splits no chunk. */
+uint64_t h5q_band_elements(const h5q_checked_selection *selection, const uint64_t *chunk_dims);
 
-/* Cut a selection that is not empty into boxes of at most `most` elements. They are whole bands of
- * `array` if `most` has room for one. */
-void h5q_plan_partition(const h5q_array *array, const h5q_checked_selection *selection, uint64_t most,
-                        h5q_partition *cuts);
-void h5q_partition_box(const h5q_partition *cuts, uint64_t index, h5q_box *box);
+/* Divide a selection that is not empty into boxes of at most `most` elements. They are whole bands if
+ * `most` has room for one. */
+void h5q_plan_partition(const h5q_checked_selection *selection, const uint64_t *chunk_dims, uint64_t most,
+                        h5q_partition *partition);
+void h5q_partition_box(const h5q_partition *partition, uint64_t index, h5q_box *box);
 
 #endif

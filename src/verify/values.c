@@ -3,10 +3,11 @@
 #include "verify/verify.h"
 
 #include "base/parallel.h"
-#include "read/chunked.h"
+#include "read/chunk.h"
 #include "read/read.h"
 #include "read/scratch.h"
 #include "select/partition.h"
+#include "type/padding.h"
 
 #include <stdlib.h>
 
@@ -33,12 +34,39 @@ typedef struct {
     worker *workers;
     unsigned threads;
     uint64_t parts, parts_per_task;
-    h5q_vector batch;   /* for each chunk, `rank` coordinates and its stored size */
-    h5q_partition cuts; /* of an array without chunks */
+    bool sees_every_element; /* as each may point at others, or hold data in its padding */
+    h5q_vector batch;        /* of listed_chunk */
+    uint64_t prefetched;     /* chunks of the batch */
+    uint64_t lead;           /* stored bytes that are prefetched and not yet verified */
+    h5q_partition partition; /* of an array without chunks */
 } job;
 
-static size_t chunk_fields(const job *j) {
-    return j->array->shape.rank + 1;
+typedef struct {
+    h5q_extent stored;
+    uint64_t start[]; /* one for each dimension */
+} listed_chunk;
+
+static size_t listed_size(const job *j) {
+    return sizeof(listed_chunk) + j->array->shape.rank * sizeof(uint64_t);
+}
+
+static const listed_chunk *chunk_at(const job *j, uint64_t index) {
+    return (const void *)((const char *)j->batch.items + index * listed_size(j));
+}
+
+/* Keep a remote store ahead of the threads, which have verified `done` more bytes. */
+static void prefetch_chunks(job *j, uint64_t done) {
+    if (!h5q_wants_prefetch(j->array->space)) return;
+    j->lead -= h5q_min(j->lead, done);
+    while (j->lead < H5Q_PREFETCH_BYTES && j->prefetched < j->batch.count) {
+        h5q_prefetch_list list = {.budget = 2 * (uint64_t)H5Q_PREFETCH_BYTES - j->lead};
+        while (j->prefetched < j->batch.count && h5q_prefetch_has_room(&list)) {
+            h5q_extent stored = chunk_at(j, j->prefetched++)->stored;
+            h5q_list_for_prefetch(&list, stored.offset, stored.size);
+            j->lead = h5q_add(j->lead, stored.size);
+        }
+        h5q_send_prefetch(j->array->space, &list);
+    }
 }
 
 /* Past a few causes in one task, the rest are counted under the last of their severity. */
@@ -46,7 +74,7 @@ static finding *finding_for(worker *w, h5q_severity severity, const h5q_error *c
     for (size_t i = w->findings.count; i--;) {
         finding *f = (finding *)w->findings.items + i;
         if (f->severity == severity &&
-            (w->findings.count >= MOST_FINDINGS || h5q_same_cause(&f->loss.cause, cause)))
+            (w->findings.count >= MOST_FINDINGS || h5q_is_same_cause(&f->loss.cause, cause)))
             return f;
     }
     finding *f = h5q_vector_push(&w->findings, sizeof *f, &w->sink.failure);
@@ -57,74 +85,77 @@ static finding *finding_for(worker *w, h5q_severity severity, const h5q_error *c
 }
 
 static bool note(worker *w, h5q_severity severity, const h5q_checked_selection *selection, uint64_t ordinal,
-                 const h5q_gap *gap) {
-    if (gap->cause.code == H5Q_NOMEM) return h5q_fail_sink(&w->sink, &gap->cause);
-    finding *f = finding_for(w, severity, &gap->cause);
+                 const h5q_lost_range *range) {
+    if (range->cause.code == H5Q_NOMEM) return h5q_fail_sink(&w->sink, &range->cause);
+    finding *f = finding_for(w, severity, &range->cause);
     if (!f) return false;
-    if (!f->loss.count) h5q_coordinates_of(selection, ordinal + gap->first, f->loss.first);
-    h5q_coordinates_of(selection, ordinal + gap->last, f->loss.last);
-    f->loss.count += gap->count;
+    if (!f->loss.count) h5q_coordinates_of(selection, ordinal + range->first, f->loss.first);
+    h5q_coordinates_of(selection, ordinal + range->last, f->loss.last);
+    f->loss.count += range->count;
     return true;
 }
 
 static bool follow_elements(worker *w, const h5q_checked_selection *selection, const h5q_box *box) {
     const h5q_sink *sink = &w->sink;
-    h5q_gap gap = {.count = 1};
+    h5q_lost_range range = {.count = 1};
     for (uint64_t i = 0; i < box->elements; i++) {
         if (sink->lost && sink->lost[i]) continue;
         bool sound =
-            h5q_verify_targets(&w->targets, sink->data + i * sink->type->size, h5q_clear(&gap.cause));
+            h5q_verify_targets(&w->targets, sink->data + i * sink->type->size, h5q_clear(&range.cause));
         if (sound && h5q_ok(&w->targets.gone)) continue;
-        if (sound) gap.cause = w->targets.gone;
-        if (!note(w, sound ? H5Q_DANGLING : H5Q_FAULT, selection, box->ordinal + i, &gap)) return false;
+        if (sound) range.cause = w->targets.gone;
+        if (!note(w, sound ? H5Q_DANGLING : H5Q_FAULT, selection, box->ordinal + i, &range)) return false;
     }
     return true;
 }
 
-static bool verify_cut(const job *j, worker *w, const h5q_partition *cuts, uint64_t cut) {
+static bool verify_box(const job *j, worker *w, const h5q_partition *partition, uint64_t index) {
     h5q_box box;
-    h5q_partition_box(cuts, cut, &box);
+    h5q_partition_box(partition, index, &box);
     if (!h5q_buffer_reserve(&w->values, box.elements * j->array->type->size, &w->sink.failure)) return false;
     h5q_aim_sink(&w->sink, w->values.data, box.elements);
-    h5q_request request = {.array = j->array, .sink = &w->sink, .threads = 1, .scratch = &w->scratch};
-    if (!h5q_read_box(&request, cuts->selection, &box)) return false;
-    for (size_t i = 0; i < w->sink.gaps.count; i++)
-        if (!note(w, H5Q_FAULT, cuts->selection, box.ordinal, (const h5q_gap *)w->sink.gaps.items + i))
+    h5q_request request = {
+        .array = j->array, .sink = &w->sink, .threads = 1, .scratch = &w->scratch, .reads_every_byte = true};
+    if (!h5q_read_box(&request, partition->selection, &box, 0)) return false;
+    for (size_t i = 0; i < w->sink.losses.count; i++)
+        if (!note(w, H5Q_FAULT, partition->selection, box.ordinal,
+                  (const h5q_lost_range *)w->sink.losses.items + i))
             return false;
-    return !j->array->type->indirect || follow_elements(w, cuts->selection, &box);
+    return !j->array->type->indirect || follow_elements(w, partition->selection, &box);
 }
 
-static void plan_cuts(const job *j, const h5q_checked_selection *selection, h5q_partition *cuts) {
-    h5q_plan_partition(j->array, selection, h5q_divide_up(TASK_BYTES, j->array->type->size), cuts);
+static void plan_boxes(const job *j, const h5q_checked_selection *selection, h5q_partition *partition) {
+    h5q_plan_partition(selection, h5q_whole_chunk_dims(j->array),
+                       h5q_divide_up(TASK_BYTES, j->array->type->size), partition);
 }
 
 static bool lose_from(worker *w, const h5q_checked_selection *selection, uint64_t first,
                       const h5q_error *cause) {
-    h5q_gap gap = {first, selection->elements - 1, selection->elements - first, *cause};
-    return note(w, H5Q_FAULT, selection, 0, &gap);
+    h5q_lost_range range = {first, selection->elements - 1, selection->elements - first, *cause};
+    return note(w, H5Q_FAULT, selection, 0, &range);
 }
 
 /* A chunk is decoded whole, so its first element vouches for the rest. Where the file ends inside plain
  * values, every later one is lost too. */
-static bool verify_chunk(const job *j, worker *w, const uint64_t *fields) {
+static bool verify_chunk(const job *j, worker *w, const listed_chunk *chunk) {
+    const uint64_t *start = chunk->start;
     const h5q_shape *shape = &j->array->shape;
-    h5q_checked_selection selection = {.rank = shape->rank, .elements = 1};
-    for (unsigned d = 0; d < shape->rank; d++) {
-        uint64_t length = h5q_min(j->array->layout.chunk_dims[d], shape->dims[d] - fields[d]);
-        selection.tracks[d] = h5q_dense_dim(fields[d], length);
-        selection.elements *= length;
-    }
-    w->stored_bytes += fields[shape->rank];
-    h5q_partition cuts;
-    plan_cuts(j, &selection, &cuts);
-    bool first_vouches = h5q_reads_whole_chunks(j->array) && !j->array->type->indirect;
-    if (first_vouches) h5q_plan_partition(j->array, &selection, 1, &cuts);
-    for (uint64_t cut = 0, done = 0; cut < (first_vouches ? 1 : cuts.count); cut++) {
-        if (!verify_cut(j, w, &cuts, cut)) return false;
+    h5q_hyperslab_dim dims[H5Q_MAX_RANK];
+    for (unsigned d = 0; d < shape->rank; d++)
+        dims[d] = h5q_dense_dim(start[d], h5q_min(j->array->layout.chunk_dims[d], shape->dims[d] - start[d]));
+    h5q_checked_selection selection;
+    h5q_select_hyperslab(dims, shape->rank, &selection);
+    w->stored_bytes += chunk->stored.size;
+    h5q_partition partition;
+    plan_boxes(j, &selection, &partition);
+    bool first_vouches = h5q_reads_whole_chunks(j->array) && !j->sees_every_element;
+    if (first_vouches) h5q_plan_partition(&selection, NULL, 1, &partition);
+    for (uint64_t index = 0, done = 0; index < (first_vouches ? 1 : partition.count); index++) {
+        if (!verify_box(j, w, &partition, index)) return false;
         done += w->sink.elements;
-        const h5q_gap *gap = w->sink.gaps.items;
-        if (w->sink.gaps.count && done < selection.elements)
-            return lose_from(w, &selection, done, &gap->cause);
+        const h5q_lost_range *range = w->sink.losses.items;
+        if (w->sink.losses.count && done < selection.elements)
+            return lose_from(w, &selection, done, &range->cause);
     }
     return true;
 }
@@ -134,8 +165,7 @@ static bool verify_parts(void *context, uint64_t task, unsigned slot) {
     worker *w = &j->workers[slot];
     uint64_t end = h5q_min(j->parts, (task + 1) * j->parts_per_task);
     for (uint64_t part = task * j->parts_per_task; part < end; part++)
-        if (!(j->batch.count ? verify_chunk(j, w, (const uint64_t *)j->batch.items + part * chunk_fields(j))
-                             : verify_cut(j, w, &j->cuts, part)))
+        if (!(j->batch.count ? verify_chunk(j, w, chunk_at(j, part)) : verify_box(j, w, &j->partition, part)))
             return false;
     if (!j->batch.count) w->stored_bytes = w->sink.elements * j->array->type->size;
     return true;
@@ -143,8 +173,9 @@ static bool verify_parts(void *context, uint64_t task, unsigned slot) {
 
 static bool tell_findings(void *context, uint64_t task, unsigned slot) {
     (void)task;
-    const job *j = context;
+    job *j = context;
     worker *w = &j->workers[slot];
+    prefetch_chunks(j, w->stored_bytes);
     const finding *findings = w->findings.items;
     bool going = h5q_tell_progress(j->v, w->stored_bytes);
     for (size_t i = 0; going && i < w->findings.count; i++)
@@ -155,6 +186,8 @@ static bool tell_findings(void *context, uint64_t task, unsigned slot) {
 
 static bool run_parts(job *j, uint64_t parts) {
     j->parts = parts;
+    j->prefetched = j->lead = 0;
+    prefetch_chunks(j, 0);
     bool finished =
         h5q_run_ordered(j->threads, h5q_divide_up(parts, j->parts_per_task), verify_parts, tell_findings, j);
     for (unsigned i = 0; !finished && i < 2 * j->threads && h5q_ok(j->v->err); i++)
@@ -164,19 +197,18 @@ static bool run_parts(job *j, uint64_t parts) {
 }
 
 /* Chunks beyond the extent are left over from a larger one, or not yet published by a live writer. */
-static bool add_chunk(void *context, const uint64_t *position, const h5q_chunk_record *record,
-                      h5q_error *err) {
+static bool add_chunk(void *context, const uint64_t *cell, const h5q_chunk_record *record, h5q_error *err) {
     job *j = context;
     const h5q_shape *shape = &j->array->shape;
-    uint64_t fields[H5Q_MAX_RANK + 1];
+    uint64_t start[H5Q_MAX_RANK];
     for (unsigned d = 0; d < shape->rank; d++) {
-        fields[d] = h5q_mul(position[d], j->array->layout.chunk_dims[d]);
-        if (fields[d] >= shape->dims[d]) return true;
+        start[d] = h5q_mul(cell[d], j->array->layout.chunk_dims[d]);
+        if (start[d] >= shape->dims[d]) return true;
     }
-    fields[shape->rank] = record->size;
-    void *added = h5q_vector_push(&j->batch, chunk_fields(j) * sizeof *fields, err);
+    listed_chunk *added = h5q_vector_push(&j->batch, listed_size(j), err);
     if (!added) return false;
-    memcpy(added, fields, chunk_fields(j) * sizeof *fields);
+    added->stored = (h5q_extent){record->address, record->size};
+    memcpy(added->start, start, shape->rank * sizeof *start);
     return j->batch.count < BATCH_CHUNKS || run_parts(j, j->batch.count) ||
            h5q_fail(err, H5Q_STOPPED, H5Q_NO_ADDRESS, "stopped");
 }
@@ -206,19 +238,19 @@ static bool tell_missing_end(const job *j, const h5q_checked_selection *all, uin
     return h5q_tell_loss(j->v, H5Q_FAULT, &loss);
 }
 
-/* Read the cuts that hold the first `present` elements, and move that to where they end. */
-static bool verify_cuts(job *j, const h5q_checked_selection *all, uint64_t *present) {
-    plan_cuts(j, all, &j->cuts);
+/* Read the boxes that hold the first `present` elements, and move that to where they end. */
+static bool verify_boxes(job *j, const h5q_checked_selection *all, uint64_t *present) {
+    plan_boxes(j, all, &j->partition);
     uint64_t parts = 0;
     for (h5q_box box = {0}; box.ordinal + box.elements < *present; parts++) {
-        h5q_partition_box(&j->cuts, parts, &box);
+        h5q_partition_box(&j->partition, parts, &box);
         *present = h5q_max(*present, box.ordinal + box.elements);
     }
     j->parts_per_task = 1;
     return run_parts(j, parts);
 }
 
-/* Plain values have no checksum, so they need only be present, unless they point at others. */
+/* Plain values have no checksum, so they need only be present, unless each must be seen. */
 static void verify_plain(job *j) {
     const h5q_array *array = j->array;
     h5q_checked_selection all;
@@ -227,7 +259,7 @@ static void verify_plain(job *j) {
     if (!array->layout.compact)
         present = h5q_min(present, h5q_bytes_from(array->space, array->layout.address) / size);
     bool going =
-        array->type->indirect ? verify_cuts(j, &all, &present) : h5q_tell_progress(j->v, present * size);
+        j->sees_every_element ? verify_boxes(j, &all, &present) : h5q_tell_progress(j->v, present * size);
     if (going && present < all.elements) tell_missing_end(j, &all, present);
 }
 
@@ -243,7 +275,10 @@ bool h5q_verify_values(const h5q_verification *v) {
     const h5q_array *array = &v->object->array;
     if (!array->shape.elements || (!array->layout.compact && array->layout.address == H5Q_NO_ADDRESS))
         return true;
-    job j = {.v = v, .array = array, .threads = array->space->options->threads};
+    job j = {.v = v,
+             .array = array,
+             .threads = array->space->options->threads,
+             .sees_every_element = array->type->indirect || h5q_has_padding(array->type)};
     size_t slots = 2 * (size_t)j.threads;
     j.workers = h5q_alloc_zeroed(slots, sizeof *j.workers, v->err);
     if (!j.workers) return false;

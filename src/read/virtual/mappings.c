@@ -10,7 +10,7 @@ enum { NOT_UNLIMITED = H5Q_MAX_RANK, LONGEST_NUMBER = 20 };
 typedef struct {
     h5q_array *array;
     h5q_arena *arena;
-    h5q_vector pieces;
+    h5q_vector list; /* of h5q_resolved_mapping */
     bool first_missing;
     bool is_open_ended[H5Q_MAX_RANK];
     uint64_t reach[H5Q_MAX_RANK]; /* of the unlimited mappings */
@@ -28,21 +28,22 @@ static unsigned unlimited_dimension(const h5q_region *region) {
     return NOT_UNLIMITED;
 }
 
-h5q_hyperslab_dim h5q_mapping_dim(const h5q_resolved_mapping *piece, const h5q_region *region, unsigned d) {
+h5q_hyperslab_dim h5q_mapping_dim(const h5q_resolved_mapping *resolved, const h5q_region *region,
+                                  unsigned d) {
     h5q_hyperslab_dim t = h5q_dim_of(region->ranges[d]);
     if (!is_unlimited(region->ranges[d])) return t;
-    t.start = h5q_coordinate_at(&t, piece->first);
-    t.length = piece->length;
+    t.start = h5q_coordinate_at(&t, resolved->first);
+    t.length = resolved->length;
     return t;
 }
 
-/* The coordinates of dimension `d` that the piece's target spans, as [low, high). */
-static void bound_target(const h5q_resolved_mapping *piece, unsigned d, uint64_t *low, uint64_t *high) {
-    const h5q_region *region = &piece->mapping->target;
+/* The coordinates of dimension `d` that the mapping's target spans, as [low, high). */
+static void bound_target(const h5q_resolved_mapping *resolved, unsigned d, uint64_t *low, uint64_t *high) {
+    const h5q_region *region = &resolved->stored->target;
     *low = region->kind == H5Q_REGION_BLOCKS ? UINT64_MAX : 0;
     *high = region->kind == H5Q_REGION_ALL ? UINT64_MAX : 0;
     if (region->kind == H5Q_REGION_REGULAR) {
-        h5q_hyperslab_dim t = h5q_mapping_dim(piece, region, d);
+        h5q_hyperslab_dim t = h5q_mapping_dim(resolved, region, d);
         *low = t.start;
         *high = h5q_dim_end(&t);
     }
@@ -70,16 +71,16 @@ static const char *expand(resolver *r, const char *pattern, uint64_t block) {
     return name;
 }
 
-static bool name_piece(resolver *r, h5q_resolved_mapping *piece, uint64_t block) {
-    piece->file = expand(r, piece->mapping->file, block);
-    piece->dataset = expand(r, piece->mapping->dataset, block);
+static bool name_source(resolver *r, h5q_resolved_mapping *resolved, uint64_t block) {
+    resolved->file = expand(r, resolved->stored->file, block);
+    resolved->dataset = expand(r, resolved->stored->dataset, block);
     return h5q_ok(r->err);
 }
 
-static bool add_piece(resolver *r, h5q_resolved_mapping piece) {
-    piece.order = r->pieces.count;
-    h5q_resolved_mapping *added = h5q_vector_push(&r->pieces, sizeof piece, r->err);
-    if (added) *added = piece;
+static bool add_resolved(resolver *r, h5q_resolved_mapping resolved) {
+    resolved.order = r->list.count;
+    h5q_resolved_mapping *added = h5q_vector_push(&r->list, sizeof resolved, r->err);
+    if (added) *added = resolved;
     return added;
 }
 
@@ -87,10 +88,10 @@ typedef enum { MISSING, PRESENT, DAMAGED } source_state;
 
 /* If the source is present and has dimension `d`, that sets `extent`. Damage is left for the read to report.
  */
-static source_state probe_source(resolver *r, const h5q_resolved_mapping *piece, unsigned d,
+static source_state probe_source(resolver *r, const h5q_resolved_mapping *resolved, unsigned d,
                                  uint64_t *extent) {
     const h5q_array *source =
-        r->array->external_files->open_source(r->array, piece->file, piece->dataset, r->err);
+        r->array->external_files->open_source(r->array, resolved->file, resolved->dataset, r->err);
     if (source) {
         if (d < source->shape.rank) *extent = source->shape.dims[d];
         r->array->external_files->close_source(source);
@@ -105,14 +106,14 @@ static source_state probe_source(resolver *r, const h5q_resolved_mapping *piece,
 }
 
 /* Both selections are unlimited: the source's present extent says how many positions there are. */
-static uint64_t add_growing_source(resolver *r, h5q_resolved_mapping piece, unsigned d) {
+static uint64_t add_growing_source(resolver *r, h5q_resolved_mapping resolved, unsigned d) {
     uint64_t extent = 0;
-    source_state state = name_piece(r, &piece, 0) ? probe_source(r, &piece, d, &extent) : MISSING;
-    h5q_hyperslab_dim t = h5q_dim_of(piece.mapping->source.ranges[d]);
-    piece.length = h5q_positions_below(&t, extent);
-    piece.lacks_length = state == DAMAGED;
-    if (state != MISSING) add_piece(r, piece);
-    return piece.length;
+    source_state state = name_source(r, &resolved, 0) ? probe_source(r, &resolved, d, &extent) : MISSING;
+    h5q_hyperslab_dim t = h5q_dim_of(resolved.stored->source.ranges[d]);
+    resolved.length = h5q_positions_below(&t, extent);
+    resolved.lacks_length = state == DAMAGED;
+    if (state != MISSING) add_resolved(r, resolved);
+    return resolved.length;
 }
 
 static bool is_numbered(const char *pattern) {
@@ -122,21 +123,21 @@ static bool is_numbered(const char *pattern) {
 }
 
 /* Source 0, 1, ... each fill one block of the target. */
-static uint64_t add_numbered_sources(resolver *r, h5q_resolved_mapping piece, h5q_range target) {
-    if (!is_numbered(piece.mapping->file) && !is_numbered(piece.mapping->dataset))
+static uint64_t add_numbered_sources(resolver *r, h5q_resolved_mapping resolved, h5q_range target) {
+    if (!is_numbered(resolved.stored->file) && !is_numbered(resolved.stored->dataset))
         return h5q_fail(r->err, H5Q_CORRUPT, H5Q_NO_ADDRESS,
                         "virtual mappings: an unlimited target has a single, limited source");
     uint64_t gap = r->first_missing ? 0 : r->array->space->options->virtual_gap, found = 0;
     source_state state = MISSING;
-    for (uint64_t block = 0; block - found <= gap && name_piece(r, &piece, block); block++) {
+    for (uint64_t block = 0; block - found <= gap && name_source(r, &resolved, block); block++) {
         source_state before = state;
-        state = probe_source(r, &piece, NOT_UNLIMITED, &(uint64_t){0});
+        state = probe_source(r, &resolved, NOT_UNLIMITED, &(uint64_t){0});
         if (state == MISSING) continue;
         /* In one damaged file, every number may look like a damaged source. */
-        if (state == DAMAGED && before == DAMAGED && !is_numbered(piece.mapping->file)) break;
-        piece.first = h5q_mul(block, target.block);
-        piece.length = target.block;
-        add_piece(r, piece);
+        if (state == DAMAGED && before == DAMAGED && !is_numbered(resolved.stored->file)) break;
+        resolved.first = h5q_mul(block, target.block);
+        resolved.length = target.block;
+        add_resolved(r, resolved);
         found = block + 1;
     }
     return h5q_mul(found, target.block);
@@ -157,17 +158,17 @@ static bool resolve_mapping(resolver *r, const h5q_mapping *mapping) {
         (target->rank && target->rank != r->array->shape.rank))
         return h5q_fail(r->err, H5Q_CORRUPT, H5Q_NO_ADDRESS,
                         "virtual mappings: a selection has the wrong kind or rank");
-    h5q_resolved_mapping piece = {.mapping = mapping};
+    h5q_resolved_mapping resolved = {.stored = mapping};
     for (unsigned d = 0; d < target->rank; d++) {
         uint64_t low, high;
-        bound_target(&piece, d, &low, &high);
+        bound_target(&resolved, d, &low, &high);
         r->least[d] = h5q_max(r->least[d], high);
     }
     unsigned d = unlimited_dimension(target), source_d = unlimited_dimension(&mapping->source);
-    if (d == NOT_UNLIMITED) return name_piece(r, &piece, 0) && add_piece(r, piece);
+    if (d == NOT_UNLIMITED) return name_source(r, &resolved, 0) && add_resolved(r, resolved);
     extend(r, d, target->ranges[d],
-           source_d == NOT_UNLIMITED ? add_numbered_sources(r, piece, target->ranges[d])
-                                     : add_growing_source(r, piece, source_d));
+           source_d == NOT_UNLIMITED ? add_numbered_sources(r, resolved, target->ranges[d])
+                                     : add_growing_source(r, resolved, source_d));
     return h5q_ok(r->err);
 }
 
@@ -188,52 +189,62 @@ static int by_low(const void *a, const void *b) {
     return h5q_compare(((const h5q_resolved_mapping *)a)->low, ((const h5q_resolved_mapping *)b)->low);
 }
 
-/* Whether no two pieces share a coordinate of dimension `d`. Leaves them sorted along it. */
+/* Whether no two mappings share a coordinate of dimension `d`. Leaves them sorted along it. */
 static bool lie_apart(h5q_vector *list, unsigned d) {
-    h5q_resolved_mapping *pieces = list->items;
-    for (size_t i = 0; i < list->count; i++) bound_target(&pieces[i], d, &pieces[i].low, &pieces[i].high);
-    h5q_vector_sort(list, sizeof *pieces, by_low);
+    h5q_resolved_mapping *mappings = list->items;
+    for (size_t i = 0; i < list->count; i++)
+        bound_target(&mappings[i], d, &mappings[i].low, &mappings[i].high);
+    h5q_vector_sort(list, sizeof *mappings, by_low);
     for (size_t i = 1; i < list->count; i++)
-        if (pieces[i].low < pieces[i - 1].high) return false;
+        if (mappings[i].low < mappings[i - 1].high) return false;
     return true;
+}
+
+static int compare_sources(const h5q_resolved_mapping *x, const h5q_resolved_mapping *y) {
+    int order = strcmp(x->file, y->file);
+    return order ? order : strcmp(x->dataset, y->dataset);
 }
 
 static int by_source(const void *a, const void *b) {
     const h5q_resolved_mapping *x = a, *y = b;
-    int order = strcmp(x->file, y->file);
-    if (!order) order = strcmp(x->dataset, y->dataset);
+    int order = compare_sources(x, y);
     return order ? order : h5q_compare(x->order, y->order);
 }
 
-/* Pieces that cannot overlap may be read in any order. Source by source, they share its decoded chunks. */
-static void order_by_source(h5q_vector *list, unsigned rank) {
+/* Mappings that cannot overlap may be read in any order. Source by source, they share its decoded chunks. */
+static void number_sources(h5q_vector *list, unsigned rank) {
     unsigned d = 0;
     while (d < rank && !lie_apart(list, d)) d++;
-    if (d == rank) return;
-    h5q_vector_sort(list, sizeof(h5q_resolved_mapping), by_source);
-    for (size_t i = 0; i < list->count; i++) ((h5q_resolved_mapping *)list->items)[i].order = i;
+    h5q_resolved_mapping *mappings = list->items;
+    h5q_vector_sort(list, sizeof *mappings, by_source);
+    for (size_t i = 0, number = 0; i < list->count; i++) {
+        number += i && compare_sources(&mappings[i - 1], &mappings[i]) != 0;
+        mappings[i].source_number = number;
+        if (d < rank) mappings[i].order = i;
+    }
 }
 
 /* All that a damaged source could have given is lost, and must not pass for the fill value. */
-static void stretch_to_extent(h5q_resolved_mapping *piece, const h5q_shape *shape) {
-    unsigned d = unlimited_dimension(&piece->mapping->target);
-    h5q_hyperslab_dim t = h5q_dim_of(piece->mapping->target.ranges[d]);
-    piece->length = h5q_positions_below(&t, shape->dims[d]);
+static void stretch_to_extent(h5q_resolved_mapping *resolved, const h5q_shape *shape) {
+    unsigned d = unlimited_dimension(&resolved->stored->target);
+    h5q_hyperslab_dim t = h5q_dim_of(resolved->stored->target.ranges[d]);
+    resolved->length = h5q_positions_below(&t, shape->dims[d]);
 }
 
-static bool publish_pieces(resolver *r) {
-    h5q_resolved_mapping *pieces = r->pieces.items;
-    if (!pieces) return true;
-    for (size_t i = 0; i < r->pieces.count; i++)
-        if (pieces[i].lacks_length) stretch_to_extent(&pieces[i], &r->array->shape);
-    order_by_source(&r->pieces, r->array->shape.rank);
-    for (size_t i = 0; i < r->pieces.count; i++) bound_target(&pieces[i], 0, &pieces[i].low, &pieces[i].high);
-    h5q_vector_sort(&r->pieces, sizeof(h5q_resolved_mapping), by_low);
-    for (size_t i = 0; i < r->pieces.count; i++)
-        pieces[i].highest = h5q_max(pieces[i].high, i ? pieces[i - 1].highest : 0);
-    r->array->pieces = (void *)h5q_arena_copy(r->arena, pieces, r->pieces.count * sizeof *pieces, r->err);
-    r->array->piece_count = r->pieces.count;
-    return r->array->pieces;
+static bool publish(resolver *r) {
+    h5q_resolved_mapping *mappings = r->list.items;
+    if (!mappings) return true;
+    for (size_t i = 0; i < r->list.count; i++)
+        if (mappings[i].lacks_length) stretch_to_extent(&mappings[i], &r->array->shape);
+    number_sources(&r->list, r->array->shape.rank);
+    for (size_t i = 0; i < r->list.count; i++)
+        bound_target(&mappings[i], 0, &mappings[i].low, &mappings[i].high);
+    h5q_vector_sort(&r->list, sizeof(h5q_resolved_mapping), by_low);
+    for (size_t i = 0; i < r->list.count; i++)
+        mappings[i].highest = h5q_max(mappings[i].high, i ? mappings[i - 1].highest : 0);
+    r->array->resolved = (void *)h5q_arena_copy(r->arena, mappings, r->list.count * sizeof *mappings, r->err);
+    r->array->resolved_count = r->list.count;
+    return r->array->resolved;
 }
 
 bool h5q_resolve_mappings(h5q_array *array, h5q_arena *arena, h5q_error *err) {
@@ -243,7 +254,7 @@ bool h5q_resolve_mappings(h5q_array *array, h5q_arena *arena, h5q_error *err) {
                   .err = err};
     for (size_t i = 0; i < array->storage.mapping_count && resolve_mapping(&r, &array->storage.mappings[i]);)
         i++;
-    bool resolved = h5q_ok(err) && set_extent(&r) && publish_pieces(&r);
-    h5q_vector_free(&r.pieces);
-    return resolved;
+    bool succeeded = h5q_ok(err) && set_extent(&r) && publish(&r);
+    h5q_vector_free(&r.list);
+    return succeeded;
 }

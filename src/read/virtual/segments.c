@@ -4,24 +4,24 @@ typedef struct {
     const h5q_region *region;
     h5q_arena *arena;
     h5q_segments *out;
-    h5q_hyperslab_dim tracks[H5Q_MAX_RANK];
+    h5q_hyperslab_dim dims[H5Q_MAX_RANK];
     h5q_error *err;
 } splitter;
 
 static bool add_segment(splitter *s) {
     uint64_t elements = 1;
-    for (unsigned d = 0; d < s->out->rank; d++) elements = h5q_mul(elements, s->tracks[d].length);
+    for (unsigned d = 0; d < s->out->rank; d++) elements = h5q_mul(elements, s->dims[d].length);
     if (elements == 0) return true;
-    const void *tracks = h5q_arena_copy(s->arena, s->tracks, s->out->rank * sizeof *s->tracks, s->err);
-    h5q_segment *segment = tracks ? h5q_vector_push(&s->out->list, sizeof *segment, s->err) : NULL;
+    const void *dims = h5q_arena_copy(s->arena, s->dims, s->out->rank * sizeof *s->dims, s->err);
+    h5q_segment *segment = dims ? h5q_vector_push(&s->out->list, sizeof *segment, s->err) : NULL;
     if (!segment) return false;
-    *segment = (h5q_segment){s->out->elements, elements, tracks};
+    *segment = (h5q_segment){s->out->elements, elements, dims};
     s->out->elements = h5q_add(s->out->elements, elements);
     return s->out->elements < UINT64_MAX ||
            h5q_fail(s->err, H5Q_CORRUPT, H5Q_NO_ADDRESS, "a selection exceeds 64 bits");
 }
 
-static h5q_hyperslab_dim block_track(const h5q_region *region, size_t block, unsigned d) {
+static h5q_hyperslab_dim block_dim(const h5q_region *region, size_t block, unsigned d) {
     const uint64_t *first = region->coordinates + 2 * block * region->rank;
     return h5q_dense_dim(first[d], first[region->rank + d] - first[d] + 1);
 }
@@ -31,14 +31,14 @@ static bool split_blocks(splitter *s, size_t first, size_t end, unsigned d);
 /* Blocks that share their rows in dimension `d` take turns, row by row. */
 static bool split_side_by_side(splitter *s, size_t first, size_t end, unsigned d) {
     if (end - first == 1) {
-        for (; d < s->region->rank; d++) s->tracks[d] = block_track(s->region, first, d);
+        for (; d < s->region->rank; d++) s->dims[d] = block_dim(s->region, first, d);
         return add_segment(s);
     }
     if (d + 1 == s->region->rank)
         return h5q_fail(s->err, H5Q_CORRUPT, H5Q_NO_ADDRESS, "a selection repeats a block");
-    h5q_hyperslab_dim rows = block_track(s->region, first, d);
+    h5q_hyperslab_dim rows = block_dim(s->region, first, d);
     for (uint64_t row = 0; row < rows.length; row++) {
-        s->tracks[d] = h5q_dense_dim(rows.start + row, 1);
+        s->dims[d] = h5q_dense_dim(rows.start + row, 1);
         if (!split_blocks(s, first, end, d + 1)) return false;
     }
     return true;
@@ -47,9 +47,9 @@ static bool split_side_by_side(splitter *s, size_t first, size_t end, unsigned d
 /* libhdf5 stores blocks sorted, and cut so that two have either the same rows or none in common. */
 static bool split_blocks(splitter *s, size_t first, size_t end, unsigned d) {
     for (size_t next; first < end; first = next) {
-        h5q_hyperslab_dim rows = block_track(s->region, first, d);
+        h5q_hyperslab_dim rows = block_dim(s->region, first, d);
         for (next = first + 1; next < end; next++) {
-            h5q_hyperslab_dim other = block_track(s->region, next, d);
+            h5q_hyperslab_dim other = block_dim(s->region, next, d);
             if (other.start >= h5q_dim_end(&rows)) break;
             if (other.start != rows.start || other.length != rows.length)
                 return h5q_fail(s->err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS,
@@ -60,7 +60,7 @@ static bool split_blocks(splitter *s, size_t first, size_t end, unsigned d) {
     return true;
 }
 
-bool h5q_split_region(const h5q_resolved_mapping *piece, const h5q_region *region, const h5q_shape *shape,
+bool h5q_split_region(const h5q_resolved_mapping *resolved, const h5q_region *region, const h5q_shape *shape,
                       h5q_arena *arena, h5q_segments *out, h5q_error *err) {
     out->rank = shape->rank;
     if (region->kind == H5Q_REGION_NONE || shape->is_null) return true;
@@ -70,7 +70,7 @@ bool h5q_split_region(const h5q_resolved_mapping *piece, const h5q_region *regio
     splitter s = {.region = region, .arena = arena, .out = out, .err = err};
     if (region->kind == H5Q_REGION_BLOCKS) return split_blocks(&s, 0, region->count, 0);
     for (unsigned d = 0; d < shape->rank; d++)
-        s.tracks[d] = region->kind == H5Q_REGION_ALL ? h5q_dense_dim(0, shape->dims[d])
-                                                     : h5q_mapping_dim(piece, region, d);
+        s.dims[d] = region->kind == H5Q_REGION_ALL ? h5q_dense_dim(0, shape->dims[d])
+                                                   : h5q_mapping_dim(resolved, region, d);
     return add_segment(&s);
 }
