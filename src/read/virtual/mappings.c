@@ -1,5 +1,6 @@
 #include "read/virtual/mappings.h"
 
+#include "io/remote/remote.h"
 #include "read/warning.h"
 
 #include <inttypes.h>
@@ -132,6 +133,13 @@ static uint64_t add_numbered_sources(resolver *r, h5q_resolved_mapping resolved,
     for (uint64_t block = 0; block - found <= gap && name_source(r, &resolved, block); block++) {
         source_state before = state;
         state = probe_source(r, &resolved, NOT_UNLIMITED, &(uint64_t){0});
+        if (h5q_is_denied_or_absent(r->err)) {
+            h5q_warn_once(r->array, H5Q_DENIED_SOURCE,
+                          "access to virtual source %s is denied, which is how S3 may report a missing file; "
+                          "it is taken to be missing",
+                          resolved.file);
+            h5q_clear(r->err);
+        }
         if (state == MISSING) continue;
         /* In one damaged file, every number may look like a damaged source. */
         if (state == DAMAGED && before == DAMAGED && !is_numbered(resolved.stored->file)) break;
