@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { INDEX_PLACES = 4, SOURCE_PLACES = 64 };
+enum { INDEX_PLACES = 4, SOURCE_PLACES = 24 };
 
 typedef struct {
     size_t number;

@@ -15,7 +15,7 @@ enum {
     MOST_BUCKETS = 1 << 20,
     SPARE_SCRATCHES = 4,
     LARGEST_SPARE_BUFFER = 2 << 20,
-    SOURCE_PLACES = 64
+    SOURCE_PLACES = 24 /* fewer than the files that a set keeps awake anyway */
 };
 
 struct h5q_cached_chunk {
