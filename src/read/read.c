@@ -141,7 +141,7 @@ bool h5q_read_checked(const h5q_array *array, const h5q_checked_selection *selec
     if (selection->elements == 0) return true;
     h5q_conversion_step conversion = {.to_size = type->size, .reports_range = true};
     if (!h5q_same_type(array->type, type)) {
-        conversion.plan = h5q_plan_conversion(array->type, type, err);
+        conversion.plan = h5q_make_converter(array->type, type, err);
         if (!conversion.plan) return false;
     }
     h5q_sink sink;
@@ -166,6 +166,6 @@ bool h5q_read_checked(const h5q_array *array, const h5q_checked_selection *selec
         h5q_set_range_error(err);
     if (cache && request.scratch) h5q_return_scratch(cache, request.scratch);
     h5q_free_sink(&sink);
-    h5q_free_conversion_plan(conversion.plan);
+    h5q_free_converter(conversion.plan);
     return h5q_ok(err);
 }
