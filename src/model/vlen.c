@@ -1,126 +1,109 @@
-/* The public calls that fetch variable-length values and references, over a cache of heap collections. */
-#include "format/global_heap.h"
-#include "format/indirect.h"
-#include "model/external_file.h"
-#include "model/object.h"
+/* Opening a heap, and fetching variable-length values from it. */
+#include "model/vlen.h"
 
+#include "model/object.h"
+#include "read/warning.h"
+#include "type/padding.h"
+
+#include <assert.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
-enum { CACHED_COLLECTIONS = 128, CACHED_BYTES = 8 << 20, PASSING_COLLECTIONS = 4 };
+/* Bits of an array's `warned` that the read layer leaves free. */
+#define H5Q_DATA_IN_PADDING ((h5q_warning_kind)14)
+#define H5Q_FLAWED_HEAP ((h5q_warning_kind)15)
 
-typedef struct {
-    const h5q_file *file; /* NULL if the entry is not valid */
-    h5q_collection collection;
-} cached_collection;
-
-struct h5q_heap {
-    h5q_file_set *set;
-    cached_collection *cache[CACHED_COLLECTIONS];
-    uint64_t seen[CACHED_COLLECTIONS]; /* the address that each slot was last asked for */
-    cached_collection passing[PASSING_COLLECTIONS];
-    size_t passed;
-    const cached_collection *last;
-    uint64_t cached_bytes;
-    h5q_arena arena; /* what the last call returned, if it is not in the cache */
-    h5q_reference reference;
-};
+/* About what an object takes in its collection beyond its data: a header, and padding. */
+enum { OBJECT_OVERHEAD = 20 };
 
 h5q_heap *h5q_open_heap(h5q_file *file, h5q_error *error) {
     h5q_error spare;
     h5q_heap *heap = h5q_alloc_zeroed(1, sizeof *heap, h5q_begin(error, &spare));
     if (!heap) return NULL;
-    heap->set = file->set;
+    heap->collections.set = file->set;
     heap->arena.budget = file->set->options.max_heap_bytes;
+    heap->strings.budget = UINT64_MAX;
     return heap;
-}
-
-static void empty_cache(h5q_heap *heap) {
-    for (size_t i = 0; i < CACHED_COLLECTIONS; i++) {
-        if (heap->cache[i]) h5q_free_collection(&heap->cache[i]->collection);
-        free(heap->cache[i]);
-        heap->cache[i] = NULL;
-    }
-    heap->cached_bytes = 0;
 }
 
 void h5q_close_heap(h5q_heap *heap) {
     if (!heap) return;
-    empty_cache(heap);
-    for (size_t i = 0; i < PASSING_COLLECTIONS; i++) h5q_free_collection(&heap->passing[i].collection);
+    h5q_free_collections(&heap->collections);
     h5q_arena_free(&heap->arena);
+    h5q_arena_free(&heap->strings);
     free(heap);
 }
 
-static bool holds(const cached_collection *entry, const h5q_file *file, uint64_t address) {
-    return entry && entry->file == file && entry->collection.address == address;
+const h5q_span *h5q_fetch_heap_object(h5q_heap *heap, const h5q_object *array, const h5q_file *file,
+                                      h5q_heap_id id, h5q_error *err) {
+    const h5q_collection *collection = h5q_get_collection(&heap->collections, file, id.collection, err);
+    if (!collection) return NULL;
+    const h5q_span *object = h5q_find_heap_object(collection, id.index);
+    if (!object) return h5q_heap_object(&file->space, collection, id.index, err);
+    if (collection->flaw && array->array.warned)
+        h5q_warn_once(&array->array, H5Q_FLAWED_HEAP, "the global heap at offset %" PRIu64 " is invalid: %s",
+                      h5q_offset_of(&file->space, id.collection), collection->flaw);
+    heap->collections.taken += OBJECT_OVERHEAD + object->size;
+    return object;
 }
 
-static const cached_collection *load_into(cached_collection *entry, const h5q_file *file, uint64_t address,
-                                          h5q_error *err) {
-    entry->file = h5q_load_collection(&file->space, address, &entry->collection, err) ? file : NULL;
-    return entry->file ? entry : NULL;
-}
-
-/* They take turns, but a large buffer is used again, so that there is never a second. */
-static cached_collection *next_passing(h5q_heap *heap) {
-    cached_collection *entry = &heap->passing[heap->passed % PASSING_COLLECTIONS];
-    if (entry->collection.bytes.capacity > CACHED_BYTES / PASSING_COLLECTIONS) return entry;
-    return &heap->passing[++heap->passed % PASSING_COLLECTIONS];
-}
-
-/* A collection is cached only when it is loaded a second time. Values that are read in the order in which
- * they were written pass through a few buffers, which stay in the core's cache. */
-static const cached_collection *load_collection(h5q_heap *heap, const h5q_file *file, uint64_t address,
-                                                h5q_error *err) {
-    size_t index = (address * UINT64_C(0x9e3779b97f4a7c15) >> 32) % CACHED_COLLECTIONS;
-    cached_collection **slot = &heap->cache[index];
-    if (holds(*slot, file, address)) return *slot;
-    for (size_t i = 0; i < PASSING_COLLECTIONS; i++)
-        if (holds(&heap->passing[i], file, address)) return &heap->passing[i];
-    if (heap->seen[index] != address) {
-        heap->seen[index] = address;
-        return load_into(next_passing(heap), file, address, err);
+static const uint8_t *find_values(h5q_heap *heap, const h5q_object *array, const h5q_file *file,
+                                  const h5q_type *type, h5q_variable variable, h5q_error *err) {
+    const h5q_span *object = h5q_fetch_heap_object(heap, array, file, variable.id, err);
+    /* An empty value needs nothing from its heap, so it is still known when that is lost. */
+    if (!object && !variable.count && (err->code == H5Q_CORRUPT || err->code == H5Q_TRUNCATED)) {
+        if (err->code == H5Q_CORRUPT && variable.id.collection != heap->last_failed && array->array.warned)
+            h5q_warn_once(&array->array, H5Q_FLAWED_HEAP, "an empty value has no heap object: %s", err->what);
+        h5q_clear(err);
+        return (const uint8_t *)"";
     }
-    if (heap->cached_bytes > CACHED_BYTES) empty_cache(heap);
-    if (!*slot) *slot = h5q_alloc_zeroed(1, sizeof **slot, err);
-    if (!*slot) return NULL;
-    heap->cached_bytes -= (*slot)->collection.bytes.capacity;
-    const cached_collection *loaded = load_into(*slot, file, address, err);
-    heap->cached_bytes += (*slot)->collection.bytes.capacity;
-    return loaded;
-}
+    if (!object) {
+        heap->last_failed = variable.id.collection;
+        return NULL;
+    }
 
-static const h5q_span *find_object(h5q_heap *heap, const h5q_file *file, h5q_heap_id id, h5q_error *err) {
-    if (!holds(heap->last, file, id.collection)) heap->last = load_collection(heap, file, id.collection, err);
-    return heap->last ? h5q_heap_object(&file->space, &heap->last->collection, id.index, err) : NULL;
-}
-
-static const uint8_t *find_values(h5q_heap *heap, const h5q_file *file, const h5q_type *type,
-                                  h5q_variable variable, h5q_error *err) {
-    const h5q_span *object = find_object(heap, file, variable.id, err);
-    if (!object) return NULL;
     uint64_t size = (uint64_t)variable.count * type->base->size;
     /* libhdf5 takes the room that references need in memory, and leaves the end of it unused. */
-    if (object->size == size || (object->size > size && type->base->reference_form == H5Q_ANY_REF))
+    if (object->size == size || (size && object->size > size && type->base->reference_form == H5Q_ANY_REF))
         return object->data;
     h5q_set_error(err, H5Q_CORRUPT, h5q_offset_of(&file->space, variable.id.collection),
-                  "global heap: object %u has another size than its value", (unsigned)variable.id.index);
+                  "global heap: object %" PRIu32 " has another size than its value", variable.id.index);
     return NULL;
 }
 
 /* The value is in a source file of a virtual dataset, and so is any that it contains. */
-static const uint8_t *find_tagged_values(h5q_heap *heap, const h5q_type *type, h5q_variable variable,
-                                         h5q_error *err) {
-    unsigned tag = variable.id.index >> H5Q_TAG_SHIFT;
-    variable.id.index &= (1U << H5Q_TAG_SHIFT) - 1;
-    h5q_file *file = h5q_file_numbered(heap->set, tag - 1, err);
-    const uint8_t *values = file ? find_values(heap, file, type, variable, err) : NULL;
+static const uint8_t *find_tagged_values(h5q_heap *heap, const h5q_object *array, const h5q_type *type,
+                                         h5q_variable variable, unsigned tag, h5q_error *err) {
+    h5q_file *file = h5q_file_numbered(heap->collections.set, tag - 1, err);
+    const uint8_t *values = file ? find_values(heap, array, file, type, variable, err) : NULL;
     h5q_release_file(file);
     if (!values || !type->base->indirect) return values;
     h5q_arena_free(&heap->arena);
     uint8_t *copy = (uint8_t *)h5q_arena_copy(&heap->arena, values, variable.count * type->base->size, err);
     if (copy) h5q_tag_variables(type->base, copy, variable.count, tag);
     return copy;
+}
+
+static unsigned tag_of(const h5q_object *array, h5q_heap_id id) {
+    return array->array.storage.layout == H5Q_VIRTUAL ? id.index >> H5Q_TAG_SHIFT : 0;
+}
+
+/* NULL with no error for a null value. */
+static const uint8_t *fetch_variable(h5q_heap *heap, const h5q_object *array, const h5q_type *type,
+                                     h5q_variable variable, h5q_error *err) {
+    unsigned tag = tag_of(array, variable.id);
+    variable.id.index -= tag << H5Q_TAG_SHIFT;
+    if (!variable.id.collection) {
+        if (variable.count || variable.id.index)
+            h5q_set_error(err, H5Q_CORRUPT, H5Q_NO_ADDRESS,
+                          "a variable-length value has a length or a heap index, but no heap collection");
+        return NULL;
+    }
+    /* Some writers give an empty value the undefined address rather than an object. */
+    if (!variable.count && variable.id.collection == h5q_low_bits(8 * h5q_variable_address_size(type)))
+        return (const uint8_t *)"";
+    return tag ? find_tagged_values(heap, array, type, variable, tag, err)
+               : find_values(heap, array, array->info.file, type, variable, err);
 }
 
 h5q_status h5q_fetch(h5q_heap *heap, const h5q_object *array, const h5q_type *type, const void *element,
@@ -133,51 +116,33 @@ h5q_status h5q_fetch(h5q_heap *heap, const h5q_object *array, const h5q_type *ty
         return err->code;
     }
     h5q_variable variable = h5q_decode_variable(type, element);
-    bool is_tagged = variable.id.index >> H5Q_TAG_SHIFT && array->array.storage.layout == H5Q_VIRTUAL;
-    if (variable.id.collection == 0) return H5Q_OK;
-    if (variable.count == 0)
-        *values = "";
-    else
-        *values = is_tagged ? find_tagged_values(heap, type, variable, err)
-                            : find_values(heap, array->info.file, type, variable, err);
+    *values = fetch_variable(heap, array, type, variable, err);
     if (*values) *count = variable.count;
+    if (!type->is_variable && array->array.warned && h5q_padding_holds_data(type->base, *values, *count))
+        h5q_warn_once(&array->array, H5Q_DATA_IN_PADDING, "%s", H5Q_PADDING_WARNING);
     return err->code;
 }
 
-static bool fetch_reference(h5q_heap *heap, const h5q_file *file, const h5q_type *type, const void *element,
-                            h5q_error *err) {
-    if (type->type_class != H5Q_REFERENCE)
-        return h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS, "the type is not a reference");
-    h5q_cursor c =
-        h5q_cursor_at(&file->space, H5Q_NO_ADDRESS, (h5q_span){element, type->size}, "reference", err);
-    h5q_reference_head head;
-    if (!h5q_decode_reference_head(&c, type->reference_form, &head)) return false;
-    heap->reference = (h5q_reference){.address = head.address ? head.address : H5Q_NO_ADDRESS};
-    if (!head.rest.collection) return true;
-    const h5q_span *rest = find_object(heap, file, head.rest, err);
-    if (!rest) return false;
-    h5q_arena_free(&heap->arena);
-    c = h5q_cursor_at(&file->space, head.rest.collection, *rest, "reference", err);
-    return h5q_decode_reference_rest(&c, &head, &heap->arena, &heap->reference);
-}
+size_t h5q_fetch_adjacent_strings(h5q_heap *heap, const h5q_object *array, const h5q_type *type,
+                                  h5q_strided elements, h5q_span *restrict out, h5q_error *err) {
+    assert(type->is_variable && elements.count);
+    h5q_variable first = h5q_decode_variable(type, elements.values);
+    out[0] = (h5q_span){fetch_variable(heap, array, type, first, h5q_clear(err)), first.count};
+    if (!h5q_ok(err)) return 0;
+    if (!first.count) return 1; /* no collection need be at hand */
 
-const h5q_reference *h5q_fetch_reference(h5q_heap *heap, const h5q_object *array, const h5q_type *type,
-                                         const void *element, h5q_error *error) {
-    h5q_error spare;
-    return fetch_reference(heap, array->info.file, type, element, h5q_begin(error, &spare)) ? &heap->reference
-                                                                                            : NULL;
-}
-
-h5q_object *h5q_open_reference(const h5q_object *array, const h5q_reference *reference, h5q_error *error) {
-    h5q_error spare, *err = h5q_begin(error, &spare);
-    if (reference->address == H5Q_NO_ADDRESS) {
-        h5q_set_error(err, H5Q_NOT_FOUND, H5Q_NO_ADDRESS, "the reference is null");
-        return NULL;
+    /* Whatever is not plain ends the stretch, and gets the full treatment as the first of the next. */
+    const h5q_collection *collection = &heap->collections.last->collection;
+    uint32_t tag_bits = tag_of(array, first.id) << H5Q_TAG_SHIFT;
+    size_t done = 1, taken = 0;
+    for (; done < elements.count; done++) {
+        h5q_variable next = h5q_decode_variable(type, elements.values + done * elements.stride);
+        if (next.id.collection != first.id.collection) break;
+        const h5q_span *object = h5q_find_heap_object(collection, next.id.index ^ tag_bits);
+        if (!object || object->size != next.count) break;
+        out[done] = *object;
+        taken += OBJECT_OVERHEAD + object->size;
     }
-    h5q_file *file = reference->file
-                         ? h5q_open_external_file(array->info.file, reference->file, H5Q_FOR_REFERENCE, err)
-                         : h5q_retain_file(array->info.file);
-    h5q_object *object = file ? h5q_load_object(file, reference->address, NULL, err) : NULL;
-    h5q_release_file(file);
-    return object;
+    heap->collections.taken += taken;
+    return done;
 }

@@ -3,6 +3,7 @@
 #include "base/checked.h"
 #include "base/memory.h"
 #include "format/indirect.h"
+#include "type/compiled.h"
 #include "type/number.h"
 
 #include <stdlib.h>
@@ -41,31 +42,125 @@ bool h5q_same_type(const h5q_type *a, const h5q_type *b) {
            (!a->base || h5q_same_type(a->base, b->base));
 }
 
-static const h5q_member *member_named(const h5q_type *t, const char *name) {
-    for (size_t i = 0; i < t->member_count; i++)
-        if (strcmp(t->members[i].name, name) == 0) return &t->members[i];
+/* ---- Planning ---- */
+
+typedef enum { COPY, NUMBER, STRING, VARIABLE, ENUM, ITEMS } step_kind;
+
+/* What becomes of one leaf or array. A compound leaves no step of its own. */
+typedef struct {
+    step_kind kind;
+    size_t from_offset, to_offset;
+    size_t size; /* of a COPY, which may span several members */
+    const h5q_part *from, *to;
+    const void **values;        /* of an ENUM: for each member of `from`, its counterpart's value or NULL */
+    h5q_conversion_plan *items; /* of ITEMS */
+} step;
+
+struct h5q_conversion_plan {
+    size_t from_size, to_size;
+    h5q_vector steps;
+    h5q_compiled_type *from, *to; /* only the outermost plan has these */
+};
+
+static h5q_conversion_plan *plan_parts(const h5q_part *from, const h5q_part *to, h5q_error *err);
+
+static const void **pair_enum_members(const h5q_type *from, const h5q_type *to, h5q_error *err) {
+    const void **values = h5q_alloc_zeroed(from->member_count, sizeof *values, err);
+    for (size_t i = 0; values && i < from->member_count; i++) {
+        for (size_t k = 0; k < to->member_count && !values[i]; k++) {
+            const h5q_member *m = &to->members[(i + k) % to->member_count];
+            if (strcmp(m->name, from->members[i].name) == 0) values[i] = m->value;
+        }
+    }
+    return values;
+}
+
+/* False if there is no conversion. Two compounds that differ have no one kind. */
+static bool choose_kind(const h5q_type *from, const h5q_type *to, step_kind *kind) {
+    bool is_same_class = from->type_class == to->type_class;
+    if (h5q_same_type(from, to))
+        *kind = COPY;
+    else if (h5q_is_number(from) && h5q_is_number(to))
+        *kind = is_same_class && to->type_class == H5Q_ENUM ? ENUM : NUMBER;
+    else if (is_same_class && to->type_class == H5Q_STRING && from->is_variable == to->is_variable)
+        *kind = to->is_variable ? VARIABLE : STRING;
+    else if (is_same_class && to->type_class == H5Q_SEQUENCE && h5q_same_type(from->base, to->base))
+        *kind = VARIABLE;
+    else if (is_same_class && to->type_class == H5Q_ARRAY && same_dims(from, to))
+        *kind = ITEMS;
+    else
+        return false;
+    return true;
+}
+
+static bool add_steps(h5q_conversion_plan *plan, step s, h5q_error *err) {
+    const h5q_type *from = s.from->type, *to = s.to->type;
+    if (!choose_kind(from, to, &s.kind)) {
+        if (from->type_class != to->type_class ||
+            (to->type_class != H5Q_COMPOUND && to->type_class != H5Q_COMPLEX))
+            return h5q_fail(err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS, "its datatype cannot be converted");
+        for (size_t i = 0; i < s.to->child_count; i++) {
+            step member = {.to = &s.to->children[i]};
+            member.from = h5q_child_named(s.from, member.to->name, i);
+            if (!member.from) continue; /* it stays zero */
+            member.from_offset = s.from_offset + member.from->offset;
+            member.to_offset = s.to_offset + member.to->offset;
+            if (!add_steps(plan, member, err)) return false;
+        }
+        return true;
+    }
+
+    s.size = to->size;
+    step *last = plan->steps.count ? (step *)plan->steps.items + plan->steps.count - 1 : NULL;
+    if (s.kind == COPY && last && last->kind == COPY && last->from_offset + last->size == s.from_offset &&
+        last->to_offset + last->size == s.to_offset) {
+        last->size += s.size;
+        return true;
+    }
+    step *added = h5q_vector_push(&plan->steps, sizeof s, err);
+    if (!added) return false;
+    if (s.kind == ENUM) s.values = pair_enum_members(from, to, err);
+    if (s.kind == ITEMS) s.items = plan_parts(s.from->children, s.to->children, err);
+    *added = s;
+    return h5q_ok(err);
+}
+
+static h5q_conversion_plan *plan_parts(const h5q_part *from, const h5q_part *to, h5q_error *err) {
+    h5q_conversion_plan *plan = h5q_alloc(sizeof *plan, err);
+    if (!plan) return NULL;
+    *plan = (h5q_conversion_plan){.from_size = from->type->size, .to_size = to->type->size};
+    if (add_steps(plan, (step){.from = from, .to = to}, err)) return plan;
+    h5q_free_conversion_plan(plan);
     return NULL;
 }
 
-static bool can_convert(const h5q_type *from, const h5q_type *to) {
-    if (h5q_same_type(from, to)) return true;
-    if (h5q_is_number(from) && h5q_is_number(to)) return true;
-    if (from->type_class != to->type_class) return false;
-    if (to->type_class == H5Q_STRING) return from->is_variable == to->is_variable;
-    if (to->type_class == H5Q_SEQUENCE) return h5q_same_type(from->base, to->base);
-    if (to->type_class == H5Q_ARRAY || to->type_class == H5Q_COMPLEX)
-        return same_dims(from, to) && can_convert(from->base, to->base);
-    for (size_t i = 0; i < to->member_count; i++) {
-        const h5q_member *source = member_named(from, to->members[i].name);
-        if (source && !can_convert(source->type, to->members[i].type)) return false;
+h5q_conversion_plan *h5q_plan_conversion(const h5q_type *from, const h5q_type *to, h5q_error *err) {
+    h5q_compiled_type *source = h5q_compile_type(from, err), *target = h5q_compile_type(to, err);
+    h5q_conversion_plan *plan = source && target ? plan_parts(source->root, target->root, err) : NULL;
+    if (!plan) {
+        free(source);
+        free(target);
+        return NULL;
     }
-    return to->type_class == H5Q_COMPOUND;
+    plan->from = source;
+    plan->to = target;
+    return plan;
 }
 
-bool h5q_check_conversion(const h5q_type *from, const h5q_type *to, h5q_error *err) {
-    return can_convert(from, to) ||
-           h5q_fail(err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS, "its datatype cannot be converted");
+void h5q_free_conversion_plan(h5q_conversion_plan *plan) {
+    if (!plan) return;
+    for (size_t i = 0; i < plan->steps.count; i++) {
+        const step *s = (const step *)plan->steps.items + i;
+        free((void *)s->values);
+        h5q_free_conversion_plan(s->items);
+    }
+    h5q_vector_free(&plan->steps);
+    free(plan->from);
+    free(plan->to);
+    free(plan);
 }
+
+/* ---- Converting ---- */
 
 static void convert_string(const h5q_type *from, const uint8_t *in, const h5q_type *to, uint8_t *out) {
     size_t length = from->padding == H5Q_SPACE_PADDED ? from->size : strnlen((const char *)in, from->size);
@@ -75,62 +170,62 @@ static void convert_string(const h5q_type *from, const uint8_t *in, const h5q_ty
     memset(out + length, to->padding == H5Q_SPACE_PADDED ? ' ' : 0, to->size - length);
 }
 
-/* The value stays in its heap; only the width of its address differs between the two files. An address that
- * does not fit becomes the undefined one. */
-static void convert_variable(const h5q_type *from, const uint8_t *in, const h5q_type *to, uint8_t *out) {
-    h5q_variable variable = h5q_decode_variable(from, in);
-    unsigned width = (unsigned)to->size - 8;
-    h5q_store_le(out, 4, variable.count);
-    h5q_store_le(out + 4, width, h5q_min(variable.id.collection, h5q_low_bits(8 * width)));
-    h5q_store_le(out + 4 + width, 4, variable.id.index);
-}
-
-/* Members pair up by name. A value with no counterpart becomes all ones, as in libhdf5. */
-static void convert_enum(const h5q_type *from, const uint8_t *in, const h5q_type *to, uint8_t *out) {
-    const h5q_member *match = NULL;
-    for (size_t i = 0; i < from->member_count && !match; i++)
-        if (memcmp(from->members[i].value, in, from->size) == 0)
-            match = member_named(to, from->members[i].name);
-    if (match)
-        memcpy(out, match->value, to->size);
+/* A value with no counterpart becomes all ones, as in libhdf5. */
+static void convert_enum(const step *s, const uint8_t *in, uint8_t *out) {
+    const h5q_member *member = h5q_enum_member(s->from, in);
+    const void *value = member ? s->values[member - s->from->type->members] : NULL;
+    if (value)
+        memcpy(out, value, s->size);
     else
-        memset(out, 0xff, to->size);
+        memset(out, 0xff, s->size);
 }
 
-static bool convert(const h5q_type *from, const uint8_t *in, const h5q_type *to, uint8_t *out, size_t count);
-
-static void convert_compound(const h5q_type *from, const uint8_t *in, const h5q_type *to, uint8_t *out) {
-    memset(out, 0, to->size);
-    for (const h5q_member *m = to->members; m < to->members + to->member_count; m++) {
-        const h5q_member *source = member_named(from, m->name);
-        if (source) convert(source->type, in + source->offset, m->type, out + m->offset, 1);
-    }
-}
-
-typedef void element_fn(const h5q_type *from, const uint8_t *in, const h5q_type *to, uint8_t *out);
-
-static element_fn *element_converter(const h5q_type *to) {
-    switch (to->type_class) {
-    case H5Q_ENUM: return convert_enum;
-    case H5Q_COMPOUND: return convert_compound;
-    case H5Q_SEQUENCE: return convert_variable;
-    default: return to->is_variable ? convert_variable : convert_string;
-    }
-}
-
-/* False if a number was out of range. */
-static bool convert(const h5q_type *from, const uint8_t *in, const h5q_type *to, uint8_t *out, size_t count) {
-    if (h5q_same_type(from, to)) {
-        memcpy(out, in, count * to->size);
+/* Take one step in each of `count` elements. False if a number was out of range. */
+static bool run_step(const h5q_conversion_plan *plan, const step *s, const uint8_t *in, uint8_t *out,
+                     size_t count) {
+    const h5q_type *from = s->from->type, *to = s->to->type;
+    in += s->from_offset;
+    out += s->to_offset;
+    if (s->kind == NUMBER)
+        return h5q_convert_spaced_numbers(from, in, plan->from_size, to, out, plan->to_size, count);
+    if (s->kind == COPY) {
+        h5q_copy_spaced(in, plan->from_size, out, plan->to_size, s->size, count);
         return true;
     }
-    bool by_name = from->type_class == H5Q_ENUM && to->type_class == H5Q_ENUM;
-    if (h5q_is_number(to) && !by_name) return h5q_convert_numbers(from, in, from->size, to, out, count);
-    if (to->type_class == H5Q_ARRAY || to->type_class == H5Q_COMPLEX)
-        return convert(from->base, in, to->base, out, count * (to->size / to->base->size));
-    element_fn *convert_element = element_converter(to);
-    for (; count--; in += from->size, out += to->size) convert_element(from, in, to, out);
-    return true;
+    bool all_fit = true;
+    for (; count--; in += plan->from_size, out += plan->to_size) {
+        if (s->kind == STRING) convert_string(from, in, to, out);
+        if (s->kind == ENUM) convert_enum(s, in, out);
+        if (s->kind == ITEMS) all_fit &= h5q_run_conversion(s->items, in, out, s->to->repeats);
+        /* The value stays in its heap; only the width of its address differs between the two files. */
+        if (s->kind == VARIABLE) h5q_encode_variable(to, h5q_decode_variable(from, in), out);
+    }
+    return all_fit;
+}
+
+bool h5q_run_conversion(const h5q_conversion_plan *plan, const uint8_t *in, uint8_t *out, size_t count) {
+    const step *steps = plan->steps.items;
+    if (plan->steps.count == 1 && steps->size == plan->to_size) return run_step(plan, steps, in, out, count);
+
+    /* Each step passes over a block of elements that stays in the core's cache. */
+    enum { BLOCK_BYTES = 32 << 10, FEWEST_ELEMENTS = 16 };
+    size_t block = h5q_max(BLOCK_BYTES / (plan->from_size + plan->to_size), FEWEST_ELEMENTS);
+    bool all_fit = true;
+    for (size_t done = 0; done < count; done += block) {
+        size_t part = h5q_min(block, count - done);
+        memset(out + done * plan->to_size, 0, part * plan->to_size);
+        for (size_t i = 0; i < plan->steps.count; i++)
+            all_fit &=
+                run_step(plan, &steps[i], in + done * plan->from_size, out + done * plan->to_size, part);
+    }
+    return all_fit;
+}
+
+bool h5q_check_conversion(const h5q_type *from, const h5q_type *to, h5q_error *err) {
+    h5q_conversion_plan *plan = h5q_plan_conversion(from, to, err);
+    bool is_possible = plan;
+    h5q_free_conversion_plan(plan);
+    return is_possible;
 }
 
 void h5q_set_range_error(h5q_error *err) {
@@ -139,12 +234,18 @@ void h5q_set_range_error(h5q_error *err) {
 
 bool h5q_apply_conversion(const h5q_conversion *conversion, const uint8_t *in, uint8_t *out, size_t count,
                           h5q_error *err) {
-    uint8_t *between = conversion->then ? h5q_alloc(h5q_mul(count, conversion->to->size), err) : NULL;
-    if (conversion->then && !between) return false;
-    if (!convert(conversion->from, in, conversion->to, between ? between : out, count) &&
-        conversion->reports_range)
-        h5q_set_range_error(err);
-    bool converted = !between || h5q_apply_conversion(conversion->then, between, out, count, err);
-    free(between);
+    const h5q_type *from = conversion->from, *to = conversion->to;
+    bool is_number = h5q_is_number(to) && to->type_class != H5Q_ENUM && !h5q_same_type(from, to);
+    h5q_conversion_plan *plan = is_number ? NULL : h5q_plan_conversion(from, to, err);
+    uint8_t *result = conversion->then ? h5q_alloc(h5q_mul(count, to->size), err) : out;
+    bool converted = result && (is_number || plan);
+    if (converted) {
+        bool all_fit = plan ? h5q_run_conversion(plan, in, result, count)
+                            : h5q_convert_numbers(from, in, from->size, to, result, count);
+        if (!all_fit && conversion->reports_range) h5q_set_range_error(err);
+        converted = !conversion->then || h5q_apply_conversion(conversion->then, result, out, count, err);
+    }
+    if (conversion->then) free(result);
+    h5q_free_conversion_plan(plan);
     return converted;
 }

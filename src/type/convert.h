@@ -4,19 +4,31 @@
 
 #include "base/error.h"
 
+/* Whether the same bytes mean the same value in both. */
+bool h5q_same_type(const h5q_type *a, const h5q_type *b);
+
+/* The steps from one type to another, worked out once. Any number of threads may follow them. */
+typedef struct h5q_conversion_plan h5q_conversion_plan;
+
+/* Members and enum values pair up by name. Fails with H5Q_UNSUPPORTED if there is no such conversion. Both
+ * types must outlive the plan. */
+h5q_conversion_plan *h5q_plan_conversion(const h5q_type *from, const h5q_type *to, h5q_error *err);
+void h5q_free_conversion_plan(h5q_conversion_plan *plan);
+
+/* False if some number was out of range, and became the nearest that fits. */
+bool h5q_run_conversion(const h5q_conversion_plan *plan, const uint8_t *in, uint8_t *out, size_t count);
+void h5q_set_range_error(h5q_error *err);
+
 typedef struct h5q_conversion {
     const h5q_type *from, *to;
     const struct h5q_conversion *then; /* or NULL */
     bool reports_range;                /* a virtual dataset's values are defined by the clamping */
 } h5q_conversion;
 
-/* Whether the same bytes mean the same value in both. */
-bool h5q_same_type(const h5q_type *a, const h5q_type *b);
 bool h5q_check_conversion(const h5q_type *from, const h5q_type *to, h5q_error *err);
 
-/* Convert with checked steps. A value out of range sets `err` but is no failure. */
+/* Plan and run checked steps. A value out of range sets `err` but is no failure. */
 bool h5q_apply_conversion(const h5q_conversion *conversion, const uint8_t *in, uint8_t *out, size_t count,
                           h5q_error *err);
-void h5q_set_range_error(h5q_error *err);
 
 #endif

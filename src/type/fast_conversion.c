@@ -34,7 +34,7 @@ static bool is_small_float(const h5q_type *t) {
            t->mantissa_bits <= DOUBLE_FRACTION_BITS;
 }
 
-bool h5q_converts_as_words(const h5q_type *from, const h5q_type *to) {
+bool h5q_has_fast_conversion(const h5q_type *from, const h5q_type *to) {
     if (!is_word(from) || !is_word(to) || !to->is_native) return false;
     if (from->type_class == H5Q_FLOAT) return h5q_is_plain_number(from) || is_small_float(from);
     /* By way of a double, a longer integer would be rounded twice. */
@@ -98,8 +98,8 @@ H5Q_AVX2 static void avx2_swap_packed(const uint8_t *in, uint8_t *out, size_t co
 }
 #endif
 
-void h5q_portable_copy_words(const uint8_t *in, size_t stride, uint8_t *out, size_t count, size_t size,
-                             bool swap) {
+void h5q_portable_gather_numbers(const uint8_t *in, size_t stride, uint8_t *out, size_t count, size_t size,
+                                 bool swap) {
     if (stride != size)
         FOR_SIZE(size, copy_all, in, stride, swap, out, count);
     else if (swap && size > 1)
@@ -108,14 +108,15 @@ void h5q_portable_copy_words(const uint8_t *in, size_t stride, uint8_t *out, siz
         memcpy(out, in, count * size);
 }
 
-void h5q_copy_words(const uint8_t *in, size_t stride, uint8_t *out, size_t count, size_t size, bool swap) {
+void h5q_gather_numbers(const uint8_t *in, size_t stride, uint8_t *out, size_t count, size_t size,
+                        bool swap) {
 #ifdef H5Q_AVX2
     if (stride == size && swap && size > 1 && h5q_has_avx2()) {
         avx2_swap_packed(in, out, count, size);
         return;
     }
 #endif
-    h5q_portable_copy_words(in, stride, out, count, size, swap);
+    h5q_portable_gather_numbers(in, stride, out, count, size, swap);
 }
 
 static void widen_integers(const h5q_type *t, word *words, size_t count) {
@@ -214,8 +215,8 @@ static bool narrow(const h5q_type *from, const h5q_type *to, word *words, size_t
     return to->size == sizeof(double) || doubles_to_singles(words, count);
 }
 
-bool h5q_convert_words(const h5q_type *from, const uint8_t *in, size_t stride, const h5q_type *to,
-                       uint8_t *out, size_t count) {
+bool h5q_convert_fast(const h5q_type *from, const uint8_t *in, size_t stride, const h5q_type *to,
+                      uint8_t *out, size_t count) {
     word words[BLOCK];
     bool all_fit = true;
     for (size_t done = 0; done < count; done += BLOCK) {

@@ -9,13 +9,13 @@
 bool h5q_is_plain_number(const h5q_type *t);
 
 /* Gather numbers of 1, 2, 4 or 8 bytes, reversing the bytes of each if `swap` is set. */
-void h5q_copy_words(const uint8_t *in, size_t stride, uint8_t *out, size_t count, size_t size, bool swap);
-void h5q_portable_copy_words(const uint8_t *in, size_t stride, uint8_t *out, size_t count, size_t size,
-                             bool swap);
+void h5q_gather_numbers(const uint8_t *in, size_t stride, uint8_t *out, size_t count, size_t size, bool swap);
+void h5q_portable_gather_numbers(const uint8_t *in, size_t stride, uint8_t *out, size_t count, size_t size,
+                                 bool swap);
 
-bool h5q_converts_as_words(const h5q_type *from, const h5q_type *to);
+bool h5q_has_fast_conversion(const h5q_type *from, const h5q_type *to);
 /* As h5q_convert_numbers, for two types that pass the test above. */
-bool h5q_convert_words(const h5q_type *from, const uint8_t *in, size_t stride, const h5q_type *to,
-                       uint8_t *out, size_t count);
+bool h5q_convert_fast(const h5q_type *from, const uint8_t *in, size_t stride, const h5q_type *to,
+                      uint8_t *out, size_t count);
 
 #endif

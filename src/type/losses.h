@@ -26,7 +26,7 @@ bool h5q_is_same_cause(const h5q_error *a, const h5q_error *b);
 bool h5q_add_loss(h5q_losses *losses, const h5q_lost_range *range, h5q_error *err);
 
 /* Add one element that follows all the others. It also joins the last range if the fault is in the same
- * structure, since each value in a damaged heap collection fails in words of its own. */
+ * structure, since each value in a damaged heap collection has a message of its own. */
 bool h5q_add_lost_element(h5q_losses *losses, uint64_t ordinal, const h5q_error *cause, h5q_error *err);
 
 /* Put the ranges in the order of their first elements. */

@@ -86,7 +86,7 @@ static long double load_real(const h5q_type *t, const uint8_t *in) {
     if (t->is_native)
         memcpy(real.bytes, in, t->size);
     else if (h5q_is_plain_number(t))
-        h5q_copy_words(in, 0, real.bytes, 1, t->size, t->order != H5Q_HOST_ORDER);
+        h5q_gather_numbers(in, 0, real.bytes, 1, t->size, t->order != H5Q_HOST_ORDER);
     else
         return h5q_load_float(t, in);
     return t->size == 4 ? real.single : t->size == 8 ? real.twice : real.extended;
@@ -114,13 +114,50 @@ static bool store_real(const h5q_type *t, long double value, uint8_t *out) {
 bool h5q_convert_numbers(const h5q_type *from, const uint8_t *in, size_t stride, const h5q_type *to,
                          uint8_t *out, size_t count) {
     if (from->native == to->native && h5q_is_plain_number(from) && h5q_is_plain_number(to)) {
-        h5q_copy_words(in, stride, out, count, from->size, from->order != to->order);
+        h5q_gather_numbers(in, stride, out, count, from->size, from->order != to->order);
         return true;
     }
-    if (h5q_converts_as_words(from, to)) return h5q_convert_words(from, in, stride, to, out, count);
+    if (h5q_has_fast_conversion(from, to)) return h5q_convert_fast(from, in, stride, to, out, count);
     bool all_fit = true, whole = from->type_class != H5Q_FLOAT && to->type_class != H5Q_FLOAT;
     for (; count--; in += stride, out += to->size)
         all_fit &=
             whole ? store_integer(to, load_integer(from, in), out) : store_real(to, load_real(from, in), out);
+    return all_fit;
+}
+
+static inline void copy_each(const uint8_t *in, size_t stride, uint8_t *out, size_t out_stride, size_t size,
+                             size_t count) {
+    for (size_t i = 0; i < count; i++) memcpy(out + i * out_stride, in + i * stride, size);
+}
+
+/* A constant size makes each copy one move. */
+void h5q_copy_spaced(const uint8_t *in, size_t stride, uint8_t *out, size_t out_stride, size_t size,
+                     size_t count) {
+    if (stride == size && out_stride == size) {
+        if (count) memcpy(out, in, count * size);
+        return;
+    }
+    switch (size) {
+    case 1: copy_each(in, stride, out, out_stride, 1, count); break;
+    case 2: copy_each(in, stride, out, out_stride, 2, count); break;
+    case 4: copy_each(in, stride, out, out_stride, 4, count); break;
+    case 8: copy_each(in, stride, out, out_stride, 8, count); break;
+    default: copy_each(in, stride, out, out_stride, size, count);
+    }
+}
+
+bool h5q_convert_spaced_numbers(const h5q_type *from, const uint8_t *in, size_t stride, const h5q_type *to,
+                                uint8_t *out, size_t out_stride, size_t count) {
+    if (out_stride == to->size) return h5q_convert_numbers(from, in, stride, to, out, count);
+    uint8_t packed[4096];
+    bool all_fit = true, goes_straight = to->size > sizeof packed;
+    size_t block = goes_straight ? 1 : sizeof packed / to->size;
+    for (size_t done = 0; done < count; done += block) {
+        size_t part = h5q_min(block, count - done);
+        uint8_t *place = out + done * out_stride;
+        all_fit &=
+            h5q_convert_numbers(from, in + done * stride, stride, to, goes_straight ? place : packed, part);
+        if (!goes_straight) h5q_copy_spaced(packed, to->size, place, out_stride, to->size, part);
+    }
     return all_fit;
 }

@@ -6,26 +6,27 @@ static bool is_variable(const h5q_type *type) {
     return type->is_variable || type->type_class == H5Q_SEQUENCE;
 }
 
-static inline uint64_t weigh_variable(const h5q_type *type, const uint8_t *element) {
+static inline uint64_t bytes_of_value(const h5q_type *type, const uint8_t *element) {
     return (uint64_t)h5q_decode_variable(type, element).count * type->base->size;
 }
 
-static uint64_t weigh(const h5q_type *type, const uint8_t *element) {
+static uint64_t bytes_of_element(const h5q_type *type, const uint8_t *element) {
     if (!type->indirect) return 0;
-    if (is_variable(type)) return weigh_variable(type, element);
-    uint64_t weight = 0;
+    if (is_variable(type)) return bytes_of_value(type, element);
+    uint64_t bytes = 0;
     for (size_t at = 0; type->type_class == H5Q_ARRAY && at < type->size; at += type->base->size)
-        weight = h5q_add(weight, weigh(type->base, element + at));
+        bytes = h5q_add(bytes, bytes_of_element(type->base, element + at));
     for (size_t i = 0; i < type->member_count; i++)
-        weight = h5q_add(weight, weigh(type->members[i].type, element + type->members[i].offset));
-    return weight;
+        bytes = h5q_add(bytes, bytes_of_element(type->members[i].type, element + type->members[i].offset));
+    return bytes;
 }
 
 size_t h5q_count_within(const h5q_type *type, const uint8_t *elements, size_t count, uint64_t most) {
     if (!type->indirect) return count;
     uint64_t total = 0;
     for (size_t i = 0; i < count; i++, elements += type->size) {
-        total = h5q_add(total, is_variable(type) ? weigh_variable(type, elements) : weigh(type, elements));
+        total = h5q_add(total, is_variable(type) ? bytes_of_value(type, elements)
+                                                 : bytes_of_element(type, elements));
         if (total > most) return h5q_max(i, 1);
     }
     return count;

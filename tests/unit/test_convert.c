@@ -154,8 +154,8 @@ TEST(both_byte_swaps_reverse_each_word) {
     for (size_t i = 0; i < sizeof in; i++) in[i] = (uint8_t)(i * 7);
     for (size_t size = 1; size <= 8; size *= 2) {
         for (size_t count = 0; count <= 70; count++) {
-            h5q_copy_words(in + 1, size, fast, count, size, true);
-            h5q_portable_copy_words(in + 1, size, portable, count, size, true);
+            h5q_gather_numbers(in + 1, size, fast, count, size, true);
+            h5q_portable_gather_numbers(in + 1, size, portable, count, size, true);
             for (size_t i = 0; i < count * size; i++)
                 assert_true(fast[i] == in[1 + (i ^ (size - 1))] && portable[i] == fast[i]);
         }

@@ -1,10 +1,10 @@
 #include "ddl/data/binary.h"
 
 #include "base/error.h"
-#include "ddl/data/steps.h"
+#include "model/vlen_walk.h"
 #include "text/element.h"
+#include "type/ieee.h"
 
-#include <float.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -17,13 +17,12 @@ typedef struct {
     text bytes;
     size_t count; /* of the elements in `bytes` */
     h5q_heap *heap;
-    uint64_t fetched; /* bytes from the heap so far */
-    h5q_error error;  /* why the next element could not be encoded */
+    h5q_error error; /* why the next element could not be encoded */
 } encoder;
 
 typedef struct {
     const value_job *job;
-    const h5q_type *type;
+    const h5q_part *root;
     output *out;
     encoder *encoders; /* by slot; NULL if the stored bytes are right as they are */
     h5q_error *error;
@@ -50,12 +49,7 @@ static h5q_native standard_type(const h5q_type *type) {
 /* Whether the stored bytes are those of the C type, in one order or the other. */
 static bool has_layout_of(const h5q_type *type, h5q_native to) {
     if (type->size != size_of_native(to) || type->precision != 8 * type->size) return false;
-    if (type->type_class != H5Q_FLOAT) return true;
-    bool is_single = to == H5Q_FLOAT32;
-    return to != H5Q_LONG_DOUBLE && type->order != H5Q_VAX_ORDER && type->mantissa_position == 0 &&
-           type->sign_position + 1 == type->precision && type->leading_bit == H5Q_LEADING_IMPLIED &&
-           type->mantissa_bits + 1 == (is_single ? FLT_MANT_DIG : DBL_MANT_DIG) &&
-           type->exponent_bias + 1 == (is_single ? FLT_MAX_EXP : DBL_MAX_EXP);
+    return type->type_class != H5Q_FLOAT || h5q_is_ieee(type);
 }
 
 static recipe recipe_for(const h5q_type *type, binary_form form) {
@@ -70,25 +64,21 @@ static recipe recipe_for(const h5q_type *type, binary_form form) {
     return (recipe){to, size_of_native(to), order != HOST_ORDER};
 }
 
-static bool is_verbatim(const h5q_type *type, binary_form form);
-
-static bool has_verbatim_members(const h5q_type *type, binary_form form) {
-    size_t end = 0;
-    for (size_t i = 0; i < type->member_count; i++) {
-        const h5q_member *m = &type->members[i];
-        if (m->offset != end || !is_verbatim(m->type, form)) return false;
-        end += m->type->size;
-    }
-    return end == type->size;
-}
-
-static bool is_verbatim(const h5q_type *type, binary_form form) {
+/* Whether the stored bytes are right as they are. */
+static bool is_verbatim(const h5q_part *part, binary_form form) {
+    const h5q_type *type = part->type;
     if (type->indirect) return false;
-    if (type->type_class == H5Q_COMPOUND) return has_verbatim_members(type, form);
     if (type->type_class == H5Q_STRING) return type->padding != H5Q_NULL_TERMINATED;
-    if (!is_number(type)) return !type->base || is_verbatim(type->base, form);
-    recipe r = recipe_for(type, form);
-    return r.to == H5Q_RAW && !r.is_reversed;
+    if (is_number(type)) {
+        recipe r = recipe_for(type, form);
+        return r.to == H5Q_RAW && !r.is_reversed;
+    }
+    size_t end = 0;
+    for (const h5q_part *child = part->children; child < part->children + part->child_count; child++) {
+        if (child->offset != end || !is_verbatim(child, form)) return false;
+        end += child->type->size;
+    }
+    return type->type_class != H5Q_COMPOUND || end == type->size;
 }
 
 static inline void reverse_each_of(char *numbers, size_t count, size_t size) {
@@ -123,60 +113,47 @@ static bool encode_numbers(encoder *e, const h5q_type *type, const uint8_t *valu
     return true;
 }
 
-static bool encode(encoder *e, const h5q_type *type, const uint8_t *values, size_t count);
+static bool encode(encoder *e, const h5q_part *part, const uint8_t *values, size_t count);
 
 static void encode_string(encoder *e, const h5q_type *type, const void *bytes, size_t size) {
     bool ends_at_null = type->is_variable || type->padding == H5Q_NULL_TERMINATED;
     text_append(&e->bytes, bytes, ends_at_null ? strnlen(bytes, size) : size);
 }
 
-/* Fetching what the items point at may displace them from the heap's cache, hence the copy. */
-static bool encode_nested(encoder *e, const h5q_type *type, const uint8_t *items, size_t count) {
-    uint8_t *copy = memcpy(must_allocate(count, type->size), items, count * type->size);
-    uint64_t before = e->fetched;
-    size_t done = 0;
-    while (done < count && check_nested_size(e->fetched - before, &e->error) &&
-           encode(e, type, copy + done * type->size, 1))
-        done++;
-    free(copy);
-    return done == count;
+static bool encode_fetched(encoder *e, const h5q_part *part, const uint8_t *value) {
+    h5q_items items;
+    if (!h5q_fetch_items(e->heap, e->array, part->type, value, &items, &e->error)) return false;
+    if (items.count && part->type->is_variable) encode_string(e, part->type, items.values, items.count);
+    bool is_whole =
+        !items.count || part->type->is_variable || encode(e, part->children, items.values, items.count);
+    h5q_release_items(&items);
+    return is_whole;
 }
 
-static bool encode_fetched(encoder *e, const h5q_type *type, const uint8_t *value) {
-    const void *items;
-    size_t count;
-    if (!e->heap && !(e->heap = h5q_open_heap(h5q_describe(e->array)->file, NULL))) out_of_memory();
-    if (h5q_fetch(e->heap, e->array, type, value, &items, &count, &e->error) != H5Q_OK) return false;
-    if (!items || !count) return true;
-    e->fetched += count * type->base->size;
-    if (type->type_class == H5Q_STRING) {
-        encode_string(e, type, items, count);
-        return true;
-    }
-    return (type->base->indirect ? encode_nested : encode)(e, type->base, items, count);
-}
-
-static bool encode_element(encoder *e, const h5q_type *type, const uint8_t *value) {
-    if (type->type_class == H5Q_SEQUENCE || type->is_variable) return encode_fetched(e, type, value);
+static bool encode_element(encoder *e, const h5q_part *part, const uint8_t *value) {
+    const h5q_type *type = part->type;
+    if (!part->parent && !h5q_check_element_size(e->heap, e->array, part, value, &e->error)) return false;
+    if (type->type_class == H5Q_SEQUENCE || type->is_variable) return encode_fetched(e, part, value);
     switch (type->type_class) {
-    case H5Q_COMPOUND:
-        for (size_t i = 0; i < type->member_count; i++)
-            if (!encode(e, type->members[i].type, value + type->members[i].offset, 1)) return false;
-        return true;
     case H5Q_REFERENCE:
         return h5q_fail(h5q_clear(&e->error), H5Q_UNSUPPORTED, H5Q_NO_ADDRESS,
                         "a reference has no binary form");
     case H5Q_STRING: encode_string(e, type, value, type->size); return true;
-    default: text_append(&e->bytes, value, type->size); return true;
+    case H5Q_OPAQUE: text_append(&e->bytes, value, type->size); return true;
+    default:
+        for (const h5q_part *child = part->children; child < part->children + part->child_count; child++)
+            if (!encode(e, child, value + child->offset, part->repeats)) return false;
+        return true;
     }
 }
 
-static bool encode(encoder *e, const h5q_type *type, const uint8_t *values, size_t count) {
+static bool encode(encoder *e, const h5q_part *part, const uint8_t *values, size_t count) {
+    const h5q_type *type = part->type;
     if (is_number(type)) return encode_numbers(e, type, values, count);
-    if (type->type_class == H5Q_ARRAY || type->type_class == H5Q_COMPLEX)
-        return encode(e, type->base, values, count * (type->size / type->base->size));
+    if ((type->type_class == H5Q_ARRAY || type->type_class == H5Q_COMPLEX) && !type->indirect)
+        return encode(e, part->children, values, count * (type->size / type->base->size));
     for (size_t i = 0; i < count; i++)
-        if (!encode_element(e, type, values + i * type->size)) return false;
+        if (!encode_element(e, part, values + i * type->size)) return false;
     return true;
 }
 
@@ -194,9 +171,11 @@ static bool encode_slab(void *context, const h5q_slab *slab) {
     size_t intact = count_before_loss(slab);
     e->bytes.size = 0;
     e->count = intact;
-    if (encode(e, w->type, values, intact)) return true;
+    if (w->root->type->indirect && !e->heap && !(e->heap = h5q_open_heap(h5q_describe(e->array)->file, NULL)))
+        out_of_memory();
+    if (encode(e, w->root, values, intact)) return true;
     size_t kept = e->bytes.size = 0;
-    for (e->count = 0; e->count < intact && encode(e, w->type, values + e->count * w->type->size, 1);
+    for (e->count = 0; e->count < intact && encode(e, w->root, values + e->count * w->root->type->size, 1);
          e->count++)
         kept = e->bytes.size;
     e->bytes.size = kept;
@@ -214,7 +193,7 @@ static bool write_slab(void *context, const h5q_slab *slab) {
                       "the binary output ends after %" PRIu64 " values: %s", slab->first + count,
                       count < intact ? e->error.what : "it cannot show a gap, as text can");
     return e ? output_write(w->out, e->bytes.data, e->bytes.size)
-             : output_write(w->out, slab->values[0], count * w->type->size);
+             : output_write(w->out, slab->values[0], count * w->root->type->size);
 }
 
 static bool pass_loss(void *context, const h5q_loss *loss) {
@@ -225,9 +204,10 @@ static bool pass_loss(void *context, const h5q_loss *loss) {
 
 h5q_status write_binary(const value_job *job, binary_form form, output *out, h5q_error *error) {
     const h5q_info *info = h5q_describe(job->array);
-    size_t slots = is_verbatim(info->type, form) ? 0 : 2 * (size_t)h5q_describe_file(info->file)->threads;
+    h5q_compiled_type *compiled = must_compile(info->type);
+    size_t slots = is_verbatim(compiled->root, form) ? 0 : 2 * (size_t)h5q_describe_file(info->file)->threads;
     h5q_error ending;
-    binary_writer w = {job, info->type, out, slots ? must_allocate(slots, sizeof(encoder)) : NULL,
+    binary_writer w = {job, compiled->root, out, slots ? must_allocate(slots, sizeof(encoder)) : NULL,
                        h5q_clear(&ending)};
     for (size_t i = 0; i < slots; i++) w.encoders[i].array = job->array, w.encoders[i].form = form;
     h5q_consumer consumer = {.size = sizeof consumer,
@@ -241,6 +221,7 @@ h5q_status write_binary(const value_job *job, binary_form form, output *out, h5q
         text_free(&w.encoders[i].bytes);
     }
     free(w.encoders);
+    free(compiled);
     if (status != H5Q_OK || h5q_ok(&ending)) return status;
     *error = ending;
     return ending.code;

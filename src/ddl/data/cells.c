@@ -2,9 +2,12 @@
 
 #include "base/checked.h"
 #include "base/error.h"
+#include "ddl/data/steps.h"
+#include "model/vlen.h"
 #include "text/element.h"
 #include "text/number/number_cells.h"
 #include "text/number/shortest.h"
+#include "text/plain_string.h"
 
 #include <stdlib.h>
 
@@ -53,17 +56,44 @@ static void format_exact_floats(cells *c, const h5q_type *type, const uint8_t *v
 }
 
 static void note_failure(cells *c, size_t index, const h5q_error *cause) {
-    if (c->failures++ == 0) {
-        c->first_failure = index;
-        c->cause = *cause;
-    }
-    c->last_failure = index;
+    h5q_error error;
+    if (!h5q_add_lost_element(&c->failures, index, cause, h5q_clear(&error))) out_of_memory();
     c->text.size = c->starts[index];
 }
 
 static bool fits(const cells *c, h5q_error *error) {
     return c->text.size < LONGEST_CELLS ||
            h5q_fail(h5q_clear(error), H5Q_LIMIT, H5Q_NO_ADDRESS, "its text exceeds the limit of 2 GiB");
+}
+
+/* Strings that need no escapes, as most do, are spelled in one loop for each heap collection. */
+static void format_variable_strings(cells *c, printer *p, const h5q_type *type, const uint8_t *values) {
+    enum { AT_ONCE = 256, PUNCTUATION = sizeof " \"\"," - 1 };
+    h5q_span strings[AT_ONCE];
+    p->out = &c->text;
+    for (size_t i = 0; i < c->count;) {
+        h5q_strided next = {values + i * type->size, type->size, h5q_min(c->count - i, AT_ONCE)};
+        size_t count = h5q_fetch_adjacent_strings(p->heap, p->array, type, next, strings, &p->error);
+        if (!count) {
+            c->starts[i] = (uint32_t)c->text.size;
+            note_failure(c, i++, &p->error);
+        }
+        for (const h5q_span *string = strings; string < strings + count; string++, i++) {
+            size_t start = c->text.size, size = string->size;
+            char *out = text_reserve(&c->text, size + PUNCTUATION + PLAIN_STRING_SLACK);
+            c->starts[i] = (uint32_t)start;
+            memcpy(out, " \"", 2); // NOLINT(bugprone-not-null-terminated-result)
+            if (string->data && copy_if_plain(out + 2, string->data, size)) {
+                memcpy(out + 2 + size, "\",", 2); // NOLINT(bugprone-not-null-terminated-result)
+                c->text.size = start + size + PUNCTUATION;
+            } else {
+                c->text.size = start + 1;
+                append_variable_string(p, *string);
+                text_char(&c->text, ',');
+            }
+            if (!fits(c, &p->error)) note_failure(c, i, &p->error);
+        }
+    }
 }
 
 static void format_by_plan(cells *c, printer *p, const plan *by, size_t size, const uint8_t *values,
@@ -95,9 +125,11 @@ void format_cells(cells *c, printer *p, const plan *by, const uint8_t *values, c
     }
     c->count = count;
     c->wraps = false;
-    c->text.size = c->failures = 0;
+    c->text.size = c->failures.count = 0;
     const h5q_type *type = h5q_describe(p->array)->type;
-    if (by)
+    if (by && !lost && type->is_variable && is_variable_string_plan(by))
+        format_variable_strings(c, p, type, values);
+    else if (by)
         format_by_plan(c, p, by, type->size, values, lost);
     else if (p->style->is_exact && type->type_class == H5Q_FLOAT)
         format_exact_floats(c, type, values);
@@ -106,12 +138,13 @@ void format_cells(cells *c, printer *p, const plan *by, const uint8_t *values, c
     if (lost && !by) empty_lost_cells(c, lost);
     c->starts[count] = (uint32_t)c->text.size;
     for (size_t i = 1; i <= STARTS_PADDING; i++) c->starts[count + i] = INT32_MAX;
-    c->has_gaps = lost || c->failures;
+    c->has_gaps = lost || c->failures.count;
 }
 
 void free_cells(cells *c) {
     text_free(&c->text);
     free(c->starts);
     free(c->converted);
+    h5q_vector_free(&c->failures);
     free_columns(&c->columns);
 }

@@ -3,6 +3,7 @@
 #define H5Q_DDL_DATA_CELLS_H
 
 #include "ddl/data/columns.h"
+#include "type/losses.h"
 
 enum { STARTS_PADDING = 16, LONGEST_CELLS = INT32_MAX - 1 };
 
@@ -18,8 +19,7 @@ typedef struct {
     columns columns;
 
     /* The elements that were read but could not be spelled, such as strings in a damaged heap. */
-    size_t failures, first_failure, last_failure;
-    h5q_error cause;
+    h5q_losses failures;
 } cells;
 
 /* Whether format_cells needs no plan for the type, as it has a loop of its own. */

@@ -2,7 +2,7 @@
 #ifndef H5Q_DDL_DATA_CHARACTERS_H
 #define H5Q_DDL_DATA_CHARACTERS_H
 
-#include "text/lines.h"
+#include "ddl/data/lines.h"
 
 /* Start the first line, and end the last, which has reached `column`. */
 void open_characters(const line_layout *layout, text *out);

@@ -2,71 +2,59 @@
 
 #include "base/checked.h"
 #include "ddl/data/steps.h"
+#include "text/element.h"
 
 #include <stdlib.h>
 
-static void add_step(plan *p, const h5q_type *type, const value_style *style, size_t offset,
-                     unsigned indent) {
+static step *add_step(plan *p, step_fn *print, const h5q_part *part, size_t offset, unsigned indent) {
     if (p->count == 0 || h5q_is_power_of_two(p->count))
         p->steps = must_reallocate(p->steps, h5q_max(2 * p->count, 1), sizeof *p->steps);
     step *s = &p->steps[p->count++];
-    *s = (step){.print = step_for(type, style),
+    *s = (step){.print = print,
                 .offset = offset,
                 .lead_start = p->tail_start,
                 .lead_length = p->literals.size - p->tail_start,
-                .type = type,
+                .type = part->type,
+                .part = part,
                 .indent = indent};
     p->tail_start = p->literals.size;
-    if (type->type_class == H5Q_ENUM) s->names = sort_enum_names(type);
-    if (type->type_class == H5Q_ARRAY || type->type_class == H5Q_SEQUENCE || type->type_class == H5Q_COMPLEX)
-        s->inner = compile_plan(type->base, style, indent + INDENT_STEP);
-}
-
-static void add_type(plan *p, const h5q_type *type, const value_style *style, size_t offset, unsigned indent);
-
-static void add_bare_members(plan *p, const h5q_type *type, const value_style *style, size_t offset,
-                             unsigned indent) {
-    for (size_t i = 0; i < type->member_count; i++) {
-        if (i) text_char(&p->literals, ' ');
-        add_type(p, type->members[i].type, style, offset + type->members[i].offset, indent + INDENT_STEP);
-    }
+    return s;
 }
 
 /* Compounds leave no step of their own: their braces and line breaks become literal text. */
-static void add_type(plan *p, const h5q_type *type, const value_style *style, size_t offset,
+static void add_part(plan *p, const h5q_part *part, const value_style *style, size_t offset,
                      unsigned indent) {
-    if (type->type_class != H5Q_COMPOUND) {
-        add_step(p, type, style, offset, indent);
+    if (part->type->type_class != H5Q_COMPOUND) {
+        step *s = add_step(p, step_for(part->type, style), part, offset, indent);
+        if (!part->child_count) return;
+        s->inner = must_allocate(1, sizeof *s->inner);
+        add_part(s->inner, part->children, style, 0, indent + INDENT_STEP);
         return;
     }
-    if (style->is_bare) {
-        add_bare_members(p, type, style, offset, indent);
-        return;
+    if (!style->is_bare) text_char(&p->literals, '{');
+    for (size_t i = 0; i < part->child_count; i++) {
+        if (i) text_char(&p->literals, style->is_bare ? ' ' : ',');
+        if (!style->is_bare) break_line(&p->literals, indent + INDENT_STEP);
+        add_part(p, &part->children[i], style, offset + part->children[i].offset, indent + INDENT_STEP);
     }
-    text_char(&p->literals, '{');
-    for (size_t i = 0; i < type->member_count; i++) {
-        text_add(&p->literals, i ? ",\n" : "\n");
-        text_spaces(&p->literals, indent + INDENT_STEP);
-        add_type(p, type->members[i].type, style, offset + type->members[i].offset, indent + INDENT_STEP);
-    }
-    text_char(&p->literals, '\n');
-    text_spaces(&p->literals, indent);
+    if (style->is_bare) return;
+    break_line(&p->literals, indent);
     text_char(&p->literals, '}');
 }
 
 plan *compile_plan(const h5q_type *type, const value_style *style, unsigned indent) {
     plan *p = must_allocate(1, sizeof *p);
-    add_type(p, type, style, 0, indent);
+    p->compiled = must_compile(type);
+    if (p->compiled->root->can_multiply) add_step(p, check_element_size, p->compiled->root, 0, indent);
+    add_part(p, p->compiled->root, style, 0, indent);
     return p;
 }
 
 void free_plan(plan *p) {
     if (!p) return;
-    for (size_t i = 0; i < p->count; i++) {
-        free_plan(p->steps[i].inner);
-        free(p->steps[i].names);
-    }
+    for (size_t i = 0; i < p->count; i++) free_plan(p->steps[i].inner);
     free(p->steps);
     text_free(&p->literals);
+    free(p->compiled);
     free(p);
 }

@@ -1,9 +1,9 @@
-/* A print plan: a datatype compiled once into the steps that spell one element as DDL. */
+/* A print plan: a compiled datatype mapped to the steps that spell one element as DDL. */
 #ifndef H5Q_DDL_DATA_PLAN_H
 #define H5Q_DDL_DATA_PLAN_H
 
-#include "h5quill.h"
 #include "text/escape.h"
+#include "type/compiled.h"
 
 enum { INDENT_STEP = 3 };
 
@@ -48,8 +48,8 @@ struct step {
     size_t offset;                  /* of the value in the element */
     size_t lead_start, lead_length; /* the literal text before it */
     const h5q_type *type;
-    plan *inner;             /* of an array, sequence or complex number */
-    struct enum_name *names; /* of an enum */
+    const h5q_part *part;
+    plan *inner; /* of an array, sequence or complex number */
     unsigned indent;
 };
 
@@ -57,7 +57,8 @@ struct plan {
     step *steps;
     size_t count;
     text literals;
-    size_t tail_start; /* the literal text after the last step */
+    size_t tail_start;           /* the literal text after the last step */
+    h5q_compiled_type *compiled; /* only the outermost plan has it */
 };
 
 /* `indent` is the column where a compound's closing brace goes. */

@@ -1,15 +1,13 @@
 #include "ddl/data/steps.h"
 
 #include "base/checked.h"
-#include "base/error.h"
-#include "text/element.h"
 #include "ddl/data/user_format.h"
+#include "model/vlen_walk.h"
+#include "text/element.h"
 #include "text/number/general.h"
 #include "text/number/integer.h"
 #include "text/number/shortest.h"
 #include "text/plain_string.h"
-
-#include <stdlib.h>
 
 #define NATIVE_STEP(name, c_type, put, room)                                                                 \
     static bool name(printer *p, const step *s, const uint8_t *value) {                                      \
@@ -148,53 +146,36 @@ static bool print_fixed_string(printer *p, const step *s, const uint8_t *value) 
     return true;
 }
 
+void append_variable_string(printer *p, h5q_span string) {
+    if (!string.data)
+        text_add(p->out, "NULL");
+    else if (!append_if_plain(p->out, string.data, string.size))
+        append_escaped(p, string.data, strnlen((const char *)string.data, string.size));
+}
+
 static bool print_variable_string(printer *p, const step *s, const uint8_t *value) {
     const void *bytes;
     size_t size;
     if (h5q_fetch(p->heap, p->array, s->type, value, &bytes, &size, &p->error) != H5Q_OK) return false;
-    if (!bytes)
-        text_add(p->out, "NULL");
-    else if (!append_if_plain(p->out, bytes, size))
-        append_escaped(p, bytes, strnlen(bytes, size));
+    append_variable_string(p, (h5q_span){bytes, size});
     return true;
 }
 
-struct enum_name {
-    const void *value;
-    size_t size;
-    const char *name;
-};
-
-static int by_value(const void *a, const void *b) {
-    const struct enum_name *x = a, *y = b;
-    return memcmp(x->value, y->value, x->size);
-}
-
-struct enum_name *sort_enum_names(const h5q_type *type) {
-    struct enum_name *names = must_allocate(type->member_count, sizeof *names);
-    for (size_t i = 0; i < type->member_count; i++)
-        names[i] = (struct enum_name){type->members[i].value, type->size, type->members[i].name};
-    qsort(names, type->member_count, sizeof *names, by_value);
-    return names;
+bool is_variable_string_plan(const plan *by) {
+    return by->count == 1 && by->steps->print == print_variable_string;
 }
 
 /* h5dump turns a value with no name into all ones when the byte order is not the machine's. We print it. */
 static bool print_enum(printer *p, const step *s, const uint8_t *value) {
-    const struct enum_name *found = bsearch(&(struct enum_name){value, s->type->size, NULL}, s->names,
-                                            s->type->member_count, sizeof *found, by_value);
+    const h5q_member *found = h5q_enum_member(s->part, value);
     if (!found) return print_bytes(p, s, value);
     append_enum_name(p->out, found->name, p->style->strings);
     return true;
 }
 
-static void break_line(printer *p, unsigned indent) {
-    text_char(p->out, '\n');
-    text_spaces(p->out, indent);
-}
-
 static bool print_bare_array(printer *p, const step *s, const uint8_t *value) {
     for (size_t at = 0; at < s->type->size; at += s->type->base->size) {
-        if (at && p->after_array) break_line(p, s->indent + INDENT_STEP);
+        if (at && p->after_array) break_line(p->out, s->indent + INDENT_STEP);
         if (at) text_char(p->out, ' ');
         p->after_array = false;
         if (!print_element(p, s->inner, value + at)) return false;
@@ -211,7 +192,7 @@ static bool print_array(printer *p, const step *s, const uint8_t *value) {
     text_add(p->out, "[ ");
     for (size_t at = 0, column = 0; at < s->type->size; at += size, column++) {
         if (at) text_char(p->out, ',');
-        if (column == row || (at && p->after_array)) break_line(p, s->indent + INDENT_STEP);
+        if (column == row || (at && p->after_array)) break_line(p->out, s->indent + INDENT_STEP);
         if (column == row)
             column = 0;
         else if (at)
@@ -224,34 +205,22 @@ static bool print_array(printer *p, const step *s, const uint8_t *value) {
     return true;
 }
 
-bool check_nested_size(uint64_t bytes, h5q_error *error) {
-    return bytes <= 1U << 30 || h5q_fail(h5q_clear(error), H5Q_LIMIT, H5Q_NO_ADDRESS,
-                                         "nested variable-length values pass the limit of 1 GiB");
-}
-
-static bool print_items(printer *p, const step *s, const uint8_t *items, size_t count) {
-    bool is_bare = p->style->is_bare;
-    size_t start = p->out->size;
-    text_char(p->out, is_bare ? ' ' : '(');
-    for (size_t i = 0; i < count; i++) {
-        if (i) text_add(p->out, is_bare ? " " : ", ");
-        if (!print_element(p, s->inner, items + i * s->type->base->size)) return false;
-        if (s->type->base->indirect && !check_nested_size(p->out->size - start, &p->error)) return false;
-    }
-    if (!is_bare) text_char(p->out, ')');
-    return true;
+bool check_element_size(printer *p, const step *s, const uint8_t *value) {
+    return h5q_check_element_size(p->heap, p->array, s->part, value, &p->error);
 }
 
 static bool print_sequence(printer *p, const step *s, const uint8_t *value) {
-    const void *items;
-    size_t count;
-    if (h5q_fetch(p->heap, p->array, s->type, value, &items, &count, &p->error) != H5Q_OK) return false;
-    if (!s->type->base->indirect || !count) return print_items(p, s, items, count);
-    /* Fetching what the items point at may displace them from the heap's cache. */
-    uint8_t *copy = memcpy(must_allocate(count, s->type->base->size), items, count * s->type->base->size);
-    bool printed = print_items(p, s, copy, count);
-    free(copy);
-    return printed;
+    h5q_items items;
+    if (!h5q_fetch_items(p->heap, p->array, s->type, value, &items, &p->error)) return false;
+    bool is_bare = p->style->is_bare, is_whole = true;
+    text_char(p->out, is_bare ? ' ' : '(');
+    for (size_t i = 0; is_whole && i < items.count; i++) {
+        if (i) text_add(p->out, is_bare ? " " : ", ");
+        is_whole = print_element(p, s->inner, items.values + i * s->type->base->size);
+    }
+    if (!is_bare) text_char(p->out, ')');
+    h5q_release_items(&items);
+    return is_whole;
 }
 
 static bool print_imaginary_part(printer *p, const step *s, const uint8_t *value) {

@@ -2,16 +2,23 @@
 #ifndef H5Q_DDL_DATA_STEPS_H
 #define H5Q_DDL_DATA_STEPS_H
 
+#include "base/memory.h"
 #include "ddl/data/plan.h"
 
 /* For any type but a compound. */
 step_fn *step_for(const h5q_type *type, const value_style *style);
 
-/* The table in which an enum's step looks up names. The caller frees it. */
-struct enum_name *sort_enum_names(const h5q_type *type);
+/* A step that prints nothing, but loses an element whose variable-length values are too large. */
+step_fn check_element_size;
 
-/* Nested sequences may share their items, so that a tiny file holds a value of exponential size. False if
- * one such sequence has grown too large. */
-bool check_nested_size(uint64_t bytes, h5q_error *error);
+/* Whether the plan for a variable string spells it as append_variable_string does. */
+bool is_variable_string_plan(const plan *by);
+/* `string` has no data if it is null. */
+void append_variable_string(printer *p, h5q_span string);
+
+static inline void break_line(text *out, unsigned indent) {
+    text_char(out, '\n');
+    text_spaces(out, indent);
+}
 
 #endif

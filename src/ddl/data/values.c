@@ -99,10 +99,13 @@ static void lay_out(line_layout *layout, const value_job *job) {
 static void report_failures(const value_writer *w, const cells *c, uint64_t first) {
     line_layout selected;
     take_ranges(&selected, w->job);
-    h5q_loss loss = {.count = c->failures, .cause = c->cause};
-    coordinates_of(&selected, first + c->first_failure, loss.first);
-    coordinates_of(&selected, first + c->last_failure, loss.last);
-    w->job->lose(w->job->context, &loss);
+    for (size_t i = 0; i < c->failures.count; i++) {
+        const h5q_lost_range *range = h5q_loss_at(&c->failures, i);
+        h5q_loss loss = {.count = range->count, .cause = range->cause};
+        coordinates_of(&selected, first + range->first, loss.first);
+        coordinates_of(&selected, first + range->last, loss.last);
+        w->job->lose(w->job->context, &loss);
+    }
 }
 
 static bool write_slab(void *context, const h5q_slab *slab) {
@@ -111,7 +114,7 @@ static bool write_slab(void *context, const h5q_slab *slab) {
     if (!s->is_broken) break_slab(w, s, slab->first, w->column);
     w->column = s->column;
     w->has_wrapped |= s->cells.wraps;
-    if (s->cells.failures) report_failures(w, &s->cells, slab->first);
+    if (s->cells.failures.count) report_failures(w, &s->cells, slab->first);
     return output_write(w->out, s->lines.data, s->lines.size);
 }
 

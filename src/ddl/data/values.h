@@ -2,7 +2,7 @@
 #ifndef H5Q_DDL_DATA_VALUES_H
 #define H5Q_DDL_DATA_VALUES_H
 
-#include "text/lines.h"
+#include "ddl/data/lines.h"
 #include "text/output.h"
 
 /* Buffers that are kept from one array to the next. */

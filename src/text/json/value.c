@@ -1,6 +1,7 @@
 #include "text/json/value.h"
 
 #include "base/checked.h"
+#include "model/vlen_walk.h"
 #include "text/element.h"
 #include "text/json/string.h"
 #include "text/number/integer.h"
@@ -148,51 +149,32 @@ static bool print_reference(json_printer *p, const json_plan *plan, const uint8_
         return true;
     }
     text target = {0};
-    bool is_named = append_reference_text(&target, p->paths, p->array, reference, &p->error);
+    bool is_named = append_target_text(&target, p->array, reference, &p->error);
     if (is_named) print_text(p, plan, target.data, target.size);
     text_free(&target);
     return is_named;
 }
 
-typedef struct enum_entry {
-    const void *value;
-    size_t size;
-    text spelling;
-} enum_entry;
-
-static int compare_entries(const void *a, const void *b) {
-    const enum_entry *x = a, *y = b;
-    return memcmp(x->value, y->value, x->size);
-}
+static print_fn *number_printer(const h5q_type *type);
 
 static bool print_enum(json_printer *p, const json_plan *plan, const uint8_t *element) {
-    enum_entry key = {.value = element, .size = plan->type->size};
-    const enum_entry *entry =
-        bsearch(&key, plan->entries, plan->type->member_count, sizeof key, compare_entries);
-    if (!entry) return append_json_value(p, plan->parts, element);
-    text_append(p->out, entry->spelling.data, entry->spelling.size);
+    const h5q_member *member = h5q_enum_member(plan->part, element);
+    if (!member) return number_printer(plan->type)(p, plan, element);
+    const text *spelling = &plan->spellings[member - plan->type->members];
+    text_append(p->out, spelling->data, spelling->size);
     return true;
 }
 
 /* ---- Containers ---- */
 
-static bool print_compound(json_printer *p, const json_plan *plan, const uint8_t *element) {
+/* A complex number is the same object as the compound that h5py stores one in. */
+static bool print_members(json_printer *p, const json_plan *plan, const uint8_t *element) {
     text_char(p->out, '{');
-    for (size_t i = 0; i < plan->part_count; i++) {
-        const json_plan *member = &plan->parts[i];
+    for (size_t i = 0; i < plan->part->child_count; i++) {
+        const json_plan *member = &plan->children[i];
         text_append(p->out, member->key.data, member->key.size);
-        if (!append_json_value(p, member, element + plan->type->members[i].offset)) return false;
+        if (!append_json_value(p, member, element + member->part->offset)) return false;
     }
-    text_char(p->out, '}');
-    return true;
-}
-
-/* The same object as for the compound that h5py stores a complex number in. */
-static bool print_complex(json_printer *p, const json_plan *plan, const uint8_t *element) {
-    text_add(p->out, "{\"r\":");
-    if (!append_json_value(p, plan->parts, element)) return false;
-    text_add(p->out, ",\"i\":");
-    if (!append_json_value(p, plan->parts, element + plan->type->base->size)) return false;
     text_char(p->out, '}');
     return true;
 }
@@ -210,76 +192,81 @@ bool append_json_lists(json_printer *p, const json_plan *base, const uint8_t *va
 }
 
 static bool print_array(json_printer *p, const json_plan *plan, const uint8_t *element) {
-    return append_json_lists(p, plan->parts, element, plan->type->size, plan->type->dims, plan->type->rank);
+    return append_json_lists(p, plan->children, element, plan->type->size, plan->type->dims,
+                             plan->type->rank);
 }
 
 static bool print_sequence(json_printer *p, const json_plan *plan, const uint8_t *element) {
-    const void *values;
-    size_t count;
-    if (h5q_fetch(heap_of(p), p->array, plan->type, element, &values, &count, &p->error)) return false;
-    size_t size = count * plan->type->base->size;
-    /* Fetching an inner value would end the life of the outer ones. */
-    void *copy = plan->type->base->indirect && size ? memcpy(must_allocate(size, 1), values, size) : NULL;
-    bool is_whole = append_json_lists(p, plan->parts, copy ? copy : values, size, &(uint64_t){count}, 1);
-    free(copy);
+    h5q_items items;
+    if (!h5q_fetch_items(heap_of(p), p->array, plan->type, element, &items, &p->error)) return false;
+    bool is_whole = append_json_lists(p, plan->children, items.values, items.count * plan->type->base->size,
+                                      &(uint64_t){items.count}, 1);
+    h5q_release_items(&items);
     return is_whole;
 }
 
 /* ---- Plans ---- */
 
-static print_fn *printer_for(const h5q_type *type) {
-    static print_fn *const by_class[] = {
-        [H5Q_STRING] = print_string, [H5Q_OPAQUE] = print_opaque,       [H5Q_COMPOUND] = print_compound,
-        [H5Q_ENUM] = print_enum,     [H5Q_REFERENCE] = print_reference, [H5Q_SEQUENCE] = print_sequence,
-        [H5Q_ARRAY] = print_array,   [H5Q_COMPLEX] = print_complex};
+static print_fn *number_printer(const h5q_type *type) {
     static print_fn *const by_native[] = {
         [H5Q_RAW] = print_opaque,      [H5Q_INT8] = print_int8,       [H5Q_INT16] = print_int16,
         [H5Q_INT32] = print_int32,     [H5Q_INT64] = print_int64,     [H5Q_UINT8] = print_uint8,
         [H5Q_UINT16] = print_uint16,   [H5Q_UINT32] = print_uint32,   [H5Q_UINT64] = print_uint64,
         [H5Q_FLOAT32] = print_float32, [H5Q_FLOAT64] = print_float64, [H5Q_LONG_DOUBLE] = print_long_double};
-    if (by_class[type->type_class]) return by_class[type->type_class];
     if (type->type_class == H5Q_FLOAT || type->precision <= 64) return by_native[type->native];
     return type->precision <= WIDEST_INTEGER ? print_wide_integer : print_opaque;
 }
 
-static enum_entry *compile_entries(const h5q_type *type, bool is_bare) {
-    enum_entry *entries = must_allocate(type->member_count, sizeof *entries);
-    for (size_t i = 0; i < type->member_count; i++) {
-        const h5q_member *member = &type->members[i];
-        entries[i] = (enum_entry){.value = member->value, .size = type->size};
-        if (is_bare)
-            text_add(&entries[i].spelling, member->name);
-        else if (is_boolean(type))
-            text_add(&entries[i].spelling, *(const uint8_t *)member->value ? "true" : "false");
-        else
-            append_json_string(&entries[i].spelling, member->name);
-    }
-    qsort(entries, type->member_count, sizeof *entries, compare_entries);
-    return entries;
+static print_fn *printer_for(const h5q_type *type) {
+    static print_fn *const by_class[] = {
+        [H5Q_STRING] = print_string, [H5Q_OPAQUE] = print_opaque,       [H5Q_COMPOUND] = print_members,
+        [H5Q_ENUM] = print_enum,     [H5Q_REFERENCE] = print_reference, [H5Q_SEQUENCE] = print_sequence,
+        [H5Q_ARRAY] = print_array,   [H5Q_COMPLEX] = print_members};
+    return by_class[type->type_class] ? by_class[type->type_class] : number_printer(type);
 }
 
-static void compile(json_plan *plan, const h5q_type *type, bool is_bare) {
-    bool is_compound = type->type_class == H5Q_COMPOUND;
-    *plan = (json_plan){.print = printer_for(type), .type = type, .is_bare = is_bare};
-    if (type->type_class == H5Q_FLOAT) plan->format = float_format_of(type);
-    plan->format.keeps_point = true;
-    if (type->type_class == H5Q_ENUM) plan->entries = compile_entries(type, is_bare);
-    plan->part_count = is_compound ? type->member_count : type->base && type->type_class != H5Q_STRING;
-    if (plan->part_count) plan->parts = must_allocate(plan->part_count, sizeof *plan->parts);
-    for (size_t i = 0; i < plan->part_count; i++) {
-        json_plan *part = &plan->parts[i];
-        compile(part, is_compound ? type->members[i].type : type->base, false);
-        if (!is_compound) continue;
-        if (i) text_char(&part->key, ',');
-        append_json_string(&part->key, type->members[i].name);
-        text_char(&part->key, ':');
+static bool print_within_limit(json_printer *p, const json_plan *plan, const uint8_t *element) {
+    return h5q_check_element_size(heap_of(p), p->array, plan->part, element, &p->error) &&
+           printer_for(plan->type)(p, plan, element);
+}
+
+static text *spell_enum_members(const h5q_type *type, bool is_bare) {
+    text *spellings = must_allocate(type->member_count, sizeof *spellings);
+    for (size_t i = 0; i < type->member_count; i++) {
+        const h5q_member *member = &type->members[i];
+        if (is_bare)
+            text_add(&spellings[i], member->name);
+        else if (is_boolean(type))
+            text_add(&spellings[i], *(const uint8_t *)member->value ? "true" : "false");
+        else
+            append_json_string(&spellings[i], member->name);
     }
+    return spellings;
 }
 
 static json_plan *new_plan(const h5q_type *type, bool is_bare) {
-    json_plan *plan = must_allocate(1, sizeof *plan);
-    compile(plan, type, is_bare);
-    return plan;
+    h5q_compiled_type *compiled = must_compile(type);
+    json_plan *plans = must_allocate(compiled->part_count, sizeof *plans);
+    for (size_t i = 0; i < compiled->part_count; i++) {
+        const h5q_part *part = compiled->root + i;
+        json_plan *plan = &plans[i];
+        *plan = (json_plan){.print = printer_for(part->type),
+                            .type = part->type,
+                            .part = part,
+                            .is_bare = is_bare && !part->parent,
+                            .children = part->child_count ? &plans[part->children->index] : NULL};
+        if (part->type->type_class == H5Q_FLOAT) plan->format = float_format_of(part->type);
+        plan->format.keeps_point = true;
+        if (part->type->type_class == H5Q_ENUM)
+            plan->spellings = spell_enum_members(part->type, plan->is_bare);
+        if (!part->name) continue;
+        if (part != part->parent->children) text_char(&plan->key, ',');
+        append_json_string(&plan->key, part->name);
+        text_char(&plan->key, ':');
+    }
+    plans->compiled = compiled;
+    if (compiled->root->can_multiply) plans->print = print_within_limit;
+    return plans;
 }
 
 json_plan *compile_json(const h5q_type *type) {
@@ -290,16 +277,14 @@ json_plan *compile_bare(const h5q_type *type) {
     return new_plan(type, true);
 }
 
-static void release(json_plan *plan) {
-    for (size_t i = 0; i < plan->part_count; i++) release(&plan->parts[i]);
-    for (size_t i = 0; plan->entries && i < plan->type->member_count; i++)
-        text_free(&plan->entries[i].spelling);
-    free(plan->entries);
-    free(plan->parts);
-    text_free(&plan->key);
-}
-
-void free_json_plan(json_plan *plan) {
-    if (plan) release(plan);
-    free(plan);
+void free_json_plan(json_plan *plans) {
+    if (!plans) return;
+    for (json_plan *plan = plans; plan < plans + plans->compiled->part_count; plan++) {
+        for (size_t i = 0; plan->spellings && i < plan->type->member_count; i++)
+            text_free(&plan->spellings[i]);
+        free(plan->spellings);
+        text_free(&plan->key);
+    }
+    free(plans->compiled);
+    free(plans);
 }

@@ -4,12 +4,14 @@
 
 #include "cli/catalog.h"
 #include "text/number/shortest.h"
+#include "text/text.h"
+#include "type/compiled.h"
 
 /* The state of one thread. */
 typedef struct {
     text *out;
     const h5q_object *array; /* where the elements come from */
-    catalog *paths;          /* names the targets of references */
+    struct catalog *paths;   /* unused */
     h5q_heap *heap;          /* opened when first needed; the caller closes it */
     h5q_error error;         /* why an element is lost */
 } json_printer;
@@ -19,19 +21,20 @@ typedef struct json_plan json_plan;
 struct json_plan {
     bool (*print)(json_printer *p, const json_plan *plan, const uint8_t *element);
     const h5q_type *type;
+    const h5q_part *part;
     bool is_bare;
     float_format format;
-    size_t part_count;
-    json_plan *parts; /* a compound's members, or else the base type */
-    text key;         /* of a member, from the comma before it to the colon */
-    struct enum_entry *entries;
+    const json_plan *children;
+    text key;                    /* of a member, from the comma before it to the colon */
+    text *spellings;             /* of an enum's members */
+    h5q_compiled_type *compiled; /* the plans of all its parts are one array, and the first holds this */
 };
 
 json_plan *compile_json(const h5q_type *type);
 /* For where a value stands alone, as in a table. A string, name or reference has no quotes or escapes, a
  * float may be nan or inf, a boolean is its name and a null reference is empty. Containers are JSON. */
 json_plan *compile_bare(const h5q_type *type);
-void free_json_plan(json_plan *plan);
+void free_json_plan(json_plan *plans);
 
 /* False if the element is lost, and then a part of it may have been appended. */
 static inline bool append_json_value(json_printer *p, const json_plan *plan, const void *element) {

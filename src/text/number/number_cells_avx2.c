@@ -1,6 +1,6 @@
 /* Number cells by the batch. Each number is split into three parts of four digits, the parts are turned into
- * digits and a stencil, and the digits are shuffled into place. The steps are separate loops because short
- * ones overlap better in the processor. A number that fits no stencil takes the portable way. */
+ * digits and a mask, and the digits are shuffled into place. The steps are separate loops because short
+ * ones overlap better in the processor. A number that fits no mask takes the portable way. */
 #include "base/checked.h"
 #include "base/cpu.h"
 #include "text/number/number_cells.h"
@@ -26,8 +26,8 @@ typedef struct {
 typedef struct {
     parts parts[BATCH / LANES];
     __m128i digits[BATCH];
-    int32_t stencils[BATCH];
-    uint64_t unfit; /* a bit for each number that has no stencil */
+    int32_t masks[BATCH];
+    uint64_t unfit; /* a bit for each number that has no mask */
 } batch;
 
 /* For values and factors below 2^15; quicker than a full multiplication. */
@@ -44,7 +44,7 @@ KERNEL ints four_digits(ints value) {
 }
 
 /* Transpose three words of digits for each of eight numbers. */
-KERNEL void store_digits(batch *b, size_t at, ints high, ints middle, ints low, ints stencils) {
+KERNEL void store_digits(batch *b, size_t at, ints high, ints middle, ints low, ints masks) {
     __m256i pairs_0 = _mm256_unpacklo_epi32((__m256i)high, (__m256i)middle),
             pairs_2 = _mm256_unpackhi_epi32((__m256i)high, (__m256i)middle);
     __m256i lows_0 = _mm256_unpacklo_epi32((__m256i)low, (__m256i)low),
@@ -54,8 +54,8 @@ KERNEL void store_digits(batch *b, size_t at, ints high, ints middle, ints low, 
     _mm256_storeu2_m128i(out + 5, out + 1, _mm256_unpackhi_epi64(pairs_0, lows_0));
     _mm256_storeu2_m128i(out + 6, out + 2, _mm256_unpacklo_epi64(pairs_2, lows_2));
     _mm256_storeu2_m128i(out + 7, out + 3, _mm256_unpackhi_epi64(pairs_2, lows_2));
-    stencils *= (int)sizeof(stencil);
-    memcpy(b->stencils + at, &stencils, sizeof stencils);
+    masks *= (int)sizeof(shuffle_mask);
+    memcpy(b->masks + at, &masks, sizeof masks);
 }
 
 KERNEL ints join(__m128i first, __m128i second) {
@@ -179,9 +179,9 @@ KERNEL void analyse_integers(batch *b, const double *values, size_t count) {
     for (size_t i = 0; i < count; i += LANES) spell_integers(b, i);
 }
 
-KERNEL uint32_t stamp(const batch *b, size_t i, const stencil *stencils, char *base, uint32_t at) {
+KERNEL uint32_t stamp(const batch *b, size_t i, const shuffle_mask *masks, char *base, uint32_t at) {
     /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it cannot see vector stores */
-    const stencil *s = (const stencil *)((const char *)stencils + b->stencils[i]);
+    const shuffle_mask *s = (const shuffle_mask *)((const char *)masks + b->masks[i]);
     __m128i shuffled = _mm_shuffle_epi8(b->digits[i], _mm_load_si128((const __m128i *)s->source));
     _mm_storeu_si128((__m128i *)(base + at),
                      _mm_or_si128(shuffled, _mm_load_si128((const __m128i *)s->literal)));
@@ -221,13 +221,13 @@ KERNEL uint32_t batch_cells(h5q_native type, const uint8_t *numbers, size_t stri
         analyse_floats(&b, values, h5q_round_up(count, LANES));
     else
         analyse_integers(&b, values, h5q_round_up(count, LANES));
-    const stencil *stencils = type >= H5Q_FLOAT32 ? get_float_masks() : get_integer_masks();
+    const shuffle_mask *masks = type >= H5Q_FLOAT32 ? get_float_masks() : get_integer_masks();
     for (size_t i = 0;; i++, b.unfit &= b.unfit - 1) {
         size_t fit_end = h5q_min(count, _tzcnt_u64(b.unfit));
 #pragma GCC unroll 4
         for (; i < fit_end; i++) {
             starts[i] = at;
-            at = stamp(&b, i, stencils, base, at);
+            at = stamp(&b, i, masks, base, at);
         }
         if (i == count) return at;
         at = portable_number_cells(type)(numbers + i * stride, stride, 1, base, at, starts + i);

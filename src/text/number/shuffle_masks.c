@@ -3,19 +3,19 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-static _Alignas(64) stencil integers[INTEGER_DIGITS * 2], floats[FLOAT_FORMS * FLOAT_DIGITS * 2];
+static _Alignas(64) shuffle_mask integers[INTEGER_DIGITS * 2], floats[FLOAT_FORMS * FLOAT_DIGITS * 2];
 
-static void add(stencil *s, uint8_t source, char literal) {
+static void add(shuffle_mask *s, uint8_t source, char literal) {
     uint8_t at = s->literal[15]++;
     s->source[at] = source;
     s->literal[at] = (uint8_t)literal;
 }
 
-static void add_text(stencil *s, const char *literal) {
+static void add_text(shuffle_mask *s, const char *literal) {
     while (*literal) add(s, 0x80, *literal++);
 }
 
-static void add_digits(stencil *s, unsigned first, unsigned end) {
+static void add_digits(shuffle_mask *s, unsigned first, unsigned end) {
     while (first < end) add(s, (uint8_t)first++, '0');
 }
 
@@ -27,7 +27,7 @@ static void build_integers(void) {
     }
 }
 
-static void build_float(stencil *s, unsigned form, unsigned count, bool negative) {
+static void build_float(shuffle_mask *s, unsigned form, unsigned count, bool negative) {
     static const char *const fractions[] = {"0.000", "0.00", "0.0", "0."};
     enum { FIRST = 2 };
     unsigned whole = form >= FORM_PLUS_2 ? 1 : form < 4 ? 0 : form - 3;
@@ -47,13 +47,13 @@ static void build_floats(void) {
         build_float(&floats[i], i / 2 / FLOAT_DIGITS, i / 2 % FLOAT_DIGITS + 1, i % 2);
 }
 
-const stencil *get_integer_masks(void) {
+const shuffle_mask *get_integer_masks(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, build_integers);
     return integers;
 }
 
-const stencil *get_float_masks(void) {
+const shuffle_mask *get_float_masks(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, build_floats);
     return floats;

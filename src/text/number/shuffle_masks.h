@@ -1,5 +1,5 @@
 /* The shapes that a number's cell can take. With its digits in twelve bytes, one byte shuffle by the right
- * stencil spells any number, so a run of them needs no branch. */
+ * mask spells any number, so a run of them needs no branch. */
 #ifndef H5Q_TEXT_NUMBER_SHUFFLE_MASKS_H
 #define H5Q_TEXT_NUMBER_SHUFFLE_MASKS_H
 
@@ -8,7 +8,7 @@
 typedef struct {
     uint8_t source[16];  /* for each character, the digit that it shows, or 0x80 for none */
     uint8_t literal[16]; /* what is added to that; the last byte, which no cell reaches, is the length */
-} stencil;
+} shuffle_mask;
 
 enum {
     INTEGER_DIGITS = 12,
@@ -22,9 +22,9 @@ enum {
 };
 
 /* Indexed by the number of digits less one, then the sign. The digits end at byte 11. */
-const stencil *get_integer_masks(void);
+const shuffle_mask *get_integer_masks(void);
 /* Indexed by the form, the number of digits less one, then the sign. The digits are bytes 2 to 7, and those
  * of the exponent end at byte 11. */
-const stencil *get_float_masks(void);
+const shuffle_mask *get_float_masks(void);
 
 #endif

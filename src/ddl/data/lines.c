@@ -1,4 +1,4 @@
-#include "text/lines.h"
+#include "ddl/data/lines.h"
 
 #include "base/checked.h"
 #include "text/number/integer.h"

@@ -1,6 +1,6 @@
 /* The second pass over a slab: breaking its cells into lines that start with an index. */
-#ifndef H5Q_TEXT_LINES_H
-#define H5Q_TEXT_LINES_H
+#ifndef H5Q_DDL_DATA_LINES_H
+#define H5Q_DDL_DATA_LINES_H
 
 #include "ddl/data/cells.h"
 
