@@ -259,7 +259,7 @@ static json_plan *new_plan(const h5q_type *type, bool is_bare) {
         plan->format.keeps_point = true;
         if (part->type->type_class == H5Q_ENUM)
             plan->spellings = spell_enum_members(part->type, plan->is_bare);
-        if (!part->name) continue;
+        if (!part->parent || !part->name) continue;
         if (part != part->parent->children) text_char(&plan->key, ',');
         append_json_string(&plan->key, part->name);
         text_char(&plan->key, ':');
