@@ -4,6 +4,8 @@ FILE ?= examples/weather.h5
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 # h5dump 2.2.0 and h5py, for `bench` and `differential`; CONTRIBUTING.md says how to get them.
 H5REF ?= $(HOME)/h5ref
+# netCDF, xarray, fsspec and the other Python packages that we are compared with.
+export H5REF_PYTHON ?= $(HOME)/h5ref-python
 
 configure = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
 compile = cmake --build $(BUILD) --parallel $(JOBS) -- --no-print-directory
