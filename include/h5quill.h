@@ -79,7 +79,9 @@ typedef enum h5q_driver {
 /* Every field's default is zero. docs/limits.md gives the default limits. */
 typedef struct h5q_options {
     size_t size;
-    unsigned threads; /* most threads that one read uses; by default every usable core */
+    /* The most threads that one read decodes on; by default every usable core. A read of a remote file also
+     * waits for up to 32 requests, each on a thread of its own. */
+    unsigned threads;
     uint64_t memory;  /* bytes of decoded values that one h5q_scan may hold */
     bool no_external; /* open no other file: external link, external raw data or virtual source */
 
