@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS h5quill)
 install(TARGETS h5quill_shared h5quill_static EXPORT h5quill INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(FILES include/h5quill.h TYPE INCLUDE)
+install(FILES include/h5quill.h include/h5quill_write.h TYPE INCLUDE)
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
