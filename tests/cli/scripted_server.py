@@ -2,6 +2,7 @@
 import http.server
 import ssl
 import threading
+import time
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -12,9 +13,21 @@ class Handler(http.server.BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
-        self.server.requests.append((self.path, self.headers))
-        self.number = len(self.server.requests)
+        with self.server.lock:
+            self.server.requests.append((self.path, self.headers))
+            self.number = len(self.server.requests)
+        self.first, self.last = map(int, self.headers["Range"].removeprefix("bytes=").split("-"))
         self.server.script(self)
+
+    def linger(self, seconds):
+        """Take time over the request, and return how many were being held at once when it came."""
+        with self.server.lock:
+            self.server.held += 1
+            held = self.server.held
+        time.sleep(seconds)
+        with self.server.lock:
+            self.server.held -= 1
+        return held
 
     def reply(self, status, body=b"", **headers):
         self.send_response(status)
@@ -23,14 +36,20 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
-    def serve(self, data, shift=0, missing=0, dropped=0, **headers):
-        """Send the range asked for: moved by `shift`, without its last `missing` bytes, or with the
+    def serve(self, data, shift=0, most=None, dropped=0, total=None, **headers):
+        """Send the range asked for: moved by `shift`, or only its first `most` bytes, or with the
         connection closed `dropped` bytes before its end."""
-        first, last = (int(n) + shift for n in self.headers["Range"].removeprefix("bytes=").split("-"))
-        body = data[first:min(last + 1, len(data)) - missing]
+        first = self.first + shift
+        body = data[first:self.last + shift + 1][:most]
         self.close_connection = dropped > 0
         self.reply(206, body[:len(body) - dropped], Content_Length=len(body),
-                   Content_Range=f"bytes {first}-{first + len(body) - 1}/{len(data)}", **headers)
+                   Content_Range=f"bytes {first}-{first + len(body) - 1}/{total or len(data)}", **headers)
+
+    def stall(self):
+        """Say no more until the client hangs up."""
+        self.connection.settimeout(60)
+        self.rfile.read(1)
+        self.hang_up()
 
     def hang_up(self):
         self.close_connection = True
@@ -39,9 +58,12 @@ class Handler(http.server.BaseHTTPRequestHandler):
 class ScriptedServer(http.server.ThreadingHTTPServer):
     """`script` is called with the Handler of each request. `requests` lists their paths and headers."""
 
+    request_queue_size = 128
+
     def __init__(self, script, key_and_certificate=None):
         super().__init__(("127.0.0.1", 0), Handler)
         self.script, self.requests = script, []
+        self.lock, self.held = threading.Lock(), 0
         self.url = f"{'https' if key_and_certificate else 'http'}://127.0.0.1:{self.server_port}"
         if key_and_certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)

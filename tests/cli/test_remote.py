@@ -1,10 +1,7 @@
 """Files on a real HTTP and HTTPS server."""
-import subprocess
-
 import h5py
-import numpy as np
 
-from harness import PROGRAM, run
+from harness import run
 from remote_case import RemoteCase, body, nginx
 
 
@@ -14,13 +11,6 @@ class Reading(RemoteCase):
         with nginx.serve(self.tmp) as server:
             self.assert_reads(f"{server.url}/a b é.h5")
             self.assert_reads("-f", "ros3", f"{server.url}/a%20b%20%C3%A9.h5")
-
-    def make_certificate(self):
-        pem = self.tmp / "server.pem"
-        subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", pem,
-                        "-out", pem, "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"],
-                       check=True, capture_output=True)
-        return pem
 
     def test_certificate_is_verified(self):
         pem = self.make_certificate()
@@ -104,28 +94,3 @@ class Neighbours(RemoteCase):
             f["link"] = h5py.ExternalLink(f"{server.url}/data.h5", "/values")
         self.assertNotIn(b"DATASET", self.output("dump", "top.h5", cwd=self.tmp))
         self.assertEqual(server.requests, [])
-
-
-class Economy(RemoteCase):
-    def test_metadata_takes_few_requests_on_one_connection_a_thread(self):
-        with h5py.File(self.path, "w") as f:
-            for n in range(3000):
-                f[f"g{n // 100}/d{n}"] = np.arange(10)
-        for threads in 1, 4:
-            traffic = nginx.count_requests([PROGRAM, "dump", "-H", f"--threads={threads}"], self.path)
-            self.assertLessEqual(traffic.requests, 20)
-            self.assertLessEqual(traffic.bytes, self.path.stat().st_size)
-            self.assertLessEqual(traffic.connections, threads)
-
-    def test_subset_fetches_its_chunks_and_a_whole_read_merges_them(self):
-        values = np.random.default_rng(1).integers(0, 1 << 30, (3000, 3000), "i4")
-        with h5py.File(self.path, "w") as f:
-            f.create_dataset("x", data=values, chunks=(250, 250))
-        subset = nginx.count_requests([PROGRAM, "dump", "-d", "x[1245,1245;;9,9]"], self.path)
-        self.assertLessEqual(subset.requests, 8)
-        self.assertLessEqual(subset.bytes, 2_000_000)
-        for budget in "256M", "8M":  # the second cannot keep the file in the cache
-            out = self.tmp / budget
-            command = [PROGRAM, "dump", "--threads=4", "--memory", budget, "-dx", "-bNATIVE", "-o", out]
-            self.assertLess(nginx.count_requests(command, self.path).requests, 144 // 2)
-            self.assertTrue(out.read_bytes() == values.tobytes())

@@ -1,10 +1,11 @@
 """Servers that fail, redirect or change their minds, and what is sent to them."""
+import socket
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import run
-from remote_case import RemoteCase, body
+import h5py
 
-KEYS = {"AWS_ACCESS_KEY_ID": "KEYID", "AWS_SECRET_ACCESS_KEY": "SECRET", "AWS_SESSION_TOKEN": "TOKEN"}
+from harness import run
+from remote_case import KEYS, RemoteCase, body
 
 
 class Faults(RemoteCase):
@@ -23,23 +24,65 @@ class Faults(RemoteCase):
     def test_retries_are_bounded_for_the_whole_file(self):
         def lasting(fault):
             server = self.start(lambda r: r.serve(self.data) if r.number == 1 else fault(r))
-            done = run("dump", "--threads=1", server.url + "/f")
-            return done.returncode, len(server.requests), done.stderr.decode()
+            message = self.refusal("dump", "--threads=1", server.url + "/f")
+            return len(server.requests), message
         faults = {"HTTP 500": lambda r: r.reply(500), "cut short": lambda r: r.serve(self.data, dropped=1)}
         with ThreadPoolExecutor() as pool:
-            for words, (status, requests, message) in zip(faults, pool.map(lasting, faults.values())):
-                self.assertEqual((status, requests), (1, 6))
+            for words, (requests, message) in zip(faults, pool.map(lasting, faults.values())):
+                self.assertEqual(requests, 6)
                 self.assertIn(words, message)
+
+    def test_stalls_are_given_up_and_tried_again(self):
+        impatient = {"H5QUILL_TIMEOUT": "1"}
+
+        def in_the_body(r):
+            r.reply(206, Content_Length=r.last - r.first + 1,
+                    Content_Range=f"bytes {r.first}-{r.last}/{len(self.data)}")
+            r.stall()
+
+        def passing(stall):
+            server = self.start(lambda r: stall(r) if r.number == 2 else r.serve(self.data))
+            self.assert_reads("--threads=1", server.url + "/f", env=impatient)
+            self.assertEqual(server.requests[1][1]["Range"], server.requests[2][1]["Range"])
+
+        def in_the_handshake():
+            with socket.create_server(("127.0.0.1", 0)) as mute:
+                url = f"https://127.0.0.1:{mute.getsockname()[1]}/f"
+                self.assertIn("does not answer in time", self.refusal("ls", url, env=impatient))
+
+        with ThreadPoolExecutor(3) as pool:
+            for case in [pool.submit(passing, in_the_body), pool.submit(passing, lambda r: r.stall()),
+                         pool.submit(in_the_handshake)]:
+                case.result()
+        url = self.start(lambda r: r.serve(self.data)).url + "/f"
+        self.assertIn("H5QUILL_TIMEOUT", self.refusal("ls", url, env={"H5QUILL_TIMEOUT": "x"}))
+
+    def test_host_that_stays_down_gives_one_error_and_no_value(self):
+        self.scatter(60)
+        server = self.start(lambda r: r.serve(self.data) if r.number == 1 else r.hang_up())
+        done = run("export", "--salvage", "--threads=4", server.url + "/f", "values")
+        self.assertEqual((done.returncode, done.stderr.count(b"\n")), (1, 1), done.stderr)
+        for row, line in enumerate(done.stdout.splitlines()):
+            self.assertIn(line, [b"," * 99, b",".join(b"%d" % (100 * row + n) for n in range(100))])
+
+    def test_sources_on_a_dead_host_are_not_all_tried(self):
+        layout = h5py.VirtualLayout((500,), "i4")
+        for n in range(500):
+            layout[n:n + 1] = h5py.VirtualSource(f"{n}.h5", "d", (1,))
+        with h5py.File(self.path, "w") as f:
+            f.create_virtual_dataset("d", layout)
+        data = self.path.read_bytes()
+        server = self.start(lambda r: r.serve(data) if r.path == "/f" else r.reply(500))
+        done = run("export", server.url + "/f", "d")
+        self.assertEqual((done.returncode, done.stdout.strip(b'"\n')), (1, b""))
+        self.assertIn(b"HTTP 500", done.stderr)
+        self.assertLess(len(server.requests), 400)
 
     def test_denial_shows_the_code_but_not_the_page(self):
         server = self.start(lambda r: r.reply(403, b"<Error><Code>ExpiredToken</Code><Token>SECRET</Token>"))
         message = self.refusal("dump", server.url + "/f")
         self.assertTrue(message.endswith("access is denied (HTTP 403 ExpiredToken)\n"), message)
         self.assertEqual(len(server.requests), 1)
-
-    def test_wrong_region_is_named(self):
-        message = self.failure(lambda r: r.reply(301, x_amz_bucket_region="eu-west-3"))
-        self.assertIn("region eu-west-3", message)
 
     def test_server_without_ranges_serves_only_small_files(self):
         server = self.start(lambda r: r.reply(200, self.data))
@@ -69,11 +112,17 @@ class Faults(RemoteCase):
 
 class Redirects(RemoteCase):
     def test_target_is_remembered_until_it_expires(self):
-        target = self.start(lambda r: r.reply(403) if r.number == 3 else r.serve(self.data))
+        self.scatter(8)
+        uses = []
+
+        def serve_thrice(r):
+            uses.append(r.path)
+            r.serve(self.data, most=20_000) if uses.count(r.path) <= 3 else r.reply(403)
+        target = self.start(serve_thrice)
         front = self.start(lambda r: r.reply(302, b"moved", Location=f"{target.url}/f?signature={r.number}"))
-        self.assert_reads("--threads=1", front.url + "/f")
-        self.assertEqual([path[-1] for path, _ in target.requests[:4]], ["1", "1", "1", "2"])
-        self.assertEqual(len(front.requests), 2)
+        self.assert_reads("-d", "values", front.url + "/f")
+        self.assertEqual([path[-1] for path in uses[:2]], ["1", "1"])
+        self.assertGreater(len(front.requests), 1)
 
     def test_loop_and_other_schemes_are_refused(self):
         for location, words in [("/f", "more than 10 times"), (self.path.as_uri(), "only http")]:

@@ -82,6 +82,14 @@ class S3(RemoteCase):
         self.assert_reads(*options, "s3://private/options.h5")
         self.assert_reads(*options, f"{self.endpoint}/private/options.h5")
 
+    def test_signed_url_with_punctuation(self):
+        self.put("private/year=2024/12:00,(a).h5", self.path)
+        self.assert_reads("-f", "ros3", f"{self.endpoint}/private/year=2024/12:00,(a).h5", env=self.keys)
+
+    def test_payer_header_is_signed(self):
+        self.put("private/paid.h5", self.path)
+        self.assert_reads("--requester-pays", "s3://private/paid.h5", env=self.keys)
+
     def test_refusals(self):
         self.put("private/kept.h5", self.path)
         wrong = {**self.keys, "AWS_SECRET_ACCESS_KEY": "wrong"}
