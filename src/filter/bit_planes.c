@@ -23,17 +23,25 @@ static inline void swap_fields(uint64_t row[ROWS], unsigned distance, unsigned s
     }
 }
 
+static inline void transpose_bits(uint64_t row[ROWS]) {
+    swap_fields(row, 4, 4, 0x0f0f0f0f0f0f0f0f);
+    swap_fields(row, 2, 2, 0x3333333333333333);
+    swap_fields(row, 1, 1, 0x5555555555555555);
+}
+
+static inline void transpose_bytes(uint64_t row[ROWS]) {
+    swap_fields(row, 4, 32, 0x00000000ffffffff);
+    swap_fields(row, 2, 16, 0x0000ffff0000ffff);
+    swap_fields(row, 1, 8, 0x00ff00ff00ff00ff);
+}
+
 /* Up to 8 columns. */
 static inline void join_columns(uint8_t *out, const uint8_t *rows, size_t width, unsigned count) {
     uint64_t row[ROWS];
 #pragma GCC unroll 8
     for (unsigned r = 0; r < ROWS; r++) row[r] = h5q_load_le(rows + r * width, count);
-    swap_fields(row, 4, 4, 0x0f0f0f0f0f0f0f0f);
-    swap_fields(row, 2, 2, 0x3333333333333333);
-    swap_fields(row, 1, 1, 0x5555555555555555);
-    swap_fields(row, 4, 32, 0x00000000ffffffff);
-    swap_fields(row, 2, 16, 0x0000ffff0000ffff);
-    swap_fields(row, 1, 8, 0x00ff00ff00ff00ff);
+    transpose_bits(row);
+    transpose_bytes(row);
 #if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
     for (unsigned r = 0; r < ROWS; r++) row[r] = __builtin_bswap64(row[r]);
 #endif
@@ -101,4 +109,15 @@ void h5q_join_bit_planes(uint8_t *out, const uint8_t *rows, size_t width) {
 
 void h5q_join_bit_planes_portably(uint8_t *out, const uint8_t *rows, size_t width) {
     join_from(0, out, rows, width);
+}
+
+void h5q_split_bit_planes(uint8_t *rows, const uint8_t *bytes, size_t width) {
+    for (size_t column = 0; column < width; column += 8) {
+        unsigned count = (unsigned)h5q_min(width - column, 8);
+        uint64_t row[ROWS] = {0};
+        for (unsigned i = 0; i < count; i++) row[i] = h5q_load_le(bytes + ROWS * (column + i), ROWS);
+        transpose_bytes(row);
+        transpose_bits(row);
+        for (unsigned r = 0; r < ROWS; r++) h5q_store_le(rows + r * width + column, count, row[r]);
+    }
 }

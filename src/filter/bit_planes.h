@@ -9,5 +9,7 @@
 void h5q_join_bit_planes(uint8_t *out, const uint8_t *rows, size_t width);
 /* The same without the processor's extensions, for tests. */
 void h5q_join_bit_planes_portably(uint8_t *out, const uint8_t *rows, size_t width);
+/* The reverse. */
+void h5q_split_bit_planes(uint8_t *rows, const uint8_t *bytes, size_t width);
 
 #endif

@@ -64,7 +64,7 @@ static bool decode(h5q_stage *stage) {
     return true;
 }
 
-const h5q_codec h5q_blosc2 = {load, decode};
+const h5q_codec h5q_blosc2 = {.load = load, .decode = decode};
 #else
 const h5q_codec h5q_blosc2 = {0};
 #endif

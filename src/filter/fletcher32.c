@@ -12,3 +12,13 @@ bool h5q_decode_fletcher32(h5q_stage *stage) {
     return h5q_checksums_match(stored, computed) || stored == legacy ||
            h5q_stage_reject(stage, "wrong checksum");
 }
+
+bool h5q_encode_fletcher32(h5q_stage *stage) {
+    h5q_span in = stage->bytes;
+    uint8_t *out = h5q_stage_output(stage, in.size + 4);
+    if (!out) return false;
+    memcpy(out, in.data, in.size);
+    h5q_store_le(out + in.size, 4, h5q_fletcher32(in.data, in.size));
+    stage->bytes = (h5q_span){out, in.size + 4};
+    return true;
+}

@@ -5,35 +5,37 @@
 typedef struct {
     unsigned id;
     const char *name;
-    h5q_filter_fn *decode;  /* for a filter that every build has */
-    const h5q_codec *codec; /* for the others, */
-    const char *needs;      /* with the name of their library */
+    h5q_filter_fn *decode, *encode; /* for a filter that every build has */
+    const h5q_codec *codec;         /* for the others, */
+    const char *needs;              /* with the name of their library */
+    h5q_fit_fn *fit;
 } known_filter;
 
-/* The quantising filters round floats on writing, which leaves nothing to undo. */
+/* The quantising filters round floats on writing, which leaves nothing to undo. We round nothing. */
 static bool pass_through(h5q_stage *stage) {
     (void)stage;
     return true;
 }
 
 static const known_filter known_filters[] = {
-    {1, "deflate", .decode = h5q_decode_deflate},
-    {2, "shuffle", .decode = h5q_decode_shuffle},
-    {3, "fletcher32", .decode = h5q_decode_fletcher32},
-    {4, "szip", .codec = &h5q_szip, .needs = "libaec"},
-    {5, "nbit", .decode = h5q_decode_nbit},
-    {6, "scaleoffset", .decode = h5q_decode_scale_offset},
-    {307, "bzip2", .codec = &h5q_bzip2, .needs = "libbz2"},
-    {32000, "lzf", .codec = &h5q_lzf, .needs = "liblzf"},
-    {32001, "blosc", .codec = &h5q_blosc, .needs = "libblosc"},
+    {1, "deflate", .decode = h5q_decode_deflate, .encode = h5q_encode_deflate, .fit = h5q_fit_deflate},
+    {2, "shuffle", .decode = h5q_decode_shuffle, .encode = h5q_encode_shuffle, .fit = h5q_fit_shuffle},
+    {3, "fletcher32", .decode = h5q_decode_fletcher32, .encode = h5q_encode_fletcher32},
+    {4, "szip", .codec = &h5q_szip, .needs = "libaec", .fit = h5q_fit_szip},
+    {5, "nbit", .decode = h5q_decode_nbit, .encode = h5q_encode_nbit, .fit = h5q_fit_nbit},
+    {6, "scaleoffset", .decode = h5q_decode_scale_offset, .encode = h5q_encode_scale_offset,
+     .fit = h5q_fit_scale_offset},
+    {307, "bzip2", .codec = &h5q_bzip2, .needs = "libbz2", .fit = h5q_fit_bzip2},
+    {32000, "lzf", .codec = &h5q_lzf, .needs = "liblzf", .fit = h5q_fit_lzf},
+    {32001, "blosc", .codec = &h5q_blosc, .needs = "libblosc", .fit = h5q_fit_blosc},
     {32004, "lz4", .codec = &h5q_lz4, .needs = "liblz4"},
-    {32008, "bitshuffle", .codec = &h5q_bitshuffle, .needs = "liblz4 and libzstd"},
+    {32008, "bitshuffle", .codec = &h5q_bitshuffle, .needs = "liblz4 and libzstd", .fit = h5q_fit_bitshuffle},
     {32013, "zfp", .codec = &h5q_zfp, .needs = "libzfp"},
     {32015, "zstd", .codec = &h5q_zstd, .needs = "libzstd"},
-    {32022, "bitgroom", .decode = pass_through},
-    {32023, "granular-bitround", .decode = pass_through},
+    {32022, "bitgroom", .decode = pass_through, .encode = pass_through},
+    {32023, "granular-bitround", .decode = pass_through, .encode = pass_through},
     {32026, "blosc2", .codec = &h5q_blosc2, .needs = "libblosc2"},
-    {32032, "bitround", .decode = pass_through},
+    {32032, "bitround", .decode = pass_through, .encode = pass_through},
 };
 
 enum { KNOWN_FILTERS = sizeof known_filters / sizeof *known_filters };
@@ -84,4 +86,29 @@ h5q_named_decoder h5q_find_decoder(const h5q_filter *filter, h5q_error *err) {
                   filter->id, name[0] ? name : "unnamed", remedy.what,
                   failure[0] ? "; one there did not load: " : "", failure);
     return (h5q_named_decoder){0};
+}
+
+const char *h5q_filter_name(const h5q_filter *filter) {
+    const known_filter *known = find_known(filter->id);
+    if (known) return known->name;
+    return filter->name ? filter->name : "";
+}
+
+h5q_fit_fn *h5q_find_fitter(unsigned id) {
+    const known_filter *known = find_known(id);
+    return known ? known->fit : NULL;
+}
+
+h5q_filter_fn *h5q_find_encoder(const h5q_filter *filter, h5q_error *err) {
+    const known_filter *known = find_known(filter->id);
+    if (known && known->encode) return known->encode;
+    h5q_error cause = {.what = "none is built in"};
+    if (known && !known->codec->decode)
+        h5q_set_error(&cause, H5Q_NO_FILTER, H5Q_NO_ADDRESS, "this build lacks %s", known->needs);
+    else if (known && known->codec->encode && known->codec->load(filter, &cause))
+        return known->codec->encode;
+    const char *name = h5q_filter_name(filter);
+    h5q_set_error(err, H5Q_NO_FILTER, H5Q_NO_ADDRESS, "no encoder for filter %u (%.100s): %s", filter->id,
+                  name[0] ? name : "unnamed", cause.what);
+    return NULL;
 }

@@ -1,4 +1,4 @@
-/* The services that filter.h offers to every decoder. */
+/* The services that filter.h offers to every filter. */
 #include "filter/filter.h"
 
 bool h5q_stage_reject(h5q_stage *stage, const char *problem) {
@@ -45,4 +45,8 @@ uint32_t h5q_stage_value(const h5q_stage *stage, size_t index) {
 
 uint64_t h5q_big_uint(h5q_cursor *c, unsigned width) {
     return __builtin_bswap64(h5q_uint(c, width)) >> (64 - 8 * width);
+}
+
+void h5q_store_big(uint8_t *bytes, unsigned width, uint64_t value) {
+    h5q_store_le(bytes, width, __builtin_bswap64(value) >> (64 - 8 * width));
 }

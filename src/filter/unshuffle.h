@@ -8,5 +8,7 @@
 void h5q_unshuffle(uint8_t *out, h5q_span planes, size_t size);
 /* The same without processor-specific instructions. */
 void h5q_portable_unshuffle(uint8_t *out, h5q_span planes, size_t size);
+/* The reverse. */
+void h5q_shuffle(uint8_t *out, h5q_span elements, size_t size);
 
 #endif

@@ -101,7 +101,7 @@ static bool decode(h5q_stage *stage) {
     return true;
 }
 
-const h5q_codec h5q_zfp = {load, decode};
+const h5q_codec h5q_zfp = {.load = load, .decode = decode};
 #else
 const h5q_codec h5q_zfp = {0};
 #endif

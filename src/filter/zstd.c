@@ -7,7 +7,10 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-#define FUNCTIONS(F) F(ZSTD_createDCtx) F(ZSTD_freeDCtx) F(ZSTD_decompressDCtx) F(ZSTD_getErrorCode)
+#define FUNCTIONS(F)                                                                                         \
+    F(ZSTD_createDCtx)                                                                                       \
+    F(ZSTD_freeDCtx) F(ZSTD_decompressDCtx) F(ZSTD_getErrorCode) F(ZSTD_createCCtx) F(ZSTD_freeCCtx)         \
+        F(ZSTD_compressCCtx)
 H5Q_SHARED_LIBRARY(zstd, H5Q_LIBZSTD, FUNCTIONS);
 
 static bool load(const h5q_filter *filter, h5q_error *err) {
@@ -45,7 +48,32 @@ static bool decode(h5q_stage *stage) {
     return true;
 }
 
-const h5q_codec h5q_zstd = {load, decode};
+void h5q_free_zstd_encoder(ZSTD_CCtx *context) {
+    zstd.ZSTD_freeCCtx(context);
+}
+
+/* Level 0 is the library's default. */
+size_t h5q_zstd_compress(h5q_stage *stage, int level, h5q_span block, uint8_t *out, size_t room) {
+    h5q_encoder *encoder = stage->encoder;
+    if (!encoder->zstd) encoder->zstd = zstd.ZSTD_createCCtx();
+    if (encoder->zstd) {
+        size_t size = zstd.ZSTD_compressCCtx(encoder->zstd, out, room, block.data, block.size, level);
+        if (zstd.ZSTD_getErrorCode(size) == ZSTD_error_no_error) return size;
+    }
+    h5q_stage_out_of_memory(stage); /* with enough room, nothing else can fail */
+    return 0;
+}
+
+static bool encode(h5q_stage *stage) {
+    size_t room = h5q_compression_bound(stage->bytes.size);
+    uint8_t *out = h5q_stage_output(stage, room);
+    if (!out) return false;
+    size_t size = h5q_zstd_compress(stage, (int32_t)h5q_stage_value(stage, 0), stage->bytes, out, room);
+    stage->bytes = (h5q_span){out, size};
+    return size > 0;
+}
+
+const h5q_codec h5q_zstd = {load, decode, encode};
 #else
 const h5q_codec h5q_zstd = {0};
 #endif

@@ -86,6 +86,10 @@ bool h5q_read_back(int descriptor, uint64_t offset, void *bytes, size_t size, h5
     return true;
 }
 
+bool h5q_resize_file(int descriptor, uint64_t size, h5q_error *err) {
+    return ftruncate(descriptor, (off_t)size) == 0 || fail_with_errno(err);
+}
+
 /* It starts at the end, so the two files may be the same. */
 static bool copy_up(int from, int to, uint64_t size, uint64_t distance, h5q_error *err) {
     void *buffer = h5q_alloc(h5q_min(size, COPY_BYTES), err);

@@ -24,6 +24,7 @@ int h5q_open_scratch_file(const h5q_new_file *beside, h5q_error *err);
 bool h5q_write_at(int descriptor, uint64_t offset, const void *bytes, size_t size, h5q_error *err);
 /* What lies past the end reads as zeros. */
 bool h5q_read_back(int descriptor, uint64_t offset, void *bytes, size_t size, h5q_error *err);
+bool h5q_resize_file(int descriptor, uint64_t size, h5q_error *err);
 
 /* Let the disk begin on what has been written, so that the final sync has less to wait for. */
 void h5q_start_syncing(int descriptor);

@@ -1,6 +1,6 @@
 /* A stream of bit fields, most significant bit first, as n-bit and scale-offset pack them. */
-#ifndef H5Q_FILTER_BIT_READER_H
-#define H5Q_FILTER_BIT_READER_H
+#ifndef H5Q_FILTER_BIT_STREAM_H
+#define H5Q_FILTER_BIT_STREAM_H
 
 #include "base/cursor.h"
 
@@ -30,6 +30,22 @@ static inline uint64_t h5q_bits(h5q_bit_reader *r, unsigned count) {
     if (count <= 32) return h5q_few_bits(r, count);
     uint64_t high = h5q_few_bits(r, count - 32);
     return high << 32 | h5q_few_bits(r, 32);
+}
+
+/* Into bytes that are zeroed, and known to be enough. */
+typedef struct {
+    uint8_t *bytes;
+    uint64_t position; /* in bits */
+} h5q_bit_writer;
+
+/* The low `count` bits of `value`. */
+static inline void h5q_put_bits(h5q_bit_writer *w, uint64_t value, unsigned count) {
+    while (count > 0) {
+        unsigned room = 8 - w->position % 8, taken = (unsigned)h5q_min(room, count);
+        count -= taken;
+        w->bytes[w->position / 8] |= (uint8_t)((value >> count & h5q_low_bits(taken)) << (room - taken));
+        w->position += taken;
+    }
 }
 
 #endif
