@@ -41,8 +41,10 @@ bool is_target_gone(const ddl_settings *settings, const h5q_object *array, const
                     h5q_error *error) {
     if (error->code != H5Q_CORRUPT && error->code != H5Q_NOT_FOUND && error->code != H5Q_UNSUPPORTED)
         return false;
-    return reference->address == H5Q_NO_ADDRESS || reference->file ||
-           !may_hide_target(paths_in_document(settings, h5q_describe(array)->file), error);
+    if (reference->address == H5Q_NO_ADDRESS || reference->file) return true;
+    const h5q_path_index *paths = paths_in_document(settings, h5q_describe(array)->file);
+    bool is_linked = h5q_spell_path(paths, reference->address, false, NULL);
+    return !is_linked && !may_hide_target(paths, error);
 }
 
 bool print_nested_reference(const ddl_settings *settings, printer *p, h5q_reference_form form,

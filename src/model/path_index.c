@@ -44,8 +44,13 @@ typedef struct {
     uint64_t address, type_address;
 } step;
 
-static step step_to(const h5q_object *object) {
-    const h5q_info *info = h5q_describe(object);
+static bool is_hard(const h5q_visit *visit) {
+    return !visit->link || visit->link->link == H5Q_HARD_LINK;
+}
+
+static step step_to(const h5q_visit *visit) {
+    if (!visit->object) return (step){LEAF, visit->link->address, H5Q_NO_ADDRESS};
+    const h5q_info *info = h5q_describe(visit->object);
     return (step){info->kind == H5Q_GROUP ? GROUP : LEAF, info->address,
                   info->kind == H5Q_DATASET ? info->type->address : H5Q_NO_ADDRESS};
 }
@@ -84,8 +89,7 @@ static bool add_object(builder *b, step to, const char *name) {
 static h5q_walk_choice enter(void *context, const h5q_visit *visit) {
     builder *b = context;
     if (!h5q_ok(b->err)) return H5Q_WALK_STOP;
-    return visit->object && add_object(b, step_to(visit->object), visit->name) ? H5Q_WALK_INTO
-                                                                               : H5Q_WALK_PAST;
+    return is_hard(visit) && add_object(b, step_to(visit), visit->name) ? H5Q_WALK_INTO : H5Q_WALK_PAST;
 }
 
 static void leave(void *context, const h5q_visit *visit) {
@@ -137,8 +141,8 @@ static bool log_step(step_log *log, step taken, const char *name) {
 
 static h5q_walk_choice log_object(void *result, const h5q_visit *visit) {
     step_log *log = result;
-    if (!visit->object) return H5Q_WALK_PAST;
-    step to = step_to(visit->object);
+    if (!is_hard(visit)) return H5Q_WALK_PAST;
+    step to = step_to(visit);
     if (to.kind == GROUP && h5q_map_get(&log->groups, OBJECT, to.address)) to.kind = LEAF;
     if (!log_step(log, to, visit->name)) return H5Q_WALK_STOP;
     if (to.kind == LEAF) return H5Q_WALK_PAST;
@@ -202,7 +206,8 @@ static h5q_path_index *make_index(h5q_file *file, h5q_order order, bool descendi
                          .context = &b,
                          .order = order,
                          .descending = descending,
-                         .speculation = &logging};
+                         .speculation = &logging,
+                         .skims_leaves = true};
     bool has_warned, *earlier = h5q_withhold_warnings(&has_warned);
     h5q_error error;
     h5q_object *root = h5q_open_address(file, h5q_describe_file(file)->root_address, &error);

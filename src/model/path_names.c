@@ -1,5 +1,7 @@
 #include "model/path_names.h"
 
+#include <string.h>
+
 size_t h5q_first_name_length(const char *path) {
     size_t length = 0;
     while (path[length] && (path[length] != '/' || (length && path[length - 1] == '\\'))) length++;
@@ -8,8 +10,13 @@ size_t h5q_first_name_length(const char *path) {
 
 size_t h5q_spell_name(const char *name, bool escapes, char *out) {
     size_t length = 0;
+    if (!escapes) {
+        length = strlen(name);
+        if (out) memcpy(out, name, length);
+        return length;
+    }
     for (; *name; name++) {
-        if (escapes && *name == '/') {
+        if (*name == '/') {
             if (out) out[length] = '\\';
             length++;
         }

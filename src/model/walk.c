@@ -3,7 +3,8 @@
 #include "base/checked.h"
 #include "base/memory.h"
 #include "base/parallel.h"
-#include "format/address_space.h"
+#include "format/entries.h"
+#include "model/object.h"
 #include "model/path_names.h"
 #include "model/walk_ahead.h"
 
@@ -72,7 +73,7 @@ static bool stop_for_memory(stack *s, const char *path, const h5q_error *error) 
 
 /* Keep `size` bytes of a path, and add a name. */
 static bool extend(stack *s, h5q_vector *path, size_t size, const char *name, bool escapes) {
-    size_t length = escapes ? h5q_spell_name(name, true, NULL) : strlen(name);
+    size_t length = h5q_spell_name(name, escapes, NULL);
     h5q_error error;
     while (path->capacity < size + length + sizeof "/")
         if (!h5q_vector_grow(path, 1, h5q_clear(&error))) return stop_for_memory(s, name, &error);
@@ -154,6 +155,19 @@ static void enter(stack *s, h5q_visit *visit, h5q_object *owned) {
         h5q_close_object(owned);
 }
 
+static bool is_plain_leaf(const frame *group, uint64_t address) {
+    const h5q_object *owner = group->visit.object;
+    h5q_arena arena = {.budget = owner->arena.budget};
+    h5q_header header;
+    h5q_error error;
+    bool is_whole =
+        h5q_read_header(owner->header.space, address, &arena, &header, h5q_clear(&error)) && !header.loss;
+    const h5q_message *type = is_whole ? header.first[H5Q_MESSAGE_DATATYPE] : NULL;
+    bool is_plain = type && !(type->flags & H5Q_SHARED_FLAG) && !h5q_header_is_group(&header);
+    h5q_arena_free(&arena);
+    return is_plain;
+}
+
 static void follow_next_link(stack *s, frame *group) {
     size_t count = h5q_list_count(group->links), place = group->next++;
     assert(place < count);
@@ -165,7 +179,9 @@ static void follow_next_link(stack *s, frame *group) {
         h5q_read_ahead_of(s->sharing->look_ahead, link->address);
     h5q_object *object = NULL;
     h5q_error error;
-    if (link->link == H5Q_HARD_LINK && !(object = h5q_list_open(group->links, index, &error))) {
+    bool opens =
+        link->link == H5Q_HARD_LINK && !(s->walker->skims_leaves && is_plain_leaf(group, link->address));
+    if (opens && !(object = h5q_list_open(group->links, index, &error))) {
         fault(s, s->path.items, &error);
         return;
     }
@@ -259,7 +275,8 @@ static bool attempt_part(void *context, uint64_t number, unsigned slot) {
                         .leave = own->speculation->leave,
                         .context = a->result,
                         .order = own->order,
-                        .descending = own->descending};
+                        .descending = own->descending,
+                        .skims_leaves = own->skims_leaves};
     stack s = {.walker = &ahead};
     own->speculation->begin(a->result);
     bool has_warned = false, *earlier = h5q_withhold_warnings(&has_warned);

@@ -59,6 +59,9 @@ typedef struct {
     h5q_order order;
     bool descending;
     const h5q_speculation *speculation; /* may be NULL */
+    /* Leave `object` NULL for a hard link to a dataset or datatype that uses no shared datatype. Only its
+     * header is then read, which takes half the time. */
+    bool skims_leaves;
 
     /* Hints for a remote file, which is read ahead of the walk. */
     unsigned needs;     /* a set of h5q_walk_need */

@@ -91,3 +91,19 @@ class PathIndex(Case):
         # A thread that lists the root at each turn of the loop needs gigabytes.
         self.assertLess(peak_megabytes("dump", "--threads=4", self.tmp / "maze.h5"),
                         peak_megabytes("dump", "--threads=1", self.tmp / "maze.h5") + 400)
+
+
+class Warnings(Case):
+    def test_each_comes_once_and_in_order(self):
+        file = self.tmp / "miscounted.h5"
+        with h5py.File(file, "w") as f:
+            datasets = [f.create_dataset(f"d{i:04}", data=[i]) for i in range(2000)]
+            f["pointers"] = np.array([datasets[700].ref] * 2, h5py.ref_dtype)
+            headers = [h5py.h5o.get_info(d.id).addr for d in datasets[100::150]]
+        data = bytearray(file.read_bytes())
+        for header in headers:
+            data[header + 2] += 1  # the number of its messages
+        file.write_bytes(data)
+        for threads in (1, 4):
+            done = run("dump", f"--threads={threads}", file)
+            self.assertEqual([int(at) for at in re.findall(rb"at offset (\d+)", done.stderr)], headers)

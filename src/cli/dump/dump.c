@@ -18,7 +18,7 @@ static bool dump_file(const dump_settings *settings, const char *name, dump_outp
         print_xml(&settings->ddl, file, &r, outputs->streams.ddl);
     else
         print_ddl(&settings->ddl, file, &r, &outputs->streams);
-    h5q_close(file);
+    close_input(&r, file);
     return !r.failed;
 }
 

@@ -140,7 +140,7 @@ static bool list_file(const ls_settings *settings, const command_line *line) {
     bool is_written = start && list_object(settings, &r, start, path.data);
     report_truncation(&r, h5q_describe_file(file));
     h5q_close_object(start);
-    h5q_close(file);
+    close_input(&r, file);
     text_free(&path);
     return is_written && !r.failed;
 }
