@@ -1,5 +1,7 @@
 #include "write/section.h"
 
+#include "format/global_heap.h"
+
 /* A reader loads a whole collection for one object. This size also keeps an index within its 16 bits. */
 enum { FULL_COLLECTION = 64 << 10, WORTH_A_WRITE = 256 << 10 };
 

@@ -46,7 +46,7 @@ static type_prefix encode_float(h5q_image *out, const h5q_type *t) {
 
 static unsigned text_bits(h5q_image *out, const h5q_type *t) {
     h5q_require(out->err, t->padding <= H5Q_SPACE_PADDED, "unknown string padding");
-    return (unsigned)t->padding | (t->is_utf8 ? H5Q_UTF8 : H5Q_ASCII) << H5Q_NIBBLE;
+    return (unsigned)t->padding | (unsigned)(t->is_utf8 ? H5Q_UTF8 : H5Q_ASCII) << H5Q_NIBBLE;
 }
 
 static type_prefix encode_string(h5q_image *out, const h5q_type *t, unsigned depth) {
