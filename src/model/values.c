@@ -1,6 +1,7 @@
 /* The public calls that read values: they check arguments and hand over to the read layer. */
 #include "model/object.h"
 #include "model/options.h"
+#include "model/records.h"
 #include "read/read.h"
 #include "read/scan.h"
 #include "type/number.h"
@@ -37,18 +38,23 @@ static bool check_selection(const h5q_object *array, const h5q_selection *given,
            h5q_select(array->info.shape, &full, checked, err);
 }
 
+static bool check_room(const h5q_destination *to, uint64_t elements, size_t element_size, h5q_error *err) {
+    uint64_t needed = h5q_mul(elements, element_size);
+    return (needed <= to->buffer_size && needed != UINT64_MAX) ||
+           h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS,
+                    "the selection needs %" PRIu64 " bytes but the buffer has %zu", needed, to->buffer_size);
+}
+
 static bool read_elements(const h5q_object *array, const h5q_selection *selection, const h5q_destination *to,
                           h5q_error *err) {
     h5q_checked_selection selected;
     if (!check_selection(array, selection, &selected, err)) return false;
+    if (h5q_wants_records(to))
+        return check_room(to, selected.elements, h5q_record_size(to), err) &&
+               h5q_read_records(array, &selected, to, err);
     const h5q_type *type = to->as == H5Q_RAW ? array->info.type : target_type(array->info.type, to->as, err);
-    if (!type) return false;
-    uint64_t needed = h5q_mul(selected.elements, type->size);
-    if (needed > to->buffer_size || needed == UINT64_MAX)
-        return h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS,
-                        "the selection needs %" PRIu64 " bytes but the buffer has %zu", needed,
-                        to->buffer_size);
-    return h5q_read_checked(&array->array, &selected, type, to, err);
+    return type && check_room(to, selected.elements, type->size, err) &&
+           h5q_read_checked(&array->array, &selected, type, to, err);
 }
 
 h5q_status h5q_read_into(const h5q_object *array, const h5q_selection *selection,

@@ -9,7 +9,7 @@ enum { INDEX_PLACES = 4, SOURCE_PLACES = 24 };
 typedef struct {
     size_t number;
     const h5q_array *array;
-    h5q_converter *plan;
+    h5q_conversion_plan *plan;
 } kept_source;
 
 struct h5q_kept {
@@ -57,11 +57,11 @@ static const h5q_array *unwrap(const h5q_array *owner, kept_source *entry) {
 
 static void close_entry(const h5q_array *owner, kept_source *entry) {
     if (!entry) return;
-    h5q_free_converter(entry->plan);
+    h5q_free_conversion_plan(entry->plan);
     owner->external_files->close_source(unwrap(owner, entry));
 }
 
-const h5q_array *h5q_take_source(const h5q_array *owner, size_t number, h5q_converter **plan) {
+const h5q_array *h5q_take_source(const h5q_array *owner, size_t number, h5q_conversion_plan **plan) {
     struct h5q_kept *kept = owner->kept;
     kept_source *entry = kept ? atomic_exchange(&kept->sources[number % SOURCE_PLACES], NULL) : NULL;
     if (entry && entry->number == number) {
@@ -74,13 +74,13 @@ const h5q_array *h5q_take_source(const h5q_array *owner, size_t number, h5q_conv
 
 /* A source that is virtual is opened anew each time, as that is what counts against the limit on nesting. */
 void h5q_put_back_source(const h5q_array *owner, size_t number, const h5q_array *source,
-                         h5q_converter *plan) {
+                         h5q_conversion_plan *plan) {
     bool may_keep = source->storage.layout != H5Q_VIRTUAL && !source->space->info.left_open;
     struct h5q_kept *kept = may_keep ? kept_by(owner) : NULL;
     kept_source *entry = kept ? malloc(sizeof *entry) : NULL;
     if (!entry || !h5q_claim_source_place(owner->external_files->read_cache(owner))) {
         free(entry);
-        h5q_free_converter(plan);
+        h5q_free_conversion_plan(plan);
         owner->external_files->close_source(source);
         return;
     }

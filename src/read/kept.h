@@ -5,7 +5,7 @@
 #define H5Q_READ_KEPT_H
 
 #include "read/array.h"
-#include "read/conversion.h"
+#include "type/convert.h"
 
 /* An index from an earlier read, or else a new one. */
 h5q_index *h5q_take_index(const h5q_array *array, h5q_error *err);
@@ -14,9 +14,10 @@ void h5q_put_back_index(const h5q_array *array, h5q_index *index);
 
 /* The source with this `source_number` if it is still open, or else NULL. With it comes the plan that
  * converts its values, which may be NULL. */
-const h5q_array *h5q_take_source(const h5q_array *owner, size_t number, h5q_converter **plan);
+const h5q_array *h5q_take_source(const h5q_array *owner, size_t number, h5q_conversion_plan **plan);
 /* Keep the source and its plan, or close them. */
-void h5q_put_back_source(const h5q_array *owner, size_t number, const h5q_array *source, h5q_converter *plan);
+void h5q_put_back_source(const h5q_array *owner, size_t number, const h5q_array *source,
+                         h5q_conversion_plan *plan);
 
 /* Close all that is kept. Call it first when closing the array. */
 void h5q_release_kept(h5q_array *array);

@@ -13,7 +13,7 @@
 
 /* The caller's buffer takes the values, so this bounds only the lists of chunks. */
 enum { ELEMENTS_AT_ONCE = 1 << 26 };
-enum { ASSEMBLED_BYTES = 32 << 20, CONTIGUOUS_BYTES_PER_TASK = 2 << 20 };
+enum { ASSEMBLED_BYTES = 16 << 20, CONTIGUOUS_BYTES_PER_TASK = 2 << 20 };
 
 bool h5q_check_readable(const h5q_array *array, h5q_error *err) {
     return array->storage.layout != H5Q_CHUNKED || h5q_check_chunked(array, err);
@@ -86,68 +86,79 @@ void h5q_list_box(h5q_request *request, const h5q_checked_selection *selection, 
 
 typedef struct {
     const h5q_request *request;
+    const h5q_unpacker *unpacker; /* or NULL */
     h5q_partition partition;
-    bool is_assembled;
+    bool is_assembled; /* each box is read raw into `assembled`, and goes on from there */
+    h5q_buffer assembled;
     bool is_shared; /* threads take a box each, rather than sharing the work within one */
 } read_job;
 
-/* A virtual dataset's values cover its fill value and each other, and only those on top may count as out of
- * range. So a box is assembled raw, and then converted. */
-static bool assemble_box(const h5q_request *request, const h5q_checked_selection *selection,
-                         const h5q_box *box) {
+static bool assemble_box(read_job *job, const h5q_request *request, const h5q_box *box) {
     h5q_sink sink;
     h5q_init_sink(&sink, request->array->type, false);
-    h5q_aim_sink(&sink, h5q_alloc(h5q_mul(box->elements, sink.type->size), &sink.failure), box->elements);
+    uint64_t size = h5q_mul(box->elements, sink.type->size);
+    h5q_aim_sink(&sink, h5q_buffer_reserve(&job->assembled, size, &sink.failure), box->elements);
     sink.interrupt = request->sink->interrupt;
     h5q_request raw = *request;
     raw.sink = &sink;
     raw.conversion = NULL;
-    bool delivered = sink.data && h5q_read_box(&raw, selection, box, 0)
-                         ? h5q_deliver(request, sink.data, box->ordinal, box->elements)
-                         : h5q_fail_sink(request->sink, &sink.failure);
-    free(sink.data);
+
+    const h5q_unpacker *unpacker = job->unpacker;
+    bool delivered = sink.data && h5q_read_box(&raw, job->partition.selection, box, 0);
+    if (delivered && unpacker)
+        delivered =
+            unpacker->unpack(unpacker->context, sink.data, box->ordinal, box->elements, &sink.failure);
+    else if (delivered)
+        delivered = h5q_deliver(request, sink.data, box->ordinal, box->elements);
+    if (!delivered) h5q_fail_sink(request->sink, &sink.failure);
     h5q_free_sink(&sink);
     return delivered;
 }
 
 static bool read_one_box(void *context, uint64_t task, unsigned slot) {
-    const read_job *job = context;
-    const h5q_checked_selection *selection = job->partition.selection;
+    read_job *job = context;
     h5q_request request = *job->request;
     request.scratch += slot;
     if (job->is_shared) request.threads = 1;
     h5q_box box;
     h5q_partition_box(&job->partition, task, &box);
-    bool delivered = job->is_assembled ? assemble_box(&request, selection, &box)
-                                       : h5q_read_box(&request, selection, &box, box.ordinal);
+    bool delivered = job->is_assembled ? assemble_box(job, &request, &box)
+                                       : h5q_read_box(&request, job->partition.selection, &box, box.ordinal);
     return delivered && h5q_may_proceed(request.sink, box.elements * request.array->type->size);
 }
 
-static bool read_boxes(const h5q_request *request, const h5q_checked_selection *selection) {
+static bool read_boxes(const h5q_request *request, const h5q_checked_selection *selection,
+                       const h5q_unpacker *unpacker) {
     const h5q_array *array = request->array;
-    read_job job = {.request = request,
-                    .is_assembled = array->storage.layout == H5Q_VIRTUAL && request->conversion,
-                    .is_shared = is_stored_contiguously(array) && !h5q_wants_prefetch(array->space)};
+    read_job job = {.request = request, .unpacker = unpacker};
+    /* A virtual dataset's values cover its fill value and each other, and only those on top may count as out
+     * of range. So they are converted once a box is whole. */
+    job.is_assembled = unpacker || (array->storage.layout == H5Q_VIRTUAL && request->conversion);
+    job.is_shared = !job.is_assembled && is_stored_contiguously(array) && !h5q_wants_prefetch(array->space);
     uint64_t most = ELEMENTS_AT_ONCE;
     if (job.is_assembled) most = h5q_divide_up(ASSEMBLED_BYTES, array->type->size);
     if (job.is_shared) most = h5q_divide_up(CONTIGUOUS_BYTES_PER_TASK, array->type->size);
     h5q_plan_partition(selection, h5q_whole_chunk_dims(array), h5q_max(most, h5q_band_of(array, selection)),
                        &job.partition);
-    return h5q_run_tasks(job.is_shared ? request->threads : 1, job.partition.count, read_one_box, &job);
+    bool delivered =
+        h5q_run_tasks(job.is_shared ? request->threads : 1, job.partition.count, read_one_box, &job);
+    h5q_buffer_free(&job.assembled);
+    return delivered;
 }
 
-bool h5q_read_checked(const h5q_array *array, const h5q_checked_selection *selection, const h5q_type *type,
-                      const h5q_destination *destination, h5q_error *err) {
+static bool read_selection(const h5q_array *array, const h5q_checked_selection *selection,
+                           const h5q_type *type, const h5q_unpacker *unpacker,
+                           const h5q_destination *destination, h5q_error *err) {
     if (selection->elements == 0) return true;
     h5q_conversion_step conversion = {.to_size = type->size, .reports_range = true};
     if (!h5q_same_type(array->type, type)) {
-        conversion.plan = h5q_make_converter(array->type, type, err);
+        conversion.plan = h5q_plan_conversion(array->type, type, err);
         if (!conversion.plan) return false;
     }
     h5q_sink sink;
     h5q_interrupt interrupt = {destination->proceed, destination->context, pthread_self(), 0, 0};
     h5q_init_sink(&sink, type, false);
-    h5q_aim_sink(&sink, destination->buffer, selection->elements);
+    h5q_aim_sink(&sink, unpacker ? NULL : destination->buffer, selection->elements);
     if (interrupt.proceed) sink.interrupt = &interrupt;
 
     /* Compact values need no scratch, and an attribute has no way to the cache. */
@@ -160,12 +171,22 @@ bool h5q_read_checked(const h5q_array *array, const h5q_checked_selection *selec
                            .threads = cache ? array->space->options->threads : 1,
                            .scratch = cache ? h5q_borrow_scratch(cache, &sink.failure) : &unused,
                            .uses_cache = h5q_is_worth_caching(array, selection)};
-    if (!request.scratch || !read_boxes(&request, selection))
+    if (!request.scratch || !read_boxes(&request, selection, unpacker))
         *err = sink.failure;
     else if (sink.clamped)
         h5q_set_range_error(err);
     if (cache && request.scratch) h5q_return_scratch(cache, request.scratch);
     h5q_free_sink(&sink);
-    h5q_free_converter(conversion.plan);
+    h5q_free_conversion_plan(conversion.plan);
     return h5q_ok(err);
+}
+
+bool h5q_read_checked(const h5q_array *array, const h5q_checked_selection *selection, const h5q_type *type,
+                      const h5q_destination *destination, h5q_error *err) {
+    return read_selection(array, selection, type, NULL, destination, err);
+}
+
+bool h5q_read_unpacked(const h5q_array *array, const h5q_checked_selection *selection,
+                       const h5q_unpacker *unpacker, const h5q_destination *destination, h5q_error *err) {
+    return read_selection(array, selection, array->type, unpacker, destination, err);
 }

@@ -28,4 +28,15 @@ void h5q_list_box(h5q_request *request, const h5q_checked_selection *selection, 
 bool h5q_read_checked(const h5q_array *array, const h5q_checked_selection *selection, const h5q_type *type,
                       const h5q_destination *destination, h5q_error *err);
 
+/* Takes `count` raw elements that follow `first` others of the selection. */
+typedef struct {
+    bool (*unpack)(void *context, const uint8_t *elements, uint64_t first, size_t count, h5q_error *err);
+    void *context;
+} h5q_unpacker;
+
+/* Hand a selection to the unpacker, part by part and on the calling thread. Of the destination, only its way
+ * to stop the read is used. */
+bool h5q_read_unpacked(const h5q_array *array, const h5q_checked_selection *selection,
+                       const h5q_unpacker *unpacker, const h5q_destination *destination, h5q_error *err);
+
 #endif

@@ -11,13 +11,13 @@ enum { GATHERED_BYTES = 4 << 10 };
 static bool convert(const h5q_conversion_step *step, const uint8_t *in, uint8_t *out, uint64_t count,
                     h5q_sink *sink) {
     if (!step->then) {
-        if (!h5q_run_converter(step->plan, in, out, count) && step->reports_range) sink->clamped = true;
+        if (!h5q_run_conversion(step->plan, in, out, count) && step->reports_range) sink->clamped = true;
         return true;
     }
     h5q_error err;
     uint8_t *between = h5q_alloc(h5q_mul(count, step->to_size), h5q_clear(&err));
     if (!between) return h5q_fail_sink(sink, &err);
-    h5q_run_converter(step->plan, in, between, count);
+    h5q_run_conversion(step->plan, in, between, count);
     bool converted = convert(step->then, between, out, count, sink);
     free(between);
     return converted;

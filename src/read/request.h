@@ -3,13 +3,13 @@
 #define H5Q_READ_REQUEST_H
 
 #include "read/array.h"
-#include "read/conversion.h"
 #include "read/sink.h"
 #include "select/runs.h"
+#include "type/convert.h"
 
 /* From a virtual source's type to its dataset's, or from the array's to the caller's. */
 typedef struct h5q_conversion_step {
-    h5q_converter *plan;
+    h5q_conversion_plan *plan;
     size_t to_size;
     const struct h5q_conversion_step *then; /* or NULL */
     bool reports_range;                     /* a virtual dataset's values are defined by the clamping */

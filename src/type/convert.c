@@ -221,31 +221,6 @@ bool h5q_run_conversion(const h5q_conversion_plan *plan, const uint8_t *in, uint
     return all_fit;
 }
 
-bool h5q_check_conversion(const h5q_type *from, const h5q_type *to, h5q_error *err) {
-    h5q_conversion_plan *plan = h5q_plan_conversion(from, to, err);
-    bool is_possible = plan;
-    h5q_free_conversion_plan(plan);
-    return is_possible;
-}
-
 void h5q_set_range_error(h5q_error *err) {
     h5q_set_error(err, H5Q_RANGE, H5Q_NO_ADDRESS, "a value does not fit the requested type");
-}
-
-bool h5q_apply_conversion(const h5q_conversion *conversion, const uint8_t *in, uint8_t *out, size_t count,
-                          h5q_error *err) {
-    const h5q_type *from = conversion->from, *to = conversion->to;
-    bool is_number = h5q_is_number(to) && to->type_class != H5Q_ENUM && !h5q_same_type(from, to);
-    h5q_conversion_plan *plan = is_number ? NULL : h5q_plan_conversion(from, to, err);
-    uint8_t *result = conversion->then ? h5q_alloc(h5q_mul(count, to->size), err) : out;
-    bool converted = result && (is_number || plan);
-    if (converted) {
-        bool all_fit = plan ? h5q_run_conversion(plan, in, result, count)
-                            : h5q_convert_numbers(from, in, from->size, to, result, count);
-        if (!all_fit && conversion->reports_range) h5q_set_range_error(err);
-        converted = !conversion->then || h5q_apply_conversion(conversion->then, result, out, count, err);
-    }
-    if (conversion->then) free(result);
-    h5q_free_conversion_plan(plan);
-    return converted;
 }

@@ -19,16 +19,4 @@ void h5q_free_conversion_plan(h5q_conversion_plan *plan);
 bool h5q_run_conversion(const h5q_conversion_plan *plan, const uint8_t *in, uint8_t *out, size_t count);
 void h5q_set_range_error(h5q_error *err);
 
-typedef struct h5q_conversion {
-    const h5q_type *from, *to;
-    const struct h5q_conversion *then; /* or NULL */
-    bool reports_range;                /* a virtual dataset's values are defined by the clamping */
-} h5q_conversion;
-
-bool h5q_check_conversion(const h5q_type *from, const h5q_type *to, h5q_error *err);
-
-/* Plan and run checked steps. A value out of range sets `err` but is no failure. */
-bool h5q_apply_conversion(const h5q_conversion *conversion, const uint8_t *in, uint8_t *out, size_t count,
-                          h5q_error *err);
-
 #endif

@@ -2,7 +2,6 @@
 #include "verify/verify.h"
 
 #include "read/contiguous.h"
-#include "read/conversion.h"
 #include "read/virtual/segments.h"
 
 #include <inttypes.h>
@@ -39,7 +38,7 @@ static bool open_nested(const h5q_array *array, h5q_error *err) {
 static void match_source(const h5q_array *array, const h5q_resolved_mapping *resolved,
                          const h5q_array *source, h5q_error *err) {
     if (open_nested(source, err) && !h5q_same_type(source->type, array->type))
-        h5q_free_converter(h5q_make_converter(source->type, array->type, err));
+        h5q_free_conversion_plan(h5q_plan_conversion(source->type, array->type, err));
     uint64_t mapped = h5q_ok(err) ? count_selected(resolved, &resolved->stored->target, array, err) : 0;
     uint64_t given = h5q_ok(err) ? count_selected(resolved, &resolved->stored->source, source, err) : 0;
     if (given != mapped)

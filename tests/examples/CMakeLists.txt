@@ -2,7 +2,7 @@
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples built)
 
 function(test_example name example path expected)
-  add_test(NAME examples/${name} COMMAND ${example} weather.h5 ${path}
+  add_test(NAME examples/${name} COMMAND ${example} weather.h5 ${path} ${ARGN}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/examples)
   set_tests_properties(examples/${name} PROPERTIES PASS_REGULAR_EXPRESSION "^${expected}\n$")
 endfunction()
@@ -10,5 +10,6 @@ endfunction()
 test_example(read_values read_values /forecast/temperature
              "4.5\n7.25\n12.5\n8\n3.75\n6.5\n14.25\n9.5\n-0.5\n2\n9.75\n5.25")
 test_example(read_a_group read_values /forecast "weather.h5: a group has no values")
+test_example(read_table read_table /network/stations "Harbour 4\nSummit 1342" name altitude)
 test_example(list_group list_group /forecast "temperature 3x4 @units")
 test_example(sum_values sum_values /forecast/temperature "82.75")

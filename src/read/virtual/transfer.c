@@ -250,7 +250,7 @@ static bool prepare_request(transfer *t, h5q_virtual_source *opened) {
     t->inner.source_file = t->mapping->file;
     t->inner.source_dataset = t->mapping->dataset;
     if (!h5q_same_type(source->type, owner->type)) {
-        if (!opened->plan) opened->plan = h5q_make_converter(source->type, owner->type, &t->err);
+        if (!opened->plan) opened->plan = h5q_plan_conversion(source->type, owner->type, &t->err);
         if (!opened->plan) return false;
         t->conversion = (h5q_conversion_step){opened->plan, owner->type->size, t->request->conversion, false};
         t->inner.conversion = &t->conversion;

@@ -8,8 +8,8 @@
 
 /* A source that is opened when a mapping first needs it. Zero it before that. */
 typedef struct {
-    const h5q_array *array; /* NULL if it is missing, or if `failure` is set */
-    h5q_converter *plan;    /* to the virtual dataset's type; NULL until one is needed */
+    const h5q_array *array;    /* NULL if it is missing, or if `failure` is set */
+    h5q_conversion_plan *plan; /* to the virtual dataset's type; NULL until one is needed */
     bool is_sought;
     h5q_error failure;
 } h5q_virtual_source;
