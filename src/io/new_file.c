@@ -157,10 +157,11 @@ static bool resolve_name(h5q_new_file *file, const char *name, h5q_error *err) {
 bool h5q_start_new_file(h5q_new_file *file, const char *name, bool may_replace, h5q_error *err) {
     *file = (h5q_new_file){.descriptor = -1, .may_replace = may_replace};
     struct stat old;
-    bool exists = lstat(name, &old) == 0;
+    /* A symbolic link that leads nowhere takes up the name, but has nothing to pass on. */
+    bool exists = (may_replace ? stat(name, &old) : lstat(name, &old)) == 0;
     if (!exists && errno != ENOENT) return fail_with_errno(err);
     if (exists && !may_replace) return refuse_to_replace(err);
-    if (exists && (stat(name, &old) != 0 || access(name, W_OK) != 0)) return fail_with_errno(err);
+    if (exists && access(name, W_OK) != 0) return fail_with_errno(err);
     if (exists && !S_ISREG(old.st_mode))
         return h5q_fail(err, H5Q_IO, H5Q_NO_ADDRESS, "it is not a regular file");
 
@@ -181,7 +182,7 @@ static bool copy_to_temporary(const h5q_new_file *file, char **name, h5q_error *
     if (copy < 0) return false;
     fchmod(copy, status.st_mode & PERMISSIONS);
     bool ok = copy_up(file->descriptor, copy, (uint64_t)status.st_size, 0, err) &&
-              (fsync(copy) == 0 || fail_with_errno(err));
+              (file->skips_sync || fsync(copy) == 0 || fail_with_errno(err));
     return (close(copy) == 0 || fail_with_errno(err)) && ok;
 }
 
@@ -221,8 +222,9 @@ static bool publish_by_renaming(const h5q_new_file *file, h5q_error *err) {
 }
 
 bool h5q_publish_new_file(h5q_new_file *file, h5q_error *err) {
-    if (fsync(file->descriptor) != 0) return fail_with_errno(err);
+    if (!file->skips_sync && fsync(file->descriptor) != 0) return fail_with_errno(err);
     if (!link_nameless(file->descriptor, file->name) && !publish_by_renaming(file, err)) return false;
+    if (file->skips_sync) return true;
     /* The file is whole either way, so a folder that cannot be synced is no failure. */
     int folder = open(file->folder, O_RDONLY | O_CLOEXEC);
     if (folder >= 0) {

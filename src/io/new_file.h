@@ -10,6 +10,7 @@ typedef struct {
     char *name;     /* to be */
     char *folder;
     bool may_replace;
+    bool skips_sync; /* may be set before publishing, if the file need not survive a power cut */
 } h5q_new_file;
 
 /* A file that is replaced passes on its permissions, and a symbolic link to it then leads to the result.

@@ -409,6 +409,12 @@ class Destinations(ExportCase):
         self.assertTrue(link.is_symlink())
         self.assertEqual((real.read_bytes(), real.stat().st_mode & 0o777), (b"1,2\n", 0o600))
 
+    def test_a_link_that_leads_nowhere_is_replaced(self):
+        link = self.tmp / "link"
+        link.symlink_to("gone")
+        self.export("d", "-o", link)
+        self.assertEqual((link.is_symlink(), link.read_bytes()), (False, b"1,2\n"))
+
     def test_the_input_is_never_overwritten(self):
         raw, source = self.tmp / "raw", self.tmp / "source.h5"
         with h5py.File(source, "w") as f:
@@ -435,7 +441,7 @@ class Destinations(ExportCase):
         self.assertIn("cannot write", self.refusal("export", self.file, "d", "-o", self.tmp / "no" / "out"))
         self.assertEqual(os.listdir(self.tmp), ["in.h5"])
 
-    def test_progress_shows_and_an_interrupt_leaves_nothing(self):
+    def test_progress_shows_and_a_kill_leaves_nothing(self):
         ours, theirs = pty.openpty()
         self.addCleanup(os.close, ours)
         # The first pass of this export never ends, and writes nothing.
@@ -445,7 +451,7 @@ class Destinations(ExportCase):
         with subprocess.Popen(command, stderr=theirs, env={**os.environ, "TERM": "xterm"}) as process:
             os.close(theirs)
             shown = os.read(ours, 1000)
-            process.terminate()
+            process.kill()
         self.assertRegex(shown, rb"0% \[\.+\] endless")
         self.assertEqual(os.listdir(self.tmp), ["in.h5"])
 

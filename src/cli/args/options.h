@@ -27,8 +27,14 @@ struct option {
 };
 
 typedef struct {
+    const char *arguments; /* what follows the command's name */
+    const char *purpose;
+} example;
+
+typedef struct {
     const char *name, *operands, *summary;
     const option *options;
+    const example *examples; /* the help opens with them; a row of zeros ends them */
 } command_syntax;
 
 /* What the options of every command set, and the words that are not options. */

@@ -25,6 +25,10 @@ bool set_slice(void *settings, const option *o, const char *value);
 /* Apply `notation`, or select everything if it is NULL. On failure, `error` says what was expected. */
 bool resolve_slice(const char *notation, const h5q_shape *shape, slice *result, h5q_error *error);
 
+/* As h5q_scan_selection, for a slice that was resolved against the arrays' shape. */
+h5q_status scan_slice(const h5q_object *const *arrays, size_t count, const slice *s,
+                      const h5q_consumer *consumer, h5q_error *error);
+
 static inline void coordinates_of(uint64_t ordinal, const uint64_t *dims, unsigned rank,
                                   uint64_t *coordinates) {
     for (unsigned d = rank; d--; ordinal /= dims[d]) coordinates[d] = ordinal % dims[d];

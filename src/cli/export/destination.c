@@ -4,9 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -51,56 +48,23 @@ static bool is_input(const struct stat *file, const char *name, const export_job
     return is_named(file, job->reporter->file) || (name && would_overwrite_input(name, job->reporter->file));
 }
 
-/* ---- The temporary file ---- */
-
-static text temporary;
-static volatile sig_atomic_t has_temporary;
-
-static void remove_temporary(void) {
-    if (has_temporary) unlink(temporary.data);
-    has_temporary = false;
-}
-
-static void on_signal(int number) {
-    remove_temporary();
-    signal(number, SIG_DFL);
-    raise(number);
-}
-
-static void remove_on_signals(void) {
-    static const int fatal[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGXFSZ};
-    for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++)
-        if (signal(fatal[i], on_signal) == SIG_IGN) signal(fatal[i], SIG_IGN);
-}
-
-static mode_t default_mode(void) {
-    mode_t mask = umask(0);
-    umask(mask);
-    return 0666 & ~mask;
-}
+/* ---- Opening and closing ---- */
 
 static bool fail(const destination *d, const char *cause) {
     complain("cannot write to %s: %s", d->name, cause);
     return false;
 }
 
-/* `existing` is NULL for a new file. A symbolic link keeps pointing at the result. */
-static bool open_temporary(destination *d, const struct stat *existing) {
-    if (existing && access(d->name, W_OK) != 0) return fail(d, strerror(errno));
-    d->target = existing ? realpath(d->name, NULL) : strdup(d->name);
-    if (!d->target) return fail(d, strerror(errno));
-    text_append(&temporary, d->target, folder_length(d->target));
-    text_add(&temporary, ".h5quill-XXXXXX");
-    text_string(&temporary);
-    remove_on_signals();
-    d->out.descriptor = mkstemp(temporary.data);
-    has_temporary = d->out.descriptor >= 0;
-    if (has_temporary) {
-        fchmod(d->out.descriptor, existing ? existing->st_mode & 0777 : default_mode());
-        return true;
+static bool start_new_file(destination *d) {
+    h5q_error error;
+    if (!h5q_start_new_file(&d->file, d->name, true, h5q_clear(&error))) {
+        h5q_close_new_file(&d->file);
+        return fail(d, error.what);
     }
-    fail(d, strerror(errno));
-    return close_destination(d, false);
+    d->file.skips_sync = true; /* an export can be made again, so it is not worth the wait for the disk */
+    d->is_new_file = true;
+    d->out.descriptor = d->file.descriptor;
+    return true;
 }
 
 bool open_destination(destination *d, const char *name, const export_job *job) {
@@ -108,13 +72,13 @@ bool open_destination(destination *d, const char *name, const export_job *job) {
     *d = (destination){.out.descriptor = STDOUT_FILENO, .name = is_standard ? "standard output" : name};
     struct stat file;
     if ((is_standard ? fstat(STDOUT_FILENO, &file) : stat(name, &file)) != 0)
-        return errno == ENOENT && !is_standard ? open_temporary(d, NULL) : fail(d, strerror(errno));
+        return errno == ENOENT && !is_standard ? start_new_file(d) : fail(d, strerror(errno));
     if (S_ISREG(file.st_mode) && is_input(&file, is_standard ? NULL : name, job))
         return fail(d, "it is the input");
     if (is_standard || is_open_as(&file, STDOUT_FILENO)) return true;
     if (S_ISREG(file.st_mode))
         return would_overwrite_hdf5(name) ? fail(d, "it is an HDF5 file, and may be part of the input")
-                                          : open_temporary(d, &file);
+                                          : start_new_file(d);
     /* A pipe or a device cannot be replaced. */
     d->out.descriptor = open(name, O_WRONLY);
     return d->out.descriptor >= 0 || fail(d, strerror(errno));
@@ -123,13 +87,13 @@ bool open_destination(destination *d, const char *name, const export_job *job) {
 bool close_destination(destination *d, bool is_complete) {
     if (!is_complete) d->out.buffer.size = 0;
     is_complete &= finish_output(&d->out, d->name);
-    if (d->out.descriptor != STDOUT_FILENO && close(d->out.descriptor) != 0 && is_complete)
+    if (d->is_new_file) {
+        h5q_error error;
+        if (is_complete && !h5q_publish_new_file(&d->file, h5q_clear(&error)))
+            is_complete = fail(d, error.what);
+        h5q_close_new_file(&d->file);
+    } else if (d->out.descriptor != STDOUT_FILENO && close(d->out.descriptor) != 0 && is_complete) {
         is_complete = fail(d, strerror(errno));
-    if (d->target && is_complete && rename(temporary.data, d->target) != 0)
-        is_complete = fail(d, strerror(errno));
-    if (is_complete) has_temporary = false;
-    remove_temporary();
-    text_free(&temporary);
-    free(d->target);
+    }
     return is_complete;
 }

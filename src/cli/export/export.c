@@ -38,11 +38,19 @@ static const option options[] = {
     {0},
 };
 
+static const example examples[] = {
+    {"run.h5 events --fields time,channel > events.csv", "two columns of a table, as CSV"},
+    {"run.h5 scan/x scan/y -o points.tsv", "two datasets side by side"},
+    {"run.h5 scan/image --slice ::2,-100: -o corner.png", "a part of an image, as a picture"},
+    {0},
+};
+
 static const command_syntax syntax = {
     .name = "export",
     .operands = "FILE PATH...",
     .summary = "Write the values of datasets in a format that other programs read.",
-    .options = options};
+    .options = options,
+    .examples = examples};
 
 static bool write_job(export_job *job, const settings *s) {
     destination d;
@@ -65,7 +73,7 @@ static bool export_file(const settings *s, const command_line *line) {
     bool succeeded =
         open_inputs(&job, line->operands + 1, (size_t)line->operand_count - 1) && write_job(&job, s);
     close_inputs(&job);
-    h5q_close(job.file);
+    close_input(&r, job.file);
     return succeeded && !r.failed;
 }
 

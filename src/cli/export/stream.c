@@ -1,7 +1,6 @@
 #include "cli/export/stream.h"
 
 #include "base/checked.h"
-#include "cli/export/reversed.h"
 #include "cli/report/progress.h"
 #include "cli/report/type_summary.h"
 #include "model/vlen_walk.h"
@@ -164,9 +163,7 @@ static h5q_status scan(const export_input *inputs, size_t count, const h5q_consu
                        h5q_error *error) {
     const h5q_object **datasets = must_allocate(count, sizeof(void *));
     for (size_t i = 0; i < count; i++) datasets[i] = inputs[i].dataset;
-    h5q_status status = inputs->slice.reversed
-                            ? scan_reversed(datasets, count, &inputs->slice, consumer, error)
-                            : h5q_scan(datasets, count, inputs->slice.ranges, consumer, error);
+    h5q_status status = scan_slice(datasets, count, &inputs->slice, consumer, error);
     free(datasets);
     return status;
 }

@@ -1,4 +1,4 @@
-/* JSON strings and numbers. docs/commands.md gives the spelling of what JSON has none for. */
+/* JSON strings and numbers. docs/export.md gives the spelling of what JSON has none for. */
 #ifndef H5Q_TEXT_JSON_STRING_H
 #define H5Q_TEXT_JSON_STRING_H
 
