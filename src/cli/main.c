@@ -7,10 +7,12 @@
 #include <malloc.h>
 #endif
 
-static const struct {
+typedef struct {
     const char *name, *summary;
     int (*run)(int argc, char **argv);
-} commands[] = {
+} command;
+
+static const command commands[] = {
     {"ls", "show what a file holds", run_ls},
     {"export", "write datasets as CSV, TSV, JSON, NumPy arrays or PNG", run_export},
     {"dump", "print a file as h5dump does", run_dump},
@@ -21,15 +23,43 @@ static const struct {
 
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 
+static const struct {
+    const char *command;
+    example example;
+} examples[] = {
+    {"ls", {"run.h5 --attrs", "see what a file holds"}},
+    {"export", {"run.h5 events -o events.csv", "take a dataset out of it"}},
+    {"diff", {"old.h5 new.h5", "see what has changed"}},
+};
+
 static bool print_usage(int descriptor) {
     output out = {.descriptor = descriptor};
     text_add(&out.buffer,
              "usage: h5quill COMMAND [OPTIONS] FILE...\n"
-             "       h5quill FILE [PATH]    (the same as ls)\n\nRead HDF5 files.\n\nCommands:\n");
+             "       h5quill FILE [PATH]    (the same as ls)\n\nRead HDF5 files.\n\nExamples:\n");
+    for (size_t i = 0; i < sizeof examples / sizeof *examples; i++)
+        append_example(&out.buffer, examples[i].command, &examples[i].example);
+    text_add(&out.buffer, "\nCommands:\n");
     for (size_t i = 0; i < COMMAND_COUNT; i++)
-        text_printf(&out.buffer, "  %-8s%s\n", commands[i].name, commands[i].summary);
-    text_add(&out.buffer, "\n'h5quill COMMAND --help' lists the options of a command.\n");
+        text_printf(&out.buffer, "  %-9s%s\n", commands[i].name, commands[i].summary);
+    text_add(&out.buffer, "\n'h5quill help COMMAND' gives the examples and options of a command.\n");
     return finish_output(&out, "standard output");
+}
+
+static const command *command_named(const char *name) {
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        if (strcmp(name, commands[i].name) == 0) return &commands[i];
+    return NULL;
+}
+
+/* `topic` is NULL for the list of commands. */
+static int run_help(char *topic) {
+    if (!topic || topic[0] == '-' || strcmp(topic, "help") == 0) return !print_usage(STDOUT_FILENO);
+    if (strcmp(topic, "drivers") == 0) return !print_driver_help();
+    const command *named = command_named(topic);
+    if (named) return named->run(2, (char *[]){topic, (char[]){"--help"}, NULL});
+    complain("there is no command '%s'; 'h5quill help' lists them", topic);
+    return 1;
 }
 
 static bool is_called_h5dump(const char *program) {
@@ -59,8 +89,9 @@ int main(int argc, char **argv) {
         print_usage(STDERR_FILENO);
         return 1;
     }
-    for (size_t i = 0; i < COMMAND_COUNT; i++)
-        if (strcmp(argv[1], commands[i].name) == 0) return commands[i].run(argc - 1, argv + 1);
+    const command *named = command_named(argv[1]);
+    if (named) return named->run(argc - 1, argv + 1);
+    if (strcmp(argv[1], "help") == 0) return run_help(argv[2]);
     if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) return !print_usage(STDOUT_FILENO);
     if (strcmp(argv[1], "--version") == 0 || strcmp(argv[1], "-V") == 0) return !print_version();
     if (starts_listing(argv[1])) return run_ls(argc, argv);

@@ -5,7 +5,7 @@
 
 #include <unistd.h>
 
-enum { HELP_COLUMN = 30, PAGE_WIDTH = 80 };
+enum { PURPOSE_COLUMN = 8, HELP_COLUMN = 30, PAGE_WIDTH = 80 };
 
 const option help_options[] = {
     {'h', "help", NO_VALUE, NULL, "print this help", NULL, 0},
@@ -54,13 +54,46 @@ static void append_table(text *t, const option *o) {
     }
 }
 
+void append_example(text *t, const char *command, const example *e) {
+    text_printf(t, "  h5quill %s %s\n", command, e->arguments);
+    append_wrapped(t, e->purpose, 0, PURPOSE_COLUMN);
+}
+
+/* It names the options, so that a search of the page still finds them. */
+static void append_pointer_to_drivers(text *t) {
+    text words = {0};
+    text_add(&words, "'h5quill help drivers' explains the options for file drivers and S3:");
+    for (const option *o = driver_options; o->name || o->help; o++) {
+        if (o->letter) text_printf(&words, " -%c", o->letter);
+        if (o->name && o->help) text_printf(&words, " --%s", o->name);
+    }
+    text_char(t, '\n');
+    append_wrapped(t, text_string(&words), 0, 0);
+    text_free(&words);
+}
+
 bool print_help(const command_syntax *syntax) {
     output out = {.descriptor = STDOUT_FILENO};
     text_printf(&out.buffer, "usage: h5quill %s [OPTIONS] %s\n\n", syntax->name, syntax->operands);
     append_wrapped(&out.buffer, syntax->summary, 0, 0);
+    if (syntax->examples) text_add(&out.buffer, "\nExamples:\n");
+    for (const example *e = syntax->examples; e && e->arguments; e++)
+        append_example(&out.buffer, syntax->name, e);
     append_table(&out.buffer, syntax->options);
     append_table(&out.buffer, open_options);
     append_table(&out.buffer, help_options);
+    append_pointer_to_drivers(&out.buffer);
+    return finish_output(&out, "standard output");
+}
+
+bool print_driver_help(void) {
+    output out = {.descriptor = STDOUT_FILENO};
+    append_wrapped(
+        &out.buffer,
+        "Every command takes these options. They are seldom needed: the driver is guessed from the "
+        "name, and an s3:// name uses the AWS_* variables.",
+        0, 0);
+    append_table(&out.buffer, driver_options);
     return finish_output(&out, "standard output");
 }
 

@@ -3,10 +3,14 @@
 #define H5Q_CLI_ARGS_HELP_H
 
 #include "cli/args/options.h"
+#include "text/text.h"
 
 extern const option help_options[];
 
+void append_example(text *t, const char *command, const example *e);
+
 bool print_help(const command_syntax *syntax);
+bool print_driver_help(void);
 bool print_version(void);
 
 #endif

@@ -77,6 +77,7 @@ static parse_result apply(parser *p, char letter, const char *name, size_t lengt
     int shown = (int)strcspn(word, "="); /* a value may be a secret */
     const option *own = find_in(p->syntax->options, letter, name, length);
     const option *o = own ? own : find_in(open_options, letter, name, length);
+    if (!o) o = find_in(driver_options, letter, name, length);
     if (!o) o = find_in(help_options, letter, name, length);
     if (!o || (name && *attached && o->rule == NO_VALUE)) {
         complain(o ? "'%.*s' takes no value; see 'h5quill %s --help'"

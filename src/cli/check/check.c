@@ -18,11 +18,19 @@ static const option options[] = {
     {0},
 };
 
+static const example examples[] = {
+    {"run.h5", "is this file sound?"},
+    {"--json archive/*.h5", "a line of JSON for each file"},
+    {0},
+};
+
 static const command_syntax syntax = {
-    "check", "FILE...",
-    "Verify every structure, checksum and chunk. The exit status is 0 if the files are sound, 1 if one is "
-    "damaged, and 2 if one could not be checked.",
-    options};
+    .name = "check",
+    .operands = "FILE...",
+    .summary = "Verify every structure, checksum and chunk. The exit status is 0 if the files are sound, 1 "
+               "if one is damaged, and 2 if one could not be checked.",
+    .options = options,
+    .examples = examples};
 
 static void take_message(reporter *r, const h5q_error *message, bool is_warning) {
     findings *f = (findings *)r;
@@ -40,7 +48,7 @@ static verdict check_file(const check_settings *settings, const char *name, outp
         inspect_file(file, &f);
         end_progress();
     }
-    h5q_close(file);
+    close_input(&f.reporter, file);
     return close_findings(&f);
 }
 

@@ -54,11 +54,20 @@ static const option options[] = {
     {0},
 };
 
+static const example examples[] = {
+    {"old.h5 new.h5", "everything that differs"},
+    {"old.h5 new.h5 --rel 1e-6 --ignore-attr date", "allow for rounding, and skip an attribute"},
+    {"run.h5 run.h5 scan1 scan2", "two groups of one file"},
+    {0},
+};
+
 static const command_syntax syntax = {
-    "diff", "A B [PATH [PATH_IN_B]]",
-    "Compare the structure, attributes and values of two files, however they are "
-    "stored. Exit status: 0 same, 1 different, 2 trouble.",
-    options};
+    .name = "diff",
+    .operands = "A B [PATH [PATH_IN_B]]",
+    .summary = "Compare the structure, attributes and values of two files, however they are stored. Exit "
+               "status: 0 same, 1 different, 2 trouble.",
+    .options = options,
+    .examples = examples};
 
 static int compare_starts(const diff_settings *settings, h5q_object *const starts[2],
                           const char *const paths[2], reporter reporters[2]) {
@@ -90,7 +99,7 @@ static int compare_operands(const diff_settings *settings, char **operands, int 
     int status = starts[0] && starts[1] ? compare_starts(settings, starts, paths, reporters) : TROUBLE;
     for (int side = 0; side < 2; side++) {
         h5q_close_object(starts[side]);
-        h5q_close(files[side]);
+        close_input(&reporters[side], files[side]);
     }
     return status;
 }

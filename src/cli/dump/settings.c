@@ -265,8 +265,18 @@ static const option options[] = {
     {0},
 };
 
-static const command_syntax syntax = {"dump", "FILE...",
-                                      "Print HDF5 files as text, byte for byte as h5dump does.", options};
+static const example examples[] = {
+    {"-H run.h5", "the structure, without values"},
+    {"-d /scan/image -s 0,0 -c 4,8 run.h5", "a corner of one dataset"},
+    {"-d /scan/image -b LE -o image.bin run.h5", "its values, as little-endian binary"},
+    {0},
+};
+
+static const command_syntax syntax = {.name = "dump",
+                                      .operands = "FILE...",
+                                      .summary = "Print HDF5 files as text, byte for byte as h5dump does.",
+                                      .options = options,
+                                      .examples = examples};
 
 /* Why the options do not make sense together, or NULL. */
 static const char *conflict_in(const dump_settings *s) {

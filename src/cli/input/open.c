@@ -57,6 +57,13 @@ const option open_options[] = {
     {0, "memory", REQUIRED_VALUE, "SIZE", "hold at most SIZE of decoded values (default: 256M)", set_memory,
      0},
     {0, "no-external", NO_VALUE, NULL, "open no file that the input names", set_flag, FIELD(no_external)},
+    {0, "traffic", NO_VALUE, NULL, "at the end, print the requests made and the bytes fetched", show_traffic,
+     0},
+    {0},
+};
+
+const option driver_options[] = {
+    {.help = "Options for file drivers and S3"},
     {'f', "filedriver", REQUIRED_VALUE, "DRIVER",
      "sec2, stdio, core, family, split, multi, onion or ros3 (default: guessed)", choose_driver, TAKES_NAME},
     {0, "vfd-name", REQUIRED_VALUE, "DRIVER", "the same as --filedriver", choose_driver, TAKES_NAME},
@@ -70,8 +77,6 @@ const option open_options[] = {
      "the server for s3:// names (default: AWS_ENDPOINT_URL or AWS)", set_string, FIELD(s3_endpoint)},
     {0, "requester-pays", NO_VALUE, NULL, "agree to pay for reading from a requester-pays bucket", set_flag,
      FIELD(s3_requester_pays)},
-    {0, "traffic", NO_VALUE, NULL, "at the end, print the requests made and the bytes fetched", show_traffic,
-     0},
     {0, "vol-name", REQUIRED_VALUE, "NAME", NULL, choose_connector, TAKES_NAME},
     {0, "vol-value", REQUIRED_VALUE, "N", NULL, choose_connector, TAKES_NUMBER},
     {0, "vol-info", REQUIRED_VALUE, "TEXT", NULL, ignore_option, 0},

@@ -5,8 +5,8 @@
 #include "cli/args/options.h"
 #include "cli/report/report.h"
 
-/* Their settings are an h5q_options. */
-extern const option open_options[];
+/* Their settings are an h5q_options. Few need the second table, so it has a help page of its own. */
+extern const option open_options[], driver_options[];
 
 /* Open r->file, which may be "-" or a URL, sending warnings to `r`. NULL after reporting why not.
  * Afterwards r->file is the name to print: a URL has lost its password and query. */

@@ -161,11 +161,18 @@ static const option options[] = {
     {0},
 };
 
+static const example examples[] = {
+    {"run.h5", "the whole tree"},
+    {"run.h5 scan --attrs --depth 1", "one group, with attributes"},
+    {0},
+};
+
 static const command_syntax syntax = {
     .name = "ls",
     .operands = "FILE [PATH]",
     .summary = "Show what a file holds, without reading the values of its datasets.",
-    .options = options};
+    .options = options,
+    .examples = examples};
 
 int run_ls(int argc, char **argv) {
     ls_settings settings = {.depth = UINT64_MAX};

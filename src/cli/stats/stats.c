@@ -28,11 +28,19 @@ static const option options[] = {
     {0},
 };
 
-static const command_syntax syntax = {
-    "stats", "FILE [PATH]",
-    "Show the count, extremes, mean, standard deviation and histogram of each "
-    "numeric dataset or compound member at or below PATH.",
-    options};
+static const example examples[] = {
+    {"run.h5", "every numeric dataset"},
+    {"run.h5 frames --slice 0,... --json", "the first frame, as JSON"},
+    {0},
+};
+
+static const command_syntax syntax = {.name = "stats",
+                                      .operands = "FILE [PATH]",
+                                      .summary =
+                                          "Show the count, extremes, mean, standard deviation and histogram "
+                                          "of each numeric dataset or compound member at or below PATH.",
+                                      .options = options,
+                                      .examples = examples};
 
 static void print_summary(stats *s, const summary *item) {
     text *t = &s->out.buffer;
@@ -137,7 +145,7 @@ int run_stats(int argc, char **argv) {
     s.reporter.file = line.operands[0];
     h5q_file *file = open_input(&s.reporter, &open);
     bool succeeded = file && print_path(&s, file, line.operand_count > 1 ? line.operands[1] : "/");
-    h5q_close(file);
+    close_input(&s.reporter, file);
     succeeded &= finish_output(&s.out, "standard output");
     return !succeeded;
 }
