@@ -1,11 +1,11 @@
-# libh5quill: every layer from base to write, compiled once for the static and the shared library.
+# libh5quill: every layer from base to copy, compiled once for the static and the shared library.
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
      src/base/*.c src/io/*.c src/format/*.c src/filter/*.c src/type/*.c src/select/*.c src/read/*.c
-     src/model/*.c src/verify/*.c src/write/*.c)
+     src/model/*.c src/verify/*.c src/write/*.c src/copy/*.c)
 add_library(h5quill_objects OBJECT ${library_sources})
 set_target_properties(h5quill_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(h5quill_objects PRIVATE include src ${deflate_INCLUDE_DIRS})
