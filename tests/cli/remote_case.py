@@ -11,7 +11,7 @@ from harness import ROOT, Case, run
 from scripted_server import ScriptedServer
 
 sys.path.append(str(ROOT / "bench"))
-import remote as nginx  # noqa: E402
+import nginx  # noqa: E402
 
 for variable in os.environ.keys() - nginx.plain_environment().keys():
     del os.environ[variable]
