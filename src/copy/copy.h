@@ -10,12 +10,15 @@
 
 typedef struct h5q_copier h5q_copier;
 
+/* The id of a copy is its original's address. The ids from this one on are left to the caller. */
+#define H5Q_FIRST_SPARE_ID (UINT64_C(1) << 63)
+
 /* What is being copied. */
 typedef struct {
     const char *path;         /* in the new file; "#ADDRESS" for an object that no link leads to */
     const char *attribute;    /* or NULL */
     const h5q_object *object; /* the attribute if one is named, else the object; NULL if it did not open */
-    uint64_t id;              /* the writer's, of the object at `path`; 0 if it is not in the new file */
+    uint64_t id;              /* the writer's, of the object at `path`; 0 if that did not open */
 } h5q_copy_place;
 
 typedef enum {
@@ -23,9 +26,8 @@ typedef enum {
     H5Q_LOST_LINKS,      /* some of the group's, whose names are unknown */
     H5Q_LOST_NAME,       /* the link cannot have its name, and gets one like it */
     H5Q_LOST_ATTRIBUTES, /* the one that is named, or else some whose names are unknown */
-    H5Q_LOST_FILL,       /* a fill value that points elsewhere; it becomes the default */
-    H5Q_LOST_VALUES,     /* of a dataset or attribute; `lose_box` tells which */
-    H5Q_LOST_TARGET      /* a reference led nowhere in the original, and becomes null */
+    H5Q_LOST_VALUES,     /* some are left unwritten; a string, sequence or reference becomes null */
+    H5Q_LOST_TARGET      /* a reference names an object that does not open, and becomes null */
 } h5q_loss_kind;
 
 /* Callbacks may be NULL, but for `lose`. One that returns false ends the copy with H5Q_STOPPED. */
@@ -35,16 +37,14 @@ typedef struct {
     /* Something is damaged, or cannot be carried over. */
     bool (*lose)(void *context, const h5q_copy_place *place, h5q_loss_kind kind, const h5q_error *cause);
 
-    /* Exactly which elements are lost: for each dimension, `dims` coordinates from `start`. Boxes come in any
-     * order, may be small, and never overlap. Floats in them become NaN, and all else the fill value. */
-    bool (*lose_box)(void *context, const h5q_copy_place *place, const uint64_t *start, const uint64_t *dims);
-
-    /* May change the layout, chunks and filters in `storage`, which starts as the dataset's own or, if that
-     * is inlined, as plain storage. What it points at must last until the next call. */
+    /* A dataset is about to be added. May change `storage`, which starts as the dataset's own or, if that is
+     * inlined, as plain storage. What it points at must last until the dataset's values are copied. Chunks
+     * are copied as stored unless their dimensions, or the pointer to their filters, change. */
     bool (*choose_storage)(void *context, const h5q_copy_place *place, h5q_storage *storage);
 
-    /* An object is in the new file with its attributes and values. A group's links are still to come. */
-    bool (*done)(void *context, const h5q_copy_place *place);
+    /* An object and its attributes have been added. Set `has_values` after writing a dataset's values
+     * yourself; otherwise the copier does that next. */
+    bool (*added)(void *context, const h5q_copy_place *place, bool *has_values);
 
     void (*advance)(void *context, uint64_t stored_bytes); /* about that many more of the file are done */
 
@@ -61,19 +61,20 @@ void h5q_close_copier(h5q_copier *copier);
 
 bool h5q_copy_user_block(h5q_copier *copier, h5q_error *err);
 
-/* Copy an object and all under it, and set `id` to the copy's, or to 0 if it was lost. The caller adds a link
- * to it, unless it is the first group and so the root. Only the id is set if it has been copied before. */
-bool h5q_copy_tree(h5q_copier *copier, const h5q_object *object, const char *path, uint64_t *id,
-                   h5q_error *err);
+/* Copy an object and all under it, unless it has been copied. The caller adds a link to it, unless it is the
+ * first group and so the root, or h5q_has_copied says that it was lost. */
+bool h5q_copy_tree(h5q_copier *copier, const h5q_object *object, const char *path, h5q_error *err);
+bool h5q_has_copied(const h5q_copier *copier, uint64_t address);
 
 /* Copy, with no name, what only references and uses of committed types lead to. h5q_finish may follow. */
 bool h5q_copy_unlinked(h5q_copier *copier, h5q_error *err);
 
-/* The id of the copy of the object at `address`, or 0 if it has not been copied. */
-uint64_t h5q_copied_id(const h5q_copier *copier, uint64_t address);
-
-/* An id for an object that the caller adds itself, such as a group for what was found. 0 on failure. */
-uint64_t h5q_spare_id(h5q_copier *copier, h5q_error *err);
+/* Turn raw elements of place->object into the writer's, in place: variable-length values move, and references
+ * lead to the copies. What is lost becomes null, and goes to `lose` once for each call. Unless `lost` is
+ * NULL, it has a flag for each element: one that is set already is passed over, and H5Q_LOST_VALUES sets it.
+ */
+bool h5q_translate_elements(h5q_copier *copier, const h5q_copy_place *place, void *elements, size_t count,
+                            uint8_t *lost, h5q_error *err);
 
 /* Chunks of about a megabyte that keep the order of a contiguous dataset. The rank is at least 1. */
 void h5q_choose_chunks(const h5q_shape *shape, size_t element_size, uint64_t *chunk_dims);
