@@ -3,7 +3,7 @@ file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS src/text/*.c src/ddl/*.c src
 list(FILTER program_sources EXCLUDE REGEX "/src/cli/main\\.c$")
 add_library(h5quill_commands STATIC ${program_sources})
 target_include_directories(h5quill_commands PUBLIC src)
-target_link_libraries(h5quill_commands PUBLIC h5quill_static Threads::Threads m)
+target_link_libraries(h5quill_commands PUBLIC h5quill_clients h5quill_static Threads::Threads m)
 
 add_executable(h5quill src/cli/main.c)
 target_link_libraries(h5quill PRIVATE h5quill_commands)
