@@ -1,9 +1,9 @@
 #include "cli/export/dtype.h"
 
 #include "base/checked.h"
+#include "base/utf8.h"
 #include "text/element.h"
 #include "text/json/string.h"
-#include "text/utf8.h"
 
 #include <assert.h>
 #include <math.h>

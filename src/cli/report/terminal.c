@@ -1,7 +1,7 @@
 #include "cli/report/terminal.h"
 
+#include "base/utf8.h"
 #include "text/escape.h"
-#include "text/utf8.h"
 
 #include <locale.h>
 #include <pthread.h>

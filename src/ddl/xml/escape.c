@@ -1,6 +1,6 @@
 #include "ddl/xml/escape.h"
 
-#include "text/utf8.h"
+#include "base/utf8.h"
 
 /* A parser turns a carriage return into a line feed, and in an attribute any white space into a space. */
 #define ALWAYS ['<'] = "&lt;", ['&'] = "&amp;", ['\r'] = "&#13;"

@@ -1,6 +1,6 @@
 #include "text/json/string.h"
 
-#include "text/utf8.h"
+#include "base/utf8.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* Telling UTF-8 from other bytes. */
-#ifndef H5Q_TEXT_UTF8_H
-#define H5Q_TEXT_UTF8_H
+#ifndef H5Q_BASE_UTF8_H
+#define H5Q_BASE_UTF8_H
 
 #include <stddef.h>
 #include <stdint.h>
