@@ -3,6 +3,7 @@
 #define H5Q_DDL_SETTINGS_H
 
 #include "ddl/data/binary.h"
+#include "ddl/spellings.h"
 #include "ddl/subset.h"
 #include "model/walk.h"
 
@@ -38,7 +39,8 @@ typedef struct {
 
     unsigned width;
     bool one_value_a_line;
-    bool hides_indices, escapes_all, keeps_utf8, bytes_are_text, is_exact, is_classic;
+    bool hides_indices, escapes_all, keeps_utf8, bytes_are_text, is_exact;
+    const spelling *spelling;
     const char *double_format, *long_double_format; /* checked, or NULL */
 
     binary_form binary;

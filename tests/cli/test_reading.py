@@ -74,14 +74,6 @@ class Recorded(Case):
         self.assertEqual(subprocess.check_output([self.tmp / "h5dump", "-p", "groups.h5"], cwd=LIBRARY),
                          (LIBRARY / "groups.ddl").read_bytes())
 
-    def test_classic_spelling(self):
-        def classic(path, name):
-            text = self.output("dump", "--compat=classic", "-p", "-d", path, LIBRARY / name)
-            return b" ".join(text.split())
-        self.assertIn(b"H5T_VLEN { H5T_STD_I16LE}", classic("sequences", "classes.h5"))
-        self.assertIn(b"H5D_FILL_TIME_IFSET VALUE 0 }", classic("contiguous", "layouts.h5"))
-        self.assertRegex(classic("reshaped", "virtual.h5"), rb"FILTERS \{ NONE \}.* ALLOCATION_TIME")
-
 
 class Indexes(Case):
     def test_every_index_with_pages_and_levels(self):

@@ -131,8 +131,18 @@ static bool set_format(void *settings, const option *o, const char *value) {
 }
 
 static bool set_spelling(void *settings, const option *o, const char *value) {
-    ((dump_settings *)settings)->ddl.is_classic = true;
-    return strcmp(value, "classic") == 0 || reject_value(o, value, "'classic'");
+    dump_settings *s = settings;
+    s->ddl.spelling = find_spelling(value);
+    return s->ddl.spelling || reject_value(o, value, SPELLING_NAMES);
+}
+
+/* Run as h5dump, we get the command lines of scripts that cannot be changed, so the choice has a variable. */
+static const spelling *default_spelling(void) {
+    const char *name = getenv("H5QUILL_COMPAT");
+    if (!name || !*name) return current_spelling;
+    const spelling *found = find_spelling(name);
+    if (!found) complain("H5QUILL_COMPAT expects " SPELLING_NAMES ", not '%s'", name);
+    return found;
 }
 
 static diversion divert_to(const char *path) {
@@ -242,7 +252,8 @@ static const option options[] = {
      FIELD(ddl.double_format)},
     {'L', "lformat", REQUIRED_VALUE, "FORMAT", "the printf format of long doubles (default: %Lg)", set_format,
      FIELD(ddl.long_double_format)},
-    {0, "compat", REQUIRED_VALUE, "classic", "use the spelling of older h5dump releases", set_spelling, 0},
+    {0, "compat", REQUIRED_VALUE, "RELEASE",
+     "spell as h5dump 1.10 or 1.14 does (default: $H5QUILL_COMPAT, or 2.2)", set_spelling, 0},
 
     {.help = "Where to write it"},
     {'o', "output", OPTIONAL_VALUE, "FILE", "write the values of datasets to FILE, or else nowhere",
@@ -310,6 +321,8 @@ parse_result parse_dump_settings(int argc, char **argv, dump_settings *settings)
     settings->files = line.operands;
     settings->file_count = line.operand_count;
     if (result != PARSE_OK) return result;
+    if (!settings->ddl.spelling) settings->ddl.spelling = default_spelling();
+    if (!settings->ddl.spelling) return PARSE_FAILED;
     const char *conflict = conflict_in(settings);
     if (conflict) {
         complain("%s", conflict);

@@ -59,7 +59,7 @@ static void print_chunked(ddl *d, const h5q_object *dataset, const char *path) {
 static void print_offset(const ddl *d, const h5q_info *info) {
     uint64_t offset = info->storage->offset;
     if (offset == H5Q_NO_ADDRESS) offset += h5q_describe_file(info->file)->user_block;
-    if (offset == H5Q_NO_ADDRESS)
+    if (offset == H5Q_NO_ADDRESS && !d->settings->spelling->offset_is_number)
         ddl_line(d, "OFFSET HADDR_UNDEF");
     else
         print_number_line(d, "OFFSET ", offset);
@@ -191,7 +191,7 @@ static void print_fill(ddl *d, const h5q_object *dataset, const char *path) {
     ddl_line(d, "VALUE  ");
     if (!storage->fill_defined)
         ddl_add(d, "H5D_FILL_VALUE_UNDEFINED");
-    else if (!storage->fill && !d->settings->is_classic)
+    else if (!storage->fill && !d->settings->spelling->default_fill_is_value)
         ddl_add(d, "H5D_FILL_VALUE_DEFAULT");
     else if (!holds_time(h5q_describe(dataset)->type))
         print_fill_element(d, dataset, path);
@@ -202,7 +202,7 @@ void ddl_properties(ddl *d, const h5q_object *dataset, const char *path) {
     static const char *const times[] = {NULL, "H5D_ALLOC_TIME_EARLY", "H5D_ALLOC_TIME_LATE",
                                         "H5D_ALLOC_TIME_INCR"};
     const h5q_storage *storage = h5q_describe(dataset)->storage;
-    bool is_stored = storage->layout != H5Q_VIRTUAL || d->settings->is_classic;
+    bool is_stored = storage->layout != H5Q_VIRTUAL || d->settings->spelling->virtual_has_filters;
     print_layout(d, dataset, path);
     if (is_stored) print_filters(d, storage);
     print_fill(d, dataset, path);

@@ -3,6 +3,8 @@
 #include "ddl/print/printer.h"
 #include "ddl/regions.h"
 
+#include <inttypes.h>
+
 /* Datasets of references to datasets of references: each level multiplies the output. */
 enum { LONGEST_CHAIN = 16 };
 
@@ -102,24 +104,37 @@ static void print_region_target(ddl *d, const target *t, bool is_first) {
     ddl_close(d);
 }
 
+static void print_object_target(ddl *d, const target *t, bool is_old_spelling) {
+    const h5q_info *info = h5q_describe(t->object);
+    d->indent += INDENT_STEP;
+    if (info->kind == H5Q_DATASET && may_follow(d, info))
+        ddl_data(d, t->object, NULL, t->name);
+    else if (is_old_spelling)
+        ddl_empty_data(d);
+    d->indent -= INDENT_STEP;
+}
+
 static void print_target(const reference_job *job, const h5q_reference *reference, const h5q_object *object) {
     ddl *d = job->ddl;
     const h5q_info *info = h5q_describe(object);
+    h5q_reference_form form = h5q_describe(job->array)->type->reference_form;
+    bool is_old_spelling = d->settings->spelling->has_old_references && form != H5Q_ANY_REF;
     text name = {0};
-    append_file_name(&name, reference, info->file);
+    if (!is_old_spelling) append_file_name(&name, reference, info->file);
     append_target_path(&name, d->settings, reference, object);
     const char *keyword = target_keyword(reference, object);
     target t = {reference, object, text_string(&name),
                 d->indent + strlen(keyword) + strlen(" \"\"") + name.size};
-    ddl_named(d, keyword, t.name);
+    ddl_line(d, keyword);
+    if (is_old_spelling && form == H5Q_OLD_OBJECT_REF) text_printf(ddl_text(d), " %" PRIu64, info->address);
+    ddl_add(d, " ");
+    ddl_quoted(d, t.name);
     if (reference->attribute) {
         print_attribute_target(d, &t);
     } else if (info->kind == H5Q_DATASET && reference->region) {
         print_region_target(d, &t, job->ordinal == 0);
-    } else if (info->kind == H5Q_DATASET && may_follow(d, info)) {
-        d->indent += INDENT_STEP;
-        ddl_data(d, object, NULL, t.name);
-        d->indent -= INDENT_STEP;
+    } else {
+        print_object_target(d, &t, is_old_spelling);
     }
     text_free(&name);
 }

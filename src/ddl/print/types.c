@@ -97,12 +97,19 @@ static void print_derived(ddl *d, const char *opening, const h5q_type *t) {
     for (unsigned i = 0; i < t->rank; i++)
         text_printf(ddl_text(d), i + 1 < t->rank ? "[%" PRIu64 "]" : "[%" PRIu64 "] ", t->dims[i]);
     ddl_type(d, t->base);
-    ddl_add(d, d->settings->is_classic && t->type_class == H5Q_SEQUENCE ? "}" : " }");
+    ddl_add(d, t->type_class == H5Q_SEQUENCE ? d->settings->spelling->sequence_end : " }");
+}
+
+/* For a predefined type. */
+static float_names names_needed_by(const h5q_type *t) {
+    enum { HALF_MANTISSA_BITS = 10 };
+    if (t->type_class != H5Q_FLOAT || t->size >= sizeof(float)) return C_FLOATS;
+    return t->mantissa_bits == HALF_MANTISSA_BITS ? HALF_FLOATS : ALL_SMALL_FLOATS;
 }
 
 void ddl_type(ddl *d, const h5q_type *t) {
     const char *name = predefined_name(t);
-    if (name) {
+    if (name && names_needed_by(t) <= d->settings->spelling->named_floats) {
         ddl_add(d, name);
         return;
     }

@@ -6,11 +6,6 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-/* Where h5dump says that its schema and DTD are. These are only names: nothing fetches them. */
-#define SCHEMA_FOLDER "develop/tools/test/h5dump/testfiles/xml"
-#define SCHEMA_PAGE "https://github.com/HDFGroup/hdf5/blob/" SCHEMA_FOLDER
-#define SCHEMA_STEM "https://raw.githubusercontent.com/HDFGroup/hdf5/" SCHEMA_FOLDER "/HDF5-File"
-
 static const char *tag_prefix(const ddl_settings *s) {
     if (s->xml_uses_dtd) return "";
     if (!s->xml_prefix) return "hdf5:";
@@ -42,14 +37,15 @@ const char *xml_naming_conflict(const ddl_settings *settings) {
 
 static void print_schema_attributes(const xml *x) {
     const char *schema = x->settings->xml_schema;
+    const xml_addresses *addresses = x->settings->spelling->xml;
     if (x->prefix[0])
-        text_printf(xml_text(x), " xmlns:%.*s=\"" SCHEMA_STEM ".xsd\"", (int)strcspn(x->prefix, ":"),
-                    x->prefix);
+        text_printf(xml_text(x), " xmlns:%.*s=\"%s\"", (int)strcspn(x->prefix, ":"), x->prefix,
+                    addresses->namespace_name);
     xml_attribute(x, "xmlns:xsi", "http://www.w3.org/2001/XMLSchema-instance");
     if (x->prefix[0])
-        xml_attribute(x, "xsi:schemaLocation", SCHEMA_PAGE " " SCHEMA_STEM ".xsd");
+        xml_attribute(x, "xsi:schemaLocation", addresses->schema_location);
     else
-        xml_attribute(x, "xsi:noNamespaceSchemaLocation", schema ? schema : SCHEMA_STEM ".xsd");
+        xml_attribute(x, "xsi:noNamespaceSchemaLocation", schema ? schema : addresses->schema);
 }
 
 static void print_prologue(const xml *x) {
@@ -57,7 +53,7 @@ static void print_prologue(const xml *x) {
     xml_add(x, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>");
     if (s->xml_uses_dtd)
         text_printf(xml_text(x), "\n<!DOCTYPE HDF5-File PUBLIC \"HDF5-File.dtd\" \"%s\">",
-                    s->xml_schema ? s->xml_schema : SCHEMA_STEM ".dtd");
+                    s->xml_schema ? s->xml_schema : s->spelling->xml->dtd);
     xml_tag(x, "HDF5-File");
     if (!s->xml_uses_dtd) print_schema_attributes(x);
     xml_add(x, ">");
