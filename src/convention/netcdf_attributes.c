@@ -16,9 +16,13 @@
 static const char bare_dimension_name[] = "This is a netCDF dimension but not a netCDF variable.";
 
 static const char *const hidden_names[] = {
-    "CLASS",         "DIMENSION_LIST",      "NAME",          "REFERENCE_LIST",
-    "_NCProperties", "_Netcdf4Coordinates", "_Netcdf4Dimid", "_nc3_strict",
-};
+    /* Dimension scales. */
+    "CLASS", "DIMENSION_LIST", "NAME", "REFERENCE_LIST",
+    /* netCDF-4. */
+    "_Format", "_IsNetcdf4", "_NCProperties", "_Netcdf4Coordinates", "_Netcdf4Dimid", "_SuperblockVersion",
+    "_nc3_strict",
+    /* Left over from a copy out of Zarr. */
+    "_ARRAY_DIMENSIONS", "_Codecs", "_nczarr_array", "_nczarr_attr", "_nczarr_group", "_nczarr_superblock"};
 
 bool netcdf_hides_attribute(const char *name) {
     for (size_t i = 0; i < sizeof hidden_names / sizeof *hidden_names; i++)
