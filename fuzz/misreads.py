@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """Count the silent misreads of h5quill and of h5dump, over small changes to files that h5py wrote.
 
 A reader misreads a changed file if it prints other contents than for the intact one, with status 0 and no

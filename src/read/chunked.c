@@ -94,9 +94,32 @@ static void cell_of(const chunk_job *job, uint64_t number, uint64_t *cell) {
         cell[d] = ((const uint64_t *)job->cells.items)[job->first_cell[d] + cell[d]];
 }
 
+/* Append the cells of the chunks from `first`, as far as one prefetch takes them. */
+static void append_cells(const chunk_job *job, uint64_t first, h5q_vector *cells) {
+    size_t size = job->request->array->shape.rank * sizeof(uint64_t);
+    h5q_error ignored;
+    for (uint64_t number = first; size && number < job->chunks && cells->count < H5Q_PREFETCH_EXTENTS; number++) {
+        uint64_t *cell = h5q_vector_push(cells, size, h5q_clear(&ignored));
+        if (!cell) return;
+        cell_of(job, number, cell);
+    }
+}
+
+void h5q_prefetch_cells(const h5q_request *request, h5q_vector *cells) {
+    h5q_error ignored;
+    h5q_index *index =
+        cells->count > 1 ? h5q_scratch_index(request->scratch, request->array, h5q_clear(&ignored)) : NULL;
+    if (index) h5q_prefetch_index(index, cells->items, cells->count);
+    h5q_vector_free(cells);
+}
+
 /* List what the chunks from `first` need from the file. Returns the number after the last that it covers. */
 static uint64_t list_chunks(const chunk_job *job, uint64_t first, h5q_prefetch_list *list) {
     const h5q_request *request = job->request;
+    h5q_vector cells = {0};
+    append_cells(job, first, &cells);
+    h5q_prefetch_cells(request, &cells);
+
     uint64_t cell[H5Q_MAX_RANK], end = h5q_min(job->chunks, first + H5Q_PREFETCH_EXTENTS);
     for (uint64_t number = first; number < end; number++) {
         h5q_chunk_record record;
@@ -114,7 +137,12 @@ static uint64_t list_chunks(const chunk_job *job, uint64_t first, h5q_prefetch_l
 void h5q_list_chunked(const h5q_request *request, h5q_prefetch_list *list) {
     chunk_job job;
     h5q_error err;
-    if (plan_job(request, &job, h5q_clear(&err))) list_chunks(&job, 0, list);
+    if (plan_job(request, &job, h5q_clear(&err))) {
+        if (list->cells)
+            append_cells(&job, 0, list->cells);
+        else
+            list_chunks(&job, 0, list);
+    }
     h5q_vector_free(&job.cells);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "read/chunk.h"
+#include "read/chunked.h"
 #include "read/read.h"
 
 #include <stdlib.h>
@@ -116,17 +117,28 @@ static bool read_some_points(void *context, uint64_t task, unsigned slot) {
     return true;
 }
 
-static void prefetch_points(const point_job *job, uint64_t count) {
-    h5q_prefetch_list list = {.budget = 2 * (uint64_t)H5Q_PREFETCH_BYTES};
+static void list_points(const point_job *job, uint64_t count, h5q_prefetch_list *list) {
     h5q_request request = request_in_slot(job, 0);
+    bool is_listed_once = list->cells || request.array->grid.filtered;
     h5q_series outer[H5Q_MAX_RANK];
-    for (uint64_t next = 0; next < count && h5q_prefetch_has_room(&list);) {
+    for (uint64_t next = 0; next < count && h5q_prefetch_has_room(list);) {
         uint64_t chunk = job->sorted[next].chunk;
         next = map_row(job, next, count, outer, &request.map);
-        h5q_list_read(&request, &list);
-        while (request.array->grid.filtered && next < count && job->sorted[next].chunk == chunk) next++;
+        h5q_list_read(&request, list);
+        while (is_listed_once && next < count && job->sorted[next].chunk == chunk) next++;
     }
-    h5q_send_prefetch(request.array->space, &list);
+}
+
+static void prefetch_points(const point_job *job, uint64_t count) {
+    const h5q_array *array = job->request->array;
+    if (array->storage.layout == H5Q_CHUNKED) {
+        h5q_vector cells = {0};
+        list_points(job, count, &(h5q_prefetch_list){.budget = 1, .cells = &cells});
+        h5q_prefetch_cells(job->request, &cells);
+    }
+    h5q_prefetch_list list = {.budget = 2 * (uint64_t)H5Q_PREFETCH_BYTES};
+    list_points(job, count, &list);
+    h5q_send_prefetch(array->space, &list);
 }
 
 bool h5q_read_points(const h5q_request *request, const uint64_t *points, uint64_t count, uint64_t to) {

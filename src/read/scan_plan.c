@@ -1,6 +1,7 @@
 #include "read/scan_plan.h"
 
 #include "read/chunk.h"
+#include "read/chunked.h"
 #include "read/read.h"
 
 #include <stdlib.h>
@@ -206,15 +207,25 @@ void h5q_batch_box(const h5q_scan_plan *plan, const h5q_batch *batch, uint64_t i
     box->is_stored = true;
 }
 
+static void list_batch(const h5q_scan_plan *plan, const h5q_batch *batch, h5q_request *request,
+                       h5q_prefetch_list *list) {
+    for (uint64_t i = 0; i < batch->count && h5q_prefetch_has_room(list) && !request->scratch->index_failed; i++) {
+        h5q_planned_box planned;
+        h5q_batch_box(plan, batch, i, &planned);
+        if (planned.is_stored) h5q_list_box(request, plan->selection, &planned.box, list);
+    }
+}
+
 static void prefetch_batch(const h5q_scan_plan *plan, const h5q_batch *batch, const h5q_array *array) {
     h5q_scratch scratch = {0};
     h5q_request request = {.array = array, .threads = 1, .scratch = &scratch};
-    h5q_prefetch_list list = {.budget = 2 * (uint64_t)H5Q_PREFETCH_BYTES / plan->array_count};
-    for (uint64_t i = 0; i < batch->count && h5q_prefetch_has_room(&list) && !scratch.index_failed; i++) {
-        h5q_planned_box planned;
-        h5q_batch_box(plan, batch, i, &planned);
-        if (planned.is_stored) h5q_list_box(&request, plan->selection, &planned.box, &list);
+    if (stores_chunks(array)) {
+        h5q_vector cells = {0};
+        list_batch(plan, batch, &request, &(h5q_prefetch_list){.budget = 1, .cells = &cells});
+        h5q_prefetch_cells(&request, &cells);
     }
+    h5q_prefetch_list list = {.budget = 2 * (uint64_t)H5Q_PREFETCH_BYTES / plan->array_count};
+    list_batch(plan, batch, &request, &list);
     h5q_send_prefetch(array->space, &list);
     h5q_free_scratch(&scratch, 1);
 }

@@ -20,6 +20,42 @@ static bool is_held(const h5q_cached_file *file, uint64_t start, uint64_t end) {
     return true;
 }
 
+/* The position after the latest extent that holds `offset`, or 0 if none does. The latest counts, as an
+ * earlier one may be left from a read that was given up. */
+static size_t end_of_mention(const h5q_plan *plan, const h5q_cached_file *file, uint64_t offset) {
+    const h5q_wanted *wanted = plan->wanted.items;
+    size_t end = plan->wanted.count;
+    while (end &&
+           (wanted[end - 1].file != file || offset < wanted[end - 1].start || offset >= wanted[end - 1].end))
+        end--;
+    return end;
+}
+
+static bool contains(const h5q_wanted *w, const h5q_cached_file *file, uint64_t start, uint64_t end) {
+    return w->file == file && w->start <= start && end <= w->end;
+}
+
+/* How many extents at the start are held, or repeat a stretch of the plan. A scan announces many boxes, and
+ * the read of each announces its own again; it must not be fetched without those that follow. */
+static size_t count_known(const h5q_plan *plan, const h5q_cached_file *file, const h5q_extent *extents,
+                          size_t count) {
+    const h5q_wanted *wanted = plan->wanted.items;
+    size_t next = 0; /* in the plan, after the last that was repeated */
+    for (size_t i = 0; i < count; i++) {
+        uint64_t start = extents[i].offset;
+        uint64_t end = h5q_min(h5q_add(start, extents[i].size), file->resource->size);
+        if (next && contains(&wanted[next - 1], file, start, end)) continue;
+        if (next && next < plan->wanted.count && contains(&wanted[next], file, start, end)) {
+            next++;
+            continue;
+        }
+        if (is_held(file, start, end)) continue;
+        next = next ? 0 : end_of_mention(plan, file, start);
+        if (!next || !contains(&wanted[next - 1], file, start, end)) return i;
+    }
+    return count;
+}
+
 void h5q_add_to_plan(h5q_plan *plan, h5q_cached_file *file, const h5q_extent *extents, size_t count,
                      h5q_content content) {
     if (content == H5Q_RAW_DATA) {
@@ -29,10 +65,11 @@ void h5q_add_to_plan(h5q_plan *plan, h5q_cached_file *file, const h5q_extent *ex
     }
     h5q_error ignored;
     size_t added = 0;
-    for (const h5q_extent *e = extents; e < extents + count && added < LONGEST_PLAN / 2; e++) {
+    /* Once something must be fetched, what is held now may be gone before its turn comes. */
+    const h5q_extent *first = extents + count_known(plan, file, extents, count);
+    for (const h5q_extent *e = first; e < extents + count && added < LONGEST_PLAN / 2; e++) {
         uint64_t end = h5q_min(h5q_add(e->offset, e->size), file->resource->size);
-        /* Once something must be fetched, what is held now may be gone before its turn comes. */
-        if (e->offset >= end || (!added && is_held(file, e->offset, end))) continue;
+        if (e->offset >= end) continue;
         h5q_wanted *last = added ? (h5q_wanted *)plan->wanted.items + plan->wanted.count - 1 : NULL;
         if (last && last->end == e->offset) {
             last->end = end;
@@ -54,12 +91,8 @@ static uint64_t added_cost(const h5q_wanted *a, const h5q_wanted *b, uint64_t ga
 
 bool h5q_take_from_plan(h5q_plan *plan, const h5q_cached_file *file, uint64_t offset, uint64_t room,
                         uint64_t gap, h5q_vector *taken) {
-    /* The latest mention counts, as an earlier one may be left from a read that was given up. */
     h5q_wanted *wanted = plan->wanted.items;
-    size_t end = plan->wanted.count;
-    while (end &&
-           (wanted[end - 1].file != file || offset < wanted[end - 1].start || offset >= wanted[end - 1].end))
-        end--;
+    size_t end = end_of_mention(plan, file, offset);
     if (!end) return false;
 
     size_t first = end - 1;

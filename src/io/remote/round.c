@@ -1,10 +1,12 @@
 #include "io/remote/round.h"
 
 #include "base/checked.h"
+#include "io/remote/remote.h"
 
 /* The widest gap that is fetched to save a request, and the most that one request asks for. */
 typedef struct {
     uint64_t gap, longest;
+    uint64_t metadata_gap; /* in place of `gap`, while not too much metadata lies unread */
 } request_sizes;
 
 /* With many requests in flight, one more costs about as much time as this gap. Long ranges come over several
@@ -57,6 +59,19 @@ static void widen(h5q_wanted *w, uint64_t block, uint64_t margin) {
     w->end = h5q_min(h5q_round_up(w->end + margin, block), hole.offset + hole.size);
 }
 
+/* A sliver that is left between metadata would soon take a request of its own. */
+static void close_slivers(h5q_wanted *w) {
+    if (unused_metadata(w->file) >= UNUSED_FOR_GAPS) return;
+    if (!h5q_range_at(w->file, w->start)) {
+        h5q_extent hole = h5q_hole_around(w->file, w->start);
+        if (w->start - hole.offset <= METADATA_GAP) w->start = hole.offset;
+    }
+    if (!h5q_range_at(w->file, w->end - 1)) {
+        h5q_extent hole = h5q_hole_around(w->file, w->end - 1);
+        if (hole.offset + hole.size - w->end <= METADATA_GAP) w->end = hole.offset + hole.size;
+    }
+}
+
 /* List what the round should bring, and tell which kind of content that is. */
 static h5q_content list_wanted(const h5q_range_cache *cache, h5q_plan *plans, h5q_cached_file *file,
                                h5q_extent missed, uint64_t gap, h5q_vector *wanted, h5q_error *err) {
@@ -95,13 +110,22 @@ static int by_position(const void *left, const void *right) {
     return h5q_compare(a->start, b->start);
 }
 
+/* A round that needs more requests than go at once takes longer, so it shares out all that may lie unread. */
+static uint64_t metadata_gap(const h5q_cached_file *file, size_t extents) {
+    uint64_t allowance = UNUSED_FOR_GAPS - h5q_min(unused_metadata(file), UNUSED_FOR_GAPS);
+    return h5q_max(METADATA_GAP, extents > H5Q_MOST_REQUESTS ? allowance / extents : 0);
+}
+
+static uint64_t gap_after(const h5q_cached_range *range, request_sizes sizes) {
+    bool is_generous = range->content == H5Q_METADATA && unused_metadata(range->file) < UNUSED_FOR_GAPS;
+    return is_generous ? h5q_max(sizes.gap, sizes.metadata_gap) : sizes.gap;
+}
+
 /* Whether the latest range of the round should grow to take in the bytes at `offset`. */
 static bool is_worth_joining(const h5q_cached_range *last, const h5q_cached_file *file, uint64_t offset,
                              request_sizes sizes) {
     if (!last || last->file != file || last->end != h5q_hole_around(file, offset).offset) return false;
-    if (last->content == H5Q_METADATA && unused_metadata(file) < UNUSED_FOR_GAPS)
-        sizes.gap = h5q_max(sizes.gap, METADATA_GAP);
-    return offset - last->end <= sizes.gap && offset - last->start < sizes.longest;
+    return offset - last->end <= gap_after(last, sizes) && offset - last->start < sizes.longest;
 }
 
 static h5q_cached_range *add_to_round(h5q_range_cache *cache, h5q_cached_file *file, h5q_extent extent,
@@ -147,6 +171,9 @@ bool h5q_choose_round(h5q_range_cache *cache, h5q_plan *plans, h5q_cached_file *
     request_sizes sizes = is_rationed ? rationed_sizes : usual_sizes;
     h5q_vector wanted = {0};
     h5q_content content = list_wanted(cache, plans, file, missed, sizes.gap, &wanted, err);
+    sizes.metadata_gap = metadata_gap(file, wanted.count);
+    for (size_t i = 0; content == H5Q_METADATA && i < wanted.count; i++)
+        close_slivers((h5q_wanted *)wanted.items + i);
     h5q_vector_sort(&wanted, sizeof(h5q_wanted), by_position);
     for (size_t i = 0; i < wanted.count && h5q_ok(err); i++)
         cover(cache, (h5q_wanted *)wanted.items + i, content, sizes, round, err);
