@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-RAW, RANGE = 0, 9
+RAW, TEXT, RANGE = 0, 12, 9
 NATIVES = [None, np.int8, np.int16, np.int32, np.int64, np.uint8, np.uint16, np.uint32, np.uint64,
            np.float32, np.float64, np.longdouble]
 COMPOUND, REFERENCE, SEQUENCE, ARRAY = 6, 7, 9, 10
@@ -37,18 +37,36 @@ Shape = struct((c.c_bool, "is_null"), (c.c_uint, "rank"), (c.POINTER(U64), "dims
                (U64, "elements"))
 Info = struct((c.c_int, "kind"), (P, "file"), (U64, "address"), (c.c_uint32, "link_count"), (P, "comment"),
               (c.POINTER(Type), "type"), (c.POINTER(Shape), "shape"))
-Slab = struct((U64, "first"), (SIZE, "count"), (c.POINTER(P), "values"))
+Slab = struct((U64, "first"), (SIZE, "count"), (c.POINTER(P), "values lost"), (c.c_uint, "slot"),
+              (c.POINTER(U64), "box_start box_dims unwritten"), (c.c_bool, "is_uniform"))
+Axis = struct((U64 * 4, "range"), (c.c_bool, "reversed"), (c.POINTER(U64), "indices"), (SIZE, "index_count"))
+Selection = struct((SIZE, "size"), (c.POINTER(Axis), "axes"), (c.POINTER(U64), "points"),
+                   (SIZE, "point_count"))
+Field = struct((c.c_char_p, "name"), (c.c_int, "native"), (SIZE, "offset"))
+Destination = struct((SIZE, "size"), (P, "buffer"), (SIZE, "buffer_size"), (c.c_int, "native"),
+                     (c.POINTER(Field), "fields"), (SIZE, "field_count record_size"), (P, "heap"))
+Text = struct((P, "bytes"), (SIZE, "length"))
 Chunk = struct((c.POINTER(U64), "start"), (U64, "offset size"))
 SlabFunction = c.CFUNCTYPE(c.c_bool, P, c.POINTER(Slab))
 ChunkFunction = c.CFUNCTYPE(c.c_bool, P, c.POINTER(Chunk))
-Consumer = struct((SIZE, "size"), (P, "context"), (SlabFunction, "process finish"))
+Consumer = struct((SIZE, "size"), (P, "context"), (SlabFunction, "process finish"), (P, "lose"),
+                  (c.c_bool, "any_order"))
 
 # The result and the arguments, but for the error that comes last.
 SIGNATURES = {
     "open": (P, P, P), "open_object": (P, P, P), "open_attribute": (P, P, P), "open_heap": (P, P),
     "read": (c.c_int, P, P, c.c_int, P, SIZE), "scan": (c.c_int, P, SIZE, P, P),
     "each_chunk": (c.c_int, P, ChunkFunction, P), "fetch": (c.c_int, P, P, P, P, P, P),
-    "fetch_reference": (c.POINTER(U64), P, P, P, P)}
+    "read_into": (c.c_int, P, P, P), "scan_selection": (c.c_int, P, SIZE, P, P),
+    "read_chunk": (c.c_int, P, P, P, P, SIZE), "fetch_reference": (c.POINTER(U64), P, P, P, P)}
+
+
+def numbers(values):
+    return (U64 * len(values))(*values)
+
+
+def sized(kind, **members):
+    return kind(size=c.sizeof(kind), **members)
 
 
 class Failure(Exception):
@@ -126,6 +144,40 @@ class Array:
         consumer = Consumer(c.sizeof(Consumer), None, SlabFunction(process), SlabFunction(finish))
         self.call("scan", c.byref(P(self.handle)), 1, self.ranges(selection), c.byref(consumer))
         return bytes(finished)
+
+    def read_into(self, selection, count, size, **form):
+        """`count` results of `size` bytes. These three methods take an h5q_selection."""
+        out = np.full(count * size, 0xa5, np.uint8)
+        to = sized(Destination, buffer=out.ctypes.data, buffer_size=out.size, heap=self.heap, **form)
+        self.call("read_into", self.handle, c.byref(selection), c.byref(to))
+        return out.tobytes()
+
+    def read_texts(self, selection, count):
+        texts = (Text * count).from_buffer_copy(self.read_into(selection, count, c.sizeof(Text), native=TEXT))
+        return [c.string_at(text.bytes, text.length) for text in texts]
+
+    def scan_selection(self, selection, shape, any_order):
+        out = np.full((*shape, self.type.size), 0xa5, np.uint8)
+        rows = out.reshape(-1, self.type.size)
+
+        def finish(_, pointer):
+            slab = pointer[0]
+            values = np.frombuffer(c.string_at(slab.values[0], slab.count * self.type.size), np.uint8)
+            if not any_order:
+                rows[slab.first:slab.first + slab.count] = values.reshape(slab.count, -1)
+                return True
+            start, dims = slab.box_start[:len(shape)], slab.box_dims[:len(shape)]
+            box = tuple(slice(at, at + length) for at, length in zip(start, dims))
+            out[box] = values if slab.is_uniform else values.reshape(*dims, -1)
+            return True
+        consumer = sized(Consumer, finish=SlabFunction(finish), any_order=any_order)
+        self.call("scan_selection", c.byref(P(self.handle)), 1, c.byref(selection), c.byref(consumer))
+        return out.tobytes()
+
+    def stored_chunk(self, start, size):
+        out = c.create_string_buffer(size)
+        self.call("read_chunk", self.handle, numbers(start), None, out, size)
+        return out.raw
 
     def chunks(self):
         found = []

@@ -10,6 +10,7 @@ import files
 import libhdf5
 import quill
 from dice import select
+from selections import random_selection
 
 MOST_READ_WHOLE = 2900
 
@@ -105,6 +106,40 @@ def compare_converted(dice, ours, selection, exact):
         expect(f"H5Q_RANGE of {selection} as {target}", reported, out_of_range)
 
 
+def unpadded(datatype, value):
+    if datatype.is_variable or datatype.padding == h5t.STR_NULLTERM:
+        return (value or b"").split(b"\0")[0]
+    return value.rstrip(b"\0 " if datatype.padding == h5t.STR_SPACEPAD else b"\0")
+
+
+def compare_members(dice, ours, selection, elements):
+    """Some members, raw, in another order and with no gaps."""
+    members = dice.sample(ours.type.members[:ours.type.member_count], dice.randint(1, ours.type.member_count))
+    sizes = [member.type[0].size for member in members]
+    fields = [quill.Field(member.name, quill.RAW, sum(sizes[:i])) for i, member in enumerate(members)]
+    records = ours.read_into(selection, len(elements), sum(sizes), field_count=len(fields),
+                             fields=(quill.Field * len(fields))(*fields), record_size=sum(sizes))
+    expected = [b"".join(element[member.offset:][:size] for member, size in zip(members, sizes))
+                for element in elements]
+    expect("chosen members", split(records, sum(sizes)), expected)
+
+
+def compare_general_selection(dice, ours, ranges, data):
+    """`data` holds the raw elements of the ranges."""
+    selection, ordinals = random_selection(dice, ranges)
+    known, size = split(data, ours.type.size), ours.type.size
+    elements = [known[i] for i in ordinals.ravel()]
+    expect("h5q_read_into", split(ours.read_into(selection, len(elements), size), size), elements)
+    for any_order in False, True:
+        scanned = ours.scan_selection(selection, ordinals.shape, any_order)
+        expect(f"h5q_scan_selection, {any_order=}", split(scanned, size), elements)
+    if ours.type.type_class == quill.COMPOUND:
+        compare_members(dice, ours, selection, elements)
+    if ours.type.type_class == h5t.STRING:
+        expected = [unpadded(ours.type, our_value(ours, ours.type, element)) for element in elements]
+        expect("H5Q_TEXT", ours.read_texts(selection, len(elements)), expected)
+
+
 def compare_selection(dice, ours, theirs, selection):
     space = select(theirs.get_space(), selection) if selection else theirs.get_space()
     datatype = theirs.get_type()
@@ -113,6 +148,8 @@ def compare_selection(dice, ours, theirs, selection):
     data, _ = ours.read(selection, len(expected))
     expect(f"h5q_read of {selection}", our_values(ours, ours.type, data), expected)
     expect(f"h5q_scan of {selection}", ours.scan(selection), data)
+    if data and ours.shape:
+        compare_general_selection(dice, ours, selection or [(0, 1, n, 1) for n in ours.shape], data)
     if libhdf5.call("H5Tget_class", datatype) in (h5t.INTEGER, h5t.FLOAT):
         exact = libhdf5.convert(elements, datatype, h5t.NATIVE_LDOUBLE).view(np.longdouble).ravel()
         compare_converted(dice, ours, selection, exact)
@@ -137,6 +174,9 @@ def compare_array(dice, ours, theirs):
     count, chunks = theirs.get_space().get_select_npoints(), stored_chunks(theirs)
     if chunks:
         expect("chunks", sorted(chunk[1:] for chunk in ours.chunks()), sorted(chunk[1:] for chunk in chunks))
+        start, _, size = dice.choice(ours.chunks())
+        if all(at < length for at, length in zip(start, ours.shape)):
+            expect("h5q_read_chunk", ours.stored_chunk(start, size), theirs.read_direct_chunk(start)[1])
     if count > MOST_READ_WHOLE and chunks:
         selections = [near(dice, dice.choice(ours.chunks())[0], ours.shape) for _ in range(4)]
     elif count and ours.shape and isinstance(theirs, h5d.DatasetID):
