@@ -8,6 +8,7 @@
 
 /* For one lookup, a heap up to this size costs less to fetch whole than name by name. */
 enum { LARGEST_HEAP_FOR_LOOKUP = 256 << 10 };
+enum { USUAL_GROUP_HEADER = 256 };
 
 static const char what[] = "symbol table node";
 static const char disagreement[] =
@@ -254,7 +255,26 @@ bool h5q_collect_symbols(const h5q_address_space *space, h5q_cursor *message, h5
     return read_table(&r, space, message);
 }
 
+/* Verifying reads the header of each subgroup. Faults are left for that to report. */
+static void prefetch_headers(const h5q_address_space *space, h5q_cursor message) {
+    h5q_error ignored;
+    message.err = h5q_clear(&ignored);
+    h5q_entries entries = {.arena = {.budget = space->options->max_header_bytes}};
+    bool has_warned, *earlier = h5q_withhold_warnings(&has_warned);
+    h5q_collect_symbols(space, &message, &entries);
+    h5q_withhold_warnings(earlier);
+
+    const h5q_item *items = entries.items.items;
+    h5q_vector headers = {0};
+    for (size_t i = 0; i < entries.items.count; i++)
+        h5q_add_extent(&headers, items[i].entry.address, USUAL_GROUP_HEADER);
+    h5q_prefetch(space, headers.items, headers.count, H5Q_METADATA);
+    h5q_vector_free(&headers);
+    h5q_free_entries(&entries);
+}
+
 bool h5q_verify_symbols(const h5q_address_space *space, h5q_cursor *message, h5q_damage *damage) {
+    if (h5q_wants_prefetch(space)) prefetch_headers(space, *message);
     h5q_entries entries = {.arena = {.budget = space->options->max_header_bytes}};
     symbol_reader r = {.entries = &entries, .damage = damage, .is_verifying = true, .err = message->err};
     bool finished = read_table(&r, space, message);

@@ -219,7 +219,7 @@ static void verify_chunks(job *j) {
     h5q_damage damage = {0};
     h5q_index *index =
         h5q_check_readable(j->array, h5q_clear(&cause)) ? h5q_open_index(&j->array->grid, &cause) : NULL;
-    if (index && h5q_walk_chunks(index, &(h5q_chunk_visitor){add_chunk, j, &damage}, &cause)) {
+    if (index && h5q_verify_chunks(index, &(h5q_chunk_visitor){add_chunk, j, &damage}, &cause)) {
         if (run_parts(j, j->batch.count)) h5q_tell_damage(j->v, &damage);
     } else if (cause.code != H5Q_STOPPED) {
         h5q_tell_cause(j->v, H5Q_FAULT, &cause);

@@ -119,7 +119,7 @@ class SymbolTables(InvalidCase):
                 self.assert_loss(patient, "B-tree node")
 
     def test_no_siblings(self):
-        for create in (lambda: self.links(300),):
+        for create in lambda: self.links(300), self.chunks:
             patient = create()
             for node in patient.find(b"TREE"):
                 patient.put(node + LEFT, UNDEFINED).put(node + RIGHT, UNDEFINED)

@@ -12,6 +12,18 @@ class Economy(RemoteCase):
     def traffic(self, *args):
         return nginx.count_requests([PROGRAM, *args], self.path)
 
+    def round_trips(self, *args):
+        """A request is one round trip later than all that were answered before it came."""
+        data, trips = self.path.read_bytes(), [0]
+
+        def count(r):
+            trip = max(trips) + 1
+            r.linger(0.1)
+            trips.append(trip)
+            r.serve(data)
+        self.output(*args, self.start(count).url + "/f")
+        return max(trips)
+
     def test_dense_metadata_takes_few_requests(self):
         with h5py.File(self.path, "w") as f:
             for n in range(3000):
@@ -62,6 +74,20 @@ class Economy(RemoteCase):
             r.serve(self.data)
         self.assert_reads("--threads=1", "-d", "values", self.start(slowly).url + "/f")
         self.assertIn(max(crowds), range(8, 33))
+
+    def test_many_chunks_and_index_nodes_take_few_round_trips(self):
+        with h5py.File(self.path, "w") as f:
+            values = np.random.default_rng(1).integers(0, 255, (3000, 4096), "u1")
+            f.create_dataset("d", data=values, chunks=(1, 4096), compression="lzf")
+        for command in ["check"], ["stats"], ["dump", "-d", "d", "-b", "LE", "-o", self.tmp / "out"]:
+            self.assertLess(self.round_trips(*command, "--threads=2"), 25, command)
+        self.assertLess(self.round_trips("dump", "-d", "d[0,0;60,1;50,1]"), 12)
+
+    def test_check_fetches_the_headers_of_subgroups_together(self):
+        with h5py.File(self.path, "w") as f:
+            for n in range(60):
+                f[f"g{n}/d"] = np.zeros(600_000, "u1")
+        self.assertLess(self.round_trips("check"), 25)
 
     def test_sources_share_the_bound(self):
         layout = h5py.VirtualLayout((100,), "i8")

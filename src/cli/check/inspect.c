@@ -159,7 +159,11 @@ void inspect_file(h5q_file *file, findings *f) {
     h5q_object *root = h5q_open_object(file, "/", &error);
     inspector in = {.findings = f};
     if (root)
-        h5q_walk(&(h5q_walker){.enter = enter, .fault = on_lost_object, .context = &in, .order = H5Q_BY_NAME},
+        h5q_walk(&(h5q_walker){.enter = enter,
+                               .fault = on_lost_object,
+                               .context = &in,
+                               .order = H5Q_BY_NAME,
+                               .needs = H5Q_NEEDS_ATTRIBUTES | H5Q_NEEDS_CHUNK_INDEX},
                  root, "/");
     else
         on_lost_object(&in, "/", &error);

@@ -111,7 +111,7 @@ static bool check_start(const stats *s, const h5q_info *start, const char *path)
 
 static void print_tree(stats *s, const h5q_object *start, const char *path) {
     if (s->json) text_char(&s->out.buffer, '[');
-    h5q_walker walker = {.enter = enter, .fault = note_fault, .context = s};
+    h5q_walker walker = {.enter = enter, .fault = note_fault, .context = s, .needs = H5Q_NEEDS_VALUES};
     h5q_walk(&walker, start, path);
     if (s->json)
         text_add(&s->out.buffer, "\n]\n");
