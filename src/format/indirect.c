@@ -25,15 +25,22 @@ void h5q_encode_variable(const h5q_type *type, h5q_variable variable, uint8_t *e
     h5q_store_le(element + width, H5Q_HEAP_INDEX_SIZE, variable.id.index);
 }
 
-void h5q_tag_variables(const h5q_type *type, uint8_t *elements, size_t count, unsigned tag) {
+bool h5q_has_room_for_tags(const h5q_type *type) {
+    if (type->type_class == H5Q_REFERENCE) return type->size >= sizeof(uint64_t);
+    for (size_t i = 0; type->indirect && i < type->member_count; i++)
+        if (!h5q_has_room_for_tags(type->members[i].type)) return false;
+    return !type->base || h5q_has_room_for_tags(type->base);
+}
+
+void h5q_tag_elements(const h5q_type *type, uint8_t *elements, size_t count, unsigned tag) {
     if (!type->indirect) return;
     for (uint8_t *element = elements; count--; element += type->size) {
-        if (type->type_class == H5Q_SEQUENCE || type->is_variable)
+        if (type->type_class == H5Q_SEQUENCE || type->type_class == H5Q_REFERENCE || type->is_variable)
             h5q_store_le(element + type->size - H5Q_TAG_SIZE, H5Q_TAG_SIZE, tag);
         if (type->type_class == H5Q_ARRAY)
-            h5q_tag_variables(type->base, element, type->size / type->base->size, tag);
+            h5q_tag_elements(type->base, element, type->size / type->base->size, tag);
         for (size_t i = 0; i < type->member_count; i++)
-            h5q_tag_variables(type->members[i].type, element + type->members[i].offset, 1, tag);
+            h5q_tag_elements(type->members[i].type, element + type->members[i].offset, 1, tag);
     }
 }
 

@@ -36,10 +36,17 @@ static inline h5q_variable h5q_decode_variable(const h5q_type *type, const uint8
 /* An address that does not fit becomes the undefined one. */
 void h5q_encode_variable(const h5q_type *type, h5q_variable variable, uint8_t *element);
 
-/* A heap index has 16 bits but is stored in 32. When a virtual dataset passes on the elements of another
- * file, the spare bits hold a tag that says which. */
+/* The last two bytes of each of these elements are spare: a heap index has 16 bits but is stored in 32, and
+ * no file is so large that an object's address takes more than 48. When a virtual dataset passes on the
+ * elements of a source, they hold a tag that says which. */
 enum { H5Q_TAG_SHIFT = 16, H5Q_TAG_SIZE = 2, H5Q_LARGEST_TAG = 0xffff };
-void h5q_tag_variables(const h5q_type *type, uint8_t *elements, size_t count, unsigned tag);
+/* False if it holds an object reference that is no wider than a short address. */
+bool h5q_has_room_for_tags(const h5q_type *type);
+void h5q_tag_elements(const h5q_type *type, uint8_t *elements, size_t count, unsigned tag);
+
+static inline unsigned h5q_tag_in(const h5q_type *type, const uint8_t *element) {
+    return (unsigned)h5q_load_le(element + type->size - H5Q_TAG_SIZE, H5Q_TAG_SIZE);
+}
 
 typedef enum {
     H5Q_NULL_REFERENCE,

@@ -113,6 +113,8 @@ static void free_set(h5q_file_set *set) {
     h5q_close_read_cache(set->read_cache);
     h5q_vector_free(&set->others);
     h5q_map_free(&set->numbers);
+    h5q_vector_free(&set->origins);
+    h5q_map_free(&set->tags);
     h5q_destroy_lock(&set->lock);
     free(set);
 }

@@ -18,6 +18,8 @@ typedef struct {
     h5q_vector others; /* of h5q_file *; file number n is item n - 1 */
     h5q_map numbers;   /* from a store's identity to its file's number plus 1 */
     size_t awake;
+    h5q_vector origins;                       /* of h5q_origin; tag n is item n - 1 */
+    h5q_map tags;                             /* from an origin to its tag */
     struct h5q_collection_cache *collections; /* shared by the open heaps, which own it; or NULL */
 } h5q_file_set;
 
@@ -56,5 +58,10 @@ h5q_file *h5q_wake_file(h5q_file *file, h5q_error *err);
 h5q_file *h5q_file_named(h5q_file_set *set, h5q_file_name name, h5q_error *err);
 h5q_file *h5q_file_numbered(h5q_file_set *set, unsigned number, h5q_error *err);
 void h5q_release_file(h5q_file *file);
+
+/* The name under which a reference reaches a file of the set; it lives as long as the set. */
+const char *h5q_name_for_references(const h5q_file *file);
+/* The number of the remote file that has this name, or 0. */
+unsigned h5q_number_of_remote_file(h5q_file_set *set, const char *name);
 
 #endif

@@ -102,11 +102,23 @@ h5q_file *h5q_file_named(h5q_file_set *set, h5q_file_name name, h5q_error *err) 
 
 h5q_file *h5q_file_numbered(h5q_file_set *set, unsigned number, h5q_error *err) {
     h5q_take_lock(&set->lock);
-    h5q_file *file = number <= set->others.count ? known_file(set, number) : NULL;
+    assert(number <= set->others.count);
+    h5q_file *file = known_file(set, number);
     h5q_drop_lock(&set->lock);
-    if (file) return h5q_wake_file(file, err);
-    h5q_set_error(err, H5Q_CORRUPT, H5Q_NO_ADDRESS, "a variable-length value has a bad heap index");
-    return NULL;
+    return h5q_wake_file(file, err);
+}
+
+const char *h5q_name_for_references(const h5q_file *file) {
+    return file->set->remote ? file->shown_name : file->name;
+}
+
+unsigned h5q_number_of_remote_file(h5q_file_set *set, const char *name) {
+    if (!set->remote) return 0;
+    h5q_take_lock(&set->lock);
+    size_t number = set->others.count;
+    while (number && strcmp(known_file(set, number)->shown_name, name) != 0) number--;
+    h5q_drop_lock(&set->lock);
+    return (unsigned)number;
 }
 
 h5q_file *h5q_retain_file(h5q_file *file) {

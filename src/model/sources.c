@@ -1,6 +1,8 @@
 #include "model/sources.h"
 
+#include "format/indirect.h"
 #include "model/external_file.h"
+#include "model/origins.h"
 #include "read/warning.h"
 
 enum { MOST_NESTED_MAPPINGS = 1 << 18 };
@@ -68,5 +70,18 @@ static uint64_t header_address(const h5q_array *owner) {
     return ((const h5q_object *)owner)->info.address;
 }
 
-const h5q_external_files h5q_model_external_files = {open_source, close_source, open_raw, read_cache,
-                                                     header_address};
+static unsigned tag_for(const h5q_array *source, bool converts_sequences, h5q_error *err) {
+    if (!h5q_has_room_for_tags(source->type))
+        return h5q_fail(err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS,
+                        "its references can only be read from that file");
+    const h5q_info *info = &((const h5q_object *)source)->info;
+    h5q_origin origin = {source->space->info.number, converts_sequences ? info->address : H5Q_NO_ADDRESS};
+    return h5q_tag_for(info->file->set, origin, err);
+}
+
+const h5q_external_files h5q_model_external_files = {.open_source = open_source,
+                                                     .close_source = close_source,
+                                                     .open_raw = open_raw,
+                                                     .read_cache = read_cache,
+                                                     .header_address = header_address,
+                                                     .tag_for = tag_for};

@@ -2,7 +2,9 @@
 #include "model/vlen.h"
 
 #include "model/object.h"
+#include "model/origins.h"
 #include "read/warning.h"
+#include "type/convert.h"
 #include "type/padding.h"
 
 #include <assert.h>
@@ -28,6 +30,7 @@ h5q_heap *h5q_open_heap(h5q_file *file, h5q_error *error) {
 
 void h5q_close_heap(h5q_heap *heap) {
     if (!heap) return;
+    h5q_close_object(heap->source);
     h5q_free_collections(&heap->collections);
     h5q_arena_free(&heap->arena);
     h5q_arena_free(&heap->strings);
@@ -71,16 +74,48 @@ static const uint8_t *find_values(h5q_heap *heap, const h5q_object *array, const
     return NULL;
 }
 
-/* The value is in a source file of a virtual dataset, and so is any that it contains. */
+/* The type in which a virtual source stores what its dataset has as the sequence `type`. */
+static const h5q_type *type_in_source(h5q_heap *heap, const h5q_object *array, const h5q_type *type,
+                                      h5q_file *file, uint64_t address, h5q_error *err) {
+    if (!heap->source || heap->source->info.file != file || heap->source->info.address != address) {
+        h5q_close_object(heap->source);
+        heap->source = h5q_load_object(file, address, NULL, err);
+    }
+    if (!heap->source || !h5q_check_is_array(heap->source, err)) return NULL;
+    const h5q_type *stored = h5q_counterpart(heap->source->info.type, array->info.type, type);
+    if (stored && stored->type_class == H5Q_SEQUENCE) return stored;
+    h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "the type is not a part of the array's");
+    return NULL;
+}
+
+/* A copy in the heap's arena, as values of `to`. */
+static uint8_t *copy_converted(h5q_heap *heap, const h5q_type *from, const h5q_type *to,
+                               const uint8_t *values, size_t count, h5q_error *err) {
+    h5q_arena_free(&heap->arena);
+    if (h5q_same_type(from, to))
+        return (uint8_t *)h5q_arena_copy(&heap->arena, values, count * to->size, err);
+    h5q_conversion_plan *plan = h5q_plan_conversion(from, to, err);
+    uint8_t *copy = plan ? h5q_arena_alloc(&heap->arena, h5q_mul(count, to->size), err) : NULL;
+    if (copy) h5q_run_conversion(plan, values, copy, count);
+    h5q_free_conversion_plan(plan);
+    return copy;
+}
+
+/* The value is in a source of a virtual dataset, and so is any that it contains. */
 static const uint8_t *find_tagged_values(h5q_heap *heap, const h5q_object *array, const h5q_type *type,
                                          h5q_variable variable, unsigned tag, h5q_error *err) {
-    h5q_file *file = h5q_file_numbered(heap->collections.set, tag - 1, err);
-    const uint8_t *values = file ? find_values(heap, array, file, type, variable, err) : NULL;
+    h5q_origin origin;
+    h5q_file *file = h5q_open_origin(heap->collections.set, tag, &origin, err);
+    if (!file) return NULL;
+    const h5q_type *stored = type;
+    if (origin.dataset != H5Q_NO_ADDRESS && !type->is_variable)
+        stored = type_in_source(heap, array, type, file, origin.dataset, err);
+    const uint8_t *values = stored ? find_values(heap, array, file, stored, variable, err) : NULL;
     h5q_release_file(file);
-    if (!values || !type->base->indirect) return values;
-    h5q_arena_free(&heap->arena);
-    uint8_t *copy = (uint8_t *)h5q_arena_copy(&heap->arena, values, variable.count * type->base->size, err);
-    if (copy) h5q_tag_variables(type->base, copy, variable.count, tag);
+    if (!values || !variable.count || (stored == type && !type->base->indirect)) return values;
+
+    uint8_t *copy = copy_converted(heap, stored->base, type->base, values, variable.count, err);
+    if (copy) h5q_tag_elements(type->base, copy, variable.count, tag);
     return copy;
 }
 

@@ -17,6 +17,8 @@ typedef struct {
     h5q_store *(*open_raw)(const h5q_array *owner, const char *name, h5q_error *err);
     struct h5q_read_cache *(*read_cache)(const h5q_array *owner);
     uint64_t (*header_address)(const h5q_array *owner);
+    /* The tag for a source's indirect elements, or 0 on failure. */
+    unsigned (*tag_for)(const h5q_array *source, bool converts_sequences, h5q_error *err);
 } h5q_external_files;
 
 struct h5q_array {

@@ -98,7 +98,8 @@ static void cell_of(const chunk_job *job, uint64_t number, uint64_t *cell) {
 static void append_cells(const chunk_job *job, uint64_t first, h5q_vector *cells) {
     size_t size = job->request->array->shape.rank * sizeof(uint64_t);
     h5q_error ignored;
-    for (uint64_t number = first; size && number < job->chunks && cells->count < H5Q_PREFETCH_EXTENTS; number++) {
+    for (uint64_t number = first; size && number < job->chunks && cells->count < H5Q_PREFETCH_EXTENTS;
+         number++) {
         uint64_t *cell = h5q_vector_push(cells, size, h5q_clear(&ignored));
         if (!cell) return;
         cell_of(job, number, cell);

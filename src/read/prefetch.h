@@ -10,7 +10,7 @@ enum { H5Q_PREFETCH_BYTES = 8 << 20, H5Q_PREFETCH_EXTENTS = 1 << 14 };
 /* Set `budget`, and zero the rest. */
 typedef struct {
     h5q_vector extents;
-    uint64_t budget; /* bytes that may still be added */
+    uint64_t budget;   /* bytes that may still be added */
     h5q_vector *cells; /* if set, chunks are not looked up, and only their cells are listed here */
 } h5q_prefetch_list;
 

@@ -31,7 +31,7 @@ bool h5q_deliver(const h5q_request *request, const uint8_t *elements, uint64_t t
     } else {
         memcpy(out, elements, count * sink->type->size);
     }
-    if (request->tag) h5q_tag_variables(sink->type, out, count, request->tag);
+    if (request->tag) h5q_tag_elements(sink->type, out, count, request->tag);
     return true;
 }
 

@@ -18,8 +18,9 @@ typedef struct h5q_conversion_step {
 typedef struct {
     const h5q_array *array;
     h5q_sink *sink;
-    const h5q_conversion_step *conversion;    /* or NULL */
-    unsigned tag;                             /* for h5q_tag_variables, or 0 */
+    const h5q_conversion_step *conversion; /* or NULL */
+    unsigned tag;                          /* for h5q_tag_elements, or 0 */
+    bool converts_sequences; /* a conversion on the way leaves some to be converted when they are fetched */
     const char *source_file, *source_dataset; /* if the array is read as a virtual source */
     unsigned threads;
     struct h5q_scratch *scratch;          /* one for each thread */

@@ -209,7 +209,8 @@ void h5q_batch_box(const h5q_scan_plan *plan, const h5q_batch *batch, uint64_t i
 
 static void list_batch(const h5q_scan_plan *plan, const h5q_batch *batch, h5q_request *request,
                        h5q_prefetch_list *list) {
-    for (uint64_t i = 0; i < batch->count && h5q_prefetch_has_room(list) && !request->scratch->index_failed; i++) {
+    for (uint64_t i = 0; i < batch->count && h5q_prefetch_has_room(list) && !request->scratch->index_failed;
+         i++) {
         h5q_planned_box planned;
         h5q_batch_box(plan, batch, i, &planned);
         if (planned.is_stored) h5q_list_box(request, plan->selection, &planned.box, list);

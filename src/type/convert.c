@@ -53,12 +53,13 @@ typedef struct {
     size_t size; /* of a COPY, which may span several members */
     const h5q_part *from, *to;
     const void **values;        /* of an ENUM: for each member of `from`, its counterpart's value or NULL */
-    h5q_conversion_plan *items; /* of ITEMS */
+    h5q_conversion_plan *items; /* of ITEMS, and of a VARIABLE whose values need converting too */
 } step;
 
 struct h5q_conversion_plan {
     size_t from_size, to_size;
     h5q_vector steps;
+    bool defers;
     h5q_compiled_type *from, *to; /* only the outermost plan has these */
 };
 
@@ -84,7 +85,7 @@ static bool choose_kind(const h5q_type *from, const h5q_type *to, step_kind *kin
         *kind = is_same_class && to->type_class == H5Q_ENUM ? ENUM : NUMBER;
     else if (is_same_class && to->type_class == H5Q_STRING && from->is_variable == to->is_variable)
         *kind = to->is_variable ? VARIABLE : STRING;
-    else if (is_same_class && to->type_class == H5Q_SEQUENCE && h5q_same_type(from->base, to->base))
+    else if (is_same_class && to->type_class == H5Q_SEQUENCE)
         *kind = VARIABLE;
     else if (is_same_class && to->type_class == H5Q_ARRAY && same_dims(from, to))
         *kind = ITEMS;
@@ -120,7 +121,9 @@ static bool add_steps(h5q_conversion_plan *plan, step s, h5q_error *err) {
     step *added = h5q_vector_push(&plan->steps, sizeof s, err);
     if (!added) return false;
     if (s.kind == ENUM) s.values = pair_enum_members(from, to, err);
-    if (s.kind == ITEMS) s.items = plan_parts(s.from->children, s.to->children, err);
+    bool is_deferred = to->type_class == H5Q_SEQUENCE && !h5q_same_type(from->base, to->base);
+    if (s.kind == ITEMS || is_deferred) s.items = plan_parts(s.from->children, s.to->children, err);
+    plan->defers |= is_deferred || (s.items && s.items->defers);
     *added = s;
     return h5q_ok(err);
 }
@@ -158,6 +161,24 @@ void h5q_free_conversion_plan(h5q_conversion_plan *plan) {
     free(plan->from);
     free(plan->to);
     free(plan);
+}
+
+bool h5q_defers_sequences(const h5q_conversion_plan *plan) {
+    return plan->defers;
+}
+
+const h5q_type *h5q_counterpart(const h5q_type *from, const h5q_type *to, const h5q_type *sequence) {
+    if (to->base == sequence->base) return from; /* the caller may hold a copy of the sequence's struct */
+    if (!to->indirect || from->type_class != to->type_class) return NULL;
+    if (to->base) return from->base ? h5q_counterpart(from->base, to->base, sequence) : NULL;
+    for (const h5q_member *m = to->members; m < to->members + to->member_count; m++) {
+        for (size_t i = 0; m->type->indirect && i < from->member_count; i++) {
+            if (strcmp(from->members[i].name, m->name) != 0) continue;
+            const h5q_type *found = h5q_counterpart(from->members[i].type, m->type, sequence);
+            if (found) return found;
+        }
+    }
+    return NULL;
 }
 
 /* ---- Converting ---- */

@@ -15,6 +15,12 @@ typedef struct h5q_conversion_plan h5q_conversion_plan;
 h5q_conversion_plan *h5q_plan_conversion(const h5q_type *from, const h5q_type *to, h5q_error *err);
 void h5q_free_conversion_plan(h5q_conversion_plan *plan);
 
+/* Whether the base type of some sequence differs. Its values stay in their heap, so whoever fetches them
+ * must convert them. */
+bool h5q_defers_sequences(const h5q_conversion_plan *plan);
+/* The part of `from` that becomes `sequence`, a part of `to`. NULL if there is none. */
+const h5q_type *h5q_counterpart(const h5q_type *from, const h5q_type *to, const h5q_type *sequence);
+
 /* False if some number was out of range, and became the nearest that fits. */
 bool h5q_run_conversion(const h5q_conversion_plan *plan, const uint8_t *in, uint8_t *out, size_t count);
 void h5q_set_range_error(h5q_error *err);

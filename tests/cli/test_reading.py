@@ -1,5 +1,6 @@
 """Plain `dump`, as a test of the library: h5dump's recorded text, and files that h5py writes on the spot."""
 import fcntl
+import json
 import os
 import re
 import resource
@@ -186,15 +187,47 @@ class Virtual(Case):
             self.assertEqual((status, values), (1, spared))
             self.assertRegex(messages, "lost .* in 1.h5")
 
-    def test_references_are_not_taken_for_those_of_another_file(self):
-        shutil.copy(LIBRARY / "references.h5", self.tmp)
-        layout = h5py.VirtualLayout((3,), h5py.ref_dtype)
-        layout[:] = h5py.VirtualSource("references.h5", "objects", (3,))
-        with h5py.File(self.tmp / "main.h5", "w") as f:
-            f.create_virtual_dataset("v", layout)
-        status, _, messages = self.dump()
-        self.assertEqual(status, 1)
-        self.assertIn("its references can only be read from that file", messages)
+    def map_whole(self, name, datatype, source_name, source_path, count):
+        """Write a file whose dataset `v` is all of one source."""
+        settings = h5p.create(h5p.DATASET_CREATE)
+        settings.set_virtual(line(count), source_name.encode(), source_path.encode(), line(count))
+        with h5py.File(self.tmp / name, "a") as f:
+            h5d.create(f.id, b"v", h5t.py_create(np.dtype(datatype), logical=True), line(count), settings)
+
+    def exported(self, name):
+        return json.loads(self.output("export", "--format=json", self.tmp / name, "v"))
+
+    def test_references_name_objects_of_their_source_file(self):
+        source = shutil.copy(LIBRARY / "references.h5", self.tmp)
+        self.map_whole("main.h5", h5py.ref_dtype, "references.h5", "objects", 3)
+        self.map_whole("regions.h5", h5py.regionref_dtype, "references.h5", "regions", 2)
+        self.assertEqual(self.exported("main.h5"), [f"{source}:/grid", f"{source}:/", None])
+        self.assertEqual(self.exported("regions.h5")[0], f"{source}:/grid[1:3,1:3]")
+        self.assertEqual(self.dump(), (0, [0, 1, 2, 3, 100, 101, 102, 103, 200, 201, 202, 203], ""))
+
+    def test_sequences_are_converted_from_the_base_type_of_each_source(self):
+        with h5py.File(self.tmp / "a.h5", "w") as f:
+            sequences = f.create_dataset("d", (3,), h5py.vlen_dtype("<i4"))
+            sequences[0], sequences[1] = [1, -2, 70000], [-4]
+        self.map_whole("a.h5", h5py.vlen_dtype("<i2"), ".", "d", 3)
+        self.map_whole("reals.h5", h5py.vlen_dtype("<f8"), "a.h5", "d", 3)
+        self.map_whole("outer.h5", h5py.vlen_dtype("<f8"), "reals.h5", "v", 3)
+        self.assertEqual(self.exported("a.h5"), [[1, -2, 32767], [-4], []])
+        for name in "reals.h5", "outer.h5":
+            self.assertEqual(self.exported(name), [[1, -2, 70000], [-4], []])
+
+    def test_sequences_inside_members_are_paired_by_name(self):
+        def table(*members):
+            return np.dtype([(name, h5py.vlen_dtype(base)) for name, base in members])
+        with h5py.File(self.tmp / "a.h5", "w") as f:
+            row = np.array([1, 2], "u1"), np.array([3.5], "<f8")
+            f["d"] = np.array([row], table(("a", "u1"), ("b", "<f8")))
+        self.map_whole("main.h5", table(("b", "<f4"), ("a", "<i8")), "a.h5", "d", 1)
+        self.assertEqual(self.exported("main.h5"), [{"b": [3.5], "a": [1, 2]}])
+
+        self.map_whole("wrong.h5", table(("a", "S1")), "a.h5", "d", 1)
+        done = run("export", "--format=json", self.tmp / "wrong.h5", "v")
+        self.assertIn(b"cannot be converted", done.stderr)
 
     def test_many_source_files_need_few_descriptors(self):
         for number in range(150):

@@ -22,12 +22,6 @@ def widest_mantissa(size):
     return 23 if size <= 4 else 52
 
 
-def cannot_share(datatype, files):
-    """We do not convert the inside of a virtual source's sequences, which may hold addresses."""
-    return len({file.get_create_plist().get_sizes()[0] for file in files}) > 1 and \
-        libhdf5.call("H5Tdetect_class", datatype, h5t.VLEN)
-
-
 def reorders_members(datatype):
     """Behind a reference, h5dump prints a compound's members by offset rather than as the type lists them."""
     kind = libhdf5.call("H5Tget_class", datatype)

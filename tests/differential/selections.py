@@ -20,7 +20,8 @@ def random_axis(dice, known):
     chosen = dice.choices(positions, k=dice.randint(1, min(2 * len(positions), 20)))
     if dice.chance(0.3):
         chosen.sort()
-    return quill.Axis(indices=quill.numbers([coordinates[i] for i in chosen]), index_count=len(chosen)), chosen
+    indices = quill.numbers([coordinates[i] for i in chosen])
+    return quill.Axis(indices=indices, index_count=len(chosen)), chosen
 
 
 def random_selection(dice, ranges):

@@ -2,7 +2,6 @@
 from h5py import h5d, h5p, h5s, h5t
 
 import datasets
-import differences
 from datatypes import Type
 from dice import select
 
@@ -52,8 +51,6 @@ class Virtual:
         self.plist = h5p.create(h5p.DATASET_CREATE)
         self.plist.set_layout(h5d.VIRTUAL)
         self.datatype, self.source_type = self.choose_types(writers[0].types)
-        if differences.cannot_share(self.datatype.id, [writer.file for writer in writers]):
-            self.writers = writers[:1]
 
     def choose_types(self, types):
         """The virtual dataset's type, and a maker of types that convert to it."""

@@ -1,6 +1,5 @@
 #include "read/virtual/transfer.h"
 
-#include "format/indirect.h"
 #include "read/chunk.h"
 #include "read/kept.h"
 #include "read/read.h"
@@ -224,23 +223,6 @@ static bool check_inside(const h5q_segments *segments, const h5q_shape *shape, h
     return true;
 }
 
-static bool holds_reference(const h5q_type *type) {
-    for (size_t i = 0; type->indirect && i < type->member_count; i++)
-        if (holds_reference(type->members[i].type)) return true;
-    return type->type_class == H5Q_REFERENCE || (type->base && holds_reference(type->base));
-}
-
-/* Indirect elements only make sense in their own file. A reference has no spare bits to say which that is. */
-static bool tag_with_file(transfer *t, const h5q_array *source) {
-    if (holds_reference(source->type))
-        return h5q_fail(&t->err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS,
-                        "its references can only be read from that file");
-    t->inner.tag = source->space->info.number + 1;
-    return t->inner.tag <= H5Q_LARGEST_TAG ||
-           h5q_fail(&t->err, H5Q_LIMIT, H5Q_NO_ADDRESS,
-                    "variable-length values come from more than 65534 files");
-}
-
 static bool prepare_request(transfer *t, h5q_virtual_source *opened) {
     const h5q_array *source = opened->array;
     const h5q_array *owner = t->request->array;
@@ -254,8 +236,12 @@ static bool prepare_request(transfer *t, h5q_virtual_source *opened) {
         if (!opened->plan) return false;
         t->conversion = (h5q_conversion_step){opened->plan, owner->type->size, t->request->conversion, false};
         t->inner.conversion = &t->conversion;
+        t->inner.converts_sequences |= h5q_defers_sequences(opened->plan);
     }
-    if (owner->type->indirect && source->space != owner->space && !tag_with_file(t, source)) return false;
+    if (owner->type->indirect && (source->space != owner->space || t->inner.converts_sequences)) {
+        t->inner.tag = source->external_files->tag_for(source, t->inner.converts_sequences, &t->err);
+        if (!t->inner.tag) return false;
+    }
     if (!h5q_split_region(t->mapping, &t->mapping->stored->source, &source->shape, &t->arena, &t->source,
                           &t->err))
         return false;
