@@ -1,5 +1,6 @@
 #include "explore.h"
 
+#include "base/checked.h"
 #include "base/checksum.h"
 
 enum { DEEPEST = 4 };
@@ -61,6 +62,36 @@ static bool note_loss(void *context, const h5q_loss *loss) {
     return count_loss(&((explorer *)context)->e->failures, loss);
 }
 
+/* Read the last row, and then the last and first elements, as random access does. */
+static void read_parts(const explorer *x) {
+    enum { MOST_BYTES = 1024 };
+    const h5q_info *info = h5q_describe(x->object);
+    unsigned rank = info->shape->rank;
+    if (!rank || !info->shape->elements || h5q_mul(info->shape->elements, info->type->size) > MOST_BYTES)
+        return;
+    h5q_axis axes[H5Q_MAX_RANK];
+    uint64_t points[2 * H5Q_MAX_RANK] = {0};
+    for (unsigned d = 0; d < rank; d++) {
+        points[d] = info->shape->dims[d] - 1;
+        axes[d] = (h5q_axis){.range = {0, 1, info->shape->dims[d], 1}, .reversed = true};
+    }
+    axes[0] = (h5q_axis){.indices = points, .index_count = 1};
+    const h5q_selection selections[] = {{.size = sizeof *selections, .axes = axes},
+                                        {.size = sizeof *selections, .points = points, .point_count = 2}};
+    bool is_text = info->type->type_class == H5Q_STRING;
+    for (size_t i = 0; i < 2; i++) {
+        h5q_text values[2 * MOST_BYTES];
+        h5q_destination to = {.size = sizeof to,
+                              .buffer = values,
+                              .buffer_size = sizeof values,
+                              .as = is_text ? H5Q_TEXT : H5Q_RAW,
+                              .heap = x->heap};
+        if (!succeeded(x, h5q_read_into(x->object, &selections[i], &to, NULL) == H5Q_OK)) continue;
+        if (is_text) note(x, UINT64_MAX - i, values[0].bytes, values[0].length);
+        if (!is_text && !info->type->indirect) note(x, UINT64_MAX - i, values, info->type->size);
+    }
+}
+
 static void explore_object(explorer x, unsigned depth);
 
 static void explore_list(const explorer *x, h5q_list *list, unsigned depth) {
@@ -88,6 +119,7 @@ static void explore_object(explorer x, unsigned depth) {
     if (h5q_verify(x.object, &verifier, NULL) != H5Q_OK) x.e->verify_failures++;
     h5q_consumer consumer = {.size = sizeof consumer, .context = &x, .finish = note_slab, .lose = note_loss};
     if (info->shape) succeeded(&x, h5q_scan(&x.object, 1, NULL, &consumer, NULL) == H5Q_OK);
+    if (info->kind == H5Q_DATASET) read_parts(&x);
     if (info->kind != H5Q_ATTRIBUTE)
         explore_list(&x, h5q_list_attributes(x.object, H5Q_BY_NAME, NULL), depth);
     if (info->kind == H5Q_GROUP && depth < DEEPEST)

@@ -1,4 +1,4 @@
-/* Reading chosen members and strings into a caller's structs. */
+/* Reading chosen members, strings and single attributes in the form that a C program wants. */
 #include "testing.h"
 
 #include <stdlib.h>
@@ -152,6 +152,44 @@ TEST(a_long_read_keeps_all_its_strings) {
     close_array(o);
 }
 
+TEST(strings_are_fetched_in_bulk_around_one_that_is_lost) {
+    opened o = open_array("library/classes.h5", "words");
+    const h5q_type *type = h5q_describe(o.array)->type;
+    uint8_t raw[3][16];
+    assert_int_equal(h5q_read(o.array, NULL, H5Q_RAW, raw, sizeof raw, NULL), H5Q_OK);
+    raw[0][0]++; /* its length */
+    h5q_text texts[3];
+    assert_int_equal(h5q_fetch_strings(o.heap, o.array, type, raw, sizeof *raw, 3, texts, NULL), H5Q_CORRUPT);
+    assert_null(texts[0].bytes);
+    assert_string_equal(texts[1].bytes, "");
+    assert_string_equal(texts[2].bytes, "three");
+    close_array(o);
+}
+
+TEST(an_attribute_of_one_value_takes_one_call) {
+    opened variable = open_array("library/classes.h5", "scalar");
+    opened fixed = open_array("library/references.h5", "grid");
+    opened numbers = open_array("library/groups.h5", "ordered");
+    for (unsigned i = 0; i < 2; i++) {
+        char *units = h5q_read_string_attribute(i ? fixed.array : variable.array, "units", NULL);
+        assert_string_equal(units, "m");
+        free(units);
+    }
+    double value;
+    assert_int_equal(h5q_read_number_attribute(numbers.array, "r", H5Q_FLOAT64, &value, NULL), H5Q_OK);
+    assert_true(value == 3);
+
+    h5q_error error;
+    assert_null(h5q_read_string_attribute(numbers.array, "r", &error));
+    assert_string_equal(error.what, "the attribute \"r\" is not a string");
+    assert_int_equal(h5q_read_number_attribute(fixed.array, "units", H5Q_FLOAT64, &value, NULL), H5Q_INVALID);
+    assert_int_equal(h5q_read_number_attribute(fixed.array, "gone", H5Q_FLOAT64, &value, NULL),
+                     H5Q_NOT_FOUND);
+    close_array(variable);
+    close_array(fixed);
+    close_array(numbers);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(members_of_every_kind_reach_their_fields),
@@ -159,6 +197,8 @@ int main(void) {
         cmocka_unit_test(wrong_fields_are_refused_by_name),
         cmocka_unit_test(strings_of_every_kind_come_without_padding),
         cmocka_unit_test(a_long_read_keeps_all_its_strings),
+        cmocka_unit_test(strings_are_fetched_in_bulk_around_one_that_is_lost),
+        cmocka_unit_test(an_attribute_of_one_value_takes_one_call),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

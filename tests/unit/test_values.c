@@ -241,7 +241,7 @@ static bool note_longest(void *context, const h5q_slab *slab) {
     return true;
 }
 
-TEST(a_slab_holds_a_bounded_weight_of_variable_values) {
+TEST(a_slab_holds_bounded_variable_length_bytes) {
     static const char *const paths[] = {"pictures", "records"};
     for (size_t i = 0; i < 2; i++) {
         size_t most = 0;
@@ -318,7 +318,7 @@ int main(void) {
         cmocka_unit_test_teardown(arrays_of_different_layouts_are_scanned_in_step, close_dataset),
         cmocka_unit_test_teardown(values_out_of_range_are_clamped_and_reported, close_dataset),
         cmocka_unit_test_teardown(variable_values_are_fetched_from_their_own_file, close_dataset),
-        cmocka_unit_test_teardown(a_slab_holds_a_bounded_weight_of_variable_values, close_dataset),
+        cmocka_unit_test_teardown(a_slab_holds_bounded_variable_length_bytes, close_dataset),
         cmocka_unit_test_teardown(chunks_are_listed_within_the_extent, close_dataset),
         cmocka_unit_test_teardown(the_slips_of_other_writers_are_read_with_one_warning_if_in_doubt,
                                   close_dataset),
