@@ -1,0 +1,51 @@
+/* h5quill._core: what every file of the extension needs.
+ *
+ * The extension does the work that is done once for each object, attribute or element. The classes that users
+ * see derive from its types in Python, and add the rest of h5py's interface. Unless a comment says otherwise,
+ * a function here needs the GIL, and returns NULL or false with a Python exception set. */
+#ifndef H5Q_PYTHON_MODULE_H
+#define H5Q_PYTHON_MODULE_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include "h5quill.h"
+
+/* What the extension uses of the package and of NumPy. The package hands these over as it is imported. */
+#define HOOKS(F)                                                                                             \
+    F(Group)                                                                                                 \
+    F(Dataset)                                                                                               \
+    F(Datatype)                                                                                              \
+    F(AttributeManager)                                                                                      \
+    F(Empty)                                                                                                 \
+    F(Reference)                                                                                             \
+    F(RegionReference)                                                                                       \
+    F(FileWarning)                                                                                           \
+    F(make_dtype)                                                                                            \
+    F(shared_dtype)                                                                                          \
+    F(item_dtypes)                                                                                           \
+    F(resolve_axis)                                                                                          \
+    F(empty)                                                                                                 \
+    F(zeros)
+
+#define DECLARE_HOOK(name) PyObject *name;
+extern struct hooks { HOOKS(DECLARE_HOOK) } hooks;
+
+/* Make a type and add it to the module. `base` may be NULL. The result is never released. */
+PyTypeObject *add_type(PyObject *module, PyType_Spec *spec, PyTypeObject *base);
+
+/* The end of every tp_dealloc. */
+void free_instance(PyObject *self);
+
+/* A name from a file, as h5py gives it: str, or bytes if it is not UTF-8. */
+PyObject *decode_name(const char *name);
+
+/* The bytes of a name that is str or bytes. They last as long as `name`. */
+const char *encode_name(PyObject *name);
+
+PyObject *tuple_of_numbers(const uint64_t *numbers, size_t count);
+
+/* Append `item`, which may be NULL after a failure, and release it. */
+bool append_new(PyObject *list, PyObject *item);
+
+#endif

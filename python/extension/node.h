@@ -1,0 +1,47 @@
+/* The base of Group, Dataset and Datatype: an h5q_object, and the path by which it was reached. */
+#ifndef H5Q_PYTHON_NODE_H
+#define H5Q_PYTHON_NODE_H
+
+#include "session.h"
+
+typedef struct node {
+    PyObject ob_base;
+    session *session;   /* NULL until the node is bound to an object */
+    h5q_object *object; /* use it only between pin_node and unpin_node */
+    struct node *previous, *next;
+    size_t pins;
+    char *path;           /* NULL if it was opened by address, until its name is asked for */
+    uint64_t identity[3]; /* the file's, and the address */
+
+    /* Made when first needed. */
+    PyObject *shape, *dtype;
+    struct plan *plan; /* from the stored type to `dtype` */
+} node;
+
+extern PyTypeObject *node_type;
+bool add_node_type(PyObject *module);
+
+/* The node that a Python object is; TypeError if it is none. */
+node *as_node(PyObject *object);
+
+/* Keep `n->object` and its file open. Raises `if_closed` if they are not. */
+bool pin_node(node *n, PyObject *if_closed);
+/* Undo that, and issue the library's warnings. Returns `result`, or releases it and returns NULL if an
+ * exception is set. */
+PyObject *unpin_node(node *n, PyObject *result);
+
+/* A Group, Dataset or Datatype for an object of a pinned session. It takes `object` and `path`, which is from
+ * malloc or NULL, on failure too. */
+PyObject *new_node(session *s, h5q_object *object, char *path);
+
+/* Release what the node holds of the library's. */
+void close_node(node *n);
+
+/* The dtype of a pinned node, as a borrowed reference. */
+PyObject *dtype_of_node(node *n);
+PyObject *node_dtype(node *n, void *closure);
+
+/* raise_error for a node. */
+void *raise_about(const node *n, const h5q_error *error);
+
+#endif

@@ -1,0 +1,191 @@
+#include "read.h"
+
+#include "base/checked.h"
+#include "base/memory.h"
+#include "convert.h"
+#include "format/message/datatype.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+/* Elements that need a plan are read in one piece up to this many stored bytes. More are streamed, on all
+ * threads, so that the stored form is never in memory beside the whole result. */
+enum { MOST_BYTES_AT_ONCE = 1 << 20 };
+
+typedef struct {
+    const reader *reader;
+    const parsed_index *index;
+    uint8_t *out;
+    pthread_t caller;
+    carried_exception exception;
+    converter *converters; /* of a scan: one for each slot */
+    h5q_error error;
+} read_job;
+
+/* ---- Without the GIL ---- */
+
+static bool may_proceed(void *context) {
+    read_job *job = context;
+    if (job->reader->owner->session->is_closed) return false;
+    return !pthread_equal(pthread_self(), job->caller) || check_signals(&job->exception);
+}
+
+static bool read_as(read_job *job, h5q_native as, void *buffer, size_t size) {
+    h5q_destination destination = {.size = sizeof destination,
+                                   .buffer = buffer,
+                                   .buffer_size = size,
+                                   .as = as,
+                                   .proceed = may_proceed,
+                                   .context = job};
+    h5q_status status = h5q_read_into(job->reader->array, &job->index->selection, &destination, &job->error);
+    return status == H5Q_OK || status == H5Q_RANGE;
+}
+
+static converter new_converter(read_job *job) {
+    return (converter){.plan = job->reader->plan, .array = job->reader->array, .exception = &job->exception};
+}
+
+/* `heap` is one to use, or NULL, and afterwards one to keep, or NULL. */
+static bool convert_at_once(read_job *job, const void *elements, size_t count, h5q_heap **heap) {
+    converter c = new_converter(job);
+    c.heap = *heap;
+    bool is_done = convert_elements(&c, elements, count, job->out);
+    if (!is_done) job->error = c.error;
+    *heap = c.heap;
+    return is_done;
+}
+
+static bool read_at_once(read_job *job, size_t stored_size, h5q_heap **heap) {
+    uint8_t *stored = h5q_alloc(stored_size, &job->error);
+    bool is_done = stored && read_as(job, H5Q_RAW, stored, stored_size) &&
+                   convert_at_once(job, stored, job->index->elements, heap);
+    free(stored);
+    return is_done;
+}
+
+static bool convert_slab(void *context, const h5q_slab *slab) {
+    read_job *job = context;
+    converter *c = &job->converters[slab->slot];
+    uint8_t *out = job->out + slab->first * c->plan->steps->size;
+    return may_proceed(job) && convert_elements(c, slab->values[0], slab->count, out);
+}
+
+static bool read_by_scan(read_job *job) {
+    const h5q_object *array = job->reader->array;
+    size_t slots = 2 * (size_t)h5q_describe_file(h5q_describe(array)->file)->threads;
+    job->converters = h5q_alloc_zeroed(slots, sizeof *job->converters, &job->error);
+    if (!job->converters) return false;
+    for (size_t i = 0; i < slots; i++) job->converters[i] = new_converter(job);
+
+    h5q_consumer consumer = {.size = sizeof consumer, .context = job, .process = convert_slab};
+    h5q_status status = h5q_scan_selection(&array, 1, &job->index->selection, &consumer, &job->error);
+    for (size_t i = 0; i < slots; i++) {
+        const converter *c = &job->converters[i];
+        if (status == H5Q_STOPPED && !h5q_ok(&c->error)) job->error = c->error;
+        h5q_close_heap(c->heap);
+    }
+    free(job->converters);
+    return status == H5Q_OK;
+}
+
+static bool is_verbatim(const reader *r) {
+    return !r->plan || r->plan->steps->kind == STEP_COPY;
+}
+
+/* Whether the library can convert the elements itself, as it reads them. */
+static bool is_native_number(const reader *r) {
+    const step *whole = r->plan->steps;
+    return whole->kind == STEP_NUMBER && whole->number.is_native && whole->number.order == H5Q_HOST_ORDER;
+}
+
+static bool run_job(read_job *job, size_t size, h5q_heap **heap) {
+    const reader *r = job->reader;
+    if (is_verbatim(r)) return read_as(job, H5Q_RAW, job->out, size);
+    if (is_native_number(r)) return read_as(job, r->plan->steps->number.native, job->out, size);
+    uint64_t stored_size = h5q_mul(job->index->elements, h5q_describe(r->array)->type->size);
+    return stored_size <= MOST_BYTES_AT_ONCE ? read_at_once(job, stored_size, heap) : read_by_scan(job);
+}
+
+/* ---- With the GIL ---- */
+
+static void raise_failure(read_job *job) {
+    const node *owner = job->reader->owner;
+    carried_exception *carried = &job->exception;
+    if (carried->type)
+        PyErr_Restore(carried->type, carried->value, carried->traceback);
+    else if (owner->session->is_closed && !PyErr_Occurred())
+        PyErr_SetString(PyExc_OSError, "The file was closed during the read");
+    else
+        raise_about(owner, &job->error);
+}
+
+/* Fill `out` with the selection or, if `elements` is set, with those. */
+static bool fill_array(const reader *r, const parsed_index *index, const void *elements, PyObject *out) {
+    /* Without a request for its format, NumPy lends the memory of any dtype. */
+    Py_buffer view;
+    if (PyObject_GetBuffer(out, &view, PyBUF_WRITABLE) < 0) return false;
+    const h5q_type *type = h5q_describe(r->array)->type;
+    size_t size = (size_t)view.len;
+    if (size != h5q_mul(index->elements, r->plan ? r->plan->steps->size : type->size)) {
+        PyBuffer_Release(&view);
+        PyErr_SetString(PyExc_TypeError, "The array does not have the size of the selection");
+        return false;
+    }
+
+    session *s = r->owner->session;
+    h5q_heap *heap = type->indirect ? s->spare_heap : NULL;
+    if (heap) s->spare_heap = NULL;
+    read_job job;
+    job.reader = r;
+    job.index = index;
+    job.out = view.buf;
+    job.caller = pthread_self();
+    job.exception = (carried_exception){0};
+    h5q_clear(&job.error);
+
+    PyThreadState *thread = PyEval_SaveThread();
+    bool is_done =
+        !size || (elements ? convert_at_once(&job, elements, 1, &heap) : run_job(&job, size, &heap));
+    PyEval_RestoreThread(thread);
+
+    if (s->spare_heap)
+        h5q_close_heap(heap);
+    else
+        s->spare_heap = heap;
+    PyBuffer_Release(&view);
+    if (!is_done || job.exception.type) raise_failure(&job);
+    return !PyErr_Occurred();
+}
+
+bool read_into_array(const reader *r, const parsed_index *index, PyObject *out) {
+    return fill_array(r, index, NULL, out);
+}
+
+static PyObject *new_array(const reader *r, const parsed_index *index) {
+    /* A plan leaves out the padding of a compound, and the fields that the file does not have. */
+    PyObject *allocate = is_verbatim(r) || is_native_number(r) ? hooks.empty : hooks.zeros;
+    PyObject *shape = tuple_of_numbers(index->dims, index->rank);
+    PyObject *array = shape ? PyObject_CallFunctionObjArgs(allocate, shape, r->dtype, NULL) : NULL;
+    Py_XDECREF(shape);
+    return array;
+}
+
+PyObject *read_values(const reader *r, const parsed_index *index) {
+    if (h5q_describe(r->array)->shape->is_null)
+        return PyObject_CallFunctionObjArgs(hooks.Empty, r->dtype, NULL);
+    PyObject *array = new_array(r, index);
+    if (array && !fill_array(r, index, NULL, array)) Py_CLEAR(array);
+    if (!array || !index->is_scalar) return array;
+    PyObject *no_index = PyTuple_New(0);
+    PyObject *element = no_index ? PyObject_GetItem(array, no_index) : NULL;
+    Py_XDECREF(no_index);
+    Py_DECREF(array);
+    return element;
+}
+
+PyObject *read_fill_value(const reader *r) {
+    parsed_index one = {.elements = 1, .rank = 1, .dims = {1}};
+    PyObject *array = new_array(r, &one);
+    if (array && !fill_array(r, &one, h5q_describe(r->array)->storage->fill, array)) Py_CLEAR(array);
+    return array;
+}

@@ -1,0 +1,25 @@
+/* Reading a selection of a dataset or attribute into a NumPy array. */
+#ifndef H5Q_PYTHON_READ_H
+#define H5Q_PYTHON_READ_H
+
+#include "index.h"
+#include "node.h"
+#include "plan.h"
+
+typedef struct {
+    const node *owner;       /* pinned: the dataset, or the object that has the attribute */
+    const h5q_object *array; /* the dataset or attribute */
+    PyObject *dtype;
+    const plan *plan; /* from the array's type to `dtype`; NULL if their bytes are the same */
+} reader;
+
+/* A new array, or the one element if the index is scalar, or an Empty for a null dataspace. */
+PyObject *read_values(const reader *r, const parsed_index *index);
+
+/* `out` is a C-contiguous array of the reader's dtype, with an item for each selected element. */
+bool read_into_array(const reader *r, const parsed_index *index, PyObject *out);
+
+/* The fill value of a dataset that has one, as an array of one item. */
+PyObject *read_fill_value(const reader *r);
+
+#endif

@@ -1,0 +1,241 @@
+#include "session.h"
+
+#include "node.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+PyTypeObject *session_type;
+
+/* ---- Errors and warnings ---- */
+
+/* "FILE: PATH: CAUSE (at byte N)". */
+static PyObject *describe_error(const session *s, const char *path, const h5q_error *error) {
+    const char *file = s->file ? h5q_describe_file(s->file)->name : "";
+    char place[sizeof " (at byte 18446744073709551615)"] = "";
+    if (error->offset != H5Q_NO_ADDRESS)
+        snprintf(place, sizeof place, " (at byte %llu)", (unsigned long long)error->offset);
+    return PyUnicode_FromFormat("%s%s%s%s%s%s", file, *file ? ": " : "", path ? path : "", path ? ": " : "",
+                                error->what, place);
+}
+
+void *raise_error(const session *s, const char *path, const h5q_error *error) {
+    if (PyErr_Occurred()) return NULL;
+    PyObject *message = describe_error(s, path, error);
+    if (message) PyErr_SetObject(error->code == H5Q_NOMEM ? PyExc_MemoryError : PyExc_OSError, message);
+    Py_XDECREF(message);
+    return NULL;
+}
+
+typedef struct warning {
+    struct warning *next;
+    pthread_t thread;
+    h5q_error cause;
+} warning;
+
+/* The library's callback, on any thread and without the GIL. */
+static void keep_warning(void *context, const h5q_error *cause) {
+    session *s = context;
+    warning *kept = malloc(sizeof *kept);
+    if (!kept) return;
+    *kept = (warning){.next = s->new_warnings, .thread = pthread_self(), .cause = *cause};
+    while (!atomic_compare_exchange_weak(&s->new_warnings, &kept->next, kept)) continue;
+}
+
+/* The earliest first. */
+static warning *take_warnings(session *s) {
+    warning *ordered = NULL;
+    warning *latest = s->new_warnings ? atomic_exchange(&s->new_warnings, NULL) : NULL;
+    while (latest) {
+        warning *earlier = latest->next;
+        latest->next = ordered;
+        ordered = latest;
+        latest = earlier;
+    }
+    return ordered;
+}
+
+static void drop_warnings(warning *first) {
+    while (first) {
+        warning *next = first->next;
+        free(first);
+        first = next;
+    }
+}
+
+bool issue_warnings(session *s, const char *path) {
+    warning *first = take_warnings(s);
+    for (const warning *w = first; w && !PyErr_Occurred(); w = w->next) {
+        /* Another thread may have been reading another object. */
+        bool is_ours = s->pins == 1 || pthread_equal(w->thread, pthread_self());
+        PyObject *message = describe_error(s, is_ours ? path : NULL, &w->cause);
+        if (message) PyErr_WarnFormat(hooks.FileWarning, 1, "%U", message);
+        Py_XDECREF(message);
+    }
+    drop_warnings(first);
+    return !PyErr_Occurred();
+}
+
+/* ---- Closing ---- */
+
+static void release_file(session *s) {
+    while (s->nodes) close_node(s->nodes);
+    h5q_close_heap(s->spare_heap);
+    s->spare_heap = NULL;
+    h5q_close(s->file);
+    s->file = NULL;
+    drop_warnings(take_warnings(s));
+    Py_CLEAR(s->source);
+}
+
+bool pin_session(session *s, PyObject *if_closed) {
+    if (s->is_closed) {
+        PyErr_SetString(if_closed, "The file is closed");
+        return false;
+    }
+    s->pins++;
+    return true;
+}
+
+void unpin_session(session *s) {
+    if (--s->pins == 0 && s->is_closed) release_file(s);
+}
+
+static PyObject *session_close(session *s, PyObject *Py_UNUSED(arguments)) {
+    s->is_closed = true;
+    if (!s->pins) release_file(s);
+    Py_RETURN_NONE;
+}
+
+static int session_traverse(session *s, visitproc visit, void *arg) {
+    Py_VISIT(Py_TYPE((PyObject *)s));
+    Py_VISIT(s->source);
+    Py_VISIT(s->origin);
+    return 0;
+}
+
+static void session_dealloc(session *s) {
+    PyObject_GC_UnTrack(s);
+    release_file(s);
+    Py_CLEAR(s->origin);
+    free_instance((PyObject *)s);
+}
+
+/* ---- Opening ---- */
+
+/* The library's callback for a file-like object. Such a file has one thread, so this runs on the thread that
+ * called the library, where its exception stays set until that call returns. */
+static int read_through_python(void *context, uint64_t offset, void *buffer, size_t count) {
+    const session *s = context;
+    PyGILState_STATE gil = PyGILState_Ensure();
+    PyObject *bytes = NULL;
+    if (!PyErr_Occurred())
+        bytes = PyObject_CallFunction(s->source, "Kn", (unsigned long long)offset, (Py_ssize_t)count);
+    bool is_whole = bytes && PyBytes_Size(bytes) == (Py_ssize_t)count;
+    if (is_whole) memcpy(buffer, PyBytes_AsString(bytes), count);
+    Py_XDECREF(bytes);
+    PyGILState_Release(gil);
+    return is_whole ? 0 : EIO;
+}
+
+/* The source is a name as str, an image as bytes, or a function that reads from a file of `size` bytes. */
+static bool open_source(session *s, uint64_t size, h5q_options *options) {
+    PyObject *name = NULL;
+    if (PyUnicode_Check(s->source) && !PyUnicode_FSConverter(s->source, &name)) return false;
+    PyObject *bytes = name ? name : PyBytes_Check(s->source) ? s->source : NULL;
+    const char *data = bytes ? PyBytes_AsString(bytes) : NULL;
+    size_t length = bytes ? (size_t)PyBytes_Size(bytes) : 0;
+    if (!bytes) options->threads = 1;
+
+    h5q_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    if (name)
+        s->file = h5q_open(data, options, &error);
+    else if (bytes)
+        s->file = h5q_open_memory(data, length, options, &error);
+    else
+        s->file = h5q_open_custom(read_through_python, s, size, options, &error);
+    PyEval_RestoreThread(thread);
+    Py_XDECREF(name);
+
+    if (s->file || PyErr_Occurred()) return !PyErr_Occurred();
+    raise_error(s, NULL, &error);
+    if (error.code == H5Q_NOT_FOUND) {
+        PyErr_Clear();
+        PyErr_Format(PyExc_FileNotFoundError, "%s", error.what);
+    }
+    return false;
+}
+
+static PyObject *session_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
+    static const char *const names[] = {"source",
+                                        "origin",
+                                        "size",
+                                        "driver",
+                                        "threads",
+                                        "chunk_cache_bytes",
+                                        "no_external",
+                                        "s3_endpoint",
+                                        "s3_region",
+                                        "s3_key_id",
+                                        "s3_secret",
+                                        "s3_session_token",
+                                        "bearer_token",
+                                        "s3_requester_pays",
+                                        NULL};
+    PyObject *source, *origin;
+    unsigned long long size = 0, cache_bytes = 0;
+    int driver = H5Q_DRIVER_GUESS, no_external = 0, requester_pays = 0;
+    h5q_options options = {.size = sizeof options, .warn = keep_warning};
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "OO|KiIKpzzzzzzp:File", (char **)names, &source,
+                                     &origin, &size, &driver, &options.threads, &cache_bytes, &no_external,
+                                     &options.s3_endpoint, &options.s3_region, &options.s3_key_id,
+                                     &options.s3_secret, &options.s3_session_token, &options.bearer_token,
+                                     &requester_pays))
+        return NULL;
+    options.driver = (h5q_driver)driver;
+    options.chunk_cache_bytes = cache_bytes;
+    options.no_external = no_external;
+    options.s3_requester_pays = requester_pays;
+
+    session *s = (session *)PyType_GenericAlloc(type, 0);
+    if (!s) return NULL;
+    s->source = Py_NewRef(source);
+    s->origin = Py_NewRef(origin);
+    options.warn_context = s;
+    if (open_source(s, size, &options)) return (PyObject *)s;
+    Py_DECREF((PyObject *)s);
+    return NULL;
+}
+
+static PyObject *session_take_warnings(session *s, PyObject *Py_UNUSED(arguments)) {
+    warning *first = take_warnings(s);
+    PyObject *messages = PyList_New(0);
+    for (const warning *w = first; w && messages; w = w->next)
+        if (!append_new(messages, describe_error(s, NULL, &w->cause))) Py_CLEAR(messages);
+    drop_warnings(first);
+    return messages;
+}
+
+static PyObject *session_origin(session *s, void *Py_UNUSED(closure)) {
+    return Py_NewRef(s->origin);
+}
+
+bool add_session_type(PyObject *module) {
+    static PyMethodDef methods[] = {{"close", (PyCFunction)session_close, METH_NOARGS, NULL},
+                                    {"take_warnings", (PyCFunction)session_take_warnings, METH_NOARGS, NULL},
+                                    {0}};
+    static PyGetSetDef properties[] = {{.name = "origin", .get = (getter)session_origin}, {0}};
+    static PyType_Slot slots[] = {{Py_tp_new, session_new},           {Py_tp_dealloc, session_dealloc},
+                                  {Py_tp_traverse, session_traverse}, {Py_tp_methods, methods},
+                                  {Py_tp_getset, properties},         {0}};
+    static PyType_Spec spec = {.name = "h5quill._core.Session",
+                               .basicsize = sizeof(session),
+                               .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,
+                               .slots = slots};
+    session_type = add_type(module, &spec, NULL);
+    return session_type;
+}

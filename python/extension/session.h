@@ -1,0 +1,40 @@
+/* An open file, as all the Python objects that came from it share it.
+ *
+ * The library is called without the GIL, so another thread may call close() at any time. Whoever uses the
+ * file or anything that came from it therefore pins the session first. close() takes effect at once for new
+ * calls, but the file is released only when the last pin goes. The GIL guards the fields that are not atomic.
+ */
+#ifndef H5Q_PYTHON_SESSION_H
+#define H5Q_PYTHON_SESSION_H
+
+#include "module.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    PyObject ob_base;
+    h5q_file *file;
+    atomic_bool is_closed;
+    size_t pins;
+    struct node *nodes;                   /* all that are open, since they must be closed before the file */
+    h5q_heap *spare_heap;                 /* keeps its cache from one small read to the next */
+    struct warning *_Atomic new_warnings; /* from any thread, the latest first */
+    PyObject *source;                     /* the name, bytes or function that the file is read from */
+    PyObject *origin;                     /* the package's own record of how it was opened */
+} session;
+
+extern PyTypeObject *session_type;
+bool add_session_type(PyObject *module);
+
+/* Raises `if_closed` if the file is closed. */
+bool pin_session(session *s, PyObject *if_closed);
+/* Issue the library's warnings, as those of the object at `path`, which may be NULL. False if an exception is
+ * set afterwards, whether by a warning or before. */
+bool issue_warnings(session *s, const char *path);
+void unpin_session(session *s);
+
+/* Raise the library's error about the object at `path`, which may be NULL, and return NULL. An exception that
+ * is set already, by a file-like object or a signal, is the real cause and stays. */
+void *raise_error(const session *s, const char *path, const h5q_error *error);
+
+#endif

@@ -1,0 +1,110 @@
+"""What groups, datasets and datatypes have in common."""
+from __future__ import annotations
+
+import io
+import posixpath
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _core
+from ._ids import ObjectID
+from ._references import Reference, RegionProxy
+
+if TYPE_CHECKING:
+    from ._file import File
+    from ._group import Group
+
+
+class FileWarning(UserWarning):
+    """The file can be read, but something in it is in doubt."""
+
+
+def refuse_writing(*arguments: Any, **options: Any) -> NoReturn:
+    """Not available, as h5quill only reads."""
+    # This class is both an OSError and a ValueError, which h5py raises for a file that is open for reading.
+    raise io.UnsupportedOperation("h5quill only reads HDF5 files; use h5py to write or change one")
+
+
+class Empty:
+    """The value of a dataset or attribute that has a type but no elements: a null dataspace."""
+
+    shape = None
+    size = None
+
+    def __init__(self, dtype: DTypeLike) -> None:
+        self.dtype = np.dtype(dtype)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Empty) and self.dtype == other.dtype
+
+    def __repr__(self) -> str:
+        return f"Empty(dtype={self.dtype!r})"
+
+
+class FileInfo(NamedTuple):
+    name: str
+    absolute_name: str
+    number: int  # 0 for the file that was opened, and more for those that its links lead to
+    size: int
+    expected_size: int
+    user_block: int
+    superblock_version: int
+
+
+class HLObject(_core.Node):
+    """The base of Group, Dataset and Datatype."""
+
+    def __init__(self, bind: ObjectID) -> None:
+        """Open again the object that `bind`, another's `id`, stands for."""
+        if not isinstance(bind, type(self.id)):
+            raise ValueError(f"{bind!r} is not a {type(self.id).__name__}")
+        self._bind(bind._node)
+
+    @property
+    def id(self) -> ObjectID:
+        """The counterpart of h5py's low-level identifier."""
+        return ObjectID(self)
+
+    @property
+    def file(self) -> File:
+        """The file that holds the object."""
+        from ._file import File
+        return File(self.id)
+
+    @property
+    def parent(self) -> Group:
+        """The group in whose path the object's name lies."""
+        if self.name is None:
+            raise ValueError("Parent of an anonymous object is undefined")
+        group: Group = self.file[posixpath.dirname(self.name)]
+        return group
+
+    @property
+    def ref(self) -> Reference:
+        """A reference to the object, which any group of its file opens."""
+        return Reference(self._identity[-1])
+
+    @property
+    def regionref(self) -> RegionProxy:
+        """Tells the shapes of region references."""
+        return RegionProxy(self)
+
+    @property
+    def _file_info(self) -> FileInfo:
+        return FileInfo(*self._describe_file())
+
+    def __bool__(self) -> bool:
+        return self._is_open
+
+    def __eq__(self, other: object) -> bool:
+        return self._identity == other._identity if isinstance(other, HLObject) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    def __reduce__(self) -> tuple[Callable[..., Any], tuple[Any, ...]]:
+        from ._pickling import reduce_object
+        return reduce_object(self)

@@ -1,0 +1,306 @@
+"""Datasets."""
+from __future__ import annotations
+
+import math
+import posixpath
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _core
+from ._base import Empty, HLObject, refuse_writing
+from ._chunk_slices import chunk_slices
+from ._dimensions import DimensionManager, is_scale
+from ._dtypes import check_string_dtype
+from ._ids import DatasetID, ObjectID
+from ._references import RegionReference
+from ._spaces import UNLIMITED, SpaceID
+from ._storage import VIRTUAL, Storage, VDSmap
+from ._views import AsStrView, AsTypeView, FieldsView, check_may_copy, decode_strings
+
+_COMPRESSORS = ("gzip", "lzf", "szip")
+_OTHER_KNOWN_FILTERS = {"shuffle", "fletcher32", "scaleoffset"}
+_SECONDS_BETWEEN_RELOADS = 0.001
+
+
+class Dataset(_core.DatasetNode, HLObject):
+    """An array in a file. Indexing reads from it.
+
+    An index has, for each dimension, an integer, a slice, a list, a mask or a MultiBlockSlice. Each selects
+    along its own dimension, whatever the others do. It may also name fields, or be a mask of the whole shape
+    or a region reference.
+    """
+
+    # The extension makes datasets without calling __init__, so these defaults are the class's.
+    _known_storage: Storage | None = None
+    _known_chunks: NDArray[np.uint64] | None = None
+
+    def __init__(self, bind: ObjectID, *, readonly: bool = True) -> None:
+        super().__init__(bind)
+
+    @property
+    def id(self) -> DatasetID:
+        return DatasetID(self)
+
+    # ---- Shape ----
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape or ())
+
+    @property
+    def size(self) -> int | Any:
+        """The number of elements, or None for an empty dataset."""
+        return None if self.shape is None else math.prod(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        return self.dtype.itemsize * (self.size or 0)
+
+    @property
+    def maxshape(self) -> tuple[int | None, ...] | Any:
+        """The shape up to which the dataset may grow, with None where it has no limit."""
+        if self.shape is None:
+            return None
+        return tuple(None if length == UNLIMITED else length for length in self._storage.max_shape)
+
+    @property
+    def dims(self) -> DimensionManager:
+        """The labels and scales of the dimensions."""
+        return DimensionManager(self)
+
+    @property
+    def is_scale(self) -> bool:
+        return is_scale(self)
+
+    def len(self) -> int:
+        """The length of the first dimension."""
+        if not self.shape:
+            raise TypeError("Attempt to take len() of scalar dataset")
+        return self.shape[0]
+
+    __len__ = len
+
+    def refresh(self) -> None:
+        """See what a writer in SWMR mode has added. This waits for the reads of other threads."""
+        while not self._reload():
+            time.sleep(_SECONDS_BETWEEN_RELOADS)
+        self._known_storage = self._known_chunks = None
+
+    # ---- Storage ----
+
+    @property
+    def _storage(self) -> Storage:
+        if self._known_storage is None:
+            self._known_storage = Storage(*self._describe_storage())
+        return self._known_storage
+
+    @property
+    def _chunk_table(self) -> NDArray[np.uint64]:
+        """A row for each chunk: its filter mask, offset and size, and its first coordinates."""
+        if self._known_chunks is None:
+            self._known_chunks = np.frombuffer(self._list_chunks(), np.uint64).reshape(-1, 3 + self.ndim)
+        return self._known_chunks
+
+    @property
+    def _filters(self) -> dict[str, Any]:
+        return {stage.h5py_name: stage.h5py_options for stage in self._storage.filters}
+
+    @property
+    def chunks(self) -> tuple[int, ...] | None:
+        return self._storage.chunks
+
+    @property
+    def compression(self) -> str | None:
+        """"gzip", "lzf" or "szip"; "unknown" for any other filter; or None."""
+        filters = self._filters
+        for name in _COMPRESSORS:
+            if name in filters:
+                return name
+        return "unknown" if filters.keys() - _OTHER_KNOWN_FILTERS else None
+
+    @property
+    def compression_opts(self) -> Any:
+        return self._filters.get(self.compression or "")
+
+    @property
+    def shuffle(self) -> bool:
+        return "shuffle" in self._filters
+
+    @property
+    def fletcher32(self) -> bool:
+        return "fletcher32" in self._filters
+
+    @property
+    def scaleoffset(self) -> int | None:
+        values = self._filters.get("scaleoffset") or ()
+        return values[1] if len(values) > 1 else None
+
+    @property
+    def filter_ids(self) -> tuple[int, ...]:
+        return tuple(stage.id for stage in self._storage.filters)
+
+    @property
+    def filter_names(self) -> tuple[str, ...]:
+        return tuple(stage.name.decode(errors="surrogateescape") for stage in self._storage.filters)
+
+    @property
+    def external(self) -> list[tuple[str, int, int]] | None:
+        """The name, offset and size of each file that holds a part of the values."""
+        return list(self._storage.externals) or None
+
+    @property
+    def fillvalue(self) -> Any:
+        """What an element reads as if it was never written."""
+        fill = self._read_fill()
+        if fill is not None:
+            return fill[0]
+        if self.dtype.kind == "O" and check_string_dtype(self.dtype):
+            return b""
+        # NumPy fills objects with None, and the other fields beside them with zeros.
+        return (np.empty if self.dtype.hasobject else np.zeros)(1, self.dtype)[0]
+
+    @property
+    def is_virtual(self) -> bool:
+        return self._storage.layout == VIRTUAL
+
+    def virtual_sources(self) -> list[VDSmap]:
+        if not self.is_virtual:
+            raise RuntimeError("Not a virtual dataset")
+        shapes = self.shape, self._storage.max_shape
+        return [VDSmap(SpaceID(*shapes, region=here), file, name, SpaceID(None, region=there))
+                for here, file, name, there in self._list_mappings()]
+
+    def iter_chunks(self, sel: Any = None) -> Iterator[tuple[slice, ...]]:
+        """The slices that each chunk has in common with `sel`, or with the whole dataset."""
+        if self.chunks is None:
+            raise TypeError("Chunked dataset required")
+        return chunk_slices(self.shape, self.chunks, sel)
+
+    # ---- Reading ----
+
+    def _read_any(self, key: Any, dtype: np.dtype[Any] | None) -> Any:
+        """Read as `dtype`, if given. The extension calls this for a key of more than integers and slices."""
+        items = key if isinstance(key, tuple) else (key,)
+        if any(item is None for item in items):
+            raise TypeError("Indexing with None (or np.newaxis) is not supported")
+        if self.shape is None:
+            return self._read(key, None)
+        names = [item for item in items if isinstance(item, str)]
+        if names:
+            whole = self.dtype if dtype is None else dtype
+            rest = tuple(item for item in items if not isinstance(item, str))
+            return FieldsView(self, whole, names[0] if len(names) == 1 else names)[rest]
+        if dtype is not None and dtype.kind == "T":
+            self._check_is_text("astype(StringDType())")
+            return decode_strings(self._read_any(key, None), "utf-8", "strict", dtype)
+
+        only = items[0] if len(items) == 1 else None
+        if isinstance(only, RegionReference):
+            return self._read_region(only, dtype)
+        if isinstance(only, np.ndarray) and only.dtype.kind == "b" and only.ndim > 1:
+            if only.shape != self.shape:
+                raise TypeError("Boolean indexing array has incompatible shape")
+            return self._read_points(np.argwhere(only).astype(np.uint64).tobytes(), dtype)
+        return self._read(items, dtype)
+
+    def _read_region(self, reference: RegionReference, dtype: np.dtype[Any] | None) -> Any:
+        if not reference or self.file[reference] != self:
+            raise ValueError("Region reference must point to this dataset")
+        space = reference._space(self.shape)
+        if self.shape == () and space.get_select_npoints() == 0:
+            return Empty(self.dtype)
+        index = space.as_index()
+        if isinstance(index, tuple):
+            return self._read(index, dtype)
+        return self._read_points(index.tobytes(), dtype)
+
+    def _check_is_text(self, method: str) -> str:
+        """Returns the encoding."""
+        info = check_string_dtype(self.dtype)
+        if info is None:
+            raise TypeError(f"dset.{method} can only be used on datasets with an HDF5 string datatype")
+        return info.encoding
+
+    def __iter__(self) -> Iterator[Any]:
+        if not self.shape:
+            raise TypeError("Can't iterate over a scalar dataset")
+        return map(self.__getitem__, range(self.shape[0]))
+
+    def __getitems__(self, indices: Sequence[int]) -> list[Any]:
+        """`[self[i] for i in indices]` in one read, which is how PyTorch's DataLoader asks for a batch."""
+        # A subclass may do more to each item than read it.
+        if type(self).__getitem__ is not Dataset.__getitem__:
+            return [self[index] for index in indices]
+        return list(self._read((indices,), None))
+
+    def __array__(self, dtype: DTypeLike = None, copy: bool | None = None) -> NDArray[Any]:
+        check_may_copy(copy)
+        if self.shape is None:
+            raise TypeError("Empty datasets have no numpy representation")
+        values: NDArray[Any] = self._read_any(..., None if dtype is None else np.dtype(dtype))
+        return values
+
+    def astype(self, dtype: DTypeLike) -> Dataset | AsTypeView:
+        """A view that converts as it reads. A number that does not fit becomes the nearest that does."""
+        wanted = np.dtype(dtype)
+        if wanted.kind == "T":
+            self._check_is_text("astype(StringDType())")
+        try:
+            if wanted == self.dtype:
+                return self
+        except (TypeError, ValueError):
+            pass  # NumPy has no counterpart of the stored type, but that can still be converted.
+        return AsTypeView(self, wanted)
+
+    def asstr(self, encoding: str | None = None, errors: str = "strict") -> AsStrView:
+        """A view that reads strings as str. The encoding is by default the one that the file names."""
+        stored_encoding = self._check_is_text("asstr()")
+        return AsStrView(self, encoding or stored_encoding, errors)
+
+    def fields(self, names: str | Iterable[str]) -> FieldsView:
+        """A view that reads one field of a compound, or a list of them."""
+        return FieldsView(self, self.dtype, names)
+
+    def read_direct(self, dest: NDArray[Any], source_sel: Any = None, dest_sel: Any = None) -> None:
+        """Do `dest[dest_sel] = self[source_sel]`, converting to the dtype of `dest`, with no copy between."""
+        if self.shape is None:
+            raise TypeError("Empty datasets have no numpy representation")
+        if not dest.flags.c_contiguous or not dest.flags.writeable:
+            raise TypeError("Array must be C-contiguous and writable")
+        source_sel = ... if source_sel is None else source_sel
+        dest_sel = ... if dest_sel is None else dest_sel
+        target = dest[dest_sel]
+        is_view = isinstance(target, np.ndarray) and np.may_share_memory(target, dest)
+        source_items = source_sel if isinstance(source_sel, tuple) else (source_sel,)
+        is_basic = all(isinstance(item, (int, np.integer, slice)) or item is ... for item in source_items)
+        if is_view and is_basic and target.flags.c_contiguous and dest.dtype.kind != "T":
+            if _without_ones(self._selection_shape(source_sel)) == _without_ones(target.shape):
+                self._read_into(source_sel, target)
+                return
+
+        values = self._read_any(source_sel, dest.dtype)
+        if _without_ones(np.shape(values)) == _without_ones(np.shape(target)) and np.ndim(values):
+            values = values.reshape(np.shape(target))
+        try:
+            dest[dest_sel] = values
+        except ValueError:
+            raise TypeError(f"Can't broadcast {np.shape(values)} -> {np.shape(target)}") from None
+
+    def flush(self) -> None:
+        """Does nothing, as nothing is written."""
+
+    def __repr__(self) -> str:
+        if not self:
+            return "<Closed HDF5 dataset>"
+        name = '("anonymous")' if self.name is None else f'"{posixpath.basename(self.name)}"'
+        return f'<HDF5 dataset {name}: shape {self.shape}, type "{self.dtype.str}">'
+
+    __setitem__ = write_direct = resize = make_scale = refuse_writing
+
+
+def _without_ones(shape: tuple[int, ...]) -> list[int]:
+    return [length for length in shape if length != 1]

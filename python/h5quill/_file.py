@@ -1,0 +1,139 @@
+"""Files."""
+from __future__ import annotations
+
+import io
+import os
+import warnings
+from typing import IO, Any, TypeVar
+
+from ._base import FileWarning, refuse_writing
+from ._group import Group
+from ._ids import FileID, ObjectID
+from ._sources import open_session
+
+Self = TypeVar("Self", bound="File")
+
+_WRITING_MODES = ("r+", "w", "w-", "x", "a")
+
+# The earliest release of HDF5 that reads each version of the superblock, by h5py's name for it.
+_EARLIEST_READERS = ("earliest", "earliest", "v108", "v110")
+
+_SIGNATURE = b"\x89HDF\r\n\x1a\n"
+_SMALLEST_USER_BLOCK = 512
+
+
+class File(Group):
+    """An HDF5 file, open for reading, and its root group.
+
+    `name` is a path, a URL that starts with http://, https:// or s3://, or a binary file-like object.
+    The arguments are h5py's; those that only matter to a writer or tune libhdf5 have no effect. Beside them:
+
+    threads            the most that one read decodes on; by default every usable core
+    chunk_cache_bytes  how much of decoded chunks the file keeps between reads
+    no_external        open no other file: external link, external raw data or virtual source
+    s3_endpoint, s3_region, s3_key_id, s3_secret, s3_session_token, s3_requester_pays, bearer_token
+    """
+
+    def __init__(self, name: str | bytes | os.PathLike[Any] | IO[bytes] | ObjectID, mode: str = "r",
+                 driver: str | None = None, libver: object = None, userblock_size: int | None = None,
+                 swmr: bool = False, rdcc_nslots: int | None = None, rdcc_nbytes: int | None = None,
+                 rdcc_w0: float | None = None, track_order: bool | None = None,
+                 fs_strategy: str | None = None, fs_persist: bool = False, fs_threshold: int = 1,
+                 fs_page_size: int | None = None, page_buf_size: int | None = None, min_meta_keep: int = 0,
+                 min_raw_keep: int = 0, locking: bool | str | None = None, alignment_threshold: int = 1,
+                 alignment_interval: int = 1, meta_block_size: int | None = None, **options: Any) -> None:
+        if isinstance(name, ObjectID):
+            self._bind_root(name._node)
+            return
+        if mode in _WRITING_MODES:
+            refuse_writing()
+        if mode != "r":
+            raise ValueError("Invalid mode; h5quill only reads, so it must be r")
+        if rdcc_nbytes is not None:
+            options.setdefault("chunk_cache_bytes", max(int(rdcc_nbytes), 1))
+        session = open_session(name, driver, swmr, options)
+        # Whoever asks for SWMR knows that the file is being written, which is what these tell of.
+        doubts = session.take_warnings()
+        self._bind_root(session)
+        info = self._file_info
+        if info.size < info.expected_size:
+            doubts.append(f"{self.filename}: the file is cut short: it has {info.size} of its "
+                          f"{info.expected_size} bytes")
+        for doubt in ([] if swmr else doubts) + session.take_warnings():
+            warnings.warn(doubt, FileWarning, stacklevel=2)
+
+    @classmethod
+    def in_memory(cls: type[Self], file_image: Any = None, **options: Any) -> Self:
+        """Open a file whose bytes are `file_image`."""
+        if file_image is None:
+            refuse_writing()
+        return cls(io.BytesIO(file_image), **options)
+
+    @property
+    def id(self) -> FileID:
+        return FileID(self)
+
+    @property
+    def filename(self) -> str:
+        """The name by which the file was opened. That of a URL has no password or query."""
+        info = self._file_info
+        if info.number != 0:
+            return info.absolute_name
+        return info.name or self._session.origin.description or ""
+
+    @property
+    def mode(self) -> str:
+        if not self:
+            raise ValueError("The file is closed")
+        return "r"
+
+    @property
+    def driver(self) -> str:
+        return self._session.origin.driver or "sec2"
+
+    @property
+    def libver(self) -> tuple[str, str]:
+        return _EARLIEST_READERS[self._file_info.superblock_version], "latest"
+
+    @property
+    def userblock_size(self) -> int:
+        return self._file_info.user_block
+
+    @property
+    def swmr_mode(self) -> bool:
+        return self._session.origin.swmr
+
+    def flush(self) -> None:
+        """Does nothing, as nothing is written."""
+
+    def close(self) -> None:
+        """Close the file and all that came from it. A read on another thread ends with an OSError.
+
+        A file that an external link led to stays open until the one that has the link is closed.
+        """
+        if self and self._file_info.number == 0:
+            self._session.close()
+
+    def __enter__(self: Self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        if not self:
+            return "<Closed HDF5 file>"
+        return f'<HDF5 file "{os.path.basename(self.filename)}" (mode r)>'
+
+
+def is_hdf5(fname: str | bytes | os.PathLike[Any]) -> bool:
+    """Whether a local file has HDF5's signature, at its start or after a user block."""
+    if not os.path.isfile(fname):
+        return False
+    with open(fname, "rb") as file:
+        offset = 0
+        while found := os.pread(file.fileno(), len(_SIGNATURE), offset):
+            if found == _SIGNATURE:
+                return True
+            offset = max(2 * offset, _SMALLEST_USER_BLOCK)
+    return False

@@ -1,0 +1,71 @@
+"""The indices that the extension does not parse itself: lists, masks and MultiBlockSlice."""
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+import numpy as np
+
+
+class MultiBlockSlice:
+    """`count` blocks of `block` elements, the first at `start` and each `stride` after the one before.
+
+    Without a count, it takes as many whole blocks as fit.
+    """
+
+    def __init__(self, start: int = 0, stride: int = 1, count: int | None = None, block: int = 1) -> None:
+        if start < 0:
+            raise ValueError("Start can't be negative")
+        if stride < 1 or block < 1 or (count is not None and count < 1):
+            raise ValueError("Stride, count and block can't be 0 or negative")
+        if block > stride:
+            raise ValueError("Blocks will overlap if block > stride")
+        self.start = operator.index(start)
+        self.stride = operator.index(stride)
+        self.count = None if count is None else operator.index(count)
+        self.block = operator.index(block)
+
+    def indices(self, length: int) -> tuple[int, int, int, int]:
+        """The start, stride, count and block in a dimension of this length."""
+        fitting = (length - self.start - self.block) // self.stride + 1
+        if self.count is None and fitting < 1:
+            raise ValueError(f"No full blocks can be selected using {self!r} on dimension of length {length}")
+        if self.count is not None and self.count > fitting:
+            raise ValueError(f"{self!r} extends beyond the dimension, of length {length}")
+        return self.start, self.stride, self.count or fitting, self.block
+
+    def __repr__(self) -> str:
+        return (f"MultiBlockSlice(start={self.start}, stride={self.stride}, count={self.count}, "
+                f"block={self.block})")
+
+
+def resolve_axis(item: Any, length: int) -> int | tuple[int, int, int, int] | bytes:
+    """What one item of an index selects: a position, blocks, or a list of 64-bit positions."""
+    if isinstance(item, MultiBlockSlice):
+        return item.indices(length)
+    if item is None:
+        raise TypeError("Indexing with None (or np.newaxis) is not supported")
+    if isinstance(item, (list, tuple, range)) and not item:
+        return b""
+    array = np.asarray(item)
+    if array.ndim == 0 and array.dtype.kind in "iu":
+        return int(array)
+    if array.ndim != 1:
+        raise TypeError("Only 1D arrays allowed for fancy indexing" if isinstance(item, np.ndarray)
+                        else f"Selection can't process {item!r}")
+    if array.dtype.kind == "b":
+        if len(array) != length:
+            raise TypeError("Boolean indexing array has incompatible shape")
+        return np.flatnonzero(array).astype(np.uint64).tobytes()
+    if array.dtype.kind not in "iu":
+        raise TypeError("Indexing arrays must have integer dtypes")
+    if not array.size:
+        return b""
+
+    lowest = int(array.min())
+    if lowest < -length or int(array.max()) >= length:
+        raise IndexError(f"Fancy indexing out of range for (0-{length - 1})")
+    positions = array.astype(np.uint64)
+    if lowest < 0:
+        positions[array < 0] += np.uint64(length)  # which wraps around
+    return positions.tobytes()

@@ -1,0 +1,89 @@
+"""What groups and attributes have in common: h5py's kind of mapping."""
+from __future__ import annotations
+
+from collections.abc import ItemsView, Iterator, KeysView, MutableMapping, ValuesView
+from typing import TYPE_CHECKING, Any
+
+from ._base import refuse_writing
+
+
+class NameMapping(MutableMapping[str, Any]):
+    """Mutable in name only, so that `isinstance` answers as it does for h5py."""
+
+    if TYPE_CHECKING:
+        def _list_names(self) -> tuple[list[str], Exception | None]: ...
+
+    def __iter__(self) -> Iterator[str]:
+        names, damage = self._list_names()
+        return _names_then_error(names, damage) if damage else iter(names)
+
+    def __reversed__(self) -> Iterator[str]:
+        return reversed(list(self))
+
+    def __len__(self) -> int:
+        names, damage = self._list_names()
+        if damage:
+            raise damage
+        return len(names)
+
+    def keys(self) -> KeysView[str]:
+        return KeysViewHDF5(self)
+
+    def values(self) -> ValuesView[Any]:
+        return ValuesViewHDF5(self)
+
+    def items(self) -> ItemsView[str, Any]:
+        return ItemsViewHDF5(self)
+
+    def _ipython_key_completions_(self) -> list[str]:
+        return sorted(name for name in self if isinstance(name, str))
+
+    __setitem__ = __delitem__ = refuse_writing
+
+
+def _names_then_error(names: list[str], damage: Exception) -> Iterator[str]:
+    """A loop over a damaged object gets what is intact before it hears of the rest."""
+    yield from names
+    raise damage
+
+
+class KeysViewHDF5(KeysView[str]):
+    _mapping: Any
+
+    def __reversed__(self) -> Iterator[str]:
+        return reversed(list(self))
+
+    def __repr__(self) -> str:
+        return f"<KeysViewHDF5 {list(self)}>"
+
+
+class ValuesViewHDF5(ValuesView[Any]):
+    """A link that leads nowhere has the value None."""
+
+    _mapping: Any
+
+    def __contains__(self, value: object) -> bool:
+        return any(value == own for own in self)
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self._mapping.get, self._mapping)
+
+    def __reversed__(self) -> Iterator[Any]:
+        return map(self._mapping.get, reversed(list(self._mapping)))
+
+
+class ItemsViewHDF5(ItemsView[str, Any]):
+    _mapping: Any
+
+    def __contains__(self, item: Any) -> bool:
+        name, value = item
+        return name in self._mapping and bool(value == self._mapping.get(name))
+
+    def __iter__(self) -> Iterator[tuple[str, Any]]:
+        mapping = self._mapping
+        for name in mapping:
+            yield name, mapping.get(name)
+
+    def __reversed__(self) -> Iterator[tuple[str, Any]]:
+        for name in reversed(list(self._mapping)):
+            yield name, self._mapping.get(name)

@@ -1,0 +1,118 @@
+"""Dataspaces, with the selections that a file stores in region references and virtual datasets."""
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._indexing import MultiBlockSlice
+
+UNLIMITED = 2**64 - 1
+
+# The values of h5q_region_kind.
+_NONE, _ALL, _POINTS, _REGULAR, _BLOCKS = range(5)
+
+Shape = tuple[int, ...]
+
+
+class SpaceID:
+    """A shape and a selection in it, with the methods of h5py's SpaceID that only look."""
+
+    def __init__(self, shape: Shape | None, max_shape: Shape | None = None,
+                 region: tuple[int, int, bytes] | None = None) -> None:
+        """`shape` is None for a null dataspace, and for a virtual source, whose shape is not known."""
+        self.shape = shape
+        self._max_shape = max_shape or shape
+        self._kind, rank, numbers = region or (_ALL, 0, b"")
+        self._rank = len(shape or ()) if self._kind in (_NONE, _ALL) else rank
+        self._numbers = np.frombuffer(numbers, np.uint64)
+
+    def get_simple_extent_dims(self, maxdims: bool = False) -> Shape | None:
+        return self._max_shape if maxdims else self.shape
+
+    def get_simple_extent_ndims(self) -> int:
+        return self._rank
+
+    def get_simple_extent_npoints(self) -> int:
+        return 0 if self.shape is None else math.prod(self.shape)
+
+    def is_regular_hyperslab(self) -> bool:
+        return self._kind == _REGULAR
+
+    def get_regular_hyperslab(self) -> tuple[Shape, ...]:
+        """The start, stride, count and block, each with a number for every dimension."""
+        if self._kind != _REGULAR:
+            raise ValueError("The selection is not a regular hyperslab")
+        return tuple(zip(*self._ranges()))
+
+    def get_select_npoints(self) -> int:
+        if self._kind == _ALL:
+            return self.get_simple_extent_npoints()
+        if self._kind == _REGULAR:
+            return math.prod(count * block for _, _, count, block in self._ranges())
+        if self._kind == _BLOCKS:
+            return sum(math.prod((last - first + 1).tolist()) for first, last in self._blocks())
+        return 0 if self._kind == _NONE else len(self._points())
+
+    def get_select_bounds(self) -> tuple[Shape, Shape] | None:
+        """The first and last coordinates of the box around the selection. None if it is empty or unknown."""
+        if self.get_select_npoints() == 0:
+            return None
+        if self._kind == _ALL:
+            return (0,) * self._rank, tuple(length - 1 for length in self.shape or ())
+        if self._kind == _REGULAR:
+            first = tuple(start for start, *_ in self._ranges())
+            last = tuple(min(start + (count - 1) * stride + block - 1, UNLIMITED)
+                         for start, stride, count, block in self._ranges())
+            return first, last
+        corners = self._numbers.reshape(-1, self._rank)
+        return tuple(corners.min(axis=0).tolist()), tuple(corners.max(axis=0).tolist())
+
+    def _ranges(self) -> list[list[int]]:
+        ranges: list[list[int]] = self._numbers.reshape(self._rank, 4).tolist()
+        return ranges
+
+    def _points(self) -> NDArray[np.uint64]:
+        return self._numbers.reshape(-1, self._rank)
+
+    def _blocks(self) -> NDArray[np.uint64]:
+        return self._numbers.reshape(-1, 2, self._rank)
+
+    def _check_fits(self) -> None:
+        bounds = self.get_select_bounds()
+        shape = self.shape or ()
+        if bounds and (len(shape) != self._rank or any(last >= n for last, n in zip(bounds[1], shape))):
+            raise OSError("The region lies outside its dataset")
+
+    def as_index(self) -> tuple[Any, ...] | NDArray[np.uint64]:
+        """An index for each dimension or, where the selection is no such product, a row for each point."""
+        self._check_fits()
+        if self.get_select_npoints() == 0:
+            return (slice(0),) * len(self.shape or ())
+        if self._kind == _ALL:
+            return ()
+        if self._kind == _POINTS:
+            return self._points()
+        if self._kind == _REGULAR:
+            return tuple(MultiBlockSlice(start, max(stride, block), count, block)
+                         for start, stride, count, block in self._ranges())
+        boxes = [np.indices((last - first + 1).tolist(), np.uint64).reshape(self._rank, -1).T + first
+                 for first, last in self._blocks()]
+        points: NDArray[np.uint64] = np.unique(np.concatenate(boxes), axis=0)
+        axes = tuple(np.unique(column) for column in points.T)
+        return axes if math.prod(map(len, axes)) == len(points) else points
+
+    def selected_shape(self) -> Shape | None:
+        """The shape in which h5py returns the selected elements."""
+        if not self.shape:
+            return self.shape if self.get_select_npoints() else None
+        index = self.as_index()
+        if isinstance(index, np.ndarray):
+            return (len(index),)
+        if self.get_select_npoints() == 0:
+            return (0,) * len(self.shape)
+        if self._kind == _REGULAR:
+            return tuple(count * block for _, _, count, block in self._ranges())
+        return tuple(map(len, index)) or self.shape
