@@ -7,6 +7,9 @@
 #if defined(__x86_64__)
 /* Marks a function that may only be called if h5q_has_avx2(). */
 #define H5Q_AVX2 __attribute__((target("avx2,bmi,bmi2,lzcnt,fma")))
+#elif defined(__aarch64__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+/* Every 64-bit ARM processor has NEON, so its kernels need no test at run time. */
+#define H5Q_NEON
 #endif
 
 /* Marks a body that is compiled anew, with that function's instructions, into each that calls it. */

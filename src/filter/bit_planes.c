@@ -1,5 +1,5 @@
 /* Column i of the eight rows is a matrix of 8 by 8 bits, whose transpose is bytes 8i to 8i + 7 of the result.
- * Both kernels transpose a word's worth of columns at once, by swapping ever smaller quarters between rows,
+ * All kernels transpose a word's worth of columns at once, by swapping ever smaller quarters between rows,
  * and then put the bytes in order. */
 #include "filter/bit_planes.h"
 
@@ -8,6 +8,8 @@
 
 #ifdef H5Q_AVX2
 #include <immintrin.h>
+#elif defined(H5Q_NEON)
+#include <arm_neon.h>
 #endif
 
 enum { ROWS = 8 };
@@ -97,12 +99,53 @@ H5Q_AVX2 static size_t join_avx2(uint8_t *out, const uint8_t *rows, size_t width
     }
     return column;
 }
+#elif defined(H5Q_NEON)
+static inline void swap_fields_neon(uint8x16_t row[ROWS], int distance, uint8_t mask) {
+#pragma GCC unroll 8
+    for (int r = 0; r < ROWS; r++) {
+        if (r & distance) continue;
+        uint8x16_t difference = (row[r] >> distance ^ row[r + distance]) & vdupq_n_u8(mask);
+        row[r] ^= difference << distance;
+        row[r + distance] ^= difference;
+    }
+}
+
+/* A perfect shuffle of bytes. Three of them interleave eight rows. */
+static inline void riffle(uint8x16_t row[ROWS]) {
+    uint8x16_t old[ROWS];
+    memcpy(old, row, sizeof old);
+#pragma GCC unroll 4
+    for (int r = 0; r < ROWS / 2; r++) {
+        row[2 * r] = vzip1q_u8(old[r], old[r + ROWS / 2]);
+        row[2 * r + 1] = vzip2q_u8(old[r], old[r + ROWS / 2]);
+    }
+}
+
+/* Returns how many columns it joined. */
+static size_t join_neon(uint8_t *out, const uint8_t *rows, size_t width) {
+    size_t column = 0;
+    for (; column + sizeof(uint8x16_t) <= width; column += sizeof(uint8x16_t)) {
+        uint8x16_t row[ROWS];
+#pragma GCC unroll 8
+        for (size_t r = 0; r < ROWS; r++) row[r] = vld1q_u8(rows + r * width + column);
+        swap_fields_neon(row, 4, 0x0f);
+        swap_fields_neon(row, 2, 0x33);
+        swap_fields_neon(row, 1, 0x55);
+        riffle(row);
+        riffle(row);
+        riffle(row);
+        memcpy(out + ROWS * column, row, sizeof row);
+    }
+    return column;
+}
 #endif
 
 void h5q_join_bit_planes(uint8_t *out, const uint8_t *rows, size_t width) {
     size_t done = 0;
 #ifdef H5Q_AVX2
     if (h5q_has_avx2()) done = join_avx2(out, rows, width);
+#elif defined(H5Q_NEON)
+    done = join_neon(out, rows, width);
 #endif
     join_from(done, out, rows, width);
 }

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-/* With a constant size, this loop is one that compilers vectorise. */
+/* With a constant size, this loop is one that compilers vectorise, for NEON too. */
 H5Q_KERNEL void interleave(uint8_t *restrict out, const uint8_t *restrict planes, size_t count, size_t size) {
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < size; j++) out[i * size + j] = planes[j * count + i];

@@ -1,5 +1,6 @@
 #include "text/number/number_cells.h"
 
+#include "base/cpu.h"
 #include "text/number/general.h"
 #include "text/number/integer.h"
 
@@ -39,7 +40,14 @@ number_cells_fn *portable_number_cells(h5q_native type) {
     return functions[type];
 }
 
+#if !defined(H5Q_AVX2) && !defined(H5Q_NEON)
+number_cells_fn *vector_number_cells(h5q_native type) {
+    (void)type;
+    return NULL;
+}
+#endif
+
 number_cells_fn *number_cells_for(h5q_native type) {
-    number_cells_fn *fast = avx2_number_cells(type);
+    number_cells_fn *fast = vector_number_cells(type);
     return fast ? fast : portable_number_cells(type);
 }
