@@ -5,7 +5,8 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-add_compile_definitions(_XOPEN_SOURCE=700 _FILE_OFFSET_BITS=64)
+# On macOS, _XOPEN_SOURCE alone would hide the number of processors.
+add_compile_definitions(_XOPEN_SOURCE=700 _DARWIN_C_SOURCE _FILE_OFFSET_BITS=64)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
                     -Wformat=2 -Wundef -Wvla -Wwrite-strings)
 # Exact float text and scale-offset decoding rely on each operation rounding by itself.

@@ -33,7 +33,8 @@ install(FILES ${PROJECT_BINARY_DIR}/packaging/h5quill-config-version.cmake DESTI
 
 # Paths in the pkg-config file are relative to it, so `--prefix` may still be chosen at install time.
 file(RELATIVE_PATH headers_from_pc ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-list(TRANSFORM library_dependencies PREPEND -l REGEX "^[a-z0-9]+$" OUTPUT_VARIABLE private_flags)
+set(private_flags ${deflate_LDFLAGS} ${system_libraries})
+list(TRANSFORM private_flags PREPEND -l REGEX "^[a-z0-9]+$")
 list(JOIN private_flags " " private_flags)
 configure_file(packaging/h5quill.pc.in packaging/h5quill.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/packaging/h5quill.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -10,9 +10,11 @@ add_library(h5quill_objects OBJECT ${library_sources})
 set_target_properties(h5quill_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(h5quill_objects PRIVATE include src ${deflate_INCLUDE_DIRS})
 target_compile_definitions(h5quill_objects PRIVATE H5Q_VERSION="${PROJECT_VERSION}")
+if(CMAKE_LIBRARY_ARCHITECTURE)
+  set_property(SOURCE src/filter/plugin.c PROPERTY COMPILE_DEFINITIONS H5Q_MULTIARCH="${CMAKE_LIBRARY_ARCHITECTURE}")
+endif()
 
-# What the library links. Optional parts add to this list, and to the definitions of h5quill_objects.
-set(library_dependencies ${deflate_LINK_LIBRARIES} -pthread m ${CMAKE_DL_LIBS})
+set(system_libraries -pthread m ${CMAKE_DL_LIBS})
 include(cmake/Filters.cmake)
 include(cmake/Remote.cmake)
 
@@ -22,7 +24,9 @@ set_target_properties(h5quill_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVER
 foreach(library h5quill_static h5quill_shared)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME h5quill)
   target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  target_link_libraries(${library} PRIVATE ${library_dependencies})
+  # Once installed, libdeflate goes by its name and not its path, so that a static link can take libdeflate.a.
+  target_link_libraries(${library} PRIVATE "$<BUILD_INTERFACE:${deflate_LINK_LIBRARIES}>"
+                        "$<INSTALL_INTERFACE:${deflate_LDFLAGS}>" ${system_libraries})
 endforeach()
 
 # The same names as find_package(h5quill) gives.

@@ -1,42 +1,15 @@
-#define _GNU_SOURCE /* sched_getaffinity, sched_getcpu */
 #include "base/parallel.h"
 
 #include "base/checked.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
-#include <unistd.h>
-
-unsigned h5q_usable_cores(void) {
-#ifdef CPU_COUNT
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return (unsigned)CPU_COUNT(&allowed);
-#endif
-    long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return online > 1 ? (unsigned)online : 1;
-}
-
-/* Linux may queue a new thread behind its parent and take milliseconds to move it, which is as long as many
- * of our threads live. Barring this core for an instant moves it at once, and leaves it free to return. */
-static void move_to_another_core(pthread_t thread) {
-#ifdef __linux__
-    cpu_set_t allowed, others;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
-    others = allowed;
-    CPU_CLR((size_t)sched_getcpu(), &others);
-    if (pthread_setaffinity_np(thread, sizeof others, &others) == 0)
-        pthread_setaffinity_np(thread, sizeof allowed, &allowed);
-#else
-    (void)thread;
-#endif
-}
 
 static void run_on_threads(unsigned threads, void *(*body)(void *), void *shared) {
     pthread_t helpers[H5Q_MAX_THREADS];
     unsigned started = 0;
     while (started + 1 < threads && pthread_create(&helpers[started], NULL, body, shared) == 0)
-        move_to_another_core(helpers[started++]);
+        h5q_move_to_another_core(helpers[started++]);
     body(shared);
     while (started) pthread_join(helpers[--started], NULL);
 }

@@ -2,12 +2,12 @@
 #ifndef H5Q_BASE_PARALLEL_H
 #define H5Q_BASE_PARALLEL_H
 
+#include "base/system.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
 enum { H5Q_MAX_THREADS = 256 };
-
-unsigned h5q_usable_cores(void);
 
 /* Returns false to cancel the tasks that have not started. */
 typedef bool h5q_task_fn(void *context, uint64_t task, unsigned slot);

@@ -1,11 +1,11 @@
+#include "base/system.h"
 #include "cli/args/help.h"
 #include "cli/commands.h"
 #include "cli/report/report.h"
+#include "filter/plugin.h"
 
+#include <stdlib.h>
 #include <unistd.h>
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 
 typedef struct {
     const char *name, *summary;
@@ -72,19 +72,15 @@ static bool starts_listing(const char *word) {
     return word[0] == '-' || strpbrk(word, "./%") || access(word, F_OK) == 0;
 }
 
-/* glibc grows a thread's heap by a page or so at a time, and each step interrupts the other threads.
- * Room that is reserved and never touched takes no memory. */
-static void grow_heaps_in_large_steps(void) {
-#ifdef __GLIBC__
-    enum { STEP = 8 << 20 };
-    mallopt(M_TOP_PAD, STEP);
-    mallopt(M_MMAP_THRESHOLD, STEP); /* which no longer adapts once the other is set */
-#endif
+/* h5dump loads plugins unasked, and whoever runs us under its name expects that. */
+static int run_as_h5dump(int argc, char **argv) {
+    setenv("HDF5_PLUGIN_PATH", h5q_usual_plugin_path, false);
+    return run_dump(argc, argv);
 }
 
 int main(int argc, char **argv) {
-    grow_heaps_in_large_steps();
-    if (argc > 0 && is_called_h5dump(argv[0])) return run_dump(argc, argv);
+    h5q_grow_heaps_in_large_steps();
+    if (argc > 0 && is_called_h5dump(argv[0])) return run_as_h5dump(argc, argv);
     if (argc < 2) {
         print_usage(STDERR_FILENO);
         return 1;

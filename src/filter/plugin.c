@@ -6,8 +6,10 @@
 #include <dlfcn.h>
 #include <fnmatch.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { FILTER_PLUGIN = 0, CLASS_VERSION = 1, FLAG_OPTIONAL = 0x1, FLAG_REVERSE = 0x100 };
 
@@ -40,7 +42,8 @@ static const plugin *plugin_in(void *library) {
 static void load_file(const char *path) {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return;
-    void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+    /* A symbol that was left to be resolved on first use would end the process if it is missing. */
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!library) {
         h5q_set_error(&first_failure, H5Q_NO_FILTER, H5Q_NO_ADDRESS, "%s", dlerror());
         return;
@@ -103,6 +106,26 @@ bool h5q_has_plugin(unsigned id) {
 const char *h5q_plugin_failure(void) {
     search_once();
     return first_failure.what;
+}
+
+/* libhdf5's own default, and those of Debian's builds. */
+const char h5q_usual_plugin_path[] =
+    "/usr/local/hdf5/lib/plugin"
+#ifdef H5Q_MULTIARCH
+    ":/usr/lib/" H5Q_MULTIARCH "/hdf5/serial/plugins:/usr/lib/" H5Q_MULTIARCH "/hdf5/plugins"
+#endif
+    ;
+
+void h5q_find_unsearched_folder(char *found, size_t size) {
+    const char *searched = getenv("HDF5_PLUGIN_PATH");
+    char folders[sizeof h5q_usual_plugin_path], *rest;
+    memcpy(folders, h5q_usual_plugin_path, sizeof folders);
+    found[0] = '\0';
+    for (char *folder = strtok_r(folders, ":", &rest); folder; folder = strtok_r(NULL, ":", &rest)) {
+        if (access(folder, X_OK) != 0 || (searched && strstr(searched, folder))) continue;
+        snprintf(found, size, "%s", folder);
+        return;
+    }
 }
 
 static size_t call_plugin(const h5q_filter *filter, size_t size, void **buffer) {

@@ -11,4 +11,9 @@ const char *h5q_plugin_failure(void);
 /* For a filter that h5q_has_plugin. */
 h5q_filter_fn h5q_decode_with_plugin;
 
+/* Where h5dump looks if HDF5_PLUGIN_PATH is not set. The library never looks there unasked. */
+extern const char h5q_usual_plugin_path[];
+/* The first of those folders that exists and is not in HDF5_PLUGIN_PATH, or "". */
+void h5q_find_unsearched_folder(char *found, size_t size);
+
 #endif

@@ -81,9 +81,11 @@ h5q_named_decoder h5q_find_decoder(const h5q_filter *filter, h5q_error *err) {
     if (h5q_has_plugin(filter->id)) return (h5q_named_decoder){"plugin", h5q_decode_with_plugin};
 
     const char *name = known ? known->name : filter->name, *failure = h5q_plugin_failure();
+    char folder[sizeof remedy.what];
+    h5q_find_unsearched_folder(folder, sizeof folder);
     h5q_set_error(err, H5Q_NO_FILTER, H5Q_NO_ADDRESS,
-                  "no decoder for filter %u (%.100s): %s and name the folder in HDF5_PLUGIN_PATH%s%s",
-                  filter->id, name[0] ? name : "unnamed", remedy.what,
+                  "no decoder for filter %u (%.100s): %s and name the folder in HDF5_PLUGIN_PATH%s%s%s%s",
+                  filter->id, name[0] ? name : "unnamed", remedy.what, folder[0] ? ", such as " : "", folder,
                   failure[0] ? "; one there did not load: " : "", failure);
     return (h5q_named_decoder){0};
 }

@@ -1,8 +1,8 @@
-#define _GNU_SOURCE /* O_TMPFILE, fallocate, sync_file_range */
 #include "io/new_file.h"
 
 #include "base/checked.h"
 #include "base/memory.h"
+#include "base/system.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,48 +14,6 @@
 #include <unistd.h>
 
 enum { COPY_BYTES = 1 << 20, ANYONE_READS_AND_WRITES = 0666, PERMISSIONS = 0777 };
-
-/* ---- What only Linux offers. Where one of these fails, its caller takes a portable way. ---- */
-
-#if defined(__linux__) && !defined(H5Q_PORTABLE_FILES)
-static int open_nameless(const char *folder) {
-    return open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, ANYONE_READS_AND_WRITES);
-}
-
-static bool link_nameless(int descriptor, const char *name) {
-    char path[sizeof "/proc/self/fd/2147483647"];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
-    return linkat(AT_FDCWD, path, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
-}
-
-static bool insert_blocks(int descriptor, uint64_t size) {
-    return fallocate(descriptor, FALLOC_FL_INSERT_RANGE, 0, (off_t)size) == 0;
-}
-
-void h5q_start_syncing(int descriptor) {
-    sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
-}
-#else
-static int open_nameless(const char *folder) {
-    (void)folder;
-    return -1;
-}
-
-static bool link_nameless(int descriptor, const char *name) {
-    (void)descriptor, (void)name;
-    errno = ENOTSUP;
-    return false;
-}
-
-static bool insert_blocks(int descriptor, uint64_t size) {
-    (void)descriptor, (void)size;
-    return false;
-}
-
-void h5q_start_syncing(int descriptor) {
-    (void)descriptor;
-}
-#endif
 
 /* ---- Bytes ---- */
 
@@ -105,7 +63,7 @@ static bool copy_up(int from, int to, uint64_t size, uint64_t distance, h5q_erro
 }
 
 bool h5q_shift_file(int descriptor, uint64_t size, uint64_t distance, h5q_error *err) {
-    return insert_blocks(descriptor, distance) || copy_up(descriptor, descriptor, size, distance, err);
+    return h5q_insert_blocks(descriptor, distance) || copy_up(descriptor, descriptor, size, distance, err);
 }
 
 /* ---- Names ---- */
@@ -128,7 +86,7 @@ static int create_temporary(const h5q_new_file *file, char **name, h5q_error *er
 }
 
 int h5q_open_scratch_file(const h5q_new_file *beside, h5q_error *err) {
-    int descriptor = open_nameless(beside->folder);
+    int descriptor = h5q_open_nameless(beside->folder, ANYONE_READS_AND_WRITES);
     if (descriptor >= 0) return descriptor;
     char *name;
     descriptor = create_temporary(beside, &name, err);
@@ -189,7 +147,7 @@ static bool copy_to_temporary(const h5q_new_file *file, char **name, h5q_error *
 /* `name` is NULL afterwards unless a file has it. */
 static bool give_temporary_name(const h5q_new_file *file, char **name, h5q_error *err) {
     for (unsigned attempt = 0; (*name = temporary_name(file, attempt, err)); attempt++) {
-        if (link_nameless(file->descriptor, *name)) return true;
+        if (h5q_link_nameless(file->descriptor, *name)) return true;
         bool is_taken = errno == EEXIST;
         free(*name);
         *name = NULL;
@@ -223,7 +181,7 @@ static bool publish_by_renaming(const h5q_new_file *file, h5q_error *err) {
 
 bool h5q_publish_new_file(h5q_new_file *file, h5q_error *err) {
     if (!file->skips_sync && fsync(file->descriptor) != 0) return fail_with_errno(err);
-    if (!link_nameless(file->descriptor, file->name) && !publish_by_renaming(file, err)) return false;
+    if (!h5q_link_nameless(file->descriptor, file->name) && !publish_by_renaming(file, err)) return false;
     if (file->skips_sync) return true;
     /* The file is whole either way, so a folder that cannot be synced is no failure. */
     int folder = open(file->folder, O_RDONLY | O_CLOEXEC);

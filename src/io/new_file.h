@@ -27,9 +27,6 @@ bool h5q_write_at(int descriptor, uint64_t offset, const void *bytes, size_t siz
 bool h5q_read_back(int descriptor, uint64_t offset, void *bytes, size_t size, h5q_error *err);
 bool h5q_resize_file(int descriptor, uint64_t size, h5q_error *err);
 
-/* Let the disk begin on what has been written, so that the final sync has less to wait for. */
-void h5q_start_syncing(int descriptor);
-
 /* Move the file's `size` bytes up by `distance`, leaving anything before them. Some file systems do that
  * without copying if the distance is a multiple of H5Q_FILE_BLOCK. */
 enum { H5Q_FILE_BLOCK = 4096 };

@@ -1,23 +1,16 @@
-#define _GNU_SOURCE /* F_SETPIPE_SZ */
 #include "text/output.h"
 
+#include "base/system.h"
+
 #include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 enum { WRITE_SIZE = 64 << 10, PIPE_SIZE = 1 << 20 };
 
-/* A pipe's usual 64 KiB would have us sleep several times for each slab. On anything else this just fails. */
-static void widen_pipe(const output *out) {
-#ifdef F_SETPIPE_SZ
-    fcntl(out->descriptor, F_SETPIPE_SZ, PIPE_SIZE);
-#else
-    (void)out;
-#endif
-}
-
 static void write_all(output *out, const char *bytes, size_t size) {
-    if (out->flushed < PIPE_SIZE && out->flushed + size >= PIPE_SIZE) widen_pipe(out);
+    /* A pipe's usual 64 KiB would have us sleep several times for each slab. */
+    if (out->flushed < PIPE_SIZE && out->flushed + size >= PIPE_SIZE)
+        h5q_widen_pipe(out->descriptor, PIPE_SIZE);
     out->flushed += size;
     while (size && !out->failure && out->descriptor >= 0) {
         ssize_t written = write(out->descriptor, bytes, size);

@@ -1,6 +1,7 @@
 #include "write/spool.h"
 
 #include "base/checked.h"
+#include "base/system.h"
 
 #include <assert.h>
 #include <stdlib.h>

@@ -57,6 +57,10 @@ class Plugins(Case):
         (self.tmp / "libbroken.so").write_text("not a library")
         self.assertRegex(self.complaint(str(self.tmp)), "did not load: .*libbroken.so")
 
+    def test_a_plugin_with_an_unresolved_symbol_is_an_error(self):
+        self.write()
+        self.assertRegex(self.complaint(os.environ["UNRESOLVED_FOLDER"]), "did not load: .*missing_function")
+
     def test_plugins_can_be_turned_off(self):
         self.write()
         self.assertIn("no decoder for filter 300", self.complaint(FOLDER, HDF5_PLUGIN_PRELOAD="::"))
