@@ -67,7 +67,7 @@ h5q_store *h5q_file_store(const char *path, h5q_error *err) {
     }
     file->descriptor = descriptor;
     file->store = (h5q_store){.size = (uint64_t)status.st_size,
-                              .identity = {status.st_dev, status.st_ino},
+                              .identity = {(uint64_t)status.st_dev, status.st_ino},
                               .read = read_file,
                               .close = close_file,
                               .bytes_from = current_bytes_from};
