@@ -67,7 +67,7 @@ static bool leave_out(builder *b, netcdf_group_node *group, const char *name, h5
     return add_fault(b, group, name, &cause);
 }
 
-/* ---- Datasets ---- */
+/* ---- Datasets and datatypes ---- */
 
 static const char *variable_name(const char *link_name) {
     size_t length = strlen(non_coordinate_prefix);
@@ -135,13 +135,21 @@ static bool add_dataset(builder *b, netcdf_group_node *group, const char *link_n
     return true;
 }
 
+static bool add_type(builder *b, netcdf_group_node *group, const char *name) {
+    netcdf_type *type = h5q_arena_alloc(&b->model->arena, sizeof *type, b->err);
+    if (!type) return false;
+    type->name = copy_name(b, name);
+    type->path = join_path(b, &group->shown, name);
+    return h5q_ok(b->err) && netcdf_append(&group->types, type, b->err);
+}
+
 /* ---- Groups ---- */
 
 static bool add_group(builder *b, netcdf_group_node *parent, const char *name, const h5q_object *object,
                       unsigned depth);
 
-/* Add the datasets that links lead to, and flag the links that lead to groups. */
-static bool add_datasets(builder *b, netcdf_group_node *group, const h5q_list *links, bool *is_group) {
+/* Add the datasets and datatypes that links lead to, and flag the links that lead to groups. */
+static bool add_leaves(builder *b, netcdf_group_node *group, const h5q_list *links, bool *is_group) {
     bool ok = true;
     for (size_t i = 0; ok && i < h5q_list_count(links); i++) {
         const char *name = h5q_list_entry(links, i)->name;
@@ -151,8 +159,10 @@ static bool add_datasets(builder *b, netcdf_group_node *group, const h5q_list *l
             ok = add_fault(b, group, name, &cause);
         else if (h5q_describe(member)->kind == H5Q_DATASET)
             ok = add_dataset(b, group, name, member);
+        else if (h5q_describe(member)->kind == H5Q_DATATYPE)
+            ok = add_type(b, group, name);
         else
-            is_group[i] = h5q_describe(member)->kind == H5Q_GROUP;
+            is_group[i] = true;
         h5q_close_object(member);
     }
     return ok;
@@ -189,7 +199,7 @@ static bool add_members(builder *b, netcdf_group_node *group, const h5q_list *li
         if (!add_fault(b, group, "", h5q_list_loss(links, i))) return false;
     size_t count = h5q_list_count(links);
     bool *is_group = h5q_alloc_zeroed(count, sizeof *is_group, b->err);
-    bool ok = is_group && add_datasets(b, group, links, is_group);
+    bool ok = is_group && add_leaves(b, group, links, is_group);
     for (size_t i = 0; ok && i < count; i++)
         if (is_group[i]) ok = add_subgroup(b, group, links, i, depth + 1);
     free(is_group);
@@ -199,6 +209,7 @@ static bool add_members(builder *b, netcdf_group_node *group, const h5q_list *li
 static void free_group(netcdf_group_node *group) {
     h5q_vector_free(&group->dimensions);
     h5q_vector_free(&group->variables);
+    h5q_vector_free(&group->types);
     h5q_vector_free(&group->groups);
     h5q_vector_free(&group->faults);
     h5q_map_free(&group->by_address);
@@ -253,6 +264,8 @@ static bool finish_group(netcdf_model *model, h5q_file *file, netcdf_group_node 
     shown->dimension_count = group->dimensions.count;
     shown->variables = group->variables.items;
     shown->variable_count = group->variables.count;
+    shown->types = group->types.items;
+    shown->type_count = group->types.count;
     shown->groups = group->groups.items;
     shown->group_count = group->groups.count;
     shown->faults = group->faults.items;
@@ -263,8 +276,10 @@ static bool finish_group(netcdf_model *model, h5q_file *file, netcdf_group_node 
         if (!is_short(variable)) continue;
         h5q_object *dataset = h5q_open_object(file, variable->shown.path, err);
         if (!dataset) return false;
-        if (h5q_describe(dataset)->kind == H5Q_DATASET)
+        if (h5q_describe(dataset)->kind == H5Q_DATASET) {
             variable->shown.padding = netcdf_padding_of(dataset, &model->arena, err);
+            variable->shown.padding_size = h5q_describe(dataset)->type->size;
+        }
         h5q_close_object(dataset);
         if (!variable->shown.padding)
             return h5q_fail(err, H5Q_CORRUPT, H5Q_NO_ADDRESS, "two links have the path %s",

@@ -34,7 +34,14 @@ struct netcdf_variable {
     /* NULL unless the dataset is shorter than that shape, along an unlimited dimension. Then it is the raw
      * element of the dataset's type that stands for each one beyond the dataset's extent. */
     const void *padding;
+    size_t padding_size;
 };
+
+/* A committed datatype. */
+typedef struct {
+    const char *name;
+    const char *path; /* for h5q_open_object */
+} netcdf_type;
 
 /* A link that was left out, or a variable whose dimensions had to be made up, and why. The code is
  * H5Q_NOT_FOUND for a link that dangles, and H5Q_UNSUPPORTED for what has no meaning in netCDF. */
@@ -48,9 +55,10 @@ struct netcdf_group {
     const char *name;           /* "/" for the root */
     const char *path;           /* for h5q_open_object */
     const netcdf_group *parent; /* NULL for the root */
-    size_t dimension_count, variable_count, group_count, fault_count;
+    size_t dimension_count, variable_count, type_count, group_count, fault_count;
     const netcdf_dimension *const *dimensions;
     const netcdf_variable *const *variables;
+    const netcdf_type *const *types;
     const netcdf_group *const *groups;
     const netcdf_fault *const *faults;
 };

@@ -25,9 +25,9 @@ typedef struct {
     netcdf_group shown;
     unsigned file_number;
     uint64_t address;
-    h5q_vector dimensions, variables, groups, faults; /* of pointers to nodes */
-    h5q_map by_address;                               /* file and address of a scale, to its dimension */
-    h5q_map by_id;                                    /* file and id, to the dimension */
+    h5q_vector dimensions, variables, types, groups, faults; /* of pointers to nodes */
+    h5q_map by_address; /* file and address of a scale, to its dimension */
+    h5q_map by_id;      /* file and id, to the dimension */
 } netcdf_group_node;
 
 struct netcdf_model {
