@@ -1,7 +1,7 @@
 #include "plan.h"
 
+#include "format/ieee.h"
 #include "format/message/datatype.h"
-#include "type/ieee.h"
 #include "type/number.h"
 
 #include <stdlib.h>

@@ -106,6 +106,7 @@ h5q_object *h5q_load_attribute(h5q_file *file, uint64_t owner, const h5q_message
     if (c.bytes && h5q_decode_attribute(&file->space, &c, &object->arena, &attribute)) {
         h5q_array *array = &object->array;
         object->name_is_utf8 = attribute.name_is_utf8;
+        array->warned = &object->warned;
         array->type = attribute.type;
         array->shape = attribute.shape;
         array->layout.compact = attribute.values;

@@ -11,10 +11,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* Bits of an array's `warned` that the read layer leaves free. */
-#define H5Q_DATA_IN_PADDING ((h5q_warning_kind)14)
-#define H5Q_FLAWED_HEAP ((h5q_warning_kind)15)
-
 /* About what an object takes in its collection beyond its data: a header, and padding. */
 enum { OBJECT_OVERHEAD = 20 };
 
@@ -43,7 +39,7 @@ const h5q_span *h5q_fetch_heap_object(h5q_heap *heap, const h5q_object *array, c
     if (!collection) return NULL;
     const h5q_span *object = h5q_find_heap_object(collection, id.index);
     if (!object) return h5q_heap_object(&file->space, collection, id.index, err);
-    if (collection->flaw && array->array.warned)
+    if (collection->flaw)
         h5q_warn_once(&array->array, H5Q_FLAWED_HEAP, "the global heap at offset %" PRIu64 " is invalid: %s",
                       h5q_offset_of(&file->space, id.collection), collection->flaw);
     heap->collections.taken += OBJECT_OVERHEAD + object->size;
@@ -55,7 +51,7 @@ static const uint8_t *find_values(h5q_heap *heap, const h5q_object *array, const
     const h5q_span *object = h5q_fetch_heap_object(heap, array, file, variable.id, err);
     /* An empty value needs nothing from its heap, so it is still known when that is lost. */
     if (!object && !variable.count && (err->code == H5Q_CORRUPT || err->code == H5Q_TRUNCATED)) {
-        if (err->code == H5Q_CORRUPT && variable.id.collection != heap->last_failed && array->array.warned)
+        if (err->code == H5Q_CORRUPT && variable.id.collection != heap->last_failed)
             h5q_warn_once(&array->array, H5Q_FLAWED_HEAP, "an empty value has no heap object: %s", err->what);
         h5q_clear(err);
         return (const uint8_t *)"";
@@ -153,7 +149,7 @@ h5q_status h5q_fetch(h5q_heap *heap, const h5q_object *array, const h5q_type *ty
     h5q_variable variable = h5q_decode_variable(type, element);
     *values = fetch_variable(heap, array, type, variable, err);
     if (*values) *count = variable.count;
-    if (!type->is_variable && array->array.warned && h5q_padding_holds_data(type->base, *values, *count))
+    if (!type->is_variable && h5q_padding_holds_data(type->base, *values, *count))
         h5q_warn_once(&array->array, H5Q_DATA_IN_PADDING, "%s", H5Q_PADDING_WARNING);
     return err->code;
 }

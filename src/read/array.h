@@ -31,8 +31,7 @@ struct h5q_array {
     const struct h5q_resolved_mapping *resolved; /* of a virtual dataset */
     size_t resolved_count;
     const h5q_external_files *external_files;
-    atomic_uint *warned;          /* a bit for each h5q_warning_kind that has been raised */
-    atomic_uint attribute_warned; /* stands in for `warned`, which an attribute lacks */
+    atomic_uint *warned; /* a bit for each h5q_warning_kind that has been raised */
     _Atomic(struct h5q_kept *) kept;
 };
 

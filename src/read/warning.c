@@ -5,12 +5,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static atomic_uint *raised_by(const h5q_array *array) {
-    return array->warned ? array->warned : &((h5q_array *)array)->attribute_warned;
-}
-
 void h5q_warn_once(const h5q_array *array, h5q_warning_kind kind, const char *format, ...) {
-    if (atomic_fetch_or(raised_by(array), 1U << kind) & 1U << kind) return;
+    if (atomic_fetch_or(array->warned, 1U << kind) & 1U << kind) return;
     h5q_error warning;
     va_list args;
     va_start(args, format);
@@ -20,7 +16,7 @@ void h5q_warn_once(const h5q_array *array, h5q_warning_kind kind, const char *fo
 }
 
 void h5q_warn_of_padding(const h5q_array *array, const uint8_t *elements, size_t count) {
-    if (*raised_by(array) & 1U << H5Q_DATA_IN_PADDING) return;
+    if (*array->warned & 1U << H5Q_DATA_IN_PADDING) return;
     if (h5q_padding_holds_data(array->type, elements, count))
         h5q_warn_once(array, H5Q_DATA_IN_PADDING, "%s", H5Q_PADDING_WARNING);
 }

@@ -1,6 +1,6 @@
 #include "text/element.h"
 
-#include "type/ieee.h"
+#include "format/ieee.h"
 #include "type/number.h"
 #include "type/unpadded.h"
 

@@ -3,8 +3,8 @@
 
 #include "base/checked.h"
 #include "base/cpu.h"
+#include "format/ieee.h"
 #include "format/message/datatype.h"
-#include "type/ieee.h"
 
 #include <math.h>
 #include <string.h>

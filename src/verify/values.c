@@ -6,6 +6,7 @@
 #include "read/chunk.h"
 #include "read/read.h"
 #include "read/scratch.h"
+#include "read/slots.h"
 #include "select/partition.h"
 #include "type/padding.h"
 
@@ -190,7 +191,7 @@ static bool run_parts(job *j, uint64_t parts) {
     prefetch_chunks(j, 0);
     bool finished =
         h5q_run_ordered(j->threads, h5q_divide_up(parts, j->parts_per_task), verify_parts, tell_findings, j);
-    for (unsigned i = 0; !finished && i < 2 * j->threads && h5q_ok(j->v->err); i++)
+    for (unsigned i = 0; !finished && i < h5q_slot_count(j->v->object->info.file) && h5q_ok(j->v->err); i++)
         *j->v->err = j->workers[i].sink.failure;
     j->batch.count = 0;
     return finished;
@@ -279,7 +280,7 @@ bool h5q_verify_values(const h5q_verification *v) {
              .array = array,
              .threads = array->space->options->threads,
              .sees_every_element = array->type->indirect || h5q_has_padding(array->type)};
-    size_t slots = 2 * (size_t)j.threads;
+    size_t slots = h5q_slot_count(v->object->info.file);
     j.workers = h5q_alloc_zeroed(slots, sizeof *j.workers, v->err);
     if (!j.workers) return false;
     for (size_t i = 0; i < slots; i++) {

@@ -30,9 +30,8 @@ typedef struct {
     const h5q_object *array;
     h5q_heap *heap;
     h5q_compiled_type *compiled;
-    h5q_map found;    /* the addresses of objects that references have led to */
-    uint64_t fetched; /* bytes, for the present element */
-    h5q_error gone;   /* the first reference of the present element that dangles */
+    h5q_map found;  /* the addresses of objects that references have led to */
+    h5q_error gone; /* the first reference of the present element that dangles */
 } h5q_targets;
 
 /* Fail if the element is damaged. */

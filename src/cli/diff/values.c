@@ -36,7 +36,7 @@ typedef struct {
 
 value_scanner *new_value_scanner(h5q_file *const files[2], reporter reporters[2], tolerance allowed,
                                  bool stops_at_first) {
-    size_t slots = count_slots(files[0]);
+    size_t slots = h5q_slot_count(files[0]);
     value_scanner *s = must_allocate(1, sizeof *s);
     *s = (value_scanner){.files = {files[0], files[1]},
                          .reporters = reporters,

@@ -137,7 +137,7 @@ static void start_pass(pass *p, const stream *s) {
         p->checks_sizes |= input->compiled->root->can_multiply;
     }
     if (s->is_swollen || p->checks_sizes) p->batch_length = 1;
-    p->slot_count = count_slots(s->job->file);
+    p->slot_count = h5q_slot_count(s->job->file);
     p->slots = aligned_alloc(_Alignof(slot), p->slot_count * sizeof(slot));
     if (!p->slots) out_of_memory();
     for (slot *each = p->slots; each < p->slots + p->slot_count; each++)

@@ -5,12 +5,9 @@
 
 #include "cli/args/slice.h"
 #include "cli/report/report.h"
+#include "read/slots.h"
 #include "text/containers.h"
 #include "type/losses.h"
-
-static inline size_t count_slots(const h5q_file *file) {
-    return 2 * (size_t)h5q_describe_file(file)->threads;
-}
 
 /* Move `*start` to the next element that a slab's `lost` flags spare, and return how many such follow in a
  * row, up to `most`: 0 at the end. */

@@ -164,7 +164,7 @@ survey survey_dataset(const h5q_object *dataset, const char *path, const slice *
     surveyor s = {.dataset = dataset,
                   .type = must_compile(info->type),
                   .selected = *selected,
-                  .slots = count_slots(info->file),
+                  .slots = h5q_slot_count(info->file),
                   .log = {.reporter = r, .path = path, .rank = info->shape->rank}};
     s.workers = must_allocate(s.slots, sizeof *s.workers);
     s.repeats = is_large_and_unwritten(dataset) ? keep_first_element(&s.selected, info->shape->rank) : 1;

@@ -1,9 +1,10 @@
 #include "ddl/data/binary.h"
 
 #include "base/error.h"
+#include "format/ieee.h"
 #include "model/vlen_walk.h"
+#include "read/slots.h"
 #include "text/element.h"
-#include "type/ieee.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -205,7 +206,7 @@ static bool pass_loss(void *context, const h5q_loss *loss) {
 h5q_status write_binary(const value_job *job, binary_form form, output *out, h5q_error *error) {
     const h5q_info *info = h5q_describe(job->array);
     h5q_compiled_type *compiled = must_compile(info->type);
-    size_t slots = is_verbatim(compiled->root, form) ? 0 : 2 * (size_t)h5q_describe_file(info->file)->threads;
+    size_t slots = is_verbatim(compiled->root, form) ? 0 : h5q_slot_count(info->file);
     h5q_error ending;
     binary_writer w = {job, compiled->root, out, slots ? must_allocate(slots, sizeof(encoder)) : NULL,
                        h5q_clear(&ending)};

@@ -1,5 +1,7 @@
 #include "ddl/data/values.h"
 
+#include "read/slots.h"
+
 #include <stdlib.h>
 
 typedef struct {
@@ -26,7 +28,7 @@ struct value_writer {
 value_writer *new_value_writer(h5q_file *file) {
     value_writer *w = must_allocate(1, sizeof *w);
     w->file = file;
-    w->slot_count = 2 * (size_t)h5q_describe_file(file)->threads;
+    w->slot_count = h5q_slot_count(file);
     w->slots = must_allocate(w->slot_count, sizeof *w->slots);
     return w;
 }

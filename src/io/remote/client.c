@@ -104,13 +104,13 @@ static bool might_pass(const h5q_http_reply *reply) {
 }
 
 /* Some hosts send Retry-After with every reply. */
-static bool asks_for_patience(const h5q_http_reply *reply) {
+static bool asks_for_pause(const h5q_http_reply *reply) {
     return reply->status == H5Q_HTTP_TOO_MANY ||
            (reply->status >= H5Q_HTTP_SERVER_ERROR && reply->retry_after > 0);
 }
 
 static bool asks_too_much(const h5q_http_reply *reply) {
-    return asks_for_patience(reply) && reply->retry_after > LONGEST_PAUSE_SECONDS;
+    return asks_for_pause(reply) && reply->retry_after > LONGEST_PAUSE_SECONDS;
 }
 
 static const char *meaning_of(long status) {
@@ -191,10 +191,10 @@ static uint64_t pause_after(unsigned tries) {
     return (uint64_t)FIRST_PAUSE_MS << (tries - 1);
 }
 
-/* A server that asks for patience is heeded by all threads. */
+/* A server that asks for a pause is heeded by all threads. */
 static void end_request(const attempt *a, const h5q_http_reply *reply) {
     h5q_client *client = a->client;
-    if (!asks_for_patience(reply) || asks_too_much(reply)) {
+    if (!asks_for_pause(reply) || asks_too_much(reply)) {
         h5q_end_request(&client->throttle);
         return;
     }
@@ -290,7 +290,7 @@ static void judge_shortcut(const attempt *a, const char *shortcut, const h5q_htt
     if (route->shortcut && strcmp(route->shortcut, shortcut) == 0) {
         if (h5q_has_bytes(reply)) {
             route->shortcut_has_served = true;
-        } else if (!asks_for_patience(reply)) {
+        } else if (!asks_for_pause(reply)) {
             if (!might_pass(reply) && !route->shortcut_has_served) route->avoids_shortcuts = true;
             replace(&route->shortcut, NULL);
         }
@@ -351,9 +351,9 @@ bool h5q_ask(h5q_client *client, h5q_route *route, h5q_http_range range, h5q_htt
         if (!might_pass(reply)) return true;
         if (asks_too_much(reply)) return give_up(&a, reply, err);
         /* It is no failure to be turned away while other requests use up the ration. */
-        if (asks_for_patience(reply) && client->successes != successes) continue;
+        if (asks_for_pause(reply) && client->successes != successes) continue;
         if (a.tries == MOST_TRIES) return give_up(&a, reply, err);
-        if (!asks_for_patience(reply)) h5q_pause((long)pause_after(a.tries));
+        if (!asks_for_pause(reply)) h5q_pause((long)pause_after(a.tries));
         a.tries++;
     }
 }
