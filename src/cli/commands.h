@@ -7,6 +7,7 @@ int run_export(int argc, char **argv);
 int run_stats(int argc, char **argv);
 int run_diff(int argc, char **argv);
 int run_check(int argc, char **argv);
+int run_repack(int argc, char **argv);
 int run_dump(int argc, char **argv);
 
 #endif

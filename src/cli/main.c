@@ -19,6 +19,7 @@ static const command commands[] = {
     {"check", "verify every structure, checksum and chunk", run_check},
     {"stats", "sum up the numbers of each dataset", run_stats},
     {"diff", "show what differs between two files", run_diff},
+    {"repack", "copy a file without its dead space, or with other chunks and compression", run_repack},
 };
 
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };

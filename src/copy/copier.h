@@ -52,6 +52,12 @@ static inline void h5q_advance_copy(const h5q_copier *copier, uint64_t stored_by
     if (copier->settings->advance) copier->settings->advance(copier->settings->context, stored_bytes);
 }
 
+static inline void h5q_meet_file(const h5q_copier *copier, const h5q_object *owner, const char *name,
+                                 h5q_file_use use) {
+    const h5q_copy_settings *settings = copier->settings;
+    if (settings->meet_file) settings->meet_file(settings->context, owner->info.file, name, use);
+}
+
 /* 0 for want of memory. */
 uint64_t h5q_id_of(h5q_copier *copier, const h5q_file *file, uint64_t address, h5q_error *err);
 

@@ -30,6 +30,9 @@ typedef enum {
     H5Q_LOST_TARGET      /* a reference names an object that does not open, and becomes null */
 } h5q_loss_kind;
 
+/* How a file names another. */
+typedef enum { H5Q_LINKED_FILE, H5Q_SOURCE_FILE, H5Q_RAW_DATA_FILE } h5q_file_use;
+
 /* Callbacks may be NULL, but for `lose`. One that returns false ends the copy with H5Q_STOPPED. */
 typedef struct {
     void *context;
@@ -45,6 +48,9 @@ typedef struct {
     /* An object and its attributes have been added. Set `has_values` after writing a dataset's values
      * yourself; otherwise the copier does that next. */
     bool (*added)(void *context, const h5q_copy_place *place, bool *has_values);
+
+    /* An external link or a dataset in `from` names another file, whether that is inlined or not. */
+    void (*meet_file)(void *context, const h5q_file *from, const char *name, h5q_file_use use);
 
     void (*advance)(void *context, uint64_t stored_bytes); /* about that many more of the file are done */
 

@@ -11,7 +11,8 @@ static bool is_reference_list(const h5q_copy_place *place) {
            type->members[0].type->type_class == H5Q_REFERENCE;
 }
 
-bool h5q_detach_left_out(h5q_copier *copier, const h5q_copy_place *place, uint8_t *elements, uint64_t *count) {
+bool h5q_detach_left_out(h5q_copier *copier, const h5q_copy_place *place, uint8_t *elements,
+                         uint64_t *count) {
     const h5q_link_choice *choice = copier->settings->choice;
     const h5q_object *list = place->object;
     if (!choice || !is_reference_list(place)) return false;
@@ -22,7 +23,8 @@ bool h5q_detach_left_out(h5q_copier *copier, const h5q_copy_place *place, uint8_
     for (const uint8_t *entry = elements; entry < elements + before * size; entry += size) {
         const h5q_reference *reference =
             h5q_fetch_reference(copier->heap, list, dataset->type, entry + dataset->offset, NULL);
-        if (!reference || reference->file || !h5q_choice_leaves_out(choice, list->info.file, reference->address))
+        if (!reference || reference->file ||
+            !h5q_choice_leaves_out(choice, list->info.file, reference->address))
             memmove(elements + kept++ * size, entry, size);
     }
     *count = kept;

@@ -39,7 +39,8 @@ static bool translate_variable(translation *t, const h5q_part *leaf, uint8_t *el
     h5q_error cause;
     if (!h5q_fetch_items(t->copier->heap, t->array, type, element, &items, &cause))
         return lose_value(t, &cause, type, element);
-    if (items.copy) translate_leaves(t, leaf->children, (h5q_strided){items.copy, type->base->size, items.count});
+    if (items.copy)
+        translate_leaves(t, leaf->children, (h5q_strided){items.copy, type->base->size, items.count});
     if (h5q_ok(t->err) &&
         h5q_make_variable(t->copier->writer, type, items.values, items.count, element, &cause) != H5Q_OK)
         lose_to_writer(t, &cause, type, element);
@@ -104,7 +105,8 @@ static bool translate_leaf(void *context, const h5q_part *leaf, h5q_strided valu
 }
 
 static bool translate_leaves(translation *t, const h5q_part *part, h5q_strided elements) {
-    return h5q_walk_leaves(part, elements, &(h5q_leaf_visitor){H5Q_VARIABLES | H5Q_REFERENCES, translate_leaf, t});
+    return h5q_walk_leaves(part, elements,
+                           &(h5q_leaf_visitor){H5Q_VARIABLES | H5Q_REFERENCES, translate_leaf, t});
 }
 
 bool h5q_translate_elements(h5q_copier *copier, const h5q_copy_place *place, void *elements, size_t count,

@@ -73,7 +73,8 @@ static bool add_link(h5q_link_choice *choice, h5q_map *set, const h5q_info *grou
     if (!link) return false;
     *link = (named_link){first_like(set, group, name), group->file,
                          h5q_arena_copy(&choice->arena, name, strlen(name), err)};
-    return link->name && h5q_map_put(set, group->address, h5q_lookup3(name, strlen(name)), (uintptr_t)link, err);
+    return link->name &&
+           h5q_map_put(set, group->address, h5q_lookup3(name, strlen(name)), (uintptr_t)link, err);
 }
 
 /* ---- Going along a path, link by link, and along the soft links in it ---- */
@@ -146,7 +147,8 @@ static bool check_may_pass(const tracer *t, const h5q_entry *link) {
     const h5q_link_choice *choice = t->context;
     return link->link != H5Q_EXTERNAL_LINK || choice->inlines ||
            h5q_fail(t->err, H5Q_INVALID, H5Q_NO_ADDRESS,
-                    "it lies in another file, behind the external link \"%s\", which is not inlined", link->name);
+                    "it lies in another file, behind the external link \"%s\", which is not inlined",
+                    link->name);
 }
 
 static bool keep_link(tracer *t, const h5q_object *group, const h5q_entry *link, bool is_last) {
@@ -219,7 +221,8 @@ static void mark_from(marker *m, location start) {
 
 bool h5q_settle_link_choice(h5q_link_choice *choice, h5q_error *err) {
     marker m = {.choice = choice, .err = h5q_clear(err)};
-    if (choice->on_paths.count == 0) mark_from(&m, (location){choice->file, choice->file->space.info.root_address});
+    if (choice->on_paths.count == 0)
+        mark_from(&m, (location){choice->file, choice->file->space.info.root_address});
     for (size_t i = 0; i < choice->ends.count && h5q_ok(err); i++)
         mark_from(&m, ((const location *)choice->ends.items)[i]);
     h5q_vector_free(&m.groups);
@@ -262,7 +265,8 @@ bool h5q_choice_cuts_path(const h5q_link_choice *choice, const h5q_object *group
     if (!choice) return false;
     h5q_error ignored;
     path_check check = {.choice = choice};
-    tracer t = {check_link, &check, h5q_open_address(group->info.file, group->info.address, &ignored), 0, &ignored};
+    tracer t = {check_link, &check, h5q_open_address(group->info.file, group->info.address, &ignored), 0,
+                &ignored};
     if (t.at) trace(&t, path, true);
     h5q_close_object(t.at);
     return check.is_cut;

@@ -37,7 +37,8 @@ static bool add_attribute(h5q_copier *copier, const h5q_copy_place *place, const
 
 static bool copy_attribute(h5q_copier *copier, const h5q_copy_place *place, h5q_error *err) {
     const h5q_array *array = &place->object->array;
-    if (!array->type->indirect) return add_attribute(copier, place, &array->shape, array->layout.compact, err);
+    if (!array->type->indirect)
+        return add_attribute(copier, place, &array->shape, array->layout.compact, err);
 
     uint8_t *elements = h5q_buffer_reserve(&copier->elements, array->storage.size, err);
     if (!elements) return false;
@@ -93,8 +94,9 @@ static h5q_new_object describe_object(const h5q_copy_place *place) {
                            .kind = object->info.kind,
                            .shape = object->info.shape,
                            .comment = object->info.comment,
-                           .attributes = settings_of(header->tracks_attribute_order,
-                                                     header->indexes_attribute_order, header->attribute_limits),
+                           .attributes =
+                               settings_of(header->tracks_attribute_order, header->indexes_attribute_order,
+                                           header->attribute_limits),
                            .access_time = header->times.access,
                            .modification_time = header->times.modification,
                            .change_time = header->times.change,
@@ -105,7 +107,8 @@ static h5q_new_object describe_object(const h5q_copy_place *place) {
     /* A fault in the link information is met again when the links are listed. */
     h5q_entries_info links;
     h5q_error ignored;
-    if (copy.kind == H5Q_GROUP && h5q_read_entries_info(header, H5Q_MESSAGE_LINK, &links, h5q_clear(&ignored)))
+    if (copy.kind == H5Q_GROUP &&
+        h5q_read_entries_info(header, H5Q_MESSAGE_LINK, &links, h5q_clear(&ignored)))
         copy.links = settings_of(links.tracks_order, links.indexes_order, object->group_info.link_limits);
     return copy;
 }

@@ -19,7 +19,8 @@ void h5q_choose_chunks(const h5q_shape *shape, size_t element_size, uint64_t *ch
 bool h5q_keeps_chunks(const h5q_info *dataset, const h5q_storage *storage) {
     const h5q_storage *own = dataset->storage;
     return own->layout == H5Q_CHUNKED && storage->layout == H5Q_CHUNKED &&
-           own->filter_count == storage->filter_count && (!own->filter_count || own->filters == storage->filters) &&
+           own->filter_count == storage->filter_count &&
+           (!own->filter_count || own->filters == storage->filters) &&
            memcmp(own->chunk_dims, storage->chunk_dims, dataset->shape->rank * sizeof *own->chunk_dims) == 0;
 }
 
@@ -46,7 +47,8 @@ static bool check_sources_are_kept(const h5q_copier *copier, const h5q_object *d
 static bool check_references_are_own(const h5q_info *dataset, h5q_error *cause) {
     const h5q_storage *storage = dataset->storage;
     bool has_other_files = false;
-    for (size_t i = 0; i < storage->mapping_count; i++) has_other_files |= !is_own_file(&storage->mappings[i]);
+    for (size_t i = 0; i < storage->mapping_count; i++)
+        has_other_files |= !is_own_file(&storage->mappings[i]);
     if (!has_other_files || !dataset->type->indirect) return true;
     h5q_compiled_type *compiled = h5q_compile_type(dataset->type, cause);
     if (compiled && compiled->root->holds & H5Q_REFERENCES)
@@ -74,6 +76,11 @@ bool h5q_plan_storage(const h5q_copier *copier, const h5q_object *dataset, h5q_s
     *storage = *dataset->info.storage;
     if (storage->layout != H5Q_CHUNKED) storage->filter_count = 0; /* no reader applies them */
     if (storage->layout != H5Q_VIRTUAL && !storage->external_count) return true;
+    for (size_t i = 0; i < storage->external_count; i++)
+        h5q_meet_file(copier, dataset, storage->externals[i].name, H5Q_RAW_DATA_FILE);
+    for (size_t i = 0; i < storage->mapping_count; i++)
+        if (!is_own_file(&storage->mappings[i]))
+            h5q_meet_file(copier, dataset, storage->mappings[i].file, H5Q_SOURCE_FILE);
     if (!copier->settings->inlines) return check_sources_are_kept(copier, dataset, cause);
     make_plain(&dataset->info, storage, chunk_dims);
     return check_references_are_own(&dataset->info, cause);

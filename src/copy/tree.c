@@ -32,7 +32,8 @@ static bool add_renamed_link(const tree *t, h5q_new_link link) {
     link.entry = &entry;
     h5q_error fault = {.code = H5Q_INVALID};
     for (unsigned attempt = 1; fault.code == H5Q_INVALID && attempt <= MOST_ATTEMPTS; attempt++) {
-        char *mended = attempt == 1 ? h5q_format(t->err, "%s", name) : h5q_format(t->err, "%s~%u", name, attempt);
+        char *mended =
+            attempt == 1 ? h5q_format(t->err, "%s", name) : h5q_format(t->err, "%s~%u", name, attempt);
         if (!mended) return false;
         for (char *slash = strchr(mended, '/'); slash; slash = strchr(slash, '/')) *slash = '_';
         entry.name = mended;
@@ -77,6 +78,7 @@ static bool copy_symbolic_link(const tree *t, const h5q_visit *visit) {
     const h5q_copier *copier = t->copier;
     const h5q_entry *link = visit->link;
     const h5q_object *group = present_group(t)->object;
+    if (link->link == H5Q_EXTERNAL_LINK) h5q_meet_file(copier, group, link->target_file, H5Q_LINKED_FILE);
     if (link->link == H5Q_EXTERNAL_LINK && copier->settings->inlines) return inline_link(t, visit);
     if (link->link != H5Q_SOFT_LINK) return add_link(t, visit, link);
 
@@ -98,7 +100,8 @@ static h5q_walk_choice enter(void *context, const h5q_visit *visit) {
     tree *t = context;
     h5q_copier *copier = t->copier;
     if (!h5q_ok(t->err)) return H5Q_WALK_STOP;
-    if (visit->link && !h5q_choice_keeps_link(copier->settings->choice, present_group(t)->object, visit->name))
+    if (visit->link &&
+        !h5q_choice_keeps_link(copier->settings->choice, present_group(t)->object, visit->name))
         return H5Q_WALK_PAST;
     if (!visit->object) return copy_symbolic_link(t, visit) ? H5Q_WALK_PAST : H5Q_WALK_STOP;
 

@@ -3,7 +3,7 @@
 #include "copy/copier.h"
 #include "read/chunk.h"
 #include "read/warning.h"
-#include "write/box.h"
+#include "select/ordinal.h"
 
 enum { TILE_BYTES = 8 << 20, SHORTEST_RUN_BYTES = 4096 };
 
@@ -23,7 +23,8 @@ static bool write_box(const job *j, const uint64_t *start, const uint64_t *dims,
         return false;
     if (h5q_write_box(j->copier->writer, j->place->id, start, dims, elements, &fault) != H5Q_OK)
         return h5q_blame_writer(&fault, j->cause, j->err);
-    h5q_advance_copy(j->copier, (uint64_t)((double)count / (double)info->shape->elements * (double)j->stored_bytes));
+    h5q_advance_copy(j->copier,
+                     (uint64_t)((double)count / (double)info->shape->elements * (double)j->stored_bytes));
     return true;
 }
 
@@ -78,7 +79,8 @@ static void choose_tile(const h5q_array *array, const h5q_storage *storage, uint
     const uint64_t *own_chunk = h5q_whole_chunk_dims(array);
     size_t element_size = array->type->size;
     uint64_t most = h5q_max(h5q_min(TILE_BYTES, array->space->options->memory) / element_size, 1);
-    for (unsigned d = 0; d < shape->rank; d++) tile[d] = own_chunk ? h5q_min(own_chunk[d], shape->dims[d]) : 1;
+    for (unsigned d = 0; d < shape->rank; d++)
+        tile[d] = own_chunk ? h5q_min(own_chunk[d], shape->dims[d]) : 1;
     if (storage->layout == H5Q_CHUNKED) grow_tile(shape, storage->chunk_dims, most, tile);
     grow_tile(shape, shape->dims, most, tile);
 

@@ -1,5 +1,6 @@
 /* The public lists of links and attributes. */
-#include "format/entries.h"
+#include "model/list.h"
+
 #include "model/object.h"
 #include "model/path.h"
 
@@ -67,12 +68,12 @@ size_t h5q_list_count(const h5q_list *list) {
     return list->entries.items.count;
 }
 
-static const h5q_item *item_at(const h5q_list *list, size_t index) {
+const h5q_item *h5q_list_item(const h5q_list *list, size_t index) {
     return index < h5q_list_count(list) ? (const h5q_item *)list->entries.items.items + index : NULL;
 }
 
 const h5q_entry *h5q_list_entry(const h5q_list *list, size_t index) {
-    const h5q_item *item = item_at(list, index);
+    const h5q_item *item = h5q_list_item(list, index);
     return item ? &item->entry : NULL;
 }
 
@@ -96,7 +97,7 @@ static h5q_object *open_link(const h5q_list *list, const h5q_entry *link, h5q_er
 
 h5q_object *h5q_list_open(const h5q_list *list, size_t index, h5q_error *error) {
     h5q_error spare, *err = h5q_begin(error, &spare);
-    const h5q_item *item = item_at(list, index);
+    const h5q_item *item = h5q_list_item(list, index);
     if (!item) {
         h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "the list has no entry %zu", index);
         return NULL;

@@ -2,6 +2,7 @@
 #ifndef H5Q_WRITE_BOX_H
 #define H5Q_WRITE_BOX_H
 
+#include "select/ordinal.h"
 #include "write/spool.h"
 
 typedef struct {
@@ -29,14 +30,5 @@ uint64_t h5q_overlap_of(h5q_bounds a, h5q_bounds b);
 
 /* Copy those elements, of which there must be some. */
 bool h5q_copy_overlap(const h5q_given_box *from, const h5q_target_box *to, h5q_error *err);
-
-/* Step `position` to the next one that lies below `counts` in row-major order. False after the last. */
-static inline bool h5q_next_position(uint64_t *position, const uint64_t *counts, unsigned rank) {
-    while (rank--) {
-        if (++position[rank] < counts[rank]) return true;
-        position[rank] = 0;
-    }
-    return false;
-}
 
 #endif

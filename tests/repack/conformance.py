@@ -1,0 +1,64 @@
+"""Repack every conformance file, and have libhdf5 judge each copy."""
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import h5py
+import hdf5plugin
+
+import judge
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("program", type=Path)
+    parser.add_argument("files", type=Path, help="the folder of conformance files")
+    parser.add_argument("-k", default="", help="only the files with this in their path")
+    parser.add_argument("--every", type=int, default=1, help="only every n-th file")
+    parser.add_argument("--compress", help="repack with this compression")
+    return parser.parse_args()
+
+
+def try_file(program, original, copy, options):
+    """The outcomes to count."""
+    done = subprocess.run([program, "repack", "--force", *options, original.name, copy],
+                          cwd=original.parent, capture_output=True, text=True, errors="replace")
+    if done.returncode == 0:
+        return ["repacked", *judge.judge(program, original, copy, keeps_storage=not options)]
+    if done.returncode != 1:
+        raise judge.Verdict(f"repack ends with {done.returncode}: {done.stderr}")
+    if judge.is_sound(program, original) and judge.printed(judge.NEW_H5DUMP, original):
+        raise judge.Verdict(f"a sound file is refused: {done.stderr}")
+    return ["refused, as h5dump or check refuses the original"]
+
+
+def main():
+    arguments = parse_arguments()
+    os.environ["HDF5_PLUGIN_PATH"] = hdf5plugin.PLUGIN_PATH
+    options = ["--compress", arguments.compress] if arguments.compress else []
+    files = sorted(path for path in arguments.files.rglob("*") if path.is_file() and h5py.is_hdf5(path))
+    outcomes = Counter()
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = [Path(scratch, name) for name in ("original", "copy")]
+        for folder in folders:
+            shutil.copytree(arguments.files, folder, copy_function=shutil.copyfile)
+        for file in [file for file in files if arguments.k in str(file)][::arguments.every]:
+            name = file.relative_to(arguments.files)
+            try:
+                outcomes.update(try_file(arguments.program.resolve(), *(f / name for f in folders), options))
+            except judge.Verdict as verdict:
+                print(f"{name}: {verdict}", flush=True)
+                outcomes["failed"] += 1
+            for folder in folders:
+                shutil.copyfile(file, folder / name)
+    print("; ".join(f"{outcome}: {count}" for outcome, count in outcomes.items()))
+    return outcomes["failed"] > 0 or outcomes["repacked"] == 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

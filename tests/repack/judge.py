@@ -1,0 +1,126 @@
+"""libhdf5's verdict on a repacked file. The original and the copy have one name, in two folders."""
+import difflib
+import multiprocessing
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import edits
+
+NEW_H5DUMP = Path(sys.executable).with_name("h5dump")
+OLD_H5DUMP = Path("/usr/bin/h5dump")
+NCDUMP = Path("/usr/bin/ncdump")
+SECONDS = 60
+
+
+class Verdict(Exception):
+    """The copy is not as good as the original."""
+
+
+def printed(program, file, *options):
+    """The text, or None if the program fails."""
+    environment = dict(os.environ)
+    if program != NEW_H5DUMP:
+        environment.pop("HDF5_PLUGIN_PATH", None)
+    try:
+        done = subprocess.run([program, *options, file.name], cwd=file.parent, env=environment,
+                              capture_output=True, timeout=SECONDS)
+    except subprocess.TimeoutExpired:
+        return None
+    return done.stdout if done.returncode == 0 else None
+
+
+def without_places(text):
+    """Offsets, stored sizes and the addresses of objects are not contents."""
+    text = re.sub(rb"(?m)^ *(OFFSET (\d+|HADDR_UNDEF)|SIZE \d+( \(.*COMPRESSION\))?)\n", b"", text)
+    text = re.sub(rb"(DATASET|GROUP|DATATYPE) \d+ ", rb"\1 ", text)
+    return re.sub(rb'("/?)#\d+(:\d+)?"', rb'\1#"', text)
+
+
+def expect_same(what, before, after):
+    if after is None:
+        raise Verdict(f"{what} reads the original but not the copy")
+    if before != after:
+        old, new = (text.decode(errors="replace").splitlines() for text in (before, after))
+        first = next((i for i, (a, b) in enumerate(zip(old, new)) if a != b), min(len(old), len(new)))
+        near = slice(max(first - 3, 0), first + 5)
+        lines = difflib.unified_diff(old[near], new[near], lineterm="")
+        raise Verdict(f"{what} differs:\n" + "\n".join(line[:160] for line in lines))
+
+
+def compare_dumps(program, original, copy, *options):
+    """False if the program does not read the original."""
+    options = ("--noindex", "--width=0", *options)
+    before = printed(program, original, *options)
+    if before is None:
+        return False
+    after = printed(program, copy, *options)
+    expect_same(f"{program} {' '.join(options)}", without_places(before), after and without_places(after))
+    return True
+
+
+def compare_ncdumps(original, copy):
+    before = printed(NCDUMP, original)
+    if before is not None:
+        expect_same("ncdump", before, printed(NCDUMP, copy))
+    return before is not None
+
+
+def is_sound(h5quill, file):
+    return printed(h5quill, file, "check") is not None
+
+
+def expect_sound(h5quill, file, when):
+    done = subprocess.run([h5quill, "check", file.name], cwd=file.parent, capture_output=True)
+    if done.returncode:
+        raise Verdict(f"check complains {when}:\n{done.stdout.decode(errors='replace')[:600]}")
+
+
+def edit_apart(file):
+    """The steps that libhdf5 refused, or None if it crashed or could not open or close the file."""
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+    process = context.Process(target=lambda: sender.send(edits.try_edits(file)))
+    process.start()
+    sender.close()
+    try:
+        return receiver.recv() if receiver.poll(SECONDS) else None
+    except EOFError:
+        return None
+    finally:
+        process.kill()
+        process.join()
+
+
+def compare_edits(h5quill, original, copy):
+    """Make the same changes to both files. False if libhdf5 cannot change the original."""
+    refused = edit_apart(original)
+    if refused is None or not is_sound(h5quill, original):
+        return False
+    refused_in_copy = edit_apart(copy)
+    if refused_in_copy is None:
+        raise Verdict("h5py changes the original but not the copy")
+    for step in refused_in_copy.keys() - refused.keys():
+        raise Verdict(f"only in the copy, h5py cannot {step}: {refused_in_copy[step]}")
+    expect_sound(h5quill, copy, "after h5py's changes")
+    if refused.keys() == refused_in_copy.keys():
+        compare_dumps(NEW_H5DUMP, original, copy)
+    return True
+
+
+def judge(h5quill, original, copy, keeps_storage=True):
+    """Raise a Verdict, or return the names of the judges that could read the original. Both files change."""
+    options = ["--properties"] if keeps_storage else []
+    was_sound = is_sound(h5quill, original)
+    if was_sound:
+        expect_sound(h5quill, copy, "of the copy")
+    verdicts = {
+        "h5dump 2.2.0": compare_dumps(NEW_H5DUMP, original, copy, *options),
+        "h5dump in creation order": compare_dumps(NEW_H5DUMP, original, copy, "-H", "-q", "creation_order"),
+        "h5dump 1.10.8": compare_dumps(OLD_H5DUMP, original, copy, *options),
+        "ncdump": compare_ncdumps(original, copy),
+        "h5py's changes": was_sound and compare_edits(h5quill, original, copy),
+    }
+    return [name for name, could_read in verdicts.items() if could_read]
