@@ -46,3 +46,9 @@ file(MAKE_DIRECTORY ${package_build})
 foreach(file IN LISTS package_files)
   file(CREATE_LINK ${package_source}/${file} ${package_build}/${file} SYMBOLIC)
 endforeach()
+
+# xarray finds its engines in the metadata of installed packages, so the build folder gets some too.
+file(STRINGS pyproject.toml engine REGEX "^h5quill = \"h5quill._xarray:")
+string(REPLACE "\"" "" engine "${engine}")
+file(WRITE ${package_build}.dist-info/entry_points.txt "[xarray.backends]\n${engine}\n")
+file(WRITE ${package_build}.dist-info/METADATA "Metadata-Version: 2.1\nName: h5quill\nVersion: ${PROJECT_VERSION}\n")

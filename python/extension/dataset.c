@@ -92,14 +92,8 @@ static PyObject *dataset_selection_shape(node *n, PyObject *key) {
 /* An array of one item, or None if the fill value is all zeros. */
 static PyObject *dataset_read_fill(node *n, PyObject *Py_UNUSED(arguments)) {
     if (!pin_node(n, PyExc_ValueError)) return NULL;
-    const h5q_info *info = h5q_describe(n->object);
-    if (!info->storage->fill) return unpin_node(n, Py_NewRef(Py_None));
-    reader r = {.owner = n, .array = n->object, .dtype = dtype_of_node(n)};
-    plan *p = r.dtype ? make_plan(info->type, r.dtype, false) : NULL;
-    r.plan = p;
-    PyObject *fill = p ? read_fill_value(&r) : NULL;
-    free_plan(p);
-    return unpin_node(n, fill);
+    const void *fill = h5q_describe(n->object)->storage->fill;
+    return unpin_node(n, fill ? read_element(n, fill) : Py_NewRef(Py_None));
 }
 
 static PyObject *dataset_shape(node *n, void *Py_UNUSED(closure)) {

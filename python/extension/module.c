@@ -1,8 +1,10 @@
 #include "module.h"
 
+#include "arrow_capsule.h"
 #include "attributes.h"
 #include "dataset.h"
 #include "group.h"
+#include "netcdf_model.h"
 
 #include <string.h>
 
@@ -76,7 +78,8 @@ PyMODINIT_FUNC PyInit__core(void) {
     if (!module) return NULL;
     bool is_made = PyModule_AddStringConstant(module, "version", h5q_version()) == 0 &&
                    add_session_type(module) && add_node_type(module) && add_group_type(module) &&
-                   add_dataset_type(module) && add_attributes_type(module);
+                   add_dataset_type(module) && add_attributes_type(module) && add_arrow_functions(module) &&
+                   add_netcdf_functions(module);
     if (!is_made) Py_CLEAR(module);
     return module;
 }

@@ -183,9 +183,13 @@ PyObject *read_values(const reader *r, const parsed_index *index) {
     return element;
 }
 
-PyObject *read_fill_value(const reader *r) {
+PyObject *read_element(node *dataset, const void *element) {
+    reader r = {.owner = dataset, .array = dataset->object, .dtype = dtype_of_node(dataset)};
+    plan *p = r.dtype ? make_plan(h5q_describe(dataset->object)->type, r.dtype, false) : NULL;
+    r.plan = p;
     parsed_index one = {.elements = 1, .rank = 1, .dims = {1}};
-    PyObject *array = new_array(r, &one);
-    if (array && !fill_array(r, &one, h5q_describe(r->array)->storage->fill, array)) Py_CLEAR(array);
+    PyObject *array = p ? new_array(&r, &one) : NULL;
+    if (array && !fill_array(&r, &one, element, array)) Py_CLEAR(array);
+    free_plan(p);
     return array;
 }

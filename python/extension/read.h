@@ -19,7 +19,7 @@ PyObject *read_values(const reader *r, const parsed_index *index);
 /* `out` is a C-contiguous array of the reader's dtype, with an item for each selected element. */
 bool read_into_array(const reader *r, const parsed_index *index, PyObject *out);
 
-/* The fill value of a dataset that has one, as an array of one item. */
-PyObject *read_fill_value(const reader *r);
+/* One raw element of a pinned dataset's type, such as its fill value, as an array of one item. */
+PyObject *read_element(node *dataset, const void *element);
 
 #endif

@@ -15,15 +15,16 @@ from ._indexing import MultiBlockSlice
 from ._links import ExternalLink, HardLink, SoftLink
 from ._references import Reference, RegionReference
 from ._spaces import UNLIMITED
+from ._table import Table
 
 __version__ = _core.version
 
 __all__ = [
     "AttributeManager", "Dataset", "Datatype", "Empty", "ExternalLink", "File", "FileWarning", "Group",
-    "HLObject", "HardLink", "MultiBlockSlice", "Reference", "RegionReference", "SoftLink", "UNLIMITED",
-    "check_complex_dtype", "check_dtype", "check_enum_dtype", "check_opaque_dtype", "check_ref_dtype",
-    "check_string_dtype", "check_vlen_dtype", "complex_compat_dtype", "enum_dtype", "is_hdf5", "opaque_dtype",
-    "ref_dtype", "regionref_dtype", "special_dtype", "string_dtype", "vlen_dtype",
+    "HLObject", "HardLink", "MultiBlockSlice", "Reference", "RegionReference", "SoftLink", "Table",
+    "UNLIMITED", "check_complex_dtype", "check_dtype", "check_enum_dtype", "check_opaque_dtype",
+    "check_ref_dtype", "check_string_dtype", "check_vlen_dtype", "complex_compat_dtype", "enum_dtype",
+    "is_hdf5", "opaque_dtype", "ref_dtype", "regionref_dtype", "special_dtype", "string_dtype", "vlen_dtype",
 ]
 
 _core.set_hooks({

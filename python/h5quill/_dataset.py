@@ -244,6 +244,11 @@ class Dataset(_core.DatasetNode, HLObject):
         values: NDArray[Any] = self._read_any(..., None if dtype is None else np.dtype(dtype))
         return values
 
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """The rows as an Arrow stream: a column for each field, or else one. Table offers more choice."""
+        from ._table import Table
+        return Table(self).__arrow_c_stream__(requested_schema)
+
     def astype(self, dtype: DTypeLike) -> Dataset | AsTypeView:
         """A view that converts as it reads. A number that does not fit becomes the nearest that does."""
         wanted = np.dtype(dtype)

@@ -1,0 +1,72 @@
+"""The values of a netCDF variable, read as xarray asks for them."""
+# mypy: allow-subclassing-any
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from xarray.backends import BackendArray
+from xarray.core import indexing
+
+from . import _core, _netcdf
+from ._dataset import Dataset
+from ._xarray_files import SharedFile
+
+# For each dimension, an integer, a slice with a positive step, or an array of integers.
+_Key = tuple[Any, ...]
+
+
+class VariableArray(BackendArray):
+    """`dtype` is the dataset's own, a view of that, or for strings that are to become str, an object's."""
+
+    def __init__(self, file: SharedFile, variable: _netcdf.Variable, dtype: np.dtype[Any],
+                 is_text: bool) -> None:
+        self.shape = tuple(dimension.length for dimension in variable.dimensions)
+        self.dtype = dtype
+        self._file = file
+        self._path = variable.path
+        self._padding = variable.padding
+        self._is_text = is_text
+
+    def __getitem__(self, key: indexing.ExplicitIndexer) -> Any:
+        return indexing.explicit_indexing_adapter(key, self.shape, indexing.IndexingSupport.OUTER, self._read)
+
+    def _read(self, key: _Key) -> NDArray[Any]:
+        dataset = self._file.acquire().dataset(self._path)
+        if self._padding is None:
+            values = _read_stored(dataset, key)
+        else:
+            values = _read_padded(dataset, key, self.shape, _core.netcdf_padding(dataset, self._padding))
+        if self._is_text:
+            texts = [item.decode(errors="replace") for item in values.flat]
+            return np.array(texts, self.dtype).reshape(values.shape)
+        return values if values.dtype.hasobject else values.view(self.dtype)
+
+
+def _read_stored(dataset: Dataset, key: _Key) -> NDArray[Any]:
+    """Always an array, since a lone element that is itself an array could not be told from one."""
+    if not key:
+        return np.asarray(dataset[...])
+    spans = tuple(slice(item, item + 1) if isinstance(item, (int, np.integer)) else item for item in key)
+    values: NDArray[Any] = dataset[spans]
+    return _drop_integer_axes(values, key)
+
+
+def _drop_integer_axes(values: NDArray[Any], key: _Key) -> NDArray[Any]:
+    return values.squeeze(tuple(axis for axis, item in enumerate(key) if isinstance(item, (int, np.integer))))
+
+
+def _read_padded(dataset: Dataset, key: _Key, shape: tuple[int, ...], padding: NDArray[Any]) -> NDArray[Any]:
+    """Of a variable of `shape`, whose dataset is shorter."""
+    wanted = [np.arange(*item.indices(length)) if isinstance(item, slice) else np.atleast_1d(item)
+              for item, length in zip(key, shape)]
+    is_stored = [indices < length for indices, length in zip(wanted, dataset.shape)]
+    # A slice stays one, which is quicker to read than its indices, and ends with the dataset by itself.
+    stored_key = tuple(item if isinstance(item, slice) else indices[mask]
+                       for item, indices, mask in zip(key, wanted, is_stored))
+    values = np.empty([len(indices) for indices in wanted], dataset.dtype)
+    values[...] = padding
+    if all(mask.any() for mask in is_stored):
+        values[np.ix_(*is_stored)] = dataset[stored_key]
+    return _drop_integer_axes(values, key)

@@ -1,0 +1,71 @@
+"""The file behind an xarray dataset, which may be closed, evicted or pickled, and still be read."""
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Callable
+from typing import Any
+
+from xarray.backends import CachingFileManager
+
+from ._dataset import Dataset
+from ._file import File
+from ._sources import _is_url, is_file_like
+
+
+class OpenFile:
+    """What xarray's cache of files holds."""
+
+    def __init__(self, source: Any, mode: str, **options: Any) -> None:
+        self.file = File(source, mode, **options)
+        self._datasets: dict[bytes, Dataset] = {}
+
+    def dataset(self, path: bytes) -> Dataset:
+        if path not in self._datasets:
+            self._datasets[path] = self.file[path]
+        return self._datasets[path]
+
+    def close(self) -> None:
+        """The file closes with its last reference instead, so that a read needs no lock against this."""
+
+
+class SharedFile:
+    def __init__(self, manager: CachingFileManager, for_pickling: CachingFileManager) -> None:
+        self._manager = manager
+        self._for_pickling = for_pickling
+
+    def acquire(self) -> OpenFile:
+        opened: OpenFile = self._manager.acquire()
+        return opened
+
+    def close(self) -> None:
+        self._manager.close()
+
+    def __reduce__(self) -> tuple[Callable[..., SharedFile], tuple[Any, ...]]:
+        return SharedFile, (self._for_pickling, self._for_pickling)
+
+    def __deepcopy__(self, memo: object) -> SharedFile:
+        """Unlike a pickle, a copy keeps the credentials."""
+        return self
+
+
+def _manage(source: Any, options: dict[str, Any]) -> CachingFileManager:
+    return CachingFileManager(OpenFile, source, mode="r", kwargs=options)
+
+
+def share_file(source: Any, options: dict[str, Any]) -> SharedFile:
+    """`source` is a path, a URL, a file-like object or, as xarray has it, the bytes of a file."""
+    if isinstance(source, (bytes, memoryview)):
+        source = io.BytesIO(source)
+    elif not is_file_like(source):
+        source = os.fsdecode(source)
+        source = source if _is_url(source) else os.path.abspath(os.path.expanduser(source))
+    manager = _manage(source, options)
+    file = manager.acquire().file
+
+    origin = file._session.origin
+    public_source = file.filename if isinstance(source, str) else source
+    public_options = {name: value for name, value in options.items()
+                      if name in origin.options or name in ("driver", "swmr")}
+    has_secrets = public_source != source or public_options != options
+    return SharedFile(manager, _manage(public_source, public_options) if has_secrets else manager)
