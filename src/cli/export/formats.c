@@ -14,8 +14,9 @@ static const struct {
 } foreign_formats[] = {
     {"gz gzip bgz bz2 xz lzma zst zstd lz4 br z zip 7z rar tar tgz",
      "leave out -o and pipe the output to a compressor, as in '| gzip > table.csv.gz'"},
-    {"parquet parq pq arrow arrows feather ipc orc avro db sqlite sqlite3 duckdb",
-     "write .csv and convert it, for example with DuckDB"},
+    {"parquet parq pq arrow arrows feather ipc orc duckdb",
+     "give h5quill.Table of the Python package to DuckDB, Polars or pyarrow, as docs/tables.md shows"},
+    {"avro db sqlite sqlite3", "write .csv and convert it, for example with DuckDB"},
     {"h5 hdf5 hdf hdf4 h4 he5 h5ad h5mu loom cool nxs nwb", "to copy datasets into an HDF5 file, use h5copy"},
     {"nc nc3 nc4 cdf netcdf", "to copy variables into a netCDF file, use nccopy"},
     {"xls xlsx xlsm xlsb ods", "write .csv, which spreadsheets open"},
