@@ -412,7 +412,7 @@ typedef struct h5q_selection {
 /* A member of a compound, and its place in the caller's struct. */
 typedef struct h5q_field {
     const char *name; /* "outer.inner" names a nested member, if no member has that whole name */
-    h5q_native as;
+    h5q_native as;    /* of each item, if the member is an array; H5Q_RAW copies any member whole */
     size_t offset;
 } h5q_field;
 
