@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -97,3 +98,13 @@ void h5q_widen_pipe(int descriptor, int size) {
     (void)descriptor, (void)size;
 }
 #endif
+
+uint64_t h5q_modification_stamp(int descriptor) {
+    struct stat status;
+    if (fstat(descriptor, &status) != 0) return 0;
+    uint64_t stamp = (uint64_t)status.st_mtime << 32;
+#ifdef __linux__
+    stamp |= (uint64_t)status.st_mtim.tv_nsec;
+#endif
+    return stamp;
+}

@@ -23,6 +23,8 @@ bool h5q_link_nameless(int descriptor, const char *name);
 bool h5q_insert_blocks(int descriptor, uint64_t size);
 /* Let the disk begin on what has been written, so that the final sync has less to wait for. */
 void h5q_start_syncing(int descriptor);
+/* A number that changes when the file is written, as finely as the system tells. */
+uint64_t h5q_modification_stamp(int descriptor);
 /* If the descriptor is a pipe's, let it hold that many bytes. */
 void h5q_widen_pipe(int descriptor, int size);
 

@@ -56,6 +56,10 @@ static bool read_cached(h5q_store *store, uint64_t offset, void *buffer, size_t 
            (head == count || read_in_block(cache, offset + head, (char *)buffer + head, count - head, err));
 }
 
+static uint64_t inner_stamp(h5q_store *store) {
+    return h5q_store_stamp(((block_cache *)store)->inner);
+}
+
 static void close_cache(h5q_store *store) {
     block_cache *cache = (block_cache *)store;
     for (slot *s = cache->slots; s < cache->slots + SLOTS; s++)
@@ -74,6 +78,7 @@ h5q_store *h5q_cached_store(h5q_store *inner, h5q_error *err) {
     cache->store = (h5q_store){.size = inner->size,
                                .identity = {inner->identity[0], inner->identity[1]},
                                .read = read_cached,
-                               .close = close_cache};
+                               .close = close_cache,
+                               .stamp = inner_stamp};
     return &cache->store;
 }

@@ -1,5 +1,6 @@
 /* A local file, read with pread: unlike a mapping, it gives an error and no signal if the file shrinks. */
 #include "base/memory.h"
+#include "base/system.h"
 #include "io/store.h"
 
 #include <errno.h>
@@ -33,6 +34,10 @@ static uint64_t current_bytes_from(h5q_store *store, uint64_t offset) {
     uint64_t size =
         fstat(((file_store *)store)->descriptor, &status) == 0 ? (uint64_t)status.st_size : store->size;
     return offset < size ? size - offset : 0;
+}
+
+static uint64_t file_stamp(h5q_store *store) {
+    return h5q_modification_stamp(((file_store *)store)->descriptor);
 }
 
 static void close_file(h5q_store *store) {
@@ -70,6 +75,7 @@ h5q_store *h5q_file_store(const char *path, h5q_error *err) {
                               .identity = {(uint64_t)status.st_dev, status.st_ino},
                               .read = read_file,
                               .close = close_file,
-                              .bytes_from = current_bytes_from};
+                              .bytes_from = current_bytes_from,
+                              .stamp = file_stamp};
     return &file->store;
 }

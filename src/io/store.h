@@ -22,6 +22,8 @@ struct h5q_store {
     void (*close)(h5q_store *store);
     /* NULL unless the store has gaps or may grow, so that `size` does not tell where its bytes end. */
     uint64_t (*bytes_from)(h5q_store *store, uint64_t offset);
+    /* NULL unless it can tell that the file was written: the result then changes. */
+    uint64_t (*stamp)(h5q_store *store);
     /* NULL unless a read has a latency worth hiding. The extents will be read soon, in about this order.
      * It only notes them: the first read of one fetches it together with those that follow. */
     void (*prefetch)(h5q_store *store, const h5q_extent *extents, size_t count, h5q_content content);
@@ -31,6 +33,10 @@ struct h5q_store {
 static inline uint64_t h5q_store_bytes_from(h5q_store *store, uint64_t offset) {
     if (store->bytes_from) return store->bytes_from(store, offset);
     return offset < store->size ? store->size - offset : 0;
+}
+
+static inline uint64_t h5q_store_stamp(h5q_store *store) {
+    return store->stamp ? store->stamp(store) : 0;
 }
 
 static inline void h5q_close_store(h5q_store *store) {

@@ -34,12 +34,16 @@ static uint64_t extent_inside(const h5q_array *array, h5q_tile tile, unsigned d)
     return h5q_min(tile.extent[d], array->shape.dims[d] - tile.origin[d]);
 }
 
+/* A writer of the older formats leaves no mark on an open file. It moves a chunk whose size changes, but
+ * overwrites one that is not compressed. */
 static h5q_chunk_key key_of(const h5q_array *array, const uint64_t *cell, const h5q_chunk_record *record) {
+    bool may_change = record->size >= array->grid.chunk_bytes && record->size > SMALL_PLAIN_CHUNK;
     return (h5q_chunk_key){.file = array->space->info.number,
                            .dataset = array->external_files->header_address(array),
                            .address = record->address,
                            .stored_size = record->size,
-                           .skipped_filters = h5q_skipped_filters(array, cell, record)};
+                           .skipped_filters = h5q_skipped_filters(array, cell, record),
+                           .stamp = may_change ? h5q_store_stamp(array->space->store) : 0};
 }
 
 /* Some writers leave out the unused end of an edge chunk. */

@@ -6,6 +6,9 @@
 #include "base/cursor.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum { ROWS = 12, COLUMNS = 10, CHUNK_BYTES = ROWS * COLUMNS * 4 };
 /* In a version 3 superblock with 8-byte offsets. */
@@ -99,6 +102,33 @@ TEST(a_chunk_comes_as_it_is_stored) {
     assert_int_equal(h5q_read_chunk(dataset, unwritten, &chunk, NULL, 0, NULL), H5Q_NOT_FOUND);
 }
 
+/* The fixture is copied to a file, in which the first column of a chunk is read twice. */
+TEST(a_plain_chunk_that_is_overwritten_is_read_anew) {
+    enum { SIDE = 100 };
+    char name[] = "overwritten-XXXXXX";
+    FILE *original = fopen(FIXTURES "library/plain_chunk.h5", "rb");
+    assert_non_null(original);
+    size = fread(bytes, 1, sizeof bytes, original);
+    fclose(original);
+    int descriptor = mkstemp(name);
+    assert_int_equal(write(descriptor, bytes, size), size);
+    const struct timespec long_ago[2] = {{0}};
+    assert_int_equal(futimens(descriptor, long_ago), 0);
+    file = h5q_open(name, NULL, NULL);
+    unlink(name);
+    dataset = open_object(file, "zeros");
+
+    h5q_chunk chunk;
+    assert_int_equal(h5q_read_chunk(dataset, (uint64_t[]){0, 0}, &chunk, NULL, 0, NULL), H5Q_OK);
+    h5q_range column[] = {{0, 1, SIDE, 1}, {0, 1, 1, 1}};
+    for (uint8_t expected = 0, values[SIDE]; expected < 2; expected++) {
+        assert_int_equal(h5q_read(dataset, column, H5Q_RAW, values, sizeof values, NULL), H5Q_OK);
+        assert_int_equal(values[0], expected);
+        assert_int_equal(pwrite(descriptor, "\1", 1, (off_t)chunk.offset), 1);
+    }
+    close(descriptor);
+}
+
 #define ON_FRESH_BYTES(test) cmocka_unit_test_setup_teardown(test, load_bytes, close_dataset)
 
 int main(void) {
@@ -107,6 +137,7 @@ int main(void) {
         ON_FRESH_BYTES(a_whole_pass_keeps_nothing),
         ON_FRESH_BYTES(a_chunk_larger_than_the_cache_is_not_kept),
         ON_FRESH_BYTES(nothing_is_kept_of_a_file_that_a_writer_has_open),
+        ON_FRESH_BYTES(a_plain_chunk_that_is_overwritten_is_read_anew),
         ON_FRESH_BYTES(a_chunk_comes_as_it_is_stored),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
