@@ -2,7 +2,6 @@
 #ifndef H5Q_DDL_REFERENCES_H
 #define H5Q_DDL_REFERENCES_H
 
-#include "cli/catalog.h"
 #include "ddl/data/plan.h"
 #include "ddl/settings.h"
 #include "text/reference_text.h"
@@ -23,7 +22,5 @@ bool is_target_gone(const ddl_settings *settings, const h5q_object *array, const
 /* A reference inside a compound, array or sequence. False if the value is lost. */
 bool print_nested_reference(const ddl_settings *settings, printer *p, h5q_reference_form form,
                             const h5q_reference *reference);
-
-#define append_nested_reference(...) print_nested_reference(x->settings, p, form, reference)
 
 #endif

@@ -86,12 +86,6 @@ static bool append_foreign_path(text *out, const h5q_object *array, const h5q_re
     return has_path;
 }
 
-bool append_reference_text(text *out, catalog *paths, const h5q_object *array, const h5q_reference *reference,
-                           h5q_error *error) {
-    (void)paths;
-    return append_target_text(out, array, reference, error);
-}
-
 bool append_target_text(text *out, const h5q_object *array, const h5q_reference *reference,
                         h5q_error *error) {
     const h5q_path_index *paths = reference->file ? NULL : paths_by_name(h5q_describe(array)->file);

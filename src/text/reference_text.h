@@ -2,7 +2,6 @@
 #ifndef H5Q_TEXT_REFERENCE_TEXT_H
 #define H5Q_TEXT_REFERENCE_TEXT_H
 
-#include "cli/catalog.h"
 #include "model/path_index.h"
 #include "text/text.h"
 
@@ -22,7 +21,5 @@ bool may_hide_target(const h5q_path_index *paths, h5q_error *cause);
 /* `reference` came from `array` and is not null. An object that has no path is "#" and its address.
  * False if that may be the work of damage. */
 bool append_target_text(text *out, const h5q_object *array, const h5q_reference *reference, h5q_error *error);
-bool append_reference_text(text *out, catalog *paths, const h5q_object *array, const h5q_reference *reference,
-                           h5q_error *error);
 
 #endif

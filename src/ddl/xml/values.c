@@ -33,8 +33,9 @@ static bool print_reference(printer *p, const step *s, const uint8_t *value) {
     const h5q_reference *reference = h5q_fetch_reference(p->heap, p->array, s->type, value, &p->error);
     if (!reference) return false;
     text path = {0};
-    if (reference->address != H5Q_NO_ADDRESS && !append_path(x->paths, x->file, reference->address, &path)) {
-        if (may_be_lost(x->paths, x->file, &p->error)) return false;
+    if (reference->address != H5Q_NO_ADDRESS &&
+        !append_indexed_path(&path, paths_in_document(x->settings, x->file), reference->address)) {
+        if (may_hide_target(paths_in_document(x->settings, x->file), &p->error)) return false;
         x->met_dangling = true;
     }
     if (!path.size) text_add(&path, "NULL");
@@ -46,7 +47,7 @@ static bool print_reference(printer *p, const step *s, const uint8_t *value) {
 bool xml_nested_reference(void *context, printer *p, h5q_reference_form form,
                           const h5q_reference *reference) {
     const xml *x = context;
-    return append_nested_reference((target_names){x->paths, x->targets}, p, form, reference);
+    return print_nested_reference(x->settings, p, form, reference);
 }
 
 static bool print_escaped(printer *p, const step *s, const uint8_t *value) {

@@ -19,7 +19,6 @@ typedef struct {
 
     value_style style;
     value_writer *values;
-    catalog *paths;
 
     h5q_map shown;       /* the addresses of the objects printed so far */
     h5q_map type_users;  /* from an unnamed committed type to the first dataset that has it */

@@ -87,12 +87,10 @@ void print_xml(const ddl_settings *settings, h5q_file *file, reporter *r, output
              .prefix = tag_prefix(settings),
              .style = style_for(settings),
              .values = new_value_writer(file),
-             .paths = new_catalog(settings->order, settings->is_descending),
              .spare_id = UINT64_MAX};
     adapt_style(&x);
     print_document(&x);
     free_value_writer(x.values);
-    free_catalog(x.paths);
     h5q_map_free(&x.shown);
     h5q_map_free(&x.type_users);
     free(x.ancestors);

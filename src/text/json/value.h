@@ -2,7 +2,6 @@
 #ifndef H5Q_TEXT_JSON_VALUE_H
 #define H5Q_TEXT_JSON_VALUE_H
 
-#include "cli/catalog.h"
 #include "text/number/shortest.h"
 #include "text/text.h"
 #include "type/compiled.h"
@@ -11,7 +10,6 @@
 typedef struct {
     text *out;
     const h5q_object *array; /* where the elements come from */
-    struct catalog *paths;   /* unused */
     h5q_heap *heap;          /* opened when first needed; the caller closes it */
     h5q_error error;         /* why an element is lost */
 } json_printer;
