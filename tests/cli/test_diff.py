@@ -77,6 +77,29 @@ class Numbers(DiffCase):
                 "    at [550,7]: 275007 -> -1",
                 *(f"  [{row},7]: {row * 500 + 7} -> -1" for row in range(0, 250, 50)), "  ..."])
 
+    def test_places_are_in_row_order_whatever_the_chunks(self):
+        random = np.random.default_rng(3)
+        a = np.zeros((400, 60, 50), "f4")
+        b = np.where(random.random(a.shape) < 0.001, random.integers(1, 4, a.shape), a).astype("f4")
+        for chunks in [(400, 10, 10)] * 2, [(400, 7, 9), (3, 60, 50)], [None, (400, 60, 1)]:
+            self.make(lambda f, side: f.create_dataset("x", data=[a, b][side], chunks=chunks[side]))
+            for threads in 1, 4:
+                found, = self.differences("--threads", threads)
+                self.assertEqual([p["index"] for p in found["first"]], np.argwhere(b)[:5].tolist())
+                self.assertEqual(found["largest"]["index"], np.argwhere(b == 3)[0].tolist())
+                self.assertEqual((found["count"], found["compared"]), (np.count_nonzero(b), b.size))
+
+    def test_sparse_datasets_take_only_their_stored_chunks(self):
+        def build(f, side, fill=0):
+            x = f.create_dataset("x", (10**7, 10**7), "i4", chunks=(10, 10), fillvalue=side * fill)
+            x[0, 1], x[5000 * side, 77] = 8, 9
+        self.make(build)
+        self.assertEqual(self.places(), [([0, 77], "", 9, 0), ([5000, 77], "", 0, 9)])
+        self.make(lambda f, side: build(f, side, fill=1))
+        found, = self.differences()
+        self.assertEqual((found["count"], found["compared"]), (10**14 - 1, 10**14))
+        self.assertEqual([p["index"] for p in found["first"]], [[0, 0], [0, 2], [0, 3], [0, 4], [0, 5]])
+
     def test_huge_datasets_that_were_never_written(self):
         def build(f, side):
             for name, fill in ("same", 1), ("unlike", side):
@@ -359,6 +382,15 @@ class Trouble(DiffCase):
         found, = self.trouble(r"/x: lost 100 values from \(200\) to \(299\)")
         self.assertEqual((found["count"], found["compared"]), (1, 900))
         self.assertEqual(run("diff", "b.h5", "b.h5", cwd=self.tmp).returncode, 2)
+
+    def test_missing_virtual_sources_leave_the_comparison_incomplete(self):
+        layout = h5py.VirtualLayout((3,), "i4")
+        layout[:] = h5py.VirtualSource("gone.h5", "x", (3,))
+        self.make(lambda f, side: f.create_virtual_dataset("x", layout))
+        done = self.diff("--json")
+        self.assertEqual((done.returncode, json.loads(done.stdout)),
+                         (2, dict(differences=[], complete=False, equal=False)))
+        self.assertIn(b"gone.h5", done.stderr)
 
     def test_lost_strings(self):
         self.write(["a", "b"], ["a", "b"])

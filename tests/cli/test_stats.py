@@ -17,6 +17,11 @@ def exact(value):
     return Fraction(int(value)) if isinstance(value, np.integer) else Fraction(*value.as_integer_ratio())
 
 
+def first(values):
+    """The index of the first of the greatest values."""
+    return [int(i) for i in np.unravel_index(np.nanargmax(values), values.shape)]
+
+
 class Stats(Case):
     def setUp(self):
         super().setUp()
@@ -81,7 +86,70 @@ class Stats(Case):
         self.assertAlmostEqual(expected[0]["std"] / values.std(), 1, places=13)
         self.assertEqual(self.stats("--threads=5"), expected)
         self.write(values[::-1].reshape(500, 600), chunks=(200, 70))
-        self.assertEqual(self.stats("--threads=3"), expected)
+        self.assertEqual(self.stats("--threads=3"),
+                         [{**expected[0], "min_at": [499, 599], "max_at": first(values[::-1].reshape(500, 600))}])
+
+    def test_extremes_are_placed_at_their_first_element(self):
+        values = self.random.integers(0, 5000, (300, 40, 30)).astype("f4")
+        values[self.random.random(values.shape) < 0.2] = np.nan
+        for storage in {}, dict(chunks=(300, 7, 9), compression=1), dict(chunks=(11, 40, 4)):
+            self.write(values, **storage)
+            for threads in 1, 4:
+                found, = self.stats("--threads", threads)
+                self.assertEqual([found["min_at"], found["max_at"]], [first(-values), first(values)])
+            outside = np.full_like(values, np.nan)
+            outside[100::3, 5] = values[100::3, 5]
+            found, = self.stats("x", "--slice", "100::3,5,::-1")
+            self.assertEqual([found["min_at"], found["max_at"]], [first(-outside), first(outside)])
+
+    def test_extremes_inside_arrays_and_sequences_are_placed_at_their_element(self):
+        values = np.zeros(700, [("few", "i2", 3), ("many", "f8", 900)])
+        for name in values.dtype.names:
+            values[name][[400, 600], [2, 0]] = 9
+            values[name][[5, 333], [1, 0]] = -9
+        self.write(values)
+        self.assertEqual([(item["min_at"], item["max_at"]) for item in self.stats()], [([5], [400])] * 2)
+        self.write(np.array([np.arange(2), np.arange(500), np.arange(-1, 2)], object), dtype=h5py.vlen_dtype("i4"))
+        self.assertEqual([(item["min_at"], item["max_at"]) for item in self.stats()], [([2], [1])])
+
+    def test_ignored_values(self):
+        for dtype, mark in [("i2", "-999"), ("u8", str(2**64 - 1)), ("f2", "0.1"), (">f4", "9.96921e36"),
+                            ("f8", "-1e-3"), (np.longdouble, "0.25")]:
+            with self.subTest(dtype):
+                values = self.random.uniform(3, 90, 1000).astype(dtype)
+                values[::7], values[3] = np.dtype(dtype).type(mark), 0
+                kept = np.delete(values, [3, *range(0, 1000, 7)])
+                self.write(values)
+                found, = self.stats("--ignore", mark, "--ignore=-0")
+                self.assertEqual((found["count"], found["ignored"]), (1000, 144))
+                self.check({**found, "count": kept.size}, kept)
+                self.assertEqual([values[found[key][0]] for key in ("min_at", "max_at")], [kept.min(), kept.max()])
+        self.assertIn(b"count 1000, of which 143 ignored\n", self.output("stats", self.name, "--ignore=.25"))
+
+    def test_a_value_that_the_type_cannot_hold_matches_nothing(self):
+        for values, marks in [(np.array([0, 1, 255], "u1"), ["0.5", "-1", "256", "1e30"]),
+                              (np.array([0, np.inf], "f4"), ["1e-60", "1e60"])]:
+            self.write(values)
+            found, = self.stats(*(f"--ignore={mark}" for mark in marks))
+            self.assertEqual(found["ignored"], 0)
+        self.assertIn("a finite number", self.refusal("stats", self.name, "--ignore=nan"))
+
+    def test_unwritten_elements_are_reported(self):
+        with h5py.File(self.name, "w") as f:
+            f.create_dataset("x", (10,), "f8", chunks=(4,))[:4] = 1.5
+        found, = self.stats()
+        self.assertEqual([found[key] for key in ("count", "unwritten", "mean", "min_at")], [10, 6, 0.6, [4]])
+        self.assertEqual(self.stats("x", "--slice=2:7")[0]["unwritten"], 3)
+        self.assertEqual(self.stats("--ignore=0")[0]["mean"], 1.5)
+        self.assertIn(b"6 elements are unwritten", self.output("stats", self.name))
+
+    def test_a_sparse_dataset_takes_only_its_stored_chunks(self):
+        with h5py.File(self.name, "w") as f:
+            x = f.create_dataset("x", (10**7, 10**7), "f4", chunks=(10, 10))
+            x[5, 5], x[-1, -1] = -1, 2
+        found, = self.stats()
+        self.assertEqual([found[key] for key in ("count", "unwritten", "min_at", "max_at", "mean")],
+                         [10**14, 10**14 - 200, [5, 5], [10**7 - 1] * 2, 1e-14])
 
     def test_members_arrays_and_complex_numbers(self):
         values = np.zeros(50, [("name", "S3"), ("at", [("x", ">f4"), ("y", "i2", (2, 3))]), ("ok", "?"),
@@ -150,6 +218,7 @@ class Stats(Case):
 /g/a  int32  8
   count 8
   min   2                         max   9
+  at    [0]                       at    [7]
   mean  5                         std   2
         ▃ █▆ ▃ ▃
 

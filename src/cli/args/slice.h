@@ -29,11 +29,6 @@ bool resolve_slice(const char *notation, const h5q_shape *shape, slice *result, 
 h5q_status scan_slice(const h5q_object *const *arrays, size_t count, const slice *s,
                       const h5q_consumer *consumer, h5q_error *error);
 
-static inline void coordinates_of(uint64_t ordinal, const uint64_t *dims, unsigned rank,
-                                  uint64_t *coordinates) {
-    for (unsigned d = rank; d--; ordinal /= dims[d]) coordinates[d] = ordinal % dims[d];
-}
-
 /* The array's coordinates, `rank` in all, of the slice's ordinal-th element. */
 void slice_coordinates(const slice *s, unsigned rank, uint64_t ordinal, uint64_t *coordinates);
 

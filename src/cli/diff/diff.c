@@ -77,7 +77,10 @@ static int compare_starts(const diff_settings *settings, h5q_object *const start
                   .files = {reporters[0].file, reporters[1].file}};
     begin_findings(&f);
     compare_trees(&settings->rules, starts, paths, reporters, &f);
-    bool is_complete = !reporters[0].failed && !reporters[1].failed;
+    /* Stand-ins for missing values tell nothing about the values themselves. */
+    bool is_complete = true;
+    for (int side = 0; side < 2; side++)
+        is_complete &= !reporters[side].failed && !reporters[side].has_stand_ins;
     end_findings(&f, is_complete);
     if (!finish_output(&f.out, "standard output") || !is_complete) return TROUBLE;
     return f.count ? DIFFERENT : SAME;

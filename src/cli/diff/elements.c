@@ -2,9 +2,9 @@
 
 #include "base/checked.h"
 #include "base/memory.h"
-#include "cli/args/slice.h"
 #include "cli/diff/target.h"
 #include "model/vlen_walk.h"
+#include "select/ordinal.h"
 #include "text/element.h"
 #include "type/padding.h"
 
@@ -46,7 +46,7 @@ static void prepend_member(place *p, const h5q_part *member) {
 /* `whole` is an array or a sequence. */
 static void prepend_item(place *p, const h5q_type *whole, uint64_t ordinal) {
     uint64_t coordinates[H5Q_MAX_RANK] = {ordinal};
-    coordinates_of(ordinal, whole->dims, whole->rank, coordinates);
+    h5q_coordinates_in(whole->dims, whole->rank, ordinal, coordinates);
     text step = {0};
     for (unsigned d = 0; d < h5q_max(whole->rank, 1); d++)
         text_printf(&step, "%c%" PRIu64, d ? ',' : '[', coordinates[d]);

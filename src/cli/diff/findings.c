@@ -1,8 +1,8 @@
 #include "cli/diff/findings.h"
 
 #include "base/checked.h"
-#include "cli/args/slice.h"
 #include "cli/report/type_summary.h"
+#include "select/ordinal.h"
 #include "text/escape.h"
 #include "text/json/string.h"
 
@@ -49,7 +49,7 @@ static void append_list(text *t, const uint64_t *numbers, unsigned count) {
 
 static void append_index(text *t, const h5q_shape *shape, uint64_t ordinal) {
     uint64_t index[H5Q_MAX_RANK];
-    coordinates_of(ordinal, shape->dims, shape->rank, index);
+    h5q_coordinates_in(shape->dims, shape->rank, ordinal, index);
     append_list(t, index, shape->rank);
 }
 

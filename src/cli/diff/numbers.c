@@ -103,5 +103,5 @@ void merge_distances(distance *into, const distance *from) {
     into->is_measured |= from->is_measured;
     if (from->absolute > into->absolute) into->absolute = from->absolute;
     if (from->relative > into->relative) into->relative = from->relative;
-    into->not_finite += from->not_finite;
+    into->not_finite = h5q_add(into->not_finite, from->not_finite);
 }

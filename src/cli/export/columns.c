@@ -1,6 +1,7 @@
 #include "cli/export/columns.h"
 
 #include "base/checked.h"
+#include "select/ordinal.h"
 #include "text/containers.h"
 #include "text/element.h"
 
@@ -36,7 +37,7 @@ static bool has_columns_inside(const flattener *f, const h5q_part *part) {
 
 static void append_subscripts(text *name, const h5q_type *array, size_t item) {
     uint64_t coordinates[H5Q_MAX_RANK];
-    coordinates_of(item, array->dims, array->rank, coordinates);
+    h5q_coordinates_in(array->dims, array->rank, item, coordinates);
     if (!name->size) text_add(name, "value");
     for (unsigned d = 0; d < array->rank; d++) text_printf(name, "[%zu]", (size_t)coordinates[d]);
 }

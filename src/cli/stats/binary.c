@@ -32,15 +32,18 @@ static inline void split_ieee(const void *in, size_t count, size_t size, unsigne
         memcpy(&word, (const char *)in + i * size, size);
         uint64_t bits = size == 4 ? word.narrow : word.wide, magnitude = bits & ~sign;
         unsigned shift = (unsigned)(magnitude / leading) - (magnitude >= leading);
-        if (magnitude < infinity)
+        if (magnitude < infinity) {
             out->values[finite++] = (binary){magnitude - shift * leading, shift, bits > sign};
-        else
+        } else {
             out->nans += magnitude > infinity;
+            out->is_left_out[i] = true;
+        }
     }
     out->finite = finite;
 }
 
-static void split_extended(long double value, binary_batch *out) {
+static void split_extended(long double value, size_t index, binary_batch *out) {
+    out->is_left_out[index] = !isfinite(value);
     out->nans += isnan(value) != 0;
     if (!isfinite(value)) return;
     int exponent;
@@ -49,25 +52,37 @@ static void split_extended(long double value, binary_batch *out) {
         (binary){mantissa, mantissa ? (unsigned)(exponent - 64 - EXTENDED_UNIT) : 0, value < 0};
 }
 
+void split_numbers(const number_batch *in, h5q_native native, size_t count, binary_batch *out) {
+    out->finite = count;
+    out->nans = 0;
+    memset(out->is_left_out, false, count);
+    switch (native) {
+    case H5Q_INT64:
+        for (size_t i = 0; i < count; i++) out->values[i] = split_signed(in->signed_[i]);
+        break;
+    case H5Q_UINT64:
+        for (size_t i = 0; i < count; i++) out->values[i] = (binary){in->unsigned_[i], 0, false};
+        break;
+    case H5Q_FLOAT32: split_ieee(in->single, count, sizeof(float), FLT_MANT_DIG, out); break;
+    case H5Q_FLOAT64: split_ieee(in->twice, count, sizeof(double), DBL_MANT_DIG, out); break;
+    default:
+        out->finite = 0;
+        for (size_t i = 0; i < count; i++) split_extended(in->extended[i], i, out);
+    }
+}
+
 void load_binaries(const h5q_type *type, const uint8_t *values, size_t stride, size_t count,
                    binary_batch *out) {
     number_batch in;
     load_batch(type, values, stride, count, &in);
-    out->finite = count;
-    out->nans = 0;
-    switch (batch_native(type)) {
-    case H5Q_INT64:
-        for (size_t i = 0; i < count; i++) out->values[i] = split_signed(in.signed_[i]);
-        break;
-    case H5Q_UINT64:
-        for (size_t i = 0; i < count; i++) out->values[i] = (binary){in.unsigned_[i], 0, false};
-        break;
-    case H5Q_FLOAT32: split_ieee(in.single, count, sizeof(float), FLT_MANT_DIG, out); break;
-    case H5Q_FLOAT64: split_ieee(in.twice, count, sizeof(double), DBL_MANT_DIG, out); break;
-    default:
-        out->finite = 0;
-        for (size_t i = 0; i < count; i++) split_extended(in.extended[i], out);
-    }
+    split_numbers(&in, batch_native(type), count, out);
+}
+
+size_t loaded_index(const binary_batch *batch, size_t index) {
+    if (!memchr(batch->is_left_out, true, index + 1)) return index;
+    size_t loaded = 0;
+    for (size_t kept = 0; kept <= index; loaded++) kept += !batch->is_left_out[loaded];
+    return loaded - 1;
 }
 
 long double binary_value(binary b, binary_scale scale) {

@@ -22,10 +22,16 @@ binary_scale scale_of(const h5q_type *type);
 typedef struct {
     size_t finite, nans; /* the others are infinite */
     binary values[BATCH];
+    bool is_left_out[BATCH]; /* for each number that was loaded, whether `values` lacks it */
 } binary_batch;
 
+/* `native` is as from batch_native. */
+void split_numbers(const number_batch *in, h5q_native native, size_t count, binary_batch *out);
 void load_binaries(const h5q_type *type, const uint8_t *values, size_t stride, size_t count,
                    binary_batch *out);
+
+/* Which of the numbers that were loaded is at this index of `values`. */
+size_t loaded_index(const binary_batch *batch, size_t index);
 
 long double binary_value(binary b, binary_scale scale);
 

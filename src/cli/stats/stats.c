@@ -3,6 +3,7 @@
 #include "cli/input/named.h"
 #include "cli/input/open.h"
 #include "cli/report/type_summary.h"
+#include "cli/stats/ignored.h"
 #include "cli/stats/summary.h"
 #include "model/attribute_times.h"
 #include "model/walk.h"
@@ -12,6 +13,7 @@
 
 typedef struct {
     const char *slice;
+    h5q_vector ignored; /* see add_ignored */
     bool json;
     reporter reporter;
     output out;
@@ -24,6 +26,8 @@ static const option options[] = {
     {.help = "Options"},
     {0, "slice", REQUIRED_VALUE, "S",
      "only this part of the dataset, in NumPy's notation: 3:20:2,-5:", set_slice, offsetof(stats, slice)},
+    {0, "ignore", REQUIRED_VALUE, "VALUE", "leave this value out of the figures; may be repeated",
+     add_ignored, offsetof(stats, ignored)},
     {0, "json", NO_VALUE, NULL, "print JSON", set_flag, offsetof(stats, json)},
     {0},
 };
@@ -31,6 +35,7 @@ static const option options[] = {
 static const example examples[] = {
     {"run.h5", "every numeric dataset"},
     {"run.h5 frames --slice 0,... --json", "the first frame, as JSON"},
+    {"run.h5 frames --ignore -1", "without the value that marks a dead pixel"},
     {0},
 };
 
@@ -62,12 +67,11 @@ static void print_dataset(stats *s, const h5q_object *dataset, const char *path)
         report_error(&s->reporter, path, &error);
         return;
     }
-    selected.reversed = 0; /* no figure depends on the order */
-    h5q_shape shape = {.is_null = whole->is_null, .rank = selected.rank, .dims = selected.dims};
-    survey found = survey_dataset(dataset, path, &selected, &s->reporter);
+    selected.reversed = 0; /* positions are the dataset's, so no figure depends on the direction */
+    survey found = survey_dataset(dataset, path, &selected, &s->ignored, &s->reporter);
     for (size_t i = 0; i < found.column_count; i++) {
         column *c = &found.columns[i];
-        print_summary(s, &(summary){path, text_string(&c->member), &shape, c, found.lost});
+        print_summary(s, &(summary){path, text_string(&c->member), whole, &selected, &found, c});
     }
     free_survey(&found);
     s->terminal.is_terminal ? output_flush(&s->out) : output_poll(&s->out);
@@ -132,20 +136,23 @@ static bool print_path(stats *s, h5q_file *file, const char *given) {
     return is_fit && !s->reporter.failed;
 }
 
+static bool print_file(stats *s, const command_line *line) {
+    if (line->operand_count < 1 || line->operand_count > 2) {
+        complain("expected a file and at most one path; see 'h5quill stats --help'");
+        return false;
+    }
+    s->reporter.file = line->operands[0];
+    h5q_file *file = open_input(&s->reporter, line->open);
+    bool succeeded = file && print_path(s, file, line->operand_count > 1 ? line->operands[1] : "/");
+    close_input(&s->reporter, file);
+    return finish_output(&s->out, "standard output") && succeeded;
+}
+
 int run_stats(int argc, char **argv) {
     stats s = {.out = {.descriptor = STDOUT_FILENO}, .terminal = describe_terminal(STDOUT_FILENO)};
-    h5q_options open = {0};
-    command_line line = {.open = &open};
+    command_line line = {.open = &(h5q_options){0}};
     parse_result parsed = parse_command_line(&syntax, &s, argc, argv, &line);
-    if (parsed != PARSE_OK) return parsed == PARSE_FAILED;
-    if (line.operand_count < 1 || line.operand_count > 2) {
-        complain("expected a file and at most one path; see 'h5quill stats --help'");
-        return 1;
-    }
-    s.reporter.file = line.operands[0];
-    h5q_file *file = open_input(&s.reporter, &open);
-    bool succeeded = file && print_path(&s, file, line.operand_count > 1 ? line.operands[1] : "/");
-    close_input(&s.reporter, file);
-    succeeded &= finish_output(&s.out, "standard output");
+    bool succeeded = parsed == PARSE_OK ? print_file(&s, &line) : parsed == PARSE_DONE;
+    h5q_vector_free(&s.ignored);
     return !succeeded;
 }

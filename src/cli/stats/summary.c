@@ -13,8 +13,17 @@ static bool is_whole(const h5q_type *type) {
     return batch_native(type) < H5Q_FLOAT32;
 }
 
-static uint64_t count_of(const column *c) {
-    return c->finite.count + c->nans + c->infinities;
+static void append_list(text *t, const uint64_t *counts, size_t size) {
+    text_char(t, '[');
+    for (size_t i = 0; i < size; i++) text_printf(t, "%s%" PRIu64, i ? "," : "", counts[i]);
+    text_char(t, ']');
+}
+
+/* The dataset's indices of the element that holds an extreme, which read the same in JSON. */
+static void append_position(text *t, const summary *s, const extreme *e) {
+    uint64_t coordinates[H5Q_MAX_RANK];
+    slice_coordinates(s->selected, s->shape->rank, e->ordinal, coordinates);
+    append_list(t, coordinates, s->shape->rank);
 }
 
 /* `spelling` is as for append_real. */
@@ -54,21 +63,32 @@ static void append_heading(text *t, const terminal *to, const summary *s) {
     append_brief_type(t, s->column->type);
     set_colour(t, to, PLAIN);
     text_spaces(t, 2);
-    append_shape_summary(t, s->shape);
+    append_shape_summary(
+        t, &(h5q_shape){.is_null = s->shape->is_null, .rank = s->selected->rank, .dims = s->selected->dims});
     text_char(t, '\n');
 }
 
 static void append_counts(text *t, const terminal *to, const summary *s) {
     const column *c = s->column;
     append_label(t, to, "count");
-    text_unsigned(t, count_of(c));
+    text_unsigned(t, count_values(c));
     if (c->nans || c->infinities)
         text_printf(t, ", of which %" PRIu64 " NaN and %" PRIu64 " infinite", c->nans, c->infinities);
-    if (s->lost) {
+    if (c->ignored)
+        text_printf(t, ", %s %" PRIu64 " ignored", c->nans || c->infinities ? "and" : "of which", c->ignored);
+    uint64_t lost = s->survey->lost, unwritten = s->survey->unwritten;
+    if (lost) {
         set_colour(t, to, RED);
-        text_printf(t, " (%" PRIu64 " element%s lost)", s->lost, s->lost == 1 ? "" : "s");
+        text_printf(t, " (%" PRIu64 " element%s lost)", lost, lost == 1 ? "" : "s");
         set_colour(t, to, PLAIN);
     }
+    text_char(t, '\n');
+    if (!unwritten) return;
+    append_label(t, to, "");
+    set_colour(t, to, YELLOW);
+    text_printf(t, "%" PRIu64 " element%s unwritten, and read as the fill value", unwritten,
+                unwritten == 1 ? " is" : "s are");
+    set_colour(t, to, PLAIN);
     text_char(t, '\n');
 }
 
@@ -86,11 +106,17 @@ static void append_bars(text *t, const terminal *to, const histogram *h) {
     text_char(t, '\n');
 }
 
-static void append_spread(text *t, const terminal *to, const column *c) {
+static void append_spread(text *t, const terminal *to, const summary *s) {
+    const column *c = s->column;
     text values[2] = {{0}};
     append_binary(&values[0], c->finite.least, c->type, c->type, false);
     append_binary(&values[1], c->finite.most, c->type, c->type, false);
     append_pair(t, to, (const char *[]){"min", "max"}, values);
+    if (s->shape->rank) {
+        append_position(&values[0], s, &c->least);
+        append_position(&values[1], s, &c->most);
+        append_pair(t, to, (const char *[]){"at", "at"}, values);
+    }
     append_real(&values[0], c->mean, NULL, false);
     append_real(&values[1], c->deviation, NULL, false);
     append_pair(t, to, (const char *[]){"mean", "std"}, values);
@@ -103,7 +129,7 @@ void append_summary(text *t, const terminal *to, const summary *s) {
     append_counts(t, to, s);
     if (!c->finite.count) return;
     if (is_below(c->finite.least, c->finite.most)) {
-        append_spread(t, to, c);
+        append_spread(t, to, s);
         return;
     }
     append_label(t, to, "value");
@@ -112,12 +138,6 @@ void append_summary(text *t, const terminal *to, const summary *s) {
 }
 
 /* ---- JSON ---- */
-
-static void append_json_counts(text *t, const uint64_t *counts, size_t size) {
-    text_char(t, '[');
-    for (size_t i = 0; i < size; i++) text_printf(t, "%s%" PRIu64, i ? "," : "", counts[i]);
-    text_char(t, ']');
-}
 
 static void append_json_spread(text *t, const column *c) {
     text_add(t, ",\"min\":");
@@ -134,7 +154,7 @@ static void append_json_spread(text *t, const column *c) {
     text_add(t, ",\"width\":");
     append_binary(t, bins.width, c->type, NULL, true);
     text_add(t, ",\"counts\":");
-    append_json_counts(t, bins.counts, bins.count);
+    append_list(t, bins.counts, bins.count);
     text_char(t, '}');
 }
 
@@ -147,10 +167,15 @@ void append_json_summary(text *t, const summary *s) {
     text_add(t, ",\"type\":\"");
     append_brief_type(t, c->type);
     text_printf(t, "\",\"count\":%" PRIu64 ",\"nan\":%" PRIu64 ",\"inf\":%" PRIu64 ",\"lost\":%" PRIu64,
-                count_of(c), c->nans, c->infinities, s->lost);
+                count_values(c), c->nans, c->infinities, s->survey->lost);
     if (c->finite.count)
         append_json_spread(t, c);
     else
         text_add(t, ",\"min\":null,\"max\":null,\"mean\":null,\"std\":null,\"histogram\":null");
+    text_add(t, ",\"min_at\":");
+    c->finite.count ? append_position(t, s, &c->least) : text_add(t, "null");
+    text_add(t, ",\"max_at\":");
+    c->finite.count ? append_position(t, s, &c->most) : text_add(t, "null");
+    text_printf(t, ",\"unwritten\":%" PRIu64 ",\"ignored\":%" PRIu64, s->survey->unwritten, c->ignored);
     text_char(t, '}');
 }

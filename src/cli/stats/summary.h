@@ -7,9 +7,10 @@
 
 typedef struct {
     const char *path, *member;
-    const h5q_shape *shape; /* of what was selected */
-    const column *column;
-    uint64_t lost;
+    const h5q_shape *shape; /* the dataset's */
+    const slice *selected;
+    const survey *survey;
+    const column *column; /* one of the survey's */
 } summary;
 
 void append_summary(text *t, const terminal *to, const summary *s);

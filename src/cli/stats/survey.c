@@ -1,41 +1,48 @@
 #include "cli/stats/survey.h"
 
 #include "base/checked.h"
+#include "cli/input/slab.h"
 #include "cli/report/progress.h"
+#include "cli/stats/ignored.h"
 #include "cli/stats/moments.h"
-#include "cli/unwritten.h"
 #include "model/vlen_walk.h"
 #include "text/element.h"
 
 #include <stdlib.h>
 
 typedef struct {
-    uint64_t nans, infinities;
+    uint64_t nans, infinities, ignored;
     histogram finite;
+    extreme least, most;
     moments moments;
 } tally;
 
+typedef struct surveyor surveyor;
+
 /* What one slot has seen. Tallies are exact, so it does not matter which slabs came to which slot. */
 typedef struct {
-    const h5q_object *dataset;
-    tally *tallies;   /* by part, for those that are columns; NULL until the slot is used */
-    uint64_t repeats; /* how many elements each one of the slab at hand stands for */
+    const surveyor *surveyor;
+    tally *tallies; /* by part, for those that are columns; NULL until the slot is used */
+    const h5q_slab *slab;
+    uint64_t repeats; /* how many elements each one of the slab stands for */
+    size_t element;   /* in the slab, the first of those at hand */
     h5q_heap *heap;
     h5q_error fault; /* in the element at hand */
     held_losses losses;
 } worker;
 
-typedef struct {
+struct surveyor {
     const h5q_object *dataset;
+    unsigned rank;
     h5q_compiled_type *type;
-    bool has_sequences; /* of numbers */
-    slice selected;
-    uint64_t repeats;
+    bool has_sequences;      /* of numbers; if so, elements are taken one at a time */
+    ignored_values *ignored; /* by part */
+    const slice *selected;
     worker *workers;
     size_t slots;
     loss_log log;
     survey result;
-} surveyor;
+};
 
 bool holds_numbers(const h5q_type *type) {
     h5q_compiled_type *compiled = must_compile(type);
@@ -44,20 +51,64 @@ bool holds_numbers(const h5q_type *type) {
     return holds;
 }
 
+uint64_t count_values(const column *c) {
+    return h5q_add(h5q_add(c->finite.count, c->ignored), h5q_add(c->nans, c->infinities));
+}
+
 /* ---- Counting ---- */
 
-static bool count_numbers(void *context, const h5q_part *leaf, h5q_strided numbers) {
-    worker *w = context;
+typedef enum { LEAST, MOST } direction;
+
+static bool surpasses(const extreme *a, const extreme *b, direction towards) {
+    if (!a->is_found || !b->is_found) return a->is_found;
+    return towards == LEAST ? is_below(a->value, b->value) : is_below(b->value, a->value);
+}
+
+/* Of equal values the first in row-major order is kept, in whatever order they come. */
+static void merge_extremes(extreme *known, const extreme *other, direction towards) {
+    if (!other->is_found || surpasses(known, other, towards)) return;
+    if (surpasses(other, known, towards) || other->ordinal < known->ordinal) *known = *other;
+}
+
+/* The ordinal of the element that holds a number. */
+static uint64_t ordinal_at(const worker *w, const uint8_t *number) {
+    const surveyor *s = w->surveyor;
+    size_t index = w->element;
+    if (!s->has_sequences)
+        index = (size_t)(number - (const uint8_t *)w->slab->values[0]) / s->type->root->type->size;
+    return slab_ordinal(w->slab, s->selected, s->rank, index);
+}
+
+/* `batch` was loaded from `numbers`, and `index` is one of its `values`. */
+static void note_extreme(const worker *w, extreme *known, direction towards, const binary_batch *batch,
+                         h5q_strided numbers, size_t index) {
+    extreme found = {.is_found = true, .value = batch->values[index]};
+    if (surpasses(known, &found, towards)) return;
+    found.ordinal = ordinal_at(w, numbers.values + loaded_index(batch, index) * numbers.stride);
+    merge_extremes(known, &found, towards);
+}
+
+static void count_batch(const worker *w, const h5q_part *leaf, h5q_strided numbers) {
     tally *t = &w->tallies[leaf->index];
     binary_batch batch;
-    for (size_t done = 0, size; done < numbers.count; done += size) {
-        size = h5q_min(numbers.count - done, BATCH);
-        load_binaries(leaf->type, numbers.values + done * numbers.stride, numbers.stride, size, &batch);
-        t->nans = h5q_add(t->nans, h5q_mul(batch.nans, w->repeats));
-        t->infinities = h5q_add(t->infinities, h5q_mul(size - batch.finite - batch.nans, w->repeats));
-        add_to_histogram(&t->finite, batch.values, batch.finite, w->repeats);
-        add_to_moments(&t->moments, batch.values, batch.finite, w->repeats);
-    }
+    load_binaries(leaf->type, numbers.values, numbers.stride, numbers.count, &batch);
+    size_t infinities = numbers.count - batch.finite - batch.nans;
+    size_t ignored = drop_ignored(&w->surveyor->ignored[leaf->index], &batch);
+    t->nans = h5q_add(t->nans, h5q_mul(batch.nans, w->repeats));
+    t->infinities = h5q_add(t->infinities, h5q_mul(infinities, w->repeats));
+    t->ignored = h5q_add(t->ignored, h5q_mul(ignored, w->repeats));
+    if (!batch.finite) return;
+    extreme_indices at = add_to_histogram(&t->finite, batch.values, batch.finite, w->repeats);
+    note_extreme(w, &t->least, LEAST, &batch, numbers, at.least);
+    note_extreme(w, &t->most, MOST, &batch, numbers, at.most);
+    add_to_moments(&t->moments, batch.values, batch.finite, w->repeats);
+}
+
+static bool count_numbers(void *context, const h5q_part *leaf, h5q_strided numbers) {
+    for (size_t done = 0; done < numbers.count; done += BATCH)
+        count_batch(context, leaf,
+                    (h5q_strided){numbers.values + done * numbers.stride, numbers.stride,
+                                  h5q_min(numbers.count - done, BATCH)});
     return true;
 }
 
@@ -68,7 +119,8 @@ static bool count_leaf(void *context, const h5q_part *leaf, h5q_strided values) 
     h5q_leaf_visitor items = {H5Q_QUANTITIES, count_numbers, w};
     for (size_t i = 0; i < values.count; i++) {
         h5q_error error;
-        if (!h5q_walk_values(w->heap, w->dataset, leaf, values.values + i * values.stride, &items, &error))
+        if (!h5q_walk_values(w->heap, w->surveyor->dataset, leaf, values.values + i * values.stride, &items,
+                             &error))
             w->fault = error;
     }
     return true;
@@ -79,7 +131,7 @@ static bool count_leaf(void *context, const h5q_part *leaf, h5q_strided values) 
 static worker *ready_worker(const surveyor *s, unsigned slot) {
     worker *w = &s->workers[slot];
     if (w->tallies) return w;
-    w->dataset = s->dataset;
+    w->surveyor = s;
     w->tallies = must_allocate(s->type->part_count, sizeof *w->tallies);
     for (size_t i = 0; i < s->type->leaf_count; i++) {
         const h5q_part *leaf = s->type->leaves[i];
@@ -95,22 +147,27 @@ static bool count_slab(void *context, const h5q_slab *slab) {
     const surveyor *s = context;
     const h5q_part *root = s->type->root;
     worker *w = ready_worker(s, slab->slot);
-    w->repeats = s->repeats;
+    w->slab = slab;
+    w->repeats = slab_repeats(slab, s->rank);
     size_t size = root->type->size, most = s->has_sequences ? 1 : SIZE_MAX;
     for (size_t at = 0, count; (count = next_intact(slab, 1, &at, most)); at += count) {
+        w->element = at;
         h5q_strided elements = {(const uint8_t *)slab->values[0] + at * size, size, count};
         if (!s->has_sequences ||
             h5q_check_element_size(w->heap, s->dataset, root, elements.values, &w->fault))
             h5q_walk_leaves(root, elements, &(h5q_leaf_visitor){H5Q_QUANTITIES, count_leaf, w});
-        if (w->fault.code != H5Q_OK) hold_loss(&w->losses, slab->first + at, &w->fault);
+        if (w->fault.code != H5Q_OK)
+            hold_loss(&w->losses, slab_ordinal(slab, s->selected, s->rank, at), &w->fault);
     }
     return true;
 }
 
 static bool finish_slab(void *context, const h5q_slab *slab) {
     surveyor *s = context;
-    s->result.lost += s->repeats * log_held_losses(&s->workers[slab->slot].losses, &s->selected, &s->log);
-    advance_progress(slab->count);
+    worker *w = &s->workers[slab->slot];
+    s->result.lost += w->repeats * log_held_losses(&w->losses, s->selected, &s->log);
+    s->result.unwritten += slab->unwritten[0];
+    advance_progress(w->repeats * slab->count);
     return true;
 }
 
@@ -126,10 +183,11 @@ static bool scan(surveyor *s) {
                              .context = s,
                              .process = count_slab,
                              .finish = finish_slab,
-                             .lose = note_loss};
+                             .lose = note_loss,
+                             .any_order = true};
     h5q_error error;
-    begin_progress(s->log.path, s->selected.elements);
-    h5q_status status = h5q_scan(&s->dataset, 1, s->log.rank ? s->selected.ranges : NULL, &consumer, &error);
+    begin_progress(s->log.path, s->selected->elements);
+    h5q_status status = scan_slice(&s->dataset, 1, s->selected, &consumer, &error);
     end_progress();
     close_loss_log(&s->log);
     if (status != H5Q_OK) report_error(s->log.reporter, s->log.path, &error);
@@ -148,26 +206,35 @@ static bool add_column(surveyor *s, const h5q_part *leaf) {
         tally *t = &w->tallies[leaf->index];
         c->nans = h5q_add(c->nans, t->nans);
         c->infinities = h5q_add(c->infinities, t->infinities);
+        c->ignored = h5q_add(c->ignored, t->ignored);
+        merge_extremes(&c->least, &t->least, LEAST);
+        merge_extremes(&c->most, &t->most, MOST);
         merge_histograms(&c->finite, &t->finite);
         merge_moments(&total, &t->moments);
         free_moments(&t->moments);
     }
-    bool is_counted = h5q_add(c->finite.count, h5q_add(c->nans, c->infinities)) < UINT64_MAX;
+    bool is_counted = count_values(c) < UINT64_MAX;
     if (is_counted && c->finite.count)
         resolve_moments(&total, c->finite.count, scale_of(c->type), &c->mean, &c->deviation);
     free_moments(&total);
     return is_counted;
 }
 
-survey survey_dataset(const h5q_object *dataset, const char *path, const slice *selected, reporter *r) {
+survey survey_dataset(const h5q_object *dataset, const char *path, const slice *selected,
+                      const h5q_vector *ignored, reporter *r) {
     const h5q_info *info = h5q_describe(dataset);
     surveyor s = {.dataset = dataset,
                   .type = must_compile(info->type),
-                  .selected = *selected,
+                  .rank = info->shape->rank,
+                  .selected = selected,
                   .slots = h5q_slot_count(info->file),
                   .log = {.reporter = r, .path = path, .rank = info->shape->rank}};
     s.workers = must_allocate(s.slots, sizeof *s.workers);
-    s.repeats = is_large_and_unwritten(dataset) ? keep_first_element(&s.selected, info->shape->rank) : 1;
+    s.ignored = must_allocate(s.type->part_count, sizeof *s.ignored);
+    for (size_t i = 0; i < s.type->leaf_count; i++) {
+        const h5q_part *leaf = s.type->leaves[i];
+        if (is_quantity(leaf->type)) s.ignored[leaf->index] = ignored_in_type(ignored, leaf->type);
+    }
     for (const h5q_part *part = s.type->root; part < s.type->root + s.type->part_count; part++)
         s.has_sequences |= part->type->type_class == H5Q_SEQUENCE && (part->holds & H5Q_QUANTITIES);
 
@@ -185,6 +252,8 @@ survey survey_dataset(const h5q_object *dataset, const char *path, const slice *
         h5q_close_heap(w->heap);
         h5q_vector_free(&w->losses);
     }
+    for (size_t i = 0; i < s.type->part_count; i++) free(s.ignored[i].values);
+    free(s.ignored);
     free(s.workers);
     free(s.type);
     return s.result;

@@ -1,0 +1,24 @@
+/* The values that --ignore leaves out, such as a detector's mark for a dead pixel. */
+#ifndef H5Q_STATS_IGNORED_H
+#define H5Q_STATS_IGNORED_H
+
+#include "base/memory.h"
+#include "cli/args/options.h"
+#include "cli/stats/binary.h"
+
+/* An option's `apply` function, which adds a finite number's text to the h5q_vector at `field`. */
+bool add_ignored(void *settings, const option *o, const char *value);
+
+/* Those numbers as one type would store them. Release `values` with free(). */
+typedef struct {
+    binary *values;
+    size_t count;
+} ignored_values;
+
+/* A float takes the nearest value that it has. A number that the type cannot hold matches nothing. */
+ignored_values ignored_in_type(const h5q_vector *numbers, const h5q_type *type);
+
+/* Take the ignored values out of the batch, and return how many there were. */
+size_t drop_ignored(const ignored_values *ignored, binary_batch *batch);
+
+#endif
