@@ -69,6 +69,7 @@ h5q_cursor h5q_load(const h5q_address_space *space, uint64_t address, uint64_t s
                   h5q_within_heap_limit(space, address, size, what, err) &&
                   h5q_buffer_reserve(buffer, size, err) &&
                   h5q_read_at(space, address, buffer->data, size, what, err);
+    if (loaded) h5q_claim(space, address, size);
     return h5q_cursor_at(space, address, (h5q_span){buffer->data, loaded ? size : 0}, what, err);
 }
 
@@ -101,13 +102,17 @@ bool *h5q_withhold_warnings(bool *raised) {
 }
 
 void h5q_warn(const h5q_address_space *space, uint64_t offset, const char *what) {
+    h5q_warn_as(space, H5Q_CORRUPT, offset, what);
+}
+
+void h5q_warn_as(const h5q_address_space *space, h5q_status code, uint64_t offset, const char *what) {
     if (!space->options->warn) return;
     if (withheld) {
         *withheld = true;
         return;
     }
     h5q_error warning;
-    h5q_set_error(h5q_clear(&warning), H5Q_CORRUPT, offset, "%s", what);
+    h5q_set_error(h5q_clear(&warning), code, offset, "%s", what);
     if (space->info.number) h5q_explain(&warning, "%s", space->info.name);
     space->options->warn(space->options->warn_context, &warning);
 }

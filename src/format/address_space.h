@@ -21,6 +21,12 @@ typedef struct {
     unsigned count;
 } h5q_shared_index;
 
+/* Told where each structure that is decoded lies, perhaps many times and from many threads. The extent is
+ * all the room that the file sets aside for it. */
+typedef struct h5q_claims {
+    void (*take)(struct h5q_claims *claims, h5q_extent extent, bool is_global_heap);
+} h5q_claims;
+
 typedef struct {
     h5q_store *store;
     const h5q_options *options; /* with every default filled in */
@@ -29,6 +35,8 @@ typedef struct {
     uint64_t padding;           /* the few bytes that follow the recorded end of a closed file */
     uint64_t extension;         /* the superblock extension's address, or 0 */
     h5q_shared_index shared[H5Q_SHARED_INDEXES];
+    uint64_t superblock_size;
+    h5q_claims *claims; /* mostly NULL; set it only while nothing else uses the file */
 } h5q_address_space;
 
 static inline uint64_t h5q_offset_of(const h5q_address_space *space, uint64_t address) {
@@ -38,6 +46,17 @@ static inline uint64_t h5q_offset_of(const h5q_address_space *space, uint64_t ad
 /* The number of bytes from `address` to the end of the file. */
 static inline uint64_t h5q_bytes_from(const h5q_address_space *space, uint64_t address) {
     return h5q_store_bytes_from(space->store, h5q_offset_of(space, address));
+}
+
+/* h5q_load does this by itself. A decoder calls it for a structure that it reads otherwise, or in part. */
+static inline void h5q_claim(const h5q_address_space *space, uint64_t address, uint64_t size) {
+    if (space->claims)
+        space->claims->take(space->claims, (h5q_extent){h5q_offset_of(space, address), size}, false);
+}
+
+static inline void h5q_claim_global_heap(const h5q_address_space *space, uint64_t address, uint64_t size) {
+    if (space->claims)
+        space->claims->take(space->claims, (h5q_extent){h5q_offset_of(space, address), size}, true);
 }
 
 /* In these, `what` names the structure for messages. */
@@ -81,6 +100,8 @@ static inline bool h5q_may_plan_more(const h5q_vector *extents, uint64_t size) {
 
 /* Tell the caller that data is readable but in doubt. */
 void h5q_warn(const h5q_address_space *space, uint64_t offset, const char *what);
+/* The same, with a code other than H5Q_CORRUPT. */
+void h5q_warn_as(const h5q_address_space *space, h5q_status code, uint64_t offset, const char *what);
 /* The same for a structure at `address` that breaks a rule of the format, in the words of an error. */
 void h5q_warn_at(const h5q_address_space *space, uint64_t address, const char *what, const char *problem);
 /* Warn if the range reaches into the padding. Every read does this. */

@@ -38,6 +38,7 @@ bool h5q_load_btree1_node(const h5q_btree1 *tree, uint64_t address, unsigned par
     if (!h5q_need(&c, node->children || !(parent_level || node->level), "is empty")) return false;
     if (node->children > most_children(tree))
         h5q_warn_at(tree->space, tree->root, "B-tree", "a node has more children than the superblock allows");
+    h5q_claim(tree->space, address, h5q_btree1_node_size(tree));
     node->entries =
         h5q_load(tree->space, address + c.position, entries_size(tree, node->children), bytes, what, err);
     return h5q_ok(err);

@@ -54,6 +54,7 @@ bool h5q_open_btree2(const h5q_address_space *space, uint64_t address, h5q_btree
     tree->root = h5q_address(&c);
     tree->root_records = h5q_u16(&c);
     tree->total_records = h5q_length(&c);
+    h5q_claim(space, address, c.position + H5Q_CHECKSUM_SIZE);
     return h5q_checksum(&c) && h5q_need(&c, tree->record_size > 0, "its records are empty") &&
            h5q_need(&c, tree->root != H5Q_NO_ADDRESS || !tree->total_records, "it has records but no root") &&
            h5q_need(&c, tree->depth <= H5Q_BTREE2_MAX_DEPTH, "the tree is too deep") && size_levels(tree, &c);
@@ -83,6 +84,7 @@ static bool decode_node_prefix(const h5q_btree2 *tree, node_pointer at, h5q_curs
 
 static bool load_node(const h5q_btree2 *tree, node_pointer at, h5q_buffer *bytes, h5q_cursor *node,
                       h5q_error *err) {
+    h5q_claim(tree->space, at.address, tree->node_size);
     *node = h5q_load(tree->space, at.address, used_size(tree, at), bytes, what, err);
     return h5q_signature(node, signature_at(at)) && h5q_trailing_checksum(node) &&
            decode_node_prefix(tree, at, node);

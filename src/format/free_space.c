@@ -28,7 +28,8 @@ bool h5q_verify_free_space(const h5q_address_space *space, uint64_t address, h5q
     h5q_version_byte(&c, 0, 0);
     h5q_skip(&c, CLIENT_AND_SETTINGS + LENGTHS_BEFORE_LIST * (uint64_t)c.length_size);
     uint64_t sections = h5q_address(&c), size = h5q_length(&c);
-    h5q_skip(&c, c.length_size); /* the room that the list has */
+    h5q_claim(space, sections, h5q_length(&c)); /* the room that the list has */
+    h5q_claim(space, address, c.position + H5Q_CHECKSUM_SIZE);
     if (h5q_checksum(&c) && sections != H5Q_NO_ADDRESS) verify_sections(space, address, sections, size, err);
     return h5q_ok(err) || h5q_step_over(damage, err);
 }

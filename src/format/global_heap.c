@@ -82,6 +82,7 @@ bool h5q_load_collection(const h5q_address_space *space, uint64_t address, h5q_c
         return false;
 
     collection->size = h5q_min(size, h5q_bytes_from(space, address));
+    h5q_claim_global_heap(space, address, collection->size);
     c = h5q_load(space, address, collection->size, &collection->bytes, what, err);
     if (collection->size < size && space->truncation[0])
         c.truncation = space->truncation;

@@ -15,6 +15,8 @@ bool h5q_open_local_heap(const h5q_address_space *space, uint64_t address, h5q_l
     heap->size = h5q_length(&c);
     heap->first_free = h5q_uint_or_none(&c, c.length_size);
     heap->data_address = h5q_address(&c);
+    h5q_claim(space, address, c.position);
+    h5q_claim(space, heap->data_address, heap->size);
     return h5q_ok(err);
 }
 

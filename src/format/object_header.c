@@ -108,6 +108,7 @@ static h5q_cursor load_block(const h5q_header *header, uint64_t address, uint64_
     uint8_t *bytes =
         h5q_space_holds(space, address, size, what, err) ? h5q_arena_alloc(header->arena, size, err) : NULL;
     bool loaded = bytes && h5q_read_at(space, address, bytes, size, what, err);
+    if (loaded) h5q_claim(space, address, size);
     return h5q_cursor_at(space, address, (h5q_span){bytes, loaded ? size : 0}, what, err);
 }
 

@@ -115,6 +115,7 @@ static bool decode_superblock(h5q_address_space *space, stored_fields *stored, h
     space->info.superblock_version = h5q_version_byte(&c, 0, H5Q_NEWEST_SUPERBLOCK);
     *stored = space->info.superblock_version < 2 ? decode_version_0(&c, &space->info)
                                                  : decode_version_2(&c, &space->info);
+    space->superblock_size = c.position;
     if (h5q_ok(err)) measure(space, *stored);
     return h5q_ok(err);
 }

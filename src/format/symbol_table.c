@@ -131,6 +131,7 @@ static bool add_node(symbol_reader *r, const h5q_btree1_node *leaf, size_t index
     h5q_skip(&c, H5Q_SYMBOL_NODE_RESERVED);
     size_t count = h5q_u16(&c), size = entry_size(&space->info);
     if (!h5q_ok(r->err) || !h5q_buffer_reserve(&r->node_bytes, count * size, r->err)) return false;
+    h5q_claim(space, address, H5Q_SYMBOL_NODE_PREFIX_SIZE + most_entries(&space->info) * size);
     if (count > most_entries(&space->info))
         h5q_warn_at(space, r->tree.root, "group", "a node has more entries than the superblock allows");
 

@@ -12,7 +12,8 @@ void h5q_warn_once(const h5q_array *array, h5q_warning_kind kind, const char *fo
     va_start(args, format);
     vsnprintf(warning.what, sizeof warning.what, format, args);
     va_end(args);
-    h5q_warn(array->space, H5Q_NO_ADDRESS, warning.what);
+    bool has_stand_ins = kind == H5Q_MISSING_SOURCE || kind == H5Q_SHORT_SOURCE || kind == H5Q_SHORT_RAW_FILE;
+    h5q_warn_as(array->space, has_stand_ins ? H5Q_NOT_FOUND : H5Q_CORRUPT, H5Q_NO_ADDRESS, warning.what);
 }
 
 void h5q_warn_of_padding(const h5q_array *array, const uint8_t *elements, size_t count) {

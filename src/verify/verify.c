@@ -75,6 +75,12 @@ static bool verify_structures(const h5q_verification *verification) {
     return finished;
 }
 
+h5q_status h5q_verify_structures(const h5q_object *object) {
+    h5q_error error;
+    verify_structures(&(h5q_verification){.object = object, .err = h5q_clear(&error)});
+    return error.code;
+}
+
 h5q_status h5q_verify(const h5q_object *object, const h5q_verifier *verifier, h5q_error *error) {
     h5q_error spare;
     h5q_verification verification = {.object = object, .err = h5q_begin(error, &spare)};

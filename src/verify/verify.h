@@ -19,6 +19,9 @@ bool h5q_tell_cause(const h5q_verification *verification, h5q_severity severity,
 bool h5q_tell_damage(const h5q_verification *verification, const h5q_damage *damage);
 bool h5q_tell_progress(const h5q_verification *verification, uint64_t stored_bytes);
 
+/* The part of h5q_verify that reads no values and opens no other file. The first fault fails it. */
+h5q_status h5q_verify_structures(const h5q_object *object);
+
 /* values.c: the values that an array stores. */
 bool h5q_verify_values(const h5q_verification *verification);
 /* sources.c: the other datasets and files that hold an array's values. */

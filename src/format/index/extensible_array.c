@@ -81,6 +81,7 @@ static bool open_array(h5q_index *index, h5q_error *err) {
     index->elements = h5q_length(&c);
     h5q_length(&c); /* the elements that have room */
     array->index_block = h5q_address(&c);
+    h5q_claim(index->grid->space, index->grid->layout->address, c.position + H5Q_CHECKSUM_SIZE);
     array->direct_levels = 2 * h5q_log2(fewest_pointers);
     bool sound = array->element_size > 0 && h5q_is_power_of_two(array->smallest_block) &&
                  h5q_is_power_of_two(fewest_pointers) && page_bits <= H5Q_MOST_PAGE_BITS &&

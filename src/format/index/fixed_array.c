@@ -40,6 +40,7 @@ static bool open_array(h5q_index *index, h5q_error *err) {
     unsigned page_bits = h5q_u8(&c);
     index->elements = h5q_length(&c);
     array->block_address = h5q_address(&c);
+    h5q_claim(index->grid->space, index->grid->layout->address, c.position + H5Q_CHECKSUM_SIZE);
     uint64_t chunks = h5q_product(index->extents, index->grid->shape->rank);
     if (!h5q_checksum(&c) ||
         !h5q_need(&c, page_bits <= H5Q_MOST_PAGE_BITS && array->element_size > 0, "bad parameters") ||
@@ -53,6 +54,10 @@ static bool open_array(h5q_index *index, h5q_error *err) {
     array->block_size =
         H5Q_ARRAY_PREFIX_SIZE + c.offset_size + H5Q_CHECKSUM_SIZE +
         (array->pages ? h5q_divide_up(array->pages, 8) : index->elements * array->element_size);
+    if (array->pages)
+        h5q_claim(index->grid->space, array->block_address,
+                  array->block_size + index->elements * array->element_size +
+                      array->pages * H5Q_CHECKSUM_SIZE);
     if (array->block_address == H5Q_NO_ADDRESS)
         index->elements = 0;
     else

@@ -32,6 +32,7 @@ bool h5q_read_shared_table(h5q_address_space *space, h5q_cursor *message) {
         indexes[i].index_address = h5q_address(&c);
         indexes[i].heap_address = h5q_address(&c);
     }
+    h5q_claim(space, address, c.position + H5Q_CHECKSUM_SIZE);
     if (h5q_checksum(&c)) memcpy(space->shared, indexes, sizeof indexes);
     return h5q_ok(c.err);
 }
