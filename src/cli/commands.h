@@ -3,6 +3,7 @@
 #define H5Q_CLI_COMMANDS_H
 
 int run_ls(int argc, char **argv);
+int run_find(int argc, char **argv);
 int run_export(int argc, char **argv);
 int run_stats(int argc, char **argv);
 int run_diff(int argc, char **argv);

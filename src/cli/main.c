@@ -14,11 +14,12 @@ typedef struct {
 
 static const command commands[] = {
     {"ls", "show what a file holds", run_ls},
+    {"find", "search files for objects by name or attribute", run_find},
     {"export", "write datasets as CSV, TSV, JSON, NumPy arrays or PNG", run_export},
     {"dump", "print a file as h5dump does", run_dump},
     {"check", "verify every structure, checksum and chunk", run_check},
     {"stats", "sum up the numbers of each dataset", run_stats},
-    {"diff", "show what differs between two files", run_diff},
+    {"diff", "show what differs between two files or folders", run_diff},
     {"repack", "copy a file without its dead space, or with other chunks and compression", run_repack},
 };
 

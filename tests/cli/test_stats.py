@@ -86,8 +86,8 @@ class Stats(Case):
         self.assertAlmostEqual(expected[0]["std"] / values.std(), 1, places=13)
         self.assertEqual(self.stats("--threads=5"), expected)
         self.write(values[::-1].reshape(500, 600), chunks=(200, 70))
-        self.assertEqual(self.stats("--threads=3"),
-                         [{**expected[0], "min_at": [499, 599], "max_at": first(values[::-1].reshape(500, 600))}])
+        places = dict(min_at=[499, 599], max_at=first(values[::-1].reshape(500, 600)))
+        self.assertEqual(self.stats("--threads=3"), [{**expected[0], **places}])
 
     def test_extremes_are_placed_at_their_first_element(self):
         values = self.random.integers(0, 5000, (300, 40, 30)).astype("f4")
@@ -109,7 +109,8 @@ class Stats(Case):
             values[name][[5, 333], [1, 0]] = -9
         self.write(values)
         self.assertEqual([(item["min_at"], item["max_at"]) for item in self.stats()], [([5], [400])] * 2)
-        self.write(np.array([np.arange(2), np.arange(500), np.arange(-1, 2)], object), dtype=h5py.vlen_dtype("i4"))
+        rows = [np.arange(2), np.arange(500), np.arange(-1, 2)]
+        self.write(np.array(rows, object), dtype=h5py.vlen_dtype("i4"))
         self.assertEqual([(item["min_at"], item["max_at"]) for item in self.stats()], [([2], [1])])
 
     def test_ignored_values(self):
@@ -123,7 +124,8 @@ class Stats(Case):
                 found, = self.stats("--ignore", mark, "--ignore=-0")
                 self.assertEqual((found["count"], found["ignored"]), (1000, 144))
                 self.check({**found, "count": kept.size}, kept)
-                self.assertEqual([values[found[key][0]] for key in ("min_at", "max_at")], [kept.min(), kept.max()])
+                self.assertEqual([values[found[key][0]] for key in ("min_at", "max_at")],
+                                 [kept.min(), kept.max()])
         self.assertIn(b"count 1000, of which 143 ignored\n", self.output("stats", self.name, "--ignore=.25"))
 
     def test_a_value_that_the_type_cannot_hold_matches_nothing(self):

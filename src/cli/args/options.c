@@ -3,6 +3,7 @@
 #include "cli/args/help.h"
 #include "cli/input/open.h"
 #include "cli/report/report.h"
+#include "text/containers.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -26,6 +27,11 @@ bool set_flag(void *settings, const option *o, const char *value) {
 
 bool set_string(void *settings, const option *o, const char *value) {
     memcpy((char *)settings + o->field, &value, sizeof value);
+    return true;
+}
+
+bool add_string(void *settings, const option *o, const char *value) {
+    *(const char **)must_push((h5q_vector *)((char *)settings + o->field), sizeof value) = value;
     return true;
 }
 

@@ -53,6 +53,8 @@ parse_result parse_command_line(const command_syntax *syntax, void *settings, in
 /* Ready-made `apply` functions for a bool and for a string at `field`. */
 bool set_flag(void *settings, const option *o, const char *value);
 bool set_string(void *settings, const option *o, const char *value);
+/* For an option that may be repeated: `field` is an h5q_vector of const char *, which the command frees. */
+bool add_string(void *settings, const option *o, const char *value);
 
 /* A whole number from `least` to `most`. False after complaining. */
 bool parse_count(const option *o, const char *value, uint64_t least, uint64_t most, uint64_t *count);

@@ -18,6 +18,11 @@ void append_subject(text *t, const subject *s, int side) {
     if (s->attribute) text_printf(t, "@%s", s->attribute);
 }
 
+void append_located_subject(text *t, const findings *f, const subject *s, int side) {
+    if (f->file_in_folder) text_printf(t, "%s:", f->file_in_folder);
+    append_subject(t, s, side);
+}
+
 /* Floats of two types both take the finer one's digits, or 0.1 would be said to differ from 0.1. */
 static void append_sample(text *t, const place *p, int side, bool as_json) {
     const sample *s = &p->samples[side];
@@ -69,6 +74,7 @@ static void append_sides(text *t, const char *const values[2]) {
 static text *begin_record(findings *f, const subject *s, const char *what) {
     text *t = &f->out.buffer;
     text_printf(t, "%s\n{\"what\":\"%s\"", f->count ? "," : "", what);
+    if (f->file_in_folder) append_field(t, "file", f->file_in_folder);
     append_field(t, "path", s->paths[0]);
     append_field(t, "path_in_b", s->paths[1]);
     append_field(t, "attribute", s->attribute);
@@ -107,7 +113,7 @@ static void append_json_values(text *t, const h5q_shape *shape, const value_diff
 
 static text *begin_line(findings *f, const subject *s, int side) {
     text name = {0};
-    append_subject(&name, s, side);
+    append_located_subject(&name, f, s, side);
     append_coloured(&f->out.buffer, &f->terminal, BOLD, text_string(&name));
     text_add(&f->out.buffer, ": ");
     text_free(&name);
@@ -201,13 +207,26 @@ static void end_finding(findings *f) {
 }
 
 void begin_findings(findings *f) {
-    if (f->json) text_add(&f->out.buffer, "{\"differences\":[");
+    if (f->json && !f->is_begun) text_add(&f->out.buffer, "{\"differences\":[");
+    f->is_begun = true;
 }
 
 void end_findings(findings *f, bool is_complete) {
-    if (f->json)
+    if (f->json && f->is_begun)
         text_printf(&f->out.buffer, "\n],\"complete\":%s,\"equal\":%s}\n", is_complete ? "true" : "false",
                     is_complete && !f->count ? "true" : "false");
+}
+
+void print_file_difference(findings *f, const char *const folders[2], const char *const kinds[2]) {
+    if (f->json) {
+        append_sides(begin_record(f, &(subject){0}, "file"), kinds);
+    } else {
+        for (int side = 0; side < 2; side++) f->files[side] = folders[side];
+        append_coloured(&f->out.buffer, &f->terminal, BOLD, f->file_in_folder);
+        text_add(&f->out.buffer, ": ");
+        append_change(f, kinds);
+    }
+    end_finding(f);
 }
 
 void print_object_difference(findings *f, const subject *s, const char *const kinds[2]) {

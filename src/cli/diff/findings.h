@@ -10,6 +10,8 @@ typedef struct {
     terminal terminal;
     bool json;
     const char *files[2];
+    const char *file_in_folder; /* the name that they share, if folders are compared; else NULL */
+    bool is_begun;
     uint64_t count;
 } findings;
 
@@ -22,11 +24,16 @@ typedef struct {
 /* Such as "/run/adc", or "/run/adc@units" for an attribute. */
 void append_subject(text *t, const subject *s, int side);
 
+/* The same, after the name of its file if folders are compared. */
+void append_located_subject(text *t, const findings *f, const subject *s, int side);
+
+/* It may be called again. */
 void begin_findings(findings *f);
-/* `is_complete` unless something could not be compared. */
+/* `is_complete` unless something could not be compared. It prints nothing unless they were begun. */
 void end_findings(findings *f, bool is_complete);
 
-/* Each takes a description for each side, which is NULL if that side lacks the object or member. */
+/* Each takes a description for each side, which is NULL if that side lacks the file, object or member. */
+void print_file_difference(findings *f, const char *const folders[2], const char *const kinds[2]);
 void print_object_difference(findings *f, const subject *s, const char *const kinds[2]);
 void print_type_difference(findings *f, const subject *s, const char *member, const char *const types[2]);
 

@@ -1,10 +1,10 @@
 /* The two trees are walked in step, with a stack of our own so that depth costs no C stack. */
 #include "cli/diff/tree.h"
 
+#include "cli/args/glob.h"
 #include "model/attribute_times.h"
-#include "model/path_names.h"
+#include "text/reference_text.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 
 /* The links or attributes of both sides, being merged by name. */
@@ -119,39 +119,20 @@ static bool open_match(comparison *c, const match *m, h5q_object *objects[2]) {
 
 /* ---- Patterns ---- */
 
-static bool fits(const char *pattern, const char *name) {
-    return strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0;
-}
-
 static bool is_ignored_attribute(const comparison *c, const char *name) {
     const char *const *patterns = c->rules->ignored_attributes.items;
     for (size_t i = 0; i < c->rules->ignored_attributes.count; i++)
-        if (fits(patterns[i], name)) return true;
+        if (fits_glob(patterns[i], name)) return true;
     return false;
-}
-
-/* A glob has its own escapes, among them the one for a slash, so it is held against the names as stored. */
-static bool fits_path(const char *pattern, text *escaped) {
-    text path = {0};
-    text_add(&path, text_string(escaped));
-    text_string(&path);
-    h5q_unescape_name(path.data);
-    path.size = strlen(path.data);
-    bool is_fit = fits(pattern, path.data) || fits(pattern, path.data + 1);
-    if (!is_fit && *pattern && pattern[strlen(pattern) - 1] == '/') {
-        text_char(&path, '/');
-        is_fit = fits(pattern, text_string(&path)) || fits(pattern, path.data + 1);
-    }
-    text_free(&path);
-    return is_fit;
 }
 
 /* A pattern may fit the link's name or either side's path, with or without a slash at either end. */
 static bool is_excluded(comparison *c, const char *name) {
     const char *const *patterns = c->rules->excluded.items;
     for (size_t i = 0; i < c->rules->excluded.count; i++) {
-        if (fits(patterns[i], name)) return true;
-        if (fits_path(patterns[i], &c->paths[0]) || fits_path(patterns[i], &c->paths[1])) return true;
+        if (fits_glob(patterns[i], name)) return true;
+        for (int side = 0; side < 2; side++)
+            if (path_fits_glob(patterns[i], text_string(&c->paths[side]))) return true;
     }
     return false;
 }
@@ -185,7 +166,7 @@ static bool compare_kinds(comparison *c, h5q_object *const objects[2], const h5q
     subject s = subject_of(c);
     if (!are_alike) print_object_difference(c->findings, &s, kinds);
     if (are_alike && !objects[0] && links[0]->link == H5Q_EXTERNAL_LINK && c->unfollowed++ == 0)
-        text_add(&c->first_unfollowed, s.paths[0]);
+        append_located_subject(&c->first_unfollowed, c->findings, &s, 0);
     for (int side = 0; side < 2; side++) text_free(&texts[side]);
     return are_alike && objects[0] && objects[1];
 }
@@ -276,7 +257,7 @@ static void compare_links(comparison *c, const frame *parent, const match *m) {
         text *path = &c->paths[side];
         path->size = parent->path_sizes[side];
         if (!path->size || path->data[path->size - 1] != '/') text_char(path, '/');
-        path->size += h5q_spell_name(m->name, true, text_reserve(path, h5q_spell_name(m->name, true, NULL)));
+        append_escaped_name(path, m->name);
     }
     if (is_excluded(c, m->name)) return;
     h5q_object *objects[2];

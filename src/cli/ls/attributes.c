@@ -1,25 +1,5 @@
-#include "base/checked.h"
 #include "cli/ls/listing.h"
-
-#include <stdlib.h>
-
-static bool spell_value(json_printer *p, const h5q_object *attribute) {
-    const h5q_info *info = h5q_describe(attribute);
-    if (!info->shape->elements) {
-        text_add(p->out, info->shape->is_null ? "null" : "[]");
-        return true;
-    }
-    /* The values are in memory already, so their size has been checked. */
-    size_t size = h5q_mul(info->shape->elements, info->type->size);
-    void *values = must_allocate(size, 1);
-    json_plan *plan = compile_json(info->type);
-    p->array = attribute;
-    bool is_whole = h5q_read(attribute, NULL, H5Q_RAW, values, size, &p->error) == H5Q_OK &&
-                    append_json_lists(p, plan, values, size, info->shape->dims, info->shape->rank);
-    free_json_plan(plan);
-    free(values);
-    return is_whole;
-}
+#include "cli/report/attribute_value.h"
 
 static void report_attribute(const listing *l, const item *it, const char *name) {
     text path = {0};
@@ -41,7 +21,7 @@ void each_attribute(listing *l, const item *it, attribute_fn *take, void *contex
         const char *name = h5q_list_entry(list, i)->name;
         h5q_object *attribute = h5q_list_open(list, i, &p->error);
         p->out->size = 0;
-        bool is_whole = attribute && spell_value(p, attribute);
+        bool is_whole = attribute && append_attribute_json(p, attribute);
         if (!is_whole) report_attribute(l, it, name);
         if (attribute) take(context, name, h5q_describe(attribute), is_whole ? p->out : NULL);
         h5q_close_object(attribute);

@@ -1,6 +1,5 @@
 #include "cli/stats/ignored.h"
 
-#include "text/containers.h"
 #include "text/element.h"
 
 #include <math.h>
@@ -13,8 +12,7 @@ bool add_ignored(void *settings, const option *o, const char *value) {
     long double number = strtold(value, &end);
     if (end == value || *end || !isfinite(number))
         return reject_value(o, value, "a finite number (NaN and infinities are always left out)");
-    *(const char **)must_push((h5q_vector *)((char *)settings + o->field), sizeof value) = value;
-    return true;
+    return add_string(settings, o, value);
 }
 
 static long double nearest_half(long double number) {

@@ -1,0 +1,26 @@
+#include "cli/args/glob.h"
+
+#include "model/path_names.h"
+#include "text/text.h"
+
+#include <fnmatch.h>
+
+bool fits_glob(const char *pattern, const char *name) {
+    return strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0;
+}
+
+/* A glob has its own escapes, among them the one for a slash, so it is held against the names as stored. */
+bool path_fits_glob(const char *pattern, const char *escaped_path) {
+    text path = {0};
+    text_add(&path, escaped_path);
+    text_string(&path);
+    h5q_unescape_name(path.data);
+    path.size = strlen(path.data);
+    bool is_fit = fits_glob(pattern, path.data) || fits_glob(pattern, path.data + 1);
+    if (!is_fit && *pattern && pattern[strlen(pattern) - 1] == '/') {
+        text_char(&path, '/');
+        is_fit = fits_glob(pattern, text_string(&path)) || fits_glob(pattern, path.data + 1);
+    }
+    text_free(&path);
+    return is_fit;
+}
