@@ -10,5 +10,6 @@ int run_diff(int argc, char **argv);
 int run_check(int argc, char **argv);
 int run_repack(int argc, char **argv);
 int run_dump(int argc, char **argv);
+int run_compile(int argc, char **argv);
 
 #endif

@@ -21,6 +21,7 @@ static const command commands[] = {
     {"stats", "sum up the numbers of each dataset", run_stats},
     {"diff", "show what differs between two files or folders", run_diff},
     {"repack", "copy a file without its dead space, or with other chunks and compression", run_repack},
+    {"compile", "turn the text of a dump back into a file", run_compile},
 };
 
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };

@@ -6,8 +6,7 @@ static bool is_plain_ascii(uint8_t byte) {
     return byte >= ' ' && byte <= '~';
 }
 
-/* The letter of the byte's C escape, or 0. */
-static char escape_letter(uint8_t byte) {
+char escape_letter(uint8_t byte) {
     static const char letters[128] = {
         ['"'] = '"', ['\\'] = '\\', ['\b'] = 'b', ['\f'] = 'f', ['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't'};
     return letters[byte < 128 ? byte : 0];
@@ -41,8 +40,7 @@ static void append_special(text *t, uint8_t byte, escaping mode) {
         append_escape(t, letter);
     } else {
         text_char(t, (char)byte);
-        /* h5dump follows a line end with the same 11 spaces at any depth. */
-        if (byte == '\n' || byte == '\r') text_spaces(t, 11);
+        if (byte == '\n' || byte == '\r') text_spaces(t, SPACES_AFTER_LINE_END);
     }
 }
 

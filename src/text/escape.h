@@ -16,6 +16,12 @@ enum {
     KEEP_UTF8 = 4
 };
 
+/* Unless it escapes it, h5dump follows a line end in a string with these at any depth. */
+enum { SPACES_AFTER_LINE_END = 11 };
+
+/* The letter of the byte's C escape, or 0. */
+char escape_letter(uint8_t byte);
+
 /* The inside of a string value in DDL. */
 void append_string_value(text *t, const uint8_t *bytes, size_t size, escaping mode);
 /* An enum member's name, where it stands as a value in DDL. */

@@ -1,12 +1,11 @@
 /* A dataset's layout, filters, fill value and allocation time as DDL. */
 #include "ddl/print/printer.h"
+#include "ddl/property_names.h"
 #include "ddl/regions.h"
 #include "ddl/type_names.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-
-enum { DEFLATE = 1, SHUFFLE, FLETCHER32, SZIP, NBIT, SCALE_OFFSET };
 
 static void open_block(ddl *d, const char *keyword) {
     ddl_line(d, keyword);
@@ -115,15 +114,15 @@ static uint32_t parameter(const h5q_filter *filter, size_t index) {
 }
 
 static void print_szip(ddl *d, const h5q_filter *filter) {
-    enum { K13 = 1, CHIP = 2, ENTROPY = 4, LSB = 8, MSB = 16, NEAREST_NEIGHBOUR = 32, RAW = 128 };
     uint32_t options = parameter(filter, 0);
     open_block(d, "COMPRESSION SZIP");
     print_number_line(d, "PIXELS_PER_BLOCK ", parameter(filter, 1));
-    if (options & (K13 | CHIP)) ddl_line(d, options & CHIP ? "MODE HARDWARE" : "MODE K13");
-    if (options & (ENTROPY | NEAREST_NEIGHBOUR))
-        ddl_line(d, options & ENTROPY ? "CODING ENTROPY" : "CODING NEAREST NEIGHBOUR");
-    if (options & (LSB | MSB)) ddl_line(d, options & LSB ? "BYTE_ORDER LSB" : "BYTE_ORDER MSB");
-    if (options & RAW) ddl_line(d, "HEADER RAW");
+    if (options & (SZIP_K13 | SZIP_CHIP)) ddl_line(d, options & SZIP_CHIP ? "MODE HARDWARE" : "MODE K13");
+    if (options & (SZIP_ENTROPY | SZIP_NEAREST_NEIGHBOUR))
+        ddl_line(d, options & SZIP_ENTROPY ? "CODING ENTROPY" : "CODING NEAREST NEIGHBOUR");
+    if (options & (SZIP_LSB | SZIP_MSB))
+        ddl_line(d, options & SZIP_LSB ? "BYTE_ORDER LSB" : "BYTE_ORDER MSB");
+    if (options & SZIP_RAW) ddl_line(d, "HEADER RAW");
     ddl_close(d);
 }
 
@@ -145,17 +144,18 @@ static void print_user_filter(ddl *d, const h5q_filter *filter) {
 
 static void print_filter(ddl *d, const h5q_filter *filter) {
     switch (filter->id) {
-    case DEFLATE:
-    case SCALE_OFFSET: /* h5dump labels the first parameter as the bits, though it is the mode */
-        print_number_line(
-            d, filter->id == DEFLATE ? "COMPRESSION DEFLATE { LEVEL " : "COMPRESSION SCALEOFFSET { MIN BITS ",
-            parameter(filter, 0));
+    case FILTER_DEFLATE:
+    case FILTER_SCALE_OFFSET: /* h5dump labels the first parameter as the bits, though it is the mode */
+        print_number_line(d,
+                          filter->id == FILTER_DEFLATE ? "COMPRESSION DEFLATE { LEVEL "
+                                                       : "COMPRESSION SCALEOFFSET { MIN BITS ",
+                          parameter(filter, 0));
         ddl_add(d, " }");
         break;
-    case SHUFFLE: ddl_line(d, "PREPROCESSING SHUFFLE"); break;
-    case FLETCHER32: ddl_line(d, "CHECKSUM FLETCHER32"); break;
-    case SZIP: print_szip(d, filter); break;
-    case NBIT: ddl_line(d, "COMPRESSION NBIT"); break;
+    case FILTER_SHUFFLE: ddl_line(d, "PREPROCESSING SHUFFLE"); break;
+    case FILTER_FLETCHER32: ddl_line(d, "CHECKSUM FLETCHER32"); break;
+    case FILTER_SZIP: print_szip(d, filter); break;
+    case FILTER_NBIT: ddl_line(d, "COMPRESSION NBIT"); break;
     default: print_user_filter(d, filter);
     }
 }
@@ -183,11 +183,10 @@ static void print_fill_element(ddl *d, const h5q_object *dataset, const char *pa
 }
 
 static void print_fill(ddl *d, const h5q_object *dataset, const char *path) {
-    static const char *const times[] = {"FILL_TIME H5D_FILL_TIME_ALLOC", "FILL_TIME H5D_FILL_TIME_NEVER",
-                                        "FILL_TIME H5D_FILL_TIME_IFSET"};
     const h5q_storage *storage = h5q_describe(dataset)->storage;
     open_block(d, "FILLVALUE");
-    ddl_line(d, times[storage->fill_time]);
+    ddl_line(d, "FILL_TIME ");
+    ddl_add(d, fill_time_names[storage->fill_time]);
     ddl_line(d, "VALUE  ");
     if (!storage->fill_defined)
         ddl_add(d, "H5D_FILL_VALUE_UNDEFINED");
@@ -199,8 +198,6 @@ static void print_fill(ddl *d, const h5q_object *dataset, const char *path) {
 }
 
 void ddl_properties(ddl *d, const h5q_object *dataset, const char *path) {
-    static const char *const times[] = {NULL, "H5D_ALLOC_TIME_EARLY", "H5D_ALLOC_TIME_LATE",
-                                        "H5D_ALLOC_TIME_INCR"};
     const h5q_storage *storage = h5q_describe(dataset)->storage;
     bool is_stored = storage->layout != H5Q_VIRTUAL || d->settings->spelling->virtual_has_filters;
     print_layout(d, dataset, path);
@@ -208,6 +205,6 @@ void ddl_properties(ddl *d, const h5q_object *dataset, const char *path) {
     print_fill(d, dataset, path);
     if (!is_stored) return;
     open_block(d, "ALLOCATION_TIME");
-    ddl_line(d, times[storage->allocation]);
+    ddl_line(d, allocation_names[storage->allocation]);
     ddl_close(d);
 }
