@@ -60,7 +60,7 @@ class Heaps(Case):
     def test_every_command_refuses_an_element_that_shares_its_way_to_a_gigabyte(self):
         self.write_shared_sequences()
         for command, *more in (["dump"], ["dump", "-x"], ["check"], ["stats"], ["diff", self.path],
-                               ["export", "nested", "--format=json"]):
+                               ["export", "nested", "--format=json"], ["export", "nested"]):
             done = run(command, self.path, *more)
             self.assertNotEqual(done.returncode, 0, command)
             self.assertIn(b"pass the limit", done.stdout + done.stderr, command)
