@@ -60,7 +60,9 @@ static inline value_style style_for(const ddl_settings *settings) {
 
 /* What printing an object reads, for an h5q_walker. */
 static inline unsigned walk_needs(const ddl_settings *settings) {
-    return (settings->hides_attributes ? 0U : H5Q_NEEDS_ATTRIBUTES) |
+    unsigned attributes =
+        settings->hides_attribute_values ? H5Q_NEEDS_ATTRIBUTE_HEADERS : H5Q_NEEDS_ATTRIBUTES;
+    return (settings->hides_attributes ? 0U : attributes) |
            (settings->shows_properties ? H5Q_NEEDS_CHUNK_INDEX : 0U) |
            (settings->hides_dataset_values ? 0U : H5Q_NEEDS_VALUES);
 }

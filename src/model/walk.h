@@ -47,7 +47,12 @@ typedef struct {
 } h5q_speculation;
 
 /* What `enter` will read of each object, beside its header and its links. */
-typedef enum { H5Q_NEEDS_ATTRIBUTES = 1, H5Q_NEEDS_CHUNK_INDEX = 2, H5Q_NEEDS_VALUES = 4 } h5q_walk_need;
+typedef enum {
+    H5Q_NEEDS_ATTRIBUTES = 1,
+    H5Q_NEEDS_CHUNK_INDEX = 2,
+    H5Q_NEEDS_VALUES = 4,
+    H5Q_NEEDS_ATTRIBUTE_HEADERS = 8 /* without their variable-length values */
+} h5q_walk_need;
 
 /* The callbacks run one at a time; with a `speculation`, not always on the calling thread. */
 typedef struct {

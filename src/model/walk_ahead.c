@@ -5,7 +5,9 @@
 #include "base/checked.h"
 #include "base/map.h"
 #include "base/parallel.h"
+#include "format/indirect.h"
 #include "model/object.h"
+#include "type/compiled.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -71,6 +73,58 @@ static bool stop_at_first_chunk(void *context, const h5q_chunk *chunk) {
     return false;
 }
 
+typedef struct {
+    const h5q_address_space *space;
+    uint64_t bytes;
+} heap_values;
+
+/* Reading the elements has announced their collections, so one byte of each brings the rest. Large values
+ * are left for their turn, as they would push others out of the cache. */
+static bool touch_collections(void *context, const h5q_part *leaf, h5q_strided elements) {
+    heap_values *values = context;
+    for (size_t i = 0; i < elements.count; i++) {
+        h5q_variable variable = h5q_decode_variable(leaf->type, elements.values + i * elements.stride);
+        uint64_t bytes = h5q_add(values->bytes, h5q_mul(variable.count, leaf->type->base->size));
+        if (bytes > SMALL_VALUES) return false;
+        values->bytes = bytes;
+        uint8_t first;
+        h5q_error ignored;
+        if (variable.id.collection && !h5q_read_at(values->space, variable.id.collection, &first, 1,
+                                                   "global heap", h5q_clear(&ignored)))
+            return false;
+    }
+    return true;
+}
+
+/* Read a small array, and the variable-length values that it points at. Returns their bytes. */
+static uint64_t read_values(const h5q_object *array) {
+    const h5q_info *info = &array->info;
+    uint8_t elements[SMALL_VALUES];
+    if (h5q_read(array, NULL, H5Q_RAW, elements, sizeof elements, NULL) != H5Q_OK || !info->type->indirect)
+        return 0;
+    h5q_error ignored;
+    h5q_compiled_type *compiled = h5q_compile_type(info->type, h5q_clear(&ignored));
+    heap_values values = {.space = array->array.space};
+    if (compiled)
+        h5q_walk_leaves(compiled->root, (h5q_strided){elements, info->type->size, info->shape->elements},
+                        &(h5q_leaf_visitor){H5Q_VARIABLES, touch_collections, &values});
+    free(compiled);
+    return values.bytes;
+}
+
+/* Returns the bytes that were read from heaps. */
+static uint64_t read_attributes(const h5q_object *owner, unsigned needs) {
+    uint64_t bytes = 0;
+    h5q_list *list = h5q_list_attributes(owner, H5Q_AS_STORED, NULL);
+    for (size_t i = 0; list && needs & H5Q_NEEDS_ATTRIBUTES && i < h5q_list_count(list); i++) {
+        h5q_object *attribute = h5q_list_open(list, i, NULL);
+        if (attribute && attribute->info.type->indirect) bytes += read_values(attribute);
+        h5q_close_object(attribute);
+    }
+    h5q_close_list(list);
+    return bytes;
+}
+
 /* Returns the bytes of values that were read. */
 static uint64_t read_storage(const h5q_object *dataset, unsigned needs) {
     const h5q_info *info = &dataset->info;
@@ -78,10 +132,8 @@ static uint64_t read_storage(const h5q_object *dataset, unsigned needs) {
     uint64_t chunk = storage->chunk_dims ? h5q_product(storage->chunk_dims, info->shape->rank) : 0;
     uint64_t bytes = h5q_mul(h5q_max(info->shape->elements, chunk), info->type->size);
     bool is_in_this_file = storage->layout != H5Q_VIRTUAL && !storage->external_count;
-    if (needs & H5Q_NEEDS_VALUES && is_in_this_file && bytes <= SMALL_VALUES) {
-        h5q_scan(&dataset, 1, NULL, &(h5q_consumer){.size = sizeof(h5q_consumer)}, NULL);
-        return bytes;
-    }
+    if (needs & H5Q_NEEDS_VALUES && is_in_this_file && bytes <= SMALL_VALUES)
+        return bytes + read_values(dataset);
     if (needs & (H5Q_NEEDS_VALUES | H5Q_NEEDS_CHUNK_INDEX) && storage->layout == H5Q_CHUNKED)
         h5q_each_chunk(dataset, stop_at_first_chunk, NULL, NULL);
     return 0;
@@ -98,8 +150,8 @@ static bool read_object(void *context, uint64_t number, unsigned slot) {
     if (object) {
         if (object->info.kind == H5Q_GROUP) r->links = h5q_list_links(object, walker->order, NULL);
         if (object->info.kind == H5Q_DATASET) r->bytes += read_storage(object, walker->needs);
-        if (walker->needs & H5Q_NEEDS_ATTRIBUTES)
-            h5q_close_list(h5q_list_attributes(object, H5Q_AS_STORED, NULL));
+        if (walker->needs & (H5Q_NEEDS_ATTRIBUTES | H5Q_NEEDS_ATTRIBUTE_HEADERS))
+            r->bytes += read_attributes(object, walker->needs);
         r->bytes += object->arena.used > OBJECT_BYTES ? object->arena.used - OBJECT_BYTES : 0;
     }
     h5q_close_object(object);

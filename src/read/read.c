@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "read/chunk.h"
 #include "read/chunked.h"
+#include "read/collections.h"
 #include "read/contiguous.h"
 #include "read/points.h"
 #include "read/virtual/virtual.h"
@@ -60,18 +61,28 @@ void h5q_list_read(const h5q_request *request, h5q_prefetch_list *list) {
         h5q_list_stored_tile(request, h5q_whole_array(array), array->layout.address, list);
 }
 
-bool h5q_read_box(h5q_request *request, const h5q_checked_selection *selection, const h5q_box *box,
-                  uint64_t to) {
-    request->has_padding = h5q_has_padding(request->array->type);
-    if (selection->points)
-        return h5q_read_points(request, selection->points + box->ordinal * selection->array_rank,
-                               box->elements, to);
+static bool read_mapped_box(h5q_request *request, const h5q_checked_selection *selection, const h5q_box *box,
+                            uint64_t to) {
     h5q_arena arena = {.budget = UINT64_MAX};
     h5q_error err;
     bool delivered = h5q_map_box(selection, box, to, &arena, &request->map, h5q_clear(&err))
                          ? h5q_execute_read(request)
                          : h5q_fail_sink(request->sink, &err);
     h5q_arena_free(&arena);
+    return delivered;
+}
+
+bool h5q_read_box(h5q_request *request, const h5q_checked_selection *selection, const h5q_box *box,
+                  uint64_t to) {
+    const h5q_array *array = request->array;
+    request->has_padding = h5q_has_padding(array->type);
+    bool delivered = selection->points
+                         ? h5q_read_points(request, selection->points + box->ordinal * selection->array_rank,
+                                           box->elements, to)
+                         : read_mapped_box(request, selection, box, to);
+    bool is_as_stored = array->storage.layout != H5Q_VIRTUAL && !request->conversion && !request->tag;
+    if (delivered && array->type->indirect && is_as_stored && h5q_wants_prefetch(array->space))
+        h5q_prefetch_collections(array, request->sink->data + to * array->type->size, box->elements);
     return delivered;
 }
 

@@ -110,14 +110,18 @@ static bool follow_elements(worker *w, const h5q_checked_selection *selection, c
     return true;
 }
 
+static bool read_box(const job *j, worker *w, const h5q_checked_selection *selection, const h5q_box *box) {
+    if (!h5q_buffer_reserve(&w->values, box->elements * j->array->type->size, &w->sink.failure)) return false;
+    h5q_aim_sink(&w->sink, w->values.data, box->elements);
+    h5q_request request = {
+        .array = j->array, .sink = &w->sink, .threads = 1, .scratch = &w->scratch, .reads_every_byte = true};
+    return h5q_read_box(&request, selection, box, 0);
+}
+
 static bool verify_box(const job *j, worker *w, const h5q_partition *partition, uint64_t index) {
     h5q_box box;
     h5q_partition_box(partition, index, &box);
-    if (!h5q_buffer_reserve(&w->values, box.elements * j->array->type->size, &w->sink.failure)) return false;
-    h5q_aim_sink(&w->sink, w->values.data, box.elements);
-    h5q_request request = {
-        .array = j->array, .sink = &w->sink, .threads = 1, .scratch = &w->scratch, .reads_every_byte = true};
-    if (!h5q_read_box(&request, partition->selection, &box, 0)) return false;
+    if (!read_box(j, w, partition->selection, &box)) return false;
     for (size_t i = 0; i < w->sink.losses.count; i++)
         if (!note(w, H5Q_FAULT, partition->selection, box.ordinal,
                   (const h5q_lost_range *)w->sink.losses.items + i))
@@ -136,16 +140,34 @@ static bool lose_from(worker *w, const h5q_checked_selection *selection, uint64_
     return note(w, H5Q_FAULT, selection, 0, &range);
 }
 
-/* A chunk is decoded whole, so its first element vouches for the rest. Where the file ends inside plain
- * values, every later one is lost too. */
-static bool verify_chunk(const job *j, worker *w, const listed_chunk *chunk) {
+static void select_chunk(const job *j, const listed_chunk *chunk, h5q_checked_selection *selection) {
     const uint64_t *start = chunk->start;
     const h5q_shape *shape = &j->array->shape;
     h5q_hyperslab_dim dims[H5Q_MAX_RANK];
     for (unsigned d = 0; d < shape->rank; d++)
         dims[d] = h5q_dense_dim(start[d], h5q_min(j->array->layout.chunk_dims[d], shape->dims[d] - start[d]));
+    h5q_select_hyperslab(dims, shape->rank, selection);
+}
+
+/* A read announces the heap collections that its elements point into. Small chunks are therefore read once
+ * before any is verified, so that a remote store fetches the collections of all of them together. */
+static bool announce_collections(const job *j, worker *w, uint64_t first, uint64_t end) {
+    if (end - first < 2 || !j->array->type->indirect || !h5q_wants_prefetch(j->array->space)) return true;
+    for (uint64_t part = first; part < end; part++) {
+        h5q_checked_selection selection;
+        h5q_box box;
+        select_chunk(j, chunk_at(j, part), &selection);
+        h5q_box_at(selection.shape, selection.rank, 0, selection.elements, &box);
+        if (!read_box(j, w, &selection, &box)) return false;
+    }
+    return true;
+}
+
+/* A chunk is decoded whole, so its first element vouches for the rest. Where the file ends inside plain
+ * values, every later one is lost too. */
+static bool verify_chunk(const job *j, worker *w, const listed_chunk *chunk) {
     h5q_checked_selection selection;
-    h5q_select_hyperslab(dims, shape->rank, &selection);
+    select_chunk(j, chunk, &selection);
     w->stored_bytes += chunk->stored.size;
     h5q_partition partition;
     plan_boxes(j, &selection, &partition);
@@ -165,7 +187,9 @@ static bool verify_parts(void *context, uint64_t task, unsigned slot) {
     const job *j = context;
     worker *w = &j->workers[slot];
     uint64_t end = h5q_min(j->parts, (task + 1) * j->parts_per_task);
-    for (uint64_t part = task * j->parts_per_task; part < end; part++)
+    uint64_t first = task * j->parts_per_task;
+    if (j->batch.count && !announce_collections(j, w, first, end)) return false;
+    for (uint64_t part = first; part < end; part++)
         if (!(j->batch.count ? verify_chunk(j, w, chunk_at(j, part)) : verify_box(j, w, &j->partition, part)))
             return false;
     if (!j->batch.count) w->stored_bytes = w->sink.elements * j->array->type->size;

@@ -89,6 +89,16 @@ class Economy(RemoteCase):
                 f[f"g{n}/d"] = np.zeros(600_000, "u1")
         self.assertLess(self.round_trips("check"), 25)
 
+    def test_scattered_heap_collections_are_fetched_together(self):
+        with h5py.File(self.path, "w") as f:
+            log = f.create_dataset("log", (60, 10), h5py.string_dtype(), chunks=(1, 10))
+            for n in range(60):
+                log[n] = [f"line {n}" * 100] * 10
+                f.create_dataset(f"d{n}", data=np.zeros(400_000, "u1")).attrs["note"] = "x" * 5000
+                f.flush()
+        for command in ["dump", "-d", "log"], ["dump", "-A"], ["check"]:
+            self.assertLess(self.round_trips(*command), 35, command)
+
     def test_sources_share_the_bound(self):
         layout = h5py.VirtualLayout((100,), "i8")
         for n in range(100):

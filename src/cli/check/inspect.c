@@ -163,7 +163,7 @@ void inspect_file(h5q_file *file, findings *f) {
                                .fault = on_lost_object,
                                .context = &in,
                                .order = H5Q_BY_NAME,
-                               .needs = H5Q_NEEDS_ATTRIBUTES | H5Q_NEEDS_CHUNK_INDEX},
+                               .needs = H5Q_NEEDS_ATTRIBUTES | H5Q_NEEDS_VALUES},
                  root, "/");
     else
         on_lost_object(&in, "/", &error);
