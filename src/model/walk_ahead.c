@@ -40,6 +40,8 @@ struct h5q_look_ahead {
     h5q_vector waiting; /* of place; the last is the next */
     h5q_map states;     /* by address */
     reading round[OBJECTS_PER_ROUND];
+    size_t done;     /* of the round, before its threads started */
+    bool was_cached; /* the last round made no request */
     h5q_error error; /* once memory has run out, nothing more is read ahead */
 };
 
@@ -143,7 +145,7 @@ static bool read_object(void *context, uint64_t number, unsigned slot) {
     (void)slot;
     h5q_look_ahead *ahead = context;
     const h5q_walker *walker = ahead->walker;
-    reading *r = &ahead->round[number];
+    reading *r = &ahead->round[ahead->done + number];
     bool has_warned, *earlier = h5q_withhold_warnings(&has_warned);
     h5q_error error;
     h5q_object *object = h5q_open_address(ahead->file, r->place.address, &error);
@@ -159,6 +161,25 @@ static bool read_object(void *context, uint64_t number, unsigned slot) {
     return error.code != H5Q_IO; /* a host that is down is not asked for the rest */
 }
 
+static uint64_t count_requests(const h5q_look_ahead *ahead) {
+    uint64_t requests, bytes;
+    h5q_count_traffic(ahead->file, &requests, &bytes);
+    return requests;
+}
+
+/* Threads only contend for what is in the cache already. So after a round that made no request, they start
+ * once one is made. False if the host is down. */
+static bool read_objects(h5q_look_ahead *ahead, size_t count) {
+    uint64_t requests = count_requests(ahead);
+    for (ahead->done = 0; ahead->was_cached && ahead->done < count; ahead->done++) {
+        if (!read_object(ahead, 0, 0)) return false;
+        ahead->was_cached = count_requests(ahead) == requests;
+    }
+    bool is_up = h5q_run_tasks(WAITING_THREADS, count - ahead->done, read_object, ahead);
+    ahead->was_cached = count_requests(ahead) == requests;
+    return is_up;
+}
+
 /* Returns about how much of the cache the round took. */
 static uint64_t read_round(h5q_look_ahead *ahead) {
     h5q_extent headers[OBJECTS_PER_ROUND];
@@ -171,7 +192,7 @@ static uint64_t read_round(h5q_look_ahead *ahead) {
         ahead->round[count++] = (reading){.place = next, .bytes = OBJECT_BYTES};
     }
     h5q_prefetch(&ahead->file->space, headers, count, H5Q_METADATA);
-    if (!h5q_run_tasks(WAITING_THREADS, count, read_object, ahead))
+    if (!read_objects(ahead, count))
         h5q_set_error(&ahead->error, H5Q_IO, H5Q_NO_ADDRESS, "the host does not answer");
 
     uint64_t bytes = 0;
