@@ -21,32 +21,20 @@ typedef struct {
 
 /* ---- The stream's calls ---- */
 
-static bool has_warnings(const pinned_stream *self) {
-    for (size_t i = 0; i < self->node_count; i++)
-        if (self->nodes[i]->session->new_warnings) return true;
-    return false;
-}
-
-/* An exception comes from a file-like object, or from a warning that the user has made an error. It cannot
- * pass through the consumer, so its text does. */
-static void collect_from_python(pinned_stream *self) {
-    PyGILState_STATE gil = PyGILState_Ensure();
-    for (size_t i = 0; i < self->node_count; i++)
-        issue_warnings(self->nodes[i]->session, self->node_count == 1 ? self->nodes[i]->path : NULL);
-    if (PyErr_Occurred()) {
-        PyObject *type, *value, *traceback;
-        PyErr_Fetch(&type, &value, &traceback);
-        PyErr_NormalizeException(&type, &value, &traceback);
-        PyObject *description = PyObject_Repr(value);
-        const char *text = description ? PyUnicode_AsUTF8AndSize(description, NULL) : NULL;
-        snprintf(self->exception, sizeof self->exception, "%s", text ? text : "an exception in Python");
-        Py_XDECREF(description);
-        Py_XDECREF(type);
-        Py_XDECREF(value);
-        Py_XDECREF(traceback);
-        PyErr_Clear();
-    }
-    PyGILState_Release(gil);
+/* An exception comes from a file-like object, a signal, or a warning that the user has made an error. It
+ * cannot pass through the consumer, so its text does. */
+static void keep_exception(pinned_stream *self) {
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    PyErr_NormalizeException(&type, &value, &traceback);
+    PyObject *description = PyObject_Repr(value);
+    const char *text = description ? PyUnicode_AsUTF8AndSize(description, NULL) : NULL;
+    snprintf(self->exception, sizeof self->exception, "%s", text ? text : "an exception in Python");
+    Py_XDECREF(description);
+    Py_XDECREF(type);
+    Py_XDECREF(value);
+    Py_XDECREF(traceback);
+    PyErr_Clear();
 }
 
 static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *schema) {
@@ -56,9 +44,18 @@ static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *schem
 
 static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *batch) {
     pinned_stream *self = stream->private_data;
-    if (*self->exception) return EIO;
+    if (*self->exception || !Py_IsInitialized()) return EIO;
+
+    /* This also gives a consumer's own thread a state in Python, where an exception can wait. */
+    PyGILState_STATE gil = PyGILState_Ensure();
+    PyThreadState *thread = PyEval_SaveThread();
     int failure = self->inner.get_next(&self->inner, batch);
-    if ((failure || has_warnings(self)) && Py_IsInitialized()) collect_from_python(self);
+    PyEval_RestoreThread(thread);
+    for (size_t i = 0; i < self->node_count; i++)
+        issue_warnings(self->nodes[i]->session, self->node_count == 1 ? self->nodes[i]->path : NULL);
+    if (PyErr_Occurred() || PyErr_CheckSignals() < 0) keep_exception(self);
+    PyGILState_Release(gil);
+
     if (!*self->exception) return failure;
     if (!failure && batch->release) batch->release(batch);
     return EIO;
