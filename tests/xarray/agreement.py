@@ -3,6 +3,10 @@ import numpy as np
 import xarray as xr
 from numpy.lib.recfunctions import repack_fields
 
+# open_groups pays no heed to decode_cf=False.
+UNDECODED = dict.fromkeys(["mask_and_scale", "decode_times", "decode_timedelta", "concat_characters",
+                           "decode_coords"], False)
+
 
 def packed(dtype):
     """netCDF4 lays out a compound as a C struct, and h5quill as the file does."""
@@ -24,7 +28,7 @@ def assert_same(ours, theirs, where):
         assert (packed(ours.dtype), ours.shape) == (packed(theirs.dtype), theirs.shape), where
         np.testing.assert_array_equal(ours, theirs, err_msg=str(where))
     else:
-        assert ours == theirs, where
+        np.testing.assert_equal(ours, theirs, err_msg=str(where))
 
 
 def assert_same_variable(ours, theirs, where):

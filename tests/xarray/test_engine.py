@@ -13,7 +13,7 @@ import pytest
 import xarray as xr
 
 import h5quill
-from agreement import assert_engines_agree
+from agreement import UNDECODED, assert_engines_agree
 
 NUMBERS = ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8"]
 
@@ -34,8 +34,8 @@ def grid(tmp_path):
 
 # ---- Beside the netcdf4 engine ----
 
-@pytest.mark.parametrize("decode_cf", [False, True])
-def test_types_attributes_and_filters(tmp_path, decode_cf):
+@pytest.mark.parametrize("decoders", [UNDECODED, {}], ids=["undecoded", "decoded"])
+def test_types_attributes_and_filters(tmp_path, decoders):
     with netCDF4.Dataset(tmp_path / "f.nc", "w") as f:
         f.createDimension("x", 3000)
         f.createDimension("n", 2)
@@ -54,7 +54,7 @@ def test_types_attributes_and_filters(tmp_path, decode_cf):
         f.setncatts({"empty": "", "none": np.array([], "f4"), "words": ["a", "b"], "text": "é", "one": [1],
                      "two": np.array([1, 2], "i2"), "nul": b"a\0b", "latin": b"\xb0C", "spaces": "a  "})
         f.setncattr_string("word", "x")
-    assert assert_engines_agree(tmp_path / "f.nc", decode_cf=decode_cf) == 15
+    assert assert_engines_agree(tmp_path / "f.nc", **decoders) == 15
     np.testing.assert_array_equal(open_dataset(tmp_path / "f.nc", auto_complex=True).pairs, [1 + 2j, 3 + 4j])
 
 
@@ -85,7 +85,7 @@ def fill_randomly(group, random, visible, depth):
 def test_random_groups_and_dimensions(tmp_path, seed):
     with netCDF4.Dataset(tmp_path / "f.nc", "w") as f:
         fill_randomly(f, np.random.default_rng(seed), {}, 0)
-    assert assert_engines_agree(tmp_path / "f.nc", decode_cf=False) >= 5
+    assert assert_engines_agree(tmp_path / "f.nc", **UNDECODED) >= 5
 
 
 @pytest.mark.parametrize("group", [None, "/", "a", "/a/", "a/b"])

@@ -5,18 +5,18 @@ from pathlib import Path
 import pytest
 import xarray as xr
 
-from agreement import assert_engines_agree
+from agreement import UNDECODED, assert_engines_agree
 
 FOLDER = Path(os.environ["SHARED"], "conformance", "files")
 FILES = sorted(path for path in FOLDER.rglob("*")
                if path.suffix in (".nc", ".nc4", ".sofa", ".exo") or path.match("*netcdf*.hdf5"))
 
 
-@pytest.mark.parametrize("decode_cf", [False, True])
+@pytest.mark.parametrize("decoders", [UNDECODED, {}], ids=["undecoded", "decoded"])
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
-def test_equals_the_netcdf4_engine(path, decode_cf):
+def test_equals_the_netcdf4_engine(path, decoders):
     try:
-        xr.open_groups(path, engine="netcdf4", decode_cf=decode_cf)
+        xr.open_groups(path, engine="netcdf4", **decoders)
     except (OSError, KeyError, ValueError) as error:
         pytest.skip(f"the netcdf4 engine refuses it: {error}")
-    assert_engines_agree(path, decode_cf=decode_cf)
+    assert_engines_agree(path, **decoders)
