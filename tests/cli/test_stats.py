@@ -79,6 +79,12 @@ class Stats(Case):
                 self.write(values)
                 self.check(*self.stats(), values)
 
+    def test_long_runs_of_the_largest_narrow_mantissas(self):
+        for dtype, value in ("f4", 2**24 - 1), ("i2", -2**15):
+            self.write(np.repeat(np.array([value, 0], dtype), 400_000))
+            found, = self.stats("--threads=1")
+            self.assertEqual((found["mean"], found["std"]), (value / 2, abs(value) / 2))
+
     def test_result_depends_on_no_order_chunking_or_threads(self):
         values = self.random.lognormal(size=300_000) * np.arange(300_000)
         self.write(values)

@@ -8,10 +8,12 @@ enum { EXTENDED_UNIT = LDBL_MIN_EXP - LDBL_MANT_DIG - 64 };
 
 binary_scale scale_of(const h5q_type *type) {
     switch (batch_native(type)) {
-    case H5Q_FLOAT32: return (binary_scale){FLT_MIN_EXP - FLT_MANT_DIG, FLT_MAX_EXP - FLT_MIN_EXP};
-    case H5Q_FLOAT64: return (binary_scale){DBL_MIN_EXP - DBL_MANT_DIG, DBL_MAX_EXP - DBL_MIN_EXP};
-    case H5Q_LONG_DOUBLE: return (binary_scale){EXTENDED_UNIT, LDBL_MAX_EXP - 64 - EXTENDED_UNIT};
-    default: return (binary_scale){0, 0};
+    case H5Q_FLOAT32:
+        return (binary_scale){FLT_MIN_EXP - FLT_MANT_DIG, FLT_MAX_EXP - FLT_MIN_EXP, FLT_MANT_DIG};
+    case H5Q_FLOAT64:
+        return (binary_scale){DBL_MIN_EXP - DBL_MANT_DIG, DBL_MAX_EXP - DBL_MIN_EXP, DBL_MANT_DIG};
+    case H5Q_LONG_DOUBLE: return (binary_scale){EXTENDED_UNIT, LDBL_MAX_EXP - 64 - EXTENDED_UNIT, 64};
+    default: return (binary_scale){0, 0, type->precision};
     }
 }
 

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     int unit; /* the exponent of 2 that a mantissa of 1 stands for at shift 0 */
     unsigned most_shift;
+    unsigned mantissa_bits; /* at most */
 } binary_scale;
 
 binary_scale scale_of(const h5q_type *type);
@@ -34,6 +35,10 @@ void load_binaries(const h5q_type *type, const uint8_t *values, size_t stride, s
 size_t loaded_index(const binary_batch *batch, size_t index);
 
 long double binary_value(binary b, binary_scale scale);
+
+static inline bool is_same_binary(binary a, binary b) {
+    return ((a.mantissa ^ b.mantissa) | (a.shift ^ b.shift) | (uint64_t)(a.negative ^ b.negative)) == 0;
+}
 
 /* Without a branch, because the signs of real data cannot be predicted. */
 static inline bool is_below(binary a, binary b) {

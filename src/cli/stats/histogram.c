@@ -2,8 +2,6 @@
 
 #include "base/checked.h"
 
-#include <assert.h>
-
 /* `level` is at least the value's finest_level. Rounds down. */
 static inline int64_t bin_of(binary b, unsigned level) {
     unsigned drop = level - b.shift;
@@ -41,24 +39,16 @@ static void cover(histogram *h, binary least, binary most) {
     h->level = level;
 }
 
-extreme_indices add_to_histogram(histogram *h, const binary *values, size_t count, uint64_t repeats) {
-    assert(count > 0);
-    extreme_indices at = {0, 0};
-    binary least = values[0], most = values[0];
-    for (size_t i = 1; i < count; i++) {
-        if (is_below(values[i], least)) {
-            least = values[i];
-            at.least = i;
-        }
-        if (is_below(most, values[i])) {
-            most = values[i];
-            at.most = i;
-        }
+void add_to_histogram(histogram *h, const binary *values, size_t count, uint64_t repeats) {
+    if (!count) return;
+    binary least = h->count ? h->least : values[0], most = h->count ? h->most : values[0];
+    for (size_t i = 0; i < count; i++) {
+        if (is_below(values[i], least)) least = values[i];
+        if (is_below(most, values[i])) most = values[i];
     }
     cover(h, least, most);
     for (size_t i = 0; i < count; i++) h->ring[place_of(bin_of(values[i], h->level))] += repeats;
     h->count = h5q_add(h->count, h5q_mul(count, repeats));
-    return at;
 }
 
 void merge_histograms(histogram *into, const histogram *from) {

@@ -16,13 +16,8 @@ typedef struct {
     uint64_t ring[BINS]; /* bin i is at i modulo BINS */
 } histogram;
 
-/* The indices of the first of the least values and of the first of the greatest. */
-typedef struct {
-    size_t least, most;
-} extreme_indices;
-
-/* Add each value `repeats` times. There must be some. */
-extreme_indices add_to_histogram(histogram *h, const binary *values, size_t count, uint64_t repeats);
+/* Add each value `repeats` times. */
+void add_to_histogram(histogram *h, const binary *values, size_t count, uint64_t repeats);
 void merge_histograms(histogram *into, const histogram *from);
 
 /* The bins from that of the least value to that of the most. */

@@ -53,9 +53,7 @@ ignored_values ignored_in_type(const h5q_vector *numbers, const h5q_type *type) 
 
 static bool is_ignored(const ignored_values *ignored, binary value) {
     for (const binary *other = ignored->values; other < ignored->values + ignored->count; other++)
-        if (other->mantissa == value.mantissa && other->shift == value.shift &&
-            other->negative == value.negative)
-            return true;
+        if (is_same_binary(*other, value)) return true;
     return false;
 }
 

@@ -2,6 +2,7 @@
 
 #include "text/text.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -10,7 +11,10 @@ enum {
     /* Above the highest shift: 64 bits of mantissa, 64 for the count of values, and a sign. */
     SPARE_DIGITS = 6,
     /* A value adds under 2^34 to any digit. */
-    MOST_UNCARRIED = 1 << 24
+    MOST_UNCARRIED = 1 << 24,
+    /* The squares of this many narrow mantissas fit one word, with room for a batch more. */
+    NARROW_BITS = 24,
+    MOST_PENDING = 1 << 15
 };
 
 static long_sum new_sum(size_t digits) {
@@ -19,12 +23,18 @@ static long_sum new_sum(size_t digits) {
 
 moments new_moments(binary_scale scale) {
     size_t digits = scale.most_shift / DIGIT_BITS + SPARE_DIGITS;
-    return (moments){new_sum(digits), new_sum(2 * digits), 0};
+    moments m = {.values = new_sum(digits), .squares = new_sum(2 * digits)};
+    if (scale.mantissa_bits <= NARROW_BITS) {
+        m.shifts = scale.most_shift + 1;
+        m.by_shift = must_allocate(m.shifts, sizeof *m.by_shift);
+    }
+    return m;
 }
 
 void free_moments(moments *m) {
     free(m->values.digits);
     free(m->squares.digits);
+    free(m->by_shift);
 }
 
 /* Add sign * value * 2^shift. */
@@ -66,12 +76,40 @@ static inline void add_doubled(moments *m, const binary *values, size_t count, s
     if (m->uncarried > MOST_UNCARRIED) carry_both(m);
 }
 
+static void add_pending(moments *m) {
+    for (size_t shift = 0; m->pending && shift < m->shifts; shift++) {
+        short_sums sums = m->by_shift[shift];
+        add(m->values, sums.values < 0 ? -1 : 1, (uint64_t)llabs(sums.values), shift);
+        add(m->squares, 1, sums.squares, 2 * shift);
+        m->by_shift[shift] = (short_sums){0};
+    }
+    m->pending = 0;
+    carry_both(m);
+}
+
+static void add_narrow(moments *m, const binary *values, size_t count) {
+    assert(count <= BATCH);
+    short_sums *by_shift = m->by_shift;
+    for (const binary *v = values; v < values + count; v++) {
+        uint64_t mantissa = v->mantissa;
+        by_shift[v->shift].values += (1 - 2 * v->negative) * (int64_t)mantissa;
+        by_shift[v->shift].squares += mantissa * mantissa;
+    }
+    m->pending += count;
+    if (m->pending > MOST_PENDING) add_pending(m);
+}
+
 void add_to_moments(moments *m, const binary *values, size_t count, uint64_t repeats) {
+    if (m->by_shift && repeats == 1) {
+        add_narrow(m, values, count);
+        return;
+    }
     for (size_t bit = 0; repeats; bit++, repeats >>= 1)
         if (repeats & 1) add_doubled(m, values, count, bit);
 }
 
-void merge_moments(moments *into, const moments *from) {
+void merge_moments(moments *into, moments *from) {
+    add_pending(from);
     for (size_t i = 0; i < into->values.count; i++) into->values.digits[i] += from->values.digits[i];
     for (size_t i = 0; i < into->squares.count; i++) into->squares.digits[i] += from->squares.digits[i];
     carry_both(into);
@@ -103,7 +141,7 @@ static long double leading_digits(long_sum sum, int *exponent) {
 
 void resolve_moments(moments *m, uint64_t count, binary_scale scale, long double *mean,
                      long double *deviation) {
-    carry_both(m);
+    add_pending(m);
     int exponent, sign = remove_sign(m->values) ? -1 : 1;
     long double sum = sign * leading_digits(m->values, &exponent);
     *mean = ldexpl(sum / (long double)count, exponent + scale.unit);

@@ -79,13 +79,16 @@ static uint64_t ordinal_at(const worker *w, const uint8_t *number) {
     return slab_ordinal(w->slab, s->selected, s->rank, index);
 }
 
-/* `batch` was loaded from `numbers`, and `index` is one of its `values`. */
-static void note_extreme(const worker *w, extreme *known, direction towards, const binary_batch *batch,
-                         h5q_strided numbers, size_t index) {
-    extreme found = {.is_found = true, .value = batch->values[index]};
-    if (surpasses(known, &found, towards)) return;
-    found.ordinal = ordinal_at(w, numbers.values + loaded_index(batch, index) * numbers.stride);
-    merge_extremes(known, &found, towards);
+/* `value` is the tally's extreme, now that it has the batch, which was loaded from `numbers`. */
+static void place_extreme(const worker *w, extreme *known, binary value, const binary_batch *batch,
+                          h5q_strided numbers) {
+    bool is_new = !known->is_found || !is_same_binary(known->value, value);
+    if (!is_new && known->ordinal <= ordinal_at(w, numbers.values)) return;
+    size_t index = 0;
+    while (index < batch->finite && !is_same_binary(batch->values[index], value)) index++;
+    if (index == batch->finite) return;
+    uint64_t ordinal = ordinal_at(w, numbers.values + loaded_index(batch, index) * numbers.stride);
+    if (is_new || ordinal < known->ordinal) *known = (extreme){true, value, ordinal};
 }
 
 static void count_batch(const worker *w, const h5q_part *leaf, h5q_strided numbers) {
@@ -98,9 +101,9 @@ static void count_batch(const worker *w, const h5q_part *leaf, h5q_strided numbe
     t->infinities = h5q_add(t->infinities, h5q_mul(infinities, w->repeats));
     t->ignored = h5q_add(t->ignored, h5q_mul(ignored, w->repeats));
     if (!batch.finite) return;
-    extreme_indices at = add_to_histogram(&t->finite, batch.values, batch.finite, w->repeats);
-    note_extreme(w, &t->least, LEAST, &batch, numbers, at.least);
-    note_extreme(w, &t->most, MOST, &batch, numbers, at.most);
+    add_to_histogram(&t->finite, batch.values, batch.finite, w->repeats);
+    place_extreme(w, &t->least, t->finite.least, &batch, numbers);
+    place_extreme(w, &t->most, t->finite.most, &batch, numbers);
     add_to_moments(&t->moments, batch.values, batch.finite, w->repeats);
 }
 
