@@ -55,7 +55,14 @@ void append_cause(text *t, const h5q_error *cause) {
     if (cause->offset != H5Q_NO_ADDRESS) text_printf(t, " (at offset %" PRIu64 ")", cause->offset);
 }
 
+/* Most warnings are of flaws that cost nothing, and only their words tell those of an unclosed file apart. */
+static void note_if_recoverable(reporter *r, const h5q_error *cause, bool is_warning) {
+    bool is_damage = cause->code == H5Q_CORRUPT || cause->code == H5Q_TRUNCATED;
+    if (is_damage && (!is_warning || strstr(cause->what, "never closed"))) r->is_recoverable = true;
+}
+
 static void report(reporter *r, const char *heading, const h5q_error *cause, bool is_warning) {
+    note_if_recoverable(r, cause, is_warning);
     if (r->divert) {
         r->divert(r, cause, is_warning);
         return;
@@ -112,6 +119,7 @@ void append_extent_of_loss(text *t, const h5q_loss *loss, unsigned rank) {
 void log_loss(void *context, const h5q_loss *loss) {
     loss_log *log = context;
     log->reporter->failed = true;
+    note_if_recoverable(log->reporter, &loss->cause, false);
     if (log->reporter->divert) {
         log->reporter->divert(log->reporter, &loss->cause, false);
         return;

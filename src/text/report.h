@@ -16,11 +16,14 @@ void before_each_message(void (*wipe)(void));
 typedef struct reporter {
     const char *file;
     bool failed;
-    atomic_bool has_stand_ins; /* a warning said that missing values read as fill or zeros */
+    atomic_bool has_stand_ins;  /* a warning said that missing values read as fill or zeros */
+    atomic_bool is_recoverable; /* a message said that the file is damaged, cut short or was never closed */
     /* If set, it takes errors, warnings and losses in place of standard error. */
     void (*divert)(struct reporter *r, const h5q_error *message, bool is_warning);
     uint64_t number; /* tells its warnings from those of other reporters; 0 until it needs one */
 } reporter;
+
+#define RECOVER_HINT "'h5quill recover' writes all that is intact to a new file"
 
 /* `path` names the object, and may be NULL. */
 void report_error(reporter *r, const char *path, const h5q_error *error);

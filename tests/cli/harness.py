@@ -1,5 +1,6 @@
 """Running the program under test, which the environment variable H5QUILL names."""
 import os
+import re
 import subprocess
 import tempfile
 import unittest
@@ -8,16 +9,19 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 FIXTURES = ROOT / "tests" / "fixtures"
 PROGRAM = os.environ.get("H5QUILL", str(ROOT / "build" / "h5quill"))
+RECOVER_HINT = re.compile(rb"h5quill: .*: 'h5quill recover' writes all that is intact to a new file\n")
 
 
 def run(*args, cwd=FIXTURES, env=None, **more):
-    """Return the finished process. `env` adds to the environment."""
+    """Return the finished process. `env` adds to the environment. The line of standard error that suggests
+    `recover` is taken out, and sets `names_recover`."""
     more.setdefault("stdout", subprocess.PIPE)
     done = subprocess.run([PROGRAM, *map(str, args)], cwd=cwd, env={**os.environ, **(env or {})},
                           stderr=subprocess.PIPE, timeout=120, **more)
     # A sanitizer exits with 1 too, which must not pass for a refusal.
     assert done.returncode >= 0 and b"Sanitizer" not in done.stderr, done.stderr.decode(errors="replace")
     assert b"runtime error:" not in done.stderr, done.stderr.decode(errors="replace")
+    done.stderr, done.names_recover = RECOVER_HINT.subn(b"", done.stderr)
     return done
 
 

@@ -1,5 +1,6 @@
 /* The `check` command: a verdict on each file. */
 #include "cli/check/inspect.h"
+#include "cli/check/sum_up.h"
 #include "cli/commands.h"
 #include "cli/input/open.h"
 #include "cli/report/progress.h"
@@ -34,6 +35,7 @@ static const command_syntax syntax = {
 
 static void take_message(reporter *r, const h5q_error *message, bool is_warning) {
     findings *f = (findings *)r;
+    if (f->is_summing_up) return;
     /* A warning with an offset is of a structure, which the object in hand has led to. */
     place at = message->offset == H5Q_NO_ADDRESS ? (place){0} : f->present;
     add_cause(f, is_warning ? WARNING : severity_of(message), at, message);
@@ -47,6 +49,8 @@ static verdict check_file(const check_settings *settings, const char *name, outp
         begin_progress(f.reporter.file, h5q_describe_file(file)->size);
         inspect_file(file, &f);
         end_progress();
+        f.is_summing_up = true;
+        if (f.counts[DAMAGE]) sum_up_damage(file, &f);
     }
     close_input(&f.reporter, file);
     return close_findings(&f);

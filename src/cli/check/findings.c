@@ -16,8 +16,8 @@ severity severity_of(const h5q_error *cause) {
     return cause->code == H5Q_CORRUPT || cause->code == H5Q_TRUNCATED ? DAMAGE : OBSTACLE;
 }
 
-static bool has_none(const findings *f) {
-    return !f->counts[WARNING] && !f->counts[DAMAGE] && !f->counts[OBSTACLE];
+uint64_t count_findings(const findings *f) {
+    return f->counts[WARNING] + f->counts[DAMAGE] + f->counts[OBSTACLE];
 }
 
 static void append_line(const findings *f, severity level, place at, const h5q_loss *loss) {
@@ -55,7 +55,7 @@ static void append_index_field(text *t, const char *key, const uint64_t *coordin
 
 static void append_object(const findings *f, severity level, place at, const h5q_loss *loss) {
     text *t = &f->out->buffer;
-    if (has_none(f))
+    if (!count_findings(f))
         open_document(f);
     else
         text_add(t, ", ");
@@ -87,6 +87,30 @@ void add_cause(findings *f, severity level, place at, const h5q_error *cause) {
     add_finding(f, level, at, &(h5q_loss){.cause = *cause});
 }
 
+static void append_remark(const findings *f, const char *path, const char *remark) {
+    text line = {0};
+    text_printf(&line, "%s: ", f->reporter.file);
+    if (path) text_printf(&line, "%s: ", path);
+    text_add(&line, remark);
+    append_printable(&f->out->buffer, text_string(&line));
+    text_char(&f->out->buffer, '\n');
+    text_free(&line);
+}
+
+void add_summary(findings *f, const char *path, const char *summary) {
+    text *t = &f->out->buffer;
+    if (f->is_json) {
+        text_add(t, f->summaries ? ", {\"path\": " : "], \"summary\": [{\"path\": ");
+        append_json_string(t, path);
+        append_string_field(t, "state", summary);
+        text_char(t, '}');
+    } else {
+        append_remark(f, path, summary);
+    }
+    f->summaries++;
+    output_poll(f->out);
+}
+
 static void append_count(text *t, uint64_t count, const char *one, const char *many) {
     if (count) text_printf(t, ", %" PRIu64 " %s", count, count == 1 ? one : many);
 }
@@ -95,9 +119,10 @@ verdict close_findings(findings *f) {
     verdict result = f->counts[DAMAGE] ? DAMAGED : f->counts[OBSTACLE] ? UNCHECKED : SOUND;
     text *t = &f->out->buffer;
     if (f->is_json) {
-        if (has_none(f)) open_document(f);
+        if (!count_findings(f)) open_document(f);
         text_printf(t, "], \"verdict\": \"%s\"}", verdict_names[result]);
     } else {
+        if (result == DAMAGED || f->reporter.is_recoverable) append_remark(f, NULL, RECOVER_HINT);
         append_printable(t, f->reporter.file);
         text_printf(t, ": %s", result == UNCHECKED ? "not fully checked" : verdict_names[result]);
         append_count(t, f->counts[DAMAGE], "error", "errors");
@@ -105,5 +130,6 @@ verdict close_findings(findings *f) {
     }
     text_char(t, '\n');
     output_flush(f->out);
+    h5q_map_free(&f->faulty);
     return result;
 }

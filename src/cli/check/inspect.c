@@ -143,7 +143,10 @@ static h5q_walk_choice enter(void *context, const h5q_visit *visit) {
     if (!visit->object || !remember(&in->visited, 0, h5q_describe(visit->object)->address))
         return H5Q_WALK_PAST;
     h5q_map_free(&in->told);
+    findings *f = in->findings;
+    uint64_t before = count_findings(f);
     verify(in, visit->object, visit->path, NULL);
+    if (count_findings(f) != before) remember(&f->faulty, 0, h5q_describe(visit->object)->address);
     inspect_attributes(in, visit->object, visit->path);
     in->findings->present = (place){0};
     advance_progress(0);

@@ -103,6 +103,10 @@ static void take_warning(void *context, const h5q_error *warning) {
         report_warning(context, warning);
 }
 
+static void name_recover(const reporter *r) {
+    if (r->is_recoverable && !r->divert) complain("%s: %s", r->file, RECOVER_HINT);
+}
+
 h5q_file *open_input(reporter *r, const h5q_options *settings) {
     h5q_options options = *settings;
     options.size = sizeof options;
@@ -115,10 +119,12 @@ h5q_file *open_input(reporter *r, const h5q_options *settings) {
     h5q_file *file =
         strcmp(name, "-") == 0 ? open_standard_input(&options, &error) : h5q_open(name, &options, &error);
     if (!file) report_error(r, NULL, &error);
+    if (!file) name_recover(r);
     return file;
 }
 
 void close_input(const reporter *r, h5q_file *file) {
+    if (file) name_recover(r);
     if (file && shows_traffic) {
         uint64_t requests, bytes;
         h5q_count_traffic(file, &requests, &bytes);

@@ -11,7 +11,8 @@ extern const option open_options[], driver_options[];
 /* Open r->file, which may be "-" or a URL, sending warnings to `r`. NULL after reporting why not.
  * Afterwards r->file is the name to print: a URL has lost its password and query. */
 h5q_file *open_input(reporter *r, const h5q_options *settings);
-/* Close it, and report its traffic if that was asked for. `file` may be NULL. */
+/* Close it, name `recover` if that would help, and report its traffic if that was asked for. `file` may be
+ * NULL. */
 void close_input(const reporter *r, h5q_file *file);
 
 #endif

@@ -1,0 +1,12 @@
+/* Blanks: stretches of zeros that an accident left, as a failed disk, a crash or a broken download does.
+ * Values without a checksum would read as zeros there. A stretch of zeros is known to be a blank when
+ * something that can be verified has been lost in it. */
+#ifndef H5Q_RECOVER_BLANKS_H
+#define H5Q_RECOVER_BLANKS_H
+
+#include "recover/inventory.h"
+
+/* Set the assessor's blanks from its faults. */
+bool find_blanks(inventory *all, h5q_error *err);
+
+#endif

@@ -1,0 +1,94 @@
+#include "recover/summary.h"
+
+#include "base/checked.h"
+
+#include <inttypes.h>
+
+enum { MOST_RANGES_LISTED = 4 };
+
+typedef struct {
+    uint64_t count;
+    size_t range_count;
+    run ranges[MOST_RANGES_LISTED];
+} intact_rows;
+
+static void add_rows(intact_rows *rows, uint64_t start, uint64_t stop) {
+    if (start >= stop) return;
+    if (rows->range_count < MOST_RANGES_LISTED) rows->ranges[rows->range_count] = (run){start, stop - start};
+    rows->range_count++;
+    rows->count += stop - start;
+}
+
+static intact_rows find_intact_rows(uint64_t all_rows, const box_list *lost) {
+    intact_rows rows = {0};
+    uint64_t next = 0;
+    for (size_t i = 0; i < count_boxes(lost); i++) {
+        box b = box_at(lost, i);
+        add_rows(&rows, next, b.start[0]);
+        next = h5q_max(next, b.start[0] + b.dims[0]);
+    }
+    add_rows(&rows, next, all_rows);
+    return rows;
+}
+
+static void append_ranges(text *t, const intact_rows *rows) {
+    text_add(t, rows->count == 1 ? "row " : "rows ");
+    for (size_t i = 0; i < rows->range_count; i++) {
+        run range = rows->ranges[i];
+        if (i) text_add(t, i + 1 == rows->range_count ? " and " : ", ");
+        text_unsigned(t, range.first);
+        if (range.count > 1) text_printf(t, " to %" PRIu64, range.first + range.count - 1);
+    }
+}
+
+static const char *verb_for(uint64_t count) {
+    return count == 1 ? "is" : "are";
+}
+
+static void append_intact_values(text *t, const h5q_shape *shape, const box_list *lost) {
+    uint64_t intact = shape->elements - lost->elements;
+    if (shape->elements == 1) {
+        text_add(t, "its value is lost");
+        return;
+    }
+    if (!intact) {
+        text_printf(t, "all %" PRIu64 " values are lost", shape->elements);
+        return;
+    }
+    uint64_t all_rows = shape->dims[0];
+    intact_rows rows = find_intact_rows(all_rows, lost);
+    if (!rows.count) {
+        text_printf(t, "%" PRIu64 " of %" PRIu64 " values %s intact, but no whole row", intact,
+                    shape->elements, verb_for(intact));
+        return;
+    }
+    if (rows.range_count <= MOST_RANGES_LISTED) {
+        append_ranges(t, &rows);
+        text_printf(t, " of %" PRIu64 " %s intact", all_rows, verb_for(rows.count));
+    } else {
+        text_printf(t, "%" PRIu64 " of %" PRIu64 " rows are intact", rows.count, all_rows);
+    }
+    uint64_t others = intact - rows.count * (shape->elements / all_rows);
+    if (others) text_printf(t, ", and %" PRIu64 " more value%s", others, others == 1 ? "" : "s");
+}
+
+bool has_summary(const inventory_item *it) {
+    return it->role == ITEM_LOST || it->has_damaged_links || it->damage;
+}
+
+void append_item_summary(text *t, const inventory *all, size_t index) {
+    const inventory_item *it = item_at(all, index);
+    if (it->has_damaged_links) {
+        text_add(t, "the list of its members is damaged");
+        return;
+    }
+    h5q_object *dataset = it->damage ? h5q_open_address(all->file, it->link.address, NULL) : NULL;
+    if (!dataset) {
+        text_add(t, index == ROOT_ITEM ? "the root group is lost" : "it is lost");
+        return;
+    }
+    box_list lost = join_lists(&it->damage->lost_storage, &it->damage->lost_targets);
+    append_intact_values(t, h5q_describe(dataset)->shape, &lost);
+    free_boxes(&lost);
+    h5q_close_object(dataset);
+}

@@ -1,0 +1,70 @@
+#include "recover/survey.h"
+
+#include "recover/blanks.h"
+#include "recover/elements.h"
+
+#include <stdlib.h>
+
+enum {
+    LEAST_LOOKUPS = 1 << 20,
+    BYTES_PER_LOOKUP = 8, /* no index takes less for a chunk */
+    LEAST_CARRIED_BYTES = 256 << 20,
+    MOST_GROWTH = 16
+};
+
+static bool survey_dataset(inventory *all, size_t index, bool is_trusted, const survey_settings *settings,
+                           h5q_error *err) {
+    inventory_item *it = item_at(all, index);
+    h5q_object *dataset = h5q_open_address(all->file, it->link.address, err);
+    if (!dataset) return false;
+    assessment found;
+    if (it->is_overwritten)
+        lose_all_values(dataset, &found);
+    else if (assess_values(&all->assessor, dataset, is_trusted, &found, err) &&
+             h5q_describe(dataset)->type->indirect && (!is_trusted || has_losses(&found)))
+        visit_elements(&all->assessor, dataset, &found, NULL, NULL, err);
+    h5q_close_object(dataset);
+    if (!h5q_ok(&found.lack_of_decoder) && settings->lacks_decoder)
+        settings->lacks_decoder(settings->context, index, &found.lack_of_decoder);
+
+    if (it->damage) free_assessment(it->damage);
+    free(it->damage);
+    it->damage = has_losses(&found) ? must_allocate(1, sizeof found) : NULL;
+    if (it->damage)
+        *it->damage = found;
+    else
+        free_assessment(&found);
+    return h5q_ok(err);
+}
+
+static bool survey_datasets(inventory *all, const survey_settings *settings, bool is_repeat, h5q_error *err) {
+    uint64_t size = h5q_describe_file(all->file)->size;
+    assessor *by = &all->assessor;
+    by->lookups_left = LEAST_LOOKUPS + size / BYTES_PER_LOOKUP;
+    by->carried_bytes = 0;
+    by->most_carried_bytes =
+        settings->limits_copy ? h5q_add(LEAST_CARRIED_BYTES, h5q_mul(size, MOST_GROWTH)) : UINT64_MAX;
+    for (size_t i = 0; i < all->items.count; i++) {
+        const inventory_item *it = item_at(all, i);
+        if (it->role != ITEM_OBJECT || it->kind != H5Q_DATASET) continue;
+        bool is_trusted = is_repeat
+                              ? !it->damage
+                              : settings->suspects && !h5q_map_get(settings->suspects, 0, it->link.address);
+        if (survey_dataset(all, i, is_trusted, settings, err)) continue;
+        text path = {0};
+        append_item_path(&path, all, i);
+        h5q_explain(err, "%s", text_string(&path));
+        text_free(&path);
+        return false;
+    }
+    return true;
+}
+
+/* The faults of one dataset may show a blank that covers the values of another, so blanks take a second pass.
+ */
+bool survey_values(inventory *all, const survey_settings *settings, h5q_error *err) {
+    if (!survey_datasets(all, settings, false, err) || !find_blanks(all, err)) return false;
+    survey_settings quiet = {.limits_copy = settings->limits_copy};
+    all->assessor.advance = NULL;
+    return !all->assessor.blanks.count || survey_datasets(all, &quiet, true, err);
+}

@@ -1,0 +1,19 @@
+/* Assessing the values of every dataset in an inventory. */
+#ifndef H5Q_RECOVER_SURVEY_H
+#define H5Q_RECOVER_SURVEY_H
+
+#include "recover/inventory.h"
+
+typedef struct {
+    /* If set, the addresses of the only datasets that have faults of their own; the others are not read. */
+    const h5q_map *suspects;
+    /* Told of a dataset whose chunks could not be verified. May be NULL. */
+    void (*lacks_decoder)(void *context, size_t index, const h5q_error *cause);
+    void *context;
+    bool limits_copy; /* fail if a copy would be far larger than the file */
+} survey_settings;
+
+/* Give each dataset that has lost values its `damage`. */
+bool survey_values(inventory *all, const survey_settings *settings, h5q_error *err);
+
+#endif
