@@ -9,6 +9,7 @@ int run_stats(int argc, char **argv);
 int run_diff(int argc, char **argv);
 int run_check(int argc, char **argv);
 int run_repack(int argc, char **argv);
+int run_recover(int argc, char **argv);
 int run_dump(int argc, char **argv);
 int run_compile(int argc, char **argv);
 

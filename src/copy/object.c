@@ -3,6 +3,8 @@
 #include "copy/dimension_scales.h"
 #include "format/entries.h"
 
+#include <stdlib.h>
+
 /* The type of a dataset or attribute as the writer takes it: a committed type's address becomes an id. */
 static bool name_type(h5q_copier *copier, const h5q_info *info, h5q_type *type, h5q_error *err) {
     *type = *info->type;
@@ -49,8 +51,12 @@ static bool copy_attribute(h5q_copier *copier, const h5q_copy_place *place, h5q_
         if (count == 0) return true;
         shape.dims = shape.max_dims = &count;
     }
-    return h5q_translate_elements(copier, place, elements, count, NULL, err) &&
-           add_attribute(copier, place, &shape, elements, err);
+    /* An attribute has no way to say which of its elements are lost, so it is copied whole or not at all. */
+    uint8_t *lost = h5q_alloc_zeroed(count, sizeof *lost, err);
+    if (lost && h5q_translate_elements(copier, place, elements, count, lost, err) && !memchr(lost, 1, count))
+        add_attribute(copier, place, &shape, elements, err);
+    free(lost);
+    return h5q_ok(err);
 }
 
 /* Where the order of creation is not tracked, the stored order stands in for it, as it does for netCDF. */

@@ -146,12 +146,21 @@ static uint64_t decode_prefix_2(header_reader *r, h5q_cursor *c) {
     return h5q_add(h5q_uint(c, 1U << (flags & H5Q_HEADER_SIZE_WIDTH)), H5Q_HEADER_2_CHECKSUM);
 }
 
+static uint64_t decode_prefix(header_reader *r, h5q_cursor *c) {
+    return h5q_left(c) && c->bytes[c->position] == 'O' ? decode_prefix_2(r, c) : decode_prefix_1(r, c);
+}
+
+uint64_t h5q_first_block_size(h5q_cursor *c) {
+    uint64_t rest = decode_prefix(&(header_reader){.header = &(h5q_header){0}}, c);
+    return h5q_ok(c->err) ? h5q_add(c->position, rest) : 0;
+}
+
 static bool read_first_block(header_reader *r, h5q_error *err) {
     const h5q_header *header = r->header;
     uint8_t start[H5Q_LONGEST_HEADER_PREFIX];
     h5q_cursor prefix = h5q_peek(header->space, header->address, start, sizeof start, "object header", err);
     if (!h5q_ok(err)) return false;
-    uint64_t size = start[0] == 'O' ? decode_prefix_2(r, &prefix) : decode_prefix_1(r, &prefix);
+    uint64_t size = decode_prefix(r, &prefix);
     h5q_cursor c = load_block(header, header->address, h5q_add(prefix.position, size), err);
     if (header->version == 2) h5q_trailing_checksum(&c);
     h5q_skip(&c, prefix.position);

@@ -123,6 +123,9 @@ typedef struct {
 bool h5q_read_header(const h5q_address_space *space, uint64_t address, h5q_arena *arena, h5q_header *header,
                      h5q_error *err);
 
+/* Of the header that `c` starts with, or 0 on failure. It leaves `c` at the first message. */
+uint64_t h5q_first_block_size(h5q_cursor *c);
+
 /* A cursor over the body as it is stored. */
 h5q_cursor h5q_message_cursor(const h5q_address_space *space, h5q_message_type type,
                               const h5q_message *message, h5q_error *err);

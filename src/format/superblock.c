@@ -105,6 +105,14 @@ static void set_defaults(h5q_file_info *info) {
     info->space_page_size = H5Q_DEFAULT_SPACE_PAGE_SIZE;
 }
 
+void h5q_assume_superblock(h5q_address_space *space) {
+    h5q_file_info *info = &space->info;
+    set_defaults(info);
+    info->offset_size = info->length_size = USUAL_WIDTH;
+    info->size = info->expected_size = space->store->size;
+    info->root_address = H5Q_NO_ADDRESS;
+}
+
 static bool decode_superblock(h5q_address_space *space, stored_fields *stored, h5q_error *err) {
     if (!find_signature(space, err)) return false;
     set_defaults(&space->info);

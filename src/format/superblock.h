@@ -30,6 +30,9 @@ enum { H5Q_LONGEST_PADDING = 512 };
 /* Find and decode the superblock of space->store, and its extension, into the rest of `space`. */
 bool h5q_read_superblock(h5q_address_space *space, h5q_error *err);
 
+/* Fill in what most superblocks say, for a file that has lost its own. The root's address is undefined. */
+void h5q_assume_superblock(h5q_address_space *space);
+
 /* What decides how a file is to be opened. */
 typedef struct {
     bool left_open, is_short;

@@ -8,8 +8,9 @@
 typedef struct {
     h5q_store *store; /* NULL after a failure */
     uint64_t revisions;
-    h5q_error warning; /* worth a warning unless it is H5Q_OK */
-    bool has_gaps;     /* between its members, so its size says nothing of its end */
+    h5q_error warning;     /* worth a warning unless it is H5Q_OK */
+    bool has_gaps;         /* between its members, so its size says nothing of its end */
+    bool lacks_superblock; /* so none is read */
 } h5q_opened;
 
 h5q_opened h5q_open_local(const char *name, h5q_driver driver, const h5q_options *options, h5q_error *err);

@@ -77,7 +77,8 @@ h5q_file *h5q_new_file(h5q_file_set *set, h5q_file_name name, const h5q_opened *
         .store = store,
         .options = &set->options,
         .info = {.name = file->shown_name, .threads = set->options.threads, .revisions = opened->revisions}};
-    if (h5q_ok(err) && h5q_read_superblock(&file->space, err)) return file;
+    if (opened->lacks_superblock) h5q_assume_superblock(&file->space);
+    if (h5q_ok(err) && (opened->lacks_superblock || h5q_read_superblock(&file->space, err))) return file;
     h5q_free_file(file);
     return NULL;
 }
@@ -129,13 +130,23 @@ static h5q_file *open_root(h5q_file_set *set, const char *name, h5q_opened opene
     return NULL;
 }
 
-h5q_file *h5q_open(const char *name, const h5q_options *options, h5q_error *error) {
-    h5q_error spare, *err = h5q_begin(error, &spare);
+static h5q_file *open_by_name(const char *name, const h5q_options *options, bool lacks_superblock,
+                              h5q_error *err) {
     h5q_file_set *set = new_set(options, err);
     if (!set) return NULL;
     if (h5q_is_url(name)) set->remote = h5q_open_remote(name, &set->options, err);
     h5q_opened opened = h5q_ok(err) ? h5q_open_named(set, name, set->options.driver, err) : (h5q_opened){0};
+    opened.lacks_superblock = lacks_superblock;
     return open_root(set, name, opened, err);
+}
+
+h5q_file *h5q_open(const char *name, const h5q_options *options, h5q_error *error) {
+    h5q_error spare;
+    return open_by_name(name, options, false, h5q_begin(error, &spare));
+}
+
+h5q_file *h5q_open_without_superblock(const char *name, const h5q_options *options, h5q_error *err) {
+    return open_by_name(name, options, true, err);
 }
 
 h5q_file *h5q_open_memory(const void *bytes, size_t size, const h5q_options *options, h5q_error *error) {

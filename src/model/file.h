@@ -42,6 +42,10 @@ typedef struct {
     size_t anchor_length;
 } h5q_file_name;
 
+/* As h5q_open, but with h5q_assume_superblock in place of reading one. The caller corrects file->space before
+ * it opens any object. */
+h5q_file *h5q_open_without_superblock(const char *name, const h5q_options *options, h5q_error *err);
+
 /* Open the store behind a name of this set, local or remote. */
 h5q_opened h5q_open_named(const h5q_file_set *set, const char *name, h5q_driver driver, h5q_error *err);
 /* Read the superblock of a file that is not yet in its set. Takes the store, and closes it on failure. */

@@ -65,6 +65,12 @@ static void add_cells(box_list *list, const h5q_object *dataset, run cells) {
     }
 }
 
+bool read_stored_chunk(const h5q_object *dataset, const stored_chunk *chunk, void *bytes, h5q_error *err) {
+    const h5q_address_space *space = dataset->array.space;
+    return h5q_read_at(space, chunk->stored.offset - space->info.user_block, bytes, chunk->stored.size,
+                       "chunk", err);
+}
+
 /* ---- The bytes of a chunk that are gone ---- */
 
 static bool is_filtered(const h5q_object *dataset) {
@@ -218,7 +224,6 @@ typedef struct {
     assessment *result;
     box grid;
     h5q_index *index; /* NULL if it is lost */
-    bool is_damaged;
 } indexing;
 
 /* Chunks beyond the extent are left over from a larger one, or were never published by their writer. */
@@ -259,7 +264,7 @@ static bool list_chunks(indexing *in, h5q_error *err) {
     h5q_error cause;
     in->index = h5q_open_index(&in->dataset->array.grid, h5q_clear(&cause));
     if (in->index) h5q_walk_chunks(in->index, &(h5q_chunk_visitor){list_chunk, in, &damage}, &cause);
-    in->is_damaged = damage.total || !h5q_ok(&cause);
+    in->result->has_damaged_index = damage.total || !h5q_ok(&cause);
     note_fault(in->by, &cause);
     for (size_t i = 0; h5q_damage_cause(&damage, i); i++) note_fault(in->by, h5q_damage_cause(&damage, i));
     h5q_damage_free(&damage);
@@ -270,7 +275,8 @@ static bool list_chunks(indexing *in, h5q_error *err) {
 
 /* In a damaged index, only a search for a chunk can tell one that was never written from one that is lost. */
 static void judge_unlisted(indexing *in, run cells) {
-    for (; in->is_damaged && in->index && cells.count && in->by->lookups_left; in->by->lookups_left--) {
+    for (; in->result->has_damaged_index && in->index && cells.count && in->by->lookups_left;
+         in->by->lookups_left--) {
         uint64_t cell[H5Q_MAX_RANK];
         h5q_coordinates_in(in->grid.dims, in->grid.rank, cells.first, cell);
         h5q_chunk_record record;
@@ -281,7 +287,8 @@ static void judge_unlisted(indexing *in, run cells) {
                   (run){cells.first, 1});
         cells = (run){cells.first + 1, cells.count - 1};
     }
-    add_cells(in->is_damaged ? &in->result->lost_storage : &in->result->unwritten, in->dataset, cells);
+    add_cells(in->result->has_damaged_index ? &in->result->lost_storage : &in->result->unwritten, in->dataset,
+              cells);
 }
 
 static bool sum_up_chunks(indexing *in, h5q_error *err) {

@@ -32,6 +32,7 @@ typedef struct {
     box_list lost_targets;     /* what they point at is gone */
     box_list unwritten;        /* never stored, so the fill value */
     h5q_error lack_of_decoder; /* H5Q_NO_FILTER if some chunks count as intact only because they are there */
+    bool has_damaged_index;
 } assessment;
 
 /* Fill in all but `lost_targets`; see elements.h. With `trusts_decoding`, chunks are taken to decode. Fails
@@ -46,9 +47,15 @@ static inline bool has_losses(const assessment *a) {
     return a->lost_storage.elements || a->lost_targets.elements;
 }
 
+static inline bool is_damaged(const assessment *a) {
+    return has_losses(a) || a->has_damaged_index;
+}
+
 /* The dimensions of a chunk, and the part of the dataset that one covers. */
 box chunk_shape(const h5q_object *dataset);
 box chunk_box(const h5q_object *dataset, uint64_t ordinal);
+
+bool read_stored_chunk(const h5q_object *dataset, const stored_chunk *chunk, void *bytes, h5q_error *err);
 
 /* Whether a failure means that something cannot be had from the file, so that work goes on without it. */
 bool is_loss(const h5q_error *cause);

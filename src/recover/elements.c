@@ -33,7 +33,7 @@ static bool flag_lost_targets(element_reader *r, const element_batch *batch) {
         h5q_error cause;
         if (h5q_verify_targets(&r->targets, element, h5q_clear(&cause))) {
             batch->lost[i] = counts_dangling && !h5q_ok(&r->targets.gone);
-            uint64_t bytes = h5q_add(h5q_variable_bytes(r->type, element), r->targets.fetched);
+            uint64_t bytes = h5q_variable_bytes(r->type, element);
             if (!r->visit && !carry(r->by, bytes, r->err)) return false;
         } else if (is_loss(&cause)) {
             batch->lost[i] = true;

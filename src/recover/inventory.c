@@ -11,18 +11,23 @@ size_t find_item(const inventory *all, uint64_t address) {
     return place ? place - 1 : NO_ITEM;
 }
 
-static const char *keep_string(inventory *all, const char *string) {
+static const char *keep_string(h5q_arena *arena, const char *string) {
     if (!string) return NULL;
     h5q_error error;
-    const char *kept = h5q_arena_copy(&all->names, string, strlen(string), h5q_clear(&error));
+    const char *kept = h5q_arena_copy(arena, string, strlen(string), h5q_clear(&error));
     if (!kept) out_of_memory();
     return kept;
 }
 
+h5q_entry copy_link(h5q_arena *arena, h5q_entry link) {
+    link.name = keep_string(arena, link.name);
+    link.target = keep_string(arena, link.target);
+    link.target_file = keep_string(arena, link.target_file);
+    return link;
+}
+
 size_t add_item(inventory *all, inventory_item new_item) {
-    new_item.link.name = keep_string(all, new_item.link.name);
-    new_item.link.target = keep_string(all, new_item.link.target);
-    new_item.link.target_file = keep_string(all, new_item.link.target_file);
+    new_item.link = copy_link(&all->names, new_item.link);
     *(inventory_item *)must_push(&all->items, sizeof new_item) = new_item;
     h5q_error error;
     bool has_address = new_item.role == ITEM_OBJECT || new_item.role == ITEM_LOST;

@@ -12,9 +12,10 @@ enum { ROOT_ITEM = 0 };
 
 typedef enum {
     ITEM_OBJECT,
-    ITEM_LOST,   /* a hard link leads to it, but it does not open */
-    ITEM_FOLDER, /* a group that is made to hold what was found */
-    ITEM_LINK    /* a further link that was found: a soft or external one, or a second name */
+    ITEM_LOST,    /* a hard link leads to it, but it does not open */
+    ITEM_FOLDER,  /* a group that is made to hold what was found */
+    ITEM_LINK,    /* a further link that was found: a soft or external one, or a second name */
+    ITEM_LEFT_OUT /* the search found it, and then that it was deleted or is empty */
 } item_role;
 
 /* The evidence that an object was part of the file, from the strongest to the weakest. */
@@ -34,7 +35,7 @@ typedef struct {
     bool has_damaged_links; /* of a group that opens */
     bool is_overwritten;    /* something else has taken the space of its values */
     size_t folder;          /* the one that holds what was found of its links, or 0 */
-    assessment *damage;     /* of a dataset that has lost values, else NULL */
+    assessment *damage;     /* of a dataset that cannot be copied as it is, else NULL */
 } inventory_item;
 
 typedef struct {
@@ -58,6 +59,9 @@ static inline inventory_item *item_at(const inventory *all, size_t index) {
 
 /* NO_ITEM if there is none. */
 size_t find_item(const inventory *all, uint64_t address);
+
+/* With its strings in `arena`. */
+h5q_entry copy_link(h5q_arena *arena, h5q_entry link);
 
 /* Returns its index. The strings of its link are copied. */
 size_t add_item(inventory *all, inventory_item new_item);

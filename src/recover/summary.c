@@ -45,50 +45,61 @@ static const char *verb_for(uint64_t count) {
     return count == 1 ? "is" : "are";
 }
 
-static void append_intact_values(text *t, const h5q_shape *shape, const box_list *lost) {
-    uint64_t intact = shape->elements - lost->elements;
-    if (shape->elements == 1) {
-        text_add(t, "its value is lost");
-        return;
+/* As slices, in the syntax of Python and of --slice. */
+static void append_places(text *t, const box_list *lost) {
+    size_t count = count_boxes(lost), listed = h5q_min(count, MOST_RANGES_LISTED);
+    text_add(t, "; lost:");
+    for (size_t i = 0; i < listed; i++) {
+        box b = box_at(lost, i);
+        for (unsigned d = 0; d < b.rank; d++)
+            text_printf(t, "%s%" PRIu64 ":%" PRIu64, d ? "," : " [", b.start[d], b.start[d] + b.dims[d]);
+        text_char(t, ']');
     }
-    if (!intact) {
-        text_printf(t, "all %" PRIu64 " values are lost", shape->elements);
-        return;
-    }
-    uint64_t all_rows = shape->dims[0];
+    if (count > listed) text_printf(t, " and %zu more", count - listed);
+}
+
+static void append_partial_loss(text *t, const h5q_shape *shape, const box_list *lost) {
+    uint64_t intact = shape->elements - lost->elements, all_rows = shape->dims[0];
     intact_rows rows = find_intact_rows(all_rows, lost);
-    if (!rows.count) {
-        text_printf(t, "%" PRIu64 " of %" PRIu64 " values %s intact, but no whole row", intact,
-                    shape->elements, verb_for(intact));
-        return;
-    }
-    if (rows.range_count <= MOST_RANGES_LISTED) {
+    uint64_t others = intact - rows.count * (shape->elements / all_rows);
+    bool lists_rows = rows.count && rows.range_count <= MOST_RANGES_LISTED;
+    if (lists_rows) {
         append_ranges(t, &rows);
         text_printf(t, " of %" PRIu64 " %s intact", all_rows, verb_for(rows.count));
-    } else {
+    } else if (rows.count) {
         text_printf(t, "%" PRIu64 " of %" PRIu64 " rows are intact", rows.count, all_rows);
+    } else {
+        text_printf(t, "%" PRIu64 " of %" PRIu64 " values %s intact", intact, shape->elements,
+                    verb_for(intact));
     }
-    uint64_t others = intact - rows.count * (shape->elements / all_rows);
-    if (others) text_printf(t, ", and %" PRIu64 " more value%s", others, others == 1 ? "" : "s");
+    if (rows.count && others)
+        text_printf(t, ", and %" PRIu64 " more value%s", others, others == 1 ? "" : "s");
+    if (!lists_rows || others) append_places(t, lost);
+}
+
+void append_intact_values(text *t, const h5q_shape *shape, const assessment *damage) {
+    box_list lost = join_lists(&damage->lost_storage, &damage->lost_targets);
+    if (shape->elements == 1)
+        text_add(t, "its value is lost");
+    else if (lost.elements == shape->elements)
+        text_printf(t, "all %" PRIu64 " values are lost", shape->elements);
+    else
+        append_partial_loss(t, shape, &lost);
+    free_boxes(&lost);
 }
 
 bool has_summary(const inventory_item *it) {
-    return it->role == ITEM_LOST || it->has_damaged_links || it->damage;
+    return it->role == ITEM_LOST || it->has_damaged_links || (it->damage && has_losses(it->damage));
 }
 
 void append_item_summary(text *t, const inventory *all, size_t index) {
     const inventory_item *it = item_at(all, index);
-    if (it->has_damaged_links) {
-        text_add(t, "the list of its members is damaged");
-        return;
-    }
     h5q_object *dataset = it->damage ? h5q_open_address(all->file, it->link.address, NULL) : NULL;
-    if (!dataset) {
-        text_add(t, index == ROOT_ITEM ? "the root group is lost" : "it is lost");
-        return;
-    }
-    box_list lost = join_lists(&it->damage->lost_storage, &it->damage->lost_targets);
-    append_intact_values(t, h5q_describe(dataset)->shape, &lost);
-    free_boxes(&lost);
+    if (dataset)
+        append_intact_values(t, h5q_describe(dataset)->shape, it->damage);
+    else if (it->has_damaged_links)
+        text_add(t, LINKS_ARE_DAMAGED);
+    else
+        text_add(t, index == ROOT_ITEM ? "the root group is lost" : OBJECT_IS_LOST);
     h5q_close_object(dataset);
 }

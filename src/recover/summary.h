@@ -4,10 +4,16 @@
 
 #include "recover/inventory.h"
 
+#define OBJECT_IS_LOST "it is lost"
+#define LINKS_ARE_DAMAGED "the list of its members is damaged"
+
+/* Such as "rows 0 to 41 of 64 are intact". A row is an index of the first dimension. Where that does not say
+ * which values are lost, the first few places follow. `damage` has losses. */
+void append_intact_values(text *t, const h5q_shape *shape, const assessment *damage);
+
 /* Whether the item is lost, or has lost values or links. */
 bool has_summary(const inventory_item *it);
 
-/* Such as "rows 0 to 41 of 64 are intact". A row is an index of the first dimension. */
 void append_item_summary(text *t, const inventory *all, size_t index);
 
 #endif

@@ -12,24 +12,32 @@ enum {
     MOST_GROWTH = 16
 };
 
-static bool survey_dataset(inventory *all, size_t index, bool is_trusted, const survey_settings *settings,
-                           h5q_error *err) {
+bool survey_dataset(assessor *by, const h5q_object *dataset, trust level, assessment *result,
+                    h5q_error *err) {
+    if (level == TRUST_NOTHING) {
+        lose_all_values(dataset, result);
+        return true;
+    }
+    if (!assess_values(by, dataset, level == TRUST_DECODING, result, err)) return false;
+    bool follows_elements =
+        h5q_describe(dataset)->type->indirect && (level != TRUST_DECODING || has_losses(result));
+    return !follows_elements || visit_elements(by, dataset, result, NULL, NULL, err);
+}
+
+static bool survey_item(inventory *all, size_t index, trust level, const survey_settings *settings,
+                        h5q_error *err) {
     inventory_item *it = item_at(all, index);
     h5q_object *dataset = h5q_open_address(all->file, it->link.address, err);
     if (!dataset) return false;
     assessment found;
-    if (it->is_overwritten)
-        lose_all_values(dataset, &found);
-    else if (assess_values(&all->assessor, dataset, is_trusted, &found, err) &&
-             h5q_describe(dataset)->type->indirect && (!is_trusted || has_losses(&found)))
-        visit_elements(&all->assessor, dataset, &found, NULL, NULL, err);
+    survey_dataset(&all->assessor, dataset, it->is_overwritten ? TRUST_NOTHING : level, &found, err);
     h5q_close_object(dataset);
     if (!h5q_ok(&found.lack_of_decoder) && settings->lacks_decoder)
         settings->lacks_decoder(settings->context, index, &found.lack_of_decoder);
 
     if (it->damage) free_assessment(it->damage);
     free(it->damage);
-    it->damage = has_losses(&found) ? must_allocate(1, sizeof found) : NULL;
+    it->damage = is_damaged(&found) ? must_allocate(1, sizeof found) : NULL;
     if (it->damage)
         *it->damage = found;
     else
@@ -50,7 +58,7 @@ static bool survey_datasets(inventory *all, const survey_settings *settings, boo
         bool is_trusted = is_repeat
                               ? !it->damage
                               : settings->suspects && !h5q_map_get(settings->suspects, 0, it->link.address);
-        if (survey_dataset(all, i, is_trusted, settings, err)) continue;
+        if (survey_item(all, i, is_trusted ? TRUST_DECODING : TRUST_WHAT_READS, settings, err)) continue;
         text path = {0};
         append_item_path(&path, all, i);
         h5q_explain(err, "%s", text_string(&path));

@@ -16,4 +16,13 @@ typedef struct {
 /* Give each dataset that has lost values its `damage`. */
 bool survey_values(inventory *all, const survey_settings *settings, h5q_error *err);
 
+typedef enum {
+    TRUST_NOTHING,
+    TRUST_WHAT_READS,
+    TRUST_DECODING /* it is known to read without fault, so only blanks can cost it values */
+} trust;
+
+/* The whole assessment of one dataset. Free the result in any case. */
+bool survey_dataset(assessor *by, const h5q_object *dataset, trust level, assessment *result, h5q_error *err);
+
 #endif

@@ -5,6 +5,7 @@
 #include "base/url.h"
 #include "cli/args/drivers.h"
 #include "cli/input/standard_input.h"
+#include "model/file.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -107,12 +108,17 @@ static void name_recover(const reporter *r) {
     if (r->is_recoverable && !r->divert) complain("%s: %s", r->file, RECOVER_HINT);
 }
 
-h5q_file *open_input(reporter *r, const h5q_options *settings) {
+static h5q_options complete_options(reporter *r, const h5q_options *settings) {
     h5q_options options = *settings;
     options.size = sizeof options;
     options.revision = chosen_revision(settings);
     options.warn = take_warning;
     options.warn_context = r;
+    return options;
+}
+
+h5q_file *open_input(reporter *r, const h5q_options *settings) {
+    h5q_options options = complete_options(r, settings);
     const char *name = r->file;
     r->file = name_to_show(name);
     h5q_error error;
@@ -121,6 +127,14 @@ h5q_file *open_input(reporter *r, const h5q_options *settings) {
     if (!file) report_error(r, NULL, &error);
     if (!file) name_recover(r);
     return file;
+}
+
+/* open_input has made a file of standard input, if it was a pipe. */
+h5q_file *open_raw_input(reporter *r, const char *name, const h5q_options *settings) {
+    h5q_options options = complete_options(r, settings);
+    h5q_error ignored;
+    return h5q_open_without_superblock(strcmp(name, "-") == 0 ? "/dev/stdin" : name, &options,
+                                       h5q_clear(&ignored));
 }
 
 void close_input(const reporter *r, h5q_file *file) {
