@@ -106,8 +106,9 @@ static void look_for_links(void *context, uint64_t offset, const uint8_t *bytes,
         if (bytes[i] != H5Q_LINK_VERSION || (flags & ~(unsigned)USUAL_FLAGS) ||
             offset + i < space->info.user_block)
             continue;
-        size_t size_at = 2 + (flags & H5Q_LINK_HAS_ORDER ? H5Q_LINK_ORDER_SIZE : 0) +
-                         !!(flags & H5Q_LINK_HAS_CHARACTER_SET);
+        size_t size_at = 2; /* past the version and the flags */
+        if (flags & H5Q_LINK_HAS_ORDER) size_at += H5Q_LINK_ORDER_SIZE;
+        if (flags & H5Q_LINK_HAS_CHARACTER_SET) size_at++;
         size_t name_size = bytes[i + size_at], address_at = size_at + 1 + name_size;
         unsigned width = (unsigned)h5q_min(space->info.offset_size, sizeof(uint64_t));
         if (!name_size || !is_unlisted(l->s, h5q_load_le(bytes + i + address_at, width))) continue;

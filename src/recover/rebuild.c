@@ -79,7 +79,7 @@ static bool find_damage(rebuilder *r, const h5q_copy_place *place) {
         return true;
     }
     free_assessment(&r->unlisted);
-    bool is_assessed = survey_dataset(&r->all->assessor, place->object,
+    bool is_assessed = assess_dataset(&r->all->assessor, place->object,
                                       it && it->is_overwritten ? TRUST_NOTHING : TRUST_WHAT_READS,
                                       &r->unlisted, &r->failure);
     r->damage = is_damaged(&r->unlisted) ? &r->unlisted : NULL;

@@ -12,7 +12,7 @@ enum {
     MOST_GROWTH = 16
 };
 
-bool survey_dataset(assessor *by, const h5q_object *dataset, trust level, assessment *result,
+bool assess_dataset(assessor *by, const h5q_object *dataset, trust level, assessment *result,
                     h5q_error *err) {
     if (level == TRUST_NOTHING) {
         lose_all_values(dataset, result);
@@ -30,7 +30,7 @@ static bool survey_item(inventory *all, size_t index, trust level, const survey_
     h5q_object *dataset = h5q_open_address(all->file, it->link.address, err);
     if (!dataset) return false;
     assessment found;
-    survey_dataset(&all->assessor, dataset, it->is_overwritten ? TRUST_NOTHING : level, &found, err);
+    assess_dataset(&all->assessor, dataset, it->is_overwritten ? TRUST_NOTHING : level, &found, err);
     h5q_close_object(dataset);
     if (!h5q_ok(&found.lack_of_decoder) && settings->lacks_decoder)
         settings->lacks_decoder(settings->context, index, &found.lack_of_decoder);

@@ -23,6 +23,6 @@ typedef enum {
 } trust;
 
 /* The whole assessment of one dataset. Free the result in any case. */
-bool survey_dataset(assessor *by, const h5q_object *dataset, trust level, assessment *result, h5q_error *err);
+bool assess_dataset(assessor *by, const h5q_object *dataset, trust level, assessment *result, h5q_error *err);
 
 #endif
