@@ -1,5 +1,6 @@
 /* The listing for programs: a flat list with one object on each line, as docs/commands.md describes. */
 #include "cli/ls/storage.h"
+#include "cli/ls/usage.h"
 #include "cli/report/type_summary.h"
 #include "text/json/string.h"
 
@@ -93,13 +94,13 @@ static void put_filters(json_view *j, const h5q_storage *storage) {
     close_with(j, ']');
 }
 
-static void put_dataset(json_view *j, const item *it) {
+static void put_dataset(json_view *j, const ls_item *it) {
     const h5q_shape *shape = it->info->shape;
     const h5q_storage *storage = it->info->storage;
     put_dims(j, "shape", shape->dims, shape);
     put_dims(j, "max_shape", shape->max_dims, shape);
     put_number(j, "size", logical_size(it->info));
-    footprint stored = measure_footprint(j->listing, it);
+    footprint stored = footprint_of(j->listing, it);
     stored.is_known ? put_number(j, "stored_size", stored.bytes) : put_word(j, "stored_size", "null");
     put_word(j, "omits_variable_length", has_data_outside(it->info) ? "true" : "false");
     put_string(j, "layout", layout_name(storage));
@@ -108,6 +109,9 @@ static void put_dataset(json_view *j, const item *it) {
     put_filters(j, storage);
     put_key(j, "ratio");
     stored.ratio > 0 ? append_json_double(j->out, stored.ratio) : text_add(j->out, "null");
+    if (!j->listing->settings->storage || storage->layout != H5Q_CHUNKED) return;
+    stored.is_known ? put_number(j, "chunks_written", stored.chunks) : put_word(j, "chunks_written", "null");
+    put_number(j, "chunks_possible", possible_chunks(it->info));
 }
 
 static void put_attribute(void *context, const char *name, const h5q_info *info, const text *value) {
@@ -122,7 +126,7 @@ static void put_attribute(void *context, const char *name, const h5q_info *info,
     close_with(j, '}');
 }
 
-static void put_object(json_view *j, const item *it) {
+static void put_object(json_view *j, const ls_item *it) {
     static const char *const kinds[] = {
         [H5Q_GROUP] = "group", [H5Q_DATASET] = "dataset", [H5Q_DATATYPE] = "datatype"};
     put_string(j, "kind", kinds[it->info->kind]);
@@ -135,7 +139,7 @@ static void put_object(json_view *j, const item *it) {
     close_with(j, '}');
 }
 
-static void put_link(json_view *j, const item *it) {
+static void put_link(json_view *j, const ls_item *it) {
     static const char *const kinds[] = {
         [H5Q_SOFT_LINK] = "soft_link", [H5Q_EXTERNAL_LINK] = "external_link", [H5Q_USER_LINK] = "user_link"};
     const h5q_entry *link = it->visit->link;
@@ -146,7 +150,7 @@ static void put_link(json_view *j, const item *it) {
     if (link->link == H5Q_SOFT_LINK) put_word(j, "dangling", it->is_dangling ? "true" : "false");
 }
 
-static void show(view *v, const item *it) {
+static void show(view *v, const ls_item *it) {
     json_view *j = (json_view *)v;
     text_add(j->out, it->visit->depth ? ",\n {" : "\n {");
     j->is_first = true;
@@ -159,7 +163,12 @@ static void show(view *v, const item *it) {
 
 static void close_view(view *v) {
     json_view *j = (json_view *)v;
-    text_add(j->out, "\n]}\n");
+    text_add(j->out, "\n]");
+    if (j->listing->usage) {
+        text_add(j->out, ", \"storage\": ");
+        append_json_usage(j->out, j->listing->usage, j->listing->reporter->file);
+    }
+    text_add(j->out, "}\n");
     text_free(&j->scratch);
     free(j);
 }

@@ -8,7 +8,7 @@
 #include "text/json/value.h"
 
 typedef struct {
-    bool attributes, all, json;
+    bool attributes, all, json, storage;
     uint64_t depth;
 } ls_settings;
 
@@ -18,6 +18,7 @@ typedef struct {
     output *out;
     terminal terminal;
     bool abridges;
+    const struct file_usage *usage; /* for a view to end with, or NULL */
     json_printer printer;
 } listing;
 
@@ -28,12 +29,12 @@ typedef struct {
     bool is_entered;      /* a group whose links come next */
     size_t link_count;    /* of a group */
     bool is_dangling;     /* a soft link */
-} item;
+} ls_item;
 
 typedef struct view view;
 
 struct view {
-    void (*show)(view *v, const item *it);
+    void (*show)(view *v, const ls_item *it);
     void (*leave)(view *v, size_t omitted); /* after the links of an entered group; may be NULL */
     void (*close)(view *v);
 };
@@ -44,6 +45,6 @@ view *open_json_view(listing *l);
 /* `value` is JSON, and NULL if it is lost. */
 typedef void attribute_fn(void *context, const char *name, const h5q_info *info, const text *value);
 /* Visit the item's attributes by name, and report those that are lost. */
-void each_attribute(listing *l, const item *it, attribute_fn *take, void *context);
+void each_attribute(listing *l, const ls_item *it, attribute_fn *take, void *context);
 
 #endif

@@ -4,6 +4,7 @@
 #include "cli/input/named.h"
 #include "cli/input/open.h"
 #include "cli/ls/listing.h"
+#include "cli/ls/usage.h"
 #include "cli/report/progress.h"
 
 #include <inttypes.h>
@@ -42,7 +43,7 @@ static bool is_dangling(const h5q_visit *v) {
 
 /* Every group is remembered, since a damaged one may lie about its links and still close a loop. Only the
  * paths that a sound file can need are kept, as all of them would take quadratic memory in a deep one. */
-static void remember(lister *s, const item *it) {
+static void remember(lister *s, const ls_item *it) {
     bool may_recur = it->info->link_count > 1 || it->visit->depth == 0;
     if (it->info->kind == H5Q_GROUP ? !it->is_entered : !may_recur) return;
     h5q_error error;
@@ -52,7 +53,7 @@ static void remember(lister *s, const item *it) {
     if (may_recur) text_append(&s->paths, it->visit->path, strlen(it->visit->path) + 1);
 }
 
-static void inspect_object(lister *s, item *it) {
+static void inspect_object(lister *s, ls_item *it) {
     it->info = h5q_describe(it->visit->object);
     uint64_t earlier = h5q_map_get(&s->listed, 0, it->info->address);
     if (it->info->kind == H5Q_GROUP) {
@@ -70,7 +71,7 @@ static h5q_walk_choice enter(void *context, const h5q_visit *v) {
     advance_progress(1);
     if (v->link && v->index >= LINKS_SHOWN && count_omitted(s, h5q_list_count(v->siblings)))
         return H5Q_WALK_PAST;
-    item it = {.visit = v};
+    ls_item it = {.visit = v};
     if (v->object)
         inspect_object(s, &it);
     else if (v->link && v->link->link == H5Q_SOFT_LINK)
@@ -89,7 +90,8 @@ static void fault(void *context, const char *path, const h5q_error *error) {
     report_error(((lister *)context)->listing.reporter, path, error);
 }
 
-static bool list_object(const ls_settings *settings, reporter *r, const h5q_object *start, const char *path) {
+static bool list_object(const ls_settings *settings, reporter *r, h5q_file *file, const h5q_object *start,
+                        const char *path) {
     output out = {.descriptor = STDOUT_FILENO};
     text value = {0};
     lister s = {.listing = {.settings = settings,
@@ -111,13 +113,25 @@ static bool list_object(const ls_settings *settings, reporter *r, const h5q_obje
                          .needs = H5Q_NEEDS_CHUNK_INDEX | (settings->attributes ? H5Q_NEEDS_ATTRIBUTES : 0U),
                          .depth_limit = settings->depth == UINT64_MAX ? 0 : settings->depth + 1};
     h5q_walk(&walker, start, path);
+    file_usage usage = {0};
+    if (settings->storage && !out.failure) {
+        usage = measure_usage(file);
+        l->usage = &usage;
+    }
     end_progress();
     s.view->close(s.view);
+    free_usage(&usage);
     h5q_close_heap(l->printer.heap);
     h5q_map_free(&s.listed);
     text_free(&s.paths);
     text_free(&value);
-    return finish_output(&out, "standard output");
+    bool is_written = finish_output(&out, "standard output");
+    if (l->usage && !usage.is_whole) {
+        complain("%s: dead space cannot be told from what is unreadable; 'h5quill check' says what that is",
+                 r->file);
+        r->failed = true;
+    }
+    return is_written;
 }
 
 /* A listing reads no values, so nothing else would tell that some are gone. */
@@ -137,7 +151,7 @@ static bool list_file(const ls_settings *settings, const command_line *line) {
     text path = {0};
     text_printf(&path, "%s%s", given[0] == '/' ? "" : "/", given);
     h5q_object *start = open_named(file, text_string(&path), &r);
-    bool is_written = start && list_object(settings, &r, start, path.data);
+    bool is_written = start && list_object(settings, &r, file, start, path.data);
     report_truncation(&r, h5q_describe_file(file));
     h5q_close_object(start);
     close_input(&r, file);
@@ -157,6 +171,8 @@ static const option options[] = {
     {0, "depth", REQUIRED_VALUE, "N", "go at most N levels down", set_depth, 0},
     {0, "all", NO_VALUE, NULL, "on a terminal, do not abridge large groups and long values", set_flag,
      FIELD(all)},
+    {0, "storage", NO_VALUE, NULL, "show what the bytes of the file are used for, and what makes it slow",
+     set_flag, FIELD(storage)},
     {0, "json", NO_VALUE, NULL, "print JSON", set_flag, FIELD(json)},
     {0},
 };
@@ -164,6 +180,7 @@ static const option options[] = {
 static const example examples[] = {
     {"run.h5", "the whole tree"},
     {"run.h5 scan --attrs --depth 1", "one group, with attributes"},
+    {"run.h5 --storage", "why the file is large or slow"},
     {0},
 };
 

@@ -6,7 +6,7 @@ enum { DEFLATE = 1 };
 
 typedef struct {
     const h5q_info *info;
-    uint64_t bytes, elements;
+    uint64_t bytes, elements, chunks;
 } tally;
 
 static bool add_chunk(void *context, const h5q_chunk *chunk) {
@@ -17,23 +17,36 @@ static bool add_chunk(void *context, const h5q_chunk *chunk) {
         elements *= h5q_min(t->info->storage->chunk_dims[d],
                             shape->dims[d] - h5q_min(chunk->start[d], shape->dims[d]));
     t->elements = h5q_add(t->elements, elements);
+    t->chunks++;
     t->bytes = h5q_add(t->bytes, chunk->size);
     return true;
 }
 
-footprint measure_footprint(const listing *l, const item *dataset) {
-    const h5q_info *info = dataset->info;
-    if (info->storage->layout != H5Q_CHUNKED) return (footprint){true, info->storage->size, 0};
+footprint measure_footprint(const h5q_object *dataset, h5q_error *error) {
+    const h5q_info *info = h5q_describe(dataset);
+    if (info->storage->layout != H5Q_CHUNKED)
+        return (footprint){.is_known = true, .bytes = info->storage->size};
     tally t = {.info = info};
-    h5q_error error;
-    if (h5q_each_chunk(dataset->visit->object, add_chunk, &t, &error) != H5Q_OK) {
-        report_error(l->reporter, dataset->visit->path, &error);
-        return (footprint){0};
-    }
+    if (h5q_each_chunk(dataset, add_chunk, &t, error) != H5Q_OK) return (footprint){0};
+    footprint found = {.is_known = true, .bytes = t.bytes, .chunks = t.chunks};
     /* Variable-length values lie outside the chunks, and no filter sees them. */
-    bool has_ratio = info->storage->filter_count && t.bytes && !info->type->indirect;
-    return (footprint){true, t.bytes,
-                       has_ratio ? (double)t.elements * (double)info->type->size / (double)t.bytes : 0};
+    if (info->storage->filter_count && t.bytes && !info->type->indirect)
+        found.ratio = (double)t.elements * (double)info->type->size / (double)t.bytes;
+    return found;
+}
+
+footprint footprint_of(const listing *l, const ls_item *dataset) {
+    h5q_error error;
+    footprint found = measure_footprint(dataset->visit->object, &error);
+    if (!found.is_known) report_error(l->reporter, dataset->visit->path, &error);
+    return found;
+}
+
+uint64_t possible_chunks(const h5q_info *dataset) {
+    uint64_t count = 1;
+    for (unsigned d = 0; d < dataset->shape->rank; d++)
+        count = h5q_mul(count, h5q_divide_up(dataset->shape->dims[d], dataset->storage->chunk_dims[d]));
+    return count;
 }
 
 uint64_t logical_size(const h5q_info *dataset) {

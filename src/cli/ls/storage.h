@@ -6,12 +6,17 @@
 
 typedef struct {
     bool is_known; /* false if the chunk index is damaged */
-    uint64_t bytes;
+    uint64_t bytes, chunks;
     double ratio; /* the size of the values in stored chunks over theirs; 0 if there is none */
 } footprint;
 
-/* Reports a damaged chunk index. */
-footprint measure_footprint(const listing *l, const item *dataset);
+/* `error` may be NULL. */
+footprint measure_footprint(const h5q_object *dataset, h5q_error *error);
+/* The same, but it reports a damaged chunk index. */
+footprint footprint_of(const listing *l, const ls_item *dataset);
+
+/* The chunks that the present shape has room for. */
+uint64_t possible_chunks(const h5q_info *dataset);
 
 /* The bytes of all elements. */
 uint64_t logical_size(const h5q_info *dataset);

@@ -2,10 +2,12 @@
 #include "base/checked.h"
 #include "cli/ls/storage.h"
 #include "cli/ls/table.h"
+#include "cli/ls/usage.h"
 #include "cli/report/type_summary.h"
 #include "text/element.h"
 #include "text/escape.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #define BRANCH "├─ "
@@ -20,6 +22,7 @@ typedef struct {
     listing *listing;
     table *table;
     table_row row;
+    footprint stored;      /* of the dataset at hand, if anything shown needs it */
     text trunks;           /* a TRUNK or NO_TRUNK for each open group but the first */
     const char *note_lead; /* what follows them before a note */
 } tree_view;
@@ -59,7 +62,7 @@ static void note_attribute(void *context, const char *name, const h5q_info *info
     add_note(t, YELLOW);
 }
 
-static void note_escaped_path(tree_view *t, const item *it) {
+static void note_escaped_path(tree_view *t, const ls_item *it) {
     text_add(&t->row.cells[NAME], "open as ");
     append_printable(&t->row.cells[NAME], it->visit->escaped_path);
     add_note(t, FAINT);
@@ -70,7 +73,17 @@ static bool has_members(const h5q_type *type) {
     return type->member_count && !is_boolean(type);
 }
 
-static void add_notes(tree_view *t, const item *it) {
+static void note_storage(tree_view *t, const h5q_info *dataset) {
+    text *remark = &t->row.cells[REMARK];
+    append_size(remark, t->stored.bytes);
+    text_add(remark, dataset->storage->external_count ? " stored in other files" : " stored");
+    if (dataset->storage->layout == H5Q_CHUNKED)
+        text_printf(remark, ", %" PRIu64 " of %" PRIu64 " chunks written", t->stored.chunks,
+                    possible_chunks(dataset));
+    add_note(t, PLAIN);
+}
+
+static void add_notes(tree_view *t, const ls_item *it) {
     if (it->same_as) {
         text_add(&t->row.cells[NAME], "same as ");
         append_printable(&t->row.cells[NAME], it->same_as);
@@ -81,10 +94,12 @@ static void add_notes(tree_view *t, const item *it) {
         append_type_summary(&t->row.cells[REMARK], it->info->type);
         add_note(t, PLAIN);
     }
+    if (t->listing->settings->storage && t->stored.is_known && it->info->storage->layout != H5Q_VIRTUAL)
+        note_storage(t, it->info);
     if (t->listing->settings->attributes) each_attribute(t->listing, it, note_attribute, t);
 }
 
-static void describe_filters(const tree_view *t, const item *it, text *cells) {
+static void describe_filters(const tree_view *t, const ls_item *it, text *cells) {
     const h5q_storage *storage = it->info->storage;
     text names = {0};
     for (size_t i = 0; i < storage->filter_count; i++) {
@@ -93,11 +108,11 @@ static void describe_filters(const tree_view *t, const item *it, text *cells) {
     }
     append_printable(&cells[FILTERS], text_string(&names));
     text_free(&names);
-    double ratio = measure_footprint(t->listing, it).ratio;
+    double ratio = t->stored.ratio;
     if (ratio > 0) text_printf(&cells[RATIO], "%.*fx", ratio < 0.95 ? 2 : ratio < 99.95, ratio);
 }
 
-static void describe_dataset(const tree_view *t, const item *it, text *cells) {
+static void describe_dataset(const tree_view *t, const ls_item *it, text *cells) {
     const h5q_info *info = it->info;
     const h5q_storage *storage = info->storage;
     append_brief_type(&cells[TYPE], info->type);
@@ -111,7 +126,7 @@ static void describe_dataset(const tree_view *t, const item *it, text *cells) {
     if (storage->filter_count) describe_filters(t, it, cells);
 }
 
-static void describe_group(const item *it, table_row *row) {
+static void describe_group(const ls_item *it, table_row *row) {
     text *name = &row->cells[NAME];
     if (!name->size || name->data[name->size - 1] != '/') text_char(name, '/');
     row->colour = BLUE;
@@ -119,7 +134,7 @@ static void describe_group(const item *it, table_row *row) {
         text_printf(&row->cells[REMARK], " (%zu item%s)", it->link_count, it->link_count == 1 ? "" : "s");
 }
 
-static void describe_link(const item *it, table_row *row) {
+static void describe_link(const ls_item *it, table_row *row) {
     const h5q_entry *link = it->visit->link;
     text *remark = &row->cells[REMARK];
     row->colour = it->is_dangling ? RED : CYAN;
@@ -136,7 +151,7 @@ static void describe_link(const item *it, table_row *row) {
     if (it->is_dangling) text_add(remark, " (dangling)");
 }
 
-static void describe(const tree_view *t, const item *it, table_row *row) {
+static void describe(const tree_view *t, const ls_item *it, table_row *row) {
     append_printable(&row->cells[NAME], it->visit->name);
     if (!it->info) {
         describe_link(it, row);
@@ -150,7 +165,7 @@ static void describe(const tree_view *t, const item *it, table_row *row) {
     }
 }
 
-static void show(view *v, const item *it) {
+static void show(view *v, const ls_item *it) {
     tree_view *t = (tree_view *)v;
     bool is_top = it->visit->depth == 0;
     if (!is_top) {
@@ -159,6 +174,9 @@ static void show(view *v, const item *it) {
     }
     t->note_lead = it->is_entered && it->link_count ? "│ " : "  ";
     append_trunks(t, LOWER_GUIDE, t->note_lead, &t->row);
+    bool is_dataset = it->info && it->info->kind == H5Q_DATASET;
+    bool is_measured = is_dataset && (t->listing->settings->storage || it->info->storage->filter_count);
+    t->stored = is_measured ? footprint_of(t->listing, it) : (footprint){0};
     describe(t, it, &t->row);
     add_row(t->table, &t->row);
     if (!is_top && strchr(it->visit->name, '/')) note_escaped_path(t, it);
@@ -180,6 +198,8 @@ static void leave(view *v, size_t omitted) {
 static void close_view(view *v) {
     tree_view *t = (tree_view *)v;
     close_table(t->table);
+    const listing *l = t->listing;
+    if (l->usage) append_usage(&l->out->buffer, &l->terminal, l->usage, l->reporter->file);
     for (cell c = GUIDE; c < CELL_COUNT; c++) text_free(&t->row.cells[c]);
     text_free(&t->trunks);
     free(t);

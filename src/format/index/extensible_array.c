@@ -171,6 +171,8 @@ static h5q_cursor in_data_block(extensible_array *array, uint64_t address, locat
     h5q_cursor c = load_offset_block(array, address, "EADB", data_payload(array, at), err);
     if (at.pages) {
         h5q_extent page = page_extent(array, address, at);
+        h5q_claim(array->index.grid->space, address,
+                  h5q_add(block_size(array, data_payload(array, at)), h5q_mul(at.pages, page.size)));
         c = h5q_checked_node(&array->index.nodes, array->index.grid->space, page.offset, page.size, NULL,
                              what, err);
     }
