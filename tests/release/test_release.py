@@ -17,6 +17,10 @@ COMMANDS = ["ls", "export", "stats", "diff", "check", "dump"]
 
 # Results that were wrong in a release, as a pattern for the command line and the reason.
 CORRECTED = {
+    r"diff --json tiny/virtual_(new|old)\.h5 tiny/virtual_(new|old)\.h5":
+        "a comparison with a missing virtual source was called complete",
+    r"diff --json (\S+ paths\.h5|paths\.h5 \S+)":
+        "a slash inside a name was printed bare, in a path that named nothing or another object",
 }
 
 # Some fixtures declare far more values than they store.
