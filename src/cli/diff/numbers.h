@@ -2,7 +2,7 @@
 #ifndef H5Q_DIFF_NUMBERS_H
 #define H5Q_DIFF_NUMBERS_H
 
-#include "cli/number_batch.h"
+#include "cli/input/number_batch.h"
 
 /* The same values of both sides, A's and B's: at most BATCH. */
 typedef struct {

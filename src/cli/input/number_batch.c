@@ -1,4 +1,4 @@
-#include "cli/number_batch.h"
+#include "cli/input/number_batch.h"
 
 #include "text/json/string.h"
 

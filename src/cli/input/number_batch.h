@@ -1,7 +1,7 @@
 /* Stored numbers of any layout as an array of one of five C types, a few at a time so that it stays in cache.
  */
-#ifndef H5Q_CLI_NUMBER_BATCH_H
-#define H5Q_CLI_NUMBER_BATCH_H
+#ifndef H5Q_CLI_INPUT_NUMBER_BATCH_H
+#define H5Q_CLI_INPUT_NUMBER_BATCH_H
 
 #include "h5quill.h"
 #include "text/text.h"
