@@ -241,6 +241,10 @@ struct h5q_type {
     /* Numbers: whether the bits below the offset, above the precision, and between a float's fields are
      * ones rather than zeros. */
     bool pads_low, pads_high, pads_inside;
+
+    /* H5Q_ANY_REF: its datatype message has a version below 4, as early writers of such references gave it.
+     */
+    bool has_early_version;
 };
 
 /* Convert `count` stored numbers, `stride` bytes apart, to an array of `to`. Floats round to nearest and

@@ -79,6 +79,8 @@ bool h5q_plan_storage(const h5q_copier *copier, const h5q_object *dataset, h5q_s
                       uint64_t *chunk_dims, h5q_error *cause);
 /* Whether the copy's chunks and filters are the original's. */
 bool h5q_keeps_chunks(const h5q_info *dataset, const h5q_storage *storage);
+/* Fail unless every filter has an encoder, be it optional or not. */
+bool h5q_check_encoders(const h5q_storage *storage, h5q_error *cause);
 
 /* values.c and stored_chunks.c. Both give a dataset up at its first loss. */
 bool h5q_copy_values(h5q_copier *copier, const h5q_copy_place *place, const h5q_storage *storage,

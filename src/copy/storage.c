@@ -24,6 +24,12 @@ bool h5q_keeps_chunks(const h5q_info *dataset, const h5q_storage *storage) {
            memcmp(own->chunk_dims, storage->chunk_dims, dataset->shape->rank * sizeof *own->chunk_dims) == 0;
 }
 
+bool h5q_check_encoders(const h5q_storage *storage, h5q_error *cause) {
+    for (size_t i = 0; i < storage->filter_count; i++)
+        if (h5q_check_encoder(&storage->filters[i], cause) != H5Q_OK) return false;
+    return true;
+}
+
 static bool is_own_file(const h5q_mapping *mapping) {
     return strcmp(mapping->file, ".") == 0;
 }

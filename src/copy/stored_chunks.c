@@ -72,6 +72,14 @@ static bool load_chunk(void *context, uint64_t task, unsigned slot_number) {
     return true;
 }
 
+/* The new index can only say that such a chunk skipped its filters, and libhdf5 would go on believing so
+ * after it had rewritten the chunk through a filter that keeps its size. It is therefore filtered now, if it
+ * can be. */
+static bool is_unfiltered_edge(const h5q_array *array, const h5q_chunk *chunk) {
+    h5q_error ignored;
+    return array->layout.edges_unfiltered && chunk->skipped && h5q_check_encoders(&array->storage, &ignored);
+}
+
 static bool store_chunk(void *context, uint64_t task, unsigned slot_number) {
     const batch *b = context;
     const struct h5q_chunk_slot *slot = &b->copier->slots[slot_number];
@@ -82,7 +90,7 @@ static bool store_chunk(void *context, uint64_t task, unsigned slot_number) {
     }
     h5q_advance_copy(b->copier, chunk.size);
     /* The reader knows whether a short chunk is damaged, or only lacks what lies beyond the dataset. */
-    if (!slot->has_full_size)
+    if (!slot->has_full_size || is_unfiltered_edge(b->array, &chunk))
         return h5q_copy_box(b->copier, b->place, chunk.start, b->array->storage.chunk_dims, b->cause, b->err);
     h5q_error fault;
     return h5q_write_chunk(b->copier->writer, b->place->id, &chunk, slot->stored.data, &fault) == H5Q_OK ||

@@ -152,13 +152,6 @@ static bool stores_everything(job *j) {
     return h5q_each_chunk(dataset, count_chunk, j, j->cause) == H5Q_OK && j->stored_chunks == cells;
 }
 
-/* The writer would skip an optional filter that it lacks, and so leave the values uncompressed. */
-static bool check_encoders(const h5q_storage *storage, h5q_error *cause) {
-    for (size_t i = 0; i < storage->filter_count; i++)
-        if (h5q_check_encoder(&storage->filters[i], cause) != H5Q_OK) return false;
-    return true;
-}
-
 /* The reader only warns of these, and gives fill or zeros in their place. */
 static void check_sources_were_whole(const h5q_object *dataset, h5q_error *cause) {
     unsigned missing = 1U << H5Q_MISSING_SOURCE | 1U << H5Q_SHORT_SOURCE | 1U << H5Q_DAMAGED_SOURCE |
@@ -179,7 +172,8 @@ bool h5q_copy_values(h5q_copier *copier, const h5q_copy_place *place, const h5q_
     job j = {.copier = copier, .place = place, .cause = h5q_clear(&cause), .err = err};
     bool is_whole = stores_everything(&j);
     bool stores_any = is_whole || j.stored_chunks || info->storage->layout == H5Q_VIRTUAL;
-    if (h5q_ok(&cause) && stores_any && (info->type->indirect || check_encoders(storage, &cause))) {
+    /* The writer would skip an optional filter that it lacks, and so leave the values uncompressed. */
+    if (h5q_ok(&cause) && stores_any && (info->type->indirect || h5q_check_encoders(storage, &cause))) {
         if (is_whole)
             copy_in_tiles(&j, storage);
         else

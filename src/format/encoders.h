@@ -8,8 +8,11 @@
 #include "format/entries.h"
 #include "format/indirect.h"
 
-/* `end` is the address that follows the file's last byte. */
-void h5q_encode_superblock(h5q_image *out, uint64_t user_block, uint64_t root, uint64_t end);
+/* `end` is the address that follows the file's last byte. The extension may be H5Q_NO_ADDRESS. */
+void h5q_encode_superblock(h5q_image *out, uint64_t user_block, uint64_t extension, uint64_t root,
+                           uint64_t end);
+/* A superblock extension that gives the size of the nodes of all chunk indexes. */
+uint64_t h5q_encode_extension(h5q_image *out, unsigned chunk_node_k);
 
 /* ---- Object headers ---- */
 
@@ -54,6 +57,7 @@ typedef struct {
     const h5q_indexed_chunk *chunks; /* at least one, by ordinal */
     size_t count;
     uint64_t base;
+    unsigned node_k; /* a node has room for twice this many children */
 } h5q_chunk_list;
 
 /* The coordinates of the chunk's first element. */
@@ -66,8 +70,8 @@ static inline void h5q_chunk_start(const h5q_shape *shape, const uint64_t *chunk
     }
 }
 
-/* Its size depends only on the rank and the number of chunks. */
 uint64_t h5q_encode_btree1_index(h5q_image *out, const h5q_chunk_list *list);
+uint64_t h5q_btree1_index_size(unsigned rank, uint64_t chunks, unsigned node_k);
 
 /* ---- Heaps ---- */
 

@@ -28,6 +28,9 @@ typedef struct {
 /* The number of elements that lie in both. */
 uint64_t h5q_overlap_of(h5q_bounds a, h5q_bounds b);
 
+/* The box that they make. */
+void h5q_find_overlap(h5q_bounds a, h5q_bounds b, uint64_t *start, uint64_t *dims);
+
 /* Copy those elements, of which there must be some. */
 bool h5q_copy_overlap(const h5q_given_box *from, const h5q_target_box *to, h5q_error *err);
 

@@ -2,6 +2,8 @@
  * and in place of an offset the chunk's place among the writer's `open_chunks`. */
 #include "write/chunks.h"
 
+#include "write/pieces.h"
+
 #include <stdlib.h>
 
 enum { MOST_OPEN_BYTES = 16 << 20 };
@@ -10,8 +12,8 @@ typedef struct {
     h5q_pending_dataset *dataset;
     size_t place;      /* in the dataset's list */
     uint64_t missing;  /* elements that are still to come */
-    uint8_t *elements; /* or else they have been spilled */
-    uint64_t spilled;  /* into the writer's `held`, at this offset */
+    uint8_t *elements; /* or else they are pieces in the writer's `pieces` */
+    h5q_piece latest;
 } open_chunk;
 
 static size_t chunk_bytes(const h5q_pending_dataset *dataset) {
@@ -67,35 +69,29 @@ static open_chunk *open_chunk_at(const h5q_writer *writer, size_t place) {
     return (open_chunk *)writer->open_chunks.items + place;
 }
 
-/* Once a band of chunks outgrows memory, the next band takes the places that this one gives up. */
-static uint64_t take_spill_place(h5q_writer *writer, h5q_pending_dataset *dataset) {
-    h5q_vector *vacant = &dataset->vacant_spills;
-    if (vacant->count) return ((const uint64_t *)vacant->items)[--vacant->count];
-    return h5q_spool_reserve(&writer->held, chunk_bytes(dataset));
-}
-
-static bool spill_all(h5q_writer *writer, h5q_error *err) {
-    for (size_t i = writer->open_chunks.count; writer->open_bytes > 0 && i--;) {
-        open_chunk *chunk = open_chunk_at(writer, i);
-        if (!chunk->elements) continue;
-        size_t size = chunk_bytes(chunk->dataset);
-        chunk->spilled = take_spill_place(writer, chunk->dataset);
-        if (!h5q_spool_write(&writer->held, chunk->spilled, chunk->elements, size, err)) return false;
-        free(chunk->elements);
-        chunk->elements = NULL;
-        writer->open_bytes -= size;
-    }
+/* `is_covered` says that the elements at hand will overwrite all of it. */
+static bool give_memory(h5q_writer *writer, open_chunk *chunk, bool is_covered, h5q_error *err) {
+    const h5q_pending_dataset *dataset = chunk->dataset;
+    chunk->elements = h5q_chunk_buffer(&writer->queue, chunk_bytes(dataset), err);
+    if (!chunk->elements) return false;
+    writer->open_bytes += chunk_bytes(dataset);
+    if (!is_covered) h5q_fill_elements(dataset, chunk->elements, dataset->chunk_elements);
     return true;
 }
 
-static bool load_spilled(h5q_writer *writer, open_chunk *chunk, h5q_error *err) {
-    size_t size = chunk_bytes(chunk->dataset);
-    uint64_t *vacant = h5q_vector_push(&chunk->dataset->vacant_spills, sizeof *vacant, err);
-    if (vacant) chunk->elements = h5q_chunk_buffer(&writer->queue, size, err);
-    if (!chunk->elements) return false;
-    *vacant = chunk->spilled;
-    writer->open_bytes += size;
-    return h5q_spool_read(&writer->held, chunk->spilled, chunk->elements, size, err);
+/* Once a band of chunks is complete, the next one takes its place in the scratch file. */
+static bool join_pieces(h5q_writer *writer, open_chunk *chunk, h5q_error *err) {
+    const h5q_pending_dataset *dataset = chunk->dataset;
+    const uint64_t *chunk_dims = dataset->storage.chunk_dims;
+    uint64_t start[H5Q_MAX_RANK];
+    h5q_chunk_start(&dataset->shape, chunk_dims, entry_at(dataset, chunk->place)->ordinal, start);
+    if (!give_memory(writer, chunk, false, err)) return false;
+    h5q_target_box target = {.bounds = {dataset->shape.rank, start, chunk_dims}, .elements = chunk->elements};
+    if (!h5q_join_pieces(&writer->pieces, chunk->latest, dataset->type->given->size, &target,
+                         &writer->scratch))
+        return false;
+    if (--writer->chunks_in_pieces == 0) h5q_rewind_spool(&writer->pieces);
+    return true;
 }
 
 /* `arriving` is the number of its elements that the caller has at hand. */
@@ -103,23 +99,17 @@ static open_chunk *begin_chunk(h5q_writer *writer, h5q_pending_dataset *dataset,
                                uint64_t arriving, h5q_error *err) {
     static const uint64_t origin[H5Q_MAX_RANK];
     uint64_t needed = h5q_overlap_of(bounds, (h5q_bounds){bounds.rank, origin, dataset->shape.dims});
-    size_t size = chunk_bytes(dataset);
-    if (arriving < needed && writer->open_bytes + size > MOST_OPEN_BYTES && !spill_all(writer, err))
-        return NULL;
-
     h5q_indexed_chunk *entry = add_entry(dataset, ordinal_of(dataset, bounds.start), err);
     open_chunk *chunk = entry ? h5q_vector_push(&writer->open_chunks, sizeof *chunk, err) : NULL;
     if (!chunk) return NULL;
     entry->offset = writer->open_chunks.count - 1;
-    *chunk = (open_chunk){.dataset = dataset,
-                          .place = dataset->chunks.count - 1,
-                          .missing = needed,
-                          .elements = h5q_chunk_buffer(&writer->queue, size, err)};
-    if (!chunk->elements) return NULL;
-    writer->open_bytes += size;
-    if (arriving < dataset->chunk_elements)
-        h5q_fill_elements(dataset, chunk->elements, dataset->chunk_elements);
-    return chunk;
+    *chunk = (open_chunk){.dataset = dataset, .place = dataset->chunks.count - 1, .missing = needed};
+
+    if (arriving < needed && writer->open_bytes + chunk_bytes(dataset) > MOST_OPEN_BYTES) {
+        writer->chunks_in_pieces++;
+        return chunk;
+    }
+    return give_memory(writer, chunk, arriving == dataset->chunk_elements, err) ? chunk : NULL;
 }
 
 /* All but its bytes. */
@@ -131,7 +121,7 @@ static h5q_chunk_job job_for(h5q_pending_dataset *dataset, size_t place) {
 }
 
 static bool end_chunk(h5q_writer *writer, open_chunk *open, h5q_error *err) {
-    if (!open->elements && !load_spilled(writer, open, err)) return false;
+    if (!open->elements && !join_pieces(writer, open, err)) return false;
     open_chunk chunk = *open;
     h5q_pending_dataset *dataset = chunk.dataset;
     h5q_indexed_chunk *entry = entry_at(dataset, chunk.place);
@@ -164,9 +154,12 @@ static bool add_to_chunk(h5q_writer *writer, h5q_pending_dataset *dataset, const
     open_chunk *chunk =
         entry ? open_chunk_at(writer, entry->offset) : begin_chunk(writer, dataset, bounds, arriving, err);
     if (!chunk) return false;
-    h5q_target_box target = {bounds, chunk->elements, &writer->held, chunk->spilled};
+    if (chunk->elements)
+        h5q_copy_overlap(box, &(h5q_target_box){.bounds = bounds, .elements = chunk->elements}, err);
+    else
+        h5q_add_piece(&writer->pieces, &chunk->latest, box, bounds, &writer->scratch);
     chunk->missing -= arriving;
-    return h5q_copy_overlap(box, &target, err) && (chunk->missing > 0 || end_chunk(writer, chunk, err));
+    return h5q_ok(err) && (chunk->missing > 0 || end_chunk(writer, chunk, err));
 }
 
 bool h5q_add_to_chunks(h5q_writer *writer, h5q_pending_dataset *dataset, const h5q_given_box *box,
@@ -220,7 +213,6 @@ void h5q_free_chunks(h5q_writer *writer) {
         h5q_pending_dataset *dataset = h5q_object_number(writer, i)->dataset;
         if (!dataset) continue;
         h5q_vector_free(&dataset->chunks);
-        h5q_vector_free(&dataset->vacant_spills);
         h5q_map_free(&dataset->places);
     }
 }

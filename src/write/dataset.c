@@ -4,9 +4,6 @@
 #include "format/message/pipeline.h"
 #include "write/types.h"
 
-/* Several datasets of this size can still be added up. */
-#define LARGEST_CONTIGUOUS (UINT64_C(1) << 56)
-
 static bool check_message_size(uint64_t size, const char *what, h5q_error *err) {
     if (size <= H5Q_LARGEST_MESSAGE) return h5q_ok(err);
     return h5q_fail(err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS, "%s too large for the 65535 bytes of a message",
@@ -131,7 +128,7 @@ static bool keep_layout(h5q_writer *writer, h5q_pending_dataset *dataset, const 
         return check_message_size(h5q_add(COMPACT_PREFIX, size), "the values of a compact dataset are", err);
     case H5Q_CONTIGUOUS:
         dataset->spool = dataset->type->stored->indirect ? &writer->held : &writer->values;
-        return h5q_require(err, size <= LARGEST_CONTIGUOUS, "the dataset is too large to be contiguous") &&
+        return h5q_require(err, size < UINT64_MAX, "the dataset is too large to be contiguous") &&
                (!given->external_count || keep_externals(writer, dataset, given, size, err));
     case H5Q_CHUNKED:
         return keep_chunk_dims(writer, dataset, given->chunk_dims, err) &&

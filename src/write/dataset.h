@@ -19,7 +19,6 @@ struct h5q_pending_dataset {
     uint64_t chunk_elements;
     h5q_vector chunks;            /* of h5q_indexed_chunk, by ordinal as long as `places` is empty */
     h5q_map places;               /* from an ordinal to its place there + 1 */
-    h5q_vector vacant_spills;     /* offsets in `held` that have room for an open chunk */
     uint64_t index;               /* the address of the chunk index */
     bool has_encoders;            /* for the filters that are not optional, as far as has been checked */
     bool has_other_filter_values; /* than the caller gave */

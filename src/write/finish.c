@@ -1,6 +1,7 @@
 /* Laying the file out. The size of the metadata depends on no address and on no chunk's size, so it is first
  * encoded only to be measured. That gives the objects their addresses and tells how far the values must move.
  * The values that hold addresses can then be completed, and the metadata is encoded again, into the file. */
+#include "format/superblock.h"
 #include "write/chunks.h"
 #include "write/contiguous.h"
 #include "write/handles.h"
@@ -14,9 +15,11 @@ enum {
     WORTH_ALIGNING = 16 << 20 /* bytes of values, beside which a block of padding is nothing */
 };
 
-/* The addresses at which the parts of the file start. The headers follow the superblock. */
+/* The addresses at which the parts of the file start. The headers follow the superblock and its
+ * extension, which it has only if the chunk indexes have nodes of an unusual size. */
 typedef struct {
-    uint64_t heaps, indexes, padding, values;
+    uint64_t extension, heaps, indexes, padding, values;
+    unsigned chunk_node_k;
 } file_map;
 
 /* ---- Loose ends ---- */
@@ -65,31 +68,53 @@ static bool close_datasets(h5q_writer *writer, h5q_error *err) {
 
 /* ---- Metadata ---- */
 
-static void encode_indexes(const h5q_writer *writer, uint64_t values, h5q_section *indexes) {
+static uint64_t size_of_indexes(const h5q_writer *writer, unsigned node_k) {
+    uint64_t size = 0;
+    for (size_t i = 0; i < writer->objects.count; i++) {
+        const h5q_pending_dataset *dataset = h5q_object_number(writer, i)->dataset;
+        if (dataset) size += h5q_btree1_index_size(dataset->shape.rank, dataset->chunks.count, node_k);
+    }
+    return size;
+}
+
+/* A node of the usual size takes over 2 KB even for one chunk, which would bloat a file of small datasets. */
+static unsigned choose_chunk_node_k(const h5q_writer *writer) {
+    enum { SMALL_K = 4, LEAST_SAVING = 64 << 10, LEAST_SHARE = 16 };
+    uint64_t usual = size_of_indexes(writer, H5Q_DEFAULT_CHUNK_NODE_K);
+    uint64_t worthwhile = h5q_max(LEAST_SAVING, writer->values.size / LEAST_SHARE);
+    return size_of_indexes(writer, SMALL_K) + worthwhile < usual ? SMALL_K : H5Q_DEFAULT_CHUNK_NODE_K;
+}
+
+static void encode_indexes(const h5q_writer *writer, const file_map *map, h5q_section *indexes) {
     for (size_t i = 0; i < writer->objects.count && h5q_advance_section(indexes); i++) {
         h5q_pending_dataset *dataset = h5q_object_number(writer, i)->dataset;
         if (!dataset || dataset->chunks.count == 0) continue;
-        h5q_chunk_list list = {&dataset->shape, dataset->storage.chunk_dims, dataset->chunks.items,
-                               dataset->chunks.count, values};
+        h5q_chunk_list list = {.shape = &dataset->shape,
+                               .chunk_dims = dataset->storage.chunk_dims,
+                               .chunks = dataset->chunks.items,
+                               .count = dataset->chunks.count,
+                               .base = map->values,
+                               .node_k = map->chunk_node_k};
         dataset->index = h5q_encode_btree1_index(&indexes->image, &list);
     }
 }
 
-static void encode_superblock(const h5q_writer *writer, uint64_t values, h5q_section *section) {
-    h5q_encode_superblock(&section->image, writer->user_block_size, writer->root->address,
-                          values + writer->values.size);
+/* Returns the address of the extension. */
+static uint64_t encode_superblock(const h5q_writer *writer, const file_map *map, h5q_section *section) {
+    h5q_encode_superblock(&section->image, writer->user_block_size, map->extension, writer->root->address,
+                          map->values + writer->values.size);
+    if (map->chunk_node_k == H5Q_DEFAULT_CHUNK_NODE_K) return H5Q_NO_ADDRESS;
+    return h5q_encode_extension(&section->image, map->chunk_node_k);
 }
 
 static bool measure_metadata(h5q_writer *writer, file_map *map, h5q_error *err) {
+    *map = (file_map){.chunk_node_k = choose_chunk_node_k(writer)};
     h5q_section headers = h5q_new_section(NULL, 0, err), heaps = headers;
-    encode_superblock(writer, 0, &headers);
+    map->extension = encode_superblock(writer, map, &headers);
     h5q_encode_objects(writer, 0, &headers, &heaps);
     map->heaps = h5q_end_section(&headers);
     map->indexes = map->heaps + h5q_end_section(&heaps);
-
-    h5q_section indexes = h5q_new_section(NULL, map->indexes, err);
-    encode_indexes(writer, 0, &indexes);
-    map->values = map->padding = h5q_end_section(&indexes);
+    map->values = map->padding = map->indexes + size_of_indexes(writer, map->chunk_node_k);
     if (writer->values.size >= WORTH_ALIGNING)
         map->values =
             h5q_round_up(writer->user_block_size + map->padding, H5Q_FILE_BLOCK) - writer->user_block_size;
@@ -99,9 +124,9 @@ static bool measure_metadata(h5q_writer *writer, file_map *map, h5q_error *err) 
 static bool write_metadata(h5q_writer *writer, const file_map *map, h5q_error *err) {
     h5q_section headers = h5q_new_section(writer, 0, err), heaps = h5q_new_section(writer, map->heaps, err),
                 indexes = h5q_new_section(writer, map->indexes, err);
-    encode_superblock(writer, map->values, &headers);
+    encode_indexes(writer, map, &indexes); /* first, since the headers hold their addresses */
+    encode_superblock(writer, map, &headers);
     h5q_encode_objects(writer, map->values, &headers, &heaps);
-    encode_indexes(writer, map->values, &indexes);
     h5q_extend(&indexes.image, map->values - map->padding);
     bool is_as_measured = h5q_end_section(&headers) == map->heaps;
     is_as_measured &= h5q_end_section(&heaps) == map->indexes;

@@ -29,6 +29,11 @@ static inline uint64_t h5q_spool_reserve(h5q_spool *spool, uint64_t size) {
     return spool->size - size;
 }
 
+/* Start again from nothing. What is reserved from then on is no longer zeros. */
+static inline void h5q_rewind_spool(h5q_spool *spool) {
+    spool->size = spool->window_start = spool->window_size = 0;
+}
+
 bool h5q_spool_write(h5q_spool *spool, uint64_t offset, const void *bytes, size_t size, h5q_error *err);
 bool h5q_spool_read(h5q_spool *spool, uint64_t offset, void *bytes, size_t size, h5q_error *err);
 bool h5q_flush_spool(h5q_spool *spool, h5q_error *err);

@@ -21,6 +21,7 @@ h5q_writer *h5q_create(const char *name, const h5q_write_options *options, h5q_e
     writer->values = h5q_new_spool(&writer->file, false);
     writer->held = h5q_new_spool(&writer->file, true);
     writer->variables = h5q_new_spool(&writer->file, true);
+    writer->pieces = h5q_new_spool(&writer->file, true);
     writer->queue.output = &writer->values;
     writer->queue.threads =
         (unsigned)h5q_min(full.threads ? full.threads : h5q_usable_cores(), H5Q_MAX_THREADS);
@@ -34,6 +35,7 @@ void h5q_close_writer(h5q_writer *writer) {
     h5q_free_spool(&writer->values);
     h5q_free_spool(&writer->held);
     h5q_free_spool(&writer->variables);
+    h5q_free_spool(&writer->pieces);
     h5q_map_free(&writer->ids);
     h5q_map_free(&writer->names);
     h5q_map_free(&writer->types);

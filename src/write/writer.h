@@ -90,7 +90,9 @@ struct h5q_writer {
 
     h5q_vector open_chunks; /* that have some of their elements */
     uint64_t open_bytes;    /* of those that are in memory */
-    h5q_queue queue;        /* those that have all */
+    h5q_spool pieces;       /* of the others */
+    size_t chunks_in_pieces;
+    h5q_queue queue; /* those that have all */
 };
 
 /* Every public call starts with the first of these and returns the second. */

@@ -13,6 +13,7 @@ NEW_H5DUMP = Path(sys.executable).with_name("h5dump")
 OLD_H5DUMP = Path("/usr/bin/h5dump")
 NCDUMP = Path("/usr/bin/ncdump")
 SECONDS = 60
+MOST_TEXT = 4 << 20  # some files stand for terabytes of fill values
 
 
 class Verdict(Exception):
@@ -20,23 +21,26 @@ class Verdict(Exception):
 
 
 def printed(program, file, *options):
-    """The text, or None if the program fails."""
+    """The text or its first lines; None if the program fails."""
     environment = dict(os.environ)
     if program != NEW_H5DUMP:
         environment.pop("HDF5_PLUGIN_PATH", None)
-    try:
-        done = subprocess.run([program, *options, file.name], cwd=file.parent, env=environment,
-                              capture_output=True, timeout=SECONDS)
-    except subprocess.TimeoutExpired:
-        return None
-    return done.stdout if done.returncode == 0 else None
+    with subprocess.Popen(["timeout", str(SECONDS), program, *options, file.name], cwd=file.parent,
+                          env=environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        text = process.stdout.read(MOST_TEXT)
+        if len(text) == MOST_TEXT:
+            process.terminate()
+            return text
+    return text if process.returncode == 0 else None
 
 
 def without_places(text):
     """Offsets, stored sizes and the addresses of objects are not contents."""
+    was_cut = len(text) == MOST_TEXT
     text = re.sub(rb"(?m)^ *(OFFSET (\d+|HADDR_UNDEF)|SIZE \d+( \(.*COMPRESSION\))?)\n", b"", text)
     text = re.sub(rb"(DATASET|GROUP|DATATYPE) \d+ ", rb"\1 ", text)
-    return re.sub(rb'("/?)#\d+(:\d+)?"', rb'\1#"', text)
+    text = re.sub(rb'("/?)#\d+(:\d+)?"', rb'\1#"', text)
+    return text[:MOST_TEXT // 2] if was_cut else text
 
 
 def expect_same(what, before, after):

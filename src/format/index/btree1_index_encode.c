@@ -2,9 +2,6 @@
  * is full, so that the places of its children and the chunks below it follow from its number. */
 #include "format/btree1.h"
 #include "format/encoders.h"
-#include "format/superblock.h"
-
-enum { MOST_CHILDREN = 2 * H5Q_DEFAULT_CHUNK_NODE_K };
 
 typedef struct {
     unsigned number;
@@ -12,9 +9,9 @@ typedef struct {
     uint64_t chunks_per_child;
 } level;
 
-static size_t node_size(unsigned rank) {
+static size_t node_size(unsigned rank, uint64_t most_children) {
     size_t key_size = 2 * sizeof(uint32_t) + (rank + 1) * sizeof(uint64_t);
-    return H5Q_BTREE1_FIXED_SIZE + (2 + MOST_CHILDREN) * H5Q_NEW_OFFSET_SIZE + (MOST_CHILDREN + 1) * key_size;
+    return H5Q_BTREE1_FIXED_SIZE + (2 + most_children) * H5Q_NEW_OFFSET_SIZE + (most_children + 1) * key_size;
 }
 
 /* The key after the last chunk has that chunk's coordinates, and is one element further into it. */
@@ -31,10 +28,11 @@ static void encode_key(h5q_image *out, const h5q_chunk_list *list, uint64_t inde
 }
 
 static void encode_node(h5q_image *out, const h5q_chunk_list *list, const level *l, uint64_t node) {
-    size_t start = out->size, size = node_size(list->shape->rank);
+    uint64_t most_children = 2 * (uint64_t)list->node_k;
+    size_t start = out->size, size = node_size(list->shape->rank, most_children);
     uint64_t address = h5q_next_address(out), level_below = l->address + l->node_count * size;
-    uint64_t first = node * MOST_CHILDREN;
-    uint64_t end = h5q_min(first + MOST_CHILDREN, h5q_divide_up(list->count, l->chunks_per_child));
+    uint64_t first = node * most_children;
+    uint64_t end = h5q_min(first + most_children, h5q_divide_up(list->count, l->chunks_per_child));
     h5q_put_text(out, H5Q_BTREE1_SIGNATURE);
     h5q_put_u8(out, H5Q_BTREE1_CHUNKS);
     h5q_put_u8(out, l->number);
@@ -51,13 +49,22 @@ static void encode_node(h5q_image *out, const h5q_chunk_list *list, const level 
 }
 
 uint64_t h5q_encode_btree1_index(h5q_image *out, const h5q_chunk_list *list) {
-    uint64_t root = h5q_next_address(out);
+    uint64_t root = h5q_next_address(out), most_children = 2 * (uint64_t)list->node_k;
     level l = {.chunks_per_child = 1};
-    for (; l.chunks_per_child * MOST_CHILDREN < list->count; l.number++) l.chunks_per_child *= MOST_CHILDREN;
-    for (; l.chunks_per_child > 0; l.chunks_per_child /= MOST_CHILDREN, l.number--) {
+    for (; l.chunks_per_child * most_children < list->count; l.number++) l.chunks_per_child *= most_children;
+    for (; l.chunks_per_child > 0; l.chunks_per_child /= most_children, l.number--) {
         l.address = h5q_next_address(out);
-        l.node_count = h5q_divide_up(list->count, l.chunks_per_child * MOST_CHILDREN);
+        l.node_count = h5q_divide_up(list->count, l.chunks_per_child * most_children);
         for (uint64_t node = 0; node < l.node_count; node++) encode_node(out, list, &l, node);
     }
     return root;
+}
+
+uint64_t h5q_btree1_index_size(unsigned rank, uint64_t chunks, unsigned node_k) {
+    uint64_t most_children = 2 * (uint64_t)node_k, nodes = 0, in_level = chunks;
+    do {
+        in_level = h5q_divide_up(in_level, most_children);
+        nodes += in_level;
+    } while (in_level > 1);
+    return nodes * node_size(rank, most_children);
 }

@@ -149,6 +149,7 @@ static void decode_reference(h5q_cursor *c, type_prefix prefix, h5q_type *t) {
     if (t->reference_form == H5Q_ANY_REF)
         h5q_need(c, (prefix.bits >> H5Q_NIBBLE & H5Q_NIBBLE_MASK) == H5Q_REFERENCE_ENCODING,
                  "unknown encoding of references");
+    t->has_early_version = t->reference_form == H5Q_ANY_REF && prefix.version < H5Q_ANY_REFERENCE_DATATYPE;
     t->indirect = true;
     h5q_need(c, t->size >= reference_size(c, t->reference_form), "a reference is too small");
 }

@@ -32,6 +32,7 @@
 
 enum {
     H5Q_PACKED_DATATYPE = 3, /* the first version without padding, and with the VAX byte order */
+    H5Q_ANY_REFERENCE_DATATYPE = 4,
     H5Q_COMPLEX_DATATYPE = 5,
     H5Q_NEWEST_DATATYPE = 5,
     H5Q_TYPE_BITS_SIZE = 3,

@@ -1,7 +1,7 @@
 #include "format/message/datatype.h"
 #include "format/message/encoders.h"
 
-enum { OLDEST = 1, ANY_REFERENCE_DATATYPE = 4, DEEPEST = 1024 };
+enum { OLDEST = 1, DEEPEST = 1024 };
 
 /* The fields before the properties. A type's version is at least that of each type in it. */
 typedef struct {
@@ -67,7 +67,9 @@ static type_prefix encode_opaque(h5q_image *out, const h5q_type *t) {
 static type_prefix encode_reference(h5q_image *out, const h5q_type *t) {
     h5q_require(out->err, t->reference_form <= H5Q_ANY_REF, "unknown form of reference");
     if (t->reference_form != H5Q_ANY_REF) return (type_prefix){OLDEST, t->reference_form};
-    return (type_prefix){ANY_REFERENCE_DATATYPE, H5Q_ANY_REF | H5Q_REFERENCE_ENCODING << H5Q_NIBBLE};
+    /* HDF5 1.10 can open a file with the early version, though not read these values. */
+    unsigned version = t->has_early_version ? OLDEST : H5Q_ANY_REFERENCE_DATATYPE;
+    return (type_prefix){version, H5Q_ANY_REF | H5Q_REFERENCE_ENCODING << H5Q_NIBBLE};
 }
 
 static bool has_members(h5q_image *out, const h5q_type *t) {
