@@ -13,3 +13,9 @@ test_example(read_a_group read_values /forecast "weather.h5: a group has no valu
 test_example(read_table read_table /network/stations "Harbour 4\nSummit 1342" name altitude)
 test_example(list_group list_group /forecast "temperature 3x4 @units")
 test_example(sum_values sum_values /forecast/temperature "82.75")
+
+# This one makes a file, which another then reads.
+add_test(NAME examples/write_file
+         COMMAND sh -c "rm -f sea.h5 && \"$0\" sea.h5 && \"$1\" sea.h5 /depth" $<TARGET_FILE:write_file>
+                 $<TARGET_FILE:sum_values>)
+set_tests_properties(examples/write_file PROPERTIES PASS_REGULAR_EXPRESSION "^7470000\n$")
