@@ -52,28 +52,35 @@ static unsigned accept_bits(scanner *s) {
     return (unsigned)bits;
 }
 
-/* The text gives a float's size and precision, but not its fields. Those follow only for the formats of
- * machines: IEEE 754's half and quadruple precision, and the x87's 80 bits. */
+/* The text gives a float's size and precision, but not its fields. Only the x87 has 80 bits. Older releases
+ * of h5dump describe NumPy's float16 so, and all do ARM's long double: these are read with a warning, since
+ * other formats look the same. Big-endian machines have no usual format of 128 bits. */
+static const struct {
+    unsigned size, precision, exponent_bits, exponent_bias;
+    h5q_leading_bit leading_bit;
+    bool may_be_big_endian;
+    const char *doubt;
+} float_formats[] = {
+    {12, 80, 15, 16383, H5Q_LEADING_STORED, true, NULL},
+    {16, 80, 15, 16383, H5Q_LEADING_STORED, true, NULL},
+    {2, 16, 5, 15, H5Q_LEADING_IMPLIED, true, "name it H5T_FLOAT_BFLOAT16LE or BE if it is bfloat16"},
+    {16, 128, 15, 16383, H5Q_LEADING_IMPLIED, false, "DDL does not give its fields"},
+};
+
 static void choose_float_format(parser *p, parsed_type *t) {
-    static const struct {
-        unsigned size, precision, exponent_bits, exponent_bias;
-        h5q_leading_bit leading_bit;
-    } formats[] = {{2, 16, 5, 15, H5Q_LEADING_IMPLIED},
-                   {12, 80, 15, 16383, H5Q_LEADING_STORED},
-                   {16, 80, 15, 16383, H5Q_LEADING_STORED},
-                   {16, 128, 15, 16383, H5Q_LEADING_IMPLIED}};
     h5q_type *type = &t->type;
-    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
-        if (formats[i].size != type->size || formats[i].precision != type->precision) continue;
+    for (size_t i = 0; i < sizeof float_formats / sizeof *float_formats; i++) {
+        if (float_formats[i].size != type->size || float_formats[i].precision != type->precision) continue;
+        if (type->order == H5Q_BIG_ENDIAN && !float_formats[i].may_be_big_endian) continue;
         type->sign_position = type->precision - 1;
-        type->exponent_bits = formats[i].exponent_bits;
+        type->exponent_bits = float_formats[i].exponent_bits;
         type->exponent_position = type->mantissa_bits = type->sign_position - type->exponent_bits;
-        type->exponent_bias = formats[i].exponent_bias;
-        type->leading_bit = formats[i].leading_bit;
-        if (type->size == 2 && is_first_warning(&p->warned.half_floats))
-            scan_warn(p->scanner, t->at,
-                      "a 16-bit float is taken as IEEE 754's; write H5T_FLOAT_BFLOAT16%s if it is bfloat16",
-                      type->order == H5Q_BIG_ENDIAN ? "BE" : "LE");
+        type->exponent_bias = float_formats[i].exponent_bias;
+        type->leading_bit = float_formats[i].leading_bit;
+        bool *warned = type->size == 2 ? &p->warned.half_floats : &p->warned.quadruple_floats;
+        if (float_formats[i].doubt && is_first_warning(warned))
+            scan_warn(p->scanner, t->at, "a %u-bit float is taken as IEEE 754's; %s", type->precision,
+                      float_formats[i].doubt);
         return;
     }
     scan_fail(p->scanner, t->at,
