@@ -5,6 +5,7 @@ from pathlib import Path
 
 FIXTURES = Path(__file__).resolve().parents[1] / "tests" / "fixtures"
 MEMBER_OF_ROOT = re.compile(rb"(?ms)^   [A-Z_]+ \"[^\n]*\{$.*?^   \}$")
+DOCUMENT = b'HDF5 "seed" {\nGROUP "/" {\n%s\n}\n}\n'
 LARGEST = 4096
 
 
@@ -12,7 +13,7 @@ def main() -> None:
     folder = Path(sys.argv[1])
     for dump in sorted(FIXTURES.glob("*/*.ddl")):
         text = dump.read_bytes()
-        members = [b'HDF5 "seed" {\nGROUP "/" {\n%s\n}\n}\n' % member for member in MEMBER_OF_ROOT.findall(text)]
+        members = [DOCUMENT % member for member in MEMBER_OF_ROOT.findall(text)]
         for number, seed in enumerate([text, *members]):
             if len(seed) <= LARGEST or number == 0:
                 (folder / f"{dump.stem}-{number}").write_bytes(seed)

@@ -1,4 +1,5 @@
 """`compile`: what a text means, with h5py as the judge, and what is refused."""
+import json
 import os
 import re
 import resource
@@ -43,7 +44,8 @@ class CompileCase(Case):
         self.out.unlink(missing_ok=True)
         done = run("compile", *options, "-", self.out, input=text.encode() if isinstance(text, str) else text)
         self.assertEqual(done.returncode, 0, done.stderr)
-        self.assertRegex(done.stderr.decode(), rf"^h5quill: .*:\d+:\d+: warning: .*{warning}.*\n$" if warning else "^$")
+        messages = rf"^h5quill: .*:\d+:\d+: warning: .*{warning}.*\n$" if warning else "^$"
+        self.assertRegex(done.stderr.decode(), messages)
         file = h5py.File(self.out, "r")
         self.addCleanup(file.close)
         return file
@@ -83,7 +85,8 @@ class RoundTrips(CompileCase):
             f["g/grid"].dims[0].attach_scale(f["g/axis"])
             f["g/again"], f["g/up"] = f["g/grid"], f["/"]
             f["soft"], f["far"] = h5py.SoftLink("/nowhere"), h5py.ExternalLink("absent.h5", "/x")
-            f["references"] = np.array([f["g"].ref, f["g/grid"].ref, f["z_type"].ref, h5py.Reference()], h5py.ref_dtype)
+            targets = [f["g"].ref, f["g/grid"].ref, f["z_type"].ref, h5py.Reference()]
+            f["references"] = np.array(targets, h5py.ref_dtype)
             f["regions"] = np.array([f["g/grid"].regionref[2:4, 1:5]], h5py.regionref_dtype)
             f["flags"], f["blob"], f["nothing"] = [True, False], np.void(b"\0\1\2"), h5py.Empty("f")
             f.create_dataset("ragged", (2,), h5py.vlen_dtype("i4"))[0] = [1, 2, 3]
@@ -93,7 +96,8 @@ class RoundTrips(CompileCase):
 
     def test_each_form_of_dump(self):
         name = self.sample()
-        forms = [["-p", "-e"], [], ["-y", "-w", "0"], ["-e", "--utf8"], ["-B", "-i", "-R"], ["-z", "descending"]]
+        forms = [["-p", "-e"], [], ["-y", "-w", "0"], ["-e", "--utf8"], ["-B", "-i", "-R"],
+                 ["-z", "descending"]]
         forms += [["-p", f"--compat={release}"] for release in ("1.10", "1.14", "classic")]
         for options in forms:
             with self.subTest(options):
@@ -137,7 +141,8 @@ class Values(CompileCase):
     def test_integers_to_their_limits(self):
         self.assertEqual(self.values("H5T_STD_I64BE", 2, f"{-2**63}, {2**63 - 1}"), [-2**63, 2**63 - 1])
         self.assertEqual(self.values("H5T_STD_U64LE", 2, f"0, {2**64 - 1}"), [0, 2**64 - 1])
-        self.assertEqual(self.values("32-bit big-endian integer 3-bit precision", 3, "-4, -1, 3"), [-4, -1, 3])
+        narrow = "32-bit big-endian integer 3-bit precision"
+        self.assertEqual(self.values(narrow, 3, "-4, -1, 3"), [-4, -1, 3])
 
     def test_floats_round_once(self):
         # Just above the midpoint of two float32s; as a double it would be the midpoint, and round down.
@@ -147,7 +152,8 @@ class Values(CompileCase):
         self.assertEqual(self.values("H5T_IEEE_F16LE", 2, "65504, 6e-08"), [65504, 2**-24])
 
     def test_types_that_libhdf5_has_only_lately(self):
-        for datatype, values in [("H5T_COMPLEX_IEEE_F32BE", "1.5-2i, nan+infi"), ("H5T_FLOAT_F8E4M3", "0.125, -8"),
+        for datatype, values in [("H5T_COMPLEX_IEEE_F32BE", "1.5-2i, nan+infi"),
+                                 ("H5T_FLOAT_F8E4M3", "0.125, -8"),
                                  ("128-bit little-endian floating-point 80-bit precision", "1e+4000, -0.1"),
                                  ("128-bit big-endian integer 128-bit precision", "-5, 7"),
                                  ("H5T_STD_B16BE", "01:ff, 00:80")]:
@@ -165,10 +171,19 @@ class Values(CompileCase):
         self.assertEqual(self.values(enum, 6, r'(0): a b, x, y, (0), q\"t, a, 07:01'), [1, 2, 3, -4, 5, 263])
 
     def test_strings_without_escapes(self):
-        values = r'"say "hi" twice", "C:\new\000", "\37777777703\37777777651", "two' + "\n" + " " * 12 + 'lines"'
+        values = r'"say "hi" twice", "C:\new\000", "\37777777703\37777777651", "two'
+        values += "\n" + " " * 12 + 'lines"'
         self.assertEqual(self.values(string(), 4, values),
                          [b'say "hi" twice', rb"C:\new\000", "é".encode(), b"two\n lines"])
         self.assertEqual(self.values(string(3, "NULLPAD"), 2, r'"a\001\000", "b"'), [b"a\1", b"b"])
+
+    def test_json_without_escapes(self):
+        for indent in (None, 1):
+            value = json.dumps({"a": "b", "c": ["d", "e"], "g": "h"}, indent=indent)
+            printed = value.replace("\n", "\n" + " " * 11)
+            with self.compile(root(array(string(), 1, f'(0): "{printed}"\n'))) as file:
+                self.assertEqual(file["d"][0].decode(), value)
+        self.assertEqual(self.values(string(), 2, '"5" disk", "3" disk"'), [b'5" disk', b'3" disk'])
 
     def test_strings_with_escapes(self):
         self.assertEqual(self.values(string(), 2, r'"a\", \"b\\\n\001", "\303\251"', "-e"),
@@ -178,14 +193,15 @@ class Values(CompileCase):
         self.assertEqual(list(self.compile(root('GROUP "5" disk\\n"" { }\n'), "-e")), ['5" disk\\n"'])
 
     def test_opaque_size_comes_from_any_value(self):
-        text = root(array('"/t"', 2, None, "empty"), array('"/t"', 1, "01:02:03"), f'DATATYPE "t" {OPAQUE};\n')
+        text = root(array('"/t"', 2, None, "empty"), array('"/t"', 1, "01:02:03"),
+                    f'DATATYPE "t" {OPAQUE};\n')
         self.assertEqual(self.compile(text)["empty"].id.get_type().get_size(), 3)
         text = root(array('H5T_OPAQUE { OPAQUE_TAG "t"; OPAQUE_SIZE 5; }', 2, None))
         self.assertEqual(self.compile(text)["d"].id.get_type().get_size(), 5)
 
     def test_reference_through_a_hard_link(self):
-        file = self.compile(root(array(OBJECT_REF, 1, 'DATASET "f.h5/b/x"'), 'GROUP "a" {', array(INT, "", "7", "x"),
-                                 '} GROUP "b" { HARDLINK "/a" }'))
+        file = self.compile(root(array(OBJECT_REF, 1, 'DATASET "f.h5/b/x"'), 'GROUP "a" {',
+                                 array(INT, "", "7", "x"), '} GROUP "b" { HARDLINK "/a" }'))
         self.assertEqual(file[file["d"][0]][()], 7)
 
     def test_attribute_after_a_committed_type(self):
@@ -224,7 +240,8 @@ class Storage(CompileCase):
             self.assertEqual(file["d"][:].tolist(), [1, 2])
             self.assertEqual(file["d"].id.get_create_plist().get_filter(0)[2], (5, 2**32 - 6))
         filters = "FILTERS { COMPRESSION SCALEOFFSET { MIN BITS 0 } }"
-        dataset = self.compile(root(array("H5T_IEEE_F64LE", 1, "0.123", more=filters)), warning="its scale")["d"]
+        text = root(array("H5T_IEEE_F64LE", 1, "0.123", more=filters))
+        dataset = self.compile(text, warning="its scale")["d"]
         self.assertEqual((dataset[0], dataset.scaleoffset), (0.123, None))
 
 
@@ -266,7 +283,8 @@ class Refusals(CompileCase):
 
     def test_what_ddl_does_not_describe(self):
         for datatype in ("H5T_TIME: not yet implemented", "undefined bitfield",
-                         "32-bit little-endian floating-point 20-bit precision"):
+                         "32-bit little-endian floating-point 20-bit precision",
+                         "128-bit big-endian floating-point 128-bit precision"):
             self.refuses(root(array(datatype, 1, None)), "4:10", "describes fully")
         self.refuses(root(array(OPAQUE, 1, None)), "4:10", "OPAQUE_SIZE")
         self.refuses(root(array(REGION_REF, 1, 'DATASET "/d"')), "6:8", "REGION_TYPE")
@@ -279,7 +297,8 @@ class Refusals(CompileCase):
         self.refuses(root(array(string(), 1, '"a\nb"')), "6:8", "11 spaces")
         self.refuses(root(array(string(), 1, r'"C:\data"')), "6:11", "dumped with -e", options=["-e"])
         self.refuses(root(array(f'H5T_ENUM {{ {INT}; "a" 0; "a, a" 1; }}', 2, "a, a")), "6:8", "several")
-        self.refuses(root(f'DATATYPE "#96" {INT};\n', array('"/#96"', "", "1", keyword="ATTRIBUTE")), "4:1", "indent")
+        self.refuses(root(f'DATATYPE "#96" {INT};\n', array('"/#96"', "", "1", keyword="ATTRIBUTE")),
+                     "4:1", "indent")
 
     def test_names(self):
         self.refuses(root('GROUP "a" { }\nGROUP "a" { }'), "4:1", "line 3")
@@ -335,7 +354,8 @@ class Files(CompileCase):
         self.assertEqual(os.listdir(self.tmp), ["in.ddl"])
 
     def test_text_that_arrives_in_pieces(self):
-        with subprocess.Popen([PROGRAM, "compile", "-", self.out], stdin=subprocess.PIPE, bufsize=0) as process:
+        command = [PROGRAM, "compile", "-", self.out]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0) as process:
             for byte in b"\xef\xbb\xbf" + self.text.read_bytes():
                 process.stdin.write(bytes([byte]))
         self.assertEqual(process.returncode, 0)
@@ -351,7 +371,8 @@ class Files(CompileCase):
                                       f'DATATYPE "t" {wide};'))
             self.assertLess(peak_megabytes("compile", "--force", self.text, self.out), small + 40)
             self.assertGreater(self.out.stat().st_size, 128e6)
-            self.assertIn(b"(999,998): 998, 999", self.output("dump", "-d", "d", "-s", "999,998", "-c", "1,2", self.out))
+            end = self.output("dump", "-d", "d", "-s", "999,998", "-c", "1,2", self.out)
+            self.assertIn(b"(999,998): 998, 999", end)
 
 
 if __name__ == "__main__":

@@ -111,8 +111,12 @@ static void take_escaped_string(scanner *s, text_position start, text *out) {
     s->at++;
 }
 
-static bool can_follow_string(const char *after) {
-    const char *next = after + strspn(after, " \t\r\n");
+/* In the last string of a block, a quote that pairs with an earlier one ends the string only before the
+ * block's own brace. That keeps JSON whole, as in {"a": "b", "c": "d"}. */
+static bool is_closing_quote(const char *quote, bool needs_brace) {
+    size_t gap = strspn(quote + 1, " \t\r\n");
+    const char *next = quote + 1 + gap;
+    if (needs_brace) return gap > 0 && next[0] == '}' && !is_one_of(next[1], "\",");
     return !*next || is_one_of(*next, ",])}");
 }
 
@@ -140,16 +144,17 @@ static bool take_backslash(scanner *s, bool shows_nuls, text *out) {
     return octal.is_long || octal.byte == 0;
 }
 
-static bool take_unescaped_string(scanner *s, text_position start, bool shows_nuls, text *out) {
-    bool is_certain = true;
-    for (int c; (c = scan_peek_raw(s)) != '"' || !can_follow_string(s->at + 1);) {
+static bool take_unescaped_string(scanner *s, text_position start, string_hints hints, text *out) {
+    bool is_certain = true, has_open_quote = false;
+    for (int c; (c = scan_peek_raw(s)) != '"' || !is_closing_quote(s->at, hints.is_last && has_open_quote);) {
+        if (c == '"') has_open_quote = !has_open_quote;
         if (c == END_OF_TEXT) return scan_fail(s, start, "expected this string to end with a quote");
         if (is_at_crlf(s))
             s->at++; /* an editor's, as h5dump would have put spaces between the two */
         else if (c == '\n' || c == '\r')
             take_line_end(s, start, out);
         else if (c == '\\')
-            is_certain &= take_backslash(s, shows_nuls, out);
+            is_certain &= take_backslash(s, hints.shows_nuls, out);
         else
             take_byte(s, out);
     }
@@ -157,11 +162,11 @@ static bool take_unescaped_string(scanner *s, text_position start, bool shows_nu
     return is_certain;
 }
 
-bool scan_string(scanner *s, bool shows_nuls, text *out) {
+bool scan_string(scanner *s, string_hints hints, text *out) {
     text_position start = scan_position(s);
     out->size = 0;
     if (!scan_accept(s, '"')) return scan_expected(s, "a string in quotes");
-    if (!s->is_escaped) return take_unescaped_string(s, start, shows_nuls, out);
+    if (!s->is_escaped) return take_unescaped_string(s, start, hints, out);
     take_escaped_string(s, start, out);
     return true;
 }
@@ -178,7 +183,7 @@ void skip_rest_of_block(scanner *s) {
         if (c == END_OF_TEXT)
             scan_expected(s, "'}'");
         else if (c == '"' && is_before_value)
-            scan_string(s, false, &ignored);
+            scan_string(s, (string_hints){0}, &ignored);
         else if (c == '"')
             scan_name(s, &ignored);
         else if (length)

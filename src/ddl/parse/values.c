@@ -14,13 +14,13 @@ static void make_variable(parser *p, const h5q_type *type, text *items, size_t c
         check_written(p, at, h5q_make_variable(p->writer, type, text_string(items), count, out, &p->error));
 }
 
-static void parse_string(parser *p, const h5q_type *type, uint8_t *out) {
+static void parse_string(parser *p, const h5q_type *type, bool is_last, uint8_t *out) {
     scanner *s = p->scanner;
     if (type->is_variable && scan_accept_word(s, "NULL")) return;
     text_position at = scan_position(s);
     text *string = &p->word;
     bool shows_nuls = !type->is_variable && type->padding != H5Q_NULL_TERMINATED;
-    bool is_certain = scan_string(s, shows_nuls, string);
+    bool is_certain = scan_string(s, (string_hints){shows_nuls, is_last}, string);
     /* A padded string is printed whole, so its length shows whether the escapes were meant. */
     if (!is_certain && !(shows_nuls && string->size == type->size))
         scan_fail(s, at,
@@ -99,7 +99,7 @@ void parse_element(parser *p, parsed_type *t, uint8_t *out) {
     case H5Q_INTEGER: parse_integer(s, &t->type, out); break;
     case H5Q_FLOAT: parse_float(s, &t->type, out); break;
     case H5Q_COMPLEX: parse_complex(s, &t->type, out); break;
-    case H5Q_STRING: parse_string(p, &t->type, out); break;
+    case H5Q_STRING: parse_string(p, &t->type, false, out); break;
     case H5Q_ENUM: parse_enum_value(s, t, out); break;
     case H5Q_OPAQUE: parse_opaque(p, t, out); break;
     case H5Q_COMPOUND: parse_compound(p, t, out); break;
@@ -169,7 +169,11 @@ void parse_values(parser *p, const parsed_array *array) {
         else if (!is_separated)
             scan_expected(s, "','");
         if (is_at_index(s)) check_index(s, &array->shape, done);
-        parse_element(p, array->type, append_zeros(&p->values, type->size));
+        uint8_t *element = append_zeros(&p->values, type->size);
+        if (type->type_class == H5Q_STRING)
+            parse_string(p, type, done + 1 == count, element);
+        else
+            parse_element(p, array->type, element);
         if (!array->attribute && p->values.size >= BATCH_BYTES) write_batch(p, array, done + 1);
     }
     if (!array->attribute) write_batch(p, array, count);
