@@ -44,7 +44,7 @@ static PyObject *describe_type(const void *item) {
 static PyObject *describe_fault(const void *item) {
     const netcdf_fault *fault = item;
     h5q_status code = fault->cause.code;
-    bool is_damage = code != H5Q_NOT_FOUND && code != H5Q_UNSUPPORTED;
+    bool is_damage = code != H5Q_NOT_FOUND && code != H5Q_UNSUPPORTED && code != H5Q_LIMIT;
     PyObject *offset = fault->cause.offset == H5Q_NO_ADDRESS
                            ? Py_NewRef(Py_None)
                            : PyLong_FromUnsignedLongLong(fault->cause.offset);

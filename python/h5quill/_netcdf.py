@@ -1,13 +1,14 @@
 """A file's netCDF-4 model, and its attributes and storage in the forms that the netCDF4 package gives."""
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _core
-from ._base import Empty, HLObject
+from ._base import Empty, FileWarning, HLObject
 from ._dataset import Dataset
 from ._dtypes import check_string_dtype
 from ._file import File
@@ -20,6 +21,13 @@ _BLOSC_COMPRESSORS = dict(enumerate(["blosc_lz", "blosc_lz4", "blosc_lz4hc", "bl
 # The level, shuffle and compressor follow four values that Blosc sets itself. Each may be left out.
 _BLOSC_OWN_VALUES = 4
 _BLOSC_DEFAULTS = (5, 1, 0)
+
+# What h5py's interface raises for a type that NumPy does not have.
+NO_DTYPE_ERRORS = (TypeError, ValueError)
+
+
+def warn_left_out(what: str, cause: str) -> None:
+    warnings.warn(f"{what} is left out: {cause}", FileWarning, stacklevel=2)
 
 
 # ---- The structs of src/convention/netcdf.h ----
@@ -46,7 +54,7 @@ class Fault(NamedTuple):
     name: str
     cause: str
     offset: int | None
-    is_damage: bool  # rather than a link that dangles, or an object that netCDF has no place for
+    is_damage: bool  # rather than a link that leads nowhere, or an object that netCDF has no place for
 
 
 class Group(NamedTuple):
@@ -84,6 +92,11 @@ def read_model(file: File) -> Model:
     return Model(_make_group(root), is_declared)
 
 
+def native(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """With this machine's byte order, in every field too."""
+    return dtype.newbyteorder("=")
+
+
 # ---- Attributes ----
 
 def _text(value: bytes | str) -> str:
@@ -104,18 +117,21 @@ def _attribute_value(stored: Any) -> Any:
         return texts[0] if len(texts) == 1 else texts
     if stored.size == 1:
         return stored.flat[0]
-    return stored if stored.dtype.isnative else stored.astype(stored.dtype.newbyteorder("="))
+    return stored.astype(native(stored.dtype), copy=False)
 
 
-def read_attributes(owner: HLObject) -> dict[str, Any]:
-    """Those that netCDF does not hide."""
+def read_attributes(owner: HLObject, is_netcdf: bool) -> dict[str, Any]:
+    """Those that netCDF does not hide. Only in its own files does text go on after a NUL."""
     attributes: dict[str, Any] = {}
     for stored_name, characters in _core.netcdf_attributes(owner):
         name = stored_name.decode(errors="surrogateescape")
-        if characters is None:
-            attributes[name] = _attribute_value(owner.attrs[stored_name])
-        else:
+        if characters is not None and is_netcdf:
             attributes[name] = np.bytes_(characters) if name == "_FillValue" else _text(characters)
+            continue
+        try:
+            attributes[name] = _attribute_value(owner.attrs[stored_name])
+        except NO_DTYPE_ERRORS as error:
+            warn_left_out(f"{owner.file.filename}: {owner.name}: the attribute {name!r}", str(error))
     return attributes
 
 

@@ -18,7 +18,7 @@ _Key = tuple[Any, ...]
 
 
 class VariableArray(BackendArray):
-    """`dtype` is the dataset's own, a view of that, or for strings that are to become str, an object's."""
+    """`dtype` is a view of the dataset's in native byte order, or an object's if strings become str."""
 
     def __init__(self, file: SharedFile, variable: _netcdf.Variable, dtype: np.dtype[Any],
                  is_text: bool) -> None:
@@ -41,7 +41,7 @@ class VariableArray(BackendArray):
         if self._is_text:
             texts = [item.decode(errors="replace") for item in values.flat]
             return np.array(texts, self.dtype).reshape(values.shape)
-        return values if values.dtype.hasobject else values.view(self.dtype)
+        return values.astype(_netcdf.native(values.dtype), copy=False).view(self.dtype)
 
 
 def _read_stored(dataset: Dataset, key: _Key) -> NDArray[Any]:

@@ -2,9 +2,9 @@
 # mypy: allow-subclassing-any
 from __future__ import annotations
 
+import contextlib
 import functools
 import posixpath
-import warnings
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,6 @@ from xarray.backends import AbstractDataStore
 from xarray.core import indexing
 
 from . import _netcdf
-from ._base import FileWarning
 from ._dataset import Dataset
 from ._dtypes import (check_enum_dtype, check_string_dtype, check_vlen_dtype, complex_compat_dtype,
                       with_metadata)
@@ -48,8 +47,12 @@ class NetcdfFile:
 
     @functools.cached_property
     def _named_types(self) -> list[tuple[str, np.dtype[Any]]]:
-        return [(named.name, self.opened.file[named.path].dtype)
-                for _, group in self.model.root.walk() for named in group.types]
+        types = []
+        for _, group in self.model.root.walk():
+            for named in group.types:
+                with contextlib.suppress(*_netcdf.NO_DTYPE_ERRORS):
+                    types.append((named.name, self.opened.file[named.path].dtype))
+        return types
 
     def enum_dtype(self, stored: np.dtype[Any], members: dict[str, int]) -> np.dtype[Any]:
         """A variable has a copy of its type, so netCDF finds the type's name by comparing."""
@@ -62,7 +65,7 @@ class NetcdfFile:
 class GroupStore(AbstractDataStore):
     def __init__(self, file: NetcdfFile, group: _netcdf.Group, dropped: set[str]) -> None:
         _report_faults(file, group, dropped)
-        self._attributes = _netcdf.read_attributes(file.opened.file[group.path])
+        self._attributes = _netcdf.read_attributes(file.opened.file[group.path], file.model.is_declared)
         self._dimensions = group.dimensions
         self._source = file.name
         self._variables = {}
@@ -72,9 +75,9 @@ class GroupStore(AbstractDataStore):
             except OSError:
                 if variable.name not in dropped:
                     raise
-            except TypeError as error:
+            except _netcdf.NO_DTYPE_ERRORS as error:
                 if variable.name not in dropped:
-                    _warn_left_out(file, group, variable.name, str(error))
+                    _netcdf.warn_left_out(_place(file, group, variable.name), str(error))
 
     def get_variables(self) -> dict[str, xarray.Variable]:
         return self._variables
@@ -94,16 +97,12 @@ def _place(file: NetcdfFile, group: _netcdf.Group, name: str) -> str:
     return f"{file.name}: {posixpath.join(group.path.decode(errors='replace'), name)}"
 
 
-def _warn_left_out(file: NetcdfFile, group: _netcdf.Group, name: str, cause: str) -> None:
-    warnings.warn(f"{_place(file, group, name)} is left out: {cause}", FileWarning, stacklevel=2)
-
-
 def _report_faults(file: NetcdfFile, group: _netcdf.Group, dropped: set[str]) -> None:
     for fault in group.faults:
         if fault.name in dropped:
             continue
         if not fault.is_damage:
-            _warn_left_out(file, group, fault.name, fault.cause)
+            _netcdf.warn_left_out(_place(file, group, fault.name), fault.cause)
             continue
         offset = "" if fault.offset is None else f" (at byte {fault.offset})"
         raise OSError(f"{_place(file, group, fault.name)}: {fault.cause}{offset}; "
@@ -130,9 +129,9 @@ def _dtypes(file: NetcdfFile, dataset: Dataset) -> tuple[np.dtype[Any], Any]:
 def _open_variable(file: NetcdfFile, variable: _netcdf.Variable) -> xarray.Variable:
     dataset = file.opened.dataset(variable.path)
     dtype, encoded_dtype = _dtypes(file, dataset)
-    values = VariableArray(file.shared, variable, dtype, is_text=encoded_dtype is str)
+    values = VariableArray(file.shared, variable, _netcdf.native(dtype), is_text=encoded_dtype is str)
     dimensions = tuple(dimension.name for dimension in variable.dimensions)
-    attributes = _netcdf.read_attributes(dataset)
+    attributes = _netcdf.read_attributes(dataset, file.model.is_declared)
 
     encoding = {"dtype": encoded_dtype, **_netcdf.describe_storage(dataset)}
     if encoding["chunksizes"]:

@@ -158,6 +158,15 @@ def test_what_netcdf_has_no_place_for_is_left_out_with_a_warning(tmp_path):
         "flags": [True, False], "half": [1, 2], "z": [1j, 2]}
 
 
+def test_big_endian_fields(tmp_path):
+    rows = np.array([(1, [2, 3], "a")], [("n", ">i4"), ("pair", ">f8", 2), ("s", h5py.string_dtype())])
+    with h5py.File(tmp_path / "f.h5", "w") as f:
+        f["rows"], f["z"] = rows, np.array([1 + 2j], ">c8")
+    dataset = open_dataset(tmp_path / "f.h5", auto_complex=False)
+    (n, pair, text), = dataset.rows.values
+    assert (n, list(pair), text, dataset.z.item()) == (1, [2, 3], b"a", (1, 2))
+
+
 def test_errors_name_their_cause(grid, tmp_path):
     with pytest.raises(OSError, match="group not found: absent"):
         open_dataset(grid[0], group="absent")
