@@ -68,8 +68,11 @@ class GroupStore(AbstractDataStore):
         self._attributes = _netcdf.read_attributes(file.opened.file[group.path], file.model.is_declared)
         self._dimensions = group.dimensions
         self._source = file.name
-        self._variables = {}
+        self._variables: dict[str, xarray.Variable] = {}
         for variable in group.variables:
+            if variable.name in self._variables:
+                _netcdf.warn_left_out(_place(file, group, variable.name), "an earlier variable has its name")
+                continue
             try:
                 self._variables[variable.name] = _open_variable(file, variable)
             except OSError:

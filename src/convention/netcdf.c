@@ -4,6 +4,7 @@
  * group's datasets before its subgroups. */
 #include "base/checked.h"
 #include "convention/netcdf_nodes.h"
+#include "model/walk_ahead.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,7 +23,8 @@ static const uint64_t max_model_bytes = UINT64_C(4) << 30;
 typedef struct {
     netcdf_model *model;
     h5q_heap *heap;
-    uint64_t repeated_links; /* in groups that had been read before, by another path */
+    h5q_look_ahead *look_ahead; /* NULL unless the file is remote */
+    uint64_t repeated_links;    /* in groups that had been read before, by another path */
     h5q_error *err;
 } builder;
 
@@ -152,7 +154,10 @@ static bool add_group(builder *b, netcdf_group_node *parent, const char *name, c
 static bool add_leaves(builder *b, netcdf_group_node *group, const h5q_list *links, bool *is_group) {
     bool ok = true;
     for (size_t i = 0; ok && i < h5q_list_count(links); i++) {
-        const char *name = h5q_list_entry(links, i)->name;
+        const h5q_entry *link = h5q_list_entry(links, i);
+        const char *name = link->name;
+        if (b->look_ahead && link->link == H5Q_HARD_LINK && group->file_number == 0)
+            h5q_read_ahead_of(b->look_ahead, link->address);
         h5q_error cause;
         h5q_object *member = h5q_list_open(links, i, &cause);
         if (!member)
@@ -242,6 +247,7 @@ static bool add_group(builder *b, netcdf_group_node *parent, const char *name, c
 
     h5q_error cause;
     h5q_list *links = h5q_list_links(object, H5Q_BY_CREATION, &cause);
+    if (links && !parent && b->look_ahead) h5q_look_ahead_from(b->look_ahead, links);
     if (links && is_repeat) b->repeated_links += h5q_list_count(links);
     bool ok = links ? add_members(b, group, links, depth) : add_fault(b, group, "", &cause);
     h5q_close_list(links);
@@ -295,10 +301,15 @@ netcdf_model *netcdf_read_model(h5q_file *file, h5q_error *err) {
 
     builder b = {.model = model, .heap = h5q_open_heap(file, err), .err = err};
     h5q_object *root = b.heap ? h5q_open_object(file, "/", err) : NULL;
-    if (root) model->is_declared = netcdf_marks_root(root);
+    static const h5q_walker hints = {.order = H5Q_BY_CREATION, .needs = H5Q_NEEDS_ATTRIBUTES};
+    if (root) {
+        model->is_declared = netcdf_marks_root(root);
+        b.look_ahead = h5q_start_look_ahead(&hints, root);
+    }
     bool ok = root && add_group(&b, NULL, "/", root, 0) && netcdf_assign_dimensions(model, err);
     for (size_t i = 0; ok && i < model->groups.count; i++)
         ok = finish_group(model, file, netcdf_item(&model->groups, i), err);
+    h5q_end_look_ahead(b.look_ahead);
     h5q_close_object(root);
     h5q_close_heap(b.heap);
     if (ok) return model;

@@ -197,6 +197,17 @@ def test_every_kind_of_source(grid, serve):
         assert not engine.guess_can_open(other)
 
 
+def test_remote_headers_are_fetched_together(tmp_path, serve):
+    with netCDF4.Dataset(tmp_path / "f.nc", "w") as f:
+        f.createDimension("x", 100_000)
+        for number in range(40):
+            f.createVariable(f"v{number}", "f4", "x")[:] = number
+    held = []
+    server = serve(lambda request: held.append(request.linger(0.05)))
+    assert len(open_dataset(f"{server.url}/f.nc")) == 40
+    assert max(held) >= 8
+
+
 def open_files():
     return {os.path.realpath(link) for link in Path("/proc/self/fd").iterdir()}
 
