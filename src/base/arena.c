@@ -29,8 +29,8 @@ static void *add_block(h5q_arena *arena, uint64_t size, h5q_error *err) {
     return block->bytes;
 }
 
-void *h5q_arena_alloc(h5q_arena *arena, uint64_t size, h5q_error *err) {
-    uint64_t padded = h5q_round_up(h5q_max(size, 1), 8);
+void *h5q_arena_grow(h5q_arena *arena, uint64_t size, h5q_error *err) {
+    uint64_t padded = h5q_arena_piece_size(size);
     if (padded > arena->budget - arena->used) {
         h5q_set_error(err, H5Q_LIMIT, H5Q_NO_ADDRESS,
                       "metadata exceeds the header limit of %" PRIu64 " bytes", arena->budget);
@@ -38,22 +38,12 @@ void *h5q_arena_alloc(h5q_arena *arena, uint64_t size, h5q_error *err) {
     }
     size_t block_size = h5q_min(h5q_max(arena->used / 2, FIRST_BLOCK), LARGEST_BLOCK);
     arena->used += padded;
-    if (padded > arena->room) {
-        if (padded > block_size / 2 || !shares_blocks) return add_block(arena, size, err);
-        uint8_t *block = add_block(arena, block_size, err);
-        if (!block) return NULL;
-        arena->next = block;
-        arena->room = block_size;
-    }
-    void *piece = arena->next;
-    arena->next += padded;
-    arena->room -= padded;
-    return piece;
-}
-
-void *h5q_arena_array(h5q_arena *arena, uint64_t count, size_t size, h5q_error *err) {
-    void *array = h5q_arena_alloc(arena, h5q_mul(count, size), err);
-    return array ? memset(array, 0, count * size) : NULL;
+    if (padded > block_size / 2 || !shares_blocks) return add_block(arena, size, err);
+    uint8_t *block = add_block(arena, block_size, err);
+    if (!block) return NULL;
+    arena->next = block + padded;
+    arena->room = block_size - padded;
+    return block;
 }
 
 char *h5q_arena_copy(h5q_arena *arena, const void *bytes, size_t size, h5q_error *err) {

@@ -30,12 +30,8 @@ bool h5q_signature(h5q_cursor *c, const char signature[4]) {
     return h5q_fail(c->err, H5Q_CORRUPT, offset, "%s: the signature %.4s is missing", c->what, signature);
 }
 
-unsigned h5q_version_byte(h5q_cursor *c, unsigned oldest, unsigned newest) {
-    uint64_t offset = here(c);
-    unsigned version = h5q_u8(c);
-    if (version >= oldest && version <= newest) return version;
-    h5q_set_error(c->err, H5Q_CORRUPT, offset, "%s: unknown version %u", c->what, version);
-    return oldest;
+void h5q_reject_version(h5q_cursor *c, unsigned version) {
+    h5q_set_error(c->err, H5Q_CORRUPT, here(c) - 1, "%s: unknown version %u", c->what, version);
 }
 
 const char *h5q_string(h5q_cursor *c, unsigned alignment) {
@@ -43,15 +39,4 @@ const char *h5q_string(h5q_cursor *c, unsigned alignment) {
     const char *text = (const char *)c->bytes + c->position;
     h5q_skip(c, h5q_round_up(strnlen(text, h5q_left(c)) + 1, alignment));
     return h5q_ok(c->err) ? text : "";
-}
-
-h5q_cursor h5q_subcursor(h5q_cursor *c, uint64_t size, const char *what) {
-    h5q_cursor part = *c;
-    part.origin = here(c);
-    part.bytes = h5q_take(c, size);
-    part.position = 0;
-    part.size = part.bytes ? size : 0;
-    part.what = what;
-    part.truncation = NULL;
-    return part;
 }

@@ -20,6 +20,8 @@ typedef struct {
 
 void h5q_cursor_reject(h5q_cursor *c, const char *problem) __attribute__((cold));
 void h5q_cursor_overrun(h5q_cursor *c) __attribute__((cold));
+/* For the byte that was just read. */
+void h5q_reject_version(h5q_cursor *c, unsigned version) __attribute__((cold));
 
 /* Fail with `problem` unless `holds`. True if nothing has failed so far. */
 static inline bool h5q_need(h5q_cursor *c, bool holds, const char *problem) {
@@ -105,11 +107,28 @@ static inline uint64_t h5q_length(h5q_cursor *c) {
 }
 
 bool h5q_signature(h5q_cursor *c, const char signature[4]);
+
 /* A one-byte version that must lie in [oldest, newest]. */
-unsigned h5q_version_byte(h5q_cursor *c, unsigned oldest, unsigned newest);
+static inline unsigned h5q_version_byte(h5q_cursor *c, unsigned oldest, unsigned newest) {
+    unsigned version = h5q_u8(c);
+    if (version >= oldest && version <= newest) return version;
+    h5q_reject_version(c, version);
+    return oldest;
+}
+
 /* A NUL-terminated string, padded to a multiple of `alignment` bytes; "" after a failure. */
 const char *h5q_string(h5q_cursor *c, unsigned alignment);
+
 /* A cursor over the next `size` bytes, which `c` skips. */
-h5q_cursor h5q_subcursor(h5q_cursor *c, uint64_t size, const char *what);
+static inline h5q_cursor h5q_subcursor(h5q_cursor *c, uint64_t size, const char *what) {
+    h5q_cursor part = *c;
+    part.origin = h5q_add(c->origin, c->position);
+    part.bytes = h5q_take(c, size);
+    part.position = 0;
+    part.size = part.bytes ? size : 0;
+    part.what = what;
+    part.truncation = NULL;
+    return part;
+}
 
 #endif

@@ -11,9 +11,9 @@
 
 typedef struct {
     h5q_header *header;
-    uint64_t stated_count, count; /* of messages; only version 1 states it */
-    h5q_error warning;            /* only the first, as one wrong field often leads to more */
-    h5q_message *last[H5Q_MESSAGE_TYPES];
+    uint64_t stated_count, count;         /* of messages; only version 1 states it */
+    h5q_error warning;                    /* only the first, as one wrong field often leads to more */
+    h5q_message *last[H5Q_MESSAGE_TYPES]; /* of each type that the header has */
 } header_reader;
 
 h5q_cursor h5q_message_cursor(const h5q_address_space *space, h5q_message_type type,
@@ -51,7 +51,7 @@ static unsigned find_alignment(header_reader *r, h5q_cursor *c, uint64_t size) {
 static bool keep_message(header_reader *r, unsigned type, h5q_message message, h5q_error *err) {
     uint64_t offset = h5q_offset_of(r->header->space, message.address);
     r->count++;
-    if (!h5q_message_flags_are_valid(type, message.flags))
+    if (message.flags && !h5q_message_flags_are_valid(type, message.flags))
         note_warning(r, offset, "the flags of a message contradict each other or its type");
     if (type >= H5Q_MESSAGE_TYPES) {
         if (message.flags & H5Q_READER_MUST_KNOW_FLAG)
@@ -62,12 +62,13 @@ static bool keep_message(header_reader *r, unsigned type, h5q_message message, h
         return true;
     }
     if (type == H5Q_MESSAGE_NIL) return true;
-    if (!h5q_message_is_shareable(type)) message.flags &= ~(unsigned)H5Q_SHARED_FLAG;
+    if (message.flags & H5Q_SHARED_FLAG && !h5q_message_is_shareable(type))
+        message.flags &= ~(unsigned)H5Q_SHARED_FLAG;
 
     h5q_message *kept = h5q_arena_alloc(r->header->arena, sizeof *kept, err);
     if (!kept) return false;
     *kept = message;
-    if (r->last[type])
+    if (r->header->first[type])
         r->last[type]->next = kept;
     else
         r->header->first[type] = kept;
@@ -83,12 +84,16 @@ static bool decode_messages(header_reader *r, h5q_cursor *c) {
     unsigned alignment = 0; /* unknown until a size omits its padding */
 
     while (h5q_left(c) >= prefix_size) {
-        h5q_message message = {0};
-        unsigned type = is_version_1 ? h5q_u16(c) : h5q_u8(c);
-        size_t size = h5q_u16(c);
-        message.flags = h5q_u8(c);
-        if (header->tracks_attribute_order) message.creation_order = h5q_u16(c);
-        if (is_version_1) h5q_skip(c, H5Q_MESSAGE_1_RESERVED);
+        /* A file of small objects spends much of its time here, so the prefix is taken at once. */
+        const uint8_t *prefix = h5q_take(c, prefix_size);
+        if (!prefix) return false;
+        unsigned type = is_version_1 ? (unsigned)h5q_load_le(prefix, sizeof(uint16_t)) : prefix[0];
+        const uint8_t *size_field = prefix + (is_version_1 ? sizeof(uint16_t) : sizeof(uint8_t));
+        const uint8_t *flags_field = size_field + sizeof(uint16_t);
+        size_t size = h5q_load_le(size_field, sizeof(uint16_t));
+        h5q_message message = {.flags = *flags_field};
+        if (header->tracks_attribute_order)
+            message.creation_order = (unsigned)h5q_load_le(flags_field + 1, H5Q_MESSAGE_2_ORDER);
         if (is_version_1 && size % H5Q_HEADER_1_ALIGNMENT) {
             if (!alignment) alignment = find_alignment(r, c, size);
             size = h5q_round_up(size, alignment);
@@ -218,7 +223,10 @@ bool h5q_read_header(const h5q_address_space *space, uint64_t address, h5q_arena
                            .address = address,
                            .link_count = 1,
                            .attribute_limits = H5Q_DEFAULT_PHASE_LIMITS};
-    header_reader r = {.header = header};
+    header_reader r; /* not zeroed whole, as an error is large */
+    r.header = header;
+    r.stated_count = r.count = 0;
+    h5q_clear(&r.warning);
     if (!read_first_block(&r, err) || !read_continuations(&r, err) || !read_link_count(&r, err)) return false;
     assert(header->version == 1 || header->version == 2);
     /* The field has 16 bits, and wraps in a header with more messages. */

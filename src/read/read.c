@@ -49,7 +49,7 @@ bool h5q_execute_read(const h5q_request *request) {
     return h5q_read_stored_tile(request, whole, array->layout.address, &request->scratch->stored);
 }
 
-static bool is_stored_contiguously(const h5q_array *array) {
+bool h5q_is_stored_contiguously(const h5q_array *array) {
     return array->storage.layout == H5Q_CONTIGUOUS && !array->storage.external_count &&
            array->layout.address != H5Q_NO_ADDRESS;
 }
@@ -57,7 +57,7 @@ static bool is_stored_contiguously(const h5q_array *array) {
 void h5q_list_read(const h5q_request *request, h5q_prefetch_list *list) {
     const h5q_array *array = request->array;
     if (array->storage.layout == H5Q_CHUNKED) h5q_list_chunked(request, list);
-    if (is_stored_contiguously(array))
+    if (h5q_is_stored_contiguously(array))
         h5q_list_stored_tile(request, h5q_whole_array(array), array->layout.address, list);
 }
 
@@ -145,7 +145,8 @@ static bool read_boxes(const h5q_request *request, const h5q_checked_selection *
     /* A virtual dataset's values cover its fill value and each other, and only those on top may count as out
      * of range. So they are converted once a box is whole. */
     job.is_assembled = unpacker || (array->storage.layout == H5Q_VIRTUAL && request->conversion);
-    job.is_shared = !job.is_assembled && is_stored_contiguously(array) && !h5q_wants_prefetch(array->space);
+    job.is_shared =
+        !job.is_assembled && h5q_is_stored_contiguously(array) && !h5q_wants_prefetch(array->space);
     uint64_t most = ELEMENTS_AT_ONCE;
     if (job.is_assembled) most = h5q_divide_up(ASSEMBLED_BYTES, array->type->size);
     if (job.is_shared) most = h5q_divide_up(CONTIGUOUS_BYTES_PER_TASK, array->type->size);

@@ -39,4 +39,7 @@ typedef struct {
 bool h5q_read_unpacked(const h5q_array *array, const h5q_checked_selection *selection,
                        const h5q_unpacker *unpacker, const h5q_destination *destination, h5q_error *err);
 
+/* Whether its values are one block of this file. */
+bool h5q_is_stored_contiguously(const h5q_array *array);
+
 #endif

@@ -14,6 +14,7 @@
 
 /* Lost elements that are reported as one loss, so that the caller soon hears of a vast one. */
 enum { MOST_HELD = 1 << 26 };
+enum { SMALL_ARRAY_BYTES = 2 << 10 };
 
 /* One array's part of a window. */
 typedef struct {
@@ -297,16 +298,27 @@ static void release(scan *s, h5q_error *err) {
     h5q_free_scan_plan(&s->plan);
 }
 
-/* An attribute or a compact dataset is in memory already. */
-static bool is_one_slab(const h5q_array *array, const h5q_checked_selection *selection) {
-    uint64_t count = selection->elements;
-    return array->storage.layout == H5Q_COMPACT && selection->is_everything && count <= H5Q_SLAB_ELEMENTS &&
-           h5q_count_within(array->type, array->layout.compact, count, H5Q_SLAB_VARIABLE_BYTES) == count;
+/* All the values of an array so small that planning would take longer than reading; otherwise NULL. Those of
+ * an attribute or a compact dataset are in memory already. A failed read is left to the plan, which can
+ * tell what is lost. */
+static const void *values_of_one_slab(const h5q_array *array, const h5q_checked_selection *selection,
+                                      void *room) {
+    uint64_t count = selection->elements, size = h5q_mul(count, array->type->size);
+    if (!selection->is_everything || count > H5Q_SLAB_ELEMENTS) return NULL;
+    const void *values = array->layout.compact;
+    if (array->storage.layout != H5Q_COMPACT) {
+        h5q_error error;
+        if (size > SMALL_ARRAY_BYTES || !h5q_is_stored_contiguously(array) ||
+            h5q_wants_prefetch(array->space) ||
+            !h5q_read_at(array->space, array->layout.address, room, size, "values", h5q_clear(&error)))
+            return NULL;
+        values = room;
+    }
+    return h5q_count_within(array->type, values, count, H5Q_SLAB_VARIABLE_BYTES) == count ? values : NULL;
 }
 
-static bool hand_over(const h5q_array *array, const h5q_consumer *consumer) {
+static bool hand_over(const h5q_array *array, const void *values, const h5q_consumer *consumer) {
     static const uint64_t zeros[H5Q_MAX_RANK];
-    const void *values = array->layout.compact;
     const uint8_t *lost = NULL;
     if (h5q_has_padding(array->type)) h5q_warn_of_padding(array, values, array->shape.elements);
     h5q_slab slab = {.count = array->shape.elements, .values = &values, .lost = &lost};
@@ -324,8 +336,10 @@ bool h5q_scan_arrays(const h5q_array *const *arrays, size_t count, const h5q_che
     for (size_t i = 0; i < count; i++)
         if (!h5q_check_readable(arrays[i], err)) return false;
     bool completed;
-    if (count == 1 && is_one_slab(arrays[0], selection)) {
-        completed = hand_over(arrays[0], consumer);
+    _Alignas(max_align_t) uint8_t room[SMALL_ARRAY_BYTES];
+    const void *values = count == 1 ? values_of_one_slab(arrays[0], selection, room) : NULL;
+    if (values) {
+        completed = hand_over(arrays[0], values, consumer);
     } else {
         scan s = {.plan = {.arrays = arrays,
                            .array_count = count,

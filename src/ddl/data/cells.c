@@ -20,6 +20,10 @@ bool is_plain_number(const h5q_type *type, const value_style *style) {
            !style->bytes_are_text;
 }
 
+bool needs_plan(const h5q_type *type, const value_style *style) {
+    return !type->is_variable && !is_plain_number(type, style);
+}
+
 static void empty_lost_cells(cells *c, const uint8_t *lost) {
     size_t end = 0;
     for (size_t i = 0; i < c->count; i++) {
@@ -67,12 +71,17 @@ static bool fits(const cells *c, h5q_error *error) {
 }
 
 /* Strings that need no escapes, as most do, are spelled in one loop for each heap collection. */
-static void format_variable_strings(cells *c, printer *p, const h5q_type *type, const uint8_t *values) {
+static void format_variable_strings(cells *c, printer *p, const h5q_type *type, const uint8_t *values,
+                                    const uint8_t *lost) {
     enum { AT_ONCE = 256, PUNCTUATION = sizeof " \"\"," - 1 };
     h5q_span strings[AT_ONCE];
     p->out = &c->text;
     for (size_t i = 0; i < c->count;) {
-        h5q_strided next = {values + i * type->size, type->size, h5q_min(c->count - i, AT_ONCE)};
+        if (lost && lost[i]) {
+            c->starts[i++] = (uint32_t)c->text.size;
+            continue;
+        }
+        h5q_strided next = {values + i * type->size, type->size, lost ? 1 : h5q_min(c->count - i, AT_ONCE)};
         size_t count = h5q_fetch_adjacent_strings(p->heap, p->array, type, next, strings, &p->error);
         if (!count) {
             c->starts[i] = (uint32_t)c->text.size;
@@ -127,15 +136,15 @@ void format_cells(cells *c, printer *p, const plan *by, const uint8_t *values, c
     c->wraps = false;
     c->text.size = c->failures.count = 0;
     const h5q_type *type = h5q_describe(p->array)->type;
-    if (by && !lost && type->is_variable && is_variable_string_plan(by))
-        format_variable_strings(c, p, type, values);
-    else if (by)
+    if (by)
         format_by_plan(c, p, by, type->size, values, lost);
+    else if (type->is_variable)
+        format_variable_strings(c, p, type, values, lost);
     else if (p->style->is_exact && type->type_class == H5Q_FLOAT)
         format_exact_floats(c, type, values);
     else
         format_numbers(c, type, values);
-    if (lost && !by) empty_lost_cells(c, lost);
+    if (lost && !by && !type->is_variable) empty_lost_cells(c, lost);
     c->starts[count] = (uint32_t)c->text.size;
     for (size_t i = 1; i <= STARTS_PADDING; i++) c->starts[count + i] = INT32_MAX;
     c->has_gaps = lost || c->failures.count;
@@ -143,6 +152,7 @@ void format_cells(cells *c, printer *p, const plan *by, const uint8_t *values, c
 
 void free_cells(cells *c) {
     text_free(&c->text);
+    text_free(&c->line_head);
     free(c->starts);
     free(c->converted);
     h5q_vector_free(&c->failures);

@@ -17,15 +17,17 @@ typedef struct {
     bool wraps;      /* set once a line has started inside a row */
     void *converted; /* room for `capacity` numbers */
     columns columns;
+    text line_head; /* room for break_lines */
 
     /* The elements that were read but could not be spelled, such as strings in a damaged heap. */
     h5q_losses failures;
 } cells;
 
-/* Whether format_cells needs no plan for the type, as it has a loop of its own. */
 bool is_plain_number(const h5q_type *type, const value_style *style);
+/* Plain numbers and variable-length strings need none, as format_cells has loops of its own for them. */
+bool needs_plan(const h5q_type *type, const value_style *style);
 
-/* `by` is NULL for a plain number. `lost` may be NULL. */
+/* `by` may be NULL if no plan is needed. `lost` may be NULL. */
 void format_cells(cells *c, printer *p, const plan *by, const uint8_t *values, const uint8_t *lost,
                   size_t count);
 void free_cells(cells *c);

@@ -140,7 +140,8 @@ static void start_breaking(line_breaker *b, const line_layout *layout, uint64_t 
     /* h5dump counts one more level of indentation than it prints before an index. */
     b->limit = layout->width - h5q_min(layout->width, layout->shows_indices ? INDENT_STEP : 0);
     positions_of(layout, first, b->positions);
-    b->head = (text){0};
+    b->head = b->cells->line_head;
+    b->head.size = 0;
     text_reserve(&b->head, layout->indent + layout->rank * INTEGER_ROOM + HEAD_MOVE);
     text_char(&b->head, '\n');
     /* With no index, the first cell's own space completes one more level. */
@@ -162,6 +163,6 @@ size_t break_lines(const line_layout *layout, cells *c, uint64_t first, size_t c
         (c->has_gaps ? break_around_gaps : break_stretch)(&b, from, to, position, to_list_end == 0);
         if (to_list_end == 0) to_list_end = layout->comma_period;
     }
-    text_free(&b.head);
+    c->line_head = b.head;
     return b.column;
 }

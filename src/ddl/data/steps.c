@@ -161,10 +161,6 @@ static bool print_variable_string(printer *p, const step *s, const uint8_t *valu
     return true;
 }
 
-bool is_variable_string_plan(const plan *by) {
-    return by->count == 1 && by->steps->print == print_variable_string;
-}
-
 /* h5dump turns a value with no name into all ones when the byte order is not the machine's. We print it. */
 static bool print_enum(printer *p, const step *s, const uint8_t *value) {
     const h5q_member *found = h5q_enum_member(s->part, value);

@@ -11,8 +11,6 @@ step_fn *step_for(const h5q_type *type, const value_style *style);
 /* A step that prints nothing, but loses an element whose variable-length values are too large. */
 step_fn check_element_size;
 
-/* Whether the plan for a variable string spells it as append_variable_string does. */
-bool is_variable_string_plan(const plan *by);
 /* `string` has no data if it is null. */
 void append_variable_string(printer *p, h5q_span string);
 

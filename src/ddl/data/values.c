@@ -133,7 +133,7 @@ h5q_status write_values(value_writer *w, const value_job *job, output *out, h5q_
     w->column = 0;
     w->has_wrapped = false;
     plan *compiled =
-        job->plan || is_plain_number(type, job->style)
+        job->plan || !needs_plan(type, job->style)
             ? NULL
             : compile_plan(type, job->style, job->indent + (job->is_deeper ? 2U : 1U) * INDENT_STEP);
     w->plan = job->plan ? job->plan : compiled;
