@@ -84,6 +84,18 @@ static char *path_beyond_link(const h5q_object *group, const char *path, const h
     return NULL;
 }
 
+/* Whether the path ends in a link that cannot be followed for a reason other than damage: one that its writer
+ * defined, or an external one in a loop. h5py takes those for links that lead nowhere. */
+static bool is_dead_end(const h5q_object *group, const char *path, const h5q_error *failure) {
+    if (failure->code != H5Q_UNSUPPORTED && failure->code != H5Q_LIMIT) return false;
+    h5q_link suspect = failure->code == H5Q_LIMIT ? H5Q_EXTERNAL_LINK : H5Q_USER_LINK;
+    found_link link;
+    h5q_error ignored;
+    bool is_suspect = find_link(group, path, &link, &ignored) && link.entry && link.entry->link == suspect;
+    release_link(&link);
+    return is_suspect;
+}
+
 /* ---- Methods ---- */
 
 /* As in h5py, a path that leads nowhere is a KeyError, and a loop of links a RuntimeError. */
@@ -109,6 +121,7 @@ static PyObject *open_path(const node *group, const char *path) {
         free(full_path);
         full_path = path_beyond_link(group->object, path, object);
     }
+    if (!object && is_dead_end(group->object, path, &error)) error.code = H5Q_NOT_FOUND;
     PyEval_RestoreThread(thread);
     if (!object) {
         free(full_path);
@@ -126,6 +139,14 @@ static PyObject *group_subscript(node *group, PyObject *key) {
     return unpin_node(group, open_path(group, path));
 }
 
+/* A reference outlives a deleted object, and then points at whatever took its place. As in h5py, that is a
+ * KeyError. */
+static PyObject *raise_for_reference(const node *group, const h5q_error *error) {
+    if (PyErr_Occurred() || error->code == H5Q_IO || error->code == H5Q_NOMEM)
+        return raise_error(group->session, NULL, error);
+    return PyErr_Format(PyExc_KeyError, "Unable to open the target of a reference (%s)", error->what);
+}
+
 static PyObject *group_open_reference(node *group, PyObject *arguments) {
     unsigned long long address;
     PyObject *file;
@@ -136,8 +157,8 @@ static PyObject *group_open_reference(node *group, PyObject *arguments) {
     PyThreadState *thread = PyEval_SaveThread();
     h5q_object *object = h5q_open_reference(group->object, &reference, &error);
     PyEval_RestoreThread(thread);
-    return unpin_node(group, object ? new_node(group->session, object, NULL)
-                                    : raise_error(group->session, "the target of a reference", &error));
+    return unpin_node(group,
+                      object ? new_node(group->session, object, NULL) : raise_for_reference(group, &error));
 }
 
 /* The kind of a link, its target and its file; or None if there is no such link. */

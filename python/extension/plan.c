@@ -52,6 +52,13 @@ static bool refuse(const target *to) {
     return false;
 }
 
+/* So is anything but Python objects for what points into the file. */
+static bool check_takes_objects(const target *to) {
+    if (to->kind != 'O')
+        PyErr_Format(PyExc_TypeError, "The stored type can only be read as objects, not as %R", to->dtype);
+    return to->kind == 'O';
+}
+
 /* ---- Numbers ---- */
 
 bool is_numpy_number(const h5q_type *type) {
@@ -204,9 +211,9 @@ static bool plan_string(step *s, const h5q_type *from, const target *to, bool de
         s->kind = is_copy ? STEP_COPY : STEP_FIXED_STRING;
         return true;
     }
-    if (to->kind != 'O' || !from->is_variable) return refuse(to);
+    if (!from->is_variable) return refuse(to);
     s->kind = decodes_strings ? STEP_STR : STEP_BYTES;
-    return true;
+    return check_takes_objects(to);
 }
 
 /* Bytes from a file must never be taken for pointers to Python objects. */
@@ -227,8 +234,8 @@ static bool plan_part(plan *p, const h5q_part *part, const target *to, bool deco
     case H5Q_COMPOUND:
     case H5Q_COMPLEX: return plan_compound(p, part, to);
     case H5Q_ARRAY: return plan_array(p, part, to, decodes_strings);
-    case H5Q_SEQUENCE: return plan_sequence(p, part, to);
-    case H5Q_REFERENCE: s->kind = STEP_REFERENCE; return to->kind == 'O' || refuse(to);
+    case H5Q_SEQUENCE: return check_takes_objects(to) && plan_sequence(p, part, to);
+    case H5Q_REFERENCE: s->kind = STEP_REFERENCE; return check_takes_objects(to);
     default: return h5q_is_number(part->type) ? plan_number(s, part->type, to) : refuse(to);
     }
 }

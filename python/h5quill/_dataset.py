@@ -158,10 +158,11 @@ class Dataset(_core.DatasetNode, HLObject):
         fill = self._read_fill()
         if fill is not None:
             return fill[0]
-        if self.dtype.kind == "O" and check_string_dtype(self.dtype):
-            return b""
         # NumPy fills objects with None, and the other fields beside them with zeros.
-        return (np.empty if self.dtype.hasobject else np.zeros)(1, self.dtype)[0]
+        fill = (np.empty if self.dtype.hasobject else np.zeros)(1, self.dtype)
+        if check_string_dtype(fill.dtype):
+            fill[...] = b""
+        return fill[0]
 
     @property
     def is_virtual(self) -> bool:
@@ -216,7 +217,8 @@ class Dataset(_core.DatasetNode, HLObject):
         index = space.as_index()
         if isinstance(index, tuple):
             return self._read(index, dtype)
-        return self._read_points(index.tobytes(), dtype)
+        values = self._read_points(index.tobytes(), dtype)
+        return values.reshape(*space.selected_shape() or (), *values.shape[1:])
 
     def _check_is_text(self, method: str) -> str:
         """Returns the encoding."""

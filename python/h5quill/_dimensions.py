@@ -40,7 +40,10 @@ class DimensionProxy:
 
     def values(self) -> list[Dataset]:
         file = self._dataset.file
-        return [file[reference] for reference in self._references()]
+        try:
+            return [file[reference] for reference in self._references()]
+        except KeyError as error:
+            raise RuntimeError(f"A scale of {self._dataset.name} is gone: {error.args[0]}") from None
 
     def items(self) -> list[tuple[str, Dataset]]:
         return [(_as_text(scale.attrs.get("NAME", "")), scale) for scale in self.values()]

@@ -87,7 +87,7 @@ class SpaceID:
             raise OSError("The region lies outside its dataset")
 
     def as_index(self) -> tuple[Any, ...] | NDArray[np.uint64]:
-        """An index for each dimension or, where the selection is no such product, a row for each point."""
+        """An index for each dimension or, for points and irregular blocks, a row for each element."""
         self._check_fits()
         if self.get_select_npoints() == 0:
             return (slice(0),) * len(self.shape or ())
@@ -101,18 +101,26 @@ class SpaceID:
         boxes = [np.indices((last - first + 1).tolist(), np.uint64).reshape(self._rank, -1).T + first
                  for first, last in self._blocks()]
         points: NDArray[np.uint64] = np.unique(np.concatenate(boxes), axis=0)
-        axes = tuple(np.unique(column) for column in points.T)
-        return axes if math.prod(map(len, axes)) == len(points) else points
+        return points
 
     def selected_shape(self) -> Shape | None:
         """The shape in which h5py returns the selected elements."""
+        count = self.get_select_npoints()
         if not self.shape:
-            return self.shape if self.get_select_npoints() else None
-        index = self.as_index()
-        if isinstance(index, np.ndarray):
-            return (len(index),)
-        if self.get_select_npoints() == 0:
+            return self.shape if count else None
+        if count == 0:
             return (0,) * len(self.shape)
+        if self._kind == _ALL:
+            return self.shape
+        if self._kind == _POINTS:
+            return (count,)
         if self._kind == _REGULAR:
-            return tuple(count * block for _, _, count, block in self._ranges())
-        return tuple(map(len, index)) or self.shape
+            return tuple(blocks * block for _, _, blocks, block in self._ranges())
+
+        # Each dimension is taken to have as many layers as there would be if all were like its first.
+        firsts, lasts = self._blocks()[:, 0], self._blocks()[:, 1]
+        lengths = lasts - firsts + 1
+        layers = lengths.prod(axis=1, keepdims=True) // lengths
+        first_layers = np.where(firsts == firsts.min(axis=0), layers, 0).sum(axis=0)
+        guess = tuple(count // int(size) for size in first_layers)
+        return guess if math.prod(guess) == count else (count,)

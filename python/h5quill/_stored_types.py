@@ -88,8 +88,11 @@ def _array(size: int, base: Description, dims: tuple[int, ...]) -> np.dtype[Any]
 
 
 def _complex(size: int, base: Description) -> np.dtype[Any]:
-    pair = np.dtype([(name, make_dtype(base)) for name in "ri"])
-    return _complex_or_pair(pair)
+    """h5py rounds quadruple precision to a long double here, though it refuses such a float by itself."""
+    _, half_size, order, *_ = base
+    is_long = half_size == np.dtype(np.longdouble).itemsize
+    half = np.dtype(f"{_BYTE_ORDERS[order]}g") if is_long else make_dtype(base)
+    return _complex_or_pair(np.dtype([("r", half), ("i", half)]))
 
 
 def _complex_or_pair(pair: np.dtype[Any]) -> np.dtype[Any]:
@@ -153,13 +156,14 @@ shared_dtype = functools.lru_cache(maxsize=1024)(make_dtype)
 def item_dtypes(dtype: np.dtype[Any]) -> tuple[np.dtype[Any], np.dtype[Any]] | None:
     """For a sequence, the dtype that describes its items and the one that their arrays have. Otherwise None.
 
-    As in h5py, those arrays have numbers in this machine's byte order, and no metadata but a field's.
+    As in h5py, arrays of numbers are in this machine's byte order, and those and arrays of objects have no
+    metadata.
     """
     base = check_vlen_dtype(dtype)
     if dtype.kind != "O" or base is None or base is str or base is bytes:
         return None
     base = np.dtype(base)
-    if base.kind == "V":
+    if base.kind in "SV":
         return base, base
     base = base.newbyteorder("=")
     return base, np.dtype(base.str)

@@ -1,5 +1,6 @@
 """Write seeded random files with h5py, and compare h5quill's text with h5dump's and its values with h5py's.
 
+Values are read both through the C library and through the Python package.
 Run it with the Python that stands beside h5dump 2.2.0, as `make differential` does."""
 import argparse
 import contextlib
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import files
 import libhdf5
+import package
 import quill
 import text
 import values
@@ -57,7 +59,9 @@ def try_seed(seed, programs, keep):
         written = exit_code(files.generate, seed, programs)
         if written < 0:
             return SKIPPED
-        code = written or exit_code(values.compare, seed, programs) or exit_code(text.compare, seed, programs)
+        code = written
+        for step in (values.compare, text.compare, package.compare):
+            code = code or exit_code(step, seed, programs)
         if code and keep:
             shutil.copytree(folder, keep / str(seed), dirs_exist_ok=True)
         return {0: AGREE, LIBHDF5_FAILS: SKIPPED}.get(code, DIFFER)
@@ -68,6 +72,7 @@ def main():
     build, keep = arguments.build.resolve(), arguments.keep and arguments.keep.resolve()
     programs = Programs(Path(sys.executable).with_name("h5dump"), build / "h5quill",
                         quill.Library(build / "libh5quill.so"))
+    package.load(build)
     seeds = range(arguments.first, arguments.first + arguments.count)
     outcomes = Counter(try_seed(seed, programs, keep) for seed in seeds)
     print(", ".join(f"{outcomes[outcome]} {outcome}" for outcome in (AGREE, DIFFER, SKIPPED)))
