@@ -1,4 +1,5 @@
-# A thin front for CMake. Only `demo`, `test` and `package` install anything: missing Debian packages.
+# A thin front for CMake. Only `demo`, `test`, `package` and `wheel` install anything: missing Debian
+# packages, and for `wheel` the reference tools.
 BUILD ?= build
 FILE ?= examples/weather.h5
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
@@ -10,7 +11,7 @@ export H5REF_PYTHON ?= $(HOME)/h5ref-python
 configure = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
 compile = cmake --build $(BUILD) --parallel $(JOBS) -- --no-print-directory
 
-.PHONY: all demo test bench differential fuzz package clean
+.PHONY: all demo test bench differential fuzz package wheel clean
 
 all:
 	@$(configure)
@@ -40,6 +41,11 @@ fuzz:
 package:
 	@tools/install-packages build package
 	tools/package $(BUILD)
+
+wheel:
+	@tools/install-packages build
+	@tools/install-reference
+	tools/wheel $(BUILD)
 
 clean:
 	rm -rf $(BUILD)

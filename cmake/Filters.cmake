@@ -9,3 +9,12 @@ h5quill_load_on_demand(h5quill_objects blosc2 blosc2.h)
 h5quill_load_on_demand(h5quill_objects lz4 lz4.h)
 h5quill_load_on_demand(h5quill_objects zfp zfp.h)
 h5quill_load_on_demand(h5quill_objects zstd zstd.h)
+
+# A wheel's libraries are copied and renamed by auditwheel, which sees only those that are linked.
+option(H5QUILL_LINK_CODECS "Link the codecs, rather than load them on first use" OFF)
+if(H5QUILL_LINK_CODECS)
+  get_property(codec_libraries GLOBAL PROPERTY H5QUILL_LOADED_LIBRARIES)
+  list(APPEND library_dependencies ${codec_libraries})
+  file(GLOB filter_sources src/filter/*.c)
+  set_property(SOURCE ${filter_sources} APPEND PROPERTY COMPILE_DEFINITIONS H5Q_IS_LINKED)
+endif()

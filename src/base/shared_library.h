@@ -25,10 +25,17 @@ typedef struct {
 #define H5Q_FUNCTION_NAME(function) #function,
 
 /* Define `name`, a struct of typed function pointers, and `name_library`, which fills it in. */
+#ifdef H5Q_IS_LINKED /* see H5QUILL_LINK_CODECS in cmake/Filters.cmake */
+#define H5Q_FUNCTION_ADDRESS(function) function,
+#define H5Q_SHARED_LIBRARY(name, soname, FUNCTIONS)                                                          \
+    static struct { FUNCTIONS(H5Q_FUNCTION_POINTER) } name = {FUNCTIONS(H5Q_FUNCTION_ADDRESS)};              \
+    static h5q_shared_library name##_library = {.file = soname, .is_loaded = true}
+#else
 #define H5Q_SHARED_LIBRARY(name, soname, FUNCTIONS)                                                          \
     static struct { FUNCTIONS(H5Q_FUNCTION_POINTER) } name;                                                  \
     static const char *const name##_names[] = {FUNCTIONS(H5Q_FUNCTION_NAME) NULL};                           \
     static h5q_shared_library name##_library = {.file = soname, .names = name##_names, .pointers = &name}
+#endif
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Any thread may call this, as often as it likes; a library stays loaded. Fails with H5Q_UNSUPPORTED. */
