@@ -100,7 +100,9 @@ class HLObject(_core.Node):
         return self._is_open
 
     def __eq__(self, other: object) -> bool:
-        return self._identity == other._identity if isinstance(other, HLObject) else NotImplemented
+        if not isinstance(other, HLObject):
+            return NotImplemented
+        return self._identity == other._identity
 
     def __hash__(self) -> int:
         return hash(self._identity)

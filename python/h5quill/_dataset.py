@@ -136,7 +136,7 @@ class Dataset(_core.DatasetNode, HLObject):
 
     @property
     def scaleoffset(self) -> int | None:
-        values = self._filters.get("scaleoffset") or ()
+        values: tuple[int, ...] = self._filters.get("scaleoffset") or ()
         return values[1] if len(values) > 1 else None
 
     @property

@@ -34,7 +34,9 @@ class ObjectID:
         return self.valid
 
     def __eq__(self, other: object) -> bool:
-        return self._node == other._node if isinstance(other, ObjectID) else NotImplemented
+        if not isinstance(other, ObjectID):
+            return NotImplemented
+        return self._node == other._node
 
     def __hash__(self) -> int:
         return hash(self._node)

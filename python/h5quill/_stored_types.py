@@ -40,8 +40,8 @@ def _integer(size: int, order: int, is_signed: bool, precision: int) -> np.dtype
 
 def _float(size: int, order: int, exponent_bits: int, mantissa_bits: int, bias: int) -> np.dtype[Any]:
     """The smallest of NumPy's that is no smaller, and has the range and precision."""
-    for candidate in (np.float16, np.float32, np.float64, np.longdouble):
-        dtype = np.dtype(candidate)
+    for name in ("float16", "float32", "float64", "longdouble"):
+        dtype: np.dtype[Any] = np.dtype(name)
         limits = np.finfo(dtype)
         # NumPy does not count the leading bit of the x87 format, which stores it.
         room = 64 if limits.nmant == 63 else limits.nmant

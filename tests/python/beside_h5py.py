@@ -1,6 +1,7 @@
 """Ask h5py and h5quill the same about each file, and print where they differ: beside_h5py.py FILE..."""
 import importlib
 import multiprocessing
+import os
 import sys
 import warnings
 from collections import Counter
@@ -13,6 +14,7 @@ SECONDS_PER_ANSWER = 60
 
 def send_survey(module_name, path, seed, pipe):
     warnings.simplefilter("ignore")
+    sys.stdout = open(os.devnull, "w")  # h5py prints about the types that it cannot convert
     for answer in Survey(importlib.import_module(module_name), path, seed):
         pipe.send(answer)
     pipe.send(None)

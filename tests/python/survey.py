@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 
-PROPERTIES = ("shape dtype ndim size nbytes chunks compression compression_opts shuffle fletcher32 "
+PROPERTIES = ("shape dtype ndim size chunks compression compression_opts shuffle fletcher32 "
               "scaleoffset is_virtual is_scale external filter_ids").split()
 MOST_BYTES_READ_WHOLE = 1 << 24
 MOST_OBJECTS = 400
@@ -80,10 +80,12 @@ class Survey:
             yield "first chunk", lambda: first_chunk(dataset)
         try:
             dtype = dataset.dtype
+            describe_dtype(dtype)
         except (TypeError, ValueError):
             return
+        yield "nbytes", lambda: dataset.nbytes
         # libhdf5 converts a virtual source straight to the type in memory, whatever the dataset's own is.
-        if has_swapped_sequence(dtype) or (dataset.is_virtual and dtype.kind == "S"):
+        if has_swapped_sequence(dtype) or (dataset.is_virtual and has_fixed_string(dtype)):
             return
         # Where an object of a compound has no fill value, h5py leaves now None and now 0.
         if dtype.kind == "O" or not dtype.hasobject:
@@ -205,6 +207,11 @@ def has_swapped_sequence(dtype, is_item=False):
     if dtype.names:
         return any(has_swapped_sequence(dtype[name]) for name in dtype.names)
     return is_item and not dtype.isnative
+
+
+def has_fixed_string(dtype):
+    dtype = dtype.base
+    return dtype.kind == "S" or any(has_fixed_string(dtype[name]) for name in dtype.names or ())
 
 
 def read_attribute(owner, name):

@@ -1,0 +1,94 @@
+"""What may stand between the square brackets, and the other ways to read a dataset."""
+import h5py
+import numpy as np
+
+import h5quill
+from package_case import PackageCase
+
+CUBE = np.arange(6 * 7 * 8, dtype="i4").reshape(6, 7, 8)
+S = np.s_
+
+
+class Indices(PackageCase):
+    def each_layout(self):
+        for options in ({}, {"chunks": (4, 3, 5), "compression": "gzip"}):
+            with self.subTest(**options):
+                yield self.dataset(CUBE, **options)
+
+    def test_what_numpy_takes_alike(self):
+        keys = [(), ..., 2, -1, np.int8(3), np.array(3), S[1:5:2], S[..., 3], S[1, ..., 2:], S[1, 2, 3], S[5:1],
+                S[:99], S[::-1], S[4:1:-2, :, ::-3], [0, 2], [5, 0, 0, -1], [], range(2, 4), S[:, [3, 1]],
+                np.array([4, 1], "u8"), CUBE[:, 0, 0] > 100, CUBE % 5 == 0, CUBE < 0]
+        for dataset in self.each_layout():
+            for key in keys:
+                self.assert_same(dataset[key], CUBE[key])
+
+    def test_lists_in_several_dimensions_select_every_combination(self):
+        rows, columns = [5, 0, 5], [7, 2]
+        for dataset in self.each_layout():
+            self.assert_same(dataset[rows, 3, columns], CUBE[:, 3][np.ix_(rows, columns)])
+            self.assert_same(dataset[1, :, columns], CUBE[1][:, columns])
+
+    def test_multi_block_slice(self):
+        dataset = self.dataset(CUBE)
+        self.assert_same(dataset[0, 0, h5quill.MultiBlockSlice(1, 3, block=2)], CUBE[0, 0, [1, 2, 4, 5]])
+        with self.assertRaises(ValueError):
+            dataset[h5quill.MultiBlockSlice(0, 3, 3, 1)]
+
+    def test_errors_have_the_classes_of_h5py(self):
+        dataset = self.dataset(CUBE)
+        errors = {IndexError: [6, -7, 2**70, [0, 9], [-7], S[0, 7]],
+                  ValueError: [S[0, 0, 0, 0], S[..., ...], S[::0], "x"],
+                  TypeError: [None, 1.0, [0.5], [[0]], b"x", {}, np.ones(5, bool), np.ones((6, 7), bool)]}
+        for error, keys in errors.items():
+            for key in keys:
+                with self.subTest(key=key), self.assertRaises(error):
+                    dataset[key]
+
+    def test_scalar(self):
+        dataset = self.dataset(1.5)
+        self.assert_same(dataset[()], np.float64(1.5))
+        self.assert_same(dataset[...], np.array(1.5))
+        self.assertRaises(ValueError, dataset.__getitem__, 0)
+        self.assertRaises(TypeError, len, dataset)
+
+    def test_empty(self):
+        dataset = self.dataset(h5py.Empty("f4"))
+        self.assertEqual((dataset.shape, dataset.size, dataset[()]), (None, None, h5quill.Empty("f4")))
+        self.assertRaises(ValueError, dataset.__getitem__, slice(None))
+
+    def test_batches(self):
+        class Doubled(h5quill.Dataset):
+            def __getitem__(self, key):
+                return 2 * super().__getitem__(key)
+
+        dataset = self.dataset(CUBE)
+        self.assert_same(dataset.__getitems__([4, 0, 4]), list(CUBE[[4, 0, 4]]))
+        self.assert_same(Doubled(dataset.id).__getitems__([1]), [2 * CUBE[1]])
+
+    def test_read_direct(self):
+        dataset = self.dataset(CUBE)
+        cases = [(None, None, CUBE.shape), (S[1], S[2], CUBE.shape), (S[1, :, 2], S[:, 1], (7, 2)),
+                 (S[0, 0], None, (3, 8)), (S[[0, 3], 0, 0], [4, 1], (5,)), (S[1, 2, 3], S[1], (2,))]
+        for source, target, shape in cases:
+            found, expected = np.zeros(shape), np.zeros(shape)
+            dataset.read_direct(found, source, target)
+            expected[... if target is None else target] = CUBE[... if source is None else source]
+            self.assert_same(found, expected)
+        self.assertRaises(TypeError, dataset.read_direct, np.zeros(CUBE.size))
+        self.assertRaises(TypeError, dataset.read_direct, np.zeros(CUBE.shape, order="F"))
+
+    def test_iter_chunks(self):
+        dataset = self.dataset(CUBE[0], chunks=(4, 5))
+        self.assertEqual(list(dataset.iter_chunks(S[3:5, 6])), [S[3:4:1, 6:7:1], S[4:5:1, 6:7:1]])
+        self.assertEqual(sum(dataset[box].sum() for box in dataset.iter_chunks()), CUBE[0].sum())
+
+    def test_regions(self):
+        with self.writing() as file:
+            file["d"], file["other"] = CUBE, CUBE
+            keys = [S[1:3, 2:3, ::3], S[:, [0, 1, 5]], CUBE % 50 == 0, ..., S[0:0, 0:0, 0:0]]
+            file["r"] = np.array([file["d"].regionref[key] for key in keys], h5py.regionref_dtype)
+        for key, region in zip(keys, self.file["r"]):
+            self.assert_same(self.file[region][region], CUBE[key])
+            self.assertEqual(self.file["d"].regionref.selection(region), CUBE[key].shape)
+        self.assertRaises(ValueError, self.file["other"].__getitem__, region)
