@@ -17,8 +17,16 @@ typedef struct {
 
 static bool plan_part(plan *p, const h5q_part *part, const target *to, bool decodes_strings);
 
+/* Python caches the look-up only of a name that is interned. */
+static PyObject *get_attribute(PyObject *owner, const char *name) {
+    PyObject *interned = PyUnicode_InternFromString(name);
+    PyObject *value = interned ? PyObject_GetAttr(owner, interned) : NULL;
+    Py_XDECREF(interned);
+    return value;
+}
+
 static bool read_size(PyObject *owner, const char *name, size_t *size) {
-    PyObject *value = PyObject_GetAttrString(owner, name);
+    PyObject *value = get_attribute(owner, name);
     *size = value ? PyLong_AsSize_t(value) : 0;
     Py_XDECREF(value);
     return !PyErr_Occurred();
@@ -26,7 +34,7 @@ static bool read_size(PyObject *owner, const char *name, size_t *size) {
 
 /* A dtype's `str` starts with its byte order and its kind, as in "<f8". */
 static bool inspect(PyObject *dtype, target *to) {
-    PyObject *text = PyObject_GetAttrString(dtype, "str");
+    PyObject *text = get_attribute(dtype, "str");
     const char *letters = text ? PyUnicode_AsUTF8AndSize(text, NULL) : NULL;
     if (letters) {
         *to = (target){.dtype = dtype, .kind = letters[1], .order = H5Q_HOST_ORDER};
@@ -39,7 +47,7 @@ static bool inspect(PyObject *dtype, target *to) {
 
 /* An attribute of a dtype. NULL with no exception if it is None. */
 static PyObject *optional(PyObject *dtype, const char *name) {
-    PyObject *value = PyObject_GetAttrString(dtype, name);
+    PyObject *value = get_attribute(dtype, name);
     if (value == Py_None) Py_CLEAR(value);
     return value;
 }
@@ -178,6 +186,8 @@ static bool plan_compound(plan *p, const h5q_part *part, const target *to) {
 }
 
 static bool plan_array(plan *p, const h5q_part *part, const target *to, bool decodes_strings) {
+    /* h5py looks for strings one level down, and no further. */
+    if (part->children->type->type_class == H5Q_ARRAY) decodes_strings = false;
     PyObject *subarray = optional(to->dtype, "subdtype");
     PyObject *dtype, *shape;
     target item;

@@ -149,7 +149,7 @@ class Survey:
         if isinstance(value, self.module.HLObject):
             return kind, value.name
         if isinstance(value, self.module.Reference):
-            return kind, bool(value) and self.ask("", lambda: self.follow(value))[1]
+            return kind, bool(value) and self.follow(value)
         if kind in ("SoftLink", "ExternalLink", "HardLink"):
             return kind, getattr(value, "path", None), getattr(value, "filename", None)
         if kind == "Empty":

@@ -25,7 +25,8 @@ class Damage(PackageCase):
     def test_a_heap_of_strings_small_and_streamed(self):
         self.dataset(np.array(["text"] * 100_000, h5py.string_dtype()))
         patient = Patient(self.path)
-        patient.flip(patient.find(b"GCOL")[0]).save(self.path)
+        first_collection = patient.get(self.file["d"].id.get_offset() + 4)
+        patient.flip(first_collection).save(self.path)
         dataset = self.open()["d"]
         for key in (0, ...):
             self.assertRaisesRegex(OSError, "/d: .*heap", dataset.__getitem__, key)

@@ -16,9 +16,9 @@ class Indices(PackageCase):
                 yield self.dataset(CUBE, **options)
 
     def test_what_numpy_takes_alike(self):
-        keys = [(), ..., 2, -1, np.int8(3), np.array(3), S[1:5:2], S[..., 3], S[1, ..., 2:], S[1, 2, 3], S[5:1],
-                S[:99], S[::-1], S[4:1:-2, :, ::-3], [0, 2], [5, 0, 0, -1], [], range(2, 4), S[:, [3, 1]],
-                np.array([4, 1], "u8"), CUBE[:, 0, 0] > 100, CUBE % 5 == 0, CUBE < 0]
+        keys = [(), ..., 2, -1, np.int8(3), np.array(3), S[1:5:2], S[..., 3], S[1, ..., 2:], S[1, 2, 3],
+                S[5:1], S[:99], S[::-1], S[4:1:-2, :, ::-3], [0, 2], [5, 0, 0, -1], [], range(2, 4),
+                S[:, [3, 1]], np.array([4, 1], "u8"), CUBE[:, 0, 0] > 100, CUBE % 5 == 0, CUBE < 0]
         for dataset in self.each_layout():
             for key in keys:
                 self.assert_same(dataset[key], CUBE[key])

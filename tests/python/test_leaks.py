@@ -1,4 +1,4 @@
-"""Reading the same files again and again holds no more objects, memory or descriptors than reading them once."""
+"""Reading files again and again holds no more objects, memory or descriptors than reading them once."""
 import ctypes
 import gc
 import io
@@ -42,6 +42,7 @@ def read_everything():
 
 def holdings():
     gc.collect()
+    sys._clear_type_cache()  # it holds the names of recent look-ups
     shared = (None, True, False, h5quill.Dataset, h5quill.Group, h5quill.Reference, h5quill.ref_dtype)
     return {"blocks": sys.getallocatedblocks(), "bytes": malloc_bytes(),
             "references": sum(map(sys.getrefcount, shared)), "descriptors": len(os.listdir("/dev/fd"))}

@@ -145,7 +145,7 @@ class Sources(PackageCase):
         script = """if True:
             import sys, h5py
             with h5py.File(sys.argv[1], "w", libver="latest") as file:
-                dataset = file.create_dataset("d", (0,), "i4", maxshape=(None,), chunks=(4,), compression="gzip")
+                dataset = file.create_dataset("d", (0,), "i4", maxshape=(None,), chunks=(4,), compression=1)
                 file.swmr_mode = True
                 while print(flush=True) or sys.stdin.readline():
                     dataset.resize((len(dataset) + 3,))
@@ -187,7 +187,8 @@ class Storage(PackageCase):
             file["d"].dims[1].attach_scale(file["x"])
             file["d"].dims[1].label = "across"
         dims = self.file["d"].dims
-        self.assertEqual([(d.label, d.items()) for d in dims], [("", []), ("across", [("metres", self.file["x"])])])
+        self.assertEqual([dimension.label for dimension in dims], ["", "across"])
+        self.assertEqual([dimension.items() for dimension in dims], [[], [("metres", self.file["x"])]])
         self.assertEqual(dims[1]["metres"], dims[1][0])
         self.assertEqual((self.file["x"].is_scale, self.file["d"].is_scale), (True, False))
 

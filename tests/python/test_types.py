@@ -7,7 +7,7 @@ import h5quill
 from package_case import PackageCase
 
 TEXT = h5py.string_dtype()
-RECORD = np.dtype([("id", ">i4"), ("name", TEXT), ("place", [("x", "f4"), ("y", "f8")]), ("pair", "u2", (2,))])
+RECORD = np.dtype([("id", ">i4"), ("name", TEXT), ("place", "f4,f8"), ("pair", "u2", (2,))])
 
 
 def records(count):
@@ -48,7 +48,8 @@ class Types(PackageCase):
     def test_padding_of_fixed_strings(self):
         stored = np.array([b"a\0b ", b"abcd", b"a   "])
         for padding, expected in [(h5t.STR_NULLTERM, [b"a", b"abcd", b"a   "]),
-                                  (h5t.STR_SPACEPAD, [b"a\0b", b"abcd", b"a"]), (h5t.STR_NULLPAD, list(stored))]:
+                                  (h5t.STR_SPACEPAD, [b"a\0b", b"abcd", b"a"]),
+                                  (h5t.STR_NULLPAD, list(stored))]:
             datatype = h5t.C_S1.copy()
             datatype.set_size(4)
             datatype.set_strpad(padding)
