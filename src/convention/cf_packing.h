@@ -1,0 +1,13 @@
+/* CF's missing data (section 2.5.1) and packed data (section 8.1), and netCDF's _Unsigned. */
+#ifndef H5Q_CONVENTION_CF_PACKING_H
+#define H5Q_CONVENTION_CF_PACKING_H
+
+#include "convention/convention.h"
+
+/* Add the steps that the attributes of a view of integers or floats call for. */
+bool cf_unpack(data_view *view, h5q_error *err);
+
+/* Flag the NaNs of a view of floats as missing. */
+void cf_flag_nans(data_view *view);
+
+#endif
