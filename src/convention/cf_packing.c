@@ -47,9 +47,9 @@ static void flag_nans(const h5q_type *type, const void *values, uint8_t *restric
     const float *restrict floats = values;
     const double *restrict doubles = values;
     if (type->native == H5Q_FLOAT32)
-        for (size_t i = 0; i < count; i++) missing[i] |= isnan(floats[i]) != 0;
+        for (size_t i = 0; i < count; i++) missing[i] |= (uint8_t)(isnan(floats[i]) != 0);
     if (type->native == H5Q_FLOAT64)
-        for (size_t i = 0; i < count; i++) missing[i] |= isnan(doubles[i]) != 0;
+        for (size_t i = 0; i < count; i++) missing[i] |= (uint8_t)(isnan(doubles[i]) != 0);
 }
 
 /* The C type that the work is done in. */
