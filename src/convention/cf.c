@@ -162,7 +162,7 @@ static void inherit_from_bounded(data_view *view, const netcdf_variable *variabl
 }
 
 static bool find_clock(data_view *view, const netcdf_variable *variable, h5q_error *err) {
-    if (view->units && !cf_is_time(view->units)) return true;
+    if (view->recipe->times == TIMES_AS_STORED || (view->units && !cf_is_time(view->units))) return true;
     const char *calendar =
         view->units ? text_attribute(view, "calendar", err) : description(view, "calendar");
     if (variable) inherit_from_bounded(view, variable, &calendar);

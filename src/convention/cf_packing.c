@@ -10,7 +10,7 @@
 
 typedef struct {
     size_t count;
-    uint8_t *values; /* of the step's result type */
+    const uint8_t *values; /* of the step's result type */
 } markers;
 
 #define FLAG_EQUAL(name, c_type)                                                                             \
@@ -47,9 +47,9 @@ static void flag_nans(const h5q_type *type, const void *values, uint8_t *restric
     const float *restrict floats = values;
     const double *restrict doubles = values;
     if (type->native == H5Q_FLOAT32)
-        for (size_t i = 0; i < count; i++) missing[i] |= (uint8_t)(isnan(floats[i]) != 0);
+        for (size_t i = 0; i < count; i++) missing[i] = isnan(floats[i]) ? 1 : missing[i];
     if (type->native == H5Q_FLOAT64)
-        for (size_t i = 0; i < count; i++) missing[i] |= (uint8_t)(isnan(doubles[i]) != 0);
+        for (size_t i = 0; i < count; i++) missing[i] = isnan(doubles[i]) ? 1 : missing[i];
 }
 
 /* The C type that the work is done in. */
@@ -101,6 +101,19 @@ static bool read_markers(data_view *view, const char *name, const h5q_type *deco
         view->change = "has a value that marks missing data";
     }
     return true;
+}
+
+/* Two numbers stand for no time without an attribute to say so: NumPy's "not a time", and the float with
+ * which netCDF fills what was never written. */
+static void mark_absent_times(data_view *view, const h5q_type *decoded, markers *m) {
+    static const int64_t not_a_time = CF_NOT_A_TIME;
+    static const float unwritten_float = 9.9692099683868690e+36F;
+    static const double unwritten_double = 9.9692099683868690e+36;
+    static const void *const by_native[H5Q_LONG_DOUBLE] = {
+        [H5Q_INT64] = &not_a_time, [H5Q_FLOAT32] = &unwritten_float, [H5Q_FLOAT64] = &unwritten_double};
+    if (!by_native[decoded->native]) return;
+    *m = (markers){1, by_native[decoded->native]};
+    view->may_be_missing = true;
 }
 
 /* Classic netCDF has no unsigned types, so a signed one stands in for them. */
@@ -190,21 +203,14 @@ bool cf_unpack(data_view *view, h5q_error *err) {
     if (!decoded) return false;
     /* Adding a negative zero changes nothing, not even the sign of a zero. */
     *p = (packing){.scale.value = 1, .offset.value = -0.0};
-    view->may_be_missing = view->clock && decoded->type_class == H5Q_FLOAT;
+
     if (!read_markers(view, "_FillValue", decoded, m, err) ||
         !read_markers(view, "missing_value", decoded, m, err) ||
         !read_factor(view, "scale_factor", &p->scale, err) ||
         !read_factor(view, "add_offset", &p->offset, err))
         return false;
 
-    /* NumPy's "not a time" is written as it stands, with no attribute to say so. */
-    if (view->clock && decoded->native == H5Q_INT64 && !m->count) {
-        m->values = view_allocate(view, 1, sizeof(int64_t), err);
-        if (!m->values) return false;
-        memcpy(m->values, &(int64_t){CF_NOT_A_TIME}, sizeof(int64_t));
-        m->count = 1;
-        view->may_be_missing = true;
-    }
+    if (view->clock && !m->count) mark_absent_times(view, decoded, m);
     if (view->may_be_missing || decoded->native != working_native(view->type))
         add_step(view, (view_step){.run = run_marker_step, .state = m, .to = decoded});
     if (!p->scale.is_given && !p->offset.is_given) return true;

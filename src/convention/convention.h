@@ -64,6 +64,7 @@ enum { MOST_STEPS = 4, NO_AXIS = -1 };
 typedef struct view_recipe {
     viewer *viewer;
     const convention *convention;
+    time_form times;
     bool is_probe; /* only `change` and `note` matter, so other objects need not be read */
     h5q_arena arena;
     h5q_vector objects; /* that are closed with the view */

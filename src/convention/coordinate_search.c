@@ -304,7 +304,13 @@ static bool search(const data_view *view, const request *r, coordinate_match *ma
     if (!length) return malformed(err, "the dimension is empty");
     if (!match->coordinate) return search_indices(length, r, match, err);
     data_view *coordinate = open_coordinate(view, match->coordinate, TIMES_AS_NUMBERS, err);
+    /* Months since a date are no times, but can still be chosen by their number. */
+    h5q_error ignored;
+    bool is_numeric = !r->whole[strspn(r->whole, "0123456789.")];
+    if (!coordinate && is_numeric)
+        coordinate = open_coordinate(view, match->coordinate, TIMES_AS_STORED, &ignored);
     if (!coordinate) return false;
+    h5q_clear(err);
     if (h5q_is_number(coordinate->type))
         search_numbers(coordinate, r, match, err);
     else if (coordinate->type->type_class == H5Q_STRING)

@@ -1,6 +1,7 @@
 /* Opening views: the table of conventions, and the members of plain groups. */
 #include "convention/convention.h"
 
+#include "model/attribute_times.h"
 #include "model/path_names.h"
 #include "type/number.h"
 
@@ -49,13 +50,12 @@ static bool run_nan_step(const view_step *step, const void *in, void *out, uint8
                          h5q_error *err) {
     (void)err;
     h5q_convert(step->from, in, step->from->size, count, step->to->native, out, NULL);
-    for (size_t i = 0; i < count; i++) {
-        if (!missing[i]) continue;
-        if (step->to->native == H5Q_FLOAT32)
-            ((float *)out)[i] = NAN;
-        else
-            ((double *)out)[i] = NAN;
-    }
+    float *restrict floats = out;
+    double *restrict doubles = out;
+    if (step->to->native == H5Q_FLOAT32)
+        for (size_t i = 0; i < count; i++) floats[i] = missing[i] ? NAN : floats[i];
+    else
+        for (size_t i = 0; i < count; i++) doubles[i] = missing[i] ? (double)NAN : doubles[i];
     return true;
 }
 
@@ -92,9 +92,9 @@ static bool apply_options(data_view *view, const view_options *options, h5q_erro
         if (type) add_step(view, (view_step){.run = run_time_step, .state = view->clock, .to = type});
         return type != NULL;
     }
-    bool lacks_nan = h5q_is_number(view->type) && view->type->type_class != H5Q_FLOAT;
-    if (options->needs_nan && view->may_be_missing && lacks_nan) {
-        h5q_native wide_enough = view->type->size <= sizeof(int16_t) ? H5Q_FLOAT32 : H5Q_FLOAT64;
+    if (options->needs_nan && view->may_be_missing && h5q_is_number(view->type)) {
+        bool fits_single = view->type->size <= sizeof(int16_t) || view->type->native == H5Q_FLOAT32;
+        h5q_native wide_enough = fits_single ? H5Q_FLOAT32 : H5Q_FLOAT64;
         add_step(view, (view_step){.run = run_nan_step, .to = h5q_native_type(wide_enough)});
     }
     return true;
@@ -228,6 +228,7 @@ static data_view *build_view(viewer *v, const h5q_object *object, const char *pa
     }
     if (kind != H5Q_GROUP) take_values_from(view, object);
     view->recipe->is_probe = depth == PROBED;
+    view->recipe->times = options->times;
     bool is_built = depth == STORED || kind == H5Q_ATTRIBUTE || apply_convention(view, err);
     if (is_built && depth != PROBED) {
         bool needs_links = view->kind == VIEW_GROUP && !view->recipe->open_member;
@@ -262,7 +263,8 @@ static data_view *hand_object_to(data_view *view, h5q_object *object, h5q_error 
 }
 
 data_view *open_owning_view(viewer *v, h5q_object *object, const char *path, h5q_error *err) {
-    return hand_object_to(object ? open_view(v, object, path, err) : NULL, object, err);
+    bool is_ready = object && h5q_interpret_times(object, err);
+    return hand_object_to(is_ready ? open_view(v, object, path, err) : NULL, object, err);
 }
 
 data_view *open_view_at(viewer *v, const char *path, h5q_error *err) {

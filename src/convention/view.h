@@ -13,13 +13,14 @@
 typedef enum {
     TIMES_AS_NUMBERS, /* in the units of the view's `clock` */
     TIMES_AS_TEXT,    /* ISO 8601 */
+    TIMES_AS_STORED,  /* numbers with no clock, for when the units make no sense */
     TIMES_AS_TICKS    /* int64, as cf_ticks gives them; but as text in a calendar that is not the real one */
 } time_form;
 
 typedef struct {
     bool decodes; /* if not, every view is of the stored values */
     time_form times;
-    bool needs_nan; /* integers and booleans that may be missing become floats */
+    bool needs_nan; /* a missing number is NaN, so integers and booleans that may be missing become floats */
 } view_options;
 
 /* What the views of one file share. It must outlive them. */

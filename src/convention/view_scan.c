@@ -85,7 +85,7 @@ static bool decode_view(const scan *s, slot *to, size_t index, const h5q_slab *s
         const view_step *step = &recipe->steps[i];
         void *out = h5q_buffer_reserve(&l->results[i % 2], h5q_mul(count, step->to->size), &to->failure);
         if (!out || !step->run(step, to->values[index], out, missing, count, &to->failure)) {
-            if (s->count > 1) h5q_explain(&to->failure, "%s", view->path);
+            if (s->count > 1) h5q_explain(&to->failure, "in %s", view->path);
             return false;
         }
         to->values[index] = out;
@@ -184,13 +184,21 @@ static bool lose_in_block(void *context, const h5q_loss *arranged) {
     return s->consumer->lose(s->consumer->context, &loss);
 }
 
+static void aim_at_only_element(view_block *block, unsigned rank) {
+    block->count = 1;
+    for (unsigned d = 0; d < rank; d++) block->ranges[d] = (h5q_range){0, 1, 1, 1};
+}
+
 static bool fill_block(const scan *s, size_t array, h5q_error *err) {
     view_block *block = &s->blocks[array];
-    aim_block(block, s->axes, s->rank, s->box.first, s->box.length);
+    const data_view *view = s->views[s->owner_of[array]];
+    if (view->shape.elements == 1)
+        aim_at_only_element(block, view->shape.rank);
+    else
+        aim_block(block, s->axes, s->rank, s->box.first, s->box.length);
     memset(block->lost, 0, block->count);
-    if (array < s->count && s->views[array]->recipe->arrange)
-        return s->views[array]->recipe->arrange(s->views[array], block, err);
-    if (!s->rank)
+    if (array < s->count && view->recipe->arrange) return view->recipe->arrange(view, block, err);
+    if (!view->shape.rank)
         return h5q_read(s->arrays[array], NULL, H5Q_RAW, block->values, element_size(s, array), err) ==
                H5Q_OK;
     view_recipe as_stored = {.text_axis = NO_AXIS};
@@ -318,7 +326,8 @@ bool scan_views(const data_view *const *views, size_t count, const h5q_axis *axe
     if (!start_scan(&s, h5q_clear(err)) || !s.elements) return end_scan(&s, err);
     bool is_free_to_order = consumer->any_order && count == 1;
     bool needs_arranging = false;
-    for (size_t i = 0; i < count; i++) needs_arranging |= views[i]->recipe->arrange != NULL;
+    for (size_t i = 0; i < count; i++)
+        needs_arranging |= views[i]->recipe->arrange || views[i]->shape.rank != s.rank;
     s.is_transposed = is_free_to_order && views[0]->is_transposed;
 
     if (is_free_to_order && views[0]->recipe->sparse)

@@ -23,8 +23,8 @@ static inline const view_slab *as_view_slab(const h5q_slab *slab) {
 /* The number of selected elements before the slab's index-th. Of repeated elements, that is the first. */
 uint64_t view_ordinal(const h5q_slab *slab, size_t index);
 
-/* Stream the same selection of `count` array views of one shape. `axes` has a range, with blocks of 1, for
- * each dimension.
+/* Stream the same selection of `count` array views of one shape, or that all have one element. `axes` has a
+ * range, with blocks of 1, for each dimension.
  *
  * In any order, use view_ordinal and `repeats` rather than the slab's box, and `unwritten` may be NULL. The
  * zeros of a sparse matrix then come as one element, which is repeated all over the selection. */

@@ -147,12 +147,16 @@ bool resolve_slice(const char *notation, const h5q_shape *shape, slice *result, 
     return true;
 }
 
+void slice_axes(const slice *s, unsigned rank, h5q_axis *axes) {
+    for (unsigned d = 0; d < rank; d++)
+        axes[d] = (h5q_axis){.range = s->ranges[d], .reversed = is_reversed(s, d)};
+}
+
 h5q_status scan_slice(const h5q_object *const *arrays, size_t count, const slice *s,
                       const h5q_consumer *consumer, h5q_error *error) {
     unsigned rank = h5q_describe(arrays[0])->shape->rank;
     h5q_axis axes[H5Q_MAX_RANK];
-    for (unsigned d = 0; d < rank; d++)
-        axes[d] = (h5q_axis){.range = s->ranges[d], .reversed = is_reversed(s, d)};
+    slice_axes(s, rank, axes);
     h5q_selection selection = {.size = sizeof selection, .axes = rank ? axes : NULL};
     return h5q_scan_selection(arrays, count, &selection, consumer, error);
 }

@@ -65,7 +65,7 @@ columns sheet_columns(const export_job *job) {
     for (; f.input < job->input_count; f.input++) {
         const export_input *input = &job->inputs[f.input];
         f.name.size = 0;
-        if (job->input_count > 1) text_add(&f.name, input->name);
+        if (job->names_inputs) text_add(&f.name, input->name);
         f.plans = must_allocate(input->compiled->part_count, sizeof(void *));
         flatten(&f, input->compiled->root, 0);
         free(f.plans);

@@ -28,7 +28,9 @@ static size_t folder_length(const char *path) {
     return slash ? (size_t)(slash + 1 - path) : 0;
 }
 
-static bool holds_raw_data(const struct stat *file, const h5q_info *dataset) {
+static bool holds_raw_data(const struct stat *file, const data_view *view) {
+    if (view->kind != VIEW_ARRAY) return false;
+    const h5q_info *dataset = h5q_describe(view->source);
     const char *owner = h5q_describe_file(dataset->file)->name;
     text beside = {0};
     bool holds = false;
@@ -44,8 +46,13 @@ static bool holds_raw_data(const struct stat *file, const h5q_info *dataset) {
 
 static bool is_input(const struct stat *file, const char *name, const export_job *job) {
     for (size_t i = 0; i < job->input_count; i++)
-        if (holds_raw_data(file, job->inputs[i].info)) return true;
+        if (holds_raw_data(file, job->inputs[i].view)) return true;
     return is_named(file, job->reporter->file) || (name && would_overwrite_input(name, job->reporter->file));
+}
+
+bool would_replace_values(const char *name, const data_view *view) {
+    struct stat file;
+    return name && stat(name, &file) == 0 && holds_raw_data(&file, view);
 }
 
 /* ---- Opening and closing ---- */

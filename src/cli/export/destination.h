@@ -18,4 +18,7 @@ bool open_destination(destination *d, const char *name, const export_job *job);
 /* Publish the output if it is complete, and else discard it. True if it was published. */
 bool close_destination(destination *d, bool is_complete);
 
+/* Whether the file `name`, which may be NULL, is where an array keeps its external raw data. */
+bool would_replace_values(const char *name, const data_view *view);
+
 #endif

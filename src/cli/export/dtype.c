@@ -64,12 +64,13 @@ static dtype_kind kind_of(const h5q_type *t) {
     }
 }
 
-dtype new_dtype(const h5q_compiled_type *stored) {
+dtype new_dtype(const h5q_compiled_type *stored, bool is_text) {
     assert(!(stored->root->holds & H5Q_SEQUENCES));
     dtype d = {.stored = stored, .parts = must_allocate(stored->part_count, sizeof *d.parts)};
     for (size_t i = 0; i < stored->part_count; i++) {
         const h5q_type *type = stored->root[i].type;
         dtype_kind kind = kind_of(type);
+        if (kind == DTYPE_BYTES && is_text) kind = DTYPE_UNICODE;
         d.parts[i].kind = kind;
         d.parts[i].is_plain = kind == DTYPE_BOOLEAN || kind == DTYPE_SIGNED || kind == DTYPE_UNSIGNED ||
                               (kind == DTYPE_FLOAT && !is_half(type));
@@ -81,6 +82,12 @@ dtype new_dtype(const h5q_compiled_type *stored) {
 void free_dtype(dtype *d) {
     for (size_t i = 0; i < d->stored->part_count; i++) free_json_plan(d->parts[i].spelling);
     free(d->parts);
+}
+
+bool needs_measuring(const dtype *d) {
+    for (size_t i = 0; i < d->stored->part_count; i++)
+        if (d->parts[i].kind == DTYPE_UNICODE) return true;
+    return false;
 }
 
 bool is_plain_dtype(const dtype *d) {
@@ -139,6 +146,10 @@ static void describe_part(text *out, const dtype *d, const h5q_part *part) {
         return;
     }
     char order = is_big_endian ? '>' : '<';
+    if (d->time_unit) {
+        text_printf(out, "'%cM8[%s]'", order, d->time_unit);
+        return;
+    }
     if (own->size <= 1 || own->kind == DTYPE_BYTES || own->kind == DTYPE_VOID) order = '|';
     text_printf(out, "'%c%c", order, (char)own->kind);
     text_unsigned(out, own->kind == DTYPE_UNICODE ? own->size / sizeof(uint32_t) : own->size);
@@ -180,7 +191,7 @@ typedef struct {
 static bool measure_strings(void *context, const h5q_part *leaf, h5q_strided strings) {
     const measurer *m = context;
     dtype_part *own = &m->dtype->parts[leaf->index];
-    for (size_t i = 0; i < strings.count; i++) {
+    for (size_t i = 0; own->kind == DTYPE_UNICODE && i < strings.count; i++) {
         if (!spell(own, m->printer, strings.values + i * strings.stride)) continue;
         size_t length = widen(m->printer->out, NULL, 0), longest = own->longest;
         while (length > longest && !atomic_compare_exchange_weak(&own->longest, &longest, length)) continue;
@@ -189,7 +200,8 @@ static bool measure_strings(void *context, const h5q_part *leaf, h5q_strided str
 }
 
 void measure_element(const dtype *d, json_printer *p, const uint8_t *element) {
-    h5q_leaf_visitor visitor = {H5Q_VARIABLE_STRINGS | H5Q_REFERENCES, measure_strings, &(measurer){d, p}};
+    unsigned spelled = H5Q_CLASS_BIT(H5Q_STRING) | H5Q_VARIABLE_STRINGS | H5Q_REFERENCES;
+    h5q_leaf_visitor visitor = {spelled, measure_strings, &(measurer){d, p}};
     h5q_walk_leaves(d->stored->root, (h5q_strided){.values = element, .count = 1}, &visitor);
 }
 

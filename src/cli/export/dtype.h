@@ -10,12 +10,16 @@ typedef struct {
     const h5q_compiled_type *stored;
     struct dtype_part *parts; /* one for each stored part */
     uint64_t size;            /* in NumPy, once size_dtype has set it */
+    const char *time_unit;    /* if not NULL, the integers are datetime64 of this unit */
 } dtype;
 
-/* The type must hold no sequence, which NumPy could only pickle. */
-dtype new_dtype(const h5q_compiled_type *stored);
+/* The type must hold no sequence, which NumPy could only pickle. A string of fixed length is bytes,
+ * unless it `is_text`. */
+dtype new_dtype(const h5q_compiled_type *stored, bool is_text);
 void free_dtype(dtype *d);
 
+/* Whether its size depends on the strings that it holds. */
+bool needs_measuring(const dtype *d);
 /* Widen the strings of `d` to hold those of an element. Several threads may. p->out is scratch. */
 void measure_element(const dtype *d, json_printer *p, const uint8_t *element);
 /* Settle the sizes, once all elements are measured. */

@@ -1,4 +1,5 @@
 /* The `export` command: the values of datasets, in a format that other programs read. */
+#include "cli/args/at.h"
 #include "cli/commands.h"
 #include "cli/export/destination.h"
 #include "cli/export/formats.h"
@@ -9,7 +10,6 @@
 typedef struct {
     export_settings export;
     const export_format *format; /* or NULL */
-    const char *output;
     h5q_options open;
 } settings;
 
@@ -24,13 +24,15 @@ static bool set_format(void *all, const option *o, const char *value) {
 static const option options[] = {
     {.help = "Options"},
     {'o', "output", REQUIRED_VALUE, "OUT", "write to OUT, which appears only when complete", set_string,
-     FIELD(output)},
+     FIELD(export.output)},
     {0, "format", REQUIRED_VALUE, "FORMAT",
      "csv, tsv, json, jsonl, npy or png (default: OUT's extension, or else csv)", set_format, 0},
     {0, "slice", REQUIRED_VALUE, "S", "take a part, in NumPy's notation, such as 3:20:2,-5: or 0,...",
      set_slice, FIELD(export.slice)},
-    {0, "fields", REQUIRED_VALUE, "A,B", "take these members of a compound", set_string,
-     FIELD(export.fields)},
+    {0, "decode", NO_VALUE, NULL, DECODE_HELP, set_flag, FIELD(export.decodes)},
+    {0, "at", REQUIRED_VALUE, "NAME=V,...", AT_HELP, set_at, FIELD(export.at)},
+    {0, "fields", REQUIRED_VALUE, "A,B", "take these members of a compound, or columns of a table",
+     set_string, FIELD(export.fields)},
     {0, "raw-text", NO_VALUE, NULL, "put no apostrophe before a string that a spreadsheet would run",
      set_flag, FIELD(export.raw_text)},
     {0, "salvage", NO_VALUE, NULL, "write lost values as empty, null or NaN rather than fail", set_flag,
@@ -41,6 +43,7 @@ static const option options[] = {
 static const example examples[] = {
     {"run.h5 events --fields time,channel > events.csv", "two columns of a table, as CSV"},
     {"run.h5 scan/x scan/y -o points.tsv", "two datasets side by side"},
+    {"sea.nc sst --at lat=52,lon=4.3", "a decoded time series at one place"},
     {"run.h5 scan/image --slice ::2,-100: -o corner.png", "a part of an image, as a picture"},
     {0},
 };
@@ -48,15 +51,25 @@ static const example examples[] = {
 static const command_syntax syntax = {
     .name = "export",
     .operands = "FILE PATH...",
-    .summary = "Write the values of datasets in a format that other programs read.",
+    .summary = "Write datasets, attributes (PATH@NAME) and groups in a format that other programs read.",
     .options = options,
     .examples = examples};
 
-static bool write_job(export_job *job, const settings *s) {
+/* The first input that only JSON can hold, or NULL. */
+static const export_input *find_nested(const export_job *job) {
+    for (size_t i = 0; i < job->input_count; i++)
+        if (job->inputs[i].view->kind != VIEW_ARRAY) return &job->inputs[i];
+    return NULL;
+}
+
+static bool write_job(export_job *job, const settings *s, const export_format *f) {
+    const export_input *nested = find_nested(job);
+    if (nested && !is_format_chosen(s->format, s->export.output)) f = format_named("json");
+    if (nested && f->write != write_json)
+        return refuse(job, nested, "is a %s; expected a dataset, as 'h5quill ls' shows, or --format json",
+                      nested->view->class_name ? nested->view->class_name : "group");
     destination d;
-    if (!open_destination(&d, s->output, job)) return false;
-    const export_format *f = choose_format(s->format, s->output);
-    if (!f) return close_destination(&d, false);
+    if (!open_destination(&d, s->export.output, job)) return false;
     job->out = &d.out;
     job->is_terminal = isatty(d.out.descriptor);
     bool is_legible = !f->is_binary || !job->is_terminal;
@@ -67,12 +80,19 @@ static bool write_job(export_job *job, const settings *s) {
 }
 
 static bool export_file(const settings *s, const command_line *line) {
+    const export_format *f = choose_format(s->format, s->export.output);
+    if (!f) return false;
     reporter r = {.file = line->operands[0]};
     export_job job = {.settings = &s->export, .reporter = &r, .file = open_input(&r, &s->open)};
     if (!job.file) return false;
+    view_options form = f->form;
+    form.decodes = s->export.decodes;
+    decoding d = start_decoding(job.file, &r, form);
+    job.decoding = &d;
     bool succeeded =
-        open_inputs(&job, line->operands + 1, (size_t)line->operand_count - 1) && write_job(&job, s);
+        open_inputs(&job, line->operands + 1, (size_t)line->operand_count - 1) && write_job(&job, s, f);
     close_inputs(&job);
+    end_decoding(&d);
     close_input(&r, job.file);
     return succeeded && !r.failed;
 }
@@ -81,8 +101,12 @@ int run_export(int argc, char **argv) {
     settings s = {0};
     command_line line = {.open = &s.open};
     parse_result parsed = parse_command_line(&syntax, &s, argc, argv, &line);
-    if (parsed != PARSE_OK) return parsed == PARSE_FAILED;
-    if (line.operand_count >= 2) return !export_file(&s, &line);
-    complain("export expects a FILE and the PATH of a dataset in it; 'h5quill ls FILE' shows the paths");
-    return 1;
+    s.export.decodes |= s.export.at.size > 0;
+    bool succeeded = parsed == PARSE_DONE;
+    if (parsed == PARSE_OK && line.operand_count >= 2)
+        succeeded = export_file(&s, &line);
+    else if (parsed == PARSE_OK)
+        complain("export expects a FILE and the PATH of a dataset in it; 'h5quill ls FILE' shows the paths");
+    text_free(&s.export.at);
+    return !succeeded;
 }

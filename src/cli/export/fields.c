@@ -21,7 +21,7 @@ static size_t match_member(const h5q_type *compound, const char *list, h5q_membe
 }
 
 static bool refuse_field(const export_job *job, const export_input *input, const char *list) {
-    const h5q_type *type = input->info->type;
+    const h5q_type *type = input->view->type;
     text known = {0};
     if (type->type_class == H5Q_COMPOUND) {
         for (size_t i = 0; i < type->member_count; i++)
@@ -52,10 +52,50 @@ bool choose_fields(const export_job *job, export_input *input) {
     input->type.indirect = false;
     for (const char *list = job->settings->fields;; list++) {
         h5q_member field;
-        size_t length = match_member(input->info->type, list, &field);
+        size_t length = match_member(input->view->type, list, &field);
         if (!length) return refuse_field(job, input, list);
         field.name = memcpy(must_allocate(length + 1, 1), list, length);
         if (!add_field(job, input, field)) return false;
+        list += length;
+        if (!*list) return true;
+    }
+}
+
+/* As with members, the longest name that `list` starts with wins. SIZE_MAX if there is none. */
+static size_t match_column(const data_view *table, const char *list, size_t *length) {
+    size_t found = SIZE_MAX;
+    *length = 0;
+    for (size_t i = 0; i < table->member_count; i++) {
+        size_t own = strlen(table->member_names[i]);
+        if (own <= *length || strncmp(list, table->member_names[i], own) != 0) continue;
+        if (list[own] && list[own] != ',') continue;
+        found = i;
+        *length = own;
+    }
+    return found;
+}
+
+static bool refuse_column(const export_job *job, const char *list) {
+    const data_view *table = job->table.view;
+    text known = {0};
+    for (size_t i = 0; i < table->member_count; i++)
+        text_printf(&known, "%s%s", i ? ", " : "", table->member_names[i]);
+    refuse(job, &job->table, "has no column '%.*s'; expected one of %s", (int)strcspn(list, ","), list,
+           text_string(&known));
+    text_free(&known);
+    return false;
+}
+
+bool choose_columns(const export_job *job, size_t *order, size_t *count) {
+    const data_view *table = job->table.view;
+    *count = 1;
+    for (const char *list = job->settings->fields;; list++) {
+        size_t length, index = match_column(table, list, &length);
+        if (index == SIZE_MAX) return refuse_column(job, list);
+        for (size_t i = 1; i < *count; i++)
+            if (order[i] == index)
+                return refuse(job, &job->table, "--fields names '%s' twice", table->member_names[index]);
+        if (index) order[(*count)++] = index;
         list += length;
         if (!*list) return true;
     }

@@ -3,8 +3,12 @@
 #include <strings.h>
 
 static const export_format formats[] = {
-    {"csv", write_csv, false},          {"tsv", write_tsv, false}, {"json", write_json, false},
-    {"jsonl", write_json_lines, false}, {"npy", write_npy, true},  {"png", write_png, true},
+    {"csv", write_csv, false, {.times = TIMES_AS_TEXT}},
+    {"tsv", write_tsv, false, {.times = TIMES_AS_TEXT}},
+    {"json", write_json, false, {.times = TIMES_AS_TEXT}},
+    {"jsonl", write_json_lines, false, {.times = TIMES_AS_TEXT}},
+    {"npy", write_npy, true, {.times = TIMES_AS_TICKS, .needs_nan = true}},
+    {"png", write_png, true, {.times = TIMES_AS_NUMBERS}},
 };
 
 /* Well-known formats that we do not write, and how to get them. */
@@ -48,9 +52,17 @@ static const char *advice_for(const char *extension) {
     return NULL;
 }
 
-const export_format *choose_format(const export_format *requested, const char *file_name) {
+static const char *extension_of(const char *file_name) {
     const char *dot = file_name ? strrchr(file_name, '.') : NULL;
-    const char *extension = dot ? dot + 1 : "";
+    return dot ? dot + 1 : "";
+}
+
+bool is_format_chosen(const export_format *requested, const char *file_name) {
+    return requested || format_named(extension_of(file_name));
+}
+
+const export_format *choose_format(const export_format *requested, const char *file_name) {
+    const char *extension = extension_of(file_name);
     const char *advice = advice_for(extension);
     if (requested) {
         if (advice)

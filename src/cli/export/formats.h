@@ -8,10 +8,14 @@ typedef struct {
     const char *name; /* also its extension */
     bool (*write)(const export_job *job);
     bool is_binary;
+    view_options form; /* of decoded values */
 } export_format;
 
 /* NULL if there is none by that name. */
 const export_format *format_named(const char *name);
+
+/* Whether --format or the output's extension, each of which may be NULL, asks for a format. */
+bool is_format_chosen(const export_format *requested, const char *file_name);
 
 /* `requested` and `file_name` may each be NULL. Returns NULL after complaining if the name would
  * mislead and no format was requested. */

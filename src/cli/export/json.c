@@ -12,7 +12,8 @@ typedef struct {
     uint64_t elements;
     bool is_lines;
     const char *comma; /* within an innermost list */
-    size_t count;      /* of inputs; several make an object of each element */
+    size_t count;      /* of inputs */
+    bool has_keys;     /* each element is an object of them */
     json_plan **plans;
     text *keys;
 } document;
@@ -42,22 +43,25 @@ static void close_lists(const document *d, text *out, uint64_t next) {
 
 static inline void append_element(const document *d, batch *b, size_t index) {
     for (size_t i = 0; i < d->count; i++) {
-        if (d->count > 1) text_append(b->printer.out, d->keys[i].data, d->keys[i].size);
+        if (d->has_keys) text_append(b->printer.out, d->keys[i].data, d->keys[i].size);
         if (!append_value(b, i, index, d->plans[i], 0)) text_add(b->printer.out, "null");
     }
-    if (d->count > 1) text_char(b->printer.out, '}');
+    if (d->has_keys) text_char(b->printer.out, '}');
 }
 
 /* Elements of one innermost list. */
 static void append_run(const document *d, batch *b, size_t start, size_t count) {
-    if (d->count == 1 && is_number_plan(d->plans[0]) && !b->slab->lost[0]) {
-        append_numbers(&b->printer, d->plans[0], element_at(b, 0, start), count, ',');
-        b->printer.out->size--;
-        return;
-    }
-    for (size_t i = 0; i < count; i++) {
+    bool are_numbers = !d->has_keys && is_number_plan(d->plans[0]);
+    for (size_t i = 0; i < count;) {
         if (i) text_add(b->printer.out, d->comma);
-        append_element(d, b, start + i);
+        size_t present = are_numbers ? count_present(b, start + i, count - i) : 0;
+        if (present) {
+            append_numbers(&b->printer, d->plans[0], element_at(b, 0, start + i), present, ',');
+            b->printer.out->size--;
+            i += present;
+        } else {
+            append_element(d, b, start + i++);
+        }
     }
 }
 
@@ -125,7 +129,8 @@ static bool write_lists(const export_job *job, const export_input *inputs, size_
                   .elements = part->elements,
                   .is_lines = is_lines,
                   .comma = is_table ? ",\n " : ",",
-                  .count = count};
+                  .count = count,
+                  .has_keys = is_lines && job->names_inputs};
     compile_document(&d, inputs);
     bool is_complete = run_stream(&(stream){
         .job = job, .inputs = inputs, .input_count = count, .context = &d, .convert = convert_elements});
@@ -133,21 +138,10 @@ static bool write_lists(const export_job *job, const export_input *inputs, size_
     return is_complete;
 }
 
-bool write_json(const export_job *job) {
-    text *out = &job->out->buffer;
-    bool is_object = job->input_count > 1;
-    for (size_t i = 0; i < job->input_count; i++) {
-        if (is_object) {
-            text_add(out, i ? ",\n" : "{");
-            append_json_string(out, job->inputs[i].name);
-            text_add(out, ":\n");
-        }
-        if (!write_lists(job, &job->inputs[i], 1, false)) return false;
-    }
-    text_add(out, is_object ? "}\n" : "\n");
-    return true;
+bool write_json_array(const export_job *job, const export_input *input) {
+    return write_lists(job, input, 1, false);
 }
 
 bool write_json_lines(const export_job *job) {
-    return check_same_shapes(job) && write_lists(job, job->inputs, job->input_count, true);
+    return align_shapes(job) && write_lists(job, job->inputs, job->input_count, true);
 }

@@ -44,10 +44,12 @@ static double no_data_value(const h5q_object *dataset) {
 static const double *load_values(const picture *p, batch *b) {
     size_t count = b->to - b->from, stride = b->stream->inputs->type.size;
     const uint8_t *first = (const uint8_t *)b->slab->values[0] + b->from * stride, *lost = b->slab->lost[0];
+    const uint8_t *missing = as_view_slab(b->slab)->missing[0];
     double *values = (void *)text_reserve(&b->scratch, count * sizeof *values);
     h5q_convert(p->value.type, first + p->value.offset, stride, count, H5Q_FLOAT64, values, NULL);
     for (size_t i = 0; i < count; i++)
-        if (values[i] == p->no_data || (lost && lost[b->from + i])) values[i] = NAN;
+        if (values[i] == p->no_data || (lost && lost[b->from + i]) || (missing && missing[b->from + i]))
+            values[i] = NAN;
     return values;
 }
 
@@ -136,7 +138,8 @@ static png_writer *start_picture(const export_job *job, range r) {
 }
 
 bool write_png(const export_job *job) {
-    picture p = {.no_data = no_data_value(job->inputs->dataset), .range = {INFINITY, -INFINITY}};
+    picture p = {.no_data = job->settings->decodes ? (double)NAN : no_data_value(job->inputs->view->object),
+                 .range = {INFINITY, -INFINITY}};
     if (!check_shape(job) || !choose_value(job, &p.value) || !load_png()) return false;
     stream survey = {job, job->inputs, 1, &p, find_range, merge_ranges, .is_survey = true};
     stream shading = {job, job->inputs, 1, &p, shade_values, deliver_pixels, .is_survey = false};

@@ -27,8 +27,8 @@ typedef struct {
 
 static bool refuse_shape(const export_job *job, const export_input *input) {
     text own = {0}, first = {0};
-    append_shape_summary(&own, input->info->shape);
-    append_shape_summary(&first, job->inputs->info->shape);
+    append_shape_summary(&own, &input->view->shape);
+    append_shape_summary(&first, &job->inputs->view->shape);
     refuse(job, input, "has the shape %s; expected %s, to go beside %s (--format json takes any shapes)",
            text_string(&own), text_string(&first), job->inputs->path);
     text_free(&own);
@@ -36,13 +36,27 @@ static bool refuse_shape(const export_job *job, const export_input *input) {
     return false;
 }
 
-bool check_same_shapes(const export_job *job) {
-    const h5q_shape *first = job->inputs->info->shape;
-    for (const export_input *input = job->inputs + 1; input < job->inputs + job->input_count; input++) {
-        const h5q_shape *shape = input->info->shape;
-        bool is_same = shape->is_null == first->is_null && shape->rank == first->rank;
-        for (unsigned d = 0; is_same && d < shape->rank; d++) is_same = shape->dims[d] == first->dims[d];
-        if (!is_same) return refuse_shape(job, input);
+static bool is_same_slice(const slice *a, const slice *b, unsigned rank) {
+    return a->rank == b->rank && memcmp(a->ranges, b->ranges, rank * sizeof *a->ranges) == 0;
+}
+
+bool align_shapes(const export_job *job) {
+    const export_input *first = job->inputs, *odd = NULL;
+    bool are_single = true;
+    for (const export_input *input = first; input < first + job->input_count; input++) {
+        are_single &= input->view->shape.elements == 1 && input->slice.elements == 1;
+        if (odd) continue;
+        if (!is_same_shape(&input->view->shape, &first->view->shape))
+            odd = input;
+        else if (!is_same_slice(&input->slice, &first->slice, first->view->shape.rank))
+            return refuse(job, input, "has other coordinates than %s, so --at takes another part of it",
+                          first->path);
+    }
+    if (!odd) return true;
+    if (!are_single) return refuse_shape(job, odd);
+    for (size_t i = 0; i < job->input_count; i++) {
+        job->inputs[i].slice.rank = 1;
+        job->inputs[i].slice.dims[0] = 1;
     }
     return true;
 }
@@ -64,7 +78,7 @@ static void check_sizes(batch *b) {
         const export_input *input = &b->stream->inputs[i];
         b->inputs[i].is_refused = false;
         const uint8_t *element = element_at(b, i, b->from);
-        if (!element || h5q_check_element_size(b->printer.heap, input->dataset, input->compiled->root,
+        if (!element || h5q_check_element_size(b->printer.heap, input->view->source, input->compiled->root,
                                                element, &b->printer.error))
             continue;
         lose_element(b, i, b->from);
@@ -132,7 +146,7 @@ static void start_pass(pass *p, const stream *s) {
     for (size_t i = 0; i < s->input_count; i++) {
         const export_input *input = &s->inputs[i];
         p->logs[i] =
-            (loss_log){.reporter = s->job->reporter, .path = input->path, .rank = input->info->shape->rank};
+            (loss_log){.reporter = s->job->reporter, .path = input->path, .rank = input->view->shape.rank};
         if (input->type.indirect) p->batch_length = SHORT_BATCH;
         p->checks_sizes |= input->compiled->root->can_multiply;
     }
@@ -159,13 +173,18 @@ static void end_pass(pass *p) {
     free(p->logs);
 }
 
-static h5q_status scan(const export_input *inputs, size_t count, const h5q_consumer *consumer,
-                       h5q_error *error) {
-    const h5q_object **datasets = must_allocate(count, sizeof(void *));
-    for (size_t i = 0; i < count; i++) datasets[i] = inputs[i].dataset;
-    h5q_status status = scan_slice(datasets, count, &inputs->slice, consumer, error);
-    free(datasets);
-    return status;
+static h5q_status scan(const stream *s, const export_input *inputs, size_t count,
+                       const h5q_consumer *consumer, h5q_error *error) {
+    const data_view **views = must_allocate(count, sizeof(void *));
+    for (size_t i = 0; i < count; i++) views[i] = inputs[i].view;
+    h5q_axis axes[H5Q_MAX_RANK];
+    slice_axes(&inputs->slice, inputs->view->shape.rank, axes);
+    if (s->by_columns)
+        scan_view_by_columns(inputs->view, axes, consumer, error);
+    else
+        scan_views(views, count, axes, consumer, error);
+    free(views);
+    return error->code;
 }
 
 static bool stop(void *context, const h5q_slab *slab) {
@@ -175,9 +194,11 @@ static bool stop(void *context, const h5q_slab *slab) {
 
 /* A scan does not say which of its arrays failed, so each is tried alone. NULL if none fails at once. */
 static const char *path_at_fault(const stream *s, h5q_status status) {
+    h5q_error error;
     h5q_consumer probe = {.size = sizeof probe, .finish = stop};
     for (size_t i = 0; i < s->input_count; i++)
-        if (s->input_count == 1 || scan(&s->inputs[i], 1, &probe, NULL) == status) return s->inputs[i].path;
+        if (s->input_count == 1 || scan(s, &s->inputs[i], 1, &probe, &error) == status)
+            return s->inputs[i].path;
     return NULL;
 }
 
@@ -191,7 +212,7 @@ bool run_stream(const stream *s) {
                              .process = convert_slab,
                              .finish = deliver_slab,
                              .lose = note_loss};
-    h5q_status status = scan(s->inputs, s->input_count, &consumer, &error);
+    h5q_status status = scan(s, s->inputs, s->input_count, &consumer, &error);
     end_progress();
     end_pass(&p);
     if (status != H5Q_OK && status != H5Q_STOPPED)

@@ -4,6 +4,7 @@
 
 #include "cli/export/job.h"
 #include "cli/report/slab_losses.h"
+#include "convention/view_scan.h"
 #include "text/json/value.h"
 
 /* What a thread knows of one input's elements. */
@@ -32,19 +33,34 @@ typedef struct stream {
     bool (*deliver)(void *context, const char *bytes, size_t size);
     bool is_survey;  /* another pass follows, which will list what is salvaged */
     bool is_swollen; /* an element's result can be far larger than the element */
+    bool by_columns; /* the one input is transposed, and comes in column-major order */
 } stream;
 
-/* False after reporting that the inputs differ in shape. */
-bool check_same_shapes(const export_job *job);
+/* False after reporting that the inputs differ in shape. Those of one element each make one row. */
+bool align_shapes(const export_job *job);
 
 /* False if a loss or a fault ended it. */
 bool run_stream(const stream *s);
 
-/* The index-th element of the slab for an input, or NULL if it is lost. */
+/* The index-th element of the slab for an input, or NULL if it is lost or missing. */
 static inline const uint8_t *element_at(const batch *b, size_t input, size_t index) {
     const uint8_t *lost = b->slab->lost[input], *values = b->slab->values[input];
-    if ((lost && lost[index]) || b->inputs[input].is_refused) return NULL;
+    const uint8_t *missing = as_view_slab(b->slab)->missing[input];
+    if ((lost && lost[index]) || (missing && missing[index]) || b->inputs[input].is_refused) return NULL;
     return values + index * b->stream->inputs[input].type.size;
+}
+
+/* How many elements of the first input in a row, from `index` and up to `most`, are neither lost nor missing.
+ */
+static inline size_t count_present(const batch *b, size_t index, size_t most) {
+    const uint8_t *flags[] = {b->slab->lost[0], as_view_slab(b->slab)->missing[0]};
+    for (size_t f = 0; f < 2; f++) {
+        if (!flags[f]) continue;
+        size_t count = 0;
+        while (count < most && !flags[f][index + count]) count++;
+        most = count;
+    }
+    return most;
 }
 
 /* Record that an element proved unreadable, for the cause in b->printer.error. */
@@ -52,12 +68,12 @@ static inline void lose_element(batch *b, size_t input, size_t index) {
     hold_loss(&b->inputs[input].losses, b->slab->first + index, &b->printer.error);
 }
 
-/* Append the value at `offset` in an element. If it is lost, append nothing and return false. */
+/* Append the value at `offset` in an element. If it is lost or missing, append nothing and return false. */
 static inline bool append_value(batch *b, size_t input, size_t index, const json_plan *plan, size_t offset) {
     const uint8_t *element = element_at(b, input, index);
     if (!element) return false;
     size_t start = b->printer.out->size;
-    b->printer.array = b->stream->inputs[input].dataset;
+    b->printer.array = b->stream->inputs[input].view->source;
     if (append_json_value(&b->printer, plan, element + offset)) return true;
     b->printer.out->size = start;
     lose_element(b, input, index);

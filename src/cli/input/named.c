@@ -26,3 +26,30 @@ h5q_object *open_named(h5q_file *file, const char *path, reporter *r) {
     report_error(r, path, &error);
     return NULL;
 }
+
+/* Names of both kinds may hold an @, so each is tried. NULL with no error if none follows an object's path.
+ */
+static h5q_object *open_attribute_at(h5q_file *file, const char *path, h5q_error *error) {
+    h5q_object *attribute = NULL;
+    text owner_path = {0};
+    for (const char *at = strchr(path, '@'); at && !attribute; at = strchr(at + 1, '@')) {
+        owner_path.size = 0;
+        text_printf(&owner_path, "/%.*s", (int)(at - path), path);
+        h5q_object *owner = h5q_open_object(file, text_string(&owner_path), NULL);
+        if (owner) attribute = h5q_open_attribute(owner, at + 1, error);
+        h5q_close_object(owner);
+    }
+    text_free(&owner_path);
+    return attribute;
+}
+
+h5q_object *open_named_or_attribute(h5q_file *file, const char *path, reporter *r) {
+    if (!strchr(path, '@')) return open_named(file, path, r);
+    h5q_error error;
+    h5q_object *object = h5q_open_object(file, path, NULL);
+    if (!object) object = open_attribute_at(file, path, h5q_clear(&error));
+    if (object) return object;
+    if (h5q_ok(&error)) return open_named(file, path, r);
+    report_error(r, path, &error);
+    return NULL;
+}

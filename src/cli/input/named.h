@@ -7,4 +7,7 @@
 /* NULL after reporting why. For a path that does not exist, the message says what may have been meant. */
 h5q_object *open_named(h5q_file *file, const char *path, reporter *r);
 
+/* The same, but PATH@NAME is an attribute, unless an object has that very path. */
+h5q_object *open_named_or_attribute(h5q_file *file, const char *path, reporter *r);
+
 #endif

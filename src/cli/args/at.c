@@ -1,0 +1,119 @@
+/* The `text` holds each term as its name and then its value, both ended by a NUL. */
+#include "cli/args/at.h"
+
+#include "cli/input/labels.h"
+#include "convention/coordinate_search.h"
+
+#include <inttypes.h>
+
+/* A label may hold a comma, so only one that is followed by NAME= ends a term. */
+static const char *end_of_value(const char *value) {
+    const char *end = value + strcspn(value, ",");
+    while (*end && end[1 + strcspn(end + 1, ",=")] != '=') end += 1 + strcspn(end + 1, ",");
+    return end;
+}
+
+static void add_trimmed(text *terms, const char *start, const char *end) {
+    while (start < end && *start == ' ') start++;
+    while (start < end && end[-1] == ' ') end--;
+    text_append(terms, start, (size_t)(end - start));
+    text_char(terms, '\0');
+}
+
+bool set_at(void *settings, const option *o, const char *value) {
+    text *terms = (text *)((char *)settings + o->field);
+    for (const char *name = value;;) {
+        const char *equals = strchr(name, '=');
+        if (!equals || equals == name)
+            return reject_value(o, value, "NAME=VALUE or NAME=LOW..HIGH, with commas between");
+        const char *end = end_of_value(equals + 1);
+        add_trimmed(terms, name, equals);
+        add_trimmed(terms, equals + 1, end);
+        if (!*end) return true;
+        name = end + 1;
+    }
+}
+
+/* The coordinate's value at an index; or the index itself, if the dimension has no coordinate. */
+static bool append_coordinate(text *out, const data_view *view, const view_coordinate *c, uint64_t index,
+                              h5q_error *error) {
+    if (!c) {
+        text_unsigned(out, index);
+        return true;
+    }
+    data_view *opened = open_coordinate(view, c, TIMES_AS_TEXT, error);
+    if (!opened) opened = open_coordinate(view, c, TIMES_AS_STORED, error);
+    labels one = {0};
+    bool is_loaded = opened && load_labels(opened, &(h5q_axis){.range = {index, 1, 1, 1}}, &one, error);
+    if (is_loaded) append_label(out, &one, 0);
+    free_labels(&one);
+    close_view(opened);
+    return is_loaded;
+}
+
+static bool append_choice(text *out, const data_view *view, const char *name, const coordinate_match *m,
+                          h5q_error *error) {
+    uint64_t last = m->first + m->count - 1;
+    text_printf(out, "%s%s=", out->size ? ", " : "", name);
+    if (!append_coordinate(out, view, m->coordinate, m->first, error)) return false;
+    if (m->is_range) {
+        text_add(out, "..");
+        if (!append_coordinate(out, view, m->coordinate, last, error)) return false;
+        text_printf(out, " (indices %" PRIu64 " to %" PRIu64 ")", m->first, last);
+    } else {
+        text_printf(out, " (index %" PRIu64 "%s)", m->first,
+                    m->is_outside ? ", as the value is outside its range" : "");
+    }
+    return true;
+}
+
+/* Narrow one dimension, which the slice must have left whole. */
+static bool narrow(slice *s, const h5q_shape *shape, const coordinate_match *m, h5q_error *error) {
+    unsigned own = 0;
+    while (own < s->rank && s->axes[own] != m->dimension) own++;
+    if (own == s->rank || s->dims[own] != shape->dims[m->dimension])
+        return h5q_fail(error, H5Q_INVALID, H5Q_NO_ADDRESS,
+                        "--slice or --at has chosen along that dimension already");
+    s->elements = s->elements / s->dims[own] * m->count;
+    s->ranges[m->dimension] = (h5q_range){m->first, 1, m->count, 1};
+    s->dims[own] = m->count;
+    if (m->is_range) return true;
+    s->rank--;
+    for (; own < s->rank; own++) {
+        s->dims[own] = s->dims[own + 1];
+        s->axes[own] = s->axes[own + 1];
+    }
+    return true;
+}
+
+static bool apply_terms(const data_view *view, const text *at, slice *result, text *choice,
+                        h5q_error *error) {
+    for (size_t position = 0; position < at->size;) {
+        const char *name = at->data + position;
+        const char *value = name + strlen(name) + 1;
+        position = (size_t)(value - at->data) + strlen(value) + 1;
+        coordinate_match match;
+        if (search_coordinate(view, name, value, &match, error) &&
+            narrow(result, &view->shape, &match, error) && append_choice(choice, view, name, &match, error))
+            continue;
+        h5q_explain(error, "--at %s=%s", name, value);
+        return false;
+    }
+    return true;
+}
+
+bool select_part(decoding *d, const data_view *view, const char *path, const char *slice_notation,
+                 const text *at, slice *result) {
+    h5q_error error;
+    text choice = {0};
+    bool is_selected = resolve_slice(slice_notation, &view->shape, result, &error) &&
+                       apply_terms(view, at, result, &choice, &error);
+    if (!is_selected) report_error(d->reporter, path, &error);
+    if (is_selected && choice.size && strcmp(text_string(&choice), text_string(&d->last_choice)) != 0) {
+        complain("%s: %s: at %s", d->reporter->file, path, choice.data);
+        d->last_choice.size = 0;
+        text_add(&d->last_choice, choice.data);
+    }
+    text_free(&choice);
+    return is_selected;
+}

@@ -1,0 +1,36 @@
+#include "cli/input/decoding.h"
+
+decoding start_decoding(h5q_file *file, reporter *r, view_options options) {
+    h5q_error error;
+    decoding d = {.viewer = open_viewer(file, options, &error), .reporter = r, .decodes = options.decodes};
+    if (!d.viewer) out_of_memory();
+    return d;
+}
+
+void end_decoding(decoding *d) {
+    if (d->hint.size) complain("%s: note: %s", d->reporter->file, text_string(&d->hint));
+    text_free(&d->hint);
+    text_free(&d->last_note);
+    text_free(&d->last_choice);
+    close_viewer(d->viewer);
+}
+
+/* An attribute that breaks its convention is of no concern to those who did not ask for it. */
+static void find_hint(decoding *d, const data_view *stored) {
+    h5q_error error;
+    data_view *view = probe_view(d->viewer, stored->object, stored->path, &error);
+    if (view && view->note)
+        text_printf(&d->hint, "%s %s", view->path, view->note);
+    else if (view && view->change)
+        text_printf(&d->hint, "%s %s; these are the stored values, and --decode applies the %s convention",
+                    view->path, view->change, view->convention);
+    close_view(view);
+}
+
+void notice_view(decoding *d, const data_view *view) {
+    if (!d->decodes && !d->hint.size) find_hint(d, view);
+    if (!view->note || strcmp(view->note, text_string(&d->last_note)) == 0) return;
+    d->last_note.size = 0;
+    text_add(&d->last_note, view->note);
+    complain("%s: note: %s %s", d->reporter->file, view->path, view->note);
+}

@@ -1,0 +1,26 @@
+/* What the commands that take --decode share: the viewer of their file, and what they say of conventions. */
+#ifndef H5Q_CLI_INPUT_DECODING_H
+#define H5Q_CLI_INPUT_DECODING_H
+
+#include "cli/report/report.h"
+#include "convention/view.h"
+
+#define DECODE_HELP "give values as the file's convention means them: netCDF and CF, AnnData, 10x or MATLAB"
+
+typedef struct {
+    viewer *viewer;
+    reporter *reporter;
+    bool decodes;
+    text hint;        /* the one line that ends a command which did not decode */
+    text last_note;   /* a note is not repeated for the next object */
+    text last_choice; /* nor is what --at took */
+} decoding;
+
+decoding start_decoding(h5q_file *file, reporter *r, view_options options);
+/* Print the hint, if there is one, and close the viewer. */
+void end_decoding(decoding *d);
+
+/* Tell of a view whose values are given: of its note, or else of what decoding would change. */
+void notice_view(decoding *d, const data_view *view);
+
+#endif
