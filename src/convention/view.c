@@ -197,7 +197,7 @@ static void note_if_part(data_view *view, h5q_error *err) {
 
 static bool apply_convention(data_view *view, h5q_error *err) {
     view_recipe *recipe = view->recipe;
-    recipe->attributes = h5q_list_attributes(view->object, H5Q_AS_STORED, &v->options, err);
+    recipe->attributes = h5q_list_attributes(view->object, H5Q_AS_STORED, err);
     if (!recipe->attributes) return false;
     /* A lost attribute may be one that changes the values. */
     if (h5q_list_loss(recipe->attributes, 0)) {

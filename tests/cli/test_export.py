@@ -330,7 +330,7 @@ class Shapes(ExportCase):
             (["d", "--fields", "id,nope"], "has no field 'nope'; expected one of id, at, tag, v, ok"),
             (["d", "--fields", "id,id"], "twice"),
             (["d", "g/grid"], "has the shape 3x4; expected 2"),
-            (["g"], "is a group; expected a dataset"),
+            (["g", "--format", "csv"], "is a group; expected a dataset"),
             (["g/grit"], "did you mean '/g/grid'"),
             ([], "expects a FILE and the PATH"),
         ]:

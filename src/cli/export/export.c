@@ -62,14 +62,22 @@ static const export_input *find_nested(const export_job *job) {
     return NULL;
 }
 
-static bool write_job(export_job *job, const settings *s, const export_format *f) {
+/* NULL after complaining. */
+static const export_format *format_for(const export_job *job, const settings *s) {
+    const export_format *f = choose_format(s->format, s->export.output);
     const export_input *nested = find_nested(job);
-    if (nested && !is_format_chosen(s->format, s->export.output)) f = format_named("json");
-    if (nested && f->write != write_json)
-        return refuse(job, nested, "is a %s; expected a dataset, as 'h5quill ls' shows, or --format json",
-                      nested->view->class_name ? nested->view->class_name : "group");
+    if (!f || !nested) return f;
+    if (f->write == write_json || !format_asked_for(s->format, s->export.output)) return format_named("json");
+    refuse(job, nested, "is a %s; expected a dataset, as 'h5quill ls' shows, or --format json",
+           nested->view->class_name ? nested->view->class_name : "group");
+    return NULL;
+}
+
+static bool write_job(export_job *job, const settings *s) {
     destination d;
     if (!open_destination(&d, s->export.output, job)) return false;
+    const export_format *f = format_for(job, s);
+    if (!f) return close_destination(&d, false);
     job->out = &d.out;
     job->is_terminal = isatty(d.out.descriptor);
     bool is_legible = !f->is_binary || !job->is_terminal;
@@ -80,17 +88,19 @@ static bool write_job(export_job *job, const settings *s, const export_format *f
 }
 
 static bool export_file(const settings *s, const command_line *line) {
-    const export_format *f = choose_format(s->format, s->export.output);
-    if (!f) return false;
     reporter r = {.file = line->operands[0]};
     export_job job = {.settings = &s->export, .reporter = &r, .file = open_input(&r, &s->open)};
     if (!job.file) return false;
-    view_options form = f->form;
+    const export_format *asked = format_asked_for(s->format, s->export.output);
+    view_options form = (asked ? asked : format_named("csv"))->form;
     form.decodes = s->export.decodes;
     decoding d = start_decoding(job.file, &r, form);
     job.decoding = &d;
+    /* A picture leaves out the fill value anyway, and looks the same whether or not its values are unpacked.
+     */
+    if (asked && asked->write == write_png) d.unmentioned = "CF";
     bool succeeded =
-        open_inputs(&job, line->operands + 1, (size_t)line->operand_count - 1) && write_job(&job, s, f);
+        open_inputs(&job, line->operands + 1, (size_t)line->operand_count - 1) && write_job(&job, s);
     close_inputs(&job);
     end_decoding(&d);
     close_input(&r, job.file);

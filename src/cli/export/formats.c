@@ -57,8 +57,8 @@ static const char *extension_of(const char *file_name) {
     return dot ? dot + 1 : "";
 }
 
-bool is_format_chosen(const export_format *requested, const char *file_name) {
-    return requested || format_named(extension_of(file_name));
+const export_format *format_asked_for(const export_format *requested, const char *file_name) {
+    return requested ? requested : format_named(extension_of(file_name));
 }
 
 const export_format *choose_format(const export_format *requested, const char *file_name) {

@@ -14,8 +14,8 @@ typedef struct {
 /* NULL if there is none by that name. */
 const export_format *format_named(const char *name);
 
-/* Whether --format or the output's extension, each of which may be NULL, asks for a format. */
-bool is_format_chosen(const export_format *requested, const char *file_name);
+/* What --format or else the output's extension asks for, or NULL. Each may be NULL. */
+const export_format *format_asked_for(const export_format *requested, const char *file_name);
 
 /* `requested` and `file_name` may each be NULL. Returns NULL after complaining if the name would
  * mislead and no format was requested. */

@@ -74,10 +74,10 @@ static bool check_options_apply(const export_job *job, const export_input *input
         return refuse(job, input, "is a datatype; expected a dataset, as 'h5quill ls' shows");
     if (kind == VIEW_UNKNOWN)
         return refuse(job, input, "%s; without --decode its stored values are given", input->view->note);
-    const char *option = s->at.size ? "--at" : NULL;
-    if (s->slice && kind != VIEW_CELLS) option = "--slice";
-    if (s->fields) option = "--fields";
-    return !option || refuse(job, input, "is a group; %s expects a dataset, as 'h5quill ls' shows", option);
+    const char *unfit = s->at.size ? "--at" : NULL;
+    if (s->slice && kind != VIEW_CELLS) unfit = "--slice";
+    if (s->fields) unfit = "--fields";
+    return !unfit || refuse(job, input, "is a group; %s expects a dataset, as 'h5quill ls' shows", unfit);
 }
 
 static bool open_one(const export_job *job, export_input *input) {

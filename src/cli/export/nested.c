@@ -1,4 +1,5 @@
 /* One JSON document of the inputs, with groups, structs and cells nested as they are in the file. */
+#include "base/map.h"
 #include "cli/export/destination.h"
 #include "select/ordinal.h"
 #include "text/json/string.h"

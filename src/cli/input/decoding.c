@@ -21,7 +21,7 @@ static void find_hint(decoding *d, const data_view *stored) {
     data_view *view = probe_view(d->viewer, stored->object, stored->path, &error);
     if (view && view->note)
         text_printf(&d->hint, "%s %s", view->path, view->note);
-    else if (view && view->change)
+    else if (view && view->change && !(d->unmentioned && strcmp(view->convention, d->unmentioned) == 0))
         text_printf(&d->hint, "%s %s; these are the stored values, and --decode applies the %s convention",
                     view->path, view->change, view->convention);
     close_view(view);

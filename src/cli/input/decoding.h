@@ -11,9 +11,10 @@ typedef struct {
     viewer *viewer;
     reporter *reporter;
     bool decodes;
-    text hint;        /* the one line that ends a command which did not decode */
-    text last_note;   /* a note is not repeated for the next object */
-    text last_choice; /* nor is what --at took */
+    const char *unmentioned; /* a convention that needs no hint, or NULL */
+    text hint;               /* the one line that ends a command which did not decode */
+    text last_note;          /* a note is not repeated for the next object */
+    text last_choice;        /* nor is what --at took */
 } decoding;
 
 decoding start_decoding(h5q_file *file, reporter *r, view_options options);
