@@ -1,6 +1,7 @@
 """Write seeded random files with h5py, and compare h5quill's text with h5dump's and its values with h5py's.
 
 Values are read both through the C library and through the Python package.
+Each file is then repacked, and libhdf5 judges the copy.
 Run it with the Python that stands beside h5dump 2.2.0, as `make differential` does."""
 import argparse
 import contextlib
@@ -15,6 +16,7 @@ import files
 import libhdf5
 import package
 import quill
+import repacked
 import text
 import values
 from dice import Dice
@@ -60,7 +62,7 @@ def try_seed(seed, programs, keep):
         if written < 0:
             return SKIPPED
         code = written
-        for step in (values.compare, text.compare, package.compare):
+        for step in (values.compare, text.compare, package.compare, repacked.compare):
             code = code or exit_code(step, seed, programs)
         if code and keep:
             shutil.copytree(folder, keep / str(seed), dirs_exist_ok=True)

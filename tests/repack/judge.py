@@ -114,9 +114,11 @@ def compare_edits(h5quill, original, copy):
     return True
 
 
-def judge(h5quill, original, copy, keeps_storage=True):
-    """Raise a Verdict, or return the names of the judges that could read the original. Both files change."""
+def judge(h5quill, original, copy, keeps_storage=True, is_vast=False):
+    """Raise a Verdict, or return the judges that could read the original. Both files change."""
     options = ["--properties"] if keeps_storage else []
+    if is_vast:
+        options.append("--header")
     was_sound = is_sound(h5quill, original)
     if was_sound:
         expect_sound(h5quill, copy, "of the copy")
@@ -124,7 +126,7 @@ def judge(h5quill, original, copy, keeps_storage=True):
         "h5dump 2.2.0": compare_dumps(NEW_H5DUMP, original, copy, *options),
         "h5dump in creation order": compare_dumps(NEW_H5DUMP, original, copy, "-H", "-q", "creation_order"),
         "h5dump 1.10.8": compare_dumps(OLD_H5DUMP, original, copy, *options),
-        "ncdump": compare_ncdumps(original, copy),
-        "h5py's changes": was_sound and compare_edits(h5quill, original, copy),
+        "ncdump": not is_vast and compare_ncdumps(original, copy),
+        "h5py's changes": was_sound and not is_vast and compare_edits(h5quill, original, copy),
     }
     return [name for name, could_read in verdicts.items() if could_read]

@@ -32,14 +32,13 @@ static bool is_harmless(h5q_loss_kind kind, const h5q_error *cause) {
 }
 
 static bool lose(void *context, const h5q_copy_place *place, h5q_loss_kind kind, const h5q_error *cause) {
-    const repacking *r = context;
+    repacking *r = context;
     bool goes_on = is_harmless(kind, cause);
     text message = {0};
     text_printf(&message, "%s: %s%s: ", r->reporter.file, goes_on ? "warning: " : "", place->path);
     if (place->attribute) text_printf(&message, "attribute \"%s\": ", place->attribute);
     append_cause(&message, cause);
-    if (!goes_on && is_damage(cause) && !strstr(cause->what, "recover"))
-        text_add(&message, "; 'h5quill recover' writes what is intact to a new file");
+    if (!goes_on && is_damage(cause)) r->reporter.is_recoverable = true;
     print_message(&message);
     return goes_on;
 }

@@ -1,0 +1,146 @@
+"""`repack` with --only, --exclude and --inline."""
+import unittest
+
+import h5py
+import numpy as np
+from numpy.testing import assert_array_equal
+
+from harness import run
+from repack_case import RepackCase
+
+
+def names_in(file):
+    names = []
+    file.visit(names.append)
+    return names
+
+
+class Choosing(RepackCase):
+    def setUp(self):
+        super().setUp()
+        with self.create() as f:
+            f["a/b/c"], f["a/b/d"], f["a/e"], f["f"] = 1, 2, 3, 4
+            f["a"].attrs["kept"] = 5
+
+    def test_only_keeps_the_groups_on_the_way(self):
+        with self.repack("--only", "a/b/c", "--only", "/f") as f:
+            self.assertEqual((names_in(f), f["a"].attrs["kept"]), (["a", "a/b", "a/b/c", "f"], 5))
+
+    def test_exclude_wins_over_only(self):
+        with self.repack("--only", "/a/", "--only", "a/b/c", "--exclude", "a/b/c") as f:
+            self.assertEqual(names_in(f), ["a", "a/b", "a/b/d", "a/e"])
+
+    def test_a_group_is_the_same_by_any_name(self):
+        with h5py.File(self.original, "r+") as f:
+            f["z"] = f["a/b"]
+        with self.repack("--exclude", "z/c") as f:
+            self.assertEqual(list(f["a/b"]), ["d"])
+        with self.repack("--exclude", "a") as f:
+            self.assertEqual(names_in(f), ["f", "z", "z/c", "z/d"])
+
+    def test_soft_links(self):
+        with h5py.File(self.original, "r+") as f:
+            f["soft"] = h5py.SoftLink("a/b")
+        with self.repack("--only", "soft/d") as f:
+            self.assertEqual((names_in(f), f["soft/d"][()]), (["a", "a/b", "a/b/d"], 2))
+        done = run("repack", "--force", self.original, self.copy, "--exclude", "a")
+        self.assertEqual(done.returncode, 0)
+        self.assertIn(b"warning: /soft: the soft link now leads nowhere", done.stderr)
+
+    def test_a_wrong_path_is_an_error(self):
+        self.assertIn('no object named "x"', self.refuses("--only", "a/x"))
+        self.assertIn('no object named "x"', self.refuses("--exclude", "f/x"))
+        self.assertIn("the root group cannot be left out", self.refuses("--exclude", "/"))
+
+    def test_what_is_kept_may_not_depend_on_what_is_not(self):
+        with h5py.File(self.original, "r+") as f:
+            f["f"].attrs["see"] = f["a/e"].ref
+            f["row"] = np.arange(3)
+            layout = h5py.VirtualLayout((3,), "i8")
+            layout[:] = h5py.VirtualSource(".", "row", (3,))
+            f.create_virtual_dataset("view", layout)
+        self.assertIn('/f: attribute "see": it refers to /a/e, which is left out', self.refuses("--only", "f"))
+        self.assertIn("/view: its virtual source row is left out", self.refuses("--exclude", "row"))
+        with self.repack("--exclude", "row", "--inline") as f:
+            assert_array_equal(f["view"], np.arange(3))
+
+    def test_a_committed_type_loses_only_its_name(self):
+        with h5py.File(self.original, "r+") as f:
+            f["type"] = np.dtype("f2")
+            f.create_dataset("d", data=[1.5], dtype=f["type"])
+        with self.repack("--only", "d") as f:
+            self.assertEqual((list(f), f["d"][0], f["d"].id.get_type().committed()), (["d"], 1.5, True))
+
+    def test_a_dataset_that_is_left_out_is_detached_from_its_scales(self):
+        with self.create() as f:
+            f["x"], f["u"], f["v"] = np.arange(3), np.ones(3), np.ones(3)
+            f["x"].make_scale("x")
+            f["u"].dims[0].attach_scale(f["x"])
+            f["v"].dims[0].attach_scale(f["x"])
+        with self.repack("--exclude", "u") as f:
+            self.assertEqual([f[entry[0]].name for entry in f["x"].attrs["REFERENCE_LIST"]], ["/v"])
+        with self.repack("--only", "x") as f:
+            self.assertNotIn("REFERENCE_LIST", f["x"].attrs)
+        self.assertIn("it refers to /x, which is left out", self.refuses("--only", "u"))
+
+
+class Inlining(RepackCase):
+    def setUp(self):
+        super().setUp()
+        self.other, self.raw = self.tmp / "other.h5", self.tmp / "values.raw"
+        self.raw.write_bytes(bytes(range(10)))
+        with h5py.File(self.other, "w") as f:
+            f["row"], f["g/text"] = np.arange(4), ["one", "two"]
+            f["g/soft"], f["g/back"] = h5py.SoftLink("/row"), h5py.ExternalLink("original.h5", "/")
+            f["g"].attrs["see"] = f["g/text"].ref
+        with self.create() as f:
+            f["linked"] = h5py.ExternalLink("other.h5", "/g")
+            f.create_dataset("raw", (10,), "u1", external=[(str(self.raw), 0, 10)])
+            layout = h5py.VirtualLayout((2, 4), "i8")
+            layout[1] = h5py.VirtualSource("other.h5", "row", (4,))
+            f.create_virtual_dataset("view", layout, fillvalue=-1)
+
+    def test_the_copy_needs_no_other_file(self):
+        self.repack("--inline").close()
+        for file in (self.original, self.other, self.raw):
+            file.unlink()
+        with h5py.File(self.copy) as f:
+            assert_array_equal(f["view"], [[-1] * 4, range(4)])
+            assert_array_equal(f["raw"], range(10))
+            assert_array_equal(f["linked/soft"], range(4))
+            self.assertEqual(list(f[f["linked"].attrs["see"]]), [b"one", b"two"])
+            self.assertEqual(f["linked/back"], f["/"])
+
+    def test_without_it_they_stay_as_they_are(self):
+        with self.repack("--compress", "gzip") as f:
+            self.assertTrue(f["view"].is_virtual and f["raw"].external)
+            self.assertIsInstance(f.get("linked", getlink=True), h5py.ExternalLink)
+        (self.tmp / "elsewhere").mkdir()
+        done = run("repack", self.original, self.tmp / "elsewhere" / "copy.h5")
+        self.assertIn(b"warning: it names other files, such as other.h5", done.stderr)
+
+    def test_a_path_may_pass_through_an_inlined_link(self):
+        self.assertIn("it lies in another file", self.refuses("--only", "linked/text"))
+        with self.repack("--only", "linked/text", "--inline") as f:
+            self.assertEqual(names_in(f), ["linked", "linked/text"])
+
+    def test_what_is_missing_is_an_error(self):
+        self.other.unlink()
+        self.raw.write_bytes(b"short")
+        for name, words in (("linked", b"other.h5"), ("view", b"cannot be inlined"),
+                            ("raw", b"cannot be inlined")):
+            done = run("repack", self.original, self.copy, "--inline", "--only", name)
+            self.assertEqual((done.returncode, self.copy.exists()), (1, False))
+            self.assertIn(words, done.stderr)
+
+    def test_no_named_file_is_replaced(self):
+        for file in (self.other, self.raw):
+            before = file.read_bytes()
+            for options in ([], ["--inline"]):
+                self.assertIn("takes some of its contents from that file",
+                              self.refusal("repack", "--force", *options, self.original, file))
+            self.assertEqual(file.read_bytes(), before)
+
+
+if __name__ == "__main__":
+    unittest.main()

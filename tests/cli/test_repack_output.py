@@ -1,0 +1,115 @@
+"""The file that `repack` makes: whole or absent, the same every time, its metadata first, in bounded memory."""
+import os
+import resource
+import signal
+import subprocess
+import time
+import unittest
+
+import h5py
+import numpy as np
+from numpy.testing import assert_array_equal
+
+from harness import PROGRAM, peak_megabytes, run
+from repack_case import RepackCase
+
+
+def noise(*shape):
+    return np.random.default_rng(1).integers(0, 1000, shape, dtype="i4")
+
+
+class WholeOrAbsent(RepackCase):
+    def setUp(self):
+        super().setUp()
+        with self.create() as f:
+            f.create_dataset("d", data=noise(300, 1000), chunks=(50, 1000), compression=1)
+            self.chunk = f["d"].id.get_chunk_info(3)
+
+    def test_an_input_is_never_replaced_and_another_file_only_by_force(self):
+        os.link(self.original, self.tmp / "alias.h5")
+        for name in ("original.h5", "alias.h5"):
+            self.assertIn("it is the input", self.refusal("repack", "--force", self.original, self.tmp / name))
+        self.copy.write_bytes(b"precious")
+        self.assertIn("--force replaces it", self.refuses())
+        self.assertIn("no object", self.refuses("--force", "--only", "nothing"))
+        self.assertEqual(self.copy.read_bytes(), b"precious")
+        self.output("repack", "--force", self.original, self.copy)
+        self.assertTrue(h5py.is_hdf5(self.copy))
+
+    def test_damage_is_an_error_that_points_to_recover(self):
+        whole, at = self.original.read_bytes(), self.chunk.byte_offset + self.chunk.size // 2
+        for damaged in (whole[:at], whole[:at] + bytes(8) + whole[at + 8:]):
+            self.original.write_bytes(damaged)
+            for options in ([], ["--compress", "none"]):
+                done = run("repack", self.original, self.copy, *options)
+                self.assertEqual((done.returncode, done.names_recover, self.copy.exists()), (1, 1, False))
+                self.assertIn(b": /d: ", done.stderr)
+
+    def test_a_full_disk_leaves_nothing(self):
+        def limit_size():
+            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+        self.repack().close()
+        whole = self.copy.stat().st_size
+        self.copy.unlink()
+        for size in (100, whole // 2, whole - 1):
+            message = self.refusal("repack", self.original, self.copy, preexec_fn=limit_size)
+            self.assertIn(f"cannot write {self.copy}: File too large", message)
+            self.assertEqual(list(self.tmp.iterdir()), [self.original])
+
+    def test_a_kill_leaves_nothing_or_all(self):
+        command = [PROGRAM, "repack", self.original, self.copy, "--compress", "gzip:9"]
+        start = time.monotonic()
+        subprocess.run(command, check=True)
+        seconds, whole = time.monotonic() - start, self.copy.read_bytes()
+        for share in np.linspace(0, 1, 12):
+            self.copy.unlink(missing_ok=True)
+            with subprocess.Popen(command) as process:
+                time.sleep(share * seconds)
+                process.kill()
+            self.assertEqual(set(self.tmp.iterdir()) - {self.copy}, {self.original})
+            self.assertTrue(not self.copy.exists() or self.copy.read_bytes() == whole)
+
+
+class Layout(RepackCase):
+    def test_the_same_bytes_at_any_thread_count(self):
+        with self.create() as f:
+            f.create_dataset("dense", data=noise(500, 2000), chunks=(30, 300), compression=1)
+            f.create_dataset("sparse", (5000, 5000), "i4", chunks=(90, 90))[100:700, 300:900] = noise(600, 600)
+            f.create_dataset("text", data=noise(30_000).astype(str).astype(object), chunks=(999,))
+        for options in ([], ["--compress", "shuffle+gzip:1", "--chunks", "77x55"]):
+            copies = set()
+            for threads in (1, 2, 7):
+                self.repack("--threads", threads, *options).close()
+                copies.add(self.copy.read_bytes())
+            self.assertEqual(len(copies), 1)
+
+    def test_a_listing_needs_nothing_past_the_first_values(self):
+        with self.create() as f:
+            for i in range(30):
+                d = f.create_dataset(f"g{i % 3}/d{i}", data=noise(100, 50), chunks=(1, 50), compression=1)
+                d.attrs["units"] = f"unit {i}"
+        with self.repack() as f:
+            first = min(d.id.get_chunk_info(0).byte_offset for group in f.values() for d in group.values())
+        listing, whole = self.output("ls", "--attrs", self.copy), self.copy.read_bytes()
+        self.assertLess(first, len(whole) / 2)
+        self.copy.write_bytes(whole[:first] + bytes(len(whole) - first))
+        self.assertEqual(self.output("ls", "--attrs", self.copy), listing)
+
+    def test_rechunking_across_the_grain_takes_bounded_memory(self):
+        frame = noise(500, 500)
+        with self.create() as f:
+            d = f.create_dataset("d", (160, 500, 500), "i4", chunks=(1, 500, 500))
+            for i in range(len(d)):
+                d[i] = frame + i
+        least = peak_megabytes("ls", self.original)
+        peak = peak_megabytes("repack", self.original, self.copy, "--chunks", "allx25x25")
+        if b"__asan_init" not in open(PROGRAM, "rb").read():  # it holds on to freed memory
+            self.assertLess(peak, least + 64)
+        with h5py.File(self.copy) as f:
+            self.assertEqual(f["d"].chunks, (160, 25, 25))
+            assert_array_equal(f["d"][:, 480, :], frame[480] + np.arange(160)[:, None])
+
+
+if __name__ == "__main__":
+    unittest.main()
