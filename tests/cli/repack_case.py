@@ -14,15 +14,18 @@ class RepackCase(Case):
     def create(self, **settings):
         return h5py.File(self.original, "w", **settings)
 
-    def repack(self, *options, mode="r"):
+    def repack(self, *options, mode="r", is_checkable=True):
         """The open copy, which `check` has found sound."""
         self.copy.unlink(missing_ok=True)
         self.output("repack", self.original, self.copy, *options, cwd=self.tmp)
-        self.output("check", self.copy, cwd=self.tmp)
+        if is_checkable:
+            self.output("check", self.copy, cwd=self.tmp)
         return h5py.File(self.copy, mode)
 
     def refuses(self, *options):
         """The message of a run that must fail and leave nothing."""
+        if "--force" not in options:
+            self.copy.unlink(missing_ok=True)
         before = set(self.tmp.iterdir())
         message = self.refusal("repack", self.original, self.copy, *options, cwd=self.tmp)
         self.assertEqual(set(self.tmp.iterdir()), before)

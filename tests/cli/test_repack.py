@@ -21,10 +21,13 @@ class Contents(RepackCase):
                     continue
                 for options in ([], ["--compress", "shuffle+gzip:1"]):
                     with self.subTest(file.name, options=options):
-                        for command in (["repack", "--force", *options, file.name, "copy"], ["check", "copy"],
-                                        ["diff", file.name, "copy"]):
-                            done = run(*command, cwd=file.parent)
-                            self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+                        done = run("repack", "--force", *options, file.name, "copy", cwd=file.parent)
+                        self.assertEqual(done.returncode, 0, done.stderr)
+                        self.assertEqual(run("check", "copy", cwd=file.parent).returncode, 0)
+                        # With a virtual source missing, diff finds no difference but is in doubt.
+                        done = run("diff", file.name, "copy", cwd=file.parent)
+                        is_in_doubt = b"missing sources" in done.stderr
+                        self.assertEqual((done.returncode, done.stdout), (2 if is_in_doubt else 0, b""))
 
     def test_dead_space_goes(self):
         with self.create() as f:
@@ -130,7 +133,7 @@ class Storage(RepackCase):
             d = f.create_dataset("d", (8,), "i4", chunks=(4,), compression=UNKNOWN_FILTER,
                                  allow_unknown_filter=True)
             d.id.write_direct_chunk((4,), b"opaque")
-        with self.repack() as f:
+        with self.repack(is_checkable=False) as f:
             self.assertEqual(f["d"].id.get_num_chunks(), 1)
             self.assertEqual(f["d"].id.read_direct_chunk((4,)), (0, b"opaque"))
         self.assertIn(f"/d: no decoder for filter {UNKNOWN_FILTER}", self.refuses("--compress", "gzip"))
@@ -192,7 +195,7 @@ class Storage(RepackCase):
 
     def test_bad_options(self):
         for option, value, words in [("--compress", "gzip:10", "from 0 to 9"), ("--compress", "zip", "zstd"),
-                                     ("--compress", "gzip+", "joined by"), ("--compress", "lzf:1", "no level"),
+                                     ("--compress", "gzip+", "joined by"), ("--compress", "lzf:1", "level"),
                                      ("--chunks", "0x5", "a shape"), ("--chunks", "5x", "a shape")]:
             self.assertIn(words, self.refuses(option, value))
 

@@ -1,10 +1,12 @@
-"""The file that `repack` makes: whole or absent, the same every time, its metadata first, in bounded memory."""
+"""What `repack` makes: whole or absent, the same every time, its metadata first, in bounded memory."""
 import os
+import re
 import resource
 import signal
 import subprocess
 import time
 import unittest
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -28,9 +30,10 @@ class WholeOrAbsent(RepackCase):
     def test_an_input_is_never_replaced_and_another_file_only_by_force(self):
         os.link(self.original, self.tmp / "alias.h5")
         for name in ("original.h5", "alias.h5"):
-            self.assertIn("it is the input", self.refusal("repack", "--force", self.original, self.tmp / name))
+            message = self.refusal("repack", "--force", self.original, self.tmp / name)
+            self.assertIn("it is the input", message)
         self.copy.write_bytes(b"precious")
-        self.assertIn("--force replaces it", self.refuses())
+        self.assertIn("--force replaces it", self.refusal("repack", self.original, self.copy))
         self.assertIn("no object", self.refuses("--force", "--only", "nothing"))
         self.assertEqual(self.copy.read_bytes(), b"precious")
         self.output("repack", "--force", self.original, self.copy)
@@ -75,7 +78,7 @@ class Layout(RepackCase):
     def test_the_same_bytes_at_any_thread_count(self):
         with self.create() as f:
             f.create_dataset("dense", data=noise(500, 2000), chunks=(30, 300), compression=1)
-            f.create_dataset("sparse", (5000, 5000), "i4", chunks=(90, 90))[100:700, 300:900] = noise(600, 600)
+            f.create_dataset("sparse", (5000, 5000), "i4", chunks=(90, 90))[99:699, :600] = noise(600, 600)
             f.create_dataset("text", data=noise(30_000).astype(str).astype(object), chunks=(999,))
         for options in ([], ["--compress", "shuffle+gzip:1", "--chunks", "77x55"]):
             copies = set()
@@ -104,7 +107,7 @@ class Layout(RepackCase):
                 d[i] = frame + i
         least = peak_megabytes("ls", self.original)
         peak = peak_megabytes("repack", self.original, self.copy, "--chunks", "allx25x25")
-        if b"__asan_init" not in open(PROGRAM, "rb").read():  # it holds on to freed memory
+        if not re.search(rb"__[at]san_init", Path(PROGRAM).read_bytes()):  # sanitizers take more
             self.assertLess(peak, least + 64)
         with h5py.File(self.copy) as f:
             self.assertEqual(f["d"].chunks, (160, 25, 25))

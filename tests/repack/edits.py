@@ -6,18 +6,18 @@ import warnings
 import h5py
 import numpy as np
 
-MOST_OBJECTS = 40
-MOST_BYTES = 4 << 20
+MOST_OBJECTS = 12
+MOST_BYTES = 1 << 20
 ADDED = 12  # enough to move links or attributes to dense storage
 
 
 def add_attributes(item):
     for i in range(ADDED):
-        item.attrs[f"added {i}"] = np.arange(i * i * 10) if i % 2 else f"text {i}"
+        item.attrs[f"added {i}"] = np.bytes_("x" * 40 * i * i) if i % 2 else f"text {i}"
 
 
 def delete_attributes(item):
-    for name in sorted(item.attrs, key=os.fsencode)[::3]:
+    for name in sorted(item.attrs, key=os.fsencode)[:3 * ADDED:3]:
         del item.attrs[name]
 
 

@@ -12,8 +12,10 @@ import edits
 NEW_H5DUMP = Path(sys.executable).with_name("h5dump")
 OLD_H5DUMP = Path("/usr/bin/h5dump")
 NCDUMP = Path("/usr/bin/ncdump")
-SECONDS = 60
-MOST_TEXT = 4 << 20  # some files stand for terabytes of fill values
+SECONDS = 120
+# Some files stand for terabytes of fill values. `h5quill diff` compares what lies past this much text.
+MOST_TEXT = 1 << 20
+LIMITED = ["prlimit", "--cpu=10", f"--as={2 << 30}"]
 
 
 class Verdict(Exception):
@@ -25,7 +27,7 @@ def printed(program, file, *options):
     environment = dict(os.environ)
     if program != NEW_H5DUMP:
         environment.pop("HDF5_PLUGIN_PATH", None)
-    with subprocess.Popen(["timeout", str(SECONDS), program, *options, file.name], cwd=file.parent,
+    with subprocess.Popen([*LIMITED, program, *options, file.name], cwd=file.parent,
                           env=environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         text = process.stdout.read(MOST_TEXT)
         if len(text) == MOST_TEXT:
@@ -72,14 +74,25 @@ def compare_ncdumps(original, copy):
     return before is not None
 
 
+def run(h5quill, command, file, *more):
+    return subprocess.run([h5quill, command, file.name, *more], cwd=file.parent, capture_output=True,
+                          text=True, errors="replace")
+
+
 def is_sound(h5quill, file):
-    return printed(h5quill, file, "check") is not None
+    return run(h5quill, "check", file).returncode == 0
+
+
+def expect_no_difference(h5quill, original, copy):
+    done = run(h5quill, "diff", original, copy)
+    if done.returncode == 1:
+        raise Verdict(f"diff finds differences:\n{done.stdout[:600]}")
 
 
 def expect_sound(h5quill, file, when):
-    done = subprocess.run([h5quill, "check", file.name], cwd=file.parent, capture_output=True)
+    done = run(h5quill, "check", file)
     if done.returncode:
-        raise Verdict(f"check complains {when}:\n{done.stdout.decode(errors='replace')[:600]}")
+        raise Verdict(f"check complains {when}:\n{done.stdout[:600]}")
 
 
 def edit_apart(file):
@@ -122,6 +135,7 @@ def judge(h5quill, original, copy, keeps_storage=True, is_vast=False):
     was_sound = is_sound(h5quill, original)
     if was_sound:
         expect_sound(h5quill, copy, "of the copy")
+        expect_no_difference(h5quill, original, copy)
     verdicts = {
         "h5dump 2.2.0": compare_dumps(NEW_H5DUMP, original, copy, *options),
         "h5dump in creation order": compare_dumps(NEW_H5DUMP, original, copy, "-H", "-q", "creation_order"),
