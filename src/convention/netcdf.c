@@ -17,7 +17,7 @@ enum {
     /* Groups that each have two links to the next would unfold to a tree of exponential size. */
     MAX_REPEATED_LINKS = 100000
 };
-static const uint64_t max_model_bytes = UINT64_C(4) << 30;
+static const uint64_t max_model_bytes = UINT64_C(1) << 30;
 
 /* The functions that take a builder return false only when the whole model fails, with the cause in `err`. */
 typedef struct {
