@@ -20,7 +20,7 @@ static const command commands[] = {
     {"check", "verify every structure, checksum and chunk", run_check},
     {"stats", "sum up the numbers of each dataset", run_stats},
     {"diff", "show what differs between two files or folders", run_diff},
-    {"repack", "copy a file without its dead space, or with other chunks and compression", run_repack},
+    {"repack", "copy a file without dead space, or with other chunks and filters", run_repack},
     {"recover", "write all that is intact in a damaged file as a sound one", run_recover},
     {"compile", "turn the text of a dump back into a file", run_compile},
 };

@@ -8,7 +8,8 @@ from remote_case import RemoteCase
 class Traffic(RemoteCase):
     def test_every_command_reports_what_it_fetched(self):
         for command, *more in (["ls"], ["find"], ["export", "values"], ["dump"], ["check"], ["stats"],
-                               ["diff", self.path], ["repack", self.tmp / "new.h5"]):
+                               ["diff", self.path], ["repack", self.tmp / "new.h5"],
+                               ["recover", self.tmp / "whole.h5"]):
             with self.subTest(command):
                 sizes = []
 
