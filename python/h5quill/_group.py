@@ -21,9 +21,17 @@ Result = TypeVar("Result")
 class Group(_core.GroupNode, HLObject, NameMapping):
     """A mapping from names to groups, datasets and datatypes. A key may also be a path or a reference."""
 
+    _known_names: tuple[list[str], Exception | None] | None = None
+
     @property
     def id(self) -> GroupID:
         return GroupID(self)
+
+    def _list_names(self) -> tuple[list[str], Exception | None]:
+        """An intact list is kept, as programs ask a group of a million links for its length in a loop."""
+        if self._known_names is None or self._known_names[1] or not self:
+            self._known_names = super()._list_names()
+        return self._known_names
 
     def _dereference(self, reference: object) -> Any:
         """The extension calls this for a key that is no name."""

@@ -38,6 +38,12 @@ class Groups(PackageCase):
         self.assertEqual(file["external"].file.filename, str(self.tmp / "other.h5"))
         self.assertEqual(file[file.attrs["target"]].name, "/g/d")
 
+    def test_the_names_that_programs_use_beside_the_public_ones(self):
+        self.assertIsInstance(self.file["g"], h5quill._hl.group.Group)
+        reference = self.file.attrs["target"]
+        self.assertEqual(h5quill.h5r.get_name(reference, self.file.id), b"/g/d")
+        self.assertEqual(h5quill.h5r.dereference(reference, self.file.id), self.file["same"].id)
+
     def test_order_is_by_name_unless_creation_is_tracked(self):
         self.assertEqual(list(self.file), ["dangling", "external", "g", "same", "soft", "type", b"\xff"])
         self.assertEqual(list(self.file[b"\xff"]), ["b", "a"])
