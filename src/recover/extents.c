@@ -30,6 +30,12 @@ void add_storage_extents(h5q_vector *extents, const h5q_object *dataset) {
     add_extent(extents, lister.held);
 }
 
+void add_extents_of(h5q_vector *extents, h5q_file *file, uint64_t address) {
+    h5q_object *dataset = h5q_open_address(file, address, NULL);
+    if (dataset) add_storage_extents(extents, dataset);
+    h5q_close_object(dataset);
+}
+
 static int by_offset(const void *a, const void *b) {
     return h5q_compare(((const h5q_extent *)a)->offset, ((const h5q_extent *)b)->offset);
 }

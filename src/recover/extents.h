@@ -19,6 +19,9 @@ void add_extent(h5q_vector *extents, h5q_extent extent);
 /* Add where the file keeps a dataset's values, as far as that is known. Neighbouring chunks make one. */
 void add_storage_extents(h5q_vector *extents, const h5q_object *dataset);
 
+/* The same for the dataset at `address`, if it opens. */
+void add_extents_of(h5q_vector *extents, h5q_file *file, uint64_t address);
+
 /* Sort them, and join those that meet or overlap. */
 void merge_extents(h5q_vector *extents);
 

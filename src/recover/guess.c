@@ -1,6 +1,7 @@
 #include "recover/guess.h"
 
 #include "format/extension.h"
+#include "format/message/dataspace.h"
 #include "format/message/layout.h"
 #include "format/superblock.h"
 #include "recover/symbol_node.h"
@@ -10,7 +11,7 @@ enum { SAMPLED_MARKS = 64, SAMPLED_LINKS = 16, LARGEST_SAMPLED_HEADER = 16 << 20
 /* Of the addresses that a guess was tried on, those that led to what they should and those that did not. */
 typedef struct {
     int64_t hits, misses;
-    int64_t headers; /* that could be read */
+    int64_t headers, shapes; /* that could be read */
 } score;
 
 typedef struct {
@@ -37,7 +38,7 @@ static void try_values(trial *t, uint64_t address, uint64_t size) {
     uint64_t start = h5q_offset_of(t->space, address), end = h5q_add(start, size);
     size_t next = first_mark_from(t->marks, start);
     uint64_t limit = next < t->marks->count ? mark_at(t->marks, next)->offset : t->space->info.size;
-    if (end == limit) t->score.hits++;
+    if (size && end == limit) t->score.hits++;
     if (end > limit && has_mark(t, limit, MARK_HEADER)) t->score.misses++;
 }
 
@@ -51,6 +52,17 @@ static void try_layout(trial *t, const h5q_header *header) {
     if (layout.kind == H5Q_CONTIGUOUS && layout.has_size) try_values(t, layout.address, layout.size);
     if (layout.kind != H5Q_CHUNKED) return;
     if (layout.index == H5Q_INDEX_BTREE1) try_address(t, layout.address, MARK_CHUNK_TREE);
+}
+
+/* Under a wrong size of lengths, a dataspace overruns its message or leaves much of it over. */
+static void try_dataspace(trial *t, const h5q_header *header) {
+    h5q_error ignored;
+    h5q_cursor c;
+    h5q_shape shape;
+    if (!h5q_find_message(header, H5Q_MESSAGE_DATASPACE, &c, h5q_clear(&ignored)) ||
+        !h5q_decode_dataspace(t->space, &c, header->arena, &shape))
+        return;
+    t->score.shapes += h5q_left(&c) < (header->version == 1 ? H5Q_HEADER_1_ALIGNMENT : 1);
 }
 
 static void try_links(trial *t, const h5q_header *header) {
@@ -72,6 +84,7 @@ static void try_header(trial *t, uint64_t address) {
         t->score.headers++;
         if (header.first[H5Q_MESSAGE_CONTINUATION] && !header.loss && header.version == 2) t->score.hits++;
         if (h5q_header_is_group(&header)) try_links(t, &header);
+        try_dataspace(t, &header);
         try_layout(t, &header);
     }
     h5q_arena_free(&arena);
@@ -134,7 +147,7 @@ static bool guess_superblock(h5q_address_space *space, const h5q_vector *marks) 
             tried.info.length_size = widths[i % WIDTH_COUNT];
             score result = try_guess(&tried, marks);
             /* A miss may only lead into the damage, but a hit is hardly chance. */
-            if (result.hits <= best.hits) continue;
+            if (result.hits + result.shapes <= best.hits + best.shapes) continue;
             best = result;
             *space = tried;
         }

@@ -76,17 +76,23 @@ static bool is_old_header(const uint8_t *bytes) {
 
 /* A local heap's data starts with an empty name, and pads each name with zeros to a multiple of 8 bytes. */
 static bool is_heap_data(const uint8_t *bytes) {
-    enum { LEAST_NAMES = 2, LONGEST_NAME = 256 };
+    enum {
+        LEAST_NAMES = 2,
+        LONGEST_NAME = 256,
+        LONGEST_NUMBER = 2 /* small integers look like short names */
+    };
     if (h5q_load_le(bytes, NAME_ALIGNMENT) != 0) return false;
     const uint8_t *name = bytes + NAME_ALIGNMENT;
+    size_t longest = 0;
     for (unsigned i = 0; i < LEAST_NAMES; i++) {
         size_t length = 0;
         while (length < LONGEST_NAME && is_name_byte(name[length])) length++;
         size_t size = h5q_round_up(length + 1, NAME_ALIGNMENT);
         if (length < 1 || h5q_load_le(name + length, (unsigned)(size - length)) != 0) return false;
         name += size;
+        longest = h5q_max(longest, length);
     }
-    return true;
+    return longest > LONGEST_NUMBER;
 }
 
 static mark_kind kind_of(const uint8_t *bytes) {
@@ -136,16 +142,20 @@ static uint64_t size_of_embedded_file(h5q_store *store, uint64_t offset) {
     return expected_size;
 }
 
-void drop_embedded_marks(h5q_store *store, uint64_t base, h5q_vector *marks) {
+void drop_embedded_marks(h5q_store *store, uint64_t base, h5q_vector *marks, h5q_vector *skipped) {
     mark *all = marks->items;
     uint64_t hidden_end = base;
     size_t kept = 0;
     for (size_t i = 0; i < marks->count; i++) {
         if (all[i].offset < hidden_end) continue;
-        if (all[i].kind != MARK_SUPERBLOCK)
+        if (all[i].kind != MARK_SUPERBLOCK) {
             all[kept++] = all[i];
-        else if (all[i].offset != base)
-            hidden_end = h5q_add(all[i].offset, size_of_embedded_file(store, all[i].offset));
+        } else if (all[i].offset != base) {
+            h5q_extent embedded = {all[i].offset, size_of_embedded_file(store, all[i].offset)};
+            add_extent(skipped, embedded);
+            hidden_end = end_of(embedded);
+        }
     }
+    merge_extents(skipped);
     marks->count = kept;
 }

@@ -35,8 +35,9 @@ bool find_marks(h5q_store *store, const h5q_vector *skipped, h5q_vector *marks, 
 /* The index of the first mark at `offset` or later, or else their count. */
 size_t first_mark_from(const h5q_vector *marks, uint64_t offset);
 
-/* Drop the marks inside HDF5 files that are stored in this one, whose own superblock is at `base`. */
-void drop_embedded_marks(h5q_store *store, uint64_t base, h5q_vector *marks);
+/* Drop the marks inside HDF5 files that are stored in this one, whose own superblock is at `base`.
+ * Those files join the merged extents `skipped`. */
+void drop_embedded_marks(h5q_store *store, uint64_t base, h5q_vector *marks, h5q_vector *skipped);
 
 enum { LOOKAHEAD = 1024 };
 

@@ -87,7 +87,9 @@ static void take_link(link_search *l, uint64_t offset, h5q_entry link) {
         uint64_t group = address_of_mark(s, container);
         add_remnant_link(s, add_remnant(s, group, group), link);
     } else {
-        find_orphan(s, link.address)->name = copy_link(&s->names, link).name;
+        orphan *target = find_orphan(s, link.address);
+        bool may_be_own = target->parent != NO_ITEM; /* it is a group that links to itself */
+        if (!may_be_own) target->name = copy_link(&s->names, link).name;
     }
 }
 

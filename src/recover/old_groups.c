@@ -99,9 +99,20 @@ static void list_free_blocks(name_heap *h) {
     merge_extents(&h->free_blocks);
 }
 
+/* Strings among a dataset's values can look just like a heap's names. */
+static h5q_vector list_values_of_orphans(const search *s) {
+    h5q_vector extents = {0};
+    for (size_t i = 0; i < s->orphans.count; i++)
+        if (orphan_at(s, i)->kind == H5Q_DATASET)
+            add_extents_of(&extents, s->all->file, orphan_at(s, i)->address);
+    merge_extents(&extents);
+    return extents;
+}
+
 static void list_heaps(old_search *o) {
     search *s = o->s;
     h5q_map known_data = {0};
+    h5q_vector values = list_values_of_orphans(s);
     for (size_t i = 0; i < s->marks.count; i++) {
         name_heap h = {.address = address_of_mark(s, i), .has_header = true, .remnant = NO_ITEM};
         mark_kind kind = mark_at(&s->marks, i)->kind;
@@ -112,7 +123,8 @@ static void list_heaps(old_search *o) {
             set_owner(s, h.address, lost_group_before_tree(s, h.address - node_size(s)));
             if (is_whole_group(s, owner_of(s, h.address))) continue;
             list_free_blocks(&h);
-        } else if (kind == MARK_NAMES && !h5q_map_get(&known_data, 0, h.address)) {
+        } else if (kind == MARK_NAMES && !h5q_map_get(&known_data, 0, h.address) &&
+                   !overlaps_any(&values, (h5q_extent){mark_at(&s->marks, i)->offset, 1})) {
             h.has_header = false;
             h.heap = (h5q_local_heap){s->space, h.address, h5q_bytes_from(s->space, h.address), 0};
         } else {
@@ -121,6 +133,7 @@ static void list_heaps(old_search *o) {
         *(name_heap *)must_push(&o->heaps, sizeof h) = h;
     }
     h5q_map_free(&known_data);
+    h5q_vector_free(&values);
 }
 
 static name_heap *heap_at(const old_search *o, size_t index) {

@@ -16,7 +16,7 @@ orphan *find_orphan(const search *s, uint64_t address) {
 
 bool is_unlisted(const search *s, uint64_t address) {
     const orphan *found = find_orphan(s, address);
-    return found && found->parent == NO_ITEM && !found->is_listed;
+    return found && !found->is_listed && (found->parent == NO_ITEM || orphan_at(s, found->parent) == found);
 }
 
 /* The map holds the address plus 1, so that its 0 becomes H5Q_NO_ADDRESS. */
@@ -63,7 +63,8 @@ static void note_children(search *s, size_t parent) {
     if (links && !h5q_list_loss(links, 0)) add_to_set(&s->whole_groups, 0, address);
     for (size_t i = 0; links && i < h5q_list_count(links); i++) {
         orphan *child = find_orphan(s, h5q_list_entry(links, i)->address);
-        if (child && child->address != address && child->parent == NO_ITEM) child->parent = parent;
+        if (child && (child->parent == NO_ITEM || orphan_at(s, child->parent) == child))
+            child->parent = parent;
     }
     h5q_close_list(links);
 }

@@ -17,11 +17,8 @@ static void add_claims_of_item(const search *s, size_t index, h5q_vector *claims
     const inventory_item *it = item_at(s->all, index);
     if (it->role != ITEM_OBJECT) return;
     add_claim(claims, (claim){{h5q_offset_of(s->space, it->link.address), 1}, index, it->standing, false});
-    h5q_object *dataset =
-        it->kind == H5Q_DATASET ? h5q_open_address(s->all->file, it->link.address, NULL) : NULL;
     h5q_vector extents = {0};
-    if (dataset) add_storage_extents(&extents, dataset);
-    h5q_close_object(dataset);
+    if (it->kind == H5Q_DATASET) add_extents_of(&extents, s->all->file, it->link.address);
     merge_extents(&extents);
     for (size_t i = 0; i < extents.count; i++)
         add_claim(claims, (claim){extent_at(&extents, i), index, it->standing, true});

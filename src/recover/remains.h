@@ -10,7 +10,7 @@
 typedef struct {
     uint64_t address;
     h5q_kind kind;
-    size_t parent;    /* an orphan that links to it, or NO_ITEM */
+    size_t parent;    /* an orphan that links to it, which may be itself, or NO_ITEM */
     bool is_listed;   /* by a remnant */
     bool is_deleted;  /* its name is left over in a group whose links are all known */
     const char *name; /* from a link that may itself have been deleted, or NULL */

@@ -8,10 +8,8 @@
 static void skip_live_values(search *s) {
     for (size_t i = 0; i < s->all->items.count; i++) {
         const inventory_item *it = item_at(s->all, i);
-        if (it->role != ITEM_OBJECT || it->kind != H5Q_DATASET) continue;
-        h5q_object *dataset = h5q_open_address(s->all->file, it->link.address, NULL);
-        if (dataset) add_storage_extents(&s->skipped, dataset);
-        h5q_close_object(dataset);
+        if (it->role == ITEM_OBJECT && it->kind == H5Q_DATASET)
+            add_extents_of(&s->skipped, s->all->file, it->link.address);
     }
     merge_extents(&s->skipped);
 }
@@ -35,7 +33,7 @@ static void gather_marks(search *s, const h5q_vector *known) {
         if (!overlaps_any(&s->skipped, (h5q_extent){m->offset, 1}))
             *(mark *)must_push(&s->marks, sizeof *m) = *m;
     }
-    drop_embedded_marks(s->space->store, s->space->info.user_block, &s->marks);
+    drop_embedded_marks(s->space->store, s->space->info.user_block, &s->marks, &s->skipped);
 }
 
 bool search_file(inventory *all, const h5q_vector *marks, h5q_error *err) {

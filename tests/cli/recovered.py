@@ -3,6 +3,8 @@ from collections import namedtuple
 
 import h5py
 import numpy as np
+from harness import Case, run
+from surgery import Patient
 
 LOST = "h5quill_lost"
 FOUND = "/lost+found"
@@ -108,3 +110,25 @@ def inventions(original, result, status):
         if path not in result or set(old.attributes) != set(result[path].attributes):
             wrong.append(f"{path}: something is lost, but the status is 0")
     return wrong
+
+
+class RecoverCase(Case):
+    may_be_found = {}  # entries of deleted objects
+
+    def create(self, libver="earliest", **options):
+        return h5py.File(self.tmp / "original.h5", "w", libver=libver, **options)
+
+    def patient(self):
+        self.original = read_all(self.tmp / "original.h5")
+        return Patient(self.tmp / "original.h5")
+
+    def recover(self, patient, status=1):
+        """The lines of the report. The new file, whose entries become `self.result`, is judged."""
+        patient.save(self.tmp / "broken.h5")
+        done = run("recover", "--force", "broken.h5", "new.h5", cwd=self.tmp)
+        self.assertEqual((done.returncode, done.names_recover), (status, 0), done.stdout + done.stderr)
+        self.assertEqual(run("check", "new.h5", cwd=self.tmp).returncode, 0)
+        self.result = read_all(self.tmp / "new.h5")
+        known = {**self.original, **self.may_be_found} if status else self.original
+        self.assertEqual(inventions(known, self.result, status), [])
+        return done.stdout.decode().splitlines()

@@ -175,13 +175,11 @@ def flaws_of_killed(result, last_flushed):
 
 def sweep_killed(sweep, is_full):
     rng = random.Random()
-    for kind in list(writers.KINDS) * (10 if is_full else 2):
+    for kind in list(writers.KINDS) * (12 if is_full else 2):
         sweep.broken.unlink(missing_ok=True)
         with subprocess.Popen([sys.executable, "-B", writers.__file__, kind, sweep.broken],
                               stdout=subprocess.PIPE) as writer:
-            # Without flushes, nothing reaches the disk until libhdf5's cache is full.
-            most_lines = 400 if "unflushed" in kind else 30
-            lines = [writer.stdout.readline() for _ in range(rng.randint(1, most_lines))]
+            lines = [writer.stdout.readline() for _ in range(rng.randint(1, 30))]
             time.sleep(rng.random() / 50)
             writer.kill()
             last_flushed = int((lines + writer.stdout.readlines())[-1])
@@ -193,6 +191,7 @@ def sweep_killed(sweep, is_full):
         result = read_all(sweep.result)
         for flaw in flaws_of_killed(result, last_flushed):
             sweep.fail(f"{kind} killed after step {last_flushed}", flaw)
+            __import__("shutil").copy(sweep.broken, f"/tmp/rx/fail-{kind}-{last_flushed}.h5")
         if status == 0 and any(LOST in entry.attributes for entry in result.values()):
             sweep.fail(kind, "values are lost, but the status is 0")
         if kind == "netcdf":

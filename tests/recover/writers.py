@@ -36,8 +36,18 @@ def append(dataset, step, value):
     dataset[step] = value
 
 
-def with_h5py(path, libver, is_swmr=False, flushes=True):
+def shrink_metadata_cache(f):
+    """Then structures reach the disk between flushes, as they do in a long run, and contradict each other."""
+    config = f.id.get_mdc_config()
+    config.set_initial_size = True
+    config.initial_size = config.min_size = config.max_size = 16 << 10
+    f.id.set_mdc_config(config)
+
+
+def with_h5py(path, libver, is_swmr=False, flushes=True, evicts=True):
     f = h5py.File(path, "w", libver=libver, rdcc_nbytes=64 << 10)
+    if evicts:
+        shrink_metadata_cache(f)
     rows = {"shape": (0, WIDTH), "dtype": "f8", "maxshape": (None, WIDTH)}
     series = [f.create_dataset("plain", chunks=(2, 100), **rows),
               f.create_dataset("packed", chunks=(4, 200), compression="gzip", **rows)]
@@ -64,8 +74,10 @@ def with_netcdf(path):
 
 
 KINDS = {
-    "old": lambda path: with_h5py(path, "earliest"),
-    "new": lambda path: with_h5py(path, "latest"),
+    "old": lambda path: with_h5py(path, "earliest", evicts=False),
+    "new": lambda path: with_h5py(path, "latest", evicts=False),
+    "old-evicting": lambda path: with_h5py(path, "earliest"),
+    "new-evicting": lambda path: with_h5py(path, "latest"),
     "swmr": lambda path: with_h5py(path, "latest", is_swmr=True),
     "old-unflushed": lambda path: with_h5py(path, "earliest", flushes=False),
     "new-unflushed": lambda path: with_h5py(path, "latest", flushes=False),
