@@ -40,6 +40,9 @@ typedef struct {
     /* Something is damaged, or cannot be carried over. */
     bool (*lose)(void *context, const h5q_copy_place *place, h5q_loss_kind kind, const h5q_error *cause);
 
+    /* Asked before a link is copied. Here false only leaves it out. */
+    bool (*keeps_link)(void *context, const h5q_object *group, const char *name);
+
     /* A dataset is about to be added. May change `storage`, which starts as the dataset's own or, if that is
      * inlined, as plain storage. What it points at must last until the dataset's values are copied. Chunks
      * are copied as stored unless their dimensions, or the pointer to their filters, change. */

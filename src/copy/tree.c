@@ -96,13 +96,18 @@ static bool copy_symbolic_link(const tree *t, const h5q_visit *visit) {
 
 /* ---- The walk ---- */
 
+static bool keeps_link(const tree *t, const char *name) {
+    const h5q_copy_settings *settings = t->copier->settings;
+    const h5q_object *group = present_group(t)->object;
+    return h5q_choice_keeps_link(settings->choice, group, name) &&
+           (!settings->keeps_link || settings->keeps_link(settings->context, group, name));
+}
+
 static h5q_walk_choice enter(void *context, const h5q_visit *visit) {
     tree *t = context;
     h5q_copier *copier = t->copier;
     if (!h5q_ok(t->err)) return H5Q_WALK_STOP;
-    if (visit->link &&
-        !h5q_choice_keeps_link(copier->settings->choice, present_group(t)->object, visit->name))
-        return H5Q_WALK_PAST;
+    if (visit->link && !keeps_link(t, visit->name)) return H5Q_WALK_PAST;
     if (!visit->object) return copy_symbolic_link(t, visit) ? H5Q_WALK_PAST : H5Q_WALK_STOP;
 
     const h5q_info *info = &visit->object->info;
@@ -137,7 +142,7 @@ static void take_fault(void *context, const char *path, const h5q_error *cause) 
         return;
     }
     const char *name = group ? path + group->path_size : path;
-    if (!group || h5q_choice_keeps_link(t->copier->settings->choice, group->object, name + (name[0] == '/')))
+    if (!group || keeps_link(t, name + (name[0] == '/')))
         h5q_lose(t->copier, &(h5q_copy_place){.path = path}, H5Q_LOST_OBJECT, cause, t->err);
 }
 

@@ -78,6 +78,7 @@ static void add_object(inventory *all, inventory_item met, h5q_vector *stack, h5
     h5q_list *links = met.kind == H5Q_GROUP ? h5q_list_links(object, H5Q_BY_NAME, &cause) : NULL;
     met.has_damaged_links = met.kind == H5Q_GROUP && !is_whole(all, links, &cause, err);
     all->assessor.has_lost_objects |= met.has_damaged_links;
+    if (links && met.has_damaged_links) disown_garbled_links(&all->disowned, object, links);
     size_t index = add_item(all, met);
     if (links) *(frame *)must_push(stack, sizeof(frame)) = (frame){index, 0, links};
     h5q_close_object(object);
@@ -92,7 +93,8 @@ bool add_tree(inventory *all, inventory_item top, h5q_error *err) {
         if (!link) {
             h5q_close_list(present->links);
             stack.count--;
-        } else if (link->link == H5Q_HARD_LINK && find_item(all, link->address) == NO_ITEM) {
+        } else if (link->link == H5Q_HARD_LINK && find_item(all, link->address) == NO_ITEM &&
+                   !is_disowned(&all->disowned, item_at(all, present->group)->link.address, link->name)) {
             add_object(all,
                        (inventory_item){.standing = top.standing, .link = *link, .parent = present->group},
                        &stack, err);
@@ -116,6 +118,7 @@ void free_inventory(inventory *all) {
     }
     h5q_vector_free(&all->items);
     h5q_map_free(&all->places);
+    h5q_map_free(&all->disowned);
     h5q_arena_free(&all->names);
     h5q_vector_free(&all->assessor.blanks);
     h5q_vector_free(&all->assessor.faults);

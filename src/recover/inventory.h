@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/map.h"
 #include "recover/assess.h"
+#include "recover/names.h"
 #include "text/text.h"
 
 enum { ROOT_ITEM = 0 };
@@ -42,6 +43,7 @@ typedef struct {
     h5q_file *file;
     h5q_vector items; /* a parent comes before its children */
     h5q_map places;   /* from an address to its item's index plus 1 */
+    h5q_map disowned; /* links that are not followed; see names.h */
     h5q_arena names;
     assessor assessor;
     size_t left_out; /* objects that the search found, and took for deleted */

@@ -6,6 +6,7 @@
 #include "format/local_heap.h"
 #include "format/superblock.h"
 #include "format/symbol_table.h"
+#include "recover/names.h"
 #include "text/containers.h"
 
 #include <stdlib.h>

@@ -45,9 +45,4 @@ enum { LOOKAHEAD = 1024 };
 typedef void window_fn(void *context, uint64_t offset, const uint8_t *bytes, size_t count);
 bool sweep_file(h5q_store *store, const h5q_vector *skipped, window_fn *look, void *context, h5q_error *err);
 
-/* Whether a byte can be part of a link's name, as far as a search will believe. */
-static inline bool is_name_byte(uint8_t byte) {
-    return byte >= ' ' && byte != '/' && byte != 0x7f && byte != 0xff;
-}
-
 #endif

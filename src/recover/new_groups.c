@@ -93,11 +93,6 @@ static void take_link(link_search *l, uint64_t offset, h5q_entry link) {
     }
 }
 
-static bool is_plausible_name(const char *name) {
-    while (is_name_byte((uint8_t)*name)) name++;
-    return !*name;
-}
-
 static void look_for_links(void *context, uint64_t offset, const uint8_t *bytes, size_t count) {
     link_search *l = context;
     const h5q_address_space *space = l->s->space;

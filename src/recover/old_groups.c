@@ -12,15 +12,14 @@ enum { NAME_ALIGNMENT = 8, MOST_HEAPS_TRIED = 64 };
 typedef struct {
     uint64_t address; /* of its header, or of its data if that is lost */
     bool has_header;
-    h5q_local_heap heap;
-    h5q_vector free_blocks; /* merged extents of its data */
-    size_t remnant;         /* or NO_ITEM */
-} name_heap;
+    name_heap names;
+    size_t remnant; /* or NO_ITEM */
+} loose_heap;
 
 typedef struct {
     search *s;
     h5q_map cached_heaps; /* from the address of a tree to that of its heap */
-    h5q_vector heaps;     /* of name_heap, by address */
+    h5q_vector heaps;     /* of loose_heap, by address */
     h5q_map used_names;   /* pairs of a heap's address and a name's offset */
     h5q_vector symbols;   /* of the node in hand */
     bool has_nameless_node;
@@ -85,20 +84,6 @@ static void adopt_tree(old_search *o, size_t mark_index) {
                 group == H5Q_NO_ADDRESS ? lost_group_before_tree(s, tree) : group, heap, tree);
 }
 
-static void list_free_blocks(name_heap *h) {
-    h5q_error ignored;
-    if (!h5q_verify_local_heap(&h->heap, h5q_clear(&ignored))) return;
-    for (uint64_t offset = h->heap.first_free; offset != H5Q_LOCAL_HEAP_LIST_END && offset < h->heap.size;) {
-        uint8_t bytes[2 * H5Q_WIDEST_FIELD];
-        h5q_cursor c = h5q_peek(h->heap.space, h->heap.data_address + offset, bytes, sizeof bytes,
-                                "local heap", &ignored);
-        uint64_t next = h5q_uint_or_none(&c, c.length_size);
-        add_extent(&h->free_blocks, (h5q_extent){offset, h5q_length(&c)});
-        offset = h5q_ok(&ignored) ? next : H5Q_LOCAL_HEAP_LIST_END;
-    }
-    merge_extents(&h->free_blocks);
-}
-
 /* Strings among a dataset's values can look just like a heap's names. */
 static h5q_vector list_values_of_orphans(const search *s) {
     h5q_vector extents = {0};
@@ -114,51 +99,41 @@ static void list_heaps(old_search *o) {
     h5q_map known_data = {0};
     h5q_vector values = list_values_of_orphans(s);
     for (size_t i = 0; i < s->marks.count; i++) {
-        name_heap h = {.address = address_of_mark(s, i), .has_header = true, .remnant = NO_ITEM};
+        loose_heap h = {.address = address_of_mark(s, i), .has_header = true, .remnant = NO_ITEM};
         mark_kind kind = mark_at(&s->marks, i)->kind;
-        h5q_error ignored;
-        if (kind == MARK_LOCAL_HEAP &&
-            h5q_open_local_heap(s->space, h.address, &h.heap, h5q_clear(&ignored))) {
-            add_to_set(&known_data, 0, h.heap.data_address);
+        if (kind == MARK_LOCAL_HEAP && open_name_heap(s->space, h.address, &h.names)) {
+            add_to_set(&known_data, 0, h.names.heap.data_address);
             set_owner(s, h.address, lost_group_before_tree(s, h.address - node_size(s)));
-            if (is_whole_group(s, owner_of(s, h.address))) continue;
-            list_free_blocks(&h);
+            if (is_whole_group(s, owner_of(s, h.address))) {
+                h5q_vector_free(&h.names.free_blocks);
+                continue;
+            }
         } else if (kind == MARK_NAMES && !h5q_map_get(&known_data, 0, h.address) &&
                    !overlaps_any(&values, (h5q_extent){mark_at(&s->marks, i)->offset, 1})) {
             h.has_header = false;
-            h.heap = (h5q_local_heap){s->space, h.address, h5q_bytes_from(s->space, h.address), 0};
+            h.names.heap = (h5q_local_heap){s->space, h.address, h5q_bytes_from(s->space, h.address), 0};
         } else {
             continue;
         }
-        *(name_heap *)must_push(&o->heaps, sizeof h) = h;
+        *(loose_heap *)must_push(&o->heaps, sizeof h) = h;
     }
     h5q_map_free(&known_data);
     h5q_vector_free(&values);
 }
 
-static name_heap *heap_at(const old_search *o, size_t index) {
-    return (name_heap *)o->heaps.items + index;
-}
-
-/* NULL unless a name starts at `offset`. */
-static const char *name_in(const name_heap *h, uint64_t offset, h5q_arena *arena) {
-    h5q_error ignored;
-    if (!offset || overlaps_any(&h->free_blocks, (h5q_extent){offset, 1})) return NULL;
-    const char *before = h5q_local_string(&h->heap, offset - 1, arena, h5q_clear(&ignored));
-    const char *name = before && !before[0] ? h5q_local_string(&h->heap, offset, arena, &ignored) : NULL;
-    return name && name[0] ? name : NULL;
+static loose_heap *heap_at(const old_search *o, size_t index) {
+    return (loose_heap *)o->heaps.items + index;
 }
 
 /* The names of the node's entries in a heap, joined by slashes. False unless they rise, as they must. */
-static bool fits_heap(const old_search *o, const name_heap *h, text *names) {
+static bool fits_heap(const old_search *o, const loose_heap *h, text *names) {
     enum { LONGEST_NAMES = 1 << 20 };
     h5q_arena arena = {.budget = LONGEST_NAMES};
     const char *last = "";
     names->size = 0;
     for (size_t i = 0; i < o->symbols.count && last; i++) {
-        const char *name = name_in(h, symbol_at(o, i)->name_offset, &arena);
-        bool fits = name && strcmp(last, name) < 0;
-        for (const char *c = name; fits && *c; c++) fits = is_name_byte((uint8_t)*c);
+        const char *name = name_in(&h->names, symbol_at(o, i)->name_offset, &arena);
+        bool fits = name && strcmp(last, name) < 0 && is_plausible_name(name);
         if (fits) text_printf(names, "%s/", name);
         last = fits ? name : NULL;
     }
@@ -180,10 +155,10 @@ static size_t first_heap_after(const old_search *o, uint64_t address) {
 
 /* NULL if no heap fits the node, or if two do that would give it different names. A heap's header is older
  * than its nodes. Its data moves as it grows, and the last copy is the one that fits all the nodes. */
-static name_heap *heap_for_node(const old_search *o, uint64_t node, bool has_header) {
+static loose_heap *heap_for_node(const old_search *o, uint64_t node, bool has_header) {
     size_t place = first_heap_after(o, node),
            end = has_header ? place : h5q_min(o->heaps.count, place + MOST_HEAPS_TRIED);
-    name_heap *found = NULL;
+    loose_heap *found = NULL;
     text first_names = {0}, names = {0};
     for (size_t i = place - h5q_min(place, MOST_HEAPS_TRIED); i < end; i++) {
         if (heap_at(o, i)->has_header != has_header || !fits_heap(o, heap_at(o, i), &names)) continue;
@@ -197,7 +172,7 @@ static name_heap *heap_for_node(const old_search *o, uint64_t node, bool has_hea
 }
 
 /* A name is in one node only, so one that another has taken shows that the heap is not this node's. */
-static bool takes_new_names(old_search *o, const name_heap *h) {
+static bool takes_new_names(old_search *o, const loose_heap *h) {
     for (size_t i = 0; i < o->symbols.count; i++)
         if (h5q_map_get(&o->used_names, h->address, symbol_at(o, i)->name_offset)) return false;
     for (size_t i = 0; i < o->symbols.count; i++)
@@ -210,7 +185,7 @@ static void adopt_node(old_search *o, uint64_t node) {
     search *s = o->s;
     bool is_sound = read_symbol_node(s->space, node, &o->symbols), is_loose = false;
     for (size_t i = 0; i < o->symbols.count; i++) is_loose |= is_unlisted(s, symbol_at(o, i)->address);
-    name_heap *h = is_loose ? heap_for_node(o, node, true) : NULL;
+    loose_heap *h = is_loose ? heap_for_node(o, node, true) : NULL;
     if (is_loose && !h) h = heap_for_node(o, node, false);
     if (h && !takes_new_names(o, h)) h = NULL;
     o->has_nameless_node |= !is_sound || (is_loose && !h);
@@ -221,10 +196,11 @@ static void adopt_node(old_search *o, uint64_t node) {
     }
     for (size_t i = 0; i < o->symbols.count; i++) {
         const symbol *entry = symbol_at(o, i);
-        h5q_entry link = {.name = name_in(h, entry->name_offset, &s->names), .address = entry->address};
+        h5q_entry link = {.name = name_in(&h->names, entry->name_offset, &s->names),
+                          .address = entry->address};
         if (entry->cache_type == H5Q_CACHES_SOFT_LINK) {
             link.link = H5Q_SOFT_LINK;
-            link.target = name_in(h, entry->target_offset, &s->names);
+            link.target = name_in(&h->names, entry->target_offset, &s->names);
         }
         if (link.name && (link.link == H5Q_HARD_LINK || link.target))
             add_remnant_link(s, (remnant *)s->remnants.items + h->remnant, link);
@@ -238,21 +214,25 @@ static uint64_t heap_bytes_of(const h5q_entry *link) {
 
 /* A group's links are all known when they account for its heap. libhdf5 does not free the shortest names when
  * it deletes them, so a few may be over; a node that was lost would have had at least K. */
-static void account_for_heap(old_search *o, const name_heap *h) {
+static void account_for_heap(old_search *o, const loose_heap *h) {
     search *s = o->s;
     uint64_t group = owner_of(s, h->address), bytes = NAME_ALIGNMENT;
     if (!h->has_header || group == H5Q_NO_ADDRESS) return;
-    for (size_t i = 0; i < h->free_blocks.count; i++) bytes += extent_at(&h->free_blocks, i).size;
+    for (size_t i = 0; i < h->names.free_blocks.count; i++) bytes += extent_at(&h->names.free_blocks, i).size;
     h5q_list *known = list_known_links(s, group);
     size_t known_count = known ? h5q_list_count(known) : 0;
-    for (size_t i = 0; i < known_count; i++) bytes += heap_bytes_of(h5q_list_entry(known, i));
+    for (size_t i = 0; i < known_count; i++) {
+        const h5q_entry *link = h5q_list_entry(known, i);
+        if (!is_disowned(&s->all->disowned, group, link->name)) bytes += heap_bytes_of(link);
+    }
     h5q_close_list(known);
     const remnant *found = h->remnant == NO_ITEM ? NULL : (remnant *)s->remnants.items + h->remnant;
     for (size_t i = 0; found && i < found->links.count; i++)
         bytes += heap_bytes_of((h5q_entry *)found->links.items + i);
     bool allows_deleted = found && !known_count && !o->has_nameless_node;
     uint64_t most_over = allows_deleted ? (s->space->info.group_leaf_k - 1) * (uint64_t)NAME_ALIGNMENT : 0;
-    if (bytes <= h->heap.size && h->heap.size - bytes <= most_over) add_to_set(&s->whole_groups, 0, group);
+    if (bytes <= h->names.heap.size && h->names.heap.size - bytes <= most_over)
+        add_to_set(&s->whole_groups, 0, group);
 }
 
 void find_old_links(search *s) {
@@ -266,7 +246,7 @@ void find_old_links(search *s) {
         if (mark_at(&s->marks, i)->kind == MARK_SYMBOL_NODE) adopt_node(&o, address_of_mark(s, i));
     for (size_t i = 0; i < o.heaps.count; i++) {
         account_for_heap(&o, heap_at(&o, i));
-        h5q_vector_free(&heap_at(&o, i)->free_blocks);
+        h5q_vector_free(&heap_at(&o, i)->names.free_blocks);
     }
     h5q_vector_free(&o.heaps);
     h5q_vector_free(&o.symbols);

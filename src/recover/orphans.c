@@ -59,10 +59,17 @@ static void note_structures(search *s, uint64_t address) {
 
 static void note_children(search *s, size_t parent) {
     uint64_t address = orphan_at(s, parent)->address;
-    h5q_list *links = list_known_links(s, address);
-    if (links && !h5q_list_loss(links, 0)) add_to_set(&s->whole_groups, 0, address);
+    h5q_object *group = h5q_open_address(s->all->file, address, NULL);
+    h5q_list *links = group ? h5q_list_links(group, H5Q_AS_STORED, NULL) : NULL;
+    if (links && h5q_list_loss(links, 0))
+        disown_garbled_links(&s->all->disowned, group, links);
+    else if (links)
+        add_to_set(&s->whole_groups, 0, address);
+    h5q_close_object(group);
     for (size_t i = 0; links && i < h5q_list_count(links); i++) {
-        orphan *child = find_orphan(s, h5q_list_entry(links, i)->address);
+        const h5q_entry *link = h5q_list_entry(links, i);
+        orphan *child =
+            is_disowned(&s->all->disowned, address, link->name) ? NULL : find_orphan(s, link->address);
         if (child && (child->parent == NO_ITEM || orphan_at(s, child->parent) == child))
             child->parent = parent;
     }

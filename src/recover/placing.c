@@ -1,5 +1,4 @@
 /* Deciding which orphans belong to the file, and giving each its place under lost+found. */
-#include "base/checksum.h"
 #include "recover/remains.h"
 #include "text/containers.h"
 
@@ -51,9 +50,7 @@ static bool has_gap(const search *s) {
 /* ---- Names and folders ---- */
 
 static bool take_name(placer *p, size_t parent, const char *name) {
-    size_t size = strlen(name);
-    uint64_t hash = (uint64_t)h5q_lookup3(name, size) << 32 | h5q_fletcher32((const uint8_t *)name, size);
-    return add_to_set(&p->taken_names, parent, hash);
+    return add_to_set(&p->taken_names, parent, hash_name(name));
 }
 
 /* Before anything joins a group of the file, the names of its own links are taken. */

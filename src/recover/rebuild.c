@@ -70,6 +70,10 @@ static bool lose(void *context, const h5q_copy_place *place, h5q_loss_kind kind,
     return true;
 }
 
+static bool keeps_link(void *context, const h5q_object *group, const char *name) {
+    return !is_disowned(&((rebuilder *)context)->all->disowned, h5q_describe(group)->address, name);
+}
+
 /* A dataset that only a reference leads to has not been surveyed. */
 static bool find_damage(rebuilder *r, const h5q_copy_place *place) {
     size_t index = find_item(r->all, place->id);
@@ -212,6 +216,7 @@ bool rebuild_file(inventory *all, h5q_writer *writer, const rebuild_settings *se
     rebuilder r = {.all = all, .settings = settings, .counts = counts};
     h5q_copy_settings hooks = {.context = &r,
                                .lose = lose,
+                               .keeps_link = keeps_link,
                                .choose_storage = choose_storage,
                                .added = added,
                                .meet_file = meet_file,

@@ -191,7 +191,7 @@ class WholeFiles(RecoverCase):
         self.assertEqual(run("ls", self.tmp / "broken.h5").names_recover, 1)
 
     def test_prefixes(self):
-        for name in ("chunks_old", "numbers_old", "heap_values_new", "links_old"):
+        for name in ("chunks_old", "numbers_old", "heap_values_old", "links_old"):
             path = FIXTURES / "tiny" / f"{name}.h5"
             original, data = read_all(path), path.read_bytes()
             for size in range(len(data) - 1, 0, -211):

@@ -103,6 +103,13 @@ class OldGroups(SearchCase):
         self.assertEqual(len(self.datasets()), 22)
         self.assertEqual(len(unlinked), 5)
 
+    def test_garbled_names_are_not_believed(self):
+        patient = self.populate("earliest", 6)
+        name = patient.find(b"item002")[-1]
+        self.recover(patient.put(name, 0xff, 1))
+        self.assertEqual(sum("/unlinked/dataset_" in path for path in self.datasets()), 2)
+        self.assertIn("/item003", self.result)
+
     def test_damaged_address_in_a_link(self):
         patient = self.populate("earliest", 3)
         self.recover(patient.flip(patient.find(b"SNOD")[0] + 8 + 8 + 3))

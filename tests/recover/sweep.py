@@ -191,7 +191,6 @@ def sweep_killed(sweep, is_full):
         result = read_all(sweep.result)
         for flaw in flaws_of_killed(result, last_flushed):
             sweep.fail(f"{kind} killed after step {last_flushed}", flaw)
-            __import__("shutil").copy(sweep.broken, f"/tmp/rx/fail-{kind}-{last_flushed}.h5")
         if status == 0 and any(LOST in entry.attributes for entry in result.values()):
             sweep.fail(kind, "values are lost, but the status is 0")
         if kind == "netcdf":
