@@ -139,7 +139,7 @@ void parse_document(parser *p);
 /* ---- arrays.c ---- */
 
 /* Each starts after its keyword, or for a dataset after its opening brace. */
-void parse_dataset(parser *p, node *dataset);
+void parse_dataset(parser *p, node *owner);
 void parse_attribute(parser *p, node *owner);
 void write_postponed_arrays(parser *p);
 

@@ -86,8 +86,8 @@ static void take_escape(scanner *s, text *out) {
         s->at += octal.length;
         return;
     }
-    for (uint8_t byte = 1; byte <= '\\'; byte++) {
-        if (!s->at[1] || escape_letter(byte) != s->at[1]) continue;
+    for (int byte = 1; byte <= '\\'; byte++) {
+        if (!s->at[1] || escape_letter((uint8_t)byte) != s->at[1]) continue;
         text_char(out, (char)byte);
         s->at += 2;
         return;
