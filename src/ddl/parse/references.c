@@ -47,7 +47,9 @@ static node *parse_target(parser *p, h5q_reference *reference) {
     if (path)
         target =
             is_attribute ? find_owner(p, path, &reference->attribute) : find_object(p, path, strlen(path));
-    if (!path && name[0])
+    if (!name[0] || strcmp(name, p->file_name) == 0)
+        scan_fail(s, at, "expected a path: DDL does not describe an object that no link leads to");
+    else if (!path)
         scan_fail(
             s, at,
             "expected a path that starts with \"%.200s/\" or \"/\", found \"%.200s\": DDL does not have the "

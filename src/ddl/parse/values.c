@@ -148,6 +148,12 @@ static void write_batch(parser *p, const parsed_array *dataset, uint64_t end) {
     p->values.size = 0;
 }
 
+static void fail_for_too_few(scanner *s, uint64_t count, uint64_t found) {
+    scan_fail(s, scan_position(s), "expected %" PRIu64 " value%s, as the shape says, found %" PRIu64 "%s", count,
+              count == 1 ? "" : "s", found,
+              found ? "" : "; a dump's DATA is empty if they could not be read, and may be removed");
+}
+
 /* Without -e, a quote and a comma inside a string look like its end. */
 static const char *hint_at_quotes(const scanner *s, const h5q_type *type) {
     return type->type_class == H5Q_STRING && !s->is_escaped ? " (a string that holds quotes may need -e)"
@@ -164,8 +170,7 @@ void parse_values(parser *p, const parsed_array *array) {
         /* h5dump gives each reference a line instead of a comma. */
         bool is_separated = done == 0 || scan_accept(s, ',') || type->type_class == H5Q_REFERENCE;
         if (scan_peek(s) == '}')
-            scan_fail(s, scan_position(s), "expected %" PRIu64 " values, as the shape says, found %" PRIu64,
-                      count, done);
+            fail_for_too_few(s, count, done);
         else if (!is_separated)
             scan_expected(s, "','");
         if (is_at_index(s)) check_index(s, &array->shape, done);
