@@ -1,0 +1,235 @@
+"""--decode and --at on netCDF-4 and the CF conventions."""
+import h5py
+import numpy as np
+from numpy.testing import assert_array_equal
+
+from conventions import DecodeCase, bare_dimension, coordinate, variable
+from harness import run
+
+
+class Values(DecodeCase):
+    def write(self, values, **attributes):
+        with self.create() as f:
+            f["v"] = values
+            f["v"].attrs.update(attributes)
+
+    def test_packed_and_missing(self):
+        self.write(np.array([2, -99, 5, -98], ">i2"), scale_factor=0.5, add_offset=10.0,
+                   _FillValue=np.int16(-99), missing_value=np.array([-98, 7], "i2"))
+        self.assertEqual(self.csv("v"), ["11.0", '""', "12.5", '""'])
+        self.assertEqual(self.json("v"), [11, None, 12.5, None])
+        assert_array_equal(self.npy("v"), [11, np.nan, 12.5, np.nan])
+        [s] = self.stats("v")
+        self.assertEqual([s[k] for k in ("count", "missing", "nan", "mean", "max_at")], [4, 2, 0, 11.75, [2]])
+        self.assertIn(b"of which 2 missing", self.output("stats", self.file, "--decode"))
+
+    def test_unpacked_type(self):
+        for stored, factor, expected in [("i2", "f4", "f4"), ("i4", "f4", "f8"), ("u1", "f8", "f8"),
+                                         ("f8", "f4", "f8"), ("i2", "i2", "f8")]:
+            self.write(np.array([3], stored), scale_factor=np.array(2, factor))
+            self.assertEqual((self.npy("v").dtype, self.json("v")), (expected, [6]))
+
+    def test_integers_keep_their_digits_beside_a_gap(self):
+        self.write(np.array([[2**62 + 1, -1], [-1, 4]]), _FillValue=-1)
+        self.assertEqual(self.csv("v"), [f"{2**62 + 1},", ",4"])
+
+    def test_markers_of_another_type(self):
+        self.write(np.array([1e20, 1], "f4"), missing_value=1e20)
+        self.assertEqual(self.json("v"), [None, 1])
+        self.write(np.array([127, 0, 1], "i1"), missing_value=[1e20, 0.5])
+        self.assertEqual(self.json("v"), [127, 0, 1])
+
+    def test_unsigned(self):
+        for fill in np.int8(-1), np.int16(255):
+            self.write(np.array([-2, -1, 1], "i1"), _Unsigned="true", _FillValue=fill)
+            self.assertEqual(self.json("v"), [254, None, 1])
+        self.write(np.array([254], "u1"), _Unsigned="false")
+        self.assertEqual(self.json("v"), [-2])
+
+    def test_malformed_attributes_are_named(self):
+        for name, value in [("scale_factor", "0.1"), ("scale_factor", [1.0, 2.0]), ("add_offset", np.nan),
+                            ("missing_value", "-999"), ("_Unsigned", "maybe")]:
+            self.write([1], **{name: value})
+            self.assertIn(name, self.refused("v"))
+            self.assertIn(name, self.refusal("stats", self.file, "--decode"))
+            self.assertEqual(self.output("export", self.file, "v"), b"1\n")
+
+    def test_one_line_says_that_decoding_would_change_values(self):
+        with self.create() as f:
+            for name in "ab":
+                f[name] = [4]
+                f[name].attrs["scale_factor"] = 0.5
+            f["same"] = [1.0]
+            f["same"].attrs.update(_FillValue=np.nan, units="K")
+        lines, note = self.noted("export", "a", "b")
+        self.assertEqual(lines, ["a,b", "4,4"])
+        self.assertRegex(note, "/a is packed.*--decode")
+        self.assertIn("--decode", self.noted("stats")[1])
+        self.assertEqual(self.output("export", self.file, "same"), b"1.0\n")
+
+    def test_a_huge_unwritten_variable_is_summed_up_at_once(self):
+        with self.create() as f:
+            d = f.create_dataset("v", (10**6, 10**6), "i2", chunks=(10, 10), fillvalue=-1)
+            d.attrs.update(_FillValue=np.int16(-1), scale_factor=2.0)
+            d[5, 7] = 3
+        [s] = self.stats("v")
+        self.assertEqual((s["missing"], s["mean"], s["min_at"]), (10**12 - 1, 6, [5, 7]))
+
+
+class Times(DecodeCase):
+    def write(self, values, units, calendar=None):
+        with self.create() as f:
+            f["t"] = values
+            f["t"].attrs["units"] = units
+            if calendar:
+                f["t"].attrs["calendar"] = calendar
+
+    def test_calendars(self):
+        for calendar, date in [("standard", "1900-03-01"), ("proleptic_gregorian", "1900-03-01"),
+                               ("julian", "1900-02-29"), ("NoLeap", "1900-03-01"), ("366_day", "1900-02-29"),
+                               ("360_day", "1900-02-30")]:
+            self.write([59], "days since 1900-01-01", calendar)
+            self.assertEqual(self.json("t"), [date + "T00:00:00"], calendar)
+
+    def test_the_standard_calendar_is_julian_before_1582(self):
+        self.write([0, 1], "days since 1582-10-04")
+        self.assertEqual(self.json("t"), ["1582-10-04T00:00:00", "1582-10-15T00:00:00"])
+        self.write([17067072.0], "hours since 1-1-1 00:00:0.0")
+        self.assertEqual(self.json("t"), ["1948-01-01T00:00:00"])
+
+    def test_spellings(self):
+        for units, time in [("seconds since 1992-10-8 15:15:42.5 -6:00", "1992-10-08T21:15:43.500"),
+                            ("Hours Since 2000-01-01T00:00:00Z", "2000-01-01T01:00:00"),
+                            ("min since 2000-01-01 12:00 UTC", "2000-01-01T12:01:00"),
+                            ("s since 2000-01-01 00:00:00 0:00", "2000-01-01T00:00:01"),
+                            ("d since 2000-01-01T05:30:00+0530", "2000-01-02T00:00:00"),
+                            ("days  since 20000301", "2000-03-02T00:00:00"),
+                            ("days since 20000301T060000", "2000-03-02T06:00:00"),
+                            ("day since 2000/03/01 6", "2000-03-02T06:00:00"),
+                            ("days since 2000-03", "2000-03-02T00:00:00"),
+                            ("ms since 2000", "2000-01-01T00:00:00.001"),
+                            ("days since -4713-01-01 12:00", "-4713-01-02T12:00:00")]:
+            self.write([1], units)
+            self.assertEqual(self.json("t"), [time], units)
+
+    def test_nanoseconds_are_exact(self):
+        self.write([1600000000123456789, -1, -2**63], "nanoseconds since 1970-01-01")
+        times = ["2020-09-13T12:26:40.123456789", "1969-12-31T23:59:59.999999999", None]
+        self.assertEqual(self.json("t"), times)
+        assert_array_equal(self.npy("t"), np.array(times, "M8[ns]"))
+
+    def test_fractions_and_gaps(self):
+        self.write([1 / 3, -0.25, np.nan, 9.969209968386869e36], "days since 2000-01-01")
+        self.assertEqual(self.json("t"), ["2000-01-01T08:00:00", "1999-12-31T18:00:00", None, None])
+        [s] = self.stats("t")
+        self.assertEqual((s["min"], s["mean"], s["missing"]), ("1999-12-31T18:00:00", "2000-01-01T01:00:00", 2))
+
+    def test_a_model_calendar_is_text_in_npy(self):
+        self.write([1.5], "months since 2000-01-15", "360_day")
+        self.assertEqual(self.npy("t").tolist(), ["2000-02-30T00:00:00"])
+
+    def test_nothing_is_guessed(self):
+        for units, calendar, value, message in [
+                ("months since 2000-01-01", None, 1, "no fixed length"),
+                ("days since 2001-02-29", None, 1, "no 2001-02-29 in the standard calendar"),
+                ("days since 1582-10-10", None, 1, "no 1582-10-10"), ("days since 0000-01-01", None, 1, "no 0000"),
+                ("days since launch", None, 1, "'launch' is not a time"),
+                ("days since 01-02-2003", None, 1, "not a time"), ("days since 2000-01-01 EST", None, 1, "not a time"),
+                ("days since 2000-01-01", "lunar", 1, "'lunar'"), ("days since 2000-01-01", None, 1e30, "too far")]:
+            self.write([value], units, calendar)
+            self.assertIn(message, self.refused("t"))
+
+
+class Grids(DecodeCase):
+    def setUp(self):
+        super().setUp()
+        with self.create() as f:
+            coordinate(f, "time", [0.5, 1.5, 2.5], unlimited=True, units="days since 2019-12-31", bounds="edges")
+            coordinate(f, "lat", np.array([52.1, 52.0], "f4"), units="degrees_north")
+            coordinate(f, "lon", [0.0, 90, 180, 270], units="degrees_east")
+            for name, length in ("two", 2), ("station", 3), ("letters", 4):
+                bare_dimension(f, name, length)
+            variable(f, "sst", ["time", "lat", "lon"], np.arange(24, dtype="i2").reshape(3, 2, 4), units="K",
+                     add_offset=100.0)
+            variable(f, "edges", ["time", "two"], [[0, 1], [1, 2], [2, 3]])
+            variable(f, "short", ["time", "lat"], [[1, 2]], {"maxshape": (None, 2), "fillvalue": -1}, _FillValue=-1)
+            variable(f, "name", ["station", "letters"], np.array([b"a,b", b"=x", b"last"]).view("S1").reshape(3, 4))
+            variable(f, "flag", ["station"], np.array([b"g", b"b", b"g"]))
+            f["height"] = 2.0
+            variable(f, "rain", ["time", "station"], np.arange(9).reshape(3, 3), coordinates="name height absent")
+
+    def test_csv_has_coordinates(self):
+        self.assertEqual(self.csv("sst", "--slice", "1,::-1,2:"),
+                         ["time,lat,lon,sst", "2020-01-01T12:00:00,52.0,180.0,114.0",
+                          "2020-01-01T12:00:00,52.0,270.0,115.0", "2020-01-01T12:00:00,52.1,180.0,110.0",
+                          "2020-01-01T12:00:00,52.1,270.0,111.0"])
+        self.assertEqual(self.csv("lat"), ["lat", "52.1", "52.0"])
+        self.assertEqual(self.csv("rain", "--slice", "0", "--raw-text"),
+                         ["time,station,name,height,rain", '2019-12-31T12:00:00,0,"a,b",2.0,0',
+                          "2019-12-31T12:00:00,1,=x,2.0,1", "2019-12-31T12:00:00,2,last,2.0,2"])
+        self.assertIn(",'=x,", self.noted("export", "rain", "--decode")[0][2])
+
+    def test_characters_are_strings_unless_their_dimension_is_shared(self):
+        self.assertEqual(self.json("name"), ["a,b", "=x", "last"])
+        self.assertEqual(self.npy("name", "--slice", "::-2").tolist(), ["last", "a,b"])
+        self.assertEqual(self.json("flag"), ["g", "b", "g"])
+
+    def test_short_records_are_padded(self):
+        self.assertEqual(self.json("short"), [[1, 2], [None, None], [None, None]])
+        self.assertEqual(self.json("short", "--slice", "::-2,1"), [None, 2])
+        self.assertEqual(self.stats("short")[0]["missing"], 4)
+
+    def test_bounds_have_the_units_of_their_coordinate(self):
+        self.assertEqual(self.json("edges")[1], ["2020-01-01T00:00:00", "2020-01-02T00:00:00"])
+
+    def test_at_says_what_it_took(self):
+        lines, note = self.noted("export", "sst", "--at", "lat=51.99,lon=-80", "--at", "time=2020-01-01..2020-01-02")
+        self.assertEqual(lines[1:], ["2020-01-01T12:00:00,52.0,270.0,115.0", "2020-01-02T12:00:00,52.0,270.0,123.0"])
+        self.assertIn("lat=52.0 (index 1), lon=270.0 (index 3), "
+                      "time=2020-01-01T12:00:00..2020-01-02T12:00:00 (indices 1 to 2)", note)
+        self.assertIn("  mean  115.0", "\n".join(self.noted("stats", "sst", "--at", "lat=52,lon=270")[0]))
+
+    def test_what_at_takes(self):
+        for at, taken in [("lat=52.1..52.1", "(indices 0 to 0)"), ("lat=53..50", "(indices 0 to 1)"),
+                          ("time=2020..", "(indices 1 to 2)"), ("time=..2019-12", "(indices 0 to 0)"),
+                          ("time=2020-01-02", "(index 2)"), ("time=2020-01-01T23:00", "(index 1)"),
+                          ("lon=-180..-90", "(indices 2 to 3)"), ("lon=350", "(index 0)"), ("lon=45", "(index 1)"),
+                          ("lat=-30", "(index 1, as the value is outside its range)")]:
+            self.assertIn(taken, self.noted("export", "sst", "--at", at)[1], at)
+        for at in "name=a,b", "station=0":
+            self.assertEqual(self.noted("export", "rain", "--at", at, "--format", "json")[0], ["[0,3,6]"])
+
+    def test_mistakes_with_at(self):
+        for path, at, message in [("sst", "depth=1", "expected one of time, lat, lon"), ("sst", "lat", "NAME=VALUE"),
+                                  ("sst", "lat=north", "not a number"), ("sst", "time=2021..2022", "run from 2019"),
+                                  ("sst", "lon=-90..90", "edge of the grid"), ("sst", "lat=52,lat=52", "already"),
+                                  ("sst", "time=2020-02-30", "no 2020-02-30"), ("rain", "name=x", "no label 'x'"),
+                                  ("rain", "station=3", "0 to 2"), ("height", "x=1", "no dimension has a name")]:
+            self.assertIn(message, self.refused(path, "--at", at))
+
+    def test_variables_side_by_side_need_the_same_dimensions(self):
+        self.assertIn("dimension two", self.refused("short", "edges"))
+        self.assertEqual(self.csv("name", "flag", "--slice", "2:"), ["station,name,flag", "2,last,g"])
+
+    def test_a_bad_coordinate_does_not_cost_the_values(self):
+        with h5py.File(self.file, "r+") as f:
+            f["time"].attrs["units"] = "months since 2000-01-01"
+        lines, warning = self.noted("export", "sst", "--decode")
+        self.assertEqual(lines[1], "0.5,52.1,0.0,100.0")
+        self.assertIn("stored numbers", warning)
+        self.assertIn("time=1.5", self.noted("export", "sst", "--at", "time=1.4", "--format", "json")[1])
+        listed = run("ls", self.file, "--decode")
+        self.assertEqual(listed.returncode, 1)
+        self.assertIn(b"sst(time, lat, lon)", listed.stdout)
+
+    def test_ls(self):
+        listing = self.listing("--attrs")
+        self.assertNotIn("/station", listing)
+        self.assertEqual(list(listing["/sst"]["attributes"]), ["add_offset", "units"])
+        self.assertEqual(listing["/sst"]["decoded"],
+                         {"convention": "CF", "class": None, "type": "float64", "shape": [3, 2, 4],
+                          "dimensions": ["time", "lat", "lon"], "units": "K", "calendar": None})
+        self.assertEqual(listing["/short"]["decoded"]["shape"], [3, 2])
+        lines = self.output("ls", self.file, "--decode").decode().splitlines()
+        self.assertRegex(lines[-2], r"├─ sst\(time, lat, lon\) +float64 +3x2x4 .* \[K\]")
+        self.assertRegex(lines[-1], r"└─ time\(time\) +time +3 ")
