@@ -128,3 +128,13 @@ def matlab_struct(parent, name, *fields):
         names[i] = np.frombuffer(field.encode(), "S1")
     group.attrs["MATLAB_fields"] = names
     return group
+
+
+# ---- Damage ----
+
+def damage_chunk(file, path, index):
+    with h5py.File(file) as f:
+        offset = f[path].id.get_chunk_info(index).byte_offset
+    with open(file, "r+b") as raw:
+        raw.seek(offset)
+        raw.write(b"\xff\xff")

@@ -4,9 +4,9 @@ import json
 import numpy as np
 from numpy.testing import assert_array_equal
 
-from conventions import DecodeCase, compressed, matlab, matlab_empty, matlab_struct, matlab_text, references
+from conventions import (DecodeCase, compressed, damage_chunk, matlab, matlab_empty, matlab_struct,
+                         matlab_text, references)
 from harness import run
-from surgery import damage_chunk
 
 
 def number(parent, name, value):

@@ -5,9 +5,8 @@ import json
 import h5py
 import numpy as np
 
-from conventions import DecodeCase
+from conventions import DecodeCase, damage_chunk
 from harness import run
-from surgery import damage_chunk
 
 
 class Objects(DecodeCase):
