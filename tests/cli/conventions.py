@@ -137,4 +137,4 @@ def damage_chunk(file, path, index):
         offset = f[path].id.get_chunk_info(index).byte_offset
     with open(file, "r+b") as raw:
         raw.seek(offset)
-        raw.write(b"\xff\xff")
+        raw.write(b"\x12\x34")  # not 0xffff, which Fletcher's sum cannot tell from 0

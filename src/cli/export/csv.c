@@ -62,7 +62,7 @@ static void convert_grid(void *context, batch *b) {
     sheet *s = context;
     text *out = b->printer.out;
     const json_plan *plan = s->columns.items->plan;
-    bool are_numbers = plan->type == &s->job.inputs->type && is_number_plan(plan);
+    bool are_numbers = plan->type == s->job.inputs->type && is_number_plan(plan);
     uint64_t place = (b->slab->first + b->from) * s->columns.count % s->line_cells;
     uint64_t apostrophes = 0;
     for (size_t i = b->from; i < b->to;) {
@@ -154,7 +154,7 @@ static void append_table_header(sheet *s, text *out) {
 /* The dimensions of an array type count as further dimensions of the dataset, as in NumPy. */
 static void lay_out_plain(sheet *s) {
     const export_input *input = s->job.inputs;
-    const h5q_type *type = &input->type, *cell = s->columns.items->plan->type;
+    const h5q_type *type = input->type, *cell = s->columns.items->plan->type;
     unsigned rank = input->slice.rank;
     uint64_t last = rank ? input->slice.dims[rank - 1] : 1;
     for (; type != cell && type->type_class == H5Q_ARRAY && type->rank; type = type->base) {

@@ -37,10 +37,10 @@ static bool refuse_field(const export_job *job, const export_input *input, const
 }
 
 static bool add_field(const export_job *job, export_input *input, h5q_member field) {
-    size_t count = input->type.member_count++;
-    input->type.members = input->chosen = must_reallocate(input->chosen, count + 1, sizeof field);
+    size_t count = input->narrowed->member_count++;
+    input->narrowed->members = input->chosen = must_reallocate(input->chosen, count + 1, sizeof field);
     input->chosen[count] = field;
-    input->type.indirect |= field.type->indirect;
+    input->narrowed->indirect |= field.type->indirect;
     for (size_t i = 0; i < count; i++)
         if (strcmp(input->chosen[i].name, field.name) == 0)
             return refuse(job, input, "--fields names '%s' twice", field.name);
@@ -48,8 +48,10 @@ static bool add_field(const export_job *job, export_input *input, h5q_member fie
 }
 
 bool choose_fields(const export_job *job, export_input *input) {
-    input->type.member_count = 0;
-    input->type.indirect = false;
+    input->type = input->narrowed = must_allocate(1, sizeof *input->narrowed);
+    *input->narrowed = *input->view->type;
+    input->narrowed->member_count = 0;
+    input->narrowed->indirect = false;
     for (const char *list = job->settings->fields;; list++) {
         h5q_member field;
         size_t length = match_member(input->view->type, list, &field);

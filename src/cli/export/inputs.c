@@ -37,7 +37,7 @@ static char *copy_of(const char *string) {
 }
 
 static void compile_input(const export_job *job, export_input *input) {
-    input->compiled = must_compile(&input->type);
+    input->compiled = must_compile(input->type);
     if (has_oversized_float(input->compiled))
         complain("%s: warning: %s: floats are rounded to the %d bits of this machine's long double",
                  job->reporter->file, input->path, LDBL_MANT_DIG);
@@ -51,15 +51,16 @@ export_input input_of_view(const export_job *job, data_view *view, const char *n
     else
         resolve_slice(NULL, &view->shape, &input.slice, &cannot_fail);
     if (view->kind != VIEW_ARRAY) return input;
-    input.type = *view->type;
+    input.type = view->type;
     compile_input(job, &input);
     return input;
 }
 
 void close_export_input(export_input *input) {
-    for (size_t i = 0; input->chosen && i < input->type.member_count; i++)
+    for (size_t i = 0; input->chosen && i < input->type->member_count; i++)
         free((char *)input->chosen[i].name);
     free(input->chosen);
+    free(input->narrowed);
     free(input->compiled);
     free(input->name);
     close_view(input->view);
@@ -95,7 +96,7 @@ static bool open_one(const export_job *job, export_input *input) {
     if (!check_options_apply(job, input)) return false;
     if (!select_part(job->decoding, input->view, input->path, s->slice, &s->at, &input->slice)) return false;
     if (input->view->kind != VIEW_ARRAY) return true;
-    input->type = *input->view->type;
+    input->type = input->view->type;
     if (s->fields && !choose_fields(job, input)) return false;
     compile_input(job, input);
     return true;

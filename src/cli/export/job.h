@@ -21,9 +21,10 @@ typedef struct {
     slice slice;
 
     /* Of an array. */
-    h5q_type type;               /* the view's, or a compound of only the chosen fields */
-    h5q_member *chosen;          /* the members of that compound, which the input owns */
-    h5q_compiled_type *compiled; /* from `type` */
+    const h5q_type *type;        /* the view's, or `narrowed` */
+    h5q_type *narrowed;          /* NULL, or a compound of only the chosen fields, which the input owns */
+    h5q_member *chosen;          /* the members of that compound, which it owns too */
+    h5q_compiled_type *compiled; /* from `type`, which must therefore not move with the input */
 } export_input;
 
 typedef struct {

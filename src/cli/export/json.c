@@ -103,7 +103,7 @@ static void compile_document(document *d, const export_input *inputs) {
     d->plans = must_allocate(d->count, sizeof(void *));
     d->keys = must_allocate(d->count, sizeof *d->keys);
     for (size_t i = 0; i < d->count; i++) {
-        d->plans[i] = compile_json(&inputs[i].type);
+        d->plans[i] = compile_json(inputs[i].type);
         text_char(&d->keys[i], i ? ',' : '{');
         append_json_string(&d->keys[i], inputs[i].name);
         text_char(&d->keys[i], ':');
@@ -123,7 +123,7 @@ static bool write_lists(const export_job *job, const export_input *inputs, size_
     const slice *part = &inputs->slice;
     if (!part->elements) return write_without_elements(job->out, part, is_lines);
     unsigned skipped = is_lines && part->rank;
-    bool is_table = !is_lines && part->rank == 1 && inputs->type.type_class == H5Q_COMPOUND;
+    bool is_table = !is_lines && part->rank == 1 && inputs->type->type_class == H5Q_COMPOUND;
     document d = {.dims = part->dims + skipped,
                   .rank = part->rank - skipped,
                   .elements = part->elements,

@@ -19,9 +19,9 @@ static bool write_input(nester *n, export_input *input, const data_view *parent)
 
 /* As MATLAB's jsonencode: a 1x1 array is its element, a row or a column is one list, and an empty one is [].
  */
-static void drop_padding(const nester *n, export_input *input) {
+static void drop_padding(export_input *input) {
     slice *part = &input->slice;
-    if (!input->view->pads_rank || n->job->settings->slice || !part->rank) return;
+    if (!input->view->pads_rank || !part->rank) return;
     bool is_vector = part->rank == 2 && (part->dims[0] == 1 || part->dims[1] == 1);
     if (part->elements && !is_vector) return;
     part->rank = part->elements != 1;
@@ -126,7 +126,7 @@ static const char *earlier_path(nester *n, const data_view *view) {
 
 static bool write_input(nester *n, export_input *input, const data_view *parent) {
     const data_view *view = input->view;
-    drop_padding(n, input);
+    if (parent || !n->job->settings->slice) drop_padding(input);
     if (view->kind == VIEW_ARRAY) {
         if (would_replace_values(n->job->settings->output, view))
             return refuse(n->job, input, "has its values in the output file, which is left as it is");

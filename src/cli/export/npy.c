@@ -67,7 +67,7 @@ static void pack_field(const dtype *field, batch *b, size_t input, uint8_t *out,
 
 /* A missing number is NaN already. */
 static bool pack_in_bulk(const record *r, const batch *b, uint8_t *out) {
-    const h5q_type *type = &b->stream->inputs->type;
+    const h5q_type *type = b->stream->inputs->type;
     const uint8_t *first = (const uint8_t *)b->slab->values[0] + b->from * type->size;
     return r->count == 1 && is_plain_dtype(r->fields) && !b->slab->lost[0] &&
            h5q_convert(type, first, type->size, b->to - b->from, type->native, out, NULL) == H5Q_OK;
@@ -101,7 +101,7 @@ static void append_dictionary(text *out, const export_input *inputs, const recor
         text_unsigned(out, part->dims[d]);
         text_add(out, ", ");
     }
-    if (!r->has_names) append_array_dims(out, &inputs->type);
+    if (!r->has_names) append_array_dims(out, inputs->type);
     text_add(out, "), }");
 }
 

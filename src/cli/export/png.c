@@ -42,7 +42,7 @@ static double no_data_value(const h5q_object *dataset) {
 
 /* The batch as doubles, with NaN for gaps and for what is lost. */
 static const double *load_values(const picture *p, batch *b) {
-    size_t count = b->to - b->from, stride = b->stream->inputs->type.size;
+    size_t count = b->to - b->from, stride = b->stream->inputs->type->size;
     const uint8_t *first = (const uint8_t *)b->slab->values[0] + b->from * stride, *lost = b->slab->lost[0];
     const uint8_t *missing = as_view_slab(b->slab)->missing[0];
     double *values = (void *)text_reserve(&b->scratch, count * sizeof *values);
@@ -96,9 +96,9 @@ static bool deliver_pixels(void *context, const char *bytes, size_t size) {
 
 static bool choose_value(const export_job *job, h5q_member *value) {
     const export_input *input = job->inputs;
-    *value = (h5q_member){.type = &input->type};
-    if (input->type.type_class == H5Q_COMPOUND && input->type.member_count == 1)
-        *value = input->type.members[0];
+    *value = (h5q_member){.type = input->type};
+    if (input->type->type_class == H5Q_COMPOUND && input->type->member_count == 1)
+        *value = input->type->members[0];
     if (is_number(value->type)) return true;
     text name = {0};
     append_brief_type(&name, value->type);

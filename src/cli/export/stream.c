@@ -147,7 +147,7 @@ static void start_pass(pass *p, const stream *s) {
         const export_input *input = &s->inputs[i];
         p->logs[i] =
             (loss_log){.reporter = s->job->reporter, .path = input->path, .rank = input->view->shape.rank};
-        if (input->type.indirect) p->batch_length = SHORT_BATCH;
+        if (input->type->indirect) p->batch_length = SHORT_BATCH;
         p->checks_sizes |= input->compiled->root->can_multiply;
     }
     if (s->is_swollen || p->checks_sizes) p->batch_length = 1;

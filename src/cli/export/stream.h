@@ -47,7 +47,7 @@ static inline const uint8_t *element_at(const batch *b, size_t input, size_t ind
     const uint8_t *lost = b->slab->lost[input], *values = b->slab->values[input];
     const uint8_t *missing = as_view_slab(b->slab)->missing[input];
     if ((lost && lost[index]) || (missing && missing[index]) || b->inputs[input].is_refused) return NULL;
-    return values + index * b->stream->inputs[input].type.size;
+    return values + index * b->stream->inputs[input].type->size;
 }
 
 /* How many elements of the first input in a row, from `index` and up to `most`, are neither lost nor missing.
