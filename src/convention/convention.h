@@ -135,8 +135,6 @@ void *read_whole(data_view *view, const h5q_object *array, h5q_native as, h5q_er
 
 /* A view with no object of its own, such as one struct of an array of them. */
 data_view *open_empty_view(const data_view *parent, const char *path, h5q_error *err);
-/* A view that takes over `object`, which may be NULL after a failure. */
-data_view *open_owning_view(viewer *v, h5q_object *object, const char *path, h5q_error *err);
 
 /* The member of a group view that the link of its name leads to. */
 data_view *open_named_member(const data_view *parent, size_t index, h5q_error *err);

@@ -182,7 +182,8 @@ static bool may_be_part(const char *name) {
 
 /* The codes of a categorical or the data of a sparse matrix mislead when they are taken alone. */
 static void note_if_part(data_view *view, h5q_error *err) {
-    if (view->kind != VIEW_ARRAY || !may_be_part(own_name(view))) return;
+    /* A group may be a part too. But a probe of one asks no further, or it could climb to the root. */
+    if ((view->kind != VIEW_ARRAY && view->recipe->is_probe) || !may_be_part(own_name(view))) return;
     const char *path = parent_path(view, err);
     const h5q_object *group = try_path(view, path);
     h5q_error ignored;

@@ -79,6 +79,8 @@ typedef struct {
 
 /* The view borrows `object`, which goes by `path`. An attribute that breaks its convention fails the call. */
 data_view *open_view(viewer *v, const h5q_object *object, const char *path, h5q_error *err);
+/* A view that takes over `object`, which may be NULL after a failure. */
+data_view *open_owning_view(viewer *v, h5q_object *object, const char *path, h5q_error *err);
 data_view *open_view_at(viewer *v, const char *path, h5q_error *err);
 /* The view of the stored values, even if the viewer decodes. */
 data_view *open_stored_view(viewer *v, const h5q_object *object, const char *path, h5q_error *err);

@@ -7,7 +7,7 @@
 /* What a consumer's callbacks are really given. Its `values` are elements of each view's type. */
 typedef struct {
     h5q_slab slab;
-    /* For each view, NULL or `count` flags. Ignore a flagged element; one that is lost may be flagged too. */
+    /* For each view, NULL or `count` flags. Ignore a flagged element; one that is lost is flagged too. */
     const uint8_t *const *missing;
     uint64_t repeats; /* how many elements each one stands for; 1 unless the scan is in any order */
 

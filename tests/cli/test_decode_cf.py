@@ -187,7 +187,7 @@ class Grids(DecodeCase):
         self.assertEqual(lines[1:], ["2020-01-01T12:00:00,52.0,270.0,115.0", "2020-01-02T12:00:00,52.0,270.0,123.0"])
         self.assertIn("lat=52.0 (index 1), lon=270.0 (index 3), "
                       "time=2020-01-01T12:00:00..2020-01-02T12:00:00 (indices 1 to 2)", note)
-        self.assertIn("  mean  115.0", "\n".join(self.noted("stats", "sst", "--at", "lat=52,lon=270")[0]))
+        self.assertIn("  mean  115 ", "\n".join(self.noted("stats", "sst", "--at", "lat=52,lon=270")[0]))
 
     def test_what_at_takes(self):
         for at, taken in [("lat=52.1..52.1", "(indices 0 to 0)"), ("lat=53..50", "(indices 0 to 1)"),

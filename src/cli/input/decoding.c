@@ -1,5 +1,7 @@
 #include "cli/input/decoding.h"
 
+#include "cli/input/named.h"
+
 decoding start_decoding(h5q_file *file, reporter *r, view_options options) {
     h5q_error error;
     decoding d = {.viewer = open_viewer(file, options, &error), .reporter = r, .decodes = options.decodes};
@@ -13,6 +15,15 @@ void end_decoding(decoding *d) {
     text_free(&d->last_note);
     text_free(&d->last_choice);
     close_viewer(d->viewer);
+}
+
+data_view *open_named_view(decoding *d, h5q_file *file, const char *path) {
+    h5q_object *object = open_named(file, path, d->reporter);
+    if (!object) return NULL;
+    h5q_error error;
+    data_view *view = open_owning_view(d->viewer, object, path, &error);
+    if (!view) report_error(d->reporter, path, &error);
+    return view;
 }
 
 /* An attribute that breaks its convention is of no concern to those who did not ask for it. */

@@ -5,7 +5,8 @@
 #include "cli/report/report.h"
 #include "convention/view.h"
 
-#define DECODE_HELP "give values as the file's convention means them: netCDF and CF, AnnData, 10x or MATLAB"
+#define DECODE_HELP                                                                                          \
+    "give values as the file's convention means them: netCDF and CF, AnnData, 10x, MATLAB or NeXus"
 
 typedef struct {
     viewer *viewer;
@@ -20,6 +21,9 @@ typedef struct {
 decoding start_decoding(h5q_file *file, reporter *r, view_options options);
 /* Print the hint, if there is one, and close the viewer. */
 void end_decoding(decoding *d);
+
+/* The view of the object that a PATH names. NULL after reporting why. */
+data_view *open_named_view(decoding *d, h5q_file *file, const char *path);
 
 /* Tell of a view whose values are given: of its note, or else of what decoding would change. */
 void notice_view(decoding *d, const data_view *view);

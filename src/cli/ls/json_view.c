@@ -126,6 +126,30 @@ static void put_attribute(void *context, const char *name, const h5q_info *info,
     close_with(j, '}');
 }
 
+static void put_string_or_null(json_view *j, const char *key, const char *string) {
+    string ? put_string(j, key, string) : put_word(j, key, "null");
+}
+
+static void put_decoded(json_view *j, const data_view *decoded) {
+    open_with(j, "decoded", '{');
+    put_string(j, "convention", decoded->convention);
+    put_string_or_null(j, "class", decoded->class_name);
+    if (decoded->kind != VIEW_GROUP && decoded->kind != VIEW_UNKNOWN) {
+        append_decoded_type(&j->scratch, decoded, true);
+        put_scratch(j, "type");
+        put_dims(j, "shape", decoded->shape.dims, &decoded->shape);
+    }
+    if (decoded->kind == VIEW_ARRAY) {
+        open_with(j, "dimensions", '[');
+        for (unsigned d = 0; d < decoded->shape.rank; d++)
+            put_string_or_null(j, NULL, decoded->dimension_names[d]);
+        close_with(j, ']');
+        put_string_or_null(j, "units", decoded->units);
+        put_string_or_null(j, "calendar", decoded->clock ? cf_calendar_name(decoded->clock->calendar) : NULL);
+    }
+    close_with(j, '}');
+}
+
 static void put_object(json_view *j, const ls_item *it) {
     static const char *const kinds[] = {
         [H5Q_GROUP] = "group", [H5Q_DATASET] = "dataset", [H5Q_DATATYPE] = "datatype"};
@@ -133,6 +157,7 @@ static void put_object(json_view *j, const ls_item *it) {
     if (it->same_as) put_string(j, "same_as", it->same_as);
     it->info->type ? put_type(j, it->info->type) : put_number(j, "items", it->link_count);
     if (it->info->kind == H5Q_DATASET) put_dataset(j, it);
+    if (it->decoded) put_decoded(j, it->decoded);
     if (!j->listing->settings->attributes) return;
     open_with(j, "attributes", '{');
     each_attribute(j->listing, it, put_attribute, j);
@@ -161,7 +186,7 @@ static void show(view *v, const ls_item *it) {
     output_poll(j->listing->out);
 }
 
-static void close_view(view *v) {
+static void close_json_view(view *v) {
     json_view *j = (json_view *)v;
     text_add(j->out, "\n]");
     if (j->listing->usage) {
@@ -175,8 +200,8 @@ static void close_view(view *v) {
 
 view *open_json_view(listing *l) {
     json_view *j = must_allocate(1, sizeof *j);
-    *j =
-        (json_view){.view = {show, NULL, close_view}, .listing = l, .out = &l->out->buffer, .is_first = true};
+    *j = (json_view){
+        .view = {show, NULL, close_json_view}, .listing = l, .out = &l->out->buffer, .is_first = true};
     open_with(j, NULL, '{');
     put_string(j, "file", l->reporter->file);
     open_with(j, "objects", '[');

@@ -2,19 +2,20 @@
 #ifndef H5Q_CLI_LS_LISTING_H
 #define H5Q_CLI_LS_LISTING_H
 
-#include "cli/report/report.h"
+#include "cli/input/decoding.h"
 #include "cli/report/terminal.h"
 #include "model/walk.h"
 #include "text/json/value.h"
 
 typedef struct {
-    bool attributes, all, json, storage;
+    bool attributes, all, decodes, json, storage;
     uint64_t depth;
 } ls_settings;
 
 typedef struct {
     const ls_settings *settings;
     reporter *reporter;
+    decoding *decoding;
     output *out;
     terminal terminal;
     bool abridges;
@@ -24,11 +25,14 @@ typedef struct {
 
 typedef struct {
     const h5q_visit *visit;
-    const h5q_info *info; /* NULL for a link that is not hard */
-    const char *same_as;  /* the path where the object was listed before, or NULL */
-    bool is_entered;      /* a group whose links come next */
-    size_t link_count;    /* of a group */
-    bool is_dangling;     /* a soft link */
+    const h5q_info *info;     /* NULL for a link that is not hard */
+    const char *same_as;      /* the path where the object was listed before, or NULL */
+    const data_view *decoded; /* NULL unless a convention is applied to the object */
+    bool is_last;             /* among the links of its group that are listed */
+    bool has_children;        /* is entered, and some of its links are listed */
+    bool is_entered;          /* a group whose links come next */
+    size_t link_count;        /* of a group; unless it is entered, without those that decoding hides */
+    bool is_dangling;         /* a soft link */
 } ls_item;
 
 typedef struct view view;
@@ -41,6 +45,9 @@ struct view {
 
 view *open_tree_view(listing *l);
 view *open_json_view(listing *l);
+
+/* The type of a decoded array, cell array or table, or else its class. */
+void append_decoded_type(text *t, const data_view *decoded, bool with_members);
 
 /* `value` is JSON, and NULL if it is lost. */
 typedef void attribute_fn(void *context, const char *name, const h5q_info *info, const text *value);

@@ -6,6 +6,8 @@
 #include "cli/ls/listing.h"
 #include "cli/ls/usage.h"
 #include "cli/report/progress.h"
+#include "model/path_names.h"
+#include "text/containers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -19,6 +21,8 @@ typedef struct {
     view *view;
     h5q_map listed; /* from an object's address to 1 more than the position of its path in `paths` */
     text paths;
+    h5q_vector
+        ends; /* of size_t, with --decode: for each open group, 1 more than its last listed link's index */
 } lister;
 
 static size_t count_omitted(const lister *s, size_t link_count) {
@@ -32,6 +36,72 @@ static size_t count_links(const h5q_object *group) {
     h5q_close_list(links);
     return count;
 }
+
+/* ---- Decoding ---- */
+
+static bool is_hidden(const lister *s, const h5q_list *links, size_t index, const char *group_path) {
+    const h5q_entry *link = h5q_list_entry(links, index);
+    h5q_object *object = link->link == H5Q_HARD_LINK ? h5q_list_open(links, index, NULL) : NULL;
+    text path = {0};
+    text_printf(&path, "%s/", group_path);
+    char *name = text_reserve(&path, h5q_spell_name(link->name, true, NULL));
+    text_commit(&path, name + h5q_spell_name(link->name, true, name));
+    h5q_error error;
+    data_view *decoded =
+        object ? open_view(s->listing.decoding->viewer, object, text_string(&path), &error) : NULL;
+    bool is_internal = decoded && decoded->is_internal;
+    close_view(decoded);
+    h5q_close_object(object);
+    text_free(&path);
+    return is_internal;
+}
+
+/* The group's links from the `first` on that are listed. */
+static size_t count_listed(const lister *s, const h5q_visit *group, size_t first) {
+    h5q_list *links = h5q_list_links(group->object, H5Q_BY_NAME, NULL);
+    size_t count = 0;
+    for (size_t i = first; links && i < h5q_list_count(links); i++)
+        count += !is_hidden(s, links, i, group->escaped_path);
+    h5q_close_list(links);
+    return count;
+}
+
+static size_t find_end_of_listed(const lister *s, const h5q_visit *group) {
+    h5q_list *links = h5q_list_links(group->object, H5Q_BY_NAME, NULL);
+    size_t end = links ? h5q_list_count(links) : 0;
+    while (end && is_hidden(s, links, end - 1, group->escaped_path)) end--;
+    h5q_close_list(links);
+    return end;
+}
+
+/* NULL if it cannot be decoded, which is reported. It is then listed as it is stored. */
+static data_view *open_decoded(const lister *s, const h5q_visit *v) {
+    h5q_error error;
+    data_view *decoded = open_view(s->listing.decoding->viewer, v->object, v->escaped_path, &error);
+    if (!decoded) report_error(s->listing.reporter, v->path, &error);
+    return decoded;
+}
+
+static void apply_decoding(lister *s, ls_item *it, const data_view *decoded) {
+    const h5q_visit *v = it->visit;
+    if (v->depth) it->is_last = v->index + 1 == ((const size_t *)s->ends.items)[v->depth - 1];
+    if (decoded && decoded->convention) it->decoded = decoded;
+    /* The row of an unknown class says so itself. */
+    if (decoded && decoded->kind != VIEW_UNKNOWN) notice_view(s->listing.decoding, decoded);
+    /* The links of an array of structs are its fields, which make sense only through its elements. */
+    if (decoded && decoded->kind == VIEW_CELLS) {
+        it->is_entered = it->has_children = false;
+    } else if (it->is_entered) {
+        size_t end = find_end_of_listed(s, v);
+        s->ends.count = v->depth;
+        *(size_t *)must_push(&s->ends, sizeof end) = end;
+        it->has_children = end > 0;
+    } else if (it->link_count) {
+        it->link_count = count_listed(s, v, 0);
+    }
+}
+
+/* ---- Walking ---- */
 
 static bool is_dangling(const h5q_visit *v) {
     h5q_error error;
@@ -59,6 +129,7 @@ static void inspect_object(lister *s, ls_item *it) {
     if (it->info->kind == H5Q_GROUP) {
         it->link_count = count_links(it->visit->object);
         it->is_entered = !earlier && it->visit->depth < s->listing.settings->depth;
+        it->has_children = it->is_entered && it->link_count;
     }
     if (earlier)
         it->same_as = s->paths.data + earlier - 1;
@@ -71,19 +142,29 @@ static h5q_walk_choice enter(void *context, const h5q_visit *v) {
     advance_progress(1);
     if (v->link && v->index >= LINKS_SHOWN && count_omitted(s, h5q_list_count(v->siblings)))
         return H5Q_WALK_PAST;
-    ls_item it = {.visit = v};
+    bool decodes = s->listing.settings->decodes;
+    data_view *decoded = decodes && v->object ? open_decoded(s, v) : NULL;
+    if (decoded && decoded->is_internal && v->depth) {
+        close_view(decoded);
+        return H5Q_WALK_PAST;
+    }
+    ls_item it = {.visit = v, .is_last = v->is_last};
     if (v->object)
         inspect_object(s, &it);
     else if (v->link && v->link->link == H5Q_SOFT_LINK)
         it.is_dangling = is_dangling(v);
+    if (decodes) apply_decoding(s, &it, decoded);
     s->view->show(s->view, &it);
+    close_view(decoded);
     return s->listing.out->failure ? H5Q_WALK_STOP : it.is_entered ? H5Q_WALK_INTO : H5Q_WALK_PAST;
 }
 
 static void leave(void *context, const h5q_visit *v) {
     const lister *s = context;
-    if (s->view->leave)
-        s->view->leave(s->view, s->listing.abridges ? count_omitted(s, count_links(v->object)) : 0);
+    if (!s->view->leave) return;
+    size_t omitted = s->listing.abridges ? count_omitted(s, count_links(v->object)) : 0;
+    if (omitted && s->listing.settings->decodes) omitted = count_listed(s, v, LINKS_SHOWN);
+    s->view->leave(s->view, omitted);
 }
 
 static void fault(void *context, const char *path, const h5q_error *error) {
@@ -94,8 +175,10 @@ static bool list_object(const ls_settings *settings, reporter *r, h5q_file *file
                         const char *path) {
     output out = {.descriptor = STDOUT_FILENO};
     text value = {0};
+    decoding d = start_decoding(file, r, (view_options){.decodes = settings->decodes});
     lister s = {.listing = {.settings = settings,
                             .reporter = r,
+                            .decoding = &d,
                             .out = &out,
                             .terminal = describe_terminal(STDOUT_FILENO),
                             .printer = {.out = &value}}};
@@ -105,12 +188,13 @@ static bool list_object(const ls_settings *settings, reporter *r, h5q_file *file
     s.view = settings->json ? open_json_view(l) : open_tree_view(l);
     /* JSON leaves its line open between objects, where progress would overwrite it. */
     if (!settings->json || !l->terminal.is_terminal) begin_progress("objects", 0);
+    bool needs_attributes = settings->attributes || settings->decodes;
     h5q_walker walker = {.enter = enter,
                          .leave = leave,
                          .fault = fault,
                          .context = &s,
                          .order = H5Q_BY_NAME,
-                         .needs = H5Q_NEEDS_CHUNK_INDEX | (settings->attributes ? H5Q_NEEDS_ATTRIBUTES : 0U),
+                         .needs = H5Q_NEEDS_CHUNK_INDEX | (needs_attributes ? H5Q_NEEDS_ATTRIBUTES : 0U),
                          .depth_limit = settings->depth == UINT64_MAX ? 0 : settings->depth + 1};
     h5q_walk(&walker, start, path);
     file_usage usage = {0};
@@ -123,6 +207,8 @@ static bool list_object(const ls_settings *settings, reporter *r, h5q_file *file
     free_usage(&usage);
     h5q_close_heap(l->printer.heap);
     h5q_map_free(&s.listed);
+    h5q_vector_free(&s.ends);
+    end_decoding(&d);
     text_free(&s.paths);
     text_free(&value);
     bool is_written = finish_output(&out, "standard output");
@@ -168,6 +254,9 @@ static bool set_depth(void *settings, const option *o, const char *value) {
 static const option options[] = {
     {.help = "Options"},
     {0, "attrs", NO_VALUE, NULL, "show attributes and their values", set_flag, FIELD(attributes)},
+    {0, "decode", NO_VALUE, NULL,
+     "show types, shapes, dimensions and units as the file's convention means them", set_flag,
+     FIELD(decodes)},
     {0, "depth", REQUIRED_VALUE, "N", "go at most N levels down", set_depth, 0},
     {0, "all", NO_VALUE, NULL, "on a terminal, do not abridge large groups and long values", set_flag,
      FIELD(all)},
@@ -180,6 +269,7 @@ static const option options[] = {
 static const example examples[] = {
     {"run.h5", "the whole tree"},
     {"run.h5 scan --attrs --depth 1", "one group, with attributes"},
+    {"sea.nc --decode", "variables with their dimensions and units"},
     {"run.h5 --storage", "why the file is large or slow"},
     {0},
 };

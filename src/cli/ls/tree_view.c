@@ -90,8 +90,10 @@ static void add_notes(tree_view *t, const ls_item *it) {
         add_note(t, CYAN);
         return;
     }
-    if (it->info->type && has_members(it->info->type)) {
-        append_type_summary(&t->row.cells[REMARK], it->info->type);
+    const h5q_type *type = it->info->type;
+    if (it->decoded) type = it->decoded->kind == VIEW_ARRAY ? it->decoded->type : NULL;
+    if (type && has_members(type)) {
+        append_type_summary(&t->row.cells[REMARK], type);
         add_note(t, PLAIN);
     }
     if (t->listing->settings->storage && t->stored.is_known && it->info->storage->layout != H5Q_VIRTUAL)
@@ -151,6 +153,47 @@ static void describe_link(const ls_item *it, table_row *row) {
     if (it->is_dangling) text_add(remark, " (dangling)");
 }
 
+static void append_dimension_names(text *name, const data_view *decoded) {
+    bool has_names = false;
+    for (unsigned d = 0; d < decoded->shape.rank; d++) has_names |= decoded->dimension_names[d] != NULL;
+    if (!has_names) return;
+    for (unsigned d = 0; d < decoded->shape.rank; d++) {
+        text_add(name, d ? ", " : "(");
+        append_printable(name, decoded->dimension_names[d] ? decoded->dimension_names[d] : ".");
+    }
+    text_char(name, ')');
+}
+
+/* The type and shape become the decoded ones. The columns on storage stay as they are. */
+static void describe_decoded(const ls_item *it, table_row *row) {
+    const data_view *decoded = it->decoded;
+    text *cells = row->cells;
+    if (decoded->kind == VIEW_GROUP) return;
+    if (decoded->kind == VIEW_ARRAY && it->info->kind == H5Q_GROUP && !it->has_children && !it->link_count) {
+        cells[NAME].size -= cells[NAME].data[cells[NAME].size - 1] == '/';
+        row->colour = PLAIN;
+    }
+    cells[TYPE].size = cells[SHAPE].size = 0;
+    append_decoded_type(&cells[TYPE], decoded, false);
+    if (decoded->kind == VIEW_UNKNOWN) {
+        text_add(&cells[REMARK], "  (cannot be decoded)");
+        return;
+    }
+    append_dimension_names(&cells[NAME], decoded);
+    append_shape_summary(&cells[SHAPE], &decoded->shape);
+    if (decoded->kind == VIEW_ARRAY && it->info->kind == H5Q_GROUP && decoded->class_name) {
+        text_spaces(&cells[REMARK], 2);
+        append_printable(&cells[REMARK], decoded->class_name);
+    }
+    if (decoded->clock && !cf_is_real_calendar(decoded->clock->calendar))
+        text_printf(&cells[REMARK], "  %s calendar", cf_calendar_name(decoded->clock->calendar));
+    if (decoded->units && !decoded->clock) {
+        text_add(&cells[REMARK], "  [");
+        append_printable(&cells[REMARK], decoded->units);
+        text_char(&cells[REMARK], ']');
+    }
+}
+
 static void describe(const tree_view *t, const ls_item *it, table_row *row) {
     append_printable(&row->cells[NAME], it->visit->name);
     if (!it->info) {
@@ -169,15 +212,16 @@ static void show(view *v, const ls_item *it) {
     tree_view *t = (tree_view *)v;
     bool is_top = it->visit->depth == 0;
     if (!is_top) {
-        append_trunks(t, GUIDE, it->visit->is_last ? LAST_BRANCH : BRANCH, &t->row);
-        text_add(&t->trunks, it->visit->is_last ? NO_TRUNK : TRUNK);
+        append_trunks(t, GUIDE, it->is_last ? LAST_BRANCH : BRANCH, &t->row);
+        text_add(&t->trunks, it->is_last ? NO_TRUNK : TRUNK);
     }
-    t->note_lead = it->is_entered && it->link_count ? "│ " : "  ";
+    t->note_lead = it->has_children ? "│ " : "  ";
     append_trunks(t, LOWER_GUIDE, t->note_lead, &t->row);
     bool is_dataset = it->info && it->info->kind == H5Q_DATASET;
     bool is_measured = is_dataset && (t->listing->settings->storage || it->info->storage->filter_count);
     t->stored = is_measured ? footprint_of(t->listing, it) : (footprint){0};
     describe(t, it, &t->row);
+    if (it->decoded) describe_decoded(it, &t->row);
     add_row(t->table, &t->row);
     if (!is_top && strchr(it->visit->name, '/')) note_escaped_path(t, it);
     if (it->info) add_notes(t, it);
@@ -195,7 +239,7 @@ static void leave(view *v, size_t omitted) {
     drop_trunk(t);
 }
 
-static void close_view(view *v) {
+static void close_tree_view(view *v) {
     tree_view *t = (tree_view *)v;
     close_table(t->table);
     const listing *l = t->listing;
@@ -208,6 +252,6 @@ static void close_view(view *v) {
 view *open_tree_view(listing *l) {
     tree_view *t = must_allocate(1, sizeof *t);
     *t = (tree_view){
-        .view = {show, leave, close_view}, .listing = l, .table = open_table(l->out, &l->terminal)};
+        .view = {show, leave, close_tree_view}, .listing = l, .table = open_table(l->out, &l->terminal)};
     return &t->view;
 }

@@ -7,14 +7,6 @@
 
 enum { HALF_DIGITS = 11, HALF_UNIT = -24 }; /* the least binary16 above zero is 2^HALF_UNIT */
 
-bool add_ignored(void *settings, const option *o, const char *value) {
-    char *end;
-    long double number = strtold(value, &end);
-    if (end == value || *end || !isfinite(number))
-        return reject_value(o, value, "a finite number (NaN and infinities are always left out)");
-    return add_string(settings, o, value);
-}
-
 static long double nearest_half(long double number) {
     int exponent;
     frexpl(number, &exponent);

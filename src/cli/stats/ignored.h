@@ -3,13 +3,9 @@
 #define H5Q_STATS_IGNORED_H
 
 #include "base/memory.h"
-#include "cli/args/options.h"
 #include "cli/stats/binary.h"
 
-/* An option's `apply` function, which adds a finite number's text to the h5q_vector at `field`. */
-bool add_ignored(void *settings, const option *o, const char *value);
-
-/* Those numbers as one type would store them. Release `values` with free(). */
+/* The numbers that add_ignored collected, as one type would store them. Release `values` with free(). */
 typedef struct {
     binary *values;
     size_t count;

@@ -1,24 +1,24 @@
 /* The `stats` command: a summary of each numeric dataset or member. */
+#include "cli/args/at.h"
+#include "cli/args/ignore.h"
 #include "cli/commands.h"
-#include "cli/input/named.h"
+#include "cli/input/array_walk.h"
 #include "cli/input/open.h"
 #include "cli/report/type_summary.h"
-#include "cli/stats/ignored.h"
 #include "cli/stats/summary.h"
-#include "model/attribute_times.h"
 #include "model/walk.h"
-#include "text/containers.h"
 
 #include <unistd.h>
 
 typedef struct {
     const char *slice;
     h5q_vector ignored; /* see add_ignored */
-    bool json;
+    text at;
+    bool decodes, json;
+    decoding decoding;
     reporter reporter;
     output out;
     terminal terminal;
-    h5q_map seen; /* objects by address, so that each is summed up once and loops end */
     size_t printed;
 } stats;
 
@@ -26,6 +26,8 @@ static const option options[] = {
     {.help = "Options"},
     {0, "slice", REQUIRED_VALUE, "S",
      "only this part of the dataset, in NumPy's notation: 3:20:2,-5:", set_slice, offsetof(stats, slice)},
+    {0, "decode", NO_VALUE, NULL, DECODE_HELP, set_flag, offsetof(stats, decodes)},
+    {0, "at", REQUIRED_VALUE, "NAME=V,...", AT_HELP, set_at, offsetof(stats, at)},
     {0, "ignore", REQUIRED_VALUE, "VALUE", "leave this value out of the figures; may be repeated",
      add_ignored, offsetof(stats, ignored)},
     {0, "json", NO_VALUE, NULL, "print JSON", set_flag, offsetof(stats, json)},
@@ -36,6 +38,7 @@ static const example examples[] = {
     {"run.h5", "every numeric dataset"},
     {"run.h5 frames --slice 0,... --json", "the first frame, as JSON"},
     {"run.h5 frames --ignore -1", "without the value that marks a dead pixel"},
+    {"sea.nc sst --at time=2020-07", "the decoded values of one time"},
     {0},
 };
 
@@ -59,79 +62,61 @@ static void print_summary(stats *s, const summary *item) {
     s->printed++;
 }
 
-static void print_dataset(stats *s, const h5q_object *dataset, const char *path) {
-    const h5q_shape *whole = h5q_describe(dataset)->shape;
+static bool print_array(void *context, const data_view *array, const char *path) {
+    stats *s = context;
     slice selected;
-    h5q_error error;
-    if (!resolve_slice(s->slice, whole, &selected, &error)) {
-        report_error(&s->reporter, path, &error);
-        return;
-    }
+    if (!holds_numbers(array->type) || !select_part(&s->decoding, array, path, s->slice, &s->at, &selected))
+        return true;
+    notice_view(&s->decoding, array);
     selected.reversed = 0; /* positions are the dataset's, so no figure depends on the direction */
-    survey found = survey_dataset(dataset, path, &selected, &s->ignored, &s->reporter);
+    survey found = survey_array(array, path, &selected, &s->ignored, &s->reporter);
     for (size_t i = 0; i < found.column_count; i++) {
         column *c = &found.columns[i];
-        print_summary(s, &(summary){path, text_string(&c->member), whole, &selected, &found, c});
+        print_summary(s, &(summary){path, text_string(&c->member), array, &selected, &found, c, s->decodes});
     }
     free_survey(&found);
-    s->terminal.is_terminal ? output_flush(&s->out) : output_poll(&s->out);
+    return s->terminal.is_terminal ? output_flush(&s->out) : output_poll(&s->out);
 }
 
-/* The times of PyTables count as numbers. */
-static bool interpret_times(stats *s, h5q_object *object, const char *path) {
-    h5q_error error;
-    if (h5q_interpret_times(object, &error)) return true;
-    report_error(&s->reporter, path, &error);
-    return false;
-}
-
-static h5q_walk_choice enter(void *context, const h5q_visit *v) {
-    stats *s = context;
-    const h5q_info *info = v->object ? h5q_describe(v->object) : NULL;
-    if (!info || !add_to_set(&s->seen, 0, info->address)) return H5Q_WALK_PAST;
-    /* The walk opened the object for this visit alone. */
-    if (!interpret_times(s, (h5q_object *)v->object, v->path)) return H5Q_WALK_PAST;
-    if (info->kind == H5Q_DATASET && holds_numbers(info->type)) print_dataset(s, v->object, v->path);
-    return s->out.failure ? H5Q_WALK_STOP : H5Q_WALK_INTO;
-}
-
-static void note_fault(void *context, const char *path, const h5q_error *error) {
-    report_error(&((stats *)context)->reporter, path, error);
-}
-
-static bool check_start(const stats *s, const h5q_info *start, const char *path) {
-    if (start->kind == H5Q_GROUP ? !s->slice : start->kind == H5Q_DATASET && holds_numbers(start->type))
-        return true;
+static bool check_start(const stats *s, const data_view *start, const char *path) {
+    if (start->kind == VIEW_ARRAY && holds_numbers(start->type)) return true;
+    bool is_container = start->kind != VIEW_ARRAY && start->kind != VIEW_UNKNOWN;
+    bool takes_part = s->slice || s->at.size;
+    /* A slice of a table is one of each of its columns. */
+    if (is_container && (!takes_part || start->kind == VIEW_TABLE)) return true;
     text found = {0};
-    if (start->kind == H5Q_DATASET)
+    if (start->kind == VIEW_ARRAY)
         append_brief_type(&found, start->type);
     else
-        text_add(&found, start->kind == H5Q_GROUP ? "a group" : "a datatype");
+        text_printf(&found, "a %s", start->class_name ? start->class_name : "group");
+    const char *condition = s->slice ? "with --slice, " : "with --at, ";
     complain("%s: %s: %sexpected a dataset of integers or floats, not %s", s->reporter.file, path,
-             start->kind == H5Q_GROUP ? "with --slice, " : "", text_string(&found));
+             is_container ? condition : "", text_string(&found));
     text_free(&found);
     return false;
 }
 
-static void print_tree(stats *s, const h5q_object *start, const char *path) {
+static void print_tree(stats *s, const data_view *start, const char *path) {
     if (s->json) text_char(&s->out.buffer, '[');
-    h5q_walker walker = {.enter = enter, .fault = note_fault, .context = s, .needs = H5Q_NEEDS_VALUES};
-    h5q_walk(&walker, start, path);
+    walk_arrays(&s->decoding, start, path, &(array_visitor){print_array, s, H5Q_NEEDS_VALUES});
     if (s->json)
         text_add(&s->out.buffer, "\n]\n");
     else if (!s->printed && !s->reporter.failed)
         text_add(&s->out.buffer, "no numeric datasets\n");
-    h5q_map_free(&s->seen);
 }
 
 static bool print_path(stats *s, h5q_file *file, const char *given) {
     text rooted = {0};
     text_printf(&rooted, "%s%s", given[0] == '/' ? "" : "/", given);
     const char *path = text_string(&rooted);
-    h5q_object *start = open_named(file, path, &s->reporter);
-    bool is_fit = start && interpret_times(s, start, path) && check_start(s, h5q_describe(start), path);
+    s->decoding = start_decoding(file, &s->reporter, (view_options){.decodes = s->decodes});
+    data_view *start = open_named_view(&s->decoding, file, path);
+    bool is_fit = start && check_start(s, start, path);
     if (is_fit) print_tree(s, start, path);
-    h5q_close_object(start);
+    close_view(start);
+    /* The hint comes last, where it is seen. */
+    output_flush(&s->out);
+    end_decoding(&s->decoding);
     text_free(&rooted);
     return is_fit && !s->reporter.failed;
 }
@@ -142,6 +127,7 @@ static bool print_file(stats *s, const command_line *line) {
         return false;
     }
     s->reporter.file = line->operands[0];
+    s->decodes |= s->at.size > 0;
     h5q_file *file = open_input(&s->reporter, line->open);
     bool succeeded = file && print_path(s, file, line->operand_count > 1 ? line->operands[1] : "/");
     close_input(&s->reporter, file);
@@ -154,5 +140,6 @@ int run_stats(int argc, char **argv) {
     parse_result parsed = parse_command_line(&syntax, &s, argc, argv, &line);
     bool succeeded = parsed == PARSE_OK ? print_file(&s, &line) : parsed == PARSE_DONE;
     h5q_vector_free(&s.ignored);
+    text_free(&s.at);
     return !succeeded;
 }

@@ -2,6 +2,7 @@
 
 #include "base/checked.h"
 #include "cli/report/type_summary.h"
+#include "text/escape.h"
 #include "text/json/string.h"
 
 #include <inttypes.h>
@@ -22,8 +23,8 @@ static void append_list(text *t, const uint64_t *counts, size_t size) {
 /* The dataset's indices of the element that holds an extreme, which read the same in JSON. */
 static void append_position(text *t, const summary *s, const extreme *e) {
     uint64_t coordinates[H5Q_MAX_RANK];
-    slice_coordinates(s->selected, s->shape->rank, e->ordinal, coordinates);
-    append_list(t, coordinates, s->shape->rank);
+    slice_coordinates(s->selected, s->array->shape.rank, e->ordinal, coordinates);
+    append_list(t, coordinates, s->array->shape.rank);
 }
 
 /* `spelling` is as for append_real. */
@@ -32,6 +33,28 @@ static void append_binary(text *t, binary b, const h5q_type *type, const h5q_typ
         text_printf(t, "%s%" PRIu64, b.negative ? "-" : "", b.mantissa << b.shift);
     else
         append_real(t, binary_value(b, scale_of(type)), spelling, as_json);
+}
+
+/* False, with nothing appended, unless the array holds times and the number is one that can be written. */
+static bool append_time(text *t, const summary *s, long double number, bool as_json) {
+    const cf_clock *clock = s->array->clock;
+    h5q_error ignored;
+    cf_instant instant;
+    if (!clock || !cf_instant_of(clock, number, &instant, h5q_clear(&ignored))) return false;
+    char time[CF_TIME_SIZE];
+    cf_format_time(clock->calendar, instant, time);
+    text_printf(t, as_json ? "\"%s\"" : "%s", time);
+    return true;
+}
+
+static void append_extreme(text *t, const summary *s, binary value, bool as_json) {
+    const h5q_type *type = s->column->type;
+    if (!append_time(t, s, binary_value(value, scale_of(type)), as_json))
+        append_binary(t, value, type, type, as_json);
+}
+
+static void append_mean(text *t, const summary *s, bool as_json) {
+    if (!append_time(t, s, s->column->mean, as_json)) append_real(t, s->column->mean, NULL, as_json);
 }
 
 /* ---- For people ---- */
@@ -63,8 +86,14 @@ static void append_heading(text *t, const terminal *to, const summary *s) {
     append_brief_type(t, s->column->type);
     set_colour(t, to, PLAIN);
     text_spaces(t, 2);
-    append_shape_summary(
-        t, &(h5q_shape){.is_null = s->shape->is_null, .rank = s->selected->rank, .dims = s->selected->dims});
+    append_shape_summary(t, &(h5q_shape){.is_null = s->array->shape.is_null,
+                                         .rank = s->selected->rank,
+                                         .dims = s->selected->dims});
+    if (s->array->units) {
+        text_add(t, "  [");
+        append_printable(t, s->array->units);
+        text_char(t, ']');
+    }
     text_char(t, '\n');
 }
 
@@ -72,10 +101,16 @@ static void append_counts(text *t, const terminal *to, const summary *s) {
     const column *c = s->column;
     append_label(t, to, "count");
     text_unsigned(t, count_values(c));
-    if (c->nans || c->infinities)
-        text_printf(t, ", of which %" PRIu64 " NaN and %" PRIu64 " infinite", c->nans, c->infinities);
-    if (c->ignored)
-        text_printf(t, ", %s %" PRIu64 " ignored", c->nans || c->infinities ? "and" : "of which", c->ignored);
+    const char *joint = "of which";
+    if (c->missing) {
+        text_printf(t, ", %s %" PRIu64 " missing", joint, c->missing);
+        joint = "and";
+    }
+    if (c->nans || c->infinities) {
+        text_printf(t, ", %s %" PRIu64 " NaN and %" PRIu64 " infinite", joint, c->nans, c->infinities);
+        joint = "and";
+    }
+    if (c->ignored) text_printf(t, ", %s %" PRIu64 " ignored", joint, c->ignored);
     uint64_t lost = s->survey->lost, unwritten = s->survey->unwritten;
     if (lost) {
         set_colour(t, to, RED);
@@ -109,15 +144,15 @@ static void append_bars(text *t, const terminal *to, const histogram *h) {
 static void append_spread(text *t, const terminal *to, const summary *s) {
     const column *c = s->column;
     text values[2] = {{0}};
-    append_binary(&values[0], c->finite.least, c->type, c->type, false);
-    append_binary(&values[1], c->finite.most, c->type, c->type, false);
+    append_extreme(&values[0], s, c->finite.least, false);
+    append_extreme(&values[1], s, c->finite.most, false);
     append_pair(t, to, (const char *[]){"min", "max"}, values);
-    if (s->shape->rank) {
+    if (s->array->shape.rank) {
         append_position(&values[0], s, &c->least);
         append_position(&values[1], s, &c->most);
         append_pair(t, to, (const char *[]){"at", "at"}, values);
     }
-    append_real(&values[0], c->mean, NULL, false);
+    append_mean(&values[0], s, false);
     append_real(&values[1], c->deviation, NULL, false);
     append_pair(t, to, (const char *[]){"mean", "std"}, values);
     append_bars(t, to, &c->finite);
@@ -133,19 +168,20 @@ void append_summary(text *t, const terminal *to, const summary *s) {
         return;
     }
     append_label(t, to, "value");
-    append_binary(t, c->finite.least, c->type, c->type, false);
+    append_extreme(t, s, c->finite.least, false);
     text_add(t, c->finite.count > 1 ? " (constant)\n" : "\n");
 }
 
 /* ---- JSON ---- */
 
-static void append_json_spread(text *t, const column *c) {
+static void append_json_spread(text *t, const summary *s) {
+    const column *c = s->column;
     text_add(t, ",\"min\":");
-    append_binary(t, c->finite.least, c->type, c->type, true);
+    append_extreme(t, s, c->finite.least, true);
     text_add(t, ",\"max\":");
-    append_binary(t, c->finite.most, c->type, c->type, true);
+    append_extreme(t, s, c->finite.most, true);
     text_add(t, ",\"mean\":");
-    append_real(t, c->mean, NULL, true);
+    append_mean(t, s, true);
     text_add(t, ",\"std\":");
     append_real(t, c->deviation, NULL, true);
     bin_list bins = list_bins(&c->finite);
@@ -169,7 +205,7 @@ void append_json_summary(text *t, const summary *s) {
     text_printf(t, "\",\"count\":%" PRIu64 ",\"nan\":%" PRIu64 ",\"inf\":%" PRIu64 ",\"lost\":%" PRIu64,
                 count_values(c), c->nans, c->infinities, s->survey->lost);
     if (c->finite.count)
-        append_json_spread(t, c);
+        append_json_spread(t, s);
     else
         text_add(t, ",\"min\":null,\"max\":null,\"mean\":null,\"std\":null,\"histogram\":null");
     text_add(t, ",\"min_at\":");
@@ -177,5 +213,9 @@ void append_json_summary(text *t, const summary *s) {
     text_add(t, ",\"max_at\":");
     c->finite.count ? append_position(t, s, &c->most) : text_add(t, "null");
     text_printf(t, ",\"unwritten\":%" PRIu64 ",\"ignored\":%" PRIu64, s->survey->unwritten, c->ignored);
+    if (s->is_decoded) {
+        text_printf(t, ",\"missing\":%" PRIu64 ",\"units\":", c->missing);
+        s->array->units ? append_json_string(t, s->array->units) : text_add(t, "null");
+    }
     text_char(t, '}');
 }

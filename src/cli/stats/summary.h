@@ -7,10 +7,11 @@
 
 typedef struct {
     const char *path, *member;
-    const h5q_shape *shape; /* the dataset's */
+    const data_view *array;
     const slice *selected;
     const survey *survey;
     const column *column; /* one of the survey's */
+    bool is_decoded;
 } summary;
 
 void append_summary(text *t, const terminal *to, const summary *s);

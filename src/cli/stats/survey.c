@@ -1,10 +1,10 @@
 #include "cli/stats/survey.h"
 
 #include "base/checked.h"
-#include "cli/input/slab.h"
 #include "cli/report/progress.h"
 #include "cli/stats/ignored.h"
 #include "cli/stats/moments.h"
+#include "convention/view_scan.h"
 #include "model/vlen_walk.h"
 #include "text/element.h"
 
@@ -24,16 +24,19 @@ typedef struct {
     const surveyor *surveyor;
     tally *tallies; /* by part, for those that are columns; NULL until the slot is used */
     const h5q_slab *slab;
-    uint64_t repeats; /* how many elements each one of the slab stands for */
-    size_t element;   /* in the slab, the first of those at hand */
+    uint64_t repeats;      /* how many elements each one of the slab stands for */
+    size_t element;        /* in the slab, the first of those at hand */
+    const uint8_t *values; /* the slab's, or else `present` */
+    text present;          /* the elements that are not missing, side by side */
+    text indices;          /* of size_t: where in the slab each of those is */
+    uint64_t missing;
     h5q_heap *heap;
     h5q_error fault; /* in the element at hand */
     held_losses losses;
 } worker;
 
 struct surveyor {
-    const h5q_object *dataset;
-    unsigned rank;
+    const data_view *array;
     h5q_compiled_type *type;
     bool has_sequences;      /* of numbers; if so, elements are taken one at a time */
     ignored_values *ignored; /* by part */
@@ -52,7 +55,8 @@ bool holds_numbers(const h5q_type *type) {
 }
 
 uint64_t count_values(const column *c) {
-    return h5q_add(h5q_add(c->finite.count, c->ignored), h5q_add(c->nans, c->infinities));
+    uint64_t left_out = h5q_add(c->ignored, c->missing);
+    return h5q_add(h5q_add(c->finite.count, left_out), h5q_add(c->nans, c->infinities));
 }
 
 /* ---- Counting ---- */
@@ -73,10 +77,10 @@ static void merge_extremes(extreme *known, const extreme *other, direction towar
 /* The ordinal of the element that holds a number. */
 static uint64_t ordinal_at(const worker *w, const uint8_t *number) {
     const surveyor *s = w->surveyor;
-    size_t index = w->element;
-    if (!s->has_sequences)
-        index = (size_t)(number - (const uint8_t *)w->slab->values[0]) / s->type->root->type->size;
-    return slab_ordinal(w->slab, s->selected, s->rank, index);
+    if (s->has_sequences) return view_ordinal(w->slab, w->element);
+    size_t index = (size_t)(number - w->values) / s->type->root->type->size;
+    if (w->values != w->slab->values[0]) index = ((const size_t *)(void *)w->indices.data)[index];
+    return view_ordinal(w->slab, index);
 }
 
 /* `value` is the tally's extreme, now that it has the batch, which was loaded from `numbers`. */
@@ -122,8 +126,8 @@ static bool count_leaf(void *context, const h5q_part *leaf, h5q_strided values) 
     h5q_leaf_visitor items = {H5Q_QUANTITIES, count_numbers, w};
     for (size_t i = 0; i < values.count; i++) {
         h5q_error error;
-        if (!h5q_walk_values(w->heap, w->surveyor->dataset, leaf, values.values + i * values.stride, &items,
-                             &error))
+        if (!h5q_walk_values(w->heap, w->surveyor->array->source, leaf, values.values + i * values.stride,
+                             &items, &error))
             w->fault = error;
     }
     return true;
@@ -140,9 +144,43 @@ static worker *ready_worker(const surveyor *s, unsigned slot) {
         const h5q_part *leaf = s->type->leaves[i];
         if (is_quantity(leaf->type)) w->tallies[leaf->index].moments = new_moments(scale_of(leaf->type));
     }
-    if (s->has_sequences) w->heap = h5q_open_heap(h5q_describe(s->dataset)->file, NULL);
+    if (s->has_sequences) w->heap = h5q_open_heap(h5q_describe(s->array->source)->file, NULL);
     if (s->has_sequences && !w->heap) out_of_memory();
     return w;
+}
+
+/* Without a branch, as gaps may be scattered at random. */
+static inline size_t gather_present(const worker *w, const uint8_t *missing, size_t size) {
+    const uint8_t *values = w->slab->values[0];
+    char *present = w->present.data;
+    size_t *indices = (void *)w->indices.data;
+    size_t kept = 0;
+    for (size_t i = 0, count = w->slab->count; i < count; i++) {
+        memcpy(present + kept * size, values + i * size, size);
+        indices[kept] = i;
+        kept += !missing[i];
+    }
+    return kept;
+}
+
+/* What is lost is flagged as missing too. */
+static void count_present(worker *w, const uint8_t *missing) {
+    const h5q_part *root = w->surveyor->type->root;
+    size_t size = root->type->size, count = w->slab->count, kept;
+    w->values = (const uint8_t *)text_reserve(&w->present, count * size);
+    text_reserve(&w->indices, count * sizeof(size_t));
+    /* A constant size lets the compiler turn each copy into one move. */
+    if (size == sizeof(double))
+        kept = gather_present(w, missing, sizeof(double));
+    else if (size == sizeof(float))
+        kept = gather_present(w, missing, sizeof(float));
+    else
+        kept = gather_present(w, missing, size);
+    size_t lost = 0;
+    for (size_t i = 0; w->slab->lost[0] && i < count; i++) lost += w->slab->lost[0][i] != 0;
+    w->missing += (count - kept - lost) * w->repeats;
+    h5q_walk_leaves(root, (h5q_strided){w->values, size, kept},
+                    &(h5q_leaf_visitor){H5Q_QUANTITIES, count_leaf, w});
 }
 
 /* Sequences are taken an element at a time, to know which one a fault belongs to. */
@@ -151,16 +189,25 @@ static bool count_slab(void *context, const h5q_slab *slab) {
     const h5q_part *root = s->type->root;
     worker *w = ready_worker(s, slab->slot);
     w->slab = slab;
-    w->repeats = slab_repeats(slab, s->rank);
+    w->values = slab->values[0];
+    w->repeats = as_view_slab(slab)->repeats;
+    const uint8_t *missing = as_view_slab(slab)->missing[0];
+    if (missing && !s->has_sequences) {
+        count_present(w, missing);
+        return true;
+    }
     size_t size = root->type->size, most = s->has_sequences ? 1 : SIZE_MAX;
     for (size_t at = 0, count; (count = next_intact(slab, 1, &at, most)); at += count) {
         w->element = at;
-        h5q_strided elements = {(const uint8_t *)slab->values[0] + at * size, size, count};
+        if (missing && missing[at]) {
+            w->missing += w->repeats;
+            continue;
+        }
+        h5q_strided elements = {w->values + at * size, size, count};
         if (!s->has_sequences ||
-            h5q_check_element_size(w->heap, s->dataset, root, elements.values, &w->fault))
+            h5q_check_element_size(w->heap, s->array->source, root, elements.values, &w->fault))
             h5q_walk_leaves(root, elements, &(h5q_leaf_visitor){H5Q_QUANTITIES, count_leaf, w});
-        if (w->fault.code != H5Q_OK)
-            hold_loss(&w->losses, slab_ordinal(slab, s->selected, s->rank, at), &w->fault);
+        if (w->fault.code != H5Q_OK) hold_loss(&w->losses, view_ordinal(slab, at), &w->fault);
     }
     return true;
 }
@@ -169,7 +216,7 @@ static bool finish_slab(void *context, const h5q_slab *slab) {
     surveyor *s = context;
     worker *w = &s->workers[slab->slot];
     s->result.lost += w->repeats * log_held_losses(&w->losses, s->selected, &s->log);
-    s->result.unwritten += slab->unwritten[0];
+    if (slab->unwritten) s->result.unwritten += slab->unwritten[0];
     advance_progress(w->repeats * slab->count);
     return true;
 }
@@ -190,11 +237,20 @@ static bool scan(surveyor *s) {
                              .any_order = true};
     h5q_error error;
     begin_progress(s->log.path, s->selected->elements);
-    h5q_status status = scan_slice(&s->dataset, 1, s->selected, &consumer, &error);
+    h5q_axis axes[H5Q_MAX_RANK];
+    slice_axes(s->selected, s->array->shape.rank, axes);
+    bool is_read = scan_views(&s->array, 1, axes, &consumer, &error);
     end_progress();
     close_loss_log(&s->log);
-    if (status != H5Q_OK) report_error(s->log.reporter, s->log.path, &error);
-    return status == H5Q_OK;
+    if (!is_read) report_error(s->log.reporter, s->log.path, &error);
+    return is_read;
+}
+
+static uint64_t values_in_element(const h5q_part *leaf) {
+    uint64_t count = 1;
+    for (const h5q_part *part = leaf->parent; part; part = part->parent)
+        count = h5q_mul(count, part->repeats);
+    return count;
 }
 
 /* Merge the workers' tallies of a leaf, and free them. False if the count passes 64 bits, as it can with
@@ -210,6 +266,7 @@ static bool add_column(surveyor *s, const h5q_part *leaf) {
         c->nans = h5q_add(c->nans, t->nans);
         c->infinities = h5q_add(c->infinities, t->infinities);
         c->ignored = h5q_add(c->ignored, t->ignored);
+        c->missing = h5q_add(c->missing, h5q_mul(w->missing, values_in_element(leaf)));
         merge_extremes(&c->least, &t->least, LEAST);
         merge_extremes(&c->most, &t->most, MOST);
         merge_histograms(&c->finite, &t->finite);
@@ -223,15 +280,13 @@ static bool add_column(surveyor *s, const h5q_part *leaf) {
     return is_counted;
 }
 
-survey survey_dataset(const h5q_object *dataset, const char *path, const slice *selected,
-                      const h5q_vector *ignored, reporter *r) {
-    const h5q_info *info = h5q_describe(dataset);
-    surveyor s = {.dataset = dataset,
-                  .type = must_compile(info->type),
-                  .rank = info->shape->rank,
+survey survey_array(const data_view *array, const char *path, const slice *selected,
+                    const h5q_vector *ignored, reporter *r) {
+    surveyor s = {.array = array,
+                  .type = must_compile(array->type),
                   .selected = selected,
-                  .slots = h5q_slot_count(info->file),
-                  .log = {.reporter = r, .path = path, .rank = info->shape->rank}};
+                  .slots = h5q_slot_count(h5q_describe(array->object)->file),
+                  .log = {.reporter = r, .path = path, .rank = array->shape.rank}};
     s.workers = must_allocate(s.slots, sizeof *s.workers);
     s.ignored = must_allocate(s.type->part_count, sizeof *s.ignored);
     for (size_t i = 0; i < s.type->leaf_count; i++) {
@@ -252,6 +307,8 @@ survey survey_dataset(const h5q_object *dataset, const char *path, const slice *
 
     for (worker *w = s.workers; w < s.workers + s.slots; w++) {
         free(w->tallies);
+        text_free(&w->present);
+        text_free(&w->indices);
         h5q_close_heap(w->heap);
         h5q_vector_free(&w->losses);
     }

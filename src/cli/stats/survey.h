@@ -4,6 +4,7 @@
 
 #include "cli/report/slab_losses.h"
 #include "cli/stats/histogram.h"
+#include "convention/view.h"
 
 /* The least or the greatest value, and the first element in row-major order that holds it. */
 typedef struct {
@@ -16,7 +17,7 @@ typedef struct {
 typedef struct {
     text member; /* such as "position.x"; empty outside any compound or complex number */
     const h5q_type *type;
-    uint64_t nans, infinities, ignored;
+    uint64_t nans, infinities, ignored, missing;
     histogram finite; /* without the ignored values, as are the other figures */
     extreme least, most;
     long double mean, deviation; /* of the finite values, if any */
@@ -28,10 +29,10 @@ typedef struct {
     uint64_t lost, unwritten; /* elements */
 } survey;
 
-/* The dataset must hold numbers. No columns result if it cannot be summed up at all, which is reported.
+/* The array must hold numbers. No columns result if it cannot be summed up at all, which is reported.
  * `ignored` is as add_ignored fills it. */
-survey survey_dataset(const h5q_object *dataset, const char *path, const slice *selected,
-                      const h5q_vector *ignored, reporter *r);
+survey survey_array(const data_view *array, const char *path, const slice *selected,
+                    const h5q_vector *ignored, reporter *r);
 void free_survey(survey *s);
 
 bool holds_numbers(const h5q_type *type);
