@@ -79,8 +79,7 @@ static bool decode(h5q_stage *stage) {
     const uint8_t *tail = h5q_take(&in, tail_size);
     if (!tail) return false;
     memcpy(out + shuffled, tail, tail_size);
-    stage->bytes = (h5q_span){out, f.size};
-    return true;
+    return h5q_stage_finish(stage, in.position, (h5q_span){out, f.size});
 }
 
 /* Returns the size of what it stored, or 0. */

@@ -31,8 +31,7 @@ static bool decode(h5q_stage *stage) {
     uint8_t *out = h5q_stage_output(stage, size);
     if (!out) return false;
     if (blosc.blosc_decompress_ctx(in, out, size, THREADS) != (int)size) return h5q_stage_damaged(stage);
-    stage->bytes = (h5q_span){out, size};
-    return true;
+    return h5q_stage_finish(stage, stored_size, (h5q_span){out, size});
 }
 
 /* It declines data that it cannot shrink, and a codec that the library lacks. */

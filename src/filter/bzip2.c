@@ -9,7 +9,8 @@ enum { LARGEST_BLOCK = 9 }; /* in units of 100 kB */
 #include <bzlib.h>
 #include <limits.h>
 
-#define FUNCTIONS(F) F(BZ2_bzBuffToBuffDecompress) F(BZ2_bzBuffToBuffCompress)
+#define FUNCTIONS(F)                                                                                         \
+    F(BZ2_bzDecompressInit) F(BZ2_bzDecompress) F(BZ2_bzDecompressEnd) F(BZ2_bzBuffToBuffCompress)
 H5Q_SHARED_LIBRARY(bz2, H5Q_LIBBZ2, FUNCTIONS);
 
 static bool load(const h5q_filter *filter, h5q_error *err) {
@@ -19,16 +20,20 @@ static bool load(const h5q_filter *filter, h5q_error *err) {
 
 static bool decode(h5q_stage *stage) {
     h5q_span in = stage->bytes;
-    unsigned size = (unsigned)h5q_min(stage->limit, UINT_MAX);
-    uint8_t *out = h5q_stage_output(stage, size);
+    unsigned room = (unsigned)h5q_min(stage->limit, UINT_MAX);
+    uint8_t *out = h5q_stage_output(stage, room);
     if (!out) return false;
-    switch (bz2.BZ2_bzBuffToBuffDecompress((char *)out, &size, (char *)in.data,
-                                           (unsigned)h5q_min(in.size, UINT_MAX), 0, 0)) {
-    case BZ_OK: stage->bytes = (h5q_span){out, size}; return true;
-    case BZ_OUTBUFF_FULL: return h5q_stage_overflow(stage);
-    case BZ_MEM_ERROR: return h5q_stage_out_of_memory(stage);
-    default: return h5q_stage_damaged(stage);
-    }
+    bz_stream stream = {.next_in = (char *)in.data,
+                        .avail_in = (unsigned)h5q_min(in.size, UINT_MAX),
+                        .next_out = (char *)out,
+                        .avail_out = room};
+    if (bz2.BZ2_bzDecompressInit(&stream, 0, 0) != BZ_OK) return h5q_stage_out_of_memory(stage);
+    int result = bz2.BZ2_bzDecompress(&stream);
+    bz2.BZ2_bzDecompressEnd(&stream);
+    if (result == BZ_MEM_ERROR) return h5q_stage_out_of_memory(stage);
+    if (result == BZ_OK && stream.avail_out == 0) return h5q_stage_overflow(stage);
+    if (result != BZ_STREAM_END) return h5q_stage_damaged(stage);
+    return h5q_stage_finish(stage, stream.total_in_lo32, (h5q_span){out, room - stream.avail_out});
 }
 
 static bool encode(h5q_stage *stage) {

@@ -10,15 +10,14 @@ bool h5q_decode_deflate(h5q_stage *stage) {
     h5q_decoder *decoder = stage->decoder;
     if (!decoder->inflater) decoder->inflater = libdeflate_alloc_decompressor();
     if (!decoder->inflater) return h5q_stage_out_of_memory(stage);
-    size_t room = h5q_min(stage->limit, h5q_mul(stage->bytes.size, BEST_RATIO)), size;
+    size_t room = h5q_min(stage->limit, h5q_mul(stage->bytes.size, BEST_RATIO)), used, size;
     uint8_t *out = h5q_stage_output(stage, room);
     if (!out) return false;
-    enum libdeflate_result result =
-        libdeflate_zlib_decompress(decoder->inflater, stage->bytes.data, stage->bytes.size, out, room, &size);
+    enum libdeflate_result result = libdeflate_zlib_decompress_ex(decoder->inflater, stage->bytes.data,
+                                                                  stage->bytes.size, out, room, &used, &size);
     if (result == LIBDEFLATE_INSUFFICIENT_SPACE) return h5q_stage_overflow(stage);
     if (result != LIBDEFLATE_SUCCESS) return h5q_stage_damaged(stage);
-    stage->bytes = (h5q_span){out, size};
-    return true;
+    return h5q_stage_finish(stage, used, (h5q_span){out, size});
 }
 
 enum { USUAL_LEVEL = 6, HIGHEST_LEVEL = 9 };

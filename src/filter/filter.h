@@ -25,6 +25,8 @@ typedef bool h5q_filter_fn(h5q_stage *stage);
 uint8_t *h5q_stage_output(h5q_stage *stage, uint64_t size);
 /* Room for a step on the way, apart from both. The decoder bounds `size`. */
 uint8_t *h5q_stage_workspace(h5q_stage *stage, uint64_t size);
+/* Set the output of a decoder whose stream ended after `used` bytes of the input. Returns true. */
+bool h5q_stage_finish(h5q_stage *stage, size_t used, h5q_span output);
 /* Record that the input is damaged, and return false. */
 bool h5q_stage_reject(h5q_stage *stage, const char *problem);
 /* The same, for problems that many decoders meet. */

@@ -39,8 +39,7 @@ static bool decode(h5q_stage *stage) {
     if (!out) return false;
     for (uint64_t done = 0; done < size; done += block_size)
         if (!next_block(stage, &in, out + done, h5q_min(block_size, size - done))) return false;
-    stage->bytes = (h5q_span){out, size};
-    return true;
+    return h5q_stage_finish(stage, in.position, (h5q_span){out, size});
 }
 
 size_t h5q_lz4_compress(h5q_span block, uint8_t *out, size_t room) {

@@ -30,6 +30,7 @@ static uint64_t output_limit(const h5q_pipeline *pipeline, size_t index, uint64_
 h5q_span h5q_decode(h5q_decoder *decoder, const h5q_pipeline *pipeline, const h5q_encoded *encoded,
                     h5q_error *err) {
     h5q_stage stage = {.bytes = encoded->bytes, .offset = encoded->offset, .decoder = decoder, .err = err};
+    decoder->has_leftovers = false;
     for (size_t i = pipeline->count; i--;) {
         if (encoded->mask >> i & 1) continue;
         h5q_named_decoder found = h5q_find_decoder(&pipeline->filters[i], err);

@@ -15,6 +15,7 @@ typedef struct {
     h5q_buffer workspace;
     struct libdeflate_decompressor *inflater;
     struct ZSTD_DCtx_s *zstd;
+    bool has_leftovers; /* the last input went on after the end of a stream, with more than zeros */
 } h5q_decoder;
 
 typedef struct {

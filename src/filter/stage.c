@@ -31,6 +31,13 @@ uint8_t *h5q_stage_workspace(h5q_stage *stage, uint64_t size) {
     return h5q_buffer_reserve(&stage->decoder->workspace, size, stage->err);
 }
 
+bool h5q_stage_finish(h5q_stage *stage, size_t used, h5q_span output) {
+    for (size_t i = used; i < stage->bytes.size; i++)
+        stage->decoder->has_leftovers |= stage->bytes.data[i] != 0;
+    stage->bytes = output;
+    return true;
+}
+
 h5q_cursor h5q_stage_cursor(const h5q_stage *stage) {
     return (h5q_cursor){.bytes = stage->bytes.data,
                         .size = stage->bytes.size,

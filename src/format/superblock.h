@@ -27,6 +27,12 @@ enum {
 /* Sound files have up to this many bytes after their recorded end. */
 enum { H5Q_LONGEST_PADDING = 512 };
 
+/* Older superblocks have no flag for being open, but their end is recorded only by a flush or a close. */
+static inline bool h5q_seems_unclosed(const h5q_address_space *space) {
+    return space->info.left_open ||
+           space->info.size > h5q_add(space->info.expected_size, H5Q_LONGEST_PADDING);
+}
+
 /* Find and decode the superblock of space->store, and its extension, into the rest of `space`. */
 bool h5q_read_superblock(h5q_address_space *space, h5q_error *err);
 

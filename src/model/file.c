@@ -24,11 +24,7 @@ void h5q_free_file(h5q_file *file) {
     free(file);
 }
 
-/* Older superblocks have no flag for being open, but their end is recorded only by a flush or a close. A few
- * bytes after it are padding, which sound files have. */
 static void warn_of_surplus(const h5q_address_space *space) {
-    enum { LONGEST_PADDING = 512 };
-    if (space->info.size <= h5q_add(space->info.expected_size, LONGEST_PADDING)) return;
     h5q_error warning;
     h5q_set_error(
         h5q_clear(&warning), H5Q_CORRUPT, H5Q_NO_ADDRESS,
@@ -44,7 +40,7 @@ void h5q_warn_on_opening(const h5q_file *file, const h5q_opened *opened) {
     if (space->info.left_open)
         h5q_warn(space, H5Q_NO_ADDRESS,
                  "the file is open for writing or was never closed, so its latest data may be missing");
-    else if (!opened->has_gaps)
+    else if (!opened->has_gaps && h5q_seems_unclosed(space))
         warn_of_surplus(space);
 }
 

@@ -1,5 +1,6 @@
 #include "read/chunk.h"
 
+#include "format/superblock.h"
 #include "read/contiguous.h"
 #include "read/warning.h"
 
@@ -74,6 +75,19 @@ static bool check_loadable(const h5q_array *array, const h5q_chunk_record *recor
                     "chunk: %" PRIu64 " bytes exceed the chunk limit of %" PRIu64, size, limit);
 }
 
+/* A writer moves a chunk whose size changes, and gives its old place to another before it updates the index.
+ * If it died in between, the index leads to a shorter stream that decodes well but holds other values. */
+static bool check_leftovers(const h5q_array *array, uint64_t offset, h5q_error *err) {
+    if (h5q_seems_unclosed(array->space))
+        return h5q_fail(err, H5Q_CORRUPT, offset,
+                        "chunk: it is shorter than its index says, so another chunk has taken its place");
+    h5q_warn_once(array, H5Q_LEFTOVERS_IN_CHUNK,
+                  "the chunk at offset %" PRIu64 " is shorter than its index says; "
+                  "if the file was never closed, it may hold another chunk's values",
+                  offset);
+    return true;
+}
+
 /* Leaves the result in scratch->chunk. */
 static bool decode(const h5q_array *array, const uint64_t *cell, const h5q_chunk_record *record,
                    h5q_scratch *scratch, h5q_error *err) {
@@ -88,6 +102,7 @@ static bool decode(const h5q_array *array, const uint64_t *cell, const h5q_chunk
                            h5q_offset_of(array->space, record->address)};
     h5q_span decoded = h5q_decode(&scratch->decoder, &pipeline, &encoded, err);
     if (!h5q_ok(err)) return false;
+    if (scratch->decoder.has_leftovers && !check_leftovers(array, encoded.offset, err)) return false;
     scratch->chunk = decoded;
     scratch->chunk_address = record->address;
     return true;

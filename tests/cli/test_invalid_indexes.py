@@ -200,6 +200,23 @@ class ChunkIndexes(InvalidCase):
         text = self.assert_loss(patient, "overlap")
         self.assertRegex(text, rb"\(0\): 0, 1,\s+\(6\): 6, 7")
 
+    def test_bytes_after_the_stream_of_a_chunk(self):
+        with h5py.File(self.tmp / "plain.h5", "w") as f:
+            f["d"] = np.arange(1000) % 7
+        for codec in ("gzip", "lz4", "bitshuffle", "blosc", "bzip2"):
+            for tail in (b"\0\0\0", b"\0ab"):
+                done = run("repack", "--force", "--compress", codec, "plain.h5", "a.h5", cwd=self.tmp)
+                if done.returncode and codec != "gzip":
+                    continue  # the build lacks it
+                patient = Patient(self.tmp / "a.h5")
+                size_at = patient.find(b"TREE\1")[0] + 24
+                patient.data += tail
+                patient.put(size_at, patient.get(size_at, 4) + len(tail), 4).save(self.tmp / "a.h5")
+                done = run("export", "a.h5", "d", cwd=self.tmp)
+                with self.subTest(codec=codec, tail=tail):
+                    self.assertEqual((done.returncode, done.stdout.split()[-2:]), (0, [b"4", b"5"]))
+                    self.assertEqual(b"shorter than its index says" in done.stderr, any(tail))
+
     def test_key_that_does_not_end_in_zero(self):
         patient, at = self.second_entry()
         self.assert_warns(patient.put(at + LAST_COORDINATE, 3), "does not end in zero")

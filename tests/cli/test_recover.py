@@ -69,6 +69,18 @@ class Values(RecoverCase):
         self.assertIn("/u: its value is lost", self.recover(self.field(data=1.5).cut(-1)))
         self.assertEqual(self.lost_boxes(), [[[0, 1]]])
 
+    def test_chunk_whose_place_another_has_taken(self):
+        """As when a writer is killed after it has used the place again, but before it updates the index."""
+        data = FIELD.copy()
+        data[32:] = 5
+        patient = self.field(data=data, chunks=(32, 32), compression="gzip")
+        first, second = self.chunks
+        patient.data[first.byte_offset:first.byte_offset + second.size] = (
+            patient.data[second.byte_offset:second.byte_offset + second.size])
+        patient.data += bytes(4096)
+        self.assertEqual(self.recover(patient)[0], "/u: rows 32 to 63 of 64 are intact")
+        self.assertIn(b"another chunk has taken its place", run("dump", self.tmp / "broken.h5").stderr)
+
     def test_unwritten_chunks_are_not_lost(self):
         with self.create() as f:
             d = f.create_dataset("u", (100,), "f8", chunks=(10,), fillvalue=7, compression="gzip")
