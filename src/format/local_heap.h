@@ -14,6 +14,7 @@
 enum {
     H5Q_LOCAL_HEAP_VERSION = 0,
     H5Q_LOCAL_HEAP_RESERVED = 3,
+    H5Q_LOCAL_HEAP_ALIGNMENT = 8,
     H5Q_LOCAL_HEAP_LARGEST_HEADER = 8 + 3 * H5Q_WIDEST_FIELD,
     H5Q_LOCAL_HEAP_LIST_END = 1 /* libhdf5's; the specification ends a list with all ones */
 };

@@ -11,7 +11,7 @@
 
 #include <stdlib.h>
 
-enum { WINDOW_SIZE = 1 << 20, NAME_ALIGNMENT = 8 };
+enum { WINDOW_SIZE = 1 << 20 };
 
 bool sweep_file(h5q_store *store, const h5q_vector *skipped, window_fn *look, void *context, h5q_error *err) {
     uint8_t *window = must_allocate(WINDOW_SIZE + LOOKAHEAD, 1);
@@ -82,13 +82,13 @@ static bool is_heap_data(const uint8_t *bytes) {
         LONGEST_NAME = 256,
         LONGEST_NUMBER = 2 /* small integers look like short names */
     };
-    if (h5q_load_le(bytes, NAME_ALIGNMENT) != 0) return false;
-    const uint8_t *name = bytes + NAME_ALIGNMENT;
+    if (h5q_load_le(bytes, H5Q_LOCAL_HEAP_ALIGNMENT) != 0) return false;
+    const uint8_t *name = bytes + H5Q_LOCAL_HEAP_ALIGNMENT;
     size_t longest = 0;
     for (unsigned i = 0; i < LEAST_NAMES; i++) {
         size_t length = 0;
         while (length < LONGEST_NAME && is_name_byte(name[length])) length++;
-        size_t size = h5q_round_up(length + 1, NAME_ALIGNMENT);
+        size_t size = h5q_round_up(length + 1, H5Q_LOCAL_HEAP_ALIGNMENT);
         if (length < 1 || h5q_load_le(name + length, (unsigned)(size - length)) != 0) return false;
         name += size;
         longest = h5q_max(longest, length);
@@ -97,7 +97,7 @@ static bool is_heap_data(const uint8_t *bytes) {
 }
 
 static mark_kind kind_of(const uint8_t *bytes) {
-    if (bytes[0] == 0) return bytes[NAME_ALIGNMENT] && is_heap_data(bytes) ? MARK_NAMES : MARK_NONE;
+    if (bytes[0] == 0) return bytes[H5Q_LOCAL_HEAP_ALIGNMENT] && is_heap_data(bytes) ? MARK_NAMES : MARK_NONE;
     if (bytes[0] == 1) return is_old_header(bytes) ? MARK_HEADER : MARK_NONE;
     for (size_t i = 0; i < PATTERN_COUNT; i++)
         if (memcmp(bytes, patterns[i].signature, H5Q_SIGNATURE_SIZE) == 0 &&

@@ -5,14 +5,18 @@
 #include "model/object.h"
 #include "text/containers.h"
 
-bool is_plausible_name(const char *name) {
-    const uint8_t *bytes = (const uint8_t *)name;
-    for (size_t left = strlen(name), length; left; left -= length, bytes += length) {
+static bool is_plausible_path(const char *path) {
+    const uint8_t *bytes = (const uint8_t *)path;
+    for (size_t left = strlen(path), length; left; left -= length, bytes += length) {
         uint32_t character;
         length = decode_utf8(bytes, left, &character);
-        if (!length || !is_name_byte(bytes[0])) return false;
+        if (!length || (!is_name_byte(bytes[0]) && bytes[0] != '/')) return false;
     }
     return true;
+}
+
+bool is_plausible_name(const char *name) {
+    return is_plausible_path(name) && !strchr(name, '/');
 }
 
 uint64_t hash_name(const char *name) {
@@ -47,21 +51,53 @@ const char *name_in(const name_heap *names, uint64_t offset, h5q_arena *arena) {
     return name && name[0] ? name : NULL;
 }
 
+/* Plausible strings that follow each other in a heap's data. */
+typedef struct {
+    size_t start, count;
+    bool is_anchored; /* it touches the heap's first, empty name or a block of its free list */
+} string_run;
+
+/* Other structures are full of what passes for a string or two, such as a signature and a small number. */
+static void end_run(string_run *found, h5q_cursor data, bool ends_heap, h5q_map *strings) {
+    enum { LEAST_LOOSE_RUN = 5, LEAST_LAST_RUN = 2 };
+    bool is_believed = found->is_anchored || found->count >= (ends_heap ? LEAST_LAST_RUN : LEAST_LOOSE_RUN);
+    data.position = found->start;
+    for (size_t i = 0; is_believed && i < found->count; i++)
+        add_to_set(strings, 0, hash_name(h5q_string(&data, H5Q_LOCAL_HEAP_ALIGNMENT)));
+    *found = (string_run){0};
+}
+
 /* The hashes of the strings that are in use, as far as the file has them. */
 static h5q_map list_strings(const name_heap *names) {
     const h5q_local_heap *heap = &names->heap;
     h5q_map strings = {0};
     h5q_buffer data = {0};
-    h5q_error ignored;
+    h5q_error cut_off, unused;
     uint64_t size = h5q_min(heap->size, h5q_bytes_from(heap->space, heap->data_address));
-    h5q_cursor c = h5q_load(heap->space, heap->data_address, size, &data, "local heap", h5q_clear(&ignored));
-    while (h5q_ok(&ignored) && h5q_left(&c)) {
-        size_t next_free = first_extent_after(&names->free_blocks, c.position);
-        if (overlaps_any(&names->free_blocks, (h5q_extent){c.position, 1}))
-            h5q_skip(&c, end_of(extent_at(&names->free_blocks, next_free)) - c.position);
-        else
-            add_to_set(&strings, 0, hash_name(h5q_string(&c, 1)));
+    h5q_cursor c = h5q_load(heap->space, heap->data_address, size, &data, "local heap", h5q_clear(&cut_off));
+    h5q_cursor whole = c;
+    whole.err = h5q_clear(&unused);
+    string_run found = {0};
+    found.is_anchored = h5q_uint(&c, H5Q_LOCAL_HEAP_ALIGNMENT) == 0;
+    if (!found.is_anchored) c.position = 0;
+    while (h5q_ok(&cut_off) && h5q_left(&c)) {
+        size_t start = c.position;
+        if (overlaps_any(&names->free_blocks, (h5q_extent){start, 1})) {
+            h5q_extent block = extent_at(&names->free_blocks, first_extent_after(&names->free_blocks, start));
+            h5q_skip(&c, end_of(block) - start);
+            found.is_anchored = true;
+            end_run(&found, whole, false, &strings);
+            found.is_anchored = true;
+            continue;
+        }
+        const char *string = h5q_string(&c, H5Q_LOCAL_HEAP_ALIGNMENT);
+        if (!h5q_ok(&cut_off)) break;
+        if (!string[0] || !is_plausible_path(string))
+            end_run(&found, whole, false, &strings);
+        else if (found.count++ == 0)
+            found.start = start;
     }
+    end_run(&found, whole, true, &strings);
     h5q_buffer_free(&data);
     return strings;
 }
@@ -73,12 +109,15 @@ void disown_garbled_links(h5q_map *disowned, const h5q_object *group, const h5q_
     h5q_address(&table); /* the tree */
     name_heap names;
     if (!open_name_heap(group->header.space, h5q_address(&table), &names)) return;
-    h5q_map strings = list_strings(&names);
+    h5q_map strings = list_strings(&names), seen = {0};
     for (size_t i = 0; i < h5q_list_count(links); i++) {
         const char *name = h5q_list_entry(links, i)->name;
-        if (!is_plausible_name(name) || !h5q_map_get(&strings, 0, hash_name(name)))
-            add_to_set(disowned, group->info.address, hash_name(name));
+        uint64_t key = hash_name(name);
+        /* Of two links with one name, there is no telling which has its own. */
+        if (!add_to_set(&seen, 0, key) || !is_plausible_name(name) || !h5q_map_get(&strings, 0, key))
+            add_to_set(disowned, group->info.address, key);
     }
+    h5q_map_free(&seen);
     h5q_map_free(&strings);
     h5q_vector_free(&names.free_blocks);
 }

@@ -6,7 +6,7 @@
 #include "recover/symbol_node.h"
 #include "text/containers.h"
 
-enum { NAME_ALIGNMENT = 8, MOST_HEAPS_TRIED = 64 };
+enum { MOST_HEAPS_TRIED = 64 };
 
 /* The heap of a group whose links are not all known. */
 typedef struct {
@@ -208,15 +208,15 @@ static void adopt_node(old_search *o, uint64_t node) {
 }
 
 static uint64_t heap_bytes_of(const h5q_entry *link) {
-    uint64_t bytes = h5q_round_up(strlen(link->name) + 1, NAME_ALIGNMENT);
-    return bytes + (link->target ? h5q_round_up(strlen(link->target) + 1, NAME_ALIGNMENT) : 0);
+    uint64_t bytes = h5q_round_up(strlen(link->name) + 1, H5Q_LOCAL_HEAP_ALIGNMENT);
+    return bytes + (link->target ? h5q_round_up(strlen(link->target) + 1, H5Q_LOCAL_HEAP_ALIGNMENT) : 0);
 }
 
 /* A group's links are all known when they account for its heap. libhdf5 does not free the shortest names when
  * it deletes them, so a few may be over; a node that was lost would have had at least K. */
 static void account_for_heap(old_search *o, const loose_heap *h) {
     search *s = o->s;
-    uint64_t group = owner_of(s, h->address), bytes = NAME_ALIGNMENT;
+    uint64_t group = owner_of(s, h->address), bytes = H5Q_LOCAL_HEAP_ALIGNMENT;
     if (!h->has_header || group == H5Q_NO_ADDRESS) return;
     for (size_t i = 0; i < h->names.free_blocks.count; i++) bytes += extent_at(&h->names.free_blocks, i).size;
     h5q_list *known = list_known_links(s, group);
@@ -230,7 +230,8 @@ static void account_for_heap(old_search *o, const loose_heap *h) {
     for (size_t i = 0; found && i < found->links.count; i++)
         bytes += heap_bytes_of((h5q_entry *)found->links.items + i);
     bool allows_deleted = found && !known_count && !o->has_nameless_node;
-    uint64_t most_over = allows_deleted ? (s->space->info.group_leaf_k - 1) * (uint64_t)NAME_ALIGNMENT : 0;
+    uint64_t most_over =
+        allows_deleted ? (s->space->info.group_leaf_k - 1) * (uint64_t)H5Q_LOCAL_HEAP_ALIGNMENT : 0;
     if (bytes <= h->names.heap.size && h->names.heap.size - bytes <= most_over)
         add_to_set(&s->whole_groups, 0, group);
 }

@@ -110,6 +110,28 @@ class OldGroups(SearchCase):
         self.assertEqual(sum("/unlinked/dataset_" in path for path in self.datasets()), 2)
         self.assertIn("/item003", self.result)
 
+    def test_names_that_were_never_written_are_not_believed(self):
+        """The heap's header reached the disk and its data did not, so a free block's size reads as "X"."""
+        patient = self.populate("earliest", 6, "/g")
+        stale = patient.find(b"item004")[-1]
+        self.recover(wipe(patient, stale, 48).put(stale, 1).put(stale + 8, ord("X")))
+        self.assertEqual(sorted(path for path in self.result if path.startswith("/g/")),
+                         [f"/g/item{number:03}" for number in range(4)])
+
+    def test_structures_in_the_place_of_names_are_not_believed(self):
+        patient = self.populate("earliest", 6, "/g")
+        start, size = patient.find(b"item000")[-1] - 8, 88
+        stranger = b"\x07" * 24 + b"HEAP\0\0\0\0X\0\0\0\0\0\0\0"
+        patient.data[start:start + size] = stranger.ljust(size, b"\x07")
+        self.recover(patient)
+        self.assertEqual(sorted(path for path in self.result if path.startswith("/g/")), [])
+
+    def test_neither_of_two_links_with_one_name_is_believed(self):
+        patient = self.populate("earliest", 6, "/g")
+        self.recover(patient.put(patient.find(b"item004")[-1] + 6, ord("1"), 1))
+        self.assertEqual(sorted(path for path in self.result if path.startswith("/g/")),
+                         [f"/g/item{number:03}" for number in (0, 2, 3, 5)])
+
     def test_damaged_address_in_a_link(self):
         patient = self.populate("earliest", 3)
         self.recover(patient.flip(patient.find(b"SNOD")[0] + 8 + 8 + 3))

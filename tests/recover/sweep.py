@@ -3,6 +3,7 @@ hold no value that the original did not."""
 import argparse
 import hashlib
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -149,6 +150,14 @@ def is_written_or_fill(values, written, lost):
     return ((values == written) | (values == 0) | lost).all()
 
 
+def step_of(path, values):
+    """That of a snapshot, from its name if that has survived. None if the name is not one of the writer's."""
+    named = re.fullmatch(r"(?:/lost\+found(?:/group_\d+|/unlinked)?)?(?:/steps)?/(\d+)/snapshot", path)
+    if named:
+        return int(named[1])
+    return (values.max() - 1) // writers.WIDTH if path.startswith(FOUND) else None
+
+
 def flaws_of_killed(result, last_flushed):
     for path, entry in result.items():
         if entry.kind != "Dataset" or path in ("/time", "/x"):
@@ -166,7 +175,10 @@ def flaws_of_killed(result, last_flushed):
             if len(values) <= last_flushed or not ((values == written) | lost)[durable].all():
                 yield f"{path}: flushed rows are missing"
         else:
-            step = values[0] // writers.WIDTH if path.startswith(FOUND) else int(path.split("/")[2])
+            step = step_of(path, np.where(lost, 0, values))
+            if step is None:
+                yield f"{path}: the writer used no such name"
+                continue
             if not is_written_or_fill(values, writers.row(step), lost):
                 yield f"{path}: wrong values"
     if last_flushed >= 0 and not any(path.endswith("/plain") for path in result):
