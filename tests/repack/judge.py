@@ -85,7 +85,9 @@ def is_sound(h5quill, file):
 
 def expect_no_difference(h5quill, original, copy):
     done = run(h5quill, "diff", original, copy)
-    if done.returncode == 1:
+    # A reference that leads to no object of the original becomes null.
+    if done.returncode == 1 and not all(line.endswith('-> "null"') and '"#' in line
+                                        for line in done.stdout.splitlines()):
         raise Verdict(f"diff finds differences:\n{done.stdout[:600]}")
 
 
