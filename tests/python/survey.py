@@ -166,7 +166,7 @@ class Survey:
         """An object with several paths may be named by any of them, so it is known by what it holds."""
         target = self.file[reference]
         if isinstance(reference, self.module.RegionReference) and not target.dtype.hasobject:
-            return target[reference]
+            return self.describe(target[reference])
         return type(target).__name__, getattr(target, "shape", None), len(target.attrs)
 
     def describe_elements(self, array):
