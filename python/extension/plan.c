@@ -1,5 +1,6 @@
 #include "plan.h"
 
+#include "dtype.h"
 #include "format/ieee.h"
 #include "format/message/datatype.h"
 #include "type/number.h"
@@ -50,6 +51,13 @@ static PyObject *optional(PyObject *dtype, const char *name) {
     PyObject *value = get_attribute(dtype, name);
     if (value == Py_None) Py_CLEAR(value);
     return value;
+}
+
+static bool has(PyObject *dtype, const char *name) {
+    PyObject *value = optional(dtype, name);
+    bool is_present = value != NULL;
+    Py_XDECREF(value);
+    return is_present;
 }
 
 /* As in h5py, a dtype that HDF5 has no counterpart for is a TypeError, and any other mismatch an OSError. */
@@ -216,6 +224,10 @@ static bool plan_sequence(plan *p, const h5q_part *part, const target *to) {
 /* ---- The rest ---- */
 
 static bool plan_string(step *s, const h5q_type *from, const target *to, bool decodes_strings) {
+    if (to->kind == 'S' && to->size == 0) {
+        PyErr_SetString(PyExc_ValueError, "A dtype of fixed strings needs a length, as in 'S10'");
+        return false;
+    }
     if (to->kind == 'S') {
         bool is_copy = !from->is_variable && from->padding == H5Q_NULL_PADDED && from->size == to->size;
         s->kind = is_copy ? STEP_COPY : STEP_FIXED_STRING;
@@ -226,13 +238,17 @@ static bool plan_string(step *s, const h5q_type *from, const target *to, bool de
     return check_takes_objects(to);
 }
 
-/* Bytes from a file must never be taken for pointers to Python objects. */
+/* Opaque bytes are only copied, so they can be read as plain bytes or as the dtype that their tag names. Any
+ * other would take seconds for days, or bytes from a file for pointers to Python objects. */
 static bool plan_opaque(step *s, const h5q_type *from, const target *to) {
-    size_t has_objects;
-    if (!read_size(to->dtype, "hasobject", &has_objects)) return false;
-    if (has_objects || from->size != to->size) return refuse(to);
+    PyObject *own = dtype_of(from);
+    int is_own = own ? PyObject_RichCompareBool(own, to->dtype, Py_EQ) : -1;
+    Py_XDECREF(own);
+    if (is_own < 0) return false;
     s->kind = STEP_COPY;
-    return true;
+    if (is_own) return true;
+    bool is_plain = to->kind == 'V' && !has(to->dtype, "fields") && !has(to->dtype, "subdtype");
+    return (is_plain && to->size == from->size && !PyErr_Occurred()) || refuse(to);
 }
 
 static bool plan_part(plan *p, const h5q_part *part, const target *to, bool decodes_strings) {

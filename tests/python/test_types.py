@@ -39,6 +39,7 @@ class Types(PackageCase):
         self.assert_same(dataset[:], np.array(["é".encode(), b""], TEXT))
         self.assert_same(dataset.asstr()[:], np.array(["é", ""], object))
         self.assertEqual(dataset.astype("S1")[:].tolist(), [b"\xc3", b""])
+        self.assertRaisesRegex(ValueError, "needs a length", dataset.astype("S").__getitem__, 0)
         self.assertEqual(h5quill.check_string_dtype(dataset.dtype), ("utf-8", None))
         self.assert_same(attributes["many"], np.array(["é", ""], TEXT))
         self.assert_same(attributes["one"], "é")
@@ -106,3 +107,12 @@ class Types(PackageCase):
         dataset = self.stored_as(datatype, stored)
         self.assert_same(dataset[:], stored)
         self.assertRaises(OSError, dataset.astype(object).__getitem__, 0)
+
+    def test_opaque_bytes_are_not_taken_for_another_type(self):
+        times = np.array(["2020-01-01"], h5py.opaque_dtype(np.dtype("M8[s]")))
+        dataset = self.dataset(times)
+        self.assertEqual(np.asarray(dataset, "M8[s]"), times)
+        self.assertEqual(dataset.astype("V8")[:].tobytes(), times.tobytes())
+        for dtype, error in [("M8[D]", TypeError), ("i8", OSError), ("f8", OSError), ("f4,f4", OSError),
+                             (("f4", 2), OSError), ("V4", OSError)]:
+            self.assertRaisesRegex(error, "no conversion", dataset.astype(dtype).__getitem__, 0)
