@@ -16,6 +16,7 @@ from ._chunk_slices import chunk_slices
 from ._dimensions import DimensionManager, is_scale
 from ._dtypes import check_string_dtype
 from ._ids import DatasetID, ObjectID
+from ._indexing import is_basic, numpy_index
 from ._references import RegionReference
 from ._spaces import UNLIMITED, SpaceID
 from ._storage import VIRTUAL, Storage, VDSmap
@@ -279,12 +280,12 @@ class Dataset(_core.DatasetNode, HLObject):
         if not dest.flags.c_contiguous or not dest.flags.writeable:
             raise TypeError("Array must be C-contiguous and writable")
         source_sel = ... if source_sel is None else source_sel
-        dest_sel = ... if dest_sel is None else dest_sel
-        target = dest[dest_sel]
+        place = numpy_index(... if dest_sel is None else dest_sel, dest.shape)
+        target = dest[place]
         is_view = isinstance(target, np.ndarray) and np.may_share_memory(target, dest)
         source_items = source_sel if isinstance(source_sel, tuple) else (source_sel,)
-        is_basic = all(isinstance(item, (int, np.integer, slice)) or item is ... for item in source_items)
-        if is_view and is_basic and target.flags.c_contiguous and dest.dtype.kind != "T":
+        is_plain = all(map(is_basic, source_items)) and dest.dtype.kind != "T"
+        if is_view and is_plain and target.flags.c_contiguous:
             if _without_ones(self._selection_shape(source_sel)) == _without_ones(target.shape):
                 self._read_into(source_sel, target)
                 return
@@ -293,7 +294,7 @@ class Dataset(_core.DatasetNode, HLObject):
         if _without_ones(np.shape(values)) == _without_ones(np.shape(target)) and np.ndim(values):
             values = values.reshape(np.shape(target))
         try:
-            dest[dest_sel] = values
+            _store_fields(dest, place, values, self.dtype if dest.dtype.names else dest.dtype)
         except ValueError:
             raise TypeError(f"Can't broadcast {np.shape(values)} -> {np.shape(target)}") from None
 
@@ -311,3 +312,15 @@ class Dataset(_core.DatasetNode, HLObject):
 
 def _without_ones(shape: tuple[int, ...]) -> list[int]:
     return [length for length in shape if length != 1]
+
+
+def _store_fields(dest: NDArray[Any], place: Any, values: Any, stored: np.dtype[Any]) -> None:
+    """`dest[place] = values`, but a field that the stored type lacks keeps what it has."""
+    if dest.dtype.names is None or stored.base.names is None:
+        dest[place] = values
+        return
+    for name in dest.dtype.names:
+        if name in stored.base.names:
+            # The dimensions of an array field come last, where an ellipsis must not reach them.
+            field_place = place + (slice(None),) * dest.dtype[name].ndim
+            _store_fields(dest[name], field_place, values[name], stored.base[name])

@@ -39,6 +39,39 @@ class MultiBlockSlice:
                 f"block={self.block})")
 
 
+def numpy_index(key: Any, shape: tuple[int, ...]) -> tuple[Any, ...]:
+    """What selects from an array as `key` does from a dataset. NumPy pairs lists up, and may transpose."""
+    items = list(key) if isinstance(key, tuple) else [key]
+    is_whole_mask = len(items) == 1 and isinstance(items[0], np.ndarray) and items[0].ndim > 1
+    if is_whole_mask or all(map(is_basic, items)):
+        return tuple(items)
+    ellipsis = next((place for place, item in enumerate(items) if item is ...), len(items))
+    items = items[:ellipsis] + items[ellipsis + 1:]
+    if len(items) > len(shape):
+        raise ValueError(f"{len(items)} indexing arguments for {len(shape)} dimensions")
+    items[ellipsis:ellipsis] = [slice(None)] * (len(shape) - len(items))
+
+    axes = [_positions(item, length) for item, length in zip(items, shape)]
+    crossed = iter(np.ix_(*(axis for axis in axes if not isinstance(axis, int))))
+    return tuple(axis if isinstance(axis, int) else next(crossed) for axis in axes)
+
+
+def is_basic(item: Any) -> bool:
+    return isinstance(item, (int, np.integer, slice)) or item is ...
+
+
+def _positions(item: Any, length: int) -> Any:
+    if isinstance(item, slice):
+        return np.arange(*item.indices(length))
+    resolved = resolve_axis(item, length)
+    if isinstance(resolved, bytes):
+        return np.frombuffer(resolved, np.int64)
+    if isinstance(resolved, tuple):
+        start, stride, count, block = resolved
+        return np.add.outer(start + stride * np.arange(count), np.arange(block)).ravel()
+    return resolved
+
+
 def resolve_axis(item: Any, length: int) -> int | tuple[int, int, int, int] | bytes:
     """What one item of an index selects: a position, blocks, or a list of 64-bit positions."""
     if isinstance(item, MultiBlockSlice):
