@@ -2,6 +2,7 @@
 
 #include "attributes.h"
 #include "dtype.h"
+#include "io/remote/remote.h"
 #include "model/file.h"
 #include "plan.h"
 
@@ -233,10 +234,11 @@ static PyObject *node_describe_file(node *n, PyObject *Py_UNUSED(arguments)) {
     const h5q_file_info *info = h5q_describe_file(file);
     const char *anchored = file->set->remote ? info->name : file->name;
     return unpin_node(n,
-                      Py_BuildValue("NNIKKKI", PyUnicode_DecodeFSDefault(info->name),
+                      Py_BuildValue("NNIKKKIK", PyUnicode_DecodeFSDefault(info->name),
                                     PyUnicode_DecodeFSDefault(anchored), info->number,
                                     (unsigned long long)info->size, (unsigned long long)info->expected_size,
-                                    (unsigned long long)info->user_block, info->superblock_version));
+                                    (unsigned long long)info->user_block, info->superblock_version,
+                                    (unsigned long long)h5q_remote_fingerprint(file->set->remote)));
 }
 
 bool add_node_type(PyObject *module) {

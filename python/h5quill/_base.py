@@ -3,7 +3,6 @@ from __future__ import annotations
 
 import io
 import posixpath
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -52,6 +51,7 @@ class FileInfo(NamedTuple):
     expected_size: int
     user_block: int
     superblock_version: int
+    fingerprint: int  # of what was found at the URL that was opened, or 0 if that was no URL
 
 
 class HLObject(_core.Node):
@@ -107,6 +107,6 @@ class HLObject(_core.Node):
     def __hash__(self) -> int:
         return hash(self._identity)
 
-    def __reduce__(self) -> tuple[Callable[..., Any], tuple[Any, ...]]:
+    def __reduce__(self) -> tuple[Any, ...]:
         from ._pickling import reduce_object
         return reduce_object(self)

@@ -1,7 +1,7 @@
 """An object pickles as the name of its file, the options that are no credentials, and its path."""
 from __future__ import annotations
 
-from collections.abc import Callable
+import os
 from typing import Any
 
 from ._base import HLObject
@@ -10,9 +10,24 @@ from ._references import Reference
 from ._sources import Origin
 
 
-def reopen(filename: str, origin: Origin, place: str | bytes | Reference | None, kind: type[HLObject]) -> Any:
+def open_without_query(url: str, fingerprint: int, **options: Any) -> File:
+    """A query may hold a credential, so it is not pickled. It may also have chosen the file."""
+    cause = "it was opened with a query, which a pickle leaves out"
+    try:
+        file = File(url, **options)
+    except OSError as error:
+        error.add_note(f"{url}: {cause}")
+        raise
+    if file._file_info.fingerprint != fingerprint:
+        raise OSError(f"{url}: {cause}, and without that the server gives another file or version")
+    return file
+
+
+def reopen(filename: str, origin: Origin, version: int, place: str | bytes | Reference | None,
+           kind: type[HLObject]) -> Any:
     """Each object opens the file for itself, so that closing one affects no other."""
-    file = File(filename, driver=origin.driver, swmr=origin.swmr, **origin.options)
+    options = {"driver": origin.driver, "swmr": origin.swmr, **origin.options}
+    file = open_without_query(filename, version, **options) if origin.has_query else File(filename, **options)
     found = file if place is None else file[place]
     if type(found) is kind:
         return found
@@ -24,12 +39,28 @@ def reopen(filename: str, origin: Origin, place: str | bytes | Reference | None,
     return derived
 
 
-def reduce_object(pickled: HLObject) -> tuple[Callable[..., Any], tuple[Any, ...]]:
+def _version_of(pickled: HLObject) -> int:
+    """Dask takes objects whose pickles are equal for the same data, so that of a changed file must differ."""
+    info = pickled._file_info
+    if info.fingerprint:
+        return info.fingerprint
+    try:
+        status = os.stat(info.absolute_name)
+    except FileNotFoundError:
+        return 0  # the name of a family or a split file is that of none of its members
+    if (status.st_dev, status.st_ino) != pickled._identity[:2]:
+        raise OSError(f"{info.name}: another file has taken its name, so it cannot be pickled")
+    return hash((status.st_ino, status.st_size, status.st_mtime_ns))
+
+
+def reduce_object(pickled: HLObject) -> tuple[Any, ...]:
     info = pickled._file_info
     origin = pickled._session.origin
     if origin.description is not None and info.number == 0:
         raise TypeError("Only a file that was opened by its path or URL can be pickled, and its objects")
     if info.number != 0:
-        origin = origin._replace(driver=None, description=None)
+        origin = origin._replace(driver=None, description=None, has_query=False)
     place = None if isinstance(pickled, File) else pickled.name or pickled.ref
-    return reopen, (info.absolute_name, origin, place, type(pickled))
+    # What the user has set on the object, without what it keeps of its file.
+    state = {name: value for name, value in vars(pickled).items() if not name.startswith("_known_")}
+    return reopen, (info.absolute_name, origin, _version_of(pickled), place, type(pickled)), state or None

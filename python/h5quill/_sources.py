@@ -27,6 +27,8 @@ _H5PY_NAMES = {"aws_region": "s3_region", "secret_id": "s3_key_id", "secret_key"
 # h5py's options that make no difference to what is read.
 _IGNORED_OPTIONS = {"backing_store", "block_size", "memb_size", "alignment", "cbuf_size", "track_times"}
 
+_HTTP_SCHEMES = ("http://", "https://")
+
 
 class Origin(NamedTuple):
     """How a file was opened. It holds no credentials."""
@@ -35,6 +37,7 @@ class Origin(NamedTuple):
     swmr: bool
     options: dict[str, Any]
     description: str | None = None  # of a file that has no name, and so cannot be opened again
+    has_query: bool = False  # its URL does, and a pickle leaves that out
 
 
 def is_file_like(source: object) -> bool:
@@ -42,7 +45,7 @@ def is_file_like(source: object) -> bool:
 
 
 def _is_url(name: str) -> bool:
-    return name.lower().startswith(("http://", "https://", "s3://"))
+    return name.lower().startswith((*_HTTP_SCHEMES, "s3://"))
 
 
 class FileLikeReader:
@@ -113,7 +116,9 @@ def open_session(source: Any, driver: str | None, swmr: bool, given: dict[str, A
     options = _library_options(given)
     public = {name: value for name, value in options.items() if name in _PUBLIC_OPTIONS}
     if not is_file_like(source):
-        return _open_named(os.fsdecode(source), Origin(driver, swmr, public), options)
+        name = os.fsdecode(source)
+        has_query = name.lower().startswith(_HTTP_SCHEMES) and "?" in name
+        return _open_named(name, Origin(driver, swmr, public, has_query=has_query), options)
 
     origin = Origin("fileobj", swmr, public, repr(source))
     if type(source) is io.BytesIO:

@@ -10,14 +10,19 @@ from xarray.backends import CachingFileManager
 
 from ._dataset import Dataset
 from ._file import File
+from ._pickling import open_without_query
 from ._sources import _is_url, is_file_like
 
 
 class OpenFile:
     """What xarray's cache of files holds."""
 
-    def __init__(self, source: Any, mode: str, **options: Any) -> None:
-        self.file = File(source, mode, **options)
+    def __init__(self, source: Any, fingerprint: int | None, mode: str, **options: Any) -> None:
+        """`fingerprint` is given for a URL that has lost its query."""
+        if fingerprint is None:
+            self.file = File(source, mode, **options)
+        else:
+            self.file = open_without_query(source, fingerprint, **options)
         self._datasets: dict[bytes, Dataset] = {}
 
     def dataset(self, path: bytes) -> Dataset:
@@ -49,8 +54,8 @@ class SharedFile:
         return self
 
 
-def _manage(source: Any, options: dict[str, Any]) -> CachingFileManager:
-    return CachingFileManager(OpenFile, source, mode="r", kwargs=options)
+def _manage(source: Any, options: dict[str, Any], fingerprint: int | None = None) -> CachingFileManager:
+    return CachingFileManager(OpenFile, source, fingerprint, mode="r", kwargs=options)
 
 
 def share_file(source: Any, options: dict[str, Any]) -> SharedFile:
@@ -67,5 +72,7 @@ def share_file(source: Any, options: dict[str, Any]) -> SharedFile:
     public_source = file.filename if isinstance(source, str) else source
     public_options = {name: value for name, value in options.items()
                       if name in origin.options or name in ("driver", "swmr")}
-    has_secrets = public_source != source or public_options != options
-    return SharedFile(manager, _manage(public_source, public_options) if has_secrets else manager)
+    if public_source == source and public_options == options:
+        return SharedFile(manager, manager)
+    fingerprint = file._file_info.fingerprint if origin.has_query else None
+    return SharedFile(manager, _manage(public_source, public_options, fingerprint))

@@ -14,6 +14,7 @@ import h5py
 import numpy as np
 from scripted_server import ScriptedServer
 
+import h5quill
 from package_case import PackageCase
 
 VALUES = np.arange(200_000).reshape(2000, 100)
@@ -23,7 +24,25 @@ def sum_of_row(dataset, row):
     return dataset[row].sum()
 
 
+class Scaled(h5quill.Dataset):
+    def __getitem__(self, key):
+        return super().__getitem__(key) * self.factor
+
+
 class Pickles(PackageCase):
+    def serve(self, script):
+        server = ScriptedServer(script)
+        self.addCleanup(server.stop)
+        return server
+
+    def open_url(self, url, **options):
+        try:
+            return self.open(url, **options)
+        except OSError as error:
+            if "libcurl" not in str(error):
+                raise
+            self.skipTest("this build reads no URLs")
+
     def test_each_kind_of_object(self):
         with h5py.File(self.tmp / "other.h5", "w") as other:
             other["far"] = 2
@@ -54,19 +73,50 @@ class Pickles(PackageCase):
     def test_a_url_pickles_without_credentials(self):
         self.dataset(VALUES)
         image = self.path.read_bytes()
-        server = ScriptedServer(lambda request: request.serve(image))
-        self.addCleanup(server.stop)
-        try:
-            file = self.open(server.url + "/file.h5?key=SECRET", bearer_token="SECRET", threads=1)
-        except OSError as error:
-            if "libcurl" not in str(error):
-                raise
-            self.skipTest("this build reads no URLs")
+        server = self.serve(lambda request: request.serve(image))
+        file = self.open_url(server.url + "/file.h5?key=SECRET", bearer_token="SECRET", threads=1)
         self.assertEqual(server.requests[0][1]["Authorization"], "Bearer SECRET")
         pickled = pickle.dumps(file["d"])
         self.assertNotIn(b"SECRET", pickled)
         self.assertNotIn("SECRET", file.filename + repr(file))
         self.assertEqual(pickle.loads(pickled)[1, 1], 101)
+
+    def test_a_query_that_chose_the_file_is_not_dropped_in_silence(self):
+        def image_of(values):
+            with self.writing() as file:
+                file["d"] = values
+            self.file.close()
+            return self.path.read_bytes()
+
+        # One differs from the default in its first bytes, and the other only in its last and its ETag.
+        changed = VALUES.copy()
+        changed[-1] = 0
+        versions = {"": (image_of(VALUES), "a"), "id=2": (image_of(-VALUES), "a"), "v=2": (image_of(changed), "b")}
+
+        def serve_version(request):
+            image, tag = versions[request.path.partition("?")[2]]
+            request.serve(image, ETag=tag)
+
+        url = self.serve(serve_version).url + "/get"
+        pickles = {query: pickle.dumps(self.open_url(f"{url}?{query}")["d"]) for query in ("id=2", "v=2")}
+        self.assertNotEqual(*pickles.values())
+        for pickled in pickles.values():
+            self.assertRaisesRegex(OSError, "query.*another file", pickle.loads, pickled)
+
+    def test_a_changed_file_has_another_pickle_and_a_replaced_one_none(self):
+        dataset = self.dataset(VALUES)
+        first = pickle.dumps(dataset)
+        self.assertEqual(pickle.dumps(self.open()["d"]), first)
+        os.utime(self.path, (0, 0))
+        self.assertNotEqual(pickle.dumps(self.open()["d"]), first)
+        self.path.rename(self.tmp / "old.h5")
+        self.dataset(-VALUES)
+        self.assertRaisesRegex(OSError, "taken its name", pickle.dumps, dataset)
+
+    def test_a_subclass_keeps_its_attributes(self):
+        scaled = Scaled(self.dataset(VALUES).id)
+        scaled.factor = 2
+        self.assertEqual(pickle.loads(pickle.dumps(scaled))[1, 1], 202)
 
     def test_a_pool_of_new_processes(self):
         dataset = self.dataset(VALUES)

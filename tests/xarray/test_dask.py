@@ -41,6 +41,15 @@ def test_from_array(client, serve, tmp_path):
             np.testing.assert_array_equal(client.compute(total).result(), values.sum(axis=0))
 
 
+def test_two_files_of_one_name_are_two_arrays(tmp_path):
+    arrays = []
+    for value in (1, 5):
+        write_days(tmp_path / "new.nc", 0, np.full((1, 1, 1), value))
+        os.replace(tmp_path / "new.nc", tmp_path / "latest.nc")
+        arrays.append(dask.array.from_array(h5quill.File(tmp_path / "latest.nc")["rain"]))
+    assert (arrays[1] - arrays[0]).compute(scheduler="threads") == 4
+
+
 def test_200_files_give_the_same_sum_when_a_worker_is_killed(client, serve, tmp_path):
     values = np.random.default_rng(2).integers(0, 1000, (FILES * DAYS, 20, 30))
     for number in range(FILES):

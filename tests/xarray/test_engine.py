@@ -240,6 +240,19 @@ def test_credentials_are_copied_but_never_pickled(grid, serve):
     assert {headers["Authorization"] for _, headers in server.requests} == {"Bearer SECRET"}
 
 
+def test_a_pickle_never_reads_another_file_for_want_of_its_query(grid, serve, tmp_path):
+    xr.Dataset({"v": -grid[1].v}).to_netcdf(tmp_path / "default.nc")
+
+    def choose_by_query(request):
+        request.path = request.path.partition("?name=")[2] or "default.nc"
+
+    url = f"{serve(choose_by_query).url}/get?name="
+    same, other = (pickle.loads(pickle.dumps(open_dataset(url + name))) for name in ("default.nc", "grid.nc"))
+    assert same.v.sum() == -1770
+    with pytest.raises(OSError, match="query"):
+        other.load()
+
+
 def test_threads_read_more_files_than_xarray_keeps_open(grid, tmp_path):
     paths = [shutil.copy(grid[0], tmp_path / f"{number}.nc") for number in range(8)]
     with xr.set_options(file_cache_maxsize=1), ThreadPoolExecutor(8) as pool:

@@ -22,7 +22,8 @@ typedef struct remote_file {
 
 struct h5q_remote {
     h5q_client *client;
-    h5q_lock lock; /* guards what follows, and the files */
+    uint64_t fingerprint; /* set before any other thread has the first file */
+    h5q_lock lock;        /* guards what follows, and the files */
     unsigned fork_count;
     remote_file *files;
     uint64_t file_count;
@@ -193,6 +194,8 @@ static void open_file(remote_file *file, h5q_error *err) {
         bytes ? h5q_open_resource(remote->client, file->url, bytes, LARGEST_WHOLE_FILE, &count, err) : NULL;
     uint8_t *start = resource && count ? realloc(bytes, count) : NULL;
     if (!start) free(bytes);
+    bool is_first = file->store.identity[1] == 1;
+    if (start && is_first) remote->fingerprint = h5q_fingerprint(resource, start, count);
 
     lock_remote(remote);
     file->is_opening = false;
@@ -218,6 +221,10 @@ h5q_store *h5q_remote_store(h5q_remote *remote, const char *name, h5q_error *err
     if (file && !file->cached.resource) open_file(file, err);
     h5q_drop_lock(&remote->lock);
     return file && h5q_ok(err) ? &file->store : NULL;
+}
+
+uint64_t h5q_remote_fingerprint(const h5q_remote *remote) {
+    return remote ? remote->fingerprint : 0;
 }
 
 void h5q_remote_traffic(h5q_remote *remote, uint64_t *requests, uint64_t *bytes) {

@@ -1,6 +1,7 @@
 #include "io/remote/resource.h"
 
 #include "base/checked.h"
+#include "base/checksum.h"
 #include "base/memory.h"
 
 #include <inttypes.h>
@@ -61,6 +62,11 @@ static bool has_changed(const h5q_resource *r, const h5q_http_reply *reply) {
     if (size != UNKNOWN_SIZE && size != r->size) return true;
     if (*r->etag) return strcmp(tag_value(r->etag), tag_value(reply->etag)) != 0;
     return strcmp(r->modified, reply->modified) != 0;
+}
+
+uint64_t h5q_fingerprint(const h5q_resource *resource, const uint8_t *start, size_t count) {
+    const char *mark = *resource->etag ? tag_value(resource->etag) : resource->modified;
+    return ((uint64_t)h5q_lookup3(mark, strlen(mark)) << 32 | h5q_lookup3(start, count)) ^ resource->size;
 }
 
 static bool check_version(const h5q_resource *r, const h5q_http_reply *reply, h5q_error *err) {

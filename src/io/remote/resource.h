@@ -19,6 +19,9 @@ h5q_resource *h5q_open_resource(h5q_client *client, const char *url, uint8_t *bu
                                 size_t *count, h5q_error *err);
 void h5q_close_resource(h5q_resource *resource);
 
+/* A hash of what marks its version, and of its first `count` bytes. */
+uint64_t h5q_fingerprint(const h5q_resource *resource, const uint8_t *start, size_t count);
+
 /* Any number of threads may call this at once. */
 bool h5q_fetch_range(h5q_resource *resource, uint64_t offset, uint8_t *buffer, size_t count, h5q_error *err);
 
