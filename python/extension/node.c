@@ -1,6 +1,7 @@
 #include "node.h"
 
 #include "attributes.h"
+#include "base/lock.h"
 #include "dtype.h"
 #include "io/remote/remote.h"
 #include "model/file.h"
@@ -27,13 +28,16 @@ bool pin_node(node *n, PyObject *if_closed) {
         return false;
     }
     if (!pin_session(n->session, if_closed)) return false;
+    /* The threads that were reading when the process forked will never be done. */
+    if (n->fork_count != h5q_fork_count()) n->pins = 0;
+    n->fork_count = h5q_fork_count();
     n->pins++;
     return true;
 }
 
 PyObject *unpin_node(node *n, PyObject *result) {
     if (!issue_warnings(n->session, n->path)) Py_CLEAR(result);
-    n->pins--;
+    if (n->pins) n->pins--;
     unpin_session(n->session);
     return result;
 }

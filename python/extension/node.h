@@ -10,6 +10,7 @@ typedef struct node {
     h5q_object *object; /* use it only between pin_node and unpin_node */
     struct node *previous, *next;
     size_t pins;
+    unsigned fork_count;  /* under which they were taken */
     char *path;           /* NULL if it was opened by address, until its name is asked for */
     uint64_t identity[3]; /* the file's, and the address */
 

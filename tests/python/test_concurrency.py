@@ -189,6 +189,8 @@ class Threads(PackageCase):
                 child = os.fork()
                 if child == 0:
                     signal.alarm(30)
+                    for dataset in datasets:
+                        dataset.refresh()
                     os._exit(0 if read_all() else 1)
                 statuses.append(os.waitpid(child, 0)[1])
             is_done.set()
