@@ -56,7 +56,9 @@ class FileLikeReader:
             raise TypeError("The file object must be open in binary mode")
         self._file = file
         # Processes share the position in a file that was open when they forked, so that must not be used.
-        self._is_system_file = type(getattr(file, "raw", file)) is io.FileIO
+        # Any class but the system's own may give other bytes than its descriptor has.
+        raw = file.raw if type(file) in (io.BufferedReader, io.BufferedRandom) else file
+        self._is_system_file = type(raw) is io.FileIO
         self._locks = {os.getpid(): threading.Lock()}
         file.seek(0, os.SEEK_END)
         self.size: int = file.tell()

@@ -115,6 +115,17 @@ class Sources(PackageCase):
                 self.assertFalse(source.closed)
         self.assert_same(h5quill.File.in_memory(image)["d"][:], values)
 
+    def test_a_subclass_of_a_system_file_is_read_through_its_own_methods(self):
+        class Deciphered(io.BufferedReader):
+            def read(self, count):
+                return bytes(byte ^ 1 for byte in super().read(count))
+
+        self.dataset([1, 2])
+        ciphered = self.tmp / "ciphered"
+        ciphered.write_bytes(bytes(byte ^ 1 for byte in self.path.read_bytes()))
+        file = self.open(self.enterContext(Deciphered(io.FileIO(ciphered))))
+        self.assertEqual(file["d"][:].tolist(), [1, 2])
+
     def test_the_exception_of_a_file_like_object_comes_through(self):
         class Failing(io.BytesIO):
             is_broken = False
