@@ -84,16 +84,24 @@ static char *path_beyond_link(const h5q_object *group, const char *path, const h
     return NULL;
 }
 
+/* Whether the path ends in a link of this kind, or in soft links that lead to one. */
+static bool ends_in(const h5q_object *group, const char *path, h5q_link kind, unsigned soft_links_left) {
+    found_link link;
+    h5q_error ignored;
+    const h5q_entry *last = find_link(group, path, &link, &ignored) ? link.entry : NULL;
+    bool does = last && last->link == kind;
+    if (last && last->link == H5Q_SOFT_LINK && soft_links_left)
+        does = ends_in(link.parent ? link.parent : group, last->target, kind, soft_links_left - 1);
+    release_link(&link);
+    return does;
+}
+
 /* Whether the path ends in a link that cannot be followed for a reason other than damage: one that its writer
  * defined, or an external one in a loop. h5py takes those for links that lead nowhere. */
 static bool is_dead_end(const h5q_object *group, const char *path, const h5q_error *failure) {
-    if (failure->code != H5Q_UNSUPPORTED && failure->code != H5Q_LIMIT) return false;
-    h5q_link suspect = failure->code == H5Q_LIMIT ? H5Q_EXTERNAL_LINK : H5Q_USER_LINK;
-    found_link link;
-    h5q_error ignored;
-    bool is_suspect = find_link(group, path, &link, &ignored) && link.entry && link.entry->link == suspect;
-    release_link(&link);
-    return is_suspect;
+    enum { MOST_SOFT_LINKS = 16 }; /* that h5py follows */
+    if (failure->code == H5Q_UNSUPPORTED) return ends_in(group, path, H5Q_USER_LINK, MOST_SOFT_LINKS);
+    return failure->code == H5Q_LIMIT && ends_in(group, path, H5Q_EXTERNAL_LINK, MOST_SOFT_LINKS);
 }
 
 /* ---- Methods ---- */

@@ -59,6 +59,15 @@ class Groups(PackageCase):
         self.assertRaises(ValueError, self.file.__getitem__, h5quill.Reference())
         self.assertRaises(KeyError, self.file.attrs.__getitem__, "no")
 
+    def test_a_soft_link_to_a_dead_end_is_one_too(self):
+        with self.writing() as file:
+            file["g/loop"] = h5py.ExternalLink("file.h5", "/g/loop")
+            file["g/near"], file["far"] = h5py.SoftLink("loop"), h5py.SoftLink("/g/near")
+            file["self"] = h5py.SoftLink("self")
+        for name in ("g/loop", "g/near", "far"):
+            self.assertIsNone(self.file.get(name))
+        self.assertRaises(RuntimeError, self.file.get, "self")
+
     def test_links_and_classes(self):
         get = self.file.get
         self.assertEqual(get("soft", getlink=True).path, "/g")
