@@ -81,11 +81,14 @@ class Survey:
         try:
             dtype = dataset.dtype
             describe_dtype(dtype)
-        except (TypeError, ValueError):
+        except (KeyError, TypeError, ValueError):
             return
         yield "nbytes", lambda: dataset.nbytes
         # libhdf5 converts a virtual source straight to the type in memory, whatever the dataset's own is.
         if has_swapped_sequence(dtype) or (dataset.is_virtual and has_fixed_string(dtype)):
+            return
+        # h5py makes garbage of HDF5's own complex numbers of long doubles, where h5dump prints them well.
+        if dtype.char == "G":
             return
         # Where an object of a compound has no fill value, h5py leaves now None and now 0.
         if dtype.kind == "O" or not dtype.hasobject:

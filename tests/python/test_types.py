@@ -23,8 +23,9 @@ class Types(PackageCase):
         return self.file["d"]
 
     def test_values_come_back_as_written(self):
-        dtypes = ["i1", ">u2", "i8", "f2", ">f4", "f8", "g", "c8", ">c16", "?", h5py.string_dtype("utf-8", 3),
-                  h5py.enum_dtype({"off": 0, "on": 1}, ">i2"), h5py.opaque_dtype(np.dtype("M8[s]"))]
+        dtypes = ["i1", ">u2", "i8", "f2", ">f4", "f8", "g", "c8", ">c16", "G", "?",
+                  h5py.string_dtype("utf-8", 3), h5py.enum_dtype({"off": 0, "on": 1}, ">i2"),
+                  h5py.opaque_dtype(np.dtype("M8[s]"))]
         for dtype in dtypes:
             with self.subTest(dtype=dtype):
                 values = np.array([0, 1, 1], dtype)
