@@ -70,6 +70,9 @@ bool h5q_decode_reference_head(h5q_cursor *element, h5q_reference_form form, h5q
     }
     if (form == H5Q_OLD_REGION_REF) {
         *head = (h5q_reference_head){.kind = H5Q_OLD_REGION_REFERENCE};
+        if (h5q_left(element) < element->offset_size + (size_t)H5Q_HEAP_INDEX_SIZE)
+            return h5q_need(element, h5q_uint(element, sizeof(uint64_t)) == 0,
+                            "its writer left no room for its heap index");
         decode_heap_id(element, &head->rest);
         return h5q_ok(element->err);
     }

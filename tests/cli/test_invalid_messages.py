@@ -175,8 +175,13 @@ class Datatype(Invalid):
         access = h5py.h5p.create(h5py.h5p.FILE_ACCESS)
         access.set_libver_bounds(h5py.h5f.LIBVER_LATEST, h5py.h5f.LIBVER_LATEST)
         with h5py.File(h5py.h5f.create(bytes(self.tmp / "wide.h5"), fcpl=settings, fapl=access)) as f:
-            f.create_dataset("d", (3,), h5py.ref_dtype)
-        self.assertIn(b"H5T_STD_REF_OBJECT", self.output("dump", "-H", self.tmp / "wide.h5"))
+            f["target"] = [4, 5]
+            f.create_dataset("d", (2,), h5py.ref_dtype)[0] = f["target"].ref
+            f.create_dataset("regions", (2,), h5py.regionref_dtype)  # libhdf5 1.10 crashes if one is written
+        self.assertEqual(self.output("check", "wide.h5", cwd=self.tmp), b"wide.h5: sound\n")
+        for name, targets in (("d", ["/target", None]), ("regions", [None, None])):
+            exported = self.output("export", "--format=json", "wide.h5", name, cwd=self.tmp)
+            self.assertEqual(json.loads(exported), targets)
 
 
 class Storage(Invalid):

@@ -135,11 +135,11 @@ static void decode_opaque(type_reader *r, type_prefix prefix, h5q_type *t) {
 }
 
 static size_t reference_size(const h5q_cursor *c, h5q_reference_form form) {
-    enum { KIND_AND_FLAGS = 2 };
-    /* Some versions of libhdf5 store only the low 8 bytes of a wider address. */
-    if (form == H5Q_OLD_OBJECT_REF) return h5q_min(c->offset_size, sizeof(uint64_t));
-    size_t heap_id = c->offset_size + sizeof(uint32_t);
-    return form == H5Q_OLD_REGION_REF ? heap_id : KIND_AND_FLAGS + sizeof(uint32_t) + heap_id;
+    enum { KIND_AND_FLAGS = 2, HEAP_INDEX = 4 };
+    if (form == H5Q_ANY_REF) return KIND_AND_FLAGS + sizeof(uint32_t) + c->offset_size + HEAP_INDEX;
+    /* Some versions of libhdf5 leave only 8 bytes for a wider address. */
+    size_t address = h5q_min(c->offset_size, sizeof(uint64_t));
+    return form == H5Q_OLD_REGION_REF ? address + HEAP_INDEX : address;
 }
 
 static void decode_reference(h5q_cursor *c, type_prefix prefix, h5q_type *t) {
