@@ -76,9 +76,8 @@ static bool fill_window(const scan *s, window *w, uint64_t index) {
     uint64_t room = plan->any_order ? box->elements : plan->box_elements;
     for (size_t i = 0; i < plan->array_count; i++) {
         lane *l = &w->lanes[i];
-        if (!h5q_buffer_reserve(&l->values, h5q_mul(room, l->sink.type->size), &l->sink.failure))
+        if (!h5q_aim_sink_at_buffer(&l->sink, &plan->arrays[i]->storage, &l->values, room, box->elements))
             return false;
-        h5q_aim_sink(&l->sink, l->values.data, box->elements);
         h5q_request request = {.array = plan->arrays[i],
                                .sink = &l->sink,
                                .threads = plan->threads_per_box,

@@ -25,10 +25,32 @@ void h5q_init_sink(h5q_sink *sink, const h5q_type *type, bool salvages) {
 void h5q_aim_sink(h5q_sink *sink, uint8_t *data, uint64_t elements) {
     sink->data = data;
     sink->elements = elements;
+    sink->blank_bytes = 0;
     free(sink->lost);
     free(sink->unwritten);
     sink->lost = sink->unwritten = NULL;
     sink->losses.count = 0;
+}
+
+/* A damaged datatype may claim gigabytes for each of many elements, all of which are then lost. Clearing them
+ * would take minutes, so a buffer for large elements starts as zeros, and counts as such until it gets a
+ * value. A virtual dataset may put fill where it then finds a loss. */
+bool h5q_aim_sink_at_buffer(h5q_sink *sink, const h5q_storage *storage, h5q_buffer *buffer, uint64_t room,
+                            uint64_t elements) {
+    enum { LARGE_ELEMENT = 64 << 10 };
+    uint64_t size = h5q_mul(room, sink->type->size), blank_bytes = 0;
+    if (sink->type->size < LARGE_ELEMENT || storage->layout == H5Q_VIRTUAL) {
+        h5q_buffer_reserve(buffer, size, &sink->failure);
+    } else if (!buffer->data || size > buffer->capacity) {
+        h5q_buffer_free(buffer);
+        buffer->data = h5q_alloc_zeroed(size, 1, &sink->failure);
+        buffer->capacity = blank_bytes = buffer->data ? size : 0;
+    } else if (sink->lost && !memchr(sink->lost, 0, sink->elements)) {
+        blank_bytes = h5q_max(sink->blank_bytes, sink->elements * sink->type->size);
+    }
+    h5q_aim_sink(sink, buffer->data, elements);
+    sink->blank_bytes = blank_bytes;
+    return buffer->data;
 }
 
 void h5q_free_sink(h5q_sink *sink) {
@@ -54,7 +76,8 @@ bool h5q_mark_lost(h5q_sink *sink, uint64_t first, uint64_t count, const h5q_err
     bool is_noted = sink->lost && h5q_add_loss(&sink->losses, &range, &sink->failure);
     if (is_noted) {
         memset(sink->lost + first, 1, count);
-        memset(sink->data + first * sink->type->size, 0, count * sink->type->size);
+        size_t size = sink->type->size;
+        if ((first + count) * size > sink->blank_bytes) memset(sink->data + first * size, 0, count * size);
     }
     pthread_mutex_unlock(&sink->lock);
     return is_noted;

@@ -20,6 +20,7 @@ typedef struct {
     const h5q_type *type;
     uint8_t *data;
     uint64_t elements;
+    uint64_t blank_bytes;     /* those at the start of `data` that were zeros when it was aimed */
     bool salvages;            /* if not, the first loss is a failure */
     bool flags_unwritten;     /* whether it keeps `unwritten` */
     h5q_interrupt *interrupt; /* or NULL */
@@ -35,6 +36,10 @@ typedef struct {
 void h5q_init_sink(h5q_sink *sink, const h5q_type *type, bool salvages);
 /* Start on new elements, forgetting the flags and losses so far. */
 void h5q_aim_sink(h5q_sink *sink, uint8_t *data, uint64_t elements);
+/* The same, in a buffer that only this sink writes to, which gets room for `room` elements. On failure, see
+ * `failure`. */
+bool h5q_aim_sink_at_buffer(h5q_sink *sink, const h5q_storage *storage, h5q_buffer *buffer, uint64_t room,
+                            uint64_t elements);
 void h5q_free_sink(h5q_sink *sink);
 
 /* Returns false. */

@@ -111,8 +111,8 @@ static bool follow_elements(worker *w, const h5q_checked_selection *selection, c
 }
 
 static bool read_box(const job *j, worker *w, const h5q_checked_selection *selection, const h5q_box *box) {
-    if (!h5q_buffer_reserve(&w->values, box->elements * j->array->type->size, &w->sink.failure)) return false;
-    h5q_aim_sink(&w->sink, w->values.data, box->elements);
+    if (!h5q_aim_sink_at_buffer(&w->sink, &j->array->storage, &w->values, box->elements, box->elements))
+        return false;
     h5q_request request = {
         .array = j->array, .sink = &w->sink, .threads = 1, .scratch = &w->scratch, .reads_every_byte = true};
     return h5q_read_box(&request, selection, box, 0);

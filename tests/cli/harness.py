@@ -25,12 +25,16 @@ def run(*args, cwd=FIXTURES, env=None, **more):
     return done
 
 
-def peak_megabytes(*args):
-    """The most memory that a successful run held. Linux counts at least this process's."""
+def is_sanitized():
+    return re.search(rb"__[at]san_init", Path(PROGRAM).read_bytes()) is not None
+
+
+def peak_megabytes(*args, status=0):
+    """The most memory that a run held, which must end with `status`. Linux counts at least this process's."""
     pid = os.posix_spawn(PROGRAM, [PROGRAM, *map(str, args)], os.environ,
                          file_actions=[(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)])
-    _, status, usage = os.wait4(pid, 0)
-    assert status == 0
+    _, ending, usage = os.wait4(pid, 0)
+    assert os.waitstatus_to_exitcode(ending) == status
     return usage.ru_maxrss // 1024
 
 

@@ -3,11 +3,12 @@ import os
 import resource
 import struct
 import subprocess
+import unittest
 import zlib
 
 import h5py
 import numpy as np
-from harness import FIXTURES, Case, run
+from harness import FIXTURES, Case, is_sanitized, peak_megabytes, run
 from surgery import Patient
 
 TINY = FIXTURES / "tiny"
@@ -97,6 +98,15 @@ class Size(HostileCase):
         root = patient.get(68)
         patient.put(root + 8, 0xfffffff0, 4)
         self.assert_refused(patient.save(self.tmp / "x.h5"), "past the end of the file")
+
+    @unittest.skipIf(is_sanitized(), "a sanitizer touches all that is allocated")
+    def test_lost_elements_of_a_vast_size_take_no_memory(self):
+        with h5py.File(self.tmp / "x.h5", "w") as f:
+            f.create_dataset("d", data=np.full(200, b"x" * 77), chunks=(1,))
+        patient = Patient(self.tmp / "x.h5")
+        patient.put(patient.find(b"\x13\1\0\0\x4d\0\0\0")[0] + 4, 1 << 30, 4).save(self.tmp / "x.h5")
+        for command in ("dump", "check"):
+            self.assertLess(peak_megabytes(command, self.tmp / "x.h5", status=1), 700)
 
     def test_implicit_chunks_end_with_the_file(self):
         patient = Patient(TINY / "arrays.h5")
