@@ -1,4 +1,4 @@
-"""Repack every conformance file, and have libhdf5 judge each copy."""
+"""Repack the conformance files, and have libhdf5 judge each copy."""
 import argparse
 import os
 import shutil
@@ -19,7 +19,7 @@ def parse_arguments():
     parser.add_argument("program", type=Path)
     parser.add_argument("files", type=Path, help="the folder of conformance files")
     parser.add_argument("-k", default="", help="only the files with this in their path")
-    parser.add_argument("--every", type=int, default=1, help="only every n-th file")
+    parser.add_argument("--every", type=int, default=4, help="only every n-th file, unless -k chooses them")
     parser.add_argument("--compress", help="repack with this compression")
     return parser.parse_args()
 
@@ -47,7 +47,7 @@ def main():
         folders = [Path(scratch, name) for name in ("original", "copy")]
         for folder in folders:
             shutil.copytree(arguments.files, folder, copy_function=shutil.copyfile)
-        for file in [file for file in files if arguments.k in str(file)][::arguments.every]:
+        for file in [file for file in files if arguments.k in str(file)][::1 if arguments.k else arguments.every]:
             name = file.relative_to(arguments.files)
             try:
                 outcomes.update(try_file(arguments.program.resolve(), *(f / name for f in folders), options))

@@ -15,6 +15,8 @@ NCDUMP = Path("/usr/bin/ncdump")
 SECONDS = 120
 # Some files stand for terabytes of fill values. `h5quill diff` compares what lies past this much text.
 MOST_TEXT = 1 << 20
+# `diff` knows a target with no name only by its address, which moves. One that is gone becomes null.
+UNNAMED_TARGETS = re.compile(r'((.* values? differs?\n)?.*: "#\d+" -> "(#\d+|null)"\n)+')
 LIMITED = ["prlimit", "--cpu=10", f"--as={2 << 30}"]
 
 
@@ -42,6 +44,8 @@ def without_places(text):
     text = re.sub(rb"(?m)^ *(OFFSET (\d+|HADDR_UNDEF)|SIZE \d+( \(.*COMPRESSION\))?)\n", b"", text)
     text = re.sub(rb"(DATASET|GROUP|DATATYPE) \d+ ", rb"\1 ", text)
     text = re.sub(rb'("/?)#\d+(:\d+)?"', rb'\1#"', text)
+    text = re.sub(rb'UNKNOWN "[^"]*"|<unknown>', b"NULL", text)  # a target that is gone
+    text = re.sub(rb'(?s)DATASET ".{0,6}?"(?=[,)])', b"DATASET", text)  # for one with no name, a stray pointer
     return text[:MOST_TEXT // 2] if was_cut else text
 
 
@@ -85,9 +89,7 @@ def is_sound(h5quill, file):
 
 def expect_no_difference(h5quill, original, copy):
     done = run(h5quill, "diff", original, copy)
-    # A reference that leads to no object of the original becomes null.
-    if done.returncode == 1 and not all(line.endswith('-> "null"') and '"#' in line
-                                        for line in done.stdout.splitlines()):
+    if done.returncode == 1 and not UNNAMED_TARGETS.fullmatch(done.stdout):
         raise Verdict(f"diff finds differences:\n{done.stdout[:600]}")
 
 
