@@ -90,6 +90,7 @@ static bool is_heap_data(const uint8_t *bytes) {
         while (length < LONGEST_NAME && is_name_byte(name[length])) length++;
         size_t size = h5q_round_up(length + 1, H5Q_LOCAL_HEAP_ALIGNMENT);
         if (length < 1 || h5q_load_le(name + length, (unsigned)(size - length)) != 0) return false;
+        if (!is_plausible_name((const char *)name)) return false;
         name += size;
         longest = h5q_max(longest, length);
     }

@@ -94,11 +94,32 @@ static h5q_vector list_values_of_orphans(const search *s) {
     return extents;
 }
 
+/* A name of 8 bytes is followed by 8 zeros, which look like the start of a heap's data. */
+static bool follows_name(const search *s, uint64_t address) {
+    uint8_t before[H5Q_LOCAL_HEAP_ALIGNMENT];
+    h5q_error ignored;
+    if (address < sizeof before || !h5q_read_at(s->space, address - sizeof before, before, sizeof before,
+                                                "local heap", h5q_clear(&ignored)))
+        return false;
+    for (size_t i = 0; i < sizeof before; i++)
+        if (!is_name_byte(before[i])) return false;
+    return true;
+}
+
+/* Data without a header ends at the next structure. Past that lie the names of other heaps.
+ * `*next` keeps that structure's mark between calls. */
+static uint64_t room_at_mark(const search *s, size_t index, size_t *next) {
+    uint64_t address = address_of_mark(s, index);
+    *next = h5q_max(*next, index);
+    while (*next < s->marks.count && mark_at(&s->marks, *next)->kind == MARK_NAMES) ++*next;
+    return *next < s->marks.count ? address_of_mark(s, *next) - address : h5q_bytes_from(s->space, address);
+}
+
 static void list_heaps(old_search *o) {
     search *s = o->s;
     h5q_map known_data = {0};
     h5q_vector values = list_values_of_orphans(s);
-    for (size_t i = 0; i < s->marks.count; i++) {
+    for (size_t i = 0, next_structure = 0; i < s->marks.count; i++) {
         loose_heap h = {.address = address_of_mark(s, i), .has_header = true, .remnant = NO_ITEM};
         mark_kind kind = mark_at(&s->marks, i)->kind;
         if (kind == MARK_LOCAL_HEAP && open_name_heap(s->space, h.address, &h.names)) {
@@ -109,9 +130,10 @@ static void list_heaps(old_search *o) {
                 continue;
             }
         } else if (kind == MARK_NAMES && !h5q_map_get(&known_data, 0, h.address) &&
+                   !follows_name(s, h.address) &&
                    !overlaps_any(&values, (h5q_extent){mark_at(&s->marks, i)->offset, 1})) {
             h.has_header = false;
-            h.names.heap = (h5q_local_heap){s->space, h.address, h5q_bytes_from(s->space, h.address), 0};
+            h.names.heap = (h5q_local_heap){s->space, h.address, room_at_mark(s, i, &next_structure), 0};
         } else {
             continue;
         }

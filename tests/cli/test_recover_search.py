@@ -126,6 +126,17 @@ class OldGroups(SearchCase):
         self.recover(patient)
         self.assertEqual(sorted(path for path in self.result if path.startswith("/g/")), [])
 
+    def test_names_are_not_taken_from_the_middle_of_a_heap(self):
+        """The zeros after a name of 8 bytes look like a heap's start, from which every name would be shifted."""
+        with self.create() as f:
+            for number, name in enumerate(["aaa", "baaaaaaa"] + [f"item{n:03}" for n in range(20)]):
+                f[f"g/{name}"] = values(number)
+        patient = self.patient()
+        start = patient.find(b"aaa\0\0\0\0\0baaaaaaa")[-1] - 8
+        (header,) = [at for at in patient.find(b"HEAP") if patient.get(at + 24) == start]
+        self.recover(wipe(patient, header, 32).put(start, 2**64 - 1))
+        self.assertEqual(len(self.datasets()), 22)
+
     def test_neither_of_two_links_with_one_name_is_believed(self):
         patient = self.populate("earliest", 6, "/g")
         self.recover(patient.put(patient.find(b"item004")[-1] + 6, ord("1"), 1))

@@ -45,7 +45,7 @@ def without_places(text):
     text = re.sub(rb"(DATASET|GROUP|DATATYPE) \d+ ", rb"\1 ", text)
     text = re.sub(rb'("/?)#\d+(:\d+)?"', rb'\1#"', text)
     text = re.sub(rb'UNKNOWN "[^"]*"|<unknown>', b"NULL", text)  # a target that is gone
-    text = re.sub(rb'(?s)DATASET ".{0,6}?"(?=[,)])', b"DATASET", text)  # for one with no name, a stray pointer
+    text = re.sub(rb'(?s)DATASET ".{0,6}?"(?=[,)])', b"NULL", text)  # no name, or a stray pointer
     return text[:MOST_TEXT // 2] if was_cut else text
 
 
