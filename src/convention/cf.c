@@ -186,16 +186,39 @@ static bool decode_numbers(data_view *view, const netcdf_variable *variable, h5q
     return true;
 }
 
+/* A variable that has the name of a dimension, but is not its coordinate, is stored under another name. Who
+ * asks for the name means the variable, so the view becomes one of that. Listings have it already. */
+static const netcdf_variable *turn_to_namesake(data_view *view, const netcdf_dimension *bare,
+                                               h5q_error *err) {
+    const netcdf_group *group = bare->group;
+    for (size_t i = 0; i < group->variable_count; i++) {
+        const netcdf_variable *variable = group->variables[i];
+        if (strcmp(variable->name, bare->name) != 0) continue;
+        const h5q_object *dataset =
+            view_keep(view, h5q_open_object(h5q_describe(view->object)->file, variable->path, err), err);
+        if (!dataset || h5q_describe(dataset)->kind != H5Q_DATASET) return NULL;
+        h5q_close_list(view->recipe->attributes);
+        view->recipe->attributes = h5q_list_attributes(dataset, H5Q_AS_STORED, err);
+        view->object = dataset;
+        take_values_from(view, dataset);
+        return variable;
+    }
+    view->note = "is a netCDF dimension with no variable, so its values mean nothing";
+    return NULL;
+}
+
 static bool decode(data_view *view, h5q_error *err) {
     if (view->kind != VIEW_ARRAY) return true;
     const netcdf_variable *variable = NULL;
-    if (has_dimensions(view) && !view->recipe->is_probe) {
+    /* A view that is arranged already, as the centres of bins are, no longer has the variable's shape. */
+    if (has_dimensions(view) && !view->recipe->is_probe && !view->recipe->arrange) {
         const netcdf_model *model = model_of(view, err);
         if (!model) return false;
         variable = netcdf_variable_of(model, view->object);
-        view->is_internal = !variable && netcdf_dimension_of(model, view->object);
-        if (view->is_internal)
-            view->note = "is a netCDF dimension with no variable, so its values mean nothing";
+        const netcdf_dimension *bare = variable ? NULL : netcdf_dimension_of(model, view->object);
+        view->is_internal = bare != NULL;
+        if (bare) variable = turn_to_namesake(view, bare, err);
+        if (!h5q_ok(err)) return false;
         if (variable &&
             (!take_dimensions(view, variable, err) || !find_coordinates(view, model, variable, err)))
             return false;
@@ -204,6 +227,7 @@ static bool decode(data_view *view, h5q_error *err) {
     if (view->units && !*view->units) view->units = NULL;
     const h5q_type *stored = h5q_describe(view->object)->type;
     if (is_character(stored) && has_dimensions(view)) view->change = "holds text as single characters";
+    if (stored->type_class == H5Q_ENUM) return cf_mask_enum(view, err);
     if (stored->type_class != H5Q_INTEGER && stored->type_class != H5Q_FLOAT) return true;
     return decode_numbers(view, variable, err);
 }

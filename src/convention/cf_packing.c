@@ -73,7 +73,7 @@ static bool run_marker_step(const view_step *step, const void *in, void *out, ui
  * double 1e20. An integer must match exactly, as either the stored or the decoded type has it. */
 static bool convert_marker(long double marker, const h5q_type *stored, const h5q_type *decoded, void *out) {
     const h5q_type *wide = h5q_native_type(H5Q_LONG_DOUBLE);
-    if (isnan(marker) || (stored->type_class == H5Q_INTEGER && marker != truncl(marker))) return false;
+    if (isnan(marker) || (stored->type_class != H5Q_FLOAT && marker != truncl(marker))) return false;
     return h5q_convert(wide, &marker, sizeof marker, 1, decoded->native, out, NULL) == H5Q_OK ||
            h5q_convert(wide, &marker, sizeof marker, 1, working_native(stored), out, NULL) == H5Q_OK;
 }
@@ -140,6 +140,27 @@ void cf_flag_nans(data_view *view) {
     view->may_be_missing = true;
     add_step(view,
              (view_step){.run = run_marker_step, .state = &none, .to = h5q_native_type(view->type->native)});
+}
+
+/* The result's memory first holds the values as native integers, which are no wider. */
+static bool run_enum_step(const view_step *step, const void *in, void *out, uint8_t *missing, size_t count,
+                          h5q_error *err) {
+    view_step on_integers = *step;
+    on_integers.to = h5q_native_type(step->from->native);
+    run_marker_step(&on_integers, in, out, missing, count, err);
+    memcpy(out, in, count * step->to->size);
+    return true;
+}
+
+bool cf_mask_enum(data_view *view, h5q_error *err) {
+    const h5q_type *integer = h5q_native_type(view->type->native);
+    if (!integer || integer->type_class != H5Q_INTEGER || integer->size > view->type->size) return true;
+    markers *m = view_allocate(view, 1, sizeof *m, err);
+    if (!m || !read_markers(view, "_FillValue", integer, m, err) ||
+        !read_markers(view, "missing_value", integer, m, err))
+        return false;
+    if (m->count) add_step(view, (view_step){.run = run_enum_step, .state = m, .to = view->type});
+    return true;
 }
 
 /* ---- Packing ---- */

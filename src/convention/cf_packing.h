@@ -7,6 +7,9 @@
 /* Add the steps that the attributes of a view of integers or floats call for. */
 bool cf_unpack(data_view *view, h5q_error *err);
 
+/* Flag the missing values of a view of an enum, which keeps its type. */
+bool cf_mask_enum(data_view *view, h5q_error *err);
+
 /* Flag the NaNs of a view of floats as missing. */
 void cf_flag_nans(data_view *view);
 

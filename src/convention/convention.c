@@ -110,8 +110,8 @@ bool label_matrix(data_view *view, unsigned axis, const char *name, const char *
     view_coordinate *all = view_allocate(view, view->coordinate_count + 1, sizeof *all, err);
     if (!all || !path) return false;
     for (size_t i = 0; i < view->coordinate_count; i++) all[i] = view->coordinates[i];
-    all[view->coordinate_count++] =
-        (view_coordinate){.name = name, .path = path, .rank = 1, .axes = &axes[axis]};
+    all[view->coordinate_count++] = (view_coordinate){
+        .name = name, .path = path, .rank = 1, .axes = &axes[axis], .is_in_viewed_file = true};
     view->coordinates = all;
     if (!view->dimension_names[axis]) view->dimension_names[axis] = name;
     view->is_labelled_matrix = view->dimension_names[0] && view->dimension_names[1];

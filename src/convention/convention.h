@@ -23,8 +23,8 @@ typedef struct {
     const char *const *part_names;
 } convention;
 
-extern const convention anndata_convention, cf_convention, matlab_convention, pandas_convention,
-    tenx_convention;
+extern const convention anndata_convention, cf_convention, matlab_convention, nexus_convention,
+    pandas_convention, tenx_convention;
 
 /* ---- Recipes ---- */
 
@@ -59,7 +59,7 @@ void aim_block(view_block *block, const h5q_axis *axes, unsigned rank, const uin
 
 typedef bool arrange_fn(const data_view *view, const view_block *block, h5q_error *err);
 
-enum { MOST_STEPS = 4, NO_AXIS = -1 };
+enum { MOST_STEPS = 5, NO_AXIS = -1 };
 
 typedef struct view_recipe {
     viewer *viewer;
@@ -104,6 +104,8 @@ void add_boolean_step(data_view *view);
 const h5q_type *new_text_type(data_view *view, size_t size, h5q_error *err);
 /* Label a matrix's rows or columns with the array at `path`. The first labels name the dimension. */
 bool label_matrix(data_view *view, unsigned axis, const char *name, const char *path, h5q_error *err);
+/* Make the view of a list of the edges of bins that of their centres. */
+bool view_as_bin_centres(data_view *view, h5q_error *err);
 /* Make the view a group of its object's links. */
 bool list_links(data_view *view, h5q_error *err);
 
@@ -141,6 +143,14 @@ data_view *open_named_member(const data_view *parent, size_t index, h5q_error *e
 
 /* The file's netCDF model, which is read when it is first needed. */
 const netcdf_model *model_of(const data_view *view, h5q_error *err);
+
+/* What the viewer remembers of the last group that NeXus asked about. It frees the path. */
+typedef struct {
+    char *path;
+    bool is_plot;
+} group_memo;
+
+group_memo *nexus_memo_of(const data_view *view);
 
 /* ---- Attributes ---- */
 

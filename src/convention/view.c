@@ -11,7 +11,7 @@
 
 /* The first that applies is taken. CF is last, as the others' files may use its attributes too. */
 static const convention *const conventions[] = {&matlab_convention, &anndata_convention, &tenx_convention,
-                                                &pandas_convention, &cf_convention};
+                                                &pandas_convention, &nexus_convention,   &cf_convention};
 
 struct viewer {
     h5q_file *file;
@@ -19,6 +19,7 @@ struct viewer {
     /* External links lead to other files, and this is the model of the last that needed one. */
     netcdf_model *model;
     unsigned model_file_number;
+    group_memo last_group;
 };
 
 viewer *open_viewer(h5q_file *file, view_options options, h5q_error *err) {
@@ -30,7 +31,12 @@ viewer *open_viewer(h5q_file *file, view_options options, h5q_error *err) {
 void close_viewer(viewer *v) {
     if (!v) return;
     if (v->model) netcdf_free_model(v->model);
+    free(v->last_group.path);
     free(v);
+}
+
+group_memo *nexus_memo_of(const data_view *view) {
+    return &view->recipe->viewer->last_group;
 }
 
 const netcdf_model *model_of(const data_view *view, h5q_error *err) {
@@ -215,7 +221,7 @@ static bool apply_convention(data_view *view, h5q_error *err) {
     return true;
 }
 
-typedef enum { STORED, PROBED, DECODED } view_depth;
+typedef enum { STORED, PROBED, DECODED, DECODED_AS_CENTRES } view_depth;
 
 static data_view *build_view(viewer *v, const h5q_object *object, const char *path, view_depth depth,
                              const view_options *options, h5q_error *err) {
@@ -230,7 +236,8 @@ static data_view *build_view(viewer *v, const h5q_object *object, const char *pa
     if (kind != H5Q_GROUP) take_values_from(view, object);
     view->recipe->is_probe = depth == PROBED;
     view->recipe->times = options->times;
-    bool is_built = depth == STORED || kind == H5Q_ATTRIBUTE || apply_convention(view, err);
+    bool is_built = depth != DECODED_AS_CENTRES || view_as_bin_centres(view, err);
+    if (is_built && depth != STORED && kind != H5Q_ATTRIBUTE) is_built = apply_convention(view, err);
     if (is_built && depth != PROBED) {
         bool needs_links = view->kind == VIEW_GROUP && !view->recipe->open_member;
         is_built = needs_links ? list_links(view, err) : apply_options(view, options, err);
@@ -274,10 +281,13 @@ data_view *open_view_at(viewer *v, const char *path, h5q_error *err) {
 
 data_view *open_coordinate(const data_view *view, const view_coordinate *coordinate, time_form times,
                            h5q_error *err) {
-    h5q_object *object = h5q_open_object(h5q_describe(view->object)->file, coordinate->path, err);
+    viewer *v = view->recipe->viewer;
+    h5q_file *file = coordinate->is_in_viewed_file ? v->file : h5q_describe(view->object)->file;
+    h5q_object *object = h5q_open_object(file, coordinate->path, err);
     if (!object) return NULL;
     view_options options = {.decodes = true, .times = times};
-    data_view *labels = build_view(view->recipe->viewer, object, coordinate->path, DECODED, &options, err);
+    view_depth depth = coordinate->holds_edges ? DECODED_AS_CENTRES : DECODED;
+    data_view *labels = build_view(v, object, coordinate->path, depth, &options, err);
     labels = hand_object_to(labels, object, err);
     if (!labels) return NULL;
     bool fits =

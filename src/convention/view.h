@@ -42,7 +42,9 @@ typedef struct {
     const char *name;
     const char *path; /* of the array */
     unsigned rank;
-    const unsigned *axes; /* the view's dimension behind each of its own */
+    const unsigned *axes;   /* the view's dimension behind each of its own */
+    bool is_in_viewed_file; /* and not in that of the view's object, to which an external link may have led */
+    bool holds_edges;       /* of bins, whose centres are then its view's values */
 } view_coordinate;
 
 typedef struct {

@@ -8,7 +8,6 @@
 #include "convention/sparse.h"
 #include "select/selection.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -125,15 +124,15 @@ uint64_t view_ordinal(const h5q_slab *slab, size_t index) {
     return ordinal;
 }
 
-void load_doubles(const data_view *view, const h5q_slab *slab, size_t index, size_t first, size_t count,
-                  double *out) {
-    size_t size = view->type->size;
-    h5q_convert(view->type, (const uint8_t *)slab->values[index] + first * size, size, count, H5Q_FLOAT64,
-                out, NULL);
-    const uint8_t *flags[] = {slab->lost[index], as_view_slab(slab)->missing[index]};
-    for (size_t f = 0; f < 2; f++)
-        for (size_t i = 0; flags[f] && i < count; i++)
-            if (flags[f][first + i]) out[i] = NAN;
+size_t view_run(const h5q_slab *slab, size_t index, uint64_t *stride) {
+    const view_slab *own = as_view_slab(slab);
+    *stride = 1;
+    if (own->ordinals) return 1;
+    unsigned d = own->box_rank;
+    while (d && slab->box_dims[d - 1] == 1) d--;
+    if (!d) return slab->count - index;
+    *stride = own->strides[d - 1];
+    return h5q_min(slab->box_dims[d - 1] - index % slab->box_dims[d - 1], slab->count - index);
 }
 
 /* ---- Scanning the stored arrays ---- */

@@ -23,6 +23,9 @@ static inline const view_slab *as_view_slab(const h5q_slab *slab) {
 /* The number of selected elements before the slab's index-th. Of repeated elements, that is the first. */
 uint64_t view_ordinal(const h5q_slab *slab, size_t index);
 
+/* How many of the slab's elements, from the index-th on, have ordinals that grow by one `stride`. */
+size_t view_run(const h5q_slab *slab, size_t index, uint64_t *stride);
+
 /* Stream the same selection of `count` array views of one shape, or that all have one element. `axes` has a
  * range, with blocks of 1, for each dimension.
  *
@@ -34,9 +37,5 @@ bool scan_views(const data_view *const *views, size_t count, const h5q_axis *axe
 /* Stream a view that `is_transposed` in column-major order, which is faster. */
 bool scan_view_by_columns(const data_view *view, const h5q_axis *axes, const h5q_consumer *consumer,
                           h5q_error *err);
-
-/* `count` numbers of a slab's index-th view, from its element `first`, with NaN for the missing and lost. */
-void load_doubles(const data_view *view, const h5q_slab *slab, size_t index, size_t first, size_t count,
-                  double *out);
 
 #endif

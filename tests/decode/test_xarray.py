@@ -53,7 +53,8 @@ def write_packed(random, f, name, dimensions, shape):
     v = f.createVariable(name, kind.newbyteorder(endian), dimensions, endian=endian, zlib=random.random() < 0.5,
                          fill_value=markers[0] if random.random() < 0.7 else None)
     v.set_auto_maskandscale(False)
-    is_unsigned = kind.kind == "i" and kind.itemsize < 8 and random.random() < 0.3
+    # xarray misses the fill value of a big-endian _Unsigned variable, which netCDF4 and h5quill both mask.
+    is_unsigned = kind.kind == "i" and kind.itemsize < 8 and random.random() < 0.5 and endian == "little"
     if is_unsigned:
         v.setncattr("_Unsigned", "true")
     elif random.random() < 0.4:
@@ -102,7 +103,7 @@ def check_times(texts, expected):
 
 
 def as_text(values):
-    return [v.decode() if isinstance(v, bytes) else v for v in values.ravel().tolist()]
+    return [v.decode(errors="surrogateescape") if isinstance(v, bytes) else v for v in values.ravel().tolist()]
 
 
 def check_column(cells, expected):
@@ -114,7 +115,7 @@ def check_column(cells, expected):
         assert list(cells) == as_text(expected)
 
 
-def check_values(file, path, expected, *args):
+def check_values(file, path, expected, *args, is_enum=False):
     if is_time(expected):
         check_times(np.ravel(quill.nested(file, path, *args)), expected)
         return
@@ -122,9 +123,10 @@ def check_values(file, path, expected, *args):
     assert found.shape == expected.shape, path
     if expected.dtype.kind in "iuf":
         assert_array_equal(found, expected, path)
-        quill.check_stats(file, path, expected, *args)
+        if not is_enum:
+            quill.check_stats(file, path, expected, *args)
     else:
-        assert found.ravel().tolist() == as_text(expected), path
+        assert as_text(found) == as_text(expected), path
 
 
 def check_table(file, array, *args):
@@ -181,6 +183,9 @@ def test_real(file):
         for name, variable in dataset.variables.items():
             values = variable.values
             is_ragged = values.dtype == object and values.size and isinstance(values.flat[0], np.ndarray)
-            # h5quill gives enums, compounds and lists as they are stored, with or without --decode.
-            if values.dtype.kind != "V" and not is_ragged and not (values.dtype.metadata or {}).get("enum"):
-                check_values(file, f"{group}/{name}", values)
+            if isinstance(variable.encoding.get("missing_value"), str) and values.dtype.kind in "iuf":
+                # xarray passes over a malformed attribute in silence.
+                assert "missing_value is not a number" in quill.refusal(file, f"{group}/{name}")
+            elif values.dtype.kind != "V" and not is_ragged:  # compounds and lists stay as they are stored
+                is_enum = "enum" in (getattr(variable.encoding.get("dtype"), "metadata", None) or {})
+                check_values(file, f"{group}/{name}", values, is_enum=is_enum)
