@@ -366,6 +366,42 @@ class Pictures(ExportCase):
             f["d"].attrs["_FillValue"] = np.float32([9.96921e36])
         self.assertEqual(read_png(self.export("d", "--format", "png"))[0].tolist(), [[1, 0, 255]])
 
+    def picture(self, *args):
+        pixels, _, chunks = read_png(self.export("d", "--format", "png", *args))
+        return pixels.tolist(), chunks[b"tEXt"].decode().split("viridis from ")[-1]
+
+    def test_a_range_of_values_or_percentiles(self):
+        self.store([[0, 10, 20, 30, 1000]])
+        for given, shades, ends in [("10,30", [1, 1, 128, 255, 255], "10 to 30"),
+                                    ("25%,75%", [1, 1, 128, 255, 255], "10 to 30"),
+                                    (",20", [1, 128, 255, 255, 255], "0 to 20"),
+                                    ("-20,62.5%", [114, 170, 227, 255, 255], "-20 to 25"),
+                                    ("50%,", [1, 1, 1, 4, 255], "20 to 1000")]:
+            self.assertEqual(self.picture("--range", given), ([shades], ends))
+
+    def test_percentiles_of_more_values_than_are_held(self):
+        values = np.arange(3e6).reshape(1500, 2000)
+        self.store(values)
+        pixels, ends = self.picture("--range", "10%,100%")
+        low, high = map(float, ends.split(" to "))
+        self.assertAlmostEqual(low / values.size, 0.1, delta=0.002)
+        self.assertEqual(high, values.max())
+        self.assertEqual(self.picture("--range", "10%,100%", "--threads", 1), (pixels, ends))
+
+    def test_log_ignore_and_flip(self):
+        self.store(np.float32([[0, 1, 10], [100, -0.1, 1e20]]))
+        self.assertEqual(self.picture("--log", "--ignore", "1e20", "--ignore", "-0.1", "--flip"),
+                         ([[255, 0, 0], [1, 1, 128]], "1 to 100, logarithmic"))
+        self.assertEqual(self.picture("--flip", "--slice", "::-1"), self.picture())
+
+    def test_mistakes_with_the_scale(self):
+        self.store([[-1, 0]])
+        for args, message in [(["--range", "5"], "LOW,HIGH"), (["--range", "1,x"], "LOW,HIGH"),
+                              (["--range", "0%,101%"], "100%"), (["--range", "2,1"], "less than"),
+                              (["--range", "5,"], "from 5 down to 0"), (["--log"], "no positive value"),
+                              (["--log", "--range", "0,1"], "positive"), (["--flip", "--format", "csv"], "png")]:
+            self.assertIn(message, self.refusal("export", self.file, "d", "--format", "png", *args))
+
     def test_only_a_plane_of_numbers(self):
         for data, message in [(np.zeros((2, 2, 2)), "png expects 2"), ([[b"a"]], "png expects numbers"),
                               (np.zeros((0, 2)), "has no values")]:

@@ -37,6 +37,8 @@ static const option options[] = {
      set_flag, FIELD(export.raw_text)},
     {0, "salvage", NO_VALUE, NULL, "write lost values as empty, null or NaN rather than fail", set_flag,
      FIELD(export.salvage)},
+    {.help = "Options for png"},
+    PICTURE_OPTIONS(FIELD(export.picture)),
     {0},
 };
 
@@ -45,6 +47,7 @@ static const example examples[] = {
     {"run.h5 scan/x scan/y -o points.tsv", "two datasets side by side"},
     {"sea.nc sst --at lat=52,lon=4.3", "a decoded time series at one place"},
     {"run.h5 scan/image --slice ::2,-100: -o corner.png", "a part of an image, as a picture"},
+    {"run.h5 frames --slice 7 --log --range 1%,99.9% -o 7.png", "a frame whose values span decades"},
     {0},
 };
 
@@ -66,6 +69,10 @@ static const export_input *find_nested(const export_job *job) {
 static const export_format *format_for(const export_job *job, const settings *s) {
     const export_format *f = choose_format(s->format, s->export.output);
     const export_input *nested = find_nested(job);
+    if (f && f->write != write_png && (looks_at_values(&s->export.picture) || s->export.picture.flips)) {
+        complain("--range, --log, --ignore and --flip are for pictures; expected png, not %s", f->name);
+        return NULL;
+    }
     if (!f || !nested) return f;
     if (f->write == write_json || !format_asked_for(s->format, s->export.output)) return format_named("json");
     refuse(job, nested, "is a %s; expected a dataset, as 'h5quill ls' shows, or --format json",
@@ -98,7 +105,7 @@ static bool export_file(const settings *s, const command_line *line) {
     job.decoding = &d;
     /* A picture leaves out the fill value anyway, and looks the same whether or not its values are unpacked.
      */
-    if (asked && asked->write == write_png) d.unmentioned = "CF";
+    if (asked && asked->write == write_png && !looks_at_values(&s->export.picture)) d.unmentioned = "CF";
     bool succeeded =
         open_inputs(&job, line->operands + 1, (size_t)line->operand_count - 1) && write_job(&job, s);
     close_inputs(&job);
@@ -118,5 +125,6 @@ int run_export(int argc, char **argv) {
     else if (parsed == PARSE_OK)
         complain("export expects a FILE and the PATH of a dataset in it; 'h5quill ls FILE' shows the paths");
     text_free(&s.export.at);
+    h5q_vector_free(&s.export.picture.ignored);
     return !succeeded;
 }

@@ -4,6 +4,7 @@
 
 #include "cli/args/slice.h"
 #include "cli/input/decoding.h"
+#include "cli/picture/settings.h"
 #include "type/compiled.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     const char *output;         /* or NULL */
     text at;
     bool decodes, salvage, raw_text;
+    picture_settings picture;
 } export_settings;
 
 typedef struct {

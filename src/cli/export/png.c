@@ -13,20 +13,21 @@ bool write_png(const export_job *job) {
 
 #include "cli/export/png_writer.h"
 #include "cli/export/stream.h"
+#include "cli/picture/numbers.h"
 #include "cli/report/type_summary.h"
 #include "text/element.h"
 #include "text/json/string.h"
 
-#include <math.h>
+#include <stdlib.h>
+
+/* Percentiles are exact up to this many values, and beyond that come from a random sample of as many. */
+enum { SAMPLE_SIZE = 1 << 20 };
 
 typedef struct {
-    double low, high;
-} range;
-
-typedef struct {
-    h5q_member value; /* the number in each element */
-    double no_data;   /* or NaN */
-    range range;
+    number_source numbers;
+    value_scale scale;
+    value_list sample; /* only if a percentile is asked for */
+    uint64_t surveyed, random_state;
     png_writer *writer;
 } picture;
 
@@ -40,54 +41,74 @@ static double no_data_value(const h5q_object *dataset) {
     return value;
 }
 
-/* The batch as doubles, with NaN for gaps and for what is lost. */
 static const double *load_values(const picture *p, batch *b) {
-    size_t count = b->to - b->from, stride = b->stream->inputs->type->size;
-    const uint8_t *first = (const uint8_t *)b->slab->values[0] + b->from * stride, *lost = b->slab->lost[0];
-    const uint8_t *missing = as_view_slab(b->slab)->missing[0];
+    size_t count = b->to - b->from;
     double *values = (void *)text_reserve(&b->scratch, count * sizeof *values);
-    h5q_convert(p->value.type, first + p->value.offset, stride, count, H5Q_FLOAT64, values, NULL);
-    for (size_t i = 0; i < count; i++)
-        if (values[i] == p->no_data || (lost && lost[b->from + i]) || (missing && missing[b->from + i]))
-            values[i] = NAN;
+    load_numbers(&p->numbers, b->slab, b->from, count, values);
     return values;
 }
 
-static void find_range(void *context, batch *b) {
-    const double *values = load_values(context, b);
-    range r = {INFINITY, -INFINITY};
+/* ---- The first pass ---- */
+
+/* The result is the values that are on the scale; without a sample, only the least and the greatest. */
+static void survey_values(void *context, batch *b) {
+    const picture *p = context;
+    const double *values = load_values(p, b);
+    double ends[] = {INFINITY, -INFINITY};
     for (size_t i = 0; i < b->to - b->from; i++) {
-        if (!isfinite(values[i])) continue;
-        if (values[i] < r.low) r.low = values[i];
-        if (values[i] > r.high) r.high = values[i];
+        if (!is_on_scale(values[i], p->scale.is_log)) continue;
+        if (p->sample.values) text_append(b->printer.out, &values[i], sizeof *values);
+        if (values[i] < ends[0]) ends[0] = values[i];
+        if (values[i] > ends[1]) ends[1] = values[i];
     }
-    text_append(b->printer.out, &r, sizeof r);
+    if (!p->sample.values && ends[0] <= ends[1]) text_append(b->printer.out, ends, sizeof ends);
 }
 
-static bool merge_ranges(void *context, const char *bytes, size_t size) {
+/* Vitter's Algorithm R, with Knuth's linear congruential generator. Values come in order and the seed is
+ * fixed, so the same data always gives the same picture. */
+static void add_to_sample(picture *p, double value) {
+    p->random_state = p->random_state * 6364136223846793005U + 1442695040888963407U;
+    double uniform = (double)(p->random_state >> 11) * 0x1p-53;
+    uint64_t place = (uint64_t)(uniform * (double)++p->surveyed);
+    if (p->sample.count < SAMPLE_SIZE)
+        p->sample.values[p->sample.count++] = value;
+    else if (place < SAMPLE_SIZE)
+        p->sample.values[place] = value;
+}
+
+static bool merge_survey(void *context, const char *bytes, size_t size) {
     picture *p = context;
-    for (size_t at = 0; at < size; at += sizeof(range)) {
-        range r;
-        memcpy(&r, bytes + at, sizeof r);
-        p->range = (range){fmin(p->range.low, r.low), fmax(p->range.high, r.high)};
+    for (size_t at = 0; at < size; at += sizeof(double)) {
+        double value;
+        memcpy(&value, bytes + at, sizeof value);
+        if (value < p->scale.low) p->scale.low = value;
+        if (value > p->scale.high) p->scale.high = value;
+        if (p->sample.values) add_to_sample(p, value);
     }
     return true;
 }
 
-static uint8_t shade_of(double value, range r) {
-    if (isnan(value)) return NO_SHADE;
-    if (isinf(value)) return value < 0 ? FIRST_SHADE : LAST_SHADE;
-    double share = isinf(r.high - r.low) ? (value / 2 - r.low / 2) / (r.high / 2 - r.low / 2)
-                                         : (value - r.low) / (r.high - r.low);
-    if (!(share >= 0 && share <= 1)) share = 0.5; /* all values are equal */
-    return (uint8_t)(FIRST_SHADE + 0.5 + share * (LAST_SHADE - FIRST_SHADE));
+static bool choose_scale(const export_job *job, picture *p) {
+    sort_values(&p->sample);
+    /* So that 0% and 100% are exact, whatever the sample missed. */
+    if (p->sample.count) {
+        p->sample.values[0] = p->scale.low;
+        p->sample.values[p->sample.count - 1] = p->scale.high;
+    }
+    h5q_error error;
+    if (!apply_range(&job->settings->picture, p->sample, &p->scale, &error))
+        return refuse(job, job->inputs, "%s", error.what);
+    return !p->scale.is_log || p->scale.low <= p->scale.high ||
+           refuse(job, job->inputs, "has no positive value for --log");
 }
+
+/* ---- The second pass ---- */
 
 static void shade_values(void *context, batch *b) {
     const picture *p = context;
     const double *values = load_values(p, b);
     for (size_t i = 0; i < b->to - b->from; i++)
-        text_char(b->printer.out, (char)shade_of(values[i], p->range));
+        text_char(b->printer.out, (char)shade_of(&p->scale, values[i]));
 }
 
 static bool deliver_pixels(void *context, const char *bytes, size_t size) {
@@ -124,12 +145,13 @@ static bool check_shape(const export_job *job) {
     return true;
 }
 
-static png_writer *start_picture(const export_job *job, range r) {
+static png_writer *start_picture(const export_job *job, value_scale r) {
     text comment = {0};
     text_add(&comment, "viridis from ");
     append_json_double(&comment, r.low);
     text_add(&comment, " to ");
     append_json_double(&comment, r.high);
+    if (r.is_log) text_add(&comment, ", logarithmic");
     const uint64_t *dims = job->inputs->slice.dims;
     png_writer *writer = start_png(job->out, (uint32_t)dims[1], (uint32_t)dims[0],
                                    r.low <= r.high ? text_string(&comment) : "no finite values");
@@ -138,14 +160,23 @@ static png_writer *start_picture(const export_job *job, range r) {
 }
 
 bool write_png(const export_job *job) {
-    picture p = {.no_data = job->settings->decodes ? (double)NAN : no_data_value(job->inputs->view->object),
-                 .range = {INFINITY, -INFINITY}};
-    if (!check_shape(job) || !choose_value(job, &p.value) || !load_png()) return false;
-    stream survey = {job, job->inputs, 1, &p, find_range, merge_ranges, .is_survey = true};
-    stream shading = {job, job->inputs, 1, &p, shade_values, deliver_pixels, .is_survey = false};
-    bool is_complete =
-        run_stream(&survey) && (p.writer = start_picture(job, p.range)) && run_stream(&shading);
+    const picture_settings *s = &job->settings->picture;
+    export_input *input = job->inputs;
+    h5q_member value;
+    if (!check_shape(job) || !choose_value(job, &value) || !load_png()) return false;
+    if (s->flips) input->slice.reversed ^= 1U << input->slice.axes[0];
+    picture p = {.numbers = start_numbers(value, input->type->size, &s->ignored),
+                 .scale = {INFINITY, -INFINITY, s->is_log}};
+    if (!job->settings->decodes) ignore_number(&p.numbers, no_data_value(input->view->object));
+    if (s->low.kind == PERCENTILE_BOUND || s->high.kind == PERCENTILE_BOUND)
+        p.sample.values = must_allocate(SAMPLE_SIZE, sizeof(double));
+    stream survey = {job, input, 1, &p, survey_values, merge_survey, .is_survey = true};
+    stream shading = {job, input, 1, &p, shade_values, deliver_pixels, .is_survey = false};
+    bool is_complete = run_stream(&survey) && choose_scale(job, &p) &&
+                       (p.writer = start_picture(job, p.scale)) && run_stream(&shading);
     free_png_writer(p.writer);
+    free(p.sample.values);
+    end_numbers(&p.numbers);
     return is_complete;
 }
 

@@ -49,26 +49,12 @@ static void on_flush(png_structp png) {
     (void)png;
 }
 
-/* Straight lines between nine colours of viridis, the map by Nathaniel Smith, Stefan van der Walt and Eric
- * Firing (CC0). It grows evenly lighter, so it also reads in grey and with colour blindness. */
-static png_color colour_of(unsigned shade) {
-    enum { SPANS = 8, STEPS = LAST_SHADE - FIRST_SHADE };
-    static const uint8_t anchors[SPANS + 1][3] = {{68, 1, 84},    {71, 45, 123},  {59, 82, 139},
-                                                  {44, 114, 142}, {33, 145, 140}, {40, 174, 128},
-                                                  {94, 201, 98},  {173, 220, 48}, {253, 231, 37}};
-    unsigned position = (shade - FIRST_SHADE) * SPANS, span = (unsigned)h5q_min(position / STEPS, SPANS - 1);
-    unsigned along = position - span * STEPS;
-    png_byte mixed[3];
-    for (int c = 0; c < 3; c++)
-        mixed[c] =
-            (png_byte)((anchors[span][c] * (STEPS - along) + anchors[span + 1][c] * along + STEPS / 2) /
-                       STEPS);
-    return (png_color){mixed[0], mixed[1], mixed[2]};
-}
-
 static void write_head(png_writer *w, const char *comment) {
     png_color palette[LAST_SHADE + 1] = {{255, 255, 255}};
-    for (unsigned shade = FIRST_SHADE; shade <= LAST_SHADE; shade++) palette[shade] = colour_of(shade);
+    for (unsigned shade = FIRST_SHADE; shade <= LAST_SHADE; shade++) {
+        rgb colour = colour_of(shade);
+        palette[shade] = (png_color){colour.red, colour.green, colour.blue};
+    }
     png_text note = {
         .compression = PNG_TEXT_COMPRESSION_NONE, .key = (char[]){"Comment"}, .text = (char *)comment};
     libpng.png_set_write_fn(w->png, w, on_write, on_flush);

@@ -1,11 +1,9 @@
-/* A picture of palette indices, written as PNG by libpng. */
+/* A picture of shades, written as PNG by libpng. NO_SHADE is transparent. */
 #ifndef H5Q_CLI_EXPORT_PNG_WRITER_H
 #define H5Q_CLI_EXPORT_PNG_WRITER_H
 
+#include "cli/picture/colour_map.h"
 #include "text/output.h"
-
-/* Index 0 is transparent, and the others run through a colour map. */
-enum { NO_SHADE, FIRST_SHADE, LAST_SHADE = 255 };
 
 /* libpng's own limit, for reading too. */
 enum { LONGEST_SIDE = 1000000 };
