@@ -1,4 +1,4 @@
-"""Writing the files of netCDF-4, AnnData and MATLAB with h5py alone, and a test case that decodes them."""
+"""Writing the files of netCDF-4, AnnData, MATLAB and NeXus with h5py alone, and a test case that decodes them."""
 import io
 import json
 
@@ -127,6 +127,15 @@ def matlab_struct(parent, name, *fields):
     for i, field in enumerate(fields):
         names[i] = np.frombuffer(field.encode(), "S1")
     group.attrs["MATLAB_fields"] = names
+    return group
+
+
+# ---- NeXus ----
+
+def nexus(parent, name, nx_class, attributes=None, **fields):
+    group = parent.create_group(name)
+    group.attrs.update({"NX_class": nx_class, **(attributes or {})})
+    group.update(fields)
     return group
 
 

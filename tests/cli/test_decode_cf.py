@@ -1,9 +1,11 @@
 """--decode and --at on netCDF-4 and the CF conventions."""
+import json
+
 import h5py
 import numpy as np
 from numpy.testing import assert_array_equal
 
-from conventions import DecodeCase, bare_dimension, coordinate, variable
+from conventions import DecodeCase, bare_dimension, coordinate, damage_chunk, variable
 from harness import run
 
 
@@ -45,6 +47,18 @@ class Values(DecodeCase):
             self.assertEqual(self.json("v"), [254, None, 1])
         self.write(np.array([254], "u1"), _Unsigned="false")
         self.assertEqual(self.json("v"), [-2])
+
+    def test_an_enum_keeps_its_names(self):
+        cloud = h5py.enum_dtype({"clear": 1, "unknown": 258}, ">i2")
+        self.write(np.array([1, 258], cloud), _FillValue=np.array(258, cloud))
+        self.assertEqual(self.json("v"), ["clear", None])
+
+    def test_lost_values_are_not_counted_as_missing(self):
+        with self.create() as f:
+            f.create_dataset("v", data=[1, -1, 2, 3, -1, 9], chunks=(2,), fletcher32=True).attrs["_FillValue"] = -1
+        damage_chunk(self.file, "v", 1)
+        [s] = json.loads(run("stats", self.file, "--decode", "--json").stdout)
+        self.assertEqual([s[k] for k in ("count", "missing", "lost", "max_at")], [4, 2, 2, [5]])
 
     def test_malformed_attributes_are_named(self):
         for name, value in [("scale_factor", "0.1"), ("scale_factor", [1.0, 2.0]), ("add_offset", np.nan),
@@ -178,6 +192,11 @@ class Grids(DecodeCase):
         self.assertEqual(self.json("short"), [[1, 2], [None, None], [None, None]])
         self.assertEqual(self.json("short", "--slice", "::-2,1"), [None, 2])
         self.assertEqual(self.stats("short")[0]["missing"], 4)
+
+    def test_a_variable_with_the_name_of_a_dimension(self):
+        with h5py.File(self.file, "r+") as f:
+            variable(f, "_nc4_non_coord_two", ["lat", "two"], [[1, 2], [3, 4]], add_offset=0.5)
+        self.assertEqual(self.json("two"), [[1.5, 2.5], [3.5, 4.5]])
 
     def test_bounds_have_the_units_of_their_coordinate(self):
         self.assertEqual(self.json("edges")[1], ["2020-01-01T00:00:00", "2020-01-02T00:00:00"])
