@@ -1,7 +1,7 @@
 /* Fuzz whole commands, from a file in memory through to text.
  *
- * The linker sends three calls here first. h5q_open gets the fuzzer's bytes, with small limits and no other
- * files. h5q_scan and write stop after a while, as a tiny file may rightly describe a huge dataset. */
+ * The linker sends four calls here first. h5q_open gets the fuzzer's bytes, with small limits and no other
+ * files. Scans and write stop after a while, as a tiny file may rightly describe a huge dataset. */
 #include "cli/commands.h"
 #include "h5quill.h"
 
@@ -29,6 +29,11 @@ static const struct {
     {run_export, {"export", "--salvage", "--format=csv", "input", path}},
     {run_export, {"export", "--salvage", "--format=json", "input", path}},
     {run_export, {"export", "--format=npy", "input", path}},
+    {run_ls, {"ls", "--decode", "--attrs", "input"}},
+    {run_stats, {"stats", "--decode", "input"}},
+    {run_export, {"export", "--decode", "--salvage", "input", path}},
+    {run_show, {"show", "input"}},
+    {run_show, {"show", "input", path}},
 };
 
 enum { COMMANDS = sizeof commands / sizeof *commands };
@@ -42,6 +47,7 @@ static struct {
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*): the linker sets these names. */
 __typeof__(h5q_open) __wrap_h5q_open;
 __typeof__(h5q_scan) __wrap_h5q_scan, __real_h5q_scan;
+__typeof__(h5q_scan_selection) __wrap_h5q_scan_selection, __real_h5q_scan_selection;
 __typeof__(write) __wrap_write, __real_write;
 
 h5q_file *__wrap_h5q_open(const char *name, const h5q_options *options, h5q_error *error) {
@@ -72,10 +78,21 @@ static bool lose(void *context, const h5q_loss *loss) {
     return consumer->lose(consumer->context, loss);
 }
 
+static h5q_consumer confine(h5q_consumer *inner) {
+    return (h5q_consumer){sizeof *inner, inner, process, finish, inner->lose ? lose : NULL, inner->any_order};
+}
+
 h5q_status __wrap_h5q_scan(const h5q_object *const *arrays, size_t count, const h5q_range *selection,
                            const h5q_consumer *consumer, h5q_error *error) {
-    h5q_consumer inner = *consumer, outer = {sizeof outer, &inner, process, finish, inner.lose ? lose : NULL};
+    h5q_consumer inner = *consumer, outer = confine(&inner);
     return __real_h5q_scan(arrays, count, selection, &outer, error);
+}
+
+h5q_status __wrap_h5q_scan_selection(const h5q_object *const *arrays, size_t count,
+                                     const h5q_selection *selection, const h5q_consumer *consumer,
+                                     h5q_error *error) {
+    h5q_consumer inner = *consumer, outer = confine(&inner);
+    return __real_h5q_scan_selection(arrays, count, selection, &outer, error);
 }
 
 ssize_t __wrap_write(int descriptor, const void *bytes, size_t size) {
@@ -108,7 +125,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     input.bytes = bytes;
     input.size = size;
     input.written = input.scanned = 0;
-    if (commands[choice].run == run_export) choose_path(size / COMMANDS);
+    if (argv[argc - 1] == path) choose_path(size / COMMANDS);
     commands[choice].run(argc, argv);
     return 0;
 }

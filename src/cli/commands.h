@@ -4,6 +4,7 @@
 
 int run_ls(int argc, char **argv);
 int run_find(int argc, char **argv);
+int run_show(int argc, char **argv);
 int run_export(int argc, char **argv);
 int run_stats(int argc, char **argv);
 int run_diff(int argc, char **argv);

@@ -15,6 +15,7 @@ typedef struct {
 static const command commands[] = {
     {"ls", "show what a file holds", run_ls},
     {"find", "search files for objects by name or attribute", run_find},
+    {"show", "draw a dataset in the terminal", run_show},
     {"export", "write datasets as CSV, TSV, JSON, NumPy arrays or PNG", run_export},
     {"dump", "print a file as h5dump does", run_dump},
     {"check", "verify every structure, checksum and chunk", run_check},

@@ -54,7 +54,7 @@ typedef struct {
     bool is_tie_settled; /* the nearest so far is not below what was asked for */
 } number_search;
 
-static bool is_longitude(const char *units) {
+bool cf_is_longitude(const char *units) {
     static const char *const spellings[] = {"degrees_east", "degree_east", "degrees_E",
                                             "degree_E",     "degreesE",    "degreeE"};
     for (size_t i = 0; units && i < sizeof spellings / sizeof *spellings; i++)
@@ -89,7 +89,7 @@ static bool plan_search(number_search *s, const request *r, h5q_error *err) {
     if (!parse_value(s->coordinate, r->low, &low, err) || !parse_value(s->coordinate, r->high, &high, err))
         return false;
     interval wanted = {low.low, high.high, high.excludes_high};
-    s->is_longitude = is_longitude(s->coordinate->units) && *r->low && *r->high;
+    s->is_longitude = cf_is_longitude(s->coordinate->units) && *r->low && *r->high;
     if (wanted.low > wanted.high && s->is_longitude)
         wanted.high += FULL_CIRCLE;
     else if (low.low > high.low && *r->high)

@@ -143,7 +143,9 @@ const h5q_error *view_member_loss(const data_view *view, size_t index) {
 }
 
 data_view *open_member(const data_view *parent, size_t index, h5q_error *err) {
-    return parent->recipe->open_member(parent, index, h5q_clear(err));
+    data_view *member = parent->recipe->open_member(parent, index, h5q_clear(err));
+    if (member) member->is_referred = parent->is_referred || parent->kind == VIEW_CELLS;
+    return member;
 }
 
 /* ---- Opening and closing ---- */

@@ -9,11 +9,11 @@ import termios
 from harness import PROGRAM
 
 
-def on_terminal(*args, columns=80, colour=False):
+def on_terminal(*args, columns=80, colour=False, lines=24, depth=""):
     """All that the program writes to a terminal, without the progress that a slow machine may show."""
     ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", 24, columns, 0, 0))
-    env = {**os.environ, "TERM": "xterm", "NO_COLOR": "" if colour else "1"}
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", lines, columns, 0, 0))
+    env = {**os.environ, "TERM": "xterm", "COLORTERM": depth, "NO_COLOR": "" if colour else "1"}
     shown = b""
     with subprocess.Popen([PROGRAM, *map(str, args)], stdout=theirs, stderr=theirs, env=env):
         os.close(theirs)

@@ -11,13 +11,17 @@
 #include <wchar.h>
 
 terminal describe_terminal(int descriptor) {
-    terminal t = {.is_terminal = isatty(descriptor), .width = 80};
+    terminal t = {.is_terminal = isatty(descriptor), .width = 80, .height = 24};
     const char *kind = getenv("TERM"), *no_colour = getenv("NO_COLOR");
     t.takes_escapes = t.is_terminal && !(kind && strcmp(kind, "dumb") == 0);
     t.has_colour = t.takes_escapes && !(no_colour && *no_colour);
+    const char *depth = getenv("COLORTERM");
+    t.has_true_colour =
+        t.has_colour && depth && (strcmp(depth, "truecolor") == 0 || strcmp(depth, "24bit") == 0);
     struct winsize window;
-    if (t.is_terminal && ioctl(descriptor, TIOCGWINSZ, &window) == 0 && window.ws_col)
-        t.width = window.ws_col;
+    if (!t.is_terminal || ioctl(descriptor, TIOCGWINSZ, &window) != 0) return t;
+    if (window.ws_col) t.width = window.ws_col;
+    if (window.ws_row) t.height = window.ws_row;
     return t;
 }
 

@@ -8,9 +8,10 @@
 
 typedef struct {
     bool is_terminal;
-    bool takes_escapes; /* and TERM is not "dumb" */
-    bool has_colour;    /* and NO_COLOR is unset or empty */
-    size_t width;       /* columns; 80 where there is no telling */
+    bool takes_escapes;   /* and TERM is not "dumb" */
+    bool has_colour;      /* and NO_COLOR is unset or empty */
+    bool has_true_colour; /* and COLORTERM says that it has 24 bits of it */
+    size_t width, height; /* columns and lines; 80 and 24 where there is no telling */
 } terminal;
 
 terminal describe_terminal(int descriptor);
