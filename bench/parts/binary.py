@@ -29,11 +29,11 @@ def run(b: Bench) -> None:
         running(dump), running([*dump, "--threads=1"]), running(library),
         running([b.reader, "-t", "1", file, "x"]))
     print_head(f"8000x8000 float32, shuffle and gzip, {file.stat().st_size / 1e6:.0f} MB", "Time",
-               "Beside h5py", "Target", "One thread", "Peak memory")
-    print_row("h5py", duration(peer), "", "", "", "")
-    print_row("`h5dump -b LE`", duration(h5dump), "", "", "", "")
+               "Beside h5py", "One thread", "Peak memory")
+    print_row("h5py", duration(peer), "", "", "")
+    print_row("`h5dump -b LE`", duration(h5dump), "", "", "")
     for name, time, single, memory in [
         ("`h5quill dump -b LE`", dumped, dumped_alone, peak_megabytes(dump)),
         ("`h5q_read`, beyond the caller's buffer", read, read_alone, peak_megabytes(library) - 256),
     ]:
-        print_row(name, duration(time), ratio(peer, time), "4x", ratio(peer, single), f"{memory:.0f} MB")
+        print_row(name, duration(time), ratio(peer, time), ratio(peer, single), f"{memory:.0f} MB")

@@ -49,7 +49,7 @@ def run(b: Bench) -> None:
     if b.match not in "small_files":
         return
     print_head(f"`find` in {FILES} files of {GROUPS * DATASETS} datasets", "h5py", "h5quill",
-               "Ratio", "Target")
+               "Ratio")
     files = write_small_files(b.data / "small_files")
     for options, passes in SEARCHES:
         ours: Command = [b.program, "find", *files, *options]
@@ -58,4 +58,4 @@ def run(b: Bench) -> None:
         if found != search_with_h5py(files, passes):
             raise SystemExit(f"find {' '.join(options)} differs from h5py")
         peer, time = median_seconds(lambda: search_with_h5py(files, passes), running(ours))
-        print_row(f"`{' '.join(options)}`", duration(peer), duration(time), ratio(peer, time), "10x")
+        print_row(f"`{' '.join(options)}`", duration(peer), duration(time), ratio(peer, time))

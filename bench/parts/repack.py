@@ -20,10 +20,10 @@ def plain_field(f: h5py.File, random: workloads.Random, scale: int) -> None:
         data[top:top + band] = np.round(field, 3)
 
 
-# The workload, our options, h5repack's, and the target.
-CASES: list[tuple[workloads.Writer, list[str], list[str], str]] = [
-    (plain_field, ["--compress", "shuffle+gzip:6"], ["-f", "SHUF", "-f", "GZIP=6"], "4x"),
-    (workloads.small_datasets, [], [], "10x"),
+# The workload, our options, and h5repack's.
+CASES: list[tuple[workloads.Writer, list[str], list[str]]] = [
+    (plain_field, ["--compress", "shuffle+gzip:6"], ["-f", "SHUF", "-f", "GZIP=6"]),
+    (workloads.small_datasets, [], []),
 ]
 
 
@@ -41,9 +41,9 @@ def megabytes(amounts: list[float]) -> str:
 def run(b: Bench) -> None:
     cases = [case for case in CASES if b.wants(case[0])]
     if cases:
-        print_head("`repack`", "h5repack", "h5quill", "Ratio", "Target", "Size, theirs / ours",
+        print_head("`repack`", "h5repack", "h5quill", "Ratio", "Size, theirs / ours",
                    "Memory, theirs / ours")
-    for writer, options, peer_options, target in cases:
+    for writer, options, peer_options in cases:
         file, theirs, ours = b.file(writer), b.data / "h5repack.h5", b.data / "repack.h5"
         commands: dict[Path, Command] = {theirs: [REFERENCE / "h5repack", *peer_options, file, theirs],
                                          ours: [b.program, "repack", *options, file, ours]}
@@ -56,4 +56,4 @@ def run(b: Bench) -> None:
             memory.append(peak_megabytes(command))
             output.unlink()
         print_row(" ".join([writer.__name__, *options]), duration(peer), duration(time), ratio(peer, time),
-                  target, megabytes(sizes), megabytes(memory))
+                  megabytes(sizes), megabytes(memory))

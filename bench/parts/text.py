@@ -4,22 +4,22 @@ from harness import REFERENCE, Bench
 from measure import (Command, duration, median_seconds, peak_megabytes, piping, print_head, print_row, ratio,
                      running)
 
-TEXT_WORKLOADS: list[tuple[str, w.Writer, int]] = [
-    ("2000x2000 int32", w.int32, 80),
-    ("2000x2000 float64", w.float64, 50),
-    ("4,000,000 float64 in one row", w.long_row, 40),
-    ("2000x2000 float32, shuffle and gzip", w.gzip, 40),
-    ("500,000 compound rows", w.compound, 50),
-    ("500,000 variable-length strings", w.strings, 30),
-    ("20,000 small datasets", w.small_datasets, 30),
-    ("A 2 KB file", w.tiny, 2),
+TEXT_WORKLOADS: list[tuple[str, w.Writer]] = [
+    ("2000x2000 int32", w.int32),
+    ("2000x2000 float64", w.float64),
+    ("4,000,000 float64 in one row", w.long_row),
+    ("2000x2000 float32, shuffle and gzip", w.gzip),
+    ("500,000 compound rows", w.compound),
+    ("500,000 variable-length strings", w.strings),
+    ("20,000 small datasets", w.small_datasets),
+    ("A 2 KB file", w.tiny),
 ]
 
 
 def run(b: Bench) -> None:
-    print_head("Workload", "h5dump", "h5quill", "Ratio", "Target", "One thread", "Peak memory",
-               "Through a pipe", "To a file")
-    for name, writer, target in TEXT_WORKLOADS:
+    print_head("Workload", "h5dump", "h5quill", "Ratio", "One thread", "Peak memory", "Through a pipe",
+               "To a file")
+    for name, writer in TEXT_WORKLOADS:
         if not b.wants(writer):
             continue
         file = b.file(writer)
@@ -29,5 +29,5 @@ def run(b: Bench) -> None:
         peer, time, single, piped, stored = median_seconds(
             running(theirs), running(ours), running([*ours, "--threads=1"]), piping(ours),
             running(ours, b.scratch))
-        print_row(name, duration(peer), duration(time), ratio(peer, time), f"{target}x", ratio(peer, single),
+        print_row(name, duration(peer), duration(time), ratio(peer, time), ratio(peer, single),
                   f"{peak_megabytes(ours):.0f} MB", duration(piped), duration(stored))

@@ -21,6 +21,7 @@ CORRECTED = {
         "a comparison with a missing virtual source was called complete",
     r"diff --json (\S+ paths\.h5|paths\.h5 \S+)":
         "a slash inside a name was printed bare, in a path that named nothing or another object",
+    r"check --json paths\.h5": "a name with a slash, which libhdf5 cannot open, got no warning",
 }
 
 # Some fixtures declare far more values than they store.
