@@ -83,6 +83,9 @@ bool h5q_load_collection(const h5q_address_space *space, uint64_t address, h5q_c
 
     collection->size = h5q_min(size, h5q_bytes_from(space, address));
     h5q_claim_global_heap(space, address, collection->size);
+    if (!h5q_within_heap_limit(space, address, collection->size, what, err) ||
+        !h5q_buffer_reserve(&collection->bytes, collection->size + H5Q_HEAP_OBJECT_MOVE, err))
+        return false;
     c = h5q_load(space, address, collection->size, &collection->bytes, what, err);
     if (collection->size < size && space->truncation[0])
         c.truncation = space->truncation;

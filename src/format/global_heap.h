@@ -14,6 +14,9 @@ enum {
     H5Q_FREE_SPACE_INDEX = 0
 };
 
+/* So many bytes may be read from the start of any object, so that a short one is copied in one fixed move. */
+enum { H5Q_HEAP_OBJECT_MOVE = 48 };
+
 /* The size of either header, with its padding. */
 static inline size_t h5q_heap_header_size(unsigned length_size) {
     return h5q_round_up(H5Q_HEAP_SIZE_POSITION + length_size, H5Q_HEAP_ALIGNMENT);

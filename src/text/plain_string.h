@@ -40,6 +40,26 @@ static inline two_words copy_bytes(char *out, const uint8_t *bytes, size_t size)
     return mark_special((two_words){word, word});
 }
 
+/* How many of these bytes are special. */
+static inline size_t count_special(const char *bytes, size_t size) {
+    enum { LANES = sizeof(sixteen_bytes), MOST_ROUNDS = INT8_MAX };
+    size_t count = 0, at = 0;
+    two_words words;
+    while (size - at >= LANES) {
+        sixteen_bytes sums = {0};
+        for (size_t rounds = h5q_min((size - at) / LANES, MOST_ROUNDS); rounds; rounds--, at += LANES) {
+            memcpy(&words, bytes + at, LANES);
+            sums -= (sixteen_bytes)mark_special(words);
+        }
+        for (size_t i = 0; i < LANES; i++) count += (size_t)sums[i];
+    }
+    memset(&words, ' ', LANES);
+    memcpy(&words, bytes + at, size - at);
+    sixteen_bytes marks = (sixteen_bytes)mark_special(words);
+    for (size_t i = 0; i < LANES; i++) count += marks[i] != 0;
+    return count;
+}
+
 enum { PLAIN_STRING_SLACK = 8 };
 
 /* False if any byte is special. `out` has room for the string and the slack. */

@@ -25,7 +25,9 @@ void *must_reallocate(void *memory, size_t count, size_t size) {
 }
 
 void text_grow(text *t, size_t extra) {
-    t->capacity = h5q_max(h5q_add(h5q_add(t->size, extra), 256), 2 * t->capacity);
+    /* Growing copies the whole buffer, so a large request gets room for a slightly larger one after it. */
+    size_t needed = h5q_add(t->size, extra);
+    t->capacity = h5q_max(h5q_add(needed, needed / 4 + 256), 2 * t->capacity);
     t->data = must_reallocate(t->data, t->capacity, 1);
 }
 

@@ -70,37 +70,52 @@ static bool fits(const cells *c, h5q_error *error) {
            h5q_fail(h5q_clear(error), H5Q_LIMIT, H5Q_NO_ADDRESS, "its text exceeds the limit of 2 GiB");
 }
 
-/* Strings that need no escapes, as most do, are spelled in one loop for each heap collection. */
+/* Spell strings of one heap collection as if none needed escapes, as is usual, and then test their text in
+ * one pass. False, with nothing added, if one does. */
+static bool add_plain_strings(cells *c, size_t first, const h5q_span *strings, size_t count) {
+    enum { PUNCTUATION = sizeof " \"\"," - 1, QUOTES = 2 };
+    size_t start = c->text.size, total = count * PUNCTUATION;
+    for (size_t i = 0; i < count; i++) total += strings[i].size;
+    if (start + total >= LONGEST_CELLS) return false;
+
+    char *base = text_reserve(&c->text, total + H5Q_HEAP_OBJECT_MOVE), *out = base;
+    uint32_t *starts = c->starts + first;
+    for (size_t i = 0; i < count; i++) {
+        h5q_span string = strings[i];
+        starts[i] = (uint32_t)(start + (size_t)(out - base));
+        memcpy(out, " \"", 2); // NOLINT(bugprone-not-null-terminated-result)
+        if (string.size <= H5Q_HEAP_OBJECT_MOVE)
+            memcpy(out + 2, string.data, H5Q_HEAP_OBJECT_MOVE);
+        else
+            memcpy(out + 2, string.data, string.size);
+        memcpy(out + 2 + string.size, "\",", 2); // NOLINT(bugprone-not-null-terminated-result)
+        out += string.size + PUNCTUATION;
+    }
+    if (count_special(base, total) != count * QUOTES) return false;
+    text_commit(&c->text, out);
+    return true;
+}
+
 static void format_variable_strings(cells *c, printer *p, const h5q_type *type, const uint8_t *values,
                                     const uint8_t *lost) {
-    enum { AT_ONCE = 256, PUNCTUATION = sizeof " \"\"," - 1 };
+    enum { AT_ONCE = 128 };
     h5q_span strings[AT_ONCE];
     p->out = &c->text;
-    for (size_t i = 0; i < c->count;) {
-        if (lost && lost[i]) {
-            c->starts[i++] = (uint32_t)c->text.size;
-            continue;
-        }
+    for (size_t i = 0, count; i < c->count; i += h5q_max(count, 1)) {
+        c->starts[i] = (uint32_t)c->text.size;
+        count = 0;
+        if (lost && lost[i]) continue;
         h5q_strided next = {values + i * type->size, type->size, lost ? 1 : h5q_min(c->count - i, AT_ONCE)};
-        size_t count = h5q_fetch_adjacent_strings(p->heap, p->array, type, next, strings, &p->error);
-        if (!count) {
-            c->starts[i] = (uint32_t)c->text.size;
-            note_failure(c, i++, &p->error);
-        }
-        for (const h5q_span *string = strings; string < strings + count; string++, i++) {
-            size_t start = c->text.size, size = string->size;
-            char *out = text_reserve(&c->text, size + PUNCTUATION + PLAIN_STRING_SLACK);
-            c->starts[i] = (uint32_t)start;
-            memcpy(out, " \"", 2); // NOLINT(bugprone-not-null-terminated-result)
-            if (string->data && copy_if_plain(out + 2, string->data, size)) {
-                memcpy(out + 2 + size, "\",", 2); // NOLINT(bugprone-not-null-terminated-result)
-                c->text.size = start + size + PUNCTUATION;
-            } else {
-                c->text.size = start + 1;
-                append_variable_string(p, *string);
-                text_char(&c->text, ',');
-            }
-            if (!fits(c, &p->error)) note_failure(c, i, &p->error);
+        count = h5q_fetch_adjacent_strings(p->heap, p->array, type, next, strings, &p->error);
+        if (!count) note_failure(c, i, &p->error);
+        /* A string that comes alone may be null, or lie in no collection. */
+        if (count > 1 && add_plain_strings(c, i, strings, count)) continue;
+        for (size_t k = 0; k < count; k++) {
+            c->starts[i + k] = (uint32_t)c->text.size;
+            text_char(&c->text, ' ');
+            append_variable_string(p, strings[k]);
+            text_char(&c->text, ',');
+            if (!fits(c, &p->error)) note_failure(c, i + k, &p->error);
         }
     }
 }

@@ -92,6 +92,9 @@ static void break_stretch(line_breaker *b, size_t from, size_t to, uint64_t posi
     const size_t stretch_end = starts[to] - ends_list, limit = b->limit, head_size = b->head.size;
     const h5q_range range = b->layout->ranges[b->layout->rank - 1];
     const bool shows_indices = b->layout->shows_indices;
+    /* If most lines hold one cell, a branch foresees that. Among cells of mixed lengths it would often miss.
+     */
+    const bool has_long_cells = stretch_end - starts[from] > (to - from) * (limit / 2);
     rising_number index = {1, 10};
     size_t column = b->column, next, last_line = 0;
     bool continues = column + (h5q_min(starts[from + 1], stretch_end) - starts[from]) <= limit;
@@ -112,10 +115,10 @@ static void break_stretch(line_breaker *b, size_t from, size_t to, uint64_t posi
         size_t reach = starts[i] + (limit - h5q_min(column, limit));
         if (stretch_end <= reach)
             next = to;
-        else if (starts[i + 2] > reach)
+        else if (has_long_cells && starts[i + 2] > reach)
             next = i + 1;
         else
-            next = i + count_fitting(starts + i, reach);
+            next = i + h5q_max(count_fitting(starts + i, reach), 1);
         size_t size = h5q_min(starts[next], stretch_end) - starts[i];
         out = move(out, cell_text + starts[i], size, LINE_MOVE);
         column += size;
