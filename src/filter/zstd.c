@@ -9,8 +9,8 @@
 
 #define FUNCTIONS(F)                                                                                         \
     F(ZSTD_createDCtx)                                                                                       \
-    F(ZSTD_freeDCtx) F(ZSTD_decompressDCtx) F(ZSTD_getErrorCode) F(ZSTD_createCCtx) F(ZSTD_freeCCtx)         \
-        F(ZSTD_compressCCtx)
+    F(ZSTD_freeDCtx)                                                                                         \
+    F(ZSTD_decompressDCtx) F(ZSTD_getErrorCode) F(ZSTD_createCCtx) F(ZSTD_freeCCtx) F(ZSTD_compressCCtx)
 H5Q_SHARED_LIBRARY(zstd, H5Q_LIBZSTD, FUNCTIONS);
 
 static bool load(const h5q_filter *filter, h5q_error *err) {

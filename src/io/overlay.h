@@ -15,8 +15,8 @@ typedef struct {
 /* The patches are stored in `inner` itself. */
 h5q_store *h5q_overlay_store(h5q_store *inner, h5q_vector patches, h5q_error *err);
 
-/* The patches are stored in `patch_bytes`. The result has `size` bytes, which are zero where neither a patch nor
- * `inner` has any. */
+/* The patches are stored in `patch_bytes`. The result has `size` bytes, which are zero where neither a patch
+ * nor `inner` has any. */
 h5q_store *h5q_revised_store(h5q_store *inner, h5q_store *patch_bytes, h5q_vector patches, uint64_t size,
                              h5q_error *err);
 

@@ -24,7 +24,7 @@ bool start_new_hdf5(new_hdf5 *out, const char *name, const char *input, bool for
     out->replaces = stat(name, &old) == 0;
     if (out->replaces) {
         if (!force && S_ISREG(old.st_mode)) return refuse(out, "it already exists; --force replaces it");
-        out->identity[0] = old.st_dev;
+        out->identity[0] = (uint64_t)old.st_dev;
         out->identity[1] = old.st_ino;
     }
     h5q_write_options options = {.size = sizeof options, .threads = threads, .replace = force};

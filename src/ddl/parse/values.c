@@ -149,8 +149,8 @@ static void write_batch(parser *p, const parsed_array *dataset, uint64_t end) {
 }
 
 static void fail_for_too_few(scanner *s, uint64_t count, uint64_t found) {
-    scan_fail(s, scan_position(s), "expected %" PRIu64 " value%s, as the shape says, found %" PRIu64 "%s", count,
-              count == 1 ? "" : "s", found,
+    scan_fail(s, scan_position(s), "expected %" PRIu64 " value%s, as the shape says, found %" PRIu64 "%s",
+              count, count == 1 ? "" : "s", found,
               found ? "" : "; a dump's DATA is empty if they could not be read, and may be removed");
 }
 
