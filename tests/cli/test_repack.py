@@ -196,6 +196,7 @@ class Storage(RepackCase):
     def test_bad_options(self):
         for option, value, words in [("--compress", "gzip:10", "from 0 to 9"), ("--compress", "zip", "zstd"),
                                      ("--compress", "gzip+", "joined by"), ("--compress", "lzf:1", "level"),
+                                     ("--compress", "fletcher32+szip", "fletcher32 after szip"),
                                      ("--chunks", "0x5", "a shape"), ("--chunks", "5x", "a shape")]:
             self.assertIn(words, self.refuses(option, value))
 

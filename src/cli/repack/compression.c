@@ -6,7 +6,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-enum { FLETCHER32 = 3 };
+enum { FLETCHER32 = 3, SZIP = 4 };
 
 typedef struct filter_spelling {
     const char *name;
@@ -26,7 +26,7 @@ static const filter_spelling spellings[] = {
     {.name = "lz4", .id = 32004},
     {.name = "lzf", .id = 32000},
     {.name = "bzip2", .id = 307, .value_count = 1, .values = {9}, .lowest_level = 1, .highest_level = 9},
-    {.name = "szip", .id = 4},
+    {.name = "szip", .id = SZIP},
     {.name = "blosc",
      .id = 32001,
      .value_count = 7,
@@ -80,6 +80,9 @@ static bool parse_filter(compression *c, const option *o, const char *spec, cons
     const filter_spelling *s = find_spelling(*at, length);
     if (!s) return reject_name(o, spec);
     if (i == MOST_FILTERS) return reject_value(o, spec, "at most 8 filters");
+    /* libhdf5's szip drops what does not fill a pixel, so it would ruin each chunk that it later rewrote. */
+    if (s->id == SZIP && i && c->filters[i - 1].id == FLETCHER32)
+        return reject_value(o, spec, "fletcher32 after szip, not before it");
     *at += length;
     memcpy(c->values[i], s->values, sizeof s->values);
     c->spellings[i] = s;
