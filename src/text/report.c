@@ -59,6 +59,7 @@ void append_cause(text *t, const h5q_error *cause) {
 static void note_if_recoverable(reporter *r, const h5q_error *cause, bool is_warning) {
     bool is_damage = cause->code == H5Q_CORRUPT || cause->code == H5Q_TRUNCATED;
     if (is_damage && (!is_warning || strstr(cause->what, "never closed"))) r->is_recoverable = true;
+    if (cause->code == H5Q_NOT_HDF5 && strstr(cause->what, "wiped")) r->is_recoverable = true;
 }
 
 static void report(reporter *r, const char *heading, const h5q_error *cause, bool is_warning) {

@@ -177,6 +177,16 @@ class Values(RecoverCase):
         self.assertEqual(json.loads(run("check", "--json", "cut.h5", cwd=self.tmp).stdout)["summary"],
                          [{"path": "/u", "state": "rows 0 to 41 of 64 are intact"}])
 
+    def test_a_wiped_start_names_recover(self):
+        self.field().put(0, 0, 96).save(self.tmp / "wiped.h5")
+        done = run("ls", "wiped.h5", cwd=self.tmp)
+        self.assertEqual((done.names_recover, done.stderr),
+                         (1, b"h5quill: wiped.h5: is not an HDF5 file, or its start has been wiped\n"))
+        self.assertIn(b"h5quill recover", run("check", "wiped.h5", cwd=self.tmp).stdout)
+        (self.tmp / "zeros").write_bytes(bytes(4096))
+        done = run("recover", "zeros", "new.h5", cwd=self.tmp)
+        self.assertEqual((done.returncode, done.names_recover), (2, 0))
+
     def test_other_commands_name_recover_once(self):
         self.field().cut(-1).save(self.tmp / "cut.h5")
         for command in (["dump"], ["stats"], ["export", "--format", "csv"]):
