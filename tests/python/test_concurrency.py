@@ -91,7 +91,8 @@ class Pickles(PackageCase):
         # One differs from the default in its first bytes, and the other only in its last and its ETag.
         changed = VALUES.copy()
         changed[-1] = 0
-        versions = {"": (image_of(VALUES), "a"), "id=2": (image_of(-VALUES), "a"), "v=2": (image_of(changed), "b")}
+        versions = {"": (image_of(VALUES), "a"), "id=2": (image_of(-VALUES), "a"),
+                    "v=2": (image_of(changed), "b")}
 
         def serve_version(request):
             image, tag = versions[request.path.partition("?")[2]]

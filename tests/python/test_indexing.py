@@ -81,7 +81,8 @@ class Indices(PackageCase):
     def test_read_direct_indexes_its_destination_as_a_dataset(self):
         dataset = self.dataset(CUBE)
         blocks = h5quill.MultiBlockSlice(0, 3, 2, 2)
-        for target, rows, columns in [(S[1, :2, [0, 4]], [0, 1], [0, 4]), (S[1, [2, 0], [3, 1]], [2, 0], [3, 1]),
+        for target, rows, columns in [(S[1, :2, [0, 4]], [0, 1], [0, 4]),
+                                      (S[1, [2, 0], [3, 1]], [2, 0], [3, 1]),
                                       (S[1, ..., blocks], [0, 1, 2], [0, 1, 3, 4])]:
             found, expected = np.zeros((2, 3, 5)), np.zeros((2, 3, 5))
             source = S[0, :len(rows), :len(columns)]
@@ -90,7 +91,8 @@ class Indices(PackageCase):
             self.assert_same(found, expected)
 
     def test_read_direct_keeps_the_fields_that_the_file_lacks(self):
-        dataset = self.dataset(np.array([([1, 2], (3,)), ([4, 5], (6,))], [("a", "i4", 2), ("b", [("x", "i4")])]))
+        stored = [("a", "i4", 2), ("b", [("x", "i4")])]
+        dataset = self.dataset(np.array([([1, 2], (3,)), ([4, 5], (6,))], stored))
         for target in (S[:2], S[..., ::2], [0, 3]):
             found = np.ones(4, [("own", "i2"), ("a", "f8", 2), ("b", [("own", "i2"), ("x", "i8")])])
             expected = found.copy()
