@@ -152,14 +152,23 @@ static bool lose_stored(void *context, const h5q_loss *stored) {
     return s->consumer->lose(s->consumer->context, &loss);
 }
 
-static bool scan_stored(scan *s, h5q_error *err) {
-    h5q_axis axes[H5Q_MAX_RANK];
+static unsigned stored_axis(const scan *s, unsigned dimension) {
+    return s->is_transposed ? s->rank - 1 - dimension : dimension;
+}
+
+static void set_strides(scan *s) {
     uint64_t stride = 1;
-    for (unsigned d = s->rank; d--; stride *= s->dims[d]) {
-        unsigned stored_axis = s->is_transposed ? s->rank - 1 - d : d;
-        axes[stored_axis] = s->axes[d];
-        s->strides[stored_axis] = stride;
+    for (unsigned d = s->rank; d--; stride *= s->dims[d]) s->strides[stored_axis(s, d)] = stride;
+}
+
+/* `counts` are those of the selected coordinates to scan along each dimension, from the first. */
+static bool scan_stored(scan *s, const uint64_t *counts, h5q_error *err) {
+    h5q_axis axes[H5Q_MAX_RANK];
+    for (unsigned d = 0; d < s->rank; d++) {
+        axes[stored_axis(s, d)] = s->axes[d];
+        axes[stored_axis(s, d)].range.count = counts[d];
     }
+    set_strides(s);
     h5q_selection selection = {.size = sizeof selection, .axes = s->rank ? axes : NULL};
     h5q_consumer consumer = {.size = sizeof consumer,
                              .context = s,
@@ -168,6 +177,48 @@ static bool scan_stored(scan *s, h5q_error *err) {
                              .lose = s->consumer->lose ? lose_stored : NULL,
                              .any_order = s->consumer->any_order};
     return h5q_scan_selection(s->arrays, s->array_count, &selection, &consumer, err) == H5Q_OK;
+}
+
+/* ---- Scanning a padded variable in any order ---- */
+
+static bool is_only_padded(const scan *s) {
+    const view_recipe *recipe = s->views[0]->recipe;
+    bool is_plain = recipe->padding && recipe->text_axis == NO_AXIS;
+    for (unsigned d = 0; d < s->rank; d++) is_plain &= !s->axes[d].reversed;
+    return is_plain;
+}
+
+/* The stored part is scanned as it lies. What is beyond it along each dimension is one uniform box, so
+ * padding takes no time, however much there is. */
+static bool scan_padded(scan *s, h5q_error *err) {
+    const view_recipe *recipe = s->views[0]->recipe;
+    const uint64_t *extent = h5q_describe(recipe->stored)->shape->dims;
+    uint64_t inside[H5Q_MAX_RANK], start[H5Q_MAX_RANK] = {0}, dims[H5Q_MAX_RANK];
+    for (unsigned d = 0; d < s->rank; d++) {
+        const h5q_range *range = &s->axes[d].range;
+        uint64_t stored =
+            range->start < extent[d] ? h5q_divide_up(extent[d] - range->start, range->stride) : 0;
+        inside[d] = h5q_min(range->count, stored);
+        dims[d] = s->dims[d];
+    }
+    set_strides(s);
+    if (h5q_product(inside, s->rank) && !scan_stored(s, inside, err)) return false;
+    const uint8_t *lost = NULL;
+    h5q_slab padding = {.count = 1,
+                        .values = &recipe->padding,
+                        .lost = &lost,
+                        .box_start = start,
+                        .box_dims = dims,
+                        .is_uniform = true};
+    for (unsigned d = 0; d < s->rank; d++) {
+        start[d] = inside[d];
+        dims[d] = s->dims[d] - inside[d];
+        if (h5q_product(dims, s->rank) && !(process_slab(s, &padding) && finish_slot(s, 0)))
+            return h5q_fail(err, H5Q_STOPPED, H5Q_NO_ADDRESS, "stopped by the caller");
+        start[d] = 0;
+        dims[d] = inside[d];
+    }
+    return true;
 }
 
 /* ---- Scanning by blocks ---- */
@@ -331,16 +382,18 @@ bool scan_views(const data_view *const *views, size_t count, const h5q_axis *axe
 
     if (is_free_to_order && views[0]->recipe->sparse)
         each_sparse_entry(views[0], axes, hand_over_entries, &s, err);
+    else if (is_free_to_order && is_only_padded(&s))
+        scan_padded(&s, err);
     else if (needs_arranging && !s.is_transposed)
         scan_blocks(&s, err);
     else
-        scan_stored(&s, err);
+        scan_stored(&s, s.dims, err);
     return end_scan(&s, err);
 }
 
 bool scan_view_by_columns(const data_view *view, const h5q_axis *axes, const h5q_consumer *consumer,
                           h5q_error *err) {
     scan s = {.views = &view, .count = 1, .axes = axes, .consumer = consumer, .is_transposed = true};
-    if (start_scan(&s, h5q_clear(err)) && s.elements) scan_stored(&s, err);
+    if (start_scan(&s, h5q_clear(err)) && s.elements) scan_stored(&s, s.dims, err);
     return end_scan(&s, err);
 }

@@ -193,6 +193,14 @@ class Grids(DecodeCase):
         self.assertEqual(self.json("short", "--slice", "::-2,1"), [None, 2])
         self.assertEqual(self.stats("short")[0]["missing"], 4)
 
+    def test_padding_takes_no_time(self):
+        with h5py.File(self.file, "r+") as f:
+            f["time"].resize((10**12,))
+            variable(f, "late", ["lat", "time"], [[5, 6], [7, 8]], {"maxshape": (2, None), "fillvalue": -1})
+        [s] = self.stats("late", "--slice", ":,1:")
+        self.assertEqual([s[k] for k in ("count", "min_at", "max_at")], [2 * 10**12 - 2, [0, 2], [1, 1]])
+        self.assertEqual(self.stats("short", "--slice", "5:")[0]["missing"], 2 * 10**12 - 10)
+
     def test_a_variable_with_the_name_of_a_dimension(self):
         with h5py.File(self.file, "r+") as f:
             variable(f, "_nc4_non_coord_two", ["lat", "two"], [[1, 2], [3, 4]], add_offset=0.5)
