@@ -17,8 +17,8 @@ bool cf_is_longitude(const char *units);
 
 /* `name` is that of a dimension, or of a coordinate that has one dimension. `wanted` is a value, for which
  * the nearest is taken, or LOW..HIGH, with both ends included and either left out. A value is a number, a
- * time or a label, as the coordinate's are. A time such as 2020-03 is all of that period. Longitudes wrap
- * around. */
+ * time or a label, as the coordinate's are. A time such as 2020-03 is all of that period, and alone it takes
+ * the first time in it. Longitudes wrap around. */
 bool search_coordinate(const data_view *view, const char *name, const char *wanted, coordinate_match *match,
                        h5q_error *err);
 

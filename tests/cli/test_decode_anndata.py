@@ -41,6 +41,17 @@ class Frames(DecodeCase):
         self.assertEqual(list(self.listing("obs")), ["/obs"] + [
             "/obs/" + name for name in ("_index", "age", "dose", "kind", "ok", "old", "score")])
 
+    def test_the_tree_ends_at_the_last_link_that_is_listed(self):
+        with h5py.File(self.file, "r+") as f:
+            f["var/__categories/x"] = [1]
+            f["var/Z"] = [1, 2]
+            del f["var/_index"]
+            f["var"].attrs["_index"] = "Z"
+        lines = self.output("ls", self.file, "--decode").decode().splitlines()
+        self.assertRegex(lines[4], r"│  ├─ age +int64 +3  \(nullable-integer\)")
+        self.assertRegex(lines[-1], "   └─ Z ")
+        self.assertIn("(7 items)", self.output("ls", self.file, "--decode", "--depth", 1).decode())
+
     def test_a_part_points_to_the_whole(self):
         self.assertIn("part of /obs/age", self.noted("export", "obs/age/values")[1])
 

@@ -258,5 +258,5 @@ class Grids(DecodeCase):
                           "dimensions": ["time", "lat", "lon"], "units": "K", "calendar": None})
         self.assertEqual(listing["/short"]["decoded"]["shape"], [3, 2])
         lines = self.output("ls", self.file, "--decode").decode().splitlines()
-        self.assertRegex(lines[-2], r"├─ sst\(time, lat, lon\) +float64 +3x2x4 .* \[K\]")
+        self.assertRegex(lines[-2], r"├─ sst\(time, lat, lon\) +float64 +3x2x4 +K ")
         self.assertRegex(lines[-1], r"└─ time\(time\) +time +3 ")

@@ -8,8 +8,9 @@
 enum { PAGE_ROWS = 4096, PAGE_BYTES = 4 << 20, GAP = 2, NARROWEST_NAMES = 12, WIDEST_NAMES = 64 };
 
 static const char *const headings[CELL_COUNT] = {
-    [GUIDE] = "",        [NAME] = "NAME",       [TYPE] = "TYPE",   [SHAPE] = "SHAPE", [SIZE] = "SIZE",
-    [CHUNKS] = "CHUNKS", [FILTERS] = "FILTERS", [RATIO] = "RATIO", [REMARK] = "",     [LOWER_GUIDE] = ""};
+    [GUIDE] = "",      [NAME] = "NAME", [TYPE] = "TYPE",     [SHAPE] = "SHAPE",
+    [UNITS] = "UNITS", [SIZE] = "SIZE", [CHUNKS] = "CHUNKS", [FILTERS] = "FILTERS",
+    [RATIO] = "RATIO", [REMARK] = "",   [LOWER_GUIDE] = ""};
 
 typedef struct {
     size_t starts[CELL_COUNT]; /* in the table's `strings` */

@@ -11,6 +11,7 @@ typedef enum {
     NAME,
     TYPE,
     SHAPE,
+    UNITS, /* only with --decode */
     SIZE,
     CHUNKS,
     FILTERS,

@@ -169,8 +169,9 @@ static void describe_decoded(const ls_item *it, table_row *row) {
     const data_view *decoded = it->decoded;
     text *cells = row->cells;
     if (decoded->kind == VIEW_GROUP) return;
-    if (decoded->kind == VIEW_ARRAY && it->info->kind == H5Q_GROUP && !it->has_children && !it->link_count) {
-        cells[NAME].size -= cells[NAME].data[cells[NAME].size - 1] == '/';
+    bool is_made_of_parts = decoded->kind == VIEW_ARRAY && it->info->kind == H5Q_GROUP;
+    if (is_made_of_parts) {
+        cells[NAME].size--; /* the slash of a group */
         row->colour = PLAIN;
     }
     cells[TYPE].size = cells[SHAPE].size = 0;
@@ -181,17 +182,15 @@ static void describe_decoded(const ls_item *it, table_row *row) {
     }
     append_dimension_names(&cells[NAME], decoded);
     append_shape_summary(&cells[SHAPE], &decoded->shape);
-    if (decoded->kind == VIEW_ARRAY && it->info->kind == H5Q_GROUP && decoded->class_name) {
-        text_spaces(&cells[REMARK], 2);
+    if (is_made_of_parts && decoded->class_name) {
+        text_add(&cells[REMARK], "  (");
         append_printable(&cells[REMARK], decoded->class_name);
+        text_char(&cells[REMARK], ')');
     }
     if (decoded->clock && !cf_is_real_calendar(decoded->clock->calendar))
-        text_printf(&cells[REMARK], "  %s calendar", cf_calendar_name(decoded->clock->calendar));
-    if (decoded->units && !decoded->clock) {
-        text_add(&cells[REMARK], "  [");
-        append_printable(&cells[REMARK], decoded->units);
-        text_char(&cells[REMARK], ']');
-    }
+        text_printf(&cells[UNITS], "%s calendar", cf_calendar_name(decoded->clock->calendar));
+    else if (decoded->units && !decoded->clock)
+        append_printable(&cells[UNITS], decoded->units);
 }
 
 static void describe(const tree_view *t, const ls_item *it, table_row *row) {
