@@ -7,13 +7,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_SIZE = 16 << 10, GLANCE_SIZE = 1 << 10, SLOTS = 256, LARGEST_CACHED_READ = 8 << 10 };
+enum {
+    BLOCK_SIZE = 16 << 10,
+    GLANCE_SIZE = 1 << 10,
+    MOST_GLANCES = 2,
+    SLOTS = 256,
+    LARGEST_CACHED_READ = 8 << 10
+};
 
 /* A thread that finds a slot in use reads past the cache. As none waits, the inner store may call the
  * library, and a child of fork() only loses the slots that other threads were using. */
 typedef struct {
     atomic_bool in_use;
     uint64_t start, end; /* what it holds of one block; `end` is 0 if nothing */
+    unsigned glances;    /* at that block */
     h5q_buffer bytes;
 } slot;
 
@@ -23,13 +30,16 @@ typedef struct {
     slot slots[SLOTS];
 } block_cache;
 
-/* The first read in a block takes little more than it needs, so that scattered objects are cheap too. */
+/* The first reads in a block take little more than they need, so that scattered objects are cheap too: one
+ * for a header, and one for its values. A read that goes on from the last takes the whole block. */
 static bool load(h5q_store *inner, slot *s, uint64_t offset, size_t count, h5q_error *err) {
     if (s->start <= offset && offset + count <= s->end) return true;
     uint64_t block = offset - offset % BLOCK_SIZE, block_end = h5q_min(block + BLOCK_SIZE, inner->size);
-    bool is_first = s->end <= block || s->end > block_end;
-    uint64_t end = is_first ? h5q_min(offset + count + GLANCE_SIZE, block_end) : block_end;
-    s->start = is_first ? offset : block;
+    if (s->end <= block || s->end > block_end) s->glances = 0;
+    bool goes_on = s->glances && s->start <= offset && offset <= s->end;
+    bool is_glance = s->glances++ < MOST_GLANCES && !goes_on;
+    uint64_t end = is_glance ? h5q_min(offset + count + GLANCE_SIZE, block_end) : block_end;
+    s->start = is_glance ? offset : block;
     s->end = 0;
     if (!h5q_buffer_reserve(&s->bytes, h5q_min(BLOCK_SIZE, inner->size), err) ||
         !inner->read(inner, s->start, s->bytes.data, end - s->start, err))

@@ -1,6 +1,7 @@
 /* The public lists of links and attributes. */
 #include "model/list.h"
 
+#include "model/name_order.h"
 #include "model/object.h"
 #include "model/path.h"
 
@@ -14,16 +15,22 @@ struct h5q_list {
 
 typedef bool collect_fn(const h5q_header *header, h5q_entries *entries, h5q_error *err);
 
-static int by_name(const void *a, const void *b) {
-    return strcmp(((const h5q_item *)a)->entry.name, ((const h5q_item *)b)->entry.name);
-}
-
 static int by_creation(const void *a, const void *b) {
     return h5q_compare(((const h5q_item *)a)->creation_order, ((const h5q_item *)b)->creation_order);
 }
 
 static int as_stored(const void *a, const void *b) {
     return h5q_compare(((const h5q_item *)a)->stored_order, ((const h5q_item *)b)->stored_order);
+}
+
+static bool put_in_order(h5q_entries *entries, h5q_order order, h5q_error *err) {
+    if (order == H5Q_AS_STORED)
+        h5q_vector_sort(&entries->items, sizeof(h5q_item), as_stored);
+    else if (order == H5Q_BY_CREATION && entries->tracks_order)
+        h5q_vector_sort(&entries->items, sizeof(h5q_item), by_creation);
+    else
+        return h5q_sort_by_name(entries->items.items, entries->items.count, err);
+    return true;
 }
 
 static h5q_list *make_list(const h5q_object *owner, collect_fn *collect, const char *only, h5q_order order,
@@ -33,15 +40,10 @@ static h5q_list *make_list(const h5q_object *owner, collect_fn *collect, const c
     *list = (h5q_list){{h5q_retain_file(owner->info.file), owner->info.address},
                        owner->depth,
                        {.only = only, .arena = {.budget = owner->arena.budget}}};
-    if (!collect(&owner->header, &list->entries, err)) {
+    if (!collect(&owner->header, &list->entries, err) || !put_in_order(&list->entries, order, err)) {
         h5q_close_list(list);
         return NULL;
     }
-    bool by_time = order == H5Q_BY_CREATION && list->entries.tracks_order;
-    h5q_vector_sort(&list->entries.items, sizeof(h5q_item),
-                    order == H5Q_AS_STORED ? as_stored
-                    : by_time              ? by_creation
-                                           : by_name);
     return list;
 }
 

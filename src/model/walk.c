@@ -16,6 +16,7 @@
 enum {
     FEWEST_PARTS = 4,
     MOST_THREADS = 16,
+    NAMES_AHEAD = 2,
     DEEPEST_SHARING = 8,       /* groups inside one another that are cut into parts; each costs C stack */
     MOST_LINKS_IN_PART = 4096, /* a part that lists more has a large group, which is better cut up itself */
 
@@ -173,6 +174,10 @@ static void follow_next_link(stack *s, frame *group) {
     assert(place < count);
     size_t index = s->walker->descending ? count - 1 - place : place;
     const h5q_entry *link = h5q_list_entry(group->links, index);
+    /* The names of a large group lie in another order than their links, and far apart. */
+    const h5q_entry *later =
+        h5q_list_entry(group->links, s->walker->descending ? index - NAMES_AHEAD : index + NAMES_AHEAD);
+    if (later) __builtin_prefetch(later->name);
     if (!set_paths(s, group, link->name)) return;
 
     if (s->sharing && s->sharing->look_ahead && link->link == H5Q_HARD_LINK)
