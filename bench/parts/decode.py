@@ -42,7 +42,8 @@ def sparse_counts(f: h5py.File, scale: int) -> None:
     matrix = f.create_group("x")
     matrix.attrs.update({"encoding-type": "csr_matrix", "shape": [rows, 30 * per_row]})
     matrix["data"] = random.geometric(0.4, rows * per_row).astype("f4")
-    matrix["indices"] = (30 * np.arange(per_row) + random.integers(0, 30, (rows, per_row))).astype("i4").ravel()
+    matrix["indices"] = (30 * np.arange(per_row) + random.integers(0, 30,
+                                                                   (rows, per_row))).astype("i4").ravel()
     matrix["indptr"] = np.arange(rows + 1) * per_row
 
 
@@ -59,7 +60,8 @@ def run(b: Bench) -> None:
             (packed_grid, "Packed grid", ["x"], ["export"]),
             (packed_grid, "Packed grid", ["x"], ["export", "--format", "json"]),
             (packed_grid, "Packed grid", ["x"], ["export", "--format", "npy"]),
-            (cell_table, "AnnData table", ["x/_index", "x/kind/codes", "x/age/values", "x/age/mask"], ["export"]),
+            (cell_table, "AnnData table", ["x/_index", "x/kind/codes", "x/age/values", "x/age/mask"],
+             ["export"]),
             (sparse_counts, "Sparse matrix", ["x"], ["stats"]),
             (matlab_matrix, "MATLAB matrix", ["x"], ["stats"]),
             (matlab_matrix, "MATLAB matrix", ["x"], ["export"]),

@@ -1,4 +1,4 @@
-"""Writing the files of netCDF-4, AnnData, MATLAB and NeXus with h5py alone, and a test case that decodes them."""
+"""Writing netCDF-4, AnnData, MATLAB and NeXus with h5py alone, and a test case that decodes them."""
 import io
 import json
 

@@ -12,7 +12,8 @@ class Frames(DecodeCase):
         super().setUp()
         with self.create() as f:
             obs = frame(f, "obs", ["a", "b", "c"], ["kind", "age", "ok", "score", "dose", "old"])
-            encoded(obs, "kind", "categorical", codes=np.array([1, -1, 0], "i1"), categories=strings("T", "B,x"))
+            encoded(obs, "kind", "categorical", codes=np.array([1, -1, 0], "i1"),
+                    categories=strings("T", "B,x"))
             encoded(obs, "age", "nullable-integer", values=[30, 0, 50], mask=[False, True, False])
             encoded(obs, "ok", "nullable-boolean", values=[True, False, False], mask=[False, False, True])
             encoded(obs, "dose", "categorical", codes=[0, 1, 1], categories=[5, 20])
@@ -28,7 +29,8 @@ class Frames(DecodeCase):
         self.assertEqual(self.csv("obs", "--fields", "age,kind", "--slice", ":0:-1"),
                          ["_index,age,kind", "c,50,T", "b,,"])
         self.assertEqual(self.csv("var"), ["_index", "g", "h"])
-        self.assertEqual(self.csv("obs", "--format", "jsonl", "--fields", "age")[1], '{"_index":"b","age":null}')
+        self.assertEqual(self.csv("obs", "--format", "jsonl", "--fields", "age")[1],
+                         '{"_index":"b","age":null}')
         self.assertEqual(self.json("obs")["ok"], [True, False, None])
         self.assertEqual(self.json("/")["obs"], self.json("obs"))
         table = self.npy("obs")
@@ -78,14 +80,16 @@ class Matrices(DecodeCase):
                 expected = eval(f"dense[{part}]")
                 assert_array_equal(self.npy(form, "--slice", part), expected)
                 [s] = self.stats(form, "--slice", part)
-                self.assertEqual((s["count"], s["min"], s["max"]), (expected.size, expected.min(), expected.max()))
+                self.assertEqual((s["count"], s["min"], s["max"]),
+                                 (expected.size, expected.min(), expected.max()))
                 self.assertAlmostEqual(s["std"], expected.astype("f8").std())
                 self.assertEqual((dense[tuple(s["min_at"])], dense[tuple(s["max_at"])]), (s["min"], s["max"]))
             self.assertEqual(self.stats(form)[0]["min_at"], np.argwhere(dense == 0)[0].tolist())
 
     def test_entries_in_one_place_are_summed(self):
         with self.create() as f:
-            encoded(f, "m", "csr_matrix", {"shape": [2, 3]}, data=[1, 2, 4, 8], indices=[2, 0, 2, 1], indptr=[0, 3, 4])
+            encoded(f, "m", "csr_matrix", {"shape": [2, 3]}, data=[1, 2, 4, 8], indices=[2, 0, 2, 1],
+                    indptr=[0, 3, 4])
         self.assertEqual(self.json("m"), [[2, 0, 5], [0, 8, 0]])
         self.assertEqual(self.stats("m")[0]["mean"], 2.5)
 
@@ -102,7 +106,8 @@ class Matrices(DecodeCase):
     def test_broken_matrices(self):
         for change, message in [({"indices": [0, 3]}, "index 3"), ({"indices": [0, -1]}, "negative"),
                                 ({"indptr": [0, 2, 1]}, "pointers"), ({"indptr": [0, 1, 3]}, "pointers"),
-                                ({"indptr": [0, 2]}, "2 pointers for 2 rows"), ({"indices": [0.0, 1]}, "integers")]:
+                                ({"indptr": [0, 2]}, "2 pointers for 2 rows"),
+                                ({"indices": [0.0, 1]}, "integers")]:
             with self.create() as f:
                 parts = {"data": [1, 2], "indices": [0, 1], "indptr": [0, 1, 2], **change}
                 encoded(f, "m", "csr_matrix", {"shape": [2, 3]}, **parts)
@@ -128,7 +133,8 @@ class Matrices(DecodeCase):
                       "features/name": [b"CD4", b"CD8"], "features/_all_tag_keys": [b"x", b"y"]})
         self.assertEqual(self.csv("matrix"), ["feature,AA,AC,AG", "E1,0,4,0", "E2,3,0,0"])
         self.assertEqual(self.csv("matrix/features"), ["id,name", "E1,CD4", "E2,CD8"])
-        self.assertEqual(self.noted("export", "matrix", "--at", "name=CD8", "--format", "json")[0], ["[3,0,0]"])
+        self.assertEqual(self.noted("export", "matrix", "--at", "name=CD8", "--format", "json")[0],
+                         ["[3,0,0]"])
         self.assertEqual([s["path"] for s in self.stats()], ["/matrix"])
 
 

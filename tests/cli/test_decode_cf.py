@@ -55,7 +55,8 @@ class Values(DecodeCase):
 
     def test_lost_values_are_not_counted_as_missing(self):
         with self.create() as f:
-            f.create_dataset("v", data=[1, -1, 2, 3, -1, 9], chunks=(2,), fletcher32=True).attrs["_FillValue"] = -1
+            f.create_dataset("v", data=[1, -1, 2, 3, -1, 9], chunks=(2,),
+                             fletcher32=True).attrs["_FillValue"] = -1
         damage_chunk(self.file, "v", 1)
         [s] = json.loads(run("stats", self.file, "--decode", "--json").stdout)
         self.assertEqual([s[k] for k in ("count", "missing", "lost", "max_at")], [4, 2, 2, [5]])
@@ -136,7 +137,8 @@ class Times(DecodeCase):
         self.write([1 / 3, -0.25, np.nan, 9.969209968386869e36], "days since 2000-01-01")
         self.assertEqual(self.json("t"), ["2000-01-01T08:00:00", "1999-12-31T18:00:00", None, None])
         [s] = self.stats("t")
-        self.assertEqual((s["min"], s["mean"], s["missing"]), ("1999-12-31T18:00:00", "2000-01-01T01:00:00", 2))
+        self.assertEqual((s["min"], s["mean"], s["missing"]),
+                         ("1999-12-31T18:00:00", "2000-01-01T01:00:00", 2))
 
     def test_a_model_calendar_is_text_in_npy(self):
         self.write([1.5], "months since 2000-01-15", "360_day")
@@ -146,10 +148,13 @@ class Times(DecodeCase):
         for units, calendar, value, message in [
                 ("months since 2000-01-01", None, 1, "no fixed length"),
                 ("days since 2001-02-29", None, 1, "no 2001-02-29 in the standard calendar"),
-                ("days since 1582-10-10", None, 1, "no 1582-10-10"), ("days since 0000-01-01", None, 1, "no 0000"),
+                ("days since 1582-10-10", None, 1, "no 1582-10-10"),
+                ("days since 0000-01-01", None, 1, "no 0000"),
                 ("days since launch", None, 1, "'launch' is not a time"),
-                ("days since 01-02-2003", None, 1, "not a time"), ("days since 2000-01-01 EST", None, 1, "not a time"),
-                ("days since 2000-01-01", "lunar", 1, "'lunar'"), ("days since 2000-01-01", None, 1e30, "too far")]:
+                ("days since 01-02-2003", None, 1, "not a time"),
+                ("days since 2000-01-01 EST", None, 1, "not a time"),
+                ("days since 2000-01-01", "lunar", 1, "'lunar'"),
+                ("days since 2000-01-01", None, 1e30, "too far")]:
             self.write([value], units, calendar)
             self.assertIn(message, self.refused("t"))
 
@@ -158,7 +163,8 @@ class Grids(DecodeCase):
     def setUp(self):
         super().setUp()
         with self.create() as f:
-            coordinate(f, "time", [0.5, 1.5, 2.5], unlimited=True, units="days since 2019-12-31", bounds="edges")
+            coordinate(f, "time", [0.5, 1.5, 2.5], unlimited=True, units="days since 2019-12-31",
+                       bounds="edges")
             coordinate(f, "lat", np.array([52.1, 52.0], "f4"), units="degrees_north")
             coordinate(f, "lon", [0.0, 90, 180, 270], units="degrees_east")
             for name, length in ("two", 2), ("station", 3), ("letters", 4):
@@ -166,11 +172,14 @@ class Grids(DecodeCase):
             variable(f, "sst", ["time", "lat", "lon"], np.arange(24, dtype="i2").reshape(3, 2, 4), units="K",
                      add_offset=100.0)
             variable(f, "edges", ["time", "two"], [[0, 1], [1, 2], [2, 3]])
-            variable(f, "short", ["time", "lat"], [[1, 2]], {"maxshape": (None, 2), "fillvalue": -1}, _FillValue=-1)
-            variable(f, "name", ["station", "letters"], np.array([b"a,b", b"=x", b"last"]).view("S1").reshape(3, 4))
+            variable(f, "short", ["time", "lat"], [[1, 2]], {"maxshape": (None, 2), "fillvalue": -1},
+                     _FillValue=-1)
+            variable(f, "name", ["station", "letters"],
+                     np.array([b"a,b", b"=x", b"last"]).view("S1").reshape(3, 4))
             variable(f, "flag", ["station"], np.array([b"g", b"b", b"g"]))
             f["height"] = 2.0
-            variable(f, "rain", ["time", "station"], np.arange(9).reshape(3, 3), coordinates="name height absent")
+            variable(f, "rain", ["time", "station"], np.arange(9).reshape(3, 3),
+                     coordinates="name height absent")
 
     def test_csv_has_coordinates(self):
         self.assertEqual(self.csv("sst", "--slice", "1,::-1,2:"),
@@ -210,8 +219,10 @@ class Grids(DecodeCase):
         self.assertEqual(self.json("edges")[1], ["2020-01-01T00:00:00", "2020-01-02T00:00:00"])
 
     def test_at_says_what_it_took(self):
-        lines, note = self.noted("export", "sst", "--at", "lat=51.99,lon=-80", "--at", "time=2020-01-01..2020-01-02")
-        self.assertEqual(lines[1:], ["2020-01-01T12:00:00,52.0,270.0,115.0", "2020-01-02T12:00:00,52.0,270.0,123.0"])
+        lines, note = self.noted("export", "sst", "--at", "lat=51.99,lon=-80", "--at",
+                                 "time=2020-01-01..2020-01-02")
+        self.assertEqual(lines[1:],
+                         ["2020-01-01T12:00:00,52.0,270.0,115.0", "2020-01-02T12:00:00,52.0,270.0,123.0"])
         self.assertIn("lat=52.0 (index 1), lon=270.0 (index 3), "
                       "time=2020-01-01T12:00:00..2020-01-02T12:00:00 (indices 1 to 2)", note)
         self.assertIn("  mean  115 ", "\n".join(self.noted("stats", "sst", "--at", "lat=52,lon=270")[0]))
@@ -220,18 +231,24 @@ class Grids(DecodeCase):
         for at, taken in [("lat=52.1..52.1", "(indices 0 to 0)"), ("lat=53..50", "(indices 0 to 1)"),
                           ("time=2020..", "(indices 1 to 2)"), ("time=..2019-12", "(indices 0 to 0)"),
                           ("time=2020-01-02", "(index 2)"), ("time=2020-01-01T23:00", "(index 1)"),
-                          ("lon=-180..-90", "(indices 2 to 3)"), ("lon=350", "(index 0)"), ("lon=45", "(index 1)"),
+                          ("lon=-180..-90", "(indices 2 to 3)"), ("lon=350", "(index 0)"),
+                          ("lon=45", "(index 1)"),
                           ("lat=-30", "(index 1, as the value is outside its range)")]:
             self.assertIn(taken, self.noted("export", "sst", "--at", at)[1], at)
         for at in "name=a,b", "station=0":
             self.assertEqual(self.noted("export", "rain", "--at", at, "--format", "json")[0], ["[0,3,6]"])
 
     def test_mistakes_with_at(self):
-        for path, at, message in [("sst", "depth=1", "expected one of time, lat, lon"), ("sst", "lat", "NAME=VALUE"),
-                                  ("sst", "lat=north", "not a number"), ("sst", "time=2021..2022", "run from 2019"),
-                                  ("sst", "lon=-90..90", "edge of the grid"), ("sst", "lat=52,lat=52", "already"),
-                                  ("sst", "time=2020-02-30", "no 2020-02-30"), ("rain", "name=x", "no label 'x'"),
-                                  ("rain", "station=3", "0 to 2"), ("height", "x=1", "no dimension has a name")]:
+        for path, at, message in [("sst", "depth=1", "expected one of time, lat, lon"),
+                                  ("sst", "lat", "NAME=VALUE"),
+                                  ("sst", "lat=north", "not a number"),
+                                  ("sst", "time=2021..2022", "run from 2019"),
+                                  ("sst", "lon=-90..90", "edge of the grid"),
+                                  ("sst", "lat=52,lat=52", "already"),
+                                  ("sst", "time=2020-02-30", "no 2020-02-30"),
+                                  ("rain", "name=x", "no label 'x'"),
+                                  ("rain", "station=3", "0 to 2"),
+                                  ("height", "x=1", "no dimension has a name")]:
             self.assertIn(message, self.refused(path, "--at", at))
 
     def test_variables_side_by_side_need_the_same_dimensions(self):

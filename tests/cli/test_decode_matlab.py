@@ -88,8 +88,9 @@ class Containers(DecodeCase):
             matlab(s, "alpha", "double", np.array([[1.0], [2.0]]))
             people = matlab_struct(f, "people", "name", "age")
             people["name"], people["age"] = references([[word, none]]).T, references([[one, two]]).T
-        self.assertEqual(self.json("/"), {"c": [[1, "hi"], [[], [2, "hi"]]], "s": {"zeta": 7, "alpha": [1, 2]},
-                                          "people": [{"name": "hi", "age": 1}, {"name": [], "age": 2}]})
+        self.assertEqual(self.json("/"),
+                         {"c": [[1, "hi"], [[], [2, "hi"]]], "s": {"zeta": 7, "alpha": [1, 2]},
+                          "people": [{"name": "hi", "age": 1}, {"name": [], "age": 2}]})
         self.assertEqual(list(self.json("s")), ["zeta", "alpha"])
         self.assertEqual(self.json("c", "--slice", "1,1"), [2, "hi"])
         self.assertIn("--format json", self.refused("c", "--format", "csv"))

@@ -17,11 +17,13 @@ class Plots(DecodeCase):
                    counts_errors=COUNTS / 2)
         self.assertEqual(self.csv("plot/counts", "plot/counts_errors", "--slice", "1,1:"),
                          ["dim0,angle,q,counts,counts_errors", "1,20,1.0,4,2.0", "1,30,1.5,5,2.5"])
-        self.assertEqual(self.noted("export", "plot/counts", "--at", "q=1.4", "--format", "json")[0], ["[2,5]"])
+        self.assertEqual(self.noted("export", "plot/counts", "--at", "q=1.4", "--format", "json")[0],
+                         ["[2,5]"])
         self.assertEqual(self.listing()["/plot/counts"]["decoded"]["dimensions"], [None, "angle"])
 
     def test_indices_place_an_axis(self):
-        self.write({"axes": "angle", "angle_indices": [1], "r_indices": [0, 1]}, angle=[10, 20, 30], r=COUNTS * 7)
+        self.write({"axes": "angle", "angle_indices": [1], "r_indices": [0, 1]}, angle=[10, 20, 30],
+                   r=COUNTS * 7)
         self.assertEqual(self.csv("plot/counts", "--slice", "1,2"), ["dim0,angle,r,counts", "1,30,35,5"])
 
     def test_the_edges_of_bins_become_their_centres(self):

@@ -399,7 +399,8 @@ class Pictures(ExportCase):
         for args, message in [(["--range", "5"], "LOW,HIGH"), (["--range", "1,x"], "LOW,HIGH"),
                               (["--range", "0%,101%"], "100%"), (["--range", "2,1"], "less than"),
                               (["--range", "5,"], "from 5 down to 0"), (["--log"], "no positive value"),
-                              (["--log", "--range", "0,1"], "positive"), (["--flip", "--format", "csv"], "png")]:
+                              (["--log", "--range", "0,1"], "positive"),
+                              (["--flip", "--format", "csv"], "png")]:
             self.assertIn(message, self.refusal("export", self.file, "d", "--format", "png", *args))
 
     def test_only_a_plane_of_numbers(self):

@@ -37,7 +37,8 @@ class Plot:
 
     @property
     def dots(self):
-        return np.block([[BRAILLE_BITS & (0 if c == " " else ord(c) - 0x2800) for c in row] for row in self.area]) > 0
+        return np.block([[BRAILLE_BITS & (0 if c == " " else ord(c) - 0x2800) for c in row]
+                         for row in self.area]) > 0
 
 
 class ShowCase(DecodeCase):
@@ -71,7 +72,8 @@ class Lines(ShowCase):
         values[[250_000, 750_001]] = 8, -8
         self.store(values, chunks=(999,))
         dots = self.show().dots
-        self.assertEqual([round(np.flatnonzero(row).item() / len(row), 1) for row in dots[[0, -1]]], [0.2, 0.7])
+        self.assertEqual([round(np.flatnonzero(row).item() / len(row), 1) for row in dots[[0, -1]]],
+                         [0.2, 0.7])
 
     def test_a_mark_does_not_flatten_the_line(self):
         values = np.linspace(0, 2, 101)
@@ -103,7 +105,8 @@ class Lines(ShowCase):
             self.assertEqual(self.show().left, labels)
 
     def test_a_field_of_a_compound(self):
-        self.store(np.array([(1, (5, b"a")), (3, (9, b"b"))], [("id", "u1"), ("at", [("x", ">f4"), ("tag", "S1")])]))
+        self.store(np.array([(1, (5, b"a")), (3, (9, b"b"))],
+                            [("id", "u1"), ("at", [("x", ">f4"), ("tag", "S1")])]))
         self.assertEqual(self.show("--field", "at.x").left, ["9", "7", "5"])
         self.assertIn("--field and one of id, at.x", self.refused("d"))
 
@@ -134,7 +137,8 @@ class Maps(ShowCase):
         rows, columns = self.show("plain").shades.shape
         peaks = np.maximum.reduceat(values, np.arange(rows) * 300 // rows)
         peaks = np.maximum.reduceat(peaks, np.arange(columns) * 470 // columns, axis=1)
-        for args in (["plain"], ["chunked"], ["chunked", "--threads", 1], ["cube", "--slice", "...,1"], ["tall"],
+        for args in (["plain"], ["chunked"], ["chunked", "--threads", 1], ["cube", "--slice", "...,1"],
+                     ["tall"],
                      ["transposed"], ["csr"], ["csc"]):
             assert_array_equal(self.show(*args, "--range", "0,8").shades, peaks + 1, str(args))
 
@@ -153,7 +157,8 @@ class Maps(ShowCase):
             f.create_dataset("d", (10**7, 10**7), "i2", chunks=(100, 100))[-1, 0] = 5
             f["small"] = [[1, 2], [3, 4]]
         self.assertEqual(self.show("d").corners, [[1, 1], [9, 1]])
-        self.assertLess(peak_megabytes("show", self.file, "d"), peak_megabytes("show", self.file, "small") + 50)
+        self.assertLess(peak_megabytes("show", self.file, "d"),
+                        peak_megabytes("show", self.file, "small") + 50)
 
     def test_lost_values_are_blank_and_reported(self):
         self.store([[1, 2], [3, 4]], chunks=(1, 2), fletcher32=True)
@@ -177,8 +182,10 @@ class Grids(ShowCase):
 
     def test_the_only_data_variable_is_decoded_with_north_up(self):
         plot = self.show()
-        self.assertEqual(plot.lines[:3], ["/sst  Sea temperature  [K]", "at time=2020-02-28", "lat [degrees_north]"])
-        self.assertEqual((plot.corners, plot.left, plot.below), ([[0, 9], [1, 5]], ["10", "-10"], ["170", "-170"]))
+        self.assertEqual(plot.lines[:3],
+                         ["/sst  Sea temperature  [K]", "at time=2020-02-28", "lat [degrees_north]"])
+        self.assertEqual((plot.corners, plot.left, plot.below),
+                         ([[0, 9], [1, 5]], ["10", "-10"], ["170", "-170"]))
         self.assertEqual(plot.bar, ["288", "284", "280"])
         self.assertEqual(plot.notes, "first of 3 frames; for another, use --slice 1,:,: or --at time=VALUE")
         self.assertEqual(self.show("--slice", "1,:,:").corners, [[2, 1], [9, 1]])
@@ -187,7 +194,8 @@ class Grids(ShowCase):
     def test_a_series_at_one_place(self):
         lines, note = self.noted("show", "--at", "lat=9,lon=171")
         plot = Plot("\n".join(lines))
-        self.assertEqual((plot.lines[1], plot.below), ("at lat=10, lon=170", ["2020-02-28", "2020-02-29", "2020-03-01"]))
+        self.assertEqual((plot.lines[1], plot.below),
+                         ("at lat=10, lon=170", ["2020-02-28", "2020-02-29", "2020-03-01"]))
         self.assertIn("lat=10.0 (index 1)", note)
 
     def test_other_layouts(self):
@@ -213,7 +221,8 @@ class Grids(ShowCase):
             variable(f, "wind", ["time"], [1, 2, 3], units="m/s")
             f.update(note="text", height=2.0)
         done = run("show", self.file)
-        self.assertEqual((done.returncode, done.stdout), (1, b"/sst   3x2x2  float64  [K]\n/wind  3  int64  [m/s]\n"))
+        self.assertEqual((done.returncode, done.stdout),
+                         (1, b"/sst   3x2x2  float64  [K]\n/wind  3  int64  [m/s]\n"))
         self.assertIn(b"give the PATH", done.stderr)
 
 
@@ -223,7 +232,8 @@ class NeXus(ShowCase):
         with self.create() as f:
             for name in "first", "second":
                 entry = nexus(f, name, "NXentry")
-                nexus(entry, "a", "NXdata", {"signal": "y", "axes": "x"}, y=[1, 3], x=[0, 10, 20], errors=[1, 1])
+                nexus(entry, "a", "NXdata", {"signal": "y", "axes": "x"}, y=[1, 3], x=[0, 10, 20],
+                      errors=[1, 1])
                 nexus(entry, "b", "NXdata", monitor=[4, 5])["monitor"].attrs["signal"] = 1
                 entry["a/x"].attrs["units"] = "mm"
 
@@ -233,7 +243,8 @@ class NeXus(ShowCase):
 
     def test_the_default_plot(self):
         plot = self.show()
-        self.assertEqual((plot.lines[0], plot.below, plot.lines[-1].strip()), ("/first/a/y", ["5", "15"], "x [mm]"))
+        self.assertEqual((plot.lines[0], plot.below, plot.lines[-1].strip()),
+                         ("/first/a/y", ["5", "15"], "x [mm]"))
         self.set_defaults("second", "b")
         self.assertEqual([self.show(*path).lines[0] for path in ([], ["first"], ["second/a"])],
                          ["/second/b/monitor", "/first/a/y", "/second/a/y"])
@@ -259,7 +270,8 @@ class Terminals(ShowCase):
     def test_colours(self):
         self.store([[0, 8], [np.nan, 8]])
         for depth, least, most in ("", "5;53", "5;226"), ("truecolor", "2;68;1;84", "2;253;231;37"):
-            rows = re.findall("[┤│]\033.0m(.*?)\033.0m", on_terminal("show", self.file, colour=True, depth=depth))
+            rows = re.findall("[┤│]\033.0m(.*?)\033.0m",
+                              on_terminal("show", self.file, colour=True, depth=depth))
             self.assertRegex(rows[0], f"^\033.38;{least}m\033.48;{least}m▀+\033.38;{most}m\033.48;{most}m▀+$")
             self.assertRegex(rows[-1], f"^ +\033.38;{most}m\033.48;{most}m▀+$")
 
@@ -269,7 +281,8 @@ class Terminals(ShowCase):
             coordinate(f, "x" + evil, strings(evil, "b"))
             coordinate(f, "y" + evil, [1, 2], units=evil)
             for name in "v" + evil, "w":
-                variable(f, name, ["x" + evil, "y" + evil, "x" + evil], np.zeros((2, 2, 2)), units=evil, long_name=evil)
+                variable(f, name, ["x" + evil, "y" + evil, "x" + evil], np.zeros((2, 2, 2)), units=evil,
+                         long_name=evil)
         for args in ["show"], ["show", "v" + evil], ["ls", "--decode"], ["stats", "--decode"]:
             shown = on_terminal(args[0], self.file, *args[1:])
             self.assertIn("[2J", shown)
@@ -279,12 +292,16 @@ class Terminals(ShowCase):
 class Mistakes(ShowCase):
     def test_each_has_its_cause(self):
         with self.create() as f:
-            f.update(words=strings("a", "b"), one=1, gaps=[np.nan, np.nan], down=[-1, -2], type=np.dtype("i4"))
+            f.update(words=strings("a", "b"), one=1, gaps=[np.nan, np.nan], down=[-1, -2],
+                     type=np.dtype("i4"))
             f.create_group("empty")
         for args, message in [(["words"], "type string; expected numbers"), (["one"], "one value"),
-                              (["down", "--slice", "5:"], "no values in that part"), (["gaps"], "no finite value"),
-                              (["down", "--log"], "no positive value"), (["down", "--range", "0,"], "from 0 down to -1"),
+                              (["down", "--slice", "5:"], "no values in that part"),
+                              (["gaps"], "no finite value"),
+                              (["down", "--log"], "no positive value"),
+                              (["down", "--range", "0,"], "from 0 down to -1"),
                               (["down", "--field", "x"], "compound"), (["type"], "is a datatype"),
-                              (["empty"], "no dataset"), (["dawn"], "did you mean '/down'"), (["a", "b"], "one FILE"),
+                              (["empty"], "no dataset"), (["dawn"], "did you mean '/down'"),
+                              (["a", "b"], "one FILE"),
                               (["down", "--no-decode", "--at", "x=1"], "--slice")]:
             self.assertIn(message, self.refused(*args))

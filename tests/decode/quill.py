@@ -56,7 +56,8 @@ def random_slice(random, shape):
         else:
             start = int(random.integers(length + 1)) if random.random() < 0.5 else None
             terms.append(slice(start, None, int(random.choice([1, 1, 2, 3, -1, -2]))))
-    words = [str(t) if isinstance(t, int) else f"{'' if t.start is None else t.start}::{t.step}" for t in terms]
+    words = [str(t) if isinstance(t, int) else f"{'' if t.start is None else t.start}::{t.step}"
+             for t in terms]
     return ",".join(words) or "...", tuple(terms)
 
 
@@ -73,5 +74,6 @@ def check_stats(file, path, expected, *args, tolerance=1e-9):
     assert (found["count"], found["missing"] + found["nan"]) == (values.size, np.isnan(values).sum())
     if finite.size:
         scale = np.abs(finite).max()
-        assert_allclose([found["mean"], found["std"]], [finite.mean(), finite.std()], rtol=0, atol=tolerance * scale)
+        assert_allclose([found["mean"], found["std"]], [finite.mean(), finite.std()], rtol=0,
+                        atol=tolerance * scale)
         assert_allclose([found["min"], found["max"]], [finite.min(), finite.max()], rtol=0, atol=1e-6 * scale)

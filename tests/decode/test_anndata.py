@@ -19,12 +19,15 @@ def random_column(random, length):
     numbers = random.integers(0, 100, length)
     makers = [
         lambda: pd.Categorical.from_codes(np.where(is_missing, -1, numbers % len(WORDS)), WORDS),
-        lambda: pd.Categorical.from_codes(np.where(is_missing, -1, numbers), np.arange(200) * 3, ordered=True),
+        lambda: pd.Categorical.from_codes(np.where(is_missing, -1, numbers), np.arange(200) * 3,
+                                          ordered=True),
         lambda: pd.arrays.IntegerArray(numbers.astype(random.choice(["i1", "u2", "i4", "i8"])), is_missing),
         lambda: pd.arrays.BooleanArray(numbers < 50, is_missing),
-        lambda: pd.array([None if m else f"{WORDS[n % 7]}{i}" for i, (m, n) in enumerate(zip(is_missing, numbers))],
+        lambda: pd.array([None if m else f"{WORDS[n % 7]}{i}" for i,
+                          (m, n) in enumerate(zip(is_missing, numbers))],
                          "string"),
-        lambda: np.where(is_missing, np.nan, random.standard_normal(length)).astype(random.choice(["f4", "f8"])),
+        lambda: np.where(is_missing, np.nan,
+                         random.standard_normal(length)).astype(random.choice(["f4", "f8"])),
         lambda: numbers,
         lambda: numbers < 50,
     ]
@@ -33,7 +36,8 @@ def random_column(random, length):
 
 def random_frame(random, length, prefix):
     index = pd.Index([f"{prefix}{i}" for i in range(length)], name=random.choice([None, "id"]))
-    return pd.DataFrame({f"c{9 - i}": random_column(random, length) for i in range(random.integers(7))}, index)
+    return pd.DataFrame({f"c{9 - i}": random_column(random, length) for i in range(random.integers(7))},
+                        index)
 
 
 def random_matrix(random, shape):
@@ -71,7 +75,8 @@ def check_file(random, file):
         data = anndata.read_h5ad(file)
     elements = {"obs": data.obs, "var": data.var, "X": data.X}
     for group in "layers", "obsm", "varm", "obsp", "varp":
-        elements.update({f"{group}/{name}": e for name, e in getattr(data, group).items() if name is not None})
+        elements.update({f"{group}/{name}": e for name, e in getattr(data, group).items()
+                         if name is not None})
     if data.raw:
         elements.update({"raw/X": data.raw.X, "raw/var": data.raw.var})
     for path, element in elements.items():
@@ -81,7 +86,8 @@ def check_file(random, file):
             check_matrix(random, file, path, element)
     if data.X is not None:
         found, expected = quill.table(file, "X"), data.to_df()
-        assert list(found.columns[1:]) == list(expected.columns) and list(found["obs"]) == list(expected.index)
+        assert list(found.columns[1:]) == list(expected.columns)
+        assert list(found["obs"]) == list(expected.index)
         quill.check_cells(found.values[:, 1:].ravel(), expected.values)
     assert set(quill.nested(file, "/")) >= {"obs", "var"}
 
@@ -91,7 +97,8 @@ def test_generated(seed, tmp_path):
     random = np.random.default_rng(seed)
     shape = tuple(random.integers(1, 30, 2))
     data = anndata.AnnData(random_matrix(random, shape), random_frame(random, shape[0], "cell"),
-                           random_frame(random, shape[1], "gene"), layers={"counts": random_matrix(random, shape)})
+                           random_frame(random, shape[1], "gene"),
+                           layers={"counts": random_matrix(random, shape)})
     with anndata.settings.override(allow_write_nullable_strings=True):
         data.write_h5ad(tmp_path / "in.h5ad", compression=random.choice([None, "gzip", "lzf"]))
     check_file(random, tmp_path / "in.h5ad")

@@ -10,9 +10,11 @@ from numpy.testing import assert_array_equal
 
 import quill
 
-CALENDARS = ["standard", "gregorian", "proleptic_gregorian", "julian", "noleap", "365_day", "all_leap", "366_day",
+CALENDARS = ["standard", "gregorian", "proleptic_gregorian", "julian", "noleap", "365_day", "all_leap",
+             "366_day",
              "360_day"]
-UNITS = {"days": 86400, "hours": 3600, "minutes": 60, "seconds": 1, "milliseconds": 1e-3, "microseconds": 1e-6}
+UNITS = {"days": 86400, "hours": 3600, "minutes": 60, "seconds": 1, "milliseconds": 1e-3,
+         "microseconds": 1e-6}
 SPELLINGS = ["{y:04}-{m:02}-{d:02}", "{y}-{m}-{d} {h}:{n}:0.0", "{y:04}-{m:02}-{d:02}T{h:02}:{n:02}:00Z",
              "{y:04}-{m:02}-{d:02} {h:02}:{n:02}:30 UTC", "{y:04}-{m:02}-{d:02} {h:02}:{n:02}",
              "{y:04}-{m:02}-{d:02}T{h:02}:{n:02}:00+02:00", "{y:04}-{m:02}-{d:02} {h:02}:{n:02}:00 -06:00"]
@@ -50,7 +52,8 @@ def write_packed(random, f, name, dimensions, shape):
         values = random.integers(max(limits.min, -2**40), min(limits.max, 2**40), shape).astype(kind)
     markers = random.choice(values.ravel(), 3)
     endian = random.choice(["little", "big"])
-    v = f.createVariable(name, kind.newbyteorder(endian), dimensions, endian=endian, zlib=random.random() < 0.5,
+    v = f.createVariable(name, kind.newbyteorder(endian), dimensions, endian=endian,
+                         zlib=random.random() < 0.5,
                          fill_value=markers[0] if random.random() < 0.7 else None)
     v.set_auto_maskandscale(False)
     # xarray misses the fill value of a big-endian _Unsigned variable, which netCDF4 and h5quill both mask.
@@ -66,7 +69,8 @@ def write_packed(random, f, name, dimensions, shape):
         if random.random() < 0.6:
             v.setncattr(attribute, factor(random.standard_normal()))
     # The netCDF library itself misreads a short record variable unless the unlimited dimension is its first.
-    records = random.integers(1, shape[0] + 1) if dimensions[0] == "time" and "_FillValue" in v.ncattrs() else shape[0]
+    may_be_short = dimensions[0] == "time" and "_FillValue" in v.ncattrs()
+    records = random.integers(1, shape[0] + 1) if may_be_short else shape[0]
     v[:records] = values[:records]
 
 
@@ -103,7 +107,8 @@ def check_times(texts, expected):
 
 
 def as_text(values):
-    return [v.decode(errors="surrogateescape") if isinstance(v, bytes) else v for v in values.ravel().tolist()]
+    return [v.decode(errors="surrogateescape") if isinstance(v, bytes) else v
+            for v in values.ravel().tolist()]
 
 
 def check_column(cells, expected):
@@ -146,8 +151,8 @@ def test_generated(seed, tmp_path):
         check_values(file, name, variable.values)
     for name in "grid", "plane", "series":
         notation, index = quill.random_slice(random, dataset[name].shape)
-        part = dataset[name].copy(data=dataset[name].values)[index] if dataset[name].values[index].size else None
-        if part is not None:
+        if dataset[name].values[index].size:
+            part = dataset[name].copy(data=dataset[name].values)[index]
             check_table(file, part, "--slice", notation)
 
     lat, lon = random.random(2) * 3
