@@ -3,12 +3,11 @@ import h5py
 import numpy as np
 
 from harness import Bench
-from measure import duration, median_seconds, print_head, print_row, running
+from measure import Command, duration, median_seconds, print_head, print_row, running
 
 
-def packed_grid(f: h5py.File, scale: int) -> None:
+def packed_grid(f: h5py.File, random: np.random.Generator, scale: int) -> None:
     """Sea temperatures as a reanalysis has them: int16, compressed, and missing over land."""
-    random = np.random.default_rng(0)
     shape = (24 * scale, 360, 720)
     y, x = np.ogrid[:shape[1], :shape[2]]
     values = (20000 * np.cos(y / 120) + random.normal(0, 300, shape)).astype("i2")
@@ -22,8 +21,7 @@ def packed_grid(f: h5py.File, scale: int) -> None:
     f["time"].attrs["units"] = "hours since 2020-01-01"
 
 
-def cell_table(f: h5py.File, scale: int) -> None:
-    random = np.random.default_rng(0)
+def cell_table(f: h5py.File, random: np.random.Generator, scale: int) -> None:
     rows = 1_000_000 * scale
     obs = f.create_group("x")
     obs.attrs.update({"encoding-type": "dataframe", "_index": "_index", "column-order": ["kind", "age"]})
@@ -36,19 +34,18 @@ def cell_table(f: h5py.File, scale: int) -> None:
     obs["age"].attrs["encoding-type"] = "nullable-integer"
 
 
-def sparse_counts(f: h5py.File, scale: int) -> None:
-    random = np.random.default_rng(0)
+def sparse_counts(f: h5py.File, random: np.random.Generator, scale: int) -> None:
     rows, per_row = 10_000 * scale, 1000
     matrix = f.create_group("x")
     matrix.attrs.update({"encoding-type": "csr_matrix", "shape": [rows, 30 * per_row]})
     matrix["data"] = random.geometric(0.4, rows * per_row).astype("f4")
-    matrix["indices"] = (30 * np.arange(per_row) + random.integers(0, 30,
-                                                                   (rows, per_row))).astype("i4").ravel()
+    columns = 30 * np.arange(per_row) + random.integers(0, 30, (rows, per_row))
+    matrix["indices"] = columns.astype("i4").ravel()
     matrix["indptr"] = np.arange(rows + 1) * per_row
 
 
-def matlab_matrix(f: h5py.File, scale: int) -> None:
-    values = np.random.default_rng(0).standard_normal((2000 * scale, 3000))
+def matlab_matrix(f: h5py.File, random: np.random.Generator, scale: int) -> None:
+    values = random.standard_normal((2000 * scale, 3000))
     f.create_dataset("x", data=values, chunks=(2, 3000), compression="gzip", compression_opts=3)
     f["x"].attrs["MATLAB_class"] = np.bytes_("double")
 
@@ -68,7 +65,7 @@ def run(b: Bench) -> None:
             (matlab_matrix, "MATLAB matrix", ["x"], ["export", "--format", "npy"])]:
         if not b.wants(writer):
             continue
-        command = [b.program, *options, b.file(writer)]
+        command: Command = [b.program, *options, b.file(writer)]
         stored, decoded = median_seconds(running([*command, *plain]), running([*command, "x", "--decode"]))
         print_row(f"{title}, `{' '.join(options)}`", duration(stored), duration(decoded),
                   f"{decoded / stored:.1f}x", "at most 2x")

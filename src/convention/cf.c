@@ -2,6 +2,7 @@
  * arrays of characters. Many files that are not netCDF use the same attributes, so any dataset may. */
 #include "convention/cf_packing.h"
 
+#include <assert.h>
 #include <string.h>
 #include <strings.h>
 
@@ -89,6 +90,7 @@ static bool take_dimensions(data_view *view, const netcdf_variable *variable, h5
 /* By section 2.7: a name is looked for in the group and then in those above it, or else it is a path. */
 static const netcdf_variable *variable_named(const data_view *view, const netcdf_model *model,
                                              const netcdf_group *group, const char *name) {
+    assert(group);
     for (const netcdf_group *above = group; above; above = above->parent)
         for (size_t i = 0; i < above->variable_count; i++)
             if (strcmp(above->variables[i]->name, name) == 0) return above->variables[i];

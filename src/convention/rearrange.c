@@ -6,6 +6,7 @@
 #include "select/ordinal.h"
 #include "type/number.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* The stored box, with the block's steps counted in stored elements. */
@@ -62,6 +63,7 @@ static void copy_run(uint8_t *out, int64_t step, const uint8_t *in, size_t size,
 
 /* Where the slab's index-th element goes, and how many from there on lie along the last dimension. */
 static int64_t locate_run(const placement *p, const h5q_slab *slab, size_t index, size_t *length) {
+    assert(p->rank);
     uint64_t place[H5Q_MAX_RANK];
     h5q_coordinates_in(slab->box_dims, p->rank, index, place);
     int64_t target = p->block->origin * (int64_t)p->width;

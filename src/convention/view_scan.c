@@ -193,7 +193,7 @@ static bool is_only_padded(const scan *s) {
 static bool scan_padded(scan *s, h5q_error *err) {
     const view_recipe *recipe = s->views[0]->recipe;
     const uint64_t *extent = h5q_describe(recipe->stored)->shape->dims;
-    uint64_t inside[H5Q_MAX_RANK], start[H5Q_MAX_RANK] = {0}, dims[H5Q_MAX_RANK];
+    uint64_t inside[H5Q_MAX_RANK] = {0}, start[H5Q_MAX_RANK] = {0}, dims[H5Q_MAX_RANK] = {0};
     for (unsigned d = 0; d < s->rank; d++) {
         const h5q_range *range = &s->axes[d].range;
         uint64_t stored =

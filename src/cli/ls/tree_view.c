@@ -220,7 +220,7 @@ static void show(view *v, const ls_item *it) {
     bool is_measured = is_dataset && (t->listing->settings->storage || it->info->storage->filter_count);
     t->stored = is_measured ? footprint_of(t->listing, it) : (footprint){0};
     describe(t, it, &t->row);
-    if (it->decoded) describe_decoded(it, &t->row);
+    if (it->info && it->decoded) describe_decoded(it, &t->row);
     add_row(t->table, &t->row);
     if (!is_top && strchr(it->visit->name, '/')) note_escaped_path(t, it);
     if (it->info) add_notes(t, it);

@@ -5,6 +5,7 @@
 #include "cli/show/outliers.h"
 #include "cli/show/plot.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum { DOTS_ACROSS = 2, DOTS_DOWN = 4, FEWEST_COLUMNS = 10 };
@@ -92,6 +93,7 @@ static void append_dots(const line_plot *l, size_t row) {
 
 static size_t choose_ticks(const line_plot *l, tick *ticks) {
     size_t cells = l->grid.counts[1], count = h5q_min(cells, MOST_TICKS);
+    assert(count > 1);
     for (size_t i = 0; i < count; i++) {
         size_t turn = i * (cells - 1) / (count - 1), cell = l->axis.is_backwards ? cells - 1 - turn : turn;
         ticks[i] = (tick){(size_t)x_of(l, cell) / DOTS_ACROSS, place_of_cell(l->axis.length, cells, cell)};

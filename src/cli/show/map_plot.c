@@ -6,6 +6,7 @@
 #include "cli/show/pixels.h"
 #include "cli/show/plot.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -50,7 +51,9 @@ static void choose_size(map_plot *m) {
 }
 
 static size_t cells_along(const map_plot *m, const plot_axis *a) {
-    return h5q_min(a->length, a == &m->vertical ? m->pixel_rows : m->columns);
+    size_t cells = h5q_min(a->length, a == &m->vertical ? m->pixel_rows : m->columns);
+    assert(cells > 1);
+    return cells;
 }
 
 /* ---- Values ---- */
