@@ -49,8 +49,9 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The h5quill contributors")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
-set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "A drop-in replacement for h5dump, with commands to list, export, summarise,
-compare and check HDF5 files, and the C library behind them.")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "A drop-in replacement for h5dump, with commands to list, search, plot, export,
+summarise, compare, check, repack and recover HDF5 files, and the C library
+behind them.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 include(CPack)
