@@ -148,7 +148,9 @@ class SymbolTables(InvalidCase):
     def test_slash_in_a_name(self):
         patient = self.create(lambda f: f.create_dataset("speed m_s", data=1))
         patient.put(patient.find(b"m_s")[0] + 1, ord("/"), 1)
-        self.judge(patient, 0, "warning", '"speed m/s" has a slash')
+        done = self.judge(patient, 0, "warning", '"speed m/s" has a slash')
+        self.assertEqual((done.returncode, done.stdout), (0, self.intact.replace(b"m_s", b"m/s")))
+        self.assertIn(b'warning: the name "speed m/s" has a slash', done.stderr)
 
 
 class Entries(InvalidCase):

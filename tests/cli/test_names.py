@@ -9,7 +9,7 @@ class SlashInName(Case):
         self.assertEqual(self.output("export", "paths.h5", r"speed m\/s").split()[-3:], [b"1", b"2", b"3"])
         self.assertIn(b"(0): 1, 2, 3", self.output("dump", "-d", r"speed m\/s", "paths.h5"))
         self.assertIn(b"(0): 1, 2, 3", self.output("dump", "-N", r"/speed m\/s", "paths.h5"))
-        self.assertIn(b"(0): 4", self.output("dump", "-g", r"in\/out", "paths.h5"))
+        self.assertIn(b"(0): 4", run("dump", "-g", r"in\/out", "paths.h5").stdout)
         self.assertIn(b'(0): "m/s"', self.output("dump", "-a", r"speed m\/s/units", "paths.h5"))
         self.assertIn(b'(0): "m/s"', self.output("dump", "-N", "units", "paths.h5"))
         self.assertIn(b'LINKTARGET "/z"', self.output("dump", "-l", r"link a\/b", "paths.h5"))

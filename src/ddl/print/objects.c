@@ -209,9 +209,18 @@ void ddl_link(ddl *d, const h5q_entry *link, const char *name) {
     ddl_close(d);
 }
 
+/* Some writers store what they are given, but a damaged name looks the same, and h5dump fails on both. */
+static void warn_of_slash(const ddl *d, const char *name) {
+    h5q_error flaw;
+    h5q_set_error(h5q_clear(&flaw), H5Q_CORRUPT, H5Q_NO_ADDRESS,
+                  "the name \"%s\" has a slash, which the format forbids", name);
+    report_warning(d->reporter, &flaw);
+}
+
 static h5q_walk_choice enter(void *context, const h5q_visit *v) {
     ddl *d = context;
     if (!poll_streams(d->streams) || (d->is_abandoned && *d->is_abandoned)) return H5Q_WALK_STOP;
+    if (v->depth && strchr(v->name, '/')) warn_of_slash(d, v->name);
     if (!v->object) {
         open_link(d, v->link, v->name);
         if (v->link->link == H5Q_EXTERNAL_LINK) print_external_target(d, v);
