@@ -188,10 +188,36 @@ typedef struct {
 UNPACK(unpack_floats, float)
 UNPACK(unpack_doubles, double)
 
+#define WIDEN(from_type, to_type)                                                                            \
+    for (size_t i = 0; i < count; i++) {                                                                     \
+        from_type value;                                                                                     \
+        memcpy(&value, in + i * sizeof value, sizeof value);                                                 \
+        ((to_type *)out)[i] = value;                                                                         \
+    }
+
+/* Nearly all packed data is of 16 bits. Compilers vectorise these loops, but not h5q_convert's general one.
+ */
+static void convert_packed(const view_step *step, const uint8_t *restrict in, void *restrict out,
+                           size_t count) {
+    const h5q_type *from = step->from;
+    bool is_single = step->to->native == H5Q_FLOAT32;
+    if (from->is_native && from->native == H5Q_INT16 && is_single) {
+        WIDEN(int16_t, float)
+    } else if (from->is_native && from->native == H5Q_INT16) {
+        WIDEN(int16_t, double)
+    } else if (from->is_native && from->native == H5Q_UINT16 && is_single) {
+        WIDEN(uint16_t, float)
+    } else if (from->is_native && from->native == H5Q_UINT16) {
+        WIDEN(uint16_t, double)
+    } else {
+        h5q_convert(from, in, from->size, count, step->to->native, out, NULL);
+    }
+}
+
 static bool run_packing_step(const view_step *step, const void *in, void *out, uint8_t *missing, size_t count,
                              h5q_error *err) {
     (void)missing, (void)err;
-    h5q_convert(step->from, in, step->from->size, count, step->to->native, out, NULL);
+    convert_packed(step, in, out, count);
     if (step->to->native == H5Q_FLOAT32)
         unpack_floats(step->state, out, count);
     else

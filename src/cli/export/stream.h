@@ -57,6 +57,10 @@ static inline size_t count_present(const batch *b, size_t index, size_t most) {
     for (size_t f = 0; f < 2; f++) {
         if (!flags[f]) continue;
         size_t count = 0;
+        for (uint64_t eight; count + sizeof eight <= most; count += sizeof eight) {
+            memcpy(&eight, flags[f] + index + count, sizeof eight);
+            if (eight) break;
+        }
         while (count < most && !flags[f][index + count]) count++;
         most = count;
     }
