@@ -69,7 +69,7 @@ def check_cells(cells, expected):
 
 def check_stats(file, path, expected, *args, tolerance=1e-9):
     [found] = json.loads(run("stats", file, "--json", path, *args))
-    values = np.asarray(expected, "f8")
+    values = np.asarray(expected, np.longdouble)  # whose squares do not overflow
     finite = values[np.isfinite(values)]
     assert (found["count"], found["missing"] + found["nan"]) == (values.size, np.isnan(values).sum())
     if finite.size:
