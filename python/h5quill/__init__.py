@@ -24,7 +24,8 @@ __all__ = [
     "HLObject", "HardLink", "MultiBlockSlice", "Reference", "RegionReference", "SoftLink", "Table",
     "UNLIMITED", "check_complex_dtype", "check_dtype", "check_enum_dtype", "check_opaque_dtype",
     "check_ref_dtype", "check_string_dtype", "check_vlen_dtype", "complex_compat_dtype", "enum_dtype",
-    "is_hdf5", "opaque_dtype", "ref_dtype", "regionref_dtype", "special_dtype", "string_dtype", "vlen_dtype", "h5r", "_hl",
+    "is_hdf5", "opaque_dtype", "ref_dtype", "regionref_dtype", "special_dtype", "string_dtype", "vlen_dtype",
+    "h5r", "_hl",
 ]
 
 _core.set_hooks({
