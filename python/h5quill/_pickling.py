@@ -26,7 +26,7 @@ def open_without_query(url: str, fingerprint: int, **options: Any) -> File:
 def reopen(filename: str, origin: Origin, version: int, place: str | bytes | Reference | None,
            kind: type[HLObject]) -> Any:
     """Each object opens the file for itself, so that closing one affects no other."""
-    options = {"driver": origin.driver, "swmr": origin.swmr, **origin.options}
+    options: dict[str, Any] = {"driver": origin.driver, "swmr": origin.swmr, **origin.options}
     file = open_without_query(filename, version, **options) if origin.has_query else File(filename, **options)
     found = file if place is None else file[place]
     if type(found) is kind:
