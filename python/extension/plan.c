@@ -5,6 +5,7 @@
 #include "format/message/datatype.h"
 #include "type/number.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -85,6 +86,7 @@ bool is_numpy_number(const h5q_type *type) {
 
 static h5q_type ieee_type(size_t size, h5q_byte_order order) {
     static const unsigned exponent_bits_by_size[] = {[2] = 5, [4] = 8, [8] = 11};
+    assert(size == 2 || size == 4 || size == 8); /* NumPy has no other */
     unsigned bits = 8 * (unsigned)size;
     h5q_type type = *h5q_native_type(size == 8 ? H5Q_FLOAT64 : H5Q_FLOAT32);
     type.size = size;
