@@ -12,13 +12,14 @@ h5q_status h5q_check_encoder(const h5q_filter *filter, h5q_error *error) {
     return err->code;
 }
 
-h5q_span h5q_encode(h5q_encoder *encoder, const h5q_pipeline *pipeline, h5q_span elements, uint32_t *mask,
-                    h5q_error *err) {
+h5q_span h5q_encode(h5q_encoder *encoder, const h5q_pipeline *pipeline, const h5q_type *type,
+                    h5q_span elements, uint32_t *mask, h5q_error *err) {
     h5q_stage stage = {.bytes = elements,
                        .limit = UINT64_MAX,
                        .offset = H5Q_NO_ADDRESS,
                        .decoder = &encoder->scratch,
                        .encoder = encoder,
+                       .type = type,
                        .err = err};
     *mask = 0;
     for (size_t i = 0; i < pipeline->count; i++) {

@@ -15,8 +15,8 @@ typedef struct {
 
 /* The result lies in the input or in the encoder, until its next use. `mask` receives the filters that were
  * skipped, as one without an encoder is. */
-h5q_span h5q_encode(h5q_encoder *encoder, const h5q_pipeline *pipeline, h5q_span elements, uint32_t *mask,
-                    h5q_error *err);
+h5q_span h5q_encode(h5q_encoder *encoder, const h5q_pipeline *pipeline, const h5q_type *type,
+                    h5q_span elements, uint32_t *mask, h5q_error *err);
 void h5q_free_encoder(h5q_encoder *encoder);
 
 /* What some of a filter's values follow from. */

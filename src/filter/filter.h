@@ -14,6 +14,7 @@ typedef struct {
     uint64_t offset; /* in the file, for messages */
     h5q_decoder *decoder;
     h5q_encoder *encoder; /* when encoding; its scratch is then the `decoder` */
+    const h5q_type *type; /* when encoding: that of the chunk's elements */
     bool is_first;        /* when encoding: the input is still the chunk's elements */
     h5q_error *err;
 } h5q_stage;

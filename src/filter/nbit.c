@@ -2,6 +2,7 @@
  * nothing was packed, the number of elements, and a tree that describes the element's type. */
 #include "filter/bit_stream.h"
 #include "filter/filter.h"
+#include "type/padding.h"
 
 enum { NODE_NUMBER = 1, NODE_ARRAY, NODE_COMPOUND, NODE_BYTES };
 enum { VALUE_COUNT, IS_UNTOUCHED, ELEMENT_COUNT, TREE, DEEPEST_TREE = 64 };
@@ -97,13 +98,14 @@ bool h5q_decode_nbit(h5q_stage *stage) {
     return is_sound || h5q_stage_reject(stage, "bad parameters");
 }
 
-/* After another filter, the bits that it drops would no longer be padding. */
+/* After another filter, the bits that it drops would no longer be padding. Some writers keep data there. */
 bool h5q_encode_nbit(h5q_stage *stage) {
     if (h5q_stage_value(stage, IS_UNTOUCHED)) return true;
     walker w = {.stage = stage, .next = TREE};
     size_t size = stage->bytes.size;
     if (!stage->is_first || size != (uint64_t)h5q_stage_value(stage, ELEMENT_COUNT) * node_size(&w))
         return false;
+    if (h5q_padding_holds_data(stage->type, stage->bytes.data, size / stage->type->size)) return false;
     w.out.bytes = h5q_stage_output(stage, size + 1);
     if (!w.out.bytes) return false;
     memset(w.out.bytes, 0, size + 1);

@@ -115,6 +115,7 @@ static open_chunk *begin_chunk(h5q_writer *writer, h5q_pending_dataset *dataset,
 /* All but its bytes. */
 static h5q_chunk_job job_for(h5q_pending_dataset *dataset, size_t place) {
     return (h5q_chunk_job){.pipeline = {dataset->storage.filters, dataset->storage.filter_count},
+                           .type = dataset->type->stored,
                            .size = dataset->chunk_elements * dataset->type->stored->size,
                            .chunks = &dataset->chunks,
                            .place = place};

@@ -52,8 +52,8 @@ static bool filter_job(void *context, uint64_t task, unsigned slot) {
     queued_job *queued = (queued_job *)queue->jobs.items + task;
     h5q_chunk_job *job = &queued->job;
     if (job->pipeline.count == 0) return true;
-    h5q_span result = h5q_encode(&worker->encoder, &job->pipeline, (h5q_span){job->bytes, job->size},
-                                 &job->mask, &worker->err);
+    h5q_span result = h5q_encode(&worker->encoder, &job->pipeline, job->type,
+                                 (h5q_span){job->bytes, job->size}, &job->mask, &worker->err);
     if (!result.data) return false;
     if (result.data == job->bytes) return true;
     if (result.size > queued->capacity) {

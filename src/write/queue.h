@@ -8,6 +8,7 @@
 
 typedef struct {
     h5q_pipeline pipeline; /* what is still to be applied */
+    const h5q_type *type;  /* of the elements, if anything is */
     uint8_t *bytes;        /* from h5q_chunk_buffer */
     size_t size;
     uint32_t mask;

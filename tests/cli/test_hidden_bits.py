@@ -73,6 +73,14 @@ class Padding(Case):
         run("dump", "-b", "FILE", "-o", self.tmp / "out", "-d", "names", file)
         self.assertEqual((self.tmp / "out").read_bytes(), b"chrA".ljust(15, b"\0"))
 
+    def test_nbit_does_not_drop_those_bytes(self):
+        file, copy, out = self.write("a.h5", b"chrA", b"c"), self.tmp / "copy.h5", self.tmp / "out"
+        self.assertEqual(run("repack", "--compress=nbit", "--chunks=1", file, copy).returncode, 0)
+        run("dump", "-b", "FILE", "-o", out, "-d", "names", copy)
+        self.assertEqual(out.read_bytes(), b"chrA".ljust(15, b"\0") + b"c".ljust(15, b"\0"))
+        with h5py.File(copy) as f:
+            self.assertEqual([f["names"].id.get_chunk_info(i).size for i in range(2)], [15, 2])
+
     def test_diff_compares_those_bytes(self):
         a, b = self.write("a.h5", b"chrA", b"chrB"), self.write("b.h5", b"chrX", b"chrB")
         done = run("diff", "--json", a, b)
