@@ -37,11 +37,13 @@ def holds_its_values(dataset):
 
 
 def extend(dataset):
-    """The new part is written too, since some originals have stale chunks there."""
-    if dataset.chunks and holds_its_values(dataset):
+    """Nothing here depends on the chunks, which a copy may have changed or gained. The new part is written too,
+    since some originals have stale chunks there."""
+    if dataset.shape and holds_its_values(dataset):
         values = dataset[...]
-        limits = zip(dataset.shape, dataset.chunks, dataset.maxshape)
-        dataset.resize([min(length + chunk + 1, most or np.inf) for length, chunk, most in limits])
+        if dataset.maxshape != dataset.shape:
+            limits = zip(dataset.shape, dataset.maxshape)
+            dataset.resize([min(2 * length + 1, np.inf if most is None else most) for length, most in limits])
         if values.size and holds_its_values(dataset):
             dataset[...] = np.resize(values, dataset.shape + values.shape[dataset.ndim:])
 

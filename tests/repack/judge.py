@@ -17,6 +17,8 @@ SECONDS = 120
 MOST_TEXT = 1 << 20
 # `diff` knows a target with no name only by its address, which moves. One that is gone becomes null.
 UNNAMED_TARGETS = re.compile(r'((.* values? differs?\n)?.*: "#\d+" -> "(#\d+|null)"\n)+')
+# Where lengths are narrow, libhdf5 reads an unlimited maximum back as this number. The copy's is unlimited.
+ALL_ONES = re.compile(rb"\b(65535|4294967295)\b")
 LIMITED = ["prlimit", "--cpu=10", f"--as={2 << 30}"]
 
 
@@ -43,9 +45,11 @@ def without_places(text):
     was_cut = len(text) == MOST_TEXT
     text = re.sub(rb"(?m)^ *(OFFSET (\d+|HADDR_UNDEF)|SIZE \d+( \(.*COMPRESSION\))?)\n", b"", text)
     text = re.sub(rb"(DATASET|GROUP|DATATYPE) \d+ ", rb"\1 ", text)
+    text = re.sub(rb"/(original|copy)/", b"/", text)  # in a reference to another file
     text = re.sub(rb'("/?)#\d+(:\d+)?"', rb'\1#"', text)
     text = re.sub(rb'UNKNOWN "[^"]*"|<unknown>', b"NULL", text)  # a target that is gone
     text = re.sub(rb'(?s)DATASET ".{0,6}?"(?=[,)])', b"NULL", text)  # no name, or a stray pointer
+    text = re.sub(rb"/ \( [^)]*\)", lambda maxima: ALL_ONES.sub(b"H5S_UNLIMITED", maxima[0]), text)
     return text[:MOST_TEXT // 2] if was_cut else text
 
 
@@ -64,7 +68,8 @@ def compare_dumps(program, original, copy, *options):
     """False if the program does not read the original."""
     options = ("--noindex", "--width=0", *options)
     before = printed(program, original, *options)
-    if before is None:
+    # The older h5dump prints a region reference of a newer encoding without a target, and succeeds.
+    if before is None or (program == OLD_H5DUMP and re.search(rb'(?m)DATASET ""$', before)):
         return False
     after = printed(program, copy, *options)
     expect_same(f"{program} {' '.join(options)}", without_places(before), after and without_places(after))
@@ -73,9 +78,13 @@ def compare_dumps(program, original, copy, *options):
 
 def compare_ncdumps(original, copy):
     before = printed(NCDUMP, original)
-    if before is not None:
-        expect_same("ncdump", before, printed(NCDUMP, copy))
-    return before is not None
+    if before is None:
+        return False
+    after = printed(NCDUMP, copy)
+    if before != after and ALL_ONES.search(printed(NEW_H5DUMP, original, "--header") or b""):
+        return False
+    expect_same("ncdump", before, after)
+    return True
 
 
 def run(h5quill, command, file, *more):
@@ -115,7 +124,7 @@ def edit_apart(file):
         process.join()
 
 
-def compare_edits(h5quill, original, copy):
+def compare_edits(h5quill, original, copy, keeps_storage):
     """Make the same changes to both files. False if libhdf5 cannot change the original."""
     refused = edit_apart(original)
     if refused is None or not is_sound(h5quill, original):
@@ -127,7 +136,9 @@ def compare_edits(h5quill, original, copy):
         raise Verdict(f"only in the copy, h5py cannot {step}: {refused_in_copy[step]}")
     expect_sound(h5quill, copy, "after h5py's changes")
     if refused.keys() == refused_in_copy.keys():
-        compare_dumps(NEW_H5DUMP, original, copy)
+        # What libhdf5 writes under a lossy filter depends on the storage, even on unfiltered edge chunks.
+        is_exact = keeps_storage and "scaleoffset" not in run(h5quill, "ls", original).stdout
+        compare_dumps(NEW_H5DUMP, original, copy, *([] if is_exact else ["--onlyattr"]))
     return True
 
 
@@ -145,6 +156,6 @@ def judge(h5quill, original, copy, keeps_storage=True, is_vast=False):
         "h5dump in creation order": compare_dumps(NEW_H5DUMP, original, copy, "-H", "-q", "creation_order"),
         "h5dump 1.10.8": compare_dumps(OLD_H5DUMP, original, copy, *options),
         "ncdump": not is_vast and compare_ncdumps(original, copy),
-        "h5py's changes": was_sound and not is_vast and compare_edits(h5quill, original, copy),
+        "h5py's changes": was_sound and not is_vast and compare_edits(h5quill, original, copy, keeps_storage),
     }
     return [name for name, could_read in verdicts.items() if could_read]
