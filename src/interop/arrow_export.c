@@ -117,7 +117,7 @@ bool arrow_export_array(arrow_column *column, struct ArrowArray *array, h5q_erro
         memory->pointers[i] = &memory->nodes[i];
         ok = arrow_export_array(&column->children[i], &memory->nodes[i], err);
     }
-    if (ok && column->dictionary) ok = arrow_export_array(column->dictionary, array->dictionary, err);
+    if (ok && column->dictionary) ok = arrow_export_array(column->dictionary, &memory->nodes[count], err);
     if (!ok) release_array(array);
     return ok;
 }
