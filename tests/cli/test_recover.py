@@ -144,7 +144,8 @@ class Values(RecoverCase):
         patient = self.patient()
         for at in patient.find((4).to_bytes(8, "little") + (1 << 17).to_bytes(8, "little")):
             patient.put(at, 1 << 20)
-        patient.put(patient.find(start.to_bytes(8, "little") + (4 << 20).to_bytes(8, "little"))[0] + 8, 1 << 40)
+        layout = patient.find(start.to_bytes(8, "little") + (4 << 20).to_bytes(8, "little"))[0]
+        patient.put(layout + 8, 1 << 40)
         done = run("recover", patient.save(self.tmp / "broken.h5"), self.tmp / "new.h5")
         self.assertIn(b"/u: rows 0 to 3 of 1048576 are intact", done.stdout)
         self.assertLess((self.tmp / "new.h5").stat().st_size, 5 << 20)
@@ -209,7 +210,8 @@ class WholeFiles(RecoverCase):
             f.flush()
             unclosed = Patient(self.tmp / "original.h5")
         self.patient()
-        self.assertEqual(self.recover(unclosed, status=0), ["new.h5: written with 1 object; no loss was found"])
+        self.assertEqual(self.recover(unclosed, status=0),
+                         ["new.h5: written with 1 object; no loss was found"])
         self.assertEqual(run("ls", self.tmp / "broken.h5").names_recover, 1)
 
     def test_prefixes(self):
@@ -243,7 +245,8 @@ class WholeFiles(RecoverCase):
         (self.tmp / "out.h5").write_text("mine")
         self.assertIn("--force", self.refusal("recover", "in.h5", "out.h5", status=2, cwd=self.tmp))
         self.assertIn("input", self.refusal("recover", "--force", "in.h5", "in.h5", status=2, cwd=self.tmp))
-        self.assertEqual(((self.tmp / "in.h5").read_bytes(), (self.tmp / "out.h5").read_text()), (before, "mine"))
+        self.assertEqual(((self.tmp / "in.h5").read_bytes(), (self.tmp / "out.h5").read_text()),
+                         (before, "mine"))
         self.output("recover", "--force", "in.h5", "out.h5", cwd=self.tmp)
         self.assertTrue(h5py.is_hdf5(self.tmp / "out.h5"))
 

@@ -51,7 +51,8 @@ class Superblock(SearchCase):
             for user_block in (0, 512, 4096):
                 with self.subTest(libver=libver, user_block=user_block):
                     patient = self.populate(libver, 12, userblock_size=user_block)
-                    self.assertEqual(self.recover(wipe(patient, user_block, SUPERBLOCK_SIZE[libver]), status=0), [
+                    wipe(patient, user_block, SUPERBLOCK_SIZE[libver])
+                    self.assertEqual(self.recover(patient, status=0), [
                         "broken.h5: its superblock is destroyed, and has been worked out again",
                         "new.h5: written with 14 objects; no loss was found"])
 
@@ -71,7 +72,8 @@ class OldGroups(SearchCase):
         for start in (0, 96):
             report = self.recover(wipe(self.populate("earliest", 30), start, 136 - start))
             self.assertEqual(self.datasets(), self.items_in("/lost+found", 30) + ["/lost+found/last/inner"])
-            self.assertEqual(report[-4:], ["/: the root group is lost", "/lost+found: 32 objects found by name",
+            self.assertEqual(report[-4:], ["/: the root group is lost",
+                                           "/lost+found: 32 objects found by name",
                                            "broken.h5: 1 object taken for deleted, and left out",
                                            "new.h5: written with 32 objects"])
 
@@ -93,7 +95,8 @@ class OldGroups(SearchCase):
 
     def test_lost_tree(self):
         patient = self.populate("earliest", 20, "/a")
-        self.assertIn("/a: the list of its members is damaged", self.recover(wipe(patient, self.group + 40, 8)))
+        self.assertIn("/a: the list of its members is damaged",
+                      self.recover(wipe(patient, self.group + 40, 8)))
         self.assertEqual(self.datasets(), ["/last/inner"] + self.items_in("/lost+found/a", 20))
 
     def test_lost_node_leaves_objects_without_names(self):
@@ -127,7 +130,7 @@ class OldGroups(SearchCase):
         self.assertEqual(sorted(path for path in self.result if path.startswith("/g/")), [])
 
     def test_names_are_not_taken_from_the_middle_of_a_heap(self):
-        """The zeros after a name of 8 bytes look like a heap's start, from which every name would be shifted."""
+        """The zeros after a name of 8 bytes look like a heap's start, which would shift every name."""
         with self.create() as f:
             for number, name in enumerate(["aaa", "baaaaaaa"] + [f"item{n:03}" for n in range(20)]):
                 f[f"g/{name}"] = values(number)

@@ -47,7 +47,8 @@ def main():
         folders = [Path(scratch, name) for name in ("original", "copy")]
         for folder in folders:
             shutil.copytree(arguments.files, folder, copy_function=shutil.copyfile)
-        for file in [file for file in files if arguments.k in str(file)][::1 if arguments.k else arguments.every]:
+        step = 1 if arguments.k else arguments.every
+        for file in [file for file in files if arguments.k in str(file)][::step]:
             name = file.relative_to(arguments.files)
             try:
                 outcomes.update(try_file(arguments.program.resolve(), *(f / name for f in folders), options))

@@ -37,8 +37,8 @@ def holds_its_values(dataset):
 
 
 def extend(dataset):
-    """Nothing here depends on the chunks, which a copy may have changed or gained. The new part is written too,
-    since some originals have stale chunks there."""
+    """Nothing here depends on the chunks, which a copy may have changed or gained. The new part is written
+    too, since some originals have stale chunks there."""
     if dataset.shape and holds_its_values(dataset):
         values = dataset[...]
         if dataset.maxshape != dataset.shape:
