@@ -3,6 +3,7 @@
 #include "copy/dimension_scales.h"
 #include "format/entries.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 /* The type of a dataset or attribute as the writer takes it: a committed type's address becomes an id. */
@@ -128,6 +129,7 @@ static bool refuse(h5q_copier *copier, const h5q_copy_place *place, const h5q_er
 static bool add_object(h5q_copier *copier, const h5q_copy_place *place, const h5q_storage *storage,
                        h5q_error *err) {
     const h5q_info *info = &place->object->info;
+    assert(info->type || !storage);
     h5q_new_object copy = describe_object(place);
     h5q_type type;
     if (info->type) {

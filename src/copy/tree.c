@@ -4,6 +4,7 @@
 #include "model/list.h"
 #include "model/walk.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -107,6 +108,7 @@ static h5q_walk_choice enter(void *context, const h5q_visit *visit) {
     tree *t = context;
     h5q_copier *copier = t->copier;
     if (!h5q_ok(t->err)) return H5Q_WALK_STOP;
+    assert(visit->link || visit->object);
     if (visit->link && !keeps_link(t, visit->name)) return H5Q_WALK_PAST;
     if (!visit->object) return copy_symbolic_link(t, visit) ? H5Q_WALK_PAST : H5Q_WALK_STOP;
 

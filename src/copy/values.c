@@ -33,7 +33,7 @@ static bool write_box(const job *j, const uint64_t *start, const uint64_t *dims,
 static bool copy_tile(const job *j, const uint64_t *start, const uint64_t *tile) {
     const h5q_object *dataset = j->place->object;
     const h5q_shape *shape = dataset->info.shape;
-    uint64_t dims[H5Q_MAX_RANK];
+    uint64_t dims[H5Q_MAX_RANK] = {0};
     h5q_range ranges[H5Q_MAX_RANK];
     for (unsigned d = 0; d < shape->rank; d++) {
         dims[d] = h5q_min(tile[d], shape->dims[d] - start[d]);
@@ -93,7 +93,8 @@ static void choose_tile(const h5q_array *array, const h5q_storage *storage, uint
 static void copy_in_tiles(const job *j, const h5q_storage *storage) {
     const h5q_array *array = &j->place->object->array;
     unsigned rank = array->shape.rank;
-    uint64_t tile[H5Q_MAX_RANK], counts[H5Q_MAX_RANK], position[H5Q_MAX_RANK], start[H5Q_MAX_RANK];
+    uint64_t tile[H5Q_MAX_RANK] = {0}, counts[H5Q_MAX_RANK], position[H5Q_MAX_RANK],
+             start[H5Q_MAX_RANK] = {0};
     choose_tile(array, storage, tile);
     for (unsigned d = 0; d < rank; d++) {
         counts[d] = h5q_divide_up(array->shape.dims[d], tile[d]);

@@ -79,6 +79,7 @@ static bool extend(stack *s, h5q_vector *path, size_t size, const char *name, bo
     while (path->capacity < size + length + sizeof "/")
         if (!h5q_vector_grow(path, 1, h5q_clear(&error))) return stop_for_memory(s, name, &error);
     char *bytes = path->items;
+    assert(bytes);
     bool has_separator =
         !size || (bytes[size - 1] == '/' && !(escapes && size > 1 && bytes[size - 2] == '\\'));
     if (!has_separator) bytes[size++] = '/';

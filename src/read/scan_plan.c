@@ -4,6 +4,7 @@
 #include "read/chunked.h"
 #include "read/read.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum {
@@ -150,6 +151,7 @@ static bool plan_in_any_order(h5q_scan_plan *plan, const scan_needs *needs, uint
     plan->box_elements = h5q_min(h5q_max(most, cell), needs->budget);
     plan->slab_elements = slab;
 
+    assert(plan->box_elements > 0);
     uint64_t fitting = needs->budget / plan->box_elements;
     if (plan->is_wide) {
         /* Threads share one box if its chunks are more than a box's worth, or may be. */

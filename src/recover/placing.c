@@ -71,7 +71,7 @@ static void take_known_names(placer *p, size_t group) {
 static text free_name(placer *p, size_t parent, const char *wanted) {
     take_known_names(p, parent);
     text name = {0};
-    for (const char *c = wanted; *c; c++) text_char(&name, *c == '/' ? '_' : *c);
+    for (const char *c = wanted; *c; c++) text_char(&name, (char)(*c == '/' ? '_' : *c));
     size_t length = name.size;
     for (size_t number = 2;
          strcmp(text_string(&name), ".") == 0 || !take_name(p, parent, text_string(&name));) {

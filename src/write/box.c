@@ -2,6 +2,7 @@
 
 #include "base/checked.h"
 
+#include <assert.h>
 #include <string.h>
 
 static uint64_t shared_length(h5q_bounds a, h5q_bounds b, unsigned d) {
@@ -50,6 +51,7 @@ static bool copy_runs(const runs *r, const uint8_t *source, const h5q_target_box
 
 bool h5q_copy_overlap(const h5q_given_box *from, const h5q_target_box *to, h5q_error *err) {
     h5q_bounds a = from->bounds, b = to->bounds;
+    assert(a.rank == b.rank);
     uint64_t corner[H5Q_MAX_RANK], lengths[H5Q_MAX_RANK], position[H5Q_MAX_RANK];
     h5q_find_overlap(a, b, corner, lengths);
     memset(position, 0, a.rank * sizeof *position);

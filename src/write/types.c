@@ -177,7 +177,7 @@ bool h5q_keep_shape(h5q_writer *writer, const h5q_shape *given, h5q_shape *shape
     bool is_null = given && given->is_null;
     *shape =
         (h5q_shape){.is_null = is_null, .rank = given && !is_null ? given->rank : 0, .elements = !is_null};
-    if (shape->rank == 0) return true;
+    if (!given || shape->rank == 0) return true;
     if (!h5q_require(err, shape->rank <= H5Q_MAX_RANK && given->dims, "a shape needs at most 32 dimensions"))
         return false;
     size_t size = shape->rank * sizeof *given->dims;

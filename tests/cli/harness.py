@@ -29,6 +29,11 @@ def is_sanitized():
     return re.search(rb"__[at]san_init", Path(PROGRAM).read_bytes()) is not None
 
 
+def has_filters(*names):
+    """Whether the build has these optional filters."""
+    return set(names) <= set(run("--version").stdout.decode().split())
+
+
 def peak_megabytes(*args, status=0):
     """The most memory that a run held, which must end with `status`. Linux counts at least this process's."""
     pid = os.posix_spawn(PROGRAM, [PROGRAM, *map(str, args)], os.environ,

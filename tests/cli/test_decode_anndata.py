@@ -1,10 +1,12 @@
 """--decode on AnnData, 10x Genomics and pandas."""
+import unittest
+
 import h5py
 import numpy as np
 from numpy.testing import assert_array_equal
 
 from conventions import DecodeCase, compressed, encoded, frame, sparse, strings
-from harness import peak_megabytes
+from harness import is_sanitized, peak_megabytes
 
 
 class Frames(DecodeCase):
@@ -114,6 +116,7 @@ class Matrices(DecodeCase):
             self.assertIn(message, self.refused("m"))
             self.assertIn(message, self.refusal("stats", self.file, "m", "--decode"))
 
+    @unittest.skipIf(is_sanitized(), "a sanitizer multiplies the memory")
     def test_memory_is_bounded(self):
         with self.create() as f:
             for name, columns in ("vast", 10**12), ("large", 10**5), ("small", 1000):

@@ -35,10 +35,12 @@ class Objects(DecodeCase):
 
     def test_groups(self):
         with self.create() as f:
-            f.update({"g/x": [[1, 2]], 'g/h/"s"': "text", "g/link": h5py.SoftLink("/g/x"), "g/type": np.dtype("i4")})
+            f.update({"g/x": [[1, 2]], 'g/h/"s"': "text", "g/link": h5py.SoftLink("/g/x"),
+                      "g/type": np.dtype("i4")})
             f["g/h/up"] = f["g"]
             f.create_group("g/none")
-        expected = {"x": [[1, 2]], "link": [[1, 2]], "none": {}, "h": {'"s"': "text", "up": {"same_as": "/g"}}}
+        expected = {"x": [[1, 2]], "link": [[1, 2]], "none": {},
+                    "h": {'"s"': "text", "up": {"same_as": "/g"}}}
         self.assertEqual(json.loads(self.export("g")), expected)
         self.assertEqual(json.loads(self.export("g", "g/x")), {"g": expected, "x": [[1, 2]]})
         self.assertIn("--format json", self.refusal("export", self.file, "g", "-o", self.tmp / "g.csv"))

@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 from numpy.testing import assert_array_equal
 
-from harness import FIXTURES, run
+from harness import FIXTURES, has_filters, run
 from repack_case import RepackCase
 
 UNKNOWN_FILTER = 40_001
@@ -18,6 +18,8 @@ class Contents(RepackCase):
             shutil.copytree(FIXTURES / folder, self.tmp / folder)
             for file in sorted((self.tmp / folder).glob("*.h5")):
                 if file.name in ("doubtful.h5", "large.h5"):
+                    continue
+                if b"left out of this build" in run("check", file).stdout:
                     continue
                 for options in ([], ["--compress", "shuffle+gzip:1"]):
                     with self.subTest(file.name, options=options):
@@ -138,6 +140,7 @@ class Storage(RepackCase):
             self.assertEqual(f["d"].id.read_direct_chunk((4,)), (0, b"opaque"))
         self.assertIn(f"/d: no decoder for filter {UNKNOWN_FILTER}", self.refuses("--compress", "gzip"))
 
+    @unittest.skipUnless(has_filters("lzf"), "the build lacks LZF")
     def test_compress_sets_the_filters_and_chooses_chunks(self):
         with self.create() as f:
             f["plain"], f["scalar"], f["empty"] = self.values, 1, np.zeros((0, 3))

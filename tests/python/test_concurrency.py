@@ -7,11 +7,13 @@ import pickle
 import signal
 import threading
 import time
+import unittest
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import h5py
 import numpy as np
+from harness import is_sanitized
 from scripted_server import ScriptedServer
 
 import h5quill
@@ -170,6 +172,7 @@ class Threads(PackageCase):
             self.assertTrue(out.any(), "the read ran to its end")
         self.assertEqual(dataset[0, 0], 0)
 
+    @unittest.skipIf(is_sanitized(), "AddressSanitizer's own allocator can be locked in such a child")
     def test_forks_while_other_threads_read(self):
         self.dataset(VALUES, chunks=(50, 50), compression="gzip")
         datasets = [self.file["d"], self.open(self.enterContext(open(self.path, "rb")))["d"]]

@@ -192,7 +192,7 @@ static void plan_search(h5q_index *index, const uint64_t *cell, h5q_index_plan *
 static bool find(h5q_index *index, const uint64_t *cell, h5q_chunk_record *record, h5q_error *err) {
     btree1_index *b = (btree1_index *)index;
     unsigned rank = index->grid->shape->rank;
-    uint64_t start[H5Q_MAX_RANK];
+    uint64_t start[H5Q_MAX_RANK] = {0};
     start_of(index->grid, cell, start);
     size_t entry = 0;
     for (unsigned depth = 0;; depth++) {
