@@ -1,9 +1,11 @@
 """What --decode costs, beside the same command without it."""
+import subprocess
+
 import h5py
 import numpy as np
 
 from harness import Bench
-from measure import Command, duration, median_seconds, print_head, print_row, running
+from measure import Action, Command, duration, median_seconds, print_head, print_row, running
 
 
 def packed_grid(f: h5py.File, random: np.random.Generator, scale: int) -> None:
@@ -50,8 +52,13 @@ def matlab_matrix(f: h5py.File, random: np.random.Generator, scale: int) -> None
     f["x"].attrs["MATLAB_class"] = np.bytes_("double")
 
 
+def without_notes(command: Command) -> Action:
+    """A plain command says on every run that --decode would change its values."""
+    return lambda: subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+
+
 def run(b: Bench) -> None:
-    print_head("Job", "Plain", "With `--decode`", "Cost", "Target")
+    print_head("Job", "Plain", "With `--decode`", "Cost")
     for writer, title, plain, options in [
             (packed_grid, "Packed grid", ["x"], ["stats"]),
             (packed_grid, "Packed grid", ["x"], ["export"]),
@@ -66,6 +73,7 @@ def run(b: Bench) -> None:
         if not b.wants(writer):
             continue
         command: Command = [b.program, *options, b.file(writer)]
-        stored, decoded = median_seconds(running([*command, *plain]), running([*command, "x", "--decode"]))
+        stored, decoded = median_seconds(without_notes([*command, *plain]),
+                                         running([*command, "x", "--decode"]))
         print_row(f"{title}, `{' '.join(options)}`", duration(stored), duration(decoded),
-                  f"{decoded / stored:.1f}x", "at most 2x")
+                  f"{decoded / stored:.1f}x")

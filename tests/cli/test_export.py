@@ -413,7 +413,7 @@ class Pictures(ExportCase):
 class Destinations(ExportCase):
     def test_the_extension_of_another_format_is_refused(self):
         self.store([1, 2])
-        for name, advice in [("t.parquet", ".Table"), ("fixed.h5", "h5copy"), ("t.csv.gz", "| gzip"),
+        for name, advice in [("t.parquet", ".Table"), ("fixed.h5", "repack"), ("t.csv.gz", "| gzip"),
                              ("t.NC", "nccopy"), ("t.xlsx", ".csv"), ("t.tiff", ".png"), ("t.npz", ".npy")]:
             self.assertIn(advice, self.refusal("export", self.file, "d", "-o", self.tmp / name))
         self.assertEqual(os.listdir(self.tmp), ["in.h5"])
