@@ -253,10 +253,6 @@ data_view *open_view(viewer *v, const h5q_object *object, const char *path, h5q_
     return build_view(v, object, path, v->options.decodes ? DECODED : STORED, &v->options, err);
 }
 
-data_view *open_stored_view(viewer *v, const h5q_object *object, const char *path, h5q_error *err) {
-    return build_view(v, object, path, STORED, &v->options, err);
-}
-
 data_view *probe_view(viewer *v, const h5q_object *object, const char *path, h5q_error *err) {
     return build_view(v, object, path, PROBED, &v->options, err);
 }

@@ -85,8 +85,6 @@ data_view *open_view(viewer *v, const h5q_object *object, const char *path, h5q_
 /* A view that takes over `object`, which may be NULL after a failure. */
 data_view *open_owning_view(viewer *v, h5q_object *object, const char *path, h5q_error *err);
 data_view *open_view_at(viewer *v, const char *path, h5q_error *err);
-/* The view of the stored values, even if the viewer decodes. */
-data_view *open_stored_view(viewer *v, const h5q_object *object, const char *path, h5q_error *err);
 /* Close a member before its parent. */
 data_view *open_member(const data_view *parent, size_t index, h5q_error *err);
 /* Fails unless the coordinate is an array that fits the view. */

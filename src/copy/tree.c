@@ -51,8 +51,8 @@ static bool add_link(const tree *t, const h5q_visit *visit, const h5q_entry *ent
     h5q_new_link link = {.size = sizeof link,
                          .entry = entry,
                          .name_is_utf8 = item->name_is_utf8,
-                         .user_bytes = item->user_bytes.data,
-                         .user_size = item->user_bytes.size};
+                         .user_bytes = item->user_bytes,
+                         .user_size = item->user_size};
     h5q_error fault;
     if (h5q_add_link(t->copier->writer, present_group(t)->id, &link, &fault) == H5Q_OK) return true;
     h5q_copy_place place = {.path = visit->escaped_path, .object = visit->object};

@@ -6,6 +6,8 @@
 #include "format/message/shared.h"
 #include "format/symbol_table.h"
 
+#include <assert.h>
+
 typedef struct {
     const h5q_address_space *space;
     h5q_entries *entries;
@@ -36,8 +38,15 @@ static const char *keep(collector *into, const h5q_item *item, h5q_place place, 
 
 static const char *add_link(void *context, h5q_cursor *body, h5q_place place) {
     collector *into = context;
-    h5q_item item = {.stored_order = place.stored_order};
-    if (!h5q_decode_link(body, &into->entries->arena, &item.entry, &item.creation_order)) return NULL;
+    h5q_link_message link;
+    if (!h5q_decode_link_message(into->space, body, &into->entries->arena, &link)) return NULL;
+    assert(link.user_bytes.size <= UINT16_MAX); /* the width of its size in the message */
+    h5q_item item = {.entry = link.entry,
+                     .creation_order = link.creation_order,
+                     .stored_order = (uint32_t)place.stored_order,
+                     .user_size = (uint16_t)link.user_bytes.size,
+                     .name_is_utf8 = link.name_is_utf8,
+                     .user_bytes = link.user_bytes.data};
     return keep(into, &item, place, body->err);
 }
 
@@ -53,7 +62,7 @@ static const char *add_attribute(void *context, h5q_cursor *body, h5q_place plac
                              .address = body->origin - into->space->info.user_block};
     h5q_item item = {.entry = {.name = name, .address = H5Q_NO_ADDRESS},
                      .creation_order = place.creation_order,
-                     .stored_order = place.stored_order,
+                     .stored_order = (uint32_t)place.stored_order,
                      .attribute = message};
     return keep(into, &item, place, body->err);
 }

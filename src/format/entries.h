@@ -22,13 +22,17 @@ typedef struct {
 bool h5q_read_entries_info(const h5q_header *header, h5q_message_type type, h5q_entries_info *info,
                            h5q_error *err);
 
+/* It is kept small, as a group may have millions. */
 typedef struct {
     h5q_entry entry;
     uint64_t creation_order;
-    uint64_t stored_order;
-    const h5q_message *attribute;
-    h5q_span user_bytes; /* of a user-defined link */
-    bool name_is_utf8;   /* of a link */
+    uint32_t stored_order;
+    uint16_t user_size;
+    bool name_is_utf8; /* of a link */
+    union {
+        const uint8_t *user_bytes;    /* of a user-defined link */
+        const h5q_message *attribute; /* otherwise; NULL for a link */
+    };
 } h5q_item;
 
 typedef struct {

@@ -85,7 +85,7 @@ static bool decode_header(h5q_fractal_heap *heap, h5q_error *err) {
     if (pipeline_size) {
         heap->root.stored_size = h5q_length(&c);
         heap->root.mask = h5q_u32(&c);
-        heap->pipeline.filters = h5q_decode_pipeline(&c, &heap->arena, &heap->pipeline.count);
+        heap->pipeline.filters = h5q_decode_filters(heap->space, &c, &heap->arena, &heap->pipeline.count);
     }
     return h5q_ok(err);
 }

@@ -96,7 +96,7 @@ static bool decode_target(symbol_reader *r, uint64_t node_address, h5q_cursor *c
 
 /* Clears `in_order` unless the name comes after the last one. */
 static bool add_symbol(symbol_reader *r, uint64_t node_address, h5q_cursor *c, bool *in_order) {
-    h5q_item item = {.stored_order = r->entries->items.count};
+    h5q_item item = {.stored_order = (uint32_t)r->entries->items.count};
     uint64_t offset = h5q_length(c);
     item.entry.name = h5q_local_string(&r->names, offset, &r->entries->arena, c->err);
     if (!item.entry.name || !h5q_need(c, item.entry.name[0], "a link's name is empty")) return false;

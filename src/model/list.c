@@ -104,7 +104,7 @@ h5q_object *h5q_list_open(const h5q_list *list, size_t index, h5q_error *error) 
         h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "the list has no entry %zu", index);
         return NULL;
     }
-    if (item->attribute)
+    if (item->entry.link != H5Q_USER_LINK && item->attribute)
         return h5q_load_attribute(list->owner.file, list->owner.address, item->attribute, err);
     return open_link(list, &item->entry, err);
 }

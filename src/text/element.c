@@ -11,11 +11,6 @@ bool is_number(const h5q_type *type) {
            type->type_class == H5Q_BITFIELD || type->type_class == H5Q_ENUM;
 }
 
-const h5q_type *array_base(const h5q_type *type) {
-    while (type->type_class == H5Q_ARRAY) type = type->base;
-    return type;
-}
-
 bool is_half(const h5q_type *type) {
     return type->size == 2 && h5q_is_ieee(type);
 }

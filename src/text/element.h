@@ -8,9 +8,6 @@
 /* An integer, float, time, bitfield or enum. */
 bool is_number(const h5q_type *type);
 
-/* The innermost base of an array type, or any other type itself. */
-const h5q_type *array_base(const h5q_type *type);
-
 /* IEEE 754's binary16. */
 bool is_half(const h5q_type *type);
 

@@ -269,6 +269,15 @@ class Link(Invalid):
             file.put(file.find(text)[-1] + 2, 0, 1)
             self.assert_lost(cause)
 
+    def test_a_name_that_ends_early_and_unknown_flags(self):
+        file = self.links()
+        file.put(file.find(b"soft")[-1] + 3, 0, 1)
+        self.assert_dumped("ends before its stated size", 'SOFTLINK "sof"')
+        file = self.links()
+        flags = file.find(b"\x01\x08\x01\x04soft")[-1] + 1
+        file.put(flags, 0x88, 1)
+        self.assert_dumped("unknown flags", 'SOFTLINK "soft"')
+
 
 class Selection(Invalid):
     def test_fewer_blocks_than_its_length_covers(self):

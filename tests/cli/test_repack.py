@@ -8,6 +8,7 @@ from numpy.testing import assert_array_equal
 
 from harness import FIXTURES, has_filters, run
 from repack_case import RepackCase
+from surgery import Patient
 
 UNKNOWN_FILTER = 40_001
 
@@ -57,6 +58,20 @@ class Contents(RepackCase):
             self.assertTrue(f["z"].id.get_type().committed())
             self.assertEqual(f.id.get_comment(b"z"), b"a comment")
         self.assertEqual(self.copy.read_bytes()[:1024], self.original.read_bytes()[:1024])
+
+    def test_a_link_keeps_its_character_set_and_user_defined_value(self):
+        user_class, value = 200, b"\0there.h5\0/the/value\0"
+        with self.create() as f:
+            f["far"] = h5py.ExternalLink("there.h5", "/the/value")
+            f["é"], f["plain"] = 1, 2
+            expected = [f.id.links.get_info(name.encode()).cset for name in ("é", "plain")]
+        self.assertEqual(expected, [h5py.h5t.CSET_UTF8, h5py.h5t.CSET_ASCII])
+        patient = Patient(self.original)
+        patient.put(patient.find(b"\x40\x03far")[-1], user_class, 1).save(self.original)
+        with self.repack(is_checkable=False) as f:
+            self.assertEqual([f.id.links.get_info(name.encode()).cset for name in ("é", "plain")], expected)
+        self.assertIn(bytes([user_class]) + b"\x03far" + len(value).to_bytes(2, "little") + value,
+                      self.copy.read_bytes())
 
     def test_references_lead_to_the_copies(self):
         with self.create() as f:

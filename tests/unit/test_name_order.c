@@ -23,7 +23,7 @@ TEST(names_take_the_order_of_strcmp_and_equal_ones_keep_theirs) {
     for (size_t round = 0; round < sizeof shared_lengths / sizeof *shared_lengths; round++) {
         for (size_t i = 0; i < COUNT; i++) {
             make_name(names[i], shared_lengths[round], &seed);
-            items[i] = (h5q_item){.entry = {.name = names[i]}, .stored_order = i};
+            items[i] = (h5q_item){.entry = {.name = names[i]}, .stored_order = (uint32_t)i};
         }
         h5q_error error;
         assert_true(h5q_sort_by_name(items, COUNT, h5q_clear(&error)));

@@ -152,15 +152,6 @@ void slice_axes(const slice *s, unsigned rank, h5q_axis *axes) {
         axes[d] = (h5q_axis){.range = s->ranges[d], .reversed = is_reversed(s, d)};
 }
 
-h5q_status scan_slice(const h5q_object *const *arrays, size_t count, const slice *s,
-                      const h5q_consumer *consumer, h5q_error *error) {
-    unsigned rank = h5q_describe(arrays[0])->shape->rank;
-    h5q_axis axes[H5Q_MAX_RANK];
-    slice_axes(s, rank, axes);
-    h5q_selection selection = {.size = sizeof selection, .axes = rank ? axes : NULL};
-    return h5q_scan_selection(arrays, count, &selection, consumer, error);
-}
-
 void slice_coordinates(const slice *s, unsigned rank, uint64_t ordinal, uint64_t *coordinates) {
     for (unsigned d = rank; d--; ordinal /= s->ranges[d].count) {
         uint64_t place = ordinal % s->ranges[d].count;

@@ -28,10 +28,6 @@ bool resolve_slice(const char *notation, const h5q_shape *shape, slice *result, 
 /* The slice as a selection's axes, for an array of `rank` dimensions. */
 void slice_axes(const slice *s, unsigned rank, h5q_axis *axes);
 
-/* As h5q_scan_selection, for a slice that was resolved against the arrays' shape. */
-h5q_status scan_slice(const h5q_object *const *arrays, size_t count, const slice *s,
-                      const h5q_consumer *consumer, h5q_error *error);
-
 /* The array's coordinates, `rank` in all, of the slice's ordinal-th element. */
 void slice_coordinates(const slice *s, unsigned rank, uint64_t ordinal, uint64_t *coordinates);
 

@@ -189,13 +189,21 @@ static void plan_search(h5q_index *index, const uint64_t *cell, h5q_index_plan *
     }
 }
 
+static bool is_sent_to(const step *s, const uint64_t *start, unsigned rank) {
+    return (!s->low || compare_key(s->low, start, rank) <= 0) &&
+           (!s->high || compare_key(s->high, start, rank) > 0);
+}
+
 static bool find(h5q_index *index, const uint64_t *cell, h5q_chunk_record *record, h5q_error *err) {
     btree1_index *b = (btree1_index *)index;
     unsigned rank = index->grid->shape->rank;
     uint64_t start[H5Q_MAX_RANK] = {0};
     start_of(index->grid, cell, start);
-    size_t entry = 0;
-    for (unsigned depth = 0;; depth++) {
+
+    /* Neighbouring chunks share most of their path, so the search starts where it leaves the last one. */
+    unsigned depth = b->path_length ? b->path_length - 1 : 0;
+    while (depth && !is_sent_to(&b->path[depth], start, rank)) depth--;
+    for (size_t entry = depth ? b->path[depth].entry : 0;; depth++) {
         const step *s = load_step(b, depth, entry, err);
         if (!s) return false;
         const h5q_btree1_node *node = &s->node;

@@ -64,11 +64,3 @@ bool h5q_decode_link_message(const h5q_address_space *space, h5q_cursor *c, h5q_
     h5q_expect_end(space, c);
     return h5q_ok(c->err);
 }
-
-bool h5q_decode_link(h5q_cursor *c, h5q_arena *arena, h5q_entry *link, uint64_t *creation_order) {
-    h5q_link_message message;
-    h5q_decode_link_message(&(h5q_address_space){.options = &(h5q_options){0}}, c, arena, &message);
-    *link = message.entry;
-    *creation_order = message.creation_order;
-    return h5q_ok(c->err);
-}

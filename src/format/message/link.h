@@ -39,6 +39,5 @@ typedef struct {
 /* Strings and bytes are copied into `arena`. */
 bool h5q_decode_link_message(const h5q_address_space *space, h5q_cursor *c, h5q_arena *arena,
                              h5q_link_message *link);
-bool h5q_decode_link(h5q_cursor *c, h5q_arena *arena, h5q_entry *link, uint64_t *creation_order);
 
 #endif

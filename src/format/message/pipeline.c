@@ -35,7 +35,3 @@ const h5q_filter *h5q_decode_filters(const h5q_address_space *space, h5q_cursor 
         if (!decode_filter(space, c, arena, version, &filters[i])) return NULL;
     return filters;
 }
-
-const h5q_filter *h5q_decode_pipeline(h5q_cursor *c, h5q_arena *arena, size_t *count) {
-    return h5q_decode_filters(&(h5q_address_space){.options = &(h5q_options){0}}, c, arena, count);
-}

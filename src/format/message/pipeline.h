@@ -30,6 +30,5 @@ enum { H5Q_FILTER_IS_OPTIONAL = 0x01 };
 /* At most 32 filters, in the order that the writer applied them. */
 const h5q_filter *h5q_decode_filters(const h5q_address_space *space, h5q_cursor *c, h5q_arena *arena,
                                      size_t *count);
-const h5q_filter *h5q_decode_pipeline(h5q_cursor *c, h5q_arena *arena, size_t *count);
 
 #endif
