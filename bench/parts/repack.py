@@ -20,10 +20,11 @@ def plain_field(f: h5py.File, random: workloads.Random, scale: int) -> None:
         data[top:top + band] = np.round(field, 3)
 
 
-# The workload, our options, and h5repack's.
-CASES: list[tuple[workloads.Writer, list[str], list[str]]] = [
-    (plain_field, ["--compress", "shuffle+gzip:6"], ["-f", "SHUF", "-f", "GZIP=6"]),
-    (workloads.small_datasets, [], []),
+# The title, the workload, our options, and h5repack's.
+CASES: list[tuple[str, workloads.Writer, list[str], list[str]]] = [
+    ("256 MB of float32, to `shuffle+gzip:6`", plain_field,
+     ["--compress", "shuffle+gzip:6"], ["-f", "SHUF", "-f", "GZIP=6"]),
+    ("20,000 small datasets", workloads.small_datasets, [], []),
 ]
 
 
@@ -39,11 +40,11 @@ def megabytes(amounts: list[float]) -> str:
 
 
 def run(b: Bench) -> None:
-    cases = [case for case in CASES if b.wants(case[0])]
+    cases = [case for case in CASES if b.wants(case[1])]
     if cases:
         print_head("`repack`", "h5repack", "h5quill", "Ratio", "Size, theirs / ours",
                    "Memory, theirs / ours")
-    for writer, options, peer_options in cases:
+    for title, writer, options, peer_options in cases:
         file, theirs, ours = b.file(writer), b.data / "h5repack.h5", b.data / "repack.h5"
         commands: dict[Path, Command] = {theirs: [REFERENCE / "h5repack", *peer_options, file, theirs],
                                          ours: [b.program, "repack", *options, file, ours]}
@@ -55,5 +56,5 @@ def run(b: Bench) -> None:
             output.unlink()
             memory.append(peak_megabytes(command))
             output.unlink()
-        print_row(" ".join([writer.__name__, *options]), duration(peer), duration(time), ratio(peer, time),
+        print_row(title, duration(peer), duration(time), ratio(peer, time),
                   megabytes(sizes), megabytes(memory))
