@@ -1,6 +1,7 @@
 /* netCDF-4 and the CF conventions: named dimensions, coordinates, packed and missing values, times and
  * arrays of characters. Many files that are not netCDF use the same attributes, so any dataset may. */
 #include "convention/cf_packing.h"
+#include "convention/text_steps.h"
 
 #include <assert.h>
 #include <string.h>
@@ -126,6 +127,21 @@ static bool add_coordinate(data_view *view, const netcdf_variable *variable, con
     return h5q_ok(err);
 }
 
+/* A group may have its own coordinate for a dimension of a group above it, and the nearest counts
+ * (section 2.7). Only the one beside the dimension is stored as its scale. */
+static const netcdf_variable *nearest_coordinate(const netcdf_group *group,
+                                                 const netcdf_dimension *dimension) {
+    for (; group && group != dimension->group; group = group->parent) {
+        for (size_t i = 0; i < group->variable_count; i++) {
+            const netcdf_variable *other = group->variables[i];
+            if (other->rank == 1 && other->dimensions[0] == dimension &&
+                strcmp(other->name, dimension->name) == 0)
+                return other;
+        }
+    }
+    return dimension->coordinate;
+}
+
 static bool find_coordinates(data_view *view, const netcdf_model *model, const netcdf_variable *variable,
                              h5q_error *err) {
     static const char separators[] = " ,\t\n";
@@ -133,9 +149,10 @@ static bool find_coordinates(data_view *view, const netcdf_model *model, const n
     if (!names) names = "";
     view_coordinate *all = view_allocate(view, view->shape.rank + strlen(names), sizeof *all, err);
     view->coordinates = all;
-    for (unsigned d = 0; all && d < view->shape.rank; d++)
-        if (!add_coordinate(view, variable, variable->dimensions[d]->coordinate, (int)d, all, err))
-            return false;
+    for (unsigned d = 0; all && d < view->shape.rank; d++) {
+        const netcdf_variable *labels = nearest_coordinate(variable->group, variable->dimensions[d]);
+        if (!add_coordinate(view, variable, labels, (int)d, all, err)) return false;
+    }
     while (all && *(names += strspn(names, separators))) {
         size_t length = strcspn(names, separators);
         const char *name = view_format(view, err, "%.*s", (int)length, names);
@@ -149,18 +166,30 @@ static bool find_coordinates(data_view *view, const netcdf_model *model, const n
 
 /* ---- Times ---- */
 
-/* The bounds of a coordinate have its units and calendar, and need not repeat them (section 7.1). */
+/* Bounds have the dimensions of their coordinate, and then one for the two ends. */
+static bool has_shape_of_bounds(const netcdf_variable *bounds, const netcdf_variable *coordinate) {
+    enum { ENDS = 2 };
+    bool fits = bounds->rank == coordinate->rank + 1 && bounds->dimensions[coordinate->rank]->length == ENDS;
+    for (unsigned d = 0; fits && d < coordinate->rank; d++)
+        fits = bounds->dimensions[d] == coordinate->dimensions[d];
+    return fits;
+}
+
+/* The bounds of a coordinate have its units and calendar, and need not repeat them (sections 7.1 and 7.4). */
 static void inherit_from_bounded(data_view *view, const netcdf_variable *variable, const char **calendar) {
-    const netcdf_variable *bounded = variable->rank == 2 ? variable->dimensions[0]->coordinate : NULL;
-    h5q_object *dataset =
-        bounded ? h5q_open_object(h5q_describe(view->object)->file, bounded->path, NULL) : NULL;
-    if (!dataset) return;
-    const char *bounds = try_text_attribute(view, dataset, "bounds");
-    if (bounds && strcmp(bounds, variable->name) == 0) {
-        if (!view->units) view->units = try_text_attribute(view, dataset, "units");
-        if (!*calendar) *calendar = try_text_attribute(view, dataset, "calendar");
+    const netcdf_group *group = variable->group;
+    for (size_t i = 0; i < group->variable_count && !(view->units && *calendar); i++) {
+        if (!has_shape_of_bounds(variable, group->variables[i])) continue;
+        h5q_object *dataset =
+            h5q_open_object(h5q_describe(view->object)->file, group->variables[i]->path, NULL);
+        const char *bounds = try_text_attribute(view, dataset, "bounds");
+        if (!bounds) bounds = try_text_attribute(view, dataset, "climatology");
+        if (bounds && strcmp(bounds, variable->name) == 0) {
+            if (!view->units) view->units = try_text_attribute(view, dataset, "units");
+            if (!*calendar) *calendar = try_text_attribute(view, dataset, "calendar");
+        }
+        h5q_close_object(dataset);
     }
-    h5q_close_object(dataset);
 }
 
 static bool find_clock(data_view *view, const netcdf_variable *variable, h5q_error *err) {
@@ -186,6 +215,40 @@ static bool decode_numbers(data_view *view, const netcdf_variable *variable, h5q
     if (dtype && strcmp(dtype, "bool") == 0 && view->type->type_class == H5Q_INTEGER && !view->clock)
         add_boolean_step(view);
     return true;
+}
+
+/* A mark that is no string equals none. */
+static bool mask_text(data_view *view, const char *name, h5q_error *err) {
+    const h5q_object *attribute = find_attribute(view, name, err);
+    if (!attribute) return h5q_ok(err);
+    const h5q_info *info = h5q_describe(attribute);
+    if (info->type->type_class != H5Q_STRING || !info->shape->elements) return true;
+    const char **marks = read_strings(view, attribute, err);
+    view->change = "has a value that marks missing data";
+    return marks && add_text_marker_step(view, marks, info->shape->elements, err);
+}
+
+/* _Encoding is of arrays of characters. Strings of variable length are always UTF-8. */
+static bool decode_text(data_view *view, h5q_error *err) {
+    static const struct {
+        const char *spelling, *encoding; /* NULL if it is UTF-8 already */
+    } known[] = {{"utf-8", NULL},
+                 {"utf8", NULL},
+                 {"ascii", NULL},
+                 {"us-ascii", NULL},
+                 {"iso-8859-1", "ISO-8859-1"},
+                 {"latin1", "ISO-8859-1"},
+                 {"latin-1", "ISO-8859-1"},
+                 {"windows-1252", "CP1252"},
+                 {"cp1252", "CP1252"}};
+    if (!mask_text(view, "_FillValue", err) || !mask_text(view, "missing_value", err)) return false;
+    const char *spelling = view->type->is_variable ? NULL : description(view, "_Encoding");
+    if (!spelling) return true;
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
+        if (strcasecmp(spelling, known[i].spelling) == 0)
+            return !known[i].encoding || add_utf8_step(view, known[i].encoding, 1, err);
+    view->note = view_format(view, err, "has the _Encoding '%s', which h5quill does not convert", spelling);
+    return view->note != NULL;
 }
 
 /* A variable that has the name of a dimension, but is not its coordinate, is stored under another name. Who
@@ -229,6 +292,7 @@ static bool decode(data_view *view, h5q_error *err) {
     if (view->units && !*view->units) view->units = NULL;
     const h5q_type *stored = h5q_describe(view->object)->type;
     if (is_character(stored) && has_dimensions(view)) view->change = "holds text as single characters";
+    if (stored->type_class == H5Q_STRING) return decode_text(view, err);
     if (stored->type_class == H5Q_ENUM) return cf_mask_enum(view, err);
     if (stored->type_class != H5Q_INTEGER && stored->type_class != H5Q_FLOAT) return true;
     return decode_numbers(view, variable, err);

@@ -116,6 +116,13 @@ static void mark_absent_times(data_view *view, const h5q_type *decoded, markers 
     view->may_be_missing = true;
 }
 
+/* xarray marks its durations, and writes "not a time" for one that is absent. */
+static bool holds_durations(data_view *view) {
+    static const char prefix[] = "timedelta64";
+    const char *dtype = has_attribute(view, "dtype") ? try_text_attribute(view, view->object, "dtype") : NULL;
+    return dtype && strncmp(dtype, prefix, strlen(prefix)) == 0;
+}
+
 /* Classic netCDF has no unsigned types, so a signed one stands in for them. */
 static const h5q_type *type_with_sign(data_view *view, h5q_error *err) {
     const h5q_type *stored = h5q_native_type(working_native(view->type));
@@ -257,7 +264,7 @@ bool cf_unpack(data_view *view, h5q_error *err) {
         !read_factor(view, "add_offset", &p->offset, err))
         return false;
 
-    if (view->clock && !m->count) mark_absent_times(view, decoded, m);
+    if (!m->count && (view->clock || holds_durations(view))) mark_absent_times(view, decoded, m);
     if (view->may_be_missing || decoded->native != working_native(view->type))
         add_step(view, (view_step){.run = run_marker_step, .state = m, .to = decoded});
     if (!p->scale.is_given && !p->offset.is_given) return true;

@@ -40,7 +40,7 @@ static const time_unit time_units[] = {
 };
 
 static const char *skip_spaces(const char *at) {
-    return at + strspn(at, " \t");
+    return at + strspn(at, " \t\r\n");
 }
 
 static bool take_word(const char **at, const char *word) {
@@ -106,7 +106,25 @@ static bool take_field(const char **at, const char *separators, int *number) {
     return true;
 }
 
+/* As in 1-Jan-1970. With a month in digits the order would be a guess, and so would a shorter year. */
+static bool take_date_with_month_name(const char **at, written_time *t) {
+    static const char *const months[] = {"-Jan-", "-Feb-", "-Mar-", "-Apr-", "-May-", "-Jun-",
+                                         "-Jul-", "-Aug-", "-Sep-", "-Oct-", "-Nov-", "-Dec-"};
+    enum { MONTHS = sizeof months / sizeof *months, YEAR_DIGITS = 4 };
+    const char *rest = *at;
+    int day, month = 0, year;
+    if (!take_number(&rest, 2, &day)) return false;
+    while (month < MONTHS && !take_word(&rest, months[month])) month++;
+    if (month == MONTHS || count_digits(rest) != YEAR_DIGITS || !take_number(&rest, YEAR_DIGITS, &year))
+        return false;
+    t->date = (cf_date){year, month + 1, day};
+    t->precision = TO_DAY;
+    *at = rest;
+    return true;
+}
+
 static bool take_date(const char **at, written_time *t) {
+    if (take_date_with_month_name(at, t)) return true;
     bool is_negative = take_word(at, "-");
     bool is_compact = count_digits(*at) == strlen("YYYYMMDD");
     const char *separators = is_compact ? "" : "-/";
@@ -138,7 +156,8 @@ static void take_time_of_day(const char **at, written_time *t) {
 /* Such as "Z", "UTC", "+01:00", "-6", "+0530" or "0:00". */
 static bool take_zone(const char **at, written_time *t) {
     *at = skip_spaces(*at);
-    if (take_word(at, "Z") || take_word(at, "UTC") || take_word(at, "GMT")) *at = skip_spaces(*at);
+    if (take_word(at, "Z") || take_word(at, "UTC") || take_word(at, "(UTC)") || take_word(at, "GMT"))
+        *at = skip_spaces(*at);
     if (!**at) return true;
     bool is_west = take_word(at, "-");
     if (!is_west) take_word(at, "+");

@@ -2,6 +2,7 @@
 
 #include "base/checked.h"
 #include "convention/convention.h"
+#include "convention/place.h"
 #include "convention/view_scan.h"
 #include "type/number.h"
 
@@ -54,14 +55,6 @@ typedef struct {
     bool is_tie_settled; /* the nearest so far is not below what was asked for */
 } number_search;
 
-bool cf_is_longitude(const char *units) {
-    static const char *const spellings[] = {"degrees_east", "degree_east", "degrees_E",
-                                            "degree_E",     "degreesE",    "degreeE"};
-    for (size_t i = 0; units && i < sizeof spellings / sizeof *spellings; i++)
-        if (strcmp(units, spellings[i]) == 0) return true;
-    return false;
-}
-
 /* A coordinate that prints as 0.1 must be within 0..0.1, though its float is a little more. */
 static long double as_stored(const h5q_type *type, long double number) {
     if (type->native == H5Q_FLOAT32) return (float)number;
@@ -89,7 +82,7 @@ static bool plan_search(number_search *s, const request *r, h5q_error *err) {
     if (!parse_value(s->coordinate, r->low, &low, err) || !parse_value(s->coordinate, r->high, &high, err))
         return false;
     interval wanted = {low.low, high.high, high.excludes_high};
-    s->is_longitude = cf_is_longitude(s->coordinate->units) && *r->low && *r->high;
+    s->is_longitude = is_longitude(s->coordinate) && *r->low && *r->high;
     if (wanted.low > wanted.high && s->is_longitude)
         wanted.high += FULL_CIRCLE;
     else if (low.low > high.low && *r->high)
@@ -199,6 +192,12 @@ typedef struct {
     h5q_error failure;
 } label_search;
 
+/* Fortran pads its strings with spaces. */
+static bool is_label(const char *stored, const char *wanted) {
+    size_t length = strlen(wanted);
+    return strncmp(stored, wanted, length) == 0 && !stored[length + strspn(stored + length, " ")];
+}
+
 static bool take_labels(void *context, const h5q_slab *slab) {
     label_search *s = context;
     const h5q_type *type = s->coordinate->type;
@@ -210,7 +209,7 @@ static bool take_labels(void *context, const h5q_slab *slab) {
                               &s->failure) != H5Q_OK)
             return false;
         for (size_t k = 0; k < LABEL_COUNT; k++)
-            if (strcmp(label.bytes, s->labels[k]) == 0) add_hit(&s->found[k], slab->first + i);
+            if (is_label(label.bytes, s->labels[k])) add_hit(&s->found[k], slab->first + i);
     }
     return true;
 }
@@ -286,7 +285,9 @@ static bool find_name(const data_view *view, const char *name, coordinate_match 
         const view_coordinate *c = &view->coordinates[i];
         if (strcmp(c->name, name) != 0) continue;
         if (c->rank != 1)
-            return malformed(err, "that coordinate has %u dimensions; expected one, or else --slice",
+            return malformed(err,
+                             "that coordinate has %u dimensions; expected one, or a single latitude and "
+                             "longitude together",
                              c->rank);
         match->coordinate = c;
         match->dimension = c->axes[0];

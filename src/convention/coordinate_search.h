@@ -12,9 +12,6 @@ typedef struct {
     bool is_outside; /* the value is beyond the coordinate's last by more than a step */
 } coordinate_match;
 
-/* Whether these units, which may be NULL, are those of a longitude (CF section 4.2). */
-bool cf_is_longitude(const char *units);
-
 /* `name` is that of a dimension, or of a coordinate that has one dimension. `wanted` is a value, for which
  * the nearest is taken, or LOW..HIGH, with both ends included and either left out. A value is a number, a
  * time or a label, as the coordinate's are. A time such as 2020-03 is all of that period, and alone it takes

@@ -10,12 +10,12 @@
  *
  * The objects of all other classes are numbers that point into "#subsystem#", whose form is not published. */
 #include "convention/sparse.h"
+#include "convention/text_steps.h"
 
 #include "base/checked.h"
 #include "select/ordinal.h"
 #include "type/number.h"
 
-#include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -107,27 +107,8 @@ static bool decode_sparse(data_view *view, h5q_error *err) {
 
 /* ---- Text ---- */
 
-static bool run_text_step(const view_step *step, const void *in, void *out, uint8_t *missing, size_t count,
-                          h5q_error *err) {
-    const char *encoding = step->state;
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1)
-        return h5q_fail(err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS, "this system's iconv cannot read %s", encoding);
-    memset(out, 0, count * step->to->size);
-    for (size_t i = 0; i < count && h5q_ok(err); i++) {
-        char *from = (char *)in + i * step->from->size;
-        char *to = (char *)out + i * step->to->size;
-        size_t left = step->from->size, room = step->to->size;
-        if (!missing[i] && iconv(converter, &from, &left, &to, &room) == (size_t)-1)
-            h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "its text is not valid %s", encoding);
-    }
-    iconv_close(converter);
-    return h5q_ok(err);
-}
-
 /* A matrix of one row is one string, and any other has one for each row. */
 static bool decode_text(data_view *view, h5q_error *err) {
-    enum { UTF8_BYTES_PER_UNIT = 3 };
     const h5q_info *stored = h5q_describe(view->object);
     size_t unit = stored->type->size;
     if (stored->type->type_class != H5Q_INTEGER || (unit != 1 && unit != 2 && unit != 4) ||
@@ -143,9 +124,7 @@ static bool decode_text(data_view *view, h5q_error *err) {
     bool is_big = stored->type->order == H5Q_BIG_ENDIAN;
     const char *encoding = is_big ? "UTF-16BE" : "UTF-16LE";
     if (unit == 4) encoding = is_big ? "UTF-32BE" : "UTF-32LE";
-    const h5q_type *type = new_text_type(view, view->type->size / 2 * UTF8_BYTES_PER_UNIT, err);
-    if (type) add_step(view, (view_step){.run = run_text_step, .state = encoding, .to = type});
-    return type != NULL;
+    return add_utf8_step(view, encoding, unit, err);
 }
 
 /* ---- Cells and structs ---- */

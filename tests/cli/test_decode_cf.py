@@ -53,6 +53,15 @@ class Values(DecodeCase):
         self.write(np.array([1, 258], cloud), _FillValue=np.array(258, cloud))
         self.assertEqual(self.json("v"), ["clear", None])
 
+    def test_strings_may_be_missing(self):
+        for dtype in "S4", h5py.string_dtype():
+            self.write(np.array([b"NA", b"NAT", b"", b"?"], dtype), _FillValue="NA", missing_value="?")
+            self.assertEqual(self.json("v"), [None, "NAT", "", None])
+
+    def test_an_absent_duration(self):
+        self.write([3, -2**63], units="hours", dtype="timedelta64[ns]")
+        self.assertEqual(self.json("v"), [3, None])
+
     def test_lost_values_are_not_counted_as_missing(self):
         with self.create() as f:
             f.create_dataset("v", data=[1, -1, 2, 3, -1, 9], chunks=(2,),
@@ -122,6 +131,8 @@ class Times(DecodeCase):
                             ("days since 20000301T060000", "2000-03-02T06:00:00"),
                             ("day since 2000/03/01 6", "2000-03-02T06:00:00"),
                             ("days since 2000-03", "2000-03-02T00:00:00"),
+                            ("s since 2000-01-01 00:00:00 (UTC)\n", "2000-01-01T00:00:01"),
+                            ("days since 15-FEB-1901 06:00", "1901-02-16T06:00:00"),
                             ("ms since 2000", "2000-01-01T00:00:00.001"),
                             ("days since -4713-01-01 12:00", "-4713-01-02T12:00:00")]:
             self.write([1], units)
@@ -152,11 +163,93 @@ class Times(DecodeCase):
                 ("days since 0000-01-01", None, 1, "no 0000"),
                 ("days since launch", None, 1, "'launch' is not a time"),
                 ("days since 01-02-2003", None, 1, "not a time"),
+                ("days since 01-Feb-03", None, 1, "not a time"),
                 ("days since 2000-01-01 EST", None, 1, "not a time"),
                 ("days since 2000-01-01", "lunar", 1, "'lunar'"),
                 ("days since 2000-01-01", None, 1e30, "too far")]:
             self.write([value], units, calendar)
             self.assertIn(message, self.refused("t"))
+
+    def test_bounds_have_the_calendar_of_any_coordinate(self):
+        units = "days since 1850-01-01"
+        with self.create() as f:
+            bare_dimension(f, "step", 1)
+            bare_dimension(f, "two", 2)
+            variable(f, "centre", ["step"], [36015], units=units, calendar="360_day", bounds="of_centre")
+            variable(f, "of_centre", ["step", "two"], [[36000, 36030]], units=units)
+            variable(f, "season", ["step"], [36515], units=units, calendar="noleap", climatology="of_season")
+            variable(f, "of_season", ["step", "two"], [[36500, 36531]])
+            variable(f, "once", [], 36015, units=units, calendar="360_day", bounds="of_once")
+            variable(f, "of_once", ["two"], [36000, 36030])
+        january = ["1950-01-01T00:00:00", "1950-02-01T00:00:00"]
+        self.assertEqual([self.json("of_centre")[0], self.json("of_season")[0], self.json("of_once")],
+                         [january] * 3)
+
+
+class Stations(DecodeCase):
+    def setUp(self):
+        super().setUp()
+        with self.create() as f:
+            bare_dimension(f, "station", 4)
+            bare_dimension(f, "letters", 8)
+            names = np.array([b"Z\xfcrich", b"Oslo    ", b"Alert", b"lost"]).view("S1").reshape(4, 8)
+            variable(f, "name", ["station", "letters"], names, _Encoding="ISO-8859-1")
+            variable(f, "lat", ["station"], [47.0, 60, 82, -999])
+            variable(f, "lon", ["station"], [8.0, 11, 298, -999])
+            variable(f, "rain", ["station"], [1, 2, 3, 4], coordinates="name lat lon")
+
+    def taken(self, at):
+        lines, note = self.noted("export", "rain", "--at", at, "--format", "json")
+        return json.loads(lines[0]), note
+
+    def test_names_in_latin_1_and_with_padding(self):
+        self.assertEqual(self.json("name")[:2], ["Zürich", "Oslo    "])
+        self.assertEqual([self.taken(at)[0] for at in ("name=Zürich", "name=Oslo")], [1, 2])
+
+    def test_another_encoding_is_named(self):
+        with h5py.File(self.file, "r+") as f:
+            f["name"].attrs["_Encoding"] = "koi8-r"
+        self.assertIn("'koi8-r'", self.noted("export", "name", "--decode", "--slice", "1:")[1])
+
+    def test_the_nearest_station(self):
+        self.assertIn("at lat=60.0, lon=11.0 (index 1, 111.2 km away)", self.taken("lon=11,lat=59")[1])
+        # Near the pole a longitude counts for little, and -999 is 81 on a circle.
+        self.assertEqual([self.taken(at)[0] for at in ("lat=82,lon=-62", "lat=85,lon=11", "lat=81,lon=81")],
+                         [3, 3, 3])
+        self.assertIn("no range", self.refused("rain", "--at", "lat=40..50,lon=8"))
+        self.assertIn("beyond a pole", self.refused("rain", "--at", "lat=298,lon=82"))
+
+
+class OtherGrids(DecodeCase):
+    def test_the_nearest_point_of_a_curvilinear_grid(self):
+        with self.create() as f:
+            for name, length in ("time", 2), ("y", 2), ("x", 3):
+                bare_dimension(f, name, length)
+            variable(f, "nav_lat", ["y", "x"], [[10, 11, 12], [20, 21, 0]], units="degrees_north",
+                     _FillValue=0)
+            variable(f, "nav_lon", ["y", "x"], [[170, 179, -170]] * 2, units="degrees_east")
+            variable(f, "tos", ["time", "y", "x"], np.arange(12).reshape(2, 2, 3),
+                     coordinates="nav_lat nav_lon")
+        lines, note = self.noted("export", "tos", "--at", "nav_lat=20,nav_lon=-179")
+        self.assertEqual(lines, ["time,y,x,nav_lat,nav_lon,tos", "0,1,1,21,179,4", "1,1,1,21,179,10"])
+        self.assertIn("(indices 1,1, ", note)
+        self.assertIn("(indices 0,2, ", self.noted("stats", "tos", "--at", "nav_lat=0,nav_lon=190")[1])
+        self.assertIn("together", self.refused("tos", "--at", "nav_lat=20"))
+        self.assertIn("already", self.refused("tos", "--slice", ":,0", "--at", "nav_lat=20,nav_lon=0"))
+
+    def test_a_group_has_its_own_coordinate_for_a_dimension_above(self):
+        with self.create() as f:
+            bare_dimension(f, "y", 3)
+            variable(f, "band/y", ["y"], [2, 1, 0])
+            variable(f, "band/inner/v", ["y"], [7, 8, 9])
+        self.assertEqual(self.noted("export", "band/inner/v", "--at", "y=2")[0], ["y,v", "2,7"])
+        self.assertEqual(self.csv("band/y"), ["y", "2", "1", "0"])
+
+    def test_a_longitude_without_units_wraps_around(self):
+        with self.create() as f:
+            coordinate(f, "lon", [0, 90, 180, 270])
+            variable(f, "v", ["lon"], [1, 2, 3, 4])
+        self.assertEqual(self.noted("export", "v", "--at", "lon=-80")[0], ["lon,v", "270,4"])
 
 
 class Grids(DecodeCase):

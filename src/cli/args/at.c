@@ -3,6 +3,8 @@
 
 #include "cli/input/labels.h"
 #include "convention/coordinate_search.h"
+#include "convention/place.h"
+#include "text/containers.h"
 
 #include <inttypes.h>
 
@@ -34,17 +36,19 @@ bool set_at(void *settings, const option *o, const char *value) {
     }
 }
 
-/* The coordinate's value at an index; or the index itself, if the dimension has no coordinate. */
-static bool append_coordinate(text *out, const data_view *view, const view_coordinate *c, uint64_t index,
-                              h5q_error *error) {
+/* The coordinate's value at its indices; or the index itself, if the dimension has no coordinate. */
+static bool append_coordinate(text *out, const data_view *view, const view_coordinate *c,
+                              const uint64_t *indices, h5q_error *error) {
     if (!c) {
-        text_unsigned(out, index);
+        text_unsigned(out, *indices);
         return true;
     }
     data_view *opened = open_coordinate(view, c, TIMES_AS_TEXT, error);
     if (!opened) opened = open_coordinate(view, c, TIMES_AS_STORED, error);
+    h5q_axis axes[H5Q_MAX_RANK];
+    for (unsigned d = 0; d < c->rank; d++) axes[d] = (h5q_axis){.range = {indices[d], 1, 1, 1}};
     labels one = {0};
-    bool is_loaded = opened && load_labels(opened, &(h5q_axis){.range = {index, 1, 1, 1}}, &one, error);
+    bool is_loaded = opened && load_labels(opened, axes, &one, error);
     if (is_loaded) append_label(out, &one, 0);
     free_labels(&one);
     close_view(opened);
@@ -55,10 +59,10 @@ static bool append_choice(text *out, const data_view *view, const char *name, co
                           h5q_error *error) {
     uint64_t last = m->first + m->count - 1;
     text_printf(out, "%s%s=", out->size ? ", " : "", name);
-    if (!append_coordinate(out, view, m->coordinate, m->first, error)) return false;
+    if (!append_coordinate(out, view, m->coordinate, &m->first, error)) return false;
     if (m->is_range) {
         text_add(out, "..");
-        if (!append_coordinate(out, view, m->coordinate, last, error)) return false;
+        if (!append_coordinate(out, view, m->coordinate, &last, error)) return false;
         text_printf(out, " (indices %" PRIu64 " to %" PRIu64 ")", m->first, last);
     } else {
         text_printf(out, " (index %" PRIu64 "%s)", m->first,
@@ -86,20 +90,74 @@ static bool narrow(slice *s, const h5q_shape *shape, const coordinate_match *m, 
     return true;
 }
 
-static bool apply_terms(const data_view *view, const text *at, slice *result, text *choice,
-                        h5q_error *error) {
+typedef struct {
+    const char *name, *value;
+    bool is_applied;
+} term;
+
+static h5q_vector list_terms(const text *at) {
+    h5q_vector terms = {0};
     for (size_t position = 0; position < at->size;) {
         const char *name = at->data + position;
         const char *value = name + strlen(name) + 1;
         position = (size_t)(value - at->data) + strlen(value) + 1;
-        coordinate_match match;
-        if (search_coordinate(view, name, value, &match, error) &&
-            narrow(result, &view->shape, &match, error) && append_choice(choice, view, name, &match, error))
-            continue;
-        h5q_explain(error, "--at %s=%s", name, value);
-        return false;
+        *(term *)must_push(&terms, sizeof(term)) = (term){.name = name, .value = value};
     }
+    return terms;
+}
+
+static bool apply_term(const data_view *view, const term *t, slice *result, text *choice, h5q_error *error) {
+    coordinate_match match;
+    if (search_coordinate(view, t->name, t->value, &match, error) &&
+        narrow(result, &view->shape, &match, error) && append_choice(choice, view, t->name, &match, error))
+        return true;
+    h5q_explain(error, "--at %s=%s", t->name, t->value);
+    return false;
+}
+
+static bool take_place(const data_view *view, place_coordinates pair, const place_match *m, slice *result,
+                       text *choice, h5q_error *error) {
+    unsigned rank = pair.latitude->rank;
+    for (unsigned d = 0; d < rank; d++) {
+        coordinate_match one = {.dimension = pair.latitude->axes[d], .first = m->indices[d], .count = 1};
+        if (!narrow(result, &view->shape, &one, error)) return false;
+    }
+    text_printf(choice, "%s%s=", choice->size ? ", " : "", pair.latitude->name);
+    if (!append_coordinate(choice, view, pair.latitude, m->indices, error)) return false;
+    text_printf(choice, ", %s=", pair.longitude->name);
+    if (!append_coordinate(choice, view, pair.longitude, m->indices, error)) return false;
+    text_add(choice, rank == 1 ? " (index " : " (indices ");
+    for (unsigned d = 0; d < rank; d++) text_printf(choice, "%s%" PRIu64, d ? "," : "", m->indices[d]);
+    text_printf(choice, ", %.1f km away)", m->kilometres);
     return true;
+}
+
+/* Apply two terms if they are the latitude and the longitude of one place, and else leave them. */
+static bool apply_if_place(const data_view *view, term *north, term *east, slice *result, text *choice,
+                           h5q_error *error) {
+    place_coordinates pair;
+    if (north == east || !find_place_coordinates(view, north->name, east->name, &pair)) return true;
+    north->is_applied = east->is_applied = true;
+    place_match match;
+    if (search_place(view, pair, north->value, east->value, &match, error) &&
+        take_place(view, pair, &match, result, choice, error))
+        return true;
+    h5q_explain(error, "--at %s=%s,%s=%s", north->name, north->value, east->name, east->value);
+    return false;
+}
+
+static bool apply_terms(const data_view *view, const text *at, slice *result, text *choice,
+                        h5q_error *error) {
+    h5q_vector list = list_terms(at);
+    term *terms = list.items;
+    bool ok = true;
+    for (size_t i = 0; ok && i < list.count; i++)
+        for (size_t k = 0; ok && k < list.count; k++)
+            ok = apply_if_place(view, &terms[i], &terms[k], result, choice, error);
+    for (size_t i = 0; ok && i < list.count; i++)
+        if (!terms[i].is_applied) ok = apply_term(view, &terms[i], result, choice, error);
+    h5q_vector_free(&list);
+    return ok;
 }
 
 bool select_part(decoding *d, const data_view *view, const char *path, const char *slice_notation,

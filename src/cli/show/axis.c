@@ -4,7 +4,7 @@
 #include "cli/report/terminal.h"
 #include "cli/show/grid.h"
 #include "cli/show/ticks.h"
-#include "convention/coordinate_search.h"
+#include "convention/place.h"
 #include "text/escape.h"
 
 #include <math.h>
@@ -81,21 +81,6 @@ void close_axis(plot_axis *a) {
 
 /* ---- Directions ---- */
 
-/* CF knows a latitude by its units (section 4.1), and many files only by its name. */
-static bool is_latitude(const char *name, const data_view *coordinate) {
-    static const char *const spellings[] = {"degrees_north", "degree_north", "degrees_N",
-                                            "degree_N",      "degreesN",     "degreeN"};
-    for (size_t i = 0; coordinate->units && i < sizeof spellings / sizeof *spellings; i++)
-        if (strcmp(coordinate->units, spellings[i]) == 0) return true;
-    return strcasecmp(name, "lat") == 0 || strcasecmp(name, "latitude") == 0;
-}
-
-static bool is_longitude(const plot_axis *a) {
-    if (!a->coordinate) return false;
-    return cf_is_longitude(a->coordinate->units) || strcasecmp(a->name, "lon") == 0 ||
-           strcasecmp(a->name, "longitude") == 0;
-}
-
 static bool grows_downwards(const data_view *coordinate) {
     char *positive = h5q_read_string_attribute(coordinate->object, "positive", NULL);
     bool is_down = positive && strcasecmp(positive, "down") == 0;
@@ -111,7 +96,7 @@ static double northward_change(const plot_axis *a) {
         const view_coordinate *c = &f->view->coordinates[i];
         h5q_error ignored;
         data_view *opened = c->rank > 1 ? open_coordinate(f->view, c, TIMES_AS_STORED, &ignored) : NULL;
-        if (opened && is_latitude(c->name, opened)) {
+        if (opened && is_latitude(opened)) {
             uint64_t first[H5Q_MAX_RANK], last[H5Q_MAX_RANK];
             for (unsigned d = 0; d < c->rank; d++) {
                 const h5q_range *range = &f->part.ranges[c->axes[d]];
@@ -135,12 +120,12 @@ void orient_horizontally(plot_axis *a) {
     enum { FULL_CIRCLE = 360 };
     if (!has_direction(a)) return;
     a->is_backwards = a->first > a->last;
-    if (is_longitude(a)) a->is_backwards = remainder(coordinate_at(a, 1) - a->first, FULL_CIRCLE) < 0;
+    if (is_longitude(a->coordinate))
+        a->is_backwards = remainder(coordinate_at(a, 1) - a->first, FULL_CIRCLE) < 0;
 }
 
 void orient_map(plot_axis *vertical, plot_axis *horizontal) {
-    if (is_longitude(vertical) && horizontal->coordinate &&
-        is_latitude(horizontal->name, horizontal->coordinate)) {
+    if (is_longitude(vertical->coordinate) && is_latitude(horizontal->coordinate)) {
         plot_axis longitude = *vertical;
         *vertical = *horizontal;
         *horizontal = longitude;
