@@ -5,8 +5,9 @@
  *   NAME_indices  the dimensions that the field NAME spans
  *
  * Before 2014, the signal had an attribute "signal" of 1, and its own "axes" with colons or commas between
- * the names. An axis with one value more than its dimension holds the edges of bins. From the root down, the
- * attribute "default" names the link that leads to the plot to show. */
+ * the names; or each axis had an attribute "axis", and the first of several a "primary" of 1. NXcanSAS has
+ * SIGNAL_axes for "axes". An axis with one value more than its dimension holds the edges of bins. From the
+ * root down, the attribute "default" names the link that leads to the plot to show. */
 #include "convention/nexus.h"
 
 #include "convention/convention.h"
@@ -25,12 +26,23 @@ static bool has_text(const h5q_object *owner, const char *name, const char *expe
     return has;
 }
 
+static bool carries(const h5q_object *owner, const char *name) {
+    h5q_object *attribute = owner ? h5q_open_attribute(owner, name, NULL) : NULL;
+    bool has = attribute != NULL;
+    h5q_close_object(attribute);
+    return has;
+}
+
 /* ---- The signal ---- */
 
-static bool is_marked_as_signal(const h5q_object *field) {
+static bool is_marked(const h5q_object *field, const char *name) {
     int64_t mark = 0;
-    h5q_read_number_attribute(field, "signal", H5Q_INT64, &mark, NULL);
-    return mark == 1 || has_text(field, "signal", "1");
+    h5q_read_number_attribute(field, name, H5Q_INT64, &mark, NULL);
+    return mark == 1 || has_text(field, name, "1");
+}
+
+static bool is_marked_as_signal(const h5q_object *field) {
+    return is_marked(field, "signal");
 }
 
 /* The name of the group's first link whose object passes the test, to be freed; or NULL. */
@@ -76,19 +88,12 @@ static bool is_entry_with_plot(const h5q_object *object) {
     return has_plot;
 }
 
-static bool has_class(const h5q_object *object) {
-    h5q_object *attribute = object ? h5q_open_attribute(object, "NX_class", NULL) : NULL;
-    bool has = attribute != NULL;
-    h5q_close_object(attribute);
-    return has;
-}
-
 /* The link to take from a group that is no plot, or NULL. Other files may have a "default" too, and the root
  * needs no class, so it is enough that either end has one. */
 static char *next_link(const h5q_object *group, h5q_error *err) {
     char *name = h5q_read_string_attribute(group, "default", NULL);
     h5q_object *target = name ? h5q_open_relative(group, name, NULL) : NULL;
-    bool is_nexus = name && (has_class(group) || has_class(target));
+    bool is_nexus = name && (carries(group, "NX_class") || carries(target, "NX_class"));
     h5q_close_object(target);
     if (is_nexus) return name;
     free(name);
@@ -133,6 +138,8 @@ typedef struct {
     data_view *view; /* of a field of the plot */
     const h5q_object *group;
     const char *path; /* of the group */
+    const h5q_object *signal;
+    const char *signal_name;
     view_coordinate *coordinates;
     size_t coordinate_count;
 } plot;
@@ -153,11 +160,35 @@ static name_list split_names(data_view *view, const char *all, h5q_error *err) {
     return list;
 }
 
-static name_list read_axes(const plot *p, const h5q_object *signal, h5q_error *err) {
+/* The fields that have the attribute "axis", with the primary ones first. Its number is not used, since
+ * writers disagree on which end of the dimensions it counts from. */
+static name_list list_marked_axes(const plot *p, h5q_error *err) {
+    h5q_list *links = h5q_list_links(p->group, H5Q_BY_NAME, err);
+    if (!links) return (name_list){0};
+    size_t count = h5q_list_count(links), primaries = 0;
+    name_list list = {view_allocate(p->view, count, sizeof(char *), err), 0};
+    for (size_t i = 0; list.names && i < count; i++) {
+        h5q_object *field = h5q_list_open(links, i, NULL);
+        if (carries(field, "axis") && !carries(field, "signal")) {
+            size_t place = is_marked(field, "primary") ? primaries++ : list.count;
+            memmove(list.names + place + 1, list.names + place, (list.count++ - place) * sizeof(char *));
+            list.names[place] = view_format(p->view, err, "%s", h5q_list_entry(links, i)->name);
+        }
+        h5q_close_object(field);
+    }
+    h5q_close_list(links);
+    return list;
+}
+
+static const h5q_object *find_axes_attribute(const plot *p, h5q_error *err) {
+    const char *of_signal = view_format(p->view, err, "%s_axes", p->signal_name);
     h5q_object *found = h5q_open_attribute(p->group, "axes", NULL);
-    const h5q_object *attribute =
-        view_keep(p->view, found ? found : h5q_open_attribute(signal, "axes", NULL), err);
-    if (!attribute) return (name_list){0};
+    if (!found) found = h5q_open_attribute(p->signal, "axes", NULL);
+    if (!found && of_signal) found = h5q_open_attribute(p->group, of_signal, NULL);
+    return view_keep(p->view, found, err);
+}
+
+static name_list read_axes(const plot *p, const h5q_object *attribute, h5q_error *err) {
     const h5q_info *info = h5q_describe(attribute);
     if (info->type->type_class != H5Q_STRING) {
         p->view->note = "has a NeXus attribute 'axes' that is not text, so it has no coordinates";
@@ -169,13 +200,25 @@ static name_list read_axes(const plot *p, const h5q_object *signal, h5q_error *e
     return list;
 }
 
-/* Fill in the coordinate's dimensions from NAME_indices, or else from `position`, which may be NO_AXIS. */
+/* The one dimension whose elements or bins a field fits, or NO_AXIS. */
+static int dimension_by_length(const data_view *view, const h5q_shape *field) {
+    int found = NO_AXIS;
+    for (unsigned d = 0; field && field->rank == 1 && d < view->shape.rank; d++) {
+        if (field->elements != view->shape.dims[d] && field->elements != view->shape.dims[d] + 1) continue;
+        if (found != NO_AXIS) return NO_AXIS;
+        found = (int)d;
+    }
+    return found;
+}
+
+/* Fill in the coordinate's dimensions from NAME_indices, or else from `position`, which may be NO_AXIS.
+ * Indices that are text count as absent. */
 static bool find_dimensions(const plot *p, int position, view_coordinate *c, unsigned *axes, h5q_error *err) {
     unsigned rank = p->view->shape.rank;
     const char *name = view_format(p->view, err, "%s%s", c->name, indices_suffix);
     const h5q_object *attribute =
         name ? view_keep(p->view, h5q_open_attribute(p->group, name, NULL), err) : NULL;
-    if (!attribute) {
+    if (!attribute || h5q_describe(attribute)->type->type_class == H5Q_STRING) {
         c->rank = 1;
         axes[0] = (unsigned)position;
         return position != NO_AXIS;
@@ -195,7 +238,7 @@ static bool find_dimensions(const plot *p, int position, view_coordinate *c, uns
 /* An axis that cannot be placed costs a note, but not the values. */
 static bool add_axis(plot *p, const char *name, int position, bool names_dimension, h5q_error *err) {
     data_view *view = p->view;
-    if (strcmp(name, ".") == 0) return true;
+    if (!*name || strcmp(name, ".") == 0) return true;
     for (size_t i = 0; i < p->coordinate_count; i++)
         if (strcmp(p->coordinates[i].name, name) == 0) return true;
     unsigned *axes = view_allocate(view, H5Q_MAX_RANK, sizeof *axes, err);
@@ -205,17 +248,19 @@ static bool add_axis(plot *p, const char *name, int position, bool names_dimensi
                          .axes = axes,
                          .is_in_viewed_file = true};
     if (!h5q_ok(err)) return false;
+    const h5q_object *field = try_path(view, c.path);
+    const h5q_shape *shape = field ? h5q_describe(field)->shape : NULL;
+    if (position == NO_AXIS) position = dimension_by_length(view, shape);
     if (!find_dimensions(p, position, &c, axes, err)) {
         view->note = view_format(
-            view, err, "has the NeXus axis %s, but neither 'axes' nor '%s%s' says rightly of which dimension",
-            name, name, indices_suffix);
+            view, err,
+            "has the NeXus axis %s, but neither 'axes', '%s%s' nor its length says of which dimension", name,
+            name, indices_suffix);
         return h5q_ok(err);
     }
     if (c.rank == 1 && names_dimension && !view->dimension_names[axes[0]])
         view->dimension_names[axes[0]] = name;
     if (strcmp(c.path, view->path) == 0) return true;
-    const h5q_object *field = try_path(view, c.path);
-    const h5q_shape *shape = field ? h5q_describe(field)->shape : NULL;
     c.holds_edges =
         shape && shape->rank == 1 && c.rank == 1 && shape->elements == view->shape.dims[axes[0]] + 1;
     p->coordinates[p->coordinate_count++] = c;
@@ -234,9 +279,10 @@ static bool add_other_axes(plot *p, const h5q_list *attributes, h5q_error *err) 
     return true;
 }
 
-static bool add_axes(plot *p, const h5q_object *signal, h5q_error *err) {
+static bool add_axes(plot *p, h5q_error *err) {
     data_view *view = p->view;
-    name_list axes = read_axes(p, signal, err);
+    const h5q_object *in_order = find_axes_attribute(p, err);
+    name_list axes = in_order ? read_axes(p, in_order, err) : list_marked_axes(p, err);
     h5q_list *attributes = h5q_ok(err) ? h5q_list_attributes(p->group, H5Q_BY_NAME, err) : NULL;
     if (!attributes) return false;
     p->coordinates =
@@ -246,7 +292,7 @@ static bool add_axes(plot *p, const h5q_object *signal, h5q_error *err) {
         view->coordinate_count = 0;
     }
     for (size_t i = 0; h5q_ok(err) && i < axes.count; i++) {
-        int position = axes.count == view->shape.rank ? (int)i : NO_AXIS;
+        int position = in_order && axes.count == view->shape.rank ? (int)i : NO_AXIS;
         add_axis(p, axes.names[i], view->shape.rank == 1 ? 0 : position, true, err);
     }
     if (h5q_ok(err)) add_other_axes(p, attributes, err);
@@ -333,13 +379,15 @@ static bool decode(data_view *view, h5q_error *err) {
     char *name = p.group ? signal_name(p.group, err) : NULL;
     if (!name) return h5q_ok(err);
     bool is_signal = strcmp(name, own_name(view)) == 0;
-    const h5q_object *signal = view_keep(view, h5q_open_relative(p.group, name, NULL), err);
+    p.signal = view_keep(view, h5q_open_relative(p.group, name, NULL), err);
+    p.signal_name = view_format(view, err, "%s", name);
     free(name);
+    if (!p.signal_name) return false;
     if (is_signal) view->class_name = "signal";
     if (!add_scaling(&p, is_signal, err)) return false;
-    const h5q_shape *shape = signal ? h5q_describe(signal)->shape : NULL;
+    const h5q_shape *shape = p.signal ? h5q_describe(p.signal)->shape : NULL;
     bool has_axes = shape && shape->rank && is_same_shape(shape, &view->shape) && !view->recipe->is_probe;
-    return !has_axes || add_axes(&p, signal, err);
+    return !has_axes || add_axes(&p, err);
 }
 
 const convention nexus_convention = {.name = "NeXus", .applies = applies, .decode = decode};

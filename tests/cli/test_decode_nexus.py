@@ -38,6 +38,28 @@ class Plots(DecodeCase):
             plot["counts"].attrs.update(signal="1", axes="y:x")
         self.assertEqual(self.csv("plot/counts", "--slice", "1,2"), ["y,x,counts", "2,9,5"])
 
+    def test_axes_that_mark_themselves_are_placed_by_their_length(self):
+        with self.create() as f:
+            plot = nexus(f, "plot", "NXdata", counts=np.arange(10).reshape(2, 5), y=[1, 2],
+                         angle=np.arange(5), tof=np.arange(6) * 10)
+            plot["counts"].attrs["signal"] = 1
+            plot["y"].attrs["axis"] = 2
+            plot["angle"].attrs["axis"] = 1
+            plot["tof"].attrs.update(axis="1", primary="1")
+        self.assertEqual(self.csv("plot/counts", "--slice", "1,2"), ["y,tof,angle,counts", "2,25.0,2,7"])
+
+    def test_an_axis_that_fits_two_dimensions_is_not_guessed(self):
+        self.write({"axes": "x"}, counts=np.eye(2), x=[1, 2])
+        lines, note = self.noted("export", "plot/counts", "--decode")
+        self.assertEqual(lines, ["1.0,0.0", "0.0,1.0"])
+        self.assertIn("axis x", note)
+
+    def test_other_spellings_of_axes(self):
+        for attributes in [{"axes": strings("", "x")}, {"axes": ".:x", "x_indices": "1"}, {"axes": "x"},
+                           {"counts_axes": ".,x"}]:
+            self.write(attributes, counts=np.arange(10).reshape(2, 5), x=np.arange(5) * 10)
+            self.assertEqual(self.csv("plot/counts", "--slice", "1,2"), ["dim0,x,counts", "1,20,7"])
+
     def test_a_signal_in_another_file_has_the_axes_beside_its_link(self):
         with h5py.File(self.tmp / "frames.h5", "w") as f:
             f["d"] = [5, 6]
@@ -59,7 +81,7 @@ class Plots(DecodeCase):
         for attributes, message in [({"axes": "x"}, "axis x"), ({"axes": "x", "x_indices": 2}, "x_indices"),
                                     ({"axes": 3}, "not text"), ({"axes": strings("x", ".")}, None),
                                     ({"axes": strings(".", "absent")}, "absent")]:
-            self.write(attributes, x=[1, 2, 3, 4])
+            self.write(attributes, x=[1, 2, 3, 4, 5])
             lines, note = self.noted("export", "plot/counts", "--decode")
             self.assertIn(message or "does not fit", note)
             self.assertEqual(lines[-1][-1], "5")
