@@ -16,6 +16,7 @@ class Find(Case):
             f["away"] = h5py.ExternalLink("other.h5", "/x")
             f["run/temp"].attrs.update(units="K", gain=np.float32(0.1), version=2.0, ok=True, span=[1, 20])
             f["run/time [s]"].attrs.update(units=np.array([b"s"], "S8"), version=[[20]], note="a=b")
+            f["run/temp"].attrs["gap"] = np.nan
             f.attrs["units"] = h5py.Empty("f4")
 
     def lines(self, *args):
@@ -44,7 +45,8 @@ class Find(Case):
                                 (["gain=0.1"], [temp]), (["gain=1e-1"], [temp]), (["version=2"], [temp]),
                                 (["version=20"], [time]), (["ok=true"], [temp]), (["span=1"], []),
                                 (["span=[1,20]"], [temp]), (["span=*20*"], [temp]), (["note=a=b"], [time]),
-                                (["*=K"], [temp]), (["version", "note"], [time])]:
+                                (["*=K"], [temp]), (["version", "note"], [time]), (["gap=NaN"], [temp]),
+                                (["gap=0"], []), (["gain=NaN"], [])]:
             self.assertEqual(self.paths(*(f"--attr={t}" for t in tests)), expected, tests)
 
     def test_the_attributes_that_matched_are_shown_once(self):

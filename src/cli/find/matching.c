@@ -4,6 +4,7 @@
 #include "cli/report/attribute_value.h"
 #include "text/element.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -26,7 +27,8 @@ static void report_lost(const search *s, const char *path, const char *name, con
 /* So that "2" finds the float that prints as "2.0", and "1e-5" the one that prints as "1e-05". */
 static bool is_same_number(const char *a, const char *b) {
     char *end_a, *end_b;
-    bool are_equal = strtold(a, &end_a) == strtold(b, &end_b);
+    long double first = strtold(a, &end_a), second = strtold(b, &end_b);
+    bool are_equal = first == second || (isnan(first) && isnan(second));
     return are_equal && end_a != a && end_b != b && !*end_a && !*end_b;
 }
 
