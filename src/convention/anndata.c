@@ -1,17 +1,22 @@
-/* AnnData's .h5ad files, from version 0.7 on. The attribute "encoding-type" says what a group stands for:
+/* AnnData's .h5ad files. The attribute "encoding-type" says what a group stands for:
  *
  *   dataframe               the columns that "_index" and "column-order" name
  *   categorical             `codes` that index `categories`, with -1 for a missing value
  *   nullable-...            `values`, and a `mask` that is true where one is missing
  *   csr_matrix, csc_matrix  `data`, `indices` and `indptr`, and the attribute "shape"
  *
- * Before version 0.8, a categorical was its codes, with a reference in the attribute "categories". */
+ * Before version 0.8, a categorical was its codes, with a reference in the attribute "categories".
+ *
+ * Before version 0.7, a data frame was a dataset of compounds with the index first, and the categories of its
+ * column NAME were /uns/NAME_categories. A sparse matrix had "h5sparse_format" and "h5sparse_shape", and
+ * raw/X and raw/var were raw.X and raw.var. */
 #include "convention/cf_packing.h"
 #include "convention/sparse.h"
 
 #include "base/checked.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char old_categories_group[] = "__categories";
@@ -46,11 +51,10 @@ static bool run_category_step(const view_step *step, const void *in, void *out, 
     return true;
 }
 
-static bool label_codes(data_view *view, const h5q_object *codes, const h5q_object *labels, h5q_error *err) {
-    if (!codes || !labels) return false;
-    take_values_from(view, codes);
+static bool label_codes(data_view *view, const h5q_object *labels, h5q_error *err) {
+    if (!labels) return false;
     const h5q_info *info = h5q_describe(labels);
-    if (view->type->type_class != H5Q_INTEGER || info->kind != H5Q_DATASET || info->shape->rank != 1)
+    if (view->type->type_class != H5Q_INTEGER || info->kind != H5Q_DATASET || info->shape->rank > 1)
         return malformed(err, "a categorical needs integer codes and a list of categories");
     view->class_name = "categorical";
     view->change = "holds codes for categories";
@@ -68,7 +72,9 @@ static bool label_codes(data_view *view, const h5q_object *codes, const h5q_obje
 static bool decode_categorical(data_view *view, h5q_error *err) {
     const char *labels = has_link(view->object, "categories/values") ? "categories/values" : "categories";
     const h5q_object *codes = open_part(view, "codes", err);
-    return label_codes(view, codes, open_part(view, labels, err), err);
+    if (!codes) return false;
+    take_values_from(view, codes);
+    return label_codes(view, open_part(view, labels, err), err);
 }
 
 static bool is_old_categorical(data_view *view) {
@@ -82,8 +88,8 @@ static bool is_old_categorical(data_view *view) {
 static bool decode_old_categorical(data_view *view, h5q_error *err) {
     const h5q_object *attribute = find_attribute(view, "categories", err);
     const void *element = attribute ? read_whole(view, attribute, H5Q_RAW, err) : NULL;
-    return element && label_codes(view, view->object,
-                                  view_keep(view, follow_reference(view, attribute, element, err), err), err);
+    return element &&
+           label_codes(view, view_keep(view, follow_reference(view, attribute, element, err), err), err);
 }
 
 static bool decode_nullable(data_view *view, h5q_error *err) {
@@ -144,6 +150,49 @@ static bool decode_frame(data_view *view, h5q_error *err) {
     return measure_frame(view, index, err);
 }
 
+/* No attribute marks a data frame from before version 0.7, so its place and its neighbours do. */
+static bool is_compound_frame(data_view *view) {
+    bool is_placed = strcmp(view->path, "/obs") == 0 || strcmp(view->path, "/var") == 0 ||
+                     strcmp(view->path, "/raw.var") == 0;
+    if (!is_placed || view->kind != VIEW_ARRAY || view->shape.rank != 1) return false;
+    const h5q_type *type = view->type;
+    return type->type_class == H5Q_COMPOUND && type->member_count &&
+           type->members[0].type->type_class == H5Q_STRING && try_path(view, "/X") &&
+           try_path(view, "/obs") && try_path(view, "/var");
+}
+
+static data_view *open_compound_column(const data_view *frame, size_t index, h5q_error *err) {
+    const char *name = frame->member_names[index];
+    char *path = h5q_format(err, "%s/%s", frame->path, name);
+    data_view *column = path ? open_empty_view(frame, path, err) : NULL;
+    free(path);
+    if (!column) return NULL;
+    column->is_referred = true;
+    take_values_from(column, frame->object);
+    view_as_field(column, index);
+    const h5q_object *labels = try_path(column, view_format(column, err, "/uns/%s_categories", name));
+    if (labels && column->type->type_class == H5Q_INTEGER)
+        label_codes(column, labels, err);
+    else
+        cf_flag_nans(column);
+    if (h5q_ok(err)) return column;
+    close_view(column);
+    return NULL;
+}
+
+static bool decode_compound_frame(data_view *view, h5q_error *err) {
+    view->member_count = view->type->member_count;
+    const char **names = view_allocate(view, view->member_count, sizeof *names, err);
+    if (!names) return false;
+    for (size_t i = 0; i < view->member_count; i++) names[i] = view->type->members[i].name;
+    view->kind = VIEW_TABLE;
+    view->member_names = names;
+    view->recipe->open_member = open_compound_column;
+    view->class_name = "dataframe";
+    view->change = "is a data frame";
+    return true;
+}
+
 /* ---- Matrices ---- */
 
 /* The path of the index of the data frame `name` in the group at the first `length` bytes of the view's path.
@@ -151,7 +200,10 @@ static bool decode_frame(data_view *view, h5q_error *err) {
 static const char *find_index(data_view *view, size_t length, const char *name) {
     h5q_error ignored;
     const char *frame = view_format(view, h5q_clear(&ignored), "%.*s/%s", (int)length, view->path, name);
-    const char *index = try_text_attribute(view, try_path(view, frame), "_index");
+    const h5q_object *object = try_path(view, frame);
+    const h5q_info *info = object ? h5q_describe(object) : NULL;
+    if (!length && info && info->kind == H5Q_DATASET && info->type->type_class == H5Q_COMPOUND) return frame;
+    const char *index = try_text_attribute(view, object, "_index");
     return index ? view_format(view, &ignored, "%s/%s", frame, index) : NULL;
 }
 
@@ -165,8 +217,10 @@ static bool drop_ending(const char *path, size_t *length, const char *ending) {
 /* X, raw/X and each layer have a row for each of obs, and a column for each of var. */
 static bool find_indexes(data_view *view, const char **rows, const char **columns) {
     size_t length = (size_t)(own_name(view) - view->path) - 1;
-    if (!drop_ending(view->path, &length, "/layers") && strcmp(own_name(view), "X") != 0) return false;
-    *columns = find_index(view, length, "var");
+    bool is_old_raw = strcmp(view->path, "/raw.X") == 0;
+    if (!drop_ending(view->path, &length, "/layers") && strcmp(own_name(view), "X") != 0 && !is_old_raw)
+        return false;
+    *columns = find_index(view, length, is_old_raw ? "raw.var" : "var");
     drop_ending(view->path, &length, "/raw");
     *rows = find_index(view, length, "obs");
     return *rows && *columns;
@@ -190,7 +244,8 @@ static bool decode_sparse(data_view *view, h5q_error *err) {
     matrix.indices = open_part(view, "indices", err);
     matrix.pointers = open_part(view, "indptr", err);
     uint64_t dims[2];
-    return read_matrix_shape(find_attribute(view, "shape", err), dims, err) &&
+    const char *shape = has_attribute(view, "h5sparse_shape") ? "h5sparse_shape" : "shape";
+    return read_matrix_shape(find_attribute(view, shape, err), dims, err) &&
            view_as_sparse(view, matrix, dims, err);
 }
 
@@ -213,15 +268,22 @@ static bool is_old_categories_group(const data_view *view) {
     return view->kind == VIEW_GROUP && strcmp(own_name(view), old_categories_group) == 0;
 }
 
+static const char *read_encoding(data_view *view, h5q_error *err) {
+    const char *format = text_attribute(view, "h5sparse_format", err);
+    return format ? view_format(view, err, "%s_matrix", format) : text_attribute(view, "encoding-type", err);
+}
+
 static bool applies(data_view *view) {
-    return has_attribute(view, "encoding-type") || is_old_categorical(view) ||
-           is_old_categories_group(view) || is_annotated(view);
+    return has_attribute(view, "encoding-type") || has_attribute(view, "h5sparse_format") ||
+           is_compound_frame(view) || is_old_categorical(view) || is_old_categories_group(view) ||
+           is_annotated(view);
 }
 
 static bool decode(data_view *view, h5q_error *err) {
     view->is_internal |= is_old_categories_group(view);
     if (is_old_categorical(view)) return decode_old_categorical(view, err);
-    const char *encoding = text_attribute(view, "encoding-type", err);
+    if (is_compound_frame(view)) return decode_compound_frame(view, err);
+    const char *encoding = read_encoding(view, err);
     for (size_t i = 0; encoding && i < sizeof group_encodings / sizeof *group_encodings; i++) {
         if (strcmp(encoding, group_encodings[i].name) != 0) continue;
         if (view->kind != VIEW_GROUP) return malformed(err, "is a dataset, but a %s is a group", encoding);
@@ -232,8 +294,8 @@ static bool decode(data_view *view, h5q_error *err) {
 }
 
 static bool hides_attribute(const char *name) {
-    static const char *const names[] = {"encoding-type", "encoding-version", "_index", "column-order",
-                                        "categories"};
+    static const char *const names[] = {"encoding-type", "encoding-version", "_index",        "column-order",
+                                        "categories",    "h5sparse_format",  "h5sparse_shape"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         if (strcmp(name, names[i]) == 0) return true;
     return false;

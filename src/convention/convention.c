@@ -105,6 +105,20 @@ void add_boolean_step(data_view *view) {
     add_step(view, (view_step){.run = run_boolean_step, .to = &boolean});
 }
 
+static bool run_field_step(const view_step *step, const void *in, void *out, uint8_t *missing, size_t count,
+                           h5q_error *err) {
+    (void)missing, (void)err;
+    const h5q_member *field = step->state;
+    size_t size = field->type->size;
+    h5q_copy_spaced((const uint8_t *)in + field->offset, step->from->size, out, size, size, count);
+    return true;
+}
+
+void view_as_field(data_view *view, size_t index) {
+    const h5q_member *field = &view->type->members[index];
+    add_step(view, (view_step){.run = run_field_step, .state = field, .to = field->type});
+}
+
 bool label_matrix(data_view *view, unsigned axis, const char *name, const char *path, h5q_error *err) {
     static const unsigned axes[] = {0, 1};
     view_coordinate *all = view_allocate(view, view->coordinate_count + 1, sizeof *all, err);

@@ -106,6 +106,8 @@ const h5q_type *new_text_type(data_view *view, size_t size, h5q_error *err);
 bool label_matrix(data_view *view, unsigned axis, const char *name, const char *path, h5q_error *err);
 /* Make the view of a list of the edges of bins that of their centres. */
 bool view_as_bin_centres(data_view *view, h5q_error *err);
+/* Make the view of an array of compounds that of one of their members. */
+void view_as_field(data_view *view, size_t index);
 /* Make the view a group of its object's links. */
 bool list_links(data_view *view, h5q_error *err);
 

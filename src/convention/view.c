@@ -144,7 +144,7 @@ const h5q_error *view_member_loss(const data_view *view, size_t index) {
 
 data_view *open_member(const data_view *parent, size_t index, h5q_error *err) {
     data_view *member = parent->recipe->open_member(parent, index, h5q_clear(err));
-    if (member) member->is_referred = parent->is_referred || parent->kind == VIEW_CELLS;
+    if (member) member->is_referred |= parent->is_referred || parent->kind == VIEW_CELLS;
     return member;
 }
 
@@ -288,6 +288,11 @@ data_view *open_coordinate(const data_view *view, const view_coordinate *coordin
     data_view *labels = build_view(v, object, coordinate->path, depth, &options, err);
     labels = hand_object_to(labels, object, err);
     if (!labels) return NULL;
+    /* A table that is one dataset of compounds labels by its index. */
+    if (labels->kind == VIEW_TABLE && labels->recipe->stored) {
+        labels->kind = VIEW_ARRAY;
+        view_as_field(labels, 0);
+    }
     bool fits =
         labels->kind == VIEW_ARRAY && !labels->shape.is_null && labels->shape.rank == coordinate->rank;
     for (unsigned d = 0; fits && d < coordinate->rank; d++)

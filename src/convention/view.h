@@ -57,7 +57,7 @@ typedef struct {
     const char *change;     /* how its values differ from the stored ones, as in "is packed"; or NULL */
     const char *note;       /* what a user should be told, with or without decoding; or NULL */
     bool is_internal;       /* only the convention's bookkeeping, which listings leave out */
-    bool is_referred; /* it lies in a cell, so its `path` is in the convention's notation and opens nothing */
+    bool is_referred; /* it lies in a cell or a compound, so its `path` only describes it and opens nothing */
 
     h5q_shape shape;
     const char *dimension_names[H5Q_MAX_RANK]; /* each may be NULL */

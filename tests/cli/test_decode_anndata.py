@@ -141,6 +141,33 @@ class Matrices(DecodeCase):
         self.assertEqual([s["path"] for s in self.stats()], ["/matrix"])
 
 
+class BeforeVersion07(DecodeCase):
+    def setUp(self):
+        super().setUp()
+        with self.create() as f:
+            f["obs"] = np.array([(b"c0", 1, 1.5, 7), (b"c1", -1, np.nan, 8)],
+                                [("index", "S2"), ("louvain", "i1"), ("share", "f4"), ("genes", "i8")])
+            f["var"] = np.array([(b"CD4",)], [("index", "S3")])
+            f["raw.var"] = np.array([(b"CD4",), (b"CD8",), (b"MT",)], [("index", "S3")])
+            f["uns/louvain_categories"] = np.array([b"B", b"T"])
+            f["X"] = [[0.5], [2.0]]
+            raw = f.create_group("raw.X")
+            raw.attrs.update(h5sparse_format="csr", h5sparse_shape=(2, 3))
+            raw["data"], raw["indices"], raw["indptr"] = compressed(np.array([[0, 4, 0], [5, 0, 6]]))
+
+    def test_a_frame_has_its_categories(self):
+        self.assertEqual(self.csv("obs"), ["index,louvain,share,genes", "c0,T,1.5,7", "c1,,,8"])
+        self.assertEqual(self.csv("obs", "--fields", "genes", "--slice", "1:"), ["index,genes", "c1,8"])
+        self.assertEqual([(s["path"], s["missing"]) for s in self.stats("obs")],
+                         [("/obs/share", 1), ("/obs/genes", 0)])
+        self.assertIn("--decode", self.noted("export", "obs")[1])
+
+    def test_matrices_have_names(self):
+        self.assertEqual(self.csv("X"), ["obs,CD4", "c0,0.5", "c1,2.0"])
+        self.assertEqual(self.csv("raw.X"), ["obs,CD4,CD8,MT", "c0,0,4,0", "c1,5,0,6"])
+        self.assertEqual(self.noted("export", "raw.X", "--at", "var=MT", "--format", "json")[0], ["[0,6]"])
+
+
 class Pandas(DecodeCase):
     def test_one_line_points_to_pandas(self):
         with self.create() as f:
