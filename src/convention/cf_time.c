@@ -244,6 +244,17 @@ bool cf_parse_period(const cf_clock *clock, const char *text, long double *start
 
 /* ---- From a number to a time ---- */
 
+/* In nanoseconds. */
+static int64_t resolution_of(const cf_clock *clock) {
+    return clock->unit > MICROSECOND ? MICROSECOND : 1;
+}
+
+long double cf_round_time(const cf_clock *clock, long double number) {
+    int64_t steps_in_unit = clock->unit / resolution_of(clock);
+    long double whole = truncl(number), steps = (long double)steps_in_unit;
+    return whole + roundl((number - whole) * steps) / steps;
+}
+
 bool cf_instant_of(const cf_clock *clock, long double number, cf_instant *instant, h5q_error *err) {
     long double size = fabsl(number);
     if (!(size * (long double)clock->unit < FURTHEST_SECONDS * SECOND && size < 0x1p63L))
@@ -259,7 +270,7 @@ bool cf_instant_of(const cf_clock *clock, long double number, cf_instant *instan
         seconds = whole / per_second;
         nanoseconds += whole % per_second * clock->unit;
     }
-    int64_t resolution = clock->unit > MICROSECOND ? MICROSECOND : 1;
+    int64_t resolution = resolution_of(clock);
     int64_t steps_in_unit = clock->unit / resolution;
     if (fraction != 0) nanoseconds += llround(fraction * (double)steps_in_unit) * resolution;
     int64_t carry = divide_down(nanoseconds, SECOND);

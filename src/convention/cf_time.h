@@ -26,6 +26,9 @@ bool cf_parse_clock(const char *units, const char *calendar, cf_clock *clock, h5
  * not finite, or a hundred million years away. */
 bool cf_instant_of(const cf_clock *clock, long double number, cf_instant *instant, h5q_error *err);
 
+/* The number of the time that cf_instant_of gives for `number`. */
+long double cf_round_time(const cf_clock *clock, long double number);
+
 /* Room for "-99999999-12-31T23:59:59.999999999" and a NUL. */
 enum { CF_TIME_SIZE = 36 };
 /* ISO 8601, with a fraction only if there is one. Returns the length, and writes a NUL after it. */

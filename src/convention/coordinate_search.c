@@ -134,6 +134,8 @@ static bool take_numbers(void *context, const h5q_slab *slab) {
         long double value;
         h5q_convert(type, (const uint8_t *)slab->values[0] + i * type->size, type->size, 1, H5Q_LONG_DOUBLE,
                     &value, NULL);
+        /* A sum of steps may fall just short of the midnight that it prints as. */
+        if (s->coordinate->clock) value = as_stored(type, cf_round_time(s->coordinate->clock, value));
         if (!is_unusable(slab, i) && isfinite(value)) take_number(s, slab->first + i, value);
     }
     return true;

@@ -245,6 +245,14 @@ class OtherGrids(DecodeCase):
         self.assertEqual(self.noted("export", "band/inner/v", "--at", "y=2")[0], ["y,v", "2,7"])
         self.assertEqual(self.csv("band/y"), ["y", "2", "1", "0"])
 
+    def test_times_are_chosen_as_they_are_printed(self):
+        with self.create() as f:
+            coordinate(f, "time", [0.5, 1 - 1e-13, 1.5 + 1e-13, 2 - 1e-13], units="days since 2020-01-01")
+            variable(f, "v", ["time"], [1, 2, 3, 4])
+        for at in "time=2020-01-02..2020-01-02", "time=2020-01-02T00:00:00..2020-01-02T12:00:00":
+            self.assertEqual(self.noted("export", "v", "--at", at)[0],
+                             ["time,v", "2020-01-02T00:00:00,2", "2020-01-02T12:00:00,3"])
+
     def test_a_longitude_without_units_wraps_around(self):
         with self.create() as f:
             coordinate(f, "lon", [0, 90, 180, 270])
