@@ -33,6 +33,7 @@ class VariableArray(BackendArray):
         return indexing.explicit_indexing_adapter(key, self.shape, indexing.IndexingSupport.OUTER, self._read)
 
     def _read(self, key: _Key) -> NDArray[Any]:
+        _check_bounds(key, self.shape)
         dataset = self._file.acquire().dataset(self._path)
         if self._padding is None:
             values = _read_stored(dataset, key)
@@ -42,6 +43,13 @@ class VariableArray(BackendArray):
             texts = [item.decode(errors="replace") for item in values.flat]
             return np.array(texts, self.dtype).reshape(values.shape)
         return values.astype(_netcdf.native(values.dtype), copy=False).view(self.dtype)
+
+
+def _check_bounds(key: _Key, shape: tuple[int, ...]) -> None:
+    """xarray leaves this to the engine, having added the length to each negative index."""
+    for axis, (item, length) in enumerate(zip(key, shape)):
+        if not isinstance(item, slice) and np.any((item < 0) | (item >= length)):
+            raise IndexError(f"An index is out of range for axis {axis}, of length {length}")
 
 
 def _read_stored(dataset: Dataset, key: _Key) -> NDArray[Any]:

@@ -123,6 +123,17 @@ def test_any_index_of_a_variable_that_is_short_on_two_axes(tmp_path):
             xr.testing.assert_identical(dataset.variables["short"][key], expected[key])
 
 
+@pytest.mark.parametrize("name", ["short", "whole"])
+@pytest.mark.parametrize("index", [5, -99, [0, 5], [-99]])
+def test_an_index_beyond_the_dimension_is_refused(tmp_path, name, index):
+    with netCDF4.Dataset(tmp_path / "f.nc", "w") as f:
+        f.createDimension("t", None)
+        f.createVariable("short", "i4", ("t",))[:2] = 1
+        f.createVariable("whole", "i4", ("t",))[:5] = 1
+    with pytest.raises(IndexError):
+        open_dataset(tmp_path / "f.nc")[name][index].load()
+
+
 def test_opening_reads_no_values_and_damage_stays_with_its_chunk(grid):
     path, expected = grid
     with h5py.File(path, "r+") as f:
