@@ -214,6 +214,13 @@ PyObject *node_dtype(node *n, void *Py_UNUSED(closure)) {
     return pin_node(n, PyExc_ValueError) ? unpin_node(n, Py_XNewRef(dtype_of_node(n))) : NULL;
 }
 
+static PyObject *node_base_dtype(node *n, void *Py_UNUSED(closure)) {
+    if (!pin_node(n, PyExc_ValueError)) return NULL;
+    const h5q_type *type = h5q_describe(n->object)->type;
+    bool is_enum = type && type->type_class == H5Q_ENUM;
+    return unpin_node(n, is_enum ? dtype_of(type->base) : PyErr_Format(PyExc_TypeError, "Not an enum"));
+}
+
 static PyObject *node_attrs(node *n, void *Py_UNUSED(closure)) {
     return new_attributes(n);
 }
@@ -255,6 +262,7 @@ bool add_node_type(PyObject *module) {
         {.name = "name", .get = (getter)node_name, .doc = "The object's full path, or None if it has none."},
         {.name = "attrs", .get = (getter)node_attrs, .doc = "The object's attributes, as a mapping."},
         {.name = "_dtype", .get = (getter)node_dtype},
+        {.name = "_base_dtype", .get = (getter)node_base_dtype},
         {.name = "_is_open", .get = (getter)node_is_open},
         {.name = "_identity", .get = (getter)node_identity},
         {.name = "_session", .get = (getter)node_session},

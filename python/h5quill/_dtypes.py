@@ -24,6 +24,9 @@ def _metadata(dt: np.dtype[Any], key: str) -> Any:
     return (getattr(dt, "metadata", None) or {}).get(key)
 
 
+# h5py takes an enum with these members for NumPy's bool.
+BOOLEAN_MEMBERS = {"FALSE": 0, "TRUE": 1}
+
 ref_dtype = with_metadata("O", ref=Reference)
 regionref_dtype = with_metadata("O", ref=RegionReference)
 

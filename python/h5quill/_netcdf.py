@@ -10,7 +10,7 @@ import numpy as np
 from . import _core
 from ._base import Empty, FileWarning, HLObject
 from ._dataset import Dataset
-from ._dtypes import check_string_dtype
+from ._dtypes import BOOLEAN_MEMBERS, check_string_dtype, enum_dtype
 from ._file import File
 from ._storage import CHUNKED
 
@@ -97,6 +97,13 @@ def native(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return dtype.newbyteorder("=")
 
 
+def stored_dtype(typed: HLObject, is_netcdf: bool) -> np.dtype[Any]:
+    """netCDF has no booleans. Its enum of FALSE and TRUE may hold a fill value that is neither."""
+    if is_netcdf and typed._dtype == bool:
+        return enum_dtype(dict(BOOLEAN_MEMBERS), typed._base_dtype)
+    return typed._dtype
+
+
 # ---- Attributes ----
 
 def _text(value: bytes | str) -> str:
@@ -108,6 +115,8 @@ def _attribute_value(stored: Any) -> Any:
     """netCDF has no scalars, so one value is a scalar whatever its shape. Several strings are a list."""
     if isinstance(stored, (str, bytes)):
         return _text(stored)
+    if isinstance(stored, Empty) and stored.dtype.kind == "S":
+        return ""
     if isinstance(stored, Empty):
         stored = np.empty(0, stored.dtype)
     if not isinstance(stored, np.ndarray):
@@ -120,6 +129,14 @@ def _attribute_value(stored: Any) -> Any:
     return stored.astype(native(stored.dtype), copy=False)
 
 
+def _read_attribute(owner: HLObject, name: bytes, is_netcdf: bool) -> Any:
+    stored = owner.attrs[name]
+    if isinstance(stored, (np.ndarray, np.generic)) and stored.dtype == bool:
+        attribute = owner.attrs._open(name)
+        stored = attribute.astype(stored_dtype(attribute, is_netcdf).str)[()]
+    return _attribute_value(stored)
+
+
 def read_attributes(owner: HLObject, is_netcdf: bool) -> dict[str, Any]:
     """Those that netCDF does not hide. Only in its own files does text go on after a NUL."""
     attributes: dict[str, Any] = {}
@@ -129,7 +146,7 @@ def read_attributes(owner: HLObject, is_netcdf: bool) -> dict[str, Any]:
             attributes[name] = np.bytes_(characters) if name == "_FillValue" else _text(characters)
             continue
         try:
-            attributes[name] = _attribute_value(owner.attrs[stored_name])
+            attributes[name] = _read_attribute(owner, stored_name, is_netcdf)
         except NO_DTYPE_ERRORS as error:
             warn_left_out(f"{owner.file.filename}: {owner.name}: the attribute {name!r}", str(error))
     return attributes

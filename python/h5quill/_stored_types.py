@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from ._dtypes import (check_complex_dtype, check_vlen_dtype, enum_dtype, ref_dtype, regionref_dtype,
-                      string_dtype, vlen_dtype, with_metadata)
+from ._dtypes import (BOOLEAN_MEMBERS, check_complex_dtype, check_vlen_dtype, enum_dtype, ref_dtype,
+                      regionref_dtype, string_dtype, vlen_dtype, with_metadata)
 from ._links import decode_name
 
 Description = tuple[Any, ...]
@@ -74,7 +74,7 @@ def _reference(size: int, form: int) -> np.dtype[Any]:
 
 def _enum(size: int, base: Description, members: list[tuple[bytes, int]]) -> np.dtype[Any]:
     values = {decode_name(name): value for name, value in members}
-    if values == {"FALSE": 0, "TRUE": 1}:
+    if values == BOOLEAN_MEMBERS:
         return np.dtype(bool)
     return enum_dtype(values, make_dtype(base))
 

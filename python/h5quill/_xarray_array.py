@@ -11,6 +11,7 @@ from xarray.core import indexing
 
 from . import _core, _netcdf
 from ._dataset import Dataset
+from ._views import AsTypeView
 from ._xarray_files import SharedFile
 
 # For each dimension, an integer, a slice with a positive step, or an array of integers.
@@ -35,10 +36,14 @@ class VariableArray(BackendArray):
     def _read(self, key: _Key) -> NDArray[Any]:
         _check_bounds(key, self.shape)
         dataset = self._file.acquire().dataset(self._path)
+        is_enum_as_bool = dataset.dtype == bool and self.dtype != bool
+        source = dataset.astype(dataset._base_dtype) if is_enum_as_bool else dataset
         if self._padding is None:
-            values = _read_stored(dataset, key)
+            values = _read_stored(source, key)
+        elif is_enum_as_bool:
+            values = _read_padded(source, key, self.shape, np.frombuffer(self._padding, source.dtype))
         else:
-            values = _read_padded(dataset, key, self.shape, _core.netcdf_padding(dataset, self._padding))
+            values = _read_padded(source, key, self.shape, _core.netcdf_padding(dataset, self._padding))
         if self._is_text:
             texts = [item.decode(errors="replace") for item in values.flat]
             return np.array(texts, self.dtype).reshape(values.shape)
@@ -52,7 +57,7 @@ def _check_bounds(key: _Key, shape: tuple[int, ...]) -> None:
             raise IndexError(f"An index is out of range for axis {axis}, of length {length}")
 
 
-def _read_stored(dataset: Dataset, key: _Key) -> NDArray[Any]:
+def _read_stored(dataset: Dataset | AsTypeView, key: _Key) -> NDArray[Any]:
     """Always an array, since a lone element that is itself an array could not be told from one."""
     if not key:
         return np.asarray(dataset[...])
@@ -65,7 +70,8 @@ def _drop_integer_axes(values: NDArray[Any], key: _Key) -> NDArray[Any]:
     return values.squeeze(tuple(axis for axis, item in enumerate(key) if isinstance(item, (int, np.integer))))
 
 
-def _read_padded(dataset: Dataset, key: _Key, shape: tuple[int, ...], padding: NDArray[Any]) -> NDArray[Any]:
+def _read_padded(dataset: Dataset | AsTypeView, key: _Key, shape: tuple[int, ...],
+                 padding: NDArray[Any]) -> NDArray[Any]:
     """Of a variable of `shape`, whose dataset is shorter."""
     wanted = [np.arange(*item.indices(length)) if isinstance(item, slice) else np.atleast_1d(item)
               for item, length in zip(key, shape)]

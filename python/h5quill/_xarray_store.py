@@ -51,7 +51,8 @@ class NetcdfFile:
         for _, group in self.model.root.walk():
             for named in group.types:
                 with contextlib.suppress(*_netcdf.NO_DTYPE_ERRORS):
-                    types.append((named.name, self.opened.file[named.path].dtype))
+                    dtype = _netcdf.stored_dtype(self.opened.file[named.path], self.model.is_declared)
+                    types.append((named.name, dtype))
         return types
 
     def enum_dtype(self, stored: np.dtype[Any], members: dict[str, int]) -> np.dtype[Any]:
@@ -114,7 +115,7 @@ def _report_faults(file: NetcdfFile, group: _netcdf.Group, dropped: set[str]) ->
 
 def _dtypes(file: NetcdfFile, dataset: Dataset) -> tuple[np.dtype[Any], Any]:
     """That of the values, and that of the encoding."""
-    stored = dataset.dtype
+    stored = _netcdf.stored_dtype(dataset, file.model.is_declared)
     if stored.shape:
         raise TypeError("its elements are arrays")
     string = check_string_dtype(stored)

@@ -123,6 +123,28 @@ def test_any_index_of_a_variable_that_is_short_on_two_axes(tmp_path):
             xr.testing.assert_identical(dataset.variables["short"][key], expected[key])
 
 
+@pytest.mark.parametrize("decoders", [UNDECODED, {}], ids=["undecoded", "decoded"])
+@pytest.mark.parametrize("base", ["i1", "u1", "i4"])
+def test_a_netcdf_enum_of_false_and_true_keeps_its_fill_value_apart(tmp_path, base, decoders):
+    with netCDF4.Dataset(tmp_path / "f.nc", "w") as f:
+        f.createDimension("t", None)
+        f.createVariable("t", "i4", ("t",))[:4] = range(4)
+        flag = f.createEnumType(base, "flag", {"FALSE": 0, "TRUE": 1})
+        f.createVariable("filled", flag, ("t",), fill_value=99)[1:3] = [1, 0]
+        f.createVariable("plain", flag, ("t",))[:] = [1, 0, 0, 1]
+    assert assert_engines_agree(tmp_path / "f.nc", **decoders) == 3
+    np.testing.assert_array_equal(open_dataset(tmp_path / "f.nc").filled, [np.nan, 1, 0, np.nan])
+
+
+def test_booleans_and_empty_text_outside_netcdf(tmp_path):
+    with h5py.File(tmp_path / "f.h5", "w") as f:
+        f["flags"] = [True, False]
+        f.attrs.update(done=True, TITLE=h5py.Empty("S1"))  # as PyTables stores an empty string
+    found = open_dataset(tmp_path / "f.h5")
+    assert found.flags.values.dtype == bool and found.flags.values.tolist() == [True, False]
+    assert found.done is np.True_ and found.TITLE == ""
+
+
 @pytest.mark.parametrize("name", ["short", "whole"])
 @pytest.mark.parametrize("index", [5, -99, [0, 5], [-99]])
 def test_an_index_beyond_the_dimension_is_refused(tmp_path, name, index):
