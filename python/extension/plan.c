@@ -213,7 +213,10 @@ static bool plan_array(plan *p, const h5q_part *part, const target *to, bool dec
 static bool plan_sequence(plan *p, const h5q_part *part, const target *to) {
     step *s = &p->steps[part->index];
     s->kind = STEP_SEQUENCE;
-    PyObject *dtypes = PyObject_CallFunctionObjArgs(hooks.item_dtypes, to->dtype, NULL);
+    /* A plain `object` does not say what the items are, so they stay as they are stored. */
+    PyObject *wanted = has(to->dtype, "metadata") ? Py_NewRef(to->dtype) : dtype_of(part->type);
+    PyObject *dtypes = wanted ? PyObject_CallFunctionObjArgs(hooks.item_dtypes, wanted, NULL) : NULL;
+    Py_XDECREF(wanted);
     PyObject *described, *shown;
     target item;
     bool is_planned = dtypes && dtypes != Py_None && PyArg_ParseTuple(dtypes, "OO", &described, &shown) &&

@@ -244,6 +244,8 @@ class Dataset(_core.DatasetNode, HLObject):
         check_may_copy(copy)
         if self.shape is None:
             raise TypeError("Empty datasets have no numpy representation")
+        if self.size == 0 and dtype is not None:
+            return np.empty(self.shape, dtype)
         values: NDArray[Any] = self._read_any(..., None if dtype is None else np.dtype(dtype))
         return values
 

@@ -82,6 +82,15 @@ class Types(PackageCase):
             self.assert_same(values[2999], np.array([1, 2], "i4"))
             self.assert_same(values[0], np.array([], "i4"))
 
+    def test_sequences_as_plain_objects(self):
+        with self.writing() as file:
+            file.create_dataset("d", (2,), h5py.vlen_dtype("i2"))[0] = [1, 2]
+            file["none"] = np.zeros((0, 3))
+        first, second = np.array(self.file["d"], dtype=object)
+        self.assert_same(first, np.array([1, 2], "i2"))
+        self.assert_same(second, np.array([], "i2"))
+        self.assert_same(np.array(self.file["none"], dtype=object), np.empty((0, 3), object))
+
     def test_astype_takes_the_nearest_value(self):
         dataset = self.dataset([1.7, -3e10, np.nan, 300])
         self.assert_same(dataset.astype("i1")[:], np.array([1, -128, 0, 127], "i1"))
