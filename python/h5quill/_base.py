@@ -107,6 +107,13 @@ class HLObject(_core.Node):
     def __hash__(self) -> int:
         return hash(self._identity)
 
+    def __copy__(self) -> HLObject:
+        """A shallow copy shares the open file."""
+        copied = type(self).__new__(type(self))
+        copied._bind(self)
+        vars(copied).update(vars(self))
+        return copied
+
     def __reduce__(self) -> tuple[Any, ...]:
         from ._pickling import reduce_object
         return reduce_object(self)

@@ -3,6 +3,7 @@ from __future__ import annotations
 
 import os
 from typing import Any
+from weakref import WeakValueDictionary
 
 from ._base import HLObject
 from ._file import File
@@ -23,16 +24,32 @@ def open_without_query(url: str, fingerprint: int, **options: Any) -> File:
     return file
 
 
-def reopen(filename: str, origin: Origin, version: int, place: str | bytes | Reference | None,
-           kind: type[HLObject]) -> Any:
-    """Each object opens the file for itself, so that closing one affects no other."""
+def open_again(filename: str, origin: Origin, version: int) -> File:
     options: dict[str, Any] = {"driver": origin.driver, "swmr": origin.swmr, **origin.options}
-    file = open_without_query(filename, version, **options) if origin.has_query else File(filename, **options)
-    found = file if place is None else file[place]
+    return open_without_query(filename, version, **options) if origin.has_query else File(filename, **options)
+
+
+class PickledFile:
+    """Unpickles as a File."""
+
+    def __init__(self, filename: str, origin: Origin, version: int) -> None:
+        self._arguments = filename, origin, version
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return open_again, self._arguments
+
+
+# A pickler keeps what it has written, and writes it once. So all objects of a file in one pickle get the same
+# PickledFile from here, and share one descriptor and one cache when they are unpickled.
+_pickled_files: WeakValueDictionary[tuple[object, str, int], PickledFile] = WeakValueDictionary()
+
+
+def reopen(file: File, place: str | bytes | Reference | None, kind: type[HLObject]) -> Any:
+    found = File(file.id) if place is None else file[place]
     if type(found) is kind:
         return found
     if not issubclass(kind, type(found)):
-        raise OSError(f"{filename}: {found.name} is no longer a {kind.__name__}")
+        raise OSError(f"{file.filename}: {found.name} is no longer a {kind.__name__}")
     # A class of the user's own, whose __init__ pickle never calls.
     derived = kind.__new__(kind)
     derived._bind(found)
@@ -63,4 +80,7 @@ def reduce_object(pickled: HLObject) -> tuple[Any, ...]:
     place = None if isinstance(pickled, File) else pickled.name or pickled.ref
     # What the user has set on the object, without what it keeps of its file.
     state = {name: value for name, value in vars(pickled).items() if not name.startswith("_known_")}
-    return reopen, (info.absolute_name, origin, _version_of(pickled), place, type(pickled)), state or None
+    version = _version_of(pickled)
+    file = _pickled_files.setdefault((pickled._session, info.absolute_name, version),
+                                     PickledFile(info.absolute_name, origin, version))
+    return reopen, (file, place, type(pickled)), state or None

@@ -25,6 +25,9 @@ class Reference:
     def __bool__(self) -> bool:
         return self._address is not None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._address, self._file, self._region)
+
     def __repr__(self) -> str:
         return "<HDF5 object reference>" if self else "<HDF5 object reference (null)>"
 

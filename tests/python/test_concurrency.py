@@ -116,6 +116,35 @@ class Pickles(PackageCase):
         self.dataset(-VALUES)
         self.assertRaisesRegex(OSError, "taken its name", pickle.dumps, dataset)
 
+    def test_the_objects_of_one_pickle_share_their_file(self):
+        with self.writing() as file:
+            for number in range(50):
+                file[str(number)] = number
+        pickled = pickle.dumps([self.file[str(number)] for number in range(50)])
+        before = len(os.listdir("/dev/fd"))
+        first, second = pickle.loads(pickled), pickle.loads(pickled)
+        self.assertLessEqual(len(os.listdir("/dev/fd")), before + 2)
+        first[0].file.close()
+        self.assertFalse(first[1])
+        self.assertEqual([dataset[()] for dataset in second], list(range(50)))
+
+    def test_only_a_deep_copy_outlives_the_file(self):
+        dataset = self.dataset(VALUES)
+        shallow, deep = copy.copy(dataset), copy.deepcopy(dataset)
+        self.assertEqual(shallow[1, 1], 101)
+        self.file.close()
+        self.assertFalse(shallow)
+        self.assertEqual(deep[1, 1], 101)
+
+    def test_references_in_every_protocol(self):
+        with self.writing() as file:
+            file["d"] = VALUES
+            file.attrs["region"] = file["d"].regionref[1:2, 1:2]
+        for protocol in range(pickle.HIGHEST_PROTOCOL + 1):
+            pickled = pickle.dumps((self.file["d"], self.file.attrs["region"]), protocol)
+            dataset, region = pickle.loads(pickled)
+            self.assertEqual(dataset[region].tolist(), [[101]])
+
     def test_a_subclass_keeps_its_attributes(self):
         scaled = Scaled(self.dataset(VALUES).id)
         scaled.factor = 2
