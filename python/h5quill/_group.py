@@ -11,7 +11,7 @@ from . import _core
 from ._base import HLObject, refuse_writing
 from ._dataset import Dataset
 from ._ids import GroupID
-from ._links import Link, make_link
+from ._links import ExternalLink, HardLink, SoftLink, make_link
 from ._mapping import KeysViewHDF5, NameMapping
 from ._references import Reference
 
@@ -65,7 +65,7 @@ class Group(_core.GroupNode, HLObject, NameMapping):
             link = make_link(*found)
             return type(link) if getclass else link
         try:
-            return type(self[name])
+            return type(Group.__getitem__(self, name))  # a subclass may wrap what it finds
         except KeyError as error:
             raise RuntimeError(*error.args) from None
 
@@ -92,7 +92,8 @@ class Group(_core.GroupNode, HLObject, NameMapping):
         result: Result | None = self._visit(func, True, False)
         return result
 
-    def visititems_links(self, func: Callable[[str, Link], Result | None]) -> Result | None:
+    def visititems_links(
+            self, func: Callable[[str, HardLink | SoftLink | ExternalLink], Result | None]) -> Result | None:
         """As `visit_links`, but call `func(name, link)`."""
         result: Result | None = self._visit(lambda name, link: func(name, make_link(*link)), True, True)
         return result

@@ -40,6 +40,8 @@ class Groups(PackageCase):
 
     def test_the_names_that_programs_use_beside_the_public_ones(self):
         self.assertIsInstance(self.file["g"], h5quill._hl.group.Group)
+        from h5quill._hl.group import SoftLink
+        self.assertIsInstance(self.file.get("soft", getlink=True), SoftLink)
         reference = self.file.attrs["target"]
         self.assertEqual(h5quill.h5r.get_name(reference, self.file.id), b"/g/d")
         self.assertEqual(h5quill.h5r.dereference(reference, self.file.id), self.file["same"].id)
