@@ -233,10 +233,11 @@ class Dataset(_core.DatasetNode, HLObject):
             raise TypeError("Can't iterate over a scalar dataset")
         return map(self.__getitem__, range(self.shape[0]))
 
-    def __getitems__(self, indices: Sequence[int]) -> list[Any]:
+    def __getitems__(self, indices: Sequence[Any]) -> list[Any]:
         """`[self[i] for i in indices]` in one read, which is how PyTorch's DataLoader asks for a batch."""
-        # A subclass may do more to each item than read it.
-        if type(self).__getitem__ is not Dataset.__getitem__:
+        # A sampler may yield any key, and a subclass may do more to each item than read it.
+        are_rows = all(isinstance(index, (int, np.integer)) for index in indices)
+        if not are_rows or type(self).__getitem__ is not Dataset.__getitem__:
             return [self[index] for index in indices]
         return list(self._read((indices,), None))
 

@@ -1,8 +1,9 @@
 """The indices that the extension does not parse itself: lists, masks and MultiBlockSlice."""
 from __future__ import annotations
 
+import contextlib
 import operator
-from typing import Any
+from typing import Any, SupportsIndex, cast
 
 import numpy as np
 
@@ -83,6 +84,11 @@ def resolve_axis(item: Any, length: int) -> int | tuple[int, int, int, int] | by
     array = np.asarray(item)
     if array.ndim == 0 and array.dtype.kind in "iu":
         return int(array)
+    is_tensor = hasattr(item, "__index__") and not isinstance(item, np.ndarray)
+    if is_tensor and array.size == 1 and array.dtype.kind in "iu":
+        # As in h5py and NumPy, a tensor that passes for an integer is one.
+        with contextlib.suppress(TypeError):
+            return operator.index(cast(SupportsIndex, item))
     if array.ndim != 1:
         raise TypeError("Only 1D arrays allowed for fancy indexing" if isinstance(item, np.ndarray)
                         else f"Selection can't process {item!r}")

@@ -9,6 +9,24 @@ CUBE = np.arange(6 * 7 * 8, dtype="i4").reshape(6, 7, 8)
 S = np.s_
 
 
+class Tensor:
+    """Like PyTorch's, it has a length and __index__, but is no sequence."""
+
+    def __init__(self, values):
+        self.values = np.array(values)
+
+    def __len__(self):
+        return len(self.values)
+
+    def __index__(self):
+        if self.values.size != 1:
+            raise TypeError("Only one element makes an index")
+        return self.values.item()
+
+    def __array__(self, dtype=None, copy=None):
+        return self.values
+
+
 class Indices(PackageCase):
     def each_layout(self):
         for options in ({}, {"chunks": (4, 3, 5), "compression": "gzip"}):
@@ -65,6 +83,14 @@ class Indices(PackageCase):
         dataset = self.dataset(CUBE)
         self.assert_same(dataset.__getitems__([4, 0, 4]), list(CUBE[[4, 0, 4]]))
         self.assert_same(Doubled(dataset.id).__getitems__([1]), [2 * CUBE[1]])
+        for keys in ([[0, 1], [2, 3]], [(0, 1), (2, 3)], [S[:2]]):
+            self.assert_same(dataset.__getitems__(keys), [CUBE[key] for key in keys])
+
+    def test_tensors(self):
+        dataset = self.dataset(CUBE)
+        for values in (1, [1, 3], np.arange(len(CUBE)) > 2):
+            self.assert_same(dataset[Tensor(values)], CUBE[values])
+        self.assert_same(dataset[Tensor([1])], CUBE[1])
 
     def test_read_direct(self):
         dataset = self.dataset(CUBE)
