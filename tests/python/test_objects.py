@@ -46,6 +46,11 @@ class Groups(PackageCase):
         self.assertEqual(h5quill.h5r.get_name(reference, self.file.id), b"/g/d")
         self.assertEqual(h5quill.h5r.dereference(reference, self.file.id), self.file["same"].id)
 
+    def test_a_program_that_tests_versions_takes_the_modern_path(self):
+        self.assertGreaterEqual(h5quill.version.version_tuple, (3,))
+        self.assertGreaterEqual(h5quill.version.hdf5_version_tuple, (1, 10))
+        self.assertIn(f"h5quill {h5quill.__version__}", h5quill.version.info)
+
     def test_order_is_by_name_unless_creation_is_tracked(self):
         self.assertEqual(list(self.file), ["dangling", "external", "g", "same", "soft", "type", b"\xff"])
         self.assertEqual(list(self.file[b"\xff"]), ["b", "a"])
