@@ -68,7 +68,8 @@ class GroupStore(AbstractDataStore):
         _report_faults(file, group, dropped)
         self._attributes = _netcdf.read_attributes(file.opened.file[group.path], file.model.is_declared)
         self._dimensions = group.dimensions
-        self._source = file.name
+        # For a file-like object, xarray puts in its path, if it has one.
+        self._source = {} if file.opened.file.driver == "fileobj" else {"source": file.name}
         self._variables: dict[str, xarray.Variable] = {}
         for variable in group.variables:
             if variable.name in self._variables:
@@ -94,7 +95,7 @@ class GroupStore(AbstractDataStore):
 
     def get_encoding(self) -> dict[str, Any]:
         unlimited = {dimension.name for dimension in self._dimensions if dimension.is_unlimited}
-        return {"unlimited_dims": unlimited, "source": self._source}
+        return {"unlimited_dims": unlimited, **self._source}
 
 
 def _place(file: NetcdfFile, group: _netcdf.Group, name: str) -> str:

@@ -6,6 +6,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import fsspec
 import h5py
 import netCDF4
 import numpy as np
@@ -228,6 +229,11 @@ def test_every_kind_of_source(grid, serve):
             xr.testing.assert_identical(open_dataset(source), expected)
     for other in (__file__, b"CDF\x01", io.BytesIO(b"CDF\x01"), "http://127.0.0.1/store.zarr", 5):
         assert not engine.guess_can_open(other)
+
+
+def test_the_source_of_an_fsspec_file_is_its_path(grid):
+    with fsspec.open(grid[0]) as file:
+        assert open_dataset(file).encoding["source"] == str(grid[0])
 
 
 def test_remote_headers_are_fetched_together(tmp_path, serve):
