@@ -1,7 +1,7 @@
 """Read HDF5 files with h5py's interface: `import h5quill as h5py`."""
 import numpy
 
-from . import _core, _hl, _indexing, _stored_types, h5r, version
+from . import _core, _hl, _indexing, _stored_types, h5r, h5t, version
 from ._attributes import AttributeManager
 from ._base import Empty, FileWarning, HLObject
 from ._dataset import Dataset
@@ -25,7 +25,7 @@ __all__ = [
     "UNLIMITED", "check_complex_dtype", "check_dtype", "check_enum_dtype", "check_opaque_dtype",
     "check_ref_dtype", "check_string_dtype", "check_vlen_dtype", "complex_compat_dtype", "enum_dtype",
     "is_hdf5", "opaque_dtype", "ref_dtype", "regionref_dtype", "special_dtype", "string_dtype", "vlen_dtype",
-    "h5r", "version", "_hl",
+    "h5r", "h5t", "version", "_hl",
 ]
 
 _core.set_hooks({

@@ -40,6 +40,7 @@ class Groups(PackageCase):
 
     def test_the_names_that_programs_use_beside_the_public_ones(self):
         self.assertIsInstance(self.file["g"], h5quill._hl.group.Group)
+        self.assertEqual(h5quill.h5t.check_string_dtype(np.dtype("S3")), ("ascii", 3))
         from h5quill._hl.group import SoftLink
         self.assertIsInstance(self.file.get("soft", getlink=True), SoftLink)
         reference = self.file.attrs["target"]
