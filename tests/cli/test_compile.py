@@ -177,6 +177,10 @@ class Values(CompileCase):
                          [b'say "hi" twice', rb"C:\new\000", "é".encode(), b"two\n lines"])
         self.assertEqual(self.values(string(3, "NULLPAD"), 2, r'"a\001\000", "b"'), [b"a\1", b"b"])
 
+    def test_text_in_another_encoding(self):
+        text = root(array(string().replace("ASCII", "UTF8"), 2, '"é", "à"')).encode("cp1252")
+        self.assertEqual(self.compile(text, warning="another encoding")["d"][0], b"\xe9")
+
     def test_json_without_escapes(self):
         for indent in (None, 1):
             value = json.dumps({"a": "b", "c": ["d", "e"], "g": "h"}, indent=indent)
@@ -218,6 +222,17 @@ class Storage(CompileCase):
             file["d"].resize((3,))
             self.assertEqual(file["d"][:].tolist(), [1, 2, 0])
 
+    def test_properties_in_any_order(self):
+        more = "FILLVALUE { VALUE 7 } FILTERS { PREPROCESSING SHUFFLE } STORAGE_LAYOUT { CHUNKED ( 1 ) }"
+        dataset = self.compile(root(array(INT, 2, None, more=more)))["d"]
+        self.assertEqual((dataset[:].tolist(), dataset.shuffle, dataset.chunks), ([7, 7], True, (1,)))
+        self.refuses(root(array(INT, 2, "1, 2 } FILLVALUE { VALUE 7")), "6:15", "before DATA")
+        self.refuses(root(array(INT, 2, None, more=f"{more}\n{more}")), "6:1", "at most once")
+
+    def test_a_scalar_has_no_filters(self):
+        text = root(array(INT, None, "1", more="FILTERS { PREPROCESSING SHUFFLE }"))
+        self.refuses(text, "3:1", "SIMPLE shape")
+
     def test_values_in_other_files_are_not_written(self):
         layout = f"STORAGE_LAYOUT {{ CONTIGUOUS EXTERNAL {{ FILENAME {self.tmp}/a b.raw SIZE 8 OFFSET 4 }} }}"
         file = self.compile(root(array(INT, 2, "1, 2", more=layout)), warning="is ignored")
@@ -252,6 +267,8 @@ class Refusals(CompileCase):
         self.refuses(root(array("H5T_STD_I33LE", 1, "1")), "4:10", "expected a datatype")
         self.refuses(root('GROUP "éé" { ?'), "3:14", "found '?'")
         self.refuses(root('GROUP "a {\nGROUP "b" { } }'), "3:7", "end with a quote")
+        self.refuses(root("\N{NO-BREAK SPACE}"), "3:1", "found the character U+00A0")
+        self.refuses(root(array(INT, "2 ) / ( UNLIMITED", None)), "5:30", "or H5S_UNLIMITED")
         self.refuses(root() + root(), "5:1", "expected the end of the text")
         self.refuses(root().encode("utf-16"), "1:1", "UTF-16")
         self.refuses((FIXTURES / "paths.h5").read_bytes(), "1:1", "an HDF5 file")

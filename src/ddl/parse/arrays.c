@@ -39,7 +39,7 @@ static void parse_simple_shape(scanner *s, h5q_arena *arena, h5q_shape *shape) {
     if (scan_accept(s, '/')) {
         at = scan_position(s);
         if (scan_numbers(s, numbers, true) != shape->rank)
-            scan_fail(s, at, "expected %u maximum dimensions, one for each dimension", shape->rank);
+            scan_fail(s, at, "expected a maximum shape of rank %u, as the shape has", shape->rank);
         for (unsigned d = 0; d < shape->rank && !s->failed; d++)
             if (numbers[d] < shape->dims[d])
                 scan_fail(s, at, "expected a maximum of at least %" PRIu64 ", found %" PRIu64, shape->dims[d],
@@ -147,17 +147,36 @@ void parse_attribute(parser *p, node *owner) {
     end_array(p, &attribute);
 }
 
+static void parse_or_postpone_fill(parser *p, parsed_array *dataset) {
+    if (dataset->is_postponed)
+        postpone_block(p->scanner, &dataset->fill);
+    else
+        parse_fill(p, dataset);
+}
+
+static const struct {
+    const char *keyword;
+    void (*parse)(parser *p, parsed_array *dataset);
+} properties[] = {{"STORAGE_LAYOUT", parse_layout},
+                  {"FILTERS", parse_filters},
+                  {"FILLVALUE", parse_or_postpone_fill},
+                  {"ALLOCATION_TIME", parse_allocation_time}};
+
+enum { NO_PROPERTY = sizeof properties / sizeof *properties };
+
+static size_t next_property(scanner *s) {
+    size_t i = 0;
+    while (i < NO_PROPERTY && !scan_is_at(s, properties[i].keyword)) i++;
+    return i;
+}
+
+/* They may come in any order. */
 static void parse_properties(parser *p, parsed_array *dataset) {
-    scanner *s = p->scanner;
-    if (scan_accept_word(s, "STORAGE_LAYOUT")) parse_layout(p, dataset);
-    if (scan_accept_word(s, "FILTERS")) parse_filters(p, dataset);
-    if (scan_accept_word(s, "FILLVALUE")) {
-        if (dataset->is_postponed)
-            postpone_block(s, &dataset->fill);
-        else
-            parse_fill(p, dataset);
+    bool is_given[NO_PROPERTY] = {0};
+    for (size_t i; (i = next_property(p->scanner)) != NO_PROPERTY && !is_given[i];) {
+        is_given[i] = scan_accept_word(p->scanner, properties[i].keyword);
+        properties[i].parse(p, dataset);
     }
-    if (scan_accept_word(s, "ALLOCATION_TIME")) parse_allocation_time(p, dataset);
 }
 
 void parse_dataset(parser *p, node *owner) {
@@ -176,6 +195,9 @@ void parse_dataset(parser *p, node *owner) {
             has_data = true;
         } else if (scan_is_at(s, "SUBSET") || scan_is_at(s, "PACKED_BITS")) {
             scan_expected(s, "DATA with all the values, not a part of them");
+        } else if (next_property(s) != NO_PROPERTY) {
+            scan_fail(s, scan_position(s), "expected %s at most once, and before DATA and the attributes",
+                      properties[next_property(s)].keyword);
         } else {
             scan_expected(s, "%sATTRIBUTE or '}'", has_data ? "" : "DATA, ");
         }

@@ -74,7 +74,7 @@ typedef struct {
 
 /* Each of these is told once. */
 typedef struct {
-    bool half_floats, quadruple_floats, values_elsewhere, float_scale, missing_encoder;
+    bool half_floats, quadruple_floats, values_elsewhere, float_scale, other_encoding, missing_encoder;
 } warnings_given;
 
 typedef struct {

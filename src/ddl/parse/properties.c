@@ -24,7 +24,7 @@ static void parse_chunk_dims(scanner *s, parsed_array *dataset) {
     text_position at = scan_position(s);
     unsigned rank = scan_numbers(s, dims, false);
     if (rank != dataset->shape.rank)
-        scan_fail(s, at, "expected chunks of %u dimensions, as the shape has", dataset->shape.rank);
+        scan_fail(s, at, "expected chunks of rank %u, as the shape has", dataset->shape.rank);
     dataset->storage.chunk_dims = arena_bytes(&dataset->arena, dims, rank * sizeof *dims);
 }
 
@@ -169,6 +169,9 @@ void complete_storage(parser *p, parsed_array *dataset) {
         storage->layout == H5Q_COMPACT || (storage->layout == H5Q_CONTIGUOUS && !storage->external_count);
     if (is_one_block && can_grow(shape))
         scan_fail(p->scanner, dataset->at, "expected a CHUNKED layout, as this dataset's shape may grow");
+    if (is_one_block && storage->filter_count)
+        scan_fail(p->scanner, dataset->at,
+                  "expected a SIMPLE shape and a CHUNKED layout, as this dataset has filters");
     /* Without an allocation time, the writer chooses all that concerns the fill value. */
     if (dataset->has_fill && !storage->allocation) storage->allocation = usual[storage->layout];
     settle_filters(p, dataset);

@@ -1,6 +1,7 @@
 #include "ddl/parse/scanner.h"
 
 #include "base/checked.h"
+#include "base/utf8.h"
 #include "text/report.h"
 
 #include <assert.h>
@@ -63,6 +64,10 @@ bool scan_expected(scanner *s, const char *format, ...) {
     text_position at = scan_position(s);
     int next = scan_peek(s);
     if (next == END_OF_TEXT) return scan_fail(s, at, "expected %s, found the end of the text", expected);
+    /* Such as a no-break space or a curly quote, which look like the right character. */
+    uint32_t character;
+    if (next > INT8_MAX && decode_utf8((const uint8_t *)s->at, (size_t)(s->end - s->at), &character))
+        return scan_fail(s, at, "expected %s, found the character U+%04" PRIX32, expected, character);
     if (next < ' ' || next > '~')
         return scan_fail(s, at, "expected %s, found the byte 0x%02x", expected, next);
     int shown = (int)h5q_min(h5q_max(scan_word_length(s), 1), LONGEST_QUOTATION);
@@ -287,6 +292,8 @@ unsigned scan_numbers(scanner *s, uint64_t *numbers, bool may_be_unlimited) {
     do {
         if (count == H5Q_MAX_RANK) return scan_expected(s, "at most %d dimensions", H5Q_MAX_RANK);
         bool is_unlimited = may_be_unlimited && scan_accept_word(s, "H5S_UNLIMITED");
+        if (may_be_unlimited && !is_unlimited && !is_decimal_digit(scan_peek(s)))
+            return scan_expected(s, "a whole number that is not negative, or H5S_UNLIMITED");
         numbers[count++] = is_unlimited ? H5Q_UNLIMITED : scan_number(s, 0, H5Q_UNLIMITED - 1);
     } while (scan_accept(s, ','));
     if (!scan_accept(s, ')')) return scan_expected(s, "',' or ')'");

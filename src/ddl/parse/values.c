@@ -1,5 +1,6 @@
 /* DATA blocks, and the elements that are made of others. */
 #include "base/checked.h"
+#include "base/utf8.h"
 #include "ddl/parse/parser.h"
 
 #include <inttypes.h>
@@ -12,6 +13,15 @@ static void make_variable(parser *p, const h5q_type *type, text *items, size_t c
                           uint8_t *out) {
     if (!p->scanner->failed && !p->is_measuring)
         check_written(p, at, h5q_make_variable(p->writer, type, text_string(items), count, out, &p->error));
+}
+
+static bool is_well_formed(const text *string) {
+    uint32_t character;
+    for (size_t at = 0, length; at < string->size; at += length) {
+        length = decode_utf8((const uint8_t *)string->data + at, string->size - at, &character);
+        if (!length) return false;
+    }
+    return true;
 }
 
 static void parse_string(parser *p, const h5q_type *type, bool is_last, uint8_t *out) {
@@ -28,6 +38,10 @@ static void parse_string(parser *p, const h5q_type *type, bool is_last, uint8_t 
                   "dump and compile with -e");
     if (!shows_nuls && strlen(text_string(string)) < string->size)
         scan_fail(s, at, "expected no NUL in a string that ends at its first");
+    if (type->is_utf8 && !is_well_formed(string) && is_first_warning(&p->warned.other_encoding))
+        scan_warn(
+            s, at,
+            "this string is not the UTF-8 that its type declares; was the text saved in another encoding?");
 
     if (type->is_variable) {
         make_variable(p, type, string, string->size, at, out);
