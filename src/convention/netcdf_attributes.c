@@ -13,8 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char bare_dimension_name[] = "This is a netCDF dimension but not a netCDF variable.";
-
 static const char *const hidden_names[] = {
     /* Dimension scales. */
     "CLASS", "DIMENSION_LIST", "NAME", "REFERENCE_LIST",
@@ -38,7 +36,7 @@ static bool has_attribute(const h5q_object *owner, const char *name) {
 }
 
 bool netcdf_marks_root(const h5q_object *root) {
-    return has_attribute(root, "_NCProperties") || has_attribute(root, "_nc3_strict");
+    return has_attribute(root, "_NCProperties") || has_attribute(root, NETCDF_CLASSIC_MARK);
 }
 
 /* ---- Records ---- */
@@ -71,11 +69,11 @@ static bool test_prefix(const record_reader *reader, const h5q_object *attribute
 }
 
 static bool read_class(const record_reader *reader, const h5q_object *attribute, h5q_error *err) {
-    return test_prefix(reader, attribute, "DIMENSION_SCALE", &reader->records->is_scale, err);
+    return test_prefix(reader, attribute, NETCDF_SCALE_CLASS, &reader->records->is_scale, err);
 }
 
 static bool read_name(const record_reader *reader, const h5q_object *attribute, h5q_error *err) {
-    return test_prefix(reader, attribute, bare_dimension_name, &reader->records->is_bare, err);
+    return test_prefix(reader, attribute, NETCDF_BARE_DIMENSION_NAME, &reader->records->is_bare, err);
 }
 
 static bool read_dimension_id(const record_reader *reader, const h5q_object *attribute, h5q_error *err) {

@@ -6,6 +6,12 @@
 
 enum { NETCDF_NO_ID = -1 };
 
+/* How a scale's CLASS starts, and its NAME if it is no variable. */
+#define NETCDF_SCALE_CLASS "DIMENSION_SCALE"
+#define NETCDF_BARE_DIMENSION_NAME "This is a netCDF dimension but not a netCDF variable."
+/* The root's attribute in a file of the classic model. */
+#define NETCDF_CLASSIC_MARK "_nc3_strict"
+
 /* What a dataset's attributes say of it. One that does not have the form that netCDF gives it is taken for
  * a user's attribute of the same name, and says nothing. */
 typedef struct {

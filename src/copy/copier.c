@@ -86,6 +86,14 @@ uint64_t h5q_id_of(h5q_copier *copier, const h5q_file *file, uint64_t address, h
     return h5q_map_put(&copier->foreign_ids, number, address, id, err) ? id : 0;
 }
 
+bool h5q_check_opens(h5q_file *file, uint64_t address, h5q_error *cause) {
+    bool has_warned, *earlier = h5q_withhold_warnings(&has_warned); /* they come when it is copied */
+    h5q_object *target = h5q_open_address(file, address, cause);
+    h5q_withhold_warnings(earlier);
+    h5q_close_object(target);
+    return target;
+}
+
 bool h5q_has_copied(const h5q_copier *copier, uint64_t address) {
     return h5q_state_of(copier, address) == H5Q_COPIED;
 }

@@ -65,6 +65,8 @@ static inline h5q_copy_state h5q_state_of(const h5q_copier *copier, uint64_t id)
     return (h5q_copy_state)h5q_map_get(&copier->states, 0, id);
 }
 
+bool h5q_check_opens(h5q_file *file, uint64_t address, h5q_error *cause);
+
 /* See to it that an object is copied, if no link brings that about. Returns its id, or 0 for want of memory.
  * `path` may be NULL. */
 uint64_t h5q_want_object(h5q_copier *copier, h5q_file *file, uint64_t address, const char *path,

@@ -43,6 +43,9 @@ typedef struct {
     /* Asked before a link is copied. Here false only leaves it out. */
     bool (*keeps_link)(void *context, const h5q_object *group, const char *name);
 
+    /* The same for an attribute of the object with the id `owner`. */
+    bool (*keeps_attribute)(void *context, uint64_t owner, const char *name);
+
     /* A dataset is about to be added. May change `storage`, which starts as the dataset's own or, if that is
      * inlined, as plain storage. What it points at must last until the dataset's values are copied. Chunks
      * are copied as stored unless their dimensions, or the pointer to their filters, change. */
@@ -57,7 +60,8 @@ typedef struct {
 
     void (*advance)(void *context, uint64_t stored_bytes); /* about that many more of the file are done */
 
-    bool inlines; /* virtual datasets, external raw data and external links become plain contents */
+    bool detaches_lost; /* dimension scales forget the datasets that do not open */
+    bool inlines;       /* virtual datasets, external raw data and external links become plain contents */
     const struct h5q_link_choice *choice; /* see link_choice.h; NULL for all links */
 } h5q_copy_settings;
 

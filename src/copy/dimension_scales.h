@@ -1,6 +1,6 @@
 /* A dimension scale, such as a netCDF dimension, lists the datasets that use it in its attribute
- * REFERENCE_LIST. A dataset that is left out of the copy is struck from that list, as if it had been
- * detached, so that leaving it out is no error. */
+ * REFERENCE_LIST. A dataset that is left out of the copy, or lost, is struck from that list, as if it had
+ * been detached, so that leaving it out is no error. */
 #ifndef H5Q_COPY_DIMENSION_SCALES_H
 #define H5Q_COPY_DIMENSION_SCALES_H
 

@@ -57,14 +57,6 @@ static bool check_is_kept(const translation *t, uint64_t address, h5q_error *cau
     return false;
 }
 
-static bool check_opens(const translation *t, uint64_t address, h5q_error *cause) {
-    bool has_warned, *earlier = h5q_withhold_warnings(&has_warned); /* they come when it is copied */
-    h5q_object *target = h5q_open_address(t->array->info.file, address, cause);
-    h5q_withhold_warnings(earlier);
-    h5q_close_object(target);
-    return target;
-}
-
 static bool translate_reference(translation *t, const h5q_type *type, uint8_t *element) {
     h5q_copier *copier = t->copier;
     h5q_file *file = t->array->info.file;
@@ -84,7 +76,7 @@ static bool translate_reference(translation *t, const h5q_type *type, uint8_t *e
         }
         if (state == H5Q_UNSEEN && !check_is_kept(t, original->address, &cause))
             return lose_value(t, &cause, type, element);
-        if (state == H5Q_UNSEEN && !check_opens(t, original->address, &cause))
+        if (state == H5Q_UNSEEN && !h5q_check_opens(file, original->address, &cause))
             return make_null(&t->lost_target, &cause, type, element);
     }
     if (h5q_make_reference(copier->writer, type, &copy, element, &cause) != H5Q_OK)

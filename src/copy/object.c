@@ -62,6 +62,7 @@ static bool copy_attribute(h5q_copier *copier, const h5q_copy_place *place, h5q_
 
 /* Where the order of creation is not tracked, the stored order stands in for it, as it does for netCDF. */
 static bool copy_attributes(h5q_copier *copier, const h5q_copy_place *owner, h5q_error *err) {
+    const h5q_copy_settings *settings = copier->settings;
     h5q_order order = owner->object->header.tracks_attribute_order ? H5Q_BY_CREATION : H5Q_AS_STORED;
     h5q_error cause;
     h5q_list *list = h5q_list_attributes(owner->object, order, &cause);
@@ -70,8 +71,11 @@ static bool copy_attributes(h5q_copier *copier, const h5q_copy_place *owner, h5q
         h5q_lose(copier, owner, H5Q_LOST_ATTRIBUTES, h5q_list_loss(list, i), err);
 
     for (size_t i = 0; i < h5q_list_count(list) && h5q_ok(err); i++) {
+        const char *name = h5q_list_entry(list, i)->name;
+        if (settings->keeps_attribute && !settings->keeps_attribute(settings->context, owner->id, name))
+            continue;
         h5q_object *attribute = h5q_list_open(list, i, &cause);
-        h5q_copy_place place = {owner->path, h5q_list_entry(list, i)->name, attribute, owner->id};
+        h5q_copy_place place = {owner->path, name, attribute, owner->id};
         if (attribute)
             copy_attribute(copier, &place, err);
         else

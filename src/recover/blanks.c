@@ -16,7 +16,7 @@ static uint64_t end_of_zeros(h5q_store *store, uint64_t offset, h5q_error *err) 
     }
 }
 
-static uint64_t start_of_zeros(h5q_store *store, uint64_t offset, h5q_error *err) {
+uint64_t start_of_zeros(h5q_store *store, uint64_t offset, h5q_error *err) {
     uint8_t block[BLOCK_SIZE];
     for (;;) {
         size_t size = h5q_min(sizeof block, offset), left = size;
@@ -40,25 +40,11 @@ static void probe(h5q_store *store, uint64_t offset, uint64_t *done, h5q_vector 
     if (end - start >= SECTOR_SIZE) add_extent(blanks, (h5q_extent){start, end - start});
 }
 
-/* Where the values that nothing verifies lie. */
-static h5q_vector list_plain_values(const inventory *all) {
-    h5q_vector extents = {0};
-    for (size_t i = 0; i < all->items.count; i++) {
-        const inventory_item *it = item_at(all, i);
-        if (it->role != ITEM_OBJECT || it->kind != H5Q_DATASET) continue;
-        h5q_object *dataset = h5q_open_address(all->file, it->link.address, NULL);
-        if (dataset && !h5q_describe(dataset)->storage->filter_count) add_storage_extents(&extents, dataset);
-        h5q_close_object(dataset);
-    }
-    merge_extents(&extents);
-    return extents;
-}
-
 bool find_blanks(inventory *all, h5q_error *err) {
     assessor *by = &all->assessor;
     if (!by->faults.count) return true;
     h5q_store *store = all->file->space.store;
-    h5q_vector values = list_plain_values(all);
+    h5q_vector values = list_values(all, PLAIN_VALUES);
     merge_extents(&by->faults);
     uint64_t done = 0;
     for (size_t i = 0; i < by->faults.count && h5q_ok(err); i++) {

@@ -9,4 +9,7 @@
 /* Set the assessor's blanks from its faults. */
 bool find_blanks(inventory *all, h5q_error *err);
 
+/* The offset of the first of the zeros that end at `offset`. */
+uint64_t start_of_zeros(h5q_store *store, uint64_t offset, h5q_error *err);
+
 #endif

@@ -29,11 +29,8 @@ h5q_entry copy_link(h5q_arena *arena, h5q_entry link) {
 size_t add_item(inventory *all, inventory_item new_item) {
     new_item.link = copy_link(&all->names, new_item.link);
     *(inventory_item *)must_push(&all->items, sizeof new_item) = new_item;
-    h5q_error error;
     bool has_address = new_item.role == ITEM_OBJECT || new_item.role == ITEM_LOST;
-    if (has_address &&
-        !h5q_map_put(&all->places, 0, new_item.link.address, all->items.count, h5q_clear(&error)))
-        out_of_memory();
+    if (has_address) must_put(&all->places, 0, new_item.link.address, all->items.count);
     return all->items.count - 1;
 }
 
@@ -122,6 +119,20 @@ void free_inventory(inventory *all) {
     h5q_arena_free(&all->names);
     h5q_vector_free(&all->assessor.blanks);
     h5q_vector_free(&all->assessor.faults);
+}
+
+h5q_vector list_values(const inventory *all, value_choice choice) {
+    h5q_vector extents = {0};
+    for (size_t i = 0; i < all->items.count; i++) {
+        const inventory_item *it = item_at(all, i);
+        if (it->role != ITEM_OBJECT || it->kind != H5Q_DATASET) continue;
+        h5q_object *dataset = h5q_open_address(all->file, it->link.address, NULL);
+        if (dataset && (choice == ALL_VALUES || !h5q_describe(dataset)->storage->filter_count))
+            add_storage_extents(&extents, dataset);
+        h5q_close_object(dataset);
+    }
+    merge_extents(&extents);
+    return extents;
 }
 
 void append_item_path(text *t, const inventory *all, size_t index) {

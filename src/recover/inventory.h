@@ -71,6 +71,11 @@ size_t add_item(inventory *all, inventory_item new_item);
 /* Add the object that `top`'s hard link leads to, and all under it that is not there yet. */
 bool add_tree(inventory *all, inventory_item top, h5q_error *err);
 
+typedef enum { ALL_VALUES, PLAIN_VALUES /* with no filter, so that nothing verifies them */ } value_choice;
+
+/* The merged extents in which the datasets keep their values. */
+h5q_vector list_values(const inventory *all, value_choice choice);
+
 void append_item_path(text *t, const inventory *all, size_t index);
 
 #endif

@@ -1,4 +1,5 @@
 /* Deciding which orphans belong to the file, and giving each its place under lost+found. */
+#include "recover/dimensions.h"
 #include "recover/remains.h"
 #include "text/containers.h"
 
@@ -192,7 +193,8 @@ static void place_unlinked(placer *p, const orphan *o) {
         [H5Q_GROUP] = "group", [H5Q_DATASET] = "dataset", [H5Q_DATATYPE] = "datatype"};
     if (!p->unlinked) p->unlinked = add_folder(p, folder_of(p, ROOT_ITEM, 0), "unlinked", UNLINKED);
     text name = {0};
-    text_printf(&name, "%s_%" PRIu64, kinds[o->kind], o->address);
+    if (o->kind != H5Q_DATASET || !append_coordinate_name(&name, p->s->all->file, o->address))
+        text_printf(&name, "%s_%" PRIu64, kinds[o->kind], o->address);
     place_link(p, p->unlinked,
                (h5q_entry){.name = o->name ? o->name : text_string(&name), .address = o->address});
     text_free(&name);

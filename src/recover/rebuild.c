@@ -1,5 +1,6 @@
 #include "recover/rebuild.h"
 
+#include "recover/dimensions.h"
 #include "recover/salvage.h"
 #include "recover/summary.h"
 #include "recover/survey.h"
@@ -15,6 +16,7 @@ typedef struct {
     const rebuild_settings *settings;
     rebuilt *counts;
     salvager salvager;
+    dimension_plan dimensions;
     assessment *damage; /* of the dataset in hand, or NULL */
     assessment unlisted;
     text last_line;    /* a fault may be met many times in a row */
@@ -72,6 +74,10 @@ static bool lose(void *context, const h5q_copy_place *place, h5q_loss_kind kind,
 
 static bool keeps_link(void *context, const h5q_object *group, const char *name) {
     return !is_disowned(&((rebuilder *)context)->all->disowned, h5q_describe(group)->address, name);
+}
+
+static bool keeps_attribute(void *context, uint64_t owner, const char *name) {
+    return !is_outdated_record(&((rebuilder *)context)->dimensions, owner, name);
 }
 
 /* A dataset that only a reference leads to has not been surveyed. */
@@ -211,25 +217,61 @@ static bool write_items(rebuilder *r, h5q_error *err) {
     return h5q_ok(err);
 }
 
+/* ---- netCDF's dimensions ---- */
+
+/* One whose name is unknown, or taken, gets a number. */
+static bool link_stand_in(rebuilder *r, const stand_in *dimension, h5q_error *err) {
+    inventory_item it = {.parent = is_present(r, dimension->group) ? dimension->group : ROOT_ITEM};
+    text name = {0};
+    if (dimension->name) text_add(&name, dimension->name);
+    for (int64_t number = dimension->number;; number++) {
+        if (!name.size) text_printf(&name, "dimension_%" PRId64, number);
+        it.link.name = text_string(&name);
+        if (add_link(r, &it, dimension->id, err) || err->code != H5Q_INVALID) break;
+        name.size = 0;
+    }
+    text path = {0}, words = {0};
+    if (it.parent != ROOT_ITEM) append_item_path(&path, r->all, it.parent);
+    text_printf(&path, "/%s", it.link.name);
+    text_add(&words, "it stands in for a dimension, and has no values");
+    tell(r, text_string(&path), 0, &words, true);
+    text_free(&path);
+    text_free(&name);
+    return h5q_ok(err);
+}
+
+static bool write_dimensions(rebuilder *r, h5q_error *err) {
+    const stand_in *stand_ins = r->dimensions.stand_ins.items;
+    for (size_t i = 0; i < r->dimensions.stand_ins.count; i++)
+        if (!write_stand_in(&stand_ins[i], r->salvager.writer, err) || !link_stand_in(r, &stand_ins[i], err))
+            return false;
+    return write_dimension_records(&r->dimensions, r->salvager.copier, r->salvager.writer, err);
+}
+
 bool rebuild_file(inventory *all, h5q_writer *writer, const rebuild_settings *settings, rebuilt *counts,
                   h5q_error *err) {
     rebuilder r = {.all = all, .settings = settings, .counts = counts};
+    plan_dimensions(&r.dimensions, all, H5Q_FIRST_SPARE_ID + all->items.count);
     h5q_copy_settings hooks = {.context = &r,
                                .lose = lose,
                                .keeps_link = keeps_link,
+                               .keeps_attribute = keeps_attribute,
                                .choose_storage = choose_storage,
                                .added = added,
                                .meet_file = meet_file,
-                               .advance = advance};
+                               .advance = advance,
+                               .detaches_lost = all->assessor.has_lost_objects};
     h5q_copier *copier = h5q_open_copier(all->file, writer, &hooks, err);
     r.salvager = (salvager){.writer = writer,
                             .copier = copier,
                             .assessor = &all->assessor,
                             .spare_bytes = h5q_add(LEAST_SPARE_BYTES, h5q_describe_file(all->file)->size)};
-    if (copier && h5q_copy_user_block(copier, err) && write_items(&r, err)) h5q_copy_unlinked(copier, err);
+    if (copier && h5q_copy_user_block(copier, err) && write_items(&r, err) && h5q_copy_unlinked(copier, err))
+        write_dimensions(&r, err);
     if (err->code == H5Q_STOPPED) *err = r.failure;
     h5q_close_copier(copier);
     h5q_buffer_free(&r.salvager.substitute);
+    free_dimension_plan(&r.dimensions);
     free_assessment(&r.unlisted);
     text_free(&r.last_line);
     h5q_map_free(&r.damaged);

@@ -48,7 +48,6 @@ static const char *verb_for(uint64_t count) {
 /* As slices, in the syntax of Python and of --slice. */
 static void append_places(text *t, const box_list *lost) {
     size_t count = count_boxes(lost), listed = h5q_min(count, MOST_RANGES_LISTED);
-    text_add(t, "; lost:");
     for (size_t i = 0; i < listed; i++) {
         box b = box_at(lost, i);
         for (unsigned d = 0; d < b.rank; d++)
@@ -74,7 +73,9 @@ static void append_partial_loss(text *t, const h5q_shape *shape, const box_list 
     }
     if (rows.count && others)
         text_printf(t, ", and %" PRIu64 " more value%s", others, others == 1 ? "" : "s");
-    if (!lists_rows || others) append_places(t, lost);
+    if (lists_rows && !others) return;
+    text_add(t, "; lost:");
+    append_places(t, lost);
 }
 
 void append_intact_values(text *t, const h5q_shape *shape, const assessment *damage) {
@@ -86,6 +87,17 @@ void append_intact_values(text *t, const h5q_shape *shape, const assessment *dam
     else
         append_partial_loss(t, shape, &lost);
     free_boxes(&lost);
+}
+
+void append_unwritten_values(text *t, const h5q_shape *shape, const box_list *unwritten) {
+    if (unwritten->elements == shape->elements) {
+        text_add(t, "it was never written, and reads as the fill value");
+        return;
+    }
+    text_printf(t, "%" PRIu64 " of %" PRIu64 " values %s as the fill value:", unwritten->elements,
+                shape->elements,
+                unwritten->elements == 1 ? "was never written, and reads" : "were never written, and read");
+    append_places(t, unwritten);
 }
 
 bool has_summary(const inventory_item *it) {

@@ -11,6 +11,9 @@
  * which values are lost, the first few places follow. `damage` has losses. */
 void append_intact_values(text *t, const h5q_shape *shape, const assessment *damage);
 
+/* Such as "70 of 110 values were never written, and read as the fill value: [4:11,0:10]". */
+void append_unwritten_values(text *t, const h5q_shape *shape, const box_list *unwritten);
+
 /* Whether the item is lost, or has lost values or links. */
 bool has_summary(const inventory_item *it);
 

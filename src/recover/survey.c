@@ -31,6 +31,9 @@ static bool survey_item(inventory *all, size_t index, trust level, const survey_
     if (!dataset) return false;
     assessment found;
     assess_dataset(&all->assessor, dataset, it->is_overwritten ? TRUST_NOTHING : level, &found, err);
+    const h5q_info *info = h5q_describe(dataset);
+    if (info->storage->layout == H5Q_CHUNKED && found.unwritten.elements && settings->lacks_chunks)
+        settings->lacks_chunks(settings->context, index, info->shape, &found.unwritten);
     h5q_close_object(dataset);
     if (!h5q_ok(&found.lack_of_decoder) && settings->lacks_decoder)
         settings->lacks_decoder(settings->context, index, &found.lack_of_decoder);

@@ -9,6 +9,8 @@ typedef struct {
     const h5q_map *suspects;
     /* Told of a dataset whose chunks could not be verified. May be NULL. */
     void (*lacks_decoder)(void *context, size_t index, const h5q_error *cause);
+    /* Told of a dataset that lacks chunks which were never written. May be NULL. */
+    void (*lacks_chunks)(void *context, size_t index, const h5q_shape *shape, const box_list *unwritten);
     void *context;
     bool limits_copy; /* fail if a copy would be far larger than the file */
 } survey_settings;

@@ -13,11 +13,15 @@ static inline void *must_push(h5q_vector *vector, size_t item_size) {
     return item;
 }
 
+static inline void must_put(h5q_map *map, uint64_t major, uint64_t minor, uint64_t value) {
+    h5q_error error;
+    if (!h5q_map_put(map, major, minor, value, h5q_clear(&error))) out_of_memory();
+}
+
 /* Use the map as a set of pairs. True if the pair is new to it. */
 static inline bool add_to_set(h5q_map *set, uint64_t major, uint64_t minor) {
-    h5q_error error;
     if (h5q_map_get(set, major, minor)) return false;
-    if (!h5q_map_put(set, major, minor, 1, h5q_clear(&error))) out_of_memory();
+    must_put(set, major, minor, 1);
     return true;
 }
 

@@ -8,6 +8,9 @@ from surgery import Patient
 
 LOST = "h5quill_lost"
 FOUND = "/lost+found"
+BARE_DIMENSION = b"This is a netCDF dimension but not a netCDF variable."
+# These attributes change where a dimension or one of its variables is lost.
+MENDED = ("REFERENCE_LIST", "_Netcdf4Coordinates")
 # Some fixtures declare far more values than they store.
 MOST_ELEMENTS = 20_000_000
 
@@ -80,7 +83,9 @@ def difference(old, new):
         return "it is of another kind"
     for key, value in new.attributes.items():
         known = old.attributes.get(key)
-        if key != LOST and known is not UNREADABLE and (known is None or not same(known, value)):
+        if key in (LOST, *MENDED):
+            continue
+        if known is not UNREADABLE and (known is None or not same(known, value)):
             return f"its attribute {key} differs"
     if old.values is None or old.values is UNREADABLE or old.is_virtual:
         return None
@@ -92,10 +97,16 @@ def difference(old, new):
     return None if same(old.values[~lost], new.values[~lost]) else "its values differ"
 
 
+def is_stand_in(entry):
+    return same(entry.attributes.get("NAME"), BARE_DIMENSION) and lost_mask(entry).all()
+
+
 def inventions(original, result, status):
     """All that is wrong with a result, given the entries of both files and the exit status."""
     wrong = []
     for path, entry in result.items():
+        if status and is_stand_in(entry):
+            continue
         if path.startswith(FOUND) and path not in original:
             name = path.rsplit("/", 1)[1]
             is_named = not name.startswith(("dataset_", "datatype_"))

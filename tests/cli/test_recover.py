@@ -88,6 +88,41 @@ class Values(RecoverCase):
         self.recover(self.patient().cut(-1))
         self.assertEqual(self.lost_boxes(), [[[50, 60]]])
 
+    def grown(self):
+        """As a full disk leaves it: the shape is recorded, and the last chunks are not."""
+        with self.create() as f:
+            f.create_dataset("u", (64, 32), "f4", chunks=(1, 32), maxshape=(None, 32))[:42] = FIELD[:42]
+        return self.patient()
+
+    def test_unwritten_chunks_are_reported(self):
+        self.assertEqual(self.recover(self.grown(), status=0), [
+            "/u: 704 of 2048 values were never written, and read as the fill value: [42:64,0:32]",
+            "new.h5: written with 1 object"])
+
+    def test_unwritten_chunks_of_a_short_file_set_the_status(self):
+        patient = self.grown()
+        end_of_file_at = 40
+        patient.put(end_of_file_at, len(patient.data) + 22 * 128)
+        self.assertIn("704 of 2048 values were never written", self.recover(patient, status=1)[1])
+
+    def test_bytes_that_were_never_recorded(self):
+        patient = self.field()
+        patient.data += FIELD.tobytes()
+        self.assertEqual(self.recover(patient, status=1), [
+            "broken.h5: its last 8192 bytes are left out, as its writer never recorded what they are",
+            "new.h5: written with 1 object"])
+
+    def test_padding_is_no_loss(self):
+        patient = self.field()
+        patient.data += bytes(10240)
+        self.assertEqual(self.recover(patient, status=0),
+                         ["new.h5: written with 1 object; no loss was found"])
+
+    def test_zeros_at_the_end_are_reported(self):
+        self.assertEqual(self.recover(self.field(data=np.where(FIELD > 512, 0, FIELD)), status=0), [
+            "broken.h5: its last 6144 bytes are zeros, which are copied as values but may be a gap",
+            "new.h5: written with 1 object"])
+
     def test_lost_leaf_of_an_index(self):
         patient = self.field(chunks=(1, 8))
         leaves = patient.find(b"TREE\1\0")
@@ -202,7 +237,17 @@ class WholeFiles(RecoverCase):
             with self.subTest(name):
                 self.original = read_all(FIXTURES / "tiny" / f"{name}.h5")
                 report = self.recover(Patient(FIXTURES / "tiny" / f"{name}.h5"), status=0)
-                self.assertRegex(report[-1], "no loss was found$")
+                self.assertRegex(report[0], "no loss was found$|never written")
+
+    def test_many_losses_alike_are_counted(self):
+        with self.create() as f:
+            for number in range(10, 35):
+                f.create_group(f"g{number}").attrs["note"] = "text"
+        patient = self.patient()
+        report = self.recover(patient.flip(patient.data.index(b"GCOL")))
+        self.assertEqual(report[8:], ['/g18: its attribute "note" is lost',
+                                      '/g19: its attribute "note" is lost (and the same for 15 more)',
+                                      "new.h5: written with 25 objects, 25 of them incomplete"])
 
     def test_an_unclosed_file(self):
         with self.create("latest") as f:

@@ -12,20 +12,34 @@ from collections import Counter
 from pathlib import Path
 
 import h5py
+import netCDF4
 import numpy as np
 import writers
 from harness import FIXTURES, PROGRAM, ROOT
 from recovered import FOUND, H5PY_FAILURES, LOST, inventions, lost_mask, read_all
 
 WILD = ROOT.parent / "shared" / "conformance" / "files" / "wild"
+NETCDF_FAILURES = (OSError, RuntimeError, AttributeError)
 SECTOR, PAGE = 512, 4096
 CPU_SECONDS, LARGEST_RESULT = 20, 512 << 20
+
+
+def netcdf_shapes(path):
+    """From the path of each variable to its shape, as the netCDF library reads the file."""
+    shapes = {}
+    with netCDF4.Dataset(path) as file:
+        groups = [file]
+        for group in groups:
+            groups.extend(group.groups.values())
+            shapes.update({(group.path, name): variable.shape for name, variable in group.variables.items()})
+    return shapes
 
 
 class Sweep:
     def __init__(self, folder):
         self.broken, self.result = folder / "broken.h5", folder / "result.h5"
         self.counts, self.failures, self.judged = Counter(), [], set()
+        self.netcdf_shapes = None  # of the original, if it is a netCDF file
 
     def fail(self, case, why):
         self.failures.append(case)
@@ -60,6 +74,12 @@ class Sweep:
             wrong = inventions(original, read_all(self.result), status)
         except H5PY_FAILURES as error:
             return self.fail(case, f"h5py: {error}")
+        try:
+            shapes = netcdf_shapes(self.result) if self.netcdf_shapes else {}
+        except NETCDF_FAILURES as error:
+            return self.fail(case, f"netCDF: {error}")
+        wrong += [f"{key}: another shape" for key, shape in shapes.items()
+                  if self.netcdf_shapes.get(key, shape) != shape]
         if wrong and is_knowable:
             self.fail(case, wrong[:3])
         elif wrong:
@@ -134,6 +154,11 @@ def sweep_wild(sweep, is_full):
     paths = sorted(path for path in WILD.rglob("*") if path.is_file() and path.stat().st_size < 4 << 20)
     for path, data, original in readable(paths if is_full else paths[::12]):
         rng, name = random.Random(path.name), path.relative_to(WILD)
+        has_dimensions = any("DIMENSION_LIST" in entry.attributes for entry in original.values())
+        try:
+            sweep.netcdf_shapes = netcdf_shapes(path) if has_dimensions else None
+        except NETCDF_FAILURES:
+            sweep.netcdf_shapes = None
         for size in [len(data)] + [rng.randrange(len(data)) for _ in range(3)]:
             sweep.judge("real, cut", f"{name} cut to {size}", data[:size], original, True)
         start = data.index(b"\x89HDF")
@@ -142,6 +167,7 @@ def sweep_wild(sweep, is_full):
         for _, (how, damaged) in zip(range(4), accidents(data, rng)):
             sweep.judge("real, overwritten", f"{name}, {how}", damaged, original, False)
         sweep.judged.clear()
+    sweep.netcdf_shapes = None
 
 
 # ---- Killed writers ----
@@ -206,7 +232,7 @@ def sweep_killed(sweep, is_full):
         if status == 0 and any(LOST in entry.attributes for entry in result.values()):
             sweep.fail(kind, "values are lost, but the status is 0")
         if kind == "netcdf":
-            with writers.netCDF4.Dataset(sweep.result) as f:
+            with netCDF4.Dataset(sweep.result) as f:
                 assert f["plain"].dimensions == ("time", "x")
 
 

@@ -2,14 +2,17 @@
 #include "cli/commands.h"
 #include "cli/input/new_hdf5.h"
 #include "cli/input/open.h"
+#include "cli/recover/loss_report.h"
 #include "cli/report/progress.h"
 #include "cli/report/terminal.h"
+#include "format/superblock.h"
 #include "model/file.h"
 #include "recover/guess.h"
 #include "recover/rebuild.h"
 #include "recover/search.h"
+#include "recover/summary.h"
 #include "recover/survey.h"
-#include "text/escape.h"
+#include "recover/tail.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -51,19 +54,14 @@ typedef struct {
     bool has_marks;
     inventory all;
     new_hdf5 out;
-    output report; /* held back until the new file exists */
-    bool has_lost;
+    loss_report report;
+    bool has_doubt; /* the report tells of values that may or may not be lost */
 } recovery;
 
 /* ---- The report ---- */
 
 static void tell(void *context, const char *subject, const char *words, bool is_loss) {
-    recovery *r = context;
-    append_printable(&r->report.buffer, subject);
-    text_add(&r->report.buffer, ": ");
-    append_printable(&r->report.buffer, words);
-    text_char(&r->report.buffer, '\n');
-    r->has_lost |= is_loss;
+    add_report_line(&((recovery *)context)->report, subject, words, is_loss);
 }
 
 static void tell_text(recovery *r, const char *subject, text *words, bool is_loss) {
@@ -101,6 +99,36 @@ static void tell_of_missing_decoder(void *context, size_t index, const h5q_error
     tell_of_item(context, index, &words, false);
 }
 
+/* A chunk that a full disk refused, or that a killed writer still held, looks like one that nobody wrote. */
+static void tell_of_unwritten_chunks(void *context, size_t index, const h5q_shape *shape,
+                                     const box_list *unwritten) {
+    recovery *r = context;
+    const h5q_address_space *space = &r->file->space;
+    bool was_interrupted = space->info.size < space->info.expected_size || h5q_seems_unclosed(space);
+    text words = {0};
+    append_unwritten_values(&words, shape, unwritten);
+    tell_of_item(r, index, &words, was_interrupted);
+    r->has_doubt = true;
+}
+
+static void tell_of_tail(recovery *r, file_tail tail) {
+    if (tail.unrecorded) {
+        text words = {0};
+        text_printf(&words,
+                    "its last %" PRIu64 " bytes are left out, as its writer never recorded what they are",
+                    tail.unrecorded);
+        tell_text(r, r->reporter.file, &words, true);
+    }
+    if (tail.zeros) {
+        text words = {0};
+        text_printf(&words,
+                    "its last %" PRIu64 " bytes are zeros, which are copied as values but may be a gap",
+                    tail.zeros);
+        tell_text(r, r->reporter.file, &words, false);
+        r->has_doubt = true;
+    }
+}
+
 /* A line for each of the two folders. */
 static void tell_of_search(recovery *r) {
     uint64_t found[UNLINKED + 1] = {0};
@@ -130,7 +158,7 @@ static void tell_result(recovery *r, rebuilt counts) {
     text_add(&words, "written with ");
     append_objects(&words, counts.objects);
     if (counts.damaged) text_printf(&words, ", %" PRIu64 " of them incomplete", counts.damaged);
-    if (!r->has_lost) text_add(&words, "; no loss was found");
+    if (!r->report.has_loss && !r->has_doubt) text_add(&words, "; no loss was found");
     tell_text(r, r->out.name, &words, false);
 }
 
@@ -200,8 +228,14 @@ static bool recover(recovery *r) {
         return false;
     }
     r->all.assessor.advance = advance_progress;
-    survey_settings survey = {.lacks_decoder = tell_of_missing_decoder, .context = r, .limits_copy = true};
-    if (!survey_values(&r->all, &survey, &error)) return refuse(r, &error);
+    survey_settings survey = {.lacks_decoder = tell_of_missing_decoder,
+                              .lacks_chunks = tell_of_unwritten_chunks,
+                              .context = r,
+                              .limits_copy = true};
+    file_tail tail;
+    if (!survey_values(&r->all, &survey, &error) || !measure_tail(&r->all, &tail, &error))
+        return refuse(r, &error);
+    tell_of_tail(r, tail);
 
     rebuilt counts = {0};
     rebuild_settings settings = {r, tell, meet_file, advance_progress};
@@ -222,7 +256,7 @@ int run_recover(int argc, char **argv) {
         return NOT_WRITTEN;
     }
     settings.open.chunk_cache_bytes = 1; /* no chunk is wanted twice in a row */
-    recovery r = {.reporter.file = line.operands[0], .report.descriptor = STDOUT_FILENO};
+    recovery r = {.reporter.file = line.operands[0]};
     bool is_written =
         start_new_hdf5(&r.out, line.operands[1], line.operands[0], settings.force, settings.open.threads) &&
         open_damaged(&r, &settings.open);
@@ -232,13 +266,15 @@ int run_recover(int argc, char **argv) {
         is_written = recover(&r);
         end_progress();
     }
-    if (!is_written) r.report.buffer.size = 0;
-    finish_output(&r.report, "standard output");
+    output printed = {.descriptor = STDOUT_FILENO};
+    if (is_written) append_report(&printed.buffer, &r.report);
+    finish_output(&printed, "standard output");
+    free_report(&r.report);
     free_inventory(&r.all);
     h5q_vector_free(&r.marks);
     close_new_hdf5(&r.out);
     r.reporter.is_recoverable = false; /* no need to suggest this command */
     close_input(&r.reporter, r.file);
     if (!is_written) return NOT_WRITTEN;
-    return r.has_lost ? SOME_LOST : NOTHING_LOST;
+    return r.report.has_loss ? SOME_LOST : NOTHING_LOST;
 }
