@@ -83,6 +83,19 @@ class Choosing(RepackCase):
             self.assertNotIn("REFERENCE_LIST", f["x"].attrs)
         self.assertIn("it refers to /x, which is left out", self.refuses("--only", "u"))
 
+    def test_a_classic_netcdf_file_is_none_without_a_dimension(self):
+        with self.create() as f:
+            f["x"], f["y"], f["u"] = np.arange(3), np.arange(3), 1
+            f["x"].make_scale("x")
+            f["y"].make_scale("y")
+            f.attrs["_nc3_strict"] = 1
+        with self.repack("--exclude", "u") as f:
+            self.assertIn("_nc3_strict", f.attrs)
+        done = run("repack", "--force", self.original, self.copy, "--exclude", "x")
+        self.assertIn(b"without the classic model", done.stderr)
+        with h5py.File(self.copy) as f:
+            self.assertEqual((list(f), list(f.attrs)), (["u", "y"], []))
+
 
 class Inlining(RepackCase):
     def setUp(self):

@@ -4,6 +4,7 @@
 #include "cli/input/open.h"
 #include "cli/repack/settings.h"
 #include "cli/report/progress.h"
+#include "convention/netcdf_attributes.h"
 #include "copy/link_choice.h"
 #include "text/suggestion.h"
 
@@ -18,6 +19,7 @@ typedef struct {
     new_hdf5 out;
     uint64_t chunk_dims[H5Q_MAX_RANK]; /* of the present dataset */
     bool has_met_relative_name;
+    bool leaves_classic_model;
 } repacking;
 
 /* ---- The copier's callbacks ---- */
@@ -41,6 +43,12 @@ static bool lose(void *context, const h5q_copy_place *place, h5q_loss_kind kind,
     if (!goes_on && is_damage(cause)) r->reporter.is_recoverable = true;
     print_message(&message);
     return goes_on;
+}
+
+static bool keeps_attribute(void *context, uint64_t owner, const char *name) {
+    const repacking *r = context;
+    (void)owner;
+    return !r->leaves_classic_model || strcmp(name, NETCDF_CLASSIC_MARK) != 0;
 }
 
 static bool choose_storage(void *context, const h5q_copy_place *place, h5q_storage *storage) {
@@ -127,12 +135,39 @@ static bool choose_links(repacking *r, h5q_link_choice **choice) {
     return true;
 }
 
+static bool has_attribute(h5q_file *file, uint64_t address, const char *name) {
+    h5q_object *owner = h5q_open_address(file, address, NULL);
+    h5q_object *attribute = owner ? h5q_open_attribute(owner, name, NULL) : NULL;
+    bool exists = attribute != NULL;
+    h5q_close_object(attribute);
+    h5q_close_object(owner);
+    return exists;
+}
+
+/* netCDF's classic model numbers the dimensions without a gap, and its readers rely on that. */
+static void settle_netcdf_model(repacking *r, const h5q_object *root, const h5q_link_choice *choice) {
+    if (!choice || !has_attribute(r->file, h5q_describe(root)->address, NETCDF_CLASSIC_MARK)) return;
+    h5q_list *links = h5q_list_links(root, H5Q_AS_STORED, NULL);
+    for (size_t i = 0; links && i < h5q_list_count(links) && !r->leaves_classic_model; i++) {
+        const h5q_entry *link = h5q_list_entry(links, i);
+        r->leaves_classic_model = link->link == H5Q_HARD_LINK &&
+                                  h5q_choice_leaves_out(choice, r->file, link->address) &&
+                                  has_attribute(r->file, link->address, "CLASS");
+    }
+    h5q_close_list(links);
+    if (r->leaves_classic_model)
+        complain("%s: warning: a dimension is left out, so the copy is netCDF-4 without the classic model",
+                 r->reporter.file);
+}
+
 static bool copy_file(repacking *r, const h5q_link_choice *choice) {
     h5q_error error;
     h5q_object *root = h5q_open_object(r->file, "/", &error);
     if (!root) return lose(r, &(h5q_copy_place){.path = "/"}, H5Q_LOST_OBJECT, &error);
+    settle_netcdf_model(r, root, choice);
     h5q_copy_settings settings = {.context = r,
                                   .lose = lose,
+                                  .keeps_attribute = keeps_attribute,
                                   .choose_storage = choose_storage,
                                   .meet_file = meet_file,
                                   .advance = advance,
