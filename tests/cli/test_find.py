@@ -49,6 +49,14 @@ class Find(Case):
                                 (["gap=0"], []), (["gain=NaN"], [])]:
             self.assertEqual(self.paths(*(f"--attr={t}" for t in tests)), expected, tests)
 
+    def test_a_wildcard_takes_a_whole_character(self):
+        with h5py.File(self.tmp / "a.h5", "w") as f:
+            f["\u03b8"], f[b"2\xb0 in Latin-1"] = 1, 2
+            f["\u03b8"].attrs["units"] = "\u00b5m"
+        for test in ["--name=[\u03b8\u03c6]", "--attr=units=?m", "--attr=units=[\u00b5u]m"]:
+            self.assertEqual(self.paths(test), ["/\u03b8"], test)
+        self.assertEqual(len(self.paths("--name=2*Latin-1")), 1)
+
     def test_the_attributes_that_matched_are_shown_once(self):
         args = "a.h5", "--name=te*", "--attr=units", "--attr=*s*"
         self.assertEqual(self.lines(*args),

@@ -2,11 +2,16 @@
 
 #include "model/path_names.h"
 #include "text/text.h"
+#include "text/utf8_locale.h"
 
 #include <fnmatch.h>
 
 bool fits_glob(const char *pattern, const char *name) {
-    return strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0;
+    if (strcmp(pattern, name) == 0) return true;
+    locale_t before = uselocale(utf8_locale());
+    bool is_fit = fnmatch(pattern, name, 0) == 0;
+    uselocale(before);
+    return is_fit;
 }
 
 /* A glob has its own escapes, among them the one for a slash, so it is held against the names as stored. */

@@ -2,9 +2,8 @@
 
 #include "base/utf8.h"
 #include "text/escape.h"
+#include "text/utf8_locale.h"
 
-#include <locale.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -38,18 +37,9 @@ void append_coloured(text *t, const terminal *to, colour c, const char *string) 
     if (c != PLAIN) set_colour(t, to, PLAIN);
 }
 
-/* The program stays in the C locale, where wcwidth knows only ASCII. */
-static locale_t utf8_locale;
-
-static void load_utf8_locale(void) {
-    utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-}
-
 static size_t character_width(uint32_t character) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (character < 0x300) return 1;
-    pthread_once(&once, load_utf8_locale);
-    locale_t before = uselocale(utf8_locale);
+    locale_t before = uselocale(utf8_locale());
     int width = wcwidth((wchar_t)character);
     uselocale(before);
     return width < 0 ? 1 : (size_t)width;
