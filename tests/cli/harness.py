@@ -25,8 +25,12 @@ def run(*args, cwd=FIXTURES, env=None, **more):
     return done
 
 
+def has_address_sanitizer():
+    return b"__asan_init" in Path(PROGRAM).read_bytes()
+
+
 def is_sanitized():
-    return re.search(rb"__[at]san_init", Path(PROGRAM).read_bytes()) is not None
+    return has_address_sanitizer() or b"__tsan_init" in Path(PROGRAM).read_bytes()
 
 
 def has_filters(*names):
