@@ -68,7 +68,7 @@ class ScriptedServer(http.server.ThreadingHTTPServer):
         if key_and_certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(key_and_certificate)
-            # The handshake is left to the thread of each connection, so that a silent client holds up no other.
+            # Each connection shakes hands in its own thread, so that a silent client holds up no other.
             self.socket = context.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 

@@ -51,7 +51,7 @@ class Fork(RemoteCase):
         self.read("overtake", hold_the_second, stdin=signal)
         self.assertEqual(waits, [True])
 
-    @unittest.skipIf(has_address_sanitizer(), "AddressSanitizer's own allocator can be locked in such a child")
+    @unittest.skipIf(has_address_sanitizer(), "AddressSanitizer's allocator can be locked in a child")
     def test_children_and_threads_read_at_once(self):
         for is_secure in False, True:
             self.read("crowd", lambda r: r.serve(self.data), is_secure)
