@@ -1,18 +1,16 @@
 """What `repack` makes: whole or absent, the same every time, its metadata first, in bounded memory."""
 import os
-import re
 import resource
 import signal
 import subprocess
 import time
 import unittest
-from pathlib import Path
 
 import h5py
 import numpy as np
 from numpy.testing import assert_array_equal
 
-from harness import PROGRAM, peak_megabytes, run
+from harness import PROGRAM, is_sanitized, peak_megabytes, run
 from repack_case import RepackCase
 
 
@@ -110,7 +108,7 @@ class Layout(RepackCase):
                 d[i] = frame + i
         least = peak_megabytes("ls", self.original)
         peak = peak_megabytes("repack", self.original, self.copy, "--chunks", "allx25x25")
-        if not re.search(rb"__[at]san_init", Path(PROGRAM).read_bytes()):  # sanitizers take more
+        if not is_sanitized():  # sanitizers take more
             self.assertLess(peak, least + 64)
         with h5py.File(self.copy) as f:
             self.assertEqual(f["d"].chunks, (160, 25, 25))
