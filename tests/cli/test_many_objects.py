@@ -1,4 +1,4 @@
-"""Groups of many objects, which `dump` prints on several threads."""
+"""Groups of many objects and arrays of many references, which `dump` prints on several threads."""
 import re
 
 import h5py
@@ -107,3 +107,51 @@ class Warnings(Case):
         for threads in (1, 4):
             done = run("dump", f"--threads={threads}", file)
             self.assertEqual([int(at) for at in re.findall(rb"at offset (\d+)", done.stderr)], headers)
+
+
+class ManyReferences(Case):
+    def setUp(self):
+        super().setUp()
+        self.file = self.tmp / "cells.h5"
+
+    def assert_same_on_any_threads(self, *options):
+        one, many = (run("dump", f"--threads={n}", "-d", "cells", *options, self.file) for n in (1, 4))
+        self.assertEqual((many.returncode, many.stderr), (one.returncode, one.stderr))
+        self.assertEqual(many.stdout, one.stdout)
+        return many
+
+    def test_scattered_and_repeated_targets_come_in_the_order_of_the_array(self):
+        order = np.random.default_rng(1).integers(0, 1000, 20_000)  # more than one slab
+        with h5py.File(self.file, "w") as f:
+            targets = [f.create_dataset(f"t/{i}", data=[7 * i]).ref for i in range(1000)]
+            f["cells"] = np.array([targets[i] for i in order], h5py.ref_dtype)
+        text = self.output("dump", "--threads=4", "-d", "cells", self.file).decode()
+        self.assertEqual(re.findall(r'/t/(\d+)"\s+DATA {\s+\(0\): (\d+)', text),
+                         [(str(i), str(7 * i)) for i in order])
+
+    def test_targets_with_more_text_than_is_held(self):
+        with h5py.File(self.file, "w") as f:
+            targets = [f.create_dataset(f"t/{i}", data=np.arange(500) + i).ref for i in range(2800)]
+            f["cells"] = np.array(targets[::-1], h5py.ref_dtype)
+        self.assertEqual(self.assert_same_on_any_threads().stdout.count(b"DATA {"), 2801)
+
+    def test_text_and_messages_do_not_depend_on_the_threads(self):
+        with h5py.File(self.file, "w") as f:
+            cells = f.create_dataset("cells", (700,), h5py.ref_dtype)
+            targets = [f.create_dataset(f"t/{i}", data=f"text {i}" if i % 2 else [i]).ref for i in range(690)]
+            summed = f.create_dataset("summed", data=np.arange(8), chunks=(4,), fletcher32=True)
+            offset = summed.id.get_chunk_info(1).byte_offset
+            f["inner"] = np.array([cells.ref] + targets[:300], h5py.ref_dtype)
+            f["large"] = np.arange(50_000)
+            f["type"] = np.dtype("i2")
+            f["gone"] = 1
+            unusual = [f[name].ref for name in "summed summed inner large type gone t cells".split()]
+            cells[:698] = np.array(targets[400:] + unusual + targets[:400], h5py.ref_dtype)
+            del f["gone"]
+        with open(self.file, "r+b") as file:
+            file.seek(offset)
+            file.write(b"\xff")
+        for options in (["--compat=1.10"], ["-y", "-w", "30"], ["-M", "0,2"], []):
+            done = self.assert_same_on_any_threads(*options)
+        self.assertEqual(done.stderr.count(b"/summed: lost 4 values"), 2)
+        self.assertEqual(done.stdout.count(b"NULL\n"), 2)

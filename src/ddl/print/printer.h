@@ -105,6 +105,11 @@ bool ddl_speculation(const ddl *d, h5q_enter_fn *enter, h5q_leave_fn *leave, h5q
 /* Speculative output takes no large array and opens no other file. If these say no, it is abandoned. */
 bool has_room_for(const ddl *d, const h5q_object *array);
 bool may_open_other_file(const ddl *d);
+/* Whether all that `d` prints is text for one stream, and is not speculative itself. */
+bool may_speculate(const ddl *d);
+/* A printer that goes on where `d` stands, but into memory. */
+ddl *new_speculative_printer(const ddl *d);
+void free_speculative_printer(ddl *d);
 
 /* types.c */
 void ddl_type(ddl *d, const h5q_type *type);

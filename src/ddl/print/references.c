@@ -1,7 +1,8 @@
 /* References as DDL. An array of them is a list of their targets, each with its own block. */
 #include "base/checked.h"
-#include "ddl/print/printer.h"
+#include "ddl/print/early_targets.h"
 #include "ddl/regions.h"
+#include "text/containers.h"
 
 #include <inttypes.h>
 
@@ -14,6 +15,7 @@ typedef struct {
     loss_log *log;
     uint64_t ordinal; /* of the reference that is being printed */
     uint64_t dangling;
+    early_targets early; /* of the slab */
 } reference_job;
 
 /* The reference's target, and the name that it is printed with. */
@@ -153,6 +155,7 @@ static void print_reference(reference_job *job, h5q_heap *heap, const void *elem
     h5q_error error;
     const h5q_reference *reference = h5q_fetch_reference(heap, job->array, info->type, element, &error);
     if (reference && reference->file && !may_open_other_file(job->ddl)) return;
+    if (reference && use_early_target(job->ddl, &job->early, reference->address)) return;
     h5q_object *object = reference ? h5q_open_reference(job->array, reference, &error) : NULL;
     if (object) {
         print_target(job, reference, object);
@@ -168,14 +171,45 @@ static void print_reference(reference_job *job, h5q_heap *heap, const void *elem
     h5q_close_object(object);
 }
 
+static bool print_early_target(const void *array, ddl *speculative, uint64_t address) {
+    h5q_reference reference = {.address = address};
+    h5q_object *object = h5q_open_reference(array, &reference, NULL);
+    if (!object) return false;
+    print_target(&(reference_job){.ddl = speculative, .array = array}, &reference, object);
+    h5q_close_object(object);
+    return true;
+}
+
+/* An old object reference is an address and nothing else, so its target's block is the same in any place.
+ * In a virtual dataset, it may be an address in another file. */
+static void print_targets_early(reference_job *job, const h5q_slab *slab) {
+    const h5q_info *info = h5q_describe(job->array);
+    if (info->type->reference_form != H5Q_OLD_OBJECT_REF || info->storage->layout == H5Q_VIRTUAL ||
+        !may_speculate(job->ddl))
+        return;
+    h5q_vector addresses = {0};
+    for (size_t i = 0; i < slab->count; i++) {
+        if (slab->lost[0] && slab->lost[0][i]) continue;
+        const uint8_t *element = (const uint8_t *)slab->values[0] + i * info->type->size;
+        const h5q_reference *reference =
+            h5q_fetch_reference(job->ddl->heap, job->array, info->type, element, NULL);
+        if (reference && reference->address != H5Q_NO_ADDRESS)
+            *(uint64_t *)must_push(&addresses, sizeof(uint64_t)) = reference->address;
+    }
+    print_early_targets(job->ddl, &job->early, &addresses, print_early_target, job->array);
+    h5q_vector_free(&addresses);
+}
+
 static bool print_slab(void *context, const h5q_slab *slab) {
     reference_job *job = context;
     size_t size = h5q_describe(job->array)->type->size;
+    print_targets_early(job, slab);
     for (size_t i = 0; i < slab->count && poll_streams(job->ddl->streams); i++) {
         job->ordinal = slab->first + i;
         if (!slab->lost[0] || !slab->lost[0][i])
             print_reference(job, job->ddl->heap, (const uint8_t *)slab->values[0] + i * size);
     }
+    free_early_targets(&job->early);
     return poll_streams(job->ddl->streams);
 }
 

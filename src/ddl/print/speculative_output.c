@@ -1,6 +1,6 @@
-/* Many small objects on all threads. The walk cuts a group's links into parts, and each is printed into
- * memory as if nothing came before it. In its turn that text is used, unless the part met a large array,
- * another file, a message or an object that was shown before. Then the walk prints the part again. */
+/* Many small objects on all threads. A group's links, or the targets of references, are cut into parts, and
+ * each is printed into memory as if nothing came before it. In its turn that text is used, unless the part
+ * met a large array, another file, a message or an object that was shown before. Then it is printed again. */
 #include "base/checked.h"
 #include "ddl/print/printer.h"
 #include "text/containers.h"
@@ -49,8 +49,13 @@ static void abandon_for_message(reporter *r, const h5q_error *message, bool is_w
     ((part *)((char *)r - offsetof(part, reporter)))->is_abandoned = true;
 }
 
-static void *new_part(void *context) {
-    const ddl *d = context;
+bool may_speculate(const ddl *d) {
+    const ddl_streams *s = d->streams;
+    return !d->is_abandoned && !d->settings->binary && s->dataset_values == s->ddl &&
+           s->attribute_values == s->ddl;
+}
+
+ddl *new_speculative_printer(const ddl *d) {
     part *p = must_allocate(1, sizeof *p);
     p->reporter = (reporter){.file = d->reporter->file, .divert = abandon_for_message};
     p->out = (output){.is_terminal = d->streams->ddl->is_terminal, .holds = MOST_TEXT_BYTES};
@@ -58,15 +63,25 @@ static void *new_part(void *context) {
     ddl_start(&p->ddl, d->settings, d->file, &p->reporter, &p->streams);
     p->ddl.indent = d->indent;
     p->ddl.external_depth = d->external_depth;
+    p->ddl.bits = d->bits;
+    p->ddl.chain = d->chain;
     p->ddl.is_abandoned = &p->is_abandoned;
-    return p;
+    return &p->ddl;
 }
 
-static void free_part(void *result) {
-    part *p = result;
+void free_speculative_printer(ddl *d) {
+    part *p = (part *)d;
     ddl_finish(&p->ddl);
     text_free(&p->out.buffer);
     free(p);
+}
+
+static void *new_part(void *context) {
+    return new_speculative_printer(context);
+}
+
+static void free_part(void *result) {
+    free_speculative_printer(result);
 }
 
 static void begin_part(void *result) {
@@ -106,6 +121,5 @@ bool ddl_speculation(const ddl *d, h5q_enter_fn *enter, h5q_leave_fn *leave, h5q
                                      .commit = commit_part,
                                      .amount_made = bytes_printed,
                                      .part_amount = PART_BYTES};
-    const ddl_streams *s = d->streams;
-    return !d->settings->binary && s->dataset_values == s->ddl && s->attribute_values == s->ddl;
+    return may_speculate(d);
 }
