@@ -33,15 +33,22 @@ bool h5q_read_at(const h5q_address_space *space, uint64_t address, void *buffer,
     return size == 0 || space->store->read(space->store, h5q_offset_of(space, address), buffer, size, err);
 }
 
-h5q_cursor h5q_cursor_at(const h5q_address_space *space, uint64_t address, h5q_span bytes, const char *what,
-                         h5q_error *err) {
+/* Return this as it is. A cursor that is changed first gets copied, and that copy stalls the processor. */
+static h5q_cursor make_cursor(const h5q_address_space *space, uint64_t address, h5q_span bytes,
+                              bool is_cut_short, const char *what, h5q_error *err) {
     return (h5q_cursor){.bytes = bytes.data,
                         .size = bytes.size,
                         .origin = h5q_offset_of(space, address),
                         .offset_size = space->info.offset_size,
                         .length_size = space->info.length_size,
                         .what = what,
+                        .truncation = is_cut_short ? space->truncation : NULL,
                         .err = err};
+}
+
+h5q_cursor h5q_cursor_at(const h5q_address_space *space, uint64_t address, h5q_span bytes, const char *what,
+                         h5q_error *err) {
+    return make_cursor(space, address, bytes, false, what, err);
 }
 
 h5q_cursor h5q_peek(const h5q_address_space *space, uint64_t address, uint8_t *buffer, size_t size,
@@ -50,9 +57,8 @@ h5q_cursor h5q_peek(const h5q_address_space *space, uint64_t address, uint8_t *b
     bool loaded =
         h5q_space_holds(space, address, h5q_min(present, 1), what, err) &&
         (!present || space->store->read(space->store, h5q_offset_of(space, address), buffer, present, err));
-    h5q_cursor c = h5q_cursor_at(space, address, (h5q_span){buffer, loaded ? present : 0}, what, err);
-    if (present < size && is_lost_to_truncation(space, address)) c.truncation = space->truncation;
-    return c;
+    bool is_cut_short = present < size && is_lost_to_truncation(space, address);
+    return make_cursor(space, address, (h5q_span){buffer, loaded ? present : 0}, is_cut_short, what, err);
 }
 
 bool h5q_within_heap_limit(const h5q_address_space *space, uint64_t address, uint64_t size, const char *what,

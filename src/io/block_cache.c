@@ -53,7 +53,8 @@ static bool read_in_block(block_cache *cache, uint64_t offset, void *buffer, siz
     if (atomic_exchange_explicit(&s->in_use, true, memory_order_acquire))
         return cache->inner->read(cache->inner, offset, buffer, count, err);
     bool loaded = load(cache->inner, s, offset, count, err);
-    if (loaded) memcpy(buffer, s->bytes.data + (offset - s->start), count);
+    /* For memcpy, gcc would use a string instruction that is slow to start, and most reads are tiny. */
+    if (loaded) memmove(buffer, s->bytes.data + (offset - s->start), count);
     atomic_store_explicit(&s->in_use, false, memory_order_release);
     return loaded;
 }

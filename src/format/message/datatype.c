@@ -13,7 +13,7 @@ typedef struct {
     h5q_cursor *c;
     h5q_arena *arena;
     unsigned depth;
-    h5q_error warning; /* only the first, as the members of one type often share a fault */
+    h5q_error *warning; /* only the first, as the members of one type often share a fault */
 } type_reader;
 
 /* The fields that every class has before its own properties. */
@@ -25,7 +25,7 @@ typedef struct {
 static h5q_type *decode_type(type_reader *r);
 
 static void expect(type_reader *r, bool holds, const char *problem) {
-    if (!holds) h5q_set_error(&r->warning, H5Q_CORRUPT, r->c->origin, "%s", problem);
+    if (!holds) h5q_set_error(r->warning, H5Q_CORRUPT, r->c->origin, "%s", problem);
 }
 
 static void decode_bit_range(h5q_cursor *c, type_prefix prefix, h5q_type *t) {
@@ -226,7 +226,7 @@ static void decode_compound(type_reader *r, type_prefix prefix, h5q_type *t) {
             return;
         t->indirect |= m->type->indirect;
     }
-    h5q_check_members(t, r->c, r->arena, &r->warning);
+    h5q_check_members(t, r->c, r->arena, r->warning);
 }
 
 static void decode_enum(type_reader *r, type_prefix prefix, h5q_type *t) {
@@ -243,7 +243,7 @@ static void decode_enum(type_reader *r, type_prefix prefix, h5q_type *t) {
     if (!members) return;
     for (size_t i = 0; i < t->member_count; i++) members[i].name = decode_member_name(r, prefix);
     for (size_t i = 0; i < t->member_count; i++) members[i].value = h5q_take(r->c, t->size);
-    h5q_check_members(t, r->c, r->arena, &r->warning);
+    h5q_check_members(t, r->c, r->arena, r->warning);
 }
 
 static void decode_variable(type_reader *r, type_prefix prefix, h5q_type *t) {
@@ -327,10 +327,11 @@ const h5q_type *h5q_decode_datatype(const h5q_address_space *space, h5q_cursor *
                                     h5q_arena *arena) {
     uint64_t committed = H5Q_NO_ADDRESS;
     if (shared && !h5q_follow_shared(space, arena, H5Q_MESSAGE_DATATYPE, c, &committed)) return NULL;
-    type_reader r = {.space = space, .c = c, .arena = arena};
+    h5q_error warning; /* apart from the reader, as it is too large to zero each time */
+    type_reader r = {.space = space, .c = c, .arena = arena, .warning = h5q_clear(&warning)};
     h5q_type *t = decode_type(&r);
     if (!t) return NULL;
-    if (!h5q_ok(&r.warning)) h5q_warn_of(space, c, "%s", r.warning.what);
+    if (!h5q_ok(&warning)) h5q_warn_of(space, c, "%s", warning.what);
     /* libhdf5 may rewrite a type in place in a later and shorter version, and leave the old tail behind. */
     if (c->bytes[0] >> H5Q_NIBBLE == 1) h5q_expect_end(space, c);
     t->address = committed;
