@@ -49,19 +49,30 @@ static inline void append_element(const document *d, batch *b, size_t index) {
     if (d->has_keys) text_char(b->printer.out, '}');
 }
 
+/* Missing values come in runs too, such as the land in a map of the sea. Returns how many there were. */
+static size_t append_nulls(batch *b, size_t start, size_t most) {
+    static const char item[] = "null,";
+    size_t count = 1;
+    while (count < most && !element_at(b, 0, start + count)) count++;
+    char *at = text_reserve(b->printer.out, count * sizeof item);
+    for (size_t i = 0; i < count; i++, at += strlen(item)) memcpy(at, item, sizeof item);
+    text_commit(b->printer.out, at);
+    return count;
+}
+
 /* Elements of one innermost list. */
 static void append_run(const document *d, batch *b, size_t start, size_t count) {
     bool are_numbers = !d->has_keys && is_number_plan(d->plans[0]);
     for (size_t i = 0; i < count;) {
         if (i) text_add(b->printer.out, d->comma);
-        size_t present = are_numbers ? count_present(b, start + i, count - i) : 0;
-        if (present) {
-            append_numbers(&b->printer, d->plans[0], element_at(b, 0, start + i), present, ',');
-            b->printer.out->size--;
-            i += present;
-        } else {
+        if (!are_numbers) {
             append_element(d, b, start + i++);
+            continue;
         }
+        size_t present = count_present(b, start + i, count - i);
+        if (present) append_numbers(&b->printer, d->plans[0], element_at(b, 0, start + i), present, ',');
+        i += present ? present : append_nulls(b, start + i, count - i);
+        b->printer.out->size--; /* the last comma */
     }
 }
 
