@@ -229,7 +229,7 @@ bool h5q_run_conversion(const h5q_conversion_plan *plan, const uint8_t *in, uint
     if (plan->steps.count == 1 && steps->size == plan->to_size) return run_step(plan, steps, in, out, count);
 
     /* Each step passes over a block of elements that stays in the core's cache. */
-    enum { BLOCK_BYTES = 32 << 10, FEWEST_ELEMENTS = 16 };
+    enum { BLOCK_BYTES = 32 << 10, FEWEST_ELEMENTS = 64 };
     size_t block = h5q_max(BLOCK_BYTES / (plan->from_size + plan->to_size), FEWEST_ELEMENTS);
     bool all_fit = true;
     for (size_t done = 0; done < count; done += block) {

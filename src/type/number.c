@@ -127,6 +127,7 @@ bool h5q_convert_numbers(const h5q_type *from, const uint8_t *in, size_t stride,
 
 static inline void copy_each(const uint8_t *in, size_t stride, uint8_t *out, size_t out_stride, size_t size,
                              size_t count) {
+#pragma GCC unroll 4 /* the loop costs as much as one small move */
     for (size_t i = 0; i < count; i++) memcpy(out + i * out_stride, in + i * stride, size);
 }
 
