@@ -171,8 +171,8 @@ static void *read_until_stopped(void *context) {
 }
 
 TEST(a_child_forked_while_threads_read_can_read_and_close) {
-#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
-    skip(); /* The sanitizers' own allocators can be locked in such a child. */
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__) || defined(UNDER_QEMU)
+    skip(); /* Such a child can inherit a held lock of the sanitizer's allocator, or of qemu's paths. */
 #endif
     enum { READERS = 3, CHILDREN = 200 };
     workload w = {.layouts = open_fixture("library/layouts.h5", NULL),
