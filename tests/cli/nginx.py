@@ -62,7 +62,10 @@ def serve(folder: Path, key_and_certificate: Optional[Path] = None) -> Iterator[
                     time.sleep(0.02)
                 yield server
             finally:
-                process.terminate()
+                # One signal could come just before nginx starts to wait for events, and so not wake it.
+                while process.poll() is None:
+                    process.terminate()
+                    time.sleep(0.02)
         log = [line.split() for line in Path(home, "access.log").read_text().splitlines()]
     server.traffic = Traffic(len(log), sum(int(size) for size, _ in log), len({link for _, link in log}))
 
