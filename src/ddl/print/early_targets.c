@@ -5,7 +5,6 @@
 #include "format/address_space.h"
 #include "text/containers.h"
 
-#include <assert.h>
 #include <stdlib.h>
 
 enum { TARGETS_PER_PART = 256, MOST_THREADS = 8, MOST_BYTES = 4 << 20 };
@@ -70,11 +69,14 @@ static int by_address(const void *left, const void *right) {
     return h5q_compare(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
+bool is_worth_printing_early(const ddl *d, size_t references) {
+    return references > TARGETS_PER_PART && h5q_describe_file(d->file)->threads > 1 && may_speculate(d);
+}
+
 void print_early_targets(const ddl *d, early_targets *early, h5q_vector *addresses, early_target_fn *print,
                          const void *context) {
-    assert(may_speculate(d));
+    if (!is_worth_printing_early(d, addresses->count)) return;
     unsigned threads = (unsigned)h5q_min(h5q_describe_file(d->file)->threads, MOST_THREADS);
-    if (threads == 1 || addresses->count <= TARGETS_PER_PART) return;
     h5q_vector_sort(addresses, sizeof(uint64_t), by_address);
     size_t slots = 2 * (size_t)threads;
     early_job job = {

@@ -16,6 +16,8 @@ typedef struct {
 /* Runs on any thread. False leaves the target for its turn. */
 typedef bool early_target_fn(const void *context, ddl *speculative, uint64_t address);
 
+/* If not, print_early_targets would do nothing, and no addresses need be gathered for it. */
+bool is_worth_printing_early(const ddl *d, size_t references);
 /* Print as many as fit in a few megabytes. It sorts `addresses`, a vector of uint64_t. */
 void print_early_targets(const ddl *d, early_targets *early, h5q_vector *addresses, early_target_fn *print,
                          const void *context);

@@ -171,7 +171,7 @@ static void print_reference(reference_job *job, h5q_heap *heap, const void *elem
     h5q_close_object(object);
 }
 
-static bool print_early_target(const void *array, ddl *speculative, uint64_t address) {
+static bool print_target_at(const void *array, ddl *speculative, uint64_t address) {
     h5q_reference reference = {.address = address};
     h5q_object *object = h5q_open_reference(array, &reference, NULL);
     if (!object) return false;
@@ -182,10 +182,10 @@ static bool print_early_target(const void *array, ddl *speculative, uint64_t add
 
 /* An old object reference is an address and nothing else, so its target's block is the same in any place.
  * In a virtual dataset, it may be an address in another file. */
-static void print_targets_early(reference_job *job, const h5q_slab *slab) {
+static void prepare_slab(reference_job *job, const h5q_slab *slab) {
     const h5q_info *info = h5q_describe(job->array);
     if (info->type->reference_form != H5Q_OLD_OBJECT_REF || info->storage->layout == H5Q_VIRTUAL ||
-        !may_speculate(job->ddl))
+        !is_worth_printing_early(job->ddl, slab->count))
         return;
     h5q_vector addresses = {0};
     for (size_t i = 0; i < slab->count; i++) {
@@ -196,14 +196,14 @@ static void print_targets_early(reference_job *job, const h5q_slab *slab) {
         if (reference && reference->address != H5Q_NO_ADDRESS)
             *(uint64_t *)must_push(&addresses, sizeof(uint64_t)) = reference->address;
     }
-    print_early_targets(job->ddl, &job->early, &addresses, print_early_target, job->array);
+    print_early_targets(job->ddl, &job->early, &addresses, print_target_at, job->array);
     h5q_vector_free(&addresses);
 }
 
 static bool print_slab(void *context, const h5q_slab *slab) {
     reference_job *job = context;
     size_t size = h5q_describe(job->array)->type->size;
-    print_targets_early(job, slab);
+    prepare_slab(job, slab);
     for (size_t i = 0; i < slab->count && poll_streams(job->ddl->streams); i++) {
         job->ordinal = slab->first + i;
         if (!slab->lost[0] || !slab->lost[0][i])
