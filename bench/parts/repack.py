@@ -35,8 +35,8 @@ def afresh(command: Command, output: Path) -> Action:
     return run
 
 
-def megabytes(amounts: list[float]) -> str:
-    return " / ".join(f"{amount:.1f}" for amount in amounts) + " MB"
+def megabytes(amounts: list[float], decimals: int) -> str:
+    return " / ".join(f"{amount:.{decimals}f}" for amount in amounts) + " MB"
 
 
 def run(b: Bench) -> None:
@@ -57,4 +57,4 @@ def run(b: Bench) -> None:
             memory.append(peak_megabytes(command))
             output.unlink()
         print_row(title, duration(peer), duration(time), ratio(peer, time),
-                  megabytes(sizes), megabytes(memory))
+                  megabytes(sizes, 2), megabytes(memory, 1))

@@ -5,9 +5,8 @@
 
 #include <stdlib.h>
 
-void h5q_choose_chunks(const h5q_shape *shape, size_t element_size, uint64_t *chunk_dims) {
-    enum { CHUNK_BYTES = 1 << 20 };
-    uint64_t room = h5q_max(CHUNK_BYTES / element_size, 1);
+void h5q_choose_chunks(const h5q_shape *shape, size_t element_size, size_t most_bytes, uint64_t *chunk_dims) {
+    uint64_t room = h5q_max(most_bytes / element_size, 1);
     for (unsigned d = shape->rank; d--;) {
         /* Equal parts leave the least padding in the last one. */
         uint64_t length = h5q_max(shape->dims[d], 1), parts = h5q_divide_up(length, room);
@@ -73,7 +72,7 @@ static void make_plain(const h5q_info *dataset, h5q_storage *storage, uint64_t *
     storage->layout = needs_chunks ? H5Q_CHUNKED : H5Q_CONTIGUOUS;
     storage->allocation = needs_chunks ? H5Q_ALLOCATE_BY_CHUNK : H5Q_ALLOCATE_LATE;
     if (!needs_chunks) return;
-    h5q_choose_chunks(shape, dataset->type->size, chunk_dims);
+    h5q_choose_chunks(shape, dataset->type->size, H5Q_USUAL_CHUNK_BYTES, chunk_dims);
     storage->chunk_dims = chunk_dims;
 }
 

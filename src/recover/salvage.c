@@ -81,7 +81,7 @@ static void choose_small_chunks(salvager *s, const h5q_object *dataset, assessme
                                 h5q_storage *storage) {
     box largest = chunk_box(dataset, 0);
     h5q_choose_chunks(&(h5q_shape){.rank = largest.rank, .dims = largest.dims},
-                      h5q_describe(dataset)->type->size, s->chunk_dims);
+                      h5q_describe(dataset)->type->size, H5Q_USUAL_CHUNK_BYTES, s->chunk_dims);
     storage->layout = H5Q_CHUNKED;
     storage->allocation = H5Q_ALLOCATE_BY_CHUNK;
     storage->chunk_dims = s->chunk_dims;

@@ -169,6 +169,13 @@ class Storage(RepackCase):
         with self.repack("--compress", "none") as f:
             self.assertEqual((f["lzf"].compression, f["lzf"].chunks, f["plain"].chunks), (None, (7, 9), None))
 
+    def test_chosen_chunks_are_equal_runs_of_rows_of_at_most_4_mib(self):
+        with self.create() as f:
+            for name, shape in {"a": (1024, 1024), "b": (1025, 1024), "c": (3, 3_000_000)}.items():
+                f.create_dataset(name, shape, "f4")
+        with self.repack("--compress", "gzip") as f:
+            self.assertEqual([d.chunks for d in f.values()], [(1024, 1024), (513, 1024), (1, 1_000_000)])
+
     def test_each_filter_is_spelled_as_ls_shows_it(self):
         with self.create() as f:
             f["d"] = self.values // 16

@@ -51,6 +51,10 @@ static bool keeps_attribute(void *context, uint64_t owner, const char *name) {
     return !r->leaves_classic_model || strcmp(name, NETCDF_CLASSIC_MARK) != 0;
 }
 
+/* Each chunk is compressed afresh, so larger ones make a smaller file. Two of these fit the default chunk
+ * cache of libhdf5 2. */
+enum { COMPRESSED_CHUNK_BYTES = 4 << 20 };
+
 static bool choose_storage(void *context, const h5q_copy_place *place, h5q_storage *storage) {
     repacking *r = context;
     const compression *wanted = &r->settings->compression;
@@ -60,7 +64,7 @@ static bool choose_storage(void *context, const h5q_copy_place *place, h5q_stora
     bool has_new_chunks = apply_chunk_rules(&r->settings->chunks, dataset, r->chunk_dims);
     if (!has_new_chunks && storage->layout != H5Q_CHUNKED) {
         if (wanted->count == 0 || dataset->shape->elements == 0) return true;
-        h5q_choose_chunks(dataset->shape, dataset->type->size, r->chunk_dims);
+        h5q_choose_chunks(dataset->shape, dataset->type->size, COMPRESSED_CHUNK_BYTES, r->chunk_dims);
         has_new_chunks = true;
     }
     if (has_new_chunks) {

@@ -161,7 +161,7 @@ void complete_storage(parser *p, parsed_array *dataset) {
     const h5q_shape *shape = &dataset->shape;
     if (!dataset->has_layout && shape->rank && (can_grow(shape) || storage->filter_count)) {
         uint64_t *dims = arena_items(&dataset->arena, shape->rank, sizeof *dims);
-        h5q_choose_chunks(shape, dataset->type->type.size, dims);
+        h5q_choose_chunks(shape, dataset->type->type.size, H5Q_USUAL_CHUNK_BYTES, dims);
         storage->layout = H5Q_CHUNKED;
         storage->chunk_dims = dims;
     }
