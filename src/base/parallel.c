@@ -1,17 +1,40 @@
 #include "base/parallel.h"
 
 #include "base/checked.h"
+#include "base/withholding.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 
-static void run_on_threads(unsigned threads, void *(*body)(void *), void *shared) {
-    pthread_t helpers[H5Q_MAX_THREADS];
+typedef struct {
+    pthread_t thread;
+    void (*body)(void *);
+    void *shared;
+    bool withholds_warnings, has_warned;
+} helper;
+
+static void *help(void *argument) {
+    helper *self = argument;
+    if (self->withholds_warnings) h5q_withhold_warnings(&self->has_warned);
+    self->body(self->shared);
+    return NULL;
+}
+
+static void run_on_threads(unsigned threads, void (*body)(void *), void *shared) {
+    bool *withheld = h5q_withholding_flag();
+    helper helpers[H5Q_MAX_THREADS];
     unsigned started = 0;
-    while (started + 1 < threads && pthread_create(&helpers[started], NULL, body, shared) == 0)
-        h5q_move_to_another_core(helpers[started++]);
+    for (; started + 1 < threads; started++) {
+        helper *next = &helpers[started];
+        *next = (helper){.body = body, .shared = shared, .withholds_warnings = withheld != NULL};
+        if (pthread_create(&next->thread, NULL, help, next) != 0) break;
+        h5q_move_to_another_core(next->thread);
+    }
     body(shared);
-    while (started) pthread_join(helpers[--started], NULL);
+    for (unsigned i = 0; i < started; i++) {
+        pthread_join(helpers[i].thread, NULL);
+        if (withheld && helpers[i].has_warned) *withheld = true;
+    }
 }
 
 static unsigned threads_for(unsigned threads, uint64_t count) {
@@ -27,12 +50,11 @@ typedef struct {
     atomic_bool cancelled;
 } task_queue;
 
-static void *drain_queue(void *shared) {
+static void drain_queue(void *shared) {
     task_queue *queue = shared;
     unsigned slot = queue->next_slot++;
     for (uint64_t task; !queue->cancelled && (task = queue->next_task++) < queue->count;)
         if (!queue->work(queue->context, task, slot)) queue->cancelled = true;
-    return NULL;
 }
 
 bool h5q_run_tasks(unsigned threads, uint64_t count, h5q_task_fn *work, void *context) {
@@ -76,7 +98,7 @@ static void finish_ready_tasks(task_ring *ring) {
     ring->finishing = false;
 }
 
-static void *turn_ring(void *shared) {
+static void turn_ring(void *shared) {
     task_ring *ring = shared;
     pthread_mutex_lock(&ring->lock);
     while (ring->started < ring->end) {
@@ -93,7 +115,6 @@ static void *turn_ring(void *shared) {
         finish_ready_tasks(ring);
     }
     pthread_mutex_unlock(&ring->lock);
-    return NULL;
 }
 
 bool h5q_run_ordered(unsigned threads, uint64_t count, h5q_task_fn *work, h5q_task_fn *finish,

@@ -1,5 +1,7 @@
 #include "copy/copier.h"
 
+#include "base/withholding.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 #include "copy/link_choice.h"
 
 #include "base/checksum.h"
+#include "base/withholding.h"
 #include "format/entries.h"
 #include "model/object.h"
 #include "model/path_index.h"

@@ -1,5 +1,7 @@
 #include "format/address_space.h"
 
+#include "base/withholding.h"
+
 #include <inttypes.h>
 
 static bool is_lost_to_truncation(const h5q_address_space *space, uint64_t address) {
@@ -99,20 +101,13 @@ void h5q_add_extent(h5q_vector *extents, uint64_t address, uint64_t size) {
     if (extent) *extent = (h5q_extent){address, size};
 }
 
-static _Thread_local bool *withheld;
-
-bool *h5q_withhold_warnings(bool *raised) {
-    bool *earlier = withheld;
-    withheld = raised;
-    return earlier;
-}
-
 void h5q_warn(const h5q_address_space *space, uint64_t offset, const char *what) {
     h5q_warn_as(space, H5Q_CORRUPT, offset, what);
 }
 
 void h5q_warn_as(const h5q_address_space *space, h5q_status code, uint64_t offset, const char *what) {
     if (!space->options->warn) return;
+    bool *withheld = h5q_withholding_flag();
     if (withheld) {
         *withheld = true;
         return;

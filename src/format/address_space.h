@@ -106,8 +106,5 @@ void h5q_warn_as(const h5q_address_space *space, h5q_status code, uint64_t offse
 void h5q_warn_at(const h5q_address_space *space, uint64_t address, const char *what, const char *problem);
 /* Warn if the range reaches into the padding. Every read does this. */
 void h5q_warn_if_past_end(const h5q_address_space *space, uint64_t address, uint64_t size);
-/* From now on this thread's warnings only set `*raised`, until a call with NULL. Returns what to restore.
- * It is for work that may be thrown away or done again. */
-bool *h5q_withhold_warnings(bool *raised);
 
 #endif

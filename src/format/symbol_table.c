@@ -3,6 +3,7 @@
 #include "format/symbol_table.h"
 
 #include "base/map.h"
+#include "base/withholding.h"
 #include "format/btree1.h"
 #include "format/local_heap.h"
 

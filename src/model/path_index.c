@@ -2,6 +2,7 @@
 
 #include "base/lock.h"
 #include "base/map.h"
+#include "base/withholding.h"
 #include "model/file.h"
 #include "model/path_names.h"
 #include "model/walk.h"

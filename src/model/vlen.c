@@ -51,13 +51,14 @@ static const uint8_t *find_values(h5q_heap *heap, const h5q_object *array, const
     const h5q_span *object = h5q_fetch_heap_object(heap, array, file, variable.id, err);
     /* An empty value needs nothing from its heap, so it is still known when that is lost. */
     if (!object && !variable.count && (err->code == H5Q_CORRUPT || err->code == H5Q_TRUNCATED)) {
-        if (err->code == H5Q_CORRUPT && variable.id.collection != heap->last_failed)
-            h5q_warn_once(&array->array, H5Q_FLAWED_HEAP, "an empty value has no heap object: %s", err->what);
+        if (err->code == H5Q_CORRUPT)
+            h5q_warn_once(&array->array, H5Q_NO_HEAP_OBJECT, "an empty value has no heap object: %s",
+                          err->what);
         h5q_clear(err);
         return (const uint8_t *)"";
     }
     if (!object) {
-        heap->last_failed = variable.id.collection;
+        h5q_forgo_warning(&array->array, H5Q_NO_HEAP_OBJECT); /* the error says as much */
         return NULL;
     }
 

@@ -10,8 +10,7 @@ struct h5q_heap {
     h5q_collections collections;
     h5q_arena arena; /* what the last call returned, if it is not in a collection */
     h5q_reference reference;
-    h5q_object *source;   /* the virtual source whose sequences were last converted, or NULL */
-    uint64_t last_failed; /* the collection in which a value was last lost, which needs no warning too */
+    h5q_object *source; /* the virtual source whose sequences were last converted, or NULL */
 
     /* The strings that were fetched in bulk, and the unused end of their last block. */
     h5q_arena strings;

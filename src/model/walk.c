@@ -3,6 +3,7 @@
 #include "base/checked.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "base/withholding.h"
 #include "format/entries.h"
 #include "model/object.h"
 #include "model/path_names.h"
@@ -219,11 +220,9 @@ static bool run(stack *s) {
 }
 
 bool h5q_walk(const h5q_walker *walker, const h5q_object *start, const char *path) {
-    bool *withheld = h5q_withhold_warnings(NULL);
-    h5q_withhold_warnings(withheld);
     sharing shared = {.threads = h5q_describe_file(h5q_describe(start)->file)->threads,
                       .failure_budget = FIRST_BUDGET,
-                      .is_silent = withheld,
+                      .is_silent = h5q_withholding_flag() != NULL,
                       .look_ahead = h5q_start_look_ahead(walker, start)};
     /* A remote file keeps us waiting rather than busy, and reading ahead must follow one walk. */
     shared.threads = shared.look_ahead ? 1 : (unsigned)h5q_min(shared.threads, MOST_THREADS);

@@ -5,6 +5,7 @@
 #include "base/checked.h"
 #include "base/map.h"
 #include "base/parallel.h"
+#include "base/withholding.h"
 #include "format/indirect.h"
 #include "model/object.h"
 #include "type/compiled.h"

@@ -16,6 +16,10 @@ void h5q_warn_once(const h5q_array *array, h5q_warning_kind kind, const char *fo
     h5q_warn_as(array->space, has_stand_ins ? H5Q_NOT_FOUND : H5Q_CORRUPT, H5Q_NO_ADDRESS, warning.what);
 }
 
+void h5q_forgo_warning(const h5q_array *array, h5q_warning_kind kind) {
+    atomic_fetch_or(array->warned, 1U << kind);
+}
+
 void h5q_warn_of_padding(const h5q_array *array, const uint8_t *elements, size_t count) {
     if (*array->warned & 1U << H5Q_DATA_IN_PADDING) return;
     if (h5q_padding_holds_data(array->type, elements, count))

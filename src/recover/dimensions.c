@@ -1,6 +1,7 @@
 /* convention/netcdf_attributes.c describes the attributes. */
 #include "recover/dimensions.h"
 
+#include "base/withholding.h"
 #include "convention/netcdf_attributes.h"
 #include "recover/salvage.h"
 #include "text/containers.h"

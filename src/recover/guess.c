@@ -1,5 +1,6 @@
 #include "recover/guess.h"
 
+#include "base/withholding.h"
 #include "format/extension.h"
 #include "format/message/dataspace.h"
 #include "format/message/layout.h"

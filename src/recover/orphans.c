@@ -1,3 +1,4 @@
+#include "base/withholding.h"
 #include "model/object.h"
 #include "recover/remains.h"
 #include "text/containers.h"

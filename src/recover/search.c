@@ -1,5 +1,6 @@
 #include "recover/search.h"
 
+#include "base/withholding.h"
 #include "model/file.h"
 #include "recover/remains.h"
 #include "text/containers.h"

@@ -1,6 +1,7 @@
 #include "write/types.h"
 
 #include "base/checksum.h"
+#include "base/withholding.h"
 #include "format/message/datatype.h"
 #include "model/options.h"
 

@@ -135,6 +135,25 @@ class ManyReferences(Case):
             f["cells"] = np.array(targets[::-1], h5py.ref_dtype)
         self.assertEqual(self.assert_same_on_any_threads().stdout.count(b"DATA {"), 2801)
 
+    def test_a_warning_from_the_threads_of_a_target_comes_in_its_turn(self):
+        with h5py.File(self.file, "w") as f:
+            targets = [f.create_dataset(f"t/{i}", data=[i]).ref for i in range(260)]
+            for i in range(10):
+                odd = f.create_dataset(f"odd/{i}", data=["x"] * 4000, chunks=(2,), compression="gzip")
+                odd.id.write_direct_chunk((3000,), odd.id.read_direct_chunk((3000,))[1] + b"junk")
+                targets = [odd.ref, *targets, odd.ref]
+            f["cells"] = np.array(targets, h5py.ref_dtype)
+        for _ in range(5):
+            self.assertEqual(self.assert_same_on_any_threads().stderr.count(b"warning"), 20)
+
+    def test_a_loss_in_one_target_does_not_silence_the_warning_of_another(self):
+        with h5py.File(self.file, "w") as f:
+            lost, empty = f.create_dataset("a", data="text").ref, f.create_dataset("b", data="").ref
+            others = [f.create_dataset(f"t/{i}", data=[i]).ref for i in range(300)]
+            f["cells"] = np.array([empty, lost, empty, *others], h5py.ref_dtype)
+        self.file.write_bytes(self.file.read_bytes().replace(b"GCOL", b"XCOL"))
+        self.assertEqual(self.assert_same_on_any_threads().stderr.count(b"empty value has no heap object"), 2)
+
     def test_text_and_messages_do_not_depend_on_the_threads(self):
         with h5py.File(self.file, "w") as f:
             cells = f.create_dataset("cells", (700,), h5py.ref_dtype)

@@ -2,7 +2,7 @@
 
 #include "base/checked.h"
 #include "base/parallel.h"
-#include "format/address_space.h"
+#include "base/withholding.h"
 #include "text/containers.h"
 
 #include <stdlib.h>
