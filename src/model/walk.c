@@ -34,7 +34,6 @@ typedef struct {
     unsigned threads;
     unsigned groups_in_parts; /* around the place whose turn it is */
     atomic_int_fast64_t failure_budget;
-    bool is_silent;             /* the caller withholds its warnings, and so must the other threads */
     h5q_look_ahead *look_ahead; /* NULL unless the file is remote */
 } sharing;
 
@@ -222,7 +221,6 @@ static bool run(stack *s) {
 bool h5q_walk(const h5q_walker *walker, const h5q_object *start, const char *path) {
     sharing shared = {.threads = h5q_describe_file(h5q_describe(start)->file)->threads,
                       .failure_budget = FIRST_BUDGET,
-                      .is_silent = h5q_withholding_flag() != NULL,
                       .look_ahead = h5q_start_look_ahead(walker, start)};
     /* A remote file keeps us waiting rather than busy, and reading ahead must follow one walk. */
     shared.threads = shared.look_ahead ? 1 : (unsigned)h5q_min(shared.threads, MOST_THREADS);
@@ -287,7 +285,8 @@ static bool attempt_part(void *context, uint64_t number, unsigned slot) {
     bool has_warned = false, *earlier = h5q_withhold_warnings(&has_warned);
     bool has_ended = walk_part(&s, job, number);
     h5q_withhold_warnings(earlier);
-    a->has_failed = !has_ended || (has_warned && !job->owner->sharing->is_silent);
+    /* A part is walked again to give its warnings, unless the caller withholds them too. */
+    a->has_failed = !has_ended || (has_warned && !earlier);
     a->links_listed = s.links_listed;
     return true;
 }
@@ -302,10 +301,7 @@ static bool settle_part(void *context, uint64_t number, unsigned slot) {
         job->owner->sharing->failure_budget += is_kept ? worth : -worth;
         if (is_kept) return true;
     }
-    bool has_warned, *earlier = h5q_withhold_warnings(job->owner->sharing->is_silent ? &has_warned : NULL);
-    bool has_ended = walk_part(&(stack){.walker = walker, .sharing = job->owner->sharing}, job, number);
-    h5q_withhold_warnings(earlier);
-    return has_ended;
+    return walk_part(&(stack){.walker = walker, .sharing = job->owner->sharing}, job, number);
 }
 
 /* Walk as many of a group's links as is worth doing on all threads, and move its `next` past them. */
