@@ -12,7 +12,6 @@ endif()
 
 include(cmake/Compiler.cmake)
 include(cmake/Library.cmake)
-include(cmake/Clients.cmake)
 include(cmake/Program.cmake)
 if(is_top_level)
   include(cmake/Python.cmake)

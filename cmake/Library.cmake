@@ -1,25 +1,26 @@
-# libh5quill: every layer from base to copy, compiled once for the static and the shared library.
+# libh5quill: the core and the toolkit, each compiled once for the static and the shared library.
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
 
-file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
-     src/base/*.c src/io/*.c src/format/*.c src/filter/*.c src/type/*.c src/select/*.c src/read/*.c
-     src/model/*.c src/verify/*.c src/write/*.c src/copy/*.c)
-add_library(h5quill_objects OBJECT ${library_sources})
-set_target_properties(h5quill_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_include_directories(h5quill_objects PRIVATE include src ${deflate_INCLUDE_DIRS})
-target_compile_definitions(h5quill_objects PRIVATE H5Q_VERSION="${PROJECT_VERSION}")
+foreach(tier core toolkit)
+  file(GLOB_RECURSE tier_sources CONFIGURE_DEPENDS src/${tier}/*.c)
+  list(FILTER tier_sources EXCLUDE REGEX "/src/toolkit/recover/")
+  add_library(h5quill_${tier} OBJECT ${tier_sources})
+  set_target_properties(h5quill_${tier} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(h5quill_${tier} PRIVATE include src ${deflate_INCLUDE_DIRS})
+endforeach()
+target_compile_definitions(h5quill_core PRIVATE H5Q_VERSION="${PROJECT_VERSION}")
 if(CMAKE_LIBRARY_ARCHITECTURE)
-  set_property(SOURCE src/filter/plugin.c PROPERTY COMPILE_DEFINITIONS H5Q_MULTIARCH="${CMAKE_LIBRARY_ARCHITECTURE}")
+  set_property(SOURCE src/core/filter/plugin.c PROPERTY COMPILE_DEFINITIONS H5Q_MULTIARCH="${CMAKE_LIBRARY_ARCHITECTURE}")
 endif()
 
 set(system_libraries -pthread m ${CMAKE_DL_LIBS})
 include(cmake/Filters.cmake)
 include(cmake/Remote.cmake)
 
-add_library(h5quill_static STATIC $<TARGET_OBJECTS:h5quill_objects>)
-add_library(h5quill_shared SHARED $<TARGET_OBJECTS:h5quill_objects>)
+add_library(h5quill_static STATIC $<TARGET_OBJECTS:h5quill_core> $<TARGET_OBJECTS:h5quill_toolkit>)
+add_library(h5quill_shared SHARED $<TARGET_OBJECTS:h5quill_core> $<TARGET_OBJECTS:h5quill_toolkit>)
 set_target_properties(h5quill_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 foreach(library h5quill_static h5quill_shared)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME h5quill)

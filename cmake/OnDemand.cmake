@@ -1,4 +1,4 @@
-# Optional libraries, which are not linked but loaded on first use: see src/base/shared_library.h.
+# Optional libraries, which are not linked but loaded on first use: see src/core/base/shared_library.h.
 include_guard()
 
 # What to give dlopen: the SONAME, with its folder if the system would not look there.

@@ -1,9 +1,9 @@
 # The h5quill program. All but main() is a library of its own, so that tests and fuzzers can call it.
-file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS src/text/*.c src/ddl/*.c src/cli/*.c src/recover/*.c)
+file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS src/cli/*.c src/toolkit/recover/*.c)
 list(FILTER program_sources EXCLUDE REGEX "/src/cli/main\\.c$")
 add_library(h5quill_commands STATIC ${program_sources})
 target_include_directories(h5quill_commands PUBLIC src)
-target_link_libraries(h5quill_commands PUBLIC h5quill_clients h5quill_static Threads::Threads m)
+target_link_libraries(h5quill_commands PUBLIC h5quill_static Threads::Threads m)
 
 add_executable(h5quill src/cli/main.c)
 target_link_libraries(h5quill PRIVATE h5quill_commands)

@@ -28,7 +28,7 @@ target_compile_definitions(h5quill_python PRIVATE Py_LIMITED_API=0x030B0000)
 # Python's tables of slots hold functions as void *.
 target_compile_options(h5quill_python PRIVATE -Wno-pedantic)
 target_include_directories(h5quill_python PRIVATE src)
-target_link_libraries(h5quill_python PRIVATE h5quill_clients h5quill_static Python::Module)
+target_link_libraries(h5quill_python PRIVATE h5quill_static Python::Module)
 if(NOT APPLE)
   # Keep the library's symbols inside, so that another libh5quill in the process cannot take their place.
   target_link_options(h5quill_python PRIVATE LINKER:--exclude-libs,ALL)

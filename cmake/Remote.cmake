@@ -2,5 +2,5 @@
 include(cmake/OnDemand.cmake)
 pkg_check_modules(old_curl QUIET libcurl<7.66)
 if(NOT old_curl_FOUND)
-  h5quill_load_on_demand(h5quill_objects curl curl/curl.h)
+  h5quill_load_on_demand(h5quill_core curl curl/curl.h)
 endif()

@@ -1,5 +1,5 @@
 # libFuzzer targets; fuzz/run builds and runs them.
-foreach(target h5quill_objects h5quill_commands)
+foreach(target h5quill_core h5quill_toolkit h5quill_commands)
   target_compile_definitions(${target} PRIVATE FUZZING_BUILD_UNSAFE_FOR_PRODUCTION)
 endforeach()
 

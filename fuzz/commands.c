@@ -2,7 +2,7 @@
  *
  * The linker sends four calls here first. h5q_open gets the fuzzer's bytes, with small limits and no other
  * files. Scans and write stop after a while, as a tiny file may rightly describe a huge dataset. */
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 #include "h5quill.h"
 
 #include <errno.h>

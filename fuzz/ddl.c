@@ -4,10 +4,10 @@
  * The linker sends three calls here first: a few words may rightly describe a huge dataset or attribute, and
  * nothing needs to reach the disk. */
 #define _GNU_SOURCE /* memfd_create */
-#include "base/checked.h"
-#include "base/error.h"
-#include "cli/commands.h"
-#include "ddl/parse/compile.h"
+#include "cli/commands/commands.h"
+#include "cli/ddl/parse/compile.h"
+#include "core/base/checked.h"
+#include "core/base/error.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Fuzz the filter decoders. An input is the filter's id (2 bytes), the size of the chunk (2), a count of
  * parameters (1), the parameters (4 each), and the stored bytes. */
-#include "base/checksum.h"
-#include "filter/pipeline.h"
+#include "core/base/checksum.h"
+#include "core/filter/pipeline.h"
 
 #include <stdlib.h>
 

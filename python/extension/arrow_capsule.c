@@ -1,9 +1,9 @@
-/* The stream of src/interop, inside one that keeps its datasets pinned and passes on Python's warnings and
- * exceptions. A consumer calls it on any thread, with or without the GIL. */
+/* The stream of src/toolkit/arrow, inside one that keeps its datasets pinned and passes on Python's warnings
+ * and exceptions. A consumer calls it on any thread, with or without the GIL. */
 #include "arrow_capsule.h"
 
-#include "interop/arrow.h"
 #include "node.h"
+#include "toolkit/arrow/arrow.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "attributes.h"
 
-#include "base/error.h"
+#include "core/base/error.h"
 #include "dtype.h"
 #include "names.h"
 #include "read.h"

@@ -1,11 +1,11 @@
 #include "convert.h"
 
-#include "base/checked.h"
-#include "base/memory.h"
-#include "format/message/datatype.h"
-#include "model/vlen_walk.h"
+#include "core/base/checked.h"
+#include "core/base/memory.h"
+#include "core/format/message/datatype.h"
+#include "core/model/vlen_walk.h"
+#include "core/type/number.h"
 #include "region.h"
-#include "type/number.h"
 
 #include <stdlib.h>
 #include <string.h>

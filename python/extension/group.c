@@ -1,7 +1,7 @@
 #include "group.h"
 
-#include "format/entries.h"
-#include "model/object.h"
+#include "core/format/entries.h"
+#include "core/model/object.h"
 #include "names.h"
 #include "visit.h"
 

@@ -1,6 +1,6 @@
 #include "index.h"
 
-#include "base/checked.h"
+#include "core/base/checked.h"
 
 #include <string.h>
 

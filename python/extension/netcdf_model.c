@@ -1,8 +1,8 @@
 #include "netcdf_model.h"
 
-#include "base/error.h"
-#include "convention/netcdf.h"
+#include "core/base/error.h"
 #include "read.h"
+#include "toolkit/decode/netcdf.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-/* The netCDF model of src/convention, as the tuples of _netcdf.py. */
+/* The netCDF model of src/toolkit/decode, as the tuples of _netcdf.py. */
 #ifndef H5Q_PYTHON_NETCDF_MODEL_H
 #define H5Q_PYTHON_NETCDF_MODEL_H
 

@@ -1,10 +1,10 @@
 #include "node.h"
 
 #include "attributes.h"
-#include "base/lock.h"
+#include "core/base/lock.h"
+#include "core/io/remote/remote.h"
+#include "core/model/file.h"
 #include "dtype.h"
-#include "io/remote/remote.h"
-#include "model/file.h"
 #include "plan.h"
 
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 #include "plan.h"
 
+#include "core/format/ieee.h"
+#include "core/format/message/datatype.h"
+#include "core/type/number.h"
 #include "dtype.h"
-#include "format/ieee.h"
-#include "format/message/datatype.h"
-#include "type/number.h"
 
 #include <assert.h>
 #include <stdlib.h>

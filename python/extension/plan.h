@@ -4,7 +4,7 @@
 
 #include "module.h"
 
-#include "type/compiled.h"
+#include "core/type/compiled.h"
 
 typedef enum {
     STEP_SKIP, /* a member that the dtype does not have */

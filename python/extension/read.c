@@ -1,9 +1,9 @@
 #include "read.h"
 
-#include "base/checked.h"
-#include "base/memory.h"
 #include "convert.h"
-#include "format/message/datatype.h"
+#include "core/base/checked.h"
+#include "core/base/memory.h"
+#include "core/format/message/datatype.h"
 
 #include <pthread.h>
 #include <stdlib.h>

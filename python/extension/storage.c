@@ -1,6 +1,6 @@
 #include "storage.h"
 
-#include "base/memory.h"
+#include "core/base/memory.h"
 #include "region.h"
 
 #include <string.h>

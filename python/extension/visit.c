@@ -1,7 +1,7 @@
 #include "visit.h"
 
-#include "base/map.h"
-#include "model/walk.h"
+#include "core/base/map.h"
+#include "core/model/walk.h"
 #include "names.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
-#include "base/system.h"
 #include "cli/args/help.h"
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 #include "cli/report/report.h"
-#include "filter/plugin.h"
+#include "core/base/system.h"
+#include "core/filter/plugin.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "explore.h"
 
-#include "base/checked.h"
-#include "base/checksum.h"
+#include "core/base/checked.h"
+#include "core/base/checksum.h"
 
 enum { DEEPEST = 4 };
 

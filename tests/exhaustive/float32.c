@@ -1,7 +1,7 @@
 /* Every float32 through both of our %g kernels and the C library's. It takes minutes, so it is not among
  * the tests. */
-#include "base/parallel.h"
-#include "text/number/number_cells.h"
+#include "cli/text/number/number_cells.h"
+#include "core/base/parallel.h"
 
 #include <stdio.h>
 #include <string.h>

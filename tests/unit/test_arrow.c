@@ -1,7 +1,7 @@
 /* The Arrow stream, read by a small consumer that knows only Arrow's specification. */
 #include "testing.h"
 
-#include "interop/arrow.h"
+#include "toolkit/arrow/arrow.h"
 
 #include <errno.h>
 #include <inttypes.h>

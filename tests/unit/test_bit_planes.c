@@ -1,7 +1,7 @@
 /* Both kernels of bitshuffle against the definition, at every width around their strides. */
 #include "testing.h"
 
-#include "filter/bit_planes.h"
+#include "core/filter/bit_planes.h"
 
 static void check_width(void (*join)(uint8_t *, const uint8_t *, size_t), size_t width) {
     uint64_t seed = width;

@@ -1,6 +1,6 @@
 /* Checksums and unshuffling, portable and vectorised, against their definitions. */
-#include "base/checksum.h"
-#include "filter/unshuffle.h"
+#include "core/base/checksum.h"
+#include "core/filter/unshuffle.h"
 #include "testing.h"
 
 enum { LONGEST = 70001 };

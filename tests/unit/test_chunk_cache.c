@@ -2,8 +2,8 @@
  * second succeeds only if it does not decode the chunk again. */
 #include "testing.h"
 
-#include "base/checksum.h"
-#include "base/cursor.h"
+#include "core/base/checksum.h"
+#include "core/base/cursor.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 /* The compiled datatype, and what is built on it: conversion plans. Also the list of losses. */
 #include "testing.h"
 
-#include "type/compiled.h"
-#include "type/convert.h"
-#include "type/losses.h"
-#include "type/number.h"
+#include "core/type/compiled.h"
+#include "core/type/convert.h"
+#include "core/type/losses.h"
+#include "core/type/number.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* h5q_convert against the compiler's own arithmetic in long double. */
 #include "testing.h"
 
-#include "type/any_float.h"
-#include "type/fast_conversion.h"
-#include "type/number.h"
+#include "core/type/any_float.h"
+#include "core/type/fast_conversion.h"
+#include "core/type/number.h"
 
 #include <math.h>
 #include <string.h>

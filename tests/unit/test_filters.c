@@ -2,7 +2,7 @@
  * libraries are not built with sanitizers, so run this under valgrind after changing a decoder. */
 #include "testing.h"
 
-#include "filter/pipeline.h"
+#include "core/filter/pipeline.h"
 
 #include <stdio.h>
 #include <stdlib.h>

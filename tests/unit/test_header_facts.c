@@ -1,10 +1,10 @@
 /* What a header states beyond an object's contents, and a copy of the object must keep. */
 #include "testing.h"
 
-#include "base/checksum.h"
-#include "format/message/attribute.h"
-#include "format/message/group_info.h"
-#include "format/message/link.h"
+#include "core/base/checksum.h"
+#include "core/format/message/attribute.h"
+#include "core/format/message/group_info.h"
+#include "core/format/message/link.h"
 
 static void fail_on_warning(void *context, const h5q_error *warning) {
     (void)context;

@@ -1,7 +1,7 @@
 /* Reads that overlap a writer's. */
 #include "testing.h"
 
-#include "io/live.h"
+#include "core/io/live.h"
 
 #include <string.h>
 

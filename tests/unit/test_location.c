@@ -1,8 +1,8 @@
 /* The URLs that remote names turn into. Nothing here makes a request. */
 #include "testing.h"
 
-#include "base/url.h"
-#include "io/remote/location.h"
+#include "core/base/url.h"
+#include "core/io/remote/location.h"
 
 #include <stdlib.h>
 

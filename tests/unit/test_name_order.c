@@ -1,6 +1,6 @@
 #include "testing.h"
 
-#include "model/name_order.h"
+#include "core/model/name_order.h"
 
 #include <stdlib.h>
 #include <string.h>

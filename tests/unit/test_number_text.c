@@ -1,6 +1,6 @@
 /* Our number formatting, portable and vectorised, against the C library's. */
+#include "cli/text/number/number_cells.h"
 #include "testing.h"
-#include "text/number/number_cells.h"
 
 #include <float.h>
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 /* Which ranges of a remote file are fetched, and which are kept. Nothing here makes a request. */
 #include "testing.h"
 
-#include "base/checked.h"
-#include "io/remote/round.h"
+#include "core/base/checked.h"
+#include "core/io/remote/round.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* Random selections of every kind beside a naive model, on every layout, through reads and both scans. */
 #include "testing.h"
 
-#include "read/slots.h"
-#include "select/ordinal.h"
+#include "core/read/slots.h"
+#include "core/select/ordinal.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* The shortest spelling of floats, against the C library's printing and parsing. */
+#include "cli/text/number/shortest.h"
 #include "testing.h"
-#include "text/number/shortest.h"
 
 #include <float.h>
 #include <math.h>

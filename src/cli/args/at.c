@@ -2,9 +2,9 @@
 #include "cli/args/at.h"
 
 #include "cli/input/labels.h"
-#include "convention/coordinate_search.h"
-#include "convention/place.h"
-#include "text/containers.h"
+#include "cli/text/containers.h"
+#include "toolkit/decode/coordinate_search.h"
+#include "toolkit/decode/place.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,8 @@
 #include "cli/args/glob.h"
 
-#include "model/path_names.h"
-#include "text/text.h"
-#include "text/utf8_locale.h"
+#include "cli/text/text.h"
+#include "cli/text/utf8_locale.h"
+#include "core/model/path_names.h"
 
 #include <fnmatch.h>
 

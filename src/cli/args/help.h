@@ -3,7 +3,7 @@
 #define H5Q_CLI_ARGS_HELP_H
 
 #include "cli/args/options.h"
-#include "text/text.h"
+#include "cli/text/text.h"
 
 extern const option help_options[];
 

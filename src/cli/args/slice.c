@@ -1,8 +1,8 @@
 #include "cli/args/slice.h"
 
-#include "base/checked.h"
-#include "base/error.h"
 #include "cli/report/report.h"
+#include "core/base/checked.h"
+#include "core/base/error.h"
 
 #include <ctype.h>
 #include <inttypes.h>

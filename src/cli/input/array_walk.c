@@ -1,8 +1,8 @@
 #include "cli/input/array_walk.h"
 
-#include "model/attribute_times.h"
-#include "model/walk.h"
-#include "text/containers.h"
+#include "cli/text/containers.h"
+#include "core/model/attribute_times.h"
+#include "core/model/walk.h"
 
 /* Cells may hold cells to any depth, and each level takes some of the C stack. */
 enum { DEEPEST_CELL = 1000 };

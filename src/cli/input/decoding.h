@@ -3,7 +3,7 @@
 #define H5Q_CLI_INPUT_DECODING_H
 
 #include "cli/report/report.h"
-#include "convention/view.h"
+#include "toolkit/decode/view.h"
 
 #define DECODE_HELP                                                                                          \
     "give values as the file's convention means them: netCDF and CF, AnnData, 10x, MATLAB or NeXus"

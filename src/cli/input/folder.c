@@ -1,7 +1,7 @@
 #include "cli/input/folder.h"
 
 #include "cli/report/report.h"
-#include "text/containers.h"
+#include "cli/text/containers.h"
 
 #include <dirent.h>
 #include <errno.h>

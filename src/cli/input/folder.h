@@ -2,8 +2,8 @@
 #ifndef H5Q_CLI_INPUT_FOLDER_H
 #define H5Q_CLI_INPUT_FOLDER_H
 
-#include "base/memory.h"
-#include "text/text.h"
+#include "cli/text/text.h"
+#include "core/base/memory.h"
 
 typedef struct {
     h5q_vector names; /* of char *: paths from the folder, in the order of strcmp */

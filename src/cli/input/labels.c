@@ -1,7 +1,7 @@
 #include "cli/input/labels.h"
 
-#include "convention/view_scan.h"
-#include "text/json/value.h"
+#include "cli/text/json/value.h"
+#include "toolkit/decode/view_scan.h"
 
 /* A file can claim a coordinate of any length without storing it. */
 enum { MOST_LABELS = 1 << 27 };

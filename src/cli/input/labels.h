@@ -2,8 +2,8 @@
 #ifndef H5Q_CLI_INPUT_LABELS_H
 #define H5Q_CLI_INPUT_LABELS_H
 
-#include "convention/view.h"
-#include "text/containers.h"
+#include "cli/text/containers.h"
+#include "toolkit/decode/view.h"
 
 /* Zero before first use. */
 typedef struct {

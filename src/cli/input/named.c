@@ -1,7 +1,7 @@
 #include "cli/input/named.h"
 
-#include "base/error.h"
-#include "text/suggestion.h"
+#include "cli/text/suggestion.h"
+#include "core/base/error.h"
 
 #include <sys/stat.h>
 

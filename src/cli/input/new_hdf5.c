@@ -1,9 +1,9 @@
 #include "cli/input/new_hdf5.h"
 
-#include "base/url.h"
 #include "cli/input/overwrite.h"
 #include "cli/report/report.h"
-#include "model/external_file.h"
+#include "core/base/url.h"
+#include "core/model/external_file.h"
 
 #include <sys/stat.h>
 

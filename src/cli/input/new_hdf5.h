@@ -2,7 +2,7 @@
 #ifndef H5Q_CLI_INPUT_NEW_HDF5_H
 #define H5Q_CLI_INPUT_NEW_HDF5_H
 
-#include "copy/copy.h"
+#include "toolkit/copy/copy.h"
 
 typedef struct {
     const char *name;

@@ -1,6 +1,6 @@
 #include "cli/input/number_batch.h"
 
-#include "text/json/string.h"
+#include "cli/text/json/string.h"
 
 #include <float.h>
 #include <math.h>

@@ -3,8 +3,8 @@
 #ifndef H5Q_CLI_INPUT_NUMBER_BATCH_H
 #define H5Q_CLI_INPUT_NUMBER_BATCH_H
 
+#include "cli/text/text.h"
 #include "h5quill.h"
-#include "text/text.h"
 
 enum { BATCH = 256 };
 

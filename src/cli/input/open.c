@@ -1,11 +1,11 @@
 #include "cli/input/open.h"
 
-#include "base/checked.h"
-#include "base/parallel.h"
-#include "base/url.h"
 #include "cli/args/drivers.h"
 #include "cli/input/standard_input.h"
-#include "model/file.h"
+#include "core/base/checked.h"
+#include "core/base/parallel.h"
+#include "core/base/url.h"
+#include "core/model/file.h"
 
 #include <ctype.h>
 #include <inttypes.h>

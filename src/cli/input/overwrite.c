@@ -1,7 +1,7 @@
 #include "cli/input/overwrite.h"
 
+#include "cli/text/text.h"
 #include "h5quill.h"
-#include "text/text.h"
 
 #include <glob.h>
 #include <sys/stat.h>

@@ -1,6 +1,6 @@
 #include "cli/input/slab.h"
 
-#include "select/ordinal.h"
+#include "core/select/ordinal.h"
 
 uint64_t slab_repeats(const h5q_slab *slab, unsigned rank) {
     uint64_t repeats = 1;

@@ -1,7 +1,7 @@
 #include "cli/input/standard_input.h"
 
-#include "base/error.h"
-#include "text/output.h"
+#include "cli/text/output.h"
+#include "core/base/error.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "cli/picture/colour_map.h"
 
-#include "base/checked.h"
+#include "core/base/checked.h"
 
 uint8_t shade_at_share(double share) {
     return (uint8_t)(FIRST_SHADE + 0.5 + share * (LAST_SHADE - FIRST_SHADE));

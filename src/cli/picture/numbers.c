@@ -1,7 +1,7 @@
 #include "cli/picture/numbers.h"
 
-#include "text/containers.h"
-#include "type/number.h"
+#include "cli/text/containers.h"
+#include "core/type/number.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #ifndef H5Q_CLI_PICTURE_NUMBERS_H
 #define H5Q_CLI_PICTURE_NUMBERS_H
 
-#include "base/memory.h"
-#include "convention/view_scan.h"
+#include "core/base/memory.h"
+#include "toolkit/decode/view_scan.h"
 
 typedef struct {
     h5q_member value; /* the number in each element */

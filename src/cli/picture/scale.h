@@ -2,8 +2,8 @@
 #ifndef H5Q_CLI_PICTURE_SCALE_H
 #define H5Q_CLI_PICTURE_SCALE_H
 
-#include "base/error.h"
 #include "cli/picture/settings.h"
+#include "core/base/error.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 #ifndef H5Q_CLI_PICTURE_SETTINGS_H
 #define H5Q_CLI_PICTURE_SETTINGS_H
 
-#include "base/memory.h"
 #include "cli/args/ignore.h"
+#include "core/base/memory.h"
 
 /* One end of --range. */
 typedef struct {

@@ -1,6 +1,6 @@
 #include "cli/report/attribute_value.h"
 
-#include "base/checked.h"
+#include "core/base/checked.h"
 
 #include <assert.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef H5Q_CLI_REPORT_ATTRIBUTE_VALUE_H
 #define H5Q_CLI_REPORT_ATTRIBUTE_VALUE_H
 
-#include "text/json/value.h"
+#include "cli/text/json/value.h"
 
 /* These append to p->out. They return false if the value is lost, and p->error then says why. */
 bool append_attribute_json(json_printer *p, const h5q_object *attribute);

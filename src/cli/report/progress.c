@@ -1,8 +1,8 @@
 #include "cli/report/progress.h"
 
 #include "cli/report/terminal.h"
-#include "text/escape.h"
-#include "text/report.h"
+#include "cli/text/escape.h"
+#include "cli/text/report.h"
 
 #include <pthread.h>
 #include <stdio.h>

@@ -2,8 +2,8 @@
 #ifndef H5Q_CLI_REPORT_REPORT_H
 #define H5Q_CLI_REPORT_REPORT_H
 
-#include "text/output.h"
-#include "text/report.h"
+#include "cli/text/output.h"
+#include "cli/text/report.h"
 
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -1,6 +1,6 @@
 #include "cli/report/slab_losses.h"
 
-#include "base/checked.h"
+#include "core/base/checked.h"
 
 static bool is_lost(const h5q_slab *slab, size_t array_count, size_t index) {
     for (size_t a = 0; a < array_count; a++)

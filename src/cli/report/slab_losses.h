@@ -5,9 +5,9 @@
 
 #include "cli/args/slice.h"
 #include "cli/report/report.h"
-#include "read/slots.h"
-#include "text/containers.h"
-#include "type/losses.h"
+#include "cli/text/containers.h"
+#include "core/read/slots.h"
+#include "core/type/losses.h"
 
 /* Move `*start` to the next element that a slab's `lost` flags spare, and return how many such follow in a
  * row, up to `most`: 0 at the end. */

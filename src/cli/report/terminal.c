@@ -1,8 +1,8 @@
 #include "cli/report/terminal.h"
 
-#include "base/utf8.h"
-#include "text/escape.h"
-#include "text/utf8_locale.h"
+#include "cli/text/escape.h"
+#include "cli/text/utf8_locale.h"
+#include "core/base/utf8.h"
 
 #include <stdlib.h>
 #include <sys/ioctl.h>

@@ -2,7 +2,7 @@
 #ifndef H5Q_CLI_REPORT_TERMINAL_H
 #define H5Q_CLI_REPORT_TERMINAL_H
 
-#include "text/text.h"
+#include "cli/text/text.h"
 
 #include <stdbool.h>
 

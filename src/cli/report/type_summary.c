@@ -1,7 +1,7 @@
 #include "cli/report/type_summary.h"
 
-#include "text/element.h"
-#include "text/escape.h"
+#include "cli/text/element.h"
+#include "cli/text/escape.h"
 
 static void append_type(text *t, const h5q_type *type, bool with_members);
 

@@ -2,8 +2,8 @@
 #ifndef H5Q_CLI_REPORT_TYPE_SUMMARY_H
 #define H5Q_CLI_REPORT_TYPE_SUMMARY_H
 
+#include "cli/text/text.h"
 #include "h5quill.h"
-#include "text/text.h"
 
 /* Such as "float32", "int16be", "string(8)", "uint8[3]", "list<int32>" or "{x: float64, ok: bool}". */
 void append_type_summary(text *t, const h5q_type *type);

@@ -1,0 +1,177 @@
+#include "cli/commands/diff/pairing.h"
+
+#include "cli/commands/diff/numbers.h"
+#include "cli/report/type_summary.h"
+#include "cli/text/element.h"
+#include "cli/text/json/string.h"
+#include "core/type/padding.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    const type_observer *observer;
+    pairing *pairings; /* by A's part */
+} planner;
+
+/* A summary is empty for a side that lacks the part. */
+static void note(const planner *pl, const h5q_part *part, text summaries[2]) {
+    /* Both halves of a complex number have one type, so they get one note, under the name of the whole. */
+    bool is_in_complex = part->parent && part->parent->type->type_class == H5Q_COMPLEX;
+    text member = {0};
+    append_part_path(&member, is_in_complex ? part->parent : part);
+    const char *strings[2];
+    for (int side = 0; side < 2; side++)
+        strings[side] = summaries[side].size ? text_string(&summaries[side]) : NULL;
+    if (!is_in_complex || !part->offset)
+        pl->observer->note(pl->observer->context, text_string(&member), strings);
+    text_free(&member);
+}
+
+/* Either may be NULL. */
+static void note_types(const planner *pl, const h5q_part *a, const h5q_part *b) {
+    const h5q_part *parts[2] = {a, b};
+    text summaries[2] = {{0}};
+    for (int side = 0; side < 2; side++) {
+        if (!parts[side]) continue;
+        const h5q_type *type = parts[side]->type;
+        append_brief_type(&summaries[side], type);
+        if (!type->tag || !*type->tag) continue;
+        text_char(&summaries[side], ' ');
+        append_json_string(&summaries[side], type->tag);
+    }
+    note(pl, a ? a : b, summaries);
+    for (int side = 0; side < 2; side++) text_free(&summaries[side]);
+}
+
+/* An enum's names mostly come in the same order on both sides, so the search starts at `likely`. */
+static const h5q_member *find_name(const h5q_type *type, const char *name, size_t likely) {
+    for (size_t i = 0; i < type->member_count; i++) {
+        const h5q_member *m = &type->members[(likely + i) % type->member_count];
+        if (strcmp(m->name, name) == 0) return m;
+    }
+    return NULL;
+}
+
+static bool same_dims(const h5q_type *a, const h5q_type *b) {
+    return a->rank == b->rank && memcmp(a->dims, b->dims, a->rank * sizeof *a->dims) == 0;
+}
+
+static method choose_method(const h5q_type *a, const h5q_type *b) {
+    if (is_quantity(a) && is_quantity(b)) return AS_NUMBERS;
+    if (a->type_class != b->type_class) return is_number(a) && is_number(b) ? AS_BITS : NOT_COMPARABLE;
+    switch (a->type_class) {
+    case H5Q_ENUM: return AS_NAMES;
+    case H5Q_STRING: return AS_STRINGS;
+    case H5Q_OPAQUE: return a->size == b->size ? AS_BYTES : NOT_COMPARABLE;
+    case H5Q_REFERENCE: return AS_TARGETS;
+    case H5Q_COMPOUND:
+    case H5Q_COMPLEX: return BY_MEMBER;
+    case H5Q_ARRAY: return same_dims(a, b) ? BY_ITEM : NOT_COMPARABLE;
+    case H5Q_SEQUENCE: return BY_FETCHED_ITEM;
+    default: return AS_BITS;
+    }
+}
+
+/* Whether they hold the same set of values, however those are laid out. */
+static bool same_range(const h5q_type *a, const h5q_type *b) {
+    if (a->type_class != b->type_class) return false;
+    if (a->type_class != H5Q_FLOAT) return a->precision == b->precision && a->is_signed == b->is_signed;
+    return a->exponent_bits == b->exponent_bits && a->mantissa_bits == b->mantissa_bits;
+}
+
+static bool same_encoding(const h5q_type *a, const h5q_type *b) {
+    return a->order == b->order && same_bit_fields(a, b);
+}
+
+/* Describe an enum by the names that `other` lacks. True if there are any. */
+static bool append_extra_names(text *t, const h5q_type *own, const h5q_type *other) {
+    enum { LISTED = 3 };
+    size_t extra = 0;
+    append_brief_type(t, own);
+    for (size_t i = 0; i < own->member_count; i++) {
+        if (find_name(other, own->members[i].name, i) || ++extra > LISTED) continue;
+        text_add(t, extra == 1 ? " with " : ", ");
+        append_json_string(t, own->members[i].name);
+    }
+    if (extra > LISTED) text_printf(t, " and %zu more", extra - LISTED);
+    return extra;
+}
+
+static void compare_names(const planner *pl, const pairing *p) {
+    text summaries[2] = {{0}};
+    bool differ = false;
+    for (int side = 0; side < 2; side++)
+        differ |= append_extra_names(&summaries[side], p->types[side], p->types[!side]);
+    if (differ) note(pl, p->parts[0], summaries);
+    for (int side = 0; side < 2; side++) text_free(&summaries[side]);
+}
+
+static bool same_numbering(const h5q_type *a, const h5q_type *b) {
+    if (!same_encoding(a, b) || a->member_count != b->member_count) return false;
+    for (size_t i = 0; i < a->member_count; i++) {
+        const h5q_member *twin = find_name(b, a->members[i].name, i);
+        if (!twin || memcmp(a->members[i].value, twin->value, a->size) != 0) return false;
+    }
+    return true;
+}
+
+static void pair(const planner *pl, const h5q_part *part_a, const h5q_part *part_b);
+
+static void pair_children(const planner *pl, pairing *p) {
+    const h5q_part *a = p->parts[0], *b = p->parts[1];
+    p->trusts_bytes = p->method != BY_FETCHED_ITEM && a->type->size == b->type->size;
+    if (a->child_count) p->children = &pl->pairings[a->children->index];
+    for (size_t i = 0; i < a->child_count; i++) {
+        const h5q_part *child = &a->children[i];
+        const h5q_part *twin = b->children;
+        if (p->method == BY_MEMBER && !(twin = h5q_child_named(b, child->name, i))) {
+            note_types(pl, child, NULL);
+            continue;
+        }
+        pair(pl, child, twin);
+        p->trusts_bytes &= pl->pairings[child->index].trusts_bytes && child->offset == twin->offset;
+    }
+    for (size_t i = 0; p->method == BY_MEMBER && i < b->child_count; i++)
+        if (!h5q_child_named(a, b->children[i].name, i)) note_types(pl, NULL, &b->children[i]);
+}
+
+static void pair(const planner *pl, const h5q_part *part_a, const h5q_part *part_b) {
+    const h5q_type *a = part_a->type, *b = part_b->type;
+    pairing *p = &pl->pairings[part_a->index];
+    *p = (pairing){.method = choose_method(a, b), .parts = {part_a, part_b}, .types = {a, b}};
+    switch (p->method) {
+    case NOT_COMPARABLE: note_types(pl, part_a, part_b); break;
+    case AS_NUMBERS:
+    case AS_BITS:
+        if (!same_range(a, b) && !pl->observer->ignores_number_types) note_types(pl, part_a, part_b);
+        p->trusts_bytes = same_encoding(a, b);
+        p->compares_padding = p->trusts_bytes && h5q_has_padding(a);
+        break;
+    case AS_NAMES:
+        compare_names(pl, p);
+        p->trusts_bytes = same_numbering(a, b);
+        break;
+    case AS_STRINGS:
+        p->trusts_bytes =
+            !a->is_variable && !b->is_variable && a->size == b->size && a->padding == b->padding;
+        break;
+    case AS_BYTES:
+        if (strcmp(a->tag, b->tag) != 0) note_types(pl, part_a, part_b);
+        p->trusts_bytes = true;
+        break;
+    case AS_TARGETS: break;
+    default: pair_children(pl, p);
+    }
+}
+
+paired_types pair_types(const h5q_type *a, const h5q_type *b, const type_observer *observer) {
+    paired_types p = {.compiled = {must_compile(a), must_compile(b)}};
+    p.root = must_allocate(p.compiled[0]->part_count, sizeof *p.root);
+    pair(&(planner){observer, p.root}, p.compiled[0]->root, p.compiled[1]->root);
+    return p;
+}
+
+void free_paired_types(paired_types *p) {
+    free(p->root);
+    for (int side = 0; side < 2; side++) free(p->compiled[side]);
+}

@@ -1,0 +1,72 @@
+#include "cli/commands/export/cell.h"
+
+#include "cli/text/escape.h"
+
+#include <ctype.h>
+
+static const char *skip_sign(const char *at, const char *end) {
+    return at + (at < end && (*at == '+' || *at == '-'));
+}
+
+static const char *skip_digits(const char *at, const char *end) {
+    while (at < end && isdigit((unsigned char)*at)) at++;
+    return at;
+}
+
+/* A decimal number such as -1.5, +.5 or -2e-3. strtod would also take -inf and -0x1f, which spreadsheets run.
+ */
+static bool is_plain_number(const char *cell, const char *end) {
+    const char *digits = skip_sign(cell, end), *at = skip_digits(digits, end);
+    bool has_point = at < end && *at == '.';
+    if (has_point) at = skip_digits(at + 1, end);
+    if (at - digits == has_point) return false;
+    if (at == end) return true;
+    if (*at != 'e' && *at != 'E') return false;
+    const char *exponent = skip_sign(at + 1, end);
+    return exponent < end && skip_digits(exponent, end) == end;
+}
+
+/* The first characters are those that OWASP lists under "CSV Injection". A lone sign, such as the strand of a
+ * gene, and a plain number have nothing to run. */
+static bool is_formula(const char *cell, const char *end) {
+    if (!*cell || !strchr("=+-@\t\r", *cell)) return false;
+    return skip_sign(cell, end) != end && !is_plain_number(cell, end);
+}
+
+static bool needs_quotes(const char *cell, size_t size, char separator) {
+    for (size_t i = 0; i < size; i++)
+        if (cell[i] == separator || cell[i] == '"' || cell[i] == '\n' || cell[i] == '\r') return true;
+    return false;
+}
+
+static void move_out(text *out, size_t start, text *scratch) {
+    scratch->size = 0;
+    text_append(scratch, out->data + start, out->size - start);
+    out->size = start;
+}
+
+static void make_printable(text *out, size_t start, text *scratch) {
+    move_out(out, start, scratch);
+    const char *all = text_string(scratch);
+    for (const char *piece = all; piece <= all + scratch->size; piece += strlen(piece) + 1) {
+        if (piece > all) text_add(out, "\\x00");
+        append_printable(out, piece);
+    }
+}
+
+bool protect_cell(const cell_rules *rules, text *out, size_t start, text *scratch) {
+    if (start == out->size) return false;
+    if (rules->is_terminal) make_printable(out, start, scratch);
+    bool gets_apostrophe = !rules->raw_text && is_formula(out->data + start, out->data + out->size);
+    bool is_quoted = needs_quotes(out->data + start, out->size - start, rules->separator);
+    if (!gets_apostrophe && !is_quoted) return false;
+    move_out(out, start, scratch);
+    if (is_quoted) text_char(out, '"');
+    if (gets_apostrophe) text_char(out, '\'');
+    for (size_t i = 0; i < scratch->size; i++) {
+        if (scratch->data[i] == '"') text_char(out, '"');
+        text_char(out, scratch->data[i]);
+    }
+    if (is_quoted) text_char(out, '"');
+    return gets_apostrophe;
+}

@@ -1,0 +1,24 @@
+/* Where an export goes. A file has no name until it is complete. */
+#ifndef H5Q_CLI_COMMANDS_EXPORT_DESTINATION_H
+#define H5Q_CLI_COMMANDS_EXPORT_DESTINATION_H
+
+#include "cli/commands/export/job.h"
+#include "core/io/new_file.h"
+
+typedef struct {
+    output out;
+    const char *name; /* for messages */
+    bool is_new_file; /* or else `out` is standard output, a pipe or a device */
+    h5q_new_file file;
+} destination;
+
+/* Open `name`, or standard output for NULL and "-", unless it is something that `job` reads.
+ * False after complaining. */
+bool open_destination(destination *d, const char *name, const export_job *job);
+/* Publish the output if it is complete, and else discard it. True if it was published. */
+bool close_destination(destination *d, bool is_complete);
+
+/* Whether the file `name`, which may be NULL, is where an array keeps its external raw data. */
+bool would_replace_values(const char *name, const data_view *view);
+
+#endif

@@ -1,0 +1,104 @@
+/* --fields. The choice is a compound type of the same size with fewer members, so no writer knows of it. */
+#include "cli/commands/export/job.h"
+#include "cli/report/type_summary.h"
+
+/* Find the member that `list` starts with, and return the length of its dotted name, or 0. Names may hold
+ * commas and dots themselves, so the list cannot be split first; the longest match wins. */
+static size_t match_member(const h5q_type *compound, const char *list, h5q_member *found) {
+    size_t longest = 0;
+    for (size_t i = 0; compound->type_class == H5Q_COMPOUND && i < compound->member_count; i++) {
+        const h5q_member *member = &compound->members[i];
+        h5q_member inner = {.type = member->type};
+        size_t length = strlen(member->name);
+        if (strnlen(list, length) < length || memcmp(list, member->name, length) != 0) continue;
+        size_t nested = list[length] == '.' ? match_member(member->type, list + length + 1, &inner) : 0;
+        if (nested) length += 1 + nested;
+        if ((list[length] && list[length] != ',') || length <= longest) continue;
+        longest = length;
+        *found = (h5q_member){.type = inner.type, .offset = member->offset + inner.offset};
+    }
+    return longest;
+}
+
+static bool refuse_field(const export_job *job, const export_input *input, const char *list) {
+    const h5q_type *type = input->view->type;
+    text known = {0};
+    if (type->type_class == H5Q_COMPOUND) {
+        for (size_t i = 0; i < type->member_count; i++)
+            text_printf(&known, "%s%s", i ? ", " : "", type->members[i].name);
+        refuse(job, input, "has no field '%.*s'; expected one of %s", (int)strcspn(list, ","), list,
+               text_string(&known));
+    } else {
+        append_brief_type(&known, type);
+        refuse(job, input, "has the type %s; --fields expects a compound", text_string(&known));
+    }
+    text_free(&known);
+    return false;
+}
+
+static bool add_field(const export_job *job, export_input *input, h5q_member field) {
+    size_t count = input->narrowed->member_count++;
+    input->narrowed->members = input->chosen = must_reallocate(input->chosen, count + 1, sizeof field);
+    input->chosen[count] = field;
+    input->narrowed->indirect |= field.type->indirect;
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(input->chosen[i].name, field.name) == 0)
+            return refuse(job, input, "--fields names '%s' twice", field.name);
+    return true;
+}
+
+bool choose_fields(const export_job *job, export_input *input) {
+    input->type = input->narrowed = must_allocate(1, sizeof *input->narrowed);
+    *input->narrowed = *input->view->type;
+    input->narrowed->member_count = 0;
+    input->narrowed->indirect = false;
+    for (const char *list = job->settings->fields;; list++) {
+        h5q_member field;
+        size_t length = match_member(input->view->type, list, &field);
+        if (!length) return refuse_field(job, input, list);
+        field.name = memcpy(must_allocate(length + 1, 1), list, length);
+        if (!add_field(job, input, field)) return false;
+        list += length;
+        if (!*list) return true;
+    }
+}
+
+/* As with members, the longest name that `list` starts with wins. SIZE_MAX if there is none. */
+static size_t match_column(const data_view *table, const char *list, size_t *length) {
+    size_t found = SIZE_MAX;
+    *length = 0;
+    for (size_t i = 0; i < table->member_count; i++) {
+        size_t own = strlen(table->member_names[i]);
+        if (own <= *length || strncmp(list, table->member_names[i], own) != 0) continue;
+        if (list[own] && list[own] != ',') continue;
+        found = i;
+        *length = own;
+    }
+    return found;
+}
+
+static bool refuse_column(const export_job *job, const char *list) {
+    const data_view *table = job->table.view;
+    text known = {0};
+    for (size_t i = 0; i < table->member_count; i++)
+        text_printf(&known, "%s%s", i ? ", " : "", table->member_names[i]);
+    refuse(job, &job->table, "has no column '%.*s'; expected one of %s", (int)strcspn(list, ","), list,
+           text_string(&known));
+    text_free(&known);
+    return false;
+}
+
+bool choose_columns(const export_job *job, size_t *order, size_t *count) {
+    const data_view *table = job->table.view;
+    *count = 1;
+    for (const char *list = job->settings->fields;; list++) {
+        size_t length, index = match_column(table, list, &length);
+        if (index == SIZE_MAX) return refuse_column(job, list);
+        for (size_t i = 1; i < *count; i++)
+            if (order[i] == index)
+                return refuse(job, &job->table, "--fields names '%s' twice", table->member_names[index]);
+        if (index) order[(*count)++] = index;
+        list += length;
+        if (!*list) return true;
+    }
+}

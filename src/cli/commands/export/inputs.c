@@ -1,0 +1,176 @@
+/* Opening the objects that the command line names. */
+#include "cli/args/at.h"
+#include "cli/commands/export/job.h"
+#include "cli/input/named.h"
+#include "cli/text/element.h"
+#include "core/model/attribute_times.h"
+#include "core/model/path_names.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+bool refuse(const export_job *job, const export_input *input, const char *format, ...) {
+    h5q_error error = {.code = H5Q_INVALID, .offset = H5Q_NO_ADDRESS};
+    va_list args;
+    va_start(args, format);
+    vsnprintf(error.what, sizeof error.what, format, args);
+    va_end(args);
+    report_error(job->reporter, input->path, &error);
+    return false;
+}
+
+static bool has_oversized_float(const h5q_compiled_type *compiled) {
+    for (size_t i = 0; i < compiled->leaf_count; i++) {
+        const h5q_type *type = compiled->leaves[i]->type;
+        if (type->mantissa_bits + (type->leading_bit == H5Q_LEADING_IMPLIED) > LDBL_MANT_DIG) return true;
+    }
+    return false;
+}
+
+static char *copy_of(const char *string) {
+    char *copy = strdup(string);
+    if (!copy) out_of_memory();
+    return copy;
+}
+
+static void compile_input(const export_job *job, export_input *input) {
+    input->compiled = must_compile(input->type);
+    if (has_oversized_float(input->compiled))
+        complain("%s: warning: %s: floats are rounded to the %d bits of this machine's long double",
+                 job->reporter->file, input->path, LDBL_MANT_DIG);
+}
+
+export_input input_of_view(const export_job *job, data_view *view, const char *name, const slice *part) {
+    export_input input = {.path = view->path, .name = copy_of(name), .view = view};
+    h5q_error cannot_fail;
+    if (part)
+        input.slice = *part;
+    else
+        resolve_slice(NULL, &view->shape, &input.slice, &cannot_fail);
+    if (view->kind != VIEW_ARRAY) return input;
+    input.type = view->type;
+    compile_input(job, &input);
+    return input;
+}
+
+void close_export_input(export_input *input) {
+    for (size_t i = 0; input->chosen && i < input->type->member_count; i++)
+        free((char *)input->chosen[i].name);
+    free(input->chosen);
+    free(input->narrowed);
+    free(input->compiled);
+    free(input->name);
+    close_view(input->view);
+    h5q_close_object(input->object);
+}
+
+static bool check_options_apply(const export_job *job, const export_input *input) {
+    const export_settings *s = job->settings;
+    view_kind kind = input->view->kind;
+    if (kind == VIEW_ARRAY || (kind == VIEW_TABLE && job->input_count == 1)) return true;
+    if (kind == VIEW_UNKNOWN && !input->view->convention)
+        return refuse(job, input, "is a datatype; expected a dataset, as 'h5quill ls' shows");
+    if (kind == VIEW_UNKNOWN)
+        return refuse(job, input, "%s; without --decode its stored values are given", input->view->note);
+    const char *unfit = s->at.size ? "--at" : NULL;
+    if (s->slice && kind != VIEW_CELLS) unfit = "--slice";
+    if (s->fields) unfit = "--fields";
+    return !unfit || refuse(job, input, "is a group; %s expects a dataset, as 'h5quill ls' shows", unfit);
+}
+
+static bool open_one(const export_job *job, export_input *input) {
+    const export_settings *s = job->settings;
+    h5q_error error;
+    input->object = open_named_or_attribute(job->file, input->path, job->reporter);
+    if (!input->object) return false;
+    if (h5q_interpret_times(input->object, &error))
+        input->view = open_view(job->decoding->viewer, input->object, input->path, &error);
+    if (!input->view) {
+        report_error(job->reporter, input->path, &error);
+        return false;
+    }
+    if (input->view->kind != VIEW_UNKNOWN) notice_view(job->decoding, input->view);
+    if (!check_options_apply(job, input)) return false;
+    if (!select_part(job->decoding, input->view, input->path, s->slice, &s->at, &input->slice)) return false;
+    if (input->view->kind != VIEW_ARRAY) return true;
+    input->type = input->view->type;
+    if (s->fields && !choose_fields(job, input)) return false;
+    compile_input(job, input);
+    return true;
+}
+
+/* ---- Tables ---- */
+
+static bool add_table_column(export_job *job, size_t index) {
+    const data_view *table = job->table.view;
+    const char *name = table->member_names[index];
+    h5q_error error;
+    data_view *column = open_member(table, index, &error);
+    if (!column) {
+        h5q_explain(&error, "the column %s", name);
+        report_error(job->reporter, job->table.path, &error);
+        return false;
+    }
+    export_input *input = &job->inputs[job->input_count++];
+    *input = input_of_view(job, column, name, &job->table.slice);
+    if (column->kind == VIEW_ARRAY && is_same_shape(&column->shape, &table->shape)) return true;
+    return refuse(job, input, "does not have one value for each of the table's %" PRIu64 " rows",
+                  table->shape.elements);
+}
+
+/* The index comes first, whether or not --fields names it. */
+static bool open_table(export_job *job) {
+    job->table = job->inputs[0];
+    const data_view *table = job->table.view;
+    job->input_count = 0;
+    job->inputs = must_reallocate(job->inputs, table->member_count, sizeof *job->inputs);
+    size_t count = table->member_count;
+    size_t *order = must_allocate(count, sizeof *order);
+    for (size_t i = 0; i < count; i++) order[i] = i;
+    bool is_open = !job->settings->fields || choose_columns(job, order, &count);
+    for (size_t i = 0; is_open && i < count; i++) is_open = add_table_column(job, order[i]);
+    free(order);
+    return is_open;
+}
+
+/* ---- All inputs ---- */
+
+/* The whole path, if it ends with a slash. */
+static const char *last_name(const char *path) {
+    const char *name = path;
+    for (size_t length; name[length = h5q_first_name_length(name)];) name += length + 1;
+    return *name ? name : path;
+}
+
+static bool name_input(const export_job *job, export_input *input) {
+    const char *own = last_name(input->path);
+    bool is_ambiguous = false;
+    for (const export_input *other = job->inputs; other < job->inputs + job->input_count; other++) {
+        if (other == input || strcmp(last_name(other->path), own) != 0) continue;
+        if (strcmp(other->path, input->path) == 0) return refuse(job, input, "is given twice");
+        is_ambiguous = true;
+    }
+    input->name = copy_of(is_ambiguous ? input->path : own);
+    if (!is_ambiguous) h5q_unescape_name(input->name);
+    return true;
+}
+
+bool open_inputs(export_job *job, char *const *paths, size_t count) {
+    job->inputs = must_allocate(count, sizeof *job->inputs);
+    job->input_count = count;
+    for (size_t i = 0; i < count; i++) job->inputs[i].path = paths[i];
+    for (size_t i = 0; i < count; i++)
+        if (!name_input(job, &job->inputs[i]) || !open_one(job, &job->inputs[i])) return false;
+    bool is_table = count == 1 && job->inputs->view->kind == VIEW_TABLE;
+    job->names_inputs = count > 1 || is_table;
+    return !is_table || open_table(job);
+}
+
+void close_inputs(export_job *job) {
+    for (size_t i = 0; i < job->input_count; i++) close_export_input(&job->inputs[i]);
+    close_export_input(&job->table);
+    free(job->inputs);
+}

@@ -1,0 +1,169 @@
+#include "cli/commands/export/keys.h"
+
+#include <stdlib.h>
+
+bool has_coordinates(const data_view *view) {
+    for (unsigned d = 0; d < view->shape.rank; d++)
+        if (view->dimension_names[d]) return true;
+    return view->coordinate_count > 0;
+}
+
+static key *add_key(keys *k) {
+    k->items = must_reallocate(k->items, k->count + 1, sizeof *k->items);
+    k->items[k->count] = (key){0};
+    return &k->items[k->count++];
+}
+
+static void add_index(keys *k, const data_view *view, unsigned dimension) {
+    key *added = add_key(k);
+    added->dimension = dimension;
+    if (view->dimension_names[dimension])
+        text_add(&added->name, view->dimension_names[dimension]);
+    else
+        text_printf(&added->name, "dim%u", dimension);
+}
+
+keys index_keys(const export_input *input) {
+    keys k = {.leading = input->slice.rank};
+    for (unsigned d = 0; d < input->slice.rank; d++) add_index(&k, input->view, input->slice.axes[d]);
+    return k;
+}
+
+/* A coordinate that cannot be decoded should not cost the values. NULL after a warning. */
+static data_view *open_or_warn(const export_job *job, const data_view *view, const view_coordinate *c) {
+    h5q_error error, ignored;
+    data_view *opened = open_coordinate(view, c, TIMES_AS_TEXT, &error);
+    if (opened) return opened;
+    opened = open_coordinate(view, c, TIMES_AS_STORED, &ignored);
+    complain("%s: warning: %s: %s; %s", job->reporter->file, c->path, error.what,
+             opened ? "its column has the stored numbers" : "it is not used as a coordinate");
+    return opened;
+}
+
+static void protect_labels(labels *cells, const cell_rules *rules, keys *k) {
+    labels safe = {0};
+    text scratch = {0};
+    for (size_t i = 0; i < count_labels(cells); i++) {
+        size_t start = safe.bytes.size;
+        append_label(&safe.bytes, cells, i);
+        k->apostrophes += protect_cell(rules, &safe.bytes, start, &scratch);
+        end_label(&safe);
+    }
+    text_free(&scratch);
+    free_labels(cells);
+    *cells = safe;
+}
+
+/* This closes `opened`. */
+static bool add_held(const export_job *job, const export_input *input, const view_coordinate *c,
+                     data_view *opened, const cell_rules *rules, keys *k) {
+    key *added = add_key(k);
+    added->coordinate = c;
+    text_add(&added->name, c->name);
+    h5q_axis all[H5Q_MAX_RANK], own[H5Q_MAX_RANK];
+    slice_axes(&input->slice, input->view->shape.rank, all);
+    for (unsigned d = 0; d < c->rank; d++) own[d] = all[c->axes[d]];
+    h5q_error error;
+    bool is_loaded = load_labels(opened, own, &added->cells, &error);
+    h5q_class type_class = opened->type->type_class;
+    if (!is_loaded)
+        report_error(job->reporter, c->path, &error);
+    else if (type_class != H5Q_INTEGER && type_class != H5Q_FLOAT)
+        protect_labels(&added->cells, rules, k);
+    close_view(opened);
+    return is_loaded;
+}
+
+static bool spans_all(const view_coordinate *c, const data_view *view) {
+    bool spans = c->rank == view->shape.rank;
+    for (unsigned d = 0; spans && d < c->rank; d++) spans = c->axes[d] == d;
+    return spans;
+}
+
+static void add_streamed(export_job *job, const view_coordinate *c, data_view *opened, keys *k) {
+    export_input *place = &job->inputs[k->streamed];
+    memmove(place + 1, place, (job->input_count++ - k->streamed++) * sizeof *place);
+    *place = input_of_view(job, opened, c->name, &place[1].slice);
+}
+
+/* Whether the coordinate is among the inputs already, and so has a column of its own. */
+static bool is_input(const export_job *job, const char *path) {
+    for (size_t i = 0; i < job->input_count; i++)
+        if (strcmp(job->inputs[i].view->path, path) == 0) return true;
+    return false;
+}
+
+/* A coordinate variable is exported without an index beside it. */
+static bool has_own_coordinate(const export_job *job, const data_view *view) {
+    for (size_t i = 0; view->shape.rank == 1 && view->dimension_names[0] && i < job->input_count; i++)
+        if (strcmp(job->inputs[i].name, view->dimension_names[0]) == 0) return true;
+    return false;
+}
+
+/* `c` may be NULL. The index of `dimension` stands in for one that cannot be had, unless that is negative. */
+static bool add_coordinate(export_job *job, const view_coordinate *c, int dimension, const cell_rules *rules,
+                           keys *k) {
+    const export_input *input = &job->inputs[k->streamed];
+    if (c && is_input(job, c->path)) return true;
+    data_view *opened = c ? open_or_warn(job, input->view, c) : NULL;
+    if (opened && !spans_all(c, input->view)) return add_held(job, input, c, opened, rules, k);
+    if (opened)
+        add_streamed(job, c, opened, k);
+    else if (dimension >= 0 && !has_own_coordinate(job, input->view))
+        add_index(k, input->view, (unsigned)dimension);
+    return true;
+}
+
+static bool check_same_dimensions(const export_job *job) {
+    const export_input *first = job->inputs;
+    for (const export_input *other = first + 1; other < first + job->input_count; other++) {
+        for (unsigned d = 0; d < first->view->shape.rank; d++) {
+            const char *expected = first->view->dimension_names[d], *own = other->view->dimension_names[d];
+            if (expected && own && strcmp(expected, own) != 0)
+                return refuse(job, other,
+                              "has the dimension %s where %s has %s; expected the same, to go beside it", own,
+                              first->path, expected);
+        }
+    }
+    return true;
+}
+
+bool coordinate_keys(export_job *job, const cell_rules *rules, keys *k) {
+    const data_view *view = job->inputs->view;
+    export_input *inputs = must_allocate(job->input_count + view->coordinate_count, sizeof *inputs);
+    job->inputs = memcpy(inputs, job->inputs, job->input_count * sizeof *inputs);
+    job->names_inputs = true;
+    k->owns_inputs = true;
+    if (!check_same_dimensions(job)) return false;
+    for (unsigned d = 0; d < view->shape.rank; d++)
+        if (!add_coordinate(job, coordinate_of_dimension(view, d), (int)d, rules, k)) return false;
+    k->leading = k->count;
+    for (const view_coordinate *c = view->coordinates; c < view->coordinates + view->coordinate_count; c++) {
+        bool is_added = c->rank == 1 && coordinate_of_dimension(view, c->axes[0]) == c;
+        if (!is_added && !add_coordinate(job, c, -1, rules, k)) return false;
+    }
+    return true;
+}
+
+bool matrix_keys(const export_job *job, const cell_rules *rules, keys *k) {
+    const export_input *input = job->inputs;
+    for (unsigned d = 0; d < 2; d++) {
+        const view_coordinate *c = coordinate_of_dimension(input->view, d);
+        data_view *opened = open_or_warn(job, input->view, c);
+        if (!opened)
+            add_index(k, input->view, d);
+        else if (!add_held(job, input, c, opened, rules, k))
+            return false;
+    }
+    return true;
+}
+
+void free_keys(keys *k, export_job *job) {
+    for (size_t i = 0; i < k->count; i++) {
+        text_free(&k->items[i].name);
+        free_labels(&k->items[i].cells);
+    }
+    free(k->items);
+    for (size_t i = 0; i < k->streamed; i++) close_export_input(&job->inputs[i]);
+    if (k->owns_inputs) free(job->inputs);
+}

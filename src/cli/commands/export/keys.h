@@ -1,0 +1,55 @@
+/* The columns of a table that say where each element is: its indices, or the coordinates of a decoded view.
+ */
+#ifndef H5Q_CLI_COMMANDS_EXPORT_KEYS_H
+#define H5Q_CLI_COMMANDS_EXPORT_KEYS_H
+
+#include "cli/commands/export/cell.h"
+#include "cli/commands/export/job.h"
+#include "cli/input/labels.h"
+
+/* A coordinate with fewer dimensions than the values repeats, so its cells are made once and held. */
+typedef struct {
+    text name;
+    const view_coordinate *coordinate; /* NULL for the index along `dimension` */
+    unsigned dimension;
+    labels cells;
+} key;
+
+typedef struct {
+    key *items;
+    size_t count;
+    size_t leading;       /* the keys of the dimensions themselves, which come before all other columns */
+    size_t streamed;      /* coordinates that are as large as the values, and so are inputs */
+    uint64_t apostrophes; /* cells that were given one */
+    bool owns_inputs;
+} keys;
+
+/* Whether the view has dimension names or coordinates to put in a table. */
+bool has_coordinates(const data_view *view);
+
+/* "dim0" and so on, for each dimension of the slice. */
+keys index_keys(const export_input *input);
+/* The keys of the job's first input, with the streamed coordinates put in front of its inputs. The job must
+ * be a copy, whose inputs are then its own. False after reporting why. Call free_keys either way. */
+bool coordinate_keys(export_job *job, const cell_rules *rules, keys *k);
+/* The same, but only those of a labelled matrix's rows and columns. */
+bool matrix_keys(const export_job *job, const cell_rules *rules, keys *k);
+void free_keys(keys *k, export_job *job);
+
+/* `place` counts the selected coordinates before the element's, along each dimension of the input. */
+static inline void append_key(text *out, const key *k, const slice *part, const uint64_t *place) {
+    if (!k->coordinate) {
+        const h5q_range *range = &part->ranges[k->dimension];
+        uint64_t own = place[k->dimension];
+        text_unsigned(out,
+                      range->start +
+                          range->stride * (is_reversed(part, k->dimension) ? range->count - 1 - own : own));
+        return;
+    }
+    uint64_t ordinal = 0;
+    for (const unsigned *axis = k->coordinate->axes; axis < k->coordinate->axes + k->coordinate->rank; axis++)
+        ordinal = ordinal * part->ranges[*axis].count + place[*axis];
+    append_label(out, &k->cells, ordinal);
+}
+
+#endif

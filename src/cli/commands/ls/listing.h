@@ -1,0 +1,57 @@
+/* What the parts of `ls` share: the walk hands each item to a view, which is a tree or JSON. */
+#ifndef H5Q_CLI_COMMANDS_LS_LISTING_H
+#define H5Q_CLI_COMMANDS_LS_LISTING_H
+
+#include "cli/input/decoding.h"
+#include "cli/report/terminal.h"
+#include "cli/text/json/value.h"
+#include "core/model/walk.h"
+
+typedef struct {
+    bool attributes, all, decodes, json, storage;
+    uint64_t depth;
+} ls_settings;
+
+typedef struct {
+    const ls_settings *settings;
+    reporter *reporter;
+    decoding *decoding;
+    output *out;
+    terminal terminal;
+    bool abridges;
+    const struct file_usage *usage; /* for a view to end with, or NULL */
+    json_printer printer;
+} listing;
+
+typedef struct {
+    const h5q_visit *visit;
+    const h5q_info *info;     /* NULL for a link that is not hard */
+    const char *same_as;      /* the path where the object was listed before, or NULL */
+    const data_view *decoded; /* NULL unless a convention is applied to the object */
+    bool is_last;             /* among the links of its group that are listed */
+    bool has_children;        /* is entered, and some of its links are listed */
+    bool is_entered;          /* a group whose links come next */
+    size_t link_count;        /* of a group; unless it is entered, without those that decoding hides */
+    bool is_dangling;         /* a soft link */
+} ls_item;
+
+typedef struct view view;
+
+struct view {
+    void (*show)(view *v, const ls_item *it);
+    void (*leave)(view *v, size_t omitted); /* after the links of an entered group; may be NULL */
+    void (*close)(view *v);
+};
+
+view *open_tree_view(listing *l);
+view *open_json_view(listing *l);
+
+/* The type of a decoded array, cell array or table, or else its class. */
+void append_decoded_type(text *t, const data_view *decoded, bool with_members);
+
+/* `value` is JSON, and NULL if it is lost. */
+typedef void attribute_fn(void *context, const char *name, const h5q_info *info, const text *value);
+/* Visit the item's attributes by name, and report those that are lost. */
+void each_attribute(listing *l, const ls_item *it, attribute_fn *take, void *context);
+
+#endif

@@ -1,0 +1,206 @@
+/* Every reachable structure is decoded once more, while the decoders tell where each one lies. What none of
+ * them claims, and no dataset stores its values in, is dead. */
+#include "cli/commands/ls/usage.h"
+
+#include "cli/commands/ls/storage.h"
+#include "cli/report/progress.h"
+#include "cli/report/type_summary.h"
+#include "cli/text/containers.h"
+#include "core/verify/verify.h"
+#include "toolkit/recover/extents.h"
+
+#include <pthread.h>
+
+/* Over a network, a gap of this many bytes costs about as much as another request. */
+enum { FAR_APART = 256 << 10 };
+
+/* A dataset's chunks are tiny if there are many, and each holds too little to be worth its lookup. */
+enum { MANY_CHUNKS = 256, TINY_CHUNK_BYTES = 4096, GOOD_CHUNK_BYTES = 1 << 20 };
+
+/* The same structure may be claimed any number of times, so the list is merged whenever it has doubled. */
+typedef struct {
+    h5q_vector extents;
+    size_t merged_count;
+} extent_set;
+
+typedef struct {
+    h5q_claims claims; /* first, so that its pointer is the surveyor's */
+    pthread_mutex_t lock;
+    extent_set values, heaps, metadata;
+    h5q_map seen;
+    file_usage usage;
+} surveyor;
+
+static void keep_short(extent_set *set) {
+    enum { FEW = 1024 };
+    if (set->extents.count < 2 * set->merged_count + FEW) return;
+    merge_extents(&set->extents);
+    set->merged_count = set->extents.count;
+}
+
+static void take_claim(h5q_claims *claims, h5q_extent extent, bool is_global_heap) {
+    surveyor *s = (surveyor *)claims;
+    extent_set *set = is_global_heap ? &s->heaps : &s->metadata;
+    pthread_mutex_lock(&s->lock);
+    add_extent(&set->extents, extent);
+    keep_short(set);
+    pthread_mutex_unlock(&s->lock);
+}
+
+static void note_status(surveyor *s, h5q_status status) {
+    s->usage.is_whole &= status == H5Q_OK;
+}
+
+/* Only by following the elements can we learn which global heap collections are in use. */
+static void follow_elements(surveyor *s, const h5q_object *array) {
+    const h5q_info *info = h5q_describe(array);
+    if (info->type->indirect && info->storage->layout != H5Q_VIRTUAL)
+        note_status(s, h5q_verify(array, &(h5q_verifier){.size = sizeof(h5q_verifier)}, NULL));
+}
+
+static void survey_attributes(surveyor *s, const h5q_object *owner) {
+    h5q_list *list = h5q_list_attributes(owner, H5Q_AS_STORED, NULL);
+    s->usage.is_whole &= list && !h5q_list_loss(list, 0);
+    for (size_t i = 0; list && i < h5q_list_count(list); i++) {
+        h5q_object *attribute = h5q_list_open(list, i, NULL);
+        s->usage.is_whole &= attribute != NULL;
+        if (attribute) follow_elements(s, attribute);
+        h5q_close_object(attribute);
+    }
+    h5q_close_list(list);
+}
+
+/* The dimensions are doubled in turn, which keeps the proportions that the writer chose. */
+static void append_better_chunks(text *t, const h5q_info *dataset, uint64_t bytes) {
+    const h5q_shape *shape = dataset->shape;
+    uint64_t dims[H5Q_MAX_RANK];
+    memcpy(dims, dataset->storage->chunk_dims, shape->rank * sizeof *dims);
+    for (bool has_grown = true; has_grown;) {
+        has_grown = false;
+        for (unsigned d = shape->rank; d-- && 2 * bytes <= GOOD_CHUNK_BYTES;) {
+            if (dims[d] >= shape->dims[d]) continue;
+            uint64_t longer = h5q_min(2 * dims[d], shape->dims[d]);
+            bytes = bytes / dims[d] * longer;
+            dims[d] = longer;
+            has_grown = true;
+        }
+    }
+    append_dims(t, dims, shape->rank);
+}
+
+static void survey_dataset(surveyor *s, const h5q_visit *v) {
+    const h5q_info *info = h5q_describe(v->object);
+    add_storage_extents(&s->values.extents, v->object);
+    keep_short(&s->values);
+    follow_elements(s, v->object);
+    if (info->storage->layout != H5Q_CHUNKED) return;
+
+    footprint stored = measure_footprint(v->object, NULL);
+    s->usage.is_whole &= stored.is_known;
+    uint64_t chunk_bytes =
+        h5q_mul(h5q_product(info->storage->chunk_dims, info->shape->rank), info->type->size);
+    if (stored.chunks < MANY_CHUNKS || chunk_bytes >= TINY_CHUNK_BYTES) return;
+    s->usage.tiny_datasets++;
+    if (stored.chunks <= s->usage.tiniest.chunks) return;
+    s->usage.tiniest.chunks = stored.chunks;
+    s->usage.tiniest.chunk_bytes = chunk_bytes;
+    s->usage.tiniest.path.size = 0;
+    text_add(&s->usage.tiniest.path, v->escaped_path);
+    text_string(&s->usage.tiniest.path);
+    s->usage.tiniest.better_chunks.size = 0;
+    append_better_chunks(&s->usage.tiniest.better_chunks, info, chunk_bytes);
+    text_string(&s->usage.tiniest.better_chunks);
+}
+
+static h5q_walk_choice enter(void *context, const h5q_visit *v) {
+    surveyor *s = context;
+    const h5q_info *info = v->object ? h5q_describe(v->object) : NULL;
+    if (!info || !add_to_set(&s->seen, 0, info->address)) return H5Q_WALK_PAST;
+    advance_progress(1);
+    note_status(s, h5q_verify_structures(v->object));
+    survey_attributes(s, v->object);
+    if (info->kind == H5Q_DATASET) survey_dataset(s, v);
+    return H5Q_WALK_INTO;
+}
+
+static void note_fault(void *context, const char *path, const h5q_error *error) {
+    (void)path;
+    note_status(context, error->code);
+}
+
+/* Add a set to `all`, and return by how many bytes that grew. What lies outside the file does not count. */
+static uint64_t cover(h5q_vector *all, uint64_t *covered, const extent_set *set, h5q_store *store) {
+    for (size_t i = 0; i < set->extents.count; i++) add_extent(all, extent_at(&set->extents, i));
+    merge_extents(all);
+    uint64_t before = *covered;
+    *covered = 0;
+    for (size_t i = 0; i < all->count; i++) {
+        h5q_extent extent = extent_at(all, i);
+        *covered += h5q_min(extent.size, h5q_store_bytes_from(store, extent.offset));
+    }
+    return *covered - before;
+}
+
+/* h5q_load claims a global heap collection like any structure, so those are passed over here. */
+static uint64_t count_places(extent_set *metadata, extent_set *heaps) {
+    merge_extents(&metadata->extents);
+    merge_extents(&heaps->extents);
+    uint64_t places = 0, end = 0;
+    for (size_t i = 0; i < metadata->extents.count; i++) {
+        h5q_extent extent = extent_at(&metadata->extents, i);
+        size_t heap = first_extent_after(&heaps->extents, extent.offset);
+        if (heap < heaps->extents.count && extent_at(&heaps->extents, heap).offset <= extent.offset &&
+            end_of(extent) <= end_of(extent_at(&heaps->extents, heap)))
+            continue;
+        places += !places || extent.offset - end >= FAR_APART;
+        end = end_of(extent);
+    }
+    return places;
+}
+
+/* A byte with two claims counts for the first of these. */
+static void add_up(surveyor *s, const h5q_address_space *space) {
+    file_usage *u = &s->usage;
+    const h5q_file_info *file = &space->info;
+    h5q_vector all = {0};
+    uint64_t covered = 0;
+    add_extent(&all, (h5q_extent){0, file->user_block});
+    u->user_block = cover(&all, &covered, &(extent_set){0}, space->store);
+    u->values = cover(&all, &covered, &s->values, space->store);
+    u->heaps = cover(&all, &covered, &s->heaps, space->store);
+    u->metadata = cover(&all, &covered, &s->metadata, space->store);
+    h5q_vector_free(&all);
+
+    u->size = h5q_max(file->size, covered); /* a writer may have added some since it was opened */
+    u->unreached = u->size - covered;
+    u->metadata_places = count_places(&s->metadata, &s->heaps);
+}
+
+file_usage measure_usage(h5q_file *file) {
+    surveyor s = {.claims = {take_claim}, .lock = PTHREAD_MUTEX_INITIALIZER, .usage = {.is_whole = true}};
+    h5q_address_space *space = &file->space;
+    space->claims = &s.claims;
+    h5q_claim(space, 0, space->superblock_size);
+    h5q_object *root = h5q_open_object(file, "/", NULL);
+    h5q_walker walker = {.enter = enter,
+                         .fault = note_fault,
+                         .context = &s,
+                         .order = H5Q_BY_NAME,
+                         .needs = H5Q_NEEDS_ATTRIBUTES | H5Q_NEEDS_CHUNK_INDEX};
+    bool is_walked = root && h5q_walk(&walker, root, "/");
+    s.usage.is_whole &= is_walked;
+    h5q_close_object(root);
+    space->claims = NULL;
+
+    add_up(&s, space);
+    h5q_vector_free(&s.values.extents);
+    h5q_vector_free(&s.heaps.extents);
+    h5q_vector_free(&s.metadata.extents);
+    h5q_map_free(&s.seen);
+    return s.usage;
+}
+
+void free_usage(file_usage *usage) {
+    text_free(&usage->tiniest.path);
+    text_free(&usage->tiniest.better_chunks);
+}

@@ -1,0 +1,129 @@
+/* The use of a file's bytes, and what to do about it, for people and as JSON. */
+#include "cli/commands/ls/usage.h"
+#include "cli/text/escape.h"
+#include "cli/text/json/string.h"
+
+#include <inttypes.h>
+
+/* Less than these is not worth a word of advice. */
+enum { NOTABLE_DEAD_BYTES = 64 << 10, NOTABLE_DEAD_PERCENT = 10, NOTABLE_PLACES = 16 };
+enum { LABEL_WIDTH = 14, SIZE_WIDTH = 10, MOST_ADVICE = 3 };
+
+typedef struct {
+    const char *topic;
+    text reason, command;
+} advice;
+
+static double percent_of(uint64_t part, uint64_t whole) {
+    return whole ? 100 * (double)part / (double)whole : 0;
+}
+
+/* So that the command can be pasted into a shell, whatever a name holds. */
+static void append_word(text *t, const char *word) {
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/%@";
+    if (*word && !word[strspn(word, plain)]) {
+        text_add(t, word);
+        return;
+    }
+    text_char(t, '\'');
+    for (; *word; word++)
+        if (*word == '\'')
+            text_add(t, "'\\''");
+        else
+            text_char(t, *word);
+    text_char(t, '\'');
+}
+
+static advice *advise_repack(advice *a, const char *topic, const char *name) {
+    *a = (advice){.topic = topic};
+    text_add(&a->command, "h5quill repack ");
+    append_word(&a->command, name);
+    text_add(&a->command, " new.h5");
+    return a;
+}
+
+/* Fill in up to MOST_ADVICE, and return how many. A damaged file cannot be repacked. */
+static size_t gather_advice(const file_usage *u, const char *name, advice *list) {
+    size_t count = 0;
+    if (!u->is_whole) return 0;
+    if (u->unreached >= NOTABLE_DEAD_BYTES && percent_of(u->unreached, u->size) >= NOTABLE_DEAD_PERCENT) {
+        advice *a = advise_repack(&list[count++], "dead_space", name);
+        append_size(&a->reason, u->unreached);
+        text_add(&a->reason, " holds nothing, as after deleting or rewriting");
+    }
+    if (u->tiny_datasets) {
+        advice *a = advise_repack(&list[count++], "tiny_chunks", name);
+        text_printf(&a->reason, "%s has %" PRIu64 " chunks of only ", u->tiniest.path.data,
+                    u->tiniest.chunks);
+        append_size(&a->reason, u->tiniest.chunk_bytes);
+        text_add(&a->reason, ", which are slow to read");
+        if (u->tiny_datasets > 1)
+            text_printf(&a->reason, " (%" PRIu64 " datasets have tiny chunks)", u->tiny_datasets);
+        text choice = {0};
+        text_printf(&choice, "%s=%s", u->tiniest.path.data, u->tiniest.better_chunks.data);
+        text_add(&a->command, " --chunks ");
+        append_word(&a->command, text_string(&choice));
+        text_free(&choice);
+    }
+    if (u->metadata_places >= NOTABLE_PLACES) {
+        advice *a = advise_repack(&list[count++], "scattered_metadata", name);
+        text_printf(&a->reason,
+                    "the metadata is scattered over %" PRIu64 " places, which is slow over a network",
+                    u->metadata_places);
+    }
+    return count;
+}
+
+static void free_advice(advice *a) {
+    text_free(&a->reason);
+    text_free(&a->command);
+}
+
+static void append_share(text *t, const char *label, uint64_t bytes, uint64_t whole) {
+    text size = {0};
+    append_size(&size, bytes);
+    text_printf(t, "%-*s%*s  %5.1f%%\n", LABEL_WIDTH, label, SIZE_WIDTH, text_string(&size),
+                percent_of(bytes, whole));
+    text_free(&size);
+}
+
+void append_usage(text *t, const terminal *to, const file_usage *u, const char *name) {
+    text_char(t, '\n');
+    append_share(t, "whole file", u->size, u->size);
+    if (u->user_block) append_share(t, "  user block", u->user_block, u->size);
+    append_share(t, "  values", u->values, u->size);
+    if (u->heaps) append_share(t, "  global heap", u->heaps, u->size);
+    append_share(t, "  metadata", u->metadata, u->size);
+    append_share(t, u->is_whole ? "  dead space" : "  dead or lost", u->unreached, u->size);
+
+    advice list[MOST_ADVICE];
+    size_t count = gather_advice(u, name, list);
+    for (advice *a = list; a < list + count; a++) {
+        text_char(t, '\n');
+        append_coloured(t, to, YELLOW, text_string(&a->reason));
+        text_add(t, ":\n  ");
+        append_printable(t, text_string(&a->command));
+        text_char(t, '\n');
+        free_advice(a);
+    }
+}
+
+void append_json_usage(text *t, const file_usage *u, const char *name) {
+    text_printf(t,
+                "{\"size\": %" PRIu64 ", \"user_block\": %" PRIu64 ", \"values\": %" PRIu64
+                ", \"global_heap\": %" PRIu64 ", \"metadata\": %" PRIu64 ", \"dead\": ",
+                u->size, u->user_block, u->values, u->heaps, u->metadata);
+    u->is_whole ? text_unsigned(t, u->unreached) : text_add(t, "null");
+    text_printf(t, ", \"metadata_places\": %" PRIu64 ", \"advice\": [", u->metadata_places);
+    advice list[MOST_ADVICE];
+    size_t count = gather_advice(u, name, list);
+    for (advice *a = list; a < list + count; a++) {
+        text_printf(t, "%s{\"topic\": \"%s\", \"reason\": ", a > list ? ", " : "", a->topic);
+        append_json_string(t, text_string(&a->reason));
+        text_add(t, ", \"command\": ");
+        append_json_string(t, text_string(&a->command));
+        text_char(t, '}');
+        free_advice(a);
+    }
+    text_add(t, "]}");
+}

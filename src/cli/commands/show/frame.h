@@ -1,0 +1,26 @@
+/* The part of an array that is drawn: a line or a plane. */
+#ifndef H5Q_CLI_COMMANDS_SHOW_FRAME_H
+#define H5Q_CLI_COMMANDS_SHOW_FRAME_H
+
+#include "cli/args/slice.h"
+#include "cli/picture/numbers.h"
+#include "cli/report/report.h"
+
+typedef struct {
+    const data_view *view;
+    reporter *reporter;
+    number_source numbers;
+    slice part; /* of one or two dimensions, each longer than 1 */
+
+    uint64_t frame_count; /* in what was selected, of which `part` is the first */
+    unsigned stepped;     /* if there are several, the view's dimension that leads to the next */
+    uint64_t next_index;  /* of the next, along that */
+} frame;
+
+/* Narrow the selection in `part`, which has at least two elements, to its first frame. */
+void choose_first_frame(frame *f);
+
+/* The line that says how to choose another frame, if there is one. */
+void append_frame_advice(text *out, const frame *f);
+
+#endif

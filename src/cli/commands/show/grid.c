@@ -1,0 +1,202 @@
+/* Each slot of the scan has cells of its own. Extremes merge in any order, so the result does not depend on
+ * chunks or threads. */
+#include "cli/commands/show/grid.h"
+
+#include "cli/report/progress.h"
+#include "core/base/checked.h"
+#include "core/read/slots.h"
+
+#include <assert.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { ROWS, COLUMNS };
+enum { NUMBERS_AT_ONCE = 1024 };
+
+typedef struct {
+    const frame *frame;
+    grid *grid;
+    uint64_t *edges[2];    /* first_in_cell for each cell, and one more */
+    grid_cell **own_cells; /* for each slot; NULL until it is used */
+    bool has_background;
+    double background; /* the value of each element that no slab has: the zero of a sparse matrix */
+    loss_log log;
+} reducer;
+
+uint64_t first_in_cell(uint64_t length, size_t count, size_t index) {
+    return index * (length / count) + index * (length % count) / count;
+}
+
+uint64_t place_of_cell(uint64_t length, size_t count, size_t index) {
+    uint64_t first = first_in_cell(length, count, index), end = first_in_cell(length, count, index + 1);
+    if (index == 0) return 0;
+    return end == length ? length - 1 : first + (end - first) / 2;
+}
+
+static grid_cell *new_cells(const grid *g) {
+    size_t count = g->counts[ROWS] * g->counts[COLUMNS];
+    grid_cell *cells = must_allocate(count, sizeof *cells);
+    for (size_t i = 0; i < count; i++) cells[i] = (grid_cell){INFINITY, -INFINITY, 0};
+    return cells;
+}
+
+static size_t cell_of(const reducer *r, unsigned dimension, uint64_t place) {
+    const uint64_t *edges = r->edges[dimension];
+    size_t low = 0, high = r->grid->counts[dimension];
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2;
+        if (edges[middle] <= place)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Every comparison with NaN is false, so it changes nothing. */
+static void add_numbers(grid_cell *cell, const double *numbers, size_t count) {
+    double least = cell->least, most = cell->most;
+    for (size_t i = 0; i < count; i++) {
+        least = numbers[i] < least ? numbers[i] : least;
+        most = numbers[i] > most ? numbers[i] : most;
+    }
+    cell->least = least;
+    cell->most = most;
+}
+
+/* Numbers that lie along a row if `stride` is 1, and else down a column. */
+static void add_run(const reducer *r, grid_cell *cells, uint64_t ordinal, uint64_t stride,
+                    const double *numbers, size_t count) {
+    const grid *g = r->grid;
+    unsigned along = stride == 1 ? COLUMNS : ROWS;
+    assert(stride == 1 || stride == g->lengths[COLUMNS]);
+    uint64_t place[2] = {ordinal / g->lengths[COLUMNS], ordinal % g->lengths[COLUMNS]};
+    size_t at[2] = {cell_of(r, ROWS, place[ROWS]), cell_of(r, COLUMNS, place[COLUMNS])};
+    for (size_t done = 0, taken; done < count; done += taken) {
+        grid_cell *cell = &cells[at[ROWS] * g->counts[COLUMNS] + at[COLUMNS]];
+        taken = h5q_min(count - done, r->edges[along][at[along] + 1] - place[along]);
+        add_numbers(cell, numbers + done, taken);
+        cell->seen += taken;
+        place[along] += taken;
+        if (++at[along] < g->counts[along] || along == ROWS) continue;
+        place[COLUMNS] = at[COLUMNS] = 0;
+        at[ROWS] = cell_of(r, ROWS, ++place[ROWS]);
+    }
+}
+
+/* One number that stands for a whole box, such as storage that was never written. */
+static void add_box(const reducer *r, grid_cell *cells, const h5q_slab *slab, double number) {
+    uint64_t width = r->grid->lengths[COLUMNS];
+    uint64_t first = view_ordinal(slab, 0), last = view_ordinal(slab, as_view_slab(slab)->repeats - 1);
+    size_t bottom = cell_of(r, ROWS, last / width);
+    size_t left = cell_of(r, COLUMNS, first % width), right = cell_of(r, COLUMNS, last % width);
+    for (size_t row = cell_of(r, ROWS, first / width); row <= bottom; row++)
+        for (size_t column = left; column <= right; column++)
+            add_numbers(&cells[row * r->grid->counts[COLUMNS] + column], &number, 1);
+}
+
+static bool reduce_slab(void *context, const h5q_slab *slab) {
+    reducer *r = context;
+    if (!r->own_cells[slab->slot]) r->own_cells[slab->slot] = new_cells(r->grid);
+    grid_cell *cells = r->own_cells[slab->slot];
+    const view_slab *own = as_view_slab(slab);
+    double numbers[NUMBERS_AT_ONCE];
+    if (own->repeats > 1) {
+        load_numbers(&r->frame->numbers, slab, 0, 1, numbers);
+        if (own->ordinals) {
+            r->has_background = true;
+            r->background = numbers[0];
+        } else {
+            add_box(r, cells, slab, numbers[0]);
+        }
+        return true;
+    }
+    for (size_t first = 0; first < slab->count; first += NUMBERS_AT_ONCE) {
+        size_t count = h5q_min(slab->count - first, NUMBERS_AT_ONCE);
+        load_numbers(&r->frame->numbers, slab, first, count, numbers);
+        for (size_t i = 0, run; i < count; i += run) {
+            uint64_t stride;
+            run = h5q_min(view_run(slab, first + i, &stride), count - i);
+            add_run(r, cells, view_ordinal(slab, first + i), stride, numbers + i, run);
+        }
+    }
+    return true;
+}
+
+static bool finish_slab(void *context, const h5q_slab *slab) {
+    (void)context;
+    advance_progress(as_view_slab(slab)->repeats * slab->count);
+    return true;
+}
+
+static bool note_loss(void *context, const h5q_loss *loss) {
+    log_loss(&((reducer *)context)->log, loss);
+    return true;
+}
+
+static bool scan(reducer *r) {
+    const frame *f = r->frame;
+    slice forwards = f->part;
+    forwards.reversed = 0;
+    h5q_axis axes[H5Q_MAX_RANK];
+    slice_axes(&forwards, f->view->shape.rank, axes);
+    h5q_consumer consumer = {.size = sizeof consumer,
+                             .context = r,
+                             .process = reduce_slab,
+                             .finish = finish_slab,
+                             .lose = note_loss,
+                             .any_order = true};
+    h5q_error error;
+    begin_progress(f->view->path, f->part.elements);
+    bool is_read = scan_views(&f->view, 1, axes, &consumer, &error);
+    end_progress();
+    close_loss_log(&r->log);
+    if (!is_read) report_error(f->reporter, f->view->path, &error);
+    return is_read;
+}
+
+static void merge_cells(grid *g, const grid_cell *other) {
+    for (size_t i = 0; i < g->counts[ROWS] * g->counts[COLUMNS]; i++) {
+        grid_cell *cell = &g->cells[i];
+        *cell = (grid_cell){fmin(cell->least, other[i].least), fmax(cell->most, other[i].most),
+                            cell->seen + other[i].seen};
+    }
+}
+
+static void add_background(const reducer *r) {
+    grid_cell *cell = r->grid->cells;
+    for (size_t row = 0; row < r->grid->counts[ROWS]; row++) {
+        uint64_t height = r->edges[ROWS][row + 1] - r->edges[ROWS][row];
+        for (size_t column = 0; column < r->grid->counts[COLUMNS]; column++, cell++) {
+            uint64_t width = r->edges[COLUMNS][column + 1] - r->edges[COLUMNS][column];
+            if (cell->seen < height * width) add_numbers(cell, &r->background, 1);
+        }
+    }
+}
+
+bool reduce_frame(const frame *f, const size_t counts[2], grid *g) {
+    const slice *part = &f->part;
+    *g = (grid){.lengths = {part->rank == 2 ? part->dims[0] : 1, part->dims[part->rank - 1]},
+                .counts = {counts[ROWS], counts[COLUMNS]}};
+    size_t slots = h5q_slot_count(h5q_describe(f->view->object)->file);
+    reducer r = {.frame = f,
+                 .grid = g,
+                 .own_cells = must_allocate(slots, sizeof(void *)),
+                 .log = {.reporter = f->reporter, .path = f->view->path, .rank = f->view->shape.rank}};
+    for (unsigned d = ROWS; d <= COLUMNS; d++) {
+        assert(counts[d] && counts[d] <= g->lengths[d]);
+        r.edges[d] = must_allocate(counts[d] + 1, sizeof(uint64_t));
+        for (size_t i = 0; i <= counts[d]; i++) r.edges[d][i] = first_in_cell(g->lengths[d], counts[d], i);
+    }
+    bool is_read = scan(&r);
+    g->cells = new_cells(g);
+    for (size_t i = 0; i < slots; i++) {
+        if (r.own_cells[i]) merge_cells(g, r.own_cells[i]);
+        free(r.own_cells[i]);
+    }
+    if (r.has_background) add_background(&r);
+    free(r.own_cells);
+    free(r.edges[ROWS]);
+    free(r.edges[COLUMNS]);
+    return is_read;
+}

@@ -1,0 +1,35 @@
+/* A frame reduced, as it streams, to as many cells as a terminal has room for. */
+#ifndef H5Q_CLI_COMMANDS_SHOW_GRID_H
+#define H5Q_CLI_COMMANDS_SHOW_GRID_H
+
+#include "cli/commands/show/frame.h"
+
+/* The extremes of a block of elements, so that no peak is lost. */
+typedef struct {
+    double least, most; /* the first is the greater if the block has no value */
+    uint64_t seen;      /* elements, with or without a value */
+} grid_cell;
+
+static inline bool has_value(const grid_cell *cell) {
+    return cell->least <= cell->most;
+}
+
+/* The frame's rows and columns in the order of their indices, even if the slice reverses them. A line is one
+ * row. */
+typedef struct {
+    uint64_t lengths[2]; /* in elements */
+    size_t counts[2];    /* in cells */
+    grid_cell *cells;    /* release with free() */
+} grid;
+
+/* The first of the `length` elements along a dimension that falls in cell `index` of `count`. */
+uint64_t first_in_cell(uint64_t length, size_t count, size_t index);
+
+/* The element whose coordinate labels that cell: the middle one, but at either end the very end. */
+uint64_t place_of_cell(uint64_t length, size_t count, size_t index);
+
+/* Each count is at least 1 and at most the length. Lost values are reported and left out. False after
+ * reporting why nothing can be drawn. */
+bool reduce_frame(const frame *f, const size_t counts[2], grid *g);
+
+#endif

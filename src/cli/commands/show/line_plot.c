@@ -1,0 +1,163 @@
+/* A line of Braille dots, two across and four down in each character. Where a column of dots stands for many
+ * values, it reaches from the least to the greatest. */
+#include "cli/commands/show/grid.h"
+#include "cli/commands/show/outliers.h"
+#include "cli/commands/show/plot.h"
+#include "core/base/checked.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+enum { DOTS_ACROSS = 2, DOTS_DOWN = 4, FEWEST_COLUMNS = 10 };
+
+/* A peak is what a line is looked at for, so only one that would flatten all else is cut off. */
+static const outlier_rule outliers = {.tail = 0.01, .reach = 20};
+
+typedef struct {
+    const plot *plot;
+    plot_axis axis;
+    grid grid;
+    value_scale scale;
+    size_t columns, rows;
+    uint8_t *dots; /* for each character, the bits that Unicode gives its dots */
+} line_plot;
+
+/* The dots from `top` to `bottom` in column `x`. */
+typedef struct {
+    long x, top, bottom;
+} stroke;
+
+static void set_dot(const line_plot *l, long x, long y) {
+    static const uint8_t bits[DOTS_DOWN][DOTS_ACROSS] = {
+        {0x01, 0x08}, {0x02, 0x10}, {0x04, 0x20}, {0x40, 0x80}};
+    l->dots[(size_t)(y / DOTS_DOWN) * l->columns + (size_t)(x / DOTS_ACROSS)] |=
+        bits[y % DOTS_DOWN][x % DOTS_ACROSS];
+}
+
+static void join_dots(const line_plot *l, long from_x, long from_y, long to_x, long to_y) {
+    long steps = labs(to_x - from_x) > labs(to_y - from_y) ? labs(to_x - from_x) : labs(to_y - from_y);
+    for (long i = 0; i <= steps; i++) {
+        double share = steps ? (double)i / (double)steps : 0;
+        set_dot(l, from_x + lround(share * (double)(to_x - from_x)),
+                from_y + lround(share * (double)(to_y - from_y)));
+    }
+}
+
+static long x_of(const line_plot *l, size_t cell) {
+    size_t last = l->grid.counts[1] - 1, turn = l->axis.is_backwards ? last - cell : cell;
+    return (long)((turn * (l->columns * DOTS_ACROSS - 1) + last / 2) / last);
+}
+
+static long y_of(const line_plot *l, double value) {
+    double share = share_of(&l->scale, value);
+    return lround((l->plot->settings->flips ? share : 1 - share) * (double)(l->rows * DOTS_DOWN - 1));
+}
+
+static stroke stroke_of(const line_plot *l, size_t cell) {
+    long least = y_of(l, l->grid.cells[cell].least), most = y_of(l, l->grid.cells[cell].most);
+    return (stroke){x_of(l, cell), least < most ? least : most, least < most ? most : least};
+}
+
+/* Strokes are joined where they are nearest, and not across a gap. */
+static void draw_strokes(const line_plot *l) {
+    for (size_t cell = 0; cell < l->grid.counts[1]; cell++) {
+        if (!has_value(&l->grid.cells[cell])) continue;
+        stroke own = stroke_of(l, cell);
+        join_dots(l, own.x, own.top, own.x, own.bottom);
+        if (!cell || !has_value(&l->grid.cells[cell - 1])) continue;
+        stroke before = stroke_of(l, cell - 1);
+        long shared = own.top > before.top ? own.top : before.top;
+        if (before.bottom < own.top)
+            join_dots(l, before.x, before.bottom, own.x, own.top);
+        else if (own.bottom < before.top)
+            join_dots(l, before.x, before.top, own.x, own.bottom);
+        else
+            join_dots(l, before.x, shared, own.x, shared);
+    }
+}
+
+static void append_dots(const line_plot *l, size_t row) {
+    const uint8_t *dots = l->dots + row * l->columns;
+    text *out = l->plot->out;
+    size_t end = l->columns;
+    while (end && !dots[end - 1]) end--;
+    set_colour(out, l->plot->terminal, CYAN);
+    for (size_t column = 0; column < end; column++) {
+        /* U+2800 and up, in UTF-8. */
+        const uint8_t character[] = {0xe2, 0xa0 | dots[column] >> 6, 0x80 | (dots[column] & 0x3f)};
+        dots[column] ? text_append(out, character, sizeof character) : text_char(out, ' ');
+    }
+    set_colour(out, l->plot->terminal, PLAIN);
+    text_char(out, '\n');
+}
+
+static size_t choose_ticks(const line_plot *l, tick *ticks) {
+    size_t cells = l->grid.counts[1], count = h5q_min(cells, MOST_TICKS);
+    assert(count > 1);
+    for (size_t i = 0; i < count; i++) {
+        size_t turn = i * (cells - 1) / (count - 1), cell = l->axis.is_backwards ? cells - 1 - turn : turn;
+        ticks[i] = (tick){(size_t)x_of(l, cell) / DOTS_ACROSS, place_of_cell(l->axis.length, cells, cell)};
+    }
+    return count;
+}
+
+/* The ends of the strokes. Release the values with free(). */
+static value_list list_drawn(const line_plot *l) {
+    size_t cells = l->grid.counts[1];
+    value_list drawn = {must_allocate(2 * cells, sizeof(double)), 0};
+    for (const grid_cell *cell = l->grid.cells; cell < l->grid.cells + cells; cell++) {
+        if (!has_value(cell)) continue;
+        drawn.values[drawn.count++] = cell->least;
+        if (cells < l->axis.length) drawn.values[drawn.count++] = cell->most;
+    }
+    return drawn;
+}
+
+static void append_plot(line_plot *l) {
+    enum { TOP, MIDDLE, BOTTOM, LABEL_COUNT };
+    const plot *p = l->plot;
+    text labels[LABEL_COUNT] = {0};
+    size_t margin = 0, middle = l->rows / 2;
+    for (size_t i = 0; i < LABEL_COUNT; i++) {
+        double down = (double)i / BOTTOM;
+        if (i == MIDDLE || l->scale.low < l->scale.high)
+            append_value_label(&labels[i], p, &l->scale, p->settings->flips ? down : 1 - down);
+        margin = h5q_max(margin, labels[i].size);
+    }
+    l->columns = h5q_max(p->width - h5q_min(margin + AXIS_WIDTH, p->width), FEWEST_COLUMNS);
+    /* With as many columns of dots as cells, no column is left out. */
+    if (l->grid.counts[1] < l->axis.length) l->columns = h5q_min(l->columns, l->grid.counts[1] / DOTS_ACROSS);
+    l->dots = must_allocate(l->rows, l->columns);
+    draw_strokes(l);
+    for (size_t row = 0; row < l->rows; row++) {
+        bool has_label = row % middle == 0;
+        append_margin(p, has_label ? &labels[row / middle] : &(text){0}, margin);
+        append_dots(l, row);
+    }
+    tick ticks[MOST_TICKS];
+    append_horizontal_axis(p, &l->axis, ticks, choose_ticks(l, ticks), margin, l->columns);
+    for (size_t i = 0; i < LABEL_COUNT; i++) text_free(&labels[i]);
+    free(l->dots);
+}
+
+bool draw_line(const plot *p) {
+    /* An odd number of rows has one in the middle, for the label of the middle value. */
+    line_plot l = {
+        .plot = p, .axis = open_axis(p->frame, p->frame->part.axes[0]), .rows = (p->height - 1) | 1};
+    orient_horizontally(&l.axis);
+    size_t columns = h5q_max(p->width - h5q_min(value_label_room(p), p->width), FEWEST_COLUMNS);
+    size_t counts[] = {1, h5q_min(l.axis.length, columns * DOTS_ACROSS)};
+    bool is_read = reduce_frame(p->frame, counts, &l.grid);
+    value_list drawn = list_drawn(&l);
+    l.scale = scale_without_outliers(drawn, p->settings->is_log, outliers);
+    bool is_drawn = is_read && settle_scale(p, drawn, &l.scale);
+    if (is_drawn) {
+        append_plot(&l);
+        note_uneven_axis(p, &l.axis);
+        note_clipping(p, &l.scale, drawn, &l.grid);
+    }
+    free(drawn.values);
+    free(l.grid.cells);
+    close_axis(&l.axis);
+    return is_drawn;
+}

@@ -1,0 +1,216 @@
+/* A plane as a map of colours, with a colour bar at its right. */
+#include "cli/commands/show/grid.h"
+#include "cli/commands/show/outliers.h"
+#include "cli/commands/show/pixels.h"
+#include "cli/commands/show/plot.h"
+#include "cli/picture/colour_map.h"
+#include "core/base/checked.h"
+
+#include <assert.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { BAR_GAP = 2, BAR_WIDTH = 2, LABEL_SLACK = 2, FEWEST_COLUMNS = 10, FEWEST_ROWS = 5 };
+
+typedef struct {
+    const plot *plot;
+    plot_axis vertical, horizontal;
+    bool is_transposed;   /* the frame's rows run up and down */
+    size_t columns, rows; /* of characters */
+    size_t pixel_rows;
+    grid grid;
+    value_list drawn; /* for each cell, or NaN */
+    value_scale scale;
+} map_plot;
+
+/* ---- Size ---- */
+
+static size_t width_of_label(const plot_axis *a, uint64_t place) {
+    text label = {0};
+    append_axis_label(&label, a, place);
+    size_t width = display_width(label.data, label.size);
+    text_free(&label);
+    return width;
+}
+
+/* Elements are square, unless that would leave a side under a third of its room. */
+static void choose_size(map_plot *m) {
+    enum { LEAST_SHARE = 3, CHARACTER_ASPECT = 2 };
+    const plot *p = m->plot;
+    const plot_axis *v = &m->vertical;
+    size_t labels = h5q_max(width_of_label(v, v->length / 2),
+                            h5q_max(width_of_label(v, 0), width_of_label(v, v->length - 1)));
+    size_t beside = labels + LABEL_SLACK + AXIS_WIDTH + BAR_GAP + BAR_WIDTH + value_label_room(p);
+    double room = (double)h5q_max(p->width - h5q_min(beside, p->width), FEWEST_COLUMNS);
+    double height = (double)p->height;
+    double columns_per_row = CHARACTER_ASPECT * (double)m->horizontal.length / (double)v->length;
+    m->columns = (size_t)lround(fmax(fmin(room, height * columns_per_row), room / LEAST_SHARE));
+    m->rows =
+        (size_t)lround(fmax(fmin(height, room / columns_per_row), fmax(height / LEAST_SHARE, FEWEST_ROWS)));
+    m->pixel_rows = m->rows * pixels_in_character(p->terminal);
+}
+
+static size_t cells_along(const map_plot *m, const plot_axis *a) {
+    size_t cells = h5q_min(a->length, a == &m->vertical ? m->pixel_rows : m->columns);
+    assert(cells > 1);
+    return cells;
+}
+
+/* ---- Values ---- */
+
+/* A cell shows its greatest value. Choosing between that and the least in every cell would turn noise into
+ * speckle, so the least is taken only if it is an outlier below, and further out. */
+static void choose_values(map_plot *m) {
+    size_t count = m->grid.counts[0] * m->grid.counts[1];
+    value_list extremes = {must_allocate(2 * count, sizeof(double)), 0};
+    for (const grid_cell *cell = m->grid.cells; cell < m->grid.cells + count; cell++) {
+        if (isfinite(cell->least)) extremes.values[extremes.count++] = cell->least;
+        if (isfinite(cell->most)) extremes.values[extremes.count++] = cell->most;
+    }
+    sort_values(&extremes);
+    double lowest_usual = -INFINITY, median = 0;
+    if (extremes.count) {
+        double low = percentile_of(extremes, 1), high = percentile_of(extremes, 75);
+        lowest_usual = low - (high - low);
+        median = percentile_of(extremes, 50);
+    }
+    free(extremes.values);
+    m->drawn = (value_list){must_allocate(count, sizeof(double)), count};
+    for (size_t i = 0; i < count; i++) {
+        const grid_cell *cell = &m->grid.cells[i];
+        bool is_trough = cell->least < lowest_usual && median - cell->least > cell->most - median;
+        m->drawn.values[i] = is_trough ? cell->least : cell->most;
+        if (!has_value(cell)) m->drawn.values[i] = NAN;
+    }
+}
+
+/* The eye tells few colours apart, so a map can spare little of its scale for the tails. A few hot pixels are
+ * the peaks of many cells, so those are judged harshly. But a spot that fills whole cells raises their least
+ * values too, and stays on the scale. */
+static value_scale default_scale(const map_plot *m) {
+    static const outlier_rule for_peaks = {.tail = 0.1, .reach = 2}, for_areas = {.tail = 0.01, .reach = 0.5};
+    bool is_log = m->plot->settings->is_log;
+    value_list floors = {must_allocate(m->drawn.count, sizeof(double)), m->drawn.count};
+    for (size_t i = 0; i < floors.count; i++) floors.values[i] = m->grid.cells[i].least;
+    value_scale scale = scale_without_outliers(m->drawn, is_log, for_peaks);
+    scale.low = fmin(scale.low, scale_without_outliers(m->drawn, is_log, for_areas).low);
+    scale.high = fmax(scale.high, scale_without_outliers(floors, is_log, for_areas).high);
+    free(floors.values);
+    return scale;
+}
+
+/* The cell along an axis that the `pixel`-th of `pixels` shows. */
+static size_t cell_at(const map_plot *m, const plot_axis *a, size_t pixel, size_t pixels) {
+    size_t cells = cells_along(m, a), turn = (2 * pixel + 1) * cells / (2 * pixels);
+    return a->is_backwards ? cells - 1 - turn : turn;
+}
+
+static uint8_t shade_at(const map_plot *m, size_t pixel_row, size_t column) {
+    size_t down = cell_at(m, &m->vertical, pixel_row, m->pixel_rows);
+    size_t across = cell_at(m, &m->horizontal, column, m->columns);
+    size_t width = m->grid.counts[1];
+    return shade_of(&m->scale,
+                    m->drawn.values[m->is_transposed ? across * width + down : down * width + across]);
+}
+
+/* ---- Drawing ---- */
+
+/* Ticks for an axis of `characters`, each of `depth` pixels. They are in the middle of their cells. */
+static size_t choose_ticks(const map_plot *m, const plot_axis *a, size_t characters, size_t depth,
+                           tick *ticks) {
+    size_t cells = cells_along(m, a), pixels = characters * depth;
+    size_t count = h5q_min(cells, characters >= 2 * MOST_TICKS ? MOST_TICKS : 3);
+    for (size_t i = 0; i < count; i++) {
+        size_t turn = i * (cells - 1) / (count - 1), cell = a->is_backwards ? cells - 1 - turn : turn;
+        ticks[i] =
+            (tick){(2 * turn + 1) * pixels / (2 * cells) / depth, place_of_cell(a->length, cells, cell)};
+    }
+    return count;
+}
+
+static void append_bar(const map_plot *m, size_t row) {
+    const plot *p = m->plot;
+    size_t depth = pixels_in_character(p->terminal);
+    bool is_constant = m->scale.low == m->scale.high;
+    uint8_t shades[2 * BAR_WIDTH];
+    for (size_t i = 0; i < depth * BAR_WIDTH; i++) {
+        size_t pixel_row = row * depth + i / BAR_WIDTH;
+        shades[i] = shade_at_share(is_constant ? 0.5 : 1 - (double)pixel_row / (double)(m->pixel_rows - 1));
+    }
+    text_spaces(p->out, BAR_GAP);
+    append_pixels(p->out, p->terminal, shades, BAR_WIDTH);
+    bool is_end = row == 0 || row == m->rows - 1;
+    if (row == m->rows / 2 || (is_end && !is_constant)) {
+        text_char(p->out, ' ');
+        append_value_label(p->out, p, &m->scale, 1 - (double)row / (double)(m->rows - 1));
+    }
+}
+
+static void append_plot(const map_plot *m) {
+    const plot *p = m->plot;
+    size_t depth = pixels_in_character(p->terminal), margin = 0;
+    tick ticks[MOST_TICKS];
+    text *labels = must_allocate(m->rows, sizeof *labels);
+    for (size_t i = 0, count = choose_ticks(m, &m->vertical, m->rows, depth, ticks); i < count; i++) {
+        text *label = &labels[ticks[i].position];
+        label->size = 0;
+        append_axis_label(label, &m->vertical, ticks[i].place);
+        margin = h5q_max(margin, display_width(label->data, label->size));
+    }
+    append_axis_title(p->out, &m->vertical);
+    text_char(p->out, '\n');
+    uint8_t *shades = must_allocate(depth, m->columns);
+    for (size_t row = 0; row < m->rows; row++) {
+        append_margin(p, &labels[row], margin);
+        text_free(&labels[row]);
+        for (size_t i = 0; i < depth * m->columns; i++)
+            shades[i] = shade_at(m, row * depth + i / m->columns, i % m->columns);
+        append_pixels(p->out, p->terminal, shades, m->columns);
+        append_bar(m, row);
+        text_char(p->out, '\n');
+    }
+    free(shades);
+    free(labels);
+    size_t count = choose_ticks(m, &m->horizontal, m->columns, 1, ticks);
+    append_horizontal_axis(p, &m->horizontal, ticks, count, margin, m->columns);
+}
+
+static void note_reduction(const map_plot *m) {
+    uint64_t down = h5q_divide_up(m->vertical.length, cells_along(m, &m->vertical));
+    uint64_t across = h5q_divide_up(m->horizontal.length, cells_along(m, &m->horizontal));
+    if (down > 1 || across > 1)
+        text_printf(m->plot->out, "each point is the peak of up to %" PRIu64 "x%" PRIu64 " values\n", down,
+                    across);
+}
+
+bool draw_map(const plot *p) {
+    const slice *part = &p->frame->part;
+    map_plot m = {.plot = p,
+                  .vertical = open_axis(p->frame, part->axes[0]),
+                  .horizontal = open_axis(p->frame, part->axes[1])};
+    orient_map(&m.vertical, &m.horizontal);
+    if (p->settings->flips) m.vertical.is_backwards = !m.vertical.is_backwards;
+    m.is_transposed = m.vertical.dimension != part->axes[0];
+    choose_size(&m);
+    size_t counts[2];
+    counts[m.is_transposed] = cells_along(&m, &m.vertical);
+    counts[!m.is_transposed] = cells_along(&m, &m.horizontal);
+    bool is_drawn = reduce_frame(p->frame, counts, &m.grid);
+    if (is_drawn) {
+        choose_values(&m);
+        m.scale = default_scale(&m);
+        is_drawn = settle_scale(p, m.drawn, &m.scale);
+    }
+    if (is_drawn) {
+        append_plot(&m);
+        note_reduction(&m);
+        note_uneven_axis(p, &m.vertical);
+        note_uneven_axis(p, &m.horizontal);
+        note_clipping(p, &m.scale, m.drawn, &m.grid);
+    }
+    free(m.drawn.values);
+    free(m.grid.cells);
+    close_axis(&m.vertical);
+    close_axis(&m.horizontal);
+    return is_drawn;
+}

@@ -1,0 +1,56 @@
+#include "cli/commands/show/pixels.h"
+
+#include "cli/picture/colour_map.h"
+
+enum { FOREGROUND = 38, BACKGROUND = 48, DEFAULT_BACKGROUND = 49 };
+
+/* Sixteen of xterm's 256 colours that follow the colour map and grow ever lighter. The nearest to each shade
+ * would not do, as some of those are grey. */
+static unsigned indexed_colour(uint8_t shade) {
+    static const uint8_t ramp[] = {53, 54, 55, 24, 25, 30, 31, 35, 36, 71, 77, 113, 149, 184, 190, 226};
+    return ramp[(size_t)(shade - FIRST_SHADE) * sizeof ramp / LAST_SHADE];
+}
+
+static void set_shade(text *out, const terminal *to, int layer, uint8_t shade) {
+    if (shade == NO_SHADE) {
+        text_printf(out, "\033[%dm", DEFAULT_BACKGROUND);
+        return;
+    }
+    rgb c = colour_of(shade);
+    if (to->has_true_colour)
+        text_printf(out, "\033[%d;2;%u;%u;%um", layer, c.red, c.green, c.blue);
+    else
+        text_printf(out, "\033[%d;5;%um", layer, indexed_colour(shade));
+}
+
+/* A pixel with no value shows the terminal's own background. */
+static void append_half_blocks(text *out, const terminal *to, const uint8_t *upper, const uint8_t *lower,
+                               size_t count) {
+    uint8_t foreground = NO_SHADE, background = NO_SHADE;
+    for (size_t i = 0; i < count; i++) {
+        bool has_upper = upper[i] != NO_SHADE;
+        uint8_t front = has_upper ? upper[i] : lower[i], back = has_upper ? lower[i] : NO_SHADE;
+        if (front != NO_SHADE && front != foreground) set_shade(out, to, FOREGROUND, foreground = front);
+        if (back != background) set_shade(out, to, BACKGROUND, background = back);
+        if (front == NO_SHADE)
+            text_char(out, ' ');
+        else
+            text_add(out, has_upper ? "▀" : "▄");
+    }
+    set_colour(out, to, PLAIN);
+}
+
+void append_pixels(text *out, const terminal *to, const uint8_t *shades, size_t count) {
+    static const char ramp[] = ".:-=+*#%@";
+    enum { LEVELS = sizeof ramp - 1 };
+    if (to->has_colour) {
+        append_half_blocks(out, to, shades, shades + count, count);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (shades[i] == NO_SHADE)
+            text_char(out, ' ');
+        else
+            text_char(out, ramp[(shades[i] - FIRST_SHADE) * LEVELS / LAST_SHADE]);
+    }
+}

@@ -1,0 +1,15 @@
+/* Shades as the characters of a terminal, with whatever colours it has. */
+#ifndef H5Q_CLI_COMMANDS_SHOW_PIXELS_H
+#define H5Q_CLI_COMMANDS_SHOW_PIXELS_H
+
+#include "cli/report/terminal.h"
+
+/* With colour a character has an upper and a lower pixel, which are then about square. */
+static inline size_t pixels_in_character(const terminal *to) {
+    return to->has_colour ? 2 : 1;
+}
+
+/* A line of `count` characters, from pixels_in_character rows of as many shades. */
+void append_pixels(text *out, const terminal *to, const uint8_t *shades, size_t count);
+
+#endif

@@ -1,0 +1,51 @@
+/* Drawing a frame, and what the two kinds of plot share. */
+#ifndef H5Q_CLI_COMMANDS_SHOW_PLOT_H
+#define H5Q_CLI_COMMANDS_SHOW_PLOT_H
+
+#include "cli/commands/show/axis.h"
+#include "cli/commands/show/grid.h"
+#include "cli/picture/scale.h"
+#include "cli/report/terminal.h"
+
+typedef struct {
+    const frame *frame;
+    const picture_settings *settings;
+    const terminal *terminal;
+    text *out;
+    size_t width, height; /* columns for the plot with its labels, and lines for the plot alone */
+} plot;
+
+/* The columns to keep free for the label of a value. */
+enum { VALUE_LABEL_ROOM = 11, TIME_LABEL_ROOM = 20 };
+
+/* These return false after reporting why nothing can be drawn. */
+bool draw_line(const plot *p);
+bool draw_map(const plot *p);
+
+/* Apply --range to a default scale. Its percentiles are those of the values that are drawn, some of which may
+ * be NaN. False after reporting why there is no scale. */
+bool settle_scale(const plot *p, value_list drawn, value_scale *scale);
+
+size_t value_label_room(const plot *p);
+void append_value_label(text *out, const plot *p, const value_scale *scale, double share);
+
+/* The left margin of a line, `margin` columns wide and then the axis. An empty label has no tick. */
+void append_margin(const plot *p, const text *label, size_t margin);
+
+/* Its column or row in the plot, and its place along the axis. */
+typedef struct {
+    size_t position;
+    uint64_t place;
+} tick;
+
+enum { MOST_TICKS = 5, AXIS_WIDTH = 2 };
+
+/* The axis below a plot of `columns`, with the labels that there is room for and its title. */
+void append_horizontal_axis(const plot *p, const plot_axis *a, const tick *ticks, size_t count, size_t margin,
+                            size_t columns);
+
+/* Lines below the plot, each only where it applies. */
+void note_clipping(const plot *p, const value_scale *scale, value_list drawn, const grid *g);
+void note_uneven_axis(const plot *p, const plot_axis *a);
+
+#endif

@@ -1,0 +1,212 @@
+/* The `show` command: a dataset as a plot in the terminal. */
+#include "cli/args/at.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/show/candidates.h"
+#include "cli/commands/show/plot.h"
+#include "cli/input/open.h"
+#include "cli/report/type_summary.h"
+#include "cli/text/element.h"
+#include "cli/text/escape.h"
+#include "core/base/checked.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* The title, axes and notes take some of the terminal's lines, and so does the next prompt. */
+enum { LINES_BESIDE_PLOT = 9, FEWEST_LINES = 9, MOST_LINES = 100, MOST_COLUMNS = 400 };
+
+typedef struct {
+    const char *slice, *field;
+    text at;
+    bool is_stored;
+    picture_settings picture;
+} settings;
+
+#define FIELD(name) offsetof(settings, name)
+
+static const option options[] = {
+    {.help = "Options"},
+    {0, "slice", REQUIRED_VALUE, "S", "take a part, in NumPy's notation, such as 7,:,: or :,100", set_slice,
+     FIELD(slice)},
+    {0, "at", REQUIRED_VALUE, "NAME=V,...",
+     "take the nearest coordinate or a range, as in lat=52,time=2020-01..2020-06", set_at, FIELD(at)},
+    {0, "field", REQUIRED_VALUE, "NAME", "draw this member of a compound", set_string, FIELD(field)},
+    {0, "no-decode", NO_VALUE, NULL, "draw the stored values, whatever convention the file follows", set_flag,
+     FIELD(is_stored)},
+    PICTURE_OPTIONS(FIELD(picture)),
+    {0},
+};
+
+static const example examples[] = {
+    {"scan.nxs", "the default plot of a NeXus file"},
+    {"sea.nc sst --at time=2020-07", "a map, with north up"},
+    {"sea.nc sst --at lat=52,lon=4.3", "a time series at one place"},
+    {"run.h5 frames --slice 7 --log --ignore -1", "one frame, without its dead pixels"},
+    {0},
+};
+
+static const command_syntax syntax = {
+    .name = "show",
+    .operands = "FILE [PATH]",
+    .summary = "Draw a dataset in the terminal: a line for one dimension, and a colour map for two.",
+    .options = options,
+    .examples = examples};
+
+/* ---- The number in each element ---- */
+
+/* False if it lies in an array or a list, and so is not one number in each element. */
+static bool locate_leaf(const h5q_part *leaf, h5q_member *value) {
+    *value = (h5q_member){.type = leaf->type};
+    for (const h5q_part *part = leaf; part->parent; part = part->parent) {
+        h5q_class container = part->parent->type->type_class;
+        if (container == H5Q_ARRAY || container == H5Q_SEQUENCE) return false;
+        value->offset += part->offset;
+    }
+    return is_number(leaf->type);
+}
+
+static bool choose_value(const settings *s, const data_view *view, reporter *r, h5q_member *value) {
+    h5q_compiled_type *compiled = must_compile(view->type);
+    text known = {0}, name = {0};
+    size_t found = 0;
+    for (size_t i = 0; i < compiled->leaf_count; i++, name.size = 0) {
+        h5q_member own;
+        if (!locate_leaf(compiled->leaves[i], &own)) continue;
+        append_part_path(&name, compiled->leaves[i]);
+        text_printf(&known, "%s%s", known.size ? ", " : "", text_string(&name));
+        if (s->field && strcmp(s->field, name.data) != 0) continue;
+        *value = own;
+        found++;
+    }
+    append_brief_type(&name, view->type);
+    if (found != 1 && known.size)
+        complain("%s: %s: expected --field and one of %s", r->file, view->path, text_string(&known));
+    else if (found != 1)
+        complain("%s: %s: has the type %s; expected %s", r->file, view->path, text_string(&name),
+                 s->field ? "a compound of numbers, for --field" : "numbers");
+    text_free(&known);
+    text_free(&name);
+    free(compiled);
+    return found == 1;
+}
+
+/* ---- Drawing ---- */
+
+static void append_title(const plot *p, const settings *s) {
+    const data_view *view = p->frame->view;
+    append_coloured(p->out, p->terminal, BOLD, view->path);
+    if (s->field) {
+        text_add(p->out, " .");
+        append_coloured(p->out, p->terminal, BOLD, s->field);
+    }
+    char *long_name = h5q_read_string_attribute(view->object, "long_name", NULL);
+    if (long_name && *long_name) {
+        text_spaces(p->out, 2);
+        append_printable(p->out, long_name);
+    }
+    free(long_name);
+    if (view->units && !view->clock) {
+        text_add(p->out, "  [");
+        append_printable(p->out, view->units);
+        text_char(p->out, ']');
+    }
+    if (s->picture.is_log) text_add(p->out, "  (log scale)");
+    text_char(p->out, '\n');
+}
+
+/* Where the frame lies along the dimensions that are not drawn. */
+static void append_position(const plot *p) {
+    const frame *f = p->frame;
+    size_t start = p->out->size;
+    for (unsigned d = 0; d < f->view->shape.rank; d++) {
+        if (f->part.ranges[d].count > 1) continue;
+        if (f->view->shape.dims[d] == 1 && !coordinate_of_dimension(f->view, d)) continue;
+        plot_axis a = open_axis(f, d);
+        text_add(p->out, p->out->size == start ? "at " : ", ");
+        append_axis_name(p->out, &a);
+        text_char(p->out, '=');
+        append_axis_label(p->out, &a, 0);
+        close_axis(&a);
+    }
+    if (p->out->size > start) text_char(p->out, '\n');
+}
+
+static bool draw_array(const settings *s, decoding *d, const data_view *view, const terminal *to, text *out) {
+    frame f = {.view = view, .reporter = d->reporter};
+    h5q_member value;
+    if (!choose_value(s, view, d->reporter, &value) ||
+        !select_part(d, view, view->path, s->slice, &s->at, &f.part))
+        return false;
+    if (f.part.elements < 2) {
+        complain("%s: %s: has %s%s; expected at least two to draw%s", d->reporter->file, view->path,
+                 f.part.elements ? "one value" : "no values",
+                 f.part.elements < view->shape.elements ? " in that part" : "",
+                 f.part.elements ? ", but 'h5quill export' prints it" : "");
+        return false;
+    }
+    if (d->decodes) notice_view(d, view);
+    choose_first_frame(&f);
+    f.numbers = start_numbers(value, view->type->size, &s->picture.ignored);
+    plot p = {.frame = &f,
+              .settings = &s->picture,
+              .terminal = to,
+              .out = out,
+              .width = h5q_min(to->width, MOST_COLUMNS),
+              .height = h5q_min(h5q_max(to->height, LINES_BESIDE_PLOT + FEWEST_LINES) - LINES_BESIDE_PLOT,
+                                MOST_LINES)};
+    append_title(&p, s);
+    append_position(&p);
+    bool is_drawn = f.part.rank == 1 ? draw_line(&p) : draw_map(&p);
+    append_frame_advice(out, &f);
+    if (!is_drawn) out->size = 0;
+    end_numbers(&f.numbers);
+    return is_drawn;
+}
+
+static bool show_path(const settings *s, decoding *d, h5q_file *file, const char *path, output *out) {
+    terminal to = describe_terminal(out->descriptor);
+    data_view *view = open_named_view(d, file, path);
+    if (view && view->kind != VIEW_ARRAY && view->kind != VIEW_UNKNOWN) {
+        data_view *group = view;
+        view = open_default_array(d, group, &to, out);
+        close_view(group);
+    }
+    bool is_array = view && view->kind == VIEW_ARRAY;
+    if (view && !is_array)
+        complain("%s: %s: is a %s; expected a dataset of numbers", d->reporter->file, view->path,
+                 view->class_name ? view->class_name : "group");
+    bool is_drawn = is_array && draw_array(s, d, view, &to, &out->buffer);
+    close_view(view);
+    return is_drawn;
+}
+
+static bool show_file(const settings *s, const command_line *line) {
+    if (line->operand_count < 1 || line->operand_count > 2) {
+        complain("show expects one FILE and at most one PATH in it; see 'h5quill show --help'");
+        return false;
+    }
+    if (s->is_stored && s->at.size) {
+        complain("--at needs the decoded coordinates; with --no-decode, use --slice");
+        return false;
+    }
+    reporter r = {.file = line->operands[0]};
+    h5q_file *file = open_input(&r, line->open);
+    if (!file) return false;
+    decoding d = start_decoding(file, &r, (view_options){.decodes = !s->is_stored});
+    output out = {.descriptor = STDOUT_FILENO};
+    bool is_drawn = show_path(s, &d, file, line->operand_count > 1 ? line->operands[1] : "/", &out);
+    bool is_written = finish_output(&out, "standard output");
+    end_decoding(&d);
+    close_input(&r, file);
+    return is_drawn && is_written && !r.failed;
+}
+
+int run_show(int argc, char **argv) {
+    settings s = {0};
+    command_line line = {.open = &(h5q_options){0}};
+    parse_result parsed = parse_command_line(&syntax, &s, argc, argv, &line);
+    bool succeeded = parsed == PARSE_OK ? show_file(&s, &line) : parsed == PARSE_DONE;
+    text_free(&s.at);
+    h5q_vector_free(&s.picture.ignored);
+    return !succeeded;
+}

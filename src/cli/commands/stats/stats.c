@@ -1,0 +1,145 @@
+/* The `stats` command: a summary of each numeric dataset or member. */
+#include "cli/args/at.h"
+#include "cli/args/ignore.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/stats/summary.h"
+#include "cli/input/array_walk.h"
+#include "cli/input/open.h"
+#include "cli/report/type_summary.h"
+#include "core/model/walk.h"
+
+#include <unistd.h>
+
+typedef struct {
+    const char *slice;
+    h5q_vector ignored; /* see add_ignored */
+    text at;
+    bool decodes, json;
+    decoding decoding;
+    reporter reporter;
+    output out;
+    terminal terminal;
+    size_t printed;
+} stats;
+
+static const option options[] = {
+    {.help = "Options"},
+    {0, "slice", REQUIRED_VALUE, "S",
+     "only this part of the dataset, in NumPy's notation: 3:20:2,-5:", set_slice, offsetof(stats, slice)},
+    {0, "decode", NO_VALUE, NULL, DECODE_HELP, set_flag, offsetof(stats, decodes)},
+    {0, "at", REQUIRED_VALUE, "NAME=V,...", AT_HELP, set_at, offsetof(stats, at)},
+    {0, "ignore", REQUIRED_VALUE, "VALUE", "leave this value out of the figures; may be repeated",
+     add_ignored, offsetof(stats, ignored)},
+    {0, "json", NO_VALUE, NULL, "print JSON", set_flag, offsetof(stats, json)},
+    {0},
+};
+
+static const example examples[] = {
+    {"run.h5", "every numeric dataset"},
+    {"run.h5 frames --slice 0,... --json", "the first frame, as JSON"},
+    {"run.h5 frames --ignore -1", "without the value that marks a dead pixel"},
+    {"sea.nc sst --at time=2020-07", "the decoded values of one time"},
+    {0},
+};
+
+static const command_syntax syntax = {.name = "stats",
+                                      .operands = "FILE [PATH]",
+                                      .summary =
+                                          "Show the count, extremes, mean, standard deviation and histogram "
+                                          "of each numeric dataset or compound member at or below PATH.",
+                                      .options = options,
+                                      .examples = examples};
+
+static void print_summary(stats *s, const summary *item) {
+    text *t = &s->out.buffer;
+    if (s->json) {
+        text_add(t, s->printed ? ",\n" : "\n");
+        append_json_summary(t, item);
+    } else {
+        if (s->printed) text_char(t, '\n');
+        append_summary(t, &s->terminal, item);
+    }
+    s->printed++;
+}
+
+static bool print_array(void *context, const data_view *array, const char *path) {
+    stats *s = context;
+    slice selected;
+    if (!holds_numbers(array->type) || !select_part(&s->decoding, array, path, s->slice, &s->at, &selected))
+        return true;
+    notice_view(&s->decoding, array);
+    selected.reversed = 0; /* positions are the dataset's, so no figure depends on the direction */
+    survey found = survey_array(array, path, &selected, &s->ignored, &s->reporter);
+    for (size_t i = 0; i < found.column_count; i++) {
+        column *c = &found.columns[i];
+        print_summary(s, &(summary){path, text_string(&c->member), array, &selected, &found, c, s->decodes});
+    }
+    free_survey(&found);
+    return s->terminal.is_terminal ? output_flush(&s->out) : output_poll(&s->out);
+}
+
+static bool check_start(const stats *s, const data_view *start, const char *path) {
+    if (start->kind == VIEW_ARRAY && holds_numbers(start->type)) return true;
+    bool is_container = start->kind != VIEW_ARRAY && start->kind != VIEW_UNKNOWN;
+    bool takes_part = s->slice || s->at.size;
+    /* A slice of a table is one of each of its columns. */
+    if (is_container && (!takes_part || start->kind == VIEW_TABLE)) return true;
+    text found = {0};
+    if (start->kind == VIEW_ARRAY)
+        append_brief_type(&found, start->type);
+    else
+        text_printf(&found, "a %s", start->class_name ? start->class_name : "group");
+    const char *condition = s->slice ? "with --slice, " : "with --at, ";
+    complain("%s: %s: %sexpected a dataset of integers or floats, not %s", s->reporter.file, path,
+             is_container ? condition : "", text_string(&found));
+    text_free(&found);
+    return false;
+}
+
+static void print_tree(stats *s, const data_view *start, const char *path) {
+    if (s->json) text_char(&s->out.buffer, '[');
+    walk_arrays(&s->decoding, start, path, &(array_visitor){print_array, s, H5Q_NEEDS_VALUES});
+    if (s->json)
+        text_add(&s->out.buffer, "\n]\n");
+    else if (!s->printed && !s->reporter.failed)
+        text_add(&s->out.buffer, "no numeric datasets\n");
+}
+
+static bool print_path(stats *s, h5q_file *file, const char *given) {
+    text rooted = {0};
+    text_printf(&rooted, "%s%s", given[0] == '/' ? "" : "/", given);
+    const char *path = text_string(&rooted);
+    s->decoding = start_decoding(file, &s->reporter, (view_options){.decodes = s->decodes});
+    data_view *start = open_named_view(&s->decoding, file, path);
+    bool is_fit = start && check_start(s, start, path);
+    if (is_fit) print_tree(s, start, path);
+    close_view(start);
+    /* The hint comes last, where it is seen. */
+    output_flush(&s->out);
+    end_decoding(&s->decoding);
+    text_free(&rooted);
+    return is_fit && !s->reporter.failed;
+}
+
+static bool print_file(stats *s, const command_line *line) {
+    if (line->operand_count < 1 || line->operand_count > 2) {
+        complain("expected a file and at most one path; see 'h5quill stats --help'");
+        return false;
+    }
+    s->reporter.file = line->operands[0];
+    s->decodes |= s->at.size > 0;
+    h5q_file *file = open_input(&s->reporter, line->open);
+    bool succeeded = file && print_path(s, file, line->operand_count > 1 ? line->operands[1] : "/");
+    close_input(&s->reporter, file);
+    return finish_output(&s->out, "standard output") && succeeded;
+}
+
+int run_stats(int argc, char **argv) {
+    stats s = {.out = {.descriptor = STDOUT_FILENO}, .terminal = describe_terminal(STDOUT_FILENO)};
+    command_line line = {.open = &(h5q_options){0}};
+    parse_result parsed = parse_command_line(&syntax, &s, argc, argv, &line);
+    bool succeeded = parsed == PARSE_OK ? print_file(&s, &line) : parsed == PARSE_DONE;
+    h5q_vector_free(&s.ignored);
+    text_free(&s.at);
+    return !succeeded;
+}

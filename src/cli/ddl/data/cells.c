@@ -1,0 +1,175 @@
+#include "cli/ddl/data/cells.h"
+
+#include "cli/ddl/data/steps.h"
+#include "cli/text/element.h"
+#include "cli/text/number/number_cells.h"
+#include "cli/text/number/shortest.h"
+#include "cli/text/plain_string.h"
+#include "core/base/checked.h"
+#include "core/base/error.h"
+#include "core/model/vlen.h"
+
+#include <stdlib.h>
+
+/* " -2.2250738585072014e-308," */
+enum { LONGEST_EXACT_CELL = 26 };
+
+bool is_plain_number(const h5q_type *type, const value_style *style) {
+    if (type->type_class == H5Q_FLOAT) return type->native != H5Q_LONG_DOUBLE && !style->double_format;
+    return type->type_class == H5Q_INTEGER && type->precision <= 64 && !style->bits.length &&
+           !style->bytes_are_text;
+}
+
+bool needs_plan(const h5q_type *type, const value_style *style) {
+    return !type->is_variable && !is_plain_number(type, style);
+}
+
+static void empty_lost_cells(cells *c, const uint8_t *lost) {
+    size_t end = 0;
+    for (size_t i = 0; i < c->count; i++) {
+        size_t length = lost[i] ? 0 : (i + 1 < c->count ? c->starts[i + 1] : c->text.size) - c->starts[i];
+        memmove(c->text.data + end, c->text.data + c->starts[i], length);
+        c->starts[i] = (uint32_t)end;
+        end += length;
+    }
+    c->text.size = end;
+}
+
+static void format_numbers(cells *c, const h5q_type *type, const uint8_t *values) {
+    if (!type->is_native) {
+        h5q_convert(type, values, type->size, c->count, type->native, c->converted, NULL);
+        values = c->converted;
+    }
+    char *base = text_reserve(&c->text, c->count * LONGEST_NUMBER_CELL + NUMBER_CELLS_SLACK);
+    c->text.size =
+        number_cells_for(type->native)(values, size_of_native(type->native), c->count, base, 0, c->starts);
+}
+
+static void format_exact_floats(cells *c, const h5q_type *type, const uint8_t *values) {
+    const double *numbers = c->converted;
+    h5q_convert(type, values, type->size, c->count, H5Q_FLOAT64, c->converted, NULL);
+    float_format format = float_format_of(type);
+    char *base = text_reserve(&c->text, c->count * LONGEST_EXACT_CELL + SHORTEST_ROOM), *out = base;
+    for (size_t i = 0; i < c->count; i++) {
+        c->starts[i] = (uint32_t)(out - base);
+        *out = ' ';
+        out = put_shortest_as(out + 1, numbers[i], format);
+        *out++ = ',';
+    }
+    text_commit(&c->text, out);
+}
+
+static void note_failure(cells *c, size_t index, const h5q_error *cause) {
+    h5q_error error;
+    if (!h5q_add_lost_element(&c->failures, index, cause, h5q_clear(&error))) out_of_memory();
+    c->text.size = c->starts[index];
+}
+
+static bool fits(const cells *c, h5q_error *error) {
+    return c->text.size < LONGEST_CELLS ||
+           h5q_fail(h5q_clear(error), H5Q_LIMIT, H5Q_NO_ADDRESS, "its text exceeds the limit of 2 GiB");
+}
+
+/* Spell strings of one heap collection as if none needed escapes, as is usual, and then test their text in
+ * one pass. False, with nothing added, if one does. */
+static bool add_plain_strings(cells *c, size_t first, const h5q_span *strings, size_t count) {
+    enum { PUNCTUATION = sizeof " \"\"," - 1, QUOTES = 2 };
+    size_t start = c->text.size, total = count * PUNCTUATION;
+    for (size_t i = 0; i < count; i++) total += strings[i].size;
+    if (start + total >= LONGEST_CELLS) return false;
+
+    char *base = text_reserve(&c->text, total + H5Q_HEAP_OBJECT_MOVE), *out = base;
+    uint32_t *starts = c->starts + first;
+    for (size_t i = 0; i < count; i++) {
+        h5q_span string = strings[i];
+        starts[i] = (uint32_t)(start + (size_t)(out - base));
+        memcpy(out, " \"", 2); // NOLINT(bugprone-not-null-terminated-result)
+        if (string.size <= H5Q_HEAP_OBJECT_MOVE)
+            memcpy(out + 2, string.data, H5Q_HEAP_OBJECT_MOVE);
+        else
+            memcpy(out + 2, string.data, string.size);
+        memcpy(out + 2 + string.size, "\",", 2); // NOLINT(bugprone-not-null-terminated-result)
+        out += string.size + PUNCTUATION;
+    }
+    if (count_special(base, total) != count * QUOTES) return false;
+    text_commit(&c->text, out);
+    return true;
+}
+
+static void format_variable_strings(cells *c, printer *p, const h5q_type *type, const uint8_t *values,
+                                    const uint8_t *lost) {
+    enum { AT_ONCE = 128 };
+    h5q_span strings[AT_ONCE];
+    p->out = &c->text;
+    for (size_t i = 0, count; i < c->count; i += h5q_max(count, 1)) {
+        c->starts[i] = (uint32_t)c->text.size;
+        count = 0;
+        if (lost && lost[i]) continue;
+        h5q_strided next = {values + i * type->size, type->size, lost ? 1 : h5q_min(c->count - i, AT_ONCE)};
+        count = h5q_fetch_adjacent_strings(p->heap, p->array, type, next, strings, &p->error);
+        if (!count) note_failure(c, i, &p->error);
+        /* A string that comes alone may be null, or lie in no collection. */
+        if (count > 1 && add_plain_strings(c, i, strings, count)) continue;
+        for (size_t k = 0; k < count; k++) {
+            c->starts[i + k] = (uint32_t)c->text.size;
+            text_char(&c->text, ' ');
+            append_variable_string(p, strings[k]);
+            text_char(&c->text, ',');
+            if (!fits(c, &p->error)) note_failure(c, i + k, &p->error);
+        }
+    }
+}
+
+static void format_by_plan(cells *c, printer *p, const plan *by, size_t size, const uint8_t *values,
+                           const uint8_t *lost) {
+    p->out = &c->text;
+    bool in_columns = plan_columns(&c->columns, by, p->style, c->count);
+    for (size_t i = 0; i < c->count; i++) {
+        const uint8_t *element = values + i * size;
+        if (in_columns && i % COLUMN_ROWS == 0)
+            fill_columns(&c->columns, by, element, size, h5q_min(COLUMN_ROWS, c->count - i));
+        c->starts[i] = (uint32_t)c->text.size;
+        if (lost && lost[i]) continue;
+        text_char(&c->text, ' ');
+        bool printed = in_columns ? print_row(&c->columns, p, by, element, i % COLUMN_ROWS)
+                                  : print_element(p, by, element);
+        if (printed && fits(c, &p->error))
+            text_char(&c->text, ',');
+        else
+            note_failure(c, i, &p->error);
+    }
+}
+
+void format_cells(cells *c, printer *p, const plan *by, const uint8_t *values, const uint8_t *lost,
+                  size_t count) {
+    if (count >= c->capacity) {
+        c->capacity = count + 1;
+        c->starts = must_reallocate(c->starts, c->capacity + STARTS_PADDING, sizeof *c->starts);
+        c->converted = must_reallocate(c->converted, c->capacity, sizeof(uint64_t));
+    }
+    c->count = count;
+    c->wraps = false;
+    c->text.size = c->failures.count = 0;
+    const h5q_type *type = h5q_describe(p->array)->type;
+    if (by)
+        format_by_plan(c, p, by, type->size, values, lost);
+    else if (type->is_variable)
+        format_variable_strings(c, p, type, values, lost);
+    else if (p->style->is_exact && type->type_class == H5Q_FLOAT)
+        format_exact_floats(c, type, values);
+    else
+        format_numbers(c, type, values);
+    if (lost && !by && !type->is_variable) empty_lost_cells(c, lost);
+    c->starts[count] = (uint32_t)c->text.size;
+    for (size_t i = 1; i <= STARTS_PADDING; i++) c->starts[count + i] = INT32_MAX;
+    c->has_gaps = lost || c->failures.count;
+}
+
+void free_cells(cells *c) {
+    text_free(&c->text);
+    text_free(&c->line_head);
+    free(c->starts);
+    free(c->converted);
+    h5q_vector_free(&c->failures);
+    free_columns(&c->columns);
+}

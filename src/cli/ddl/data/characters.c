@@ -1,0 +1,61 @@
+#include "cli/ddl/data/characters.h"
+
+static size_t first_column(const line_layout *layout, bool is_first) {
+    return layout->indent + INDENT_STEP + (is_first || layout->shows_indices); /* with the quote, if any */
+}
+
+static bool fits(const line_layout *layout, size_t column) {
+    return column + INDENT_STEP <= layout->width;
+}
+
+static size_t indent_of(const line_layout *layout) {
+    return layout->indent + INDENT_STEP + (layout->shows_indices ? 0U : INDENT_STEP);
+}
+
+/* h5dump prints the opening quote in place of an index. Under -y it indents once more instead, and only the
+ * first line has a quote, in front of its indentation. */
+static void start_line(const line_layout *layout, bool is_first, text *out) {
+    text_add(out, is_first && !layout->shows_indices ? "\n\"" : "\n");
+    text_spaces(out, indent_of(layout));
+    if (layout->shows_indices) text_char(out, '"');
+}
+
+void open_characters(const line_layout *layout, text *out) {
+    start_line(layout, true, out);
+}
+
+void next_character_line(const line_layout *layout, text *out) {
+    text_char(out, '"');
+    start_line(layout, false, out);
+}
+
+void close_characters(const line_layout *layout, size_t column, text *out) {
+    if (column && !fits(layout, column + 1)) {
+        text_char(out, '\n');
+        text_spaces(out, indent_of(layout));
+    }
+    text_char(out, '"');
+}
+
+size_t break_characters(const line_layout *layout, cells *c, uint64_t first, size_t column, text *out) {
+    uint64_t row = row_length(layout), position = first % row;
+    for (size_t i = 0; i < c->count; i++, position = position + 1 == row ? 0 : position + 1) {
+        size_t size = c->starts[i + 1] - c->starts[i];
+        if (!size) {
+            column = LINE_FULL; /* what follows a lost character starts a line */
+            continue;
+        }
+        size -= strlen(" ,");
+        bool is_first = first + i == 0;
+        /* A subset's values follow an empty first line. */
+        if (is_first) column = first_column(layout, !layout->has_selection);
+        bool has_room = fits(layout, column + size + 1) || (is_first && layout->width == 0);
+        if (!has_room || (position == 0 && !is_first)) {
+            next_character_line(layout, out);
+            column = first_column(layout, false);
+        }
+        text_append(out, c->text.data + c->starts[i] + 1, size);
+        column += size;
+    }
+    return column;
+}

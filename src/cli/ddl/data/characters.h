@@ -1,0 +1,16 @@
+/* One-byte integers as quoted text with no indices, which is what h5dump's -r makes of them. */
+#ifndef H5Q_CLI_DDL_DATA_CHARACTERS_H
+#define H5Q_CLI_DDL_DATA_CHARACTERS_H
+
+#include "cli/ddl/data/lines.h"
+
+/* Start the first line, and end the last, which has reached `column`. */
+void open_characters(const line_layout *layout, text *out);
+void close_characters(const line_layout *layout, size_t column, text *out);
+/* End a line and start another. */
+void next_character_line(const line_layout *layout, text *out);
+
+/* As break_lines, for cells that hold a character each. */
+size_t break_characters(const line_layout *layout, cells *c, uint64_t first, size_t column, text *out);
+
+#endif

@@ -1,0 +1,171 @@
+#include "cli/ddl/data/lines.h"
+
+#include "cli/text/number/integer.h"
+#include "core/base/checked.h"
+
+/* Short pieces are copied with one fixed-size move, so every buffer here has that much to spare. */
+enum { HEAD_MOVE = 32, LINE_MOVE = 80 };
+
+typedef struct {
+    const line_layout *layout;
+    cells *cells;
+    text *out;
+    size_t column, limit;
+    uint64_t positions[H5Q_MAX_RANK]; /* of the current row */
+    text head;                        /* how its lines start: a newline, the indent and such as "(3,0," */
+} line_breaker;
+
+static inline uint64_t length_of(h5q_range range) {
+    return range.count * range.block;
+}
+
+static inline uint64_t coordinate_at(h5q_range range, uint64_t position) {
+    if (range.stride == range.block) return range.start + position;
+    return range.start + position / range.block * range.stride + position % range.block;
+}
+
+static void positions_of(const line_layout *layout, uint64_t ordinal, uint64_t *positions) {
+    for (unsigned d = layout->rank - 1; d; ordinal /= length_of(layout->ranges[d--]))
+        positions[d] = ordinal % length_of(layout->ranges[d]);
+    positions[0] = ordinal;
+}
+
+void coordinates_of(const line_layout *layout, uint64_t ordinal, uint64_t *coordinates) {
+    positions_of(layout, ordinal, coordinates);
+    for (unsigned d = 0; d < layout->rank; d++)
+        coordinates[d] = coordinate_at(layout->ranges[d], coordinates[d]);
+}
+
+static void step_to_next_row(line_breaker *b) {
+    for (unsigned d = b->layout->rank - 1; d-- && ++b->positions[d] == length_of(b->layout->ranges[d]);)
+        b->positions[d] = 0;
+}
+
+static void spell_row_index(line_breaker *b) {
+    const line_layout *layout = b->layout;
+    char *out = b->head.data + 1 + layout->indent;
+    *out++ = '(';
+    for (unsigned d = 0; d + 1 < layout->rank; d++) {
+        out = put_unsigned(out, coordinate_at(layout->ranges[d], b->positions[d]));
+        *out++ = ',';
+    }
+    text_commit(&b->head, out);
+}
+
+static inline char *move(char *out, const char *from, size_t size, size_t fixed_size) {
+    if (size <= fixed_size)
+        memcpy(out, from, fixed_size);
+    else
+        memcpy(out, from, size);
+    return out + size;
+}
+
+/* The length of rising numbers changes so seldom that a predicted branch knows it before the digits are
+ * found, and the line's break need not wait for them. */
+typedef struct {
+    unsigned digits;
+    uint64_t bound;
+} rising_number;
+
+static inline char *put_rising(char *out, rising_number *n, uint64_t value) {
+    while (value >= n->bound && n->digits <= 8) n->digits++, n->bound *= 10;
+    if (n->digits > 8) return put_unsigned(out, value);
+    put_word(out, (eight_digits((uint32_t)value) | ASCII_ZEROS) >> 8 * (8 - n->digits));
+    return out + n->digits;
+}
+
+/* How many cells from `starts` end by `reach`. Counting a fixed number of them needs no branch. */
+static inline size_t count_fitting(const uint32_t *starts, size_t reach) {
+    int32_t last = (int32_t)h5q_min(reach, LONGEST_CELLS);
+    for (size_t count = 0;; count += STARTS_PADDING) {
+        int32_t fitting = 0;
+#pragma GCC unroll 1 /* or it is unrolled before it can be vectorised */
+        for (size_t i = 1; i <= STARTS_PADDING; i++) fitting += (int32_t)starts[count + i] <= last;
+        if (fitting < STARTS_PADDING) return count + (size_t)fitting;
+    }
+}
+
+/* Cells `from` up to `to` are in one row, from `position`. The last loses its comma if it ends a list. */
+static void break_stretch(line_breaker *b, size_t from, size_t to, uint64_t position, bool ends_list) {
+    const uint32_t *starts = b->cells->starts;
+    const char *cell_text = b->cells->text.data, *head = b->head.data;
+    const size_t stretch_end = starts[to] - ends_list, limit = b->limit, head_size = b->head.size;
+    const h5q_range range = b->layout->ranges[b->layout->rank - 1];
+    const bool shows_indices = b->layout->shows_indices;
+    /* If most lines hold one cell, a branch foresees that. Among cells of mixed lengths it would often miss.
+     */
+    const bool has_long_cells = stretch_end - starts[from] > (to - from) * (limit / 2);
+    rising_number index = {1, 10};
+    size_t column = b->column, next, last_line = 0;
+    bool continues = column + (h5q_min(starts[from + 1], stretch_end) - starts[from]) <= limit;
+    char *out = text_reserve(b->out, stretch_end - starts[from] + (to - from) * (head_size + INTEGER_ROOM) +
+                                         HEAD_MOVE + LINE_MOVE);
+    for (size_t i = from; i < to; i = next, continues = false) {
+        if (!continues) {
+            const char *line = out + 1;
+            last_line = position + (i - from);
+            out = move(out, head, head_size, HEAD_MOVE);
+            if (shows_indices) {
+                out = put_rising(out, &index, coordinate_at(range, last_line));
+                *out++ = ')';
+                *out++ = ':';
+            }
+            column = (size_t)(out - line);
+        }
+        size_t reach = starts[i] + (limit - h5q_min(column, limit));
+        if (stretch_end <= reach)
+            next = to;
+        else if (has_long_cells && starts[i + 2] > reach)
+            next = i + 1;
+        else
+            next = i + h5q_max(count_fitting(starts + i, reach), 1);
+        size_t size = h5q_min(starts[next], stretch_end) - starts[i];
+        out = move(out, cell_text + starts[i], size, LINE_MOVE);
+        column += size;
+    }
+    text_commit(b->out, out);
+    b->column = column;
+    b->cells->wraps |= last_line > 0;
+}
+
+/* After a lost element, the next starts a line and so gives its index. */
+static void break_around_gaps(line_breaker *b, size_t from, size_t to, uint64_t position, bool ends_list) {
+    const uint32_t *starts = b->cells->starts;
+    for (size_t i = from, end; i < to; i = end + 1) {
+        for (end = i; end < to && starts[end + 1] > starts[end];) end++;
+        if (end > i) break_stretch(b, i, end, position + (i - from), ends_list && end == to);
+        if (end < to) b->column = LINE_FULL;
+    }
+}
+
+static void start_breaking(line_breaker *b, const line_layout *layout, uint64_t first) {
+    b->layout = layout;
+    /* h5dump counts one more level of indentation than it prints before an index. */
+    b->limit = layout->width - h5q_min(layout->width, layout->shows_indices ? INDENT_STEP : 0);
+    positions_of(layout, first, b->positions);
+    b->head = b->cells->line_head;
+    b->head.size = 0;
+    text_reserve(&b->head, layout->indent + layout->rank * INTEGER_ROOM + HEAD_MOVE);
+    text_char(&b->head, '\n');
+    /* With no index, the first cell's own space completes one more level. */
+    text_spaces(&b->head, layout->indent + INDENT_STEP - 1);
+}
+
+size_t break_lines(const line_layout *layout, cells *c, uint64_t first, size_t column, text *out) {
+    line_breaker b;
+    b.cells = c, b.out = out, b.column = column;
+    start_breaking(&b, layout, first);
+    text_reserve(&c->text, LINE_MOVE);
+    uint64_t row = row_length(layout), position = b.positions[layout->rank - 1];
+    uint64_t to_list_end = layout->comma_period - first % layout->comma_period;
+    for (size_t from = 0, to; from < c->count; from = to, position = 0, step_to_next_row(&b)) {
+        to = from + h5q_min(c->count - from, row - position);
+        to_list_end -= to - from;
+        if (position == 0) b.column = LINE_FULL;
+        if (layout->shows_indices) spell_row_index(&b);
+        (c->has_gaps ? break_around_gaps : break_stretch)(&b, from, to, position, to_list_end == 0);
+        if (to_list_end == 0) to_list_end = layout->comma_period;
+    }
+    c->line_head = b.head;
+    return b.column;
+}

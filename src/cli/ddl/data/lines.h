@@ -1,0 +1,30 @@
+/* The second pass over a slab: breaking its cells into lines that start with an index. */
+#ifndef H5Q_CLI_DDL_DATA_LINES_H
+#define H5Q_CLI_DDL_DATA_LINES_H
+
+#include "cli/ddl/data/cells.h"
+
+typedef struct {
+    unsigned indent, width;
+    bool shows_indices;
+    bool has_selection;
+    unsigned rank;        /* at least 1; a scalar is one element of one dimension */
+    const uint64_t *dims; /* of the whole array */
+    h5q_range ranges[H5Q_MAX_RANK];
+    uint64_t comma_period; /* each element at a multiple of this ends a list, and has no comma */
+} line_layout;
+
+/* The column of a line that can take no more. */
+#define LINE_FULL (SIZE_MAX / 2)
+
+static inline uint64_t row_length(const line_layout *layout) {
+    return layout->ranges[layout->rank - 1].count * layout->ranges[layout->rank - 1].block;
+}
+
+void coordinates_of(const line_layout *layout, uint64_t ordinal, uint64_t *coordinates);
+
+/* Append the cells, of which the first is element `first`, to a line that has reached `column`. Each new
+ * line starts with its newline. Returns the column reached. */
+size_t break_lines(const line_layout *layout, cells *c, uint64_t first, size_t column, text *out);
+
+#endif

@@ -1,0 +1,80 @@
+/* A print plan: a compiled datatype mapped to the steps that spell one element as DDL. */
+#ifndef H5Q_CLI_DDL_DATA_PLAN_H
+#define H5Q_CLI_DDL_DATA_PLAN_H
+
+#include "cli/text/escape.h"
+#include "core/type/compiled.h"
+
+enum { INDENT_STEP = 3 };
+
+typedef struct printer printer;
+
+/* Some bits of an integer. */
+typedef struct {
+    unsigned offset, length;
+} bit_field;
+
+typedef struct {
+    escaping strings;
+    const char *double_format, *long_double_format; /* a user's printf formats, or NULL */
+    bool is_exact;       /* floats with no such format take the fewest digits that read back exactly */
+    bit_field bits;      /* the part of each integer to print; all of it if the length is 0 */
+    bool bytes_are_text; /* one-byte integers are characters */
+    bool is_bare;        /* as in XML: spaces stand for the brackets and commas inside a value */
+    /* Spell a reference inside a compound, array or sequence. Called from several threads at once. */
+    bool (*append_reference)(void *context, printer *p, h5q_reference_form form,
+                             const h5q_reference *reference);
+    void *context;
+} value_style;
+
+/* The state of one thread that follows a plan. */
+struct printer {
+    text *out;
+    const value_style *style;
+    const h5q_object *array; /* where the elements come from */
+    h5q_heap *heap;
+    bool after_array; /* an array has just closed; see print_array */
+    h5q_error error;  /* why an element could not be spelled */
+};
+
+typedef struct plan plan;
+typedef struct step step;
+
+/* False if the value is lost. */
+typedef bool step_fn(printer *p, const step *s, const uint8_t *value);
+
+struct step {
+    step_fn *print;
+    size_t offset;                  /* of the value in the element */
+    size_t lead_start, lead_length; /* the literal text before it */
+    const h5q_type *type;
+    const h5q_part *part;
+    plan *inner; /* of an array, sequence or complex number */
+    unsigned indent;
+};
+
+struct plan {
+    step *steps;
+    size_t count;
+    text literals;
+    size_t tail_start;           /* the literal text after the last step */
+    h5q_compiled_type *compiled; /* only the outermost plan has it */
+};
+
+/* `indent` is the column where a compound's closing brace goes. */
+plan *compile_plan(const h5q_type *type, const value_style *style, unsigned indent);
+void free_plan(plan *p);
+
+/* Append one element. After a failure, part of it may be there. */
+static inline bool print_element(printer *p, const plan *by, const uint8_t *element) {
+    for (size_t i = 0; i < by->count; i++) {
+        const step *s = &by->steps[i];
+        if (s->lead_length) text_append(p->out, by->literals.data + s->lead_start, s->lead_length);
+        if (!s->print(p, s, element + s->offset)) return false;
+    }
+    if (by->tail_start < by->literals.size)
+        text_append(p->out, by->literals.data + by->tail_start, by->literals.size - by->tail_start);
+    return true;
+}
+
+#endif

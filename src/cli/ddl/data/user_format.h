@@ -1,0 +1,17 @@
+/* A printf format for floats that a user gives. */
+#ifndef H5Q_CLI_DDL_DATA_USER_FORMAT_H
+#define H5Q_CLI_DDL_DATA_USER_FORMAT_H
+
+#include "cli/text/text.h"
+
+#include <stdbool.h>
+
+/* Whether printf would take exactly one argument for the format: a double, or else a long double. */
+bool is_float_format(const char *format, bool is_long);
+
+/* `format` has passed is_float_format with the same `is_long`. */
+void append_formatted(text *t, const char *format, bool is_long, long double value);
+/* The same for an imaginary part, which always has a sign. As in h5dump, it loses any text before it. */
+void append_formatted_with_sign(text *t, const char *format, bool is_long, long double value);
+
+#endif

@@ -1,0 +1,85 @@
+/* The values of enums. A name has no quotes there and may hold any punctuation, so the text is matched with
+ * what the printer makes of each member's name. */
+#include "cli/ddl/parse/parser.h"
+#include "cli/text/escape.h"
+#include "core/base/checked.h"
+
+#include <stdlib.h>
+
+typedef struct enum_spelling {
+    const char *bytes;
+    size_t length;
+    const h5q_member *member; /* NULL if several members are spelled so */
+} enum_spelling;
+
+static int by_bytes(const void *a, const void *b) {
+    const enum_spelling *x = a, *y = b;
+    int order = memcmp(x->bytes, y->bytes, h5q_min(x->length, y->length));
+    return order ? order : h5q_compare(x->length, y->length);
+}
+
+/* Spaces around a name cannot be told from those between values. */
+static enum_spelling spell(h5q_arena *arena, const h5q_member *member, escaping mode) {
+    text printed = {0};
+    append_enum_name(&printed, member->name, mode);
+    while (printed.size && printed.data[printed.size - 1] == ' ') printed.size--;
+    size_t start = strspn(text_string(&printed), " "), length = printed.size - start;
+    enum_spelling spelling = {arena_bytes(arena, printed.data + start, length), length, member};
+    text_free(&printed);
+    return spelling;
+}
+
+void list_enum_spellings(h5q_arena *arena, parsed_type *t) {
+    static const escaping modes[] = {ESCAPE_FEW, KEEP_UTF8};
+    enum { MODES = sizeof modes / sizeof *modes };
+    size_t count = MODES * t->type.member_count;
+    enum_spelling *all = arena_items(arena, count, sizeof *all);
+    for (size_t i = 0; i < count; i++) all[i] = spell(arena, &t->members[i / MODES], modes[i % MODES]);
+    qsort(all, count, sizeof *all, by_bytes);
+
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        t->longest_spelling = h5q_max(t->longest_spelling, all[i].length);
+        if (kept == 0 || by_bytes(&all[kept - 1], &all[i]) != 0)
+            all[kept++] = all[i];
+        else if (all[kept - 1].member != all[i].member)
+            all[kept - 1].member = NULL;
+    }
+    t->spellings = all;
+    t->spelling_count = kept;
+}
+
+static bool can_follow_value(const char *after) {
+    char next = after[strspn(after, " \t\r\n")];
+    return next == ',' || next == ']' || next == ')' || next == '}';
+}
+
+void parse_enum_value(scanner *s, const parsed_type *t, uint8_t *out) {
+    text_position at = scan_position(s);
+    size_t longest = h5q_min(t->longest_spelling, LONGEST_LOOKAHEAD - LOOKAHEAD);
+    scan_look_ahead(s, longest + LOOKAHEAD);
+    if (s->failed) return;
+
+    const enum_spelling *found = NULL;
+    for (size_t length = 1; length <= longest && length <= (size_t)(s->end - s->at); length++) {
+        if (!can_follow_value(s->at + length)) continue;
+        enum_spelling key = {s->at, length, NULL};
+        const enum_spelling *match = bsearch(&key, t->spellings, t->spelling_count, sizeof key, by_bytes);
+        if (match && (found || !match->member)) {
+            scan_fail(s, at, "expected the name of one member of the enum, but this text fits several");
+            return;
+        }
+        if (match) found = match;
+    }
+    if (found) {
+        memcpy(out, found->member->value, t->type.size);
+        scan_advance(s, found->length);
+        return;
+    }
+    /* A value that has no name is printed as its bytes. */
+    uint8_t byte;
+    if (strncmp(s->at, "0x", 2) == 0 || (hex_byte_at(s->at, &byte) && s->at[2] == ':'))
+        parse_hex_element(s, &t->type, out);
+    else
+        scan_expected(s, "the name of a member of the enum");
+}

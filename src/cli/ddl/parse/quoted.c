@@ -1,0 +1,208 @@
+#include "cli/ddl/parse/quoted.h"
+
+#include "cli/text/escape.h"
+
+enum { LONGEST_NAME = 1 << 20, OCTAL_DIGITS = 3 };
+
+static bool is_one_of(char c, const char *set) {
+    return c && strchr(set, c);
+}
+
+static void take_byte(scanner *s, text *out) {
+    text_char(out, *s->at);
+    scan_advance(s, 1);
+}
+
+static bool is_at_crlf(const scanner *s) {
+    return s->at[0] == '\r' && s->at[1] == '\n';
+}
+
+/* ---- Names ---- */
+
+/* A name is followed by punctuation, the end of its line or, after a space, a keyword or a number. */
+static bool can_follow_name(const char *after) {
+    enum { SHORTEST_KEYWORD = 4 };
+    const char *next = after + strspn(after, " \t");
+    if (!*next || is_one_of(*next, "{});,]\r\n")) return true;
+    bool is_number = is_decimal_digit(next[*next == '-']);
+    bool is_keyword = strspn(next, "ABCDEFGHIJKLMNOPQRSTUVWXYZ5_") >= SHORTEST_KEYWORD;
+    return next > after &&
+           (is_number || is_keyword || strncmp(next, "undefined ", strlen("undefined ")) == 0);
+}
+
+const char *scan_name(scanner *s, text *out) {
+    text_position start = scan_position(s);
+    out->size = 0;
+    if (!scan_accept(s, '"')) scan_expected(s, "a name in quotes");
+    bool has_quote = false, has_line_end = false;
+    while (!s->failed) {
+        int c = scan_peek_raw(s);
+        if (c == '"' && can_follow_name(s->at + 1)) {
+            s->at++;
+            break;
+        }
+        has_quote |= c == '"';
+        has_line_end |= c == '\n';
+        /* With both, the name has most likely run into the next statement. */
+        if (c == END_OF_TEXT || c == '\0' || (has_quote && has_line_end) || out->size == LONGEST_NAME)
+            scan_fail(s, start,
+                      "expected this name to end with a quote, and '{', ';' or a keyword to follow");
+        else if (s->has_crlf && is_at_crlf(s))
+            s->at++;
+        else
+            take_byte(s, out);
+    }
+    return text_string(out);
+}
+
+/* ---- Strings ---- */
+
+typedef struct {
+    size_t length; /* with the backslash; 0 if there is no such escape */
+    uint8_t byte;
+    bool is_long;
+} octal_escape;
+
+/* Where char is signed, h5dump prints a byte above 127 as a number of 32 bits. */
+static octal_escape octal_escape_at(const char *backslash) {
+    static const char sign_extension[] = "37777777";
+    const char *digits = backslash + 1;
+    size_t extension = strlen(sign_extension);
+    bool is_long = strncmp(digits, sign_extension, extension) == 0 && is_one_of(digits[extension], "67");
+    if (is_long) digits += extension;
+    unsigned value = 0;
+    for (int i = 0; i < OCTAL_DIGITS; i++) {
+        if (digits[i] < '0' || digits[i] > '7') return (octal_escape){0};
+        value = 8 * value + (unsigned)(digits[i] - '0');
+    }
+    if (!is_long && value > UINT8_MAX) return (octal_escape){0};
+    return (octal_escape){(size_t)(digits - backslash) + OCTAL_DIGITS, (uint8_t)value, is_long};
+}
+
+static void take_escape(scanner *s, text *out) {
+    octal_escape octal = octal_escape_at(s->at);
+    if (octal.length) {
+        text_char(out, (char)octal.byte);
+        s->at += octal.length;
+        return;
+    }
+    for (int byte = 1; byte <= '\\'; byte++) {
+        if (!s->at[1] || escape_letter((uint8_t)byte) != s->at[1]) continue;
+        text_char(out, (char)byte);
+        s->at += 2;
+        return;
+    }
+    scan_fail(
+        s, scan_position(s),
+        "expected one of \\\" \\\\ \\b \\f \\n \\r \\t or three octal digits; was this dumped with -e?");
+}
+
+static void take_escaped_string(scanner *s, text_position start, text *out) {
+    for (int c; (c = scan_peek_raw(s)) != '"';) {
+        if (c == END_OF_TEXT || c == '\n') {
+            scan_fail(s, start, "expected this string to end on its line; was it dumped with -e?");
+            return;
+        }
+        if (c == '\\')
+            take_escape(s, out);
+        else
+            take_byte(s, out);
+    }
+    s->at++;
+}
+
+/* In the last string of a block, a quote that pairs with an earlier one ends the string only before the
+ * block's own brace. That keeps JSON whole, as in {"a": "b", "c": "d"}. */
+static bool is_closing_quote(const char *quote, bool needs_brace) {
+    size_t gap = strspn(quote + 1, " \t\r\n");
+    const char *next = quote + 1 + gap;
+    if (needs_brace) return gap > 0 && next[0] == '}' && !is_one_of(next[1], "\",");
+    return !*next || is_one_of(*next, ",])}");
+}
+
+static void take_line_end(scanner *s, text_position start, text *out) {
+    take_byte(s, out);
+    if (strspn(s->at, " ") >= SPACES_AFTER_LINE_END)
+        s->at += SPACES_AFTER_LINE_END;
+    else
+        scan_fail(s, start,
+                  "expected this string to end with a quote and then ',' or a bracket, or its next line to "
+                  "start with %d spaces; dump and compile with -e to keep strings unambiguous",
+                  SPACES_AFTER_LINE_END);
+}
+
+/* False if the backslash could be read in two ways. */
+static bool take_backslash(scanner *s, bool shows_nuls, text *out) {
+    octal_escape octal = octal_escape_at(s->at);
+    bool is_printed_so = octal.byte > '~' || (octal.byte < ' ' && !escape_letter(octal.byte));
+    if (!octal.length || !is_printed_so || (octal.byte == 0 && !shows_nuls)) {
+        take_byte(s, out);
+        return true;
+    }
+    text_char(out, (char)octal.byte);
+    s->at += octal.length;
+    return octal.is_long || octal.byte == 0;
+}
+
+static bool take_unescaped_string(scanner *s, text_position start, string_hints hints, text *out) {
+    bool is_certain = true, has_open_quote = false;
+    for (int c; (c = scan_peek_raw(s)) != '"' || !is_closing_quote(s->at, hints.is_last && has_open_quote);) {
+        if (c == '"') has_open_quote = !has_open_quote;
+        if (c == END_OF_TEXT) return scan_fail(s, start, "expected this string to end with a quote");
+        if (is_at_crlf(s))
+            s->at++; /* an editor's, as h5dump would have put spaces between the two */
+        else if (c == '\n' || c == '\r')
+            take_line_end(s, start, out);
+        else if (c == '\\')
+            is_certain &= take_backslash(s, hints.shows_nuls, out);
+        else
+            take_byte(s, out);
+    }
+    s->at++;
+    return is_certain;
+}
+
+bool scan_string(scanner *s, string_hints hints, text *out) {
+    text_position start = scan_position(s);
+    out->size = 0;
+    if (!scan_accept(s, '"')) return scan_expected(s, "a string in quotes");
+    if (!s->is_escaped) return take_unescaped_string(s, start, hints, out);
+    take_escaped_string(s, start, out);
+    return true;
+}
+
+/* ---- Whole blocks ---- */
+
+void skip_rest_of_block(scanner *s) {
+    text ignored = {0};
+    bool is_before_value = true; /* so a quote opens a string, and not a name */
+    for (uint64_t depth = 1; depth > 0 && !s->failed;) {
+        size_t length = scan_word_length(s);
+        int c = scan_peek(s);
+        bool leads_to_value = is_one_of((char)c, "{[(,:") || scan_is_at(s, "VALUE");
+        if (c == END_OF_TEXT)
+            scan_expected(s, "'}'");
+        else if (c == '"' && is_before_value)
+            scan_string(s, (string_hints){0}, &ignored);
+        else if (c == '"')
+            scan_name(s, &ignored);
+        else if (length)
+            s->at += length;
+        else
+            scan_advance(s, c == '\\' && s->at[1] ? 2 : 1); /* an enum's name may hold an escaped quote */
+        if (c == '{') depth++;
+        if (c == '}') depth--;
+        is_before_value = leads_to_value;
+    }
+    text_free(&ignored);
+}
+
+void skip_block(scanner *s) {
+    if (scan_expect(s, '{')) skip_rest_of_block(s);
+}
+
+void postpone_block(scanner *s, postponed_block *block) {
+    scan_begin_postponing(s, block);
+    skip_block(s);
+    scan_end_postponing(s, block);
+}

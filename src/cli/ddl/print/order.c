@@ -1,0 +1,36 @@
+/* Going through a file's links and attributes in the order that -q and -z ask for, each object once. */
+#include "cli/ddl/print/printer.h"
+#include "cli/text/containers.h"
+
+static void report_fault(void *context, const char *path, const h5q_error *error) {
+    report_error(((ddl *)context)->reporter, path, error);
+}
+
+h5q_walker ddl_walker(ddl *d, h5q_enter_fn *enter) {
+    return (h5q_walker){.enter = enter,
+                        .fault = report_fault,
+                        .context = d,
+                        .order = d->settings->order,
+                        .descending = d->settings->is_descending};
+}
+
+h5q_list *ddl_list_attributes(const ddl *d, const h5q_object *owner, const char *path) {
+    h5q_error error;
+    h5q_list *attributes = h5q_list_attributes(owner, d->settings->order, &error);
+    if (!attributes) report_error(d->reporter, path, &error);
+    for (size_t i = 0; attributes && h5q_list_loss(attributes, i); i++)
+        report_error(d->reporter, path, h5q_list_loss(attributes, i));
+    return attributes;
+}
+
+size_t ddl_sorted_index(const ddl *d, const h5q_list *attributes, size_t position) {
+    return d->settings->is_descending ? h5q_list_count(attributes) - 1 - position : position;
+}
+
+bool add_object(h5q_map *set, const h5q_info *object) {
+    return add_to_set(set, h5q_describe_file(object->file)->number, object->address);
+}
+
+bool is_damage(const h5q_error *error) {
+    return error->code == H5Q_CORRUPT || error->code == H5Q_TRUNCATED || error->code == H5Q_NOMEM;
+}

@@ -1,0 +1,24 @@
+/* The words and numbers of a dataset's properties, for printing and for parsing. */
+#ifndef H5Q_CLI_DDL_PROPERTY_NAMES_H
+#define H5Q_CLI_DDL_PROPERTY_NAMES_H
+
+#include "h5quill.h"
+
+/* The filters that DDL has keywords for. */
+enum { FILTER_DEFLATE = 1, FILTER_SHUFFLE, FILTER_FLETCHER32, FILTER_SZIP, FILTER_NBIT, FILTER_SCALE_OFFSET };
+
+/* The options in the first value of the szip filter. */
+enum {
+    SZIP_K13 = 1,
+    SZIP_CHIP = 2,
+    SZIP_ENTROPY = 4,
+    SZIP_LSB = 8,
+    SZIP_MSB = 16,
+    SZIP_NEAREST_NEIGHBOUR = 32,
+    SZIP_RAW = 128
+};
+
+extern const char *const fill_time_names[H5Q_FILL_IF_SET + 1];
+extern const char *const allocation_names[H5Q_ALLOCATE_BY_CHUNK + 1];
+
+#endif

@@ -1,0 +1,86 @@
+/* The value is scaled to six digits with one multiplication, which is off by less than 1e-9. That settles
+ * the rounding unless the result lies as close as that to a half, and only then is more work done. */
+#include "cli/text/number/general.h"
+
+#include "cli/text/number/integer.h"
+#include "cli/text/number/powers_of_ten.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+enum { DIGITS = 6, LARGEST_EXACT_POWER = 22 };
+
+/* Negative, zero or positive as value * 10^power is below, at or above `half`; NaN if that is not cheap
+ * to tell. A fused multiply-add rounds only once, so its sign is exact. */
+static double side_of_half(double value, int power, double half) {
+    if (power > LARGEST_EXACT_POWER || power < -LARGEST_EXACT_POWER) return NAN;
+    return power >= 0 ? fma(value, power_of_ten(power), -half) : fma(-half, power_of_ten(-power), value);
+}
+
+/* Round a positive value to `digits` * 10^(exponent - 5). */
+static inline bool round_to_six(double value, uint32_t *digits, int *exponent) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    /* 78913 / 2^18 is log10(2); the bias keeps the shifted number positive. */
+    int guess = (int)((((int64_t)(bits >> 52) - 1023) * 78913 + (INT64_C(400) << 18)) >> 18) - 400;
+    *exponent = guess + (value >= power_of_ten(guess + 1));
+    double scaled = value * power_of_ten(DIGITS - 1 - *exponent);
+    *digits = (uint32_t)scaled;
+    double excess = scaled - *digits - 0.5;
+    if (fabs(excess) < 1e-8) {
+        excess = side_of_half(value, DIGITS - 1 - *exponent, *digits + 0.5);
+        if (isnan(excess)) return false;
+        if (excess == 0) excess = *digits % 2;
+    }
+    *digits += excess > 0;
+    if (*digits == 1000000) {
+        *digits = 100000;
+        ++*exponent;
+    }
+    return true;
+}
+
+/* `whole` of the `count` digits go before the point. */
+static inline char *put_with_point(char *out, uint64_t characters, unsigned count, unsigned whole) {
+    put_word(out, characters);
+    put_word(out + whole, '.' | characters >> 8 * whole << 8);
+    return out + (count > whole ? count + 1 : whole);
+}
+
+static inline char *put_exponent(char *out, int exponent) {
+    unsigned magnitude = (unsigned)(exponent < 0 ? -exponent : exponent), long_form = magnitude >= 100;
+    out[0] = 'e';
+    out[1] = exponent < 0 ? '-' : '+';
+    out[2] = (char)('0' + magnitude / 100);
+    out += 2 + long_form;
+    out[0] = (char)('0' + magnitude / 10 % 10);
+    out[1] = (char)('0' + magnitude % 10);
+    return out + 2;
+}
+
+static char *put_unusual(char *out, double magnitude) {
+    const char *word = magnitude == 0 ? "0\0" : isnan(magnitude) ? "nan" : isinf(magnitude) ? "inf" : NULL;
+    if (!word) return out + snprintf(out, GENERAL_ROOM - 1, "%g", magnitude);
+    memcpy(out, word, 3);
+    return out + (magnitude == 0 ? 1 : 3);
+}
+
+char *put_general(char *out, double value) {
+    *out = '-';
+    out += signbit(value) != 0;
+    value = fabs(value);
+    uint32_t digits;
+    int exponent;
+    if (!(value > 1e-290 && value < 1e290) || !round_to_six(value, &digits, &exponent))
+        return put_unusual(out, value);
+
+    uint64_t spread = eight_digits(digits) >> 16, characters = spread | ASCII_ZEROS;
+    unsigned count = 8 - (unsigned)__builtin_clzll(spread) / 8; /* without trailing zeros */
+    if (exponent < -4 || exponent >= DIGITS)
+        return put_exponent(put_with_point(out, characters, count, 1), exponent);
+    if (exponent >= 0) return put_with_point(out, characters, count, (unsigned)exponent + 1);
+    memcpy(out, "0.00000", 8);
+    put_word(out + 1 - exponent, characters);
+    return out + 1 - exponent + count;
+}

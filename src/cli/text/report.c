@@ -1,0 +1,148 @@
+#include "cli/text/report.h"
+
+#include "cli/text/containers.h"
+#include "cli/text/escape.h"
+#include "core/base/checksum.h"
+#include "core/base/url.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+
+static void (*_Atomic wipe_last_line)(void);
+
+void before_each_message(void (*wipe)(void)) {
+    wipe_last_line = wipe;
+}
+
+/* A URL that is given in the wrong place, such as that of an object's path, is quoted by the complaint. */
+static void hide_secrets_in(char *message) {
+    for (char *at = message; *at; at++) {
+        if (!h5q_is_url(at)) continue;
+        char *end = at + strcspn(at, " '\"");
+        end -= end[-1] == ':';
+        char after = *end;
+        *end = '\0';
+        h5q_hide_secrets(at);
+        at += strlen(at);
+        *end = after;
+        memmove(at--, end, strlen(end) + 1);
+    }
+}
+
+void print_message(text *message) {
+    text line = {0};
+    text_add(&line, "h5quill: ");
+    text_string(message);
+    hide_secrets_in(message->data);
+    append_printable(&line, message->data);
+    text_char(&line, '\n');
+    if (wipe_last_line) wipe_last_line();
+    fwrite(line.data, 1, line.size, stderr);
+    text_free(&line);
+    text_free(message);
+}
+
+static text begin(const reporter *r, const char *path) {
+    text message = {0};
+    text_printf(&message, "%s: ", r->file);
+    if (path) text_printf(&message, "%s: ", path);
+    return message;
+}
+
+void append_cause(text *t, const h5q_error *cause) {
+    text_add(t, cause->what);
+    if (cause->offset != H5Q_NO_ADDRESS) text_printf(t, " (at offset %" PRIu64 ")", cause->offset);
+}
+
+/* Most warnings are of flaws that cost nothing, and only their words tell those of an unclosed file apart. */
+static void note_if_recoverable(reporter *r, const h5q_error *cause, bool is_warning) {
+    bool is_damage = cause->code == H5Q_CORRUPT || cause->code == H5Q_TRUNCATED;
+    if (is_damage && (!is_warning || strstr(cause->what, "never closed"))) r->is_recoverable = true;
+    if (cause->code == H5Q_NOT_HDF5 && strstr(cause->what, "wiped")) r->is_recoverable = true;
+}
+
+static void report(reporter *r, const char *heading, const h5q_error *cause, bool is_warning) {
+    note_if_recoverable(r, cause, is_warning);
+    if (r->divert) {
+        r->divert(r, cause, is_warning);
+        return;
+    }
+    text message = begin(r, heading);
+    append_cause(&message, cause);
+    print_message(&message);
+}
+
+void report_error(reporter *r, const char *path, const h5q_error *error) {
+    report(r, path, error, false);
+    r->failed = true;
+}
+
+/* A reporter has no end at which to free a set of its own, so all share one, which is emptied when large. */
+static bool is_first_telling(reporter *r, const h5q_error *warning) {
+    enum { MOST_REMEMBERED = 1 << 18 };
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static h5q_map told;
+    static uint64_t reporters;
+    uint32_t words = h5q_lookup3((const uint8_t *)warning->what, strlen(warning->what));
+    pthread_mutex_lock(&lock);
+    if (!r->number) r->number = ++reporters;
+    if (told.count == MOST_REMEMBERED) h5q_map_free(&told);
+    bool is_first = add_to_set(&told, r->number << 32 | words, warning->offset);
+    pthread_mutex_unlock(&lock);
+    return is_first;
+}
+
+void report_warning(void *context, const h5q_error *warning) {
+    reporter *r = context;
+    if (warning->code == H5Q_NOT_FOUND) r->has_stand_ins = true;
+    if (warning->offset == H5Q_NO_ADDRESS || is_first_telling(r, warning))
+        report(r, "warning", warning, true);
+}
+
+static void append_index(text *t, const uint64_t *coordinates, unsigned rank) {
+    for (unsigned d = 0; d < rank || d == 0; d++)
+        text_printf(t, "%c%" PRIu64, d ? ',' : '(', rank ? coordinates[d] : 0);
+    text_char(t, ')');
+}
+
+void append_extent_of_loss(text *t, const h5q_loss *loss, unsigned rank) {
+    if (loss->count > 1) {
+        text_printf(t, "%" PRIu64 " values from ", loss->count);
+        append_index(t, loss->first, rank);
+        text_add(t, " to ");
+    } else {
+        text_add(t, "the value at ");
+    }
+    append_index(t, loss->last, rank);
+}
+
+void log_loss(void *context, const h5q_loss *loss) {
+    loss_log *log = context;
+    log->reporter->failed = true;
+    note_if_recoverable(log->reporter, &loss->cause, false);
+    if (log->reporter->divert) {
+        log->reporter->divert(log->reporter, &loss->cause, false);
+        return;
+    }
+    if (log->listed == LOSSES_LISTED) {
+        log->more_losses++;
+        log->more_values += loss->count;
+        return;
+    }
+    log->listed++;
+    text message = begin(log->reporter, log->path);
+    text_add(&message, "lost ");
+    append_extent_of_loss(&message, loss, log->rank);
+    text_add(&message, ": ");
+    append_cause(&message, &loss->cause);
+    print_message(&message);
+}
+
+void close_loss_log(const loss_log *log) {
+    if (!log->more_losses) return;
+    text message = begin(log->reporter, log->path);
+    text_printf(&message, "lost %" PRIu64 " more values in %" PRIu64 " more places", log->more_values,
+                log->more_losses);
+    print_message(&message);
+}

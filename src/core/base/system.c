@@ -1,0 +1,110 @@
+#define _GNU_SOURCE
+#include "core/base/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+static unsigned online_cores(void) {
+    long online = sysconf(_SC_NPROCESSORS_ONLN);
+    return online > 1 ? (unsigned)online : 1;
+}
+
+/* glibc grows a thread's heap by a page or so at a time, and each step interrupts the other threads.
+ * Room that is reserved and never touched takes no memory. */
+void h5q_grow_heaps_in_large_steps(void) {
+#ifdef __GLIBC__
+    enum { STEP = 8 << 20 };
+    mallopt(M_TOP_PAD, STEP);
+    mallopt(M_MMAP_THRESHOLD, STEP); /* which no longer adapts once the other is set */
+#endif
+}
+
+#if defined(__linux__) && !defined(H5Q_POSIX_ONLY)
+unsigned h5q_usable_cores(void) {
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return online_cores();
+    return (unsigned)CPU_COUNT(&allowed);
+}
+
+/* Linux may queue a new thread behind its parent and take milliseconds to move it, which is as long as many
+ * of our threads live. Barring this core for an instant moves it at once, and leaves it free to return. */
+void h5q_move_to_another_core(pthread_t thread) {
+    cpu_set_t allowed, others;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+    others = allowed;
+    CPU_CLR((size_t)sched_getcpu(), &others);
+    if (pthread_setaffinity_np(thread, sizeof others, &others) == 0)
+        pthread_setaffinity_np(thread, sizeof allowed, &allowed);
+}
+
+int h5q_open_nameless(const char *folder, mode_t permissions) {
+    return open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, permissions);
+}
+
+bool h5q_link_nameless(int descriptor, const char *name) {
+    char path[sizeof "/proc/self/fd/-2147483648"];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
+    return linkat(AT_FDCWD, path, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+}
+
+bool h5q_insert_blocks(int descriptor, uint64_t size) {
+    return fallocate(descriptor, FALLOC_FL_INSERT_RANGE, 0, (off_t)size) == 0;
+}
+
+void h5q_start_syncing(int descriptor) {
+    sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
+void h5q_widen_pipe(int descriptor, int size) {
+    fcntl(descriptor, F_SETPIPE_SZ, size);
+}
+#else
+unsigned h5q_usable_cores(void) {
+    return online_cores();
+}
+
+void h5q_move_to_another_core(pthread_t thread) {
+    (void)thread;
+}
+
+int h5q_open_nameless(const char *folder, mode_t permissions) {
+    (void)folder, (void)permissions;
+    return -1;
+}
+
+bool h5q_link_nameless(int descriptor, const char *name) {
+    (void)descriptor, (void)name;
+    errno = ENOTSUP;
+    return false;
+}
+
+bool h5q_insert_blocks(int descriptor, uint64_t size) {
+    (void)descriptor, (void)size;
+    return false;
+}
+
+void h5q_start_syncing(int descriptor) {
+    (void)descriptor;
+}
+
+void h5q_widen_pipe(int descriptor, int size) {
+    (void)descriptor, (void)size;
+}
+#endif
+
+uint64_t h5q_modification_stamp(int descriptor) {
+    struct stat status;
+    if (fstat(descriptor, &status) != 0) return 0;
+    uint64_t stamp = (uint64_t)status.st_mtime << 32;
+#ifdef __linux__
+    stamp |= (uint64_t)status.st_mtim.tv_nsec;
+#endif
+    return stamp;
+}

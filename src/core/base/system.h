@@ -1,0 +1,31 @@
+/* All that we use of a system beyond POSIX. Each call is a hint, or may fail and leave its caller a portable
+ * way, so a new system needs nothing here. Define H5Q_POSIX_ONLY to test those ways on Linux. */
+#ifndef H5Q_CORE_BASE_SYSTEM_H
+#define H5Q_CORE_BASE_SYSTEM_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* The cores that this process may run on. */
+unsigned h5q_usable_cores(void);
+/* Have a thread that was just created start at once. */
+void h5q_move_to_another_core(pthread_t thread);
+/* For a program's main(): let the heap of each thread grow in few steps. */
+void h5q_grow_heaps_in_large_steps(void);
+
+/* A file in that folder that has no name, or -1. */
+int h5q_open_nameless(const char *folder, mode_t permissions);
+/* Give such a file its first name. False with errno set. */
+bool h5q_link_nameless(int descriptor, const char *name);
+/* Move a file's contents up by `size` bytes without copying them. */
+bool h5q_insert_blocks(int descriptor, uint64_t size);
+/* Let the disk begin on what has been written, so that the final sync has less to wait for. */
+void h5q_start_syncing(int descriptor);
+/* A number that changes when the file is written, as finely as the system tells. */
+uint64_t h5q_modification_stamp(int descriptor);
+/* If the descriptor is a pipe's, let it hold that many bytes. */
+void h5q_widen_pipe(int descriptor, int size);
+
+#endif

@@ -1,0 +1,12 @@
+/* The metadata cache image: copies of structures that may be missing from their own addresses. */
+#ifndef H5Q_CORE_FORMAT_CACHE_IMAGE_H
+#define H5Q_CORE_FORMAT_CACHE_IMAGE_H
+
+#include "core/format/address_space.h"
+
+/* Lay the image that `message` points at over space->store. */
+bool h5q_apply_cache_image(h5q_address_space *space, h5q_cursor *message);
+/* Only load and decode it. */
+bool h5q_verify_cache_image(const h5q_address_space *space, h5q_cursor *message);
+
+#endif

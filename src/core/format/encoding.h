@@ -1,0 +1,80 @@
+/* The counterpart of the cursor: bytes that are being put together for a new file. The first failure sticks,
+ * and nothing is added after it, so an encoder reads like the specification's table. */
+#ifndef H5Q_CORE_FORMAT_ENCODING_H
+#define H5Q_CORE_FORMAT_ENCODING_H
+
+#include "core/base/cursor.h"
+
+/* A new file's sizes of offsets and lengths. */
+enum { H5Q_NEW_OFFSET_SIZE = 8, H5Q_NEW_LENGTH_SIZE = 8 };
+
+typedef struct {
+    uint8_t *bytes;
+    size_t size, capacity;
+    uint64_t origin; /* the address of bytes[0] */
+    h5q_error *err;
+} h5q_image;
+
+/* Append zeros. They move when the image next grows. NULL after a failure. */
+uint8_t *h5q_extend(h5q_image *out, uint64_t size);
+void h5q_free_image(h5q_image *image);
+
+/* Fail with H5Q_INVALID unless `holds`. True if nothing has failed so far. */
+static inline bool h5q_require(h5q_error *err, bool holds, const char *problem) {
+    if (!holds) h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "%s", problem);
+    return holds && h5q_ok(err);
+}
+
+static inline uint64_t h5q_next_address(const h5q_image *out) {
+    return out->origin + out->size;
+}
+
+static inline h5q_span h5q_image_bytes(const h5q_image *image) {
+    return (h5q_span){image->bytes, image->size};
+}
+
+/* A little-endian field. A value that does not fit is a failure. */
+void h5q_put_uint(h5q_image *out, unsigned width, uint64_t value);
+/* Set a field that was put earlier, at position `at`. */
+void h5q_patch_uint(h5q_image *out, size_t at, unsigned width, uint64_t value);
+
+static inline void h5q_put_u8(h5q_image *out, uint64_t value) {
+    h5q_put_uint(out, 1, value);
+}
+
+static inline void h5q_put_u16(h5q_image *out, uint64_t value) {
+    h5q_put_uint(out, 2, value);
+}
+
+static inline void h5q_put_u32(h5q_image *out, uint64_t value) {
+    h5q_put_uint(out, 4, value);
+}
+
+static inline void h5q_put_u64(h5q_image *out, uint64_t value) {
+    h5q_put_uint(out, 8, value);
+}
+
+static inline void h5q_put_address(h5q_image *out, uint64_t address) {
+    h5q_put_uint(out, H5Q_NEW_OFFSET_SIZE, address);
+}
+
+static inline void h5q_put_length(h5q_image *out, uint64_t length) {
+    h5q_put_uint(out, H5Q_NEW_LENGTH_SIZE, length);
+}
+
+void h5q_put_bytes(h5q_image *out, const void *bytes, size_t size);
+/* Without its NUL, as a signature is. */
+void h5q_put_text(h5q_image *out, const char *text);
+/* With its NUL. */
+void h5q_put_string(h5q_image *out, const char *text);
+/* The checksum of all that was put from position `start` on. */
+void h5q_put_checksum(h5q_image *out, size_t start);
+/* Add zeros until what was put from position `start` on is a multiple of `unit` bytes. */
+void h5q_pad(h5q_image *out, size_t start, size_t unit);
+
+/* For a size whose width may be 1, 2, 4 or 8 bytes: the binary logarithm of the least that will do. */
+static inline unsigned h5q_width_code(uint64_t value) {
+    return h5q_log2(2 * h5q_width_of(value) - 1);
+}
+
+#endif

@@ -1,0 +1,95 @@
+#include "core/io/block_cache.h"
+
+#include "core/base/checked.h"
+#include "core/base/memory.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    BLOCK_SIZE = 16 << 10,
+    GLANCE_SIZE = 1 << 10,
+    MOST_GLANCES = 2,
+    SLOTS = 256,
+    LARGEST_CACHED_READ = 8 << 10
+};
+
+/* A thread that finds a slot in use reads past the cache. As none waits, the inner store may call the
+ * library, and a child of fork() only loses the slots that other threads were using. */
+typedef struct {
+    atomic_bool in_use;
+    uint64_t start, end; /* what it holds of one block; `end` is 0 if nothing */
+    unsigned glances;    /* at that block */
+    h5q_buffer bytes;
+} slot;
+
+typedef struct {
+    h5q_store store;
+    h5q_store *inner;
+    slot slots[SLOTS];
+} block_cache;
+
+/* The first reads in a block take little more than they need, so that scattered objects are cheap too: one
+ * for a header, and one for its values. A read that goes on from the last takes the whole block. */
+static bool load(h5q_store *inner, slot *s, uint64_t offset, size_t count, h5q_error *err) {
+    if (s->start <= offset && offset + count <= s->end) return true;
+    uint64_t block = offset - offset % BLOCK_SIZE, block_end = h5q_min(block + BLOCK_SIZE, inner->size);
+    if (s->end <= block || s->end > block_end) s->glances = 0;
+    bool goes_on = s->glances && s->start <= offset && offset <= s->end;
+    bool is_glance = s->glances++ < MOST_GLANCES && !goes_on;
+    uint64_t end = is_glance ? h5q_min(offset + count + GLANCE_SIZE, block_end) : block_end;
+    s->start = is_glance ? offset : block;
+    s->end = 0;
+    if (!h5q_buffer_reserve(&s->bytes, h5q_min(BLOCK_SIZE, inner->size), err) ||
+        !inner->read(inner, s->start, s->bytes.data, end - s->start, err))
+        return false;
+    s->end = end;
+    return true;
+}
+
+static bool read_in_block(block_cache *cache, uint64_t offset, void *buffer, size_t count, h5q_error *err) {
+    slot *s = &cache->slots[offset / BLOCK_SIZE % SLOTS];
+    if (atomic_exchange_explicit(&s->in_use, true, memory_order_acquire))
+        return cache->inner->read(cache->inner, offset, buffer, count, err);
+    bool loaded = load(cache->inner, s, offset, count, err);
+    /* For memcpy, gcc would use a string instruction that is slow to start, and most reads are tiny. */
+    if (loaded) memmove(buffer, s->bytes.data + (offset - s->start), count);
+    atomic_store_explicit(&s->in_use, false, memory_order_release);
+    return loaded;
+}
+
+static bool read_cached(h5q_store *store, uint64_t offset, void *buffer, size_t count, h5q_error *err) {
+    block_cache *cache = (block_cache *)store;
+    if (count > LARGEST_CACHED_READ) return cache->inner->read(cache->inner, offset, buffer, count, err);
+    size_t head = h5q_min(count, BLOCK_SIZE - offset % BLOCK_SIZE);
+    return read_in_block(cache, offset, buffer, head, err) &&
+           (head == count || read_in_block(cache, offset + head, (char *)buffer + head, count - head, err));
+}
+
+static uint64_t inner_stamp(h5q_store *store) {
+    return h5q_store_stamp(((block_cache *)store)->inner);
+}
+
+static void close_cache(h5q_store *store) {
+    block_cache *cache = (block_cache *)store;
+    for (slot *s = cache->slots; s < cache->slots + SLOTS; s++)
+        if (!s->in_use) h5q_buffer_free(&s->bytes);
+    cache->inner->close(cache->inner);
+    free(cache);
+}
+
+h5q_store *h5q_cached_store(h5q_store *inner, h5q_error *err) {
+    block_cache *cache = h5q_alloc_zeroed(1, sizeof *cache, err);
+    if (!cache) {
+        inner->close(inner);
+        return NULL;
+    }
+    cache->inner = inner;
+    cache->store = (h5q_store){.size = inner->size,
+                               .identity = {inner->identity[0], inner->identity[1]},
+                               .read = read_cached,
+                               .close = close_cache,
+                               .stamp = inner_stamp};
+    return &cache->store;
+}

@@ -1,0 +1,125 @@
+/* The public lists of links and attributes. */
+#include "core/model/list.h"
+
+#include "core/model/name_order.h"
+#include "core/model/object.h"
+#include "core/model/path.h"
+
+#include <stdlib.h>
+
+struct h5q_list {
+    h5q_location owner;
+    unsigned depth; /* the owner's */
+    h5q_entries entries;
+};
+
+typedef bool collect_fn(const h5q_header *header, h5q_entries *entries, h5q_error *err);
+
+static int by_creation(const void *a, const void *b) {
+    return h5q_compare(((const h5q_item *)a)->creation_order, ((const h5q_item *)b)->creation_order);
+}
+
+static int as_stored(const void *a, const void *b) {
+    return h5q_compare(((const h5q_item *)a)->stored_order, ((const h5q_item *)b)->stored_order);
+}
+
+static bool put_in_order(h5q_entries *entries, h5q_order order, h5q_error *err) {
+    if (order == H5Q_AS_STORED)
+        h5q_vector_sort(&entries->items, sizeof(h5q_item), as_stored);
+    else if (order == H5Q_BY_CREATION && entries->tracks_order)
+        h5q_vector_sort(&entries->items, sizeof(h5q_item), by_creation);
+    else
+        return h5q_sort_by_name(entries->items.items, entries->items.count, err);
+    return true;
+}
+
+static h5q_list *make_list(const h5q_object *owner, collect_fn *collect, const char *only, h5q_order order,
+                           h5q_error *err) {
+    h5q_list *list = h5q_alloc(sizeof *list, err);
+    if (!list) return NULL;
+    *list = (h5q_list){{h5q_retain_file(owner->info.file), owner->info.address},
+                       owner->depth,
+                       {.only = only, .arena = {.budget = owner->arena.budget}}};
+    if (!collect(&owner->header, &list->entries, err) || !put_in_order(&list->entries, order, err)) {
+        h5q_close_list(list);
+        return NULL;
+    }
+    return list;
+}
+
+h5q_list *h5q_list_links(const h5q_object *group, h5q_order order, h5q_error *error) {
+    h5q_error spare, *err = h5q_begin(error, &spare);
+    if (group->info.kind == H5Q_GROUP) return make_list(group, h5q_collect_links, NULL, order, err);
+    h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "only a group has links");
+    return NULL;
+}
+
+h5q_list *h5q_list_attributes(const h5q_object *owner, h5q_order order, h5q_error *error) {
+    h5q_error spare;
+    return make_list(owner, h5q_collect_attributes, NULL, order, h5q_begin(error, &spare));
+}
+
+void h5q_close_list(h5q_list *list) {
+    if (!list) return;
+    h5q_release_file(list->owner.file);
+    h5q_free_entries(&list->entries);
+    free(list);
+}
+
+size_t h5q_list_count(const h5q_list *list) {
+    return list->entries.items.count;
+}
+
+const h5q_item *h5q_list_item(const h5q_list *list, size_t index) {
+    return index < h5q_list_count(list) ? (const h5q_item *)list->entries.items.items + index : NULL;
+}
+
+const h5q_entry *h5q_list_entry(const h5q_list *list, size_t index) {
+    const h5q_item *item = h5q_list_item(list, index);
+    return item ? &item->entry : NULL;
+}
+
+const h5q_error *h5q_list_loss(const h5q_list *list, size_t index) {
+    return h5q_damage_cause(&list->entries.damage, index);
+}
+
+static h5q_object *open_link(const h5q_list *list, const h5q_entry *link, h5q_error *err) {
+    unsigned limit = list->owner.file->set->options.max_group_depth;
+    if (list->depth >= limit) {
+        h5q_set_error(err, H5Q_LIMIT, H5Q_NO_ADDRESS, "groups are nested past the limit of %u levels", limit);
+        return NULL;
+    }
+    h5q_location at = {h5q_retain_file(list->owner.file), list->owner.address};
+    h5q_object *object =
+        h5q_follow_link(&at, link, err) ? h5q_load_object(at.file, at.address, NULL, err) : NULL;
+    h5q_release_file(at.file);
+    if (object) object->depth = list->depth + 1;
+    return object;
+}
+
+h5q_object *h5q_list_open(const h5q_list *list, size_t index, h5q_error *error) {
+    h5q_error spare, *err = h5q_begin(error, &spare);
+    const h5q_item *item = h5q_list_item(list, index);
+    if (!item) {
+        h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "the list has no entry %zu", index);
+        return NULL;
+    }
+    if (item->entry.link != H5Q_USER_LINK && item->attribute)
+        return h5q_load_attribute(list->owner.file, list->owner.address, item->attribute, err);
+    return open_link(list, &item->entry, err);
+}
+
+h5q_object *h5q_open_attribute(const h5q_object *owner, const char *name, h5q_error *error) {
+    h5q_error spare, *err = h5q_begin(error, &spare);
+    h5q_list *list = make_list(owner, h5q_collect_attributes, name, H5Q_AS_STORED, err);
+    if (!list) return NULL;
+    h5q_object *attribute = NULL;
+    if (h5q_list_count(list))
+        attribute = h5q_list_open(list, 0, err);
+    else if (h5q_list_loss(list, 0))
+        *err = *h5q_list_loss(list, 0);
+    else
+        h5q_set_error(err, H5Q_NOT_FOUND, H5Q_NO_ADDRESS, "there is no attribute named \"%s\"", name);
+    h5q_close_list(list);
+    return attribute;
+}

@@ -1,0 +1,10 @@
+/* What a list knows of an entry beyond the public h5q_entry. */
+#ifndef H5Q_CORE_MODEL_LIST_H
+#define H5Q_CORE_MODEL_LIST_H
+
+#include "core/format/entries.h"
+
+/* NULL when `index` is past the end. */
+const h5q_item *h5q_list_item(const h5q_list *list, size_t index);
+
+#endif

@@ -1,0 +1,151 @@
+#include "core/model/object.h"
+
+#include "core/format/entries.h"
+#include "core/format/message/attribute.h"
+#include "core/format/message/datatype.h"
+#include "core/format/message/expect.h"
+#include "core/format/message/rules.h"
+#include "core/model/dataset.h"
+#include "core/model/path.h"
+#include "core/read/kept.h"
+
+#include <stdlib.h>
+
+static h5q_object *new_object(h5q_file *file, uint64_t address, h5q_error *err) {
+    h5q_object *object = h5q_alloc(sizeof *object, err);
+    if (!object) return NULL;
+    *object = (h5q_object){.array = {.space = &file->space, .storage = {.offset = H5Q_NO_ADDRESS}},
+                           .info = {.file = h5q_retain_file(file), .address = address},
+                           .arena = {.budget = file->set->options.max_header_bytes}};
+    return object;
+}
+
+static h5q_object *publish(h5q_object *object, h5q_error *err) {
+    if (h5q_ok(err)) return object;
+    h5q_close_object(object);
+    return NULL;
+}
+
+static void expose_array(h5q_object *object, h5q_kind kind) {
+    object->info.kind = kind;
+    object->info.type = object->array.type;
+    object->info.shape = &object->array.shape;
+    object->info.storage = &object->array.storage;
+}
+
+static const h5q_type *read_type(const h5q_header *header, h5q_error *err) {
+    const h5q_message *message = header->first[H5Q_MESSAGE_DATATYPE];
+    h5q_cursor c = h5q_message_cursor(header->space, H5Q_MESSAGE_DATATYPE, message, err);
+    return h5q_decode_datatype(header->space, &c, message->flags & H5Q_SHARED_FLAG, header->arena);
+}
+
+/* The message is a string with a NUL. */
+static void read_comment(h5q_object *object, h5q_error *err) {
+    h5q_cursor c;
+    if (!h5q_find_message(&object->header, H5Q_MESSAGE_COMMENT, &c, err)) return;
+    object->info.comment = h5q_arena_copy(&object->arena, c.bytes, c.size, err);
+    if (!memchr(c.bytes, 0, c.size)) {
+        h5q_warn_of(object->header.space, &c, "has no NUL");
+        return;
+    }
+    h5q_string(&c, 1);
+    h5q_expect_end(object->header.space, &c);
+}
+
+/* The header does not state the kind of its object, which follows from the messages in it. */
+static void load_by_kind(h5q_object *object, h5q_error *err) {
+    const h5q_header *header = &object->header;
+    bool has_type = header->first[H5Q_MESSAGE_DATATYPE];
+    bool has_values = header->first[H5Q_MESSAGE_DATASPACE] || header->first[H5Q_MESSAGE_LAYOUT] ||
+                      header->first[H5Q_MESSAGE_FILL];
+    bool is_whole_dataset =
+        has_type && header->first[H5Q_MESSAGE_DATASPACE] && header->first[H5Q_MESSAGE_LAYOUT];
+    if (h5q_header_is_group(header) && !is_whole_dataset) {
+        object->info.kind = H5Q_GROUP;
+        object->group_info = h5q_read_group_info(header);
+    } else if (has_type && has_values) {
+        object->array.type = read_type(header, err);
+        if (object->array.type && h5q_load_dataset(object, err)) expose_array(object, H5Q_DATASET);
+    } else if (has_type) {
+        object->info.kind = H5Q_DATATYPE;
+        object->info.type = read_type(header, err);
+    } else {
+        if (header->loss) *err = *header->loss;
+        h5q_set_error(err, H5Q_CORRUPT, h5q_offset_of(header->space, header->address),
+                      "object header: describes no group, dataset or datatype");
+    }
+}
+
+h5q_object *h5q_load_object(h5q_file *file, uint64_t address, const h5q_object *reader, h5q_error *err) {
+    h5q_object *object = new_object(file, address, err);
+    if (object && h5q_read_header(&file->space, address, &object->arena, &object->header, err)) {
+        object->reader = reader;
+        object->array.warned = reader ? reader->array.warned : &object->warned;
+        object->info.link_count = object->header.link_count;
+        load_by_kind(object, err);
+        read_comment(object, err);
+        if (h5q_ok(err)) h5q_warn_of_stray_messages(&object->header, object->info.kind);
+    }
+    return publish(object, err);
+}
+
+h5q_object *h5q_load_path(h5q_file *file, const char *path, const h5q_object *reader, h5q_error *err) {
+    h5q_location at = {h5q_retain_file(file), file->space.info.root_address};
+    h5q_object *object =
+        h5q_follow_path(&at, path, err) ? h5q_load_object(at.file, at.address, reader, err) : NULL;
+    h5q_release_file(at.file);
+    return object;
+}
+
+h5q_object *h5q_load_attribute(h5q_file *file, uint64_t owner, const h5q_message *message, h5q_error *err) {
+    h5q_object *object = new_object(file, owner, err);
+    if (!object) return NULL;
+    h5q_cursor c = h5q_message_cursor(&file->space, H5Q_MESSAGE_ATTRIBUTE, message, err);
+    c.bytes = (const uint8_t *)h5q_arena_copy(&object->arena, c.bytes, c.size, err);
+    h5q_attribute_message attribute;
+    if (c.bytes && h5q_decode_attribute(&file->space, &c, &object->arena, &attribute)) {
+        h5q_array *array = &object->array;
+        object->name_is_utf8 = attribute.name_is_utf8;
+        array->warned = &object->warned;
+        array->type = attribute.type;
+        array->shape = attribute.shape;
+        array->layout.compact = attribute.values;
+        array->storage.size = attribute.shape.elements * attribute.type->size;
+        array->storage.allocation = H5Q_ALLOCATE_EARLY;
+        expose_array(object, H5Q_ATTRIBUTE);
+    }
+    return publish(object, err);
+}
+
+bool h5q_check_is_array(const h5q_object *object, h5q_error *err) {
+    return object->info.shape || h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS, "a %s has no values",
+                                          object->info.kind == H5Q_GROUP ? "group" : "datatype");
+}
+
+h5q_object *h5q_open_object(h5q_file *file, const char *path, h5q_error *error) {
+    h5q_error spare, *err = h5q_begin(error, &spare);
+    h5q_file *awake = h5q_wake_file(file, err);
+    h5q_object *object = awake ? h5q_load_path(awake, path, NULL, err) : NULL;
+    h5q_release_file(awake);
+    return object;
+}
+
+h5q_object *h5q_open_address(h5q_file *file, uint64_t address, h5q_error *error) {
+    h5q_error spare, *err = h5q_begin(error, &spare);
+    h5q_file *awake = h5q_wake_file(file, err);
+    h5q_object *object = awake ? h5q_load_object(awake, address, NULL, err) : NULL;
+    h5q_release_file(awake);
+    return object;
+}
+
+void h5q_close_object(h5q_object *object) {
+    if (!object) return;
+    h5q_release_kept(&object->array);
+    h5q_release_file(object->info.file);
+    h5q_arena_free(&object->arena);
+    free(object);
+}
+
+const h5q_info *h5q_describe(const h5q_object *object) {
+    return &object->info;
+}

@@ -1,0 +1,117 @@
+/* The public calls that read values: they check arguments and hand over to the read layer. */
+#include "core/model/object.h"
+#include "core/model/options.h"
+#include "core/model/records.h"
+#include "core/read/read.h"
+#include "core/read/scan.h"
+#include "core/type/number.h"
+
+#include <inttypes.h>
+
+static const h5q_type *target_type(const h5q_type *from, h5q_native to, h5q_error *err) {
+    const h5q_type *type = h5q_native_type(to);
+    if (type && h5q_is_number(from)) return type;
+    h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS,
+                  type ? "only numbers can be converted" : "the target is not a number type");
+    return NULL;
+}
+
+h5q_status h5q_convert(const h5q_type *type, const void *values, size_t stride, size_t count, h5q_native to,
+                       void *out, h5q_error *error) {
+    h5q_error spare, *err = h5q_begin(error, &spare);
+    const h5q_type *target = target_type(type, to, err);
+    if (target && !h5q_convert_numbers(type, values, stride, target, out, count)) h5q_set_range_error(err);
+    return err->code;
+}
+
+/* The general form of one range for each dimension, or of NULL. */
+static h5q_selection selection_of(const h5q_object *array, const h5q_range *ranges, h5q_axis *axes) {
+    unsigned rank = ranges && array->info.shape ? array->info.shape->rank : 0;
+    for (unsigned d = 0; d < rank; d++) axes[d] = (h5q_axis){.range = ranges[d]};
+    return (h5q_selection){.size = sizeof(h5q_selection), .axes = rank ? axes : NULL};
+}
+
+static bool check_selection(const h5q_object *array, const h5q_selection *given,
+                            h5q_checked_selection *checked, h5q_error *err) {
+    h5q_selection full;
+    return h5q_copy_sized(given, &full, sizeof full, err) &&
+           h5q_select(array->info.shape, &full, checked, err);
+}
+
+static bool check_room(const h5q_destination *to, uint64_t elements, size_t element_size, h5q_error *err) {
+    uint64_t needed = h5q_mul(elements, element_size);
+    return (needed <= to->buffer_size && needed != UINT64_MAX) ||
+           h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS,
+                    "the selection needs %" PRIu64 " bytes but the buffer has %zu", needed, to->buffer_size);
+}
+
+static bool read_elements(const h5q_object *array, const h5q_selection *selection, const h5q_destination *to,
+                          h5q_error *err) {
+    h5q_checked_selection selected;
+    if (!check_selection(array, selection, &selected, err)) return false;
+    if (h5q_wants_records(to))
+        return check_room(to, selected.elements, h5q_record_size(to), err) &&
+               h5q_read_records(array, &selected, to, err);
+    const h5q_type *type = to->as == H5Q_RAW ? array->info.type : target_type(array->info.type, to->as, err);
+    return type && check_room(to, selected.elements, type->size, err) &&
+           h5q_read_checked(&array->array, &selected, type, to, err);
+}
+
+h5q_status h5q_read_into(const h5q_object *array, const h5q_selection *selection,
+                         const h5q_destination *destination, h5q_error *error) {
+    h5q_error spare, *err = h5q_begin(error, &spare);
+    h5q_destination full;
+    if (!h5q_check_is_array(array, err) || !h5q_copy_sized(destination, &full, sizeof full, err))
+        return err->code;
+    read_elements(array, selection, &full, err);
+    return err->code;
+}
+
+h5q_status h5q_read(const h5q_object *array, const h5q_range *selection, h5q_native as, void *buffer,
+                    size_t size, h5q_error *error) {
+    h5q_error spare, *err = h5q_begin(error, &spare);
+    h5q_axis axes[H5Q_MAX_RANK];
+    h5q_selection general = selection_of(array, selection, axes);
+    if (h5q_check_is_array(array, err))
+        read_elements(array, &general, &(h5q_destination){.buffer = buffer, .buffer_size = size, .as = as},
+                      err);
+    return err->code;
+}
+
+static bool same_shape(const h5q_shape *a, const h5q_shape *b) {
+    return a->is_null == b->is_null && a->rank == b->rank &&
+           memcmp(a->dims, b->dims, a->rank * sizeof *a->dims) == 0;
+}
+
+static bool check_arrays(const h5q_object *const *arrays, size_t count, h5q_error *err) {
+    for (size_t i = 0; i < count; i++) {
+        if (!h5q_check_is_array(arrays[i], err)) return false;
+        if (!same_shape(arrays[0]->info.shape, arrays[i]->info.shape))
+            return h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS, "the arrays differ in shape");
+    }
+    return count > 0 || h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS, "there is no array to scan");
+}
+
+h5q_status h5q_scan_selection(const h5q_object *const *arrays, size_t count, const h5q_selection *selection,
+                              const h5q_consumer *consumer, h5q_error *error) {
+    h5q_error spare, *err = h5q_begin(error, &spare);
+    h5q_consumer full;
+    h5q_checked_selection selected;
+    if (!h5q_copy_sized(consumer, &full, sizeof full, err) || !check_arrays(arrays, count, err) ||
+        !check_selection(arrays[0], selection, &selected, err))
+        return err->code;
+    h5q_arena arena = {.budget = UINT64_MAX};
+    const h5q_array *only, **inner = count == 1 ? &only : h5q_arena_array(&arena, count, sizeof(void *), err);
+    for (size_t i = 0; inner && i < count; i++) inner[i] = &arrays[i]->array;
+    if (inner) h5q_scan_arrays(inner, count, &selected, &full, err);
+    h5q_arena_free(&arena);
+    return err->code;
+}
+
+h5q_status h5q_scan(const h5q_object *const *arrays, size_t count, const h5q_range *selection,
+                    const h5q_consumer *consumer, h5q_error *error) {
+    h5q_axis axes[H5Q_MAX_RANK];
+    if (count == 0) return h5q_scan_selection(arrays, count, NULL, consumer, error);
+    h5q_selection general = selection_of(arrays[0], selection, axes);
+    return h5q_scan_selection(arrays, count, &general, consumer, error);
+}

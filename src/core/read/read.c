@@ -1,0 +1,204 @@
+#include "core/read/read.h"
+
+#include "core/base/parallel.h"
+#include "core/read/chunk.h"
+#include "core/read/chunked.h"
+#include "core/read/collections.h"
+#include "core/read/contiguous.h"
+#include "core/read/points.h"
+#include "core/read/virtual/virtual.h"
+#include "core/select/partition.h"
+#include "core/type/padding.h"
+
+#include <stdlib.h>
+
+/* The caller's buffer takes the values, so this bounds only the lists of chunks. */
+enum { ELEMENTS_AT_ONCE = 1 << 26 };
+enum { ASSEMBLED_BYTES = 16 << 20, CONTIGUOUS_BYTES_PER_TASK = 2 << 20 };
+
+bool h5q_check_readable(const h5q_array *array, h5q_error *err) {
+    return array->storage.layout != H5Q_CHUNKED || h5q_check_chunked(array, err);
+}
+
+uint64_t h5q_band_of(const h5q_array *array, const h5q_checked_selection *selection) {
+    const uint64_t *chunk_dims = h5q_whole_chunk_dims(array);
+    if (!chunk_dims) return 1;
+    /* A band of more chunks than the file has bytes is nearly empty, and only delays the first values. */
+    uint64_t most = h5q_mul(h5q_product(chunk_dims, array->shape.rank), array->space->info.size);
+    return h5q_min(h5q_band_elements(selection, chunk_dims), most);
+}
+
+bool h5q_is_worth_caching(const h5q_array *array, const h5q_checked_selection *selection) {
+    bool has_chunks = h5q_reads_whole_chunks(array) || array->storage.layout == H5Q_VIRTUAL;
+    return has_chunks && selection->elements < array->shape.elements &&
+           h5q_cache_could_hold(array->external_files->read_cache(array), 1,
+                                h5q_mul(selection->elements, array->type->size));
+}
+
+bool h5q_execute_read(const h5q_request *request) {
+    const h5q_array *array = request->array;
+    h5q_tile whole = h5q_whole_array(array);
+    switch (array->storage.layout) {
+    case H5Q_COMPACT: return h5q_deliver_tile(request, whole, array->layout.compact);
+    case H5Q_CHUNKED: return h5q_read_chunked(request);
+    case H5Q_VIRTUAL: return h5q_read_virtual(request);
+    case H5Q_CONTIGUOUS: break;
+    }
+    if (array->storage.external_count) return h5q_read_external(request, &request->scratch->stored);
+    if (array->layout.address == H5Q_NO_ADDRESS) return h5q_deliver_fill(request, whole);
+    return h5q_read_stored_tile(request, whole, array->layout.address, &request->scratch->stored);
+}
+
+bool h5q_is_stored_contiguously(const h5q_array *array) {
+    return array->storage.layout == H5Q_CONTIGUOUS && !array->storage.external_count &&
+           array->layout.address != H5Q_NO_ADDRESS;
+}
+
+void h5q_list_read(const h5q_request *request, h5q_prefetch_list *list) {
+    const h5q_array *array = request->array;
+    if (array->storage.layout == H5Q_CHUNKED) h5q_list_chunked(request, list);
+    if (h5q_is_stored_contiguously(array))
+        h5q_list_stored_tile(request, h5q_whole_array(array), array->layout.address, list);
+}
+
+static bool read_mapped_box(h5q_request *request, const h5q_checked_selection *selection, const h5q_box *box,
+                            uint64_t to) {
+    h5q_arena arena = {.budget = UINT64_MAX};
+    h5q_error err;
+    bool delivered = h5q_map_box(selection, box, to, &arena, &request->map, h5q_clear(&err))
+                         ? h5q_execute_read(request)
+                         : h5q_fail_sink(request->sink, &err);
+    h5q_arena_free(&arena);
+    return delivered;
+}
+
+bool h5q_read_box(h5q_request *request, const h5q_checked_selection *selection, const h5q_box *box,
+                  uint64_t to) {
+    const h5q_array *array = request->array;
+    request->has_padding = h5q_has_padding(array->type);
+    bool delivered = selection->points
+                         ? h5q_read_points(request, selection->points + box->ordinal * selection->array_rank,
+                                           box->elements, to)
+                         : read_mapped_box(request, selection, box, to);
+    bool is_as_stored = array->storage.layout != H5Q_VIRTUAL && !request->conversion && !request->tag;
+    if (delivered && array->type->indirect && is_as_stored && h5q_wants_prefetch(array->space))
+        h5q_prefetch_collections(array, request->sink->data + to * array->type->size, box->elements);
+    return delivered;
+}
+
+void h5q_list_box(h5q_request *request, const h5q_checked_selection *selection, const h5q_box *box,
+                  h5q_prefetch_list *list) {
+    h5q_arena arena = {.budget = UINT64_MAX};
+    h5q_error err;
+    if (!selection->points && h5q_map_box(selection, box, 0, &arena, &request->map, h5q_clear(&err)))
+        h5q_list_read(request, list);
+    h5q_arena_free(&arena);
+}
+
+typedef struct {
+    const h5q_request *request;
+    const h5q_unpacker *unpacker; /* or NULL */
+    h5q_partition partition;
+    bool is_assembled; /* each box is read raw into `assembled`, and goes on from there */
+    h5q_buffer assembled;
+    bool is_shared; /* threads take a box each, rather than sharing the work within one */
+} read_job;
+
+static bool assemble_box(read_job *job, const h5q_request *request, const h5q_box *box) {
+    h5q_sink sink;
+    h5q_init_sink(&sink, request->array->type, false);
+    uint64_t size = h5q_mul(box->elements, sink.type->size);
+    h5q_aim_sink(&sink, h5q_buffer_reserve(&job->assembled, size, &sink.failure), box->elements);
+    sink.interrupt = request->sink->interrupt;
+    h5q_request raw = *request;
+    raw.sink = &sink;
+    raw.conversion = NULL;
+
+    const h5q_unpacker *unpacker = job->unpacker;
+    bool delivered = sink.data && h5q_read_box(&raw, job->partition.selection, box, 0);
+    if (delivered && unpacker)
+        delivered =
+            unpacker->unpack(unpacker->context, sink.data, box->ordinal, box->elements, &sink.failure);
+    else if (delivered)
+        delivered = h5q_deliver(request, sink.data, box->ordinal, box->elements);
+    if (!delivered) h5q_fail_sink(request->sink, &sink.failure);
+    h5q_free_sink(&sink);
+    return delivered;
+}
+
+static bool read_one_box(void *context, uint64_t task, unsigned slot) {
+    read_job *job = context;
+    h5q_request request = *job->request;
+    request.scratch += slot;
+    if (job->is_shared) request.threads = 1;
+    h5q_box box;
+    h5q_partition_box(&job->partition, task, &box);
+    bool delivered = job->is_assembled ? assemble_box(job, &request, &box)
+                                       : h5q_read_box(&request, job->partition.selection, &box, box.ordinal);
+    return delivered && h5q_may_proceed(request.sink, box.elements * request.array->type->size);
+}
+
+static bool read_boxes(const h5q_request *request, const h5q_checked_selection *selection,
+                       const h5q_unpacker *unpacker) {
+    const h5q_array *array = request->array;
+    read_job job = {.request = request, .unpacker = unpacker};
+    /* A virtual dataset's values cover its fill value and each other, and only those on top may count as out
+     * of range. So they are converted once a box is whole. */
+    job.is_assembled = unpacker || (array->storage.layout == H5Q_VIRTUAL && request->conversion);
+    job.is_shared =
+        !job.is_assembled && h5q_is_stored_contiguously(array) && !h5q_wants_prefetch(array->space);
+    uint64_t most = ELEMENTS_AT_ONCE;
+    if (job.is_assembled) most = h5q_divide_up(ASSEMBLED_BYTES, array->type->size);
+    if (job.is_shared) most = h5q_divide_up(CONTIGUOUS_BYTES_PER_TASK, array->type->size);
+    h5q_plan_partition(selection, h5q_whole_chunk_dims(array), h5q_max(most, h5q_band_of(array, selection)),
+                       &job.partition);
+    bool delivered =
+        h5q_run_tasks(job.is_shared ? request->threads : 1, job.partition.count, read_one_box, &job);
+    h5q_buffer_free(&job.assembled);
+    return delivered;
+}
+
+static bool read_selection(const h5q_array *array, const h5q_checked_selection *selection,
+                           const h5q_type *type, const h5q_unpacker *unpacker,
+                           const h5q_destination *destination, h5q_error *err) {
+    if (selection->elements == 0) return true;
+    h5q_conversion_step conversion = {.to_size = type->size, .reports_range = true};
+    if (!h5q_same_type(array->type, type)) {
+        conversion.plan = h5q_plan_conversion(array->type, type, err);
+        if (!conversion.plan) return false;
+    }
+    h5q_sink sink;
+    h5q_interrupt interrupt = {destination->proceed, destination->context, pthread_self(), 0, 0};
+    h5q_init_sink(&sink, type, false);
+    h5q_aim_sink(&sink, unpacker ? NULL : destination->buffer, selection->elements);
+    if (interrupt.proceed) sink.interrupt = &interrupt;
+
+    /* Compact values need no scratch, and an attribute has no way to the cache. */
+    h5q_scratch unused;
+    h5q_read_cache *cache =
+        array->storage.layout == H5Q_COMPACT ? NULL : array->external_files->read_cache(array);
+    h5q_request request = {.array = array,
+                           .sink = &sink,
+                           .conversion = conversion.plan ? &conversion : NULL,
+                           .threads = cache ? array->space->options->threads : 1,
+                           .scratch = cache ? h5q_borrow_scratch(cache, &sink.failure) : &unused,
+                           .uses_cache = h5q_is_worth_caching(array, selection)};
+    if (!request.scratch || !read_boxes(&request, selection, unpacker))
+        *err = sink.failure;
+    else if (sink.clamped)
+        h5q_set_range_error(err);
+    if (cache && request.scratch) h5q_return_scratch(cache, request.scratch);
+    h5q_free_sink(&sink);
+    h5q_free_conversion_plan(conversion.plan);
+    return h5q_ok(err);
+}
+
+bool h5q_read_checked(const h5q_array *array, const h5q_checked_selection *selection, const h5q_type *type,
+                      const h5q_destination *destination, h5q_error *err) {
+    return read_selection(array, selection, type, NULL, destination, err);
+}
+
+bool h5q_read_unpacked(const h5q_array *array, const h5q_checked_selection *selection,
+                       const h5q_unpacker *unpacker, const h5q_destination *destination, h5q_error *err) {
+    return read_selection(array, selection, array->type, unpacker, destination, err);
+}

@@ -1,0 +1,37 @@
+/* Copying between boxes of one dataset's elements, each in row-major order. */
+#ifndef H5Q_CORE_WRITE_BOX_H
+#define H5Q_CORE_WRITE_BOX_H
+
+#include "core/select/ordinal.h"
+#include "core/write/spool.h"
+
+typedef struct {
+    unsigned rank;
+    const uint64_t *start, *dims;
+} h5q_bounds;
+
+/* Elements that the caller gave. */
+typedef struct {
+    h5q_bounds bounds;
+    const uint8_t *elements;
+    size_t element_size;
+} h5q_given_box;
+
+/* A chunk, or a whole dataset. */
+typedef struct {
+    h5q_bounds bounds;
+    uint8_t *elements; /* or else they are in the spool */
+    h5q_spool *spool;
+    uint64_t offset;
+} h5q_target_box;
+
+/* The number of elements that lie in both. */
+uint64_t h5q_overlap_of(h5q_bounds a, h5q_bounds b);
+
+/* The box that they make. */
+void h5q_find_overlap(h5q_bounds a, h5q_bounds b, uint64_t *start, uint64_t *dims);
+
+/* Copy those elements, of which there must be some. */
+bool h5q_copy_overlap(const h5q_given_box *from, const h5q_target_box *to, h5q_error *err);
+
+#endif

@@ -1,0 +1,98 @@
+#include "core/write/writer.h"
+
+#include "core/base/parallel.h"
+#include "core/format/superblock.h"
+#include "core/model/options.h"
+#include "core/write/chunks.h"
+
+#include <stdlib.h>
+
+h5q_writer *h5q_create(const char *name, const h5q_write_options *options, h5q_error *error) {
+    h5q_error spare, *err = h5q_begin(error, &spare);
+    h5q_write_options full;
+    if (!h5q_copy_sized(options, &full, sizeof full, err)) return NULL;
+    h5q_writer *writer = h5q_alloc_zeroed(1, sizeof *writer, err);
+    if (!writer) return NULL;
+    if (!h5q_start_new_file(&writer->file, name, full.replace, err)) {
+        h5q_close_writer(writer);
+        return NULL;
+    }
+    writer->arena.budget = UINT64_MAX;
+    writer->values = h5q_new_spool(&writer->file, false);
+    writer->held = h5q_new_spool(&writer->file, true);
+    writer->variables = h5q_new_spool(&writer->file, true);
+    writer->pieces = h5q_new_spool(&writer->file, true);
+    writer->queue.output = &writer->values;
+    writer->queue.threads =
+        (unsigned)h5q_min(full.threads ? full.threads : h5q_usable_cores(), H5Q_MAX_THREADS);
+    return writer;
+}
+
+void h5q_close_writer(h5q_writer *writer) {
+    if (!writer) return;
+    h5q_free_chunks(writer);
+    h5q_free_queue(&writer->queue);
+    h5q_free_spool(&writer->values);
+    h5q_free_spool(&writer->held);
+    h5q_free_spool(&writer->variables);
+    h5q_free_spool(&writer->pieces);
+    h5q_map_free(&writer->ids);
+    h5q_map_free(&writer->names);
+    h5q_map_free(&writer->types);
+    h5q_vector_free(&writer->objects);
+    h5q_free_image(&writer->scratch);
+    h5q_arena_free(&writer->arena);
+    h5q_close_new_file(&writer->file);
+    free(writer);
+}
+
+bool h5q_begin_call(h5q_writer *writer, h5q_error *err) {
+    if (!h5q_ok(&writer->failure)) *err = writer->failure;
+    writer->scratch.size = 0;
+    writer->scratch.err = err;
+    return h5q_ok(err);
+}
+
+h5q_status h5q_end_change(h5q_writer *writer, const h5q_error *err) {
+    if (!h5q_ok(err)) writer->failure = *err;
+    return err->code;
+}
+
+h5q_status h5q_end_call(h5q_writer *writer, const h5q_error *err) {
+    bool was_refused = err->code == H5Q_INVALID || err->code == H5Q_UNSUPPORTED || err->code == H5Q_NO_FILTER;
+    return was_refused ? err->code : h5q_end_change(writer, err);
+}
+
+h5q_status h5q_set_user_block(h5q_writer *writer, const void *bytes, size_t size, h5q_error *error) {
+    h5q_error spare, *err = h5q_begin(error, &spare);
+    if (!h5q_begin_call(writer, err) ||
+        !h5q_require(err, size <= INT64_MAX / 4, "the user block is too large"))
+        return err->code;
+    writer->user_block_size = size ? H5Q_SMALLEST_USER_BLOCK : 0;
+    while (writer->user_block_size < size) writer->user_block_size *= 2;
+    writer->user_block_given = bytes ? size : 0;
+    h5q_spool_append(&writer->held, bytes, writer->user_block_given, &writer->user_block_at, err);
+    return h5q_end_call(writer, err);
+}
+
+h5q_pending_object *h5q_name_object(h5q_writer *writer, uint64_t id, h5q_error *err) {
+    if (!h5q_require(err, id != 0 && id != H5Q_NO_ADDRESS, "an id may not be 0 or H5Q_NO_ADDRESS"))
+        return NULL;
+    uint64_t known = h5q_map_get(&writer->ids, 0, id);
+    if (known) return h5q_object_number(writer, known - 1);
+
+    h5q_pending_object *object = h5q_arena_alloc(&writer->arena, sizeof *object, err);
+    h5q_pending_object **slot = object ? h5q_vector_push(&writer->objects, sizeof(void *), err) : NULL;
+    if (!slot) return NULL;
+    *object = (h5q_pending_object){.id = id, .number = (uint32_t)writer->objects.count - 1};
+    *slot = object;
+    return h5q_map_put(&writer->ids, 0, id, writer->objects.count, err) ? object : NULL;
+}
+
+void *h5q_keep(h5q_writer *writer, const void *bytes, size_t size, h5q_error *err) {
+    return bytes ? h5q_arena_copy(&writer->arena, bytes, size, err) : NULL;
+}
+
+const char *h5q_keep_string(h5q_writer *writer, const char *text, h5q_error *err) {
+    return text ? h5q_keep(writer, text, strlen(text), err) : NULL;
+}

@@ -1,0 +1,119 @@
+/* A file that is being written.
+ *
+ * No address is known until the end, since all metadata must come first. Objects therefore wait in memory as
+ * "pending" ones. Plain values go into the file at once, and are moved up later. Values that hold addresses
+ * wait in scratch files, with a handle in place of each address. finish.c then lays everything out. */
+#ifndef H5Q_CORE_WRITE_WRITER_H
+#define H5Q_CORE_WRITE_WRITER_H
+
+#include "core/base/arena.h"
+#include "core/base/map.h"
+#include "core/format/encoders.h"
+#include "core/format/message/encoders.h"
+#include "core/write/queue.h"
+#include "core/write/spool.h"
+#include "h5quill_write.h"
+
+typedef struct h5q_pending_object h5q_pending_object;
+typedef struct h5q_pending_dataset h5q_pending_dataset;
+
+/* One for all the uses of a datatype. */
+typedef struct {
+    const h5q_type *given;  /* how the caller lays out elements */
+    const h5q_type *stored; /* how the file does; its `indirect` can be trusted */
+    h5q_span key, message;  /* those two, encoded */
+} h5q_pending_type;
+
+typedef struct {
+    const h5q_pending_type *type;
+    h5q_pending_object *committed; /* or NULL */
+} h5q_type_use;
+
+/* The start of a link and of an attribute. */
+typedef struct h5q_pending_entry {
+    struct h5q_pending_entry *next;
+    const char *name;
+} h5q_pending_entry;
+
+typedef struct {
+    h5q_pending_entry entry;
+    const h5q_pending_object *target; /* of a hard link */
+    h5q_link_message message;
+} h5q_pending_link;
+
+typedef struct {
+    h5q_pending_entry entry;
+    bool name_is_utf8;
+    h5q_type_use use;
+    h5q_shape shape;
+    uint64_t values; /* in the writer's `held` */
+} h5q_pending_attribute;
+
+typedef struct {
+    h5q_list_settings settings; /* with the limits filled in */
+    h5q_pending_entry *first, *last;
+    size_t count;
+} h5q_pending_list;
+
+struct h5q_pending_object {
+    uint64_t id;
+    uint32_t number; /* in the writer's `objects` */
+    bool is_added;   /* else it has only been named so far */
+    bool is_referenced;
+    uint32_t link_count; /* its hard links, and the uses of a committed type */
+    uint64_t address;    /* once the file is laid out */
+
+    h5q_kind kind;
+    const char *comment;
+    h5q_times times;
+    h5q_pending_list links, attributes;
+    h5q_type_use use;
+    h5q_pending_dataset *dataset;
+};
+
+struct h5q_writer {
+    h5q_new_file file;
+    h5q_error failure; /* that every later call repeats */
+
+    h5q_arena arena;
+    h5q_image scratch;  /* for one call */
+    h5q_vector objects; /* of pointers, in the order in which they were first named */
+    h5q_map ids;        /* to their number + 1 */
+    h5q_pending_object *root;
+    h5q_map names; /* from a list and the hash of a name, to the entry */
+    h5q_map types; /* from the hash of a key, to the pending type */
+
+    h5q_spool values;    /* the part of the file that follows the metadata */
+    h5q_spool held;      /* the user block, and elements that cannot go there yet */
+    h5q_spool variables; /* what handles stand for */
+    uint64_t user_block_size, user_block_at, user_block_given;
+
+    h5q_vector open_chunks; /* that have some of their elements */
+    uint64_t open_bytes;    /* of those that are in memory */
+    h5q_spool pieces;       /* of the others */
+    size_t chunks_in_pieces;
+    h5q_queue queue; /* those that have all */
+};
+
+/* Every public call starts with the first of these and returns the second. */
+bool h5q_begin_call(h5q_writer *writer, h5q_error *err);
+h5q_status h5q_end_call(h5q_writer *writer, const h5q_error *err);
+/* For a call that has begun to change things, so that any failure is final. */
+h5q_status h5q_end_change(h5q_writer *writer, const h5q_error *err);
+
+/* The object with this id, which is new if the id is. */
+h5q_pending_object *h5q_name_object(h5q_writer *writer, uint64_t id, h5q_error *err);
+
+static inline h5q_pending_object *h5q_object_number(const h5q_writer *writer, size_t number) {
+    return ((h5q_pending_object **)writer->objects.items)[number];
+}
+
+static inline const void *h5q_map_pointer(const h5q_map *map, uint64_t major, uint64_t minor) {
+    return (const void *)(uintptr_t)h5q_map_get(map, major, minor); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* A copy in the writer's arena; NULL for NULL. */
+void *h5q_keep(h5q_writer *writer, const void *bytes, size_t size, h5q_error *err);
+const char *h5q_keep_string(h5q_writer *writer, const char *text, h5q_error *err);
+
+#endif

@@ -1,0 +1,274 @@
+#include "toolkit/copy/link_choice.h"
+
+#include "core/base/checksum.h"
+#include "core/base/withholding.h"
+#include "core/format/entries.h"
+#include "core/model/object.h"
+#include "core/model/path_index.h"
+#include "core/model/path_names.h"
+#include "core/model/walk.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    h5q_file *file;
+    uint64_t address;
+} location;
+
+typedef struct named_link {
+    struct named_link *next; /* with the same group address and the same hash of its name */
+    const h5q_file *file;
+    const char *name;
+} named_link;
+
+struct h5q_link_choice {
+    h5q_file *file;
+    bool inlines;
+    h5q_arena arena;
+    h5q_map excluded, on_paths; /* from a group's address and the hash of a name, to a named_link */
+    h5q_vector ends;            /* of location: where the paths of h5q_choose_only lead */
+    h5q_map passed, whole;      /* the locations that those paths pass through, and all under their ends */
+};
+
+h5q_link_choice *h5q_new_link_choice(h5q_file *file, bool inlines, h5q_error *err) {
+    h5q_link_choice *choice = h5q_alloc(sizeof *choice, h5q_clear(err));
+    if (choice) *choice = (h5q_link_choice){.file = file, .inlines = inlines, .arena.budget = UINT64_MAX};
+    return choice;
+}
+
+void h5q_free_link_choice(h5q_link_choice *choice) {
+    if (!choice) return;
+    h5q_arena_free(&choice->arena);
+    h5q_map_free(&choice->excluded);
+    h5q_map_free(&choice->on_paths);
+    h5q_vector_free(&choice->ends);
+    h5q_map_free(&choice->passed);
+    h5q_map_free(&choice->whole);
+    free(choice);
+}
+
+/* ---- Sets of objects and of links ---- */
+
+static bool has_object(const h5q_map *set, const h5q_file *file, uint64_t address) {
+    return h5q_map_get(set, (uintptr_t)file, address);
+}
+
+static bool add_object(h5q_map *set, const h5q_file *file, uint64_t address, h5q_error *err) {
+    return h5q_map_put(set, (uintptr_t)file, address, 1, err);
+}
+
+static named_link *first_like(const h5q_map *set, const h5q_info *group, const char *name) {
+    uintptr_t first = h5q_map_get(set, group->address, h5q_lookup3(name, strlen(name)));
+    return (named_link *)first; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static bool has_link(const h5q_map *set, const h5q_info *group, const char *name) {
+    for (const named_link *link = first_like(set, group, name); link; link = link->next)
+        if (link->file == group->file && strcmp(link->name, name) == 0) return true;
+    return false;
+}
+
+static bool add_link(h5q_link_choice *choice, h5q_map *set, const h5q_info *group, const char *name,
+                     h5q_error *err) {
+    named_link *link = h5q_arena_alloc(&choice->arena, sizeof *link, err);
+    if (!link) return false;
+    *link = (named_link){first_like(set, group, name), group->file,
+                         h5q_arena_copy(&choice->arena, name, strlen(name), err)};
+    return link->name &&
+           h5q_map_put(set, group->address, h5q_lookup3(name, strlen(name)), (uintptr_t)link, err);
+}
+
+/* ---- Going along a path, link by link, and along the soft links in it ---- */
+
+typedef struct tracer tracer;
+
+struct tracer {
+    /* Comes before each link is followed. False ends the trace. */
+    bool (*visit)(tracer *t, const h5q_object *group, const h5q_entry *link, bool is_last);
+    void *context;
+    h5q_object *at;
+    unsigned hops;
+    h5q_error *err;
+};
+
+static bool trace(tracer *t, const char *path, bool ends_path);
+
+static bool move_to(tracer *t, h5q_object *object) {
+    if (!object) return false;
+    h5q_close_object(t->at);
+    t->at = object;
+    return true;
+}
+
+static bool follow_link(tracer *t, const h5q_entry *link, bool is_last) {
+    if (!t->visit(t, t->at, link, is_last)) return false;
+    h5q_file *file = t->at->info.file;
+    if (link->link == H5Q_HARD_LINK) return move_to(t, h5q_open_address(file, link->address, t->err));
+    if (link->link != H5Q_SOFT_LINK) return move_to(t, h5q_open_relative(t->at, link->name, t->err));
+    if (++t->hops > file->set->options.max_link_hops)
+        return h5q_fail(t->err, H5Q_LIMIT, H5Q_NO_ADDRESS, "soft links form a loop, or too long a chain");
+    return trace(t, link->target, is_last);
+}
+
+static bool follow_name(tracer *t, const char *path, size_t length, bool is_last) {
+    h5q_entries found = {.arena = {.budget = t->at->arena.budget}};
+    char *name = h5q_arena_copy(&found.arena, path, length, t->err);
+    if (!name) return false;
+    h5q_unescape_name(name);
+    found.only = name;
+    if (t->at->info.kind == H5Q_GROUP) h5q_collect_links(&t->at->header, &found, t->err);
+    if (found.items.count == 0 && found.damage.total) *t->err = *h5q_damage_cause(&found.damage, 0);
+    if (found.items.count == 0)
+        h5q_set_error(t->err, H5Q_NOT_FOUND, H5Q_NO_ADDRESS, "there is no object named \"%s\"", name);
+    bool has_moved = h5q_ok(t->err) && follow_link(t, &((const h5q_item *)found.items.items)->entry, is_last);
+    h5q_free_entries(&found);
+    return has_moved;
+}
+
+/* Past any slashes and "." names. */
+static const char *next_name(const char *path) {
+    while (path[0] == '/' || (path[0] == '.' && (path[1] == '/' || !path[1]))) path++;
+    return path;
+}
+
+static bool trace(tracer *t, const char *path, bool ends_path) {
+    if (path[0] == '/' && !move_to(t, h5q_open_object(t->at->info.file, "/", t->err))) return false;
+    for (path = next_name(path); *path;) {
+        size_t length = h5q_first_name_length(path);
+        const char *rest = next_name(path + length);
+        if (!follow_name(t, path, length, ends_path && !*rest)) return false;
+        path = rest;
+    }
+    return true;
+}
+
+/* ---- Choosing ---- */
+
+static bool check_may_pass(const tracer *t, const h5q_entry *link) {
+    const h5q_link_choice *choice = t->context;
+    return link->link != H5Q_EXTERNAL_LINK || choice->inlines ||
+           h5q_fail(t->err, H5Q_INVALID, H5Q_NO_ADDRESS,
+                    "it lies in another file, behind the external link \"%s\", which is not inlined",
+                    link->name);
+}
+
+static bool keep_link(tracer *t, const h5q_object *group, const h5q_entry *link, bool is_last) {
+    h5q_link_choice *choice = t->context;
+    if (!add_link(choice, &choice->on_paths, &group->info, link->name, t->err) ||
+        !add_object(&choice->passed, group->info.file, group->info.address, t->err))
+        return false;
+    bool is_only_named = link->link == H5Q_USER_LINK || (link->link == H5Q_EXTERNAL_LINK && !choice->inlines);
+    return !(is_last && is_only_named) && check_may_pass(t, link);
+}
+
+bool h5q_choose_only(h5q_link_choice *choice, const char *path, h5q_error *err) {
+    tracer t = {keep_link, choice, h5q_open_object(choice->file, "/", err), 0, err};
+    location *end = t.at && trace(&t, path, true) ? h5q_vector_push(&choice->ends, sizeof *end, err) : NULL;
+    if (end) *end = (location){t.at->info.file, t.at->info.address};
+    h5q_close_object(t.at);
+    return h5q_ok(err);
+}
+
+static bool exclude_last_link(tracer *t, const h5q_object *group, const h5q_entry *link, bool is_last) {
+    h5q_link_choice *choice = t->context;
+    if (!is_last) return check_may_pass(t, link);
+    add_link(choice, &choice->excluded, &group->info, link->name, t->err);
+    return false;
+}
+
+bool h5q_choose_to_exclude(h5q_link_choice *choice, const char *path, h5q_error *err) {
+    tracer t = {exclude_last_link, choice, h5q_open_object(choice->file, "/", err), 0, err};
+    if (t.at && trace(&t, path, true))
+        h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "the root group cannot be left out");
+    h5q_close_object(t.at);
+    return h5q_ok(err);
+}
+
+/* ---- Finding all that is kept whole ---- */
+
+typedef struct {
+    h5q_link_choice *choice;
+    h5q_vector groups; /* of const h5q_info *: those that the walk is inside */
+    h5q_error *err;
+} marker;
+
+static h5q_walk_choice mark_whole(void *context, const h5q_visit *visit) {
+    marker *m = context;
+    h5q_link_choice *choice = m->choice;
+    const h5q_info *parent = visit->link ? ((const h5q_info **)m->groups.items)[visit->depth - 1] : NULL;
+    if (parent && (visit->link->link != H5Q_HARD_LINK || has_link(&choice->excluded, parent, visit->name)))
+        return H5Q_WALK_PAST;
+    const h5q_file *file = parent ? parent->file : visit->object->info.file;
+    uint64_t address = parent ? visit->link->address : visit->object->info.address;
+    if (has_object(&choice->whole, file, address)) return H5Q_WALK_PAST;
+    if (!add_object(&choice->whole, file, address, m->err)) return H5Q_WALK_STOP;
+    if (!visit->object) return H5Q_WALK_PAST;
+
+    m->groups.count = visit->depth;
+    const h5q_info **group = h5q_vector_push(&m->groups, sizeof(void *), m->err);
+    if (group) *group = &visit->object->info;
+    return group ? H5Q_WALK_INTO : H5Q_WALK_STOP;
+}
+
+/* Damage and warnings are left for the copy to meet. */
+static void mark_from(marker *m, location start) {
+    bool has_warned, *earlier = h5q_withhold_warnings(&has_warned);
+    h5q_object *object = h5q_open_address(start.file, start.address, NULL);
+    h5q_walker walker = {.enter = mark_whole, .context = m, .order = H5Q_AS_STORED, .skims_leaves = true};
+    if (object) h5q_walk(&walker, object, "/");
+    h5q_close_object(object);
+    h5q_withhold_warnings(earlier);
+}
+
+bool h5q_settle_link_choice(h5q_link_choice *choice, h5q_error *err) {
+    marker m = {.choice = choice, .err = h5q_clear(err)};
+    if (choice->on_paths.count == 0)
+        mark_from(&m, (location){choice->file, choice->file->space.info.root_address});
+    for (size_t i = 0; i < choice->ends.count && h5q_ok(err); i++)
+        mark_from(&m, ((const location *)choice->ends.items)[i]);
+    h5q_vector_free(&m.groups);
+    return h5q_ok(err);
+}
+
+/* ---- Questions ---- */
+
+bool h5q_choice_keeps_link(const h5q_link_choice *choice, const h5q_object *group, const char *name) {
+    if (!choice) return true;
+    const h5q_info *info = &group->info;
+    if (has_link(&choice->excluded, info, name)) return false;
+    bool is_only_passed = has_object(&choice->passed, info->file, info->address) &&
+                          !has_object(&choice->whole, info->file, info->address);
+    return !is_only_passed || has_link(&choice->on_paths, info, name);
+}
+
+bool h5q_choice_leaves_out(const h5q_link_choice *choice, h5q_file *file, uint64_t address) {
+    if (!choice || file != choice->file || has_object(&choice->whole, file, address) ||
+        has_object(&choice->passed, file, address))
+        return false;
+    h5q_error ignored;
+    const h5q_path_index *paths = h5q_index_paths(file, H5Q_BY_NAME, false, h5q_clear(&ignored));
+    return !paths || h5q_spell_path(paths, address, false, NULL) > 0;
+}
+
+typedef struct {
+    const h5q_link_choice *choice;
+    bool is_cut;
+} path_check;
+
+static bool check_link(tracer *t, const h5q_object *group, const h5q_entry *link, bool is_last) {
+    (void)is_last;
+    path_check *check = t->context;
+    check->is_cut = !h5q_choice_keeps_link(check->choice, group, link->name);
+    return !check->is_cut && link->link != H5Q_EXTERNAL_LINK;
+}
+
+bool h5q_choice_cuts_path(const h5q_link_choice *choice, const h5q_object *group, const char *path) {
+    if (!choice) return false;
+    h5q_error ignored;
+    path_check check = {.choice = choice};
+    tracer t = {check_link, &check, h5q_open_address(group->info.file, group->info.address, &ignored), 0,
+                &ignored};
+    if (t.at) trace(&t, path, true);
+    h5q_close_object(t.at);
+    return check.is_cut;
+}

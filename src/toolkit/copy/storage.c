@@ -1,0 +1,92 @@
+/* Deciding how the copy of a dataset is stored. */
+#include "core/type/compiled.h"
+#include "toolkit/copy/copier.h"
+#include "toolkit/copy/link_choice.h"
+
+#include <stdlib.h>
+
+void h5q_choose_chunks(const h5q_shape *shape, size_t element_size, size_t most_bytes, uint64_t *chunk_dims) {
+    uint64_t room = h5q_max(most_bytes / element_size, 1);
+    for (unsigned d = shape->rank; d--;) {
+        /* Equal parts leave the least padding in the last one. */
+        uint64_t length = h5q_max(shape->dims[d], 1), parts = h5q_divide_up(length, room);
+        chunk_dims[d] = h5q_divide_up(length, parts);
+        room = parts == 1 ? room / length : 1;
+    }
+}
+
+bool h5q_keeps_chunks(const h5q_info *dataset, const h5q_storage *storage) {
+    const h5q_storage *own = dataset->storage;
+    return own->layout == H5Q_CHUNKED && storage->layout == H5Q_CHUNKED &&
+           own->filter_count == storage->filter_count &&
+           (!own->filter_count || own->filters == storage->filters) &&
+           memcmp(own->chunk_dims, storage->chunk_dims, dataset->shape->rank * sizeof *own->chunk_dims) == 0;
+}
+
+bool h5q_check_encoders(const h5q_storage *storage, h5q_error *cause) {
+    for (size_t i = 0; i < storage->filter_count; i++)
+        if (h5q_check_encoder(&storage->filters[i], cause) != H5Q_OK) return false;
+    return true;
+}
+
+static bool is_own_file(const h5q_mapping *mapping) {
+    return strcmp(mapping->file, ".") == 0;
+}
+
+/* A source that is left out would silently read as the fill value. */
+static bool check_sources_are_kept(const h5q_copier *copier, const h5q_object *dataset, h5q_error *cause) {
+    const h5q_storage *storage = dataset->info.storage;
+    if (!copier->settings->choice || !storage->mapping_count) return true;
+    h5q_object *root = h5q_open_object(dataset->info.file, "/", cause);
+    for (size_t i = 0; i < storage->mapping_count && h5q_ok(cause); i++) {
+        const h5q_mapping *mapping = &storage->mappings[i];
+        if (is_own_file(mapping) && h5q_choice_cuts_path(copier->settings->choice, root, mapping->dataset))
+            h5q_set_error(cause, H5Q_INVALID, H5Q_NO_ADDRESS, "its virtual source %s is left out",
+                          mapping->dataset);
+    }
+    h5q_close_object(root);
+    return h5q_ok(cause);
+}
+
+/* An element does not tell which source it came from, and so not which file a reference in it means. */
+static bool check_references_are_own(const h5q_info *dataset, h5q_error *cause) {
+    const h5q_storage *storage = dataset->storage;
+    bool has_other_files = false;
+    for (size_t i = 0; i < storage->mapping_count; i++)
+        has_other_files |= !is_own_file(&storage->mappings[i]);
+    if (!has_other_files || !dataset->type->indirect) return true;
+    h5q_compiled_type *compiled = h5q_compile_type(dataset->type, cause);
+    if (compiled && compiled->root->holds & H5Q_REFERENCES)
+        h5q_set_error(cause, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS,
+                      "references that a virtual dataset takes from other files cannot be inlined");
+    free(compiled);
+    return h5q_ok(cause);
+}
+
+/* A virtual dataset gets chunks so that its gaps take no space, and any other if it may grow. */
+static void make_plain(const h5q_info *dataset, h5q_storage *storage, uint64_t *chunk_dims) {
+    const h5q_shape *shape = dataset->shape;
+    bool needs_chunks = storage->layout == H5Q_VIRTUAL && shape->rank > 0 && shape->elements > 0;
+    for (unsigned d = 0; d < shape->rank; d++) needs_chunks |= shape->max_dims[d] > shape->dims[d];
+    storage->external_count = storage->mapping_count = 0;
+    storage->layout = needs_chunks ? H5Q_CHUNKED : H5Q_CONTIGUOUS;
+    storage->allocation = needs_chunks ? H5Q_ALLOCATE_BY_CHUNK : H5Q_ALLOCATE_LATE;
+    if (!needs_chunks) return;
+    h5q_choose_chunks(shape, dataset->type->size, H5Q_USUAL_CHUNK_BYTES, chunk_dims);
+    storage->chunk_dims = chunk_dims;
+}
+
+bool h5q_plan_storage(const h5q_copier *copier, const h5q_object *dataset, h5q_storage *storage,
+                      uint64_t *chunk_dims, h5q_error *cause) {
+    *storage = *dataset->info.storage;
+    if (storage->layout != H5Q_CHUNKED) storage->filter_count = 0; /* no reader applies them */
+    if (storage->layout != H5Q_VIRTUAL && !storage->external_count) return true;
+    for (size_t i = 0; i < storage->external_count; i++)
+        h5q_meet_file(copier, dataset, storage->externals[i].name, H5Q_RAW_DATA_FILE);
+    for (size_t i = 0; i < storage->mapping_count; i++)
+        if (!is_own_file(&storage->mappings[i]))
+            h5q_meet_file(copier, dataset, storage->mappings[i].file, H5Q_SOURCE_FILE);
+    if (!copier->settings->inlines) return check_sources_are_kept(copier, dataset, cause);
+    make_plain(&dataset->info, storage, chunk_dims);
+    return check_references_are_own(&dataset->info, cause);
+}

@@ -1,0 +1,185 @@
+/* Copying a dataset's values by reading them. One that stores all its elements is read in large tiles that
+ * suit both its own chunks and the copy's. Any other is scanned, so that what is unwritten stays so. */
+#include "core/read/chunk.h"
+#include "core/read/warning.h"
+#include "core/select/ordinal.h"
+#include "toolkit/copy/copier.h"
+
+enum { TILE_BYTES = 8 << 20, SHORTEST_RUN_BYTES = 4096 };
+
+typedef struct {
+    h5q_copier *copier;
+    const h5q_copy_place *place;
+    uint64_t stored_bytes, stored_chunks;
+    h5q_error *cause, *err;
+} job;
+
+/* `elements` are in the copier's buffer if they need translating. */
+static bool write_box(const job *j, const uint64_t *start, const uint64_t *dims, const void *elements) {
+    const h5q_info *info = &j->place->object->info;
+    uint64_t count = h5q_product(dims, info->shape->rank);
+    h5q_error fault;
+    if (!h5q_translate_elements(j->copier, j->place, j->copier->elements.data, count, NULL, j->err))
+        return false;
+    if (h5q_write_box(j->copier->writer, j->place->id, start, dims, elements, &fault) != H5Q_OK)
+        return h5q_blame_writer(&fault, j->cause, j->err);
+    h5q_advance_copy(j->copier,
+                     (uint64_t)((double)count / (double)info->shape->elements * (double)j->stored_bytes));
+    return true;
+}
+
+/* ---- In tiles ---- */
+
+static bool copy_tile(const job *j, const uint64_t *start, const uint64_t *tile) {
+    const h5q_object *dataset = j->place->object;
+    const h5q_shape *shape = dataset->info.shape;
+    uint64_t dims[H5Q_MAX_RANK] = {0};
+    h5q_range ranges[H5Q_MAX_RANK];
+    for (unsigned d = 0; d < shape->rank; d++) {
+        dims[d] = h5q_min(tile[d], shape->dims[d] - start[d]);
+        ranges[d] = (h5q_range){.start = start[d], .stride = 1, .count = dims[d], .block = 1};
+    }
+    uint64_t size = h5q_mul(h5q_product(dims, shape->rank), dataset->info.type->size);
+    uint64_t limit = dataset->array.space->options->max_chunk_bytes;
+    if (size > h5q_max(limit, TILE_BYTES))
+        return h5q_fail(j->cause, H5Q_LIMIT, H5Q_NO_ADDRESS, "a chunk or an element exceeds the chunk limit");
+    void *elements = h5q_buffer_reserve(&j->copier->elements, size, j->err);
+    return elements && h5q_read(dataset, ranges, H5Q_RAW, elements, size, j->cause) == H5Q_OK &&
+           write_box(j, start, dims, elements);
+}
+
+bool h5q_copy_box(h5q_copier *copier, const h5q_copy_place *place, const uint64_t *start,
+                  const uint64_t *box_dims, h5q_error *cause, h5q_error *err) {
+    return copy_tile(&(job){.copier = copier, .place = place, .cause = cause, .err = err}, start, box_dims);
+}
+
+/* Multiply each dimension of the tile, from the last, until it reaches `goal` or has `most` elements. */
+static void grow_tile(const h5q_shape *shape, const uint64_t *goal, uint64_t most, uint64_t *tile) {
+    for (unsigned d = shape->rank; d--;) {
+        uint64_t affordable = h5q_max(most / h5q_product(tile, shape->rank), 1);
+        uint64_t factor = h5q_min(h5q_divide_up(goal[d], tile[d]), affordable);
+        tile[d] = h5q_min(h5q_mul(tile[d], factor), shape->dims[d]);
+    }
+}
+
+/* The elements of a tile that follow one another in a contiguous dataset. */
+static uint64_t run_of(const h5q_shape *shape, const uint64_t *tile) {
+    uint64_t run = 1;
+    for (unsigned d = shape->rank; d--;) {
+        run *= tile[d];
+        if (tile[d] < shape->dims[d]) break;
+    }
+    return run;
+}
+
+/* A tile is whole chunks of the original, so that each is decoded once. Where it can, it also covers chunks
+ * of the copy, which the writer then need not gather in its scratch file. */
+static void choose_tile(const h5q_array *array, const h5q_storage *storage, uint64_t *tile) {
+    const h5q_shape *shape = &array->shape;
+    const uint64_t *own_chunk = h5q_whole_chunk_dims(array);
+    size_t element_size = array->type->size;
+    uint64_t most = h5q_max(h5q_min(TILE_BYTES, array->space->options->memory) / element_size, 1);
+    for (unsigned d = 0; d < shape->rank; d++)
+        tile[d] = own_chunk ? h5q_min(own_chunk[d], shape->dims[d]) : 1;
+    if (storage->layout == H5Q_CHUNKED) grow_tile(shape, storage->chunk_dims, most, tile);
+    grow_tile(shape, shape->dims, most, tile);
+
+    /* Short runs would have each part of the file read many times over. */
+    if (own_chunk || run_of(shape, tile) * element_size >= SHORTEST_RUN_BYTES) return;
+    for (unsigned d = 0; d < shape->rank; d++) tile[d] = 1;
+    grow_tile(shape, shape->dims, most, tile);
+}
+
+static void copy_in_tiles(const job *j, const h5q_storage *storage) {
+    const h5q_array *array = &j->place->object->array;
+    unsigned rank = array->shape.rank;
+    uint64_t tile[H5Q_MAX_RANK] = {0}, counts[H5Q_MAX_RANK], position[H5Q_MAX_RANK],
+             start[H5Q_MAX_RANK] = {0};
+    choose_tile(array, storage, tile);
+    for (unsigned d = 0; d < rank; d++) {
+        counts[d] = h5q_divide_up(array->shape.dims[d], tile[d]);
+        position[d] = 0;
+    }
+    do {
+        for (unsigned d = 0; d < rank; d++) start[d] = position[d] * tile[d];
+    } while (copy_tile(j, start, tile) && h5q_next_position(position, counts, rank));
+}
+
+/* ---- By a scan ---- */
+
+static bool copy_slab(void *context, const h5q_slab *slab) {
+    const job *j = context;
+    if (slab->is_uniform || slab->unwritten[0] == slab->count) return true;
+    const h5q_type *type = j->place->object->info.type;
+    const void *elements = slab->values[0];
+    if (type->indirect) {
+        void *copy = h5q_buffer_reserve(&j->copier->elements, slab->count * type->size, j->err);
+        if (!copy) return false;
+        elements = memcpy(copy, elements, slab->count * type->size);
+    }
+    return write_box(j, slab->box_start, slab->box_dims, elements);
+}
+
+static void copy_by_scan(job *j) {
+    h5q_consumer consumer = {.size = sizeof consumer, .context = j, .finish = copy_slab, .any_order = true};
+    h5q_error fault;
+    h5q_status status = h5q_scan(&j->place->object, 1, NULL, &consumer, &fault);
+    if (status != H5Q_OK && status != H5Q_STOPPED) *j->cause = fault;
+}
+
+/* ---- Choosing the way ---- */
+
+static bool count_chunk(void *context, const h5q_chunk *chunk) {
+    job *j = context;
+    const h5q_shape *shape = j->place->object->info.shape;
+    for (unsigned d = 0; d < shape->rank; d++)
+        if (chunk->start[d] >= shape->dims[d]) return true;
+    j->stored_chunks++;
+    j->stored_bytes = h5q_add(j->stored_bytes, chunk->size);
+    return true;
+}
+
+/* Also sets the job's `stored_bytes`, or its cause. */
+static bool stores_everything(job *j) {
+    const h5q_object *dataset = j->place->object;
+    const h5q_storage *storage = dataset->info.storage;
+    const h5q_shape *shape = dataset->info.shape;
+    if (storage->layout != H5Q_CHUNKED) {
+        j->stored_bytes = storage->external_count ? 0 : storage->size;
+        return storage->layout != H5Q_VIRTUAL && storage->size > 0;
+    }
+    uint64_t cells = 1;
+    for (unsigned d = 0; d < shape->rank; d++) cells *= h5q_divide_up(shape->dims[d], storage->chunk_dims[d]);
+    return h5q_each_chunk(dataset, count_chunk, j, j->cause) == H5Q_OK && j->stored_chunks == cells;
+}
+
+/* The reader only warns of these, and gives fill or zeros in their place. */
+static void check_sources_were_whole(const h5q_object *dataset, h5q_error *cause) {
+    unsigned missing = 1U << H5Q_MISSING_SOURCE | 1U << H5Q_SHORT_SOURCE | 1U << H5Q_DAMAGED_SOURCE |
+                       1U << H5Q_DENIED_SOURCE | 1U << H5Q_SHORT_RAW_FILE;
+    if (*dataset->array.warned & missing)
+        h5q_set_error(cause, H5Q_NOT_FOUND, H5Q_NO_ADDRESS,
+                      "it cannot be inlined, as some of the values that it takes from elsewhere are missing");
+}
+
+bool h5q_copy_values(h5q_copier *copier, const h5q_copy_place *place, const h5q_storage *storage,
+                     h5q_error *err) {
+    const h5q_info *info = &place->object->info;
+    if (storage->layout == H5Q_VIRTUAL || storage->external_count || info->shape->elements == 0) return true;
+    if (h5q_keeps_chunks(info, storage) && !info->type->indirect)
+        return h5q_copy_stored_chunks(copier, place, err);
+
+    h5q_error cause;
+    job j = {.copier = copier, .place = place, .cause = h5q_clear(&cause), .err = err};
+    bool is_whole = stores_everything(&j);
+    bool stores_any = is_whole || j.stored_chunks || info->storage->layout == H5Q_VIRTUAL;
+    /* The writer would skip an optional filter that it lacks, and so leave the values uncompressed. */
+    if (h5q_ok(&cause) && stores_any && (info->type->indirect || h5q_check_encoders(storage, &cause))) {
+        if (is_whole)
+            copy_in_tiles(&j, storage);
+        else
+            copy_by_scan(&j);
+        check_sources_were_whole(place->object, &cause);
+    }
+    return h5q_ok(&cause) ? h5q_ok(err) : h5q_lose(copier, place, H5Q_LOST_VALUES, &cause, err);
+}

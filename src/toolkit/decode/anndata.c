@@ -1,0 +1,307 @@
+/* AnnData's .h5ad files. The attribute "encoding-type" says what a group stands for:
+ *
+ *   dataframe               the columns that "_index" and "column-order" name
+ *   categorical             `codes` that index `categories`, with -1 for a missing value
+ *   nullable-...            `values`, and a `mask` that is true where one is missing
+ *   csr_matrix, csc_matrix  `data`, `indices` and `indptr`, and the attribute "shape"
+ *
+ * Before version 0.8, a categorical was its codes, with a reference in the attribute "categories".
+ *
+ * Before version 0.7, a data frame was a dataset of compounds with the index first, and the categories of its
+ * column NAME were /uns/NAME_categories. A sparse matrix had "h5sparse_format" and "h5sparse_shape", and
+ * raw/X and raw/var were raw.X and raw.var. */
+#include "toolkit/decode/cf_packing.h"
+#include "toolkit/decode/sparse.h"
+
+#include "core/base/checked.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char old_categories_group[] = "__categories";
+
+/* ---- Columns ---- */
+
+typedef struct {
+    const uint8_t *labels;
+    uint64_t count;
+} categories;
+
+static bool run_category_step(const view_step *step, const void *in, void *out, uint8_t *missing,
+                              size_t count, h5q_error *err) {
+    enum { AT_ONCE = 512 };
+    const categories *c = step->state;
+    size_t size = step->to->size;
+    int64_t codes[AT_ONCE];
+    for (size_t i = 0; i < count; i++) {
+        if (i % AT_ONCE == 0)
+            h5q_convert(step->from, (const uint8_t *)in + i * step->from->size, step->from->size,
+                        h5q_min(count - i, AT_ONCE), H5Q_INT64, codes, NULL);
+        int64_t code = codes[i % AT_ONCE];
+        missing[i] |= code == -1;
+        if (missing[i])
+            memset((uint8_t *)out + i * size, 0, size);
+        else if ((uint64_t)code < c->count)
+            memcpy((uint8_t *)out + i * size, c->labels + (size_t)code * size, size);
+        else
+            return malformed(err, "the code %" PRId64 " is not that of one of the %" PRIu64 " categories",
+                             code, c->count);
+    }
+    return true;
+}
+
+static bool label_codes(data_view *view, const h5q_object *labels, h5q_error *err) {
+    if (!labels) return false;
+    const h5q_info *info = h5q_describe(labels);
+    if (view->type->type_class != H5Q_INTEGER || info->kind != H5Q_DATASET || info->shape->rank > 1)
+        return malformed(err, "a categorical needs integer codes and a list of categories");
+    view->class_name = "categorical";
+    view->change = "holds codes for categories";
+    if (view->recipe->is_probe) return true;
+    categories *c = view_allocate(view, 1, sizeof *c, err);
+    if (!c) return false;
+    *c = (categories){read_whole(view, labels, H5Q_RAW, err), info->shape->elements};
+    view->source = labels;
+    view->may_be_missing = true;
+    add_step(view, (view_step){.run = run_category_step, .state = c, .to = info->type});
+    return c->labels != NULL;
+}
+
+/* With pandas' string type, the categories are a nullable array, of which none is missing. */
+static bool decode_categorical(data_view *view, h5q_error *err) {
+    const char *labels = has_link(view->object, "categories/values") ? "categories/values" : "categories";
+    const h5q_object *codes = open_part(view, "codes", err);
+    if (!codes) return false;
+    take_values_from(view, codes);
+    return label_codes(view, open_part(view, labels, err), err);
+}
+
+static bool is_old_categorical(data_view *view) {
+    h5q_error ignored;
+    const h5q_object *attribute = find_attribute(view, "categories", h5q_clear(&ignored));
+    if (!attribute || view->kind != VIEW_ARRAY) return false;
+    const h5q_info *info = h5q_describe(attribute);
+    return info->type->type_class == H5Q_REFERENCE && info->shape->elements == 1;
+}
+
+static bool decode_old_categorical(data_view *view, h5q_error *err) {
+    const h5q_object *attribute = find_attribute(view, "categories", err);
+    const void *element = attribute ? read_whole(view, attribute, H5Q_RAW, err) : NULL;
+    return element &&
+           label_codes(view, view_keep(view, follow_reference(view, attribute, element, err), err), err);
+}
+
+static bool decode_nullable(data_view *view, h5q_error *err) {
+    const h5q_object *values = open_part(view, "values", err);
+    const h5q_object *mask = open_part(view, "mask", err);
+    if (!values || !mask) return false;
+    take_values_from(view, values);
+    const h5q_info *flags = h5q_describe(mask);
+    if (!is_same_shape(flags->shape, &view->shape) || flags->type->size != 1 ||
+        flags->type->native == H5Q_RAW)
+        return malformed(err, "its mask is not one boolean for each of its values");
+    view->recipe->mask = mask;
+    view->may_be_missing = true;
+    view->change = "has a mask that marks missing values";
+    return true;
+}
+
+/* ---- Data frames ---- */
+
+/* In a data frame, NaN is how a float is missing. */
+static data_view *open_column(const data_view *frame, size_t index, h5q_error *err) {
+    data_view *column = open_named_member(frame, index, err);
+    if (column && column->kind == VIEW_ARRAY && !column->may_be_missing) cf_flag_nans(column);
+    return column;
+}
+
+/* The number of rows, which is taken from the index whatever its encoding. */
+static bool measure_frame(data_view *view, const char *index, h5q_error *err) {
+    static const char *const parts[] = {"/values", "/codes"};
+    const char *name = index;
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+        const char *part = view_format(view, err, "%s%s", index, parts[i]);
+        if (part && has_link(view->object, part)) name = part;
+    }
+    const h5q_object *dataset = open_part(view, name, err);
+    return dataset && set_shape(view, &h5q_describe(dataset)->shape->elements, 1, err);
+}
+
+static bool decode_frame(data_view *view, h5q_error *err) {
+    const char *index = text_attribute(view, "_index", err);
+    const h5q_object *order = find_attribute(view, "column-order", err);
+    if (!index || !order) return malformed(err, "a data frame needs the attributes _index and column-order");
+    const char **columns = read_strings(view, order, err);
+    if (!columns) {
+        h5q_explain(err, "the attribute column-order");
+        return false;
+    }
+    size_t count = h5q_describe(order)->shape->elements;
+    const char **names = view_allocate(view, count + 1, sizeof *names, err);
+    if (!names) return false;
+    names[view->member_count++] = index;
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(columns[i], index) != 0) names[view->member_count++] = columns[i];
+    view->kind = VIEW_TABLE;
+    view->member_names = names;
+    view->recipe->open_member = open_column;
+    view->change = "is a data frame";
+    return measure_frame(view, index, err);
+}
+
+/* No attribute marks a data frame from before version 0.7, so its place and its neighbours do. */
+static bool is_compound_frame(data_view *view) {
+    bool is_placed = strcmp(view->path, "/obs") == 0 || strcmp(view->path, "/var") == 0 ||
+                     strcmp(view->path, "/raw.var") == 0;
+    if (!is_placed || view->kind != VIEW_ARRAY || view->shape.rank != 1) return false;
+    const h5q_type *type = view->type;
+    return type->type_class == H5Q_COMPOUND && type->member_count &&
+           type->members[0].type->type_class == H5Q_STRING && try_path(view, "/X") &&
+           try_path(view, "/obs") && try_path(view, "/var");
+}
+
+static data_view *open_compound_column(const data_view *frame, size_t index, h5q_error *err) {
+    const char *name = frame->member_names[index];
+    char *path = h5q_format(err, "%s/%s", frame->path, name);
+    data_view *column = path ? open_empty_view(frame, path, err) : NULL;
+    free(path);
+    if (!column) return NULL;
+    column->is_referred = true;
+    take_values_from(column, frame->object);
+    view_as_field(column, index);
+    const h5q_object *labels = try_path(column, view_format(column, err, "/uns/%s_categories", name));
+    if (labels && column->type->type_class == H5Q_INTEGER)
+        label_codes(column, labels, err);
+    else
+        cf_flag_nans(column);
+    if (h5q_ok(err)) return column;
+    close_view(column);
+    return NULL;
+}
+
+static bool decode_compound_frame(data_view *view, h5q_error *err) {
+    view->member_count = view->type->member_count;
+    const char **names = view_allocate(view, view->member_count, sizeof *names, err);
+    if (!names) return false;
+    for (size_t i = 0; i < view->member_count; i++) names[i] = view->type->members[i].name;
+    view->kind = VIEW_TABLE;
+    view->member_names = names;
+    view->recipe->open_member = open_compound_column;
+    view->class_name = "dataframe";
+    view->change = "is a data frame";
+    return true;
+}
+
+/* ---- Matrices ---- */
+
+/* The path of the index of the data frame `name` in the group at the first `length` bytes of the view's path.
+ */
+static const char *find_index(data_view *view, size_t length, const char *name) {
+    h5q_error ignored;
+    const char *frame = view_format(view, h5q_clear(&ignored), "%.*s/%s", (int)length, view->path, name);
+    const h5q_object *object = try_path(view, frame);
+    const h5q_info *info = object ? h5q_describe(object) : NULL;
+    if (!length && info && info->kind == H5Q_DATASET && info->type->type_class == H5Q_COMPOUND) return frame;
+    const char *index = try_text_attribute(view, object, "_index");
+    return index ? view_format(view, &ignored, "%s/%s", frame, index) : NULL;
+}
+
+static bool drop_ending(const char *path, size_t *length, const char *ending) {
+    size_t own = strlen(ending);
+    bool ends = *length >= own && strncmp(path + *length - own, ending, own) == 0;
+    if (ends) *length -= own;
+    return ends;
+}
+
+/* X, raw/X and each layer have a row for each of obs, and a column for each of var. */
+static bool find_indexes(data_view *view, const char **rows, const char **columns) {
+    size_t length = (size_t)(own_name(view) - view->path) - 1;
+    bool is_old_raw = strcmp(view->path, "/raw.X") == 0;
+    if (!drop_ending(view->path, &length, "/layers") && strcmp(own_name(view), "X") != 0 && !is_old_raw)
+        return false;
+    *columns = find_index(view, length, is_old_raw ? "raw.var" : "var");
+    drop_ending(view->path, &length, "/raw");
+    *rows = find_index(view, length, "obs");
+    return *rows && *columns;
+}
+
+static bool is_annotated(data_view *view) {
+    const char *rows, *columns;
+    return view->kind == VIEW_ARRAY && view->shape.rank == 2 && find_indexes(view, &rows, &columns);
+}
+
+static bool annotate(data_view *view, h5q_error *err) {
+    const char *rows, *columns;
+    if (view->kind != VIEW_ARRAY || view->shape.rank != 2 || !find_indexes(view, &rows, &columns))
+        return true;
+    return label_matrix(view, 0, "obs", rows, err) && label_matrix(view, 1, "var", columns, err);
+}
+
+static bool decode_sparse(data_view *view, h5q_error *err) {
+    sparse_matrix matrix = {.line_axis = strcmp(view->class_name, "csc_matrix") == 0};
+    matrix.data = open_part(view, "data", err);
+    matrix.indices = open_part(view, "indices", err);
+    matrix.pointers = open_part(view, "indptr", err);
+    uint64_t dims[2];
+    const char *shape = has_attribute(view, "h5sparse_shape") ? "h5sparse_shape" : "shape";
+    return read_matrix_shape(find_attribute(view, shape, err), dims, err) &&
+           view_as_sparse(view, matrix, dims, err);
+}
+
+/* ---- The convention ---- */
+
+static const struct {
+    const char *name;
+    bool (*decode)(data_view *view, h5q_error *err);
+} group_encodings[] = {
+    {"dataframe", decode_frame},
+    {"categorical", decode_categorical},
+    {"nullable-integer", decode_nullable},
+    {"nullable-boolean", decode_nullable},
+    {"nullable-string-array", decode_nullable},
+    {"csr_matrix", decode_sparse},
+    {"csc_matrix", decode_sparse},
+};
+
+static bool is_old_categories_group(const data_view *view) {
+    return view->kind == VIEW_GROUP && strcmp(own_name(view), old_categories_group) == 0;
+}
+
+static const char *read_encoding(data_view *view, h5q_error *err) {
+    const char *format = text_attribute(view, "h5sparse_format", err);
+    return format ? view_format(view, err, "%s_matrix", format) : text_attribute(view, "encoding-type", err);
+}
+
+static bool applies(data_view *view) {
+    return has_attribute(view, "encoding-type") || has_attribute(view, "h5sparse_format") ||
+           is_compound_frame(view) || is_old_categorical(view) || is_old_categories_group(view) ||
+           is_annotated(view);
+}
+
+static bool decode(data_view *view, h5q_error *err) {
+    view->is_internal |= is_old_categories_group(view);
+    if (is_old_categorical(view)) return decode_old_categorical(view, err);
+    if (is_compound_frame(view)) return decode_compound_frame(view, err);
+    const char *encoding = read_encoding(view, err);
+    for (size_t i = 0; encoding && i < sizeof group_encodings / sizeof *group_encodings; i++) {
+        if (strcmp(encoding, group_encodings[i].name) != 0) continue;
+        if (view->kind != VIEW_GROUP) return malformed(err, "is a dataset, but a %s is a group", encoding);
+        view->class_name = encoding;
+        if (!group_encodings[i].decode(view, err)) return false;
+    }
+    return h5q_ok(err) && annotate(view, err);
+}
+
+static bool hides_attribute(const char *name) {
+    static const char *const names[] = {"encoding-type", "encoding-version", "_index",        "column-order",
+                                        "categories",    "h5sparse_format",  "h5sparse_shape"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strcmp(name, names[i]) == 0) return true;
+    return false;
+}
+
+static const char *const part_names[] = {"codes", "categories", "values", "mask",
+                                         "data",  "indices",    "indptr", NULL};
+
+const convention anndata_convention = {"AnnData", applies, decode, hides_attribute, part_names};

@@ -1,0 +1,302 @@
+/* netCDF-4 and the CF conventions: named dimensions, coordinates, packed and missing values, times and
+ * arrays of characters. Many files that are not netCDF use the same attributes, so any dataset may. */
+#include "toolkit/decode/cf_packing.h"
+#include "toolkit/decode/text_steps.h"
+
+#include <assert.h>
+#include <string.h>
+#include <strings.h>
+
+static bool has_any(const data_view *view, const char *const *names) {
+    for (; *names; names++)
+        if (has_attribute(view, *names)) return true;
+    return false;
+}
+
+/* Only then is it worth reading the model of the whole file. */
+static bool has_dimensions(const data_view *view) {
+    static const char *const marks[] = {"DIMENSION_LIST",      "REFERENCE_LIST", "_Netcdf4Dimid",
+                                        "_Netcdf4Coordinates", "coordinates",    NULL};
+    return has_any(view, marks) || (has_attribute(view, "CLASS") && has_attribute(view, "NAME"));
+}
+
+static bool applies(data_view *view) {
+    static const char *const of_root[] = {"_NCProperties", "_nc3_strict", NULL};
+    static const char *const of_values[] = {"scale_factor", "add_offset", "_FillValue", "missing_value",
+                                            "_Unsigned",    "units",      "dtype",      NULL};
+    if (view->kind != VIEW_ARRAY) return has_any(view, of_root);
+    return !view->shape.is_null && (has_dimensions(view) || has_any(view, of_values));
+}
+
+/* An attribute that only describes, and may be anything in a file that does not follow CF. */
+static const char *description(data_view *view, const char *name) {
+    h5q_error ignored;
+    return text_attribute(view, name, h5q_clear(&ignored));
+}
+
+/* ---- Dimensions ---- */
+
+static bool is_character(const h5q_type *type) {
+    return type->type_class == H5Q_STRING && !type->is_variable && type->size == 1;
+}
+
+static bool holds_characters(h5q_file *file, const netcdf_variable *variable) {
+    h5q_object *dataset = h5q_open_object(file, variable->path, NULL);
+    bool holds = dataset && is_character(h5q_describe(dataset)->type);
+    h5q_close_object(dataset);
+    return holds;
+}
+
+/* A dimension is the length of strings if nothing else uses it. Otherwise each character is a value, such as
+ * a quality flag for each station. */
+static bool is_string_length(h5q_file *file, const netcdf_group *group, const netcdf_dimension *dimension) {
+    if (dimension->coordinate) return false;
+    for (size_t i = 0; i < group->variable_count; i++) {
+        const netcdf_variable *other = group->variables[i];
+        for (unsigned d = 0; d < other->rank; d++)
+            if (other->dimensions[d] == dimension && (d + 1 < other->rank || !holds_characters(file, other)))
+                return false;
+    }
+    return true;
+}
+
+/* The variable's rank, without a last dimension that is the length of its strings. */
+static unsigned decoded_rank(h5q_file *file, const netcdf_variable *variable) {
+    if (!variable->rank || !holds_characters(file, variable)) return variable->rank;
+    return variable->rank - is_string_length(file, variable->group, variable->dimensions[variable->rank - 1]);
+}
+
+static bool take_dimensions(data_view *view, const netcdf_variable *variable, h5q_error *err) {
+    view_recipe *recipe = view->recipe;
+    uint64_t dims[H5Q_MAX_RANK];
+    for (unsigned d = 0; d < variable->rank; d++) dims[d] = variable->dimensions[d]->length;
+    if (!set_shape(view, dims, variable->rank, err)) return false;
+    if (variable->padding) {
+        recipe->padding = h5q_arena_copy(&recipe->arena, variable->padding, view->type->size, err);
+        recipe->arrange = rearrange;
+        view->change = "is shorter than its dimension";
+    }
+    unsigned rank = variable->rank;
+    if (is_character(view->type)) rank = decoded_rank(h5q_describe(view->object)->file, variable);
+    if (rank < variable->rank && (!join_characters(view, rank, err) || !set_shape(view, dims, rank, err)))
+        return false;
+    for (unsigned d = 0; d < rank; d++)
+        if (!variable->dimensions[d]->is_made_up)
+            view->dimension_names[d] = view_format(view, err, "%s", variable->dimensions[d]->name);
+    return h5q_ok(err);
+}
+
+/* ---- Coordinates ---- */
+
+/* By section 2.7: a name is looked for in the group and then in those above it, or else it is a path. */
+static const netcdf_variable *variable_named(const data_view *view, const netcdf_model *model,
+                                             const netcdf_group *group, const char *name) {
+    assert(group);
+    for (const netcdf_group *above = group; above; above = above->parent)
+        for (size_t i = 0; i < above->variable_count; i++)
+            if (strcmp(above->variables[i]->name, name) == 0) return above->variables[i];
+    for (; strncmp(name, "../", 3) == 0 && group->parent; name += 3) group = group->parent;
+    h5q_object *start = h5q_open_object(h5q_describe(view->object)->file, group->path, NULL);
+    h5q_object *dataset = start ? h5q_open_relative(start, name, NULL) : NULL;
+    const netcdf_variable *variable = dataset ? netcdf_variable_of(model, dataset) : NULL;
+    h5q_close_object(dataset);
+    h5q_close_object(start);
+    return variable;
+}
+
+/* Add `labels` to the view's coordinates, unless it is there or has a dimension that the variable lacks.
+ * `known_axis` is the dimension that it is the scale of, if any; a variable may have one twice. */
+static bool add_coordinate(data_view *view, const netcdf_variable *variable, const netcdf_variable *labels,
+                           int known_axis, view_coordinate *all, h5q_error *err) {
+    if (!labels || labels == variable) return true;
+    for (size_t i = 0; known_axis == NO_AXIS && i < view->coordinate_count; i++)
+        if (strcmp(all[i].path, labels->path) == 0) return true;
+    unsigned rank = decoded_rank(h5q_describe(view->object)->file, labels);
+    unsigned *axes = view_allocate(view, rank, sizeof *axes, err);
+    if (!axes) return false;
+    for (unsigned own = 0; own < rank; own++) {
+        unsigned d = rank == 1 && known_axis != NO_AXIS ? (unsigned)known_axis : 0;
+        while (d < view->shape.rank && variable->dimensions[d] != labels->dimensions[own]) d++;
+        if (d == view->shape.rank) return true;
+        axes[own] = d;
+    }
+    all[view->coordinate_count++] = (view_coordinate){.name = view_format(view, err, "%s", labels->name),
+                                                      .path = view_format(view, err, "%s", labels->path),
+                                                      .rank = rank,
+                                                      .axes = axes};
+    return h5q_ok(err);
+}
+
+/* A group may have its own coordinate for a dimension of a group above it, and the nearest counts
+ * (section 2.7). Only the one beside the dimension is stored as its scale. */
+static const netcdf_variable *nearest_coordinate(const netcdf_group *group,
+                                                 const netcdf_dimension *dimension) {
+    for (; group && group != dimension->group; group = group->parent) {
+        for (size_t i = 0; i < group->variable_count; i++) {
+            const netcdf_variable *other = group->variables[i];
+            if (other->rank == 1 && other->dimensions[0] == dimension &&
+                strcmp(other->name, dimension->name) == 0)
+                return other;
+        }
+    }
+    return dimension->coordinate;
+}
+
+static bool find_coordinates(data_view *view, const netcdf_model *model, const netcdf_variable *variable,
+                             h5q_error *err) {
+    static const char separators[] = " ,\t\n";
+    const char *names = description(view, "coordinates");
+    if (!names) names = "";
+    view_coordinate *all = view_allocate(view, view->shape.rank + strlen(names), sizeof *all, err);
+    view->coordinates = all;
+    for (unsigned d = 0; all && d < view->shape.rank; d++) {
+        const netcdf_variable *labels = nearest_coordinate(variable->group, variable->dimensions[d]);
+        if (!add_coordinate(view, variable, labels, (int)d, all, err)) return false;
+    }
+    while (all && *(names += strspn(names, separators))) {
+        size_t length = strcspn(names, separators);
+        const char *name = view_format(view, err, "%.*s", (int)length, names);
+        if (!name) return false;
+        const netcdf_variable *labels = variable_named(view, model, variable->group, name);
+        if (!add_coordinate(view, variable, labels, NO_AXIS, all, err)) return false;
+        names += length;
+    }
+    return all != NULL;
+}
+
+/* ---- Times ---- */
+
+/* Bounds have the dimensions of their coordinate, and then one for the two ends. */
+static bool has_shape_of_bounds(const netcdf_variable *bounds, const netcdf_variable *coordinate) {
+    enum { ENDS = 2 };
+    bool fits = bounds->rank == coordinate->rank + 1 && bounds->dimensions[coordinate->rank]->length == ENDS;
+    for (unsigned d = 0; fits && d < coordinate->rank; d++)
+        fits = bounds->dimensions[d] == coordinate->dimensions[d];
+    return fits;
+}
+
+/* The bounds of a coordinate have its units and calendar, and need not repeat them (sections 7.1 and 7.4). */
+static void inherit_from_bounded(data_view *view, const netcdf_variable *variable, const char **calendar) {
+    const netcdf_group *group = variable->group;
+    for (size_t i = 0; i < group->variable_count && !(view->units && *calendar); i++) {
+        if (!has_shape_of_bounds(variable, group->variables[i])) continue;
+        h5q_object *dataset =
+            h5q_open_object(h5q_describe(view->object)->file, group->variables[i]->path, NULL);
+        const char *bounds = try_text_attribute(view, dataset, "bounds");
+        if (!bounds) bounds = try_text_attribute(view, dataset, "climatology");
+        if (bounds && strcmp(bounds, variable->name) == 0) {
+            if (!view->units) view->units = try_text_attribute(view, dataset, "units");
+            if (!*calendar) *calendar = try_text_attribute(view, dataset, "calendar");
+        }
+        h5q_close_object(dataset);
+    }
+}
+
+static bool find_clock(data_view *view, const netcdf_variable *variable, h5q_error *err) {
+    if (view->recipe->times == TIMES_AS_STORED || (view->units && !cf_is_time(view->units))) return true;
+    const char *calendar =
+        view->units ? text_attribute(view, "calendar", err) : description(view, "calendar");
+    if (variable) inherit_from_bounded(view, variable, &calendar);
+    if (!h5q_ok(err)) return false;
+    if (!view->units || !cf_is_time(view->units) || (calendar && strcasecmp(calendar, "none") == 0))
+        return true;
+    cf_clock *clock = view_allocate(view, 1, sizeof *clock, err);
+    view->clock = clock;
+    return clock && cf_parse_clock(view->units, calendar, clock, err);
+}
+
+/* ---- Values ---- */
+
+static bool decode_numbers(data_view *view, const netcdf_variable *variable, h5q_error *err) {
+    if (!find_clock(view, variable, err) || !cf_unpack(view, err)) return false;
+    if (view->clock) view->change = "holds times";
+    /* netCDF has no booleans, so xarray writes bytes and this mark. */
+    const char *dtype = description(view, "dtype");
+    if (dtype && strcmp(dtype, "bool") == 0 && view->type->type_class == H5Q_INTEGER && !view->clock)
+        add_boolean_step(view);
+    return true;
+}
+
+/* A mark that is no string equals none. */
+static bool mask_text(data_view *view, const char *name, h5q_error *err) {
+    const h5q_object *attribute = find_attribute(view, name, err);
+    if (!attribute) return h5q_ok(err);
+    const h5q_info *info = h5q_describe(attribute);
+    if (info->type->type_class != H5Q_STRING || !info->shape->elements) return true;
+    const char **marks = read_strings(view, attribute, err);
+    view->change = "has a value that marks missing data";
+    return marks && add_text_marker_step(view, marks, info->shape->elements, err);
+}
+
+/* _Encoding is of arrays of characters. Strings of variable length are always UTF-8. */
+static bool decode_text(data_view *view, h5q_error *err) {
+    static const struct {
+        const char *spelling, *encoding; /* NULL if it is UTF-8 already */
+    } known[] = {{"utf-8", NULL},
+                 {"utf8", NULL},
+                 {"ascii", NULL},
+                 {"us-ascii", NULL},
+                 {"iso-8859-1", "ISO-8859-1"},
+                 {"latin1", "ISO-8859-1"},
+                 {"latin-1", "ISO-8859-1"},
+                 {"windows-1252", "CP1252"},
+                 {"cp1252", "CP1252"}};
+    if (!mask_text(view, "_FillValue", err) || !mask_text(view, "missing_value", err)) return false;
+    const char *spelling = view->type->is_variable ? NULL : description(view, "_Encoding");
+    if (!spelling) return true;
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
+        if (strcasecmp(spelling, known[i].spelling) == 0)
+            return !known[i].encoding || add_utf8_step(view, known[i].encoding, 1, err);
+    view->note = view_format(view, err, "has the _Encoding '%s', which h5quill does not convert", spelling);
+    return view->note != NULL;
+}
+
+/* A variable that has the name of a dimension, but is not its coordinate, is stored under another name. Who
+ * asks for the name means the variable, so the view becomes one of that. Listings have it already. */
+static const netcdf_variable *turn_to_namesake(data_view *view, const netcdf_dimension *bare,
+                                               h5q_error *err) {
+    const netcdf_group *group = bare->group;
+    for (size_t i = 0; i < group->variable_count; i++) {
+        const netcdf_variable *variable = group->variables[i];
+        if (strcmp(variable->name, bare->name) != 0) continue;
+        const h5q_object *dataset =
+            view_keep(view, h5q_open_object(h5q_describe(view->object)->file, variable->path, err), err);
+        if (!dataset || h5q_describe(dataset)->kind != H5Q_DATASET) return NULL;
+        h5q_close_list(view->recipe->attributes);
+        view->recipe->attributes = h5q_list_attributes(dataset, H5Q_AS_STORED, err);
+        view->object = dataset;
+        take_values_from(view, dataset);
+        return variable;
+    }
+    view->note = "is a netCDF dimension with no variable, so its values mean nothing";
+    return NULL;
+}
+
+static bool decode(data_view *view, h5q_error *err) {
+    if (view->kind != VIEW_ARRAY) return true;
+    const netcdf_variable *variable = NULL;
+    /* A view that is arranged already, as the centres of bins are, no longer has the variable's shape. */
+    if (has_dimensions(view) && !view->recipe->is_probe && !view->recipe->arrange) {
+        const netcdf_model *model = model_of(view, err);
+        if (!model) return false;
+        variable = netcdf_variable_of(model, view->object);
+        const netcdf_dimension *bare = variable ? NULL : netcdf_dimension_of(model, view->object);
+        view->is_internal = bare != NULL;
+        if (bare) variable = turn_to_namesake(view, bare, err);
+        if (!h5q_ok(err)) return false;
+        if (variable &&
+            (!take_dimensions(view, variable, err) || !find_coordinates(view, model, variable, err)))
+            return false;
+    }
+    view->units = description(view, "units");
+    if (view->units && !*view->units) view->units = NULL;
+    const h5q_type *stored = h5q_describe(view->object)->type;
+    if (is_character(stored) && has_dimensions(view)) view->change = "holds text as single characters";
+    if (stored->type_class == H5Q_STRING) return decode_text(view, err);
+    if (stored->type_class == H5Q_ENUM) return cf_mask_enum(view, err);
+    if (stored->type_class != H5Q_INTEGER && stored->type_class != H5Q_FLOAT) return true;
+    return decode_numbers(view, variable, err);
+}
+
+const convention cf_convention = {
+    .name = "CF", .applies = applies, .decode = decode, .hides_attribute = netcdf_hides_attribute};

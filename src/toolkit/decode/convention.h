@@ -1,0 +1,171 @@
+/* What a convention is, and the parts from which its module builds a view.
+ *
+ * A view starts as that of the stored object. The module of the convention that the object declares then
+ * changes its public fields, and writes the recipe for its values:
+ *
+ *   stored elements  ->  arrangement  ->  mask  ->  steps  ->  the view's elements
+ *
+ * The arrangement puts elements in their places, if the view's shape is not the stored one. Each step then
+ * turns every element into another, and may flag it as missing. */
+#ifndef H5Q_TOOLKIT_DECODE_CONVENTION_H
+#define H5Q_TOOLKIT_DECODE_CONVENTION_H
+
+#include "core/base/arena.h"
+#include "toolkit/decode/netcdf.h"
+#include "toolkit/decode/view.h"
+
+typedef struct {
+    const char *name;
+    bool (*applies)(data_view *view);
+    bool (*decode)(data_view *view, h5q_error *err);
+    bool (*hides_attribute)(const char *name); /* may be NULL */
+    /* The names of the datasets in a group that it makes one array of, ended by NULL; or NULL. */
+    const char *const *part_names;
+} convention;
+
+extern const convention anndata_convention, cf_convention, matlab_convention, nexus_convention,
+    pandas_convention, tenx_convention;
+
+/* ---- Recipes ---- */
+
+typedef struct view_step view_step;
+
+struct view_step {
+    /* On several threads at once. Elements that are flagged already hold anything, and must not fail it. */
+    bool (*run)(const view_step *step, const void *in, void *out, uint8_t *missing, size_t count,
+                h5q_error *err);
+    const void *state;
+    const h5q_type *from, *to;
+};
+
+/* A box of a view, in memory. The element that is `p[d]` places along each of the `ranges` goes to index
+ * `origin` + the sum of `p[d] * steps[d]`. */
+typedef struct {
+    h5q_range ranges[H5Q_MAX_RANK];
+    int64_t steps[H5Q_MAX_RANK];
+    int64_t origin;
+    size_t count;
+    uint8_t *values;
+    uint8_t *lost; /* zero at first */
+    /* Told of the elements that are flagged as lost. If NULL, a loss is a failure. */
+    bool (*lose)(void *context, const h5q_loss *loss);
+    void *context;
+} view_block;
+
+/* Set the block's geometry to that of a box of a selection: `lengths` selected coordinates after the `first`.
+ */
+void aim_block(view_block *block, const h5q_axis *axes, unsigned rank, const uint64_t *first,
+               const uint64_t *lengths);
+
+typedef bool arrange_fn(const data_view *view, const view_block *block, h5q_error *err);
+
+enum { MOST_STEPS = 5, NO_AXIS = -1 };
+
+typedef struct view_recipe {
+    viewer *viewer;
+    const convention *convention;
+    time_form times;
+    bool is_probe; /* only `change` and `note` matter, so other objects need not be read */
+    h5q_arena arena;
+    h5q_vector objects; /* that are closed with the view */
+    h5q_list *attributes, *links;
+    h5q_heap *heap; /* or NULL */
+
+    const h5q_object *stored;
+    const h5q_type *arranged_type; /* before the steps */
+    arrange_fn *arrange;           /* NULL if `stored` has the view's shape */
+    const h5q_object *mask;        /* or NULL; of the view's shape, and not 0 where a value is missing */
+    view_step steps[MOST_STEPS];
+    size_t step_count;
+
+    /* For `rearrange`. */
+    unsigned stored_axes[H5Q_MAX_RANK]; /* the stored dimension behind each of the view's */
+    int text_axis;                      /* the stored dimension whose elements make one string, or NO_AXIS */
+    const void *padding;                /* the stored element that stands for those beyond the extent */
+
+    const struct sparse_matrix *sparse; /* or NULL */
+
+    data_view *(*open_member)(const data_view *parent, size_t index, h5q_error *err);
+    const void *members; /* for `open_member` */
+} view_recipe;
+
+/* The arrangement that transposes, pads, and joins characters into strings. */
+arrange_fn rearrange;
+
+/* Make the view that of a dataset's stored values, as a start. */
+void take_values_from(data_view *view, const h5q_object *array);
+bool set_shape(data_view *view, const uint64_t *dims, unsigned rank, h5q_error *err);
+/* Join the elements along a stored dimension into strings, and leave the shape to the caller. */
+bool join_characters(data_view *view, unsigned text_axis, h5q_error *err);
+/* The step's `from` is filled in. */
+void add_step(data_view *view, view_step step);
+/* Turn integers of any type into booleans. */
+void add_boolean_step(data_view *view);
+const h5q_type *new_text_type(data_view *view, size_t size, h5q_error *err);
+/* Label a matrix's rows or columns with the array at `path`. The first labels name the dimension. */
+bool label_matrix(data_view *view, unsigned axis, const char *name, const char *path, h5q_error *err);
+/* Make the view of a list of the edges of bins that of their centres. */
+bool view_as_bin_centres(data_view *view, h5q_error *err);
+/* Make the view of an array of compounds that of one of their members. */
+void view_as_field(data_view *view, size_t index);
+/* Make the view a group of its object's links. */
+bool list_links(data_view *view, h5q_error *err);
+
+/* ---- Memory and objects that live as long as the view ---- */
+
+void *view_allocate(data_view *view, uint64_t count, size_t size, h5q_error *err);
+const char *view_format(data_view *view, h5q_error *err, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+/* `object` may be NULL, after a failure. */
+const h5q_object *view_keep(data_view *view, h5q_object *object, h5q_error *err);
+/* The path of a link in the view's group. */
+const char *child_path(data_view *view, const char *name, h5q_error *err);
+/* The path of the group that holds the view's object. */
+const char *parent_path(data_view *view, h5q_error *err);
+/* The last name of the view's path. */
+const char *own_name(const data_view *view);
+/* The object at a path from the viewer's file, or NULL if it cannot be opened. */
+const h5q_object *try_path(data_view *view, const char *path);
+/* Whether a link of this name leads anywhere from `group`. */
+bool has_link(const h5q_object *group, const char *name);
+/* A dataset in the view's group, which the convention requires. */
+const h5q_object *open_part(data_view *view, const char *name, h5q_error *err);
+h5q_heap *heap_of(const data_view *view, h5q_error *err);
+/* Open the object that a raw element of an array of references names. The caller closes it. */
+h5q_object *follow_reference(const data_view *view, const h5q_object *array, const void *element,
+                             h5q_error *err);
+/* All raw elements of an array, or all as `as`. */
+void *read_whole(data_view *view, const h5q_object *array, h5q_native as, h5q_error *err);
+
+/* A view with no object of its own, such as one struct of an array of them. */
+data_view *open_empty_view(const data_view *parent, const char *path, h5q_error *err);
+
+/* The member of a group view that the link of its name leads to. */
+data_view *open_named_member(const data_view *parent, size_t index, h5q_error *err);
+
+/* The file's netCDF model, which is read when it is first needed. */
+const netcdf_model *model_of(const data_view *view, h5q_error *err);
+
+/* What the viewer remembers of the last group that NeXus asked about. It frees the path. */
+typedef struct {
+    char *path;
+    bool is_plot;
+} group_memo;
+
+group_memo *nexus_memo_of(const data_view *view);
+
+/* ---- Attributes ---- */
+
+bool has_attribute(const data_view *view, const char *name);
+/* NULL without an error if there is none. */
+const h5q_object *find_attribute(data_view *view, const char *name, h5q_error *err);
+const char *text_attribute(data_view *view, const char *name, h5q_error *err);
+/* That of any object, or NULL if it has no such string. */
+const char *try_text_attribute(data_view *view, const h5q_object *owner, const char *name);
+/* The strings of an array; one that is empty may be of any type. */
+const char **read_strings(data_view *view, const h5q_object *array, h5q_error *err);
+
+/* Record that the object breaks its convention, and yield false. */
+#define malformed(err, ...) h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS, __VA_ARGS__)
+
+#endif

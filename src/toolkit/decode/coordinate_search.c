@@ -1,0 +1,338 @@
+#include "toolkit/decode/coordinate_search.h"
+
+#include "core/base/checked.h"
+#include "core/type/number.h"
+#include "toolkit/decode/convention.h"
+#include "toolkit/decode/place.h"
+#include "toolkit/decode/view_scan.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FULL_CIRCLE = 360 };
+
+/* The two ends of what was asked for, which are the same text unless it is a range. */
+typedef struct {
+    const char *whole, *low, *high;
+    bool is_range;
+} request;
+
+static bool is_unusable(const h5q_slab *slab, size_t index) {
+    const uint8_t *missing = as_view_slab(slab)->missing[0];
+    return missing && missing[index];
+}
+
+static bool scan_coordinate(const data_view *coordinate, bool (*take)(void *context, const h5q_slab *slab),
+                            void *context, h5q_error *err) {
+    h5q_axis all = {.range = {0, 1, coordinate->shape.elements, 1}};
+    h5q_consumer consumer = {.size = sizeof consumer, .context = context, .finish = take};
+    return scan_views(&coordinate, 1, &all, &consumer, err);
+}
+
+/* ---- Numbers and times ---- */
+
+/* The high end of a period of time is the start of the next, and so is not in it. */
+typedef struct {
+    long double low, high;
+    bool excludes_high;
+} interval;
+
+typedef struct {
+    uint64_t first, last, count;
+} hits;
+
+typedef struct {
+    const data_view *coordinate;
+    bool is_longitude;
+    interval turns[3]; /* as asked for, and for a longitude a turn before and after */
+
+    hits inside, inside_any_turn;
+    uint64_t nearest, seen;
+    long double nearest_distance, least, most;
+    bool is_tie_settled; /* the nearest so far is not below what was asked for */
+} number_search;
+
+/* A coordinate that prints as 0.1 must be within 0..0.1, though its float is a little more. */
+static long double as_stored(const h5q_type *type, long double number) {
+    if (type->native == H5Q_FLOAT32) return (float)number;
+    return type->native == H5Q_FLOAT64 ? (double)number : number;
+}
+
+static bool parse_value(const data_view *coordinate, const char *text, interval *value, h5q_error *err) {
+    if (!*text) {
+        *value = (interval){-INFINITY, INFINITY, false};
+        return true;
+    }
+    if (coordinate->clock) {
+        if (!cf_parse_period(coordinate->clock, text, &value->low, &value->high, err)) return false;
+        value->excludes_high = value->high > value->low;
+        return true;
+    }
+    char *end;
+    long double number = strtold(text, &end);
+    *value = (interval){number, number, false};
+    return (!*end && isfinite(number)) || malformed(err, "'%s' is not a number", text);
+}
+
+static bool plan_search(number_search *s, const request *r, h5q_error *err) {
+    interval low, high;
+    if (!parse_value(s->coordinate, r->low, &low, err) || !parse_value(s->coordinate, r->high, &high, err))
+        return false;
+    interval wanted = {low.low, high.high, high.excludes_high};
+    s->is_longitude = is_longitude(s->coordinate) && *r->low && *r->high;
+    if (wanted.low > wanted.high && s->is_longitude)
+        wanted.high += FULL_CIRCLE;
+    else if (low.low > high.low && *r->high)
+        wanted = (interval){high.low, low.high, low.excludes_high};
+    static const int shifts[] = {0, -FULL_CIRCLE, FULL_CIRCLE};
+    for (size_t i = 0; i < 3; i++) {
+        const h5q_type *type = s->coordinate->type;
+        interval *turn = &s->turns[i];
+        *turn = (interval){as_stored(type, wanted.low + shifts[i]), as_stored(type, wanted.high + shifts[i]),
+                           false};
+        turn->excludes_high = wanted.excludes_high && turn->high > turn->low;
+    }
+    return true;
+}
+
+static bool is_inside(const interval *i, long double value) {
+    return value >= i->low && (i->excludes_high ? value < i->high : value <= i->high);
+}
+
+static void add_hit(hits *h, uint64_t index) {
+    if (!h->count++) h->first = index;
+    h->last = index;
+}
+
+static void take_number(number_search *s, uint64_t index, long double value) {
+    const interval *wanted = &s->turns[0];
+    if (is_inside(wanted, value)) add_hit(&s->inside, index);
+    if (s->is_longitude &&
+        (is_inside(wanted, value) || is_inside(&s->turns[1], value) || is_inside(&s->turns[2], value)))
+        add_hit(&s->inside_any_turn, index);
+    long double distance =
+        fabsl(s->is_longitude ? remainderl(value - wanted->low, FULL_CIRCLE) : value - wanted->low);
+    /* Halfway between two, xarray takes the greater. */
+    bool wins_tie = distance == s->nearest_distance && value > wanted->low && !s->is_tie_settled;
+    if (distance < s->nearest_distance || wins_tie) {
+        s->nearest = index;
+        s->nearest_distance = distance;
+        s->is_tie_settled = value >= wanted->low;
+    }
+    if (value < s->least) s->least = value;
+    if (value > s->most) s->most = value;
+    s->seen++;
+}
+
+static bool take_numbers(void *context, const h5q_slab *slab) {
+    number_search *s = context;
+    const h5q_type *type = s->coordinate->type;
+    for (size_t i = 0; i < slab->count; i++) {
+        long double value;
+        h5q_convert(type, (const uint8_t *)slab->values[0] + i * type->size, type->size, 1, H5Q_LONG_DOUBLE,
+                    &value, NULL);
+        /* A sum of steps may fall just short of the midnight that it prints as. */
+        if (s->coordinate->clock) value = as_stored(type, cf_round_time(s->coordinate->clock, value));
+        if (!is_unusable(slab, i) && isfinite(value)) take_number(s, slab->first + i, value);
+    }
+    return true;
+}
+
+static void spell_number(const data_view *coordinate, long double number, char out[CF_TIME_SIZE]) {
+    h5q_error ignored;
+    cf_instant instant;
+    if (coordinate->clock && cf_instant_of(coordinate->clock, number, &instant, h5q_clear(&ignored)))
+        cf_format_time(coordinate->clock->calendar, instant, out);
+    else
+        snprintf(out, CF_TIME_SIZE, "%.7Lg", number);
+}
+
+static bool match_range(const number_search *s, coordinate_match *match, h5q_error *err) {
+    bool needs_turn = s->is_longitude && (s->turns[0].low < s->least || s->turns[0].high > s->most);
+    const hits *found = needs_turn ? &s->inside_any_turn : &s->inside;
+    match->first = found->first;
+    match->count = found->count;
+    if (found->count && found->last - found->first + 1 == found->count) return true;
+    char least[CF_TIME_SIZE], most[CF_TIME_SIZE];
+    spell_number(s->coordinate, s->least, least);
+    spell_number(s->coordinate, s->most, most);
+    if (!found->count)
+        return malformed(err, "no value is in that range; they run from %s to %s", least, most);
+    if (needs_turn)
+        return malformed(
+            err, "the range crosses the edge of the grid, which runs from %s to %s; take each side apart",
+            least, most);
+    return malformed(err, "the values in that range do not lie together, as the coordinate is not in order");
+}
+
+static bool search_numbers(const data_view *coordinate, const request *r, coordinate_match *match,
+                           h5q_error *err) {
+    number_search s = {
+        .coordinate = coordinate, .nearest_distance = INFINITY, .least = INFINITY, .most = -INFINITY};
+    if (!plan_search(&s, r, err) || !scan_coordinate(coordinate, take_numbers, &s, err)) return false;
+    if (!s.seen) return malformed(err, "the coordinate has no values");
+    if (r->is_range) return match_range(&s, match, err);
+    match->first = s.inside.count ? s.inside.first : s.nearest;
+    long double step = (s.most - s.least) / (long double)h5q_max(s.seen - 1, 1);
+    bool is_beyond = s.turns[0].low < s.least || s.turns[0].low > s.most;
+    match->is_outside = !s.inside.count && is_beyond && s.nearest_distance > step;
+    return true;
+}
+
+/* ---- Labels ---- */
+
+enum { WHOLE, LOW, HIGH, LABEL_COUNT };
+
+typedef struct {
+    const data_view *coordinate;
+    const char *labels[LABEL_COUNT];
+    hits found[LABEL_COUNT];
+    h5q_heap *heap;
+    h5q_error failure;
+} label_search;
+
+/* Fortran pads its strings with spaces. */
+static bool is_label(const char *stored, const char *wanted) {
+    size_t length = strlen(wanted);
+    return strncmp(stored, wanted, length) == 0 && !stored[length + strspn(stored + length, " ")];
+}
+
+static bool take_labels(void *context, const h5q_slab *slab) {
+    label_search *s = context;
+    const h5q_type *type = s->coordinate->type;
+    for (size_t i = 0; i < slab->count; i++) {
+        if (is_unusable(slab, i)) continue;
+        h5q_text label;
+        const uint8_t *element = (const uint8_t *)slab->values[0] + i * type->size;
+        if (h5q_fetch_strings(s->heap, s->coordinate->source, type, element, type->size, 1, &label,
+                              &s->failure) != H5Q_OK)
+            return false;
+        for (size_t k = 0; k < LABEL_COUNT; k++)
+            if (is_label(label.bytes, s->labels[k])) add_hit(&s->found[k], slab->first + i);
+    }
+    return true;
+}
+
+/* A label may itself hold two dots, so the whole text is tried first. */
+static bool search_labels(const data_view *coordinate, const request *r, coordinate_match *match,
+                          h5q_error *err) {
+    label_search s = {.coordinate = coordinate, .labels = {r->whole, r->low, r->high}};
+    s.heap = h5q_open_heap(h5q_describe(coordinate->source)->file, err);
+    bool is_read = s.heap && scan_coordinate(coordinate, take_labels, &s, err);
+    h5q_close_heap(s.heap);
+    if (!h5q_ok(&s.failure)) *err = s.failure;
+    if (!is_read) return false;
+    if (s.found[WHOLE].count > 1)
+        return malformed(err,
+                         "%" PRIu64 " have that label, the first at index %" PRIu64
+                         " and the last at %" PRIu64 "; choose one with --slice",
+                         s.found[WHOLE].count, s.found[WHOLE].first, s.found[WHOLE].last);
+    if (s.found[WHOLE].count) {
+        match->first = s.found[WHOLE].first;
+        match->is_range = false;
+        return true;
+    }
+    for (size_t k = LOW; k <= HIGH; k++)
+        if (*s.labels[k] && !s.found[k].count) return malformed(err, "there is no label '%s'", s.labels[k]);
+    uint64_t first = *r->low ? s.found[LOW].first : 0;
+    uint64_t last = *r->high ? s.found[HIGH].last : coordinate->shape.elements - 1;
+    match->first = h5q_min(first, last);
+    match->count = h5q_max(first, last) - match->first + 1;
+    return true;
+}
+
+/* ---- Indices ---- */
+
+static bool parse_index(const char *text, uint64_t absent, uint64_t length, uint64_t *index, h5q_error *err) {
+    *index = *text ? strtoull(text, NULL, 10) : absent;
+    return (!text[strspn(text, "0123456789")] && *index < length) ||
+           malformed(err, "the dimension has no coordinate, so expected an index from 0 to %" PRIu64,
+                     length - 1);
+}
+
+static bool search_indices(uint64_t length, const request *r, coordinate_match *match, h5q_error *err) {
+    uint64_t low, high;
+    if (!parse_index(r->low, 0, length, &low, err) || !parse_index(r->high, length - 1, length, &high, err))
+        return false;
+    match->first = h5q_min(low, high);
+    match->count = h5q_max(low, high) - match->first + 1;
+    return true;
+}
+
+/* ---- Names ---- */
+
+static void list_name(char *list, size_t size, const char *name) {
+    size_t used = strlen(list);
+    snprintf(list + used, size - used, "%s%s", used ? ", " : "", name);
+}
+
+static bool refuse_name(const data_view *view, h5q_error *err) {
+    char known[sizeof err->what / 2] = "";
+    for (unsigned d = 0; d < view->shape.rank; d++)
+        if (view->dimension_names[d]) list_name(known, sizeof known, view->dimension_names[d]);
+    for (size_t i = 0; i < view->coordinate_count; i++) {
+        const view_coordinate *c = &view->coordinates[i];
+        if (c->rank == 1 && coordinate_of_dimension(view, c->axes[0]) != c)
+            list_name(known, sizeof known, c->name);
+    }
+    if (!*known) return malformed(err, "no dimension has a name; --slice selects by index");
+    return malformed(err, "there is no such coordinate; expected one of %s", known);
+}
+
+static bool find_name(const data_view *view, const char *name, coordinate_match *match, h5q_error *err) {
+    for (size_t i = 0; i < view->coordinate_count; i++) {
+        const view_coordinate *c = &view->coordinates[i];
+        if (strcmp(c->name, name) != 0) continue;
+        if (c->rank != 1)
+            return malformed(err,
+                             "that coordinate has %u dimensions; expected one, or a single latitude and "
+                             "longitude together",
+                             c->rank);
+        match->coordinate = c;
+        match->dimension = c->axes[0];
+        return true;
+    }
+    for (match->dimension = 0; match->dimension < view->shape.rank; match->dimension++) {
+        const char *own = view->dimension_names[match->dimension];
+        if (own && strcmp(own, name) == 0) return true;
+    }
+    return refuse_name(view, err);
+}
+
+static bool search(const data_view *view, const request *r, coordinate_match *match, h5q_error *err) {
+    uint64_t length = view->shape.dims[match->dimension];
+    if (!length) return malformed(err, "the dimension is empty");
+    if (!match->coordinate) return search_indices(length, r, match, err);
+    data_view *coordinate = open_coordinate(view, match->coordinate, TIMES_AS_NUMBERS, err);
+    /* Months since a date are no times, but can still be chosen by their number. */
+    h5q_error ignored;
+    bool is_numeric = !r->whole[strspn(r->whole, "0123456789.")];
+    if (!coordinate && is_numeric)
+        coordinate = open_coordinate(view, match->coordinate, TIMES_AS_STORED, &ignored);
+    if (!coordinate) return false;
+    h5q_clear(err);
+    if (h5q_is_number(coordinate->type))
+        search_numbers(coordinate, r, match, err);
+    else if (coordinate->type->type_class == H5Q_STRING)
+        search_labels(coordinate, r, match, err);
+    else
+        h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "the coordinate holds neither numbers nor text");
+    close_view(coordinate);
+    return h5q_ok(err);
+}
+
+bool search_coordinate(const data_view *view, const char *name, const char *wanted, coordinate_match *match,
+                       h5q_error *err) {
+    const char *dots = strstr(wanted, "..");
+    *match = (coordinate_match){.count = 1, .is_range = dots != NULL};
+    if (!find_name(view, name, match, h5q_clear(err))) return false;
+    if (!*wanted) return malformed(err, "expected a value, or LOW..HIGH");
+    char *low = h5q_format(err, "%.*s", (int)(dots ? (size_t)(dots - wanted) : strlen(wanted)), wanted);
+    bool is_found =
+        low && search(view, &(request){wanted, low, dots ? dots + 2 : wanted, dots != NULL}, match, err);
+    free(low);
+    return is_found;
+}

@@ -1,0 +1,141 @@
+#include "toolkit/decode/place.h"
+
+#include "core/select/ordinal.h"
+#include "core/type/number.h"
+#include "toolkit/decode/convention.h"
+#include "toolkit/decode/view_scan.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { LATITUDE, LONGITUDE, BOTH };
+enum { POLE = 90, FULL_CIRCLE = 360, EARTH_DIAMETER_KM = 12742 };
+static const double radians_in_degree = 0.017453292519943295;
+
+static bool is_among(const char *word, const char *const *words) {
+    for (; *words; words++)
+        if (strcasecmp(word, *words) == 0) return true;
+    return false;
+}
+
+/* CF knows them by their units (sections 4.1 and 4.2), and many files only by their names. */
+static bool is_angle(const data_view *coordinate, const char *const *units, const char *const *names) {
+    if (!coordinate || !h5q_is_number(coordinate->type)) return false;
+    const char *own = coordinate->units;
+    if (own && is_among(own, units)) return true;
+    return is_among(own_name(coordinate), names) && (!own || strncasecmp(own, "deg", strlen("deg")) == 0);
+}
+
+bool is_latitude(const data_view *coordinate) {
+    static const char *const units[] = {"degrees_north", "degree_north", "degrees_N", "degree_N",
+                                        "degreesN",      "degreeN",      NULL};
+    static const char *const names[] = {"lat", "latitude", NULL};
+    return is_angle(coordinate, units, names);
+}
+
+bool is_longitude(const data_view *coordinate) {
+    static const char *const units[] = {"degrees_east", "degree_east", "degrees_E", "degree_E",
+                                        "degreesE",     "degreeE",     NULL};
+    static const char *const names[] = {"lon", "longitude", NULL};
+    return is_angle(coordinate, units, names);
+}
+
+static const view_coordinate *coordinate_that(bool (*passes)(const data_view *coordinate),
+                                              const data_view *view, const char *name) {
+    for (const view_coordinate *c = view->coordinates; c < view->coordinates + view->coordinate_count; c++) {
+        if (strcmp(c->name, name) != 0) continue;
+        h5q_error ignored;
+        data_view *opened = open_coordinate(view, c, TIMES_AS_STORED, h5q_clear(&ignored));
+        bool has_passed = passes(opened);
+        close_view(opened);
+        return has_passed ? c : NULL;
+    }
+    return NULL;
+}
+
+bool find_place_coordinates(const data_view *view, const char *latitude, const char *longitude,
+                            place_coordinates *pair) {
+    if (!view->coordinate_count) return false;
+    const view_coordinate *north = coordinate_that(is_latitude, view, latitude);
+    const view_coordinate *east = north ? coordinate_that(is_longitude, view, longitude) : NULL;
+    *pair = (place_coordinates){north, east};
+    return east && north->rank && north->rank == east->rank &&
+           memcmp(north->axes, east->axes, north->rank * sizeof *north->axes) == 0;
+}
+
+typedef struct {
+    const data_view *views[BOTH];
+    double wanted[BOTH];
+    uint64_t nearest; /* an ordinal */
+    double least_haversine;
+} place_search;
+
+/* Of the angle between two places. It grows with their distance. */
+static double haversine(const double a[BOTH], const double b[BOTH]) {
+    double north = sin((a[LATITUDE] - b[LATITUDE]) * radians_in_degree / 2);
+    double east = sin(remainder(a[LONGITUDE] - b[LONGITUDE], FULL_CIRCLE) * radians_in_degree / 2);
+    return north * north +
+           cos(a[LATITUDE] * radians_in_degree) * cos(b[LATITUDE] * radians_in_degree) * east * east;
+}
+
+/* A latitude beyond a pole is a mark for no place, which the file does not declare. */
+static bool take_places(void *context, const h5q_slab *slab) {
+    place_search *s = context;
+    for (size_t i = 0; i < slab->count; i++) {
+        double place[BOTH];
+        for (size_t k = 0; k < BOTH; k++) {
+            const h5q_type *type = s->views[k]->type;
+            const uint8_t *missing = as_view_slab(slab)->missing[k];
+            h5q_convert(type, (const uint8_t *)slab->values[k] + i * type->size, type->size, 1, H5Q_FLOAT64,
+                        &place[k], NULL);
+            if (missing && missing[i]) place[k] = NAN;
+        }
+        double own = haversine(place, s->wanted);
+        if (fabs(place[LATITUDE]) <= POLE && own < s->least_haversine) {
+            s->least_haversine = own;
+            s->nearest = slab->first + i;
+        }
+    }
+    return true;
+}
+
+static bool parse_degrees(const char *text, double *degrees, h5q_error *err) {
+    char *end;
+    *degrees = strtod(text, &end);
+    return (end != text && !*end && isfinite(*degrees)) ||
+           malformed(err,
+                     "'%s' is not a number; these coordinates share their dimensions, so they take one place "
+                     "and no range",
+                     text);
+}
+
+static bool scan_places(place_search *s, place_match *match, h5q_error *err) {
+    const h5q_shape *shape = &s->views[LATITUDE]->shape;
+    h5q_axis all[H5Q_MAX_RANK];
+    for (unsigned d = 0; d < shape->rank; d++) all[d] = (h5q_axis){.range = {0, 1, shape->dims[d], 1}};
+    h5q_consumer consumer = {.size = sizeof consumer, .context = s, .finish = take_places};
+    if (!scan_views(s->views, BOTH, all, &consumer, err)) return false;
+    if (isinf(s->least_haversine)) return malformed(err, "the coordinates have no values");
+    h5q_coordinates_in(shape->dims, shape->rank, s->nearest, match->indices);
+    match->kilometres = EARTH_DIAMETER_KM * asin(sqrt(fmin(s->least_haversine, 1)));
+    return true;
+}
+
+bool search_place(const data_view *view, place_coordinates pair, const char *latitude, const char *longitude,
+                  place_match *match, h5q_error *err) {
+    place_search s = {.least_haversine = INFINITY};
+    if (!parse_degrees(latitude, &s.wanted[LATITUDE], h5q_clear(err)) ||
+        !parse_degrees(longitude, &s.wanted[LONGITUDE], err))
+        return false;
+    if (fabs(s.wanted[LATITUDE]) > POLE) return malformed(err, "the latitude %s is beyond a pole", latitude);
+    data_view *north = open_coordinate(view, pair.latitude, TIMES_AS_STORED, err);
+    data_view *east = north ? open_coordinate(view, pair.longitude, TIMES_AS_STORED, err) : NULL;
+    s.views[LATITUDE] = north;
+    s.views[LONGITUDE] = east;
+    bool is_found = east && scan_places(&s, match, err);
+    close_view(east);
+    close_view(north);
+    return is_found;
+}

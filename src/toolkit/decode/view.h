@@ -1,0 +1,110 @@
+/* An object as its writer meant it: the view that a convention such as CF, AnnData or MATLAB's gives of it.
+ *
+ * A view of an array has a datatype and a shape, as a dataset has, and view_scan.h streams its values.
+ * Without decoding, or where no convention applies, those are the stored ones, so a client needs only one
+ * code path.
+ *
+ * A view does not change once it is open, so threads may share it. Opening is for one thread at a time. */
+#ifndef H5Q_TOOLKIT_DECODE_VIEW_H
+#define H5Q_TOOLKIT_DECODE_VIEW_H
+
+#include "toolkit/decode/cf_time.h"
+
+typedef enum {
+    TIMES_AS_NUMBERS, /* in the units of the view's `clock` */
+    TIMES_AS_TEXT,    /* ISO 8601 */
+    TIMES_AS_STORED,  /* numbers with no clock, for when the units make no sense */
+    TIMES_AS_TICKS    /* int64, as cf_ticks gives them; but as text in a calendar that is not the real one */
+} time_form;
+
+typedef struct {
+    bool decodes; /* if not, every view is of the stored values */
+    time_form times;
+    bool needs_nan; /* a missing number is NaN, so integers and booleans that may be missing become floats */
+} view_options;
+
+/* What the views of one file share. It must outlive them. */
+typedef struct viewer viewer;
+
+viewer *open_viewer(h5q_file *file, view_options options, h5q_error *err);
+void close_viewer(viewer *v);
+
+typedef enum {
+    VIEW_ARRAY,  /* `shape` values of `type` */
+    VIEW_GROUP,  /* named members: a group, or a struct */
+    VIEW_TABLE,  /* named members that are arrays of one length, `shape`; the first is the index */
+    VIEW_CELLS,  /* `shape` members without names, in row-major order */
+    VIEW_UNKNOWN /* a committed datatype, or an object of a class that we cannot decode */
+} view_kind;
+
+/* An array that labels some of a view's dimensions. */
+typedef struct {
+    const char *name;
+    const char *path; /* of the array */
+    unsigned rank;
+    const unsigned *axes;   /* the view's dimension behind each of its own */
+    bool is_in_viewed_file; /* and not in that of the view's object, to which an external link may have led */
+    bool holds_edges;       /* of bins, whose centres are then its view's values */
+} view_coordinate;
+
+typedef struct {
+    view_kind kind;
+    const char *path;
+    const h5q_object *object;
+
+    const char *convention; /* such as "CF"; NULL if none applies */
+    const char *class_name; /* what the convention calls it, such as "csr_matrix" or "cell"; or NULL */
+    const char *change;     /* how its values differ from the stored ones, as in "is packed"; or NULL */
+    const char *note;       /* what a user should be told, with or without decoding; or NULL */
+    bool is_internal;       /* only the convention's bookkeeping, which listings leave out */
+    bool is_referred; /* it lies in a cell or a compound, so its `path` only describes it and opens nothing */
+
+    h5q_shape shape;
+    const char *dimension_names[H5Q_MAX_RANK]; /* each may be NULL */
+    size_t coordinate_count;
+    const view_coordinate *coordinates; /* those of the dimensions themselves come first */
+    bool is_labelled_matrix;            /* the coordinates of its two dimensions name its rows and columns */
+    bool pads_rank; /* a scalar or a vector has two dimensions only because the convention needs them */
+
+    /* Of an array. */
+    const h5q_type *type;
+    const h5q_object *source; /* for h5q_fetch, when the type is `indirect` */
+    const char *units;        /* or NULL */
+    const cf_clock *clock;    /* NULL unless the values are times */
+    bool may_be_missing;
+    bool is_transposed; /* the file has the values in column-major order */
+
+    size_t member_count;
+    const char *const *member_names; /* NULL for cells */
+
+    struct view_recipe *recipe; /* private: see convention.h */
+} data_view;
+
+/* The view borrows `object`, which goes by `path`. An attribute that breaks its convention fails the call. */
+data_view *open_view(viewer *v, const h5q_object *object, const char *path, h5q_error *err);
+/* A view that takes over `object`, which may be NULL after a failure. */
+data_view *open_owning_view(viewer *v, h5q_object *object, const char *path, h5q_error *err);
+data_view *open_view_at(viewer *v, const char *path, h5q_error *err);
+/* Close a member before its parent. */
+data_view *open_member(const data_view *parent, size_t index, h5q_error *err);
+/* Fails unless the coordinate is an array that fits the view. */
+data_view *open_coordinate(const data_view *view, const view_coordinate *coordinate, time_form times,
+                           h5q_error *err);
+void close_view(data_view *view);
+
+bool is_same_shape(const h5q_shape *a, const h5q_shape *b);
+
+/* The coordinate that has this dimension alone and its name, or NULL. */
+const view_coordinate *coordinate_of_dimension(const data_view *view, unsigned dimension);
+
+/* Why some members of a group are missing; NULL when `index` is past the last cause. */
+const h5q_error *view_member_loss(const data_view *view, size_t index);
+
+/* Whether the view's convention keeps an attribute of this name from its users. */
+bool view_hides_attribute(const data_view *view, const char *name);
+
+/* What decoding would do to an object, from its own attributes alone: enough to fill in `change` and `note`.
+ * The result has no values. */
+data_view *probe_view(viewer *v, const h5q_object *object, const char *path, h5q_error *err);
+
+#endif

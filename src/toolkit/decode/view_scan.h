@@ -1,0 +1,41 @@
+/* Streaming the values of views, as h5q_scan does those of datasets. */
+#ifndef H5Q_TOOLKIT_DECODE_VIEW_SCAN_H
+#define H5Q_TOOLKIT_DECODE_VIEW_SCAN_H
+
+#include "toolkit/decode/view.h"
+
+/* What a consumer's callbacks are really given. Its `values` are elements of each view's type. */
+typedef struct {
+    h5q_slab slab;
+    /* For each view, NULL or `count` flags. Ignore a flagged element; one that is lost is flagged too. */
+    const uint8_t *const *missing;
+    uint64_t repeats; /* how many elements each one stands for; 1 unless the scan is in any order */
+
+    /* For view_ordinal. */
+    const uint64_t *ordinals, *strides;
+    unsigned box_rank;
+} view_slab;
+
+static inline const view_slab *as_view_slab(const h5q_slab *slab) {
+    return (const view_slab *)slab;
+}
+
+/* The number of selected elements before the slab's index-th. Of repeated elements, that is the first. */
+uint64_t view_ordinal(const h5q_slab *slab, size_t index);
+
+/* How many of the slab's elements, from the index-th on, have ordinals that grow by one `stride`. */
+size_t view_run(const h5q_slab *slab, size_t index, uint64_t *stride);
+
+/* Stream the same selection of `count` array views of one shape, or that all have one element. `axes` has a
+ * range, with blocks of 1, for each dimension.
+ *
+ * In any order, use view_ordinal and `repeats` rather than the slab's box, and `unwritten` may be NULL. The
+ * zeros of a sparse matrix then come as one element, which is repeated all over the selection. */
+bool scan_views(const data_view *const *views, size_t count, const h5q_axis *axes,
+                const h5q_consumer *consumer, h5q_error *err);
+
+/* Stream a view that `is_transposed` in column-major order, which is faster. */
+bool scan_view_by_columns(const data_view *view, const h5q_axis *axes, const h5q_consumer *consumer,
+                          h5q_error *err);
+
+#endif

@@ -1,0 +1,278 @@
+/* The links that remain of old-style groups. Such a group is a header, a B-tree, the tree's symbol table
+ * nodes, and a heap of names. Only the header ties the tree to the heap, and nothing points back. */
+#include "cli/text/containers.h"
+#include "core/format/btree1.h"
+#include "core/format/local_heap.h"
+#include "toolkit/recover/remains.h"
+#include "toolkit/recover/symbol_node.h"
+
+enum { MOST_HEAPS_TRIED = 64 };
+
+/* The heap of a group whose links are not all known. */
+typedef struct {
+    uint64_t address; /* of its header, or of its data if that is lost */
+    bool has_header;
+    name_heap names;
+    size_t remnant; /* or NO_ITEM */
+} loose_heap;
+
+typedef struct {
+    search *s;
+    h5q_map cached_heaps; /* from the address of a tree to that of its heap */
+    h5q_vector heaps;     /* of loose_heap, by address */
+    h5q_map used_names;   /* pairs of a heap's address and a name's offset */
+    h5q_vector symbols;   /* of the node in hand */
+    bool has_nameless_node;
+} old_search;
+
+static const symbol *symbol_at(const old_search *o, size_t index) {
+    return (const symbol *)o->symbols.items + index;
+}
+
+/* A parent's entry for a group repeats that group's header. */
+static void note_cached_groups(old_search *o, uint64_t node) {
+    read_symbol_node(o->s->space, node, &o->symbols);
+    for (size_t i = 0; i < o->symbols.count; i++) {
+        const symbol *entry = symbol_at(o, i);
+        if (entry->cache_type == H5Q_CACHES_NOTHING) add_to_set(&o->s->leaves, 0, entry->address);
+        if (entry->cache_type != H5Q_CACHES_GROUP || !entry->heap) continue;
+        set_owner(o->s, entry->tree, entry->address);
+        set_owner(o->s, entry->heap, entry->address);
+        h5q_map_put(&o->cached_heaps, 0, entry->tree, entry->heap, o->s->err);
+    }
+}
+
+static h5q_btree1 tree_at(const search *s, uint64_t address) {
+    return (h5q_btree1){s->space, H5Q_BTREE1_GROUP, address, s->space->info.length_size};
+}
+
+/* libhdf5 makes a group's header, its tree and its heap one after the other. */
+static uint64_t lost_group_before_tree(const search *s, uint64_t tree) {
+    enum { HEADER_PREFIX_SIZE = 16 };
+    uint64_t body_size = h5q_max(2 * (uint64_t)s->space->info.offset_size, H5Q_SCRATCH_PAD_SIZE);
+    uint64_t address = tree - HEADER_PREFIX_SIZE - H5Q_MESSAGE_1_PREFIX - body_size;
+    size_t index = find_item(s->all, address);
+    return index != NO_ITEM && item_at(s->all, index)->role == ITEM_LOST ? address : H5Q_NO_ADDRESS;
+}
+
+static uint64_t node_size(const search *s) {
+    h5q_btree1 tree = tree_at(s, 0);
+    return h5q_btree1_node_size(&tree);
+}
+
+static bool is_root_node(const search *s, uint64_t address) {
+    h5q_btree1 tree = tree_at(s, address);
+    h5q_btree1_node node;
+    h5q_buffer bytes = {0};
+    h5q_error ignored;
+    bool is_loaded = h5q_load_btree1_node(&tree, address, 0, &bytes, &node, h5q_clear(&ignored));
+    h5q_buffer_free(&bytes);
+    return is_loaded && node.left == H5Q_NO_ADDRESS && node.right == H5Q_NO_ADDRESS;
+}
+
+/* A table that has lost only its header. */
+static void adopt_tree(old_search *o, size_t mark_index) {
+    search *s = o->s;
+    uint64_t tree = address_of_mark(s, mark_index), group = owner_of(s, tree);
+    if (is_whole_group(s, group) || !is_root_node(s, tree)) return;
+    uint64_t heap = h5q_map_get(&o->cached_heaps, 0, tree);
+    bool is_before_heap =
+        mark_index + 1 < s->marks.count && mark_at(&s->marks, mark_index + 1)->kind == MARK_LOCAL_HEAP;
+    if (!heap && is_before_heap) heap = address_of_mark(s, mark_index + 1);
+    if (!heap || owner_of(s, heap) != group) return;
+    adopt_index(s, H5Q_MESSAGE_SYMBOL_TABLE,
+                group == H5Q_NO_ADDRESS ? lost_group_before_tree(s, tree) : group, heap, tree);
+}
+
+/* Strings among a dataset's values can look just like a heap's names. */
+static h5q_vector list_values_of_orphans(const search *s) {
+    h5q_vector extents = {0};
+    for (size_t i = 0; i < s->orphans.count; i++)
+        if (orphan_at(s, i)->kind == H5Q_DATASET)
+            add_extents_of(&extents, s->all->file, orphan_at(s, i)->address);
+    merge_extents(&extents);
+    return extents;
+}
+
+/* A name of 8 bytes is followed by 8 zeros, which look like the start of a heap's data. */
+static bool follows_name(const search *s, uint64_t address) {
+    uint8_t before[H5Q_LOCAL_HEAP_ALIGNMENT];
+    h5q_error ignored;
+    if (address < sizeof before || !h5q_read_at(s->space, address - sizeof before, before, sizeof before,
+                                                "local heap", h5q_clear(&ignored)))
+        return false;
+    for (size_t i = 0; i < sizeof before; i++)
+        if (!is_name_byte(before[i])) return false;
+    return true;
+}
+
+/* Data without a header ends at the next structure. Past that lie the names of other heaps.
+ * `*next` keeps that structure's mark between calls. */
+static uint64_t room_at_mark(const search *s, size_t index, size_t *next) {
+    uint64_t address = address_of_mark(s, index);
+    *next = h5q_max(*next, index);
+    while (*next < s->marks.count && mark_at(&s->marks, *next)->kind == MARK_NAMES) ++*next;
+    return *next < s->marks.count ? address_of_mark(s, *next) - address : h5q_bytes_from(s->space, address);
+}
+
+static void list_heaps(old_search *o) {
+    search *s = o->s;
+    h5q_map known_data = {0};
+    h5q_vector values = list_values_of_orphans(s);
+    for (size_t i = 0, next_structure = 0; i < s->marks.count; i++) {
+        loose_heap h = {.address = address_of_mark(s, i), .has_header = true, .remnant = NO_ITEM};
+        mark_kind kind = mark_at(&s->marks, i)->kind;
+        if (kind == MARK_LOCAL_HEAP && open_name_heap(s->space, h.address, &h.names)) {
+            add_to_set(&known_data, 0, h.names.heap.data_address);
+            set_owner(s, h.address, lost_group_before_tree(s, h.address - node_size(s)));
+            if (is_whole_group(s, owner_of(s, h.address))) {
+                h5q_vector_free(&h.names.free_blocks);
+                continue;
+            }
+        } else if (kind == MARK_NAMES && !h5q_map_get(&known_data, 0, h.address) &&
+                   !follows_name(s, h.address) &&
+                   !overlaps_any(&values, (h5q_extent){mark_at(&s->marks, i)->offset, 1})) {
+            h.has_header = false;
+            h.names.heap = (h5q_local_heap){s->space, h.address, room_at_mark(s, i, &next_structure), 0};
+        } else {
+            continue;
+        }
+        *(loose_heap *)must_push(&o->heaps, sizeof h) = h;
+    }
+    h5q_map_free(&known_data);
+    h5q_vector_free(&values);
+}
+
+static loose_heap *heap_at(const old_search *o, size_t index) {
+    return (loose_heap *)o->heaps.items + index;
+}
+
+/* The names of the node's entries in a heap, joined by slashes. False unless they rise, as they must. */
+static bool fits_heap(const old_search *o, const loose_heap *h, text *names) {
+    enum { LONGEST_NAMES = 1 << 20 };
+    h5q_arena arena = {.budget = LONGEST_NAMES};
+    const char *last = "";
+    names->size = 0;
+    for (size_t i = 0; i < o->symbols.count && last; i++) {
+        const char *name = name_in(&h->names, symbol_at(o, i)->name_offset, &arena);
+        bool fits = name && strcmp(last, name) < 0 && is_plausible_name(name);
+        if (fits) text_printf(names, "%s/", name);
+        last = fits ? name : NULL;
+    }
+    h5q_arena_free(&arena);
+    return last;
+}
+
+static size_t first_heap_after(const old_search *o, uint64_t address) {
+    size_t low = 0, high = o->heaps.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (heap_at(o, middle)->address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* NULL if no heap fits the node, or if two do that would give it different names. A heap's header is older
+ * than its nodes. Its data moves as it grows, and the last copy is the one that fits all the nodes. */
+static loose_heap *heap_for_node(const old_search *o, uint64_t node, bool has_header) {
+    size_t place = first_heap_after(o, node),
+           end = has_header ? place : h5q_min(o->heaps.count, place + MOST_HEAPS_TRIED);
+    loose_heap *found = NULL;
+    text first_names = {0}, names = {0};
+    for (size_t i = place - h5q_min(place, MOST_HEAPS_TRIED); i < end; i++) {
+        if (heap_at(o, i)->has_header != has_header || !fits_heap(o, heap_at(o, i), &names)) continue;
+        if (!found) text_add(&first_names, text_string(&names));
+        found = strcmp(text_string(&first_names), text_string(&names)) == 0 ? heap_at(o, i) : NULL;
+        if (!found) break;
+    }
+    text_free(&first_names);
+    text_free(&names);
+    return found;
+}
+
+/* A name is in one node only, so one that another has taken shows that the heap is not this node's. */
+static bool takes_new_names(old_search *o, const loose_heap *h) {
+    for (size_t i = 0; i < o->symbols.count; i++)
+        if (h5q_map_get(&o->used_names, h->address, symbol_at(o, i)->name_offset)) return false;
+    for (size_t i = 0; i < o->symbols.count; i++)
+        add_to_set(&o->used_names, h->address, symbol_at(o, i)->name_offset);
+    return true;
+}
+
+/* A node that its tree no longer leads to. */
+static void adopt_node(old_search *o, uint64_t node) {
+    search *s = o->s;
+    bool is_sound = read_symbol_node(s->space, node, &o->symbols), is_loose = false;
+    for (size_t i = 0; i < o->symbols.count; i++) is_loose |= is_unlisted(s, symbol_at(o, i)->address);
+    loose_heap *h = is_loose ? heap_for_node(o, node, true) : NULL;
+    if (is_loose && !h) h = heap_for_node(o, node, false);
+    if (h && !takes_new_names(o, h)) h = NULL;
+    o->has_nameless_node |= !is_sound || (is_loose && !h);
+    if (!h) return;
+    if (h->remnant == NO_ITEM) {
+        h->remnant = s->remnants.count;
+        add_remnant(s, owner_of(s, h->address), h->address);
+    }
+    for (size_t i = 0; i < o->symbols.count; i++) {
+        const symbol *entry = symbol_at(o, i);
+        h5q_entry link = {.name = name_in(&h->names, entry->name_offset, &s->names),
+                          .address = entry->address};
+        if (entry->cache_type == H5Q_CACHES_SOFT_LINK) {
+            link.link = H5Q_SOFT_LINK;
+            link.target = name_in(&h->names, entry->target_offset, &s->names);
+        }
+        if (link.name && (link.link == H5Q_HARD_LINK || link.target))
+            add_remnant_link(s, (remnant *)s->remnants.items + h->remnant, link);
+    }
+}
+
+static uint64_t heap_bytes_of(const h5q_entry *link) {
+    uint64_t bytes = h5q_round_up(strlen(link->name) + 1, H5Q_LOCAL_HEAP_ALIGNMENT);
+    return bytes + (link->target ? h5q_round_up(strlen(link->target) + 1, H5Q_LOCAL_HEAP_ALIGNMENT) : 0);
+}
+
+/* A group's links are all known when they account for its heap. libhdf5 does not free the shortest names when
+ * it deletes them, so a few may be over; a node that was lost would have had at least K. */
+static void account_for_heap(old_search *o, const loose_heap *h) {
+    search *s = o->s;
+    uint64_t group = owner_of(s, h->address), bytes = H5Q_LOCAL_HEAP_ALIGNMENT;
+    if (!h->has_header || group == H5Q_NO_ADDRESS) return;
+    for (size_t i = 0; i < h->names.free_blocks.count; i++) bytes += extent_at(&h->names.free_blocks, i).size;
+    h5q_list *known = list_known_links(s, group);
+    size_t known_count = known ? h5q_list_count(known) : 0;
+    for (size_t i = 0; i < known_count; i++) {
+        const h5q_entry *link = h5q_list_entry(known, i);
+        if (!is_disowned(&s->all->disowned, group, link->name)) bytes += heap_bytes_of(link);
+    }
+    h5q_close_list(known);
+    const remnant *found = h->remnant == NO_ITEM ? NULL : (remnant *)s->remnants.items + h->remnant;
+    for (size_t i = 0; found && i < found->links.count; i++)
+        bytes += heap_bytes_of((h5q_entry *)found->links.items + i);
+    bool allows_deleted = found && !known_count && !o->has_nameless_node;
+    uint64_t most_over =
+        allows_deleted ? (s->space->info.group_leaf_k - 1) * (uint64_t)H5Q_LOCAL_HEAP_ALIGNMENT : 0;
+    if (bytes <= h->names.heap.size && h->names.heap.size - bytes <= most_over)
+        add_to_set(&s->whole_groups, 0, group);
+}
+
+void find_old_links(search *s) {
+    old_search o = {.s = s};
+    for (size_t i = 0; i < s->marks.count; i++)
+        if (mark_at(&s->marks, i)->kind == MARK_SYMBOL_NODE) note_cached_groups(&o, address_of_mark(s, i));
+    for (size_t i = 0; i < s->marks.count; i++)
+        if (mark_at(&s->marks, i)->kind == MARK_GROUP_TREE) adopt_tree(&o, i);
+    list_heaps(&o);
+    for (size_t i = 0; i < s->marks.count; i++)
+        if (mark_at(&s->marks, i)->kind == MARK_SYMBOL_NODE) adopt_node(&o, address_of_mark(s, i));
+    for (size_t i = 0; i < o.heaps.count; i++) {
+        account_for_heap(&o, heap_at(&o, i));
+        h5q_vector_free(&heap_at(&o, i)->names.free_blocks);
+    }
+    h5q_vector_free(&o.heaps);
+    h5q_vector_free(&o.symbols);
+    h5q_map_free(&o.cached_heaps);
+    h5q_map_free(&o.used_names);
+}
