@@ -39,15 +39,15 @@ static const struct {
 
 static bool print_usage(int descriptor) {
     output out = {.descriptor = descriptor};
-    text_add(&out.buffer,
-             "usage: h5quill COMMAND [OPTIONS] FILE...\n"
-             "       h5quill FILE [PATH]    (the same as ls)\n\nRead HDF5 files.\n\nExamples:\n");
+    h5q_text_add(&out.buffer,
+                 "usage: h5quill COMMAND [OPTIONS] FILE...\n"
+                 "       h5quill FILE [PATH]    (the same as ls)\n\nRead HDF5 files.\n\nExamples:\n");
     for (size_t i = 0; i < sizeof examples / sizeof *examples; i++)
         append_example(&out.buffer, examples[i].command, &examples[i].example);
-    text_add(&out.buffer, "\nCommands:\n");
+    h5q_text_add(&out.buffer, "\nCommands:\n");
     for (size_t i = 0; i < COMMAND_COUNT; i++)
-        text_printf(&out.buffer, "  %-9s%s\n", commands[i].name, commands[i].summary);
-    text_add(&out.buffer, "\n'h5quill help COMMAND' gives the examples and options of a command.\n");
+        h5q_text_printf(&out.buffer, "  %-9s%s\n", commands[i].name, commands[i].summary);
+    h5q_text_add(&out.buffer, "\n'h5quill help COMMAND' gives the examples and options of a command.\n");
     return finish_output(&out, "standard output");
 }
 

@@ -1,6 +1,6 @@
 /* The shortest spelling of floats, against the C library's printing and parsing. */
-#include "cli/text/number/shortest.h"
 #include "testing.h"
+#include "toolkit/text/number/shortest.h"
 
 #include <float.h>
 #include <math.h>
@@ -25,7 +25,7 @@ static int count_digits(const char *spelling) {
 static void check(double value, float_format format) {
     char ours[SHORTEST_ROOM], theirs[SHORTEST_ROOM];
     if (!isfinite(value)) return;
-    *put_shortest_as(ours, value, format) = '\0';
+    *h5q_put_shortest_as(ours, value, format) = '\0';
     if (read_back(ours, format) != value) fail_msg("%a does not read back from %s", value, ours);
     if (fabs(value) < 1e16 && value == trunc(value)) return;
     int digits = count_digits(ours);
@@ -57,10 +57,10 @@ TEST(layout_is_pythons) {
                                      "0.30000000000000004"};
     char ours[SHORTEST_ROOM];
     for (size_t i = 0; i < sizeof spellings / sizeof *spellings; i++) {
-        *put_shortest(ours, strtod(spellings[i], NULL)) = '\0';
+        *h5q_put_shortest(ours, strtod(spellings[i], NULL)) = '\0';
         assert_string_equal(ours, spellings[i]);
     }
-    *put_shortest_as(ours, 65504, (float_format){11, -24, true}) = '\0';
+    *h5q_put_shortest_as(ours, 65504, (float_format){11, -24, true}) = '\0';
     assert_string_equal(ours, "65504.0");
 }
 
@@ -96,11 +96,11 @@ TEST(every_half_is_shortest) {
 
 TEST(long_doubles_read_back) {
     char ours[SHORTEST_ROOM];
-    *put_shortest_long(ours, 0.1L) = '\0';
+    *h5q_put_shortest_long(ours, 0.1L) = '\0';
     assert_string_equal(ours, "0.1");
     const long double values[] = {1.0L / 3, LDBL_MAX, -LDBL_MIN, LDBL_TRUE_MIN, 1 + LDBL_EPSILON};
     for (size_t i = 0; i < sizeof values / sizeof *values; i++) {
-        *put_shortest_long(ours, values[i]) = '\0';
+        *h5q_put_shortest_long(ours, values[i]) = '\0';
         assert_true(strtold(ours, NULL) == values[i]);
     }
 }

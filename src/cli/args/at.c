@@ -2,7 +2,7 @@
 #include "cli/args/at.h"
 
 #include "cli/input/labels.h"
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 #include "toolkit/decode/coordinate_search.h"
 #include "toolkit/decode/place.h"
 
@@ -15,15 +15,15 @@ static const char *end_of_value(const char *value) {
     return end;
 }
 
-static void add_trimmed(text *terms, const char *start, const char *end) {
+static void add_trimmed(h5q_textbuf *terms, const char *start, const char *end) {
     while (start < end && *start == ' ') start++;
     while (start < end && end[-1] == ' ') end--;
-    text_append(terms, start, (size_t)(end - start));
-    text_char(terms, '\0');
+    h5q_text_append(terms, start, (size_t)(end - start));
+    h5q_text_char(terms, '\0');
 }
 
 bool set_at(void *settings, const option *o, const char *value) {
-    text *terms = (text *)((char *)settings + o->field);
+    h5q_textbuf *terms = (h5q_textbuf *)((char *)settings + o->field);
     for (const char *name = value;;) {
         const char *equals = strchr(name, '=');
         if (!equals || equals == name)
@@ -37,10 +37,10 @@ bool set_at(void *settings, const option *o, const char *value) {
 }
 
 /* The coordinate's value at its indices; or the index itself, if the dimension has no coordinate. */
-static bool append_coordinate(text *out, const data_view *view, const view_coordinate *c,
+static bool append_coordinate(h5q_textbuf *out, const data_view *view, const view_coordinate *c,
                               const uint64_t *indices, h5q_error *error) {
     if (!c) {
-        text_unsigned(out, *indices);
+        h5q_text_unsigned(out, *indices);
         return true;
     }
     data_view *opened = open_coordinate(view, c, TIMES_AS_TEXT, error);
@@ -55,18 +55,18 @@ static bool append_coordinate(text *out, const data_view *view, const view_coord
     return is_loaded;
 }
 
-static bool append_choice(text *out, const data_view *view, const char *name, const coordinate_match *m,
-                          h5q_error *error) {
+static bool append_choice(h5q_textbuf *out, const data_view *view, const char *name,
+                          const coordinate_match *m, h5q_error *error) {
     uint64_t last = m->first + m->count - 1;
-    text_printf(out, "%s%s=", out->size ? ", " : "", name);
+    h5q_text_printf(out, "%s%s=", out->size ? ", " : "", name);
     if (!append_coordinate(out, view, m->coordinate, &m->first, error)) return false;
     if (m->is_range) {
-        text_add(out, "..");
+        h5q_text_add(out, "..");
         if (!append_coordinate(out, view, m->coordinate, &last, error)) return false;
-        text_printf(out, " (indices %" PRIu64 " to %" PRIu64 ")", m->first, last);
+        h5q_text_printf(out, " (indices %" PRIu64 " to %" PRIu64 ")", m->first, last);
     } else {
-        text_printf(out, " (index %" PRIu64 "%s)", m->first,
-                    m->is_outside ? ", as the value is outside its range" : "");
+        h5q_text_printf(out, " (index %" PRIu64 "%s)", m->first,
+                        m->is_outside ? ", as the value is outside its range" : "");
     }
     return true;
 }
@@ -95,7 +95,7 @@ typedef struct {
     bool is_applied;
 } term;
 
-static h5q_vector list_terms(const text *at) {
+static h5q_vector list_terms(const h5q_textbuf *at) {
     h5q_vector terms = {0};
     for (size_t position = 0; position < at->size;) {
         const char *name = at->data + position;
@@ -106,7 +106,8 @@ static h5q_vector list_terms(const text *at) {
     return terms;
 }
 
-static bool apply_term(const data_view *view, const term *t, slice *result, text *choice, h5q_error *error) {
+static bool apply_term(const data_view *view, const term *t, slice *result, h5q_textbuf *choice,
+                       h5q_error *error) {
     coordinate_match match;
     if (search_coordinate(view, t->name, t->value, &match, error) &&
         narrow(result, &view->shape, &match, error) && append_choice(choice, view, t->name, &match, error))
@@ -116,24 +117,24 @@ static bool apply_term(const data_view *view, const term *t, slice *result, text
 }
 
 static bool take_place(const data_view *view, place_coordinates pair, const place_match *m, slice *result,
-                       text *choice, h5q_error *error) {
+                       h5q_textbuf *choice, h5q_error *error) {
     unsigned rank = pair.latitude->rank;
     for (unsigned d = 0; d < rank; d++) {
         coordinate_match one = {.dimension = pair.latitude->axes[d], .first = m->indices[d], .count = 1};
         if (!narrow(result, &view->shape, &one, error)) return false;
     }
-    text_printf(choice, "%s%s=", choice->size ? ", " : "", pair.latitude->name);
+    h5q_text_printf(choice, "%s%s=", choice->size ? ", " : "", pair.latitude->name);
     if (!append_coordinate(choice, view, pair.latitude, m->indices, error)) return false;
-    text_printf(choice, ", %s=", pair.longitude->name);
+    h5q_text_printf(choice, ", %s=", pair.longitude->name);
     if (!append_coordinate(choice, view, pair.longitude, m->indices, error)) return false;
-    text_add(choice, rank == 1 ? " (index " : " (indices ");
-    for (unsigned d = 0; d < rank; d++) text_printf(choice, "%s%" PRIu64, d ? "," : "", m->indices[d]);
-    text_printf(choice, ", %.1f km away)", m->kilometres);
+    h5q_text_add(choice, rank == 1 ? " (index " : " (indices ");
+    for (unsigned d = 0; d < rank; d++) h5q_text_printf(choice, "%s%" PRIu64, d ? "," : "", m->indices[d]);
+    h5q_text_printf(choice, ", %.1f km away)", m->kilometres);
     return true;
 }
 
 /* Apply two terms if they are the latitude and the longitude of one place, and else leave them. */
-static bool apply_if_place(const data_view *view, term *north, term *east, slice *result, text *choice,
+static bool apply_if_place(const data_view *view, term *north, term *east, slice *result, h5q_textbuf *choice,
                            h5q_error *error) {
     place_coordinates pair;
     if (north == east || !find_place_coordinates(view, north->name, east->name, &pair)) return true;
@@ -146,7 +147,7 @@ static bool apply_if_place(const data_view *view, term *north, term *east, slice
     return false;
 }
 
-static bool apply_terms(const data_view *view, const text *at, slice *result, text *choice,
+static bool apply_terms(const data_view *view, const h5q_textbuf *at, slice *result, h5q_textbuf *choice,
                         h5q_error *error) {
     h5q_vector list = list_terms(at);
     term *terms = list.items;
@@ -161,17 +162,18 @@ static bool apply_terms(const data_view *view, const text *at, slice *result, te
 }
 
 bool select_part(decoding *d, const data_view *view, const char *path, const char *slice_notation,
-                 const text *at, slice *result) {
+                 const h5q_textbuf *at, slice *result) {
     h5q_error error;
-    text choice = {0};
+    h5q_textbuf choice = {0};
     bool is_selected = resolve_slice(slice_notation, &view->shape, result, &error) &&
                        apply_terms(view, at, result, &choice, &error);
     if (!is_selected) report_error(d->reporter, path, &error);
-    if (is_selected && choice.size && strcmp(text_string(&choice), text_string(&d->last_choice)) != 0) {
+    if (is_selected && choice.size &&
+        strcmp(h5q_text_string(&choice), h5q_text_string(&d->last_choice)) != 0) {
         complain("%s: %s: at %s", d->reporter->file, path, choice.data);
         d->last_choice.size = 0;
-        text_add(&d->last_choice, choice.data);
+        h5q_text_add(&d->last_choice, choice.data);
     }
-    text_free(&choice);
+    h5q_text_free(&choice);
     return is_selected;
 }

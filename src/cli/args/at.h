@@ -14,6 +14,6 @@ bool set_at(void *settings, const option *o, const char *value);
  * whole. One line on standard error says which coordinates were taken. False after reporting why not, of
  * `path`. */
 bool select_part(decoding *d, const data_view *view, const char *path, const char *slice_notation,
-                 const text *at, slice *result);
+                 const h5q_textbuf *at, slice *result);
 
 #endif

@@ -99,13 +99,13 @@ static size_t split_fields(char *list, const char **fields, size_t most) {
 }
 
 bool set_s3_credentials(void *settings, const option *o, const char *value) {
-    static text tuple; /* the settings point into it */
+    static h5q_textbuf tuple; /* the settings point into it */
     const char *fields[4] = {"", "", "", ""};
     size_t length = strlen(value), count = 0;
     if (value[0] == '(' && value[length - 1] == ')') {
         tuple.size = 0;
-        text_append(&tuple, value + 1, length - 2);
-        text_char(&tuple, '\0');
+        h5q_text_append(&tuple, value + 1, length - 2);
+        h5q_text_char(&tuple, '\0');
         count = split_fields(tuple.data, fields, 4);
     }
     if (count != 3 && count != 4) {

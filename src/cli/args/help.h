@@ -3,11 +3,11 @@
 #define H5Q_CLI_ARGS_HELP_H
 
 #include "cli/args/options.h"
-#include "cli/text/text.h"
+#include "toolkit/text/text.h"
 
 extern const option help_options[];
 
-void append_example(text *t, const char *command, const example *e);
+void append_example(h5q_textbuf *t, const char *command, const example *e);
 
 bool print_help(const command_syntax *syntax);
 bool print_driver_help(void);

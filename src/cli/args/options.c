@@ -3,7 +3,7 @@
 #include "cli/args/help.h"
 #include "cli/input/open.h"
 #include "cli/report/report.h"
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -4,15 +4,15 @@
 
 #include "cli/ddl/data/plan.h"
 #include "cli/ddl/settings.h"
-#include "cli/text/reference_text.h"
+#include "toolkit/text/reference_text.h"
 
 /* The index in which each object has the path where the document first shows it. */
 const h5q_path_index *paths_in_document(const ddl_settings *settings, h5q_file *file);
 
 /* GROUP, DATASET, DATATYPE or ATTRIBUTE. */
 const char *target_keyword(const h5q_reference *reference, const h5q_object *target);
-void append_file_name(text *out, const h5q_reference *reference, const h5q_file *file);
-void append_target_path(text *out, const ddl_settings *settings, const h5q_reference *reference,
+void append_file_name(h5q_textbuf *out, const h5q_reference *reference, const h5q_file *file);
+void append_target_path(h5q_textbuf *out, const ddl_settings *settings, const h5q_reference *reference,
                         const h5q_object *target);
 
 /* Whether a failure to open a target only means that it was deleted. If not, `error` says why. */

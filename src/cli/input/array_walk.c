@@ -1,6 +1,6 @@
 #include "cli/input/array_walk.h"
 
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 #include "core/model/attribute_times.h"
 #include "core/model/walk.h"
 

@@ -1,6 +1,7 @@
 #include "cli/input/decoding.h"
 
 #include "cli/input/named.h"
+#include "cli/text/memory.h"
 
 decoding start_decoding(h5q_file *file, reporter *r, view_options options) {
     h5q_error error;
@@ -10,10 +11,10 @@ decoding start_decoding(h5q_file *file, reporter *r, view_options options) {
 }
 
 void end_decoding(decoding *d) {
-    if (d->hint.size) complain("%s: note: %s", d->reporter->file, text_string(&d->hint));
-    text_free(&d->hint);
-    text_free(&d->last_note);
-    text_free(&d->last_choice);
+    if (d->hint.size) complain("%s: note: %s", d->reporter->file, h5q_text_string(&d->hint));
+    h5q_text_free(&d->hint);
+    h5q_text_free(&d->last_note);
+    h5q_text_free(&d->last_choice);
     close_viewer(d->viewer);
 }
 
@@ -31,17 +32,18 @@ static void find_hint(decoding *d, const data_view *stored) {
     h5q_error error;
     data_view *view = probe_view(d->viewer, stored->object, stored->path, &error);
     if (view && view->note)
-        text_printf(&d->hint, "%s %s", view->path, view->note);
+        h5q_text_printf(&d->hint, "%s %s", view->path, view->note);
     else if (view && view->change && !(d->unmentioned && strcmp(view->convention, d->unmentioned) == 0))
-        text_printf(&d->hint, "%s %s; these are the stored values, and --decode applies the %s convention",
-                    view->path, view->change, view->convention);
+        h5q_text_printf(&d->hint,
+                        "%s %s; these are the stored values, and --decode applies the %s convention",
+                        view->path, view->change, view->convention);
     close_view(view);
 }
 
 void notice_view(decoding *d, const data_view *view) {
     if (!d->decodes && !d->hint.size) find_hint(d, view);
-    if (!view->note || strcmp(view->note, text_string(&d->last_note)) == 0) return;
+    if (!view->note || strcmp(view->note, h5q_text_string(&d->last_note)) == 0) return;
     d->last_note.size = 0;
-    text_add(&d->last_note, view->note);
+    h5q_text_add(&d->last_note, view->note);
     complain("%s: note: %s %s", d->reporter->file, view->path, view->note);
 }

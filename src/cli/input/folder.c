@@ -1,7 +1,7 @@
 #include "cli/input/folder.h"
 
 #include "cli/report/report.h"
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -14,12 +14,12 @@ bool is_folder(const char *name) {
     return strcmp(name, "-") != 0 && stat(name, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-const char *join_path(text *path, const char *folder, const char *name) {
+const char *join_path(h5q_textbuf *path, const char *folder, const char *name) {
     path->size = 0;
-    text_add(path, folder);
-    if (path->size && path->data[path->size - 1] != '/') text_char(path, '/');
-    text_add(path, name);
-    return text_string(path);
+    h5q_text_add(path, folder);
+    if (path->size && path->data[path->size - 1] != '/') h5q_text_char(path, '/');
+    h5q_text_add(path, name);
+    return h5q_text_string(path);
 }
 
 /* A file with such a name that is empty or destroyed must get an error, and not be passed over. */
@@ -59,7 +59,7 @@ static void note_failure(folder_listing *listing, const char *path) {
 /* `inner` is a path from `top`. The folders in it are added to `folders`. */
 static void list_one_folder(folder_listing *listing, const char *top, const char *inner,
                             h5q_vector *folders) {
-    text name = {0}, path = {0};
+    h5q_textbuf name = {0}, path = {0};
     struct dirent **entries = NULL;
     int count = scandir(join_path(&path, top, inner), &entries, NULL, alphasort);
     if (count < 0) note_failure(listing, path.data);
@@ -82,8 +82,8 @@ static void list_one_folder(folder_listing *listing, const char *top, const char
     }
     for (int i = 0; i < count; i++) free(entries[i]);
     free(entries);
-    text_free(&name);
-    text_free(&path);
+    h5q_text_free(&name);
+    h5q_text_free(&path);
 }
 
 static int by_name(const void *a, const void *b) {

@@ -2,8 +2,8 @@
 #ifndef H5Q_CLI_INPUT_FOLDER_H
 #define H5Q_CLI_INPUT_FOLDER_H
 
-#include "cli/text/text.h"
 #include "core/base/memory.h"
+#include "toolkit/text/text.h"
 
 typedef struct {
     h5q_vector names; /* of char *: paths from the folder, in the order of strcmp */
@@ -22,6 +22,6 @@ void free_folder_listing(folder_listing *listing);
 const char *listed_name(const folder_listing *listing, size_t index);
 
 /* Replace `path` with that of a name in a folder, and return it. */
-const char *join_path(text *path, const char *folder, const char *name);
+const char *join_path(h5q_textbuf *path, const char *folder, const char *name);
 
 #endif

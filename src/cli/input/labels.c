@@ -1,15 +1,15 @@
 #include "cli/input/labels.h"
 
-#include "cli/text/json/value.h"
 #include "toolkit/decode/view_scan.h"
+#include "toolkit/text/json/value.h"
 
 /* A file can claim a coordinate of any length without storing it. */
 enum { MOST_LABELS = 1 << 27 };
 
 typedef struct {
     labels *labels;
-    json_plan *plan;
-    json_printer printer;
+    h5q_json_plan *plan;
+    h5q_json_printer printer;
 } loader;
 
 static bool take_slab(void *context, const h5q_slab *slab) {
@@ -19,23 +19,23 @@ static bool take_slab(void *context, const h5q_slab *slab) {
         return h5q_fail(&l->printer.error, H5Q_LIMIT, H5Q_NO_ADDRESS,
                         "has too many values to hold as a coordinate");
     for (size_t i = 0; i < slab->count; i++, element += l->plan->type->size) {
-        if (!(missing && missing[i]) && !append_json_value(&l->printer, l->plan, element)) return false;
+        if (!(missing && missing[i]) && !h5q_append_json_value(&l->printer, l->plan, element)) return false;
         end_label(l->labels);
     }
     return true;
 }
 
 bool load_labels(const data_view *view, const h5q_axis *axes, labels *l, h5q_error *error) {
-    loader own = {l, compile_bare(view->type), {.out = &l->bytes, .array = view->source}};
+    loader own = {l, h5q_compile_bare(view->type), {.out = &l->bytes, .array = view->source}};
     h5q_consumer consumer = {.size = sizeof consumer, .context = &own, .finish = take_slab};
     bool is_loaded = scan_views(&view, 1, axes, &consumer, error);
     if (error->code == H5Q_STOPPED) *error = own.printer.error;
     h5q_close_heap(own.printer.heap);
-    free_json_plan(own.plan);
+    h5q_free_json_plan(own.plan);
     return is_loaded;
 }
 
 void free_labels(labels *l) {
-    text_free(&l->bytes);
+    h5q_text_free(&l->bytes);
     h5q_vector_free(&l->ends);
 }

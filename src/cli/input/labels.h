@@ -2,12 +2,12 @@
 #ifndef H5Q_CLI_INPUT_LABELS_H
 #define H5Q_CLI_INPUT_LABELS_H
 
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 #include "toolkit/decode/view.h"
 
 /* Zero before first use. */
 typedef struct {
-    text bytes;
+    h5q_textbuf bytes;
     h5q_vector ends; /* of size_t: where in `bytes` each label ends */
 } labels;
 
@@ -24,10 +24,10 @@ static inline void end_label(labels *l) {
     *(size_t *)must_push(&l->ends, sizeof(size_t)) = l->bytes.size;
 }
 
-static inline void append_label(text *out, const labels *l, size_t index) {
+static inline void append_label(h5q_textbuf *out, const labels *l, size_t index) {
     const size_t *ends = l->ends.items;
     size_t start = index ? ends[index - 1] : 0;
-    if (ends[index] > start) text_append(out, l->bytes.data + start, ends[index] - start);
+    if (ends[index] > start) h5q_text_append(out, l->bytes.data + start, ends[index] - start);
 }
 
 #endif

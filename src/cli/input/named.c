@@ -1,7 +1,7 @@
 #include "cli/input/named.h"
 
-#include "cli/text/suggestion.h"
 #include "core/base/error.h"
+#include "toolkit/text/suggestion.h"
 
 #include <sys/stat.h>
 
@@ -22,7 +22,7 @@ h5q_object *open_named(h5q_file *file, const char *path, reporter *r) {
             "%s; that is a file on disk, but one file is expected (two for diff), then a path in it",
             missing.what);
     }
-    if (error.code == H5Q_NOT_FOUND) suggest_path(file, path, &error);
+    if (error.code == H5Q_NOT_FOUND) h5q_suggest_path(file, path, &error);
     report_error(r, path, &error);
     return NULL;
 }
@@ -31,15 +31,15 @@ h5q_object *open_named(h5q_file *file, const char *path, reporter *r) {
  */
 static h5q_object *open_attribute_at(h5q_file *file, const char *path, h5q_error *error) {
     h5q_object *attribute = NULL;
-    text owner_path = {0};
+    h5q_textbuf owner_path = {0};
     for (const char *at = strchr(path, '@'); at && !attribute; at = strchr(at + 1, '@')) {
         owner_path.size = 0;
-        text_printf(&owner_path, "/%.*s", (int)(at - path), path);
-        h5q_object *owner = h5q_open_object(file, text_string(&owner_path), NULL);
+        h5q_text_printf(&owner_path, "/%.*s", (int)(at - path), path);
+        h5q_object *owner = h5q_open_object(file, h5q_text_string(&owner_path), NULL);
         if (owner) attribute = h5q_open_attribute(owner, at + 1, error);
         h5q_close_object(owner);
     }
-    text_free(&owner_path);
+    h5q_text_free(&owner_path);
     return attribute;
 }
 

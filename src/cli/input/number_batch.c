@@ -1,6 +1,7 @@
 #include "cli/input/number_batch.h"
 
-#include "cli/text/json/string.h"
+#include "cli/text/memory.h"
+#include "toolkit/text/json/string.h"
 
 #include <float.h>
 #include <math.h>
@@ -31,14 +32,14 @@ void load_batch(const h5q_type *type, const uint8_t *values, size_t stride, size
     }
 }
 
-void append_real(text *t, long double value, const h5q_type *type, bool as_json) {
-    char *at = text_reserve(t, SHORTEST_ROOM);
+void append_real(h5q_textbuf *t, long double value, const h5q_type *type, bool as_json) {
+    char *at = must_reserve(t, SHORTEST_ROOM);
     bool is_extended = type ? batch_native(type) == H5Q_LONG_DOUBLE
                             : fabsl(value) > DBL_MAX || (value != 0 && (double)value == 0);
     if (is_extended && isfinite(value)) {
-        text_commit(t, put_shortest_long(at, value));
+        h5q_text_commit(t, h5q_put_shortest_long(at, value));
         return;
     }
-    float_format format = type && !is_extended ? float_format_of(type) : DOUBLE_FORMAT;
-    text_commit(t, (as_json ? put_json_float : put_shortest_as)(at, (double)value, format));
+    float_format format = type && !is_extended ? h5q_float_format_of(type) : DOUBLE_FORMAT;
+    h5q_text_commit(t, (as_json ? h5q_put_json_float : h5q_put_shortest_as)(at, (double)value, format));
 }

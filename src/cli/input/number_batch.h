@@ -3,8 +3,8 @@
 #ifndef H5Q_CLI_INPUT_NUMBER_BATCH_H
 #define H5Q_CLI_INPUT_NUMBER_BATCH_H
 
-#include "cli/text/text.h"
 #include "h5quill.h"
+#include "toolkit/text/text.h"
 
 enum { BATCH = 256 };
 
@@ -28,6 +28,6 @@ h5q_native batch_native(const h5q_type *type);
 void load_batch(const h5q_type *type, const uint8_t *values, size_t stride, size_t count, number_batch *out);
 
 /* The shortest text for a value of a float `type`; or, if that is NULL, for a figure computed from values. */
-void append_real(text *t, long double value, const h5q_type *type, bool as_json);
+void append_real(h5q_textbuf *t, long double value, const h5q_type *type, bool as_json);
 
 #endif

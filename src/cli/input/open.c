@@ -2,6 +2,7 @@
 
 #include "cli/args/drivers.h"
 #include "cli/input/standard_input.h"
+#include "cli/text/memory.h"
 #include "core/base/checked.h"
 #include "core/base/parallel.h"
 #include "core/base/url.h"

@@ -1,7 +1,7 @@
 #include "cli/input/overwrite.h"
 
-#include "cli/text/text.h"
 #include "h5quill.h"
+#include "toolkit/text/text.h"
 
 #include <glob.h>
 #include <sys/stat.h>
@@ -12,31 +12,31 @@ static bool is_same_file(const struct stat *a, const struct stat *b) {
 }
 
 /* A glob for the name, in which a family's conversion stands for any number. */
-static void append_pattern(text *pattern, const char *name, bool is_family) {
+static void append_pattern(h5q_textbuf *pattern, const char *name, bool is_family) {
     for (; *name; name++) {
         const char *conversion = name + 1 + strspn(name + 1, "0123456789");
         if (is_family && *name == '%' && *conversion && strchr("diu", *conversion)) {
-            text_add(pattern, "[ 0-9]*");
+            h5q_text_add(pattern, "[ 0-9]*");
             name = conversion;
             continue;
         }
-        if (strchr("*?[\\", *name)) text_char(pattern, '\\');
-        text_char(pattern, *name);
+        if (strchr("*?[\\", *name)) h5q_text_char(pattern, '\\');
+        h5q_text_char(pattern, *name);
     }
 }
 
 static bool is_among(const struct stat *file, const char *name, bool is_family, const char *suffix) {
-    text pattern = {0};
+    h5q_textbuf pattern = {0};
     append_pattern(&pattern, name, is_family);
-    text_add(&pattern, suffix);
+    h5q_text_add(&pattern, suffix);
     glob_t matches = {0};
-    glob(text_string(&pattern), GLOB_NOSORT, NULL, &matches);
+    glob(h5q_text_string(&pattern), GLOB_NOSORT, NULL, &matches);
     bool is_found = false;
     struct stat match;
     for (size_t i = 0; i < matches.gl_pathc; i++)
         is_found |= stat(matches.gl_pathv[i], &match) == 0 && is_same_file(file, &match);
     globfree(&matches);
-    text_free(&pattern);
+    h5q_text_free(&pattern);
     return is_found;
 }
 

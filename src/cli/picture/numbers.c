@@ -1,6 +1,6 @@
 #include "cli/picture/numbers.h"
 
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 #include "core/type/number.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
 #include "cli/report/progress.h"
 
 #include "cli/report/terminal.h"
-#include "cli/text/escape.h"
 #include "cli/text/report.h"
+#include "toolkit/text/printable.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -16,7 +16,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     bool has_begun, is_active, is_shown;
     terminal terminal;
-    text label;
+    h5q_textbuf label;
     uint64_t done, total, due_ms;
 } meter;
 
@@ -26,25 +26,25 @@ static uint64_t now_ms(void) {
     return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
 }
 
-static void append_bar(text *line) {
+static void append_bar(h5q_textbuf *line) {
     double share = meter.done < meter.total ? (double)meter.done / (double)meter.total : 1;
-    text_printf(line, "%3d%% [", (int)(100 * share));
-    for (int i = 0; i < BAR_WIDTH; i++) text_char(line, i < (int)(BAR_WIDTH * share) ? '#' : '.');
-    text_char(line, ']');
+    h5q_text_printf(line, "%3d%% [", (int)(100 * share));
+    for (int i = 0; i < BAR_WIDTH; i++) h5q_text_char(line, i < (int)(BAR_WIDTH * share) ? '#' : '.');
+    h5q_text_char(line, ']');
 }
 
 /* The line must not wrap, or the carriage return would not find its start. */
 static void draw(void) {
-    text line = {0};
+    h5q_textbuf line = {0};
     if (meter.total)
         append_bar(&line);
     else
-        text_unsigned(&line, meter.done);
-    text_char(&line, ' ');
-    append_printable(&line, text_string(&meter.label));
+        h5q_text_unsigned(&line, meter.done);
+    h5q_text_char(&line, ' ');
+    h5q_append_printable(&line, h5q_text_string(&meter.label));
     abridge(&line, 0, meter.terminal.width - 1);
-    fprintf(stderr, "\r%s\033[K", text_string(&line));
-    text_free(&line);
+    fprintf(stderr, "\r%s\033[K", h5q_text_string(&line));
+    h5q_text_free(&line);
     meter.is_shown = true;
     meter.due_ms = now_ms() + INTERVAL_MS;
 }
@@ -59,7 +59,7 @@ void begin_progress(const char *label, uint64_t total) {
     }
     meter.is_active = meter.terminal.takes_escapes;
     meter.label.size = 0;
-    if (meter.is_active) text_add(&meter.label, label);
+    if (meter.is_active) h5q_text_add(&meter.label, label);
     meter.done = 0;
     meter.total = total;
     pthread_mutex_unlock(&lock);
@@ -82,7 +82,7 @@ void clear_progress(void) {
 void end_progress(void) {
     pthread_mutex_lock(&lock);
     meter.is_active = false;
-    text_free(&meter.label);
+    h5q_text_free(&meter.label);
     pthread_mutex_unlock(&lock);
     clear_progress();
 }

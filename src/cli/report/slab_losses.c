@@ -1,5 +1,6 @@
 #include "cli/report/slab_losses.h"
 
+#include "cli/text/memory.h"
 #include "core/base/checked.h"
 
 static bool is_lost(const h5q_slab *slab, size_t array_count, size_t index) {

@@ -5,7 +5,7 @@
 
 #include "cli/args/slice.h"
 #include "cli/report/report.h"
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 #include "core/read/slots.h"
 #include "core/type/losses.h"
 

@@ -1,8 +1,8 @@
 #include "cli/report/terminal.h"
 
-#include "cli/text/escape.h"
-#include "cli/text/utf8_locale.h"
 #include "core/base/utf8.h"
+#include "toolkit/text/printable.h"
+#include "toolkit/text/utf8_locale.h"
 
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -24,22 +24,22 @@ terminal describe_terminal(int descriptor) {
     return t;
 }
 
-void set_colour(text *t, const terminal *to, colour c) {
+void set_colour(h5q_textbuf *t, const terminal *to, colour c) {
     static const char *const codes[] = {
         [PLAIN] = "\033[0m",  [BOLD] = "\033[1m",    [FAINT] = "\033[2m",   [RED] = "\033[31m",
         [GREEN] = "\033[32m", [YELLOW] = "\033[33m", [BLUE] = "\033[1;34m", [CYAN] = "\033[36m"};
-    if (to->has_colour) text_add(t, codes[c]);
+    if (to->has_colour) h5q_text_add(t, codes[c]);
 }
 
-void append_coloured(text *t, const terminal *to, colour c, const char *string) {
+void append_coloured(h5q_textbuf *t, const terminal *to, colour c, const char *string) {
     if (c != PLAIN) set_colour(t, to, c);
-    append_printable(t, string);
+    h5q_append_printable(t, string);
     if (c != PLAIN) set_colour(t, to, PLAIN);
 }
 
 static size_t character_width(uint32_t character) {
     if (character < 0x300) return 1;
-    locale_t before = uselocale(utf8_locale());
+    locale_t before = uselocale(h5q_utf8_locale());
     int width = wcwidth((wchar_t)character);
     uselocale(before);
     return width < 0 ? 1 : (size_t)width;
@@ -65,21 +65,21 @@ size_t display_width(const char *bytes, size_t size) {
     return width;
 }
 
-void abridge(text *t, size_t start, size_t width) {
+void abridge(h5q_textbuf *t, size_t start, size_t width) {
     size_t size = t->size - start, used;
     if (size <= width || fit(t->data + start, size, width, &used) == size) return;
     t->size = start + fit(t->data + start, size, width > 3 ? width - 3 : 0, &used);
-    text_add(t, "...");
+    h5q_text_add(t, "...");
 }
 
-void append_size(text *t, uint64_t bytes) {
+void append_size(h5q_textbuf *t, uint64_t bytes) {
     if (bytes < 1000) {
-        text_unsigned(t, bytes);
-        text_add(t, " B");
+        h5q_text_unsigned(t, bytes);
+        h5q_text_add(t, " B");
         return;
     }
     const char *prefix = "KMGTPE";
     double amount = (double)bytes / 1024;
     for (; amount >= 999.5; prefix++) amount /= 1024;
-    text_printf(t, "%.*f %ciB", amount < 9.95, amount, *prefix);
+    h5q_text_printf(t, "%.*f %ciB", amount < 9.95, amount, *prefix);
 }

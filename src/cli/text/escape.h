@@ -1,8 +1,8 @@
-/* Bytes from a file as text. */
+/* Bytes from a file as h5dump spells them. */
 #ifndef H5Q_CLI_TEXT_ESCAPE_H
 #define H5Q_CLI_TEXT_ESCAPE_H
 
-#include "cli/text/text.h"
+#include "toolkit/text/text.h"
 
 #include <stdbool.h>
 
@@ -19,17 +19,11 @@ enum {
 /* Unless it escapes it, h5dump follows a line end in a string with these at any depth. */
 enum { SPACES_AFTER_LINE_END = 11 };
 
-/* The letter of the byte's C escape, or 0. */
-char escape_letter(uint8_t byte);
-
 /* The inside of a string value in DDL. */
-void append_string_value(text *t, const uint8_t *bytes, size_t size, escaping mode);
+void append_string_value(h5q_textbuf *t, const uint8_t *bytes, size_t size, escaping mode);
 /* An enum member's name, where it stands as a value in DDL. */
-void append_enum_name(text *t, const char *name, escaping mode);
+void append_enum_name(h5q_textbuf *t, const char *name, escaping mode);
 /* Any other name in DDL. Only a terminal makes it differ from the file's. */
-void append_name(text *t, const char *name, escaping mode);
-/* A name or a message for people: control bytes are escaped, so it is one line and cannot steer a terminal.
- */
-void append_printable(text *t, const char *string);
+void append_name(h5q_textbuf *t, const char *name, escaping mode);
 
 #endif

@@ -37,7 +37,7 @@ bool output_poll(output *out) {
 
 bool output_write(output *out, const void *bytes, size_t size) {
     if (size < WRITE_SIZE / 4 || out->holds) {
-        text_append(&out->buffer, bytes, size);
+        h5q_text_append(&out->buffer, bytes, size);
         return output_poll(out);
     }
     output_flush(out);

@@ -2,14 +2,14 @@
 #ifndef H5Q_CLI_TEXT_OUTPUT_H
 #define H5Q_CLI_TEXT_OUTPUT_H
 
-#include "cli/text/text.h"
+#include "toolkit/text/text.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 
 typedef struct {
-    text buffer;    /* append here, and call output_poll now and then */
-    int descriptor; /* negative to discard everything */
+    h5q_textbuf buffer; /* append here, and call output_poll now and then */
+    int descriptor;     /* negative to discard everything */
     bool is_terminal;
     int failure;      /* an errno value, or 0 */
     uint64_t flushed; /* bytes that have left the buffer or gone past it */

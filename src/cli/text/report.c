@@ -1,9 +1,9 @@
 #include "cli/text/report.h"
 
-#include "cli/text/containers.h"
-#include "cli/text/escape.h"
+#include "cli/text/memory.h"
 #include "core/base/checksum.h"
 #include "core/base/url.h"
+#include "toolkit/text/printable.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -30,29 +30,29 @@ static void hide_secrets_in(char *message) {
     }
 }
 
-void print_message(text *message) {
-    text line = {0};
-    text_add(&line, "h5quill: ");
-    text_string(message);
+void print_message(h5q_textbuf *message) {
+    h5q_textbuf line = {0};
+    h5q_text_add(&line, "h5quill: ");
+    h5q_text_string(message);
     hide_secrets_in(message->data);
-    append_printable(&line, message->data);
-    text_char(&line, '\n');
+    h5q_append_printable(&line, message->data);
+    h5q_text_char(&line, '\n');
     if (wipe_last_line) wipe_last_line();
     fwrite(line.data, 1, line.size, stderr);
-    text_free(&line);
-    text_free(message);
+    h5q_text_free(&line);
+    h5q_text_free(message);
 }
 
-static text begin(const reporter *r, const char *path) {
-    text message = {0};
-    text_printf(&message, "%s: ", r->file);
-    if (path) text_printf(&message, "%s: ", path);
+static h5q_textbuf begin(const reporter *r, const char *path) {
+    h5q_textbuf message = {0};
+    h5q_text_printf(&message, "%s: ", r->file);
+    if (path) h5q_text_printf(&message, "%s: ", path);
     return message;
 }
 
-void append_cause(text *t, const h5q_error *cause) {
-    text_add(t, cause->what);
-    if (cause->offset != H5Q_NO_ADDRESS) text_printf(t, " (at offset %" PRIu64 ")", cause->offset);
+void append_cause(h5q_textbuf *t, const h5q_error *cause) {
+    h5q_text_add(t, cause->what);
+    if (cause->offset != H5Q_NO_ADDRESS) h5q_text_printf(t, " (at offset %" PRIu64 ")", cause->offset);
 }
 
 /* Most warnings are of flaws that cost nothing, and only their words tell those of an unclosed file apart. */
@@ -68,7 +68,7 @@ static void report(reporter *r, const char *heading, const h5q_error *cause, boo
         r->divert(r, cause, is_warning);
         return;
     }
-    text message = begin(r, heading);
+    h5q_textbuf message = begin(r, heading);
     append_cause(&message, cause);
     print_message(&message);
 }
@@ -100,19 +100,19 @@ void report_warning(void *context, const h5q_error *warning) {
         report(r, "warning", warning, true);
 }
 
-static void append_index(text *t, const uint64_t *coordinates, unsigned rank) {
+static void append_index(h5q_textbuf *t, const uint64_t *coordinates, unsigned rank) {
     for (unsigned d = 0; d < rank || d == 0; d++)
-        text_printf(t, "%c%" PRIu64, d ? ',' : '(', rank ? coordinates[d] : 0);
-    text_char(t, ')');
+        h5q_text_printf(t, "%c%" PRIu64, d ? ',' : '(', rank ? coordinates[d] : 0);
+    h5q_text_char(t, ')');
 }
 
-void append_extent_of_loss(text *t, const h5q_loss *loss, unsigned rank) {
+void append_extent_of_loss(h5q_textbuf *t, const h5q_loss *loss, unsigned rank) {
     if (loss->count > 1) {
-        text_printf(t, "%" PRIu64 " values from ", loss->count);
+        h5q_text_printf(t, "%" PRIu64 " values from ", loss->count);
         append_index(t, loss->first, rank);
-        text_add(t, " to ");
+        h5q_text_add(t, " to ");
     } else {
-        text_add(t, "the value at ");
+        h5q_text_add(t, "the value at ");
     }
     append_index(t, loss->last, rank);
 }
@@ -131,18 +131,18 @@ void log_loss(void *context, const h5q_loss *loss) {
         return;
     }
     log->listed++;
-    text message = begin(log->reporter, log->path);
-    text_add(&message, "lost ");
+    h5q_textbuf message = begin(log->reporter, log->path);
+    h5q_text_add(&message, "lost ");
     append_extent_of_loss(&message, loss, log->rank);
-    text_add(&message, ": ");
+    h5q_text_add(&message, ": ");
     append_cause(&message, &loss->cause);
     print_message(&message);
 }
 
 void close_loss_log(const loss_log *log) {
     if (!log->more_losses) return;
-    text message = begin(log->reporter, log->path);
-    text_printf(&message, "lost %" PRIu64 " more values in %" PRIu64 " more places", log->more_values,
-                log->more_losses);
+    h5q_textbuf message = begin(log->reporter, log->path);
+    h5q_text_printf(&message, "lost %" PRIu64 " more values in %" PRIu64 " more places", log->more_values,
+                    log->more_losses);
     print_message(&message);
 }

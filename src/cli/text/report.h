@@ -2,13 +2,13 @@
 #ifndef H5Q_CLI_TEXT_REPORT_H
 #define H5Q_CLI_TEXT_REPORT_H
 
-#include "cli/text/text.h"
 #include "h5quill.h"
+#include "toolkit/text/text.h"
 
 #include <stdatomic.h>
 
 /* Write the message after the program's name, and free it. */
-void print_message(text *message);
+void print_message(h5q_textbuf *message);
 /* From now on, call `wipe` before each message, to take something else off the terminal's last line. */
 void before_each_message(void (*wipe)(void));
 
@@ -32,9 +32,9 @@ void report_error(reporter *r, const char *path, const h5q_error *error);
 void report_warning(void *context, const h5q_error *warning);
 
 /* The cause, with its offset. */
-void append_cause(text *t, const h5q_error *cause);
+void append_cause(h5q_textbuf *t, const h5q_error *cause);
 /* Such as "6 values from (0,0) to (1,2)". */
-void append_extent_of_loss(text *t, const h5q_loss *loss, unsigned rank);
+void append_extent_of_loss(h5q_textbuf *t, const h5q_loss *loss, unsigned rank);
 
 enum { LOSSES_LISTED = 10 };
 

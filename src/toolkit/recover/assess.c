@@ -1,6 +1,6 @@
 #include "toolkit/recover/assess.h"
 
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 #include "core/base/parallel.h"
 #include "core/model/object.h"
 #include "core/read/chunk.h"

@@ -1,6 +1,6 @@
 #include "toolkit/recover/boxes.h"
 
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 #include "core/base/checked.h"
 #include "core/select/ordinal.h"
 

@@ -1,7 +1,7 @@
 /* convention/netcdf_attributes.c describes the attributes. */
 #include "toolkit/recover/dimensions.h"
 
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 #include "core/base/withholding.h"
 #include "toolkit/decode/netcdf_attributes.h"
 #include "toolkit/recover/salvage.h"
@@ -97,7 +97,7 @@ static bool needs_stand_in(const planner *p, const variable *v, unsigned axis) {
     return p->is_netcdf && has_moved && !encloses(p->all, scale->parent, v->item);
 }
 
-bool append_coordinate_name(text *t, h5q_file *file, uint64_t address) {
+bool append_coordinate_name(h5q_textbuf *t, h5q_file *file, uint64_t address) {
     h5q_object *dataset = h5q_open_address(file, address, NULL);
     h5q_heap *heap = dataset ? h5q_open_heap(file, NULL) : NULL;
     h5q_arena arena = {.budget = UINT64_MAX};
@@ -112,7 +112,7 @@ bool append_coordinate_name(text *t, h5q_file *file, uint64_t address) {
         .size = sizeof to, .buffer = &name, .buffer_size = sizeof name, .as = H5Q_TEXT, .heap = heap};
     bool has_name = attribute && h5q_read_into(attribute, NULL, &to, NULL) == H5Q_OK && name.bytes &&
                     name.bytes[0] && is_plausible_name(name.bytes);
-    if (has_name) text_add(t, name.bytes);
+    if (has_name) h5q_text_add(t, name.bytes);
     h5q_close_object(attribute);
     h5q_arena_free(&arena);
     h5q_close_heap(heap);

@@ -25,7 +25,7 @@ typedef struct {
 } dimension_plan;
 
 /* A coordinate variable repeats its name in an attribute. False if the dataset at `address` is none. */
-bool append_coordinate_name(text *t, h5q_file *file, uint64_t address);
+bool append_coordinate_name(h5q_textbuf *t, h5q_file *file, uint64_t address);
 
 /* The stand-ins take the ids from `first_id` on. Free the plan afterwards. */
 void plan_dimensions(dimension_plan *plan, const inventory *all, uint64_t first_id);

@@ -1,8 +1,8 @@
 #include "toolkit/recover/elements.h"
 
-#include "cli/text/text.h"
 #include "core/type/variable_bytes.h"
 #include "core/verify/verify.h"
+#include "toolkit/text/text.h"
 
 typedef struct {
     assessor *by;

@@ -1,6 +1,6 @@
 #include "toolkit/recover/extents.h"
 
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 
 void add_extent(h5q_vector *extents, h5q_extent extent) {
     if (extent.size) *(h5q_extent *)must_push(extents, sizeof extent) = extent;

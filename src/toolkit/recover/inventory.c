@@ -1,6 +1,6 @@
 #include "toolkit/recover/inventory.h"
 
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 #include "core/format/entries.h"
 #include "core/model/file.h"
 
@@ -135,12 +135,12 @@ h5q_vector list_values(const inventory *all, value_choice choice) {
     return extents;
 }
 
-void append_item_path(text *t, const inventory *all, size_t index) {
-    if (index == ROOT_ITEM) text_char(t, '/');
+void append_item_path(h5q_textbuf *t, const inventory *all, size_t index) {
+    if (index == ROOT_ITEM) h5q_text_char(t, '/');
     size_t length = 0;
     for (size_t i = index; i != ROOT_ITEM; i = item_at(all, i)->parent)
         length += 1 + strlen(item_at(all, i)->link.name);
-    char *start = text_reserve(t, length) + length;
+    char *start = must_reserve(t, length) + length;
     t->size += length;
     for (size_t i = index; i != ROOT_ITEM; i = item_at(all, i)->parent) {
         size_t size = strlen(item_at(all, i)->link.name);

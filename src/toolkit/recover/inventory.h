@@ -2,11 +2,11 @@
 #ifndef H5Q_TOOLKIT_RECOVER_INVENTORY_H
 #define H5Q_TOOLKIT_RECOVER_INVENTORY_H
 
-#include "cli/text/text.h"
 #include "core/base/arena.h"
 #include "core/base/map.h"
 #include "toolkit/recover/assess.h"
 #include "toolkit/recover/names.h"
+#include "toolkit/text/text.h"
 
 enum { ROOT_ITEM = 0 };
 #define NO_ITEM SIZE_MAX
@@ -76,6 +76,6 @@ typedef enum { ALL_VALUES, PLAIN_VALUES /* with no filter, so that nothing verif
 /* The merged extents in which the datasets keep their values. */
 h5q_vector list_values(const inventory *all, value_choice choice);
 
-void append_item_path(text *t, const inventory *all, size_t index);
+void append_item_path(h5q_textbuf *t, const inventory *all, size_t index);
 
 #endif

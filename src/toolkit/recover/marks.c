@@ -1,6 +1,6 @@
 #include "toolkit/recover/marks.h"
 
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 #include "core/format/btree1.h"
 #include "core/format/btree2.h"
 #include "core/format/fractal_heap.h"

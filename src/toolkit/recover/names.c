@@ -1,6 +1,6 @@
 #include "toolkit/recover/names.h"
 
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 #include "core/base/checksum.h"
 #include "core/base/utf8.h"
 #include "core/model/object.h"

@@ -1,7 +1,7 @@
 /* The links that remain of new-style groups. These are messages, which lie in the blocks of the group's
  * header or else in a fractal heap. A deleted link stays in its heap and in a block that was given up, so
  * only an index, a count or a header's first block shows that a link was alive. */
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 #include "core/base/checksum.h"
 #include "core/format/fractal_heap.h"
 #include "core/format/message/link.h"

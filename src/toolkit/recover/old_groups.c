@@ -1,6 +1,6 @@
 /* The links that remain of old-style groups. Such a group is a header, a B-tree, the tree's symbol table
  * nodes, and a heap of names. Only the header ties the tree to the heap, and nothing points back. */
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 #include "core/format/btree1.h"
 #include "core/format/local_heap.h"
 #include "toolkit/recover/remains.h"
@@ -148,7 +148,7 @@ static loose_heap *heap_at(const old_search *o, size_t index) {
 }
 
 /* The names of the node's entries in a heap, joined by slashes. False unless they rise, as they must. */
-static bool fits_heap(const old_search *o, const loose_heap *h, text *names) {
+static bool fits_heap(const old_search *o, const loose_heap *h, h5q_textbuf *names) {
     enum { LONGEST_NAMES = 1 << 20 };
     h5q_arena arena = {.budget = LONGEST_NAMES};
     const char *last = "";
@@ -156,7 +156,7 @@ static bool fits_heap(const old_search *o, const loose_heap *h, text *names) {
     for (size_t i = 0; i < o->symbols.count && last; i++) {
         const char *name = name_in(&h->names, symbol_at(o, i)->name_offset, &arena);
         bool fits = name && strcmp(last, name) < 0 && is_plausible_name(name);
-        if (fits) text_printf(names, "%s/", name);
+        if (fits) h5q_text_printf(names, "%s/", name);
         last = fits ? name : NULL;
     }
     h5q_arena_free(&arena);
@@ -181,15 +181,15 @@ static loose_heap *heap_for_node(const old_search *o, uint64_t node, bool has_he
     size_t place = first_heap_after(o, node),
            end = has_header ? place : h5q_min(o->heaps.count, place + MOST_HEAPS_TRIED);
     loose_heap *found = NULL;
-    text first_names = {0}, names = {0};
+    h5q_textbuf first_names = {0}, names = {0};
     for (size_t i = place - h5q_min(place, MOST_HEAPS_TRIED); i < end; i++) {
         if (heap_at(o, i)->has_header != has_header || !fits_heap(o, heap_at(o, i), &names)) continue;
-        if (!found) text_add(&first_names, text_string(&names));
-        found = strcmp(text_string(&first_names), text_string(&names)) == 0 ? heap_at(o, i) : NULL;
+        if (!found) h5q_text_add(&first_names, h5q_text_string(&names));
+        found = strcmp(h5q_text_string(&first_names), h5q_text_string(&names)) == 0 ? heap_at(o, i) : NULL;
         if (!found) break;
     }
-    text_free(&first_names);
-    text_free(&names);
+    h5q_text_free(&first_names);
+    h5q_text_free(&names);
     return found;
 }
 

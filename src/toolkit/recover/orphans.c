@@ -1,4 +1,4 @@
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 #include "core/base/withholding.h"
 #include "core/model/object.h"
 #include "toolkit/recover/remains.h"

@@ -1,5 +1,5 @@
 /* The space of a deleted dataset is given to others, whose bytes it would then show as its values. */
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 #include "toolkit/recover/remains.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* Deciding which orphans belong to the file, and giving each its place under lost+found. */
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 #include "toolkit/recover/dimensions.h"
 #include "toolkit/recover/remains.h"
 
@@ -69,28 +69,28 @@ static void take_known_names(placer *p, size_t group) {
 }
 
 /* A name that is taken, or that HDF5 forbids, gets a number. Free the result. */
-static text free_name(placer *p, size_t parent, const char *wanted) {
+static h5q_textbuf free_name(placer *p, size_t parent, const char *wanted) {
     take_known_names(p, parent);
-    text name = {0};
-    for (const char *c = wanted; *c; c++) text_char(&name, (char)(*c == '/' ? '_' : *c));
+    h5q_textbuf name = {0};
+    for (const char *c = wanted; *c; c++) h5q_text_char(&name, (char)(*c == '/' ? '_' : *c));
     size_t length = name.size;
     for (size_t number = 2;
-         strcmp(text_string(&name), ".") == 0 || !take_name(p, parent, text_string(&name));) {
+         strcmp(h5q_text_string(&name), ".") == 0 || !take_name(p, parent, h5q_text_string(&name));) {
         name.size = length;
-        text_printf(&name, ".%zu", number);
+        h5q_text_printf(&name, ".%zu", number);
         number = h5q_max(number + 1, number < DEEPEST_FOLDERS ? 0 : p->s->all->items.count);
     }
     return name;
 }
 
 static size_t add_folder(placer *p, size_t parent, const char *wanted, standing evidence) {
-    text name = free_name(p, parent, wanted);
+    h5q_textbuf name = free_name(p, parent, wanted);
     size_t index = add_item(p->s->all, (inventory_item){.role = ITEM_FOLDER,
                                                         .standing = evidence,
-                                                        .link = {.name = text_string(&name)},
+                                                        .link = {.name = h5q_text_string(&name)},
                                                         .parent = parent,
                                                         .is_found = true});
-    text_free(&name);
+    h5q_text_free(&name);
     return index;
 }
 
@@ -118,8 +118,8 @@ static void place_link(placer *p, size_t folder, h5q_entry link) {
         return;
     /* What does not open leaves its name free for its folder. */
     bool takes_name = !is_hard || known != NO_ITEM || find_orphan(s, link.address);
-    text name = takes_name ? free_name(p, folder, link.name) : (text){0};
-    if (takes_name) link.name = text_string(&name);
+    h5q_textbuf name = takes_name ? free_name(p, folder, link.name) : (h5q_textbuf){0};
+    if (takes_name) link.name = h5q_text_string(&name);
     inventory_item found = {.role = ITEM_LINK,
                             .standing = item_at(s->all, folder)->standing,
                             .link = link,
@@ -129,7 +129,7 @@ static void place_link(placer *p, size_t folder, h5q_entry link) {
         add_tree(s->all, found, s->err);
     else
         add_item(s->all, found);
-    text_free(&name);
+    h5q_text_free(&name);
 }
 
 static remnant *remnant_at(const search *s, size_t index) {
@@ -192,12 +192,12 @@ static void place_unlinked(placer *p, const orphan *o) {
     static const char *const kinds[] = {
         [H5Q_GROUP] = "group", [H5Q_DATASET] = "dataset", [H5Q_DATATYPE] = "datatype"};
     if (!p->unlinked) p->unlinked = add_folder(p, folder_of(p, ROOT_ITEM, 0), "unlinked", UNLINKED);
-    text name = {0};
+    h5q_textbuf name = {0};
     if (o->kind != H5Q_DATASET || !append_coordinate_name(&name, p->s->all->file, o->address))
-        text_printf(&name, "%s_%" PRIu64, kinds[o->kind], o->address);
+        h5q_text_printf(&name, "%s_%" PRIu64, kinds[o->kind], o->address);
     place_link(p, p->unlinked,
-               (h5q_entry){.name = o->name ? o->name : text_string(&name), .address = o->address});
-    text_free(&name);
+               (h5q_entry){.name = o->name ? o->name : h5q_text_string(&name), .address = o->address});
+    h5q_text_free(&name);
     place_remnants_of_items(p);
 }
 

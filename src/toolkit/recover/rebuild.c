@@ -1,6 +1,6 @@
 #include "toolkit/recover/rebuild.h"
 
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 #include "toolkit/recover/dimensions.h"
 #include "toolkit/recover/salvage.h"
 #include "toolkit/recover/summary.h"
@@ -19,39 +19,39 @@ typedef struct {
     dimension_plan dimensions;
     assessment *damage; /* of the dataset in hand, or NULL */
     assessment unlisted;
-    text last_line;    /* a fault may be met many times in a row */
-    h5q_map damaged;   /* ids */
-    h5q_map folders;   /* the items that have been written */
-    h5q_error failure; /* that made a callback stop the copier */
+    h5q_textbuf last_line; /* a fault may be met many times in a row */
+    h5q_map damaged;       /* ids */
+    h5q_map folders;       /* the items that have been written */
+    h5q_error failure;     /* that made a callback stop the copier */
 } rebuilder;
 
-static void tell(rebuilder *r, const char *path, uint64_t id, text *words, bool is_loss) {
-    text line = {0};
-    text_printf(&line, "%s: %s", path, text_string(words));
-    if (strcmp(text_string(&line), text_string(&r->last_line)) != 0)
+static void tell(rebuilder *r, const char *path, uint64_t id, h5q_textbuf *words, bool is_loss) {
+    h5q_textbuf line = {0};
+    h5q_text_printf(&line, "%s: %s", path, h5q_text_string(words));
+    if (strcmp(h5q_text_string(&line), h5q_text_string(&r->last_line)) != 0)
         r->settings->tell(r->settings->context, path, words->data, is_loss);
     if (is_loss && id && id != item_at(r->all, ROOT_ITEM)->link.address)
         r->counts->damaged += add_to_set(&r->damaged, 0, id);
-    text_free(&r->last_line);
+    h5q_text_free(&r->last_line);
     r->last_line = line;
-    text_free(words);
+    h5q_text_free(words);
 }
 
 /* ---- The copier's callbacks ---- */
 
-static void append_loss(text *t, const h5q_copy_place *place, h5q_loss_kind kind) {
+static void append_loss(h5q_textbuf *t, const h5q_copy_place *place, h5q_loss_kind kind) {
     if (kind == H5Q_LOST_TARGET) {
-        if (place->attribute) text_printf(t, "in its attribute \"%s\", ", place->attribute);
-        text_add(t, "references to objects that are gone have become null");
+        if (place->attribute) h5q_text_printf(t, "in its attribute \"%s\", ", place->attribute);
+        h5q_text_add(t, "references to objects that are gone have become null");
     } else if (place->attribute) {
-        text_printf(t, "its attribute \"%s\" is lost", place->attribute);
+        h5q_text_printf(t, "its attribute \"%s\" is lost", place->attribute);
     } else {
         static const char *const words[] = {[H5Q_LOST_OBJECT] = OBJECT_IS_LOST,
                                             [H5Q_LOST_LINKS] = LINKS_ARE_DAMAGED,
                                             [H5Q_LOST_NAME] = "it has been given another name",
                                             [H5Q_LOST_ATTRIBUTES] = "attributes of it may be lost",
                                             [H5Q_LOST_VALUES] = "values of it are lost"};
-        text_add(t, words[kind]);
+        h5q_text_add(t, words[kind]);
     }
 }
 
@@ -62,10 +62,10 @@ static bool lose(void *context, const h5q_copy_place *place, h5q_loss_kind kind,
         return false;
     }
     if (kind == H5Q_LOST_VALUES && !place->attribute && r->damage) return true; /* its summary follows */
-    text words = {0};
+    h5q_textbuf words = {0};
     append_loss(&words, place, kind);
     if (cause->code != H5Q_CORRUPT && cause->code != H5Q_TRUNCATED && kind != H5Q_LOST_TARGET)
-        text_printf(&words, " (%s)", cause->what);
+        h5q_text_printf(&words, " (%s)", cause->what);
     /* A sound file may have references to objects that were deleted. */
     bool counts = kind != H5Q_LOST_TARGET || r->all->assessor.has_lost_objects;
     tell(r, place->path, kind == H5Q_LOST_OBJECT ? 0 : place->id, &words, counts);
@@ -121,9 +121,9 @@ static bool added(void *context, const h5q_copy_place *place, bool *has_values) 
     const h5q_info *info = h5q_describe(place->object);
     r->counts->objects += info->address != item_at(r->all, ROOT_ITEM)->link.address;
     if (info->kind != H5Q_DATASET) return true;
-    text words = {0};
+    h5q_textbuf words = {0};
     if (has_lost_source(r, info->storage)) {
-        text_add(&words, "it is virtual, and values of its sources may be lost");
+        h5q_text_add(&words, "it is virtual, and values of its sources may be lost");
         tell(r, place->path, place->id, &words, true);
     }
     *has_values = r->damage;
@@ -187,7 +187,7 @@ static bool is_present(const rebuilder *r, size_t index) {
 
 static bool write_item(rebuilder *r, size_t index, const char *path, h5q_error *err) {
     const inventory_item *it = item_at(r->all, index);
-    text words = {0};
+    h5q_textbuf words = {0};
     if (it->role == ITEM_LOST) {
         append_item_summary(&words, r->all, index);
         tell(r, path, 0, &words, true);
@@ -206,14 +206,14 @@ static bool write_item(rebuilder *r, size_t index, const char *path, h5q_error *
 }
 
 static bool write_items(rebuilder *r, h5q_error *err) {
-    text path = {0};
+    h5q_textbuf path = {0};
     for (size_t i = 0; i < r->all->items.count && h5q_ok(err); i++) {
         if (i != ROOT_ITEM && !item_at(r->all, i)->is_found) continue;
         path.size = 0;
         append_item_path(&path, r->all, i);
-        write_item(r, i, text_string(&path), err);
+        write_item(r, i, h5q_text_string(&path), err);
     }
-    text_free(&path);
+    h5q_text_free(&path);
     return h5q_ok(err);
 }
 
@@ -222,21 +222,21 @@ static bool write_items(rebuilder *r, h5q_error *err) {
 /* One whose name is unknown, or taken, gets a number. */
 static bool link_stand_in(rebuilder *r, const stand_in *dimension, h5q_error *err) {
     inventory_item it = {.parent = is_present(r, dimension->group) ? dimension->group : ROOT_ITEM};
-    text name = {0};
-    if (dimension->name) text_add(&name, dimension->name);
+    h5q_textbuf name = {0};
+    if (dimension->name) h5q_text_add(&name, dimension->name);
     for (int64_t number = dimension->number;; number++) {
-        if (!name.size) text_printf(&name, "dimension_%" PRId64, number);
-        it.link.name = text_string(&name);
+        if (!name.size) h5q_text_printf(&name, "dimension_%" PRId64, number);
+        it.link.name = h5q_text_string(&name);
         if (add_link(r, &it, dimension->id, err) || err->code != H5Q_INVALID) break;
         name.size = 0;
     }
-    text path = {0}, words = {0};
+    h5q_textbuf path = {0}, words = {0};
     if (it.parent != ROOT_ITEM) append_item_path(&path, r->all, it.parent);
-    text_printf(&path, "/%s", it.link.name);
-    text_add(&words, "it stands in for a dimension, and has no values");
-    tell(r, text_string(&path), 0, &words, true);
-    text_free(&path);
-    text_free(&name);
+    h5q_text_printf(&path, "/%s", it.link.name);
+    h5q_text_add(&words, "it stands in for a dimension, and has no values");
+    tell(r, h5q_text_string(&path), 0, &words, true);
+    h5q_text_free(&path);
+    h5q_text_free(&name);
     return h5q_ok(err);
 }
 
@@ -273,7 +273,7 @@ bool rebuild_file(inventory *all, h5q_writer *writer, const rebuild_settings *se
     h5q_buffer_free(&r.salvager.substitute);
     free_dimension_plan(&r.dimensions);
     free_assessment(&r.unlisted);
-    text_free(&r.last_line);
+    h5q_text_free(&r.last_line);
     h5q_map_free(&r.damaged);
     h5q_map_free(&r.folders);
     return h5q_ok(err);

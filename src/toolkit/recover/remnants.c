@@ -1,4 +1,4 @@
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 #include "core/base/withholding.h"
 #include "toolkit/recover/remains.h"
 
@@ -16,9 +16,9 @@ void add_remnant_link(search *s, remnant *to, h5q_entry link) {
     if (target) target->is_listed = true;
 }
 
-static void put_address(const search *s, text *body, uint64_t address) {
+static void put_address(const search *s, h5q_textbuf *body, uint64_t address) {
     unsigned width = s->space->info.offset_size;
-    h5q_store_le((uint8_t *)text_reserve(body, width), width, address);
+    h5q_store_le((uint8_t *)must_reserve(body, width), width, address);
     body->size += width;
 }
 
@@ -36,8 +36,8 @@ static bool is_left_over(const search *s, const h5q_entries *entries) {
 
 bool adopt_index(search *s, h5q_message_type type, uint64_t group, uint64_t heap, uint64_t index) {
     bool is_old = type == H5Q_MESSAGE_SYMBOL_TABLE;
-    text body = {0};
-    if (!is_old) text_append(&body, (uint8_t[]){H5Q_INFO_VERSION, 0}, 2);
+    h5q_textbuf body = {0};
+    if (!is_old) h5q_text_append(&body, (uint8_t[]){H5Q_INFO_VERSION, 0}, 2);
     put_address(s, &body, is_old ? index : heap);
     put_address(s, &body, is_old ? heap : index);
     h5q_message message = {.body = {(const uint8_t *)body.data, body.size}, .address = index};
@@ -64,6 +64,6 @@ bool adopt_index(search *s, h5q_message_type type, uint64_t group, uint64_t heap
             add_remnant_link(s, found, ((const h5q_item *)entries.items.items)[i].entry);
     }
     h5q_free_entries(&entries);
-    text_free(&body);
+    h5q_text_free(&body);
     return is_sound;
 }

@@ -1,6 +1,6 @@
 #include "toolkit/recover/salvage.h"
 
-#include "cli/text/text.h"
+#include "cli/text/memory.h"
 #include "core/type/compiled.h"
 #include "core/type/convert.h"
 #include "toolkit/recover/elements.h"

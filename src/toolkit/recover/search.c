@@ -1,6 +1,6 @@
 #include "toolkit/recover/search.h"
 
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 #include "core/base/withholding.h"
 #include "core/model/file.h"
 #include "toolkit/recover/remains.h"

@@ -31,13 +31,13 @@ static intact_rows find_intact_rows(uint64_t all_rows, const box_list *lost) {
     return rows;
 }
 
-static void append_ranges(text *t, const intact_rows *rows) {
-    text_add(t, rows->count == 1 ? "row " : "rows ");
+static void append_ranges(h5q_textbuf *t, const intact_rows *rows) {
+    h5q_text_add(t, rows->count == 1 ? "row " : "rows ");
     for (size_t i = 0; i < rows->range_count; i++) {
         run range = rows->ranges[i];
-        if (i) text_add(t, i + 1 == rows->range_count ? " and " : ", ");
-        text_unsigned(t, range.first);
-        if (range.count > 1) text_printf(t, " to %" PRIu64, range.first + range.count - 1);
+        if (i) h5q_text_add(t, i + 1 == rows->range_count ? " and " : ", ");
+        h5q_text_unsigned(t, range.first);
+        if (range.count > 1) h5q_text_printf(t, " to %" PRIu64, range.first + range.count - 1);
     }
 }
 
@@ -46,57 +46,57 @@ static const char *verb_for(uint64_t count) {
 }
 
 /* As slices, in the syntax of Python and of --slice. */
-static void append_places(text *t, const box_list *lost) {
+static void append_places(h5q_textbuf *t, const box_list *lost) {
     size_t count = count_boxes(lost), listed = h5q_min(count, MOST_RANGES_LISTED);
     for (size_t i = 0; i < listed; i++) {
         box b = box_at(lost, i);
         for (unsigned d = 0; d < b.rank; d++)
-            text_printf(t, "%s%" PRIu64 ":%" PRIu64, d ? "," : " [", b.start[d], b.start[d] + b.dims[d]);
-        text_char(t, ']');
+            h5q_text_printf(t, "%s%" PRIu64 ":%" PRIu64, d ? "," : " [", b.start[d], b.start[d] + b.dims[d]);
+        h5q_text_char(t, ']');
     }
-    if (count > listed) text_printf(t, " and %zu more", count - listed);
+    if (count > listed) h5q_text_printf(t, " and %zu more", count - listed);
 }
 
-static void append_partial_loss(text *t, const h5q_shape *shape, const box_list *lost) {
+static void append_partial_loss(h5q_textbuf *t, const h5q_shape *shape, const box_list *lost) {
     uint64_t intact = shape->elements - lost->elements, all_rows = shape->dims[0];
     intact_rows rows = find_intact_rows(all_rows, lost);
     uint64_t others = intact - rows.count * (shape->elements / all_rows);
     bool lists_rows = rows.count && rows.range_count <= MOST_RANGES_LISTED;
     if (lists_rows) {
         append_ranges(t, &rows);
-        text_printf(t, " of %" PRIu64 " %s intact", all_rows, verb_for(rows.count));
+        h5q_text_printf(t, " of %" PRIu64 " %s intact", all_rows, verb_for(rows.count));
     } else if (rows.count) {
-        text_printf(t, "%" PRIu64 " of %" PRIu64 " rows are intact", rows.count, all_rows);
+        h5q_text_printf(t, "%" PRIu64 " of %" PRIu64 " rows are intact", rows.count, all_rows);
     } else {
-        text_printf(t, "%" PRIu64 " of %" PRIu64 " values %s intact", intact, shape->elements,
-                    verb_for(intact));
+        h5q_text_printf(t, "%" PRIu64 " of %" PRIu64 " values %s intact", intact, shape->elements,
+                        verb_for(intact));
     }
     if (rows.count && others)
-        text_printf(t, ", and %" PRIu64 " more value%s", others, others == 1 ? "" : "s");
+        h5q_text_printf(t, ", and %" PRIu64 " more value%s", others, others == 1 ? "" : "s");
     if (lists_rows && !others) return;
-    text_add(t, "; lost:");
+    h5q_text_add(t, "; lost:");
     append_places(t, lost);
 }
 
-void append_intact_values(text *t, const h5q_shape *shape, const assessment *damage) {
+void append_intact_values(h5q_textbuf *t, const h5q_shape *shape, const assessment *damage) {
     box_list lost = join_lists(&damage->lost_storage, &damage->lost_targets);
     if (shape->elements == 1)
-        text_add(t, "its value is lost");
+        h5q_text_add(t, "its value is lost");
     else if (lost.elements == shape->elements)
-        text_printf(t, "all %" PRIu64 " values are lost", shape->elements);
+        h5q_text_printf(t, "all %" PRIu64 " values are lost", shape->elements);
     else
         append_partial_loss(t, shape, &lost);
     free_boxes(&lost);
 }
 
-void append_unwritten_values(text *t, const h5q_shape *shape, const box_list *unwritten) {
+void append_unwritten_values(h5q_textbuf *t, const h5q_shape *shape, const box_list *unwritten) {
     if (unwritten->elements == shape->elements) {
-        text_add(t, "it was never written, and reads as the fill value");
+        h5q_text_add(t, "it was never written, and reads as the fill value");
         return;
     }
-    text_printf(t, "%" PRIu64 " of %" PRIu64 " values %s as the fill value:", unwritten->elements,
-                shape->elements,
-                unwritten->elements == 1 ? "was never written, and reads" : "were never written, and read");
+    h5q_text_printf(
+        t, "%" PRIu64 " of %" PRIu64 " values %s as the fill value:", unwritten->elements, shape->elements,
+        unwritten->elements == 1 ? "was never written, and reads" : "were never written, and read");
     append_places(t, unwritten);
 }
 
@@ -104,14 +104,14 @@ bool has_summary(const inventory_item *it) {
     return it->role == ITEM_LOST || it->has_damaged_links || (it->damage && has_losses(it->damage));
 }
 
-void append_item_summary(text *t, const inventory *all, size_t index) {
+void append_item_summary(h5q_textbuf *t, const inventory *all, size_t index) {
     const inventory_item *it = item_at(all, index);
     h5q_object *dataset = it->damage ? h5q_open_address(all->file, it->link.address, NULL) : NULL;
     if (dataset)
         append_intact_values(t, h5q_describe(dataset)->shape, it->damage);
     else if (it->has_damaged_links)
-        text_add(t, LINKS_ARE_DAMAGED);
+        h5q_text_add(t, LINKS_ARE_DAMAGED);
     else
-        text_add(t, index == ROOT_ITEM ? "the root group is lost" : OBJECT_IS_LOST);
+        h5q_text_add(t, index == ROOT_ITEM ? "the root group is lost" : OBJECT_IS_LOST);
     h5q_close_object(dataset);
 }

@@ -1,5 +1,6 @@
 #include "toolkit/recover/survey.h"
 
+#include "cli/text/memory.h"
 #include "toolkit/recover/blanks.h"
 #include "toolkit/recover/elements.h"
 
@@ -62,10 +63,10 @@ static bool survey_datasets(inventory *all, const survey_settings *settings, boo
                               ? !it->damage
                               : settings->suspects && !h5q_map_get(settings->suspects, 0, it->link.address);
         if (survey_item(all, i, is_trusted ? TRUST_DECODING : TRUST_WHAT_READS, settings, err)) continue;
-        text path = {0};
+        h5q_textbuf path = {0};
         append_item_path(&path, all, i);
-        h5q_explain(err, "%s", text_string(&path));
-        text_free(&path);
+        h5q_explain(err, "%s", h5q_text_string(&path));
+        h5q_text_free(&path);
         return false;
     }
     return true;

@@ -1,6 +1,6 @@
 #include "toolkit/recover/symbol_node.h"
 
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 
 enum {
     LARGEST_ENTRY =

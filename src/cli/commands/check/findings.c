@@ -1,8 +1,8 @@
 #include "cli/commands/check/findings.h"
 
 #include "cli/report/progress.h"
-#include "cli/text/escape.h"
-#include "cli/text/json/string.h"
+#include "toolkit/text/json/string.h"
+#include "toolkit/text/printable.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -21,55 +21,56 @@ uint64_t count_findings(const findings *f) {
 }
 
 static void append_line(const findings *f, severity level, place at, const h5q_loss *loss) {
-    text line = {0};
-    text_printf(&line, "%s: %s: ", f->reporter.file, severity_names[level]);
-    if (at.path) text_printf(&line, "%s: ", at.path);
-    if (at.attribute) text_printf(&line, "attribute \"%s\": ", at.attribute);
+    h5q_textbuf line = {0};
+    h5q_text_printf(&line, "%s: %s: ", f->reporter.file, severity_names[level]);
+    if (at.path) h5q_text_printf(&line, "%s: ", at.path);
+    if (at.attribute) h5q_text_printf(&line, "attribute \"%s\": ", at.attribute);
     if (loss->count) {
         append_extent_of_loss(&line, loss, at.rank);
-        text_add(&line, ": ");
+        h5q_text_add(&line, ": ");
     }
     append_cause(&line, &loss->cause);
-    append_printable(&f->out->buffer, text_string(&line));
-    text_char(&f->out->buffer, '\n');
-    text_free(&line);
+    h5q_append_printable(&f->out->buffer, h5q_text_string(&line));
+    h5q_text_char(&f->out->buffer, '\n');
+    h5q_text_free(&line);
 }
 
 static void open_document(const findings *f) {
-    text_add(&f->out->buffer, "{\"file\": ");
-    append_json_string(&f->out->buffer, f->reporter.file);
-    text_add(&f->out->buffer, ", \"findings\": [");
+    h5q_text_add(&f->out->buffer, "{\"file\": ");
+    h5q_append_json_string(&f->out->buffer, f->reporter.file);
+    h5q_text_add(&f->out->buffer, ", \"findings\": [");
 }
 
-static void append_string_field(text *t, const char *key, const char *value) {
+static void append_string_field(h5q_textbuf *t, const char *key, const char *value) {
     if (!value) return;
-    text_printf(t, ", \"%s\": ", key);
-    append_json_string(t, value);
+    h5q_text_printf(t, ", \"%s\": ", key);
+    h5q_append_json_string(t, value);
 }
 
-static void append_index_field(text *t, const char *key, const uint64_t *coordinates, unsigned rank) {
-    text_printf(t, ", \"%s\": [", key);
-    for (unsigned d = 0; d < rank; d++) text_printf(t, "%s%" PRIu64, d ? ", " : "", coordinates[d]);
-    text_char(t, ']');
+static void append_index_field(h5q_textbuf *t, const char *key, const uint64_t *coordinates, unsigned rank) {
+    h5q_text_printf(t, ", \"%s\": [", key);
+    for (unsigned d = 0; d < rank; d++) h5q_text_printf(t, "%s%" PRIu64, d ? ", " : "", coordinates[d]);
+    h5q_text_char(t, ']');
 }
 
 static void append_object(const findings *f, severity level, place at, const h5q_loss *loss) {
-    text *t = &f->out->buffer;
+    h5q_textbuf *t = &f->out->buffer;
     if (!count_findings(f))
         open_document(f);
     else
-        text_add(t, ", ");
-    text_printf(t, "{\"severity\": \"%s\"", severity_names[level]);
+        h5q_text_add(t, ", ");
+    h5q_text_printf(t, "{\"severity\": \"%s\"", severity_names[level]);
     append_string_field(t, "path", at.path);
     append_string_field(t, "attribute", at.attribute);
-    if (loss->cause.offset != H5Q_NO_ADDRESS) text_printf(t, ", \"offset\": %" PRIu64, loss->cause.offset);
+    if (loss->cause.offset != H5Q_NO_ADDRESS)
+        h5q_text_printf(t, ", \"offset\": %" PRIu64, loss->cause.offset);
     if (loss->count) {
-        text_printf(t, ", \"values\": %" PRIu64, loss->count);
+        h5q_text_printf(t, ", \"values\": %" PRIu64, loss->count);
         append_index_field(t, "first", loss->first, at.rank);
         append_index_field(t, "last", loss->last, at.rank);
     }
     append_string_field(t, "cause", loss->cause.what);
-    text_char(t, '}');
+    h5q_text_char(t, '}');
 }
 
 /* A line goes out at once, as a long check may have little to say. JSON waits for the end of its line. */
@@ -88,22 +89,22 @@ void add_cause(findings *f, severity level, place at, const h5q_error *cause) {
 }
 
 static void append_remark(const findings *f, const char *path, const char *remark) {
-    text line = {0};
-    text_printf(&line, "%s: ", f->reporter.file);
-    if (path) text_printf(&line, "%s: ", path);
-    text_add(&line, remark);
-    append_printable(&f->out->buffer, text_string(&line));
-    text_char(&f->out->buffer, '\n');
-    text_free(&line);
+    h5q_textbuf line = {0};
+    h5q_text_printf(&line, "%s: ", f->reporter.file);
+    if (path) h5q_text_printf(&line, "%s: ", path);
+    h5q_text_add(&line, remark);
+    h5q_append_printable(&f->out->buffer, h5q_text_string(&line));
+    h5q_text_char(&f->out->buffer, '\n');
+    h5q_text_free(&line);
 }
 
 void add_summary(findings *f, const char *path, const char *summary) {
-    text *t = &f->out->buffer;
+    h5q_textbuf *t = &f->out->buffer;
     if (f->is_json) {
-        text_add(t, f->summaries ? ", {\"path\": " : "], \"summary\": [{\"path\": ");
-        append_json_string(t, path);
+        h5q_text_add(t, f->summaries ? ", {\"path\": " : "], \"summary\": [{\"path\": ");
+        h5q_append_json_string(t, path);
         append_string_field(t, "state", summary);
-        text_char(t, '}');
+        h5q_text_char(t, '}');
     } else {
         append_remark(f, path, summary);
     }
@@ -111,24 +112,24 @@ void add_summary(findings *f, const char *path, const char *summary) {
     output_poll(f->out);
 }
 
-static void append_count(text *t, uint64_t count, const char *one, const char *many) {
-    if (count) text_printf(t, ", %" PRIu64 " %s", count, count == 1 ? one : many);
+static void append_count(h5q_textbuf *t, uint64_t count, const char *one, const char *many) {
+    if (count) h5q_text_printf(t, ", %" PRIu64 " %s", count, count == 1 ? one : many);
 }
 
 verdict close_findings(findings *f) {
     verdict result = f->counts[DAMAGE] ? DAMAGED : f->counts[OBSTACLE] ? UNCHECKED : SOUND;
-    text *t = &f->out->buffer;
+    h5q_textbuf *t = &f->out->buffer;
     if (f->is_json) {
         if (!count_findings(f)) open_document(f);
-        text_printf(t, "], \"verdict\": \"%s\"}", verdict_names[result]);
+        h5q_text_printf(t, "], \"verdict\": \"%s\"}", verdict_names[result]);
     } else {
         if (result == DAMAGED || f->reporter.is_recoverable) append_remark(f, NULL, RECOVER_HINT);
-        append_printable(t, f->reporter.file);
-        text_printf(t, ": %s", result == UNCHECKED ? "not fully checked" : verdict_names[result]);
+        h5q_append_printable(t, f->reporter.file);
+        h5q_text_printf(t, ": %s", result == UNCHECKED ? "not fully checked" : verdict_names[result]);
         append_count(t, f->counts[DAMAGE], "error", "errors");
         append_count(t, f->counts[WARNING], "warning", "warnings");
     }
-    text_char(t, '\n');
+    h5q_text_char(t, '\n');
     output_flush(f->out);
     h5q_map_free(&f->faulty);
     return result;

@@ -1,6 +1,7 @@
 #include "cli/commands/check/inspect.h"
 
 #include "cli/report/progress.h"
+#include "cli/text/memory.h"
 #include "core/base/checksum.h"
 #include "core/base/map.h"
 #include "core/model/walk.h"

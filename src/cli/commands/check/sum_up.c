@@ -9,15 +9,15 @@ void sum_up_damage(h5q_file *file, findings *f) {
     h5q_error error;
     bool is_surveyed = take_inventory(&all, file, h5q_clear(&error)) &&
                        survey_values(&all, &(survey_settings){.suspects = &f->faulty}, &error);
-    text path = {0}, summary = {0};
+    h5q_textbuf path = {0}, summary = {0};
     for (size_t i = 0; is_surveyed && i < all.items.count; i++) {
         if (!has_summary(item_at(&all, i))) continue;
         path.size = summary.size = 0;
         append_item_path(&path, &all, i);
         append_item_summary(&summary, &all, i);
-        add_summary(f, text_string(&path), text_string(&summary));
+        add_summary(f, h5q_text_string(&path), h5q_text_string(&summary));
     }
-    text_free(&path);
-    text_free(&summary);
+    h5q_text_free(&path);
+    h5q_text_free(&summary);
     free_inventory(&all);
 }

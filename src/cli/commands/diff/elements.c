@@ -1,12 +1,13 @@
 #include "cli/commands/diff/elements.h"
 
 #include "cli/commands/diff/target.h"
-#include "cli/text/element.h"
 #include "core/base/checked.h"
 #include "core/base/memory.h"
 #include "core/model/vlen_walk.h"
 #include "core/select/ordinal.h"
 #include "core/type/padding.h"
+#include "core/type/unpadded.h"
+#include "toolkit/text/element.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -19,27 +20,27 @@ static void record(comparer *c, int side, const h5q_type *number, const void *by
     sample *s = &c->place->samples[side];
     s->number = number;
     s->bytes.size = 0;
-    text_append(&s->bytes, bytes, size);
+    h5q_text_append(&s->bytes, bytes, size);
 }
 
 static void record_as_hex(comparer *c, const pairing *p, const uint8_t *const at[2]) {
     for (int side = 0; c->place && side < 2; side++)
         for (size_t i = 0; i < p->types[side]->size; i++)
-            text_printf(&c->place->samples[side].bytes, i ? "%02x" : "0x%02x", at[side][i]);
+            h5q_text_printf(&c->place->samples[side].bytes, i ? "%02x" : "0x%02x", at[side][i]);
 }
 
 /* Takes over `step`. */
-static void prepend_step(place *p, text step) {
-    text_append(&step, p->within.data, p->within.size);
-    text_free(&p->within);
+static void prepend_step(place *p, h5q_textbuf step) {
+    h5q_text_append(&step, p->within.data, p->within.size);
+    h5q_text_free(&p->within);
     p->within = step;
 }
 
 static void prepend_member(place *p, const h5q_part *member) {
     const char *name = member->name;
     if (member->parent->type->type_class == H5Q_COMPLEX) name = member->offset ? "imag" : "real";
-    text step = {0};
-    text_printf(&step, ".%s", name);
+    h5q_textbuf step = {0};
+    h5q_text_printf(&step, ".%s", name);
     prepend_step(p, step);
 }
 
@@ -47,10 +48,10 @@ static void prepend_member(place *p, const h5q_part *member) {
 static void prepend_item(place *p, const h5q_type *whole, uint64_t ordinal) {
     uint64_t coordinates[H5Q_MAX_RANK] = {ordinal};
     h5q_coordinates_in(whole->dims, whole->rank, ordinal, coordinates);
-    text step = {0};
+    h5q_textbuf step = {0};
     for (unsigned d = 0; d < h5q_max(whole->rank, 1); d++)
-        text_printf(&step, "%c%" PRIu64, d ? ',' : '[', coordinates[d]);
-    text_char(&step, ']');
+        h5q_text_printf(&step, "%c%" PRIu64, d ? ',' : '[', coordinates[d]);
+    h5q_text_char(&step, ']');
     prepend_step(p, step);
 }
 
@@ -85,7 +86,8 @@ static bool strings_differ(comparer *c, const pairing *p, const uint8_t *const a
         /* A string's bytes point at nothing, so they are not copied and need no release. */
         h5q_items bytes = {.values = at[side], .count = p->types[side]->size};
         if (p->types[side]->is_variable) are_read &= fetch(c, p, side, at[side], &bytes);
-        strings[side] = (h5q_span){bytes.values, unpadded_length(p->types[side], bytes.values, bytes.count)};
+        strings[side] =
+            (h5q_span){bytes.values, h5q_unpadded_length(p->types[side], bytes.values, bytes.count)};
     }
     return are_read && spans_differ(c, strings);
 }
@@ -98,7 +100,7 @@ static bool bytes_differ(comparer *c, const pairing *p, const uint8_t *const at[
 
 static bool name_target(comparer *c, int side, int file, const h5q_reference *reference, h5q_span *name) {
     h5q_error error = {.code = H5Q_OK};
-    text *t = &c->targets[side];
+    h5q_textbuf *t = &c->targets[side];
     t->size = 0;
     append_target(t, c->arrays[file], reference, &error);
     *name = (h5q_span){(const uint8_t *)t->data, t->size};
@@ -187,7 +189,7 @@ static bool sequences_differ(comparer *c, const pairing *p, const uint8_t *const
     } else if (are_read && c->sought == 0) {
         differs = true;
         for (int side = 0; c->place && side < 2; side++)
-            text_printf(&c->place->samples[side].bytes, "list of %zu", items[side].count);
+            h5q_text_printf(&c->place->samples[side].bytes, "list of %zu", items[side].count);
     }
     for (int side = 0; side < 2; side++) h5q_release_items(&items[side]);
     return differs;
@@ -279,7 +281,7 @@ bool locate_difference(comparer *c, const pairing *p, run r, long double gap, pl
 }
 
 void free_place(place *p) {
-    text_free(&p->within);
-    for (int side = 0; side < 2; side++) text_free(&p->samples[side].bytes);
+    h5q_text_free(&p->within);
+    for (int side = 0; side < 2; side++) h5q_text_free(&p->samples[side].bytes);
     *p = (place){0};
 }

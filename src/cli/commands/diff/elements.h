@@ -8,13 +8,13 @@
 /* One side's value where two elements differ. */
 typedef struct {
     const h5q_type *number; /* the type of `bytes`; NULL if they are text */
-    text bytes;
+    h5q_textbuf bytes;
 } sample;
 
 /* A part in which two elements differ. */
 typedef struct {
     uint64_t ordinal;
-    text within; /* such as ".position[2]"; empty for a plain element */
+    h5q_textbuf within; /* such as ".position[2]"; empty for a plain element */
     sample samples[2];
 } place;
 
@@ -23,11 +23,11 @@ typedef struct {
     const h5q_object *arrays[2];
     h5q_heap *heaps[2];
     tolerance tolerance;
-    distance distance;   /* grows with each call */
-    h5q_error faults[2]; /* set when a side's value is unreadable, which then is not found to differ */
-    text targets[2];     /* scratch */
-    place *place;        /* while locating */
-    long double sought;  /* while locating: if not 0, only numbers this far apart count */
+    distance distance;      /* grows with each call */
+    h5q_error faults[2];    /* set when a side's value is unreadable, which then is not found to differ */
+    h5q_textbuf targets[2]; /* scratch */
+    place *place;           /* while locating */
+    long double sought;     /* while locating: if not 0, only numbers this far apart count */
 } comparer;
 
 /* Whether a pair of elements is within the limit on nested values. If not, that is a fault. */

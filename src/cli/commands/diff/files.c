@@ -39,7 +39,7 @@ static bool is_absent(const char *path) {
 
 static bool compare_namesakes(const diff_request *request, const char *const folders[2], const char *name,
                               findings *f) {
-    text paths[2] = {{0}};
+    h5q_textbuf paths[2] = {{0}};
     const char *names[2], *kinds[2];
     for (int side = 0; side < 2; side++) {
         names[side] = join_path(&paths[side], folders[side], name);
@@ -52,7 +52,7 @@ static bool compare_namesakes(const diff_request *request, const char *const fol
     else
         print_file_difference(f, folders, kinds);
     f->file_in_folder = NULL;
-    for (int side = 0; side < 2; side++) text_free(&paths[side]);
+    for (int side = 0; side < 2; side++) h5q_text_free(&paths[side]);
     return is_complete;
 }
 

@@ -22,10 +22,10 @@ typedef struct {
 } subject;
 
 /* Such as "/run/adc", or "/run/adc@units" for an attribute. */
-void append_subject(text *t, const subject *s, int side);
+void append_subject(h5q_textbuf *t, const subject *s, int side);
 
 /* The same, after the name of its file if folders are compared. */
-void append_located_subject(text *t, const findings *f, const subject *s, int side);
+void append_located_subject(h5q_textbuf *t, const findings *f, const subject *s, int side);
 
 /* It may be called again. */
 void begin_findings(findings *f);

@@ -2,9 +2,10 @@
 
 #include "cli/commands/diff/numbers.h"
 #include "cli/report/type_summary.h"
-#include "cli/text/element.h"
-#include "cli/text/json/string.h"
+#include "cli/text/memory.h"
 #include "core/type/padding.h"
+#include "toolkit/text/element.h"
+#include "toolkit/text/json/string.h"
 
 #include <stdlib.h>
 
@@ -14,33 +15,33 @@ typedef struct {
 } planner;
 
 /* A summary is empty for a side that lacks the part. */
-static void note(const planner *pl, const h5q_part *part, text summaries[2]) {
+static void note(const planner *pl, const h5q_part *part, h5q_textbuf summaries[2]) {
     /* Both halves of a complex number have one type, so they get one note, under the name of the whole. */
     bool is_in_complex = part->parent && part->parent->type->type_class == H5Q_COMPLEX;
-    text member = {0};
-    append_part_path(&member, is_in_complex ? part->parent : part);
+    h5q_textbuf member = {0};
+    h5q_append_part_path(&member, is_in_complex ? part->parent : part);
     const char *strings[2];
     for (int side = 0; side < 2; side++)
-        strings[side] = summaries[side].size ? text_string(&summaries[side]) : NULL;
+        strings[side] = summaries[side].size ? h5q_text_string(&summaries[side]) : NULL;
     if (!is_in_complex || !part->offset)
-        pl->observer->note(pl->observer->context, text_string(&member), strings);
-    text_free(&member);
+        pl->observer->note(pl->observer->context, h5q_text_string(&member), strings);
+    h5q_text_free(&member);
 }
 
 /* Either may be NULL. */
 static void note_types(const planner *pl, const h5q_part *a, const h5q_part *b) {
     const h5q_part *parts[2] = {a, b};
-    text summaries[2] = {{0}};
+    h5q_textbuf summaries[2] = {{0}};
     for (int side = 0; side < 2; side++) {
         if (!parts[side]) continue;
         const h5q_type *type = parts[side]->type;
         append_brief_type(&summaries[side], type);
         if (!type->tag || !*type->tag) continue;
-        text_char(&summaries[side], ' ');
-        append_json_string(&summaries[side], type->tag);
+        h5q_text_char(&summaries[side], ' ');
+        h5q_append_json_string(&summaries[side], type->tag);
     }
     note(pl, a ? a : b, summaries);
-    for (int side = 0; side < 2; side++) text_free(&summaries[side]);
+    for (int side = 0; side < 2; side++) h5q_text_free(&summaries[side]);
 }
 
 /* An enum's names mostly come in the same order on both sides, so the search starts at `likely`. */
@@ -58,7 +59,8 @@ static bool same_dims(const h5q_type *a, const h5q_type *b) {
 
 static method choose_method(const h5q_type *a, const h5q_type *b) {
     if (is_quantity(a) && is_quantity(b)) return AS_NUMBERS;
-    if (a->type_class != b->type_class) return is_number(a) && is_number(b) ? AS_BITS : NOT_COMPARABLE;
+    if (a->type_class != b->type_class)
+        return h5q_is_numeric(a) && h5q_is_numeric(b) ? AS_BITS : NOT_COMPARABLE;
     switch (a->type_class) {
     case H5Q_ENUM: return AS_NAMES;
     case H5Q_STRING: return AS_STRINGS;
@@ -84,26 +86,26 @@ static bool same_encoding(const h5q_type *a, const h5q_type *b) {
 }
 
 /* Describe an enum by the names that `other` lacks. True if there are any. */
-static bool append_extra_names(text *t, const h5q_type *own, const h5q_type *other) {
+static bool append_extra_names(h5q_textbuf *t, const h5q_type *own, const h5q_type *other) {
     enum { LISTED = 3 };
     size_t extra = 0;
     append_brief_type(t, own);
     for (size_t i = 0; i < own->member_count; i++) {
         if (find_name(other, own->members[i].name, i) || ++extra > LISTED) continue;
-        text_add(t, extra == 1 ? " with " : ", ");
-        append_json_string(t, own->members[i].name);
+        h5q_text_add(t, extra == 1 ? " with " : ", ");
+        h5q_append_json_string(t, own->members[i].name);
     }
-    if (extra > LISTED) text_printf(t, " and %zu more", extra - LISTED);
+    if (extra > LISTED) h5q_text_printf(t, " and %zu more", extra - LISTED);
     return extra;
 }
 
 static void compare_names(const planner *pl, const pairing *p) {
-    text summaries[2] = {{0}};
+    h5q_textbuf summaries[2] = {{0}};
     bool differ = false;
     for (int side = 0; side < 2; side++)
         differ |= append_extra_names(&summaries[side], p->types[side], p->types[!side]);
     if (differ) note(pl, p->parts[0], summaries);
-    for (int side = 0; side < 2; side++) text_free(&summaries[side]);
+    for (int side = 0; side < 2; side++) h5q_text_free(&summaries[side]);
 }
 
 static bool same_numbering(const h5q_type *a, const h5q_type *b) {

@@ -1,7 +1,8 @@
 #include "cli/commands/diff/target.h"
 
-#include "cli/text/reference_text.h"
+#include "cli/text/memory.h"
 #include "core/base/checked.h"
+#include "toolkit/text/reference_text.h"
 
 #include <stdlib.h>
 
@@ -37,18 +38,19 @@ static uint64_t *list_corners(const h5q_region *regular, size_t blocks) {
     return corners;
 }
 
-bool append_target(text *t, const h5q_object *array, const h5q_reference *reference, h5q_error *error) {
+bool append_target(h5q_textbuf *t, const h5q_object *array, const h5q_reference *reference,
+                   h5q_error *error) {
     if (reference->address == H5Q_NO_ADDRESS) {
-        text_add(t, "null");
+        h5q_text_add(t, "null");
         return true;
     }
     const h5q_region *region = reference->region;
     uint64_t blocks = region && region->kind == H5Q_REGION_REGULAR ? count_blocks(region) : 0;
-    if (!blocks || blocks > MOST_LISTED_BLOCKS) return append_target_text(t, array, reference, error);
+    if (!blocks || blocks > MOST_LISTED_BLOCKS) return h5q_append_target_text(t, array, reference, error);
     uint64_t *corners = list_corners(region, blocks);
     h5q_reference listed = *reference;
     listed.region = &(h5q_region){H5Q_REGION_BLOCKS, region->rank, NULL, blocks, corners};
-    bool is_named = append_target_text(t, array, &listed, error);
+    bool is_named = h5q_append_target_text(t, array, &listed, error);
     free(corners);
     return is_named;
 }

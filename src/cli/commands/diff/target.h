@@ -2,11 +2,11 @@
 #ifndef H5Q_CLI_COMMANDS_DIFF_TARGET_H
 #define H5Q_CLI_COMMANDS_DIFF_TARGET_H
 
-#include "cli/text/text.h"
 #include "h5quill.h"
+#include "toolkit/text/text.h"
 
 /* False if the target is lost to damage. */
-bool append_target(text *t, const h5q_object *array, const h5q_reference *reference, h5q_error *error);
+bool append_target(h5q_textbuf *t, const h5q_object *array, const h5q_reference *reference, h5q_error *error);
 
 /* Whether the path of one side's target is also a path of the other side's. */
 bool path_leads_to_both(const h5q_object *const arrays[2], const h5q_reference *const references[2],

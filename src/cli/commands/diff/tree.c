@@ -1,9 +1,10 @@
 /* The two trees are walked in step, with a stack of our own so that depth costs no C stack. */
 #include "cli/commands/diff/tree.h"
 
-#include "cli/args/glob.h"
-#include "cli/text/reference_text.h"
+#include "cli/text/memory.h"
 #include "core/model/attribute_times.h"
+#include "toolkit/text/glob.h"
+#include "toolkit/text/reference_text.h"
 
 #include <inttypes.h>
 
@@ -35,14 +36,14 @@ typedef struct {
     h5q_vector frames;
     h5q_map numbers;  /* from a file and an address to a number for that object */
     h5q_map compared; /* pairs of those numbers, so that each pair is compared once and loops end */
-    text paths[2];
+    h5q_textbuf paths[2];
     const char *attribute; /* at hand, or NULL */
     uint64_t unfollowed;   /* pairs of external links that were found alike by their text alone */
-    text first_unfollowed;
+    h5q_textbuf first_unfollowed;
 } comparison;
 
 static subject subject_of(comparison *c) {
-    return (subject){{text_string(&c->paths[0]), text_string(&c->paths[1])}, c->attribute};
+    return (subject){{h5q_text_string(&c->paths[0]), h5q_text_string(&c->paths[1])}, c->attribute};
 }
 
 static bool should_stop(const comparison *c) {
@@ -51,10 +52,10 @@ static bool should_stop(const comparison *c) {
 
 static void report(comparison *c, int side, const h5q_error *error) {
     subject s = subject_of(c);
-    text name = {0};
+    h5q_textbuf name = {0};
     append_subject(&name, &s, side);
-    report_error(&c->reporters[side], text_string(&name), error);
-    text_free(&name);
+    report_error(&c->reporters[side], h5q_text_string(&name), error);
+    h5q_text_free(&name);
 }
 
 /* ---- Lists ---- */
@@ -122,7 +123,7 @@ static bool open_match(comparison *c, const match *m, h5q_object *objects[2]) {
 static bool is_ignored_attribute(const comparison *c, const char *name) {
     const char *const *patterns = c->rules->ignored_attributes.items;
     for (size_t i = 0; i < c->rules->ignored_attributes.count; i++)
-        if (fits_glob(patterns[i], name)) return true;
+        if (h5q_fits_glob(patterns[i], name)) return true;
     return false;
 }
 
@@ -130,44 +131,45 @@ static bool is_ignored_attribute(const comparison *c, const char *name) {
 static bool is_excluded(comparison *c, const char *name) {
     const char *const *patterns = c->rules->excluded.items;
     for (size_t i = 0; i < c->rules->excluded.count; i++) {
-        if (fits_glob(patterns[i], name)) return true;
+        if (h5q_fits_glob(patterns[i], name)) return true;
         for (int side = 0; side < 2; side++)
-            if (path_fits_glob(patterns[i], text_string(&c->paths[side]))) return true;
+            if (h5q_path_fits_glob(patterns[i], h5q_text_string(&c->paths[side]), &(h5q_error){0}))
+                return true;
     }
     return false;
 }
 
 /* ---- Objects ---- */
 
-static void describe(text *t, const h5q_object *object, const h5q_entry *link) {
+static void describe(h5q_textbuf *t, const h5q_object *object, const h5q_entry *link) {
     static const char *const kinds[] = {[H5Q_GROUP] = "group",
                                         [H5Q_DATASET] = "dataset",
                                         [H5Q_DATATYPE] = "datatype",
                                         [H5Q_ATTRIBUTE] = "attribute"};
     if (object)
-        text_add(t, kinds[h5q_describe(object)->kind]);
+        h5q_text_add(t, kinds[h5q_describe(object)->kind]);
     else if (link && link->link == H5Q_SOFT_LINK)
-        text_printf(t, "soft link to %s", link->target);
+        h5q_text_printf(t, "soft link to %s", link->target);
     else if (link && link->link == H5Q_EXTERNAL_LINK)
-        text_printf(t, "external link to %s:%s", link->target_file, link->target);
+        h5q_text_printf(t, "external link to %s:%s", link->target_file, link->target);
     else if (link)
-        text_printf(t, "user-defined link of class %u", link->user_class);
+        h5q_text_printf(t, "user-defined link of class %u", link->user_class);
 }
 
 /* True if both are objects of one kind, whose contents remain to be compared. */
 static bool compare_kinds(comparison *c, h5q_object *const objects[2], const h5q_entry *const links[2]) {
-    text texts[2] = {{0}};
+    h5q_textbuf texts[2] = {{0}};
     const char *kinds[2];
     for (int side = 0; side < 2; side++) {
         describe(&texts[side], objects[side], links[side]);
-        kinds[side] = texts[side].size ? text_string(&texts[side]) : NULL;
+        kinds[side] = texts[side].size ? h5q_text_string(&texts[side]) : NULL;
     }
     bool are_alike = kinds[0] && kinds[1] && strcmp(kinds[0], kinds[1]) == 0;
     subject s = subject_of(c);
     if (!are_alike) print_object_difference(c->findings, &s, kinds);
     if (are_alike && !objects[0] && links[0]->link == H5Q_EXTERNAL_LINK && c->unfollowed++ == 0)
         append_located_subject(&c->first_unfollowed, c->findings, &s, 0);
-    for (int side = 0; side < 2; side++) text_free(&texts[side]);
+    for (int side = 0; side < 2; side++) h5q_text_free(&texts[side]);
     return are_alike && objects[0] && objects[1];
 }
 
@@ -190,14 +192,14 @@ static void compare_arrays(comparison *c, h5q_object *const arrays[2], const pai
         return;
     }
     if (p->method == NOT_COMPARABLE || should_stop(c)) return;
-    text names[2] = {{0}};
+    h5q_textbuf names[2] = {{0}};
     for (int side = 0; side < 2; side++) append_subject(&names[side], &s, side);
     value_differences found =
         compare_values(c->values, (const h5q_object *[]){arrays[0], arrays[1]},
-                       (const char *[]){text_string(&names[0]), text_string(&names[1])}, p);
+                       (const char *[]){h5q_text_string(&names[0]), h5q_text_string(&names[1])}, p);
     if (found.differing) print_value_differences(c->findings, &s, shapes[0], &found);
     free_value_differences(&found);
-    for (int side = 0; side < 2; side++) text_free(&names[side]);
+    for (int side = 0; side < 2; side++) h5q_text_free(&names[side]);
 }
 
 /* Of anything but groups. */
@@ -254,10 +256,10 @@ static frame *compare_objects(comparison *c, h5q_object *const objects[2]) {
 
 static void compare_links(comparison *c, const frame *parent, const match *m) {
     for (int side = 0; side < 2; side++) {
-        text *path = &c->paths[side];
+        h5q_textbuf *path = &c->paths[side];
         path->size = parent->path_sizes[side];
-        if (!path->size || path->data[path->size - 1] != '/') text_char(path, '/');
-        append_escaped_name(path, m->name);
+        if (!path->size || path->data[path->size - 1] != '/') h5q_text_char(path, '/');
+        h5q_append_escaped_name(path, m->name);
     }
     if (is_excluded(c, m->name)) return;
     h5q_object *objects[2];
@@ -293,17 +295,17 @@ void compare_trees(const diff_rules *rules, h5q_object *const starts[2], const c
                     .findings = f,
                     .values = new_value_scanner(files, reporters, rules->tolerance, rules->stops_at_first)};
     for (int side = 0; side < 2; side++)
-        text_printf(&c.paths[side], "%s%s", *paths[side] == '/' ? "" : "/", paths[side]);
+        h5q_text_printf(&c.paths[side], "%s%s", *paths[side] == '/' ? "" : "/", paths[side]);
     if (compare_kinds(&c, starts, (const h5q_entry *[]){NULL, NULL})) compare_objects(&c, starts);
     walk_links(&c);
     if (c.unfollowed)
         complain("warning: %" PRIu64
                  " external link%s not followed (%s%s); --follow-links compares the linked data",
-                 c.unfollowed, c.unfollowed == 1 ? " was" : "s were", text_string(&c.first_unfollowed),
+                 c.unfollowed, c.unfollowed == 1 ? " was" : "s were", h5q_text_string(&c.first_unfollowed),
                  c.unfollowed == 1 ? "" : ", ...");
-    text_free(&c.first_unfollowed);
+    h5q_text_free(&c.first_unfollowed);
     h5q_map_free(&c.numbers);
-    for (int side = 0; side < 2; side++) text_free(&c.paths[side]);
+    for (int side = 0; side < 2; side++) h5q_text_free(&c.paths[side]);
     h5q_map_free(&c.compared);
     h5q_vector_free(&c.frames);
     free_value_scanner(c.values);

@@ -3,7 +3,7 @@
 #define H5Q_CLI_COMMANDS_DIFF_TREE_H
 
 #include "cli/commands/diff/findings.h"
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 
 typedef struct {
     tolerance tolerance;

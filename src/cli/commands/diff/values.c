@@ -3,6 +3,7 @@
 #include "cli/input/slab.h"
 #include "cli/report/progress.h"
 #include "cli/report/slab_losses.h"
+#include "cli/text/memory.h"
 #include "core/base/checked.h"
 
 #include <stdatomic.h>
@@ -55,7 +56,7 @@ void free_value_scanner(value_scanner *s) {
     for (int side = 0; side < 2; side++) {
         for (worker *w = s->workers; w < s->workers + s->slots; w++) {
             h5q_close_heap(w->comparer.heaps[side]);
-            text_free(&w->comparer.targets[side]);
+            h5q_text_free(&w->comparer.targets[side]);
             h5q_vector_free(&w->losses[side]);
         }
     }

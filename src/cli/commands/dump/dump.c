@@ -12,8 +12,9 @@ static bool dump_file(const dump_settings *settings, const char *name, dump_outp
     h5q_file *file = open_input(&r, &settings->open);
     if (!file) return false;
     if (asks_revision_count(&settings->open))
-        text_printf(&outputs->standard.buffer, "The number of revisions for the onion file is %" PRIu64 "\n",
-                    h5q_describe_file(file)->revisions);
+        h5q_text_printf(&outputs->standard.buffer,
+                        "The number of revisions for the onion file is %" PRIu64 "\n",
+                        h5q_describe_file(file)->revisions);
     else if (settings->is_xml)
         print_xml(&settings->ddl, file, &r, outputs->streams.ddl);
     else
@@ -27,7 +28,7 @@ static bool dump_files(const dump_settings *settings) {
     bool is_open = open_outputs(&outputs, settings), succeeded = is_open;
     uint64_t revision = chosen_revision(&settings->open);
     if (is_open && revision != H5Q_UNLIMITED)
-        text_printf(&outputs.standard.buffer, "Using revision %" PRIu64 "\n", revision);
+        h5q_text_printf(&outputs.standard.buffer, "Using revision %" PRIu64 "\n", revision);
     for (int i = 0; is_open && i < settings->file_count && poll_streams(&outputs.streams); i++)
         succeeded &= dump_file(settings, settings->files[i], &outputs);
     return close_outputs(&outputs, settings) && succeeded;

@@ -56,7 +56,7 @@ static bool close_file(output *out, const char *path) {
 bool close_outputs(dump_outputs *o, const dump_settings *settings) {
     /* With no DDL at all, h5dump ends the last line of values. */
     if (settings->ddl_to.is_given && !settings->ddl_to.path && !settings->values_to.is_given)
-        text_char(&o->standard.buffer, '\n');
+        h5q_text_char(&o->standard.buffer, '\n');
     bool is_written = finish_output(&o->standard, "standard output");
     is_written &= close_file(&o->ddl_file, settings->ddl_to.path);
     is_written &= close_file(&o->values_file, settings->values_to.path);

@@ -3,6 +3,7 @@
 #include "cli/ddl/data/user_format.h"
 #include "cli/ddl/xml/xml.h"
 #include "cli/report/report.h"
+#include "cli/text/memory.h"
 #include "core/base/checked.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "cli/commands/export/cell.h"
 
-#include "cli/text/escape.h"
+#include "toolkit/text/printable.h"
 
 #include <ctype.h>
 
@@ -39,34 +39,34 @@ static bool needs_quotes(const char *cell, size_t size, char separator) {
     return false;
 }
 
-static void move_out(text *out, size_t start, text *scratch) {
+static void move_out(h5q_textbuf *out, size_t start, h5q_textbuf *scratch) {
     scratch->size = 0;
-    text_append(scratch, out->data + start, out->size - start);
+    h5q_text_append(scratch, out->data + start, out->size - start);
     out->size = start;
 }
 
-static void make_printable(text *out, size_t start, text *scratch) {
+static void make_printable(h5q_textbuf *out, size_t start, h5q_textbuf *scratch) {
     move_out(out, start, scratch);
-    const char *all = text_string(scratch);
+    const char *all = h5q_text_string(scratch);
     for (const char *piece = all; piece <= all + scratch->size; piece += strlen(piece) + 1) {
-        if (piece > all) text_add(out, "\\x00");
-        append_printable(out, piece);
+        if (piece > all) h5q_text_add(out, "\\x00");
+        h5q_append_printable(out, piece);
     }
 }
 
-bool protect_cell(const cell_rules *rules, text *out, size_t start, text *scratch) {
+bool protect_cell(const cell_rules *rules, h5q_textbuf *out, size_t start, h5q_textbuf *scratch) {
     if (start == out->size) return false;
     if (rules->is_terminal) make_printable(out, start, scratch);
     bool gets_apostrophe = !rules->raw_text && is_formula(out->data + start, out->data + out->size);
     bool is_quoted = needs_quotes(out->data + start, out->size - start, rules->separator);
     if (!gets_apostrophe && !is_quoted) return false;
     move_out(out, start, scratch);
-    if (is_quoted) text_char(out, '"');
-    if (gets_apostrophe) text_char(out, '\'');
+    if (is_quoted) h5q_text_char(out, '"');
+    if (gets_apostrophe) h5q_text_char(out, '\'');
     for (size_t i = 0; i < scratch->size; i++) {
-        if (scratch->data[i] == '"') text_char(out, '"');
-        text_char(out, scratch->data[i]);
+        if (scratch->data[i] == '"') h5q_text_char(out, '"');
+        h5q_text_char(out, scratch->data[i]);
     }
-    if (is_quoted) text_char(out, '"');
+    if (is_quoted) h5q_text_char(out, '"');
     return gets_apostrophe;
 }

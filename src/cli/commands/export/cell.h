@@ -2,7 +2,7 @@
 #ifndef H5Q_CLI_COMMANDS_EXPORT_CELL_H
 #define H5Q_CLI_COMMANDS_EXPORT_CELL_H
 
-#include "cli/text/text.h"
+#include "toolkit/text/text.h"
 
 #include <stdbool.h>
 
@@ -13,6 +13,6 @@ typedef struct {
 
 /* Rewrite the cell that `out` ends with, from `start`, if it would not stay text. True if it got an
  * apostrophe. */
-bool protect_cell(const cell_rules *rules, text *out, size_t start, text *scratch);
+bool protect_cell(const cell_rules *rules, h5q_textbuf *out, size_t start, h5q_textbuf *scratch);
 
 #endif

@@ -3,14 +3,14 @@
 #define H5Q_CLI_COMMANDS_EXPORT_COLUMNS_H
 
 #include "cli/commands/export/job.h"
-#include "cli/text/json/value.h"
+#include "toolkit/text/json/value.h"
 
 typedef struct {
     size_t input, offset;
-    json_plan *plan;
+    h5q_json_plan *plan;
     bool owns_plan;
-    bool is_text; /* may need quotes */
-    text name;    /* such as "position.x" or "samples[3]" */
+    bool is_text;     /* may need quotes */
+    h5q_textbuf name; /* such as "position.x" or "samples[3]" */
 } column;
 
 typedef struct {

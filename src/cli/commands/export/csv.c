@@ -25,26 +25,26 @@ typedef struct {
 /* Append one cell and its separator, and count an apostrophe if it gets one. */
 static inline void append_cell(const sheet *s, batch *b, const column *c, size_t index,
                                uint64_t *apostrophes) {
-    text *out = b->printer.out;
+    h5q_textbuf *out = b->printer.out;
     size_t start = out->size;
     append_value(b, c->input, index, c->plan, c->offset);
     if (c->is_text) *apostrophes += protect_cell(&s->rules, out, start, &b->scratch);
-    text_char(out, s->rules.separator);
+    h5q_text_char(out, s->rules.separator);
 }
 
 /* Replace the last separator. Readers skip an empty line, so a lone empty cell gets quotes. */
-static inline void end_line(text *out, bool is_empty) {
+static inline void end_line(h5q_textbuf *out, bool is_empty) {
     out->size--;
-    if (is_empty) text_add(out, "\"\"");
-    text_char(out, '\n');
+    if (is_empty) h5q_text_add(out, "\"\"");
+    h5q_text_char(out, '\n');
 }
 
 /* ---- Grids ---- */
 
-static void start_grid_line(const sheet *s, text *out, uint64_t row) {
+static void start_grid_line(const sheet *s, h5q_textbuf *out, uint64_t row) {
     if (s->layout != LABELLED_GRID) return;
     append_key(out, &s->keys.items[0], &s->job.inputs->slice, (uint64_t[]){row, 0});
-    text_char(out, s->rules.separator);
+    h5q_text_char(out, s->rules.separator);
 }
 
 /* Numbers that are present go in runs, to the end of a line or down a single column. Returns how many. */
@@ -53,16 +53,16 @@ static size_t append_number_run(const sheet *s, batch *b, size_t index, uint64_t
     size_t left = b->to - index;
     size_t count = count_present(b, index, is_one_column ? left : h5q_min(s->line_cells - place, left));
     if (count)
-        append_numbers(&b->printer, s->columns.items->plan, element_at(b, 0, index), count,
-                       (char)(is_one_column ? '\n' : s->rules.separator));
+        h5q_append_numbers(&b->printer, s->columns.items->plan, element_at(b, 0, index), count,
+                           (char)(is_one_column ? '\n' : s->rules.separator));
     return count;
 }
 
 static void convert_grid(void *context, batch *b) {
     sheet *s = context;
-    text *out = b->printer.out;
-    const json_plan *plan = s->columns.items->plan;
-    bool are_numbers = plan->type == s->job.inputs->type && is_number_plan(plan);
+    h5q_textbuf *out = b->printer.out;
+    const h5q_json_plan *plan = s->columns.items->plan;
+    bool are_numbers = plan->type == s->job.inputs->type && h5q_is_number_plan(plan);
     uint64_t place = (b->slab->first + b->from) * s->columns.count % s->line_cells;
     uint64_t apostrophes = 0;
     for (size_t i = b->from; i < b->to;) {
@@ -86,41 +86,42 @@ static void convert_grid(void *context, batch *b) {
     if (apostrophes) s->apostrophes += apostrophes;
 }
 
-static void end_header_cell(sheet *s, text *out, size_t start) {
-    text scratch = {0};
+static void end_header_cell(sheet *s, h5q_textbuf *out, size_t start) {
+    h5q_textbuf scratch = {0};
     s->apostrophes += protect_cell(&s->rules, out, start, &scratch);
-    text_char(out, s->rules.separator);
-    text_free(&scratch);
+    h5q_text_char(out, s->rules.separator);
+    h5q_text_free(&scratch);
 }
 
-static void append_header_cell(sheet *s, text *out, const text *name) {
+static void append_header_cell(sheet *s, h5q_textbuf *out, const h5q_textbuf *name) {
     size_t start = out->size;
-    text_append(out, name->data, name->size);
+    h5q_text_append(out, name->data, name->size);
     end_header_cell(s, out, start);
 }
 
-static void append_grid_header(sheet *s, text *out) {
+static void append_grid_header(sheet *s, h5q_textbuf *out) {
     const slice *part = &s->job.inputs->slice;
     append_header_cell(s, out, &s->keys.items[0].name);
     for (uint64_t i = 0; part->elements && i < s->line_cells; i++) {
         append_key(out, &s->keys.items[1], part, (uint64_t[]){0, i});
-        text_char(out, s->rules.separator);
+        h5q_text_char(out, s->rules.separator);
     }
     end_line(out, false);
 }
 
 /* ---- Tables ---- */
 
-static inline void append_keys(const sheet *s, text *out, size_t from, size_t to, const uint64_t *place) {
+static inline void append_keys(const sheet *s, h5q_textbuf *out, size_t from, size_t to,
+                               const uint64_t *place) {
     for (size_t k = from; k < to; k++) {
         append_key(out, &s->keys.items[k], &s->job.inputs->slice, place);
-        text_char(out, s->rules.separator);
+        h5q_text_char(out, s->rules.separator);
     }
 }
 
 static void convert_table(void *context, batch *b) {
     sheet *s = context;
-    text *out = b->printer.out;
+    h5q_textbuf *out = b->printer.out;
     const export_input *input = s->job.inputs;
     unsigned rank = input->view->shape.rank;
     uint64_t counts[H5Q_MAX_RANK], place[H5Q_MAX_RANK], apostrophes = 0;
@@ -139,7 +140,7 @@ static void convert_table(void *context, batch *b) {
     if (apostrophes) s->apostrophes += apostrophes;
 }
 
-static void append_table_header(sheet *s, text *out) {
+static void append_table_header(sheet *s, h5q_textbuf *out) {
     for (size_t k = 0; k < s->keys.leading; k++) append_header_cell(s, out, &s->keys.items[k].name);
     for (size_t c = 0; c < s->columns.count; c++) {
         for (size_t k = s->keys.leading; c == s->first_value_column && k < s->keys.count; k++)
@@ -193,7 +194,7 @@ static bool lay_out(sheet *s) {
 }
 
 static bool write_lines(sheet *s) {
-    text *out = &s->job.out->buffer;
+    h5q_textbuf *out = &s->job.out->buffer;
     if (s->layout == TABLE) append_table_header(s, out);
     if (s->layout == LABELLED_GRID) append_grid_header(s, out);
     return run_stream(&(stream){.job = &s->job,

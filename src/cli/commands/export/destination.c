@@ -32,15 +32,15 @@ static bool holds_raw_data(const struct stat *file, const data_view *view) {
     if (view->kind != VIEW_ARRAY) return false;
     const h5q_info *dataset = h5q_describe(view->source);
     const char *owner = h5q_describe_file(dataset->file)->name;
-    text beside = {0};
+    h5q_textbuf beside = {0};
     bool holds = false;
     for (size_t i = 0; i < dataset->storage->external_count && !holds; i++, beside.size = 0) {
         const char *name = dataset->storage->externals[i].name;
-        text_append(&beside, owner, folder_length(owner));
-        text_add(&beside, name);
-        holds = is_named(file, name) || is_named(file, text_string(&beside));
+        h5q_text_append(&beside, owner, folder_length(owner));
+        h5q_text_add(&beside, name);
+        holds = is_named(file, name) || is_named(file, h5q_text_string(&beside));
     }
-    text_free(&beside);
+    h5q_text_free(&beside);
     return holds;
 }
 

@@ -1,9 +1,11 @@
 #include "cli/commands/export/dtype.h"
 
-#include "cli/text/element.h"
-#include "cli/text/json/string.h"
+#include "cli/text/memory.h"
 #include "core/base/checked.h"
 #include "core/base/utf8.h"
+#include "core/type/unpadded.h"
+#include "toolkit/text/element.h"
+#include "toolkit/text/json/string.h"
 
 #include <assert.h>
 #include <math.h>
@@ -26,10 +28,10 @@ typedef enum {
 
 typedef struct dtype_part {
     dtype_kind kind;
-    bool is_plain;         /* h5q_convert to the type's `native` is all that it takes */
-    uint64_t size;         /* in NumPy */
-    json_plan *spelling;   /* of a DTYPE_UNICODE */
-    atomic_size_t longest; /* the same: its characters, as measure_element finds them */
+    bool is_plain;           /* h5q_convert to the type's `native` is all that it takes */
+    uint64_t size;           /* in NumPy */
+    h5q_json_plan *spelling; /* of a DTYPE_UNICODE */
+    atomic_size_t longest;   /* the same: its characters, as measure_element finds them */
 } dtype_part;
 
 enum { HALF_NAN = 0x7e00 };
@@ -39,7 +41,7 @@ static const bool is_big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
 /* ---- Types ---- */
 
 static bool is_complex_part(const h5q_type *t) {
-    return t->type_class == H5Q_FLOAT && !is_half(t);
+    return t->type_class == H5Q_FLOAT && !h5q_is_half(t);
 }
 
 /* h5py stores a complex number as a compound of "r" and "i". */
@@ -58,8 +60,8 @@ static dtype_kind kind_of(const h5q_type *t) {
     case H5Q_COMPOUND: return is_complex_pair(t) ? DTYPE_COMPLEX : DTYPE_RECORD;
     case H5Q_COMPLEX: return is_complex_part(t->base) ? DTYPE_COMPLEX : DTYPE_RECORD;
     default:
-        if (!is_number(t) || t->precision > 64) return DTYPE_VOID;
-        if (is_boolean(t)) return DTYPE_BOOLEAN;
+        if (!h5q_is_numeric(t) || t->precision > 64) return DTYPE_VOID;
+        if (h5q_is_boolean(t)) return DTYPE_BOOLEAN;
         return t->native <= H5Q_INT64 ? DTYPE_SIGNED : DTYPE_UNSIGNED;
     }
 }
@@ -73,14 +75,14 @@ dtype new_dtype(const h5q_compiled_type *stored, bool is_text) {
         if (kind == DTYPE_BYTES && is_text) kind = DTYPE_UNICODE;
         d.parts[i].kind = kind;
         d.parts[i].is_plain = kind == DTYPE_BOOLEAN || kind == DTYPE_SIGNED || kind == DTYPE_UNSIGNED ||
-                              (kind == DTYPE_FLOAT && !is_half(type));
-        if (kind == DTYPE_UNICODE) d.parts[i].spelling = compile_bare(type);
+                              (kind == DTYPE_FLOAT && !h5q_is_half(type));
+        if (kind == DTYPE_UNICODE) d.parts[i].spelling = h5q_compile_bare(type);
     }
     return d;
 }
 
 void free_dtype(dtype *d) {
-    for (size_t i = 0; i < d->stored->part_count; i++) free_json_plan(d->parts[i].spelling);
+    for (size_t i = 0; i < d->stored->part_count; i++) h5q_free_json_plan(d->parts[i].spelling);
     free(d->parts);
 }
 
@@ -96,7 +98,7 @@ bool is_plain_dtype(const dtype *d) {
 
 static uint64_t size_part(const dtype *d, const h5q_part *part) {
     dtype_part *own = &d->parts[part->index];
-    if (own->is_plain) return own->size = size_of_native(part->type->native);
+    if (own->is_plain) return own->size = h5q_size_of_native(part->type->native);
     if (own->kind == DTYPE_UNICODE) return own->size = sizeof(uint32_t) * h5q_max(own->longest, 1);
     if (!part->child_count && own->kind != DTYPE_RECORD) return own->size = part->type->size;
     uint64_t sum = 0;
@@ -110,64 +112,64 @@ void size_dtype(dtype *d) {
 
 /* ---- Descriptions ---- */
 
-void append_array_dims(text *out, const h5q_type *type) {
+void append_array_dims(h5q_textbuf *out, const h5q_type *type) {
     for (; type->type_class == H5Q_ARRAY; type = type->base) {
         for (unsigned i = 0; i < type->rank; i++) {
-            text_unsigned(out, type->dims[i]);
-            text_add(out, ", ");
+            h5q_text_unsigned(out, type->dims[i]);
+            h5q_text_add(out, ", ");
         }
     }
 }
 
-static void describe_part(text *out, const dtype *d, const h5q_part *part);
+static void describe_part(h5q_textbuf *out, const dtype *d, const h5q_part *part);
 
 /* A JSON string is also a Python literal. */
-static void describe_field(text *out, const char *name, const dtype *d, const h5q_part *part) {
-    text_char(out, '(');
-    append_json_string(out, name);
-    text_add(out, ", ");
+static void describe_field(h5q_textbuf *out, const char *name, const dtype *d, const h5q_part *part) {
+    h5q_text_char(out, '(');
+    h5q_append_json_string(out, name);
+    h5q_text_add(out, ", ");
     describe_part(out, d, part);
     if (part->type->type_class == H5Q_ARRAY) {
-        text_add(out, ", (");
+        h5q_text_add(out, ", (");
         append_array_dims(out, part->type);
-        text_char(out, ')');
+        h5q_text_char(out, ')');
     }
-    text_add(out, "), ");
+    h5q_text_add(out, "), ");
 }
 
-static void describe_part(text *out, const dtype *d, const h5q_part *part) {
+static void describe_part(h5q_textbuf *out, const dtype *d, const h5q_part *part) {
     while (part->type->type_class == H5Q_ARRAY) part = part->children;
     const dtype_part *own = &d->parts[part->index];
     if (own->kind == DTYPE_RECORD) {
-        text_char(out, '[');
+        h5q_text_char(out, '[');
         for (size_t i = 0; i < part->child_count; i++)
             describe_field(out, part->children[i].name, d, &part->children[i]);
-        text_char(out, ']');
+        h5q_text_char(out, ']');
         return;
     }
     char order = is_big_endian ? '>' : '<';
     if (d->time_unit) {
-        text_printf(out, "'%cM8[%s]'", order, d->time_unit);
+        h5q_text_printf(out, "'%cM8[%s]'", order, d->time_unit);
         return;
     }
     if (own->size <= 1 || own->kind == DTYPE_BYTES || own->kind == DTYPE_VOID) order = '|';
-    text_printf(out, "'%c%c", order, (char)own->kind);
-    text_unsigned(out, own->kind == DTYPE_UNICODE ? own->size / sizeof(uint32_t) : own->size);
-    text_char(out, '\'');
+    h5q_text_printf(out, "'%c%c", order, (char)own->kind);
+    h5q_text_unsigned(out, own->kind == DTYPE_UNICODE ? own->size / sizeof(uint32_t) : own->size);
+    h5q_text_char(out, '\'');
 }
 
-void append_descr(text *out, const dtype *d) {
+void append_descr(h5q_textbuf *out, const dtype *d) {
     describe_part(out, d, d->stored->root);
 }
 
-void append_field_descr(text *out, const char *name, const dtype *d) {
+void append_field_descr(h5q_textbuf *out, const char *name, const dtype *d) {
     describe_field(out, name, d, d->stored->root);
 }
 
 /* ---- Elements ---- */
 
 /* Store as many characters as `room` allows, and return how many there are. */
-static size_t widen(const text *utf8, uint8_t *out, size_t room) {
+static size_t widen(const h5q_textbuf *utf8, uint8_t *out, size_t room) {
     size_t count = 0;
     for (size_t at = 0, length; at < utf8->size; at += length ? length : 1, count++) {
         uint32_t character;
@@ -178,14 +180,14 @@ static size_t widen(const text *utf8, uint8_t *out, size_t room) {
     return count;
 }
 
-static bool spell(const dtype_part *own, json_printer *p, const uint8_t *value) {
+static bool spell(const dtype_part *own, h5q_json_printer *p, const uint8_t *value) {
     p->out->size = 0;
-    return append_json_value(p, own->spelling, value);
+    return h5q_append_json_value(p, own->spelling, value);
 }
 
 typedef struct {
     const dtype *dtype;
-    json_printer *printer;
+    h5q_json_printer *printer;
 } measurer;
 
 static bool measure_strings(void *context, const h5q_part *leaf, h5q_strided strings) {
@@ -199,13 +201,13 @@ static bool measure_strings(void *context, const h5q_part *leaf, h5q_strided str
     return true;
 }
 
-void measure_element(const dtype *d, json_printer *p, const uint8_t *element) {
+void measure_element(const dtype *d, h5q_json_printer *p, const uint8_t *element) {
     unsigned spelled = H5Q_CLASS_BIT(H5Q_STRING) | H5Q_VARIABLE_STRINGS | H5Q_REFERENCES;
     h5q_leaf_visitor visitor = {spelled, measure_strings, &(measurer){d, p}};
     h5q_walk_leaves(d->stored->root, (h5q_strided){.values = element, .count = 1}, &visitor);
 }
 
-static bool pack_unicode(const dtype_part *own, json_printer *p, const uint8_t *value, uint8_t *out) {
+static bool pack_unicode(const dtype_part *own, h5q_json_printer *p, const uint8_t *value, uint8_t *out) {
     size_t room = own->size / sizeof(uint32_t);
     memset(out, 0, own->size);
     if (!spell(own, p, value)) return false;
@@ -214,7 +216,7 @@ static bool pack_unicode(const dtype_part *own, json_printer *p, const uint8_t *
     return false;
 }
 
-static bool pack_leaf(const dtype_part *own, const h5q_type *type, json_printer *p, const uint8_t *value,
+static bool pack_leaf(const dtype_part *own, const h5q_type *type, h5q_json_printer *p, const uint8_t *value,
                       uint8_t *out) {
     if (own->kind == DTYPE_UNICODE) return pack_unicode(own, p, value, out);
     if (own->is_plain && !type->is_native) {
@@ -223,17 +225,17 @@ static bool pack_leaf(const dtype_part *own, const h5q_type *type, json_printer 
         p->error = error;
         return false;
     }
-    size_t length = own->kind == DTYPE_BYTES ? unpadded_length(type, value, type->size) : own->size;
+    size_t length = own->kind == DTYPE_BYTES ? h5q_unpadded_length(type, value, type->size) : own->size;
     memcpy(out, value, length);
     if (length < own->size) memset(out + length, 0, own->size - length);
-    if (is_half(type) && (type->order == H5Q_BIG_ENDIAN) != is_big_endian) {
+    if (h5q_is_half(type) && (type->order == H5Q_BIG_ENDIAN) != is_big_endian) {
         out[0] = value[1];
         out[1] = value[0];
     }
     return true;
 }
 
-static bool pack_part(const dtype *d, const h5q_part *part, json_printer *p, const uint8_t *value,
+static bool pack_part(const dtype *d, const h5q_part *part, h5q_json_printer *p, const uint8_t *value,
                       uint8_t *out) {
     if (!part->child_count) return pack_leaf(&d->parts[part->index], part->type, p, value, out);
     bool is_whole = true;
@@ -246,7 +248,7 @@ static bool pack_part(const dtype *d, const h5q_part *part, json_printer *p, con
     return is_whole;
 }
 
-bool pack_element(const dtype *d, json_printer *p, const uint8_t *element, uint8_t *out) {
+bool pack_element(const dtype *d, h5q_json_printer *p, const uint8_t *element, uint8_t *out) {
     return pack_part(d, d->stored->root, p, element, out);
 }
 
@@ -257,7 +259,7 @@ static const void *nan_of(const h5q_type *type) {
     static const long double extended = NAN;
     static const void *const by_native[] = {
         [H5Q_FLOAT32] = &single, [H5Q_FLOAT64] = &twice, [H5Q_LONG_DOUBLE] = &extended};
-    return is_half(type) ? &half : by_native[type->native];
+    return h5q_is_half(type) ? &half : by_native[type->native];
 }
 
 static void pack_lost_part(const dtype *d, const h5q_part *part, const uint8_t *fill, uint8_t *out) {

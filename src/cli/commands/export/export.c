@@ -124,7 +124,7 @@ int run_export(int argc, char **argv) {
         succeeded = export_file(&s, &line);
     else if (parsed == PARSE_OK)
         complain("export expects a FILE and the PATH of a dataset in it; 'h5quill ls FILE' shows the paths");
-    text_free(&s.export.at);
+    h5q_text_free(&s.export.at);
     h5q_vector_free(&s.export.picture.ignored);
     return !succeeded;
 }

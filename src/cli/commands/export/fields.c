@@ -1,6 +1,7 @@
 /* --fields. The choice is a compound type of the same size with fewer members, so no writer knows of it. */
 #include "cli/commands/export/job.h"
 #include "cli/report/type_summary.h"
+#include "cli/text/memory.h"
 
 /* Find the member that `list` starts with, and return the length of its dotted name, or 0. Names may hold
  * commas and dots themselves, so the list cannot be split first; the longest match wins. */
@@ -22,17 +23,17 @@ static size_t match_member(const h5q_type *compound, const char *list, h5q_membe
 
 static bool refuse_field(const export_job *job, const export_input *input, const char *list) {
     const h5q_type *type = input->view->type;
-    text known = {0};
+    h5q_textbuf known = {0};
     if (type->type_class == H5Q_COMPOUND) {
         for (size_t i = 0; i < type->member_count; i++)
-            text_printf(&known, "%s%s", i ? ", " : "", type->members[i].name);
+            h5q_text_printf(&known, "%s%s", i ? ", " : "", type->members[i].name);
         refuse(job, input, "has no field '%.*s'; expected one of %s", (int)strcspn(list, ","), list,
-               text_string(&known));
+               h5q_text_string(&known));
     } else {
         append_brief_type(&known, type);
-        refuse(job, input, "has the type %s; --fields expects a compound", text_string(&known));
+        refuse(job, input, "has the type %s; --fields expects a compound", h5q_text_string(&known));
     }
-    text_free(&known);
+    h5q_text_free(&known);
     return false;
 }
 
@@ -79,12 +80,12 @@ static size_t match_column(const data_view *table, const char *list, size_t *len
 
 static bool refuse_column(const export_job *job, const char *list) {
     const data_view *table = job->table.view;
-    text known = {0};
+    h5q_textbuf known = {0};
     for (size_t i = 0; i < table->member_count; i++)
-        text_printf(&known, "%s%s", i ? ", " : "", table->member_names[i]);
+        h5q_text_printf(&known, "%s%s", i ? ", " : "", table->member_names[i]);
     refuse(job, &job->table, "has no column '%.*s'; expected one of %s", (int)strcspn(list, ","), list,
-           text_string(&known));
-    text_free(&known);
+           h5q_text_string(&known));
+    h5q_text_free(&known);
     return false;
 }
 

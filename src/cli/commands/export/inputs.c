@@ -2,9 +2,10 @@
 #include "cli/args/at.h"
 #include "cli/commands/export/job.h"
 #include "cli/input/named.h"
-#include "cli/text/element.h"
+#include "cli/text/memory.h"
 #include "core/model/attribute_times.h"
 #include "core/model/path_names.h"
+#include "toolkit/text/element.h"
 
 #include <float.h>
 #include <inttypes.h>

@@ -10,7 +10,7 @@
 typedef struct {
     const char *slice, *fields; /* or NULL */
     const char *output;         /* or NULL */
-    text at;
+    h5q_textbuf at;
     bool decodes, salvage, raw_text;
     picture_settings picture;
 } export_settings;

@@ -1,5 +1,6 @@
 /* JSON and JSON Lines. Both nest lists; JSON Lines leaves out the outermost and ends a line instead. */
-#include "cli/text/json/string.h"
+#include "cli/text/memory.h"
+#include "toolkit/text/json/string.h"
 
 #include "cli/commands/export/stream.h"
 #include "core/base/checked.h"
@@ -14,8 +15,8 @@ typedef struct {
     const char *comma; /* within an innermost list */
     size_t count;      /* of inputs */
     bool has_keys;     /* each element is an object of them */
-    json_plan **plans;
-    text *keys;
+    h5q_json_plan **plans;
+    h5q_textbuf *keys;
 } document;
 
 /* How many lists end, and so how many begin, before the ordinal-th element. */
@@ -26,27 +27,27 @@ static unsigned lists_at(const document *d, uint64_t ordinal) {
     return count;
 }
 
-static void open_lists(const document *d, text *out, uint64_t ordinal) {
+static void open_lists(const document *d, h5q_textbuf *out, uint64_t ordinal) {
     unsigned count = lists_at(d, ordinal);
-    if (!d->is_lines) text_spaces(out, d->rank - count);
-    while (count--) text_char(out, '[');
+    if (!d->is_lines) h5q_text_spaces(out, d->rank - count);
+    while (count--) h5q_text_char(out, '[');
 }
 
-static void close_lists(const document *d, text *out, uint64_t next) {
+static void close_lists(const document *d, h5q_textbuf *out, uint64_t next) {
     unsigned count = lists_at(d, next);
-    for (unsigned i = 0; i < count; i++) text_char(out, ']');
+    for (unsigned i = 0; i < count; i++) h5q_text_char(out, ']');
     if (d->is_lines)
-        text_char(out, count == d->rank ? '\n' : ',');
+        h5q_text_char(out, count == d->rank ? '\n' : ',');
     else if (next < d->elements)
-        text_add(out, ",\n");
+        h5q_text_add(out, ",\n");
 }
 
 static inline void append_element(const document *d, batch *b, size_t index) {
     for (size_t i = 0; i < d->count; i++) {
-        if (d->has_keys) text_append(b->printer.out, d->keys[i].data, d->keys[i].size);
-        if (!append_value(b, i, index, d->plans[i], 0)) text_add(b->printer.out, "null");
+        if (d->has_keys) h5q_text_append(b->printer.out, d->keys[i].data, d->keys[i].size);
+        if (!append_value(b, i, index, d->plans[i], 0)) h5q_text_add(b->printer.out, "null");
     }
-    if (d->has_keys) text_char(b->printer.out, '}');
+    if (d->has_keys) h5q_text_char(b->printer.out, '}');
 }
 
 /* Missing values come in runs too, such as the land in a map of the sea. Returns how many there were. */
@@ -54,23 +55,23 @@ static size_t append_nulls(batch *b, size_t start, size_t most) {
     static const char item[] = "null,";
     size_t count = 1;
     while (count < most && !element_at(b, 0, start + count)) count++;
-    char *at = text_reserve(b->printer.out, count * sizeof item);
+    char *at = must_reserve(b->printer.out, count * sizeof item);
     for (size_t i = 0; i < count; i++, at += strlen(item)) memcpy(at, item, sizeof item);
-    text_commit(b->printer.out, at);
+    h5q_text_commit(b->printer.out, at);
     return count;
 }
 
 /* Elements of one innermost list. */
 static void append_run(const document *d, batch *b, size_t start, size_t count) {
-    bool are_numbers = !d->has_keys && is_number_plan(d->plans[0]);
+    bool are_numbers = !d->has_keys && h5q_is_number_plan(d->plans[0]);
     for (size_t i = 0; i < count;) {
-        if (i) text_add(b->printer.out, d->comma);
+        if (i) h5q_text_add(b->printer.out, d->comma);
         if (!are_numbers) {
             append_element(d, b, start + i++);
             continue;
         }
         size_t present = count_present(b, start + i, count - i);
-        if (present) append_numbers(&b->printer, d->plans[0], element_at(b, 0, start + i), present, ',');
+        if (present) h5q_append_numbers(&b->printer, d->plans[0], element_at(b, 0, start + i), present, ',');
         i += present ? present : append_nulls(b, start + i, count - i);
         b->printer.out->size--; /* the last comma */
     }
@@ -83,7 +84,7 @@ static void convert_elements(void *context, batch *b) {
         uint64_t ordinal = b->slab->first + i, place = ordinal % row;
         count = h5q_min(row - place, b->to - i);
         if (place)
-            text_add(b->printer.out, d->comma);
+            h5q_text_add(b->printer.out, d->comma);
         else
             open_lists(d, b->printer.out, ordinal);
         append_run(d, b, i, count);
@@ -93,12 +94,12 @@ static void convert_elements(void *context, batch *b) {
 
 /* Lists with no element in them, such as [[],[]] for the shape 2x0. */
 static bool write_hollow(output *out, const uint64_t *dims) {
-    text_char(&out->buffer, '[');
+    h5q_text_char(&out->buffer, '[');
     for (uint64_t i = 0; i < *dims; i++) {
-        if (i) text_char(&out->buffer, ',');
+        if (i) h5q_text_char(&out->buffer, ',');
         if (!write_hollow(out, dims + 1)) return false;
     }
-    text_char(&out->buffer, ']');
+    h5q_text_char(&out->buffer, ']');
     return output_poll(out);
 }
 
@@ -114,17 +115,17 @@ static void compile_document(document *d, const export_input *inputs) {
     d->plans = must_allocate(d->count, sizeof(void *));
     d->keys = must_allocate(d->count, sizeof *d->keys);
     for (size_t i = 0; i < d->count; i++) {
-        d->plans[i] = compile_json(inputs[i].type);
-        text_char(&d->keys[i], i ? ',' : '{');
-        append_json_string(&d->keys[i], inputs[i].name);
-        text_char(&d->keys[i], ':');
+        d->plans[i] = h5q_compile_json(inputs[i].type);
+        h5q_text_char(&d->keys[i], i ? ',' : '{');
+        h5q_append_json_string(&d->keys[i], inputs[i].name);
+        h5q_text_char(&d->keys[i], ':');
     }
 }
 
 static void free_document(document *d) {
     for (size_t i = 0; i < d->count; i++) {
-        free_json_plan(d->plans[i]);
-        text_free(&d->keys[i]);
+        h5q_free_json_plan(d->plans[i]);
+        h5q_text_free(&d->keys[i]);
     }
     free(d->plans);
     free(d->keys);

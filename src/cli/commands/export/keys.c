@@ -1,5 +1,7 @@
 #include "cli/commands/export/keys.h"
 
+#include "cli/text/memory.h"
+
 #include <stdlib.h>
 
 bool has_coordinates(const data_view *view) {
@@ -18,9 +20,9 @@ static void add_index(keys *k, const data_view *view, unsigned dimension) {
     key *added = add_key(k);
     added->dimension = dimension;
     if (view->dimension_names[dimension])
-        text_add(&added->name, view->dimension_names[dimension]);
+        h5q_text_add(&added->name, view->dimension_names[dimension]);
     else
-        text_printf(&added->name, "dim%u", dimension);
+        h5q_text_printf(&added->name, "dim%u", dimension);
 }
 
 keys index_keys(const export_input *input) {
@@ -42,14 +44,14 @@ static data_view *open_or_warn(const export_job *job, const data_view *view, con
 
 static void protect_labels(labels *cells, const cell_rules *rules, keys *k) {
     labels safe = {0};
-    text scratch = {0};
+    h5q_textbuf scratch = {0};
     for (size_t i = 0; i < count_labels(cells); i++) {
         size_t start = safe.bytes.size;
         append_label(&safe.bytes, cells, i);
         k->apostrophes += protect_cell(rules, &safe.bytes, start, &scratch);
         end_label(&safe);
     }
-    text_free(&scratch);
+    h5q_text_free(&scratch);
     free_labels(cells);
     *cells = safe;
 }
@@ -59,7 +61,7 @@ static bool add_held(const export_job *job, const export_input *input, const vie
                      data_view *opened, const cell_rules *rules, keys *k) {
     key *added = add_key(k);
     added->coordinate = c;
-    text_add(&added->name, c->name);
+    h5q_text_add(&added->name, c->name);
     h5q_axis all[H5Q_MAX_RANK], own[H5Q_MAX_RANK];
     slice_axes(&input->slice, input->view->shape.rank, all);
     for (unsigned d = 0; d < c->rank; d++) own[d] = all[c->axes[d]];
@@ -160,7 +162,7 @@ bool matrix_keys(const export_job *job, const cell_rules *rules, keys *k) {
 
 void free_keys(keys *k, export_job *job) {
     for (size_t i = 0; i < k->count; i++) {
-        text_free(&k->items[i].name);
+        h5q_text_free(&k->items[i].name);
         free_labels(&k->items[i].cells);
     }
     free(k->items);

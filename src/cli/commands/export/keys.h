@@ -9,7 +9,7 @@
 
 /* A coordinate with fewer dimensions than the values repeats, so its cells are made once and held. */
 typedef struct {
-    text name;
+    h5q_textbuf name;
     const view_coordinate *coordinate; /* NULL for the index along `dimension` */
     unsigned dimension;
     labels cells;
@@ -37,13 +37,13 @@ bool matrix_keys(const export_job *job, const cell_rules *rules, keys *k);
 void free_keys(keys *k, export_job *job);
 
 /* `place` counts the selected coordinates before the element's, along each dimension of the input. */
-static inline void append_key(text *out, const key *k, const slice *part, const uint64_t *place) {
+static inline void append_key(h5q_textbuf *out, const key *k, const slice *part, const uint64_t *place) {
     if (!k->coordinate) {
         const h5q_range *range = &part->ranges[k->dimension];
         uint64_t own = place[k->dimension];
-        text_unsigned(out,
-                      range->start +
-                          range->stride * (is_reversed(part, k->dimension) ? range->count - 1 - own : own));
+        h5q_text_unsigned(
+            out,
+            range->start + range->stride * (is_reversed(part, k->dimension) ? range->count - 1 - own : own));
         return;
     }
     uint64_t ordinal = 0;

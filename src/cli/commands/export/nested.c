@@ -1,18 +1,19 @@
 /* One JSON document of the inputs, with groups, structs and cells nested as they are in the file. */
 #include "cli/commands/export/destination.h"
-#include "cli/text/json/string.h"
+#include "cli/text/memory.h"
 #include "core/base/map.h"
 #include "core/select/ordinal.h"
+#include "toolkit/text/json/string.h"
 
 enum { DEEPEST = 1000 };
 
 typedef struct {
     const export_job *job;
-    text *out;
+    h5q_textbuf *out;
     unsigned depth;
     /* Each container is written once, so that loops end and shared ones cannot multiply. */
     h5q_map written; /* from its file and address to 1 more than the position of its path in `paths` */
-    text paths;
+    h5q_textbuf paths;
 } nester;
 
 static bool write_input(nester *n, export_input *input, const data_view *parent);
@@ -29,8 +30,8 @@ static void drop_padding(export_input *input) {
 }
 
 static void start_line(const nester *n, bool follows_another) {
-    text_add(n->out, follows_another ? ",\n" : "\n");
-    text_spaces(n->out, n->depth);
+    h5q_text_add(n->out, follows_another ? ",\n" : "\n");
+    h5q_text_spaces(n->out, n->depth);
 }
 
 /* A link that leads nowhere is no loss of values. False if the fault ends the export. */
@@ -50,7 +51,7 @@ static bool pass_over(const nester *n, const data_view *parent, const char *name
 static bool write_member(nester *n, const data_view *parent, data_view *member, const char *name,
                          h5q_error *cause) {
     if (!member) {
-        text_add(n->out, "null");
+        h5q_text_add(n->out, "null");
         return pass_over(n, parent, name, cause);
     }
     notice_view(n->job->decoding, member);
@@ -70,7 +71,7 @@ static bool write_group(nester *n, const data_view *group) {
         error = *view_member_loss(group, i);
         if (!pass_over(n, group, NULL, &error)) return false;
     }
-    text_char(n->out, '{');
+    h5q_text_char(n->out, '{');
     for (size_t i = 0, written = 0; i < group->member_count; i++) {
         data_view *member = open_member(group, i, &error);
         if (member && is_left_out(member)) {
@@ -78,11 +79,11 @@ static bool write_group(nester *n, const data_view *group) {
             continue;
         }
         start_line(n, written++);
-        append_json_string(n->out, group->member_names[i]);
-        text_char(n->out, ':');
+        h5q_append_json_string(n->out, group->member_names[i]);
+        h5q_text_char(n->out, ':');
         if (!write_member(n, group, member, group->member_names[i], &error)) return false;
     }
-    text_char(n->out, '}');
+    h5q_text_char(n->out, '}');
     return true;
 }
 
@@ -97,19 +98,19 @@ static bool write_cells(nester *n, const export_input *cells, unsigned dimension
             open_member(view, h5q_ordinal_in(view->shape.dims, view->shape.rank, coordinates), &error);
         return write_member(n, view, cell, NULL, &error);
     }
-    text_char(n->out, '[');
+    h5q_text_char(n->out, '[');
     for (uint64_t i = 0; cells->slice.elements && i < cells->slice.dims[dimension]; i++) {
         start_line(n, i);
         if (!write_cells(n, cells, dimension + 1, next)) return false;
     }
-    text_char(n->out, ']');
+    h5q_text_char(n->out, ']');
     return true;
 }
 
 static void write_marker(const nester *n, const char *key, const char *value) {
-    text_printf(n->out, "{\"%s\":", key);
-    append_json_string(n->out, value);
-    text_char(n->out, '}');
+    h5q_text_printf(n->out, "{\"%s\":", key);
+    h5q_append_json_string(n->out, value);
+    h5q_text_char(n->out, '}');
 }
 
 /* The path where the container was written before, or NULL once it is noted as being written now. */
@@ -120,7 +121,7 @@ static const char *earlier_path(nester *n, const data_view *view) {
     if (position) return n->paths.data + position - 1;
     h5q_error error;
     if (!h5q_map_put(&n->written, file, info->address, n->paths.size + 1, h5q_clear(&error))) out_of_memory();
-    text_append(&n->paths, view->path, strlen(view->path) + 1);
+    h5q_text_append(&n->paths, view->path, strlen(view->path) + 1);
     return NULL;
 }
 
@@ -156,15 +157,15 @@ bool write_json(const export_job *job) {
     bool is_complete = true;
     for (size_t i = 0; is_complete && i < job->input_count; i++) {
         if (job->names_inputs) {
-            text_add(n.out, i ? ",\n" : "{");
-            append_json_string(n.out, job->inputs[i].name);
-            text_add(n.out, ":\n");
+            h5q_text_add(n.out, i ? ",\n" : "{");
+            h5q_append_json_string(n.out, job->inputs[i].name);
+            h5q_text_add(n.out, ":\n");
         }
         is_complete = write_input(&n, &job->inputs[i], NULL);
         h5q_map_free(&n.written);
         n.written = (h5q_map){0};
     }
-    text_add(n.out, job->names_inputs ? "}\n" : "\n");
-    text_free(&n.paths);
+    h5q_text_add(n.out, job->names_inputs ? "}\n" : "\n");
+    h5q_text_free(&n.paths);
     return is_complete;
 }

@@ -1,6 +1,7 @@
 /* NumPy's .npy format, as numpy.lib.format describes it. Several inputs are the fields of one record. */
 #include "cli/commands/export/dtype.h"
 #include "cli/commands/export/stream.h"
+#include "cli/text/memory.h"
 
 #include "core/base/checked.h"
 
@@ -24,7 +25,7 @@ typedef struct {
 } record;
 
 /* A printer for dtype.h, which spells into scratch. */
-static json_printer *scratch_printer(batch *b, size_t input) {
+static h5q_json_printer *scratch_printer(batch *b, size_t input) {
     b->printer.out = &b->scratch;
     b->printer.array = b->stream->inputs[input].view->source;
     return &b->printer;
@@ -32,7 +33,7 @@ static json_printer *scratch_printer(batch *b, size_t input) {
 
 static void measure_batch(void *context, batch *b) {
     const record *r = context;
-    text *result = b->printer.out;
+    h5q_textbuf *result = b->printer.out;
     for (size_t input = 0; input < r->count; input++) {
         for (size_t i = b->from; i < b->to; i++) {
             const uint8_t *element = element_at(b, input, i);
@@ -75,9 +76,9 @@ static bool pack_in_bulk(const record *r, const batch *b, uint8_t *out) {
 
 static void pack_batch(void *context, batch *b) {
     const record *r = context;
-    text *result = b->printer.out;
+    h5q_textbuf *result = b->printer.out;
     size_t size = h5q_mul(b->to - b->from, r->size);
-    uint8_t *out = (uint8_t *)text_reserve(result, size);
+    uint8_t *out = (uint8_t *)must_reserve(result, size);
     result->size += size;
     if (pack_in_bulk(r, b, out)) return;
     for (size_t input = 0; input < r->count; out += r->fields[input++].size)
@@ -85,40 +86,40 @@ static void pack_batch(void *context, batch *b) {
     b->printer.out = result;
 }
 
-static void append_dictionary(text *out, const export_input *inputs, const record *r) {
+static void append_dictionary(h5q_textbuf *out, const export_input *inputs, const record *r) {
     const slice *part = &inputs->slice;
-    text_add(out, "{'descr': ");
+    h5q_text_add(out, "{'descr': ");
     if (!r->has_names) {
         append_descr(out, r->fields);
     } else {
-        text_char(out, '[');
+        h5q_text_char(out, '[');
         for (size_t i = 0; i < r->count; i++) append_field_descr(out, inputs[i].name, &r->fields[i]);
-        text_char(out, ']');
+        h5q_text_char(out, ']');
     }
-    text_printf(out, ", 'fortran_order': %s, 'shape': (", r->by_columns ? "True" : "False");
-    if (!part->rank && !part->elements) text_add(out, "0, ");
+    h5q_text_printf(out, ", 'fortran_order': %s, 'shape': (", r->by_columns ? "True" : "False");
+    if (!part->rank && !part->elements) h5q_text_add(out, "0, ");
     for (unsigned d = 0; d < part->rank; d++) {
-        text_unsigned(out, part->dims[d]);
-        text_add(out, ", ");
+        h5q_text_unsigned(out, part->dims[d]);
+        h5q_text_add(out, ", ");
     }
     if (!r->has_names) append_array_dims(out, inputs->type);
-    text_add(out, "), }");
+    h5q_text_add(out, "), }");
 }
 
 /* Every reader knows version 1. Version 3 adds UTF-8 and a longer length. */
-static void append_header(text *out, const export_input *inputs, const record *r) {
-    text dictionary = {0};
+static void append_header(h5q_textbuf *out, const export_input *inputs, const record *r) {
+    h5q_textbuf dictionary = {0};
     append_dictionary(&dictionary, inputs, r);
     bool is_short = dictionary.size <= LONGEST_SHORT_HEADER;
     for (size_t i = 0; i < dictionary.size; i++) is_short &= (uint8_t)dictionary.data[i] < 0x80;
     size_t length_size = is_short ? 2 : 4, preamble = MAGIC_SIZE + length_size;
     size_t length = h5q_round_up(preamble + dictionary.size + 1, ALIGNMENT) - preamble;
-    text_append(out, is_short ? "\x93NUMPY\1\0" : "\x93NUMPY\3\0", MAGIC_SIZE);
-    for (size_t i = 0; i < length_size; i++) text_char(out, (char)(length >> 8 * i));
-    text_append(out, dictionary.data, dictionary.size);
-    text_spaces(out, length - dictionary.size - 1);
-    text_char(out, '\n');
-    text_free(&dictionary);
+    h5q_text_append(out, is_short ? "\x93NUMPY\1\0" : "\x93NUMPY\3\0", MAGIC_SIZE);
+    for (size_t i = 0; i < length_size; i++) h5q_text_char(out, (char)(length >> 8 * i));
+    h5q_text_append(out, dictionary.data, dictionary.size);
+    h5q_text_spaces(out, length - dictionary.size - 1);
+    h5q_text_char(out, '\n');
+    h5q_text_free(&dictionary);
 }
 
 /* NumPy's strings have a fixed length, so a first pass finds the longest. */

@@ -1,5 +1,6 @@
 /* A 2-D slice as a picture. One pass finds the range of the finite values, and a second shades them. */
 #include "cli/commands/export/job.h"
+#include "cli/text/memory.h"
 
 #ifndef H5Q_LIBPNG
 
@@ -15,8 +16,8 @@ bool write_png(const export_job *job) {
 #include "cli/commands/export/stream.h"
 #include "cli/picture/numbers.h"
 #include "cli/report/type_summary.h"
-#include "cli/text/element.h"
-#include "cli/text/json/string.h"
+#include "toolkit/text/element.h"
+#include "toolkit/text/json/string.h"
 
 #include <stdlib.h>
 
@@ -43,7 +44,7 @@ static double no_data_value(const h5q_object *dataset) {
 
 static const double *load_values(const picture *p, batch *b) {
     size_t count = b->to - b->from;
-    double *values = (void *)text_reserve(&b->scratch, count * sizeof *values);
+    double *values = (void *)must_reserve(&b->scratch, count * sizeof *values);
     load_numbers(&p->numbers, b->slab, b->from, count, values);
     return values;
 }
@@ -57,11 +58,11 @@ static void survey_values(void *context, batch *b) {
     double ends[] = {INFINITY, -INFINITY};
     for (size_t i = 0; i < b->to - b->from; i++) {
         if (!is_on_scale(values[i], p->scale.is_log)) continue;
-        if (p->sample.values) text_append(b->printer.out, &values[i], sizeof *values);
+        if (p->sample.values) h5q_text_append(b->printer.out, &values[i], sizeof *values);
         if (values[i] < ends[0]) ends[0] = values[i];
         if (values[i] > ends[1]) ends[1] = values[i];
     }
-    if (!p->sample.values && ends[0] <= ends[1]) text_append(b->printer.out, ends, sizeof ends);
+    if (!p->sample.values && ends[0] <= ends[1]) h5q_text_append(b->printer.out, ends, sizeof ends);
 }
 
 /* Vitter's Algorithm R, with Knuth's linear congruential generator. Values come in order and the seed is
@@ -108,7 +109,7 @@ static void shade_values(void *context, batch *b) {
     const picture *p = context;
     const double *values = load_values(p, b);
     for (size_t i = 0; i < b->to - b->from; i++)
-        text_char(b->printer.out, (char)shade_of(&p->scale, values[i]));
+        h5q_text_char(b->printer.out, (char)shade_of(&p->scale, values[i]));
 }
 
 static bool deliver_pixels(void *context, const char *bytes, size_t size) {
@@ -120,12 +121,12 @@ static bool choose_value(const export_job *job, h5q_member *value) {
     *value = (h5q_member){.type = input->type};
     if (input->type->type_class == H5Q_COMPOUND && input->type->member_count == 1)
         *value = input->type->members[0];
-    if (is_number(value->type)) return true;
-    text name = {0};
+    if (h5q_is_numeric(value->type)) return true;
+    h5q_textbuf name = {0};
     append_brief_type(&name, value->type);
     refuse(job, input, "has the type %s; png expects numbers, or one field of numbers chosen with --fields",
-           text_string(&name));
-    text_free(&name);
+           h5q_text_string(&name));
+    h5q_text_free(&name);
     return false;
 }
 
@@ -146,16 +147,16 @@ static bool check_shape(const export_job *job) {
 }
 
 static png_writer *start_picture(const export_job *job, value_scale r) {
-    text comment = {0};
-    text_add(&comment, "viridis from ");
-    append_json_double(&comment, r.low);
-    text_add(&comment, " to ");
-    append_json_double(&comment, r.high);
-    if (r.is_log) text_add(&comment, ", logarithmic");
+    h5q_textbuf comment = {0};
+    h5q_text_add(&comment, "viridis from ");
+    h5q_append_json_double(&comment, r.low);
+    h5q_text_add(&comment, " to ");
+    h5q_append_json_double(&comment, r.high);
+    if (r.is_log) h5q_text_add(&comment, ", logarithmic");
     const uint64_t *dims = job->inputs->slice.dims;
     png_writer *writer = start_png(job->out, (uint32_t)dims[1], (uint32_t)dims[0],
-                                   r.low <= r.high ? text_string(&comment) : "no finite values");
-    text_free(&comment);
+                                   r.low <= r.high ? h5q_text_string(&comment) : "no finite values");
+    h5q_text_free(&comment);
     return writer;
 }
 

@@ -1,6 +1,7 @@
 #include "cli/commands/export/png_writer.h"
 
 #include "cli/report/report.h"
+#include "cli/text/memory.h"
 
 #ifdef H5Q_LIBPNG
 
@@ -23,7 +24,7 @@ struct png_writer {
     png_infop info;
     jmp_buf on_error;
     output *out;
-    text row;
+    h5q_textbuf row;
     uint32_t width, rows_left;
 };
 
@@ -96,7 +97,7 @@ static bool write_row(png_writer *w) {
 bool write_pixels(png_writer *w, const char *pixels, size_t count) {
     for (size_t done = 0, taken; done < count; done += taken) {
         taken = h5q_min(count - done, w->width - w->row.size);
-        text_append(&w->row, pixels + done, taken);
+        h5q_text_append(&w->row, pixels + done, taken);
         if (w->row.size == w->width && !write_row(w)) return false;
     }
     return true;
@@ -105,7 +106,7 @@ bool write_pixels(png_writer *w, const char *pixels, size_t count) {
 void free_png_writer(png_writer *w) {
     if (!w) return;
     libpng.png_destroy_write_struct(&w->png, &w->info);
-    text_free(&w->row);
+    h5q_text_free(&w->row);
     free(w);
 }
 

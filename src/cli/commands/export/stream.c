@@ -2,6 +2,7 @@
 
 #include "cli/report/progress.h"
 #include "cli/report/type_summary.h"
+#include "cli/text/memory.h"
 #include "core/base/checked.h"
 #include "core/model/vlen_walk.h"
 
@@ -13,7 +14,7 @@ enum { SLOT_BYTES = 4 << 20, SHORT_BATCH = 16 };
 
 typedef struct {
     _Alignas(64) batch batch; /* no two threads share a cache line */
-    text result;
+    h5q_textbuf result;
 } slot;
 
 typedef struct {
@@ -26,13 +27,13 @@ typedef struct {
 } pass;
 
 static bool refuse_shape(const export_job *job, const export_input *input) {
-    text own = {0}, first = {0};
+    h5q_textbuf own = {0}, first = {0};
     append_shape_summary(&own, &input->view->shape);
     append_shape_summary(&first, &job->inputs->view->shape);
     refuse(job, input, "has the shape %s; expected %s, to go beside %s (--format json takes any shapes)",
-           text_string(&own), text_string(&first), job->inputs->path);
-    text_free(&own);
-    text_free(&first);
+           h5q_text_string(&own), h5q_text_string(&first), job->inputs->path);
+    h5q_text_free(&own);
+    h5q_text_free(&first);
     return false;
 }
 
@@ -123,7 +124,7 @@ static bool settle_losses(pass *p, batch *b) {
     return is_whole || p->stream->job->settings->salvage;
 }
 
-static bool deliver(const stream *s, const text *result) {
+static bool deliver(const stream *s, const h5q_textbuf *result) {
     if (!result->size) return true;
     return s->deliver ? s->deliver(s->context, result->data, result->size)
                       : output_write(s->job->out, result->data, result->size);
@@ -166,8 +167,8 @@ static void end_pass(pass *p) {
         h5q_close_heap(s->batch.printer.heap);
         for (size_t i = 0; i < p->stream->input_count; i++) h5q_vector_free(&s->batch.inputs[i].losses);
         free(s->batch.inputs);
-        text_free(&s->batch.scratch);
-        text_free(&s->result);
+        h5q_text_free(&s->batch.scratch);
+        h5q_text_free(&s->result);
     }
     free(p->slots);
     free(p->logs);

@@ -4,8 +4,8 @@
 
 #include "cli/commands/export/job.h"
 #include "cli/report/slab_losses.h"
-#include "cli/text/json/value.h"
 #include "toolkit/decode/view_scan.h"
+#include "toolkit/text/json/value.h"
 
 /* What a thread knows of one input's elements. */
 typedef struct {
@@ -17,8 +17,8 @@ typedef struct {
 typedef struct {
     const h5q_slab *slab;
     size_t from, to;
-    json_printer printer; /* its `out` is where the result goes */
-    text scratch;
+    h5q_json_printer printer; /* its `out` is where the result goes */
+    h5q_textbuf scratch;
     const struct stream *stream;
     batch_input *inputs;
 } batch;
@@ -73,12 +73,13 @@ static inline void lose_element(batch *b, size_t input, size_t index) {
 }
 
 /* Append the value at `offset` in an element. If it is lost or missing, append nothing and return false. */
-static inline bool append_value(batch *b, size_t input, size_t index, const json_plan *plan, size_t offset) {
+static inline bool append_value(batch *b, size_t input, size_t index, const h5q_json_plan *plan,
+                                size_t offset) {
     const uint8_t *element = element_at(b, input, index);
     if (!element) return false;
     size_t start = b->printer.out->size;
     b->printer.array = b->stream->inputs[input].view->source;
-    if (append_json_value(&b->printer, plan, element + offset)) return true;
+    if (h5q_append_json_value(&b->printer, plan, element + offset)) return true;
     b->printer.out->size = start;
     lose_element(b, input, index);
     return false;

@@ -3,7 +3,7 @@
 #include "cli/commands/find/search.h"
 #include "cli/input/folder.h"
 #include "cli/input/open.h"
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 
 #include <unistd.h>
 
@@ -103,10 +103,10 @@ static bool search_folder(search *s, const char *folder, const h5q_options *open
     folder_listing files = list_hdf5_files(folder);
     bool is_whole = files.is_whole;
     if (is_whole && !files.names.count) complain("%s: warning: it holds no HDF5 files", folder);
-    text path = {0};
+    h5q_textbuf path = {0};
     for (size_t i = 0; listed_name(&files, i) && !s->out.failure; i++)
         is_whole &= search_file(s, join_path(&path, folder, listed_name(&files, i)), open);
-    text_free(&path);
+    h5q_text_free(&path);
     free_folder_listing(&files);
     return is_whole;
 }
@@ -116,7 +116,7 @@ static bool search_operands(const find_settings *settings, const command_line *l
         complain("no file was named; see 'h5quill find --help'");
         return false;
     }
-    text scratch = {0};
+    h5q_textbuf scratch = {0};
     search s = {.settings = settings,
                 .out = {.descriptor = STDOUT_FILENO},
                 .is_terminal = isatty(STDOUT_FILENO),
@@ -129,8 +129,8 @@ static bool search_operands(const find_settings *settings, const command_line *l
         is_whole &= is_folder(name) ? search_folder(&s, name, line->open) : search_file(&s, name, line->open);
     }
     end_results(&s);
-    text_free(&scratch);
-    text_free(&s.matched);
+    h5q_text_free(&scratch);
+    h5q_text_free(&s.matched);
     return finish_output(&s.out, "standard output") && is_whole;
 }
 

@@ -1,8 +1,9 @@
 /* Whether an object is one of those that are sought. */
-#include "cli/args/glob.h"
 #include "cli/commands/find/search.h"
 #include "cli/report/attribute_value.h"
-#include "cli/text/element.h"
+#include "cli/text/memory.h"
+#include "toolkit/text/element.h"
+#include "toolkit/text/glob.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,17 +12,18 @@
 bool passes_name_test(const search *s, const h5q_visit *v) {
     const char *const *patterns = s->settings->names.items;
     for (size_t i = 0; i < s->settings->names.count; i++) {
-        if (fits_glob(patterns[i], v->name)) return true;
-        if (strchr(patterns[i], '/') && path_fits_glob(patterns[i], v->escaped_path)) return true;
+        if (h5q_fits_glob(patterns[i], v->name)) return true;
+        if (strchr(patterns[i], '/') && h5q_path_fits_glob(patterns[i], v->escaped_path, &(h5q_error){0}))
+            return true;
     }
     return s->settings->names.count == 0;
 }
 
 static void report_lost(const search *s, const char *path, const char *name, const h5q_error *error) {
-    text whole = {0};
-    text_printf(&whole, "%s@%s", path, name);
-    report_error(s->reporter, text_string(&whole), error);
-    text_free(&whole);
+    h5q_textbuf whole = {0};
+    h5q_text_printf(&whole, "%s@%s", path, name);
+    report_error(s->reporter, h5q_text_string(&whole), error);
+    h5q_text_free(&whole);
 }
 
 /* So that "2" finds the float that prints as "2.0", and "1e-5" the one that prints as "1e-05". */
@@ -35,28 +37,28 @@ static bool is_same_number(const char *a, const char *b) {
 /* It leaves s->printer.error set if the value is lost. */
 static bool value_fits(search *s, const h5q_object *attribute, const char *pattern) {
     const h5q_info *info = h5q_describe(attribute);
-    json_printer *p = &s->printer;
+    h5q_json_printer *p = &s->printer;
     bool is_single = info->shape->elements == 1;
     p->out->size = 0;
     if (!(is_single ? append_attribute_element(p, attribute) : append_attribute_json(p, attribute)))
         return false;
-    const char *value = text_string(p->out);
-    if (fits_glob(pattern, value)) return true;
-    if (is_single && is_boolean(info->type)) return strcasecmp(pattern, value) == 0;
-    return is_single && is_number(info->type) && is_same_number(pattern, value);
+    const char *value = h5q_text_string(p->out);
+    if (h5q_fits_glob(pattern, value)) return true;
+    if (is_single && h5q_is_boolean(info->type)) return strcasecmp(pattern, value) == 0;
+    return is_single && h5q_is_numeric(info->type) && is_same_number(pattern, value);
 }
 
 /* `pattern` is NULL if any value will do. The attribute is noted if it passes and `is_noted` is not set. */
 static bool attribute_passes(search *s, const h5q_list *list, size_t index, const char *pattern,
                              const char *path, bool *is_noted) {
-    json_printer *p = &s->printer;
+    h5q_json_printer *p = &s->printer;
     const char *name = h5q_list_entry(list, index)->name;
     h5q_object *attribute = h5q_list_open(list, index, &p->error);
     bool passes = !pattern || (attribute && value_fits(s, attribute, pattern));
     if (passes && !*is_noted) {
         p->out->size = 0;
         bool is_whole = attribute && append_attribute_json(p, attribute);
-        note_matched_attribute(s, name, is_whole ? text_string(p->out) : NULL);
+        note_matched_attribute(s, name, is_whole ? h5q_text_string(p->out) : NULL);
         *is_noted = true;
     }
     if (p->error.code != H5Q_OK) report_lost(s, path, name, &p->error);
@@ -79,20 +81,20 @@ bool passes_attribute_tests(search *s, const h5q_object *object, const char *pat
 
     size_t count = h5q_list_count(list);
     bool *noted = must_allocate(count, sizeof *noted);
-    text name = {0};
+    h5q_textbuf name = {0};
     bool passes = true;
     for (size_t t = 0; passes && t < tests->count; t++) {
         const char *test = ((const char *const *)tests->items)[t];
         size_t length = strcspn(test, "=");
         const char *pattern = test[length] ? test + length + 1 : NULL;
         name.size = 0;
-        text_append(&name, test, length);
+        h5q_text_append(&name, test, length);
         passes = false;
         for (size_t i = 0; i < count; i++)
-            if (fits_glob(text_string(&name), h5q_list_entry(list, i)->name))
+            if (h5q_fits_glob(h5q_text_string(&name), h5q_list_entry(list, i)->name))
                 passes |= attribute_passes(s, list, i, pattern, path, &noted[i]);
     }
-    text_free(&name);
+    h5q_text_free(&name);
     free(noted);
     h5q_close_list(list);
     return passes;

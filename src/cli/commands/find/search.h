@@ -3,9 +3,9 @@
 #define H5Q_CLI_COMMANDS_FIND_SEARCH_H
 
 #include "cli/report/report.h"
-#include "cli/text/json/value.h"
 #include "core/base/memory.h"
 #include "core/model/walk.h"
+#include "toolkit/text/json/value.h"
 
 typedef struct {
     h5q_vector names;      /* of const char *: globs, one of which must fit */
@@ -18,9 +18,9 @@ typedef struct {
     output out;
     bool is_terminal, names_files;
     uint64_t found;
-    reporter *reporter;   /* of the file at hand */
-    json_printer printer; /* its `out` is scratch, and its heap that of the file at hand */
-    text matched;         /* the attributes that passed the object at hand, spelled as the output needs */
+    reporter *reporter;       /* of the file at hand */
+    h5q_json_printer printer; /* its `out` is scratch, and its heap that of the file at hand */
+    h5q_textbuf matched;      /* the attributes that passed the object at hand, spelled as the output needs */
 } search;
 
 /* matching.c */

@@ -2,14 +2,14 @@
 #include "cli/report/attribute_value.h"
 
 static void report_attribute(const listing *l, const ls_item *it, const char *name) {
-    text path = {0};
-    text_printf(&path, "%s@%s", it->visit->path, name);
-    report_error(l->reporter, text_string(&path), &l->printer.error);
-    text_free(&path);
+    h5q_textbuf path = {0};
+    h5q_text_printf(&path, "%s@%s", it->visit->path, name);
+    report_error(l->reporter, h5q_text_string(&path), &l->printer.error);
+    h5q_text_free(&path);
 }
 
 void each_attribute(listing *l, const ls_item *it, attribute_fn *take, void *context) {
-    json_printer *p = &l->printer;
+    h5q_json_printer *p = &l->printer;
     h5q_list *list = h5q_list_attributes(it->visit->object, H5Q_BY_NAME, &p->error);
     if (!list) {
         report_error(l->reporter, it->visit->path, &p->error);

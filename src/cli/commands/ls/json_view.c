@@ -2,20 +2,21 @@
 #include "cli/commands/ls/storage.h"
 #include "cli/commands/ls/usage.h"
 #include "cli/report/type_summary.h"
-#include "cli/text/json/string.h"
+#include "cli/text/memory.h"
+#include "toolkit/text/json/string.h"
 
 #include <stdlib.h>
 
 typedef struct {
     view view;
     listing *listing;
-    text *out;
-    text scratch;
+    h5q_textbuf *out;
+    h5q_textbuf scratch;
     bool is_first; /* nothing is in the innermost open list or object yet */
 } json_view;
 
 static void start_item(json_view *j) {
-    if (!j->is_first) text_add(j->out, ", ");
+    if (!j->is_first) h5q_text_add(j->out, ", ");
     j->is_first = false;
 }
 
@@ -23,39 +24,39 @@ static void start_item(json_view *j) {
 static void put_key(json_view *j, const char *key) {
     start_item(j);
     if (!key) return;
-    append_json_string(j->out, key);
-    text_add(j->out, ": ");
+    h5q_append_json_string(j->out, key);
+    h5q_text_add(j->out, ": ");
 }
 
 static void open_with(json_view *j, const char *key, char bracket) {
     put_key(j, key);
-    text_char(j->out, bracket);
+    h5q_text_char(j->out, bracket);
     j->is_first = true;
 }
 
 static void close_with(json_view *j, char bracket) {
-    text_char(j->out, bracket);
+    h5q_text_char(j->out, bracket);
     j->is_first = false;
 }
 
 static void put_word(json_view *j, const char *key, const char *word) {
     put_key(j, key);
-    text_add(j->out, word);
+    h5q_text_add(j->out, word);
 }
 
 static void put_string(json_view *j, const char *key, const char *string) {
     put_key(j, key);
-    append_json_string(j->out, string);
+    h5q_append_json_string(j->out, string);
 }
 
 static void put_scratch(json_view *j, const char *key) {
-    put_string(j, key, text_string(&j->scratch));
+    put_string(j, key, h5q_text_string(&j->scratch));
     j->scratch.size = 0;
 }
 
 static void put_number(json_view *j, const char *key, uint64_t number) {
     put_key(j, key);
-    text_unsigned(j->out, number);
+    h5q_text_unsigned(j->out, number);
 }
 
 static void put_dims(json_view *j, const char *key, const uint64_t *dims, const h5q_shape *shape) {
@@ -108,20 +109,20 @@ static void put_dataset(json_view *j, const ls_item *it) {
                                    : put_word(j, "chunks", "null");
     put_filters(j, storage);
     put_key(j, "ratio");
-    stored.ratio > 0 ? append_json_double(j->out, stored.ratio) : text_add(j->out, "null");
+    stored.ratio > 0 ? h5q_append_json_double(j->out, stored.ratio) : h5q_text_add(j->out, "null");
     if (!j->listing->settings->storage || storage->layout != H5Q_CHUNKED) return;
     stored.is_known ? put_number(j, "chunks_written", stored.chunks) : put_word(j, "chunks_written", "null");
     put_number(j, "chunks_possible", possible_chunks(it->info));
 }
 
-static void put_attribute(void *context, const char *name, const h5q_info *info, const text *value) {
+static void put_attribute(void *context, const char *name, const h5q_info *info, const h5q_textbuf *value) {
     json_view *j = context;
     open_with(j, name, '{');
     put_type(j, info->type);
     put_dims(j, "shape", info->shape->dims, info->shape);
     if (value) {
         put_key(j, "value");
-        text_append(j->out, value->data, value->size);
+        h5q_text_append(j->out, value->data, value->size);
     }
     close_with(j, '}');
 }
@@ -177,7 +178,7 @@ static void put_link(json_view *j, const ls_item *it) {
 
 static void show(view *v, const ls_item *it) {
     json_view *j = (json_view *)v;
-    text_add(j->out, it->visit->depth ? ",\n {" : "\n {");
+    h5q_text_add(j->out, it->visit->depth ? ",\n {" : "\n {");
     j->is_first = true;
     put_string(j, "path", it->visit->path);
     if (it->visit->escaped_path != it->visit->path) put_string(j, "escaped_path", it->visit->escaped_path);
@@ -188,13 +189,13 @@ static void show(view *v, const ls_item *it) {
 
 static void close_json_view(view *v) {
     json_view *j = (json_view *)v;
-    text_add(j->out, "\n]");
+    h5q_text_add(j->out, "\n]");
     if (j->listing->usage) {
-        text_add(j->out, ", \"storage\": ");
+        h5q_text_add(j->out, ", \"storage\": ");
         append_json_usage(j->out, j->listing->usage, j->listing->reporter->file);
     }
-    text_add(j->out, "}\n");
-    text_free(&j->scratch);
+    h5q_text_add(j->out, "}\n");
+    h5q_text_free(&j->scratch);
     free(j);
 }
 

@@ -4,8 +4,8 @@
 
 #include "cli/input/decoding.h"
 #include "cli/report/terminal.h"
-#include "cli/text/json/value.h"
 #include "core/model/walk.h"
+#include "toolkit/text/json/value.h"
 
 typedef struct {
     bool attributes, all, decodes, json, storage;
@@ -20,7 +20,7 @@ typedef struct {
     terminal terminal;
     bool abridges;
     const struct file_usage *usage; /* for a view to end with, or NULL */
-    json_printer printer;
+    h5q_json_printer printer;
 } listing;
 
 typedef struct {
@@ -47,10 +47,10 @@ view *open_tree_view(listing *l);
 view *open_json_view(listing *l);
 
 /* The type of a decoded array, cell array or table, or else its class. */
-void append_decoded_type(text *t, const data_view *decoded, bool with_members);
+void append_decoded_type(h5q_textbuf *t, const data_view *decoded, bool with_members);
 
 /* `value` is JSON, and NULL if it is lost. */
-typedef void attribute_fn(void *context, const char *name, const h5q_info *info, const text *value);
+typedef void attribute_fn(void *context, const char *name, const h5q_info *info, const h5q_textbuf *value);
 /* Visit the item's attributes by name, and report those that are lost. */
 void each_attribute(listing *l, const ls_item *it, attribute_fn *take, void *context);
 

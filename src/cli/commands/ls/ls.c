@@ -5,7 +5,7 @@
 #include "cli/input/named.h"
 #include "cli/input/open.h"
 #include "cli/report/progress.h"
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 #include "core/base/map.h"
 #include "core/model/path_names.h"
 
@@ -20,7 +20,7 @@ typedef struct {
     listing listing;
     view *view;
     h5q_map listed; /* from an object's address to 1 more than the position of its path in `paths` */
-    text paths;
+    h5q_textbuf paths;
     h5q_vector
         ends; /* of size_t, with --decode: for each open group, 1 more than its last listed link's index */
 } lister;
@@ -42,17 +42,17 @@ static size_t count_links(const h5q_object *group) {
 static bool is_hidden(const lister *s, const h5q_list *links, size_t index, const char *group_path) {
     const h5q_entry *link = h5q_list_entry(links, index);
     h5q_object *object = link->link == H5Q_HARD_LINK ? h5q_list_open(links, index, NULL) : NULL;
-    text path = {0};
-    text_printf(&path, "%s/", group_path);
-    char *name = text_reserve(&path, h5q_spell_name(link->name, true, NULL));
-    text_commit(&path, name + h5q_spell_name(link->name, true, name));
+    h5q_textbuf path = {0};
+    h5q_text_printf(&path, "%s/", group_path);
+    char *name = must_reserve(&path, h5q_spell_name(link->name, true, NULL));
+    h5q_text_commit(&path, name + h5q_spell_name(link->name, true, name));
     h5q_error error;
     data_view *decoded =
-        object ? open_view(s->listing.decoding->viewer, object, text_string(&path), &error) : NULL;
+        object ? open_view(s->listing.decoding->viewer, object, h5q_text_string(&path), &error) : NULL;
     bool is_internal = decoded && decoded->is_internal;
     close_view(decoded);
     h5q_close_object(object);
-    text_free(&path);
+    h5q_text_free(&path);
     return is_internal;
 }
 
@@ -120,7 +120,7 @@ static void remember(lister *s, const ls_item *it) {
     if (!h5q_map_put(&s->listed, 0, it->info->address, 1 + (may_recur ? s->paths.size : 0),
                      h5q_clear(&error)))
         out_of_memory();
-    if (may_recur) text_append(&s->paths, it->visit->path, strlen(it->visit->path) + 1);
+    if (may_recur) h5q_text_append(&s->paths, it->visit->path, strlen(it->visit->path) + 1);
 }
 
 static void inspect_object(lister *s, ls_item *it) {
@@ -174,7 +174,7 @@ static void fault(void *context, const char *path, const h5q_error *error) {
 static bool list_object(const ls_settings *settings, reporter *r, h5q_file *file, const h5q_object *start,
                         const char *path) {
     output out = {.descriptor = STDOUT_FILENO};
-    text value = {0};
+    h5q_textbuf value = {0};
     decoding d = start_decoding(file, r, (view_options){.decodes = settings->decodes});
     lister s = {.listing = {.settings = settings,
                             .reporter = r,
@@ -184,7 +184,7 @@ static bool list_object(const ls_settings *settings, reporter *r, h5q_file *file
                             .printer = {.out = &value}}};
     listing *l = &s.listing;
     l->abridges = l->terminal.is_terminal && !settings->all && !settings->json;
-    text_append(&s.paths, "?", 2); /* for a path that was not kept */
+    h5q_text_append(&s.paths, "?", 2); /* for a path that was not kept */
     s.view = settings->json ? open_json_view(l) : open_tree_view(l);
     /* JSON leaves its line open between objects, where progress would overwrite it. */
     if (!settings->json || !l->terminal.is_terminal) begin_progress("objects", 0);
@@ -209,8 +209,8 @@ static bool list_object(const ls_settings *settings, reporter *r, h5q_file *file
     h5q_map_free(&s.listed);
     h5q_vector_free(&s.ends);
     end_decoding(&d);
-    text_free(&s.paths);
-    text_free(&value);
+    h5q_text_free(&s.paths);
+    h5q_text_free(&value);
     bool is_written = finish_output(&out, "standard output");
     if (l->usage && !usage.is_whole) {
         complain("%s: dead space cannot be told from what is unreadable; 'h5quill check' says what that is",
@@ -234,14 +234,14 @@ static bool list_file(const ls_settings *settings, const command_line *line) {
     h5q_file *file = open_input(&r, line->open);
     if (!file) return false;
     const char *given = line->operand_count > 1 ? line->operands[1] : "/";
-    text path = {0};
-    text_printf(&path, "%s%s", given[0] == '/' ? "" : "/", given);
-    h5q_object *start = open_named(file, text_string(&path), &r);
+    h5q_textbuf path = {0};
+    h5q_text_printf(&path, "%s%s", given[0] == '/' ? "" : "/", given);
+    h5q_object *start = open_named(file, h5q_text_string(&path), &r);
     bool is_written = start && list_object(settings, &r, file, start, path.data);
     report_truncation(&r, h5q_describe_file(file));
     h5q_close_object(start);
     close_input(&r, file);
-    text_free(&path);
+    h5q_text_free(&path);
     return is_written && !r.failed;
 }
 

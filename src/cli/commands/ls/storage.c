@@ -74,11 +74,11 @@ static const char *known_name(unsigned wanted) {
     return NULL;
 }
 
-void append_filter_name(text *t, const h5q_filter *filter) {
+void append_filter_name(h5q_textbuf *t, const h5q_filter *filter) {
     const char *name = known_name(filter->id);
     if (!name && filter->name[0] && !strchr(filter->name, ' ')) name = filter->name;
     if (name)
-        text_add(t, name);
+        h5q_text_add(t, name);
     else
-        text_printf(t, "filter%u", filter->id);
+        h5q_text_printf(t, "filter%u", filter->id);
 }

@@ -25,6 +25,6 @@ bool has_data_outside(const h5q_info *dataset);
 /* "compact", "contiguous", "external", "chunked" or "virtual". */
 const char *layout_name(const h5q_storage *storage);
 /* One word, from the file only if the filter is unknown. */
-void append_filter_name(text *t, const h5q_filter *filter);
+void append_filter_name(h5q_textbuf *t, const h5q_filter *filter);
 
 #endif

@@ -1,6 +1,7 @@
 #include "cli/commands/ls/table.h"
 
 #include "cli/report/progress.h"
+#include "cli/text/memory.h"
 #include "core/base/checked.h"
 
 #include <stdlib.h>
@@ -27,9 +28,9 @@ struct table {
     const terminal *terminal;
     stored_row rows[PAGE_ROWS];
     size_t row_count;
-    text strings;
+    h5q_textbuf strings;
     size_t widths[CELL_COUNT]; /* 0 for a column that is empty so far; that of NAME includes the guide */
-    text heading;              /* as last written */
+    h5q_textbuf heading;       /* as last written */
 };
 
 typedef struct {
@@ -87,16 +88,16 @@ static layout choose_layout(const table *t) {
 
 /* ---- Writing ---- */
 
-static void append_in(const table *t, text *out, colour c, const char *string) {
+static void append_in(const table *t, h5q_textbuf *out, colour c, const char *string) {
     if (*string) append_coloured(out, t->terminal, c, string);
 }
 
-static void start_lower_line(const table *t, text *out, const line *l) {
-    text_char(out, '\n');
+static void start_lower_line(const table *t, h5q_textbuf *out, const line *l) {
+    h5q_text_char(out, '\n');
     append_in(t, out, FAINT, l->cells[LOWER_GUIDE]);
 }
 
-static void append_columns(const table *t, text *out, const line *l, layout how) {
+static void append_columns(const table *t, h5q_textbuf *out, const line *l, layout how) {
     size_t used = name_width(l);
     if (used > how.name_width && t->terminal->is_terminal) {
         start_lower_line(t, out, l);
@@ -109,7 +110,7 @@ static void append_columns(const table *t, text *out, const line *l, layout how)
         bool is_figure = c == SIZE || c == RATIO;
         padding += GAP + (is_figure ? spare : 0);
         if (*l->cells[c]) {
-            text_spaces(out, padding);
+            h5q_text_spaces(out, padding);
             append_in(t, out, l->colour == BOLD ? BOLD : c == TYPE ? GREEN : PLAIN, l->cells[c]);
             padding = 0;
         }
@@ -117,33 +118,34 @@ static void append_columns(const table *t, text *out, const line *l, layout how)
     }
 }
 
-static void append_storage_line(const table *t, text *out, const line *l) {
+static void append_storage_line(const table *t, h5q_textbuf *out, const line *l) {
     start_lower_line(t, out, l);
     set_colour(out, t->terminal, FAINT);
     bool is_chunked = *l->cells[CHUNKS] >= '0' && *l->cells[CHUNKS] <= '9';
-    text_printf(out, "%s%s", is_chunked ? "chunks " : "", l->cells[CHUNKS]);
-    if (*l->cells[FILTERS]) text_printf(out, ", %s", l->cells[FILTERS]);
-    if (*l->cells[RATIO]) text_printf(out, ", ratio %s", l->cells[RATIO]);
+    h5q_text_printf(out, "%s%s", is_chunked ? "chunks " : "", l->cells[CHUNKS]);
+    if (*l->cells[FILTERS]) h5q_text_printf(out, ", %s", l->cells[FILTERS]);
+    if (*l->cells[RATIO]) h5q_text_printf(out, ", ratio %s", l->cells[RATIO]);
     set_colour(out, t->terminal, PLAIN);
 }
 
-static void append_line(const table *t, text *out, const line *l, layout how) {
+static void append_line(const table *t, h5q_textbuf *out, const line *l, layout how) {
     append_in(t, out, FAINT, l->cells[GUIDE]);
     append_in(t, out, l->colour, l->cells[NAME]);
     if (*l->cells[TYPE]) append_columns(t, out, l, how);
-    text_add(out, l->cells[REMARK]);
+    h5q_text_add(out, l->cells[REMARK]);
     if (how.last < CHUNKS && *l->cells[CHUNKS]) append_storage_line(t, out, l);
-    text_char(out, '\n');
+    h5q_text_char(out, '\n');
 }
 
 /* The heading comes again whenever the columns have moved. */
 static void write_heading(table *t, layout how) {
     line l = {.colour = BOLD};
     for (cell c = GUIDE; c < CELL_COUNT; c++) l.cells[c] = c <= how.last ? headings[c] : "";
-    text heading = {0};
+    h5q_textbuf heading = {0};
     append_line(t, &heading, &l, how);
-    if (strcmp(text_string(&heading), text_string(&t->heading)) != 0) text_add(&t->out->buffer, heading.data);
-    text_free(&t->heading);
+    if (strcmp(h5q_text_string(&heading), h5q_text_string(&t->heading)) != 0)
+        h5q_text_add(&t->out->buffer, heading.data);
+    h5q_text_free(&t->heading);
     t->heading = heading;
 }
 
@@ -172,8 +174,8 @@ void add_row(table *t, table_row *row) {
     row->colour = PLAIN;
     for (cell c = GUIDE; c < CELL_COUNT; c++) {
         stored->starts[c] = t->strings.size;
-        text_append(&t->strings, row->cells[c].data, row->cells[c].size);
-        text_char(&t->strings, '\0');
+        h5q_text_append(&t->strings, row->cells[c].data, row->cells[c].size);
+        h5q_text_char(&t->strings, '\0');
         row->cells[c].size = 0;
     }
     line l = line_of(t, stored);
@@ -190,7 +192,7 @@ table *open_table(output *out, const terminal *to) {
 
 void close_table(table *t) {
     write_page(t);
-    text_free(&t->strings);
-    text_free(&t->heading);
+    h5q_text_free(&t->strings);
+    h5q_text_free(&t->heading);
     free(t);
 }

@@ -23,7 +23,7 @@ typedef enum {
 
 /* The cells are printable. A row with no TYPE is not aligned. */
 typedef struct {
-    text cells[CELL_COUNT];
+    h5q_textbuf cells[CELL_COUNT];
     colour colour; /* of the name */
 } table_row;
 

@@ -3,9 +3,10 @@
 #include "cli/commands/ls/table.h"
 #include "cli/commands/ls/usage.h"
 #include "cli/report/type_summary.h"
-#include "cli/text/element.h"
-#include "cli/text/escape.h"
+#include "cli/text/memory.h"
 #include "core/base/checked.h"
+#include "toolkit/text/element.h"
+#include "toolkit/text/printable.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -23,13 +24,13 @@ typedef struct {
     table *table;
     table_row row;
     footprint stored;      /* of the dataset at hand, if anything shown needs it */
-    text trunks;           /* a TRUNK or NO_TRUNK for each open group but the first */
+    h5q_textbuf trunks;    /* a TRUNK or NO_TRUNK for each open group but the first */
     const char *note_lead; /* what follows them before a note */
 } tree_view;
 
 static void append_trunks(const tree_view *t, cell c, const char *then, table_row *row) {
-    text_append(&row->cells[c], t->trunks.data, t->trunks.size);
-    text_add(&row->cells[c], then);
+    h5q_text_append(&row->cells[c], t->trunks.data, t->trunks.size);
+    h5q_text_add(&row->cells[c], then);
 }
 
 static void drop_trunk(tree_view *t) {
@@ -40,7 +41,7 @@ static void drop_trunk(tree_view *t) {
 
 /* The note is the row's NAME and REMARK. */
 static void add_note(tree_view *t, colour c) {
-    text *cells = t->row.cells;
+    h5q_textbuf *cells = t->row.cells;
     append_trunks(t, GUIDE, t->note_lead, &t->row);
     if (t->listing->abridges) {
         size_t width = t->listing->terminal.width;
@@ -52,41 +53,41 @@ static void add_note(tree_view *t, colour c) {
     add_row(t->table, &t->row);
 }
 
-static void note_attribute(void *context, const char *name, const h5q_info *info, const text *value) {
+static void note_attribute(void *context, const char *name, const h5q_info *info, const h5q_textbuf *value) {
     (void)info;
     tree_view *t = context;
-    text_char(&t->row.cells[NAME], '@');
-    append_printable(&t->row.cells[NAME], name);
-    text_add(&t->row.cells[REMARK], value ? " = " : " (lost)");
-    if (value) text_append(&t->row.cells[REMARK], value->data, value->size);
+    h5q_text_char(&t->row.cells[NAME], '@');
+    h5q_append_printable(&t->row.cells[NAME], name);
+    h5q_text_add(&t->row.cells[REMARK], value ? " = " : " (lost)");
+    if (value) h5q_text_append(&t->row.cells[REMARK], value->data, value->size);
     add_note(t, YELLOW);
 }
 
 static void note_escaped_path(tree_view *t, const ls_item *it) {
-    text_add(&t->row.cells[NAME], "open as ");
-    append_printable(&t->row.cells[NAME], it->visit->escaped_path);
+    h5q_text_add(&t->row.cells[NAME], "open as ");
+    h5q_append_printable(&t->row.cells[NAME], it->visit->escaped_path);
     add_note(t, FAINT);
 }
 
 static bool has_members(const h5q_type *type) {
     while (type->base && type->type_class != H5Q_ENUM) type = type->base;
-    return type->member_count && !is_boolean(type);
+    return type->member_count && !h5q_is_boolean(type);
 }
 
 static void note_storage(tree_view *t, const h5q_info *dataset) {
-    text *remark = &t->row.cells[REMARK];
+    h5q_textbuf *remark = &t->row.cells[REMARK];
     append_size(remark, t->stored.bytes);
-    text_add(remark, dataset->storage->external_count ? " stored in other files" : " stored");
+    h5q_text_add(remark, dataset->storage->external_count ? " stored in other files" : " stored");
     if (dataset->storage->layout == H5Q_CHUNKED)
-        text_printf(remark, ", %" PRIu64 " of %" PRIu64 " chunks written", t->stored.chunks,
-                    possible_chunks(dataset));
+        h5q_text_printf(remark, ", %" PRIu64 " of %" PRIu64 " chunks written", t->stored.chunks,
+                        possible_chunks(dataset));
     add_note(t, PLAIN);
 }
 
 static void add_notes(tree_view *t, const ls_item *it) {
     if (it->same_as) {
-        text_add(&t->row.cells[NAME], "same as ");
-        append_printable(&t->row.cells[NAME], it->same_as);
+        h5q_text_add(&t->row.cells[NAME], "same as ");
+        h5q_append_printable(&t->row.cells[NAME], it->same_as);
         add_note(t, CYAN);
         return;
     }
@@ -101,73 +102,73 @@ static void add_notes(tree_view *t, const ls_item *it) {
     if (t->listing->settings->attributes) each_attribute(t->listing, it, note_attribute, t);
 }
 
-static void describe_filters(const tree_view *t, const ls_item *it, text *cells) {
+static void describe_filters(const tree_view *t, const ls_item *it, h5q_textbuf *cells) {
     const h5q_storage *storage = it->info->storage;
-    text names = {0};
+    h5q_textbuf names = {0};
     for (size_t i = 0; i < storage->filter_count; i++) {
-        if (i) text_char(&names, '+');
+        if (i) h5q_text_char(&names, '+');
         append_filter_name(&names, &storage->filters[i]);
     }
-    append_printable(&cells[FILTERS], text_string(&names));
-    text_free(&names);
+    h5q_append_printable(&cells[FILTERS], h5q_text_string(&names));
+    h5q_text_free(&names);
     double ratio = t->stored.ratio;
-    if (ratio > 0) text_printf(&cells[RATIO], "%.*fx", ratio < 0.95 ? 2 : ratio < 99.95, ratio);
+    if (ratio > 0) h5q_text_printf(&cells[RATIO], "%.*fx", ratio < 0.95 ? 2 : ratio < 99.95, ratio);
 }
 
-static void describe_dataset(const tree_view *t, const ls_item *it, text *cells) {
+static void describe_dataset(const tree_view *t, const ls_item *it, h5q_textbuf *cells) {
     const h5q_info *info = it->info;
     const h5q_storage *storage = info->storage;
     append_brief_type(&cells[TYPE], info->type);
     append_shape_summary(&cells[SHAPE], info->shape);
-    if (has_data_outside(info)) text_char(&cells[SIZE], '>');
+    if (has_data_outside(info)) h5q_text_char(&cells[SIZE], '>');
     append_size(&cells[SIZE], logical_size(info));
     if (storage->layout == H5Q_VIRTUAL || storage->external_count)
-        text_add(&cells[CHUNKS], layout_name(storage));
+        h5q_text_add(&cells[CHUNKS], layout_name(storage));
     if (storage->layout != H5Q_CHUNKED) return;
     append_dims(&cells[CHUNKS], storage->chunk_dims, info->shape->rank);
     if (storage->filter_count) describe_filters(t, it, cells);
 }
 
 static void describe_group(const ls_item *it, table_row *row) {
-    text *name = &row->cells[NAME];
-    if (!name->size || name->data[name->size - 1] != '/') text_char(name, '/');
+    h5q_textbuf *name = &row->cells[NAME];
+    if (!name->size || name->data[name->size - 1] != '/') h5q_text_char(name, '/');
     row->colour = BLUE;
     if (!it->is_entered && !it->same_as && it->link_count)
-        text_printf(&row->cells[REMARK], " (%zu item%s)", it->link_count, it->link_count == 1 ? "" : "s");
+        h5q_text_printf(&row->cells[REMARK], " (%zu item%s)", it->link_count, it->link_count == 1 ? "" : "s");
 }
 
 static void describe_link(const ls_item *it, table_row *row) {
     const h5q_entry *link = it->visit->link;
-    text *remark = &row->cells[REMARK];
+    h5q_textbuf *remark = &row->cells[REMARK];
     row->colour = it->is_dangling ? RED : CYAN;
     if (link->link == H5Q_USER_LINK) {
-        text_printf(remark, " (user-defined link of class %u)", link->user_class);
+        h5q_text_printf(remark, " (user-defined link of class %u)", link->user_class);
         return;
     }
-    text_add(remark, " -> ");
+    h5q_text_add(remark, " -> ");
     if (link->link == H5Q_EXTERNAL_LINK) {
-        append_printable(remark, link->target_file);
-        text_char(remark, ':');
+        h5q_append_printable(remark, link->target_file);
+        h5q_text_char(remark, ':');
     }
-    append_printable(remark, link->target);
-    if (it->is_dangling) text_add(remark, " (dangling)");
+    h5q_append_printable(remark, link->target);
+    if (it->is_dangling) h5q_text_add(remark, " (dangling)");
 }
 
-static void append_dimension_names(text *name, const data_view *decoded) {
+static void append_dimension_names(h5q_textbuf *name, const data_view *decoded) {
     bool has_names = false;
     for (unsigned d = 0; d < decoded->shape.rank; d++) has_names |= decoded->dimension_names[d] != NULL;
     if (!has_names) return;
     for (unsigned d = 0; d < decoded->shape.rank; d++) {
-        text_add(name, d ? ", " : "(");
-        append_printable(name, decoded->dimension_names[d] ? decoded->dimension_names[d] : ".");
+        h5q_text_add(name, d ? ", " : "(");
+        h5q_append_printable(name, decoded->dimension_names[d] ? decoded->dimension_names[d] : ".");
     }
-    text_char(name, ')');
+    h5q_text_char(name, ')');
 }
 
 /* The type and shape become the decoded ones. The columns on storage stay as they are. */
 static void describe_decoded(const ls_item *it, table_row *row) {
     const data_view *decoded = it->decoded;
-    text *cells = row->cells;
+    h5q_textbuf *cells = row->cells;
     if (decoded->kind == VIEW_GROUP) return;
     bool is_made_of_parts = decoded->kind == VIEW_ARRAY && it->info->kind == H5Q_GROUP;
     if (is_made_of_parts) {
@@ -177,24 +178,24 @@ static void describe_decoded(const ls_item *it, table_row *row) {
     cells[TYPE].size = cells[SHAPE].size = 0;
     append_decoded_type(&cells[TYPE], decoded, false);
     if (decoded->kind == VIEW_UNKNOWN) {
-        text_add(&cells[REMARK], "  (cannot be decoded)");
+        h5q_text_add(&cells[REMARK], "  (cannot be decoded)");
         return;
     }
     append_dimension_names(&cells[NAME], decoded);
     append_shape_summary(&cells[SHAPE], &decoded->shape);
     if (is_made_of_parts && decoded->class_name) {
-        text_add(&cells[REMARK], "  (");
-        append_printable(&cells[REMARK], decoded->class_name);
-        text_char(&cells[REMARK], ')');
+        h5q_text_add(&cells[REMARK], "  (");
+        h5q_append_printable(&cells[REMARK], decoded->class_name);
+        h5q_text_char(&cells[REMARK], ')');
     }
     if (decoded->clock && !cf_is_real_calendar(decoded->clock->calendar))
-        text_printf(&cells[UNITS], "%s calendar", cf_calendar_name(decoded->clock->calendar));
+        h5q_text_printf(&cells[UNITS], "%s calendar", cf_calendar_name(decoded->clock->calendar));
     else if (decoded->units && !decoded->clock)
-        append_printable(&cells[UNITS], decoded->units);
+        h5q_append_printable(&cells[UNITS], decoded->units);
 }
 
 static void describe(const tree_view *t, const ls_item *it, table_row *row) {
-    append_printable(&row->cells[NAME], it->visit->name);
+    h5q_append_printable(&row->cells[NAME], it->visit->name);
     if (!it->info) {
         describe_link(it, row);
     } else if (it->info->kind == H5Q_GROUP) {
@@ -203,7 +204,7 @@ static void describe(const tree_view *t, const ls_item *it, table_row *row) {
         describe_dataset(t, it, row->cells);
     } else {
         append_brief_type(&row->cells[TYPE], it->info->type);
-        text_add(&row->cells[SHAPE], "datatype");
+        h5q_text_add(&row->cells[SHAPE], "datatype");
     }
 }
 
@@ -212,7 +213,7 @@ static void show(view *v, const ls_item *it) {
     bool is_top = it->visit->depth == 0;
     if (!is_top) {
         append_trunks(t, GUIDE, it->is_last ? LAST_BRANCH : BRANCH, &t->row);
-        text_add(&t->trunks, it->is_last ? NO_TRUNK : TRUNK);
+        h5q_text_add(&t->trunks, it->is_last ? NO_TRUNK : TRUNK);
     }
     t->note_lead = it->has_children ? "│ " : "  ";
     append_trunks(t, LOWER_GUIDE, t->note_lead, &t->row);
@@ -231,7 +232,7 @@ static void leave(view *v, size_t omitted) {
     tree_view *t = (tree_view *)v;
     if (omitted) {
         append_trunks(t, GUIDE, LAST_BRANCH, &t->row);
-        text_printf(&t->row.cells[NAME], "... %zu more (--all shows them)", omitted);
+        h5q_text_printf(&t->row.cells[NAME], "... %zu more (--all shows them)", omitted);
         t->row.colour = FAINT;
         add_row(t->table, &t->row);
     }
@@ -243,8 +244,8 @@ static void close_tree_view(view *v) {
     close_table(t->table);
     const listing *l = t->listing;
     if (l->usage) append_usage(&l->out->buffer, &l->terminal, l->usage, l->reporter->file);
-    for (cell c = GUIDE; c < CELL_COUNT; c++) text_free(&t->row.cells[c]);
-    text_free(&t->trunks);
+    for (cell c = GUIDE; c < CELL_COUNT; c++) h5q_text_free(&t->row.cells[c]);
+    h5q_text_free(&t->trunks);
     free(t);
 }
 

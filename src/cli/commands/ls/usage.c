@@ -5,7 +5,7 @@
 #include "cli/commands/ls/storage.h"
 #include "cli/report/progress.h"
 #include "cli/report/type_summary.h"
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 #include "core/verify/verify.h"
 #include "toolkit/recover/extents.h"
 
@@ -71,7 +71,7 @@ static void survey_attributes(surveyor *s, const h5q_object *owner) {
 }
 
 /* The dimensions are doubled in turn, which keeps the proportions that the writer chose. */
-static void append_better_chunks(text *t, const h5q_info *dataset, uint64_t bytes) {
+static void append_better_chunks(h5q_textbuf *t, const h5q_info *dataset, uint64_t bytes) {
     const h5q_shape *shape = dataset->shape;
     uint64_t dims[H5Q_MAX_RANK];
     memcpy(dims, dataset->storage->chunk_dims, shape->rank * sizeof *dims);
@@ -105,11 +105,11 @@ static void survey_dataset(surveyor *s, const h5q_visit *v) {
     s->usage.tiniest.chunks = stored.chunks;
     s->usage.tiniest.chunk_bytes = chunk_bytes;
     s->usage.tiniest.path.size = 0;
-    text_add(&s->usage.tiniest.path, v->escaped_path);
-    text_string(&s->usage.tiniest.path);
+    h5q_text_add(&s->usage.tiniest.path, v->escaped_path);
+    h5q_text_string(&s->usage.tiniest.path);
     s->usage.tiniest.better_chunks.size = 0;
     append_better_chunks(&s->usage.tiniest.better_chunks, info, chunk_bytes);
-    text_string(&s->usage.tiniest.better_chunks);
+    h5q_text_string(&s->usage.tiniest.better_chunks);
 }
 
 static h5q_walk_choice enter(void *context, const h5q_visit *v) {
@@ -201,6 +201,6 @@ file_usage measure_usage(h5q_file *file) {
 }
 
 void free_usage(file_usage *usage) {
-    text_free(&usage->tiniest.path);
-    text_free(&usage->tiniest.better_chunks);
+    h5q_text_free(&usage->tiniest.path);
+    h5q_text_free(&usage->tiniest.better_chunks);
 }

@@ -15,7 +15,7 @@ typedef struct file_usage {
 
     uint64_t tiny_datasets;
     struct {
-        text path, better_chunks; /* both end in a NUL */
+        h5q_textbuf path, better_chunks; /* both end in a NUL */
         uint64_t chunks, chunk_bytes;
     } tiniest; /* of those, the one with the most chunks */
 } file_usage;
@@ -25,7 +25,7 @@ file_usage measure_usage(h5q_file *file);
 void free_usage(file_usage *usage);
 
 /* usage_report.c. `name` is the file's, for the commands that are advised. */
-void append_usage(text *t, const terminal *to, const file_usage *usage, const char *name);
-void append_json_usage(text *t, const file_usage *usage, const char *name);
+void append_usage(h5q_textbuf *t, const terminal *to, const file_usage *usage, const char *name);
+void append_json_usage(h5q_textbuf *t, const file_usage *usage, const char *name);
 
 #endif

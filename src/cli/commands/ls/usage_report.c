@@ -1,7 +1,7 @@
 /* The use of a file's bytes, and what to do about it, for people and as JSON. */
 #include "cli/commands/ls/usage.h"
-#include "cli/text/escape.h"
-#include "cli/text/json/string.h"
+#include "toolkit/text/json/string.h"
+#include "toolkit/text/printable.h"
 
 #include <inttypes.h>
 
@@ -11,7 +11,7 @@ enum { LABEL_WIDTH = 14, SIZE_WIDTH = 10, MOST_ADVICE = 3 };
 
 typedef struct {
     const char *topic;
-    text reason, command;
+    h5q_textbuf reason, command;
 } advice;
 
 static double percent_of(uint64_t part, uint64_t whole) {
@@ -19,26 +19,26 @@ static double percent_of(uint64_t part, uint64_t whole) {
 }
 
 /* So that the command can be pasted into a shell, whatever a name holds. */
-static void append_word(text *t, const char *word) {
+static void append_word(h5q_textbuf *t, const char *word) {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/%@";
     if (*word && !word[strspn(word, plain)]) {
-        text_add(t, word);
+        h5q_text_add(t, word);
         return;
     }
-    text_char(t, '\'');
+    h5q_text_char(t, '\'');
     for (; *word; word++)
         if (*word == '\'')
-            text_add(t, "'\\''");
+            h5q_text_add(t, "'\\''");
         else
-            text_char(t, *word);
-    text_char(t, '\'');
+            h5q_text_char(t, *word);
+    h5q_text_char(t, '\'');
 }
 
 static advice *advise_repack(advice *a, const char *topic, const char *name) {
     *a = (advice){.topic = topic};
-    text_add(&a->command, "h5quill repack ");
+    h5q_text_add(&a->command, "h5quill repack ");
     append_word(&a->command, name);
-    text_add(&a->command, " new.h5");
+    h5q_text_add(&a->command, " new.h5");
     return a;
 }
 
@@ -49,46 +49,46 @@ static size_t gather_advice(const file_usage *u, const char *name, advice *list)
     if (u->unreached >= NOTABLE_DEAD_BYTES && percent_of(u->unreached, u->size) >= NOTABLE_DEAD_PERCENT) {
         advice *a = advise_repack(&list[count++], "dead_space", name);
         append_size(&a->reason, u->unreached);
-        text_add(&a->reason, " holds nothing, as after deleting or rewriting");
+        h5q_text_add(&a->reason, " holds nothing, as after deleting or rewriting");
     }
     if (u->tiny_datasets) {
         advice *a = advise_repack(&list[count++], "tiny_chunks", name);
-        text_printf(&a->reason, "%s has %" PRIu64 " chunks of only ", u->tiniest.path.data,
-                    u->tiniest.chunks);
+        h5q_text_printf(&a->reason, "%s has %" PRIu64 " chunks of only ", u->tiniest.path.data,
+                        u->tiniest.chunks);
         append_size(&a->reason, u->tiniest.chunk_bytes);
-        text_add(&a->reason, ", which are slow to read");
+        h5q_text_add(&a->reason, ", which are slow to read");
         if (u->tiny_datasets > 1)
-            text_printf(&a->reason, " (%" PRIu64 " datasets have tiny chunks)", u->tiny_datasets);
-        text choice = {0};
-        text_printf(&choice, "%s=%s", u->tiniest.path.data, u->tiniest.better_chunks.data);
-        text_add(&a->command, " --chunks ");
-        append_word(&a->command, text_string(&choice));
-        text_free(&choice);
+            h5q_text_printf(&a->reason, " (%" PRIu64 " datasets have tiny chunks)", u->tiny_datasets);
+        h5q_textbuf choice = {0};
+        h5q_text_printf(&choice, "%s=%s", u->tiniest.path.data, u->tiniest.better_chunks.data);
+        h5q_text_add(&a->command, " --chunks ");
+        append_word(&a->command, h5q_text_string(&choice));
+        h5q_text_free(&choice);
     }
     if (u->metadata_places >= NOTABLE_PLACES) {
         advice *a = advise_repack(&list[count++], "scattered_metadata", name);
-        text_printf(&a->reason,
-                    "the metadata is scattered over %" PRIu64 " places, which is slow over a network",
-                    u->metadata_places);
+        h5q_text_printf(&a->reason,
+                        "the metadata is scattered over %" PRIu64 " places, which is slow over a network",
+                        u->metadata_places);
     }
     return count;
 }
 
 static void free_advice(advice *a) {
-    text_free(&a->reason);
-    text_free(&a->command);
+    h5q_text_free(&a->reason);
+    h5q_text_free(&a->command);
 }
 
-static void append_share(text *t, const char *label, uint64_t bytes, uint64_t whole) {
-    text size = {0};
+static void append_share(h5q_textbuf *t, const char *label, uint64_t bytes, uint64_t whole) {
+    h5q_textbuf size = {0};
     append_size(&size, bytes);
-    text_printf(t, "%-*s%*s  %5.1f%%\n", LABEL_WIDTH, label, SIZE_WIDTH, text_string(&size),
-                percent_of(bytes, whole));
-    text_free(&size);
+    h5q_text_printf(t, "%-*s%*s  %5.1f%%\n", LABEL_WIDTH, label, SIZE_WIDTH, h5q_text_string(&size),
+                    percent_of(bytes, whole));
+    h5q_text_free(&size);
 }
 
-void append_usage(text *t, const terminal *to, const file_usage *u, const char *name) {
-    text_char(t, '\n');
+void append_usage(h5q_textbuf *t, const terminal *to, const file_usage *u, const char *name) {
+    h5q_text_char(t, '\n');
     append_share(t, "whole file", u->size, u->size);
     if (u->user_block) append_share(t, "  user block", u->user_block, u->size);
     append_share(t, "  values", u->values, u->size);
@@ -99,31 +99,31 @@ void append_usage(text *t, const terminal *to, const file_usage *u, const char *
     advice list[MOST_ADVICE];
     size_t count = gather_advice(u, name, list);
     for (advice *a = list; a < list + count; a++) {
-        text_char(t, '\n');
-        append_coloured(t, to, YELLOW, text_string(&a->reason));
-        text_add(t, ":\n  ");
-        append_printable(t, text_string(&a->command));
-        text_char(t, '\n');
+        h5q_text_char(t, '\n');
+        append_coloured(t, to, YELLOW, h5q_text_string(&a->reason));
+        h5q_text_add(t, ":\n  ");
+        h5q_append_printable(t, h5q_text_string(&a->command));
+        h5q_text_char(t, '\n');
         free_advice(a);
     }
 }
 
-void append_json_usage(text *t, const file_usage *u, const char *name) {
-    text_printf(t,
-                "{\"size\": %" PRIu64 ", \"user_block\": %" PRIu64 ", \"values\": %" PRIu64
-                ", \"global_heap\": %" PRIu64 ", \"metadata\": %" PRIu64 ", \"dead\": ",
-                u->size, u->user_block, u->values, u->heaps, u->metadata);
-    u->is_whole ? text_unsigned(t, u->unreached) : text_add(t, "null");
-    text_printf(t, ", \"metadata_places\": %" PRIu64 ", \"advice\": [", u->metadata_places);
+void append_json_usage(h5q_textbuf *t, const file_usage *u, const char *name) {
+    h5q_text_printf(t,
+                    "{\"size\": %" PRIu64 ", \"user_block\": %" PRIu64 ", \"values\": %" PRIu64
+                    ", \"global_heap\": %" PRIu64 ", \"metadata\": %" PRIu64 ", \"dead\": ",
+                    u->size, u->user_block, u->values, u->heaps, u->metadata);
+    u->is_whole ? h5q_text_unsigned(t, u->unreached) : h5q_text_add(t, "null");
+    h5q_text_printf(t, ", \"metadata_places\": %" PRIu64 ", \"advice\": [", u->metadata_places);
     advice list[MOST_ADVICE];
     size_t count = gather_advice(u, name, list);
     for (advice *a = list; a < list + count; a++) {
-        text_printf(t, "%s{\"topic\": \"%s\", \"reason\": ", a > list ? ", " : "", a->topic);
-        append_json_string(t, text_string(&a->reason));
-        text_add(t, ", \"command\": ");
-        append_json_string(t, text_string(&a->command));
-        text_char(t, '}');
+        h5q_text_printf(t, "%s{\"topic\": \"%s\", \"reason\": ", a > list ? ", " : "", a->topic);
+        h5q_append_json_string(t, h5q_text_string(&a->reason));
+        h5q_text_add(t, ", \"command\": ");
+        h5q_append_json_string(t, h5q_text_string(&a->command));
+        h5q_text_char(t, '}');
         free_advice(a);
     }
-    text_add(t, "]}");
+    h5q_text_add(t, "]}");
 }

@@ -2,9 +2,9 @@
 #ifndef H5Q_CLI_COMMANDS_RECOVER_LOSS_REPORT_H
 #define H5Q_CLI_COMMANDS_RECOVER_LOSS_REPORT_H
 
-#include "cli/text/text.h"
 #include "core/base/map.h"
 #include "core/base/memory.h"
+#include "toolkit/text/text.h"
 
 /* Zero it first. */
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
 
 /* Of many lines with the same words, the first few are kept and the rest are counted. */
 void add_report_line(loss_report *report, const char *subject, const char *words, bool is_loss);
-void append_report(text *t, const loss_report *report);
+void append_report(h5q_textbuf *t, const loss_report *report);
 void free_report(loss_report *report);
 
 #endif

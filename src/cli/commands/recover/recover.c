@@ -64,20 +64,20 @@ static void tell(void *context, const char *subject, const char *words, bool is_
     add_report_line(&((recovery *)context)->report, subject, words, is_loss);
 }
 
-static void tell_text(recovery *r, const char *subject, text *words, bool is_loss) {
-    tell(r, subject, text_string(words), is_loss);
-    text_free(words);
+static void tell_text(recovery *r, const char *subject, h5q_textbuf *words, bool is_loss) {
+    tell(r, subject, h5q_text_string(words), is_loss);
+    h5q_text_free(words);
 }
 
-static void tell_of_item(recovery *r, size_t index, text *words, bool is_loss) {
-    text path = {0};
+static void tell_of_item(recovery *r, size_t index, h5q_textbuf *words, bool is_loss) {
+    h5q_textbuf path = {0};
     append_item_path(&path, &r->all, index);
-    tell_text(r, text_string(&path), words, is_loss);
-    text_free(&path);
+    tell_text(r, h5q_text_string(&path), words, is_loss);
+    h5q_text_free(&path);
 }
 
-static void append_objects(text *t, uint64_t count) {
-    text_printf(t, "%" PRIu64 " object%s", count, count == 1 ? "" : "s");
+static void append_objects(h5q_textbuf *t, uint64_t count) {
+    h5q_text_printf(t, "%" PRIu64 " object%s", count, count == 1 ? "" : "s");
 }
 
 static void tell_of_file(recovery *r) {
@@ -87,15 +87,15 @@ static void tell_of_file(recovery *r) {
     else if (!h5q_ok(&r->refusal))
         tell(r, r->reporter.file, "its superblock is destroyed, and has been worked out again", false);
     if (info->expected_size <= info->size) return;
-    text words = {0};
-    text_printf(&words, "it is cut short, to %" PRIu64 " of its %" PRIu64 " bytes", info->size,
-                info->expected_size);
+    h5q_textbuf words = {0};
+    h5q_text_printf(&words, "it is cut short, to %" PRIu64 " of its %" PRIu64 " bytes", info->size,
+                    info->expected_size);
     tell_text(r, r->reporter.file, &words, false);
 }
 
 static void tell_of_missing_decoder(void *context, size_t index, const h5q_error *cause) {
-    text words = {0};
-    text_printf(&words, "its chunks are copied unverified (%s)", cause->what);
+    h5q_textbuf words = {0};
+    h5q_text_printf(&words, "its chunks are copied unverified (%s)", cause->what);
     tell_of_item(context, index, &words, false);
 }
 
@@ -105,7 +105,7 @@ static void tell_of_unwritten_chunks(void *context, size_t index, const h5q_shap
     recovery *r = context;
     const h5q_address_space *space = &r->file->space;
     bool was_interrupted = space->info.size < space->info.expected_size || h5q_seems_unclosed(space);
-    text words = {0};
+    h5q_textbuf words = {0};
     append_unwritten_values(&words, shape, unwritten);
     tell_of_item(r, index, &words, was_interrupted);
     r->has_doubt = true;
@@ -113,17 +113,17 @@ static void tell_of_unwritten_chunks(void *context, size_t index, const h5q_shap
 
 static void tell_of_tail(recovery *r, file_tail tail) {
     if (tail.unrecorded) {
-        text words = {0};
-        text_printf(&words,
-                    "its last %" PRIu64 " bytes are left out, as its writer never recorded what they are",
-                    tail.unrecorded);
+        h5q_textbuf words = {0};
+        h5q_text_printf(&words,
+                        "its last %" PRIu64 " bytes are left out, as its writer never recorded what they are",
+                        tail.unrecorded);
         tell_text(r, r->reporter.file, &words, true);
     }
     if (tail.zeros) {
-        text words = {0};
-        text_printf(&words,
-                    "its last %" PRIu64 " bytes are zeros, which are copied as values but may be a gap",
-                    tail.zeros);
+        h5q_textbuf words = {0};
+        h5q_text_printf(&words,
+                        "its last %" PRIu64 " bytes are zeros, which are copied as values but may be a gap",
+                        tail.zeros);
         tell_text(r, r->reporter.file, &words, false);
         r->has_doubt = true;
     }
@@ -140,25 +140,25 @@ static void tell_of_search(recovery *r) {
     }
     for (standing evidence = LINKED; evidence <= UNLINKED; evidence++) {
         if (!found[evidence]) continue;
-        text words = {0};
+        h5q_textbuf words = {0};
         append_objects(&words, found[evidence]);
-        text_add(&words, evidence == LINKED ? " found by name"
-                                            : " found in no group's list, so perhaps deleted earlier");
+        h5q_text_add(&words, evidence == LINKED ? " found by name"
+                                                : " found in no group's list, so perhaps deleted earlier");
         tell_of_item(r, folders[evidence], &words, true);
     }
     if (!r->all.left_out) return;
-    text words = {0};
+    h5q_textbuf words = {0};
     append_objects(&words, r->all.left_out);
-    text_add(&words, " taken for deleted, and left out");
+    h5q_text_add(&words, " taken for deleted, and left out");
     tell_text(r, r->reporter.file, &words, false);
 }
 
 static void tell_result(recovery *r, rebuilt counts) {
-    text words = {0};
-    text_add(&words, "written with ");
+    h5q_textbuf words = {0};
+    h5q_text_add(&words, "written with ");
     append_objects(&words, counts.objects);
-    if (counts.damaged) text_printf(&words, ", %" PRIu64 " of them incomplete", counts.damaged);
-    if (!r->report.has_loss && !r->has_doubt) text_add(&words, "; no loss was found");
+    if (counts.damaged) h5q_text_printf(&words, ", %" PRIu64 " of them incomplete", counts.damaged);
+    if (!r->report.has_loss && !r->has_doubt) h5q_text_add(&words, "; no loss was found");
     tell_text(r, r->out.name, &words, false);
 }
 

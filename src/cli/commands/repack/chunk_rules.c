@@ -1,6 +1,7 @@
 #include "cli/commands/repack/chunk_rules.h"
 
 #include "cli/input/named.h"
+#include "cli/text/memory.h"
 #include "core/base/checked.h"
 #include "core/base/error.h"
 

@@ -47,12 +47,12 @@ static const filter_spelling *find_spelling(const char *name, size_t length) {
 }
 
 static bool reject_name(const option *o, const char *spec) {
-    text expected = {0};
-    text_add(&expected, "'none', or some of ");
-    for (size_t i = 0; i < SPELLING_COUNT; i++) text_printf(&expected, "%s, ", spellings[i].name);
-    text_add(&expected, "joined by '+'");
-    reject_value(o, spec, text_string(&expected));
-    text_free(&expected);
+    h5q_textbuf expected = {0};
+    h5q_text_add(&expected, "'none', or some of ");
+    for (size_t i = 0; i < SPELLING_COUNT; i++) h5q_text_printf(&expected, "%s, ", spellings[i].name);
+    h5q_text_add(&expected, "joined by '+'");
+    reject_value(o, spec, h5q_text_string(&expected));
+    h5q_text_free(&expected);
     return false;
 }
 

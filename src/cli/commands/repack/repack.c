@@ -4,9 +4,10 @@
 #include "cli/input/new_hdf5.h"
 #include "cli/input/open.h"
 #include "cli/report/progress.h"
-#include "cli/text/suggestion.h"
+#include "cli/text/memory.h"
 #include "toolkit/copy/link_choice.h"
 #include "toolkit/decode/netcdf_attributes.h"
+#include "toolkit/text/suggestion.h"
 
 #include <libgen.h>
 #include <stdlib.h>
@@ -36,9 +37,9 @@ static bool is_harmless(h5q_loss_kind kind, const h5q_error *cause) {
 static bool lose(void *context, const h5q_copy_place *place, h5q_loss_kind kind, const h5q_error *cause) {
     repacking *r = context;
     bool goes_on = is_harmless(kind, cause);
-    text message = {0};
-    text_printf(&message, "%s: %s%s: ", r->reporter.file, goes_on ? "warning: " : "", place->path);
-    if (place->attribute) text_printf(&message, "attribute \"%s\": ", place->attribute);
+    h5q_textbuf message = {0};
+    h5q_text_printf(&message, "%s: %s%s: ", r->reporter.file, goes_on ? "warning: " : "", place->path);
+    if (place->attribute) h5q_text_printf(&message, "attribute \"%s\": ", place->attribute);
     append_cause(&message, cause);
     if (!goes_on && is_damage(cause)) r->reporter.is_recoverable = true;
     print_message(&message);
@@ -80,11 +81,11 @@ static bool choose_storage(void *context, const h5q_copy_place *place, h5q_stora
 }
 
 static bool find_folder(const char *path, struct stat *folder) {
-    text copy = {0};
-    text_add(&copy, path);
-    text_string(&copy);
+    h5q_textbuf copy = {0};
+    h5q_text_add(&copy, path);
+    h5q_text_string(&copy);
     bool is_found = stat(dirname(copy.data), folder) == 0;
-    text_free(&copy);
+    h5q_text_free(&copy);
     return is_found;
 }
 
@@ -119,7 +120,7 @@ static bool choose_paths(repacking *r, h5q_link_choice *choice, const path_list 
     for (size_t i = 0; i < list->count; i++) {
         h5q_error error;
         if (choose(choice, list->paths[i], &error)) continue;
-        if (error.code == H5Q_NOT_FOUND) suggest_path(r->file, list->paths[i], &error);
+        if (error.code == H5Q_NOT_FOUND) h5q_suggest_path(r->file, list->paths[i], &error);
         return lose(r, &(h5q_copy_place){.path = list->paths[i]}, H5Q_LOST_OBJECT, &error);
     }
     return true;

@@ -1,5 +1,7 @@
 #include "cli/commands/repack/settings.h"
 
+#include "cli/text/memory.h"
+
 #include <stdlib.h>
 
 #define FIELD(name) offsetof(repack_settings, name)

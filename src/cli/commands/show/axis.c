@@ -4,8 +4,8 @@
 #include "cli/commands/show/ticks.h"
 #include "cli/input/labels.h"
 #include "cli/report/terminal.h"
-#include "cli/text/escape.h"
 #include "toolkit/decode/place.h"
+#include "toolkit/text/printable.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -140,21 +140,21 @@ void orient_map(plot_axis *vertical, plot_axis *horizontal) {
 
 /* ---- Labels ---- */
 
-static void append_text_label(text *out, const data_view *coordinate, uint64_t index) {
+static void append_text_label(h5q_textbuf *out, const data_view *coordinate, uint64_t index) {
     labels one = {0};
     h5q_error ignored;
     size_t start = out->size;
     if (load_labels(coordinate, &(h5q_axis){.range = {index, 1, 1, 1}}, &one, &ignored))
-        append_printable(out, text_string(&one.bytes));
+        h5q_append_printable(out, h5q_text_string(&one.bytes));
     else
-        text_char(out, '?');
+        h5q_text_char(out, '?');
     abridge(out, start, WIDEST_LABEL);
     free_labels(&one);
 }
 
-void append_axis_label(text *out, const plot_axis *a, uint64_t place) {
+void append_axis_label(h5q_textbuf *out, const plot_axis *a, uint64_t place) {
     if (!a->coordinate) {
-        text_unsigned(out, index_at(a, place));
+        h5q_text_unsigned(out, index_at(a, place));
         return;
     }
     if (!is_quantity_view(a->coordinate)) {
@@ -163,25 +163,25 @@ void append_axis_label(text *out, const plot_axis *a, uint64_t place) {
     }
     double value = coordinate_at(a, place);
     if (isnan(value))
-        text_char(out, '?');
+        h5q_text_char(out, '?');
     else
         append_tick(out, value, fabs(a->last - a->first), a->coordinate->clock);
 }
 
-void append_axis_name(text *out, const plot_axis *a) {
+void append_axis_name(h5q_textbuf *out, const plot_axis *a) {
     if (a->name)
-        append_printable(out, a->name);
+        h5q_append_printable(out, a->name);
     else
-        text_printf(out, "dim%u", a->dimension);
+        h5q_text_printf(out, "dim%u", a->dimension);
 }
 
-void append_axis_title(text *out, const plot_axis *a) {
+void append_axis_title(h5q_textbuf *out, const plot_axis *a) {
     append_axis_name(out, a);
-    if (a->name && !a->coordinate) text_add(out, " [index]");
+    if (a->name && !a->coordinate) h5q_text_add(out, " [index]");
     if (!a->coordinate || !a->coordinate->units || a->coordinate->clock) return;
-    text_add(out, " [");
-    append_printable(out, a->coordinate->units);
-    text_char(out, ']');
+    h5q_text_add(out, " [");
+    h5q_append_printable(out, a->coordinate->units);
+    h5q_text_char(out, ']');
 }
 
 bool is_uneven(const plot_axis *a) {

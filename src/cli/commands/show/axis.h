@@ -24,10 +24,10 @@ void orient_horizontally(plot_axis *a);
 void orient_map(plot_axis *vertical, plot_axis *horizontal);
 
 /* These append printable text. `place` counts the selected elements, in the order of their indices. */
-void append_axis_label(text *out, const plot_axis *a, uint64_t place);
-void append_axis_name(text *out, const plot_axis *a);
+void append_axis_label(h5q_textbuf *out, const plot_axis *a, uint64_t place);
+void append_axis_name(h5q_textbuf *out, const plot_axis *a);
 /* Such as "lat [degrees_north]". */
-void append_axis_title(text *out, const plot_axis *a);
+void append_axis_title(h5q_textbuf *out, const plot_axis *a);
 
 /* Whether the coordinate is so far from evenly spaced that a plot by index distorts it. */
 bool is_uneven(const plot_axis *a);

@@ -1,6 +1,6 @@
 #include "cli/commands/show/frame.h"
 
-#include "cli/text/escape.h"
+#include "toolkit/text/printable.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -34,21 +34,21 @@ void choose_first_frame(frame *f) {
     }
 }
 
-void append_frame_advice(text *out, const frame *f) {
+void append_frame_advice(h5q_textbuf *out, const frame *f) {
     if (f->frame_count == 1) return;
-    text_printf(out, "first of %" PRIu64 " frames; for another, use --slice ", f->frame_count);
+    h5q_text_printf(out, "first of %" PRIu64 " frames; for another, use --slice ", f->frame_count);
     for (unsigned d = 0; d < f->view->shape.rank; d++) {
-        if (d) text_char(out, ',');
+        if (d) h5q_text_char(out, ',');
         if (f->part.ranges[d].count > 1)
-            text_char(out, ':');
+            h5q_text_char(out, ':');
         else
-            text_unsigned(out, d == f->stepped ? f->next_index : f->part.ranges[d].start);
+            h5q_text_unsigned(out, d == f->stepped ? f->next_index : f->part.ranges[d].start);
     }
     const char *name = f->view->dimension_names[f->stepped];
     if (name) {
-        text_add(out, " or --at ");
-        append_printable(out, name);
-        text_add(out, "=VALUE");
+        h5q_text_add(out, " or --at ");
+        h5q_append_printable(out, name);
+        h5q_text_add(out, "=VALUE");
     }
-    text_char(out, '\n');
+    h5q_text_char(out, '\n');
 }

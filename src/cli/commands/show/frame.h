@@ -21,6 +21,6 @@ typedef struct {
 void choose_first_frame(frame *f);
 
 /* The line that says how to choose another frame, if there is one. */
-void append_frame_advice(text *out, const frame *f);
+void append_frame_advice(h5q_textbuf *out, const frame *f);
 
 #endif

@@ -3,6 +3,7 @@
 #include "cli/commands/show/grid.h"
 
 #include "cli/report/progress.h"
+#include "cli/text/memory.h"
 #include "core/base/checked.h"
 #include "core/read/slots.h"
 

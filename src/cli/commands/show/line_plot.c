@@ -3,6 +3,7 @@
 #include "cli/commands/show/grid.h"
 #include "cli/commands/show/outliers.h"
 #include "cli/commands/show/plot.h"
+#include "cli/text/memory.h"
 #include "core/base/checked.h"
 
 #include <assert.h>
@@ -78,17 +79,17 @@ static void draw_strokes(const line_plot *l) {
 
 static void append_dots(const line_plot *l, size_t row) {
     const uint8_t *dots = l->dots + row * l->columns;
-    text *out = l->plot->out;
+    h5q_textbuf *out = l->plot->out;
     size_t end = l->columns;
     while (end && !dots[end - 1]) end--;
     set_colour(out, l->plot->terminal, CYAN);
     for (size_t column = 0; column < end; column++) {
         /* U+2800 and up, in UTF-8. */
         const uint8_t character[] = {0xe2, 0xa0 | dots[column] >> 6, 0x80 | (dots[column] & 0x3f)};
-        dots[column] ? text_append(out, character, sizeof character) : text_char(out, ' ');
+        dots[column] ? h5q_text_append(out, character, sizeof character) : h5q_text_char(out, ' ');
     }
     set_colour(out, l->plot->terminal, PLAIN);
-    text_char(out, '\n');
+    h5q_text_char(out, '\n');
 }
 
 static size_t choose_ticks(const line_plot *l, tick *ticks) {
@@ -116,7 +117,7 @@ static value_list list_drawn(const line_plot *l) {
 static void append_plot(line_plot *l) {
     enum { TOP, MIDDLE, BOTTOM, LABEL_COUNT };
     const plot *p = l->plot;
-    text labels[LABEL_COUNT] = {0};
+    h5q_textbuf labels[LABEL_COUNT] = {0};
     size_t margin = 0, middle = l->rows / 2;
     for (size_t i = 0; i < LABEL_COUNT; i++) {
         double down = (double)i / BOTTOM;
@@ -131,12 +132,12 @@ static void append_plot(line_plot *l) {
     draw_strokes(l);
     for (size_t row = 0; row < l->rows; row++) {
         bool has_label = row % middle == 0;
-        append_margin(p, has_label ? &labels[row / middle] : &(text){0}, margin);
+        append_margin(p, has_label ? &labels[row / middle] : &(h5q_textbuf){0}, margin);
         append_dots(l, row);
     }
     tick ticks[MOST_TICKS];
     append_horizontal_axis(p, &l->axis, ticks, choose_ticks(l, ticks), margin, l->columns);
-    for (size_t i = 0; i < LABEL_COUNT; i++) text_free(&labels[i]);
+    for (size_t i = 0; i < LABEL_COUNT; i++) h5q_text_free(&labels[i]);
     free(l->dots);
 }
 

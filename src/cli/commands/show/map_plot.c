@@ -4,6 +4,7 @@
 #include "cli/commands/show/pixels.h"
 #include "cli/commands/show/plot.h"
 #include "cli/picture/colour_map.h"
+#include "cli/text/memory.h"
 #include "core/base/checked.h"
 
 #include <assert.h>
@@ -26,10 +27,10 @@ typedef struct {
 /* ---- Size ---- */
 
 static size_t width_of_label(const plot_axis *a, uint64_t place) {
-    text label = {0};
+    h5q_textbuf label = {0};
     append_axis_label(&label, a, place);
     size_t width = display_width(label.data, label.size);
-    text_free(&label);
+    h5q_text_free(&label);
     return width;
 }
 
@@ -137,11 +138,11 @@ static void append_bar(const map_plot *m, size_t row) {
         size_t pixel_row = row * depth + i / BAR_WIDTH;
         shades[i] = shade_at_share(is_constant ? 0.5 : 1 - (double)pixel_row / (double)(m->pixel_rows - 1));
     }
-    text_spaces(p->out, BAR_GAP);
+    h5q_text_spaces(p->out, BAR_GAP);
     append_pixels(p->out, p->terminal, shades, BAR_WIDTH);
     bool is_end = row == 0 || row == m->rows - 1;
     if (row == m->rows / 2 || (is_end && !is_constant)) {
-        text_char(p->out, ' ');
+        h5q_text_char(p->out, ' ');
         append_value_label(p->out, p, &m->scale, 1 - (double)row / (double)(m->rows - 1));
     }
 }
@@ -150,24 +151,24 @@ static void append_plot(const map_plot *m) {
     const plot *p = m->plot;
     size_t depth = pixels_in_character(p->terminal), margin = 0;
     tick ticks[MOST_TICKS];
-    text *labels = must_allocate(m->rows, sizeof *labels);
+    h5q_textbuf *labels = must_allocate(m->rows, sizeof *labels);
     for (size_t i = 0, count = choose_ticks(m, &m->vertical, m->rows, depth, ticks); i < count; i++) {
-        text *label = &labels[ticks[i].position];
+        h5q_textbuf *label = &labels[ticks[i].position];
         label->size = 0;
         append_axis_label(label, &m->vertical, ticks[i].place);
         margin = h5q_max(margin, display_width(label->data, label->size));
     }
     append_axis_title(p->out, &m->vertical);
-    text_char(p->out, '\n');
+    h5q_text_char(p->out, '\n');
     uint8_t *shades = must_allocate(depth, m->columns);
     for (size_t row = 0; row < m->rows; row++) {
         append_margin(p, &labels[row], margin);
-        text_free(&labels[row]);
+        h5q_text_free(&labels[row]);
         for (size_t i = 0; i < depth * m->columns; i++)
             shades[i] = shade_at(m, row * depth + i / m->columns, i % m->columns);
         append_pixels(p->out, p->terminal, shades, m->columns);
         append_bar(m, row);
-        text_char(p->out, '\n');
+        h5q_text_char(p->out, '\n');
     }
     free(shades);
     free(labels);
@@ -179,8 +180,8 @@ static void note_reduction(const map_plot *m) {
     uint64_t down = h5q_divide_up(m->vertical.length, cells_along(m, &m->vertical));
     uint64_t across = h5q_divide_up(m->horizontal.length, cells_along(m, &m->horizontal));
     if (down > 1 || across > 1)
-        text_printf(m->plot->out, "each point is the peak of up to %" PRIu64 "x%" PRIu64 " values\n", down,
-                    across);
+        h5q_text_printf(m->plot->out, "each point is the peak of up to %" PRIu64 "x%" PRIu64 " values\n",
+                        down, across);
 }
 
 bool draw_map(const plot *p) {

@@ -1,6 +1,6 @@
 #include "cli/commands/show/outliers.h"
 
-#include "cli/text/text.h"
+#include "cli/text/memory.h"
 
 #include <stdlib.h>
 

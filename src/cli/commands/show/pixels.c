@@ -11,21 +11,21 @@ static unsigned indexed_colour(uint8_t shade) {
     return ramp[(size_t)(shade - FIRST_SHADE) * sizeof ramp / LAST_SHADE];
 }
 
-static void set_shade(text *out, const terminal *to, int layer, uint8_t shade) {
+static void set_shade(h5q_textbuf *out, const terminal *to, int layer, uint8_t shade) {
     if (shade == NO_SHADE) {
-        text_printf(out, "\033[%dm", DEFAULT_BACKGROUND);
+        h5q_text_printf(out, "\033[%dm", DEFAULT_BACKGROUND);
         return;
     }
     rgb c = colour_of(shade);
     if (to->has_true_colour)
-        text_printf(out, "\033[%d;2;%u;%u;%um", layer, c.red, c.green, c.blue);
+        h5q_text_printf(out, "\033[%d;2;%u;%u;%um", layer, c.red, c.green, c.blue);
     else
-        text_printf(out, "\033[%d;5;%um", layer, indexed_colour(shade));
+        h5q_text_printf(out, "\033[%d;5;%um", layer, indexed_colour(shade));
 }
 
 /* A pixel with no value shows the terminal's own background. */
-static void append_half_blocks(text *out, const terminal *to, const uint8_t *upper, const uint8_t *lower,
-                               size_t count) {
+static void append_half_blocks(h5q_textbuf *out, const terminal *to, const uint8_t *upper,
+                               const uint8_t *lower, size_t count) {
     uint8_t foreground = NO_SHADE, background = NO_SHADE;
     for (size_t i = 0; i < count; i++) {
         bool has_upper = upper[i] != NO_SHADE;
@@ -33,14 +33,14 @@ static void append_half_blocks(text *out, const terminal *to, const uint8_t *upp
         if (front != NO_SHADE && front != foreground) set_shade(out, to, FOREGROUND, foreground = front);
         if (back != background) set_shade(out, to, BACKGROUND, background = back);
         if (front == NO_SHADE)
-            text_char(out, ' ');
+            h5q_text_char(out, ' ');
         else
-            text_add(out, has_upper ? "▀" : "▄");
+            h5q_text_add(out, has_upper ? "▀" : "▄");
     }
     set_colour(out, to, PLAIN);
 }
 
-void append_pixels(text *out, const terminal *to, const uint8_t *shades, size_t count) {
+void append_pixels(h5q_textbuf *out, const terminal *to, const uint8_t *shades, size_t count) {
     static const char ramp[] = ".:-=+*#%@";
     enum { LEVELS = sizeof ramp - 1 };
     if (to->has_colour) {
@@ -49,8 +49,8 @@ void append_pixels(text *out, const terminal *to, const uint8_t *shades, size_t 
     }
     for (size_t i = 0; i < count; i++) {
         if (shades[i] == NO_SHADE)
-            text_char(out, ' ');
+            h5q_text_char(out, ' ');
         else
-            text_char(out, ramp[(shades[i] - FIRST_SHADE) * LEVELS / LAST_SHADE]);
+            h5q_text_char(out, ramp[(shades[i] - FIRST_SHADE) * LEVELS / LAST_SHADE]);
     }
 }

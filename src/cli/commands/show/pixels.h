@@ -10,6 +10,6 @@ static inline size_t pixels_in_character(const terminal *to) {
 }
 
 /* A line of `count` characters, from pixels_in_character rows of as many shades. */
-void append_pixels(text *out, const terminal *to, const uint8_t *shades, size_t count);
+void append_pixels(h5q_textbuf *out, const terminal *to, const uint8_t *shades, size_t count);
 
 #endif

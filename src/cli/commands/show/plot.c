@@ -34,20 +34,20 @@ size_t value_label_room(const plot *p) {
     return p->frame->view->clock ? TIME_LABEL_ROOM : VALUE_LABEL_ROOM;
 }
 
-void append_value_label(text *out, const plot *p, const value_scale *scale, double share) {
+void append_value_label(h5q_textbuf *out, const plot *p, const value_scale *scale, double share) {
     append_tick(out, value_at_share(scale, share), scale->high - scale->low, p->frame->view->clock);
 }
 
 /* ---- Axes ---- */
 
-void append_margin(const plot *p, const text *label, size_t margin) {
-    text_spaces(p->out, margin - display_width(label->data, label->size));
-    text_append(p->out, label->data, label->size);
+void append_margin(const plot *p, const h5q_textbuf *label, size_t margin) {
+    h5q_text_spaces(p->out, margin - display_width(label->data, label->size));
+    h5q_text_append(p->out, label->data, label->size);
     append_coloured(p->out, p->terminal, FAINT, label->size ? " ┤" : " │");
 }
 
 typedef struct {
-    text words;
+    h5q_textbuf words;
     size_t start, end; /* columns of the line */
     bool is_shown;
 } placed_label;
@@ -78,14 +78,14 @@ static void choose_labels(placed_label *labels, size_t count) {
 static void append_rule(const plot *p, const tick *ticks, const placed_label *labels, size_t count,
                         size_t columns) {
     set_colour(p->out, p->terminal, FAINT);
-    text_add(p->out, " └");
+    h5q_text_add(p->out, " └");
     for (size_t column = 0; column < columns; column++) {
         bool has_tick = false;
         for (size_t i = 0; i < count; i++) has_tick |= labels[i].is_shown && ticks[i].position == column;
-        text_add(p->out, has_tick ? "┬" : "─");
+        h5q_text_add(p->out, has_tick ? "┬" : "─");
     }
     set_colour(p->out, p->terminal, PLAIN);
-    text_char(p->out, '\n');
+    h5q_text_char(p->out, '\n');
 }
 
 void append_horizontal_axis(const plot *p, const plot_axis *a, const tick *ticks, size_t count, size_t margin,
@@ -94,24 +94,24 @@ void append_horizontal_axis(const plot *p, const plot_axis *a, const tick *ticks
     placed_label labels[MOST_TICKS] = {0};
     for (size_t i = 0; i < count; i++) place_label(p, a, ticks[i], left, &labels[i]);
     choose_labels(labels, count);
-    text_spaces(p->out, margin);
+    h5q_text_spaces(p->out, margin);
     append_rule(p, ticks, labels, count, columns);
     for (size_t i = 0, used = 0; i < count; i++) {
         if (labels[i].is_shown && labels[i].start >= used) {
-            text_spaces(p->out, labels[i].start - used);
-            text_append(p->out, labels[i].words.data, labels[i].words.size);
+            h5q_text_spaces(p->out, labels[i].start - used);
+            h5q_text_append(p->out, labels[i].words.data, labels[i].words.size);
             used = labels[i].end;
         }
-        text_free(&labels[i].words);
+        h5q_text_free(&labels[i].words);
     }
-    text_char(p->out, '\n');
+    h5q_text_char(p->out, '\n');
 
-    text title = {0};
+    h5q_textbuf title = {0};
     append_axis_title(&title, a);
     size_t width = display_width(title.data, title.size);
-    text_spaces(p->out, left + (columns - h5q_min(width, columns)) / 2);
-    text_printf(p->out, "%s\n", text_string(&title));
-    text_free(&title);
+    h5q_text_spaces(p->out, left + (columns - h5q_min(width, columns)) / 2);
+    h5q_text_printf(p->out, "%s\n", h5q_text_string(&title));
+    h5q_text_free(&title);
 }
 
 /* ---- Notes ---- */
@@ -127,17 +127,17 @@ void note_clipping(const plot *p, const value_scale *scale, value_list drawn, co
         most = fmax(most, g->cells[i].most);
     }
     const cf_clock *clock = p->frame->view->clock;
-    text_add(p->out, "values run from ");
+    h5q_text_add(p->out, "values run from ");
     append_tick(p->out, least, 0, clock);
-    text_add(p->out, " to ");
+    h5q_text_add(p->out, " to ");
     append_tick(p->out, most, 0, clock);
-    text_add(p->out, ", beyond the scale");
-    if (!looks_at_values(p->settings)) text_add(p->out, "; see --range, --log, --ignore");
-    text_char(p->out, '\n');
+    h5q_text_add(p->out, ", beyond the scale");
+    if (!looks_at_values(p->settings)) h5q_text_add(p->out, "; see --range, --log, --ignore");
+    h5q_text_char(p->out, '\n');
 }
 
 void note_uneven_axis(const plot *p, const plot_axis *a) {
     if (!is_uneven(a)) return;
     append_axis_title(p->out, a);
-    text_add(p->out, " is not evenly spaced, but is drawn so\n");
+    h5q_text_add(p->out, " is not evenly spaced, but is drawn so\n");
 }

@@ -11,7 +11,7 @@ typedef struct {
     const frame *frame;
     const picture_settings *settings;
     const terminal *terminal;
-    text *out;
+    h5q_textbuf *out;
     size_t width, height; /* columns for the plot with its labels, and lines for the plot alone */
 } plot;
 
@@ -27,10 +27,10 @@ bool draw_map(const plot *p);
 bool settle_scale(const plot *p, value_list drawn, value_scale *scale);
 
 size_t value_label_room(const plot *p);
-void append_value_label(text *out, const plot *p, const value_scale *scale, double share);
+void append_value_label(h5q_textbuf *out, const plot *p, const value_scale *scale, double share);
 
 /* The left margin of a line, `margin` columns wide and then the axis. An empty label has no tick. */
-void append_margin(const plot *p, const text *label, size_t margin);
+void append_margin(const plot *p, const h5q_textbuf *label, size_t margin);
 
 /* Its column or row in the plot, and its place along the axis. */
 typedef struct {

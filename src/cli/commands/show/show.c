@@ -5,9 +5,10 @@
 #include "cli/commands/show/plot.h"
 #include "cli/input/open.h"
 #include "cli/report/type_summary.h"
-#include "cli/text/element.h"
-#include "cli/text/escape.h"
+#include "cli/text/memory.h"
 #include "core/base/checked.h"
+#include "toolkit/text/element.h"
+#include "toolkit/text/printable.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -17,7 +18,7 @@ enum { LINES_BESIDE_PLOT = 9, FEWEST_LINES = 9, MOST_LINES = 100, MOST_COLUMNS =
 
 typedef struct {
     const char *slice, *field;
-    text at;
+    h5q_textbuf at;
     bool is_stored;
     picture_settings picture;
 } settings;
@@ -62,30 +63,30 @@ static bool locate_leaf(const h5q_part *leaf, h5q_member *value) {
         if (container == H5Q_ARRAY || container == H5Q_SEQUENCE) return false;
         value->offset += part->offset;
     }
-    return is_number(leaf->type);
+    return h5q_is_numeric(leaf->type);
 }
 
 static bool choose_value(const settings *s, const data_view *view, reporter *r, h5q_member *value) {
     h5q_compiled_type *compiled = must_compile(view->type);
-    text known = {0}, name = {0};
+    h5q_textbuf known = {0}, name = {0};
     size_t found = 0;
     for (size_t i = 0; i < compiled->leaf_count; i++, name.size = 0) {
         h5q_member own;
         if (!locate_leaf(compiled->leaves[i], &own)) continue;
-        append_part_path(&name, compiled->leaves[i]);
-        text_printf(&known, "%s%s", known.size ? ", " : "", text_string(&name));
+        h5q_append_part_path(&name, compiled->leaves[i]);
+        h5q_text_printf(&known, "%s%s", known.size ? ", " : "", h5q_text_string(&name));
         if (s->field && strcmp(s->field, name.data) != 0) continue;
         *value = own;
         found++;
     }
     append_brief_type(&name, view->type);
     if (found != 1 && known.size)
-        complain("%s: %s: expected --field and one of %s", r->file, view->path, text_string(&known));
+        complain("%s: %s: expected --field and one of %s", r->file, view->path, h5q_text_string(&known));
     else if (found != 1)
-        complain("%s: %s: has the type %s; expected %s", r->file, view->path, text_string(&name),
+        complain("%s: %s: has the type %s; expected %s", r->file, view->path, h5q_text_string(&name),
                  s->field ? "a compound of numbers, for --field" : "numbers");
-    text_free(&known);
-    text_free(&name);
+    h5q_text_free(&known);
+    h5q_text_free(&name);
     free(compiled);
     return found == 1;
 }
@@ -96,22 +97,22 @@ static void append_title(const plot *p, const settings *s) {
     const data_view *view = p->frame->view;
     append_coloured(p->out, p->terminal, BOLD, view->path);
     if (s->field) {
-        text_add(p->out, " .");
+        h5q_text_add(p->out, " .");
         append_coloured(p->out, p->terminal, BOLD, s->field);
     }
     char *long_name = h5q_read_string_attribute(view->object, "long_name", NULL);
     if (long_name && *long_name) {
-        text_spaces(p->out, 2);
-        append_printable(p->out, long_name);
+        h5q_text_spaces(p->out, 2);
+        h5q_append_printable(p->out, long_name);
     }
     free(long_name);
     if (view->units && !view->clock) {
-        text_add(p->out, "  [");
-        append_printable(p->out, view->units);
-        text_char(p->out, ']');
+        h5q_text_add(p->out, "  [");
+        h5q_append_printable(p->out, view->units);
+        h5q_text_char(p->out, ']');
     }
-    if (s->picture.is_log) text_add(p->out, "  (log scale)");
-    text_char(p->out, '\n');
+    if (s->picture.is_log) h5q_text_add(p->out, "  (log scale)");
+    h5q_text_char(p->out, '\n');
 }
 
 /* Where the frame lies along the dimensions that are not drawn. */
@@ -122,16 +123,17 @@ static void append_position(const plot *p) {
         if (f->part.ranges[d].count > 1) continue;
         if (f->view->shape.dims[d] == 1 && !coordinate_of_dimension(f->view, d)) continue;
         plot_axis a = open_axis(f, d);
-        text_add(p->out, p->out->size == start ? "at " : ", ");
+        h5q_text_add(p->out, p->out->size == start ? "at " : ", ");
         append_axis_name(p->out, &a);
-        text_char(p->out, '=');
+        h5q_text_char(p->out, '=');
         append_axis_label(p->out, &a, 0);
         close_axis(&a);
     }
-    if (p->out->size > start) text_char(p->out, '\n');
+    if (p->out->size > start) h5q_text_char(p->out, '\n');
 }
 
-static bool draw_array(const settings *s, decoding *d, const data_view *view, const terminal *to, text *out) {
+static bool draw_array(const settings *s, decoding *d, const data_view *view, const terminal *to,
+                       h5q_textbuf *out) {
     frame f = {.view = view, .reporter = d->reporter};
     h5q_member value;
     if (!choose_value(s, view, d->reporter, &value) ||
@@ -206,7 +208,7 @@ int run_show(int argc, char **argv) {
     command_line line = {.open = &(h5q_options){0}};
     parse_result parsed = parse_command_line(&syntax, &s, argc, argv, &line);
     bool succeeded = parsed == PARSE_OK ? show_file(&s, &line) : parsed == PARSE_DONE;
-    text_free(&s.at);
+    h5q_text_free(&s.at);
     h5q_vector_free(&s.picture.ignored);
     return !succeeded;
 }

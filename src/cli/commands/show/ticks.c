@@ -8,13 +8,13 @@ enum { USUAL_DIGITS = 4, LONE_DIGITS = 7, SECONDS_IN_MINUTE = 60, SECONDS_IN_DAY
 /* Numbers below these have no exponent. A lone one may be a mark, which --ignore needs in full. */
 static const double largest_plain_tick = 1e7, largest_plain_alone = 1e15;
 
-static void drop_ending(text *out, const char *ending) {
+static void drop_ending(h5q_textbuf *out, const char *ending) {
     size_t length = strlen(ending);
     if (memcmp(out->data + out->size - length, ending, length) == 0) out->size -= length;
 }
 
 /* A long axis loses the fraction of a second, and a longer one the time of day. */
-static bool append_time(text *out, double value, double span, const cf_clock *clock) {
+static bool append_time(h5q_textbuf *out, double value, double span, const cf_clock *clock) {
     h5q_error ignored;
     cf_instant instant;
     if (!cf_instant_of(clock, value, &instant, h5q_clear(&ignored))) return false;
@@ -23,16 +23,16 @@ static bool append_time(text *out, double value, double span, const cf_clock *cl
     char time[CF_TIME_SIZE];
     cf_format_time(clock->calendar, instant, time);
     if (seconds >= MANY * SECONDS_IN_DAY) {
-        text_append(out, time, strcspn(time, "T"));
+        h5q_text_append(out, time, strcspn(time, "T"));
         return true;
     }
-    text_add(out, time);
+    h5q_text_add(out, time);
     drop_ending(out, ":00");
     drop_ending(out, "T00:00");
     return true;
 }
 
-void append_tick(text *out, double value, double span, const cf_clock *clock) {
+void append_tick(h5q_textbuf *out, double value, double span, const cf_clock *clock) {
     if (clock && append_time(out, value, span, clock)) return;
     double size = fabs(value);
     int digits = span > 0 ? USUAL_DIGITS : LONE_DIGITS;
@@ -40,7 +40,7 @@ void append_tick(text *out, double value, double span, const cf_clock *clock) {
     bool is_whole_enough =
         size >= pow(10, digits - 1) && size < (span > 0 ? largest_plain_tick : largest_plain_alone);
     if (is_whole_enough)
-        text_printf(out, "%.0f", value);
+        h5q_text_printf(out, "%.0f", value);
     else
-        text_printf(out, "%.*g", digits, value == 0 ? 0 : value);
+        h5q_text_printf(out, "%.*g", digits, value == 0 ? 0 : value);
 }

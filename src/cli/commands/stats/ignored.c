@@ -1,6 +1,7 @@
 #include "cli/commands/stats/ignored.h"
 
-#include "cli/text/element.h"
+#include "cli/text/memory.h"
+#include "toolkit/text/element.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -24,7 +25,7 @@ static bool convert(const char *spelling, const h5q_type *type, binary *out) {
         return true;
     }
     number_batch nearest;
-    if (native == H5Q_FLOAT32) nearest.single[0] = (float)(is_half(type) ? nearest_half(number) : number);
+    if (native == H5Q_FLOAT32) nearest.single[0] = (float)(h5q_is_half(type) ? nearest_half(number) : number);
     if (native == H5Q_FLOAT64) nearest.twice[0] = strtod(spelling, NULL);
     if (native == H5Q_LONG_DOUBLE) nearest.extended[0] = number;
     binary_batch batch;

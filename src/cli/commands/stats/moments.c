@@ -1,6 +1,6 @@
 #include "cli/commands/stats/moments.h"
 
-#include "cli/text/text.h"
+#include "cli/text/memory.h"
 
 #include <assert.h>
 #include <math.h>

@@ -13,7 +13,7 @@
 typedef struct {
     const char *slice;
     h5q_vector ignored; /* see add_ignored */
-    text at;
+    h5q_textbuf at;
     bool decodes, json;
     decoding decoding;
     reporter reporter;
@@ -51,12 +51,12 @@ static const command_syntax syntax = {.name = "stats",
                                       .examples = examples};
 
 static void print_summary(stats *s, const summary *item) {
-    text *t = &s->out.buffer;
+    h5q_textbuf *t = &s->out.buffer;
     if (s->json) {
-        text_add(t, s->printed ? ",\n" : "\n");
+        h5q_text_add(t, s->printed ? ",\n" : "\n");
         append_json_summary(t, item);
     } else {
-        if (s->printed) text_char(t, '\n');
+        if (s->printed) h5q_text_char(t, '\n');
         append_summary(t, &s->terminal, item);
     }
     s->printed++;
@@ -72,7 +72,8 @@ static bool print_array(void *context, const data_view *array, const char *path)
     survey found = survey_array(array, path, &selected, &s->ignored, &s->reporter);
     for (size_t i = 0; i < found.column_count; i++) {
         column *c = &found.columns[i];
-        print_summary(s, &(summary){path, text_string(&c->member), array, &selected, &found, c, s->decodes});
+        print_summary(s,
+                      &(summary){path, h5q_text_string(&c->member), array, &selected, &found, c, s->decodes});
     }
     free_survey(&found);
     return s->terminal.is_terminal ? output_flush(&s->out) : output_poll(&s->out);
@@ -84,31 +85,31 @@ static bool check_start(const stats *s, const data_view *start, const char *path
     bool takes_part = s->slice || s->at.size;
     /* A slice of a table is one of each of its columns. */
     if (is_container && (!takes_part || start->kind == VIEW_TABLE)) return true;
-    text found = {0};
+    h5q_textbuf found = {0};
     if (start->kind == VIEW_ARRAY)
         append_brief_type(&found, start->type);
     else
-        text_printf(&found, "a %s", start->class_name ? start->class_name : "group");
+        h5q_text_printf(&found, "a %s", start->class_name ? start->class_name : "group");
     const char *condition = s->slice ? "with --slice, " : "with --at, ";
     complain("%s: %s: %sexpected a dataset of integers or floats, not %s", s->reporter.file, path,
-             is_container ? condition : "", text_string(&found));
-    text_free(&found);
+             is_container ? condition : "", h5q_text_string(&found));
+    h5q_text_free(&found);
     return false;
 }
 
 static void print_tree(stats *s, const data_view *start, const char *path) {
-    if (s->json) text_char(&s->out.buffer, '[');
+    if (s->json) h5q_text_char(&s->out.buffer, '[');
     walk_arrays(&s->decoding, start, path, &(array_visitor){print_array, s, H5Q_NEEDS_VALUES});
     if (s->json)
-        text_add(&s->out.buffer, "\n]\n");
+        h5q_text_add(&s->out.buffer, "\n]\n");
     else if (!s->printed && !s->reporter.failed)
-        text_add(&s->out.buffer, "no numeric datasets\n");
+        h5q_text_add(&s->out.buffer, "no numeric datasets\n");
 }
 
 static bool print_path(stats *s, h5q_file *file, const char *given) {
-    text rooted = {0};
-    text_printf(&rooted, "%s%s", given[0] == '/' ? "" : "/", given);
-    const char *path = text_string(&rooted);
+    h5q_textbuf rooted = {0};
+    h5q_text_printf(&rooted, "%s%s", given[0] == '/' ? "" : "/", given);
+    const char *path = h5q_text_string(&rooted);
     s->decoding = start_decoding(file, &s->reporter, (view_options){.decodes = s->decodes});
     data_view *start = open_named_view(&s->decoding, file, path);
     bool is_fit = start && check_start(s, start, path);
@@ -117,7 +118,7 @@ static bool print_path(stats *s, h5q_file *file, const char *given) {
     /* The hint comes last, where it is seen. */
     output_flush(&s->out);
     end_decoding(&s->decoding);
-    text_free(&rooted);
+    h5q_text_free(&rooted);
     return is_fit && !s->reporter.failed;
 }
 
@@ -140,6 +141,6 @@ int run_stats(int argc, char **argv) {
     parse_result parsed = parse_command_line(&syntax, &s, argc, argv, &line);
     bool succeeded = parsed == PARSE_OK ? print_file(&s, &line) : parsed == PARSE_DONE;
     h5q_vector_free(&s.ignored);
-    text_free(&s.at);
+    h5q_text_free(&s.at);
     return !succeeded;
 }

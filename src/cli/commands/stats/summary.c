@@ -1,9 +1,9 @@
 #include "cli/commands/stats/summary.h"
 
 #include "cli/report/type_summary.h"
-#include "cli/text/escape.h"
-#include "cli/text/json/string.h"
 #include "core/base/checked.h"
+#include "toolkit/text/json/string.h"
+#include "toolkit/text/printable.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -14,121 +14,123 @@ static bool is_whole(const h5q_type *type) {
     return batch_native(type) < H5Q_FLOAT32;
 }
 
-static void append_list(text *t, const uint64_t *counts, size_t size) {
-    text_char(t, '[');
-    for (size_t i = 0; i < size; i++) text_printf(t, "%s%" PRIu64, i ? "," : "", counts[i]);
-    text_char(t, ']');
+static void append_list(h5q_textbuf *t, const uint64_t *counts, size_t size) {
+    h5q_text_char(t, '[');
+    for (size_t i = 0; i < size; i++) h5q_text_printf(t, "%s%" PRIu64, i ? "," : "", counts[i]);
+    h5q_text_char(t, ']');
 }
 
 /* The dataset's indices of the element that holds an extreme, which read the same in JSON. */
-static void append_position(text *t, const summary *s, const extreme *e) {
+static void append_position(h5q_textbuf *t, const summary *s, const extreme *e) {
     uint64_t coordinates[H5Q_MAX_RANK];
     slice_coordinates(s->selected, s->array->shape.rank, e->ordinal, coordinates);
     append_list(t, coordinates, s->array->shape.rank);
 }
 
 /* `spelling` is as for append_real. */
-static void append_binary(text *t, binary b, const h5q_type *type, const h5q_type *spelling, bool as_json) {
+static void append_binary(h5q_textbuf *t, binary b, const h5q_type *type, const h5q_type *spelling,
+                          bool as_json) {
     if (is_whole(type))
-        text_printf(t, "%s%" PRIu64, b.negative ? "-" : "", b.mantissa << b.shift);
+        h5q_text_printf(t, "%s%" PRIu64, b.negative ? "-" : "", b.mantissa << b.shift);
     else
         append_real(t, binary_value(b, scale_of(type)), spelling, as_json);
 }
 
 /* False, with nothing appended, unless the array holds times and the number is one that can be written. */
-static bool append_time(text *t, const summary *s, long double number, bool as_json) {
+static bool append_time(h5q_textbuf *t, const summary *s, long double number, bool as_json) {
     const cf_clock *clock = s->array->clock;
     h5q_error ignored;
     cf_instant instant;
     if (!clock || !cf_instant_of(clock, number, &instant, h5q_clear(&ignored))) return false;
     char time[CF_TIME_SIZE];
     cf_format_time(clock->calendar, instant, time);
-    text_printf(t, as_json ? "\"%s\"" : "%s", time);
+    h5q_text_printf(t, as_json ? "\"%s\"" : "%s", time);
     return true;
 }
 
-static void append_extreme(text *t, const summary *s, binary value, bool as_json) {
+static void append_extreme(h5q_textbuf *t, const summary *s, binary value, bool as_json) {
     const h5q_type *type = s->column->type;
     if (!append_time(t, s, binary_value(value, scale_of(type)), as_json))
         append_binary(t, value, type, type, as_json);
 }
 
-static void append_mean(text *t, const summary *s, bool as_json) {
+static void append_mean(h5q_textbuf *t, const summary *s, bool as_json) {
     if (!append_time(t, s, s->column->mean, as_json)) append_real(t, s->column->mean, NULL, as_json);
 }
 
 /* ---- For people ---- */
 
-static void append_label(text *t, const terminal *to, const char *label) {
-    text_spaces(t, 2);
+static void append_label(h5q_textbuf *t, const terminal *to, const char *label) {
+    h5q_text_spaces(t, 2);
     append_coloured(t, to, FAINT, label);
-    text_spaces(t, h5q_max(6, strlen(label) + 1) - strlen(label));
+    h5q_text_spaces(t, h5q_max(6, strlen(label) + 1) - strlen(label));
 }
 
-static void append_pair(text *t, const terminal *to, const char *const labels[2], text values[2]) {
+static void append_pair(h5q_textbuf *t, const terminal *to, const char *const labels[2],
+                        h5q_textbuf values[2]) {
     for (int i = 0; i < 2; i++) {
         append_label(t, to, labels[i]);
-        text_add(t, text_string(&values[i]));
-        if (i == 0 && values[i].size < VALUE_WIDTH) text_spaces(t, VALUE_WIDTH - values[i].size);
-        text_free(&values[i]);
+        h5q_text_add(t, h5q_text_string(&values[i]));
+        if (i == 0 && values[i].size < VALUE_WIDTH) h5q_text_spaces(t, VALUE_WIDTH - values[i].size);
+        h5q_text_free(&values[i]);
     }
-    text_char(t, '\n');
+    h5q_text_char(t, '\n');
 }
 
-static void append_heading(text *t, const terminal *to, const summary *s) {
+static void append_heading(h5q_textbuf *t, const terminal *to, const summary *s) {
     append_coloured(t, to, BOLD, s->path);
     if (*s->member) {
-        text_add(t, " .");
+        h5q_text_add(t, " .");
         append_coloured(t, to, BOLD, s->member);
     }
-    text_spaces(t, 2);
+    h5q_text_spaces(t, 2);
     set_colour(t, to, CYAN);
     append_brief_type(t, s->column->type);
     set_colour(t, to, PLAIN);
-    text_spaces(t, 2);
+    h5q_text_spaces(t, 2);
     append_shape_summary(t, &(h5q_shape){.is_null = s->array->shape.is_null,
                                          .rank = s->selected->rank,
                                          .dims = s->selected->dims});
     if (s->array->units) {
-        text_add(t, "  [");
-        append_printable(t, s->array->units);
-        text_char(t, ']');
+        h5q_text_add(t, "  [");
+        h5q_append_printable(t, s->array->units);
+        h5q_text_char(t, ']');
     }
-    text_char(t, '\n');
+    h5q_text_char(t, '\n');
 }
 
-static void append_counts(text *t, const terminal *to, const summary *s) {
+static void append_counts(h5q_textbuf *t, const terminal *to, const summary *s) {
     const column *c = s->column;
     append_label(t, to, "count");
-    text_unsigned(t, count_values(c));
+    h5q_text_unsigned(t, count_values(c));
     const char *joint = "of which";
     if (c->missing) {
-        text_printf(t, ", %s %" PRIu64 " missing", joint, c->missing);
+        h5q_text_printf(t, ", %s %" PRIu64 " missing", joint, c->missing);
         joint = "and";
     }
     if (c->nans || c->infinities) {
-        text_printf(t, ", %s %" PRIu64 " NaN and %" PRIu64 " infinite", joint, c->nans, c->infinities);
+        h5q_text_printf(t, ", %s %" PRIu64 " NaN and %" PRIu64 " infinite", joint, c->nans, c->infinities);
         joint = "and";
     }
-    if (c->ignored) text_printf(t, ", %s %" PRIu64 " ignored", joint, c->ignored);
+    if (c->ignored) h5q_text_printf(t, ", %s %" PRIu64 " ignored", joint, c->ignored);
     uint64_t lost = s->survey->lost, unwritten = s->survey->unwritten;
     if (lost) {
         set_colour(t, to, RED);
-        text_printf(t, " (%" PRIu64 " element%s lost)", lost, lost == 1 ? "" : "s");
+        h5q_text_printf(t, " (%" PRIu64 " element%s lost)", lost, lost == 1 ? "" : "s");
         set_colour(t, to, PLAIN);
     }
-    text_char(t, '\n');
+    h5q_text_char(t, '\n');
     if (!unwritten) return;
     append_label(t, to, "");
     set_colour(t, to, YELLOW);
-    text_printf(t, "%" PRIu64 " element%s unwritten, and read as the fill value", unwritten,
-                unwritten == 1 ? " is" : "s are");
+    h5q_text_printf(t, "%" PRIu64 " element%s unwritten, and read as the fill value", unwritten,
+                    unwritten == 1 ? " is" : "s are");
     set_colour(t, to, PLAIN);
-    text_char(t, '\n');
+    h5q_text_char(t, '\n');
 }
 
 /* A bin with any value at all shows, so that outliers do. */
-static void append_bars(text *t, const terminal *to, const histogram *h) {
+static void append_bars(h5q_textbuf *t, const terminal *to, const histogram *h) {
     static const char *const bars[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     bin_list bins = list_bins(h);
     uint64_t tallest = 1;
@@ -136,14 +138,14 @@ static void append_bars(text *t, const terminal *to, const histogram *h) {
     append_label(t, to, "");
     set_colour(t, to, GREEN);
     for (size_t i = 0; i < bins.count; i++)
-        text_add(t, bars[(size_t)ceil((double)bins.counts[i] / (double)tallest * 8)]);
+        h5q_text_add(t, bars[(size_t)ceil((double)bins.counts[i] / (double)tallest * 8)]);
     set_colour(t, to, PLAIN);
-    text_char(t, '\n');
+    h5q_text_char(t, '\n');
 }
 
-static void append_spread(text *t, const terminal *to, const summary *s) {
+static void append_spread(h5q_textbuf *t, const terminal *to, const summary *s) {
     const column *c = s->column;
-    text values[2] = {{0}};
+    h5q_textbuf values[2] = {{0}};
     append_extreme(&values[0], s, c->finite.least, false);
     append_extreme(&values[1], s, c->finite.most, false);
     append_pair(t, to, (const char *[]){"min", "max"}, values);
@@ -158,7 +160,7 @@ static void append_spread(text *t, const terminal *to, const summary *s) {
     append_bars(t, to, &c->finite);
 }
 
-void append_summary(text *t, const terminal *to, const summary *s) {
+void append_summary(h5q_textbuf *t, const terminal *to, const summary *s) {
     const column *c = s->column;
     append_heading(t, to, s);
     append_counts(t, to, s);
@@ -169,53 +171,53 @@ void append_summary(text *t, const terminal *to, const summary *s) {
     }
     append_label(t, to, "value");
     append_extreme(t, s, c->finite.least, false);
-    text_add(t, c->finite.count > 1 ? " (constant)\n" : "\n");
+    h5q_text_add(t, c->finite.count > 1 ? " (constant)\n" : "\n");
 }
 
 /* ---- JSON ---- */
 
-static void append_json_spread(text *t, const summary *s) {
+static void append_json_spread(h5q_textbuf *t, const summary *s) {
     const column *c = s->column;
-    text_add(t, ",\"min\":");
+    h5q_text_add(t, ",\"min\":");
     append_extreme(t, s, c->finite.least, true);
-    text_add(t, ",\"max\":");
+    h5q_text_add(t, ",\"max\":");
     append_extreme(t, s, c->finite.most, true);
-    text_add(t, ",\"mean\":");
+    h5q_text_add(t, ",\"mean\":");
     append_mean(t, s, true);
-    text_add(t, ",\"std\":");
+    h5q_text_add(t, ",\"std\":");
     append_real(t, c->deviation, NULL, true);
     bin_list bins = list_bins(&c->finite);
-    text_add(t, ",\"histogram\":{\"start\":");
+    h5q_text_add(t, ",\"histogram\":{\"start\":");
     append_binary(t, bins.start, c->type, NULL, true);
-    text_add(t, ",\"width\":");
+    h5q_text_add(t, ",\"width\":");
     append_binary(t, bins.width, c->type, NULL, true);
-    text_add(t, ",\"counts\":");
+    h5q_text_add(t, ",\"counts\":");
     append_list(t, bins.counts, bins.count);
-    text_char(t, '}');
+    h5q_text_char(t, '}');
 }
 
-void append_json_summary(text *t, const summary *s) {
+void append_json_summary(h5q_textbuf *t, const summary *s) {
     const column *c = s->column;
-    text_add(t, "{\"path\":");
-    append_json_string(t, s->path);
-    text_add(t, ",\"member\":");
-    *s->member ? append_json_string(t, s->member) : text_add(t, "null");
-    text_add(t, ",\"type\":\"");
+    h5q_text_add(t, "{\"path\":");
+    h5q_append_json_string(t, s->path);
+    h5q_text_add(t, ",\"member\":");
+    *s->member ? h5q_append_json_string(t, s->member) : h5q_text_add(t, "null");
+    h5q_text_add(t, ",\"type\":\"");
     append_brief_type(t, c->type);
-    text_printf(t, "\",\"count\":%" PRIu64 ",\"nan\":%" PRIu64 ",\"inf\":%" PRIu64 ",\"lost\":%" PRIu64,
-                count_values(c), c->nans, c->infinities, s->survey->lost);
+    h5q_text_printf(t, "\",\"count\":%" PRIu64 ",\"nan\":%" PRIu64 ",\"inf\":%" PRIu64 ",\"lost\":%" PRIu64,
+                    count_values(c), c->nans, c->infinities, s->survey->lost);
     if (c->finite.count)
         append_json_spread(t, s);
     else
-        text_add(t, ",\"min\":null,\"max\":null,\"mean\":null,\"std\":null,\"histogram\":null");
-    text_add(t, ",\"min_at\":");
-    c->finite.count ? append_position(t, s, &c->least) : text_add(t, "null");
-    text_add(t, ",\"max_at\":");
-    c->finite.count ? append_position(t, s, &c->most) : text_add(t, "null");
-    text_printf(t, ",\"unwritten\":%" PRIu64 ",\"ignored\":%" PRIu64, s->survey->unwritten, c->ignored);
+        h5q_text_add(t, ",\"min\":null,\"max\":null,\"mean\":null,\"std\":null,\"histogram\":null");
+    h5q_text_add(t, ",\"min_at\":");
+    c->finite.count ? append_position(t, s, &c->least) : h5q_text_add(t, "null");
+    h5q_text_add(t, ",\"max_at\":");
+    c->finite.count ? append_position(t, s, &c->most) : h5q_text_add(t, "null");
+    h5q_text_printf(t, ",\"unwritten\":%" PRIu64 ",\"ignored\":%" PRIu64, s->survey->unwritten, c->ignored);
     if (s->is_decoded) {
-        text_printf(t, ",\"missing\":%" PRIu64 ",\"units\":", c->missing);
-        s->array->units ? append_json_string(t, s->array->units) : text_add(t, "null");
+        h5q_text_printf(t, ",\"missing\":%" PRIu64 ",\"units\":", c->missing);
+        s->array->units ? h5q_append_json_string(t, s->array->units) : h5q_text_add(t, "null");
     }
-    text_char(t, '}');
+    h5q_text_char(t, '}');
 }

@@ -14,7 +14,7 @@ typedef struct {
     bool is_decoded;
 } summary;
 
-void append_summary(text *t, const terminal *to, const summary *s);
-void append_json_summary(text *t, const summary *s);
+void append_summary(h5q_textbuf *t, const terminal *to, const summary *s);
+void append_json_summary(h5q_textbuf *t, const summary *s);
 
 #endif

@@ -3,10 +3,11 @@
 #include "cli/commands/stats/ignored.h"
 #include "cli/commands/stats/moments.h"
 #include "cli/report/progress.h"
-#include "cli/text/element.h"
+#include "cli/text/memory.h"
 #include "core/base/checked.h"
 #include "core/model/vlen_walk.h"
 #include "toolkit/decode/view_scan.h"
+#include "toolkit/text/element.h"
 
 #include <stdlib.h>
 
@@ -27,8 +28,8 @@ typedef struct {
     uint64_t repeats;      /* how many elements each one of the slab stands for */
     size_t element;        /* in the slab, the first of those at hand */
     const uint8_t *values; /* the slab's, or else `present` */
-    text present;          /* the elements that are not missing, side by side */
-    text indices;          /* of size_t: where in the slab each of those is */
+    h5q_textbuf present;   /* the elements that are not missing, side by side */
+    h5q_textbuf indices;   /* of size_t: where in the slab each of those is */
     uint64_t missing;
     h5q_heap *heap;
     h5q_error fault; /* in the element at hand */
@@ -167,8 +168,8 @@ static inline size_t gather_present(const worker *w, const uint8_t *missing, siz
 static void count_present(worker *w, const uint8_t *missing) {
     const h5q_part *root = w->surveyor->type->root;
     size_t size = root->type->size, count = w->slab->count, kept;
-    w->values = (const uint8_t *)text_reserve(&w->present, count * size);
-    text_reserve(&w->indices, count * sizeof(size_t));
+    w->values = (const uint8_t *)must_reserve(&w->present, count * size);
+    must_reserve(&w->indices, count * sizeof(size_t));
     /* A constant size lets the compiler turn each copy into one move. */
     if (size == sizeof(double))
         kept = gather_present(w, missing, sizeof(double));
@@ -258,7 +259,7 @@ static uint64_t values_in_element(const h5q_part *leaf) {
 static bool add_column(surveyor *s, const h5q_part *leaf) {
     column *c = &s->result.columns[s->result.column_count++];
     c->type = leaf->type;
-    append_part_path(&c->member, leaf);
+    h5q_append_part_path(&c->member, leaf);
     moments total = new_moments(scale_of(c->type));
     for (worker *w = s->workers; w < s->workers + s->slots; w++) {
         if (!w->tallies) continue;
@@ -307,8 +308,8 @@ survey survey_array(const data_view *array, const char *path, const slice *selec
 
     for (worker *w = s.workers; w < s.workers + s.slots; w++) {
         free(w->tallies);
-        text_free(&w->present);
-        text_free(&w->indices);
+        h5q_text_free(&w->present);
+        h5q_text_free(&w->indices);
         h5q_close_heap(w->heap);
         h5q_vector_free(&w->losses);
     }
@@ -320,7 +321,7 @@ survey survey_array(const data_view *array, const char *path, const slice *selec
 }
 
 void free_survey(survey *s) {
-    for (size_t i = 0; i < s->column_count; i++) text_free(&s->columns[i].member);
+    for (size_t i = 0; i < s->column_count; i++) h5q_text_free(&s->columns[i].member);
     free(s->columns);
     *s = (survey){0};
 }

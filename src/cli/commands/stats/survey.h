@@ -15,7 +15,7 @@ typedef struct {
 
 /* An integer or float type within the dataset's. The items of arrays and sequences are pooled. */
 typedef struct {
-    text member; /* such as "position.x"; empty outside any compound or complex number */
+    h5q_textbuf member; /* such as "position.x"; empty outside any compound or complex number */
     const h5q_type *type;
     uint64_t nans, infinities, ignored, missing;
     histogram finite; /* without the ignored values, as are the other figures */

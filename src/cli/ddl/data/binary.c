@@ -1,10 +1,11 @@
 #include "cli/ddl/data/binary.h"
 
-#include "cli/text/element.h"
+#include "cli/text/memory.h"
 #include "core/base/error.h"
 #include "core/format/ieee.h"
 #include "core/model/vlen_walk.h"
 #include "core/read/slots.h"
+#include "toolkit/text/element.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -15,7 +16,7 @@
 typedef struct {
     const h5q_object *array;
     binary_form form;
-    text bytes;
+    h5q_textbuf bytes;
     size_t count; /* of the elements in `bytes` */
     h5q_heap *heap;
     h5q_error error; /* why the next element could not be encoded */
@@ -39,17 +40,18 @@ typedef struct {
 /* The C type for LE and BE: one of the stored size, or the next larger integer. H5Q_RAW if there is none. */
 static h5q_native standard_type(const h5q_type *type) {
     if (type->type_class == H5Q_FLOAT)
-        return type->order == H5Q_VAX_ORDER || (size_of_native(type->native) == type->size && type->size <= 8)
-                   ? native_in_dump(type)
+        return type->order == H5Q_VAX_ORDER ||
+                       (h5q_size_of_native(type->native) == type->size && type->size <= 8)
+                   ? h5q_native_in_dump(type)
                    : H5Q_RAW;
     h5q_native to = type->native;
-    while (size_of_native(to) < type->size && size_of_native(to) < 8) to++;
+    while (h5q_size_of_native(to) < type->size && h5q_size_of_native(to) < 8) to++;
     return type->size <= 8 ? to : H5Q_RAW;
 }
 
 /* Whether the stored bytes are those of the C type, in one order or the other. */
 static bool has_layout_of(const h5q_type *type, h5q_native to) {
-    if (type->size != size_of_native(to) || type->precision != 8 * type->size) return false;
+    if (type->size != h5q_size_of_native(to) || type->precision != 8 * type->size) return false;
     return type->type_class != H5Q_FLOAT || h5q_is_ieee(type);
 }
 
@@ -59,10 +61,10 @@ static recipe recipe_for(const h5q_type *type, binary_form form) {
     h5q_byte_order order = form == BINARY_NATIVE ? HOST_ORDER
                            : form == BINARY_LE   ? H5Q_LITTLE_ENDIAN
                                                  : H5Q_BIG_ENDIAN;
-    h5q_native to = form == BINARY_NATIVE ? native_in_dump(type) : standard_type(type);
+    h5q_native to = form == BINARY_NATIVE ? h5q_native_in_dump(type) : standard_type(type);
     if (to == H5Q_RAW || has_layout_of(type, to))
         return (recipe){H5Q_RAW, type->size, type->size > 1 && type->order != order};
-    return (recipe){to, size_of_native(to), order != HOST_ORDER};
+    return (recipe){to, h5q_size_of_native(to), order != HOST_ORDER};
 }
 
 /* Whether the stored bytes are right as they are. */
@@ -70,7 +72,7 @@ static bool is_verbatim(const h5q_part *part, binary_form form) {
     const h5q_type *type = part->type;
     if (type->indirect) return false;
     if (type->type_class == H5Q_STRING) return type->padding != H5Q_NULL_TERMINATED;
-    if (is_number(type)) {
+    if (h5q_is_numeric(type)) {
         recipe r = recipe_for(type, form);
         return r.to == H5Q_RAW && !r.is_reversed;
     }
@@ -103,7 +105,7 @@ static void reverse_each(char *numbers, size_t count, size_t size) {
 
 static bool encode_numbers(encoder *e, const h5q_type *type, const uint8_t *values, size_t count) {
     recipe r = recipe_for(type, e->form);
-    char *out = text_reserve(&e->bytes, count * r.size);
+    char *out = must_reserve(&e->bytes, count * r.size);
     if (r.to == H5Q_LONG_DOUBLE) memset(out, 0, count * r.size); /* its padding */
     if (r.to == H5Q_RAW)
         memcpy(out, values, count * r.size);
@@ -118,7 +120,7 @@ static bool encode(encoder *e, const h5q_part *part, const uint8_t *values, size
 
 static void encode_string(encoder *e, const h5q_type *type, const void *bytes, size_t size) {
     bool ends_at_null = type->is_variable || type->padding == H5Q_NULL_TERMINATED;
-    text_append(&e->bytes, bytes, ends_at_null ? strnlen(bytes, size) : size);
+    h5q_text_append(&e->bytes, bytes, ends_at_null ? strnlen(bytes, size) : size);
 }
 
 static bool encode_fetched(encoder *e, const h5q_part *part, const uint8_t *value) {
@@ -140,7 +142,7 @@ static bool encode_element(encoder *e, const h5q_part *part, const uint8_t *valu
         return h5q_fail(h5q_clear(&e->error), H5Q_UNSUPPORTED, H5Q_NO_ADDRESS,
                         "a reference has no binary form");
     case H5Q_STRING: encode_string(e, type, value, type->size); return true;
-    case H5Q_OPAQUE: text_append(&e->bytes, value, type->size); return true;
+    case H5Q_OPAQUE: h5q_text_append(&e->bytes, value, type->size); return true;
     default:
         for (const h5q_part *child = part->children; child < part->children + part->child_count; child++)
             if (!encode(e, child, value + child->offset, part->repeats)) return false;
@@ -150,7 +152,7 @@ static bool encode_element(encoder *e, const h5q_part *part, const uint8_t *valu
 
 static bool encode(encoder *e, const h5q_part *part, const uint8_t *values, size_t count) {
     const h5q_type *type = part->type;
-    if (is_number(type)) return encode_numbers(e, type, values, count);
+    if (h5q_is_numeric(type)) return encode_numbers(e, type, values, count);
     if ((type->type_class == H5Q_ARRAY || type->type_class == H5Q_COMPLEX) && !type->indirect)
         return encode(e, part->children, values, count * (type->size / type->base->size));
     for (size_t i = 0; i < count; i++)
@@ -219,7 +221,7 @@ h5q_status write_binary(const value_job *job, binary_form form, output *out, h5q
     h5q_status status = h5q_scan(&job->array, 1, job->selection, &consumer, error);
     for (size_t i = 0; i < slots; i++) {
         h5q_close_heap(w.encoders[i].heap);
-        text_free(&w.encoders[i].bytes);
+        h5q_text_free(&w.encoders[i].bytes);
     }
     free(w.encoders);
     free(compiled);

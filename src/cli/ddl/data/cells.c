@@ -1,13 +1,14 @@
 #include "cli/ddl/data/cells.h"
 
 #include "cli/ddl/data/steps.h"
-#include "cli/text/element.h"
+#include "cli/text/memory.h"
 #include "cli/text/number/number_cells.h"
-#include "cli/text/number/shortest.h"
 #include "cli/text/plain_string.h"
 #include "core/base/checked.h"
 #include "core/base/error.h"
 #include "core/model/vlen.h"
+#include "toolkit/text/element.h"
+#include "toolkit/text/number/shortest.h"
 
 #include <stdlib.h>
 
@@ -40,23 +41,23 @@ static void format_numbers(cells *c, const h5q_type *type, const uint8_t *values
         h5q_convert(type, values, type->size, c->count, type->native, c->converted, NULL);
         values = c->converted;
     }
-    char *base = text_reserve(&c->text, c->count * LONGEST_NUMBER_CELL + NUMBER_CELLS_SLACK);
-    c->text.size =
-        number_cells_for(type->native)(values, size_of_native(type->native), c->count, base, 0, c->starts);
+    char *base = must_reserve(&c->text, c->count * LONGEST_NUMBER_CELL + NUMBER_CELLS_SLACK);
+    c->text.size = number_cells_for(type->native)(values, h5q_size_of_native(type->native), c->count, base, 0,
+                                                  c->starts);
 }
 
 static void format_exact_floats(cells *c, const h5q_type *type, const uint8_t *values) {
     const double *numbers = c->converted;
     h5q_convert(type, values, type->size, c->count, H5Q_FLOAT64, c->converted, NULL);
-    float_format format = float_format_of(type);
-    char *base = text_reserve(&c->text, c->count * LONGEST_EXACT_CELL + SHORTEST_ROOM), *out = base;
+    float_format format = h5q_float_format_of(type);
+    char *base = must_reserve(&c->text, c->count * LONGEST_EXACT_CELL + SHORTEST_ROOM), *out = base;
     for (size_t i = 0; i < c->count; i++) {
         c->starts[i] = (uint32_t)(out - base);
         *out = ' ';
-        out = put_shortest_as(out + 1, numbers[i], format);
+        out = h5q_put_shortest_as(out + 1, numbers[i], format);
         *out++ = ',';
     }
-    text_commit(&c->text, out);
+    h5q_text_commit(&c->text, out);
 }
 
 static void note_failure(cells *c, size_t index, const h5q_error *cause) {
@@ -78,7 +79,7 @@ static bool add_plain_strings(cells *c, size_t first, const h5q_span *strings, s
     for (size_t i = 0; i < count; i++) total += strings[i].size;
     if (start + total >= LONGEST_CELLS) return false;
 
-    char *base = text_reserve(&c->text, total + H5Q_HEAP_OBJECT_MOVE), *out = base;
+    char *base = must_reserve(&c->text, total + H5Q_HEAP_OBJECT_MOVE), *out = base;
     uint32_t *starts = c->starts + first;
     for (size_t i = 0; i < count; i++) {
         h5q_span string = strings[i];
@@ -92,7 +93,7 @@ static bool add_plain_strings(cells *c, size_t first, const h5q_span *strings, s
         out += string.size + PUNCTUATION;
     }
     if (count_special(base, total) != count * QUOTES) return false;
-    text_commit(&c->text, out);
+    h5q_text_commit(&c->text, out);
     return true;
 }
 
@@ -112,9 +113,9 @@ static void format_variable_strings(cells *c, printer *p, const h5q_type *type, 
         if (count > 1 && add_plain_strings(c, i, strings, count)) continue;
         for (size_t k = 0; k < count; k++) {
             c->starts[i + k] = (uint32_t)c->text.size;
-            text_char(&c->text, ' ');
+            h5q_text_char(&c->text, ' ');
             append_variable_string(p, strings[k]);
-            text_char(&c->text, ',');
+            h5q_text_char(&c->text, ',');
             if (!fits(c, &p->error)) note_failure(c, i + k, &p->error);
         }
     }
@@ -130,11 +131,11 @@ static void format_by_plan(cells *c, printer *p, const plan *by, size_t size, co
             fill_columns(&c->columns, by, element, size, h5q_min(COLUMN_ROWS, c->count - i));
         c->starts[i] = (uint32_t)c->text.size;
         if (lost && lost[i]) continue;
-        text_char(&c->text, ' ');
+        h5q_text_char(&c->text, ' ');
         bool printed = in_columns ? print_row(&c->columns, p, by, element, i % COLUMN_ROWS)
                                   : print_element(p, by, element);
         if (printed && fits(c, &p->error))
-            text_char(&c->text, ',');
+            h5q_text_char(&c->text, ',');
         else
             note_failure(c, i, &p->error);
     }
@@ -166,8 +167,8 @@ void format_cells(cells *c, printer *p, const plan *by, const uint8_t *values, c
 }
 
 void free_cells(cells *c) {
-    text_free(&c->text);
-    text_free(&c->line_head);
+    h5q_text_free(&c->text);
+    h5q_text_free(&c->line_head);
     free(c->starts);
     free(c->converted);
     h5q_vector_free(&c->failures);

@@ -10,14 +10,14 @@ enum { STARTS_PADDING = 16, LONGEST_CELLS = INT32_MAX - 1 };
 /* Cell i is text[starts[i]] up to text[starts[i + 1]]: a space, the value and a comma. A lost element has an
  * empty cell. Zero before first use. */
 typedef struct {
-    text text;
+    h5q_textbuf text;
     uint32_t *starts; /* followed by STARTS_PADDING entries that are past any text */
     size_t count, capacity;
     bool has_gaps;
     bool wraps;      /* set once a line has started inside a row */
     void *converted; /* room for `capacity` numbers */
     columns columns;
-    text line_head; /* room for break_lines */
+    h5q_textbuf line_head; /* room for break_lines */
 
     /* The elements that were read but could not be spelled, such as strings in a damaged heap. */
     h5q_losses failures;

@@ -14,30 +14,31 @@ static size_t indent_of(const line_layout *layout) {
 
 /* h5dump prints the opening quote in place of an index. Under -y it indents once more instead, and only the
  * first line has a quote, in front of its indentation. */
-static void start_line(const line_layout *layout, bool is_first, text *out) {
-    text_add(out, is_first && !layout->shows_indices ? "\n\"" : "\n");
-    text_spaces(out, indent_of(layout));
-    if (layout->shows_indices) text_char(out, '"');
+static void start_line(const line_layout *layout, bool is_first, h5q_textbuf *out) {
+    h5q_text_add(out, is_first && !layout->shows_indices ? "\n\"" : "\n");
+    h5q_text_spaces(out, indent_of(layout));
+    if (layout->shows_indices) h5q_text_char(out, '"');
 }
 
-void open_characters(const line_layout *layout, text *out) {
+void open_characters(const line_layout *layout, h5q_textbuf *out) {
     start_line(layout, true, out);
 }
 
-void next_character_line(const line_layout *layout, text *out) {
-    text_char(out, '"');
+void next_character_line(const line_layout *layout, h5q_textbuf *out) {
+    h5q_text_char(out, '"');
     start_line(layout, false, out);
 }
 
-void close_characters(const line_layout *layout, size_t column, text *out) {
+void close_characters(const line_layout *layout, size_t column, h5q_textbuf *out) {
     if (column && !fits(layout, column + 1)) {
-        text_char(out, '\n');
-        text_spaces(out, indent_of(layout));
+        h5q_text_char(out, '\n');
+        h5q_text_spaces(out, indent_of(layout));
     }
-    text_char(out, '"');
+    h5q_text_char(out, '"');
 }
 
-size_t break_characters(const line_layout *layout, cells *c, uint64_t first, size_t column, text *out) {
+size_t break_characters(const line_layout *layout, cells *c, uint64_t first, size_t column,
+                        h5q_textbuf *out) {
     uint64_t row = row_length(layout), position = first % row;
     for (size_t i = 0; i < c->count; i++, position = position + 1 == row ? 0 : position + 1) {
         size_t size = c->starts[i + 1] - c->starts[i];
@@ -54,7 +55,7 @@ size_t break_characters(const line_layout *layout, cells *c, uint64_t first, siz
             next_character_line(layout, out);
             column = first_column(layout, false);
         }
-        text_append(out, c->text.data + c->starts[i] + 1, size);
+        h5q_text_append(out, c->text.data + c->starts[i] + 1, size);
         column += size;
     }
     return column;

@@ -5,12 +5,12 @@
 #include "cli/ddl/data/lines.h"
 
 /* Start the first line, and end the last, which has reached `column`. */
-void open_characters(const line_layout *layout, text *out);
-void close_characters(const line_layout *layout, size_t column, text *out);
+void open_characters(const line_layout *layout, h5q_textbuf *out);
+void close_characters(const line_layout *layout, size_t column, h5q_textbuf *out);
 /* End a line and start another. */
-void next_character_line(const line_layout *layout, text *out);
+void next_character_line(const line_layout *layout, h5q_textbuf *out);
 
 /* As break_lines, for cells that hold a character each. */
-size_t break_characters(const line_layout *layout, cells *c, uint64_t first, size_t column, text *out);
+size_t break_characters(const line_layout *layout, cells *c, uint64_t first, size_t column, h5q_textbuf *out);
 
 #endif

@@ -1,6 +1,7 @@
 #include "cli/ddl/data/columns.h"
 
 #include "cli/ddl/data/cells.h"
+#include "cli/text/memory.h"
 #include "cli/text/number/number_cells.h"
 
 #include <stdlib.h>
@@ -31,8 +32,8 @@ bool plan_columns(columns *c, const plan *by, const value_style *style, size_t c
         c->of_step[i].spell =
             has_column(&by->steps[i], style) ? number_cells_for(by->steps[i].type->native) : NULL;
     c->literals.size = 0;
-    text_append(&c->literals, by->literals.data, by->literals.size);
-    text_reserve(&c->literals, MOVE_SIZE);
+    h5q_text_append(&c->literals, by->literals.data, by->literals.size);
+    must_reserve(&c->literals, MOVE_SIZE);
     return true;
 }
 
@@ -57,7 +58,7 @@ bool print_row(const columns *c, printer *p, const plan *by, const uint8_t *elem
     const size_t room = c->literals.size + (by->count + 1) * MOVE_SIZE;
     const char *literals = c->literals.data;
     const struct column *column = c->of_step;
-    char *out = text_reserve(p->out, room);
+    char *out = must_reserve(p->out, room);
     for (const step *s = by->steps, *end = s + by->count; s < end; s++, column++) {
         out = move(out, literals + s->lead_start, s->lead_length);
         if (column->spell) {
@@ -66,15 +67,15 @@ bool print_row(const columns *c, printer *p, const plan *by, const uint8_t *elem
                        column->starts[row + 1] - column->starts[row] - 2);
             continue;
         }
-        text_commit(p->out, out);
+        h5q_text_commit(p->out, out);
         if (!s->print(p, s, element + s->offset)) return false;
-        out = text_reserve(p->out, room);
+        out = must_reserve(p->out, room);
     }
-    text_commit(p->out, move(out, literals + by->tail_start, c->literals.size - by->tail_start));
+    h5q_text_commit(p->out, move(out, literals + by->tail_start, c->literals.size - by->tail_start));
     return true;
 }
 
 void free_columns(columns *c) {
     free(c->of_step);
-    text_free(&c->literals);
+    h5q_text_free(&c->literals);
 }

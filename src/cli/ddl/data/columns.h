@@ -11,7 +11,7 @@ enum { COLUMN_ROWS = 128 };
 typedef struct {
     struct column *of_step;
     size_t capacity;
-    text literals; /* the plan's, with room to read past their end */
+    h5q_textbuf literals; /* the plan's, with room to read past their end */
 } columns;
 
 /* Prepare for `count` elements. False if columns would gain nothing. */

@@ -1,7 +1,8 @@
 #include "cli/ddl/data/lines.h"
 
-#include "cli/text/number/integer.h"
+#include "cli/text/memory.h"
 #include "core/base/checked.h"
+#include "toolkit/text/number/integer.h"
 
 /* Short pieces are copied with one fixed-size move, so every buffer here has that much to spare. */
 enum { HEAD_MOVE = 32, LINE_MOVE = 80 };
@@ -9,10 +10,10 @@ enum { HEAD_MOVE = 32, LINE_MOVE = 80 };
 typedef struct {
     const line_layout *layout;
     cells *cells;
-    text *out;
+    h5q_textbuf *out;
     size_t column, limit;
     uint64_t positions[H5Q_MAX_RANK]; /* of the current row */
-    text head;                        /* how its lines start: a newline, the indent and such as "(3,0," */
+    h5q_textbuf head;                 /* how its lines start: a newline, the indent and such as "(3,0," */
 } line_breaker;
 
 static inline uint64_t length_of(h5q_range range) {
@@ -49,7 +50,7 @@ static void spell_row_index(line_breaker *b) {
         out = put_unsigned(out, coordinate_at(layout->ranges[d], b->positions[d]));
         *out++ = ',';
     }
-    text_commit(&b->head, out);
+    h5q_text_commit(&b->head, out);
 }
 
 static inline char *move(char *out, const char *from, size_t size, size_t fixed_size) {
@@ -98,7 +99,7 @@ static void break_stretch(line_breaker *b, size_t from, size_t to, uint64_t posi
     rising_number index = {1, 10};
     size_t column = b->column, next, last_line = 0;
     bool continues = column + (h5q_min(starts[from + 1], stretch_end) - starts[from]) <= limit;
-    char *out = text_reserve(b->out, stretch_end - starts[from] + (to - from) * (head_size + INTEGER_ROOM) +
+    char *out = must_reserve(b->out, stretch_end - starts[from] + (to - from) * (head_size + INTEGER_ROOM) +
                                          HEAD_MOVE + LINE_MOVE);
     for (size_t i = from; i < to; i = next, continues = false) {
         if (!continues) {
@@ -123,7 +124,7 @@ static void break_stretch(line_breaker *b, size_t from, size_t to, uint64_t posi
         out = move(out, cell_text + starts[i], size, LINE_MOVE);
         column += size;
     }
-    text_commit(b->out, out);
+    h5q_text_commit(b->out, out);
     b->column = column;
     b->cells->wraps |= last_line > 0;
 }
@@ -145,17 +146,17 @@ static void start_breaking(line_breaker *b, const line_layout *layout, uint64_t 
     positions_of(layout, first, b->positions);
     b->head = b->cells->line_head;
     b->head.size = 0;
-    text_reserve(&b->head, layout->indent + layout->rank * INTEGER_ROOM + HEAD_MOVE);
-    text_char(&b->head, '\n');
+    must_reserve(&b->head, layout->indent + layout->rank * INTEGER_ROOM + HEAD_MOVE);
+    h5q_text_char(&b->head, '\n');
     /* With no index, the first cell's own space completes one more level. */
-    text_spaces(&b->head, layout->indent + INDENT_STEP - 1);
+    h5q_text_spaces(&b->head, layout->indent + INDENT_STEP - 1);
 }
 
-size_t break_lines(const line_layout *layout, cells *c, uint64_t first, size_t column, text *out) {
+size_t break_lines(const line_layout *layout, cells *c, uint64_t first, size_t column, h5q_textbuf *out) {
     line_breaker b;
     b.cells = c, b.out = out, b.column = column;
     start_breaking(&b, layout, first);
-    text_reserve(&c->text, LINE_MOVE);
+    must_reserve(&c->text, LINE_MOVE);
     uint64_t row = row_length(layout), position = b.positions[layout->rank - 1];
     uint64_t to_list_end = layout->comma_period - first % layout->comma_period;
     for (size_t from = 0, to; from < c->count; from = to, position = 0, step_to_next_row(&b)) {

@@ -25,6 +25,6 @@ void coordinates_of(const line_layout *layout, uint64_t ordinal, uint64_t *coord
 
 /* Append the cells, of which the first is element `first`, to a line that has reached `column`. Each new
  * line starts with its newline. Returns the column reached. */
-size_t break_lines(const line_layout *layout, cells *c, uint64_t first, size_t column, text *out);
+size_t break_lines(const line_layout *layout, cells *c, uint64_t first, size_t column, h5q_textbuf *out);
 
 #endif

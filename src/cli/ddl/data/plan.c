@@ -1,8 +1,9 @@
 #include "cli/ddl/data/plan.h"
 
 #include "cli/ddl/data/steps.h"
-#include "cli/text/element.h"
+#include "cli/text/memory.h"
 #include "core/base/checked.h"
+#include "toolkit/text/element.h"
 
 #include <stdlib.h>
 
@@ -31,15 +32,15 @@ static void add_part(plan *p, const h5q_part *part, const value_style *style, si
         add_part(s->inner, part->children, style, 0, indent + INDENT_STEP);
         return;
     }
-    if (!style->is_bare) text_char(&p->literals, '{');
+    if (!style->is_bare) h5q_text_char(&p->literals, '{');
     for (size_t i = 0; i < part->child_count; i++) {
-        if (i) text_char(&p->literals, style->is_bare ? ' ' : ',');
+        if (i) h5q_text_char(&p->literals, style->is_bare ? ' ' : ',');
         if (!style->is_bare) break_line(&p->literals, indent + INDENT_STEP);
         add_part(p, &part->children[i], style, offset + part->children[i].offset, indent + INDENT_STEP);
     }
     if (style->is_bare) return;
     break_line(&p->literals, indent);
-    text_char(&p->literals, '}');
+    h5q_text_char(&p->literals, '}');
 }
 
 plan *compile_plan(const h5q_type *type, const value_style *style, unsigned indent) {
@@ -54,7 +55,7 @@ void free_plan(plan *p) {
     if (!p) return;
     for (size_t i = 0; i < p->count; i++) free_plan(p->steps[i].inner);
     free(p->steps);
-    text_free(&p->literals);
+    h5q_text_free(&p->literals);
     free(p->compiled);
     free(p);
 }

@@ -29,7 +29,7 @@ typedef struct {
 
 /* The state of one thread that follows a plan. */
 struct printer {
-    text *out;
+    h5q_textbuf *out;
     const value_style *style;
     const h5q_object *array; /* where the elements come from */
     h5q_heap *heap;
@@ -56,7 +56,7 @@ struct step {
 struct plan {
     step *steps;
     size_t count;
-    text literals;
+    h5q_textbuf literals;
     size_t tail_start;           /* the literal text after the last step */
     h5q_compiled_type *compiled; /* only the outermost plan has it */
 };
@@ -69,11 +69,11 @@ void free_plan(plan *p);
 static inline bool print_element(printer *p, const plan *by, const uint8_t *element) {
     for (size_t i = 0; i < by->count; i++) {
         const step *s = &by->steps[i];
-        if (s->lead_length) text_append(p->out, by->literals.data + s->lead_start, s->lead_length);
+        if (s->lead_length) h5q_text_append(p->out, by->literals.data + s->lead_start, s->lead_length);
         if (!s->print(p, s, element + s->offset)) return false;
     }
     if (by->tail_start < by->literals.size)
-        text_append(p->out, by->literals.data + by->tail_start, by->literals.size - by->tail_start);
+        h5q_text_append(p->out, by->literals.data + by->tail_start, by->literals.size - by->tail_start);
     return true;
 }
 

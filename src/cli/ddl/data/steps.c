@@ -1,20 +1,21 @@
 #include "cli/ddl/data/steps.h"
 
 #include "cli/ddl/data/user_format.h"
-#include "cli/text/element.h"
+#include "cli/text/memory.h"
 #include "cli/text/number/general.h"
-#include "cli/text/number/integer.h"
-#include "cli/text/number/shortest.h"
 #include "cli/text/plain_string.h"
 #include "core/base/checked.h"
 #include "core/model/vlen_walk.h"
+#include "toolkit/text/element.h"
+#include "toolkit/text/number/integer.h"
+#include "toolkit/text/number/shortest.h"
 
 #define NATIVE_STEP(name, c_type, put, room)                                                                 \
     static bool name(printer *p, const step *s, const uint8_t *value) {                                      \
         (void)s;                                                                                             \
         c_type number;                                                                                       \
         memcpy(&number, value, sizeof number);                                                               \
-        text_commit(p->out, put(text_reserve(p->out, room), number));                                        \
+        h5q_text_commit(p->out, put(must_reserve(p->out, room), number));                                    \
         return true;                                                                                         \
     }
 
@@ -33,7 +34,7 @@ static bool print_long_double(printer *p, const step *s, const uint8_t *value) {
     (void)s;
     long double number;
     memcpy(&number, value, sizeof number);
-    text_printf(p->out, "%Lg", number);
+    h5q_text_printf(p->out, "%Lg", number);
     return true;
 }
 
@@ -85,27 +86,27 @@ static long double load_float(const h5q_type *type, const uint8_t *value) {
 }
 
 static const char *user_format_for(const h5q_type *type, const value_style *style) {
-    return native_in_dump(type) == H5Q_LONG_DOUBLE ? style->long_double_format : style->double_format;
+    return h5q_native_in_dump(type) == H5Q_LONG_DOUBLE ? style->long_double_format : style->double_format;
 }
 
 static bool print_formatted_float(printer *p, const step *s, const uint8_t *value) {
-    append_formatted(p->out, user_format_for(s->type, p->style), native_in_dump(s->type) == H5Q_LONG_DOUBLE,
-                     load_float(s->type, value));
+    append_formatted(p->out, user_format_for(s->type, p->style),
+                     h5q_native_in_dump(s->type) == H5Q_LONG_DOUBLE, load_float(s->type, value));
     return true;
 }
 
 static bool print_exact_float(printer *p, const step *s, const uint8_t *value) {
     long double number = load_float(s->type, value);
-    char *out = text_reserve(p->out, SHORTEST_ROOM);
-    text_commit(p->out, s->type->native == H5Q_LONG_DOUBLE
-                            ? put_shortest_long(out, number)
-                            : put_shortest_as(out, (double)number, float_format_of(s->type)));
+    char *out = must_reserve(p->out, SHORTEST_ROOM);
+    h5q_text_commit(p->out, s->type->native == H5Q_LONG_DOUBLE
+                                ? h5q_put_shortest_long(out, number)
+                                : h5q_put_shortest_as(out, (double)number, h5q_float_format_of(s->type)));
     return true;
 }
 
 /* One byte is 0x2a; several are 2a:00:01. */
-static void append_hex(text *t, const uint8_t *bytes, size_t size, bool reversed) {
-    char *out = text_reserve(t, 3 * size + 2);
+static void append_hex(h5q_textbuf *t, const uint8_t *bytes, size_t size, bool reversed) {
+    char *out = must_reserve(t, 3 * size + 2);
     if (size == 1) *out++ = '0', *out++ = 'x';
     for (size_t i = 0; i < size; i++) {
         uint8_t byte = bytes[reversed ? size - 1 - i : i];
@@ -113,7 +114,7 @@ static void append_hex(text *t, const uint8_t *bytes, size_t size, bool reversed
         *out++ = "0123456789abcdef"[byte >> 4];
         *out++ = "0123456789abcdef"[byte & 15];
     }
-    text_commit(t, out);
+    h5q_text_commit(t, out);
 }
 
 /* The least significant byte comes first. A bit field is padded to a C type, as in h5dump. */
@@ -121,12 +122,12 @@ static bool print_bytes(printer *p, const step *s, const uint8_t *value) {
     append_hex(p->out, value, s->type->size, s->type->order == H5Q_BIG_ENDIAN);
     for (size_t n = s->type->size; s->type->type_class == H5Q_BITFIELD && n < 8 && !h5q_is_power_of_two(n);
          n++)
-        text_add(p->out, ":00");
+        h5q_text_add(p->out, ":00");
     return true;
 }
 
-static inline bool append_if_plain(text *t, const uint8_t *bytes, size_t size) {
-    char *out = text_reserve(t, size + 2 + PLAIN_STRING_SLACK);
+static inline bool append_if_plain(h5q_textbuf *t, const uint8_t *bytes, size_t size) {
+    char *out = must_reserve(t, size + 2 + PLAIN_STRING_SLACK);
     if (!copy_if_plain(out + 1, bytes, size)) return false;
     out[0] = out[size + 1] = '"';
     t->size += size + 2;
@@ -134,9 +135,9 @@ static inline bool append_if_plain(text *t, const uint8_t *bytes, size_t size) {
 }
 
 static void append_escaped(printer *p, const uint8_t *bytes, size_t size) {
-    text_char(p->out, '"');
+    h5q_text_char(p->out, '"');
     append_string_value(p->out, bytes, size, p->style->strings);
-    text_char(p->out, '"');
+    h5q_text_char(p->out, '"');
 }
 
 static bool print_fixed_string(printer *p, const step *s, const uint8_t *value) {
@@ -148,7 +149,7 @@ static bool print_fixed_string(printer *p, const step *s, const uint8_t *value) 
 
 void append_variable_string(printer *p, h5q_span string) {
     if (!string.data)
-        text_add(p->out, "NULL");
+        h5q_text_add(p->out, "NULL");
     else if (!append_if_plain(p->out, string.data, string.size))
         append_escaped(p, string.data, strnlen((const char *)string.data, string.size));
 }
@@ -172,7 +173,7 @@ static bool print_enum(printer *p, const step *s, const uint8_t *value) {
 static bool print_bare_array(printer *p, const step *s, const uint8_t *value) {
     for (size_t at = 0; at < s->type->size; at += s->type->base->size) {
         if (at && p->after_array) break_line(p->out, s->indent + INDENT_STEP);
-        if (at) text_char(p->out, ' ');
+        if (at) h5q_text_char(p->out, ' ');
         p->after_array = false;
         if (!print_element(p, s->inner, value + at)) return false;
     }
@@ -185,18 +186,18 @@ static bool print_bare_array(printer *p, const step *s, const uint8_t *value) {
 static bool print_array(printer *p, const step *s, const uint8_t *value) {
     if (p->style->is_bare) return print_bare_array(p, s, value);
     size_t size = s->type->base->size, row = s->type->dims[s->type->rank - 1];
-    text_add(p->out, "[ ");
+    h5q_text_add(p->out, "[ ");
     for (size_t at = 0, column = 0; at < s->type->size; at += size, column++) {
-        if (at) text_char(p->out, ',');
+        if (at) h5q_text_char(p->out, ',');
         if (column == row || (at && p->after_array)) break_line(p->out, s->indent + INDENT_STEP);
         if (column == row)
             column = 0;
         else if (at)
-            text_char(p->out, ' ');
+            h5q_text_char(p->out, ' ');
         p->after_array = false;
         if (!print_element(p, s->inner, value + at)) return false;
     }
-    text_add(p->out, " ]");
+    h5q_text_add(p->out, " ]");
     p->after_array = true;
     return true;
 }
@@ -209,12 +210,12 @@ static bool print_sequence(printer *p, const step *s, const uint8_t *value) {
     h5q_items items;
     if (!h5q_fetch_items(p->heap, p->array, s->type, value, &items, &p->error)) return false;
     bool is_bare = p->style->is_bare, is_whole = true;
-    text_char(p->out, is_bare ? ' ' : '(');
+    h5q_text_char(p->out, is_bare ? ' ' : '(');
     for (size_t i = 0; is_whole && i < items.count; i++) {
-        if (i) text_add(p->out, is_bare ? " " : ", ");
+        if (i) h5q_text_add(p->out, is_bare ? " " : ", ");
         is_whole = print_element(p, s->inner, items.values + i * s->type->base->size);
     }
-    if (!is_bare) text_char(p->out, ')');
+    if (!is_bare) h5q_text_char(p->out, ')');
     h5q_release_items(&items);
     return is_whole;
 }
@@ -223,12 +224,12 @@ static bool print_imaginary_part(printer *p, const step *s, const uint8_t *value
     const h5q_type *part = s->type->base;
     const char *format = user_format_for(part, p->style);
     if (format) {
-        append_formatted_with_sign(p->out, format, native_in_dump(part) == H5Q_LONG_DOUBLE,
+        append_formatted_with_sign(p->out, format, h5q_native_in_dump(part) == H5Q_LONG_DOUBLE,
                                    load_float(part, value));
         return true;
     }
     size_t plus = p->out->size;
-    text_char(p->out, '+');
+    h5q_text_char(p->out, '+');
     if (!print_element(p, s->inner, value)) return false;
     char *sign = p->out->data + plus;
     if (sign[1] == '-') memmove(sign, sign + 1, --p->out->size - plus);
@@ -238,7 +239,7 @@ static bool print_imaginary_part(printer *p, const step *s, const uint8_t *value
 static bool print_complex(printer *p, const step *s, const uint8_t *value) {
     if (!print_element(p, s->inner, value) || !print_imaginary_part(p, s, value + s->type->base->size))
         return false;
-    text_char(p->out, 'i');
+    h5q_text_char(p->out, 'i');
     return true;
 }
 

@@ -14,9 +14,9 @@ step_fn check_element_size;
 /* `string` has no data if it is null. */
 void append_variable_string(printer *p, h5q_span string);
 
-static inline void break_line(text *out, unsigned indent) {
-    text_char(out, '\n');
-    text_spaces(out, indent);
+static inline void break_line(h5q_textbuf *out, unsigned indent) {
+    h5q_text_char(out, '\n');
+    h5q_text_spaces(out, indent);
 }
 
 #endif

@@ -26,17 +26,17 @@ bool is_float_format(const char *format, bool is_long) {
 
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
 
-void append_formatted(text *t, const char *format, bool is_long, long double value) {
+void append_formatted(h5q_textbuf *t, const char *format, bool is_long, long double value) {
     if (is_long)
-        text_printf(t, format, value);
+        h5q_text_printf(t, format, value);
     else
-        text_printf(t, format, (double)value);
+        h5q_text_printf(t, format, (double)value);
 }
 
-void append_formatted_with_sign(text *t, const char *format, bool is_long, long double value) {
-    text with_sign = {0};
-    text_add(&with_sign, "%+");
-    text_add(&with_sign, find_conversion(format) + 1);
-    append_formatted(t, text_string(&with_sign), is_long, value);
-    text_free(&with_sign);
+void append_formatted_with_sign(h5q_textbuf *t, const char *format, bool is_long, long double value) {
+    h5q_textbuf with_sign = {0};
+    h5q_text_add(&with_sign, "%+");
+    h5q_text_add(&with_sign, find_conversion(format) + 1);
+    append_formatted(t, h5q_text_string(&with_sign), is_long, value);
+    h5q_text_free(&with_sign);
 }

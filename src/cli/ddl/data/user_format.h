@@ -2,7 +2,7 @@
 #ifndef H5Q_CLI_DDL_DATA_USER_FORMAT_H
 #define H5Q_CLI_DDL_DATA_USER_FORMAT_H
 
-#include "cli/text/text.h"
+#include "toolkit/text/text.h"
 
 #include <stdbool.h>
 
@@ -10,8 +10,8 @@
 bool is_float_format(const char *format, bool is_long);
 
 /* `format` has passed is_float_format with the same `is_long`. */
-void append_formatted(text *t, const char *format, bool is_long, long double value);
+void append_formatted(h5q_textbuf *t, const char *format, bool is_long, long double value);
 /* The same for an imaginary part, which always has a sign. As in h5dump, it loses any text before it. */
-void append_formatted_with_sign(text *t, const char *format, bool is_long, long double value);
+void append_formatted_with_sign(h5q_textbuf *t, const char *format, bool is_long, long double value);
 
 #endif

@@ -1,5 +1,6 @@
 #include "cli/ddl/data/values.h"
 
+#include "cli/text/memory.h"
 #include "core/read/slots.h"
 
 #include <stdlib.h>
@@ -7,7 +8,7 @@
 typedef struct {
     printer printer;
     cells cells;
-    text lines;
+    h5q_textbuf lines;
     bool is_broken; /* `lines` holds the slab */
     size_t column;
 } slot;
@@ -37,7 +38,7 @@ void free_value_writer(value_writer *w) {
     for (slot *s = w->slots; s < w->slots + w->slot_count; s++) {
         h5q_close_heap(s->printer.heap);
         free_cells(&s->cells);
-        text_free(&s->lines);
+        h5q_text_free(&s->lines);
     }
     free(w->slots);
     free(w);

@@ -1,5 +1,6 @@
 /* Datasets and attributes: written as they are read if their type is ready, and else at the end. */
 #include "cli/ddl/parse/parser.h"
+#include "cli/text/memory.h"
 #include "core/base/checked.h"
 
 #include <inttypes.h>

@@ -10,8 +10,8 @@ static void free_parser(parser *p) {
     h5q_vector_free(&p->nodes);
     h5q_map_free(&p->names);
     h5q_arena_free(&p->arena);
-    text_free(&p->word);
-    text_free(&p->values);
+    h5q_text_free(&p->word);
+    h5q_text_free(&p->values);
 }
 
 bool compile_ddl(const ddl_source *source, h5q_writer *writer) {

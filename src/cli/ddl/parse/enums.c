@@ -20,12 +20,12 @@ static int by_bytes(const void *a, const void *b) {
 
 /* Spaces around a name cannot be told from those between values. */
 static enum_spelling spell(h5q_arena *arena, const h5q_member *member, escaping mode) {
-    text printed = {0};
+    h5q_textbuf printed = {0};
     append_enum_name(&printed, member->name, mode);
     while (printed.size && printed.data[printed.size - 1] == ' ') printed.size--;
-    size_t start = strspn(text_string(&printed), " "), length = printed.size - start;
+    size_t start = strspn(h5q_text_string(&printed), " "), length = printed.size - start;
     enum_spelling spelling = {arena_bytes(arena, printed.data + start, length), length, member};
-    text_free(&printed);
+    h5q_text_free(&printed);
     return spelling;
 }
 

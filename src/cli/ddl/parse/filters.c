@@ -56,11 +56,11 @@ static void parse_compression(scanner *s, h5q_arena *arena, h5q_filter *filter) 
 /* It has no quotes, and takes the rest of its line. */
 static const char *parse_filter_name(scanner *s, h5q_arena *arena) {
     if (scan_peek_raw(s) == ' ') s->at++;
-    text name = {0};
+    h5q_textbuf name = {0};
     for (int c; (c = scan_peek_raw(s)) > 0 && c != '\r' && c != '\n'; scan_advance(s, 1))
-        text_char(&name, (char)c);
+        h5q_text_char(&name, (char)c);
     const char *kept = arena_bytes(arena, name.data, name.size);
-    text_free(&name);
+    h5q_text_free(&name);
     return kept;
 }
 
@@ -70,14 +70,14 @@ static void parse_user_filter(scanner *s, h5q_arena *arena, h5q_filter *filter) 
     filter->id = (unsigned)scan_number(s, 1, UINT16_MAX);
     filter->name = scan_accept_word(s, "COMMENT") ? parse_filter_name(s, arena) : "";
     if (scan_accept_word(s, "PARAMS") && scan_expect(s, '{')) {
-        text values = {0};
+        h5q_textbuf values = {0};
         while (scan_until(s, '}')) { /* h5dump prints them as signed */
             uint32_t value = scan_accept(s, '-') ? -(uint32_t)scan_number(s, 0, UINT32_MAX / 2 + 1)
                                                  : (uint32_t)scan_number(s, 0, UINT32_MAX);
-            text_append(&values, &value, sizeof value);
+            h5q_text_append(&values, &value, sizeof value);
         }
         keep_values(arena, filter, (const void *)values.data, values.size / sizeof(uint32_t));
-        text_free(&values);
+        h5q_text_free(&values);
     }
     scan_expect(s, '}');
 }
@@ -108,14 +108,14 @@ void parse_filters(parser *p, parsed_array *dataset) {
         scan_expect(s, '}');
         return;
     }
-    text filters = {0};
+    h5q_textbuf filters = {0};
     while (scan_until(s, '}')) {
         h5q_filter filter = parse_filter(s, &dataset->arena);
-        text_append(&filters, &filter, sizeof filter);
+        h5q_text_append(&filters, &filter, sizeof filter);
     }
     dataset->storage.filters = dataset->filters = arena_bytes(&dataset->arena, filters.data, filters.size);
     dataset->storage.filter_count = filters.size / sizeof(h5q_filter);
-    text_free(&filters);
+    h5q_text_free(&filters);
 }
 
 void settle_filters(parser *p, parsed_array *dataset) {

@@ -1,5 +1,7 @@
 #include "cli/ddl/parse/parser.h"
 
+#include "cli/text/memory.h"
+
 void *arena_items(h5q_arena *arena, size_t count, size_t size) {
     h5q_error error;
     void *items = h5q_arena_array(arena, count, size, h5q_clear(&error));
@@ -14,8 +16,8 @@ void *arena_bytes(h5q_arena *arena, const void *bytes, size_t size) {
     return copy;
 }
 
-uint8_t *append_zeros(text *t, size_t size) {
-    uint8_t *zeros = memset(text_reserve(t, size), 0, size);
+uint8_t *append_zeros(h5q_textbuf *t, size_t size) {
+    uint8_t *zeros = memset(must_reserve(t, size), 0, size);
     t->size += size;
     return zeros;
 }

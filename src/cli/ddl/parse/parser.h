@@ -88,9 +88,9 @@ typedef struct {
     h5q_map names;     /* from a group's id and the hash of a name to an id */
     h5q_vector arrays; /* of parsed_array: the postponed ones */
 
-    bool is_measuring; /* values are read only for the sizes of opaque types */
-    text word;         /* the last name or string */
-    text values;       /* elements on their way to the writer */
+    bool is_measuring;  /* values are read only for the sizes of opaque types */
+    h5q_textbuf word;   /* the last name or string */
+    h5q_textbuf values; /* elements on their way to the writer */
     warnings_given warned;
 } parser;
 
@@ -100,7 +100,7 @@ typedef struct {
 void *arena_items(h5q_arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
 void *arena_bytes(h5q_arena *arena, const void *bytes, size_t size) __attribute__((returns_nonnull));
 /* Add `size` zeros, and return where they start. */
-uint8_t *append_zeros(text *t, size_t size);
+uint8_t *append_zeros(h5q_textbuf *t, size_t size);
 
 /* A name in quotes, kept in the arena. */
 const char *parse_name(parser *p, h5q_arena *arena);

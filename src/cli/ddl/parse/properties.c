@@ -45,7 +45,7 @@ static const char *parse_external_name(scanner *s, h5q_arena *arena) {
 }
 
 static void parse_externals(scanner *s, parsed_array *dataset) {
-    text externals = {0};
+    h5q_textbuf externals = {0};
     scan_expect(s, '{');
     do {
         scan_expect_word(s, "FILENAME");
@@ -54,11 +54,11 @@ static void parse_externals(scanner *s, parsed_array *dataset) {
         external.size = scan_number(s, 0, UINT64_MAX);
         scan_expect_word(s, "OFFSET");
         external.offset = scan_number(s, 0, INT64_MAX);
-        text_append(&externals, &external, sizeof external);
+        h5q_text_append(&externals, &external, sizeof external);
     } while (scan_until(s, '}'));
     dataset->storage.externals = arena_bytes(&dataset->arena, externals.data, externals.size);
     dataset->storage.external_count = externals.size / sizeof(h5q_external);
-    text_free(&externals);
+    h5q_text_free(&externals);
 }
 
 static h5q_mapping parse_mapping(parser *p, h5q_arena *arena) {
@@ -86,14 +86,14 @@ static h5q_mapping parse_mapping(parser *p, h5q_arena *arena) {
 }
 
 static void parse_mappings(parser *p, parsed_array *dataset) {
-    text mappings = {0};
+    h5q_textbuf mappings = {0};
     while (scan_accept_word(p->scanner, "MAPPING")) {
         h5q_mapping mapping = parse_mapping(p, &dataset->arena);
-        text_append(&mappings, &mapping, sizeof mapping);
+        h5q_text_append(&mappings, &mapping, sizeof mapping);
     }
     dataset->storage.mappings = arena_bytes(&dataset->arena, mappings.data, mappings.size);
     dataset->storage.mapping_count = mappings.size / sizeof(h5q_mapping);
-    text_free(&mappings);
+    h5q_text_free(&mappings);
 }
 
 void parse_layout(parser *p, parsed_array *dataset) {

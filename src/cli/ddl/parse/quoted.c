@@ -1,6 +1,7 @@
 #include "cli/ddl/parse/quoted.h"
 
 #include "cli/text/escape.h"
+#include "toolkit/text/printable.h"
 
 enum { LONGEST_NAME = 1 << 20, OCTAL_DIGITS = 3 };
 
@@ -8,8 +9,8 @@ static bool is_one_of(char c, const char *set) {
     return c && strchr(set, c);
 }
 
-static void take_byte(scanner *s, text *out) {
-    text_char(out, *s->at);
+static void take_byte(scanner *s, h5q_textbuf *out) {
+    h5q_text_char(out, *s->at);
     scan_advance(s, 1);
 }
 
@@ -30,7 +31,7 @@ static bool can_follow_name(const char *after) {
            (is_number || is_keyword || strncmp(next, "undefined ", strlen("undefined ")) == 0);
 }
 
-const char *scan_name(scanner *s, text *out) {
+const char *scan_name(scanner *s, h5q_textbuf *out) {
     text_position start = scan_position(s);
     out->size = 0;
     if (!scan_accept(s, '"')) scan_expected(s, "a name in quotes");
@@ -52,7 +53,7 @@ const char *scan_name(scanner *s, text *out) {
         else
             take_byte(s, out);
     }
-    return text_string(out);
+    return h5q_text_string(out);
 }
 
 /* ---- Strings ---- */
@@ -79,16 +80,16 @@ static octal_escape octal_escape_at(const char *backslash) {
     return (octal_escape){(size_t)(digits - backslash) + OCTAL_DIGITS, (uint8_t)value, is_long};
 }
 
-static void take_escape(scanner *s, text *out) {
+static void take_escape(scanner *s, h5q_textbuf *out) {
     octal_escape octal = octal_escape_at(s->at);
     if (octal.length) {
-        text_char(out, (char)octal.byte);
+        h5q_text_char(out, (char)octal.byte);
         s->at += octal.length;
         return;
     }
     for (int byte = 1; byte <= '\\'; byte++) {
-        if (!s->at[1] || escape_letter((uint8_t)byte) != s->at[1]) continue;
-        text_char(out, (char)byte);
+        if (!s->at[1] || h5q_escape_letter((uint8_t)byte) != s->at[1]) continue;
+        h5q_text_char(out, (char)byte);
         s->at += 2;
         return;
     }
@@ -97,7 +98,7 @@ static void take_escape(scanner *s, text *out) {
         "expected one of \\\" \\\\ \\b \\f \\n \\r \\t or three octal digits; was this dumped with -e?");
 }
 
-static void take_escaped_string(scanner *s, text_position start, text *out) {
+static void take_escaped_string(scanner *s, text_position start, h5q_textbuf *out) {
     for (int c; (c = scan_peek_raw(s)) != '"';) {
         if (c == END_OF_TEXT || c == '\n') {
             scan_fail(s, start, "expected this string to end on its line; was it dumped with -e?");
@@ -120,7 +121,7 @@ static bool is_closing_quote(const char *quote, bool needs_brace) {
     return !*next || is_one_of(*next, ",])}");
 }
 
-static void take_line_end(scanner *s, text_position start, text *out) {
+static void take_line_end(scanner *s, text_position start, h5q_textbuf *out) {
     take_byte(s, out);
     if (strspn(s->at, " ") >= SPACES_AFTER_LINE_END)
         s->at += SPACES_AFTER_LINE_END;
@@ -132,19 +133,19 @@ static void take_line_end(scanner *s, text_position start, text *out) {
 }
 
 /* False if the backslash could be read in two ways. */
-static bool take_backslash(scanner *s, bool shows_nuls, text *out) {
+static bool take_backslash(scanner *s, bool shows_nuls, h5q_textbuf *out) {
     octal_escape octal = octal_escape_at(s->at);
-    bool is_printed_so = octal.byte > '~' || (octal.byte < ' ' && !escape_letter(octal.byte));
+    bool is_printed_so = octal.byte > '~' || (octal.byte < ' ' && !h5q_escape_letter(octal.byte));
     if (!octal.length || !is_printed_so || (octal.byte == 0 && !shows_nuls)) {
         take_byte(s, out);
         return true;
     }
-    text_char(out, (char)octal.byte);
+    h5q_text_char(out, (char)octal.byte);
     s->at += octal.length;
     return octal.is_long || octal.byte == 0;
 }
 
-static bool take_unescaped_string(scanner *s, text_position start, string_hints hints, text *out) {
+static bool take_unescaped_string(scanner *s, text_position start, string_hints hints, h5q_textbuf *out) {
     bool is_certain = true, has_open_quote = false;
     for (int c; (c = scan_peek_raw(s)) != '"' || !is_closing_quote(s->at, hints.is_last && has_open_quote);) {
         if (c == '"') has_open_quote = !has_open_quote;
@@ -162,7 +163,7 @@ static bool take_unescaped_string(scanner *s, text_position start, string_hints 
     return is_certain;
 }
 
-bool scan_string(scanner *s, string_hints hints, text *out) {
+bool scan_string(scanner *s, string_hints hints, h5q_textbuf *out) {
     text_position start = scan_position(s);
     out->size = 0;
     if (!scan_accept(s, '"')) return scan_expected(s, "a string in quotes");
@@ -174,7 +175,7 @@ bool scan_string(scanner *s, string_hints hints, text *out) {
 /* ---- Whole blocks ---- */
 
 void skip_rest_of_block(scanner *s) {
-    text ignored = {0};
+    h5q_textbuf ignored = {0};
     bool is_before_value = true; /* so a quote opens a string, and not a name */
     for (uint64_t depth = 1; depth > 0 && !s->failed;) {
         size_t length = scan_word_length(s);
@@ -194,7 +195,7 @@ void skip_rest_of_block(scanner *s) {
         if (c == '}') depth--;
         is_before_value = leads_to_value;
     }
-    text_free(&ignored);
+    h5q_text_free(&ignored);
 }
 
 void skip_block(scanner *s) {

@@ -6,7 +6,7 @@
 #include "cli/ddl/parse/scanner.h"
 
 /* Replace `out` by a name, path, tag or comment, and return that as a C string. */
-const char *scan_name(scanner *s, text *out);
+const char *scan_name(scanner *s, h5q_textbuf *out);
 
 /* What helps to read a string that was dumped without -e. */
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
 
 /* Replace `out` by the bytes of a string value. False if there is an octal escape that might as well be a
  * backslash and digits of the string: without -e, h5dump prints both alike. It is then taken as an escape. */
-bool scan_string(scanner *s, string_hints hints, text *out);
+bool scan_string(scanner *s, string_hints hints, h5q_textbuf *out);
 
 /* Pass over anything up to and including the brace that closes the present block. */
 void skip_rest_of_block(scanner *s);

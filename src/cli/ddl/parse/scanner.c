@@ -1,5 +1,6 @@
 #include "cli/ddl/parse/scanner.h"
 
+#include "cli/text/memory.h"
 #include "cli/text/report.h"
 #include "core/base/checked.h"
 #include "core/base/utf8.h"
@@ -33,8 +34,8 @@ __attribute__((format(printf, 4, 0))) static void
 print_at(const scanner *s, text_position at, const char *label, const char *format, va_list arguments) {
     char words[LONGEST_MESSAGE];
     vsnprintf(words, sizeof words, format, arguments);
-    text message = {0};
-    text_printf(&message, "%s:%" PRIu64 ":%" PRIu64 ": %s%s", s->input, at.line, at.column, label, words);
+    h5q_textbuf message = {0};
+    h5q_text_printf(&message, "%s:%" PRIu64 ":%" PRIu64 ": %s%s", s->input, at.line, at.column, label, words);
     print_message(&message);
 }
 
@@ -257,14 +258,14 @@ bool scan_expect_word(scanner *s, const char *word) {
 unsigned scan_choice(scanner *s, const char *const *words, unsigned count) {
     for (unsigned i = 0; i < count; i++)
         if (words[i] && scan_accept_word(s, words[i])) return i;
-    text list = {0};
+    h5q_textbuf list = {0};
     for (unsigned i = 0; i < count; i++) {
         if (!words[i]) continue;
-        if (list.size) text_add(&list, i + 1 < count ? ", " : " or ");
-        text_add(&list, words[i]);
+        if (list.size) h5q_text_add(&list, i + 1 < count ? ", " : " or ");
+        h5q_text_add(&list, words[i]);
     }
-    scan_expected(s, "%s", text_string(&list));
-    text_free(&list);
+    scan_expected(s, "%s", h5q_text_string(&list));
+    h5q_text_free(&list);
     return 0;
 }
 

@@ -6,8 +6,8 @@
 #ifndef H5Q_CLI_DDL_PARSE_SCANNER_H
 #define H5Q_CLI_DDL_PARSE_SCANNER_H
 
-#include "cli/text/text.h"
 #include "core/write/spool.h"
+#include "toolkit/text/text.h"
 
 enum {
     END_OF_TEXT = -1,

@@ -2,18 +2,18 @@
 #include "cli/ddl/parse/parser.h"
 
 /* Append a list of coordinates. The first list gives the region its rank. */
-static void parse_corner(scanner *s, h5q_region *region, uint64_t *corner, text *coordinates) {
+static void parse_corner(scanner *s, h5q_region *region, uint64_t *corner, h5q_textbuf *coordinates) {
     text_position at = scan_position(s);
     unsigned rank = scan_numbers(s, corner, false);
     if (!region->rank) region->rank = rank;
     if (rank != region->rank) scan_fail(s, at, "expected %u coordinates, found %u", region->rank, rank);
-    text_append(coordinates, corner, rank * sizeof *corner);
+    h5q_text_append(coordinates, corner, rank * sizeof *corner);
 }
 
 /* Such as "(6,9), (2,2)" or "(2,2)-(7,7), (8,0)-(8,3)". */
 static h5q_region parse_list(scanner *s, h5q_arena *arena, h5q_region_kind kind) {
     h5q_region region = {.kind = kind};
-    text coordinates = {0};
+    h5q_textbuf coordinates = {0};
     do {
         uint64_t first[H5Q_MAX_RANK], last[H5Q_MAX_RANK];
         text_position at = scan_position(s);
@@ -26,7 +26,7 @@ static h5q_region parse_list(scanner *s, h5q_arena *arena, h5q_region_kind kind)
             if (last[d] < first[d]) scan_fail(s, at, "expected a block that does not end before it starts");
     } while (scan_accept(s, ','));
     region.coordinates = arena_bytes(arena, coordinates.data, coordinates.size);
-    text_free(&coordinates);
+    h5q_text_free(&coordinates);
     return region;
 }
 

@@ -1,5 +1,6 @@
 /* The names that the text defines. */
 #include "cli/ddl/parse/parser.h"
+#include "cli/text/memory.h"
 #include "core/base/checksum.h"
 
 enum { ROOT_ID = 1 };

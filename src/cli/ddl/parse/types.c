@@ -115,26 +115,26 @@ static void parse_reference_type(scanner *s, parsed_type *t) {
     scan_expect(s, '}');
 }
 
-static void keep_members(h5q_arena *arena, parsed_type *t, text *members) {
+static void keep_members(h5q_arena *arena, parsed_type *t, h5q_textbuf *members) {
     t->type.members = t->members = arena_bytes(arena, members->data, members->size);
     t->type.member_count = members->size / sizeof *t->members;
-    text_free(members);
+    h5q_text_free(members);
 }
 
 static void parse_compound_type(parser *p, h5q_arena *arena, parsed_type *t, unsigned depth) {
     scanner *s = p->scanner;
     t->type.type_class = H5Q_COMPOUND;
-    text members = {0}, types = {0};
+    h5q_textbuf members = {0}, types = {0};
     do {
         parsed_type *type = parse_nested_type(p, arena, depth + 1);
         h5q_member member = {.name = parse_name(p, arena)};
         scan_expect(s, ';');
-        text_append(&types, &type, sizeof(parsed_type *));
-        text_append(&members, &member, sizeof member);
+        h5q_text_append(&types, &type, sizeof(parsed_type *));
+        h5q_text_append(&members, &member, sizeof member);
     } while (scan_until(s, '}'));
     keep_members(arena, t, &members);
     t->member_types = arena_bytes(arena, types.data, types.size);
-    text_free(&types);
+    h5q_text_free(&types);
 }
 
 /* h5dump prints a value of more than 64 bits as its stored bytes, after "0x". */
@@ -159,13 +159,13 @@ static void parse_enum_type(parser *p, h5q_arena *arena, parsed_type *t, unsigne
     scan_expect(s, ';');
     if (scan_accept(s, '<') && scan_expect_word(s, "empty")) scan_expect(s, '>');
 
-    text members = {0};
+    h5q_textbuf members = {0};
     while (scan_until(s, '}')) {
         uint8_t *value = arena_items(arena, 1, base->size);
         h5q_member member = {.name = parse_name(p, arena), .value = value};
         parse_member_value(s, base, value);
         scan_expect(s, ';');
-        text_append(&members, &member, sizeof member);
+        h5q_text_append(&members, &member, sizeof member);
     }
     keep_members(arena, t, &members);
     list_enum_spellings(arena, t);

@@ -9,13 +9,14 @@ enum { BATCH_BYTES = 1 << 20 };
 
 /* ---- Elements ---- */
 
-static void make_variable(parser *p, const h5q_type *type, text *items, size_t count, text_position at,
+static void make_variable(parser *p, const h5q_type *type, h5q_textbuf *items, size_t count, text_position at,
                           uint8_t *out) {
     if (!p->scanner->failed && !p->is_measuring)
-        check_written(p, at, h5q_make_variable(p->writer, type, text_string(items), count, out, &p->error));
+        check_written(p, at,
+                      h5q_make_variable(p->writer, type, h5q_text_string(items), count, out, &p->error));
 }
 
-static bool is_well_formed(const text *string) {
+static bool is_well_formed(const h5q_textbuf *string) {
     uint32_t character;
     for (size_t at = 0, length; at < string->size; at += length) {
         length = decode_utf8((const uint8_t *)string->data + at, string->size - at, &character);
@@ -28,7 +29,7 @@ static void parse_string(parser *p, const h5q_type *type, bool is_last, uint8_t 
     scanner *s = p->scanner;
     if (type->is_variable && scan_accept_word(s, "NULL")) return;
     text_position at = scan_position(s);
-    text *string = &p->word;
+    h5q_textbuf *string = &p->word;
     bool shows_nuls = !type->is_variable && type->padding != H5Q_NULL_TERMINATED;
     bool is_certain = scan_string(s, (string_hints){shows_nuls, is_last}, string);
     /* A padded string is printed whole, so its length shows whether the escapes were meant. */
@@ -36,7 +37,7 @@ static void parse_string(parser *p, const h5q_type *type, bool is_last, uint8_t 
         scan_fail(s, at,
                   "expected an unambiguous string, but a backslash and three digits may be one byte or four; "
                   "dump and compile with -e");
-    if (!shows_nuls && strlen(text_string(string)) < string->size)
+    if (!shows_nuls && strlen(h5q_text_string(string)) < string->size)
         scan_fail(s, at, "expected no NUL in a string that ends at its first");
     if (type->is_utf8 && !is_well_formed(string) && is_first_warning(&p->warned.other_encoding))
         scan_warn(
@@ -49,7 +50,7 @@ static void parse_string(parser *p, const h5q_type *type, bool is_last, uint8_t 
         scan_fail(s, at, "expected a string of at most %zu bytes, found %zu", type->size, string->size);
     } else {
         if (type->padding == H5Q_SPACE_PADDED) memset(out, ' ', type->size);
-        memcpy(out, text_string(string), string->size);
+        memcpy(out, h5q_text_string(string), string->size);
     }
 }
 
@@ -97,13 +98,13 @@ static void parse_sequence(parser *p, const parsed_type *t, uint8_t *out) {
     text_position at = scan_position(s);
     if (!expect_opening(s, '(', "a sequence") || scan_accept(s, ')')) return;
     size_t size = t->base->type.size;
-    text items = {0};
+    h5q_textbuf items = {0};
     do {
         parse_element(p, t->base, append_zeros(&items, size));
     } while (scan_accept(s, ','));
     if (!scan_accept(s, ')')) scan_expected(s, "',' or ')'");
     make_variable(p, &t->type, &items, items.size / size, at, out);
-    text_free(&items);
+    h5q_text_free(&items);
 }
 
 void parse_element(parser *p, parsed_type *t, uint8_t *out) {
@@ -143,13 +144,13 @@ static void check_index(scanner *s, const h5q_shape *shape, uint64_t ordinal) {
     for (unsigned d = shape->rank; d--; rest /= shape->dims[d]) expected[d] = rest % shape->dims[d];
     if (count == rank && memcmp(found, expected, rank * sizeof *found) == 0) return;
 
-    text index = {0};
-    for (unsigned d = 0; d < rank; d++) text_printf(&index, "%s%" PRIu64, d ? "," : "", expected[d]);
+    h5q_textbuf index = {0};
+    for (unsigned d = 0; d < rank; d++) h5q_text_printf(&index, "%s%" PRIu64, d ? "," : "", expected[d]);
     scan_fail(s, at,
               "expected the index (%s), as %" PRIu64 " of the shape's %" PRIu64
               " values come before it; correct the values, or correct or remove the index",
-              text_string(&index), ordinal, shape->elements);
-    text_free(&index);
+              h5q_text_string(&index), ordinal, shape->elements);
+    h5q_text_free(&index);
 }
 
 /* Hand the elements before `end` to the writer. */

@@ -1,8 +1,8 @@
 /* The objects that -a, -d, -g, -l and -t name. Where one is missing, h5dump still prints the start of its
  * block, and so do we. */
 #include "cli/ddl/print/printer.h"
-#include "cli/text/suggestion.h"
 #include "core/base/error.h"
+#include "toolkit/text/suggestion.h"
 
 #include <stdlib.h>
 
@@ -14,7 +14,7 @@ h5q_object *ddl_open_path(const ddl *d, const char *path) {
     h5q_error error;
     h5q_object *object = h5q_open_object(d->file, path, &error);
     if (object) return object;
-    if (error.code == H5Q_NOT_FOUND) suggest_path(d->file, path, &error);
+    if (error.code == H5Q_NOT_FOUND) h5q_suggest_path(d->file, path, &error);
     report_error(d->reporter, path, &error);
     return NULL;
 }
@@ -71,10 +71,10 @@ static void choose_datatype(ddl *d, const char *path) {
 
 /* False unless the group that the first `size` bytes of `path` name has a link `name` that is not hard. */
 static bool print_if_link_in(ddl *d, const char *path, size_t size, const char *name) {
-    text parent = {0};
-    text_char(&parent, '/');
-    text_append(&parent, path, size);
-    h5q_object *group = h5q_open_object(d->file, text_string(&parent), NULL);
+    h5q_textbuf parent = {0};
+    h5q_text_char(&parent, '/');
+    h5q_text_append(&parent, path, size);
+    h5q_object *group = h5q_open_object(d->file, h5q_text_string(&parent), NULL);
     h5q_list *links = group ? h5q_list_links(group, H5Q_AS_STORED, NULL) : NULL;
     const h5q_entry *link = NULL;
     for (size_t i = 0; links && (link = h5q_list_entry(links, i)) && strcmp(link->name, name) != 0;) i++;
@@ -82,7 +82,7 @@ static bool print_if_link_in(ddl *d, const char *path, size_t size, const char *
     if (is_link) ddl_link(d, link, path);
     h5q_close_list(links);
     h5q_close_object(group);
-    text_free(&parent);
+    h5q_text_free(&parent);
     return is_link;
 }
 
@@ -90,10 +90,11 @@ static bool print_if_link_in(ddl *d, const char *path, size_t size, const char *
 static bool print_if_link(ddl *d, const char *path) {
     const char *slash = strrchr(path, '/'), *last = slash ? slash + 1 : path;
     if (print_if_link_in(d, path, (size_t)(last - path), last)) return true;
-    text name = {0};
+    h5q_textbuf name = {0};
     size_t parent_size = split_last_name(path, &name);
-    bool is_link = path + parent_size != last && print_if_link_in(d, path, parent_size, text_string(&name));
-    text_free(&name);
+    bool is_link =
+        path + parent_size != last && print_if_link_in(d, path, parent_size, h5q_text_string(&name));
+    h5q_text_free(&name);
     return is_link;
 }
 
@@ -117,22 +118,22 @@ static void choose_dataset(ddl *d, const object_choice *choice) {
     h5q_close_object(object);
 }
 
-size_t split_last_name(const char *path, text *name) {
+size_t split_last_name(const char *path, h5q_textbuf *name) {
     size_t start = strlen(path);
     while (start && (path[start - 1] != '/' || (start > 1 && path[start - 2] == '\\'))) start--;
     for (const char *c = path + start; *c; c++)
-        if (c[0] != '\\' || c[1] != '/') text_char(name, *c);
+        if (c[0] != '\\' || c[1] != '/') h5q_text_char(name, *c);
     return start;
 }
 
 void ddl_attribute_at(ddl *d, const char *path) {
-    text owner_path = {0}, name = {0};
-    text_append(&owner_path, path, split_last_name(path, &name));
-    h5q_object *owner = ddl_open_path(d, owner_path.size ? text_string(&owner_path) : "/");
+    h5q_textbuf owner_path = {0}, name = {0};
+    h5q_text_append(&owner_path, path, split_last_name(path, &name));
+    h5q_object *owner = ddl_open_path(d, owner_path.size ? h5q_text_string(&owner_path) : "/");
     h5q_error error;
-    h5q_object *attribute = owner ? h5q_open_attribute(owner, text_string(&name), &error) : NULL;
+    h5q_object *attribute = owner ? h5q_open_attribute(owner, h5q_text_string(&name), &error) : NULL;
     if (owner && !attribute) {
-        if (error.code == H5Q_NOT_FOUND) suggest_attribute(owner, name.data, &error);
+        if (error.code == H5Q_NOT_FOUND) h5q_suggest_attribute(owner, name.data, &error);
         report_error(d->reporter, path, &error);
     }
     if (attribute) {
@@ -143,8 +144,8 @@ void ddl_attribute_at(ddl *d, const char *path) {
     }
     h5q_close_object(attribute);
     h5q_close_object(owner);
-    text_free(&name);
-    text_free(&owner_path);
+    h5q_text_free(&name);
+    h5q_text_free(&owner_path);
 }
 
 void ddl_choice(ddl *d, const object_choice *choice) {

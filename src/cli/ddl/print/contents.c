@@ -51,10 +51,10 @@ static h5q_walk_choice list_entry(void *context, const h5q_visit *v) {
         if (d->settings->lists_attributes) list_attributes(d, v);
         return H5Q_WALK_INTO;
     }
-    text first_path = {0};
-    append_indexed_path(&first_path, paths_in_document(d->settings, info->file), info->address);
-    add_target(d, text_string(&first_path));
-    text_free(&first_path);
+    h5q_textbuf first_path = {0};
+    h5q_append_indexed_path(&first_path, paths_in_document(d->settings, info->file), info->address);
+    add_target(d, h5q_text_string(&first_path));
+    h5q_text_free(&first_path);
     return H5Q_WALK_PAST;
 }
 
@@ -64,7 +64,7 @@ void ddl_contents(ddl *d) {
     for (size_t i = 0;
          (address = h5q_unnamed_type(paths_in_document(d->settings, d->file), i)) != H5Q_NO_ADDRESS; i++) {
         ddl_line(d, " datatype   /#");
-        text_unsigned(ddl_text(d), address);
+        h5q_text_unsigned(ddl_text(d), address);
     }
     h5q_object *root = ddl_open_path(d, "/");
     h5q_walker w = ddl_walker(d, list_entry);

@@ -1,6 +1,6 @@
 #include "cli/ddl/print/early_targets.h"
 
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 #include "core/base/checked.h"
 #include "core/base/parallel.h"
 #include "core/base/withholding.h"
@@ -55,11 +55,11 @@ static bool keep_part(void *context, uint64_t number, unsigned slot) {
     early_job *job = context;
     early_targets *early = job->early;
     const part *p = &job->parts[slot];
-    const text *printed = ddl_text(p->printer);
+    const h5q_textbuf *printed = ddl_text(p->printer);
     for (const block *b = p->blocks; b < p->blocks + p->count; b++) {
         *(block *)must_push(&early->blocks, sizeof *b) = (block){b->address, early->text.size, b->size};
         must_put(&early->numbers, 0, b->address, early->blocks.count);
-        text_append(&early->text, printed->data + b->start, b->size);
+        h5q_text_append(&early->text, printed->data + b->start, b->size);
     }
     job->printed += printed->size;
     return job->printed < MOST_BYTES;
@@ -96,7 +96,7 @@ bool use_early_target(const ddl *d, const early_targets *early, uint64_t address
 }
 
 void free_early_targets(early_targets *early) {
-    text_free(&early->text);
+    h5q_text_free(&early->text);
     h5q_vector_free(&early->blocks);
     h5q_map_free(&early->numbers);
 }

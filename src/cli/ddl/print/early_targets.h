@@ -8,7 +8,7 @@
 
 /* It starts as all zeros. */
 typedef struct {
-    text text;
+    h5q_textbuf text;
     h5q_vector blocks; /* where each target's lies in `text` */
     h5q_map numbers;   /* from a target's address to its block, counted from 1 */
 } early_targets;

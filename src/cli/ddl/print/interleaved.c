@@ -18,30 +18,30 @@ static bool next_outer_block(const h5q_range *whole, h5q_range *at, unsigned ran
 }
 
 /* h5dump takes the values to follow each other in the dataset, from the first. */
-static void append_index(const line_layout *layout, uint64_t position, text *out) {
+static void append_index(const line_layout *layout, uint64_t position, h5q_textbuf *out) {
     uint64_t index[H5Q_MAX_RANK], carry = position;
     for (unsigned d = layout->rank; d--; carry /= layout->dims[d]) {
         carry += layout->ranges[d].start;
         index[d] = d ? carry % layout->dims[d] : carry;
     }
     for (unsigned d = 0; d < layout->rank; d++) {
-        text_char(out, d ? ',' : '(');
-        text_unsigned(out, index[d]);
+        h5q_text_char(out, d ? ',' : '(');
+        h5q_text_unsigned(out, index[d]);
     }
-    text_add(out, "):");
+    h5q_text_add(out, "):");
 }
 
 /* Returns the column reached. */
-static size_t start_line(const line_layout *layout, uint64_t position, text *out) {
-    text_char(out, '\n');
+static size_t start_line(const line_layout *layout, uint64_t position, h5q_textbuf *out) {
+    h5q_text_char(out, '\n');
     size_t start = out->size;
-    text_spaces(out, layout->indent + (layout->shows_indices ? 0 : INDENT_STEP - 1));
+    h5q_text_spaces(out, layout->indent + (layout->shows_indices ? 0 : INDENT_STEP - 1));
     if (layout->shows_indices) append_index(layout, position, out);
     return out->size - start + (layout->shows_indices ? INDENT_STEP : 0);
 }
 
-static size_t break_cells(const line_layout *layout, const cells *c, uint64_t first, size_t column, text *out,
-                          bool is_last) {
+static size_t break_cells(const line_layout *layout, const cells *c, uint64_t first, size_t column,
+                          h5q_textbuf *out, bool is_last) {
     for (size_t i = 0; i < c->count; i++) {
         size_t size = c->starts[i + 1] - c->starts[i];
         if (!size) {
@@ -51,18 +51,20 @@ static size_t break_cells(const line_layout *layout, const cells *c, uint64_t fi
         size -= is_last && first + i + 1 == layout->comma_period;
         if ((first + i) % layout->dims[layout->rank - 1] == 0 || column + size > layout->width)
             column = start_line(layout, first + i, out);
-        text_append(out, c->text.data + c->starts[i], size);
+        h5q_text_append(out, c->text.data + c->starts[i], size);
         column += size;
     }
     return column;
 }
 
-static size_t break_row(const line_layout *layout, cells *c, uint64_t first, size_t column, text *out) {
+static size_t break_row(const line_layout *layout, cells *c, uint64_t first, size_t column,
+                        h5q_textbuf *out) {
     return break_cells(layout, c, first, column, out, false);
 }
 
 /* No comma follows a block. */
-static size_t break_last_row(const line_layout *layout, cells *c, uint64_t first, size_t column, text *out) {
+static size_t break_last_row(const line_layout *layout, cells *c, uint64_t first, size_t column,
+                             h5q_textbuf *out) {
     return break_cells(layout, c, first, column, out, true);
 }
 

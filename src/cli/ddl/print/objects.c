@@ -10,7 +10,7 @@ enum { DEEPEST_EXTERNAL_LINKS = 100 };
 static void print_id(const ddl *d, const h5q_info *info) {
     if (!d->settings->shows_ids) return;
     ddl_line(d, "OBJECTID { ");
-    text_unsigned(ddl_text(d), info->address);
+    h5q_text_unsigned(ddl_text(d), info->address);
     ddl_add(d, " }");
 }
 
@@ -25,18 +25,18 @@ void ddl_attribute(ddl *d, const h5q_object *attribute, const char *name, const 
 
 static void print_attribute(ddl *d, const h5q_list *attributes, size_t index, const char *owner_path) {
     const char *name = h5q_list_entry(attributes, index)->name;
-    text path = {0};
-    text_add(&path, owner_path);
-    text_char(&path, '@');
-    text_add(&path, name);
+    h5q_textbuf path = {0};
+    h5q_text_add(&path, owner_path);
+    h5q_text_char(&path, '@');
+    h5q_text_add(&path, name);
     h5q_error error;
     h5q_object *attribute = h5q_list_open(attributes, index, &error);
     if (attribute)
-        ddl_attribute(d, attribute, name, text_string(&path));
+        ddl_attribute(d, attribute, name, h5q_text_string(&path));
     else
-        report_error(d->reporter, text_string(&path), &error);
+        report_error(d->reporter, h5q_text_string(&path), &error);
     h5q_close_object(attribute);
-    text_free(&path);
+    h5q_text_free(&path);
 }
 
 static void print_attributes(ddl *d, const h5q_object *owner, const char *path) {
@@ -51,11 +51,11 @@ static void print_comment(const ddl *d, const h5q_info *info) {
 }
 
 static void append_hard_link(ddl *d, const h5q_info *info) {
-    text path = {0};
-    append_indexed_path(&path, paths_in_document(d->settings, info->file), info->address);
+    h5q_textbuf path = {0};
+    h5q_append_indexed_path(&path, paths_in_document(d->settings, info->file), info->address);
     ddl_add(d, "HARDLINK ");
-    ddl_quoted(d, text_string(&path));
-    text_free(&path);
+    ddl_quoted(d, h5q_text_string(&path));
+    h5q_text_free(&path);
 }
 
 static void close_with_hard_link(ddl *d, const h5q_info *info) {
@@ -200,7 +200,7 @@ static void open_link(ddl *d, const h5q_entry *link, const char *name) {
         ddl_named(d, "TARGETPATH", link->target);
     } else {
         ddl_line(d, "LINKCLASS ");
-        text_unsigned(ddl_text(d), link->user_class);
+        h5q_text_unsigned(ddl_text(d), link->user_class);
     }
 }
 

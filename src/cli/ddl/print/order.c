@@ -1,6 +1,6 @@
 /* Going through a file's links and attributes in the order that -q and -z ask for, each object once. */
 #include "cli/ddl/print/printer.h"
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 
 static void report_fault(void *context, const char *path, const h5q_error *error) {
     report_error(((ddl *)context)->reporter, path, error);

@@ -1,5 +1,6 @@
 #include "cli/ddl/print/printer.h"
 
+#include "cli/text/memory.h"
 #include "core/base/error.h"
 
 #include <assert.h>
@@ -30,14 +31,14 @@ void ddl_name(const ddl *d, const char *name) {
 }
 
 void ddl_quoted(const ddl *d, const char *name) {
-    text_char(ddl_text(d), '"');
+    h5q_text_char(ddl_text(d), '"');
     ddl_name(d, name);
-    text_char(ddl_text(d), '"');
+    h5q_text_char(ddl_text(d), '"');
 }
 
 void ddl_named(const ddl *d, const char *keyword, const char *name) {
     ddl_line(d, keyword);
-    text_char(ddl_text(d), ' ');
+    h5q_text_char(ddl_text(d), ' ');
     ddl_quoted(d, name);
 }
 
@@ -56,12 +57,12 @@ void ddl_close(ddl *d) {
 /* h5dump breaks a few kinds of header as it does values, even if that leaves a line with only its indent. It
  * counts a comma that is not there, and one level of indentation too many. */
 void ddl_wrap(const ddl *d, size_t start) {
-    text *t = ddl_text(d);
-    size_t line = start, end = start + strcspn(text_string(t) + start, "\n");
+    h5q_textbuf *t = ddl_text(d);
+    size_t line = start, end = start + strcspn(h5q_text_string(t) + start, "\n");
     while (line && t->data[line - 1] != '\n') line--;
     if (end - line + 1 + (d->indent ? INDENT_STEP : 0) <= d->settings->width) return;
     size_t size = t->size - start, gap = 1 + d->indent;
-    text_spaces(t, gap);
+    h5q_text_spaces(t, gap);
     memmove(t->data + start + gap, t->data + start, size);
     memset(t->data + start, ' ', gap);
     t->data[start] = '\n';
@@ -79,6 +80,6 @@ void ddl_numbers(const ddl *d, const uint64_t *numbers, unsigned count, const ch
         if (numbers[i] == H5Q_UNLIMITED)
             ddl_add(d, "H5S_UNLIMITED");
         else
-            text_unsigned(ddl_text(d), numbers[i]);
+            h5q_text_unsigned(ddl_text(d), numbers[i]);
     }
 }

@@ -36,17 +36,17 @@ typedef struct {
 void ddl_start(ddl *d, const ddl_settings *settings, h5q_file *file, reporter *r, const ddl_streams *streams);
 void ddl_finish(ddl *d);
 
-static inline text *ddl_text(const ddl *d) {
+static inline h5q_textbuf *ddl_text(const ddl *d) {
     return &d->streams->ddl->buffer;
 }
 
 static inline void ddl_add(const ddl *d, const char *words) {
-    text_add(ddl_text(d), words);
+    h5q_text_add(ddl_text(d), words);
 }
 
 static inline void ddl_line(const ddl *d, const char *words) {
-    text_char(ddl_text(d), '\n');
-    text_spaces(ddl_text(d), d->indent);
+    h5q_text_char(ddl_text(d), '\n');
+    h5q_text_spaces(ddl_text(d), d->indent);
     ddl_add(d, words);
 }
 
@@ -82,7 +82,7 @@ void ddl_choice(ddl *d, const object_choice *choice);
 /* The `path` is the owner's and then the attribute's name, in which a backslash protects a slash. */
 void ddl_attribute_at(ddl *d, const char *path);
 /* Append the last name in such a path, and return the length of what comes before it. */
-size_t split_last_name(const char *path, text *name);
+size_t split_last_name(const char *path, h5q_textbuf *name);
 
 /* search.c, contents.c and superblock.c: -N, -n and -B. */
 void ddl_search(ddl *d, const char *wanted);

@@ -3,6 +3,7 @@
 #include "cli/ddl/property_names.h"
 #include "cli/ddl/regions.h"
 #include "cli/ddl/type_names.h"
+#include "cli/text/memory.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -14,7 +15,7 @@ static void open_block(ddl *d, const char *keyword) {
 
 static void print_number_line(const ddl *d, const char *keyword, uint64_t number) {
     ddl_line(d, keyword);
-    text_unsigned(ddl_text(d), number);
+    h5q_text_unsigned(ddl_text(d), number);
 }
 
 static bool add_chunk_size(void *total, const h5q_chunk *chunk) {
@@ -51,7 +52,7 @@ static void print_chunked(ddl *d, const h5q_object *dataset, const char *path) {
     print_number_line(d, "SIZE ", stored);
     if (!info->storage->filter_count) return;
     double size = (double)info->shape->elements * size_in_memory(info->type);
-    text_printf(ddl_text(d), " (%.3f:1 COMPRESSION)", stored ? size / (double)stored : 0);
+    h5q_text_printf(ddl_text(d), " (%.3f:1 COMPRESSION)", stored ? size / (double)stored : 0);
 }
 
 /* h5dump adds the user block to the undefined address too, which wraps around to just below it. */
@@ -76,7 +77,7 @@ static void print_contiguous(ddl *d, const h5q_info *info) {
     for (const h5q_external *e = storage->externals; e < storage->externals + storage->external_count; e++) {
         ddl_line(d, "FILENAME ");
         ddl_name(d, e->name);
-        text_printf(ddl_text(d), " SIZE %" PRIu64 " OFFSET %" PRIu64, e->size, e->offset);
+        h5q_text_printf(ddl_text(d), " SIZE %" PRIu64 " OFFSET %" PRIu64, e->size, e->offset);
     }
     ddl_close(d);
 }
@@ -136,7 +137,7 @@ static void print_user_filter(ddl *d, const h5q_filter *filter) {
     if (filter->value_count) {
         ddl_line(d, "PARAMS { ");
         for (size_t i = 0; i < filter->value_count; i++)
-            text_printf(ddl_text(d), "%" PRId32 " ", (int32_t)filter->values[i]);
+            h5q_text_printf(ddl_text(d), "%" PRId32 " ", (int32_t)filter->values[i]);
         ddl_add(d, "}");
     }
     ddl_close(d);

@@ -1,7 +1,7 @@
 /* References as DDL. An array of them is a list of their targets, each with its own block. */
 #include "cli/ddl/print/early_targets.h"
 #include "cli/ddl/regions.h"
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 #include "core/base/checked.h"
 
 #include <inttypes.h>
@@ -88,7 +88,7 @@ static void print_region_values(ddl *d, const target *t) {
     ddl_line(d, "DATA {");
     bool may_go_on = check_rank(d, t);
     for (uint64_t i = 0, count = region_item_count(region); i < count && may_go_on; i++) {
-        if (i && !d->settings->binary) text_char(&ddl_value_stream(d, t->object)->buffer, ',');
+        if (i && !d->settings->binary) h5q_text_char(&ddl_value_stream(d, t->object)->buffer, ',');
         region_item(region, i, ranges);
         may_go_on = ddl_values(d, job, &log);
     }
@@ -121,14 +121,15 @@ static void print_target(const reference_job *job, const h5q_reference *referenc
     const h5q_info *info = h5q_describe(object);
     h5q_reference_form form = h5q_describe(job->array)->type->reference_form;
     bool is_old_spelling = d->settings->spelling->has_old_references && form != H5Q_ANY_REF;
-    text name = {0};
+    h5q_textbuf name = {0};
     if (!is_old_spelling) append_file_name(&name, reference, info->file);
     append_target_path(&name, d->settings, reference, object);
     const char *keyword = target_keyword(reference, object);
-    target t = {reference, object, text_string(&name),
+    target t = {reference, object, h5q_text_string(&name),
                 d->indent + strlen(keyword) + strlen(" \"\"") + name.size};
     ddl_line(d, keyword);
-    if (is_old_spelling && form == H5Q_OLD_OBJECT_REF) text_printf(ddl_text(d), " %" PRIu64, info->address);
+    if (is_old_spelling && form == H5Q_OLD_OBJECT_REF)
+        h5q_text_printf(ddl_text(d), " %" PRIu64, info->address);
     ddl_add(d, " ");
     ddl_quoted(d, t.name);
     if (reference->attribute) {
@@ -138,7 +139,7 @@ static void print_target(const reference_job *job, const h5q_reference *referenc
     } else {
         print_object_target(d, &t, is_old_spelling);
     }
-    text_free(&name);
+    h5q_text_free(&name);
 }
 
 static void lose_reference(const reference_job *job, const h5q_error *cause) {

@@ -5,40 +5,40 @@
 /* h5dump counts a level of indentation and a space that it does not print. */
 enum { LIST_MARGIN = INDENT_STEP + 1 };
 
-static void append_corner(text *out, const h5q_range *ranges, unsigned rank, bool last) {
+static void append_corner(h5q_textbuf *out, const h5q_range *ranges, unsigned rank, bool last) {
     for (unsigned d = 0; d < rank; d++) {
-        text_char(out, d ? ',' : '(');
-        text_unsigned(out, ranges[d].start + (last ? ranges[d].block - 1 : 0));
+        h5q_text_char(out, d ? ',' : '(');
+        h5q_text_unsigned(out, ranges[d].start + (last ? ranges[d].block - 1 : 0));
     }
-    text_char(out, ')');
+    h5q_text_char(out, ')');
 }
 
 /* A point, or a block as its two corners. */
-static void append_item(text *out, const h5q_region *region, uint64_t index) {
+static void append_item(h5q_textbuf *out, const h5q_region *region, uint64_t index) {
     h5q_range ranges[H5Q_MAX_RANK];
     region_item(region, index, ranges);
     append_corner(out, ranges, region->rank, false);
     if (region->kind == H5Q_REGION_POINTS) return;
-    text_char(out, '-');
+    h5q_text_char(out, '-');
     append_corner(out, ranges, region->rank, true);
 }
 
 /* Continue a line that has reached `column`. A new line keeps the space before its first item. */
 static void print_items(ddl *d, const h5q_region *region, size_t column) {
-    text item = {0};
+    h5q_textbuf item = {0};
     for (uint64_t i = 0, count = region_item_count(region); i < count && poll_streams(d->streams); i++) {
         item.size = 0;
-        text_char(&item, ' ');
+        h5q_text_char(&item, ' ');
         append_item(&item, region, i);
-        if (i + 1 < count) text_char(&item, ',');
+        if (i + 1 < count) h5q_text_char(&item, ',');
         if (i && column + item.size + LIST_MARGIN > d->settings->width) {
             ddl_line(d, "");
             column = d->indent;
         }
-        text_append(ddl_text(d), item.data, item.size);
+        h5q_text_append(ddl_text(d), item.data, item.size);
         column += item.size;
     }
-    text_free(&item);
+    h5q_text_free(&item);
 }
 
 void ddl_region(ddl *d, const h5q_region *region) {
@@ -60,7 +60,7 @@ static void print_range_field(const ddl *d, const char *keyword, const h5q_range
 /* h5dump takes a pattern's four lines as one value, and starts it on the line before if all would fit there.
  */
 static void join_if_room(const ddl *d, size_t line, size_t newline) {
-    text *t = ddl_text(d);
+    h5q_textbuf *t = ddl_text(d);
     size_t gap = 1 + d->indent - INDENT_STEP;
     if (t->size - gap - line + INDENT_STEP > d->settings->width) return;
     t->size -= gap;

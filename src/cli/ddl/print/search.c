@@ -1,16 +1,16 @@
 /* What -N finds. As in h5dump, an object matches by its absolute path, a link by its path from the root, and
  * an attribute by its name alone. */
 #include "cli/ddl/print/printer.h"
-#include "cli/text/suggestion.h"
 #include "core/base/error.h"
+#include "toolkit/text/suggestion.h"
 
 typedef struct {
     ddl *ddl;
     const char *wanted;
-    text attribute_name;
+    h5q_textbuf attribute_name;
     h5q_map seen;
     bool has_match;
-    text near_miss; /* the first path that ends with what is wanted */
+    h5q_textbuf near_miss; /* the first path that ends with what is wanted */
 } search;
 
 static bool has_attribute(const h5q_object *owner, const char *name) {
@@ -21,12 +21,12 @@ static bool has_attribute(const h5q_object *owner, const char *name) {
 
 /* A relative path starts at the owner. An absolute one is printed once for each owner, as h5dump does. */
 static void match_attribute(search *s, const h5q_visit *v) {
-    if (!has_attribute(v->object, text_string(&s->attribute_name))) return;
-    text path = {0};
-    if (s->wanted[0] != '/') text_printf(&path, "%s/", v->depth ? v->escaped_path : "");
-    text_add(&path, s->wanted);
-    ddl_attribute_at(s->ddl, text_string(&path));
-    text_free(&path);
+    if (!has_attribute(v->object, h5q_text_string(&s->attribute_name))) return;
+    h5q_textbuf path = {0};
+    if (s->wanted[0] != '/') h5q_text_printf(&path, "%s/", v->depth ? v->escaped_path : "");
+    h5q_text_add(&path, s->wanted);
+    ddl_attribute_at(s->ddl, h5q_text_string(&path));
+    h5q_text_free(&path);
     s->has_match = true;
 }
 
@@ -35,7 +35,7 @@ static void note_near_miss(search *s, const char *path) {
     size_t size = strlen(path), tail_size = strlen(tail);
     if (!s->near_miss.size && size > tail_size && path[size - tail_size - 1] == '/' &&
         strcmp(path + size - tail_size, tail) == 0)
-        text_add(&s->near_miss, path);
+        h5q_text_add(&s->near_miss, path);
 }
 
 static h5q_walk_choice match(void *context, const h5q_visit *v) {
@@ -62,9 +62,9 @@ static void warn_of_no_match(search *s) {
     h5q_error warning = {0};
     h5q_set_error(&warning, H5Q_NOT_FOUND, H5Q_NO_ADDRESS, "nothing matches '%s'", s->wanted);
     if (s->near_miss.size)
-        add_suggestion(&warning, text_string(&s->near_miss));
+        h5q_add_suggestion(&warning, h5q_text_string(&s->near_miss));
     else
-        suggest_path(s->ddl->file, s->wanted, &warning);
+        h5q_suggest_path(s->ddl->file, s->wanted, &warning);
     report_warning(s->ddl->reporter, &warning);
 }
 
@@ -80,8 +80,8 @@ void ddl_search(ddl *d, const char *wanted) {
                            .descending = d->settings->is_descending},
              root, "/");
     if (!s.has_match) warn_of_no_match(&s);
-    text_free(&s.attribute_name);
-    text_free(&s.near_miss);
+    h5q_text_free(&s.attribute_name);
+    h5q_text_free(&s.near_miss);
     h5q_map_free(&s.seen);
     h5q_close_object(root);
 }

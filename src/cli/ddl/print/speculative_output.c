@@ -2,7 +2,7 @@
  * each is printed into memory as if nothing came before it. In its turn that text is used, unless the part
  * met a large array, another file, a message or an object that was shown before. Then it is printed again. */
 #include "cli/ddl/print/printer.h"
-#include "cli/text/containers.h"
+#include "cli/text/memory.h"
 #include "core/base/checked.h"
 
 #include <assert.h>
@@ -72,7 +72,7 @@ ddl *new_speculative_printer(const ddl *d) {
 void free_speculative_printer(ddl *d) {
     part *p = (part *)d;
     ddl_finish(&p->ddl);
-    text_free(&p->out.buffer);
+    h5q_text_free(&p->out.buffer);
     free(p);
 }
 

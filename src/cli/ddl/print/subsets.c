@@ -56,7 +56,7 @@ void ddl_dataset_values(ddl *d, const h5q_object *dataset, const subset *complet
         d->bits = d->settings->bit_fields[i];
         if (d->bits.length) {
             ddl_line(d, "PACKED_BITS");
-            text_printf(ddl_text(d), " OFFSET=%u LENGTH=%u", d->bits.offset, d->bits.length);
+            h5q_text_printf(ddl_text(d), " OFFSET=%u LENGTH=%u", d->bits.offset, d->bits.length);
         }
         if (complete)
             print_subset(d, dataset, complete, path);

@@ -4,7 +4,7 @@
 static void print_field(const ddl *d, const char *keyword, uint64_t value) {
     ddl_line(d, keyword);
     ddl_add(d, " ");
-    text_unsigned(ddl_text(d), value);
+    h5q_text_unsigned(ddl_text(d), value);
 }
 
 static void print_space_management(const ddl *d, const h5q_file_info *info) {

@@ -14,8 +14,8 @@ static void print_unusual_number(const ddl *d, const h5q_type *t) {
     static const char *const orders[] = {" little-endian", " big-endian", " mixed-endian"};
     const char *kind = t->is_signed ? "integer" : "unsigned integer";
     if (t->type_class == H5Q_FLOAT) kind = "floating-point";
-    text_printf(ddl_text(d), "%zu-bit%s %s %u-bit precision", 8 * t->size,
-                t->size > 1 ? orders[t->order] : "", kind, t->precision);
+    h5q_text_printf(ddl_text(d), "%zu-bit%s %s %u-bit precision", 8 * t->size,
+                    t->size > 1 ? orders[t->order] : "", kind, t->precision);
 }
 
 static void print_string_property(const ddl *d, const char *keyword, const char *value) {
@@ -31,7 +31,7 @@ static void print_string(ddl *d, const h5q_type *t) {
     if (t->is_variable)
         ddl_add(d, "H5T_VARIABLE");
     else
-        text_unsigned(ddl_text(d), t->size);
+        h5q_text_unsigned(ddl_text(d), t->size);
     ddl_add(d, ";");
     print_string_property(d, "STRPAD ", padding_names[t->padding]);
     print_string_property(d, "CSET ", character_set_names[t->is_utf8]);
@@ -66,16 +66,16 @@ static void print_enum_member(const ddl *d, const h5q_type *t, const h5q_member 
     size_t start = ddl_text(d)->size;
     ddl_quoted(d, member->name);
     size_t length = strlen(member->name);
-    text_spaces(ddl_text(d), 1 + (length < NAME_WIDTH ? NAME_WIDTH - length : 0));
+    h5q_text_spaces(ddl_text(d), 1 + (length < NAME_WIDTH ? NAME_WIDTH - length : 0));
     uint64_t value;
     if (h5q_convert(t, member->value, 0, 1, t->is_signed ? H5Q_INT64 : H5Q_UINT64, &value, NULL) != H5Q_OK) {
         ddl_add(d, "0x");
         for (size_t i = 0; i < t->size; i++)
-            text_printf(ddl_text(d), "%02x", ((const uint8_t *)member->value)[i]);
+            h5q_text_printf(ddl_text(d), "%02x", ((const uint8_t *)member->value)[i]);
     } else if (t->is_signed) {
-        text_printf(ddl_text(d), "%" PRId64, (int64_t)value);
+        h5q_text_printf(ddl_text(d), "%" PRId64, (int64_t)value);
     } else {
-        text_unsigned(ddl_text(d), value);
+        h5q_text_unsigned(ddl_text(d), value);
     }
     ddl_add(d, ";");
     ddl_wrap(d, start);
@@ -95,7 +95,7 @@ static void print_enum(ddl *d, const h5q_type *t) {
 static void print_derived(ddl *d, const char *opening, const h5q_type *t) {
     ddl_add(d, opening);
     for (unsigned i = 0; i < t->rank; i++)
-        text_printf(ddl_text(d), i + 1 < t->rank ? "[%" PRIu64 "]" : "[%" PRIu64 "] ", t->dims[i]);
+        h5q_text_printf(ddl_text(d), i + 1 < t->rank ? "[%" PRIu64 "]" : "[%" PRIu64 "] ", t->dims[i]);
     ddl_type(d, t->base);
     ddl_add(d, t->type_class == H5Q_SEQUENCE ? d->settings->spelling->sequence_end : " }");
 }
@@ -122,7 +122,7 @@ void ddl_type(ddl *d, const h5q_type *t) {
     case H5Q_OPAQUE: print_opaque(d, t); break;
     case H5Q_COMPOUND: print_compound(d, t); break;
     case H5Q_REFERENCE:
-        text_printf(ddl_text(d), "H5T_REFERENCE { %s }", reference_names[t->reference_form]);
+        h5q_text_printf(ddl_text(d), "H5T_REFERENCE { %s }", reference_names[t->reference_form]);
         break;
     case H5Q_ENUM: print_enum(d, t); break;
     case H5Q_SEQUENCE: print_derived(d, "H5T_VLEN { ", t); break;
@@ -132,11 +132,11 @@ void ddl_type(ddl *d, const h5q_type *t) {
 }
 
 static void print_committed_name(ddl *d, const h5q_info *info) {
-    text path = {0};
-    if (!append_indexed_path(&path, paths_in_document(d->settings, info->file), info->type->address))
-        text_printf(&path, "/#%" PRIu64, info->type->address);
-    ddl_quoted(d, text_string(&path));
-    text_free(&path);
+    h5q_textbuf path = {0};
+    if (!h5q_append_indexed_path(&path, paths_in_document(d->settings, info->file), info->type->address))
+        h5q_text_printf(&path, "/#%" PRIu64, info->type->address);
+    ddl_quoted(d, h5q_text_string(&path));
+    h5q_text_free(&path);
 }
 
 /* In a file with lengths of under 8 bytes, h5dump takes the mark for "unlimited" as a number. */
@@ -181,10 +181,10 @@ void ddl_target_type_and_shape(ddl *d, const h5q_object *array) {
     d->indent += INDENT_STEP;
     print_type_line(d, h5q_describe(array));
     d->indent -= INDENT_STEP;
-    text *t = ddl_text(d);
+    h5q_textbuf *t = ddl_text(d);
     size_t last_line = t->size;
     while (t->data[last_line - 1] != '\n') last_line--;
-    if (strspn(text_string(t) + last_line, " ") >= INDENT_STEP) {
+    if (strspn(h5q_text_string(t) + last_line, " ") >= INDENT_STEP) {
         t->size -= INDENT_STEP;
         memmove(t->data + last_line, t->data + last_line + INDENT_STEP, t->size - last_line);
     }

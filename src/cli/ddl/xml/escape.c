@@ -41,28 +41,28 @@ static size_t plain_length(const uint8_t *bytes, size_t size, xml_place place, e
     return at;
 }
 
-static void append_replacement(text *t, uint8_t byte, xml_place place) {
+static void append_replacement(h5q_textbuf *t, uint8_t byte, xml_place place) {
     const char *replacement = byte == '>' ? "&gt;" : replacements[place][byte];
     const char octal[] = {'\\', (char)('0' + (byte >> 6)), (char)('0' + (byte >> 3 & 7)),
                           (char)('0' + (byte & 7)), '\0'};
-    text_add(t, replacement ? replacement : octal);
+    h5q_text_add(t, replacement ? replacement : octal);
 }
 
-void append_xml(text *t, const char *bytes, size_t size, xml_place place, escaping mode) {
+void append_xml(h5q_textbuf *t, const char *bytes, size_t size, xml_place place, escaping mode) {
     for (size_t done = 0; done < size; done++) {
         size_t plain = plain_length((const uint8_t *)bytes + done, size - done, place, mode);
-        text_append(t, bytes + done, plain);
+        h5q_text_append(t, bytes + done, plain);
         done += plain;
         if (done < size) append_replacement(t, (uint8_t)bytes[done], place);
     }
 }
 
-void escape_xml_from(text *t, size_t start, escaping mode) {
+void escape_xml_from(h5q_textbuf *t, size_t start, escaping mode) {
     size_t size = t->size - start;
     if (!size || plain_length((const uint8_t *)t->data + start, size, XML_IN_VALUE, mode) == size) return;
-    text raw = {0};
-    text_append(&raw, t->data + start, size);
+    h5q_textbuf raw = {0};
+    h5q_text_append(&raw, t->data + start, size);
     t->size = start;
     append_xml(t, raw.data, raw.size, XML_IN_VALUE, mode);
-    text_free(&raw);
+    h5q_text_free(&raw);
 }

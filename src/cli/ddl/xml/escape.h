@@ -14,9 +14,9 @@ typedef enum {
 } xml_place;
 
 /* Of `mode`, only ESCAPE_CONTROLS counts. */
-void append_xml(text *t, const char *bytes, size_t size, xml_place place, escaping mode);
+void append_xml(h5q_textbuf *t, const char *bytes, size_t size, xml_place place, escaping mode);
 
 /* Escape in place, as XML_IN_VALUE, what `t` holds from `start`. */
-void escape_xml_from(text *t, size_t start, escaping mode);
+void escape_xml_from(h5q_textbuf *t, size_t start, escaping mode);
 
 #endif

@@ -1,5 +1,6 @@
 /* Groups, datasets, committed types, attributes and links as XML. */
 #include "cli/ddl/xml/writer.h"
+#include "cli/text/memory.h"
 #include "core/model/walk.h"
 
 #include <inttypes.h>
@@ -10,8 +11,8 @@ static void report_fault(void *context, const char *path, const h5q_error *error
 
 static void print_attribute(xml *x, const h5q_list *attributes, size_t index, const char *owner_path) {
     const char *name = h5q_list_entry(attributes, index)->name;
-    text path = {0};
-    text_printf(&path, "%s@%s", owner_path, name);
+    h5q_textbuf path = {0};
+    h5q_text_printf(&path, "%s@%s", owner_path, name);
     h5q_error error;
     h5q_object *attribute = h5q_list_open(attributes, index, &error);
     if (attribute) {
@@ -19,13 +20,13 @@ static void print_attribute(xml *x, const h5q_list *attributes, size_t index, co
         xml_attribute(x, "Name", name);
         xml_enter(x);
         xml_shape_and_type(x, h5q_describe(attribute));
-        xml_data(x, attribute, text_string(&path));
+        xml_data(x, attribute, h5q_text_string(&path));
         xml_close(x, "Attribute");
     } else {
-        report_error(x->reporter, text_string(&path), &error);
+        report_error(x->reporter, h5q_text_string(&path), &error);
     }
     h5q_close_object(attribute);
-    text_free(&path);
+    h5q_text_free(&path);
 }
 
 static void print_attributes(xml *x, const h5q_visit *v) {
@@ -64,7 +65,7 @@ static void start_object(const xml *x, const char *tag, const h5q_visit *v) {
 static void start_repeat(xml *x, const char *tag, const h5q_visit *v) {
     xml_tag(x, tag);
     xml_attribute(x, "Name", v->name);
-    text_printf(xml_text(x), " OBJ-XID=\"xid_%" PRIu64 "-%" PRIu64 "\"", address_of(v), ++x->repeats);
+    h5q_text_printf(xml_text(x), " OBJ-XID=\"xid_%" PRIu64 "-%" PRIu64 "\"", address_of(v), ++x->repeats);
 }
 
 static void start_pointer(const xml *x, const char *tag, const h5q_visit *v) {
@@ -112,15 +113,15 @@ static void print_datatype(xml *x, const h5q_visit *v, bool is_repeated) {
 }
 
 static void print_unnamed_type(xml *x, uint64_t address) {
-    text name = {0};
-    text_printf(&name, "#%" PRIu64, address);
+    h5q_textbuf name = {0};
+    h5q_text_printf(&name, "#%" PRIu64, address);
     h5q_error error;
     h5q_object *type = h5q_open_address(x->file, address, &error);
     if (!type) {
-        report_error(x->reporter, text_string(&name), &error);
+        report_error(x->reporter, h5q_text_string(&name), &error);
     } else if (h5q_describe(type)->type) {
         xml_tag(x, "NamedDataType");
-        xml_attribute(x, "Name", text_string(&name));
+        xml_attribute(x, "Name", h5q_text_string(&name));
         xml_id(x, "OBJ-XID", --x->spare_id);
         xml_id(x, "Parents", x->ancestors[0]);
         xml_attribute(x, "H5ParentPaths", "/");
@@ -129,7 +130,7 @@ static void print_unnamed_type(xml *x, uint64_t address) {
         xml_close(x, "NamedDataType");
     }
     h5q_close_object(type);
-    text_free(&name);
+    h5q_text_free(&name);
 }
 
 static void print_repeated_group(xml *x, const h5q_visit *v) {

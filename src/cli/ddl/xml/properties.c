@@ -1,5 +1,6 @@
 /* A dataset's layout, filters and fill value as XML. */
 #include "cli/ddl/xml/writer.h"
+#include "cli/text/memory.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -85,8 +86,8 @@ static long double to_real(const h5q_type *type, const uint8_t *value) {
 
 static void add_complex(const xml *x, const h5q_type *part, const uint8_t *value) {
     int decimals = part->size <= sizeof(float) ? FLT_DIG : part->size <= sizeof(double) ? DBL_DIG : LDBL_DIG;
-    text_printf(xml_text(x), "%.*Lf%+.*Lfi", decimals, to_real(part, value), decimals,
-                to_real(part, value + part->size));
+    h5q_text_printf(xml_text(x), "%.*Lf%+.*Lfi", decimals, to_real(part, value), decimals,
+                    to_real(part, value + part->size));
 }
 
 /* h5dump reads every integer here as an int and every float as a float, whatever its size. We print the
@@ -98,7 +99,7 @@ static void add_fill_value(xml *x, const h5q_object *dataset, const uint8_t *val
     size_t start = xml_text(x)->size;
     xml_add(x, quote);
     if (type->type_class == H5Q_FLOAT && !x->style.is_exact)
-        text_printf(xml_text(x), "%Lf", to_real(type, value));
+        h5q_text_printf(xml_text(x), "%Lf", to_real(type, value));
     else if (type->type_class == H5Q_COMPLEX && !x->style.is_exact)
         add_complex(x, type->base, value);
     else

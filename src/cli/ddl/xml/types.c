@@ -2,7 +2,8 @@
 #include "cli/ddl/type_names.h"
 #include "cli/ddl/xml/escape.h"
 #include "cli/ddl/xml/writer.h"
-#include "cli/text/number/integer.h"
+#include "cli/text/memory.h"
+#include "toolkit/text/number/integer.h"
 
 static void add_byte_order(const xml *x, const h5q_type *type) {
     static const char *const names[] = {
@@ -87,9 +88,9 @@ static void add_enum_value(const xml *x, const h5q_type *base, const void *value
         report_error(x->reporter, NULL, &error);
         return;
     }
-    text *t = xml_text(x);
-    char *out = text_reserve(t, INTEGER_ROOM);
-    text_commit(t, base->is_signed ? put_signed(out, (int64_t)bits) : put_unsigned(out, bits));
+    h5q_textbuf *t = xml_text(x);
+    char *out = must_reserve(t, INTEGER_ROOM);
+    h5q_text_commit(t, base->is_signed ? put_signed(out, (int64_t)bits) : put_unsigned(out, bits));
 }
 
 static void print_enum_member(xml *x, const h5q_type *base, const h5q_member *member) {
@@ -206,15 +207,15 @@ static void print_shape(xml *x, const h5q_shape *shape) {
 }
 
 static bool point_to_named_type(const xml *x, uint64_t address) {
-    text path = {0};
-    bool is_named = append_indexed_path(&path, xml_paths(x), address);
+    h5q_textbuf path = {0};
+    bool is_named = h5q_append_indexed_path(&path, xml_paths(x), address);
     if (is_named) {
         xml_tag(x, "NamedDataTypePtr");
         xml_id(x, "OBJ-XID", address);
-        xml_attribute(x, "H5Path", text_string(&path));
+        xml_attribute(x, "H5Path", h5q_text_string(&path));
         xml_add(x, " />");
     }
-    text_free(&path);
+    h5q_text_free(&path);
     return is_named;
 }
 

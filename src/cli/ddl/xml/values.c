@@ -2,13 +2,14 @@
 #include "cli/ddl/references.h"
 #include "cli/ddl/xml/escape.h"
 #include "cli/ddl/xml/writer.h"
+#include "cli/text/memory.h"
 
 #include <inttypes.h>
 
 static void append_quoted(printer *p, const char *bytes, size_t size) {
-    text_char(p->out, '"');
+    h5q_text_char(p->out, '"');
     append_xml(p->out, bytes, size, XML_IN_QUOTES, p->style->strings);
-    text_char(p->out, '"');
+    h5q_text_char(p->out, '"');
 }
 
 /* A string that is a whole element ends at its first null, whatever its padding. */
@@ -22,7 +23,7 @@ static bool print_string(printer *p, const step *s, const uint8_t *value) {
     if (bytes)
         append_quoted(p, bytes, strnlen(bytes, size));
     else
-        text_add(p->out, "NULL");
+        h5q_text_add(p->out, "NULL");
     xml_wrap(p->style->context, p->out, start);
     return true;
 }
@@ -32,15 +33,15 @@ static bool print_reference(printer *p, const step *s, const uint8_t *value) {
     xml *x = p->style->context;
     const h5q_reference *reference = h5q_fetch_reference(p->heap, p->array, s->type, value, &p->error);
     if (!reference) return false;
-    text path = {0};
+    h5q_textbuf path = {0};
     if (reference->address != H5Q_NO_ADDRESS &&
-        !append_indexed_path(&path, paths_in_document(x->settings, x->file), reference->address)) {
-        if (may_hide_target(paths_in_document(x->settings, x->file), &p->error)) return false;
+        !h5q_append_indexed_path(&path, paths_in_document(x->settings, x->file), reference->address)) {
+        if (h5q_may_hide_target(paths_in_document(x->settings, x->file), &p->error)) return false;
         x->met_dangling = true;
     }
-    if (!path.size) text_add(&path, "NULL");
+    if (!path.size) h5q_text_add(&path, "NULL");
     append_quoted(p, path.data, path.size);
-    text_free(&path);
+    h5q_text_free(&path);
     return true;
 }
 
@@ -92,16 +93,18 @@ void xml_value(xml *x, const h5q_object *array, const void *element, const char 
 
 /* Values carry no index, so a gap is marked by an element: a parser would drop a comment, and take the
  * later values for the lost ones. Returns the cell after the gap. */
-static size_t mark_gap(const line_layout *layout, const cells *c, size_t from, uint64_t first, text *out) {
+static size_t mark_gap(const line_layout *layout, const cells *c, size_t from, uint64_t first,
+                       h5q_textbuf *out) {
     size_t to = from;
     while (to < c->count && c->starts[to + 1] == c->starts[to]) to++;
-    text_char(out, '\n');
-    text_spaces(out, layout->indent);
-    text_printf(out, "<LostValues First=\"%" PRIu64 "\" Count=\"%zu\"/>", first + from, to - from);
+    h5q_text_char(out, '\n');
+    h5q_text_spaces(out, layout->indent);
+    h5q_text_printf(out, "<LostValues First=\"%" PRIu64 "\" Count=\"%zu\"/>", first + from, to - from);
     return to;
 }
 
-static size_t fill_lines(const line_layout *layout, cells *c, uint64_t first, size_t column, text *out) {
+static size_t fill_lines(const line_layout *layout, cells *c, uint64_t first, size_t column,
+                         h5q_textbuf *out) {
     for (size_t i = 0; i < c->count;) {
         size_t cell_size = c->starts[i + 1] - c->starts[i];
         if (!cell_size) {
@@ -110,13 +113,13 @@ static size_t fill_lines(const line_layout *layout, cells *c, uint64_t first, si
             continue;
         }
         size_t size = cell_size - 1; /* with its space, without its comma */
-        char *end = text_reserve(out, layout->indent + size);
+        char *end = must_reserve(out, layout->indent + size);
         if (column + size > layout->width) {
             column = layout->indent - 1;
             *end++ = '\n';
             end = (char *)memset(end, ' ', column) + column;
         }
-        text_commit(out, (char *)memcpy(end, c->text.data + c->starts[i++], size) + size);
+        h5q_text_commit(out, (char *)memcpy(end, c->text.data + c->starts[i++], size) + size);
         column += size;
     }
     return column;

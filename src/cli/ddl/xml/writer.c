@@ -1,10 +1,11 @@
 #include "cli/ddl/xml/writer.h"
 
 #include "cli/ddl/xml/escape.h"
+#include "cli/text/memory.h"
 
 void xml_line(const xml *x, const char *markup) {
-    text_char(xml_text(x), '\n');
-    text_spaces(xml_text(x), x->indent);
+    h5q_text_char(xml_text(x), '\n');
+    h5q_text_spaces(xml_text(x), x->indent);
     xml_add(x, markup);
 }
 
@@ -34,22 +35,22 @@ void xml_attribute(const xml *x, const char *key, const char *value) {
 void xml_number(const xml *x, const char *key, uint64_t value) {
     start_attribute(x, key);
     xml_add(x, "\"");
-    text_unsigned(xml_text(x), value);
+    h5q_text_unsigned(xml_text(x), value);
     xml_add(x, "\"");
 }
 
 void xml_id(const xml *x, const char *key, uint64_t id) {
     start_attribute(x, key);
     xml_add(x, "\"xid_");
-    text_unsigned(xml_text(x), id);
+    h5q_text_unsigned(xml_text(x), id);
     xml_add(x, "\"");
 }
 
 void xml_first_path(const xml *x, uint64_t address) {
-    text path = {0};
-    append_indexed_path(&path, xml_paths(x), address);
-    xml_attribute(x, "H5Path", text_string(&path));
-    text_free(&path);
+    h5q_textbuf path = {0};
+    h5q_append_indexed_path(&path, xml_paths(x), address);
+    xml_attribute(x, "H5Path", h5q_text_string(&path));
+    h5q_text_free(&path);
 }
 
 void xml_enter(xml *x) {
@@ -80,10 +81,10 @@ void xml_close_flush(const xml *x, const char *name) {
     output_poll(x->out);
 }
 
-void xml_wrap(const xml *x, text *t, size_t start) {
+void xml_wrap(const xml *x, h5q_textbuf *t, size_t start) {
     size_t size = t->size - start, shift = 1 + x->indent;
     if (x->indent + size < (x->settings->one_value_a_line ? GREATEST_WIDTH : x->settings->width)) return;
-    text_spaces(t, shift);
+    h5q_text_spaces(t, shift);
     memmove(t->data + start + shift, t->data + start, size);
     memset(t->data + start, ' ', shift);
     t->data[start] = '\n';

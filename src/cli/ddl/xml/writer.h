@@ -34,12 +34,12 @@ static inline const h5q_path_index *xml_paths(const xml *x) {
 }
 
 /* writer.c: lines and tags. */
-static inline text *xml_text(const xml *x) {
+static inline h5q_textbuf *xml_text(const xml *x) {
     return &x->out->buffer;
 }
 
 static inline void xml_add(const xml *x, const char *markup) {
-    text_add(xml_text(x), markup);
+    h5q_text_add(xml_text(x), markup);
 }
 
 void xml_line(const xml *x, const char *markup);
@@ -63,7 +63,7 @@ void xml_open_flush(const xml *x, const char *name);
 void xml_close_flush(const xml *x, const char *name);
 /* h5dump tries to wrap a text that does not fit the width, which leaves a blank line before it. The text is
  * what `t` holds from `start`. */
-void xml_wrap(const xml *x, text *t, size_t start);
+void xml_wrap(const xml *x, h5q_textbuf *t, size_t start);
 /* Set a map's entry for an address. */
 void xml_remember(h5q_map *map, uint64_t address, uint64_t value);
 

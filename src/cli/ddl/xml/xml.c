@@ -39,8 +39,8 @@ static void print_schema_attributes(const xml *x) {
     const char *schema = x->settings->xml_schema;
     const xml_addresses *addresses = x->settings->spelling->xml;
     if (x->prefix[0])
-        text_printf(xml_text(x), " xmlns:%.*s=\"%s\"", (int)strcspn(x->prefix, ":"), x->prefix,
-                    addresses->namespace_name);
+        h5q_text_printf(xml_text(x), " xmlns:%.*s=\"%s\"", (int)strcspn(x->prefix, ":"), x->prefix,
+                        addresses->namespace_name);
     xml_attribute(x, "xmlns:xsi", "http://www.w3.org/2001/XMLSchema-instance");
     if (x->prefix[0])
         xml_attribute(x, "xsi:schemaLocation", addresses->schema_location);
@@ -52,8 +52,8 @@ static void print_prologue(const xml *x) {
     const ddl_settings *s = x->settings;
     xml_add(x, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>");
     if (s->xml_uses_dtd)
-        text_printf(xml_text(x), "\n<!DOCTYPE HDF5-File PUBLIC \"HDF5-File.dtd\" \"%s\">",
-                    s->xml_schema ? s->xml_schema : s->spelling->xml->dtd);
+        h5q_text_printf(xml_text(x), "\n<!DOCTYPE HDF5-File PUBLIC \"HDF5-File.dtd\" \"%s\">",
+                        s->xml_schema ? s->xml_schema : s->spelling->xml->dtd);
     xml_tag(x, "HDF5-File");
     if (!s->xml_uses_dtd) print_schema_attributes(x);
     xml_add(x, ">");
@@ -68,7 +68,7 @@ static void print_document(xml *x) {
     else
         report_error(x->reporter, "/", &error);
     h5q_close_object(root);
-    text_printf(xml_text(x), "\n</%sHDF5-File>\n", x->prefix);
+    h5q_text_printf(xml_text(x), "\n</%sHDF5-File>\n", x->prefix);
 }
 
 static void adapt_style(xml *x) {

@@ -2,8 +2,8 @@
  * the rounding unless the result lies as close as that to a half, and only then is more work done. */
 #include "cli/text/number/general.h"
 
-#include "cli/text/number/integer.h"
 #include "cli/text/number/powers_of_ten.h"
+#include "toolkit/text/number/integer.h"
 
 #include <math.h>
 #include <stdbool.h>

@@ -1,8 +1,8 @@
 #include "cli/text/number/number_cells.h"
 
 #include "cli/text/number/general.h"
-#include "cli/text/number/integer.h"
 #include "core/base/cpu.h"
+#include "toolkit/text/number/integer.h"
 
 #define NUMBER_CELLS(name, c_type, put)                                                                      \
     static uint32_t name(const uint8_t *numbers, size_t stride, size_t count, char *base, uint32_t start,    \

@@ -1,8 +1,8 @@
-#include "cli/text/suggestion.h"
+#include "toolkit/text/suggestion.h"
 
-#include "cli/text/reference_text.h"
 #include "core/base/checked.h"
 #include "core/model/path_names.h"
+#include "toolkit/text/reference_text.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -67,38 +67,40 @@ static const char *likeliest_link(const h5q_list *links, const char *path, size_
     return nearest_name(links, path, *size);
 }
 
-void add_suggestion(h5q_error *error, const char *name) {
+void h5q_add_suggestion(h5q_error *error, const char *name) {
     size_t used = strlen(error->what);
     snprintf(error->what + used, sizeof error->what - used, "; did you mean '%s'?", name);
     error->offset = H5Q_NO_ADDRESS;
 }
 
-void suggest_path(h5q_file *file, const char *path, h5q_error *error) {
-    text nearest = {0};
+void h5q_suggest_path(h5q_file *file, const char *path, h5q_error *error) {
+    h5q_textbuf nearest = {0};
     bool is_found = true, differs = false;
     for (size_t size; is_found && *(path += strspn(path, "/")); path += size) {
         size = strcspn(path, "/");
         if (size == 1 && *path == '.') continue;
-        h5q_object *group = h5q_open_object(file, nearest.size ? text_string(&nearest) : "/", NULL);
+        h5q_object *group = h5q_open_object(file, nearest.size ? h5q_text_string(&nearest) : "/", NULL);
         h5q_list *links = group ? h5q_list_links(group, H5Q_BY_NAME, NULL) : NULL;
         const char *name = likeliest_link(links, path, &size);
         is_found = name;
         if (name) {
-            text_char(&nearest, '/');
+            h5q_text_char(&nearest, '/');
             size_t start = nearest.size;
-            append_escaped_name(&nearest, name);
-            differs |= nearest.size - start != size || memcmp(nearest.data + start, path, size) != 0;
+            h5q_append_escaped_name(&nearest, name);
+            is_found = !nearest.has_failed;
+            differs |=
+                !is_found || nearest.size - start != size || memcmp(nearest.data + start, path, size) != 0;
         }
         h5q_close_list(links);
         h5q_close_object(group);
     }
-    if (is_found && differs) add_suggestion(error, text_string(&nearest));
-    text_free(&nearest);
+    if (is_found && differs) h5q_add_suggestion(error, h5q_text_string(&nearest));
+    h5q_text_free(&nearest);
 }
 
-void suggest_attribute(const h5q_object *owner, const char *name, h5q_error *error) {
+void h5q_suggest_attribute(const h5q_object *owner, const char *name, h5q_error *error) {
     h5q_list *attributes = h5q_list_attributes(owner, H5Q_BY_NAME, NULL);
     const char *nearest = nearest_name(attributes, name, strlen(name));
-    if (nearest) add_suggestion(error, nearest);
+    if (nearest) h5q_add_suggestion(error, nearest);
     h5q_close_list(attributes);
 }

@@ -1,5 +1,5 @@
 /* Powers of five have the same leading bits as powers of ten, and are shorter. */
-#include "cli/text/number/wide_powers.h"
+#include "toolkit/text/number/wide_powers.h"
 
 #include <pthread.h>
 #include <stdbool.h>
@@ -7,8 +7,8 @@
 /* 5^324 has 753 bits, and 2^895 / 5^292 still has over 200. */
 enum { LIMBS = 28, SPARE_LIMBS = 4, LAST_EXACT_POWER = 55 };
 
-wide wide_powers[GREATEST_WIDE_POWER - LEAST_WIDE_POWER + 1];
-atomic_bool has_wide_powers;
+wide h5q_wide_powers[GREATEST_WIDE_POWER - LEAST_WIDE_POWER + 1];
+atomic_bool h5q_has_wide_powers;
 
 /* Numbers here are LIMBS limbs, the least significant first, and at least 2^128. */
 static wide leading_bits(const uint32_t *limbs, bool round_up) {
@@ -34,17 +34,17 @@ static void divide_by_five(uint32_t *limbs) {
 static void fill_table(void) {
     uint32_t rising[LIMBS] = {[SPARE_LIMBS] = 1}, falling[LIMBS] = {[LIMBS - 1] = UINT32_C(1) << 31};
     for (int power = 0; power <= GREATEST_WIDE_POWER; power++) {
-        wide_powers[power - LEAST_WIDE_POWER] = leading_bits(rising, power > LAST_EXACT_POWER);
+        h5q_wide_powers[power - LEAST_WIDE_POWER] = leading_bits(rising, power > LAST_EXACT_POWER);
         multiply_by_five(rising);
     }
     for (int power = -1; power >= LEAST_WIDE_POWER; power--) {
         divide_by_five(falling);
-        wide_powers[power - LEAST_WIDE_POWER] = leading_bits(falling, true);
+        h5q_wide_powers[power - LEAST_WIDE_POWER] = leading_bits(falling, true);
     }
-    atomic_store(&has_wide_powers, true);
+    atomic_store(&h5q_has_wide_powers, true);
 }
 
-void compute_wide_powers(void) {
+void h5q_compute_wide_powers(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, fill_table);
 }

@@ -1,6 +1,6 @@
 /* Integers in decimal, eight digits at a time within one machine word. */
-#ifndef H5Q_CLI_TEXT_NUMBER_INTEGER_H
-#define H5Q_CLI_TEXT_NUMBER_INTEGER_H
+#ifndef H5Q_TOOLKIT_TEXT_NUMBER_INTEGER_H
+#define H5Q_TOOLKIT_TEXT_NUMBER_INTEGER_H
 
 #include <stdint.h>
 #include <string.h>

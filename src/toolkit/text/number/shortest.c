@@ -1,11 +1,11 @@
 /* The digits come from Raffaello Giulietti's algorithm, "The Schubfach way to render doubles". The interval
  * of numbers that round to the value is scaled by a power of ten until it is from 1 to 10 wide. It then holds
  * at most one multiple of ten, which is the answer; failing that, the answer is the nearest integer. */
-#include "cli/text/number/shortest.h"
+#include "toolkit/text/number/shortest.h"
 
-#include "cli/text/element.h"
-#include "cli/text/number/integer.h"
-#include "cli/text/number/wide_powers.h"
+#include "toolkit/text/element.h"
+#include "toolkit/text/number/integer.h"
+#include "toolkit/text/number/wide_powers.h"
 
 #include <float.h>
 #include <math.h>
@@ -24,8 +24,8 @@ typedef struct {
     int exponent;
 } scaled;
 
-float_format float_format_of(const h5q_type *type) {
-    return is_half(type) ? HALF_FORMAT : type->native == H5Q_FLOAT32 ? SINGLE_FORMAT : DOUBLE_FORMAT;
+float_format h5q_float_format_of(const h5q_type *type) {
+    return h5q_is_half(type) ? HALF_FORMAT : type->native == H5Q_FLOAT32 ? SINGLE_FORMAT : DOUBLE_FORMAT;
 }
 
 /* floor((x * factor + addend) / 2^20), for logarithms. GCC and Clang shift the sign in. */
@@ -156,7 +156,7 @@ static inline bool is_spelled_whole(double magnitude) {
     return magnitude < 1e16 && magnitude == (double)(int64_t)magnitude;
 }
 
-char *put_shortest_as(char *out, double value, float_format format) {
+char *h5q_put_shortest_as(char *out, double value, float_format format) {
     if (isnan(value)) return put_three(out, "nan");
     *out = '-';
     out += signbit(value) != 0;
@@ -172,8 +172,8 @@ char *put_shortest_as(char *out, double value, float_format format) {
 
 /* One value is a long chain of steps that each wait for the last. Taking each stage for many values before
  * the next lets the processor overlap them. */
-__attribute__((flatten)) char *put_doubles(char *out, const void *values, size_t count, char separator,
-                                           put_float_fn *put, float_format format) {
+__attribute__((flatten)) char *h5q_put_doubles(char *out, const void *values, size_t count, char separator,
+                                               put_float_fn *put, float_format format) {
     double all[DOUBLES_AT_ONCE];
     scaled decimals[DOUBLES_AT_ONCE];
     digit_words digits[DOUBLES_AT_ONCE];
@@ -195,7 +195,7 @@ __attribute__((flatten)) char *put_doubles(char *out, const void *values, size_t
 }
 
 /* Any shorter spelling is also the one of LDBL_DIG digits, whose trailing zeros %g drops. */
-char *put_shortest_long(char *out, long double value) {
+char *h5q_put_shortest_long(char *out, long double value) {
     if (isnan(value)) return put_three(out, "nan");
     for (int digits = fabsl(value) < LDBL_MIN ? 1 : LDBL_DIG;; digits++) {
         int length = snprintf(out, SHORTEST_ROOM, "%.*Lg", digits, value);

@@ -1,6 +1,6 @@
-#include "cli/text/number/wide_integer.h"
+#include "toolkit/text/number/wide_integer.h"
 
-#include "cli/text/number/integer.h"
+#include "toolkit/text/number/integer.h"
 
 enum { BASE = 100000000, BITS_PER_LIMB = 26 };
 
@@ -22,12 +22,13 @@ static bool bit_at(const h5q_type *type, const uint8_t *element, unsigned index)
     return element[type->order == H5Q_BIG_ENDIAN ? type->size - 1 - byte : byte] >> position % 8 & 1;
 }
 
-void append_wide_integer(text *t, const h5q_type *type, const uint8_t *element) {
+void h5q_append_wide_integer(h5q_textbuf *t, const h5q_type *type, const uint8_t *element) {
     bool is_negative = type->is_signed && bit_at(type, element, type->precision - 1);
     decimal d = {.count = 1};
     for (unsigned i = type->precision; i--;) multiply_and_add(&d, 2, bit_at(type, element, i) != is_negative);
     multiply_and_add(&d, 1, is_negative);
-    if (is_negative) text_char(t, '-');
-    text_unsigned(t, d.limbs[--d.count]);
-    while (d.count) text_commit(t, put_eight(text_reserve(t, INTEGER_ROOM), d.limbs[--d.count]));
+    if (is_negative) h5q_text_char(t, '-');
+    h5q_text_unsigned(t, d.limbs[--d.count]);
+    while (d.count && h5q_text_make_room(t, INTEGER_ROOM))
+        h5q_text_commit(t, put_eight(h5q_text_end(t), d.limbs[--d.count]));
 }

@@ -1,6 +1,6 @@
 /* The leading 128 bits of each power of ten that a double's digits can need, rounded up. */
-#ifndef H5Q_CLI_TEXT_NUMBER_WIDE_POWERS_H
-#define H5Q_CLI_TEXT_NUMBER_WIDE_POWERS_H
+#ifndef H5Q_TOOLKIT_TEXT_NUMBER_WIDE_POWERS_H
+#define H5Q_TOOLKIT_TEXT_NUMBER_WIDE_POWERS_H
 
 #include <stdatomic.h>
 #include <stdint.h>
@@ -11,14 +11,14 @@ typedef struct {
     uint64_t high, low;
 } wide;
 
-extern wide wide_powers[GREATEST_WIDE_POWER - LEAST_WIDE_POWER + 1];
-extern atomic_bool has_wide_powers;
-void compute_wide_powers(void) __attribute__((cold));
+extern wide h5q_wide_powers[GREATEST_WIDE_POWER - LEAST_WIDE_POWER + 1];
+extern atomic_bool h5q_has_wide_powers;
+void h5q_compute_wide_powers(void) __attribute__((cold));
 
 /* The first call computes the table. */
 static inline wide wide_power(int exponent) {
-    if (!atomic_load(&has_wide_powers)) compute_wide_powers();
-    return wide_powers[exponent - LEAST_WIDE_POWER];
+    if (!atomic_load(&h5q_has_wide_powers)) h5q_compute_wide_powers();
+    return h5q_wide_powers[exponent - LEAST_WIDE_POWER];
 }
 
 static inline wide multiply_wide(uint64_t a, uint64_t b) {
