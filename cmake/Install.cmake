@@ -28,7 +28,7 @@ endif()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/h5quill)
 install(EXPORT h5quill NAMESPACE h5quill:: FILE h5quill-config.cmake DESTINATION ${package_folder})
-write_basic_package_version_file(packaging/h5quill-config-version.cmake COMPATIBILITY SameMajorVersion)
+write_basic_package_version_file(packaging/h5quill-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/packaging/h5quill-config-version.cmake DESTINATION ${package_folder})
 
 # Paths in the pkg-config file are relative to it, so `--prefix` may still be chosen at install time.

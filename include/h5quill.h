@@ -12,8 +12,11 @@
  * Processes. After fork(), all that is open works in the parent and in the child, with no further call,
  * even if other threads were reading. A child makes its own connections to a remote host.
  *
- * Growth. Later releases may add enumerators, and fields at the end of a struct that the library returns
- * by pointer or that starts with `size`. Zero such a struct and set `size` to its sizeof. */
+ * Growth. Later releases may add enumerators. They may add fields at the end of a struct that starts with
+ * `size`: zero such a struct and set `size` to its sizeof. They may also add fields at the end of
+ * h5q_file_info, h5q_info, h5q_visit, h5q_slab and h5q_loss, which only the library allocates. Every other
+ * struct is frozen, so a caller may allocate it: among them h5q_type, h5q_storage, h5q_entry, h5q_chunk and
+ * h5q_reference. */
 #ifndef H5QUILL_H
 #define H5QUILL_H
 
@@ -28,6 +31,12 @@ extern "C" {
 #pragma GCC visibility push(default)
 #endif
 
+/* The release of this header. h5q_version gives that of the library. */
+#define H5Q_VERSION "2.0.0"
+#define H5Q_VERSION_MAJOR 2
+#define H5Q_VERSION_MINOR 0
+#define H5Q_VERSION_PATCH 0
+
 #define H5Q_MAX_RANK 32
 #define H5Q_UNLIMITED UINT64_MAX  /* a maximum dimension, count or block with no bound */
 #define H5Q_NO_ADDRESS UINT64_MAX /* an address or offset that is absent */
@@ -37,7 +46,7 @@ typedef struct h5q_object h5q_object; /* a group, dataset, committed datatype or
 typedef struct h5q_list h5q_list;     /* the links of a group, or the attributes of an object */
 typedef struct h5q_heap h5q_heap;     /* a cache for variable-length values and references */
 
-/* The release, such as "1.0.0". */
+/* The release, such as "2.0.0". */
 const char *h5q_version(void);
 
 /* ---- Errors ---- */
@@ -58,10 +67,27 @@ typedef enum h5q_status {
     H5Q_STOPPED /* a callback asked to stop */
 } h5q_status;
 
+/* Particular causes that a program may want to act on. Each comes with the status in its comment. */
+typedef enum h5q_cause {
+    H5Q_CAUSE_OTHER,
+    H5Q_CAUSE_FILE_CHANGED,   /* H5Q_IO: the file was written or replaced after it was opened */
+    H5Q_CAUSE_ACCESS_DENIED,  /* H5Q_IO: the system or the server refuses access */
+    H5Q_CAUSE_SERVER_BUSY,    /* H5Q_IO, as a warning: the read waits because the server asks it to */
+    H5Q_CAUSE_NEVER_CLOSED,   /* H5Q_CORRUPT, as a warning: a writer has the file open, or died */
+    H5Q_CAUSE_START_WIPED,    /* H5Q_NOT_HDF5: the file starts with zeros, so it may be a damaged one */
+    H5Q_CAUSE_OUTSIDE_FOLDER, /* H5Q_LIMIT: external raw data that needs the option `trust_external` */
+    H5Q_CAUSE_NAME_TAKEN,     /* H5Q_IO for a file, H5Q_INVALID for a link or an attribute */
+    H5Q_CAUSE_FILE_LOCKED,    /* H5Q_IO: another writer has the file */
+    H5Q_CAUSE_READ_ONLY,      /* H5Q_IO for a file system, H5Q_INVALID for a file opened for reading */
+    H5Q_CAUSE_DISK_FULL       /* H5Q_IO: there is no space left, or the quota is used up */
+} h5q_cause;
+
 typedef struct h5q_error {
     h5q_status code;
     uint64_t offset; /* position in the file, or H5Q_NO_ADDRESS */
-    char what[496];  /* the cause in one line; may quote names from the file */
+    char what[488];  /* the cause in one line; may quote names from the file */
+    h5q_cause cause;
+    int system_error; /* the errno of the system call that failed, or 0 */
 } h5q_error;
 
 /* ---- Files ---- */
@@ -105,7 +131,7 @@ typedef struct h5q_options {
     uint64_t max_heap_bytes;    /* one heap block, heap object or tree node */
     uint64_t max_chunk_bytes;   /* one decoded chunk, or one element */
 
-    /* Told when data is readable but in doubt. It may be called from any thread that reads. */
+    /* Told of a flaw that leaves the data readable. It may be called from any thread that reads. */
     void (*warn)(void *context, const h5q_error *warning);
     void *warn_context;
 
@@ -116,6 +142,15 @@ typedef struct h5q_options {
      * need only last for the call that opens the file. */
     const char *bearer_token;
     bool s3_requester_pays; /* agree to pay for reading from a requester-pays bucket */
+    char unused[7];         /* never read: this was padding in 1.0.0, which a caller may have left unset */
+
+    /* Read external raw data from any path that the file names. By default it must lie in that file's folder
+     * or below, or under HDF5_EXTFILE_PREFIX, as a file from a stranger could name any of the user's. */
+    bool trust_external;
+
+    /* Follow a writer that adds to the file, whether or not it is a SWMR writer. By default, reading a file
+     * that has changed since it was opened fails with H5Q_CAUSE_FILE_CHANGED. See h5q_refresh. */
+    bool follow_writer;
 } h5q_options;
 
 /* Open a file read-only, without locking it. `name` is a path, or a URL that starts with http://, https://
@@ -386,6 +421,43 @@ const h5q_entry *h5q_list_entry(const h5q_list *list, size_t index);
 const h5q_error *h5q_list_loss(const h5q_list *list, size_t index);
 /* Open an attribute, or the object that a link leads to. It may outlive the list. */
 h5q_object *h5q_list_open(const h5q_list *list, size_t index, h5q_error *error);
+
+/* Look up the link that `path` ends in, without following it or reading the rest of its group. The result is
+ * a list of that one entry. Fails with H5Q_NOT_FOUND if there is no such link, and with H5Q_INVALID if the
+ * path ends in no name, as "/" and "." do. */
+h5q_list *h5q_find_link(const h5q_object *group, const char *path, h5q_error *error);
+
+/* A link that a walk has reached. It is valid during the callback. */
+typedef struct h5q_visit {
+    const char *path;         /* from the walk's start; a slash inside a name is not escaped */
+    const char *escaped_path; /* for h5q_open_relative; the same pointer unless a name has a slash */
+    const char *name;         /* the link's */
+    size_t depth;             /* 1 for a link of the group where the walk starts */
+    bool is_last;             /* among its group's links */
+    bool is_repeat;           /* a hard link to an object that the walk has met before */
+    const h5q_entry *link;
+    const h5q_list *siblings; /* with `index`, for h5q_list_open */
+    size_t index;
+    const h5q_object *object; /* NULL for a link that is not hard, as the walk does not follow those */
+} h5q_visit;
+
+typedef enum h5q_walk_choice { H5Q_WALK_PAST, H5Q_WALK_INTO, H5Q_WALK_STOP } h5q_walk_choice;
+
+/* The callbacks run on the calling thread. */
+typedef struct h5q_visitor {
+    size_t size;
+    void *context;
+    /* H5Q_WALK_INTO goes on with the links of a group, unless it is a repeat; so a loop of groups ends. */
+    h5q_walk_choice (*enter)(void *context, const h5q_visit *visit);
+    /* An object or some links are lost, and the walk goes on without them. If this is NULL, a loss fails. */
+    void (*fault)(void *context, const char *path, const h5q_error *error);
+    h5q_order order;
+    bool opens_only_groups; /* `object` may be NULL for other objects, which halves the time */
+} h5q_visitor;
+
+/* Visit every link under `group`, depth first. A remote file is read ahead of the walk. The result is
+ * H5Q_STOPPED if `enter` chose H5Q_WALK_STOP. */
+h5q_status h5q_walk_group(const h5q_object *group, const h5q_visitor *visitor, h5q_error *error);
 
 /* ---- Values ----
  * An "array" is a dataset or an attribute. A selection is one range for each of its dimensions, or NULL

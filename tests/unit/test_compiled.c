@@ -113,7 +113,8 @@ TEST(a_plan_pairs_members_and_enum_values_by_name) {
 
 TEST(losses_merge_by_cause_and_stay_few) {
     h5q_losses losses = {0};
-    h5q_error cause = {H5Q_CORRUPT, 100, "object 1"}, nearby = {H5Q_CORRUPT, 100, "object 2"};
+    h5q_error cause = {.code = H5Q_CORRUPT, .offset = 100, .what = "object 1"},
+              nearby = {.code = H5Q_CORRUPT, .offset = 100, .what = "object 2"};
     h5q_clear(&error);
     assert_true(h5q_add_lost_element(&losses, 50, &cause, &error));
     assert_true(h5q_add_lost_element(&losses, 52, &nearby, &error));

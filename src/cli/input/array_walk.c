@@ -45,7 +45,8 @@ static bool visit_view(array_walk *w, const data_view *view, const char *path) {
     if (view->kind == VIEW_ARRAY) return w->visitor->visit(w->visitor->context, view, path);
     if (view->kind == VIEW_UNKNOWN && view->convention) notice_view(w->decoding, view);
     if (w->depth == DEEPEST_CELL) {
-        note_fault(w, path, &(h5q_error){H5Q_LIMIT, H5Q_NO_ADDRESS, "is nested too deep"});
+        note_fault(w, path,
+                   &(h5q_error){.code = H5Q_LIMIT, .offset = H5Q_NO_ADDRESS, .what = "is nested too deep"});
         return true;
     }
     for (size_t i = 0; view_member_loss(view, i); i++) note_fault(w, path, view_member_loss(view, i));

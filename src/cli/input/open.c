@@ -99,7 +99,7 @@ static const char *name_to_show(const char *name) {
 
 /* A wait for the server says nothing about the file, so it is told at once and is no finding of a command. */
 static void take_warning(void *context, const h5q_error *warning) {
-    if (warning->code == H5Q_IO)
+    if (warning->cause == H5Q_CAUSE_SERVER_BUSY)
         complain("%s: %s", ((reporter *)context)->file, warning->what);
     else
         report_warning(context, warning);

@@ -55,11 +55,11 @@ void append_cause(h5q_textbuf *t, const h5q_error *cause) {
     if (cause->offset != H5Q_NO_ADDRESS) h5q_text_printf(t, " (at offset %" PRIu64 ")", cause->offset);
 }
 
-/* Most warnings are of flaws that cost nothing, and only their words tell those of an unclosed file apart. */
+/* Most warnings are of flaws that cost nothing, but an unclosed file may have data to recover. */
 static void note_if_recoverable(reporter *r, const h5q_error *cause, bool is_warning) {
     bool is_damage = cause->code == H5Q_CORRUPT || cause->code == H5Q_TRUNCATED;
-    if (is_damage && (!is_warning || strstr(cause->what, "never closed"))) r->is_recoverable = true;
-    if (cause->code == H5Q_NOT_HDF5 && strstr(cause->what, "wiped")) r->is_recoverable = true;
+    if (is_damage && (!is_warning || cause->cause == H5Q_CAUSE_NEVER_CLOSED)) r->is_recoverable = true;
+    if (cause->cause == H5Q_CAUSE_START_WIPED) r->is_recoverable = true;
 }
 
 static void report(reporter *r, const char *heading, const h5q_error *cause, bool is_warning) {

@@ -14,10 +14,14 @@ static inline bool h5q_false(void) {
     return false;
 }
 
+/* The same for a failure that has a particular cause. Returns false. */
+bool h5q_fail_because(h5q_error *err, h5q_status code, h5q_cause cause, const char *format, ...)
+    __attribute__((format(printf, 4, 5), cold));
+
 /* Put words in front of the recorded cause. */
 void h5q_explain(h5q_error *err, const char *format, ...) __attribute__((format(printf, 2, 3), cold));
 
-/* Record a failed system call, given its errno. */
+/* Record a failed system call, given its errno, from which the status and the cause follow. */
 void h5q_set_system_error(h5q_error *err, int number, uint64_t offset);
 
 static inline bool h5q_ok(const h5q_error *err) {
@@ -28,6 +32,8 @@ static inline h5q_error *h5q_clear(h5q_error *err) {
     err->code = H5Q_OK;
     err->offset = H5Q_NO_ADDRESS;
     err->what[0] = '\0';
+    err->cause = H5Q_CAUSE_OTHER;
+    err->system_error = 0;
     return err;
 }
 

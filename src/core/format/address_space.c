@@ -107,15 +107,20 @@ void h5q_warn(const h5q_address_space *space, uint64_t offset, const char *what)
 
 void h5q_warn_as(const h5q_address_space *space, h5q_status code, uint64_t offset, const char *what) {
     if (!space->options->warn) return;
+    h5q_error warning;
+    h5q_set_error(h5q_clear(&warning), code, offset, "%s", what);
+    h5q_give_warning(space, &warning);
+}
+
+void h5q_give_warning(const h5q_address_space *space, h5q_error *warning) {
+    if (!space->options->warn) return;
     bool *withheld = h5q_withholding_flag();
     if (withheld) {
         *withheld = true;
         return;
     }
-    h5q_error warning;
-    h5q_set_error(h5q_clear(&warning), code, offset, "%s", what);
-    if (space->info.number) h5q_explain(&warning, "%s", space->info.name);
-    space->options->warn(space->options->warn_context, &warning);
+    if (space->info.number) h5q_explain(warning, "%s", space->info.name);
+    space->options->warn(space->options->warn_context, warning);
 }
 
 void h5q_warn_at(const h5q_address_space *space, uint64_t address, const char *what, const char *problem) {

@@ -98,10 +98,12 @@ static inline bool h5q_may_plan_more(const h5q_vector *extents, uint64_t size) {
     return h5q_mul(extents->count, size) < H5Q_MOST_PLANNED_BYTES;
 }
 
-/* Tell the caller that data is readable but in doubt. */
+/* Tell the caller of a flaw that leaves the data readable. */
 void h5q_warn(const h5q_address_space *space, uint64_t offset, const char *what);
 /* The same, with a code other than H5Q_CORRUPT. */
 void h5q_warn_as(const h5q_address_space *space, h5q_status code, uint64_t offset, const char *what);
+/* The same, for a warning that is filled in already. The name of an external file is put in front of it. */
+void h5q_give_warning(const h5q_address_space *space, h5q_error *warning);
 /* The same for a structure at `address` that breaks a rule of the format, in the words of an error. */
 void h5q_warn_at(const h5q_address_space *space, uint64_t address, const char *what, const char *problem);
 /* Warn if the range reaches into the padding. Every read does this. */

@@ -23,7 +23,8 @@ void h5q_reject_foreign(h5q_store *store, h5q_error *err) {
     const char *verdict = store->size ? "is not an HDF5 file" : "is empty";
     if (store->size && !store->read(store, 0, start, h5q_min(store->size, sizeof start), err)) return;
     if (store->size > sizeof start && memcmp(start, (char[sizeof start]){0}, sizeof start) == 0)
-        verdict = "is not an HDF5 file, or its start has been wiped";
+        h5q_fail_because(err, H5Q_NOT_HDF5, H5Q_CAUSE_START_WIPED,
+                         "is not an HDF5 file, or its start has been wiped");
     for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
         if (strncmp(start, formats[i].magic, strlen(formats[i].magic)) == 0) verdict = formats[i].verdict;
     h5q_set_error(err, H5Q_NOT_HDF5, H5Q_NO_ADDRESS, "%s", verdict);

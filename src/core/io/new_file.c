@@ -96,7 +96,7 @@ int h5q_open_scratch_file(const h5q_new_file *beside, h5q_error *err) {
 }
 
 static bool refuse_to_replace(h5q_error *err) {
-    return h5q_fail(err, H5Q_IO, H5Q_NO_ADDRESS, "it already exists");
+    return h5q_fail_because(err, H5Q_IO, H5Q_CAUSE_NAME_TAKEN, "it already exists");
 }
 
 /* Both become absolute, since the process may change its folder before the file is complete. */

@@ -24,24 +24,21 @@ void h5q_free_file(h5q_file *file) {
     free(file);
 }
 
-static void warn_of_surplus(const h5q_address_space *space) {
-    h5q_error warning;
-    h5q_set_error(
-        h5q_clear(&warning), H5Q_CORRUPT, H5Q_NO_ADDRESS,
-        "%" PRIu64
-        " bytes lie past the file's recorded end; if it was never closed, its latest data is missing",
-        space->info.size - space->info.expected_size);
-    h5q_warn(space, warning.offset, warning.what);
-}
-
 void h5q_warn_on_opening(const h5q_file *file, const h5q_opened *opened) {
     const h5q_address_space *space = &file->space;
     if (!h5q_ok(&opened->warning)) h5q_warn(space, opened->warning.offset, opened->warning.what);
+    h5q_error warning;
+    h5q_clear(&warning);
     if (space->info.left_open)
-        h5q_warn(space, H5Q_NO_ADDRESS,
-                 "the file is open for writing or was never closed, so its latest data may be missing");
+        h5q_fail_because(
+            &warning, H5Q_CORRUPT, H5Q_CAUSE_NEVER_CLOSED,
+            "the file is open for writing or was never closed, so its latest data may be missing");
     else if (!opened->has_gaps && h5q_seems_unclosed(space))
-        warn_of_surplus(space);
+        h5q_fail_because(&warning, H5Q_CORRUPT, H5Q_CAUSE_NEVER_CLOSED,
+                         "%" PRIu64 " bytes lie past the file's recorded end; if it was never closed, its "
+                         "latest data is missing",
+                         space->info.size - space->info.expected_size);
+    if (!h5q_ok(&warning)) h5q_give_warning(space, &warning);
 }
 
 /* Put the current folder in front of a relative path, so that the file and those beside it are still found

@@ -50,8 +50,8 @@ static h5q_file *wake_with(h5q_file *file, h5q_store *store, h5q_error *err) {
     silent.warn = NULL;
     h5q_address_space again = {.store = store, .options = &silent};
     if (memcmp(store->identity, file->identity, sizeof file->identity) != 0)
-        h5q_set_error(err, H5Q_IO, H5Q_NO_ADDRESS, "%s was replaced while it was being read",
-                      file->shown_name);
+        h5q_fail_because(err, H5Q_IO, H5Q_CAUSE_FILE_CHANGED, "%s was replaced while it was being read",
+                         file->shown_name);
     if (!h5q_ok(err) || !h5q_read_superblock(&again, err)) {
         h5q_close_store(again.store);
         return NULL;

@@ -4,6 +4,7 @@
 #include "core/model/name_order.h"
 #include "core/model/object.h"
 #include "core/model/path.h"
+#include "core/model/path_names.h"
 
 #include <stdlib.h>
 
@@ -57,6 +58,53 @@ h5q_list *h5q_list_links(const h5q_object *group, h5q_order order, h5q_error *er
 h5q_list *h5q_list_attributes(const h5q_object *owner, h5q_order order, h5q_error *error) {
     h5q_error spare;
     return make_list(owner, h5q_collect_attributes, NULL, order, h5q_begin(error, &spare));
+}
+
+/* The link that the name from `path[start]` on has in the group that the path before it leads to. */
+static h5q_list *find_last_name(const h5q_object *group, const char *path, size_t start, h5q_error *err) {
+    char *parent_path = h5q_format(err, "%.*s", (int)start, path);
+    char *name = h5q_format(err, "%s", path + start);
+    h5q_object *opened = start && h5q_ok(err) ? h5q_open_relative(group, parent_path, err) : NULL;
+    const h5q_object *parent = start ? opened : group;
+    h5q_list *list = NULL;
+    if (parent && h5q_ok(err)) {
+        h5q_unescape_name(name);
+        if (parent->info.kind == H5Q_GROUP)
+            list = make_list(parent, h5q_collect_links, name, H5Q_AS_STORED, err);
+        if (list) list->entries.only = NULL;
+        if (!list || !h5q_list_count(list)) {
+            if (list && h5q_list_loss(list, 0)) *err = *h5q_list_loss(list, 0);
+            h5q_set_error(err, H5Q_NOT_FOUND, H5Q_NO_ADDRESS, "there is no link named \"%s\"", name);
+            h5q_close_list(list);
+            list = NULL;
+        }
+    }
+    h5q_close_object(opened);
+    free(parent_path);
+    free(name);
+    return list;
+}
+
+h5q_list *h5q_find_link(const h5q_object *group, const char *path, h5q_error *error) {
+    h5q_error spare, *err = h5q_begin(error, &spare);
+    size_t end = strlen(path);
+    while (end && (path[end - 1] == '/' || (path[end - 1] == '.' && (end == 1 || path[end - 2] == '/'))))
+        end--;
+    if (group->info.kind != H5Q_GROUP)
+        h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "only a group has links");
+    if (!end) h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "the path \"%s\" ends in no name", path);
+    char *trimmed = h5q_ok(err) ? h5q_format(err, "%.*s", (int)end, path) : NULL;
+    if (!trimmed) return NULL;
+
+    /* As in any path, a slash is taken to be escaped only if the path leads nowhere otherwise. */
+    h5q_list *list;
+    for (size_t start = end;; start--) {
+        while (start && trimmed[start - 1] != '/') start--;
+        list = find_last_name(group, trimmed, start, h5q_clear(err));
+        if (err->code != H5Q_NOT_FOUND || start < 2 || trimmed[start - 2] != '\\') break;
+    }
+    free(trimmed);
+    return list;
 }
 
 void h5q_close_list(h5q_list *list) {

@@ -4,20 +4,8 @@
 
 #include "h5quill.h"
 
-typedef struct {
-    const char *path;         /* the names as they are stored, so a slash inside one is not escaped */
-    const char *escaped_path; /* for h5q_open_object; the same pointer unless a name has a slash */
-    const char *name;         /* the link's; at the start, the whole path */
-    size_t depth;             /* 0 at the start */
-    bool is_last;             /* among its group's links */
-    /* The link, and its place for h5q_list_open. NULL at the start. */
-    const h5q_entry *link;
-    const h5q_list *siblings;
-    size_t index;
-    const h5q_object *object; /* NULL for a link that is not hard, as the walk does not follow those */
-} h5q_visit;
-
-typedef enum { H5Q_WALK_PAST, H5Q_WALK_INTO, H5Q_WALK_STOP } h5q_walk_choice;
+/* Unlike h5q_walk_group, which is built on it, this walk visits its start too: at depth 0, with the whole
+ * path as its name and with no link. It leaves `is_repeat` false. */
 
 /* Groups may form loops, so this must not go into one that it is already inside. */
 typedef h5q_walk_choice h5q_enter_fn(void *context, const h5q_visit *visit);

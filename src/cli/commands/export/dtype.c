@@ -212,7 +212,8 @@ static bool pack_unicode(const dtype_part *own, h5q_json_printer *p, const uint8
     memset(out, 0, own->size);
     if (!spell(own, p, value)) return false;
     if (widen(p->out, out, room) <= room) return true;
-    p->error = (h5q_error){H5Q_IO, H5Q_NO_ADDRESS, "the file changed while it was read"};
+    p->error =
+        (h5q_error){.code = H5Q_IO, .offset = H5Q_NO_ADDRESS, .what = "the file changed while it was read"};
     return false;
 }
 

@@ -303,7 +303,9 @@ survey survey_array(const data_view *array, const char *path, const slice *selec
         if (is_quantity(s.type->leaves[i]->type)) is_counted &= add_column(&s, s.type->leaves[i]);
     if (!is_counted)
         report_error(r, path,
-                     &(h5q_error){H5Q_LIMIT, H5Q_NO_ADDRESS, "has more values than 64 bits can count"});
+                     &(h5q_error){.code = H5Q_LIMIT,
+                                  .offset = H5Q_NO_ADDRESS,
+                                  .what = "has more values than 64 bits can count"});
     if (!is_read || !is_counted) free_survey(&s.result);
 
     for (worker *w = s.workers; w < s.workers + s.slots; w++) {

@@ -239,7 +239,9 @@ static h5q_walk_choice enter(void *context, const h5q_visit *v) {
 void xml_tree(xml *x, const h5q_object *root) {
     if (h5q_describe(root)->kind != H5Q_GROUP) {
         report_error(x->reporter, "/",
-                     &(h5q_error){H5Q_CORRUPT, h5q_describe(root)->address, "the root is not a group"});
+                     &(h5q_error){.code = H5Q_CORRUPT,
+                                  .offset = h5q_describe(root)->address,
+                                  .what = "the root is not a group"});
         return;
     }
     h5q_walk(&(h5q_walker){.enter = enter,

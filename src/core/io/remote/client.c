@@ -128,18 +128,16 @@ bool h5q_reject_reply(const h5q_http_reply *reply, h5q_error *err) {
                     reply->bucket_region);
     const char *tag = strstr(reply->complaint, "<Code>"), *code = tag ? tag + strlen("<Code>") : "";
     int length = (int)strspn(code, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz");
-    return fail(err, "%s (HTTP %ld%s%.*s)", meaning_of(reply->status), reply->status, length ? " " : "",
-                length, code);
+    /* Any other code, such as ExpiredToken, blames the credentials and says nothing about this file. */
+    bool is_denied = reply->status == H5Q_HTTP_FORBIDDEN &&
+                     (!length || strncmp(code, "AccessDenied<", strlen("AccessDenied<")) == 0);
+    return h5q_fail_because(err, H5Q_IO, is_denied ? H5Q_CAUSE_ACCESS_DENIED : H5Q_CAUSE_OTHER,
+                            "%s (HTTP %ld%s%.*s)", meaning_of(reply->status), reply->status,
+                            length ? " " : "", length, code);
 }
 
-static bool ends_with(const char *text, const char *end) {
-    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
-}
-
-/* Any other code, such as ExpiredToken, says nothing about the key. */
 bool h5q_is_denied_or_absent(const h5q_error *err) {
-    return err->code == H5Q_IO &&
-           (ends_with(err->what, "(HTTP 403)") || ends_with(err->what, "(HTTP 403 AccessDenied)"));
+    return err->cause == H5Q_CAUSE_ACCESS_DENIED && !err->system_error;
 }
 
 /* All that fails for one reason gets the very same error, so that it is reported once. True if it is new. */
@@ -203,8 +201,8 @@ static void end_request(const attempt *a, const h5q_http_reply *reply) {
     if (reply->status == H5Q_HTTP_TOO_MANY) client->is_rationed = true;
     if (!client->warn) return;
     h5q_error warning;
-    h5q_set_error(h5q_clear(&warning), H5Q_IO, H5Q_NO_ADDRESS, "waiting %ld s, as the server asks (HTTP %ld)",
-                  reply->retry_after, reply->status);
+    h5q_fail_because(h5q_clear(&warning), H5Q_IO, H5Q_CAUSE_SERVER_BUSY,
+                     "waiting %ld s, as the server asks (HTTP %ld)", reply->retry_after, reply->status);
     assert(h5q_holds_no_lock());
     client->warn(client->warn_context, &warning);
 }

@@ -70,7 +70,9 @@ uint64_t h5q_fingerprint(const h5q_resource *resource, const uint8_t *start, siz
 }
 
 static bool check_version(const h5q_resource *r, const h5q_http_reply *reply, h5q_error *err) {
-    return !has_changed(r, reply) || fail(err, "the file changed on the server while it was being read");
+    return !has_changed(r, reply) ||
+           h5q_fail_because(err, H5Q_IO, H5Q_CAUSE_FILE_CHANGED,
+                            "the file changed on the server while it was being read");
 }
 
 bool h5q_fetch_range(h5q_resource *resource, uint64_t offset, uint8_t *buffer, size_t count, h5q_error *err) {
