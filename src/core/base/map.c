@@ -40,6 +40,10 @@ bool h5q_map_put(h5q_map *map, uint64_t major, uint64_t minor, uint64_t value, h
     return true;
 }
 
+bool h5q_map_add(h5q_map *map, uint64_t major, uint64_t minor, h5q_error *err) {
+    return !h5q_map_get(map, major, minor) && h5q_map_put(map, major, minor, 1, err);
+}
+
 bool h5q_map_next(const h5q_map *map, size_t *position, uint64_t *major, uint64_t *minor) {
     while (*position < map->capacity) {
         const struct h5q_map_slot *slot = &map->slots[(*position)++];

@@ -13,6 +13,8 @@ typedef struct {
 uint64_t h5q_map_get(const h5q_map *map, uint64_t major, uint64_t minor);
 /* `value` must not be 0. */
 bool h5q_map_put(h5q_map *map, uint64_t major, uint64_t minor, uint64_t value, h5q_error *err);
+/* Use the map as a set of keys. True if the key is new to it; false if it is not, or on failure. */
+bool h5q_map_add(h5q_map *map, uint64_t major, uint64_t minor, h5q_error *err);
 /* Go through the keys in any order, from a `position` of 0. False after the last. */
 bool h5q_map_next(const h5q_map *map, size_t *position, uint64_t *major, uint64_t *minor);
 void h5q_map_free(h5q_map *map);

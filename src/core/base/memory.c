@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void *checked(void *memory, uint64_t size, h5q_error *err) {
     if (!memory) h5q_set_error(err, H5Q_NOMEM, H5Q_NO_ADDRESS, "out of memory for %" PRIu64 " bytes", size);
@@ -54,6 +55,11 @@ bool h5q_vector_grow(h5q_vector *vector, size_t item_size, h5q_error *err) {
     vector->items = items;
     vector->capacity = capacity;
     return true;
+}
+
+void *h5q_vector_add(h5q_vector *vector, const void *item, size_t item_size, h5q_error *err) {
+    void *added = h5q_vector_push(vector, item_size, err);
+    return added ? memcpy(added, item, item_size) : NULL;
 }
 
 void h5q_vector_sort(h5q_vector *vector, size_t item_size, int (*compare)(const void *, const void *)) {

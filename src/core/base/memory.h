@@ -39,6 +39,9 @@ static inline void *h5q_vector_push(h5q_vector *vector, size_t item_size, h5q_er
     return (char *)vector->items + vector->count++ * item_size;
 }
 
+/* Append a copy of `item`. Returns the copy, or NULL on failure. */
+void *h5q_vector_add(h5q_vector *vector, const void *item, size_t item_size, h5q_error *err);
+
 void h5q_vector_sort(h5q_vector *vector, size_t item_size, int (*compare)(const void *, const void *));
 void h5q_vector_free(h5q_vector *vector);
 
