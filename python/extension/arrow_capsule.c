@@ -52,7 +52,7 @@ static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *batch) {
     int failure = self->inner.get_next(&self->inner, batch);
     PyEval_RestoreThread(thread);
     for (size_t i = 0; i < self->node_count; i++)
-        issue_warnings(self->nodes[i]->session, self->node_count == 1 ? self->nodes[i]->path : NULL);
+        issue_warnings(self->nodes[i]->file, self->node_count == 1 ? self->nodes[i]->path : NULL);
     if (PyErr_Occurred() || PyErr_CheckSignals() < 0) keep_exception(self);
     PyGILState_Release(gil);
 
@@ -71,7 +71,7 @@ static void free_stream(pinned_stream *self) {
     for (size_t i = 0; i < self->node_count; i++) {
         node *n = self->nodes[i];
         n->pins--;
-        unpin_session(n->session);
+        unpin_file(n->file);
         Py_DECREF((PyObject *)n);
     }
     free(self);

@@ -59,12 +59,12 @@ static PyObject *read_attribute(const node *owner, const h5q_object *attribute) 
     const h5q_info *info = h5q_describe(attribute);
     reader r = {.owner = owner, .array = attribute, .dtype = dtype_of(info->type)};
     if (!r.dtype) return NULL;
-    plan *p = is_numpy_number(info->type) ? NULL : make_plan(info->type, r.dtype, true);
-    r.plan = p;
+    conversion *p = is_numpy_number(info->type) ? NULL : make_conversion(info->type, r.dtype, true);
+    r.conversion = p;
     parsed_index all;
     select_all(info->shape, &all);
     PyObject *value = PyErr_Occurred() ? NULL : read_values(&r, &all);
-    free_plan(p);
+    free_conversion(p);
     Py_DECREF(r.dtype);
     return value;
 }
@@ -91,7 +91,7 @@ static PyObject *attributes_open(attributes *self, PyObject *key) {
     const char *name = encode_name(key);
     if (!name || !pin_node(self->owner, PyExc_KeyError)) return NULL;
     h5q_object *attribute = require_attribute(self->owner, name);
-    return unpin_node(self->owner, attribute ? new_node(self->owner->session, attribute, NULL) : NULL);
+    return unpin_node(self->owner, attribute ? new_node(self->owner->file, attribute, NULL) : NULL);
 }
 
 static PyObject *attributes_list_names(attributes *self, PyObject *Py_UNUSED(arguments)) {

@@ -115,7 +115,7 @@ static bool make_strings(converter *c, step_kind kind, const h5q_text *texts, si
 }
 
 static bool convert_variable_strings(converter *c, const h5q_part *part, h5q_strided in, places out) {
-    const step *s = &c->plan->steps[part->index];
+    const step *s = &c->conversion->steps[part->index];
     h5q_text *texts = h5q_alloc(h5q_mul(in.count, sizeof *texts), &c->error);
     bool is_done = texts && h5q_fetch_strings(c->heap, c->array, part->type, in.values, in.stride, in.count,
                                               texts, &c->error) == H5Q_OK;
@@ -165,7 +165,7 @@ static bool convert_sequence_batch(converter *c, const h5q_part *part, h5q_strid
     for (size_t i = 0; i < in.count; i++)
         if (!fetch_sequence(c, part->type, element_at(in, i), &batch[i])) return false;
 
-    PyObject *dtype = c->plan->steps[part->index].dtype;
+    PyObject *dtype = c->conversion->steps[part->index].dtype;
     PyGILState_STATE gil = PyGILState_Ensure();
     bool is_made = !PyErr_Occurred() && PyErr_CheckSignals() == 0;
     for (size_t i = 0; is_made && i < in.count; i++)
@@ -173,7 +173,7 @@ static bool convert_sequence_batch(converter *c, const h5q_part *part, h5q_strid
     if (!drop_gil(gil, c->exception)) return false;
 
     const h5q_part *item = part->children;
-    size_t item_size = c->plan->steps[item->index].size;
+    size_t item_size = c->conversion->steps[item->index].size;
     for (size_t i = 0; i < in.count; i++) {
         h5q_strided stored = {batch[i].stored, item->type->size, batch[i].count};
         if (stored.count && !convert_part(c, item, stored, (places){batch[i].items, item_size})) return false;
@@ -227,7 +227,7 @@ static bool convert_compounds(converter *c, const h5q_part *part, h5q_strided in
     for (size_t i = 0; i < part->child_count; i++) {
         const h5q_part *member = &part->children[i];
         h5q_strided column = {in.values + member->offset, in.stride, in.count};
-        places field = {out.first + c->plan->steps[member->index].offset, out.stride};
+        places field = {out.first + c->conversion->steps[member->index].offset, out.stride};
         if (!convert_part(c, member, column, field)) return false;
     }
     return true;
@@ -237,7 +237,7 @@ static bool convert_compounds(converter *c, const h5q_part *part, h5q_strided in
 static bool convert_arrays(converter *c, const h5q_part *part, h5q_strided in, places out) {
     const h5q_part *item = part->children;
     size_t stored_size = item->type->size;
-    size_t size = c->plan->steps[item->index].size;
+    size_t size = c->conversion->steps[item->index].size;
     bool is_done = true;
     if (in.count < part->repeats)
         for (size_t i = 0; is_done && i < in.count; i++)
@@ -251,7 +251,7 @@ static bool convert_arrays(converter *c, const h5q_part *part, h5q_strided in, p
 }
 
 static bool convert_part(converter *c, const h5q_part *part, h5q_strided in, places out) {
-    const step *s = &c->plan->steps[part->index];
+    const step *s = &c->conversion->steps[part->index];
     const h5q_type *type = part->type;
     switch (s->kind) {
     case STEP_SKIP: break;
@@ -274,7 +274,7 @@ static bool convert_part(converter *c, const h5q_part *part, h5q_strided in, pla
 }
 
 bool convert_elements(converter *c, const void *elements, size_t count, uint8_t *out) {
-    const h5q_part *root = c->plan->stored->root;
+    const h5q_part *root = c->conversion->stored->root;
     h5q_strided in = {elements, root->type->size, count};
     h5q_clear(&c->error);
     if (root->type->indirect && !c->heap) {
@@ -283,5 +283,5 @@ bool convert_elements(converter *c, const void *elements, size_t count, uint8_t 
     }
     for (size_t i = 0; root->can_multiply && i < count; i++)
         if (!h5q_check_element_size(c->heap, c->array, root, element_at(in, i), &c->error)) return false;
-    return convert_part(c, root, in, (places){out, c->plan->steps->size});
+    return convert_part(c, root, in, (places){out, c->conversion->steps->size});
 }

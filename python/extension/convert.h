@@ -1,9 +1,9 @@
-/* Following a plan. All here is called without the GIL, on any thread. It takes the GIL only to make Python
- * objects, and for many at a time, so that it never waits for a file while it holds it. */
+/* Following a conversion. All here is called without the GIL, on any thread. It takes the GIL only to make
+ * Python objects, and for many at a time, so that it never waits for a file while it holds it. */
 #ifndef H5Q_PYTHON_CONVERT_H
 #define H5Q_PYTHON_CONVERT_H
 
-#include "plan.h"
+#include "conversion.h"
 
 /* An exception on its way from whichever thread raised it to the one that asked for the values. */
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
 /* The state of one thread. After a failure, the cause is in `exception` if that is set, and else in `error`.
  */
 typedef struct {
-    const plan *plan;
+    const conversion *conversion;
     const h5q_object *array;
     carried_exception *exception; /* shared by the threads of a read; the GIL guards it */
     h5q_heap *heap;               /* opened when it is first needed; the caller closes it */

@@ -4,30 +4,31 @@
 #include "read.h"
 #include "storage.h"
 
-/* A reader for the node's own dtype, if `dtype` is None. Its plan is the node's, or else put in `own_plan`.
+/* A reader for the node's own dtype, if `dtype` is None. Its conversion is the node's, or else put in
+ * `own_conversion`.
  */
-static bool prepare(node *n, PyObject *dtype, reader *r, plan **own_plan) {
+static bool prepare(node *n, PyObject *dtype, reader *r, conversion **own_conversion) {
     const h5q_type *type = h5q_describe(n->object)->type;
     *r = (reader){.owner = n, .array = n->object, .dtype = dtype};
     if (dtype != Py_None) {
-        *own_plan = make_plan(type, dtype, false);
-        r->plan = *own_plan;
-        return r->plan;
+        *own_conversion = make_conversion(type, dtype, false);
+        r->conversion = *own_conversion;
+        return r->conversion;
     }
     r->dtype = dtype_of_node(n);
     if (!r->dtype || is_numpy_number(type)) return r->dtype;
-    if (!n->plan) {
+    if (!n->conversion) {
         /* The user may have renamed the fields of the node's dtype, as NumPy allows. */
         PyObject *pristine = dtype_of(type);
-        *own_plan = pristine ? make_plan(type, pristine, false) : NULL;
+        *own_conversion = pristine ? make_conversion(type, pristine, false) : NULL;
         Py_XDECREF(pristine);
     }
     /* Making it may have let another thread do the same. */
-    if (!n->plan) {
-        n->plan = *own_plan;
-        *own_plan = NULL;
+    if (!n->conversion) {
+        n->conversion = *own_conversion;
+        *own_conversion = NULL;
     }
-    r->plan = n->plan;
+    r->conversion = n->conversion;
     return !PyErr_Occurred();
 }
 
@@ -38,15 +39,15 @@ static PyObject *read_dataset(node *n, parse_fn *parse, PyObject *key, PyObject 
     if (!pin_node(n, PyExc_OSError)) return NULL;
     parsed_index index;
     reader r;
-    plan *own_plan = NULL;
+    conversion *own_conversion = NULL;
     PyObject *result = NULL;
-    if (parse(h5q_describe(n->object)->shape, key, &index) && prepare(n, dtype, &r, &own_plan)) {
+    if (parse(h5q_describe(n->object)->shape, key, &index) && prepare(n, dtype, &r, &own_conversion)) {
         if (out == Py_None)
             result = read_values(&r, &index);
         else if (read_into_array(&r, &index, out))
             result = Py_NewRef(out);
     }
-    free_plan(own_plan);
+    free_conversion(own_conversion);
     release_index(&index);
     return unpin_node(n, result);
 }

@@ -114,7 +114,7 @@ static PyObject *raise_for_path(const node *group, const char *path, const h5q_e
     if (error->code == H5Q_LIMIT)
         return PyErr_Format(PyExc_RuntimeError, "Unable to open '%s' (%s)", path, error->what);
     char *full_path = join_path(group->path, path);
-    raise_error(group->session, full_path ? full_path : path, error);
+    raise_error(group->file, full_path ? full_path : path, error);
     free(full_path);
     return NULL;
 }
@@ -135,8 +135,8 @@ static PyObject *open_path(const node *group, const char *path) {
         free(full_path);
         return raise_for_path(group, path, &error);
     }
-    issue_warnings(group->session, full_path);
-    return new_node(group->session, object, full_path);
+    issue_warnings(group->file, full_path);
+    return new_node(group->file, object, full_path);
 }
 
 static PyObject *group_subscript(node *group, PyObject *key) {
@@ -151,7 +151,7 @@ static PyObject *group_subscript(node *group, PyObject *key) {
  * KeyError. */
 static PyObject *raise_for_reference(const node *group, const h5q_error *error) {
     if (PyErr_Occurred() || error->code == H5Q_IO || error->code == H5Q_NOMEM)
-        return raise_error(group->session, NULL, error);
+        return raise_error(group->file, NULL, error);
     return PyErr_Format(PyExc_KeyError, "Unable to open the target of a reference (%s)", error->what);
 }
 
@@ -166,7 +166,7 @@ static PyObject *group_open_reference(node *group, PyObject *arguments) {
     h5q_object *object = h5q_open_reference(group->object, &reference, &error);
     PyEval_RestoreThread(thread);
     return unpin_node(group,
-                      object ? new_node(group->session, object, NULL) : raise_for_reference(group, &error));
+                      object ? new_node(group->file, object, NULL) : raise_for_reference(group, &error));
 }
 
 /* The kind of a link, its target and its file; or None if there is no such link. */

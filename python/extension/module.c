@@ -63,7 +63,7 @@ static PyObject *set_hooks(PyObject *Py_UNUSED(module), PyObject *given) {
 #define SET_HOOK(name)                                                                                       \
     if (!set_hook(&hooks.name, given, #name)) return NULL;
     HOOKS(SET_HOOK)
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 static PyMethodDef functions[] = {{"set_hooks", set_hooks, METH_O, NULL}, {0}};
@@ -77,7 +77,7 @@ PyMODINIT_FUNC PyInit__core(void) {
     PyObject *module = PyModule_Create(&definition);
     if (!module) return NULL;
     bool is_made = PyModule_AddStringConstant(module, "version", h5q_version()) == 0 &&
-                   add_session_type(module) && add_node_type(module) && add_group_type(module) &&
+                   add_open_file_type(module) && add_node_type(module) && add_group_type(module) &&
                    add_dataset_type(module) && add_attributes_type(module) && add_arrow_functions(module) &&
                    add_netcdf_functions(module);
     if (!is_made) Py_CLEAR(module);

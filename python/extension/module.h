@@ -6,7 +6,10 @@
 #ifndef H5Q_PYTHON_MODULE_H
 #define H5Q_PYTHON_MODULE_H
 
-#define PY_SSIZE_T_CLEAN
+/* The extension must run on Python 3.11 whichever later headers it was built with, and those headers do not
+ * all keep that promise. Two things are therefore never used, and tests/python/test_package.py looks for
+ * them: formats with a length after '#', which 3.13's headers bind to functions that 3.11 and 3.12 refuse
+ * them in, and the macros that return None, True or False, which in 3.12's headers take no reference. */
 #include <Python.h>
 
 #include "h5quill.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-PyObject *new_exception(const session *s, const char *path, const h5q_error *error) {
+PyObject *new_exception(const open_file *s, const char *path, const h5q_error *error) {
     if (PyErr_Occurred()) return NULL;
     raise_error(s, path, error);
     PyObject *type, *value, *traceback;
@@ -21,7 +21,7 @@ static PyObject *describe_list(const node *owner, const h5q_list *list) {
     if (!names) return NULL;
     const h5q_error *loss = h5q_list_loss(list, 0);
     return Py_BuildValue("NN", names,
-                         loss ? new_exception(owner->session, owner->path, loss) : Py_NewRef(Py_None));
+                         loss ? new_exception(owner->file, owner->path, loss) : Py_NewRef(Py_None));
 }
 
 PyObject *list_names(node *owner, list_fn *list) {

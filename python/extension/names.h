@@ -16,6 +16,6 @@ PyObject *list_names(node *owner, list_fn *list);
 char *join_path(const char *base, const char *path);
 
 /* The exception that raise_error raises, as an object. */
-PyObject *new_exception(const session *s, const char *path, const h5q_error *error);
+PyObject *new_exception(const open_file *s, const char *path, const h5q_error *error);
 
 #endif

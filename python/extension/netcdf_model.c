@@ -31,9 +31,11 @@ static PyObject *describe_dimension(const void *item) {
 
 static PyObject *describe_variable(const void *item) {
     const netcdf_variable *variable = item;
-    return Py_BuildValue("NyNy#", text_of(variable->name), variable->path,
-                         describe_all(variable->dimensions, variable->rank, describe_dimension),
-                         (const char *)variable->padding, (Py_ssize_t)variable->padding_size);
+    PyObject *padding = variable->padding ? PyBytes_FromStringAndSize((const char *)variable->padding,
+                                                                      (Py_ssize_t)variable->padding_size)
+                                          : Py_NewRef(Py_None);
+    return Py_BuildValue("NyNN", text_of(variable->name), variable->path,
+                         describe_all(variable->dimensions, variable->rank, describe_dimension), padding);
 }
 
 static PyObject *describe_type(const void *item) {
@@ -72,7 +74,7 @@ static PyObject *read_model(PyObject *Py_UNUSED(module), PyObject *file) {
 
     PyObject *result = NULL;
     if (!model || PyErr_Occurred())
-        raise_error(n->session, NULL, &error);
+        raise_error(n->file, NULL, &error);
     else
         result = Py_BuildValue("NN", describe_group(netcdf_root(model)),
                                PyBool_FromLong(netcdf_is_declared(model)));
@@ -82,14 +84,13 @@ static PyObject *read_model(PyObject *Py_UNUSED(module), PyObject *file) {
 
 static PyObject *decode_padding(PyObject *Py_UNUSED(module), PyObject *arguments) {
     node *n;
-    const char *element;
-    Py_ssize_t size;
-    if (!PyArg_ParseTuple(arguments, "O!y#", node_type, &n, &element, &size)) return NULL;
+    PyObject *element;
+    if (!PyArg_ParseTuple(arguments, "O!S", node_type, &n, &element)) return NULL;
     if (!pin_node(n, PyExc_ValueError)) return NULL;
     const h5q_info *info = h5q_describe(n->object);
-    if (info->kind != H5Q_DATASET || info->type->size != (size_t)size)
+    if (info->kind != H5Q_DATASET || info->type->size != (size_t)PyBytes_Size(element))
         return unpin_node(n, PyErr_Format(PyExc_OSError, "The file has changed while it was being opened"));
-    return unpin_node(n, read_element(n, element));
+    return unpin_node(n, read_element(n, PyBytes_AsString(element)));
 }
 
 /* ---- Attributes ---- */
@@ -98,13 +99,13 @@ static PyObject *decode_padding(PyObject *Py_UNUSED(module), PyObject *arguments
 static PyObject *characters_of(const h5q_object *attribute) {
     const h5q_info *info = h5q_describe(attribute);
     if (info->type->type_class != H5Q_STRING || info->type->is_variable || info->shape->rank > 0)
-        Py_RETURN_NONE;
+        return Py_NewRef(Py_None);
     size_t size = info->shape->is_null ? 0 : info->type->size;
     PyObject *bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
     if (!bytes || !size || h5q_read(attribute, NULL, H5Q_RAW, PyBytes_AsString(bytes), size, NULL) == H5Q_OK)
         return bytes;
     Py_DECREF(bytes);
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 /* An attribute that fails here has None, so that reading it the usual way raises the usual exception. */

@@ -1,11 +1,11 @@
 #include "node.h"
 
 #include "attributes.h"
+#include "conversion.h"
 #include "core/base/lock.h"
 #include "core/io/remote/remote.h"
 #include "core/model/file.h"
 #include "dtype.h"
-#include "plan.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +19,7 @@ node *as_node(PyObject *object) {
 }
 
 void *raise_about(const node *n, const h5q_error *error) {
-    return raise_error(n->session, n->path, error);
+    return raise_error(n->file, n->path, error);
 }
 
 bool pin_node(node *n, PyObject *if_closed) {
@@ -27,7 +27,7 @@ bool pin_node(node *n, PyObject *if_closed) {
         PyErr_SetString(if_closed, "The file is closed");
         return false;
     }
-    if (!pin_session(n->session, if_closed)) return false;
+    if (!pin_file(n->file, if_closed)) return false;
     /* The threads that were reading when the process forked will never be done. */
     if (n->fork_count != h5q_fork_count()) n->pins = 0;
     n->fork_count = h5q_fork_count();
@@ -36,25 +36,25 @@ bool pin_node(node *n, PyObject *if_closed) {
 }
 
 PyObject *unpin_node(node *n, PyObject *result) {
-    if (!issue_warnings(n->session, n->path)) Py_CLEAR(result);
+    if (!issue_warnings(n->file, n->path)) Py_CLEAR(result);
     if (n->pins) n->pins--;
-    unpin_session(n->session);
+    unpin_file(n->file);
     return result;
 }
 
 /* ---- Life and death ---- */
 
-/* A file on disk is the same whoever opened it. Any other is known only within its session. */
+/* A file on disk is the same whoever opened it. Any other is known only within its file. */
 static void set_identity(node *n) {
     const h5q_info *info = h5q_describe(n->object);
     bool is_on_disk = info->file->identity[0] != 0;
-    n->identity[0] = is_on_disk ? info->file->identity[0] : (uintptr_t)n->session;
+    n->identity[0] = is_on_disk ? info->file->identity[0] : (uintptr_t)n->file;
     n->identity[1] = is_on_disk ? info->file->identity[1] : h5q_describe_file(info->file)->number;
     n->identity[2] = info->address;
 }
 
-static void bind(node *n, session *s, h5q_object *object, char *path) {
-    n->session = (session *)Py_NewRef((PyObject *)s);
+static void bind(node *n, open_file *s, h5q_object *object, char *path) {
+    n->file = (open_file *)Py_NewRef((PyObject *)s);
     n->object = object;
     n->path = path;
     n->next = s->nodes;
@@ -63,7 +63,7 @@ static void bind(node *n, session *s, h5q_object *object, char *path) {
     set_identity(n);
 }
 
-PyObject *new_node(session *s, h5q_object *object, char *path) {
+PyObject *new_node(open_file *s, h5q_object *object, char *path) {
     h5q_kind kind = h5q_describe(object)->kind;
     PyObject *type = hooks.Dataset; /* also what an attribute's identifier asks for its shape and dtype */
     if (kind == H5Q_GROUP) type = hooks.Group;
@@ -84,29 +84,29 @@ void close_node(node *n) {
     if (n->previous)
         n->previous->next = n->next;
     else
-        n->session->nodes = n->next;
+        n->file->nodes = n->next;
     h5q_close_object(n->object);
     n->object = NULL;
 }
 
 static int node_traverse(node *n, visitproc visit, void *arg) {
     Py_VISIT(Py_TYPE((PyObject *)n));
-    Py_VISIT(n->session);
+    Py_VISIT(n->file);
     return 0;
 }
 
 static void node_dealloc(node *n) {
     PyObject_GC_UnTrack(n);
     close_node(n);
-    free_plan(n->plan);
+    free_conversion(n->conversion);
     free(n->path);
     Py_XDECREF(n->shape);
     Py_XDECREF(n->dtype);
-    Py_XDECREF((PyObject *)n->session);
+    Py_XDECREF((PyObject *)n->file);
     free_instance((PyObject *)n);
 }
 
-static h5q_object *open_address(const session *s, h5q_file *file, uint64_t address, const char *path) {
+static h5q_object *open_address(const open_file *s, h5q_file *file, uint64_t address, const char *path) {
     h5q_error error;
     PyThreadState *thread = PyEval_SaveThread();
     h5q_object *object = h5q_open_address(file, address, &error);
@@ -115,28 +115,28 @@ static h5q_object *open_address(const session *s, h5q_file *file, uint64_t addre
 }
 
 static bool check_is_unbound(const node *n) {
-    if (n->session) PyErr_SetString(PyExc_ValueError, "The object has been opened before");
-    return !n->session;
+    if (n->file) PyErr_SetString(PyExc_ValueError, "The object has been opened before");
+    return !n->file;
 }
 
-static void bind_root(node *n, session *s, h5q_file *file) {
+static void bind_root(node *n, open_file *s, h5q_file *file) {
     h5q_object *root = open_address(s, file, h5q_describe_file(file)->root_address, "/");
     if (root) bind(n, s, root, strdup("/"));
 }
 
-/* Become the root group of a session, or of the file that holds another node. */
+/* Become the root group of a file, or of the file that holds another node. */
 static PyObject *node_bind_root(node *n, PyObject *within) {
     if (!check_is_unbound(n)) return NULL;
-    if (PyObject_TypeCheck(within, session_type)) {
-        session *s = (session *)within;
-        if (!pin_session(s, PyExc_ValueError)) return NULL;
-        bind_root(n, s, s->file);
-        unpin_session(s);
+    if (PyObject_TypeCheck(within, open_file_type)) {
+        open_file *s = (open_file *)within;
+        if (!pin_file(s, PyExc_ValueError)) return NULL;
+        bind_root(n, s, s->handle);
+        unpin_file(s);
         return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
     }
     node *other = as_node(within);
     if (!other || !pin_node(other, PyExc_ValueError)) return NULL;
-    bind_root(n, other->session, h5q_describe(other->object)->file);
+    bind_root(n, other->file, h5q_describe(other->object)->file);
     return unpin_node(other, Py_NewRef(Py_None));
 }
 
@@ -145,8 +145,8 @@ static PyObject *node_bind(node *n, PyObject *model) {
     node *other = as_node(model);
     if (!other || !check_is_unbound(n) || !pin_node(other, PyExc_ValueError)) return NULL;
     const h5q_info *info = h5q_describe(other->object);
-    h5q_object *object = open_address(other->session, info->file, info->address, other->path);
-    if (object) bind(n, other->session, object, other->path ? strdup(other->path) : NULL);
+    h5q_object *object = open_address(other->file, info->file, info->address, other->path);
+    if (object) bind(n, other->file, object, other->path ? strdup(other->path) : NULL);
     return unpin_node(other, Py_NewRef(Py_None));
 }
 
@@ -154,27 +154,27 @@ static PyObject *node_bind(node *n, PyObject *model) {
 static PyObject *node_reload(node *n, PyObject *Py_UNUSED(arguments)) {
     if (!pin_node(n, PyExc_ValueError)) return NULL;
     const h5q_info *info = h5q_describe(n->object);
-    h5q_object *fresh = open_address(n->session, info->file, info->address, n->path);
+    h5q_object *fresh = open_address(n->file, info->file, info->address, n->path);
     if (!fresh || n->pins > 1) {
         h5q_close_object(fresh);
         return unpin_node(n, Py_NewRef(Py_False));
     }
-    plan *stale = n->plan;
+    conversion *stale = n->conversion;
     h5q_close_object(n->object);
     n->object = fresh;
-    n->plan = NULL;
-    h5q_close_heap(n->session->spare_heap);
-    n->session->spare_heap = NULL;
+    n->conversion = NULL;
+    h5q_close_heap(n->file->spare_heap);
+    n->file->spare_heap = NULL;
     Py_CLEAR(n->shape);
     Py_CLEAR(n->dtype);
-    free_plan(stale);
+    free_conversion(stale);
     return unpin_node(n, Py_NewRef(Py_True));
 }
 
 /* ---- Properties ---- */
 
 static bool is_open(const node *n) {
-    return n->object && !n->session->is_closed;
+    return n->object && !n->file->is_closed;
 }
 
 static PyObject *find_path(node *n) {
@@ -192,7 +192,7 @@ static PyObject *find_path(node *n) {
 }
 
 static PyObject *node_name(node *n, void *Py_UNUSED(closure)) {
-    if (!is_open(n)) Py_RETURN_NONE;
+    if (!is_open(n)) return Py_NewRef(Py_None);
     if (n->path) return decode_name(n->path);
     return pin_node(n, PyExc_ValueError) ? unpin_node(n, find_path(n)) : NULL;
 }
@@ -233,9 +233,9 @@ static PyObject *node_identity(node *n, void *Py_UNUSED(closure)) {
     return tuple_of_numbers(n->identity, sizeof n->identity / sizeof *n->identity);
 }
 
-static PyObject *node_session(node *n, void *Py_UNUSED(closure)) {
-    if (!n->session) return PyErr_Format(PyExc_ValueError, "The file was never opened");
-    return Py_NewRef((PyObject *)n->session);
+static PyObject *node_open_file(node *n, void *Py_UNUSED(closure)) {
+    if (!n->file) return PyErr_Format(PyExc_ValueError, "The file was never opened");
+    return Py_NewRef((PyObject *)n->file);
 }
 
 /* The arguments of the package's FileInfo, for the file that holds the node. */
@@ -265,7 +265,7 @@ bool add_node_type(PyObject *module) {
         {.name = "_base_dtype", .get = (getter)node_base_dtype},
         {.name = "_is_open", .get = (getter)node_is_open},
         {.name = "_identity", .get = (getter)node_identity},
-        {.name = "_session", .get = (getter)node_session},
+        {.name = "_open_file", .get = (getter)node_open_file},
         {0}};
     static PyType_Slot slots[] = {{Py_tp_new, PyType_GenericNew},  {Py_tp_dealloc, node_dealloc},
                                   {Py_tp_traverse, node_traverse}, {Py_tp_methods, methods},

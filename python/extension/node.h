@@ -2,11 +2,11 @@
 #ifndef H5Q_PYTHON_NODE_H
 #define H5Q_PYTHON_NODE_H
 
-#include "session.h"
+#include "open_file.h"
 
 typedef struct node {
     PyObject ob_base;
-    session *session;   /* NULL until the node is bound to an object */
+    open_file *file;    /* NULL until the node is bound to an object */
     h5q_object *object; /* use it only between pin_node and unpin_node */
     struct node *previous, *next;
     size_t pins;
@@ -16,7 +16,7 @@ typedef struct node {
 
     /* Made when first needed. */
     PyObject *shape, *dtype;
-    struct plan *plan; /* from the stored type to `dtype` */
+    struct conversion *conversion; /* from the stored type to `dtype` */
 } node;
 
 extern PyTypeObject *node_type;
@@ -31,9 +31,9 @@ bool pin_node(node *n, PyObject *if_closed);
  * exception is set. */
 PyObject *unpin_node(node *n, PyObject *result);
 
-/* A Group, Dataset or Datatype for an object of a pinned session. It takes `object` and `path`, which is from
+/* A Group, Dataset or Datatype for an object of a pinned file. It takes `object` and `path`, which is from
  * malloc or NULL, on failure too. */
-PyObject *new_node(session *s, h5q_object *object, char *path);
+PyObject *new_node(open_file *s, h5q_object *object, char *path);
 
 /* Release what the node holds of the library's. */
 void close_node(node *n);

@@ -8,8 +8,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-/* Elements that need a plan are read in one piece up to this many stored bytes. More are streamed, on all
- * threads, so that the stored form is never in memory beside the whole result. */
+/* Elements that need a conversion are read in one piece up to this many stored bytes. More are streamed, on
+ * all threads, so that the stored form is never in memory beside the whole result. */
 enum { MOST_BYTES_AT_ONCE = 1 << 20 };
 
 typedef struct {
@@ -26,7 +26,7 @@ typedef struct {
 
 static bool may_proceed(void *context) {
     read_job *job = context;
-    if (job->reader->owner->session->is_closed) return false;
+    if (job->reader->owner->file->is_closed) return false;
     return !pthread_equal(pthread_self(), job->caller) || check_signals(&job->exception);
 }
 
@@ -42,7 +42,8 @@ static bool read_as(read_job *job, h5q_native as, void *buffer, size_t size) {
 }
 
 static converter new_converter(read_job *job) {
-    return (converter){.plan = job->reader->plan, .array = job->reader->array, .exception = &job->exception};
+    return (converter){
+        .conversion = job->reader->conversion, .array = job->reader->array, .exception = &job->exception};
 }
 
 /* `heap` is one to use, or NULL, and afterwards one to keep, or NULL. */
@@ -66,7 +67,7 @@ static bool read_at_once(read_job *job, size_t stored_size, h5q_heap **heap) {
 static bool convert_slab(void *context, const h5q_slab *slab) {
     read_job *job = context;
     converter *c = &job->converters[slab->slot];
-    uint8_t *out = job->out + slab->first * c->plan->steps->size;
+    uint8_t *out = job->out + slab->first * c->conversion->steps->size;
     return may_proceed(job) && convert_elements(c, slab->values[0], slab->count, out);
 }
 
@@ -89,19 +90,19 @@ static bool read_by_scan(read_job *job) {
 }
 
 static bool is_verbatim(const reader *r) {
-    return !r->plan || r->plan->steps->kind == STEP_COPY;
+    return !r->conversion || r->conversion->steps->kind == STEP_COPY;
 }
 
 /* Whether the library can convert the elements itself, as it reads them. */
 static bool is_native_number(const reader *r) {
-    const step *whole = r->plan->steps;
+    const step *whole = r->conversion->steps;
     return whole->kind == STEP_NUMBER && whole->number.is_native && whole->number.order == H5Q_HOST_ORDER;
 }
 
 static bool run_job(read_job *job, size_t size, h5q_heap **heap) {
     const reader *r = job->reader;
     if (is_verbatim(r)) return read_as(job, H5Q_RAW, job->out, size);
-    if (is_native_number(r)) return read_as(job, r->plan->steps->number.native, job->out, size);
+    if (is_native_number(r)) return read_as(job, r->conversion->steps->number.native, job->out, size);
     uint64_t stored_size = h5q_mul(job->index->elements, h5q_describe(r->array)->type->size);
     return stored_size <= MOST_BYTES_AT_ONCE ? read_at_once(job, stored_size, heap) : read_by_scan(job);
 }
@@ -113,7 +114,7 @@ static void raise_failure(read_job *job) {
     carried_exception *carried = &job->exception;
     if (carried->type)
         PyErr_Restore(carried->type, carried->value, carried->traceback);
-    else if (owner->session->is_closed && !PyErr_Occurred())
+    else if (owner->file->is_closed && !PyErr_Occurred())
         PyErr_SetString(PyExc_OSError, "The file was closed during the read");
     else
         raise_about(owner, &job->error);
@@ -126,13 +127,13 @@ static bool fill_array(const reader *r, const parsed_index *index, const void *e
     if (PyObject_GetBuffer(out, &view, PyBUF_WRITABLE) < 0) return false;
     const h5q_type *type = h5q_describe(r->array)->type;
     size_t size = (size_t)view.len;
-    if (size != h5q_mul(index->elements, r->plan ? r->plan->steps->size : type->size)) {
+    if (size != h5q_mul(index->elements, r->conversion ? r->conversion->steps->size : type->size)) {
         PyBuffer_Release(&view);
         PyErr_SetString(PyExc_TypeError, "The array does not have the size of the selection");
         return false;
     }
 
-    session *s = r->owner->session;
+    open_file *s = r->owner->file;
     h5q_heap *heap = type->indirect ? s->spare_heap : NULL;
     if (heap) s->spare_heap = NULL;
     read_job job;
@@ -162,7 +163,7 @@ bool read_into_array(const reader *r, const parsed_index *index, PyObject *out) 
 }
 
 static PyObject *new_array(const reader *r, const parsed_index *index) {
-    /* A plan leaves out the padding of a compound, and the fields that the file does not have. */
+    /* A conversion leaves out the padding of a compound, and the fields that the file does not have. */
     PyObject *allocate = is_verbatim(r) || is_native_number(r) ? hooks.empty : hooks.zeros;
     PyObject *shape = tuple_of_numbers(index->dims, index->rank);
     PyObject *array = shape ? PyObject_CallFunctionObjArgs(allocate, shape, r->dtype, NULL) : NULL;
@@ -185,11 +186,11 @@ PyObject *read_values(const reader *r, const parsed_index *index) {
 
 PyObject *read_element(node *dataset, const void *element) {
     reader r = {.owner = dataset, .array = dataset->object, .dtype = dtype_of_node(dataset)};
-    plan *p = r.dtype ? make_plan(h5q_describe(dataset->object)->type, r.dtype, false) : NULL;
-    r.plan = p;
+    conversion *p = r.dtype ? make_conversion(h5q_describe(dataset->object)->type, r.dtype, false) : NULL;
+    r.conversion = p;
     parsed_index one = {.elements = 1, .rank = 1, .dims = {1}};
     PyObject *array = p ? new_array(&r, &one) : NULL;
     if (array && !fill_array(&r, &one, element, array)) Py_CLEAR(array);
-    free_plan(p);
+    free_conversion(p);
     return array;
 }

@@ -2,15 +2,15 @@
 #ifndef H5Q_PYTHON_READ_H
 #define H5Q_PYTHON_READ_H
 
+#include "conversion.h"
 #include "index.h"
 #include "node.h"
-#include "plan.h"
 
 typedef struct {
     const node *owner;       /* pinned: the dataset, or the object that has the attribute */
     const h5q_object *array; /* the dataset or attribute */
     PyObject *dtype;
-    const plan *plan; /* from the array's type to `dtype`; NULL if their bytes are the same */
+    const conversion *conversion; /* from the array's type to `dtype`; NULL if their bytes are the same */
 } reader;
 
 /* A new array, or the one element if the index is scalar, or an Empty for a null dataspace. */

@@ -9,5 +9,6 @@ PyObject *describe_region(const h5q_region *region) {
         numbers = region->ranges;
         size = region->rank * sizeof(h5q_range);
     }
-    return Py_BuildValue("iIy#", (int)region->kind, region->rank, size ? numbers : "", (Py_ssize_t)size);
+    return Py_BuildValue("iIN", (int)region->kind, region->rank,
+                         PyBytes_FromStringAndSize(size ? numbers : "", (Py_ssize_t)size));
 }

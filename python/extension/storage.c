@@ -115,7 +115,7 @@ static PyObject *describe_chunk(const node *n, const uint64_t *start, bool wants
     h5q_chunk chunk;
     h5q_error error;
     h5q_status status = read_chunk(n, start, &chunk, NULL, &error);
-    if (status == H5Q_NOT_FOUND) Py_RETURN_NONE;
+    if (status == H5Q_NOT_FOUND) return Py_NewRef(Py_None);
     if (status != H5Q_OK) return raise_about(n, &error);
     PyObject *bytes = PyBytes_FromStringAndSize(NULL, wants_bytes ? (Py_ssize_t)chunk.size : 0);
     if (!bytes) return NULL;

@@ -30,7 +30,7 @@ static void note_fault(void *context, const char *path, const h5q_error *error) 
     visitor *v = context;
     PyEval_RestoreThread(v->thread);
     char *full_path = join_path(v->group->path, relative_path(path));
-    if (!v->damage) v->damage = new_exception(v->group->session, full_path ? full_path : path, error);
+    if (!v->damage) v->damage = new_exception(v->group->file, full_path ? full_path : path, error);
     free(full_path);
     v->thread = PyEval_SaveThread();
 }
@@ -40,10 +40,10 @@ static void call_function(visitor *v, const h5q_visit *visit, h5q_object *object
     const char *path = relative_path(visit->path);
     PyObject *item = NULL;
     if (object)
-        item = new_node(v->group->session, object, join_path(v->group->path, path));
+        item = new_node(v->group->file, object, join_path(v->group->path, path));
     else if (v->gives_items)
         item = describe_link(visit->link);
-    if (!PyErr_Occurred() && v->group->session->is_closed)
+    if (!PyErr_Occurred() && v->group->file->is_closed)
         PyErr_SetString(PyExc_ValueError, "The file was closed during the visit");
     PyObject *name = PyErr_Occurred() || PyErr_CheckSignals() < 0 ? NULL : decode_name(path);
     v->result = name ? PyObject_CallFunctionObjArgs(v->function, name, item, NULL) : NULL;

@@ -9,7 +9,7 @@ from typing import IO, Any, TypeVar
 from ._base import FileWarning, refuse_writing
 from ._group import Group
 from ._ids import FileID, ObjectID
-from ._sources import open_session
+from ._sources import open_source
 
 Self = TypeVar("Self", bound="File")
 
@@ -51,16 +51,16 @@ class File(Group):
             raise ValueError("Invalid mode; h5quill only reads, so it must be r")
         if rdcc_nbytes is not None:
             options.setdefault("chunk_cache_bytes", max(int(rdcc_nbytes), 1))
-        session = open_session(name, driver, swmr, options)
+        opened = open_source(name, driver, swmr, options)
         # Whoever asks for SWMR knows that the file is being written, which is what these tell of.
-        doubts = session.take_warnings()
-        self._bind_root(session)
+        messages = opened.take_warnings()
+        self._bind_root(opened)
         info = self._file_info
         if info.size < info.expected_size:
-            doubts.append(f"{self.filename}: the file is cut short: it has {info.size} of its "
+            messages.append(f"{self.filename}: the file is cut short: it has {info.size} of its "
                           f"{info.expected_size} bytes")
-        for doubt in ([] if swmr else doubts) + session.take_warnings():
-            warnings.warn(doubt, FileWarning, stacklevel=2)
+        for message in ([] if swmr else messages) + opened.take_warnings():
+            warnings.warn(message, FileWarning, stacklevel=2)
 
     @classmethod
     def in_memory(cls: type[Self], file_image: Any = None, **options: Any) -> Self:
@@ -79,7 +79,7 @@ class File(Group):
         info = self._file_info
         if info.number != 0:
             return info.absolute_name
-        return info.name or self._session.origin.description or ""
+        return info.name or self._open_file.origin.description or ""
 
     @property
     def mode(self) -> str:
@@ -89,7 +89,7 @@ class File(Group):
 
     @property
     def driver(self) -> str:
-        return self._session.origin.driver or "sec2"
+        return self._open_file.origin.driver or "sec2"
 
     @property
     def libver(self) -> tuple[str, str]:
@@ -101,7 +101,7 @@ class File(Group):
 
     @property
     def swmr_mode(self) -> bool:
-        return self._session.origin.swmr
+        return self._open_file.origin.swmr
 
     def flush(self) -> None:
         """Does nothing, as nothing is written."""
@@ -112,7 +112,7 @@ class File(Group):
         A file that an external link led to stays open until the one that has the link is closed.
         """
         if self and self._file_info.number == 0:
-            self._session.close()
+            self._open_file.close()
 
     def __enter__(self: Self) -> Self:
         return self

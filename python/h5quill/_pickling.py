@@ -72,7 +72,7 @@ def _version_of(pickled: HLObject) -> int:
 
 def reduce_object(pickled: HLObject) -> tuple[Any, ...]:
     info = pickled._file_info
-    origin = pickled._session.origin
+    origin = pickled._open_file.origin
     if origin.description is not None and info.number == 0:
         raise TypeError("Only a file that was opened by its path or URL can be pickled, and its objects")
     if info.number != 0:
@@ -81,6 +81,6 @@ def reduce_object(pickled: HLObject) -> tuple[Any, ...]:
     # What the user has set on the object, without what it keeps of its file.
     state = {name: value for name, value in vars(pickled).items() if not name.startswith("_known_")}
     version = _version_of(pickled)
-    file = _pickled_files.setdefault((pickled._session, info.absolute_name, version),
+    file = _pickled_files.setdefault((pickled._open_file, info.absolute_name, version),
                                      PickledFile(info.absolute_name, origin, version))
     return reopen, (file, place, type(pickled)), state or None

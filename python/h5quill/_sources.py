@@ -97,9 +97,9 @@ def _library_options(given: dict[str, Any]) -> dict[str, Any]:
     return options
 
 
-def _open_named(name: str, origin: Origin, options: dict[str, Any]) -> _core.Session:
+def _open_named(name: str, origin: Origin, options: dict[str, Any]) -> _core.OpenFile:
     try:
-        return _core.Session(name, origin, driver=_DRIVERS[origin.driver], **options)
+        return _core.OpenFile(name, origin, driver=_DRIVERS[origin.driver], **options)
     except OSError as error:
         failure = error
     if _is_url(name):
@@ -112,7 +112,7 @@ def _open_named(name: str, origin: Origin, options: dict[str, Any]) -> _core.Ses
     raise OSError(f"{name}: {failure}")
 
 
-def open_session(source: Any, driver: str | None, swmr: bool, given: dict[str, Any]) -> _core.Session:
+def open_source(source: Any, driver: str | None, swmr: bool, given: dict[str, Any]) -> _core.OpenFile:
     if driver not in _DRIVERS:
         raise ValueError(f"Unknown driver type {driver!r}")
     options = _library_options(given)
@@ -124,6 +124,6 @@ def open_session(source: Any, driver: str | None, swmr: bool, given: dict[str, A
 
     origin = Origin("fileobj", swmr, public, repr(source))
     if type(source) is io.BytesIO:
-        return _core.Session(source.getvalue(), origin, **options)
+        return _core.OpenFile(source.getvalue(), origin, **options)
     reader = FileLikeReader(source)
-    return _core.Session(reader, origin, reader.size, **options)
+    return _core.OpenFile(reader, origin, reader.size, **options)

@@ -14,7 +14,7 @@ from ._pickling import open_without_query
 from ._sources import _is_url, is_file_like
 
 
-class OpenFile:
+class CachedFile:
     """What xarray's cache of files holds."""
 
     def __init__(self, source: Any, fingerprint: int | None, mode: str, **options: Any) -> None:
@@ -39,8 +39,8 @@ class SharedFile:
         self._manager = manager
         self._for_pickling = for_pickling
 
-    def acquire(self) -> OpenFile:
-        opened: OpenFile = self._manager.acquire()
+    def acquire(self) -> CachedFile:
+        opened: CachedFile = self._manager.acquire()
         return opened
 
     def close(self) -> None:
@@ -55,7 +55,7 @@ class SharedFile:
 
 
 def _manage(source: Any, options: dict[str, Any], fingerprint: int | None = None) -> CachingFileManager:
-    return CachingFileManager(OpenFile, source, fingerprint, mode="r", kwargs=options)
+    return CachingFileManager(CachedFile, source, fingerprint, mode="r", kwargs=options)
 
 
 def share_file(source: Any, options: dict[str, Any]) -> SharedFile:
@@ -68,7 +68,7 @@ def share_file(source: Any, options: dict[str, Any]) -> SharedFile:
     manager = _manage(source, options)
     file = manager.acquire().file
 
-    origin = file._session.origin
+    origin = file._open_file.origin
     public_source = file.filename if isinstance(source, str) else source
     public_options = {name: value for name, value in options.items()
                       if name in origin.options or name in ("driver", "swmr")}

@@ -1,11 +1,11 @@
 /* An open file, as all the Python objects that came from it share it.
  *
  * The library is called without the GIL, so another thread may call close() at any time. Whoever uses the
- * file or anything that came from it therefore pins the session first. close() takes effect at once for new
+ * file or anything that came from it therefore pins the file first. close() takes effect at once for new
  * calls, but the file is released only when the last pin goes. The GIL guards the fields that are not atomic.
  */
-#ifndef H5Q_PYTHON_SESSION_H
-#define H5Q_PYTHON_SESSION_H
+#ifndef H5Q_PYTHON_OPEN_FILE_H
+#define H5Q_PYTHON_OPEN_FILE_H
 
 #include "module.h"
 
@@ -13,7 +13,7 @@
 
 typedef struct {
     PyObject ob_base;
-    h5q_file *file;
+    h5q_file *handle;
     atomic_bool is_closed;
     size_t pins;
     struct node *nodes;                   /* all that are open, since they must be closed before the file */
@@ -21,20 +21,20 @@ typedef struct {
     struct warning *_Atomic new_warnings; /* from any thread, the latest first */
     PyObject *source;                     /* the name, bytes or function that the file is read from */
     PyObject *origin;                     /* the package's own record of how it was opened */
-} session;
+} open_file;
 
-extern PyTypeObject *session_type;
-bool add_session_type(PyObject *module);
+extern PyTypeObject *open_file_type;
+bool add_open_file_type(PyObject *module);
 
 /* Raises `if_closed` if the file is closed. */
-bool pin_session(session *s, PyObject *if_closed);
+bool pin_file(open_file *file, PyObject *if_closed);
 /* Issue the library's warnings, as those of the object at `path`, which may be NULL. False if an exception is
  * set afterwards, whether by a warning or before. */
-bool issue_warnings(session *s, const char *path);
-void unpin_session(session *s);
+bool issue_warnings(open_file *file, const char *path);
+void unpin_file(open_file *file);
 
 /* Raise the library's error about the object at `path`, which may be NULL, and return NULL. An exception that
  * is set already, by a file-like object or a signal, is the real cause and stays. */
-void *raise_error(const session *s, const char *path, const h5q_error *error);
+void *raise_error(const open_file *file, const char *path, const h5q_error *error);
 
 #endif

@@ -1,4 +1,4 @@
-#include "plan.h"
+#include "conversion.h"
 
 #include "core/format/ieee.h"
 #include "core/format/message/datatype.h"
@@ -17,7 +17,7 @@ typedef struct {
     h5q_byte_order order;
 } target;
 
-static bool plan_part(plan *p, const h5q_part *part, const target *to, bool decodes_strings);
+static bool choose_part_step(conversion *p, const h5q_part *part, const target *to, bool decodes_strings);
 
 /* Python caches the look-up only of a name that is interned. */
 static PyObject *get_attribute(PyObject *owner, const char *name) {
@@ -119,7 +119,7 @@ static bool has_same_bytes(const h5q_type *from, const h5q_type *to) {
     return to->type_class != H5Q_FLOAT && from->is_signed == to->is_signed;
 }
 
-static bool plan_number(step *s, const h5q_type *from, const target *to) {
+static bool choose_number_step(step *s, const h5q_type *from, const target *to) {
     if (to->kind == 'b' && from->type_class != H5Q_FLOAT) {
         s->kind = STEP_BOOLEAN;
         return true;
@@ -140,7 +140,7 @@ static bool plan_number(step *s, const h5q_type *from, const target *to) {
 /* ---- Containers ---- */
 
 /* A container is copied whole if its children are, to where they already lie. */
-static void settle_container(plan *p, const h5q_part *part, size_t wanted_children) {
+static void settle_container(conversion *p, const h5q_part *part, size_t wanted_children) {
     step *s = &p->steps[part->index];
     bool is_copy = s->size == part->type->size && wanted_children == part->child_count;
     for (size_t i = 0; i < part->child_count; i++) {
@@ -151,30 +151,30 @@ static void settle_container(plan *p, const h5q_part *part, size_t wanted_childr
     s->kind = is_copy ? STEP_COPY : STEP_CONTAINER;
 }
 
-static bool plan_complex(plan *p, const h5q_part *part, const target *to) {
+static bool choose_complex_step(conversion *p, const h5q_part *part, const target *to) {
     const h5q_part *halves[] = {h5q_child_named(part, "r", 0), h5q_child_named(part, "i", 1)};
     target half = {.dtype = to->dtype, .kind = 'f', .size = to->size / 2, .order = to->order};
     for (size_t i = 0; i < 2; i++) {
         if (!halves[i] || !h5q_is_number(halves[i]->type)) return refuse(to);
         p->steps[halves[i]->index].offset = i * half.size;
-        if (!plan_part(p, halves[i], &half, false)) return false;
+        if (!choose_part_step(p, halves[i], &half, false)) return false;
     }
     settle_container(p, part, 2);
     return true;
 }
 
 /* `field` is an item of a dtype's `fields`. */
-static bool plan_field(plan *p, const h5q_part *member, PyObject *field) {
+static bool choose_field_step(conversion *p, const h5q_part *member, PyObject *field) {
     PyObject *dtype, *title;
     Py_ssize_t offset;
     target to;
     if (!PyArg_ParseTuple(field, "On|O", &dtype, &offset, &title) || !inspect(dtype, &to)) return false;
     p->steps[member->index].offset = (size_t)offset;
-    return plan_part(p, member, &to, false);
+    return choose_part_step(p, member, &to, false);
 }
 
-static bool plan_compound(plan *p, const h5q_part *part, const target *to) {
-    if (to->kind == 'c') return plan_complex(p, part, to);
+static bool choose_compound_step(conversion *p, const h5q_part *part, const target *to) {
+    if (to->kind == 'c') return choose_complex_step(p, part, to);
     PyObject *fields = optional(to->dtype, "fields");
     if (!fields) {
         PyErr_Format(PyExc_TypeError, "There is no conversion from a compound type to %R", to->dtype);
@@ -186,7 +186,7 @@ static bool plan_compound(plan *p, const h5q_part *part, const target *to) {
             PyUnicode_DecodeUTF8(member->name, (Py_ssize_t)strlen(member->name), "surrogateescape");
         PyObject *field =
             name && PySequence_Contains(fields, name) > 0 ? PyObject_GetItem(fields, name) : NULL;
-        if (field) plan_field(p, member, field);
+        if (field) choose_field_step(p, member, field);
         Py_XDECREF(field);
         Py_XDECREF(name);
     }
@@ -195,22 +195,22 @@ static bool plan_compound(plan *p, const h5q_part *part, const target *to) {
     return !PyErr_Occurred();
 }
 
-static bool plan_array(plan *p, const h5q_part *part, const target *to, bool decodes_strings) {
+static bool choose_array_step(conversion *p, const h5q_part *part, const target *to, bool decodes_strings) {
     /* h5py looks for strings one level down, and no further. */
     if (part->children->type->type_class == H5Q_ARRAY) decodes_strings = false;
     PyObject *subarray = optional(to->dtype, "subdtype");
     PyObject *dtype, *shape;
     target item;
-    bool is_planned = subarray && PyArg_ParseTuple(subarray, "OO", &dtype, &shape) && inspect(dtype, &item) &&
-                      item.size * part->repeats == to->size &&
-                      plan_part(p, part->children, &item, decodes_strings);
+    bool is_chosen = subarray && PyArg_ParseTuple(subarray, "OO", &dtype, &shape) && inspect(dtype, &item) &&
+                     item.size * part->repeats == to->size &&
+                     choose_part_step(p, part->children, &item, decodes_strings);
     Py_XDECREF(subarray);
-    if (!is_planned) return refuse(to);
+    if (!is_chosen) return refuse(to);
     settle_container(p, part, 1);
     return true;
 }
 
-static bool plan_sequence(plan *p, const h5q_part *part, const target *to) {
+static bool choose_sequence_step(conversion *p, const h5q_part *part, const target *to) {
     step *s = &p->steps[part->index];
     s->kind = STEP_SEQUENCE;
     /* A plain `object` does not say what the items are, so they stay as they are stored. */
@@ -219,16 +219,16 @@ static bool plan_sequence(plan *p, const h5q_part *part, const target *to) {
     Py_XDECREF(wanted);
     PyObject *described, *shown;
     target item;
-    bool is_planned = dtypes && dtypes != Py_None && PyArg_ParseTuple(dtypes, "OO", &described, &shown) &&
-                      inspect(described, &item) && plan_part(p, part->children, &item, false);
-    if (is_planned) s->dtype = Py_NewRef(shown);
+    bool is_chosen = dtypes && dtypes != Py_None && PyArg_ParseTuple(dtypes, "OO", &described, &shown) &&
+                     inspect(described, &item) && choose_part_step(p, part->children, &item, false);
+    if (is_chosen) s->dtype = Py_NewRef(shown);
     Py_XDECREF(dtypes);
-    return is_planned || refuse(to);
+    return is_chosen || refuse(to);
 }
 
 /* ---- The rest ---- */
 
-static bool plan_string(step *s, const h5q_type *from, const target *to, bool decodes_strings) {
+static bool choose_string_step(step *s, const h5q_type *from, const target *to, bool decodes_strings) {
     if (to->kind == 'S' && to->size == 0) {
         PyErr_SetString(PyExc_ValueError, "A dtype of fixed strings needs a length, as in 'S10'");
         return false;
@@ -245,7 +245,7 @@ static bool plan_string(step *s, const h5q_type *from, const target *to, bool de
 
 /* Opaque bytes are only copied, so they can be read as plain bytes or as the dtype that their tag names. Any
  * other would take seconds for days, or bytes from a file for pointers to Python objects. */
-static bool plan_opaque(step *s, const h5q_type *from, const target *to) {
+static bool choose_opaque_step(step *s, const h5q_type *from, const target *to) {
     PyObject *own = dtype_of(from);
     int is_own = own ? PyObject_RichCompareBool(own, to->dtype, Py_EQ) : -1;
     Py_XDECREF(own);
@@ -256,25 +256,25 @@ static bool plan_opaque(step *s, const h5q_type *from, const target *to) {
     return (is_plain && to->size == from->size && !PyErr_Occurred()) || refuse(to);
 }
 
-static bool plan_part(plan *p, const h5q_part *part, const target *to, bool decodes_strings) {
+static bool choose_part_step(conversion *p, const h5q_part *part, const target *to, bool decodes_strings) {
     step *s = &p->steps[part->index];
     s->size = to->size;
     switch (part->type->type_class) {
-    case H5Q_STRING: return plan_string(s, part->type, to, decodes_strings);
-    case H5Q_OPAQUE: return plan_opaque(s, part->type, to);
+    case H5Q_STRING: return choose_string_step(s, part->type, to, decodes_strings);
+    case H5Q_OPAQUE: return choose_opaque_step(s, part->type, to);
     case H5Q_COMPOUND:
-    case H5Q_COMPLEX: return plan_compound(p, part, to);
-    case H5Q_ARRAY: return plan_array(p, part, to, decodes_strings);
-    case H5Q_SEQUENCE: return check_takes_objects(to) && plan_sequence(p, part, to);
+    case H5Q_COMPLEX: return choose_compound_step(p, part, to);
+    case H5Q_ARRAY: return choose_array_step(p, part, to, decodes_strings);
+    case H5Q_SEQUENCE: return check_takes_objects(to) && choose_sequence_step(p, part, to);
     case H5Q_REFERENCE: s->kind = STEP_REFERENCE; return check_takes_objects(to);
-    default: return h5q_is_number(part->type) ? plan_number(s, part->type, to) : refuse(to);
+    default: return h5q_is_number(part->type) ? choose_number_step(s, part->type, to) : refuse(to);
     }
 }
 
-plan *make_plan(const h5q_type *type, PyObject *dtype, bool decodes_strings) {
+conversion *make_conversion(const h5q_type *type, PyObject *dtype, bool decodes_strings) {
     h5q_error error;
     h5q_compiled_type *stored = h5q_compile_type(type, h5q_clear(&error));
-    plan *p = stored ? calloc(1, sizeof *p + stored->part_count * sizeof *p->steps) : NULL;
+    conversion *p = stored ? calloc(1, sizeof *p + stored->part_count * sizeof *p->steps) : NULL;
     if (!p) {
         free(stored);
         PyErr_NoMemory();
@@ -283,12 +283,12 @@ plan *make_plan(const h5q_type *type, PyObject *dtype, bool decodes_strings) {
     p->stored = stored;
     p->step_count = stored->part_count;
     target to;
-    if (inspect(dtype, &to) && plan_part(p, stored->root, &to, decodes_strings)) return p;
-    free_plan(p);
+    if (inspect(dtype, &to) && choose_part_step(p, stored->root, &to, decodes_strings)) return p;
+    free_conversion(p);
     return NULL;
 }
 
-void free_plan(plan *p) {
+void free_conversion(conversion *p) {
     if (!p) return;
     for (size_t i = 0; i < p->step_count; i++) Py_XDECREF(p->steps[i].dtype);
     free(p->stored);

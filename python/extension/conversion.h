@@ -1,6 +1,6 @@
 /* How stored elements become the items of a NumPy array: a step for each part of the compiled type. */
-#ifndef H5Q_PYTHON_PLAN_H
-#define H5Q_PYTHON_PLAN_H
+#ifndef H5Q_PYTHON_CONVERSION_H
+#define H5Q_PYTHON_CONVERSION_H
 
 #include "module.h"
 
@@ -28,18 +28,19 @@ typedef struct {
     PyObject *dtype;     /* of the arrays that STEP_SEQUENCE makes */
 } step;
 
-typedef struct plan {
+typedef struct conversion {
     h5q_compiled_type *stored;
     size_t step_count;
     step steps[]; /* by the index of a part, so the first is the whole element's */
-} plan;
+} conversion;
 
 /* Members pair up by name. With `decodes_strings`, variable strings outside any compound or sequence become
- * str rather than bytes, as they do in h5py's attributes. The plan can be used while `type` lasts. */
-plan *make_plan(const h5q_type *type, PyObject *dtype, bool decodes_strings);
-void free_plan(plan *p);
+ * str rather than bytes, as they do in h5py's attributes. The conversion can be used while `type` lasts. */
+conversion *make_conversion(const h5q_type *type, PyObject *dtype, bool decodes_strings);
+void free_conversion(conversion *p);
 
-/* Whether the type is an integer or float whose bytes are those of its own dtype, so that it needs no plan.
+/* Whether the type is an integer or float whose bytes are those of its own dtype, so that it needs no
+ * conversion.
  */
 bool is_numpy_number(const h5q_type *type);
 

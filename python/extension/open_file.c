@@ -1,4 +1,4 @@
-#include "session.h"
+#include "open_file.h"
 
 #include "node.h"
 
@@ -8,23 +8,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-PyTypeObject *session_type;
+PyTypeObject *open_file_type;
 
 /* ---- Errors and warnings ---- */
 
 /* "FILE: PATH: CAUSE (at byte N)". */
-static PyObject *describe_error(const session *s, const char *path, const h5q_error *error) {
-    const char *file = s->file ? h5q_describe_file(s->file)->name : "";
+static PyObject *describe_error(const open_file *file, const char *path, const h5q_error *error) {
+    const char *name = file->handle ? h5q_describe_file(file->handle)->name : "";
     char place[sizeof " (at byte 18446744073709551615)"] = "";
     if (error->offset != H5Q_NO_ADDRESS)
         snprintf(place, sizeof place, " (at byte %llu)", (unsigned long long)error->offset);
-    return PyUnicode_FromFormat("%s%s%s%s%s%s", file, *file ? ": " : "", path ? path : "", path ? ": " : "",
+    return PyUnicode_FromFormat("%s%s%s%s%s%s", name, *name ? ": " : "", path ? path : "", path ? ": " : "",
                                 error->what, place);
 }
 
-void *raise_error(const session *s, const char *path, const h5q_error *error) {
+void *raise_error(const open_file *file, const char *path, const h5q_error *error) {
     if (PyErr_Occurred()) return NULL;
-    PyObject *message = describe_error(s, path, error);
+    PyObject *message = describe_error(file, path, error);
     if (message) PyErr_SetObject(error->code == H5Q_NOMEM ? PyExc_MemoryError : PyExc_OSError, message);
     Py_XDECREF(message);
     return NULL;
@@ -38,17 +38,17 @@ typedef struct warning {
 
 /* The library's callback, on any thread and without the GIL. */
 static void keep_warning(void *context, const h5q_error *cause) {
-    session *s = context;
+    open_file *file = context;
     warning *kept = malloc(sizeof *kept);
     if (!kept) return;
-    *kept = (warning){.next = s->new_warnings, .thread = pthread_self(), .cause = *cause};
-    while (!atomic_compare_exchange_weak(&s->new_warnings, &kept->next, kept)) continue;
+    *kept = (warning){.next = file->new_warnings, .thread = pthread_self(), .cause = *cause};
+    while (!atomic_compare_exchange_weak(&file->new_warnings, &kept->next, kept)) continue;
 }
 
 /* The earliest first. */
-static warning *take_warnings(session *s) {
+static warning *take_warnings(open_file *file) {
     warning *ordered = NULL;
-    warning *latest = s->new_warnings ? atomic_exchange(&s->new_warnings, NULL) : NULL;
+    warning *latest = file->new_warnings ? atomic_exchange(&file->new_warnings, NULL) : NULL;
     while (latest) {
         warning *earlier = latest->next;
         latest->next = ordered;
@@ -66,12 +66,12 @@ static void drop_warnings(warning *first) {
     }
 }
 
-bool issue_warnings(session *s, const char *path) {
-    warning *first = take_warnings(s);
+bool issue_warnings(open_file *file, const char *path) {
+    warning *first = take_warnings(file);
     for (const warning *w = first; w && !PyErr_Occurred(); w = w->next) {
         /* Another thread may have been reading another object. */
-        bool is_ours = s->pins == 1 || pthread_equal(w->thread, pthread_self());
-        PyObject *message = describe_error(s, is_ours ? path : NULL, &w->cause);
+        bool is_ours = file->pins == 1 || pthread_equal(w->thread, pthread_self());
+        PyObject *message = describe_error(file, is_ours ? path : NULL, &w->cause);
         if (message) PyErr_WarnFormat(hooks.FileWarning, 1, "%U", message);
         Py_XDECREF(message);
     }
@@ -81,47 +81,47 @@ bool issue_warnings(session *s, const char *path) {
 
 /* ---- Closing ---- */
 
-static void release_file(session *s) {
-    while (s->nodes) close_node(s->nodes);
-    h5q_close_heap(s->spare_heap);
-    s->spare_heap = NULL;
-    h5q_close(s->file);
-    s->file = NULL;
-    drop_warnings(take_warnings(s));
-    Py_CLEAR(s->source);
+static void release_file(open_file *file) {
+    while (file->nodes) close_node(file->nodes);
+    h5q_close_heap(file->spare_heap);
+    file->spare_heap = NULL;
+    h5q_close(file->handle);
+    file->handle = NULL;
+    drop_warnings(take_warnings(file));
+    Py_CLEAR(file->source);
 }
 
-bool pin_session(session *s, PyObject *if_closed) {
-    if (s->is_closed) {
+bool pin_file(open_file *file, PyObject *if_closed) {
+    if (file->is_closed) {
         PyErr_SetString(if_closed, "The file is closed");
         return false;
     }
-    s->pins++;
+    file->pins++;
     return true;
 }
 
-void unpin_session(session *s) {
-    if (--s->pins == 0 && s->is_closed) release_file(s);
+void unpin_file(open_file *file) {
+    if (--file->pins == 0 && file->is_closed) release_file(file);
 }
 
-static PyObject *session_close(session *s, PyObject *Py_UNUSED(arguments)) {
-    s->is_closed = true;
-    if (!s->pins) release_file(s);
-    Py_RETURN_NONE;
+static PyObject *open_file_close(open_file *file, PyObject *Py_UNUSED(arguments)) {
+    file->is_closed = true;
+    if (!file->pins) release_file(file);
+    return Py_NewRef(Py_None);
 }
 
-static int session_traverse(session *s, visitproc visit, void *arg) {
-    Py_VISIT(Py_TYPE((PyObject *)s));
-    Py_VISIT(s->source);
-    Py_VISIT(s->origin);
+static int open_file_traverse(open_file *file, visitproc visit, void *arg) {
+    Py_VISIT(Py_TYPE((PyObject *)file));
+    Py_VISIT(file->source);
+    Py_VISIT(file->origin);
     return 0;
 }
 
-static void session_dealloc(session *s) {
-    PyObject_GC_UnTrack(s);
-    release_file(s);
-    Py_CLEAR(s->origin);
-    free_instance((PyObject *)s);
+static void open_file_dealloc(open_file *file) {
+    PyObject_GC_UnTrack(file);
+    release_file(file);
+    Py_CLEAR(file->origin);
+    free_instance((PyObject *)file);
 }
 
 /* ---- Opening ---- */
@@ -129,11 +129,11 @@ static void session_dealloc(session *s) {
 /* The library's callback for a file-like object. Such a file has one thread, so this runs on the thread that
  * called the library, where its exception stays set until that call returns. */
 static int read_through_python(void *context, uint64_t offset, void *buffer, size_t count) {
-    const session *s = context;
+    const open_file *file = context;
     PyGILState_STATE gil = PyGILState_Ensure();
     PyObject *bytes = NULL;
     if (!PyErr_Occurred())
-        bytes = PyObject_CallFunction(s->source, "Kn", (unsigned long long)offset, (Py_ssize_t)count);
+        bytes = PyObject_CallFunction(file->source, "Kn", (unsigned long long)offset, (Py_ssize_t)count);
     bool is_whole = bytes && PyBytes_Size(bytes) == (Py_ssize_t)count;
     if (is_whole) memcpy(buffer, PyBytes_AsString(bytes), count);
     Py_XDECREF(bytes);
@@ -142,10 +142,10 @@ static int read_through_python(void *context, uint64_t offset, void *buffer, siz
 }
 
 /* The source is a name as str, an image as bytes, or a function that reads from a file of `size` bytes. */
-static bool open_source(session *s, uint64_t size, h5q_options *options) {
+static bool open_source(open_file *file, uint64_t size, h5q_options *options) {
     PyObject *name = NULL;
-    if (PyUnicode_Check(s->source) && !PyUnicode_FSConverter(s->source, &name)) return false;
-    PyObject *bytes = name ? name : PyBytes_Check(s->source) ? s->source : NULL;
+    if (PyUnicode_Check(file->source) && !PyUnicode_FSConverter(file->source, &name)) return false;
+    PyObject *bytes = name ? name : PyBytes_Check(file->source) ? file->source : NULL;
     const char *data = bytes ? PyBytes_AsString(bytes) : NULL;
     size_t length = bytes ? (size_t)PyBytes_Size(bytes) : 0;
     if (!bytes) options->threads = 1;
@@ -153,16 +153,16 @@ static bool open_source(session *s, uint64_t size, h5q_options *options) {
     h5q_error error;
     PyThreadState *thread = PyEval_SaveThread();
     if (name)
-        s->file = h5q_open(data, options, &error);
+        file->handle = h5q_open(data, options, &error);
     else if (bytes)
-        s->file = h5q_open_memory(data, length, options, &error);
+        file->handle = h5q_open_memory(data, length, options, &error);
     else
-        s->file = h5q_open_custom(read_through_python, s, size, options, &error);
+        file->handle = h5q_open_custom(read_through_python, file, size, options, &error);
     PyEval_RestoreThread(thread);
     Py_XDECREF(name);
 
-    if (s->file || PyErr_Occurred()) return !PyErr_Occurred();
-    raise_error(s, NULL, &error);
+    if (file->handle || PyErr_Occurred()) return !PyErr_Occurred();
+    raise_error(file, NULL, &error);
     if (error.code == H5Q_NOT_FOUND) {
         PyErr_Clear();
         PyErr_Format(PyExc_FileNotFoundError, "%s", error.what);
@@ -170,7 +170,7 @@ static bool open_source(session *s, uint64_t size, h5q_options *options) {
     return false;
 }
 
-static PyObject *session_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
+static PyObject *open_file_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
     static const char *const names[] = {"source",
                                         "origin",
                                         "size",
@@ -201,41 +201,42 @@ static PyObject *session_new(PyTypeObject *type, PyObject *arguments, PyObject *
     options.no_external = no_external;
     options.s3_requester_pays = requester_pays;
 
-    session *s = (session *)PyType_GenericAlloc(type, 0);
-    if (!s) return NULL;
-    s->source = Py_NewRef(source);
-    s->origin = Py_NewRef(origin);
-    options.warn_context = s;
-    if (open_source(s, size, &options)) return (PyObject *)s;
-    Py_DECREF((PyObject *)s);
+    open_file *file = (open_file *)PyType_GenericAlloc(type, 0);
+    if (!file) return NULL;
+    file->source = Py_NewRef(source);
+    file->origin = Py_NewRef(origin);
+    options.warn_context = file;
+    if (open_source(file, size, &options)) return (PyObject *)file;
+    Py_DECREF((PyObject *)file);
     return NULL;
 }
 
-static PyObject *session_take_warnings(session *s, PyObject *Py_UNUSED(arguments)) {
-    warning *first = take_warnings(s);
+static PyObject *open_file_take_warnings(open_file *file, PyObject *Py_UNUSED(arguments)) {
+    warning *first = take_warnings(file);
     PyObject *messages = PyList_New(0);
     for (const warning *w = first; w && messages; w = w->next)
-        if (!append_new(messages, describe_error(s, NULL, &w->cause))) Py_CLEAR(messages);
+        if (!append_new(messages, describe_error(file, NULL, &w->cause))) Py_CLEAR(messages);
     drop_warnings(first);
     return messages;
 }
 
-static PyObject *session_origin(session *s, void *Py_UNUSED(closure)) {
-    return Py_NewRef(s->origin);
+static PyObject *open_file_origin(open_file *file, void *Py_UNUSED(closure)) {
+    return Py_NewRef(file->origin);
 }
 
-bool add_session_type(PyObject *module) {
-    static PyMethodDef methods[] = {{"close", (PyCFunction)session_close, METH_NOARGS, NULL},
-                                    {"take_warnings", (PyCFunction)session_take_warnings, METH_NOARGS, NULL},
-                                    {0}};
-    static PyGetSetDef properties[] = {{.name = "origin", .get = (getter)session_origin}, {0}};
-    static PyType_Slot slots[] = {{Py_tp_new, session_new},           {Py_tp_dealloc, session_dealloc},
-                                  {Py_tp_traverse, session_traverse}, {Py_tp_methods, methods},
-                                  {Py_tp_getset, properties},         {0}};
-    static PyType_Spec spec = {.name = "h5quill._core.Session",
-                               .basicsize = sizeof(session),
+bool add_open_file_type(PyObject *module) {
+    static PyMethodDef methods[] = {
+        {"close", (PyCFunction)open_file_close, METH_NOARGS, NULL},
+        {"take_warnings", (PyCFunction)open_file_take_warnings, METH_NOARGS, NULL},
+        {0}};
+    static PyGetSetDef properties[] = {{.name = "origin", .get = (getter)open_file_origin}, {0}};
+    static PyType_Slot slots[] = {{Py_tp_new, open_file_new},           {Py_tp_dealloc, open_file_dealloc},
+                                  {Py_tp_traverse, open_file_traverse}, {Py_tp_methods, methods},
+                                  {Py_tp_getset, properties},           {0}};
+    static PyType_Spec spec = {.name = "h5quill._core.OpenFile",
+                               .basicsize = sizeof(open_file),
                                .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,
                                .slots = slots};
-    session_type = add_type(module, &spec, NULL);
-    return session_type;
+    open_file_type = add_type(module, &spec, NULL);
+    return open_file_type;
 }
