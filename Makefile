@@ -1,15 +1,16 @@
-# A thin front for CMake. Only `demo`, `test`, `package` and `wheel` install anything: missing Debian
-# packages, and for `wheel` the reference tools.
+# A thin front for CMake. `all`, `bench` and `fuzz` install nothing. The others install missing Debian
+# packages, and `wheel` and `differential` the reference tools.
 BUILD ?= build
 FILE ?= examples/weather.h5
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 # h5dump 2.2.0 and h5py, for `bench` and `differential`; CONTRIBUTING.md says how to get them.
-H5REF ?= $(HOME)/h5ref
+export H5REF ?= $(HOME)/h5ref
 # netCDF, xarray, fsspec and the other Python packages that we are compared with.
 export H5REF_PYTHON ?= $(HOME)/h5ref-python
 
+MAKEFLAGS += --no-print-directory
 configure = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
-compile = cmake --build $(BUILD) --parallel $(JOBS) -- --no-print-directory
+compile = cmake --build $(BUILD) --parallel $(JOBS)
 
 .PHONY: all demo test bench differential fuzz package wheel clean
 
@@ -27,13 +28,13 @@ test:
 	@tools/install-packages build test
 	@$(configure) -DH5QUILL_TESTS=ON
 	@$(compile)
-	cd $(BUILD) && ctest --parallel $(JOBS) --output-on-failure
+	cd $(BUILD) && ctest --parallel $(JOBS) --output-on-failure $(ARGS)
 
 bench: all
 	$(H5REF)/bin/python bench/run.py --build $(BUILD) $(ARGS)
 
-differential: all
-	$(H5REF)/bin/python tests/differential/run.py --build $(BUILD) $(ARGS)
+differential:
+	tests/run --build $(BUILD) differential -- --count 2000 $(ARGS)
 
 fuzz:
 	fuzz/run $(ARGS)

@@ -2,11 +2,13 @@
 """Count the silent misreads of h5quill and of h5dump, over small changes to files that h5py wrote.
 
 A reader misreads a changed file if it prints other contents than for the intact one, with status 0 and no
-message, while the other reader refuses the file. The exit status is 1 if h5quill misread any.
+message, while the other reader refuses the file. The exit status is 1 if h5quill misread any but the
+one known kind, a narrowed integer, which docs/limits.md explains.
 """
 import argparse
 import os
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -18,11 +20,13 @@ from damage import H5DUMP, LIMITS, ROOT, WALL_SECONDS
 from misread_samples import sample_file
 
 CHANGES_PER_FILE = 50
+NARROW_INTEGER = re.compile(rb"(\d+)-bit [a-z -]*integer (\d+)-bit precision")
 ROWS = {
     "changes": "changes",
     "noticed": "h5quill reports a fault or warns",
     "unchanged": "h5quill prints the same as before",
     "plausible": "both print other contents, with status 0",
+    "narrowed": "h5quill reads a narrowed integer (known)",
     "misread": "h5quill misreads",
     "called sound": "  and check calls it sound in silence",
     "h5dump misread": "h5dump misreads",
@@ -65,6 +69,13 @@ def change(intact: bytes, in_use: list[int], width: int, rng: random.Random) -> 
     return at, intact[:at] + new + intact[at + width:]
 
 
+def is_narrowed_integer(before: bytes, after: bytes) -> bool:
+    """Whether all that changed is an integer type, whose precision is now less than half of its size."""
+    old, new = before.splitlines(), after.splitlines()
+    matches = [NARROW_INTEGER.search(now) for then, now in zip(old, new) if then != now]
+    return len(old) == len(new) and all(found and 2 * int(found[2]) < int(found[1]) for found in matches)
+
+
 def try_sample(seed: int, newest_format: bool, path: Path, args: argparse.Namespace) -> Counter[str]:
     dump, check = ([str(args.program.resolve()), name, "--no-external"] for name in ("dump", "check"))
     h5dump = [str(H5DUMP)]
@@ -89,6 +100,8 @@ def try_sample(seed: int, newest_format: bool, path: Path, args: argparse.Namesp
             tally["unchanged"] += 1
         elif read_with(h5dump, path).status == 0:
             tally["plausible"] += 1
+        elif is_narrowed_integer(expected.output, ours.output):
+            tally["narrowed"] += 1
         else:
             tally["misread"] += 1
             tally["called sound"] += read_with(check, path).output == f"{path.name}: sound\n".encode()
@@ -114,13 +127,14 @@ def main() -> int:
         if not program.is_file():
             parser.error(f"{program} is missing")
 
+    print(f"seed {args.seed}", flush=True)
     formats = [args.format] if args.format else ["default", "newest"]
     seeds = range(args.seed, args.seed + args.count // CHANGES_PER_FILE)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "changed.h5")
         tallies = [sum((try_sample(seed, name == "newest", path, args) for seed in seeds), Counter[str]())
                    for name in formats]
-    print(f"{f'seed {args.seed}':42}", *(f"{name:>8}" for name in formats))
+    print(" " * 42, *(f"{name:>8}" for name in formats))
     for key, heading in ROWS.items():
         if args.both or key != "h5dump misread":
             print(f"{heading:42}", *(f"{tally[key]:8}" for tally in tallies))

@@ -18,16 +18,18 @@ endforeach()
 
 # The system's Python comes first, as that is the one that packages of NumPy and h5py extend.
 find_program(H5QUILL_PYTHON python3 HINTS /usr/bin REQUIRED)
+set(test_support ${CMAKE_CURRENT_SOURCE_DIR}/support)
+set(test_environment H5QUILL=$<TARGET_FILE:h5quill> PYTHONPATH=${test_support})
 file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(source IN LISTS cli_tests)
   get_filename_component(name ${source} NAME_WE)
   add_test(NAME cli/${name} COMMAND ${H5QUILL_PYTHON} -B -m unittest ${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
-  set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT H5QUILL=$<TARGET_FILE:h5quill>)
+  set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT "${test_environment}")
 endforeach()
 
 # Tests that need more than that have a folder of their own.
-file(GLOB own_lists CONFIGURE_DEPENDS */CMakeLists.txt)
+file(GLOB own_lists CONFIGURE_DEPENDS */CMakeLists.txt unit/*/CMakeLists.txt cli/*/CMakeLists.txt)
 foreach(list IN LISTS own_lists)
   get_filename_component(folder ${list} DIRECTORY)
   add_subdirectory(${folder})

@@ -1,4 +1,4 @@
-"""The recover command and netCDF's dimensions. tests/recover/run has the netCDF library judge them."""
+"""The recover command and netCDF's dimensions. `tests/run recover` has the netCDF library judge them."""
 import h5py
 import numpy as np
 from conventions import coordinate, variable

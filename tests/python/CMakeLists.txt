@@ -1,9 +1,9 @@
-# Each test_*.py is a unittest module for the Python package. `run` has the checks that need conda-forge.
+# Each test_*.py is a unittest module for the Python package.
 if(NOT TARGET h5quill_python)
   return()
 endif()
 
-set(environment PYTHONPATH=${PROJECT_BINARY_DIR}/python:${PROJECT_SOURCE_DIR}/tests/cli)
+set(environment PYTHONPATH=${PROJECT_BINARY_DIR}/python:${test_support})
 if(H5QUILL_SANITIZE MATCHES "address")
   # Python itself is not instrumented, so the runtime has to come first. Python frees little when it exits;
   # test_leaks.py looks for leaks in its own way.

@@ -1,4 +1,4 @@
-"""Making tables and their capsules. tests/xarray reads them, with pyarrow and DuckDB."""
+"""Making tables and their capsules. tests/reference/xarray reads them, with pyarrow and DuckDB."""
 import os
 import unittest
 from pathlib import Path

@@ -1,0 +1,41 @@
+"""Print each public name of the Python package on a line, and each way to pass each of its parameters."""
+import inspect
+
+import h5quill
+
+# The special methods that users call through Python's syntax, or through NumPy and Arrow.
+PROTOCOLS = {f"__{name}__" for name in """init getitem iter reversed len contains bool enter exit array
+                                          arrow_c_stream arrow_c_schema""".split()}
+
+
+def print_parameters(path, function):
+    for position, parameter in enumerate(inspect.signature(function).parameters.values()):
+        if parameter.name == "self":
+            continue
+        if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+            print(f"{path}({parameter.name}=)")
+        if parameter.kind == parameter.POSITIONAL_OR_KEYWORD:
+            print(f"{path}({parameter.name} at {position})")
+        if parameter.default is not parameter.empty:
+            print(f"{path}({parameter.name} is optional)")
+
+
+def print_names(path, value):
+    print(path)
+    if inspect.isfunction(value) and (not path.endswith("__") or path.endswith("__init__")):
+        print_parameters(path, value)
+    elif inspect.isclass(value):
+        for name in dir(value):
+            if not name.startswith("_") or name in PROTOCOLS:
+                member = getattr(value, name)
+                print_names(f"{path}.{name}", None if inspect.isclass(member) else member)
+    elif inspect.ismodule(value):
+        for name in getattr(value, "__all__", dir(value)):
+            member = getattr(value, name)
+            is_ours = getattr(member, "__module__", "h5quill").startswith("h5quill")
+            is_public = not name.startswith("_") and is_ours and not inspect.ismodule(member)
+            if is_public or hasattr(value, "__all__"):
+                print_names(f"{path}.{name}", member)
+
+
+print_names("h5quill", h5quill)
