@@ -1,23 +1,6 @@
 #include "cli/report/slab_losses.h"
 
 #include "cli/text/memory.h"
-#include "core/base/checked.h"
-
-static bool is_lost(const h5q_slab *slab, size_t array_count, size_t index) {
-    for (size_t a = 0; a < array_count; a++)
-        if (slab->lost[a] && slab->lost[a][index]) return true;
-    return false;
-}
-
-size_t next_intact(const h5q_slab *slab, size_t array_count, size_t *start, size_t most) {
-    bool any_lost = false;
-    for (size_t a = 0; a < array_count; a++) any_lost |= slab->lost[a] != NULL;
-    if (!any_lost) return h5q_min(slab->count - *start, most);
-    while (*start < slab->count && is_lost(slab, array_count, *start)) ++*start;
-    size_t end = *start;
-    while (end < slab->count && end - *start < most && !is_lost(slab, array_count, end)) end++;
-    return end - *start;
-}
 
 void hold_loss(held_losses *held, uint64_t ordinal, const h5q_error *cause) {
     h5q_error error;

@@ -8,10 +8,7 @@
 #include "cli/text/memory.h"
 #include "core/read/slots.h"
 #include "core/type/losses.h"
-
-/* Move `*start` to the next element that a slab's `lost` flags spare, and return how many such follow in a
- * row, up to `most`: 0 at the end. */
-size_t next_intact(const h5q_slab *slab, size_t array_count, size_t *start, size_t most);
+#include "toolkit/job/slab.h"
 
 /* `process` finds these on any thread and keeps them for `finish`, which reports them in order. Zero before
  * first use, and free with h5q_vector_free. */

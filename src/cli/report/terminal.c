@@ -1,7 +1,6 @@
 #include "cli/report/terminal.h"
 
 #include "core/base/utf8.h"
-#include "toolkit/text/printable.h"
 #include "toolkit/text/utf8_locale.h"
 
 #include <stdlib.h>
@@ -22,19 +21,6 @@ terminal describe_terminal(int descriptor) {
     if (window.ws_col) t.width = window.ws_col;
     if (window.ws_row) t.height = window.ws_row;
     return t;
-}
-
-void set_colour(h5q_textbuf *t, const terminal *to, colour c) {
-    static const char *const codes[] = {
-        [PLAIN] = "\033[0m",  [BOLD] = "\033[1m",    [FAINT] = "\033[2m",   [RED] = "\033[31m",
-        [GREEN] = "\033[32m", [YELLOW] = "\033[33m", [BLUE] = "\033[1;34m", [CYAN] = "\033[36m"};
-    if (to->has_colour) h5q_text_add(t, codes[c]);
-}
-
-void append_coloured(h5q_textbuf *t, const terminal *to, colour c, const char *string) {
-    if (c != PLAIN) set_colour(t, to, c);
-    h5q_append_printable(t, string);
-    if (c != PLAIN) set_colour(t, to, PLAIN);
 }
 
 static size_t character_width(uint32_t character) {
@@ -70,16 +56,4 @@ void abridge(h5q_textbuf *t, size_t start, size_t width) {
     if (size <= width || fit(t->data + start, size, width, &used) == size) return;
     t->size = start + fit(t->data + start, size, width > 3 ? width - 3 : 0, &used);
     h5q_text_add(t, "...");
-}
-
-void append_size(h5q_textbuf *t, uint64_t bytes) {
-    if (bytes < 1000) {
-        h5q_text_unsigned(t, bytes);
-        h5q_text_add(t, " B");
-        return;
-    }
-    const char *prefix = "KMGTPE";
-    double amount = (double)bytes / 1024;
-    for (; amount >= 999.5; prefix++) amount /= 1024;
-    h5q_text_printf(t, "%.*f %ciB", amount < 9.95, amount, *prefix);
 }

@@ -1,8 +1,8 @@
-/* Text for people: colour, widths and sizes. */
+/* Text for people: colour and widths. */
 #ifndef H5Q_CLI_REPORT_TERMINAL_H
 #define H5Q_CLI_REPORT_TERMINAL_H
 
-#include "toolkit/text/text.h"
+#include "toolkit/text/printable.h"
 
 #include <stdbool.h>
 
@@ -16,19 +16,17 @@ typedef struct {
 
 terminal describe_terminal(int descriptor);
 
-typedef enum { PLAIN, BOLD, FAINT, RED, GREEN, YELLOW, BLUE, CYAN } colour;
+static inline void set_colour(h5q_textbuf *t, const terminal *to, colour c) {
+    h5q_set_colour(t, to->has_colour, c);
+}
 
-/* Switch to a colour, or back with PLAIN, if the terminal has colour. */
-void set_colour(h5q_textbuf *t, const terminal *to, colour c);
-/* The string, made printable, in a colour. */
-void append_coloured(h5q_textbuf *t, const terminal *to, colour c, const char *string);
+static inline void append_coloured(h5q_textbuf *t, const terminal *to, colour c, const char *string) {
+    h5q_append_coloured(t, to->has_colour, c, string);
+}
 
 /* The columns that UTF-8 without control characters takes. */
 size_t display_width(const char *bytes, size_t size);
 /* If what follows `start` is wider than `width`, cut it and end it with "...". */
 void abridge(h5q_textbuf *t, size_t start, size_t width);
-
-/* Such as "512 B", "1.5 KiB" or "20 MiB". */
-void append_size(h5q_textbuf *t, uint64_t bytes);
 
 #endif

@@ -5,7 +5,6 @@
 #include "core/base/url.h"
 #include "toolkit/text/printable.h"
 
-#include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
 
@@ -50,11 +49,6 @@ static h5q_textbuf begin(const reporter *r, const char *path) {
     return message;
 }
 
-void append_cause(h5q_textbuf *t, const h5q_error *cause) {
-    h5q_text_add(t, cause->what);
-    if (cause->offset != H5Q_NO_ADDRESS) h5q_text_printf(t, " (at offset %" PRIu64 ")", cause->offset);
-}
-
 /* Most warnings are of flaws that cost nothing, but an unclosed file may have data to recover. */
 static void note_if_recoverable(reporter *r, const h5q_error *cause, bool is_warning) {
     bool is_damage = cause->code == H5Q_CORRUPT || cause->code == H5Q_TRUNCATED;
@@ -69,7 +63,7 @@ static void report(reporter *r, const char *heading, const h5q_error *cause, boo
         return;
     }
     h5q_textbuf message = begin(r, heading);
-    append_cause(&message, cause);
+    h5q_append_cause(&message, cause);
     print_message(&message);
 }
 
@@ -100,23 +94,6 @@ void report_warning(void *context, const h5q_error *warning) {
         report(r, "warning", warning, true);
 }
 
-static void append_index(h5q_textbuf *t, const uint64_t *coordinates, unsigned rank) {
-    for (unsigned d = 0; d < rank || d == 0; d++)
-        h5q_text_printf(t, "%c%" PRIu64, d ? ',' : '(', rank ? coordinates[d] : 0);
-    h5q_text_char(t, ')');
-}
-
-void append_extent_of_loss(h5q_textbuf *t, const h5q_loss *loss, unsigned rank) {
-    if (loss->count > 1) {
-        h5q_text_printf(t, "%" PRIu64 " values from ", loss->count);
-        append_index(t, loss->first, rank);
-        h5q_text_add(t, " to ");
-    } else {
-        h5q_text_add(t, "the value at ");
-    }
-    append_index(t, loss->last, rank);
-}
-
 void log_loss(void *context, const h5q_loss *loss) {
     loss_log *log = context;
     log->reporter->failed = true;
@@ -125,24 +102,18 @@ void log_loss(void *context, const h5q_loss *loss) {
         log->reporter->divert(log->reporter, &loss->cause, false);
         return;
     }
-    if (log->listed == LOSSES_LISTED) {
-        log->more_losses++;
-        log->more_values += loss->count;
-        return;
-    }
-    log->listed++;
+    if (!h5q_count_loss(&log->count, loss)) return;
     h5q_textbuf message = begin(log->reporter, log->path);
     h5q_text_add(&message, "lost ");
-    append_extent_of_loss(&message, loss, log->rank);
+    h5q_append_extent_of_loss(&message, loss, log->rank);
     h5q_text_add(&message, ": ");
-    append_cause(&message, &loss->cause);
+    h5q_append_cause(&message, &loss->cause);
     print_message(&message);
 }
 
 void close_loss_log(const loss_log *log) {
-    if (!log->more_losses) return;
+    if (!log->count.more_losses) return;
     h5q_textbuf message = begin(log->reporter, log->path);
-    h5q_text_printf(&message, "lost %" PRIu64 " more values in %" PRIu64 " more places", log->more_values,
-                    log->more_losses);
+    h5q_append_unlisted_losses(&message, &log->count);
     print_message(&message);
 }

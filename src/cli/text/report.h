@@ -3,7 +3,7 @@
 #define H5Q_CLI_TEXT_REPORT_H
 
 #include "h5quill.h"
-#include "toolkit/text/text.h"
+#include "toolkit/text/fault_text.h"
 
 #include <stdatomic.h>
 
@@ -31,19 +31,12 @@ void report_error(reporter *r, const char *path, const h5q_error *error);
  * warning that has an offset is told only once. */
 void report_warning(void *context, const h5q_error *warning);
 
-/* The cause, with its offset. */
-void append_cause(h5q_textbuf *t, const h5q_error *cause);
-/* Such as "6 values from (0,0) to (1,2)". */
-void append_extent_of_loss(h5q_textbuf *t, const h5q_loss *loss, unsigned rank);
-
-enum { LOSSES_LISTED = 10 };
-
 /* The losses of one array. The first few are listed, and the rest summed up. */
 typedef struct {
     reporter *reporter;
     const char *path;
     unsigned rank;
-    uint64_t listed, more_losses, more_values;
+    h5q_loss_count count;
 } loss_log;
 
 /* `context` is a loss_log. */

@@ -18,14 +18,19 @@ static const struct {
     {"\x89HDF", "has a damaged HDF5 signature: it is truncated, or was transferred as text"},
 };
 
+const char *h5q_describe_foreign(const char start[H5Q_FOREIGN_MAGIC_SIZE]) {
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
+        if (strncmp(start, formats[i].magic, strlen(formats[i].magic)) == 0) return formats[i].verdict;
+    return NULL;
+}
+
 void h5q_reject_foreign(h5q_store *store, h5q_error *err) {
-    char start[32] = {0};
-    const char *verdict = store->size ? "is not an HDF5 file" : "is empty";
+    char start[H5Q_FOREIGN_MAGIC_SIZE] = {0};
     if (store->size && !store->read(store, 0, start, h5q_min(store->size, sizeof start), err)) return;
     if (store->size > sizeof start && memcmp(start, (char[sizeof start]){0}, sizeof start) == 0)
         h5q_fail_because(err, H5Q_NOT_HDF5, H5Q_CAUSE_START_WIPED,
                          "is not an HDF5 file, or its start has been wiped");
-    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
-        if (strncmp(start, formats[i].magic, strlen(formats[i].magic)) == 0) verdict = formats[i].verdict;
+    const char *verdict = h5q_describe_foreign(start);
+    if (!verdict) verdict = store->size ? "is not an HDF5 file" : "is empty";
     h5q_set_error(err, H5Q_NOT_HDF5, H5Q_NO_ADDRESS, "%s", verdict);
 }

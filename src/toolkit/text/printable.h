@@ -1,4 +1,4 @@
-/* Bytes from a file as text for people. */
+/* Text for people: bytes from a file, colours and sizes. */
 #ifndef H5Q_TOOLKIT_TEXT_PRINTABLE_H
 #define H5Q_TOOLKIT_TEXT_PRINTABLE_H
 
@@ -9,5 +9,15 @@ char h5q_escape_letter(uint8_t byte);
 
 /* Control bytes are escaped, so a name or a message stays one line and cannot steer a terminal. */
 void h5q_append_printable(h5q_textbuf *t, const char *string);
+
+typedef enum { PLAIN, BOLD, FAINT, RED, GREEN, YELLOW, BLUE, CYAN } colour;
+
+/* Switch a terminal to a colour, or back with PLAIN. Nothing is appended unless it `has_colour`. */
+void h5q_set_colour(h5q_textbuf *t, bool has_colour, colour c);
+/* The string, made printable, in a colour. */
+void h5q_append_coloured(h5q_textbuf *t, bool has_colour, colour c, const char *string);
+
+/* Such as "512 B", "1.5 KiB" or "20 MiB". */
+void h5q_append_size(h5q_textbuf *t, uint64_t bytes);
 
 #endif

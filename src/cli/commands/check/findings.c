@@ -26,10 +26,10 @@ static void append_line(const findings *f, severity level, place at, const h5q_l
     if (at.path) h5q_text_printf(&line, "%s: ", at.path);
     if (at.attribute) h5q_text_printf(&line, "attribute \"%s\": ", at.attribute);
     if (loss->count) {
-        append_extent_of_loss(&line, loss, at.rank);
+        h5q_append_extent_of_loss(&line, loss, at.rank);
         h5q_text_add(&line, ": ");
     }
-    append_cause(&line, &loss->cause);
+    h5q_append_cause(&line, &loss->cause);
     h5q_append_printable(&f->out->buffer, h5q_text_string(&line));
     h5q_text_char(&f->out->buffer, '\n');
     h5q_text_free(&line);

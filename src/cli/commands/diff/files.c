@@ -42,7 +42,7 @@ static bool compare_namesakes(const diff_request *request, const char *const fol
     h5q_textbuf paths[2] = {{0}};
     const char *names[2], *kinds[2];
     for (int side = 0; side < 2; side++) {
-        names[side] = join_path(&paths[side], folders[side], name);
+        names[side] = h5q_join_path(&paths[side], folders[side], name);
         kinds[side] = is_absent(names[side]) ? NULL : "file";
     }
     f->file_in_folder = name;
@@ -57,11 +57,11 @@ static bool compare_namesakes(const diff_request *request, const char *const fol
 }
 
 bool compare_folders(const diff_request *request, const char *const folders[2], findings *f) {
-    folder_listing lists[2];
+    h5q_folder lists[2];
     bool is_complete = true;
     for (int side = 0; side < 2; side++) {
         lists[side] = list_hdf5_files(folders[side]);
-        is_complete &= lists[side].is_whole;
+        is_complete &= !lists[side].faults.count;
     }
     uint64_t others = lists[0].others + lists[1].others;
     if (!lists[0].names.count && !lists[1].names.count) {
@@ -76,7 +76,7 @@ bool compare_folders(const diff_request *request, const char *const folders[2], 
 
     size_t done[2] = {0, 0};
     while (!f->out.failure && !(request->rules.stops_at_first && f->count)) {
-        const char *a = listed_name(&lists[0], done[0]), *b = listed_name(&lists[1], done[1]);
+        const char *a = h5q_folder_name(&lists[0], done[0]), *b = h5q_folder_name(&lists[1], done[1]);
         if (!a && !b) break;
         int order = a ? -1 : 1; /* which side's name comes first */
         if (a && b) order = strcmp(a, b);
@@ -84,6 +84,6 @@ bool compare_folders(const diff_request *request, const char *const folders[2], 
         done[1] += order >= 0;
         is_complete &= compare_namesakes(request, folders, order <= 0 ? a : b, f);
     }
-    for (int side = 0; side < 2; side++) free_folder_listing(&lists[side]);
+    for (int side = 0; side < 2; side++) h5q_free_folder(&lists[side]);
     return is_complete;
 }

@@ -1,10 +1,10 @@
 #include "cli/commands/diff/findings.h"
 
-#include "cli/report/type_summary.h"
 #include "core/base/checked.h"
 #include "core/select/ordinal.h"
 #include "toolkit/text/json/string.h"
 #include "toolkit/text/printable.h"
+#include "toolkit/text/type_summary.h"
 
 #include <inttypes.h>
 
@@ -36,13 +36,13 @@ static void append_sample(h5q_textbuf *t, const place *p, int side, bool as_json
                                 ? other
                                 : s->number;
     number_batch n;
-    load_batch(s->number, (const uint8_t *)s->bytes.data, 0, 1, &n);
-    switch (batch_native(s->number)) {
+    h5q_load_batch(s->number, (const uint8_t *)s->bytes.data, 0, 1, &n);
+    switch (h5q_batch_native(s->number)) {
     case H5Q_INT64: h5q_text_printf(t, "%" PRId64, n.signed_[0]); break;
     case H5Q_UINT64: h5q_text_unsigned(t, n.unsigned_[0]); break;
-    case H5Q_FLOAT32: append_real(t, n.single[0], finer, as_json); break;
-    case H5Q_FLOAT64: append_real(t, n.twice[0], finer, as_json); break;
-    default: append_real(t, n.extended[0], finer, as_json);
+    case H5Q_FLOAT32: h5q_append_real(t, n.single[0], finer, as_json); break;
+    case H5Q_FLOAT64: h5q_append_real(t, n.twice[0], finer, as_json); break;
+    default: h5q_append_real(t, n.extended[0], finer, as_json);
     }
 }
 
@@ -97,9 +97,9 @@ static void append_json_values(h5q_textbuf *t, const h5q_shape *shape, const val
     h5q_text_printf(t, ",\"count\":%" PRIu64 ",\"compared\":%" PRIu64 ",\"not_finite\":%" PRIu64,
                     d->differing, d->compared, d->distance.not_finite);
     h5q_text_add(t, ",\"max_abs\":");
-    d->distance.is_measured ? append_real(t, d->distance.absolute, NULL, true) : h5q_text_add(t, "null");
+    d->distance.is_measured ? h5q_append_real(t, d->distance.absolute, NULL, true) : h5q_text_add(t, "null");
     h5q_text_add(t, ",\"max_rel\":");
-    d->distance.is_measured ? append_real(t, d->distance.relative, NULL, true) : h5q_text_add(t, "null");
+    d->distance.is_measured ? h5q_append_real(t, d->distance.relative, NULL, true) : h5q_text_add(t, "null");
     h5q_text_add(t, ",\"first\":[");
     for (size_t i = 0; i < d->place_count; i++) {
         if (i) h5q_text_char(t, ',');
@@ -183,9 +183,9 @@ static void append_values(findings *f, const h5q_shape *shape, const value_diffe
         h5q_text_printf(t, " (%" PRIu64 " more unreadable)", shape->elements - d->compared);
     if (d->distance.is_measured) {
         h5q_text_add(t, "\n  largest difference ");
-        append_real(t, d->distance.absolute, NULL, false);
+        h5q_append_real(t, d->distance.absolute, NULL, false);
         h5q_text_add(t, ", relative ");
-        append_real(t, d->distance.relative, NULL, false);
+        h5q_append_real(t, d->distance.relative, NULL, false);
         h5q_text_add(t, "\n    at ");
         append_place(f, shape, &d->largest);
     }
@@ -263,7 +263,7 @@ void print_shape_difference(findings *f, const subject *s, const h5q_shape *cons
         }
     } else {
         h5q_textbuf summaries[2] = {{0}};
-        for (int side = 0; side < 2; side++) append_shape_summary(&summaries[side], shapes[side]);
+        for (int side = 0; side < 2; side++) h5q_append_shape_summary(&summaries[side], shapes[side]);
         h5q_text_add(begin_line(f, s, 0), "shape ");
         append_text_change(f, summaries);
     }

@@ -86,9 +86,9 @@ static inline bool exceeds(number a, number b, tolerance allowed, distance *d) {
 void compare_numbers(const h5q_type *const types[2], const run *r, tolerance allowed, distance *d,
                      bool *differs) {
     number_batch batches[2];
-    h5q_native natives[2] = {batch_native(types[0]), batch_native(types[1])};
+    h5q_native natives[2] = {h5q_batch_native(types[0]), h5q_batch_native(types[1])};
     for (int side = 0; side < 2; side++)
-        load_batch(types[side], r->at[side], r->stride[side], r->count, &batches[side]);
+        h5q_load_batch(types[side], r->at[side], r->stride[side], r->count, &batches[side]);
     /* Two 128-bit numbers may round to one long double. */
     bool needs_bits = is_rounded_on_loading(types[0]) && same_bit_fields(types[0], types[1]) &&
                       allowed.absolute == 0 && allowed.relative == 0;

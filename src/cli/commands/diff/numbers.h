@@ -2,7 +2,7 @@
 #ifndef H5Q_CLI_COMMANDS_DIFF_NUMBERS_H
 #define H5Q_CLI_COMMANDS_DIFF_NUMBERS_H
 
-#include "cli/input/number_batch.h"
+#include "toolkit/job/number_batch.h"
 
 /* The same values of both sides, A's and B's: at most BATCH. */
 typedef struct {

@@ -1,11 +1,11 @@
 #include "cli/commands/diff/pairing.h"
 
 #include "cli/commands/diff/numbers.h"
-#include "cli/report/type_summary.h"
 #include "cli/text/memory.h"
 #include "core/type/padding.h"
 #include "toolkit/text/element.h"
 #include "toolkit/text/json/string.h"
+#include "toolkit/text/type_summary.h"
 
 #include <stdlib.h>
 
@@ -35,7 +35,7 @@ static void note_types(const planner *pl, const h5q_part *a, const h5q_part *b) 
     for (int side = 0; side < 2; side++) {
         if (!parts[side]) continue;
         const h5q_type *type = parts[side]->type;
-        append_brief_type(&summaries[side], type);
+        h5q_append_brief_type(&summaries[side], type);
         if (!type->tag || !*type->tag) continue;
         h5q_text_char(&summaries[side], ' ');
         h5q_append_json_string(&summaries[side], type->tag);
@@ -89,7 +89,7 @@ static bool same_encoding(const h5q_type *a, const h5q_type *b) {
 static bool append_extra_names(h5q_textbuf *t, const h5q_type *own, const h5q_type *other) {
     enum { LISTED = 3 };
     size_t extra = 0;
-    append_brief_type(t, own);
+    h5q_append_brief_type(t, own);
     for (size_t i = 0; i < own->member_count; i++) {
         if (find_name(other, own->members[i].name, i) || ++extra > LISTED) continue;
         h5q_text_add(t, extra == 1 ? " with " : ", ");

@@ -1,10 +1,10 @@
 #include "cli/commands/diff/values.h"
 
-#include "cli/input/slab.h"
 #include "cli/report/progress.h"
 #include "cli/report/slab_losses.h"
 #include "cli/text/memory.h"
 #include "core/base/checked.h"
+#include "toolkit/job/slab.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -94,7 +94,7 @@ static run run_at(const job *j, const h5q_slab *slab, size_t start, size_t count
 }
 
 static uint64_t ordinal_of(const job *j, const h5q_slab *slab, uint64_t index) {
-    return slab_ordinal(slab, &j->scanned, j->rank, index);
+    return h5q_slab_ordinal(slab, j->scanned.dims, j->rank, index);
 }
 
 /* `index` counts the elements of the slab's box. */
@@ -136,7 +136,7 @@ static void compare_batch(const job *j, worker *w, const h5q_slab *slab, size_t 
 
 /* The one pair of a uniform slab has been compared, and the rest of its box is alike. */
 static void repeat_findings(const job *j, worker *w, const h5q_slab *slab) {
-    uint64_t repeats = slab_repeats(slab, j->rank);
+    uint64_t repeats = h5q_slab_repeats(slab, j->rank);
     for (size_t i = 1; w->found.differing && w->wants_places && i < repeats; i++) note_place(j, w, slab, i);
     w->found.compared *= repeats;
     w->found.differing *= repeats;
@@ -149,7 +149,7 @@ static bool compare_slab(void *context, const h5q_slab *slab) {
     worker *w = ready_worker(j, slab->slot);
     size_t most = j->pairing->types[0]->indirect || j->pairing->types[1]->indirect ? 1 : BATCH;
     size_t widest = 0; /* the start of the first batch with the largest distance */
-    for (size_t at = 0, count; (count = next_intact(slab, 2, &at, most)); at += count) {
+    for (size_t at = 0, count; (count = h5q_next_intact(slab, 2, &at, most)); at += count) {
         long double before = w->comparer.distance.absolute;
         compare_batch(j, w, slab, at, count);
         if (w->comparer.distance.absolute > before) widest = at;
@@ -199,7 +199,7 @@ static bool merge_slab(void *context, const h5q_slab *slab) {
     if (j->total.place_count == PLACES_SHOWN) j->last_place = j->total.places[PLACES_SHOWN - 1].ordinal;
     free_value_differences(&w->found);
     for (int side = 0; side < 2; side++) log_held_losses(&w->losses[side], &j->scanned, &j->logs[side]);
-    advance_progress(slab_repeats(slab, j->rank) * slab->count);
+    advance_progress(h5q_slab_repeats(slab, j->rank) * slab->count);
     return !(j->scanner->stops_at_first && j->total.differing);
 }
 

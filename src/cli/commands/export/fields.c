@@ -1,7 +1,7 @@
 /* --fields. The choice is a compound type of the same size with fewer members, so no writer knows of it. */
 #include "cli/commands/export/job.h"
-#include "cli/report/type_summary.h"
 #include "cli/text/memory.h"
+#include "toolkit/text/type_summary.h"
 
 /* Find the member that `list` starts with, and return the length of its dotted name, or 0. Names may hold
  * commas and dots themselves, so the list cannot be split first; the longest match wins. */
@@ -30,7 +30,7 @@ static bool refuse_field(const export_job *job, const export_input *input, const
         refuse(job, input, "has no field '%.*s'; expected one of %s", (int)strcspn(list, ","), list,
                h5q_text_string(&known));
     } else {
-        append_brief_type(&known, type);
+        h5q_append_brief_type(&known, type);
         refuse(job, input, "has the type %s; --fields expects a compound", h5q_text_string(&known));
     }
     h5q_text_free(&known);

@@ -15,9 +15,9 @@ bool write_png(const export_job *job) {
 #include "cli/commands/export/png_writer.h"
 #include "cli/commands/export/stream.h"
 #include "cli/picture/numbers.h"
-#include "cli/report/type_summary.h"
 #include "toolkit/text/element.h"
 #include "toolkit/text/json/string.h"
+#include "toolkit/text/type_summary.h"
 
 #include <stdlib.h>
 
@@ -123,7 +123,7 @@ static bool choose_value(const export_job *job, h5q_member *value) {
         *value = input->type->members[0];
     if (h5q_is_numeric(value->type)) return true;
     h5q_textbuf name = {0};
-    append_brief_type(&name, value->type);
+    h5q_append_brief_type(&name, value->type);
     refuse(job, input, "has the type %s; png expects numbers, or one field of numbers chosen with --fields",
            h5q_text_string(&name));
     h5q_text_free(&name);

@@ -1,10 +1,10 @@
 #include "cli/commands/export/stream.h"
 
 #include "cli/report/progress.h"
-#include "cli/report/type_summary.h"
 #include "cli/text/memory.h"
 #include "core/base/checked.h"
 #include "core/model/vlen_walk.h"
+#include "toolkit/text/type_summary.h"
 
 #include <stdlib.h>
 
@@ -28,8 +28,8 @@ typedef struct {
 
 static bool refuse_shape(const export_job *job, const export_input *input) {
     h5q_textbuf own = {0}, first = {0};
-    append_shape_summary(&own, &input->view->shape);
-    append_shape_summary(&first, &job->inputs->view->shape);
+    h5q_append_shape_summary(&own, &input->view->shape);
+    h5q_append_shape_summary(&first, &job->inputs->view->shape);
     refuse(job, input, "has the shape %s; expected %s, to go beside %s (--format json takes any shapes)",
            h5q_text_string(&own), h5q_text_string(&first), job->inputs->path);
     h5q_text_free(&own);

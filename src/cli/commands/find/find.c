@@ -100,14 +100,14 @@ static bool search_file(search *s, const char *name, const h5q_options *open) {
 }
 
 static bool search_folder(search *s, const char *folder, const h5q_options *open) {
-    folder_listing files = list_hdf5_files(folder);
-    bool is_whole = files.is_whole;
+    h5q_folder files = list_hdf5_files(folder);
+    bool is_whole = !files.faults.count;
     if (is_whole && !files.names.count) complain("%s: warning: it holds no HDF5 files", folder);
     h5q_textbuf path = {0};
-    for (size_t i = 0; listed_name(&files, i) && !s->out.failure; i++)
-        is_whole &= search_file(s, join_path(&path, folder, listed_name(&files, i)), open);
+    for (size_t i = 0; h5q_folder_name(&files, i) && !s->out.failure; i++)
+        is_whole &= search_file(s, h5q_join_path(&path, folder, h5q_folder_name(&files, i)), open);
     h5q_text_free(&path);
-    free_folder_listing(&files);
+    h5q_free_folder(&files);
     return is_whole;
 }
 

@@ -1,8 +1,7 @@
 /* A line for each object that is found: cells with tabs between them, or an item of a JSON array. */
 #include "cli/commands/find/search.h"
-#include "cli/report/type_summary.h"
-#include "toolkit/text/json/string.h"
 #include "toolkit/text/printable.h"
+#include "toolkit/text/type_summary.h"
 
 static const char *kind_of(const h5q_visit *v, const h5q_info *info) {
     static const char *const objects[] = {
@@ -15,9 +14,8 @@ static const char *kind_of(const h5q_visit *v, const h5q_info *info) {
 void note_matched_attribute(search *s, const char *name, const char *value) {
     h5q_textbuf *t = &s->matched;
     if (s->settings->json) {
-        if (t->size) h5q_text_char(t, ',');
-        h5q_append_json_string(t, name);
-        h5q_text_printf(t, ":%s", value ? value : "null");
+        h5q_json members = {.out = t, .needs_comma = t->size > 0};
+        h5q_text_add(h5q_json_value(&members, name), value ? value : "null");
     } else {
         h5q_text_add(t, "\t@");
         h5q_append_printable(t, name);
@@ -34,9 +32,9 @@ static void append_cells(h5q_textbuf *t, const search *s, const h5q_visit *v, co
     h5q_append_printable(t, v->escaped_path);
     h5q_text_char(t, '\t');
     if (info && info->kind == H5Q_DATASET) {
-        append_brief_type(t, info->type);
+        h5q_append_brief_type(t, info->type);
         h5q_text_char(t, '\t');
-        append_shape_summary(t, info->shape);
+        h5q_append_shape_summary(t, info->shape);
     } else {
         h5q_text_add(t, kind_of(v, info));
     }
@@ -52,55 +50,46 @@ static void append_cells(h5q_textbuf *t, const search *s, const h5q_visit *v, co
     h5q_text_char(t, '\n');
 }
 
-static void append_field(h5q_textbuf *t, const char *key, const char *value) {
-    h5q_text_printf(t, ",\"%s\":", key);
-    h5q_append_json_string(t, value);
-}
-
-static void append_json_shape(h5q_textbuf *t, const h5q_shape *shape) {
-    h5q_text_add(t, shape->is_null ? ",\"shape\":null" : ",\"shape\":[");
-    for (unsigned d = 0; d < shape->rank; d++) {
-        if (d) h5q_text_char(t, ',');
-        h5q_text_unsigned(t, shape->dims[d]);
-    }
-    if (!shape->is_null) h5q_text_char(t, ']');
-}
-
-static void append_json(h5q_textbuf *t, const search *s, const h5q_visit *v, const h5q_info *info) {
-    h5q_text_add(t, s->found ? ",\n{\"file\":" : "\n{\"file\":");
-    h5q_append_json_string(t, s->reporter->file);
-    append_field(t, "path", v->escaped_path);
-    append_field(t, "kind", kind_of(v, info));
+static void write_json(search *s, const h5q_visit *v, const h5q_info *info) {
+    h5q_json *j = &s->json;
+    h5q_json_break_line(j);
+    h5q_json_open(j, NULL, '{');
+    h5q_json_string(j, "file", s->reporter->file);
+    h5q_json_string(j, "path", v->escaped_path);
+    h5q_json_string(j, "kind", kind_of(v, info));
     if (info && info->type) {
         h5q_textbuf *summary = s->printer.out;
         summary->size = 0;
-        append_type_summary(summary, info->type);
-        append_field(t, "type", h5q_text_string(summary));
+        h5q_append_type_summary(summary, info->type);
+        h5q_json_string(j, "type", h5q_text_string(summary));
     }
-    if (info && info->shape) append_json_shape(t, info->shape);
-    if (!info && v->link->link == H5Q_EXTERNAL_LINK) append_field(t, "target_file", v->link->target_file);
-    if (!info && v->link->link != H5Q_USER_LINK) append_field(t, "target", v->link->target);
+    if (info && info->shape) h5q_json_shape(j, "shape", info->shape);
+    if (!info && v->link->link == H5Q_EXTERNAL_LINK) h5q_json_string(j, "target_file", v->link->target_file);
+    if (!info && v->link->link != H5Q_USER_LINK) h5q_json_string(j, "target", v->link->target);
     if (s->matched.size) {
-        h5q_text_add(t, ",\"attributes\":{");
-        h5q_text_append(t, s->matched.data, s->matched.size);
-        h5q_text_char(t, '}');
+        h5q_json_open(j, "attributes", '{');
+        h5q_text_join(j->out, &s->matched);
+        h5q_json_close(j, '}');
     }
-    h5q_text_char(t, '}');
+    h5q_json_close(j, '}');
 }
 
 void begin_results(search *s) {
-    if (s->settings->json) h5q_text_char(&s->out.buffer, '[');
+    s->json = (h5q_json){.out = &s->out.buffer};
+    if (s->settings->json) h5q_json_open(&s->json, NULL, '[');
 }
 
 void print_result(search *s, const h5q_visit *v, const h5q_info *info) {
     if (s->settings->json)
-        append_json(&s->out.buffer, s, v, info);
+        write_json(s, v, info);
     else
         append_cells(&s->out.buffer, s, v, info);
-    s->found++;
     s->is_terminal ? output_flush(&s->out) : output_poll(&s->out);
 }
 
 void end_results(search *s) {
-    if (s->settings->json) h5q_text_add(&s->out.buffer, "\n]\n");
+    if (!s->settings->json) return;
+    h5q_json_break_line(&s->json);
+    h5q_json_close(&s->json, ']');
+    h5q_text_char(&s->out.buffer, '\n');
 }

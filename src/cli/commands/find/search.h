@@ -6,6 +6,7 @@
 #include "core/base/memory.h"
 #include "core/model/walk.h"
 #include "toolkit/text/json/value.h"
+#include "toolkit/text/json/writer.h"
 
 typedef struct {
     h5q_vector names;      /* of const char *: globs, one of which must fit */
@@ -17,7 +18,7 @@ typedef struct {
     const find_settings *settings;
     output out;
     bool is_terminal, names_files;
-    uint64_t found;
+    h5q_json json;
     reporter *reporter;       /* of the file at hand */
     h5q_json_printer printer; /* its `out` is scratch, and its heap that of the file at hand */
     h5q_textbuf matched;      /* the attributes that passed the object at hand, spelled as the output needs */

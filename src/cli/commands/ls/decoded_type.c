@@ -1,6 +1,6 @@
 #include "cli/commands/ls/listing.h"
-#include "cli/report/type_summary.h"
 #include "toolkit/text/printable.h"
+#include "toolkit/text/type_summary.h"
 
 void append_decoded_type(h5q_textbuf *t, const data_view *decoded, bool with_members) {
     if (decoded->kind != VIEW_ARRAY)
@@ -10,7 +10,7 @@ void append_decoded_type(h5q_textbuf *t, const data_view *decoded, bool with_mem
     else if (decoded->type->type_class == H5Q_STRING)
         h5q_text_add(t, "string"); /* its size may be only the room that decoding needs */
     else if (with_members)
-        append_type_summary(t, decoded->type);
+        h5q_append_type_summary(t, decoded->type);
     else
-        append_brief_type(t, decoded->type);
+        h5q_append_brief_type(t, decoded->type);
 }

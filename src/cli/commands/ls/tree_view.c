@@ -2,11 +2,11 @@
 #include "cli/commands/ls/storage.h"
 #include "cli/commands/ls/table.h"
 #include "cli/commands/ls/usage.h"
-#include "cli/report/type_summary.h"
 #include "cli/text/memory.h"
 #include "core/base/checked.h"
 #include "toolkit/text/element.h"
 #include "toolkit/text/printable.h"
+#include "toolkit/text/type_summary.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -76,7 +76,7 @@ static bool has_members(const h5q_type *type) {
 
 static void note_storage(tree_view *t, const h5q_info *dataset) {
     h5q_textbuf *remark = &t->row.cells[REMARK];
-    append_size(remark, t->stored.bytes);
+    h5q_append_size(remark, t->stored.bytes);
     h5q_text_add(remark, dataset->storage->external_count ? " stored in other files" : " stored");
     if (dataset->storage->layout == H5Q_CHUNKED)
         h5q_text_printf(remark, ", %" PRIu64 " of %" PRIu64 " chunks written", t->stored.chunks,
@@ -94,7 +94,7 @@ static void add_notes(tree_view *t, const ls_item *it) {
     const h5q_type *type = it->info->type;
     if (it->decoded) type = it->decoded->kind == VIEW_ARRAY ? it->decoded->type : NULL;
     if (type && has_members(type)) {
-        append_type_summary(&t->row.cells[REMARK], type);
+        h5q_append_type_summary(&t->row.cells[REMARK], type);
         add_note(t, PLAIN);
     }
     if (t->listing->settings->storage && t->stored.is_known && it->info->storage->layout != H5Q_VIRTUAL)
@@ -118,14 +118,14 @@ static void describe_filters(const tree_view *t, const ls_item *it, h5q_textbuf 
 static void describe_dataset(const tree_view *t, const ls_item *it, h5q_textbuf *cells) {
     const h5q_info *info = it->info;
     const h5q_storage *storage = info->storage;
-    append_brief_type(&cells[TYPE], info->type);
-    append_shape_summary(&cells[SHAPE], info->shape);
+    h5q_append_brief_type(&cells[TYPE], info->type);
+    h5q_append_shape_summary(&cells[SHAPE], info->shape);
     if (has_data_outside(info)) h5q_text_char(&cells[SIZE], '>');
-    append_size(&cells[SIZE], logical_size(info));
+    h5q_append_size(&cells[SIZE], logical_size(info));
     if (storage->layout == H5Q_VIRTUAL || storage->external_count)
         h5q_text_add(&cells[CHUNKS], layout_name(storage));
     if (storage->layout != H5Q_CHUNKED) return;
-    append_dims(&cells[CHUNKS], storage->chunk_dims, info->shape->rank);
+    h5q_append_dims(&cells[CHUNKS], storage->chunk_dims, info->shape->rank);
     if (storage->filter_count) describe_filters(t, it, cells);
 }
 
@@ -182,7 +182,7 @@ static void describe_decoded(const ls_item *it, table_row *row) {
         return;
     }
     append_dimension_names(&cells[NAME], decoded);
-    append_shape_summary(&cells[SHAPE], &decoded->shape);
+    h5q_append_shape_summary(&cells[SHAPE], &decoded->shape);
     if (is_made_of_parts && decoded->class_name) {
         h5q_text_add(&cells[REMARK], "  (");
         h5q_append_printable(&cells[REMARK], decoded->class_name);
@@ -203,7 +203,7 @@ static void describe(const tree_view *t, const ls_item *it, table_row *row) {
     } else if (it->info->kind == H5Q_DATASET) {
         describe_dataset(t, it, row->cells);
     } else {
-        append_brief_type(&row->cells[TYPE], it->info->type);
+        h5q_append_brief_type(&row->cells[TYPE], it->info->type);
         h5q_text_add(&row->cells[SHAPE], "datatype");
     }
 }

@@ -4,10 +4,10 @@
 
 #include "cli/commands/ls/storage.h"
 #include "cli/report/progress.h"
-#include "cli/report/type_summary.h"
 #include "cli/text/memory.h"
 #include "core/verify/verify.h"
 #include "toolkit/recover/extents.h"
+#include "toolkit/text/type_summary.h"
 
 #include <pthread.h>
 
@@ -85,7 +85,7 @@ static void append_better_chunks(h5q_textbuf *t, const h5q_info *dataset, uint64
             has_grown = true;
         }
     }
-    append_dims(t, dims, shape->rank);
+    h5q_append_dims(t, dims, shape->rank);
 }
 
 static void survey_dataset(surveyor *s, const h5q_visit *v) {

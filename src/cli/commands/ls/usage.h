@@ -4,6 +4,7 @@
 
 #include "cli/report/terminal.h"
 #include "h5quill.h"
+#include "toolkit/text/json/writer.h"
 
 typedef struct file_usage {
     uint64_t size; /* the sum of the next five */
@@ -26,6 +27,6 @@ void free_usage(file_usage *usage);
 
 /* usage_report.c. `name` is the file's, for the commands that are advised. */
 void append_usage(h5q_textbuf *t, const terminal *to, const file_usage *usage, const char *name);
-void append_json_usage(h5q_textbuf *t, const file_usage *usage, const char *name);
+void write_json_usage(h5q_json *j, const file_usage *usage, const char *name);
 
 #endif

@@ -1,6 +1,5 @@
 /* The use of a file's bytes, and what to do about it, for people and as JSON. */
 #include "cli/commands/ls/usage.h"
-#include "toolkit/text/json/string.h"
 #include "toolkit/text/printable.h"
 
 #include <inttypes.h>
@@ -48,14 +47,14 @@ static size_t gather_advice(const file_usage *u, const char *name, advice *list)
     if (!u->is_whole) return 0;
     if (u->unreached >= NOTABLE_DEAD_BYTES && percent_of(u->unreached, u->size) >= NOTABLE_DEAD_PERCENT) {
         advice *a = advise_repack(&list[count++], "dead_space", name);
-        append_size(&a->reason, u->unreached);
+        h5q_append_size(&a->reason, u->unreached);
         h5q_text_add(&a->reason, " holds nothing, as after deleting or rewriting");
     }
     if (u->tiny_datasets) {
         advice *a = advise_repack(&list[count++], "tiny_chunks", name);
         h5q_text_printf(&a->reason, "%s has %" PRIu64 " chunks of only ", u->tiniest.path.data,
                         u->tiniest.chunks);
-        append_size(&a->reason, u->tiniest.chunk_bytes);
+        h5q_append_size(&a->reason, u->tiniest.chunk_bytes);
         h5q_text_add(&a->reason, ", which are slow to read");
         if (u->tiny_datasets > 1)
             h5q_text_printf(&a->reason, " (%" PRIu64 " datasets have tiny chunks)", u->tiny_datasets);
@@ -81,7 +80,7 @@ static void free_advice(advice *a) {
 
 static void append_share(h5q_textbuf *t, const char *label, uint64_t bytes, uint64_t whole) {
     h5q_textbuf size = {0};
-    append_size(&size, bytes);
+    h5q_append_size(&size, bytes);
     h5q_text_printf(t, "%-*s%*s  %5.1f%%\n", LABEL_WIDTH, label, SIZE_WIDTH, h5q_text_string(&size),
                     percent_of(bytes, whole));
     h5q_text_free(&size);
@@ -108,22 +107,29 @@ void append_usage(h5q_textbuf *t, const terminal *to, const file_usage *u, const
     }
 }
 
-void append_json_usage(h5q_textbuf *t, const file_usage *u, const char *name) {
-    h5q_text_printf(t,
-                    "{\"size\": %" PRIu64 ", \"user_block\": %" PRIu64 ", \"values\": %" PRIu64
-                    ", \"global_heap\": %" PRIu64 ", \"metadata\": %" PRIu64 ", \"dead\": ",
-                    u->size, u->user_block, u->values, u->heaps, u->metadata);
-    u->is_whole ? h5q_text_unsigned(t, u->unreached) : h5q_text_add(t, "null");
-    h5q_text_printf(t, ", \"metadata_places\": %" PRIu64 ", \"advice\": [", u->metadata_places);
+void write_json_usage(h5q_json *j, const file_usage *u, const char *name) {
+    h5q_json_open(j, "storage", '{');
+    h5q_json_unsigned(j, "size", u->size);
+    h5q_json_unsigned(j, "user_block", u->user_block);
+    h5q_json_unsigned(j, "values", u->values);
+    h5q_json_unsigned(j, "global_heap", u->heaps);
+    h5q_json_unsigned(j, "metadata", u->metadata);
+    if (u->is_whole)
+        h5q_json_unsigned(j, "dead", u->unreached);
+    else
+        h5q_json_null(j, "dead");
+    h5q_json_unsigned(j, "metadata_places", u->metadata_places);
+    h5q_json_open(j, "advice", '[');
     advice list[MOST_ADVICE];
     size_t count = gather_advice(u, name, list);
     for (advice *a = list; a < list + count; a++) {
-        h5q_text_printf(t, "%s{\"topic\": \"%s\", \"reason\": ", a > list ? ", " : "", a->topic);
-        h5q_append_json_string(t, h5q_text_string(&a->reason));
-        h5q_text_add(t, ", \"command\": ");
-        h5q_append_json_string(t, h5q_text_string(&a->command));
-        h5q_text_char(t, '}');
+        h5q_json_open(j, NULL, '{');
+        h5q_json_string(j, "topic", a->topic);
+        h5q_json_string(j, "reason", h5q_text_string(&a->reason));
+        h5q_json_string(j, "command", h5q_text_string(&a->command));
+        h5q_json_close(j, '}');
         free_advice(a);
     }
-    h5q_text_add(t, "]}");
+    h5q_json_close(j, ']');
+    h5q_json_close(j, '}');
 }

@@ -40,7 +40,7 @@ static bool lose(void *context, const h5q_copy_place *place, h5q_loss_kind kind,
     h5q_textbuf message = {0};
     h5q_text_printf(&message, "%s: %s%s: ", r->reporter.file, goes_on ? "warning: " : "", place->path);
     if (place->attribute) h5q_text_printf(&message, "attribute \"%s\": ", place->attribute);
-    append_cause(&message, cause);
+    h5q_append_cause(&message, cause);
     if (!goes_on && is_damage(cause)) r->reporter.is_recoverable = true;
     print_message(&message);
     return goes_on;

@@ -1,12 +1,12 @@
 #include "cli/commands/show/candidates.h"
 
 #include "cli/input/array_walk.h"
-#include "cli/report/type_summary.h"
 #include "cli/text/memory.h"
 #include "core/base/checked.h"
 #include "toolkit/decode/nexus.h"
 #include "toolkit/text/element.h"
 #include "toolkit/text/printable.h"
+#include "toolkit/text/type_summary.h"
 
 #include <stdlib.h>
 
@@ -56,9 +56,9 @@ static bool consider(void *context, const data_view *array, const char *path) {
     candidate *c = must_push(&s->candidates, sizeof *c);
     *c = (candidate){.is_coordinate = is_coordinate};
     h5q_text_add(&c->path, array->path);
-    append_shape_summary(&c->summary, &array->shape);
+    h5q_append_shape_summary(&c->summary, &array->shape);
     h5q_text_spaces(&c->summary, 2);
-    array->clock ? h5q_text_add(&c->summary, "time") : append_brief_type(&c->summary, array->type);
+    array->clock ? h5q_text_add(&c->summary, "time") : h5q_append_brief_type(&c->summary, array->type);
     if (array->units && !array->clock) {
         h5q_text_add(&c->summary, "  [");
         h5q_append_printable(&c->summary, array->units);

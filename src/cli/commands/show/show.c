@@ -4,11 +4,11 @@
 #include "cli/commands/show/candidates.h"
 #include "cli/commands/show/plot.h"
 #include "cli/input/open.h"
-#include "cli/report/type_summary.h"
 #include "cli/text/memory.h"
 #include "core/base/checked.h"
 #include "toolkit/text/element.h"
 #include "toolkit/text/printable.h"
+#include "toolkit/text/type_summary.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -79,7 +79,7 @@ static bool choose_value(const settings *s, const data_view *view, reporter *r, 
         *value = own;
         found++;
     }
-    append_brief_type(&name, view->type);
+    h5q_append_brief_type(&name, view->type);
     if (found != 1 && known.size)
         complain("%s: %s: expected --field and one of %s", r->file, view->path, h5q_text_string(&known));
     else if (found != 1)

@@ -7,7 +7,7 @@
 enum { EXTENDED_UNIT = LDBL_MIN_EXP - LDBL_MANT_DIG - 64 };
 
 binary_scale scale_of(const h5q_type *type) {
-    switch (batch_native(type)) {
+    switch (h5q_batch_native(type)) {
     case H5Q_FLOAT32:
         return (binary_scale){FLT_MIN_EXP - FLT_MANT_DIG, FLT_MAX_EXP - FLT_MIN_EXP, FLT_MANT_DIG};
     case H5Q_FLOAT64:
@@ -76,8 +76,8 @@ void split_numbers(const number_batch *in, h5q_native native, size_t count, bina
 void load_binaries(const h5q_type *type, const uint8_t *values, size_t stride, size_t count,
                    binary_batch *out) {
     number_batch in;
-    load_batch(type, values, stride, count, &in);
-    split_numbers(&in, batch_native(type), count, out);
+    h5q_load_batch(type, values, stride, count, &in);
+    split_numbers(&in, h5q_batch_native(type), count, out);
 }
 
 size_t loaded_index(const binary_batch *batch, size_t index) {

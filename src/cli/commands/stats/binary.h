@@ -2,7 +2,7 @@
 #ifndef H5Q_CLI_COMMANDS_STATS_BINARY_H
 #define H5Q_CLI_COMMANDS_STATS_BINARY_H
 
-#include "cli/input/number_batch.h"
+#include "toolkit/job/number_batch.h"
 
 /* mantissa * 2^shift, in units of its type's binary_scale. Of two magnitudes of one type, that with the
  * larger shift is larger. Zero is never negative. */

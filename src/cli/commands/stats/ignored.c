@@ -18,7 +18,7 @@ static long double nearest_half(long double number) {
 /* False if the type has no such value. */
 static bool convert(const char *spelling, const h5q_type *type, binary *out) {
     long double number = strtold(spelling, NULL);
-    h5q_native native = batch_native(type);
+    h5q_native native = h5q_batch_native(type);
     if (native == H5Q_INT64 || native == H5Q_UINT64) {
         if (number != truncl(number) || fabsl(number) >= 0x1p64L) return false;
         *out = (binary){.mantissa = (uint64_t)fabsl(number), .negative = number < 0};

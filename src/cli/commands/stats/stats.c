@@ -5,8 +5,8 @@
 #include "cli/commands/stats/summary.h"
 #include "cli/input/array_walk.h"
 #include "cli/input/open.h"
-#include "cli/report/type_summary.h"
 #include "core/model/walk.h"
+#include "toolkit/text/type_summary.h"
 
 #include <unistd.h>
 
@@ -87,7 +87,7 @@ static bool check_start(const stats *s, const data_view *start, const char *path
     if (is_container && (!takes_part || start->kind == VIEW_TABLE)) return true;
     h5q_textbuf found = {0};
     if (start->kind == VIEW_ARRAY)
-        append_brief_type(&found, start->type);
+        h5q_append_brief_type(&found, start->type);
     else
         h5q_text_printf(&found, "a %s", start->class_name ? start->class_name : "group");
     const char *condition = s->slice ? "with --slice, " : "with --at, ";

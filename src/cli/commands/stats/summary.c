@@ -1,9 +1,9 @@
 #include "cli/commands/stats/summary.h"
 
-#include "cli/report/type_summary.h"
 #include "core/base/checked.h"
 #include "toolkit/text/json/string.h"
 #include "toolkit/text/printable.h"
+#include "toolkit/text/type_summary.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -11,7 +11,7 @@
 enum { VALUE_WIDTH = 24 }; /* the longest double */
 
 static bool is_whole(const h5q_type *type) {
-    return batch_native(type) < H5Q_FLOAT32;
+    return h5q_batch_native(type) < H5Q_FLOAT32;
 }
 
 static void append_list(h5q_textbuf *t, const uint64_t *counts, size_t size) {
@@ -33,7 +33,7 @@ static void append_binary(h5q_textbuf *t, binary b, const h5q_type *type, const 
     if (is_whole(type))
         h5q_text_printf(t, "%s%" PRIu64, b.negative ? "-" : "", b.mantissa << b.shift);
     else
-        append_real(t, binary_value(b, scale_of(type)), spelling, as_json);
+        h5q_append_real(t, binary_value(b, scale_of(type)), spelling, as_json);
 }
 
 /* False, with nothing appended, unless the array holds times and the number is one that can be written. */
@@ -55,7 +55,7 @@ static void append_extreme(h5q_textbuf *t, const summary *s, binary value, bool 
 }
 
 static void append_mean(h5q_textbuf *t, const summary *s, bool as_json) {
-    if (!append_time(t, s, s->column->mean, as_json)) append_real(t, s->column->mean, NULL, as_json);
+    if (!append_time(t, s, s->column->mean, as_json)) h5q_append_real(t, s->column->mean, NULL, as_json);
 }
 
 /* ---- For people ---- */
@@ -85,12 +85,12 @@ static void append_heading(h5q_textbuf *t, const terminal *to, const summary *s)
     }
     h5q_text_spaces(t, 2);
     set_colour(t, to, CYAN);
-    append_brief_type(t, s->column->type);
+    h5q_append_brief_type(t, s->column->type);
     set_colour(t, to, PLAIN);
     h5q_text_spaces(t, 2);
-    append_shape_summary(t, &(h5q_shape){.is_null = s->array->shape.is_null,
-                                         .rank = s->selected->rank,
-                                         .dims = s->selected->dims});
+    h5q_append_shape_summary(t, &(h5q_shape){.is_null = s->array->shape.is_null,
+                                             .rank = s->selected->rank,
+                                             .dims = s->selected->dims});
     if (s->array->units) {
         h5q_text_add(t, "  [");
         h5q_append_printable(t, s->array->units);
@@ -155,7 +155,7 @@ static void append_spread(h5q_textbuf *t, const terminal *to, const summary *s) 
         append_pair(t, to, (const char *[]){"at", "at"}, values);
     }
     append_mean(&values[0], s, false);
-    append_real(&values[1], c->deviation, NULL, false);
+    h5q_append_real(&values[1], c->deviation, NULL, false);
     append_pair(t, to, (const char *[]){"mean", "std"}, values);
     append_bars(t, to, &c->finite);
 }
@@ -185,7 +185,7 @@ static void append_json_spread(h5q_textbuf *t, const summary *s) {
     h5q_text_add(t, ",\"mean\":");
     append_mean(t, s, true);
     h5q_text_add(t, ",\"std\":");
-    append_real(t, c->deviation, NULL, true);
+    h5q_append_real(t, c->deviation, NULL, true);
     bin_list bins = list_bins(&c->finite);
     h5q_text_add(t, ",\"histogram\":{\"start\":");
     append_binary(t, bins.start, c->type, NULL, true);
@@ -203,7 +203,7 @@ void append_json_summary(h5q_textbuf *t, const summary *s) {
     h5q_text_add(t, ",\"member\":");
     *s->member ? h5q_append_json_string(t, s->member) : h5q_text_add(t, "null");
     h5q_text_add(t, ",\"type\":\"");
-    append_brief_type(t, c->type);
+    h5q_append_brief_type(t, c->type);
     h5q_text_printf(t, "\",\"count\":%" PRIu64 ",\"nan\":%" PRIu64 ",\"inf\":%" PRIu64 ",\"lost\":%" PRIu64,
                     count_values(c), c->nans, c->infinities, s->survey->lost);
     if (c->finite.count)

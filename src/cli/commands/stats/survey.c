@@ -198,7 +198,7 @@ static bool count_slab(void *context, const h5q_slab *slab) {
         return true;
     }
     size_t size = root->type->size, most = s->has_sequences ? 1 : SIZE_MAX;
-    for (size_t at = 0, count; (count = next_intact(slab, 1, &at, most)); at += count) {
+    for (size_t at = 0, count; (count = h5q_next_intact(slab, 1, &at, most)); at += count) {
         w->element = at;
         if (missing && missing[at]) {
             w->missing += w->repeats;

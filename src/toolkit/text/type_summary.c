@@ -1,11 +1,11 @@
-#include "cli/report/type_summary.h"
+#include "toolkit/text/type_summary.h"
 
 #include "toolkit/text/element.h"
 #include "toolkit/text/printable.h"
 
 static void append_type(h5q_textbuf *t, const h5q_type *type, bool with_members);
 
-void append_dims(h5q_textbuf *t, const uint64_t *dims, unsigned rank) {
+void h5q_append_dims(h5q_textbuf *t, const uint64_t *dims, unsigned rank) {
     for (unsigned d = 0; d < rank; d++) {
         if (d) h5q_text_char(t, 'x');
         if (dims[d] == H5Q_UNLIMITED)
@@ -15,9 +15,9 @@ void append_dims(h5q_textbuf *t, const uint64_t *dims, unsigned rank) {
     }
 }
 
-void append_shape_summary(h5q_textbuf *t, const h5q_shape *shape) {
+void h5q_append_shape_summary(h5q_textbuf *t, const h5q_shape *shape) {
     if (!shape->rank) h5q_text_add(t, shape->is_null ? "null" : "scalar");
-    append_dims(t, shape->dims, shape->rank);
+    h5q_append_dims(t, shape->dims, shape->rank);
 }
 
 static void append_number(h5q_textbuf *t, const char *name, unsigned bits, const h5q_type *type) {
@@ -88,15 +88,15 @@ static void append_type(h5q_textbuf *t, const h5q_type *type, bool with_members)
         break;
     case H5Q_ARRAY:
         append_around_base(t, "", type, "[", with_members);
-        append_dims(t, type->dims, type->rank);
+        h5q_append_dims(t, type->dims, type->rank);
         h5q_text_char(t, ']');
     }
 }
 
-void append_type_summary(h5q_textbuf *t, const h5q_type *type) {
+void h5q_append_type_summary(h5q_textbuf *t, const h5q_type *type) {
     append_type(t, type, true);
 }
 
-void append_brief_type(h5q_textbuf *t, const h5q_type *type) {
+void h5q_append_brief_type(h5q_textbuf *t, const h5q_type *type) {
     append_type(t, type, false);
 }

@@ -1,7 +1,7 @@
 /* Stored numbers of any layout as an array of one of five C types, a few at a time so that it stays in cache.
  */
-#ifndef H5Q_CLI_INPUT_NUMBER_BATCH_H
-#define H5Q_CLI_INPUT_NUMBER_BATCH_H
+#ifndef H5Q_TOOLKIT_JOB_NUMBER_BATCH_H
+#define H5Q_TOOLKIT_JOB_NUMBER_BATCH_H
 
 #include "h5quill.h"
 #include "toolkit/text/text.h"
@@ -22,12 +22,13 @@ static inline bool is_quantity(const h5q_type *type) {
 }
 
 /* H5Q_INT64, H5Q_UINT64 or a float. An integer of over 64 bits counts as a long double. */
-h5q_native batch_native(const h5q_type *type);
+h5q_native h5q_batch_native(const h5q_type *type);
 
 /* Fill the member of `out` that batch_native names with `count` numbers, at most BATCH. */
-void load_batch(const h5q_type *type, const uint8_t *values, size_t stride, size_t count, number_batch *out);
+void h5q_load_batch(const h5q_type *type, const uint8_t *values, size_t stride, size_t count,
+                    number_batch *out);
 
 /* The shortest text for a value of a float `type`; or, if that is NULL, for a figure computed from values. */
-void append_real(h5q_textbuf *t, long double value, const h5q_type *type, bool as_json);
+void h5q_append_real(h5q_textbuf *t, long double value, const h5q_type *type, bool as_json);
 
 #endif
