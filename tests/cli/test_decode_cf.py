@@ -70,13 +70,78 @@ class Values(DecodeCase):
         [s] = json.loads(run("stats", self.file, "--decode", "--json").stdout)
         self.assertEqual([s[k] for k in ("count", "missing", "lost", "max_at")], [4, 2, 2, [5]])
 
-    def test_malformed_attributes_are_named(self):
-        for name, value in [("scale_factor", "0.1"), ("scale_factor", [1.0, 2.0]), ("add_offset", np.nan),
-                            ("missing_value", "-999"), ("_Unsigned", "maybe")]:
+    def test_no_value_is_given_without_its_packing(self):
+        for name, value in ("scale_factor", "half"), ("scale_factor", [1.0, 2.0]), ("add_offset", np.nan):
             self.write([1], **{name: value})
             self.assertIn(name, self.refused("v"))
             self.assertIn(name, self.refusal("stats", self.file, "--decode"))
             self.assertEqual(self.output("export", self.file, "v"), b"1\n")
+
+    def test_another_bad_attribute_costs_a_warning(self):
+        for name, value, expected in [("missing_value", "-999", [4, None]), ("_FillValue", "n/a", [4, -999]),
+                                      ("scale_factor", "0.5", [2, -499.5]), ("_Unsigned", "maybe", [4, -999]),
+                                      ("_Unsigned", 3, [4, -999]), ("valid_range", [1], [4, -999]),
+                                      ("valid_min", "low", [4, -999])]:
+            self.write([4, -999], **{name: value})
+            lines, warning = self.noted("export", "v", "--decode", "--format", "json")
+            self.assertEqual(json.loads(lines[0]), expected)
+            self.assertIn("warning: /v: the attribute " + name, warning)
+
+    def test_a_marker_beyond_the_type_masks_nothing(self):
+        self.write(np.array([0, np.inf, 3.4028235e38], "f4"), missing_value=[1e-300, 1e300])
+        self.assertEqual(self.stats("v")[0]["missing"], 0)
+
+    def test_the_default_fill_of_netcdf_is_missing(self):
+        fills = {"i2": -32767, ">i4": -2**31 + 1, "i8": -2**63 + 2, "u2": 2**16 - 1, "u4": 2**32 - 1,
+                 "u8": 2**64 - 2, "f4": 9.969209968386869e36, ">f8": 9.969209968386869e36}
+        with self.create() as f:
+            f.attrs["_NCProperties"] = "version=2"
+            for dtype, fill in fills.items():
+                f[dtype] = f["time" + dtype] = np.array([7, fill], dtype)
+                f["time" + dtype].attrs["units"] = "days since 2020-05-01"
+            f.update(byte=np.array([-127], "i1"), own=np.array([-32767, 0], "i2"), nan=[np.nan])
+            f["own"].attrs["_FillValue"] = np.int16(0)
+        for dtype in fills:
+            self.assertEqual((self.json(dtype), self.json("time" + dtype)),
+                             ([7, None], ["2020-05-08T00:00:00", None]), dtype)
+        self.assertEqual([self.json(name) for name in ("byte", "own", "nan")], [[-127], [-32767, None], ["NaN"]])
+        self.assertEqual(self.stats("f4")[0]["mean"], 7)
+
+    def test_the_default_fill_is_data_outside_netcdf(self):
+        with self.create() as f:
+            f.create_dataset("pixels", (1,), "u2", fillvalue=65535).attrs["units"] = "counts"
+            f.create_dataset("old_netcdf", (1,), "i2", fillvalue=-32767)
+        self.assertEqual((self.json("pixels"), self.json("old_netcdf")), ([65535], [None]))
+
+    def test_a_valid_range_of_the_stored_type(self):
+        values = np.array([-5, 0, 10, 11], ">i2")
+        for attributes, expected in [({"valid_range": np.array([0, 10], "i2")}, [None, 0, 10, None]),
+                                     ({"valid_min": np.int16(0)}, [None, 0, 10, 11]),
+                                     ({"valid_max": np.int16(10), "add_offset": 1.0}, [-4, 1, 11, None]),
+                                     ({"valid_range": [0.0, 10.0], "add_offset": 1.0}, [-4, 1, 11, 12]),
+                                     ({"valid_range": np.array([1, -6], "i2"), "_Unsigned": "true"},
+                                      [None, None, 10, 11])]:
+            self.write(values, **attributes)
+            self.assertEqual(self.json("v"), expected, attributes)
+        self.write(np.array([0.1, 0.2, -np.inf], "f4"), valid_max=np.float32(0.1))
+        self.assertEqual(self.json("v"), [0.1, None, "-Infinity"])
+
+    def test_npy_rounds_no_integer(self):
+        self.write([2**62 + 1, 4], _FillValue=-1)
+        self.assertEqual((self.npy("v").dtype, self.npy("v").tolist()), ("i8", [2**62 + 1, 4]))
+        self.write([2**62 + 1, -1, 2**62], _FillValue=-1)
+        self.assertIn("--format csv", self.refused("v", "--format", "npy"))
+        assert_array_equal(self.npy("v", "--slice", "1:"), [np.nan, 2.0**62])
+
+    def test_npy_keeps_the_integers_of_a_variable_without_a_marker(self):
+        self.write(np.array([1, -32767], "i2"), _Netcdf4Dimid=0)
+        self.assertEqual(self.npy("v", "--slice", ":1").dtype, "i2")
+        assert_array_equal(self.npy("v"), np.array([1, np.nan], "f4"), strict=True)
+
+    def test_one_line_says_that_there_is_no_convention(self):
+        self.write([1])
+        for args in ["export", "v"], ["export", "/"], ["stats"]:
+            self.assertIn("found no convention", self.noted(*args, "--decode")[1])
 
     def test_one_line_says_that_decoding_would_change_values(self):
         with self.create() as f:
@@ -134,6 +199,9 @@ class Times(DecodeCase):
                             ("s since 2000-01-01 00:00:00 (UTC)\n", "2000-01-01T00:00:01"),
                             ("days since 15-FEB-1901 06:00", "1901-02-16T06:00:00"),
                             ("ms since 2000", "2000-01-01T00:00:00.001"),
+                            ("ds since 2000", "2000-01-01T00:00:00.100"),
+                            ("hs since 2000", "2000-01-01T00:01:40"),
+                            ("Ms since 2000", "2000-01-12T13:46:40"),
                             ("days since -4713-01-01 12:00", "-4713-01-02T12:00:00")]:
             self.write([1], units)
             self.assertEqual(self.json("t"), [time], units)
@@ -166,9 +234,18 @@ class Times(DecodeCase):
                 ("days since 01-Feb-03", None, 1, "not a time"),
                 ("days since 2000-01-01 EST", None, 1, "not a time"),
                 ("days since 2000-01-01", "lunar", 1, "'lunar'"),
+                ("days since 2000-01-01", "tai", 1, "'tai'"),
                 ("days since 2000-01-01", None, 1e30, "too far")]:
             self.write([value], units, calendar)
             self.assertIn(message, self.refused("t"))
+
+    def test_a_calendar_of_its_own_is_refused(self):
+        with self.create() as f:
+            bare_dimension(f, "two", 2)
+            coordinate(f, "t", [40], units="days since 1-1-1", month_lengths=[34] * 12, bounds="ends")
+            variable(f, "ends", ["t", "two"], [[39, 41]])
+        for name in "t", "ends":
+            self.assertIn("month_lengths", self.refused(name))
 
     def test_bounds_have_the_calendar_of_any_coordinate(self):
         units = "days since 1850-01-01"

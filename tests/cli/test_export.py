@@ -165,7 +165,7 @@ class Types(ExportCase):
         self.assertEqual(self.export("d").split(b"\n")[:-1], stored)
 
     def test_formulas_stay_text(self):
-        risky = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", '=T("a,b")', "--", "-.", "-1e", "-e1", "-1e+",
+        risky = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", '=T("a,b")', "+/A1", "-.", "-1e", "-e1", "-1e+",
                  "-inf", "-0x1f", "-1.5.2", "-1 ", "+1\n=2", "=1", "\t1"]
         self.store(np.array([(s, -1) for s in risky], [("=head", h5py.string_dtype()), ("n", "i1")]))
         done = run("export", self.file, "d")
@@ -176,7 +176,7 @@ class Types(ExportCase):
         self.assertEqual(self.rows("d", "--raw-text"), [["=head", "n"]] + [[s, "-1"] for s in risky])
 
     def test_signs_and_plain_numbers_are_left_alone(self):
-        harmless = ["+", "-", "-1.5", "+7", "-.5", "-5.", "-1e-05", "+2.5E10"]
+        harmless = ["+", "-", "+/-", "-/-", "--", "-1.5", "+7", "-.5", "-5.", "-1e-05", "+2.5E10"]
         for dtype in "S8", h5py.string_dtype():
             self.store(np.array(harmless, dtype))
             self.assertEqual(self.export("d").decode().split(), harmless)

@@ -11,6 +11,8 @@ decoding start_decoding(h5q_file *file, reporter *r, view_options options) {
 }
 
 void end_decoding(decoding *d) {
+    if (d->decodes && d->has_plain_array && !d->has_convention && !d->reporter->failed)
+        complain("%s: note: --decode found no convention, so these are the stored values", d->reporter->file);
     if (d->hint.size) complain("%s: note: %s", d->reporter->file, h5q_text_string(&d->hint));
     h5q_text_free(&d->hint);
     h5q_text_free(&d->last_note);
@@ -41,6 +43,9 @@ static void find_hint(decoding *d, const data_view *stored) {
 }
 
 void notice_view(decoding *d, const data_view *view) {
+    d->has_convention |= view->convention || view->is_referred;
+    d->has_plain_array |= view->kind == VIEW_ARRAY && !view->convention;
+    if (view->warning) complain("%s: warning: %s: %s", d->reporter->file, view->path, view->warning);
     if (!d->decodes && !d->hint.size) find_hint(d, view);
     if (!view->note || strcmp(view->note, h5q_text_string(&d->last_note)) == 0) return;
     d->last_note.size = 0;

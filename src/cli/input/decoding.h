@@ -12,10 +12,11 @@ typedef struct {
     viewer *viewer;
     reporter *reporter;
     bool decodes;
-    const char *unmentioned; /* a convention that needs no hint, or NULL */
-    h5q_textbuf hint;        /* the one line that ends a command which did not decode */
-    h5q_textbuf last_note;   /* a note is not repeated for the next object */
-    h5q_textbuf last_choice; /* nor is what --at took */
+    bool has_plain_array, has_convention; /* among the views that were noticed */
+    const char *unmentioned;              /* a convention that needs no hint, or NULL */
+    h5q_textbuf hint;                     /* the one line that ends a command which did not decode */
+    h5q_textbuf last_note;                /* a note is not repeated for the next object */
+    h5q_textbuf last_choice;              /* nor is what --at took */
 } decoding;
 
 decoding start_decoding(h5q_file *file, reporter *r, view_options options);

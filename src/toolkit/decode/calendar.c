@@ -21,7 +21,6 @@ static const struct {
     {"standard", CALENDAR_STANDARD},
     {"gregorian", CALENDAR_STANDARD},
     {"proleptic_gregorian", CALENDAR_PROLEPTIC_GREGORIAN},
-    {"tai", CALENDAR_PROLEPTIC_GREGORIAN},
     {"julian", CALENDAR_JULIAN},
     {"noleap", CALENDAR_365_DAY},
     {"365_day", CALENDAR_365_DAY},

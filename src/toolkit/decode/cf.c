@@ -1,6 +1,9 @@
 /* netCDF-4 and the CF conventions: named dimensions, coordinates, packed and missing values, times and
  * arrays of characters. Many files that are not netCDF use the same attributes, so any dataset may. */
+#include "core/model/has_attribute.h"
+#include "core/type/number.h"
 #include "toolkit/decode/cf_packing.h"
+#include "toolkit/decode/netcdf_attributes.h"
 #include "toolkit/decode/text_steps.h"
 
 #include <assert.h>
@@ -20,12 +23,36 @@ static bool has_dimensions(const data_view *view) {
     return has_any(view, marks) || (has_attribute(view, "CLASS") && has_attribute(view, "NAME"));
 }
 
+static bool has_default_fill(const h5q_info *dataset) {
+    const void *expected = netcdf_default_fill(dataset->type->native);
+    uint64_t fill;
+    return expected && dataset->storage->fill &&
+           h5q_convert(dataset->type, dataset->storage->fill, dataset->type->size, 1, dataset->type->native,
+                       &fill, NULL) == H5Q_OK &&
+           memcmp(&fill, expected, h5q_native_type(dataset->type->native)->size) == 0;
+}
+
+/* Before version 4.4.1, netCDF left no mark on the root, and none on most variables but their fill value. The
+ * default fill of an unsigned type proves less, as detectors use the greatest value too. */
+static bool is_netcdf_variable(const data_view *view) {
+    const h5q_info *info = h5q_describe(view->object);
+    if (has_attribute(view, "_Netcdf4Dimid") || has_attribute(view, "_Netcdf4Coordinates")) return true;
+    bool is_unsigned = info->type->type_class == H5Q_INTEGER && !info->type->is_signed;
+    if (has_default_fill(info) && (!is_unsigned || has_attribute(view, "DIMENSION_LIST"))) return true;
+    h5q_object *root = h5q_open_object(info->file, "/", NULL);
+    bool is_marked = root && netcdf_marks_root(root);
+    h5q_close_object(root);
+    return is_marked;
+}
+
 static bool applies(data_view *view) {
-    static const char *const of_root[] = {"_NCProperties", "_nc3_strict", NULL};
     static const char *const of_values[] = {"scale_factor", "add_offset", "_FillValue", "missing_value",
-                                            "_Unsigned",    "units",      "dtype",      NULL};
-    if (view->kind != VIEW_ARRAY) return has_any(view, of_root);
-    return !view->shape.is_null && (has_dimensions(view) || has_any(view, of_values));
+                                            "valid_range",  "valid_min",  "valid_max",  "_Unsigned",
+                                            "units",        "dtype",      NULL};
+    if (view->kind != VIEW_ARRAY) return netcdf_marks_root(view->object);
+    if (view->shape.is_null) return false;
+    return has_dimensions(view) || has_any(view, of_values) ||
+           (!view->recipe->is_probe && is_netcdf_variable(view));
 }
 
 /* An attribute that only describes, and may be anything in a file that does not follow CF. */
@@ -36,34 +63,9 @@ static const char *description(data_view *view, const char *name) {
 
 /* ---- Dimensions ---- */
 
-static bool is_character(const h5q_type *type) {
-    return type->type_class == H5Q_STRING && !type->is_variable && type->size == 1;
-}
-
-static bool holds_characters(h5q_file *file, const netcdf_variable *variable) {
-    h5q_object *dataset = h5q_open_object(file, variable->path, NULL);
-    bool holds = dataset && is_character(h5q_describe(dataset)->type);
-    h5q_close_object(dataset);
-    return holds;
-}
-
-/* A dimension is the length of strings if nothing else uses it. Otherwise each character is a value, such as
- * a quality flag for each station. */
-static bool is_string_length(h5q_file *file, const netcdf_group *group, const netcdf_dimension *dimension) {
-    if (dimension->coordinate) return false;
-    for (size_t i = 0; i < group->variable_count; i++) {
-        const netcdf_variable *other = group->variables[i];
-        for (unsigned d = 0; d < other->rank; d++)
-            if (other->dimensions[d] == dimension && (d + 1 < other->rank || !holds_characters(file, other)))
-                return false;
-    }
-    return true;
-}
-
 /* The variable's rank, without a last dimension that is the length of its strings. */
-static unsigned decoded_rank(h5q_file *file, const netcdf_variable *variable) {
-    if (!variable->rank || !holds_characters(file, variable)) return variable->rank;
-    return variable->rank - is_string_length(file, variable->group, variable->dimensions[variable->rank - 1]);
+static unsigned decoded_rank(const netcdf_variable *variable) {
+    return variable->rank - variable->ends_in_string_length;
 }
 
 static bool take_dimensions(data_view *view, const netcdf_variable *variable, h5q_error *err) {
@@ -76,8 +78,7 @@ static bool take_dimensions(data_view *view, const netcdf_variable *variable, h5
         recipe->arrange = rearrange;
         view->change = "is shorter than its dimension";
     }
-    unsigned rank = variable->rank;
-    if (is_character(view->type)) rank = decoded_rank(h5q_describe(view->object)->file, variable);
+    unsigned rank = decoded_rank(variable);
     if (rank < variable->rank && (!join_characters(view, rank, err) || !set_shape(view, dims, rank, err)))
         return false;
     for (unsigned d = 0; d < rank; d++)
@@ -92,9 +93,10 @@ static bool take_dimensions(data_view *view, const netcdf_variable *variable, h5
 static const netcdf_variable *variable_named(const data_view *view, const netcdf_model *model,
                                              const netcdf_group *group, const char *name) {
     assert(group);
-    for (const netcdf_group *above = group; above; above = above->parent)
-        for (size_t i = 0; i < above->variable_count; i++)
-            if (strcmp(above->variables[i]->name, name) == 0) return above->variables[i];
+    for (const netcdf_group *above = group; above; above = above->parent) {
+        const netcdf_variable *found = netcdf_variable_named(above, name);
+        if (found) return found;
+    }
     for (; strncmp(name, "../", 3) == 0 && group->parent; name += 3) group = group->parent;
     h5q_object *start = h5q_open_object(h5q_describe(view->object)->file, group->path, NULL);
     h5q_object *dataset = start ? h5q_open_relative(start, name, NULL) : NULL;
@@ -111,7 +113,7 @@ static bool add_coordinate(data_view *view, const netcdf_variable *variable, con
     if (!labels || labels == variable) return true;
     for (size_t i = 0; known_axis == NO_AXIS && i < view->coordinate_count; i++)
         if (strcmp(all[i].path, labels->path) == 0) return true;
-    unsigned rank = decoded_rank(h5q_describe(view->object)->file, labels);
+    unsigned rank = decoded_rank(labels);
     unsigned *axes = view_allocate(view, rank, sizeof *axes, err);
     if (!axes) return false;
     for (unsigned own = 0; own < rank; own++) {
@@ -132,12 +134,8 @@ static bool add_coordinate(data_view *view, const netcdf_variable *variable, con
 static const netcdf_variable *nearest_coordinate(const netcdf_group *group,
                                                  const netcdf_dimension *dimension) {
     for (; group && group != dimension->group; group = group->parent) {
-        for (size_t i = 0; i < group->variable_count; i++) {
-            const netcdf_variable *other = group->variables[i];
-            if (other->rank == 1 && other->dimensions[0] == dimension &&
-                strcmp(other->name, dimension->name) == 0)
-                return other;
-        }
+        const netcdf_variable *other = netcdf_variable_named(group, dimension->name);
+        if (other && other->rank == 1 && other->dimensions[0] == dimension) return other;
     }
     return dimension->coordinate;
 }
@@ -166,40 +164,27 @@ static bool find_coordinates(data_view *view, const netcdf_model *model, const n
 
 /* ---- Times ---- */
 
-/* Bounds have the dimensions of their coordinate, and then one for the two ends. */
-static bool has_shape_of_bounds(const netcdf_variable *bounds, const netcdf_variable *coordinate) {
-    enum { ENDS = 2 };
-    bool fits = bounds->rank == coordinate->rank + 1 && bounds->dimensions[coordinate->rank]->length == ENDS;
-    for (unsigned d = 0; fits && d < coordinate->rank; d++)
-        fits = bounds->dimensions[d] == coordinate->dimensions[d];
-    return fits;
-}
-
-/* The bounds of a coordinate have its units and calendar, and need not repeat them (sections 7.1 and 7.4). */
-static void inherit_from_bounded(data_view *view, const netcdf_variable *variable, const char **calendar) {
-    const netcdf_group *group = variable->group;
-    for (size_t i = 0; i < group->variable_count && !(view->units && *calendar); i++) {
-        if (!has_shape_of_bounds(variable, group->variables[i])) continue;
-        h5q_object *dataset =
-            h5q_open_object(h5q_describe(view->object)->file, group->variables[i]->path, NULL);
-        const char *bounds = try_text_attribute(view, dataset, "bounds");
-        if (!bounds) bounds = try_text_attribute(view, dataset, "climatology");
-        if (bounds && strcmp(bounds, variable->name) == 0) {
-            if (!view->units) view->units = try_text_attribute(view, dataset, "units");
-            if (!*calendar) *calendar = try_text_attribute(view, dataset, "calendar");
-        }
-        h5q_close_object(dataset);
-    }
-}
-
 static bool find_clock(data_view *view, const netcdf_variable *variable, h5q_error *err) {
     if (view->recipe->times == TIMES_AS_STORED || (view->units && !cf_is_time(view->units))) return true;
     const char *calendar =
         view->units ? text_attribute(view, "calendar", err) : description(view, "calendar");
-    if (variable) inherit_from_bounded(view, variable, &calendar);
+    bool has_own_months = has_attribute(view, "month_lengths");
+    /* The bounds of a coordinate have its units and calendar, and need not repeat them (sections 7.1
+     * and 7.4). */
+    if (variable && variable->bounds_of) {
+        h5q_file *file = h5q_describe(view->object)->file;
+        const h5q_object *coordinate =
+            view_keep(view, h5q_open_object(file, variable->bounds_of->path, NULL), err);
+        if (!view->units) view->units = try_text_attribute(view, coordinate, "units");
+        if (!calendar) calendar = try_text_attribute(view, coordinate, "calendar");
+        has_own_months |= coordinate && h5q_has_attribute(coordinate, "month_lengths");
+    }
     if (!h5q_ok(err)) return false;
     if (!view->units || !cf_is_time(view->units) || (calendar && strcasecmp(calendar, "none") == 0))
         return true;
+    if (has_own_months)
+        return h5q_fail(err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS,
+                        "the attribute month_lengths defines a calendar that h5quill does not know");
     cf_clock *clock = view_allocate(view, 1, sizeof *clock, err);
     view->clock = clock;
     return clock && cf_parse_clock(view->units, calendar, clock, err);
@@ -208,7 +193,9 @@ static bool find_clock(data_view *view, const netcdf_variable *variable, h5q_err
 /* ---- Values ---- */
 
 static bool decode_numbers(data_view *view, const netcdf_variable *variable, h5q_error *err) {
-    if (!find_clock(view, variable, err) || !cf_unpack(view, err)) return false;
+    bool has_default =
+        !view->recipe->is_probe && !has_attribute(view, "_FillValue") && is_netcdf_variable(view);
+    if (!find_clock(view, variable, err) || !cf_unpack(view, has_default, err)) return false;
     if (view->clock) view->change = "holds times";
     /* netCDF has no booleans, so xarray writes bytes and this mark. */
     const char *dtype = description(view, "dtype");
@@ -251,25 +238,24 @@ static bool decode_text(data_view *view, h5q_error *err) {
     return view->note != NULL;
 }
 
-/* A variable that has the name of a dimension, but is not its coordinate, is stored under another name. Who
- * asks for the name means the variable, so the view becomes one of that. Listings have it already. */
-static const netcdf_variable *turn_to_namesake(data_view *view, const netcdf_dimension *bare,
-                                               h5q_error *err) {
-    const netcdf_group *group = bare->group;
-    for (size_t i = 0; i < group->variable_count; i++) {
-        const netcdf_variable *variable = group->variables[i];
-        if (strcmp(variable->name, bare->name) != 0) continue;
-        const h5q_object *dataset =
-            view_keep(view, h5q_open_object(h5q_describe(view->object)->file, variable->path, err), err);
-        if (!dataset || h5q_describe(dataset)->kind != H5Q_DATASET) return NULL;
-        h5q_close_list(view->recipe->attributes);
-        view->recipe->attributes = h5q_list_attributes(dataset, H5Q_AS_STORED, err);
-        view->object = dataset;
-        take_values_from(view, dataset);
-        return variable;
+/* A variable that has the name of a dimension, but is not its coordinate, is stored under another name. A
+ * user who gives that name means the variable, so the view of the dimension becomes a view of the variable.
+ */
+static const netcdf_variable *switch_to_variable(data_view *view, const netcdf_dimension *bare,
+                                                 h5q_error *err) {
+    const netcdf_variable *variable = netcdf_variable_named(bare->group, bare->name);
+    if (!variable) {
+        view->note = "is a netCDF dimension with no variable, so its values mean nothing";
+        return NULL;
     }
-    view->note = "is a netCDF dimension with no variable, so its values mean nothing";
-    return NULL;
+    const h5q_object *dataset =
+        view_keep(view, h5q_open_object(h5q_describe(view->object)->file, variable->path, err), err);
+    if (!dataset || h5q_describe(dataset)->kind != H5Q_DATASET) return NULL;
+    h5q_close_list(view->recipe->attributes);
+    view->recipe->attributes = h5q_list_attributes(dataset, H5Q_AS_STORED, err);
+    view->object = dataset;
+    take_values_from(view, dataset);
+    return variable;
 }
 
 static bool decode(data_view *view, h5q_error *err) {
@@ -282,7 +268,7 @@ static bool decode(data_view *view, h5q_error *err) {
         variable = netcdf_variable_of(model, view->object);
         const netcdf_dimension *bare = variable ? NULL : netcdf_dimension_of(model, view->object);
         view->is_internal = bare != NULL;
-        if (bare) variable = turn_to_namesake(view, bare, err);
+        if (bare) variable = switch_to_variable(view, bare, err);
         if (!h5q_ok(err)) return false;
         if (variable &&
             (!take_dimensions(view, variable, err) || !find_coordinates(view, model, variable, err)))
@@ -291,7 +277,7 @@ static bool decode(data_view *view, h5q_error *err) {
     view->units = description(view, "units");
     if (view->units && !*view->units) view->units = NULL;
     const h5q_type *stored = h5q_describe(view->object)->type;
-    if (is_character(stored) && has_dimensions(view)) view->change = "holds text as single characters";
+    if (netcdf_is_character(stored) && has_dimensions(view)) view->change = "holds text as single characters";
     if (stored->type_class == H5Q_STRING) return decode_text(view, err);
     if (stored->type_class == H5Q_ENUM) return cf_mask_enum(view, err);
     if (stored->type_class != H5Q_INTEGER && stored->type_class != H5Q_FLOAT) return true;

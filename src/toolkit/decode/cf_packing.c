@@ -1,47 +1,60 @@
 #include "toolkit/decode/cf_packing.h"
 
 #include "core/type/number.h"
+#include "toolkit/decode/netcdf_attributes.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 /* ---- Missing values ---- */
 
+enum { MOST_IN_ATTRIBUTE = 256 };
+
+/* One number of any C type that the work is done in. */
+typedef struct {
+    uint8_t bytes[sizeof(uint64_t)];
+} any_number;
+
+/* What makes a value missing. The numbers are of the step's result type. */
 typedef struct {
     size_t count;
-    const uint8_t *values; /* of the step's result type */
+    const any_number *values;
+    any_number valid[2]; /* the least and the greatest valid value */
+    bool has_valid_range, includes_nan;
 } markers;
 
-#define FLAG_EQUAL(name, c_type)                                                                             \
-    static void name(const void *all, const void *marker, uint8_t *restrict missing, size_t count) {         \
+#define FLAG_MISSING(name, c_type)                                                                           \
+    static void name(const markers *m, const void *all, uint8_t *restrict missing, size_t count) {           \
         const c_type *restrict values = all;                                                                 \
-        c_type wanted;                                                                                       \
-        memcpy(&wanted, marker, sizeof wanted);                                                              \
-        for (size_t i = 0; i < count; i++) missing[i] |= values[i] == wanted;                                \
+        c_type marker, least, greatest;                                                                      \
+        for (size_t k = 0; k < m->count; k++) {                                                              \
+            memcpy(&marker, &m->values[k], sizeof marker);                                                   \
+            for (size_t i = 0; i < count; i++) missing[i] |= values[i] == marker;                            \
+        }                                                                                                    \
+        if (!m->has_valid_range) return;                                                                     \
+        memcpy(&least, &m->valid[0], sizeof least);                                                          \
+        memcpy(&greatest, &m->valid[1], sizeof greatest);                                                    \
+        for (size_t i = 0; i < count; i++) missing[i] |= (values[i] < least) | (values[i] > greatest);       \
     }
 
-FLAG_EQUAL(flag_equal_8, uint8_t)
-FLAG_EQUAL(flag_equal_16, uint16_t)
-FLAG_EQUAL(flag_equal_32, uint32_t)
-FLAG_EQUAL(flag_equal_64, uint64_t)
-FLAG_EQUAL(flag_equal_float, float)
-FLAG_EQUAL(flag_equal_double, double)
+FLAG_MISSING(flag_int8, int8_t)
+FLAG_MISSING(flag_int16, int16_t)
+FLAG_MISSING(flag_int32, int32_t)
+FLAG_MISSING(flag_int64, int64_t)
+FLAG_MISSING(flag_uint8, uint8_t)
+FLAG_MISSING(flag_uint16, uint16_t)
+FLAG_MISSING(flag_uint32, uint32_t)
+FLAG_MISSING(flag_uint64, uint64_t)
+FLAG_MISSING(flag_float32, float)
+FLAG_MISSING(flag_float64, double)
 
-static void flag_equal(const h5q_type *type, const void *values, const void *marker, uint8_t *missing,
-                       size_t count) {
-    switch (type->native) {
-    case H5Q_FLOAT32: flag_equal_float(values, marker, missing, count); break;
-    case H5Q_FLOAT64: flag_equal_double(values, marker, missing, count); break;
-    case H5Q_INT8:
-    case H5Q_UINT8: flag_equal_8(values, marker, missing, count); break;
-    case H5Q_INT16:
-    case H5Q_UINT16: flag_equal_16(values, marker, missing, count); break;
-    case H5Q_INT32:
-    case H5Q_UINT32: flag_equal_32(values, marker, missing, count); break;
-    default: flag_equal_64(values, marker, missing, count); break;
-    }
-}
+static void (*const flag_missing[])(const markers *m, const void *values, uint8_t *missing, size_t count) = {
+    [H5Q_INT8] = flag_int8,      [H5Q_INT16] = flag_int16,   [H5Q_INT32] = flag_int32,
+    [H5Q_INT64] = flag_int64,    [H5Q_UINT8] = flag_uint8,   [H5Q_UINT16] = flag_uint16,
+    [H5Q_UINT32] = flag_uint32,  [H5Q_UINT64] = flag_uint64, [H5Q_FLOAT32] = flag_float32,
+    [H5Q_FLOAT64] = flag_float64};
 
 static void flag_nans(const h5q_type *type, const void *values, uint8_t *restrict missing, size_t count) {
     const float *restrict floats = values;
@@ -63,57 +76,121 @@ static bool run_marker_step(const view_step *step, const void *in, void *out, ui
     (void)err;
     const markers *m = step->state;
     h5q_convert(step->from, in, step->from->size, count, working_native(step->from), out, NULL);
-    for (size_t i = 0; i < m->count; i++)
-        flag_equal(step->to, out, m->values + i * step->to->size, missing, count);
-    flag_nans(step->to, out, missing, count);
+    flag_missing[step->to->native](m, out, missing, count);
+    if (m->includes_nan) flag_nans(step->to, out, missing, count);
     return true;
 }
 
+static bool convert_number(long double number, h5q_native as, any_number *out) {
+    return h5q_convert(h5q_native_type(H5Q_LONG_DOUBLE), &number, sizeof number, 1, as, out, NULL) == H5Q_OK;
+}
+
 /* A marker of another type stands for the nearest float, as in a float32 variable whose missing_value is the
- * double 1e20. An integer must match exactly, as either the stored or the decoded type has it. */
-static bool convert_marker(long double marker, const h5q_type *stored, const h5q_type *decoded, void *out) {
-    const h5q_type *wide = h5q_native_type(H5Q_LONG_DOUBLE);
+ * double 1e20; but one that is too small for the type does not stand for zero. An integer must match exactly,
+ * as either the stored or the decoded type has it. */
+static bool convert_marker(long double marker, const h5q_type *stored, const h5q_type *decoded,
+                           any_number *out) {
     if (isnan(marker) || (stored->type_class != H5Q_FLOAT && marker != truncl(marker))) return false;
-    return h5q_convert(wide, &marker, sizeof marker, 1, decoded->native, out, NULL) == H5Q_OK ||
-           h5q_convert(wide, &marker, sizeof marker, 1, working_native(stored), out, NULL) == H5Q_OK;
+    if (!convert_number(marker, decoded->native, out))
+        return convert_number(marker, working_native(stored), out);
+    long double nearest;
+    h5q_convert(decoded, out, decoded->size, 1, H5Q_LONG_DOUBLE, &nearest, NULL);
+    return (nearest == 0) == (marker == 0) && !isinf(nearest) == !isinf(marker);
+}
+
+/* Make room for `extra` more markers after those that there are, and return the first free place. */
+static any_number *room_for_markers(data_view *view, markers *m, size_t extra, h5q_error *err) {
+    any_number *values = view_allocate(view, m->count + extra, sizeof *values, err);
+    if (!values) return NULL;
+    if (m->count) memcpy(values, m->values, m->count * sizeof *values);
+    m->values = values;
+    return values + m->count;
+}
+
+/* Read up to `most` numbers from an attribute, and set `*count` to 0 if it holds anything else. Some writers
+ * store a number as text, which is taken for the number with a warning. */
+static bool read_numbers(data_view *view, const h5q_object *attribute, const char *name, long double *numbers,
+                         size_t most, size_t *count, h5q_error *err) {
+    const h5q_info *info = h5q_describe(attribute);
+    *count = 0;
+    if (h5q_is_number(info->type) && info->shape->elements <= most) {
+        *count = info->shape->elements;
+        return h5q_read(attribute, NULL, H5Q_LONG_DOUBLE, numbers, most * sizeof *numbers, err) == H5Q_OK;
+    }
+    if (info->type->type_class != H5Q_STRING || info->shape->elements != 1) return true;
+    const char *text = text_attribute(view, name, err);
+    if (!text) return false;
+    char *end;
+    /* An integer may need all 64 bits, while a fraction stands for the nearest double. */
+    numbers[0] = strpbrk(text, ".eE") ? strtod(text, &end) : strtold(text, &end);
+    if (end == text || end[strspn(end, " ")]) return true;
+    *count = 1;
+    return add_warning(view, err, "the attribute %s is text, and is taken for the number %s", name, text);
 }
 
 static bool read_markers(data_view *view, const char *name, const h5q_type *decoded, markers *m,
                          h5q_error *err) {
-    enum { MOST_MARKERS = 256 };
     const h5q_object *attribute = find_attribute(view, name, err);
-    if (!attribute) return h5q_ok(err);
-    const h5q_info *info = h5q_describe(attribute);
-    if (!h5q_is_number(info->type)) return malformed(err, "the attribute %s is not a number", name);
-    if (info->shape->elements > MOST_MARKERS)
-        return malformed(err, "the attribute %s has too many values", name);
-    long double numbers[MOST_MARKERS];
-    uint8_t *values = view_allocate(view, m->count + info->shape->elements, decoded->size, err);
-    if (!values || h5q_read(attribute, NULL, H5Q_LONG_DOUBLE, numbers, sizeof numbers, err) != H5Q_OK)
-        return false;
-    if (m->count) memcpy(values, m->values, m->count * decoded->size);
-    m->values = values;
-    view->may_be_missing |= decoded->type_class == H5Q_FLOAT;
-    for (size_t i = 0; i < info->shape->elements; i++) {
-        if (!convert_marker(numbers[i], view->type, decoded, values + m->count * decoded->size)) continue;
+    if (!attribute || !h5q_describe(attribute)->shape->elements) return h5q_ok(err);
+    long double numbers[MOST_IN_ATTRIBUTE];
+    size_t count;
+    if (!read_numbers(view, attribute, name, numbers, MOST_IN_ATTRIBUTE, &count, err)) return false;
+    if (!count)
+        return add_warning(view, err,
+                           "the attribute %s is not a number or a short list of them, and is ignored", name);
+    any_number *next = room_for_markers(view, m, count, err);
+    if (!next) return false;
+    m->includes_nan = decoded->type_class == H5Q_FLOAT;
+    for (size_t i = 0; i < count; i++) {
+        if (!convert_marker(numbers[i], view->type, decoded, next)) continue;
+        next++;
         m->count++;
-        view->may_be_missing = true;
         view->change = "has a value that marks missing data";
     }
     return true;
 }
 
-/* Two numbers stand for no time without an attribute to say so: NumPy's "not a time", and the float with
- * which netCDF fills what was never written. */
-static void mark_absent_times(data_view *view, const h5q_type *decoded, markers *m) {
-    static const int64_t not_a_time = CF_NOT_A_TIME;
-    static const float unwritten_float = 9.9692099683868690e+36F;
-    static const double unwritten_double = 9.9692099683868690e+36;
-    static const void *const by_native[H5Q_LONG_DOUBLE] = {
-        [H5Q_INT64] = &not_a_time, [H5Q_FLOAT32] = &unwritten_float, [H5Q_FLOAT64] = &unwritten_double};
-    if (!by_native[decoded->native]) return;
-    *m = (markers){1, by_native[decoded->native]};
-    view->may_be_missing = true;
+static bool add_marker(data_view *view, markers *m, const void *value, size_t size, h5q_error *err) {
+    any_number *next = room_for_markers(view, m, 1, err);
+    if (!next) return false;
+    memcpy(next, value, size);
+    m->count++;
+    return true;
+}
+
+/* Read `count` ends of the valid range. An attribute counts only if it has the stored type: in another,
+ * writers disagree on whether it is packed. Like the values, its bits are read with the sign of `decoded`. */
+static bool read_valid_ends(data_view *view, const char *name, const h5q_type *decoded, long double *ends,
+                            size_t count, h5q_error *err) {
+    const h5q_object *attribute = find_attribute(view, name, err);
+    if (!attribute) return h5q_ok(err);
+    const h5q_info *info = h5q_describe(attribute);
+    if (!h5q_is_number(info->type) || info->shape->elements != count)
+        return add_warning(view, err, "the attribute %s is not %s, and is ignored", name,
+                           count == 1 ? "one number" : "two numbers");
+    h5q_native stored = working_native(h5q_describe(view->object)->type);
+    if (info->type->native != stored && info->type->native != decoded->native) return true;
+    if (stored != working_native(view->type)) return true; /* The centres of bins are no stored values. */
+    any_number bits[2];
+    return h5q_read(attribute, NULL, info->type->native, bits, sizeof bits, err) == H5Q_OK &&
+           h5q_convert(decoded, bits, decoded->size, count, H5Q_LONG_DOUBLE, ends, err) == H5Q_OK;
+}
+
+static bool read_valid_range(data_view *view, const h5q_type *decoded, markers *m, h5q_error *err) {
+    long double ends[] = {-INFINITY, INFINITY};
+    if (!read_valid_ends(view, "valid_min", decoded, &ends[0], 1, err) ||
+        !read_valid_ends(view, "valid_max", decoded, &ends[1], 1, err) ||
+        !read_valid_ends(view, "valid_range", decoded, ends, 2, err))
+        return false;
+    if (ends[0] > ends[1])
+        return add_warning(view, err, "the valid range from %Lg to %Lg is empty, and is ignored", ends[0],
+                           ends[1]);
+    m->has_valid_range = isfinite(ends[0]) || isfinite(ends[1]);
+    if (m->has_valid_range && !view->change) view->change = "has a valid range";
+    /* An infinite end becomes the least or the greatest value of an integer type. */
+    for (size_t i = 0; m->has_valid_range && i < 2; i++)
+        convert_number(ends[i], decoded->native, &m->valid[i]);
+    return true;
 }
 
 /* xarray marks its durations, and writes "not a time" for one that is absent. */
@@ -123,18 +200,31 @@ static bool holds_durations(data_view *view) {
     return dtype && strncmp(dtype, prefix, strlen(prefix)) == 0;
 }
 
+/* Add the markers that no attribute names. */
+static bool add_implied_markers(data_view *view, const h5q_type *decoded, bool has_default_fill, markers *m,
+                                h5q_error *err) {
+    bool is_time = view->clock || holds_durations(view);
+    bool is_float = decoded->type_class == H5Q_FLOAT;
+    m->includes_nan |= is_time && is_float;
+    if (is_time && decoded->native == H5Q_INT64 &&
+        !add_marker(view, m, &(int64_t){CF_NOT_A_TIME}, sizeof(int64_t), err))
+        return false;
+    /* As in ncdump, bytes have no default fill, since all 256 values are likely to be data. The default for
+     * floats is far beyond any time, whoever wrote the file. */
+    if (decoded->size == 1 || !(has_default_fill || (is_time && is_float))) return true;
+    return add_marker(view, m, netcdf_default_fill(working_native(view->type)), decoded->size, err);
+}
+
 /* Classic netCDF has no unsigned types, so a signed one stands in for them. */
 static const h5q_type *type_with_sign(data_view *view, h5q_error *err) {
     const h5q_type *stored = h5q_native_type(working_native(view->type));
-    if (stored->type_class != H5Q_INTEGER) return stored;
-    const char *flag = text_attribute(view, "_Unsigned", err);
-    if (!flag) return h5q_ok(err) ? stored : NULL;
-    bool is_unsigned = strcasecmp(flag, "true") == 0;
-    if (!is_unsigned && strcasecmp(flag, "false") != 0) {
-        h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "the attribute _Unsigned is '%s', not true or false",
-                      flag);
-        return NULL;
-    }
+    if (stored->type_class != H5Q_INTEGER || !has_attribute(view, "_Unsigned")) return stored;
+    const char *flag = try_text_attribute(view, view->object, "_Unsigned");
+    bool is_unsigned = flag && strcasecmp(flag, "true") == 0;
+    if (!is_unsigned && !(flag && strcasecmp(flag, "false") == 0))
+        return add_warning(view, err, "the attribute _Unsigned is not 'true' or 'false', and is ignored")
+                   ? stored
+                   : NULL;
     if (is_unsigned != stored->is_signed) return stored;
     int to_unsigned = H5Q_UINT8 - H5Q_INT8;
     view->change = "is stored with another sign";
@@ -142,11 +232,12 @@ static const h5q_type *type_with_sign(data_view *view, h5q_error *err) {
 }
 
 void cf_flag_nans(data_view *view) {
-    static const markers none = {0};
+    static const markers only_nan = {.includes_nan = true};
     if (view->type->native != H5Q_FLOAT32 && view->type->native != H5Q_FLOAT64) return;
     view->may_be_missing = true;
-    add_step(view,
-             (view_step){.run = run_marker_step, .state = &none, .to = h5q_native_type(view->type->native)});
+    add_step(
+        view,
+        (view_step){.run = run_marker_step, .state = &only_nan, .to = h5q_native_type(view->type->native)});
 }
 
 /* The result's memory first holds the values as native integers, which are no wider. */
@@ -166,6 +257,7 @@ bool cf_mask_enum(data_view *view, h5q_error *err) {
     if (!m || !read_markers(view, "_FillValue", integer, m, err) ||
         !read_markers(view, "missing_value", integer, m, err))
         return false;
+    view->may_be_missing = m->count > 0;
     if (m->count) add_step(view, (view_step){.run = run_enum_step, .state = m, .to = view->type});
     return true;
 }
@@ -232,15 +324,16 @@ static bool run_packing_step(const view_step *step, const void *in, void *out, u
     return true;
 }
 
+/* No value is right without its factors, so a bad one is an error. */
 static bool read_factor(data_view *view, const char *name, factor *f, h5q_error *err) {
     const h5q_object *attribute = find_attribute(view, name, err);
     if (!attribute) return h5q_ok(err);
-    const h5q_info *info = h5q_describe(attribute);
-    if (!h5q_is_number(info->type) || info->shape->elements != 1)
-        return malformed(err, "the attribute %s is not one number", name);
-    if (h5q_read(attribute, NULL, H5Q_FLOAT64, &f->value, sizeof f->value, err) != H5Q_OK) return false;
-    f->is_given = true;
-    f->is_single = info->type->native == H5Q_FLOAT32;
+    long double number;
+    size_t count;
+    if (!read_numbers(view, attribute, name, &number, 1, &count, err)) return false;
+    if (!count) return malformed(err, "the attribute %s is not one number", name);
+    *f = (factor){(double)number, .is_given = true,
+                  .is_single = h5q_describe(attribute)->type->native == H5Q_FLOAT32};
     return isfinite(f->value) || malformed(err, "the attribute %s is not finite", name);
 }
 
@@ -250,7 +343,7 @@ static bool unpacks_to_single(const packing *p, const h5q_type *stored) {
     return fits && p->scale.is_single && (p->offset.is_single || !p->offset.is_given);
 }
 
-bool cf_unpack(data_view *view, h5q_error *err) {
+bool cf_unpack(data_view *view, bool has_default_fill, h5q_error *err) {
     markers *m = view_allocate(view, 1, sizeof *m, err);
     packing *p = view_allocate(view, 1, sizeof *p, err);
     const h5q_type *decoded = m && p ? type_with_sign(view, err) : NULL;
@@ -264,7 +357,12 @@ bool cf_unpack(data_view *view, h5q_error *err) {
         !read_factor(view, "add_offset", &p->offset, err))
         return false;
 
-    if (!m->count && (view->clock || holds_durations(view))) mark_absent_times(view, decoded, m);
+    bool has_marker = m->count || m->includes_nan;
+    if (!read_valid_range(view, decoded, m, err) ||
+        !add_implied_markers(view, decoded, has_default_fill, m, err))
+        return false;
+    view->may_be_missing = m->count || m->includes_nan || m->has_valid_range;
+    view->has_no_marker = !has_marker;
     if (view->may_be_missing || decoded->native != working_native(view->type))
         add_step(view, (view_step){.run = run_marker_step, .state = m, .to = decoded});
     if (!p->scale.is_given && !p->offset.is_given) return true;

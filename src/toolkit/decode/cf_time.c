@@ -1,6 +1,5 @@
 #include "toolkit/decode/cf_time.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -18,7 +17,7 @@ enum { SECONDS_IN_MINUTE = 60, SECONDS_IN_HOUR = 3600, SECONDS_IN_DAY = 86400 };
 /* ---- Units ---- */
 
 typedef struct {
-    const char *spellings; /* separated by spaces; each may also take an "s" */
+    const char *spellings; /* separated by spaces, in either case */
     int64_t nanoseconds;
     /* Months and years have one length only in some calendars. */
     bool needs_calendar;
@@ -26,17 +25,28 @@ typedef struct {
 } time_unit;
 
 static const time_unit time_units[] = {
-    {.spellings = "second sec s", .nanoseconds = SECOND},
-    {.spellings = "minute min", .nanoseconds = SECONDS_IN_MINUTE * SECOND},
-    {.spellings = "hour hr h", .nanoseconds = SECONDS_IN_HOUR * SECOND},
-    {.spellings = "day d", .nanoseconds = DAY},
-    {.spellings = "week", .nanoseconds = 7 * DAY},
-    {.spellings = "millisecond millisec msec ms", .nanoseconds = MILLISECOND},
-    {.spellings = "microsecond microsec usec us", .nanoseconds = MICROSECOND},
-    {.spellings = "nanosecond nanosec nsec ns", .nanoseconds = 1},
-    {"month mon", 30 * DAY, true, CALENDAR_360_DAY},
-    {"year yr", 360 * DAY, true, CALENDAR_360_DAY},
-    {"common_year", 365 * DAY, true, CALENDAR_365_DAY},
+    {.spellings = "second seconds sec secs s", .nanoseconds = SECOND},
+    {.spellings = "minute minutes min mins", .nanoseconds = SECONDS_IN_MINUTE * SECOND},
+    {.spellings = "hour hours hr hrs h", .nanoseconds = SECONDS_IN_HOUR * SECOND},
+    {.spellings = "day days d", .nanoseconds = DAY},
+    {.spellings = "week weeks", .nanoseconds = 7 * DAY},
+    {.spellings = "millisecond milliseconds millisec millisecs msec msecs", .nanoseconds = MILLISECOND},
+    {.spellings = "microsecond microseconds microsec microsecs usec usecs us", .nanoseconds = MICROSECOND},
+    {.spellings = "nanosecond nanoseconds nanosec nanosecs nsec nsecs ns", .nanoseconds = 1},
+    {"month months mon mons", 30 * DAY, true, CALENDAR_360_DAY},
+    {"year years yr yrs", 360 * DAY, true, CALENDAR_360_DAY},
+    {"common_year common_years", 365 * DAY, true, CALENDAR_365_DAY},
+};
+
+/* Seconds with an SI prefix have one spelling each, whose case matters: ms is not Ms. */
+static const time_unit prefixed_seconds[] = {
+    {.spellings = "ms", .nanoseconds = MILLISECOND},
+    {.spellings = "cs", .nanoseconds = 10 * MILLISECOND},
+    {.spellings = "ds", .nanoseconds = 100 * MILLISECOND},
+    {.spellings = "hs", .nanoseconds = 100 * SECOND},
+    {.spellings = "ks", .nanoseconds = 1000 * SECOND},
+    {.spellings = "Ms", .nanoseconds = 1000000 * SECOND},
+    {.spellings = "Msec", .nanoseconds = 1000000 * SECOND},
 };
 
 static const char *skip_spaces(const char *at) {
@@ -51,12 +61,14 @@ static bool take_word(const char **at, const char *word) {
 }
 
 static const time_unit *unit_named(const char *name, size_t length) {
-    size_t singular = length - (length > 1 && tolower((unsigned char)name[length - 1]) == 's');
+    for (size_t i = 0; i < sizeof prefixed_seconds / sizeof *prefixed_seconds; i++) {
+        const char *symbol = prefixed_seconds[i].spellings;
+        if (strlen(symbol) == length && strncmp(symbol, name, length) == 0) return &prefixed_seconds[i];
+    }
     for (size_t i = 0; i < sizeof time_units / sizeof *time_units; i++) {
         for (const char *word = time_units[i].spellings; *word; word = skip_spaces(word)) {
             size_t own = strcspn(word, " ");
-            if ((own == length || own == singular) && strncasecmp(word, name, own) == 0)
-                return &time_units[i];
+            if (own == length && strncasecmp(word, name, own) == 0) return &time_units[i];
             word += own;
         }
     }

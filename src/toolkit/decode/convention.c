@@ -151,6 +151,17 @@ const char *view_format(data_view *view, h5q_error *err, const char *format, ...
     return text;
 }
 
+bool add_warning(data_view *view, h5q_error *err, const char *format, ...) {
+    char clause[sizeof err->what];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(clause, sizeof clause, format, args);
+    va_end(args);
+    const char *earlier = view->warning;
+    view->warning = view_format(view, err, "%s%s%s", earlier ? earlier : "", earlier ? "; " : "", clause);
+    return view->warning != NULL;
+}
+
 const h5q_object *view_keep(data_view *view, h5q_object *object, h5q_error *err) {
     h5q_object **place = object ? h5q_vector_push(&view->recipe->objects, sizeof(void *), err) : NULL;
     if (place) return *place = object;

@@ -116,6 +116,9 @@ bool list_links(data_view *view, h5q_error *err);
 void *view_allocate(data_view *view, uint64_t count, size_t size, h5q_error *err);
 const char *view_format(data_view *view, h5q_error *err, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+/* Add a clause to the view's `warning`. */
+bool add_warning(data_view *view, h5q_error *err, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 /* `object` may be NULL, after a failure. */
 const h5q_object *view_keep(data_view *view, h5q_object *object, h5q_error *err);
 /* The path of a link in the view's group. */

@@ -97,6 +97,7 @@ static netcdf_variable_node *add_variable(builder *b, netcdf_group_node *group, 
                                                  .rank = rank,
                                                  .dimensions = dimensions},
                                        .dimensions = dimensions,
+                                       .holds_characters = netcdf_is_character(info->type),
                                        .file_number = file_number(info),
                                        .dims = extents,
                                        .max_dims = extents + rank};
@@ -264,6 +265,62 @@ static bool is_short(const netcdf_variable_node *variable) {
     return false;
 }
 
+static int compare_names(const void *a, const void *b) {
+    return strcmp((*(netcdf_variable_node *const *)a)->shown.name,
+                  (*(netcdf_variable_node *const *)b)->shown.name);
+}
+
+static netcdf_variable_node *find_variable(const netcdf_group_node *group, const char *name) {
+    const netcdf_variable_node *wanted = &(netcdf_variable_node){.shown.name = name};
+    if (!group->variables.count) return NULL;
+    netcdf_variable_node **found =
+        bsearch(&wanted, group->by_name, group->variables.count, sizeof(void *), compare_names);
+    return found ? *found : NULL;
+}
+
+static bool sort_names(netcdf_model *model, netcdf_group_node *group, h5q_error *err) {
+    size_t count = group->variables.count;
+    if (!count) return true;
+    group->by_name = h5q_arena_array(&model->arena, count, sizeof(void *), err);
+    if (!group->by_name) return false;
+    memcpy(group->by_name, group->variables.items, count * sizeof(void *));
+    qsort(group->by_name, count, sizeof(void *), compare_names);
+    return true;
+}
+
+/* Bounds have the dimensions of their coordinate, and then one for the two ends. */
+static void link_bounds(const netcdf_group_node *group, const netcdf_variable_node *coordinate) {
+    enum { ENDS = 2 };
+    netcdf_variable_node *bounds = find_variable(group, coordinate->records.bounds);
+    unsigned rank = coordinate->shown.rank;
+    bool fits = bounds && bounds->shown.rank == rank + 1 && bounds->dimensions[rank]->length == ENDS;
+    for (unsigned axis = 0; fits && axis < rank; axis++)
+        fits = bounds->dimensions[axis] == coordinate->dimensions[axis];
+    if (fits && !bounds->shown.bounds_of) bounds->shown.bounds_of = &coordinate->shown;
+}
+
+static bool find_string_lengths(const netcdf_group_node *group, h5q_error *err) {
+    bool has_characters = false;
+    for (size_t i = 0; i < group->variables.count; i++) has_characters |= group->by_name[i]->holds_characters;
+    if (!has_characters) return true;
+
+    h5q_map of_values = {0}; /* the dimensions along which some variable has separate values */
+    for (size_t i = 0; h5q_ok(err) && i < group->variables.count; i++) {
+        const netcdf_variable_node *variable = group->by_name[i];
+        for (unsigned axis = 0; axis + variable->holds_characters < variable->shown.rank; axis++)
+            netcdf_enter(&of_values, 0, (uintptr_t)variable->dimensions[axis], variable, err);
+    }
+    for (size_t i = 0; i < group->variables.count; i++) {
+        netcdf_variable_node *variable = group->by_name[i];
+        if (!variable->holds_characters || !variable->shown.rank) continue;
+        const netcdf_dimension *last = variable->dimensions[variable->shown.rank - 1];
+        variable->shown.ends_in_string_length =
+            !last->coordinate && !h5q_map_get(&of_values, 0, (uintptr_t)last);
+    }
+    h5q_map_free(&of_values);
+    return h5q_ok(err);
+}
+
 static bool finish_group(netcdf_model *model, h5q_file *file, netcdf_group_node *group, h5q_error *err) {
     netcdf_group *shown = &group->shown;
     shown->dimensions = group->dimensions.items;
@@ -276,9 +333,11 @@ static bool finish_group(netcdf_model *model, h5q_file *file, netcdf_group_node 
     shown->group_count = group->groups.count;
     shown->faults = group->faults.items;
     shown->fault_count = group->faults.count;
+    if (!sort_names(model, group, err) || !find_string_lengths(group, err)) return false;
 
     for (size_t i = 0; i < group->variables.count; i++) {
         netcdf_variable_node *variable = netcdf_item(&group->variables, i);
+        if (variable->records.bounds) link_bounds(group, variable);
         if (!is_short(variable)) continue;
         h5q_object *dataset = h5q_open_object(file, variable->shown.path, err);
         if (!dataset) return false;
@@ -351,4 +410,8 @@ const netcdf_variable *netcdf_variable_of(const netcdf_model *model, const h5q_o
 
 const netcdf_dimension *netcdf_dimension_of(const netcdf_model *model, const h5q_object *dataset) {
     return node_of(&model->dimension_at, dataset);
+}
+
+const netcdf_variable *netcdf_variable_named(const netcdf_group *group, const char *name) {
+    return (const netcdf_variable *)find_variable((const netcdf_group_node *)group, name);
 }

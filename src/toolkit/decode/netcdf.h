@@ -35,6 +35,10 @@ struct netcdf_variable {
      * element of the dataset's type that stands for each one beyond the dataset's extent. */
     const void *padding;
     size_t padding_size;
+    /* It holds characters, and the other variables of its group use its last dimension only in the same way.
+     * Otherwise each character is a value, such as a quality flag for each station. */
+    bool ends_in_string_length;
+    const netcdf_variable *bounds_of; /* the variable of its group that names it as its bounds, or NULL */
 };
 
 /* A committed datatype. */
@@ -78,6 +82,9 @@ const netcdf_group *netcdf_group_of(const netcdf_model *model, const h5q_object 
 const netcdf_variable *netcdf_variable_of(const netcdf_model *model, const h5q_object *dataset);
 /* A dataset that has a dimension but no variable is a bare dimension, whose values mean nothing. */
 const netcdf_dimension *netcdf_dimension_of(const netcdf_model *model, const h5q_object *dataset);
+
+/* A variable of the group itself, or NULL. */
+const netcdf_variable *netcdf_variable_named(const netcdf_group *group, const char *name);
 
 /* Whether netCDF keeps an attribute of this name from its users. */
 bool netcdf_hides_attribute(const char *name);

@@ -7,6 +7,7 @@
  *   _Netcdf4Coordinates  for each axis, that number; all there is on a scale, which cannot have scales */
 #include "toolkit/decode/netcdf_attributes.h"
 
+#include "core/model/has_attribute.h"
 #include "core/type/number.h"
 #include "toolkit/decode/netcdf.h"
 
@@ -28,15 +29,8 @@ bool netcdf_hides_attribute(const char *name) {
     return false;
 }
 
-static bool has_attribute(const h5q_object *owner, const char *name) {
-    h5q_object *attribute = h5q_open_attribute(owner, name, NULL);
-    bool exists = attribute != NULL;
-    h5q_close_object(attribute);
-    return exists;
-}
-
 bool netcdf_marks_root(const h5q_object *root) {
-    return has_attribute(root, "_NCProperties") || has_attribute(root, NETCDF_CLASSIC_MARK);
+    return h5q_has_attribute(root, "_NCProperties") || h5q_has_attribute(root, NETCDF_CLASSIC_MARK);
 }
 
 /* ---- Records ---- */
@@ -53,17 +47,22 @@ static bool holds(const h5q_object *attribute, h5q_class type_class, uint64_t co
     return info->type->type_class == type_class && info->shape->elements == count;
 }
 
+static bool read_text(const record_reader *reader, const h5q_object *attribute, h5q_text *text,
+                      h5q_error *err) {
+    h5q_destination destination = {.size = sizeof destination,
+                                   .buffer = text,
+                                   .buffer_size = sizeof *text,
+                                   .as = H5Q_TEXT,
+                                   .heap = reader->heap};
+    return h5q_read_into(attribute, NULL, &destination, err) == H5Q_OK;
+}
+
 /* Set `*starts` if the attribute is one string that starts with `prefix`. */
 static bool test_prefix(const record_reader *reader, const h5q_object *attribute, const char *prefix,
                         bool *starts, h5q_error *err) {
     if (!holds(attribute, H5Q_STRING, 1)) return true;
     h5q_text text;
-    h5q_destination destination = {.size = sizeof destination,
-                                   .buffer = &text,
-                                   .buffer_size = sizeof text,
-                                   .as = H5Q_TEXT,
-                                   .heap = reader->heap};
-    if (h5q_read_into(attribute, NULL, &destination, err) != H5Q_OK) return false;
+    if (!read_text(reader, attribute, &text, err)) return false;
     *starts = strncmp(text.bytes, prefix, strlen(prefix)) == 0;
     return true;
 }
@@ -128,6 +127,15 @@ static bool read_dimension_list(const record_reader *reader, const h5q_object *a
     return ok;
 }
 
+/* The name only describes the variable, so one that cannot be read is no fault. */
+static bool read_bounds(const record_reader *reader, const h5q_object *attribute, h5q_error *err) {
+    h5q_text name;
+    h5q_error ignored;
+    if (!holds(attribute, H5Q_STRING, 1) || !read_text(reader, attribute, &name, &ignored)) return true;
+    reader->records->bounds = h5q_arena_copy(reader->arena, name.bytes, name.length, err);
+    return reader->records->bounds != NULL;
+}
+
 static const struct {
     const char *name;
     bool (*read)(const record_reader *reader, const h5q_object *attribute, h5q_error *err);
@@ -137,6 +145,8 @@ static const struct {
     {"DIMENSION_LIST", read_dimension_list},
     {"_Netcdf4Dimid", read_dimension_id},
     {"_Netcdf4Coordinates", read_dimension_ids},
+    {"bounds", read_bounds},
+    {"climatology", read_bounds},
 };
 
 static void read_if_record(const record_reader *reader, const h5q_list *attributes, size_t index,
@@ -144,6 +154,8 @@ static void read_if_record(const record_reader *reader, const h5q_list *attribut
     const char *name = h5q_list_entry(attributes, index)->name;
     for (size_t i = 0; i < sizeof record_kinds / sizeof *record_kinds; i++) {
         if (strcmp(name, record_kinds[i].name) != 0) continue;
+        /* A scalar has no dimensions and is no scale, but it may have bounds. */
+        if (!reader->rank && record_kinds[i].read != read_bounds) continue;
         h5q_error cause;
         h5q_object *attribute = h5q_list_open(attributes, index, &cause);
         if (!attribute || !record_kinds[i].read(reader, attribute, &cause))
@@ -156,11 +168,10 @@ bool netcdf_read_records(const h5q_object *dataset, h5q_heap *heap, h5q_arena *a
                          h5q_error *err) {
     *records = (netcdf_records){.dimension_id = NETCDF_NO_ID};
     record_reader reader = {h5q_describe(dataset)->shape->rank, heap, arena, records};
-    if (reader.rank == 0) return true;
 
     h5q_list *attributes = h5q_list_attributes(dataset, H5Q_AS_STORED, err);
     if (!attributes) return false;
-    if (h5q_list_loss(attributes, 0)) *err = *h5q_list_loss(attributes, 0);
+    if (reader.rank && h5q_list_loss(attributes, 0)) *err = *h5q_list_loss(attributes, 0);
     for (size_t i = 0; i < h5q_list_count(attributes); i++) read_if_record(&reader, attributes, i, err);
     h5q_close_list(attributes);
     records->is_bare = records->is_bare && records->is_scale;
@@ -170,7 +181,7 @@ bool netcdf_read_records(const h5q_object *dataset, h5q_heap *heap, h5q_arena *a
 /* ---- Padding ---- */
 
 /* From "Fill Values" in the netCDF Users Guide. Every other type's default is zero bytes. */
-static const void *default_fill(h5q_native native) {
+const void *netcdf_default_fill(h5q_native native) {
     static const int8_t int8 = -127;
     static const int16_t int16 = -32767;
     static const int32_t int32 = -2147483647;
@@ -208,7 +219,7 @@ const void *netcdf_padding_of(const h5q_object *dataset, h5q_arena *arena, h5q_e
     if (info->storage->fill) return memcpy(element, info->storage->fill, info->type->size);
 
     const h5q_type *type = info->type->type_class == H5Q_ENUM ? info->type->base : info->type;
-    const void *value = default_fill(type->native);
+    const void *value = netcdf_default_fill(type->native);
     if (!value) return element;
     uint64_t declared;
     if (find_declared_fill(dataset, type->native, &declared)) value = &declared;

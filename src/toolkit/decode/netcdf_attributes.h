@@ -18,6 +18,7 @@ typedef struct {
     bool is_scale;
     bool is_bare;         /* a scale that is a dimension but no variable */
     int32_t dimension_id; /* of a scale, unique in the file; or NETCDF_NO_ID */
+    const char *bounds;   /* the variable that CF's "bounds" or "climatology" names, or NULL */
 
     /* Each is NULL, or has an item for each axis. */
     uint64_t *scale_addresses; /* H5Q_NO_ADDRESS for an axis with no scale */
@@ -30,6 +31,13 @@ bool netcdf_read_records(const h5q_object *dataset, h5q_heap *heap, h5q_arena *a
 
 /* Whether the root group has an attribute that only netCDF writes. */
 bool netcdf_marks_root(const h5q_object *root);
+
+static inline bool netcdf_is_character(const h5q_type *type) {
+    return type->type_class == H5Q_STRING && !type->is_variable && type->size == 1;
+}
+
+/* The value of a C type with which netCDF fills what was never written, or NULL if it has no such type. */
+const void *netcdf_default_fill(h5q_native native);
 
 /* The raw element that netCDF reads past the dataset's extent: its fill value, or the default of its type. */
 const void *netcdf_padding_of(const h5q_object *dataset, h5q_arena *arena, h5q_error *err);

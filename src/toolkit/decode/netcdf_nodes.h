@@ -17,6 +17,7 @@ typedef struct {
     const netcdf_dimension **dimensions;  /* NULL for an axis that has none yet */
     netcdf_dimension_node *own_dimension; /* of a scale */
     netcdf_records records;
+    bool holds_characters;
     unsigned file_number;
     const uint64_t *dims, *max_dims; /* the dataset's */
 } netcdf_variable_node;
@@ -26,8 +27,9 @@ typedef struct {
     unsigned file_number;
     uint64_t address;
     h5q_vector dimensions, variables, types, groups, faults; /* of pointers to nodes */
-    h5q_map by_address; /* file and address of a scale, to its dimension */
-    h5q_map by_id;      /* file and id, to the dimension */
+    h5q_map by_address;             /* file and address of a scale, to its dimension */
+    h5q_map by_id;                  /* file and id, to the dimension */
+    netcdf_variable_node **by_name; /* the variables, sorted */
 } netcdf_group_node;
 
 struct netcdf_model {

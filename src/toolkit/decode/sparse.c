@@ -222,7 +222,7 @@ static walk start_walk(const data_view *view, const view_block *block, h5q_error
     return (walk){.matrix = matrix,
                   .type = view->recipe->arranged_type,
                   .line_length = view->shape.dims[along],
-                  .entry_count = h5q_min(length_of(matrix->data), length_of(matrix->indices)),
+                  .entry_count = length_of(matrix->data),
                   .lines = block->ranges[matrix->line_axis],
                   .places = block->ranges[along],
                   .line_step = block->steps[matrix->line_axis],
@@ -304,6 +304,15 @@ bool view_as_sparse(data_view *view, sparse_matrix matrix, const uint64_t dims[2
         return malformed(err,
                          "the sparse matrix has %" PRIu64 " pointers for %" PRIu64 " %s; expected one more",
                          length_of(matrix.pointers), lines, matrix.line_axis ? "columns" : "rows");
+    if (length_of(matrix.data) != length_of(matrix.indices))
+        return malformed(err, "the sparse matrix has %" PRIu64 " values but %" PRIu64 " indices",
+                         length_of(matrix.data), length_of(matrix.indices));
+    int64_t first = 0;
+    if (!view->recipe->is_probe &&
+        h5q_read(matrix.pointers, &(h5q_range){0, 1, 1, 1}, H5Q_INT64, &first, sizeof first, err) != H5Q_OK)
+        return false;
+    if (first != 0)
+        return malformed(err, "the sparse matrix's pointers start at %" PRId64 "; expected 0", first);
     sparse_matrix *kept = view_allocate(view, 1, sizeof *kept, err);
     if (!kept) return false;
     *kept = matrix;

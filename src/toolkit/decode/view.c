@@ -52,19 +52,6 @@ const netcdf_model *model_of(const data_view *view, h5q_error *err) {
 
 /* ---- The forms that a client asks for ---- */
 
-static bool run_nan_step(const view_step *step, const void *in, void *out, uint8_t *missing, size_t count,
-                         h5q_error *err) {
-    (void)err;
-    h5q_convert(step->from, in, step->from->size, count, step->to->native, out, NULL);
-    float *restrict floats = out;
-    double *restrict doubles = out;
-    if (step->to->native == H5Q_FLOAT32)
-        for (size_t i = 0; i < count; i++) floats[i] = missing[i] ? NAN : floats[i];
-    else
-        for (size_t i = 0; i < count; i++) doubles[i] = missing[i] ? (double)NAN : doubles[i];
-    return true;
-}
-
 static bool run_time_step(const view_step *step, const void *in, void *out, uint8_t *missing, size_t count,
                           h5q_error *err) {
     enum { AT_ONCE = 256 };
@@ -97,11 +84,6 @@ static bool apply_options(data_view *view, const view_options *options, h5q_erro
             has_ticks ? h5q_native_type(H5Q_INT64) : new_text_type(view, CF_TIME_SIZE, err);
         if (type) add_step(view, (view_step){.run = run_time_step, .state = view->clock, .to = type});
         return type != NULL;
-    }
-    if (options->needs_nan && view->may_be_missing && h5q_is_number(view->type)) {
-        bool fits_single = view->type->size <= sizeof(int16_t) || view->type->native == H5Q_FLOAT32;
-        h5q_native wide_enough = fits_single ? H5Q_FLOAT32 : H5Q_FLOAT64;
-        add_step(view, (view_step){.run = run_nan_step, .to = h5q_native_type(wide_enough)});
     }
     return true;
 }

@@ -20,7 +20,6 @@ typedef enum {
 typedef struct {
     bool decodes; /* if not, every view is of the stored values */
     time_form times;
-    bool needs_nan; /* a missing number is NaN, so integers and booleans that may be missing become floats */
 } view_options;
 
 /* What the views of one file share. It must outlive them. */
@@ -56,6 +55,7 @@ typedef struct {
     const char *class_name; /* what the convention calls it, such as "csr_matrix" or "cell"; or NULL */
     const char *change;     /* how its values differ from the stored ones, as in "is packed"; or NULL */
     const char *note;       /* what a user should be told, with or without decoding; or NULL */
+    const char *warning;    /* what breaks the convention, and how the view does without it; or NULL */
     bool is_internal;       /* only the convention's bookkeeping, which listings leave out */
     bool is_referred; /* it lies in a cell or a compound, so its `path` only describes it and opens nothing */
 
@@ -72,6 +72,7 @@ typedef struct {
     const char *units;        /* or NULL */
     const cf_clock *clock;    /* NULL unless the values are times */
     bool may_be_missing;
+    bool has_no_marker; /* only netCDF's default fill or a valid range can make a value missing */
     bool is_transposed; /* the file has the values in column-major order */
 
     size_t member_count;

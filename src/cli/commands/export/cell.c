@@ -26,11 +26,13 @@ static bool is_plain_number(const char *cell, const char *end) {
     return exponent < end && skip_digits(exponent, end) == end;
 }
 
-/* The first characters are those that OWASP lists under "CSV Injection". A lone sign, such as the strand of a
- * gene, and a plain number have nothing to run. */
+/* The first characters are those that OWASP lists under "CSV Injection". A plain number has nothing to run,
+ * and nor have signs and slashes alone, such as the strand of a gene or the genotype +/-. */
 static bool is_formula(const char *cell, const char *end) {
     if (!*cell || !strchr("=+-@\t\r", *cell)) return false;
-    return skip_sign(cell, end) != end && !is_plain_number(cell, end);
+    const char *at = cell;
+    while (at < end && (*at == '+' || *at == '-' || *at == '/')) at++;
+    return at != end && !is_plain_number(cell, end);
 }
 
 static bool needs_quotes(const char *cell, size_t size, char separator) {

@@ -7,7 +7,7 @@ static const export_format formats[] = {
     {"tsv", write_tsv, false, {.times = TIMES_AS_TEXT}},
     {"json", write_json, false, {.times = TIMES_AS_TEXT}},
     {"jsonl", write_json_lines, false, {.times = TIMES_AS_TEXT}},
-    {"npy", write_npy, true, {.times = TIMES_AS_TICKS, .needs_nan = true}},
+    {"npy", write_npy, true, {.times = TIMES_AS_TICKS}},
     {"png", write_png, true, {.times = TIMES_AS_NUMBERS}},
 };
 

@@ -4,7 +4,11 @@
 #include "cli/text/memory.h"
 
 #include "core/base/checked.h"
+#include "core/type/number.h"
 
+#include <float.h>
+#include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 enum {
@@ -15,9 +19,18 @@ enum {
     SWOLLEN_SIZE = 256
 };
 
+/* NumPy marks a missing number with NaN, so an input that has one is written as floats. */
+typedef struct {
+    h5q_native native;           /* of those floats, or H5Q_RAW if the input keeps its type */
+    h5q_compiled_type *compiled; /* from `native` */
+    bool is_checked;             /* the first pass looks at the values, and sets the two flags */
+    atomic_bool has_missing, has_inexact;
+} float_form;
+
 /* One element of the result. */
 typedef struct {
-    dtype *fields; /* one for each input */
+    dtype *fields;      /* one for each input */
+    float_form *floats; /* likewise */
     size_t count;
     uint64_t size;
     bool has_names; /* or else it is its one field */
@@ -31,11 +44,26 @@ static h5q_json_printer *scratch_printer(batch *b, size_t input) {
     return &b->printer;
 }
 
+static void check_integers(float_form *form, const batch *b, size_t input) {
+    const h5q_type *type = b->stream->inputs[input].type;
+    const uint8_t *missing = as_view_slab(b->slab)->missing[input];
+    if (missing && memchr(missing + b->from, 1, b->to - b->from)) form->has_missing = true;
+    for (size_t i = b->from; type->size > sizeof(int32_t) && i < b->to && !form->has_inexact; i++) {
+        const uint8_t *element = element_at(b, input, i);
+        uint64_t bits = 0;
+        if (element)
+            h5q_convert(type, element, type->size, 1, type->is_signed ? H5Q_INT64 : H5Q_UINT64, &bits, NULL);
+        uint64_t size = type->is_signed && (int64_t)bits < 0 ? -bits : bits;
+        if (size && size >> __builtin_ctzll(size) >> DBL_MANT_DIG) form->has_inexact = true;
+    }
+}
+
 static void measure_batch(void *context, batch *b) {
     const record *r = context;
     h5q_textbuf *result = b->printer.out;
     for (size_t input = 0; input < r->count; input++) {
-        for (size_t i = b->from; i < b->to; i++) {
+        if (r->floats[input].is_checked) check_integers(&r->floats[input], b, input);
+        for (size_t i = b->from; needs_measuring(&r->fields[input]) && i < b->to; i++) {
             const uint8_t *element = element_at(b, input, i);
             if (element) measure_element(&r->fields[input], scratch_printer(b, input), element);
         }
@@ -66,11 +94,34 @@ static void pack_field(const dtype *field, batch *b, size_t input, uint8_t *out,
     }
 }
 
-/* A missing number is NaN already. */
+static void pack_floats(h5q_native native, batch *b, size_t input, uint8_t *out, size_t stride) {
+    const h5q_type *type = b->stream->inputs[input].type;
+    size_t count = b->to - b->from, size = h5q_native_type(native)->size;
+    void *packed = must_reserve(&b->scratch, (count + 1) * size);
+    packed = (uint8_t *)packed + -(uintptr_t)packed % size;
+    h5q_convert(type, (const uint8_t *)b->slab->values[input] + b->from * type->size, type->size, count,
+                native, packed, NULL);
+    float *floats = packed;
+    double *doubles = packed;
+    const uint8_t *all_flags[] = {b->slab->lost[input], as_view_slab(b->slab)->missing[input]};
+    for (size_t k = 0; k < 2; k++) {
+        if (!all_flags[k]) continue;
+        const uint8_t *restrict flags = all_flags[k] + b->from;
+        if (native == H5Q_FLOAT32)
+            for (size_t i = 0; i < count; i++) floats[i] = flags[i] ? NAN : floats[i];
+        else
+            for (size_t i = 0; i < count; i++) doubles[i] = flags[i] ? (double)NAN : doubles[i];
+    }
+    if (stride == size) memcpy(out, packed, count * size);
+    for (size_t i = 0; stride != size && i < count; i++)
+        memcpy(out + i * stride, (uint8_t *)packed + i * size, size);
+}
+
+/* A time that is missing is NaT already. */
 static bool pack_in_bulk(const record *r, const batch *b, uint8_t *out) {
     const h5q_type *type = b->stream->inputs->type;
     const uint8_t *first = (const uint8_t *)b->slab->values[0] + b->from * type->size;
-    return r->count == 1 && is_plain_dtype(r->fields) && !b->slab->lost[0] &&
+    return r->count == 1 && r->floats->native == H5Q_RAW && is_plain_dtype(r->fields) && !b->slab->lost[0] &&
            h5q_convert(type, first, type->size, b->to - b->from, type->native, out, NULL) == H5Q_OK;
 }
 
@@ -81,8 +132,12 @@ static void pack_batch(void *context, batch *b) {
     uint8_t *out = (uint8_t *)must_reserve(result, size);
     result->size += size;
     if (pack_in_bulk(r, b, out)) return;
-    for (size_t input = 0; input < r->count; out += r->fields[input++].size)
-        pack_field(&r->fields[input], b, input, out, r->size);
+    for (size_t input = 0; input < r->count; out += r->fields[input++].size) {
+        if (r->floats[input].native != H5Q_RAW)
+            pack_floats(r->floats[input].native, b, input, out, r->size);
+        else
+            pack_field(&r->fields[input], b, input, out, r->size);
+    }
     b->printer.out = result;
 }
 
@@ -122,21 +177,53 @@ static void append_header(h5q_textbuf *out, const export_input *inputs, const re
     h5q_text_free(&dictionary);
 }
 
-/* NumPy's strings have a fixed length, so a first pass finds the longest. */
+static bool may_need_nan(const export_input *input) {
+    return input->view->may_be_missing && h5q_is_number(input->type) && !has_ticks(input->view);
+}
+
+/* Whether the type alone cannot tell if the input is to become floats. */
+static bool needs_checking(const export_input *input) {
+    return may_need_nan(input) && input->type->type_class != H5Q_FLOAT &&
+           (input->view->has_no_marker || input->type->size > sizeof(int32_t));
+}
+
+static bool choose_floats(const export_job *job, const export_input *input, float_form *form, dtype *field) {
+    if (!may_need_nan(input)) return true;
+    if (form->is_checked && !form->has_missing && (input->view->has_no_marker || form->has_inexact))
+        return true;
+    if (form->has_inexact)
+        return refuse(
+            job, input,
+            "has missing values, which npy needs floats for, and integers that a float64 would round; "
+            "expected --format csv or json, or the stored values without --decode");
+    bool fits_single = input->type->size <= sizeof(int16_t) || input->type->native == H5Q_FLOAT32;
+    form->native = fits_single ? H5Q_FLOAT32 : H5Q_FLOAT64;
+    form->compiled = must_compile(h5q_native_type(form->native));
+    free_dtype(field);
+    *field = new_dtype(form->compiled, false);
+    return true;
+}
+
+/* NumPy's strings have a fixed length, so a first pass finds the longest. It also checks integers. */
 static bool write_records(const export_job *job, record *r) {
     stream s = {.job = job,
                 .inputs = job->inputs,
                 .input_count = job->input_count,
                 .context = r,
                 .by_columns = r->by_columns};
-    bool has_text = false;
-    for (size_t i = 0; i < job->input_count; i++) has_text |= needs_measuring(&r->fields[i]);
+    bool has_text = false, has_checks = false;
+    for (size_t i = 0; i < r->count; i++) {
+        has_text |= needs_measuring(&r->fields[i]);
+        r->floats[i].is_checked = needs_checking(&job->inputs[i]);
+        has_checks |= r->floats[i].is_checked;
+    }
     stream survey = s;
     survey.convert = measure_batch;
     survey.is_survey = true;
-    if (has_text && !run_stream(&survey)) return false;
+    if ((has_text || has_checks) && !run_stream(&survey)) return false;
 
     for (size_t i = 0; i < r->count; i++) {
+        if (!choose_floats(job, &job->inputs[i], &r->floats[i], &r->fields[i])) return false;
         size_dtype(&r->fields[i]);
         r->size = h5q_add(r->size, r->fields[i].size);
     }
@@ -163,11 +250,16 @@ bool write_npy(const export_job *job) {
                           "holds lists of varying length, which npy cannot; expected --format json, or "
                           "--fields without them");
     record r = {.fields = must_allocate(job->input_count, sizeof(dtype)), .count = job->input_count};
+    r.floats = must_allocate(r.count, sizeof *r.floats);
     r.has_names = job->names_inputs;
     r.by_columns = r.count == 1 && job->inputs->view->is_transposed;
     for (size_t i = 0; i < r.count; i++) r.fields[i] = dtype_of_input(job, &job->inputs[i]);
     bool is_complete = write_records(job, &r);
-    for (size_t i = 0; i < r.count; i++) free_dtype(&r.fields[i]);
+    for (size_t i = 0; i < r.count; i++) {
+        free_dtype(&r.fields[i]);
+        free(r.floats[i].compiled);
+    }
+    free(r.floats);
     free(r.fields);
     return is_complete;
 }

@@ -195,6 +195,7 @@ static bool show_file(const settings *s, const command_line *line) {
     h5q_file *file = open_input(&r, line->open);
     if (!file) return false;
     decoding d = start_decoding(file, &r, (view_options){.decodes = !s->is_stored});
+    d.has_convention = true; /* Nobody asked for decoding, so finding no convention needs no note. */
     output out = {.descriptor = STDOUT_FILENO};
     bool is_drawn = show_path(s, &d, file, line->operand_count > 1 ? line->operands[1] : "/", &out);
     bool is_written = finish_output(&out, "standard output");
