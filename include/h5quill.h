@@ -381,6 +381,8 @@ h5q_object *h5q_open_relative(const h5q_object *group, const char *path, h5q_err
 h5q_object *h5q_open_address(h5q_file *file, uint64_t address, h5q_error *error);
 h5q_object *h5q_open_attribute(const h5q_object *owner, const char *name, h5q_error *error);
 void h5q_close_object(h5q_object *object);
+/* One more handle for an open object, which is closed by itself. It cannot fail. */
+h5q_object *h5q_retain_object(const h5q_object *object);
 
 const h5q_info *h5q_describe(const h5q_object *object);
 
@@ -509,6 +511,11 @@ typedef struct h5q_destination {
      * H5Q_STOPPED. */
     bool (*proceed)(void *context);
     void *context;
+
+    /* NULL, or room for a flag for each selected element, which is set to 1 where a value is missing. Only a
+     * decoded array (h5quill_toolkit.h) has such values. One that is read as a float is NaN; any other fails
+     * a read that has no flags. */
+    uint8_t *missing;
 } h5q_destination;
 
 /* As h5q_read, but for any selection, and also for strings and for chosen members. */
@@ -533,6 +540,10 @@ typedef struct h5q_slab {
     const uint64_t *box_start, *box_dims;
     const uint64_t *unwritten; /* for each array, the box's elements that are fill because none is stored */
     bool is_uniform;           /* `count` is 1, and that element stands for every one of the box */
+
+    /* For each array, NULL or `count` flags, as `lost` is. Only a decoded array has missing values. Where
+     * there are flags, those of its lost elements are set too. */
+    const uint8_t *const *missing;
 } h5q_slab;
 
 /* Elements that one fault made unreadable. */

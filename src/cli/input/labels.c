@@ -14,7 +14,7 @@ typedef struct {
 
 static bool take_slab(void *context, const h5q_slab *slab) {
     loader *l = context;
-    const uint8_t *element = slab->values[0], *missing = as_view_slab(slab)->missing[0];
+    const uint8_t *element = slab->values[0], *missing = slab->missing[0];
     if (count_labels(l->labels) + slab->count > MOST_LABELS)
         return h5q_fail(&l->printer.error, H5Q_LIMIT, H5Q_NO_ADDRESS,
                         "has too many values to hold as a coordinate");

@@ -41,7 +41,7 @@ void load_numbers(const number_source *source, const h5q_slab *slab, size_t firs
     const double *ignored = source->ignored.items;
     for (size_t k = 0; k < source->ignored.count; k++)
         for (size_t i = 0; i < count; i++) out[i] = out[i] == ignored[k] ? (double)NAN : out[i];
-    const uint8_t *flags[] = {slab->lost[0], as_view_slab(slab)->missing[0]};
+    const uint8_t *flags[] = {slab->lost[0], slab->missing[0]};
     for (size_t f = 0; f < 2; f++)
         for (size_t i = 0; flags[f] && i < count; i++) out[i] = flags[f][first + i] ? (double)NAN : out[i];
 }

@@ -7,6 +7,7 @@
 #include "core/format/message/rules.h"
 #include "core/model/dataset.h"
 #include "core/model/path.h"
+#include "core/read/derived.h"
 #include "core/read/kept.h"
 
 #include <stdlib.h>
@@ -138,8 +139,16 @@ h5q_object *h5q_open_address(h5q_file *file, uint64_t address, h5q_error *error)
     return object;
 }
 
+h5q_object *h5q_retain_object(const h5q_object *object) {
+    h5q_object *shared = (h5q_object *)object;
+    atomic_fetch_add(&shared->other_handles, 1);
+    return shared;
+}
+
 void h5q_close_object(h5q_object *object) {
-    if (!object) return;
+    if (!object || atomic_fetch_sub(&object->other_handles, 1) > 0) return;
+    const h5q_derivation *derivation = object->array.derivation;
+    if (derivation && derivation->release) derivation->release(derivation->context);
     h5q_release_kept(&object->array);
     h5q_release_file(object->info.file);
     h5q_arena_free(&object->arena);

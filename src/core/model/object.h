@@ -1,4 +1,4 @@
-/* An open group, dataset, committed datatype or attribute. Only its `warned` change once a caller has it. */
+/* An open group, dataset, committed datatype or attribute. Only its atomics change once a caller has it. */
 #ifndef H5Q_CORE_MODEL_OBJECT_H
 #define H5Q_CORE_MODEL_OBJECT_H
 
@@ -17,6 +17,7 @@ struct h5q_object {
     const h5q_object *reader;  /* the virtual dataset that this is open as a source of, or NULL */
     atomic_uint warned;        /* the array's, unless it shares its reader's */
     uint64_t nested_mappings;  /* of the virtual datasets that were opened under this source */
+    atomic_uint other_handles; /* from h5q_retain_object */
     unsigned depth;            /* links opened from lists on the way here */
 };
 

@@ -5,12 +5,14 @@
 #include "core/read/chunked.h"
 #include "core/read/collections.h"
 #include "core/read/contiguous.h"
+#include "core/read/derived.h"
 #include "core/read/points.h"
 #include "core/read/virtual/virtual.h"
 #include "core/select/partition.h"
 #include "core/type/padding.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* The caller's buffer takes the values, so this bounds only the lists of chunks. */
 enum { ELEMENTS_AT_ONCE = 1 << 26 };
@@ -75,6 +77,7 @@ static bool read_mapped_box(h5q_request *request, const h5q_checked_selection *s
 bool h5q_read_box(h5q_request *request, const h5q_checked_selection *selection, const h5q_box *box,
                   uint64_t to) {
     const h5q_array *array = request->array;
+    if (h5q_is_arranged(array)) return h5q_arrange_box(request, selection, box, to);
     request->has_padding = h5q_has_padding(array->type);
     bool delivered = selection->points
                          ? h5q_read_points(request, selection->points + box->ordinal * selection->array_rank,
@@ -148,7 +151,9 @@ static bool read_boxes(const h5q_request *request, const h5q_checked_selection *
     job.is_shared =
         !job.is_assembled && h5q_is_stored_contiguously(array) && !h5q_wants_prefetch(array->space);
     uint64_t most = ELEMENTS_AT_ONCE;
-    if (job.is_assembled) most = h5q_divide_up(ASSEMBLED_BYTES, array->type->size);
+    if (job.is_assembled)
+        most = h5q_divide_up(h5q_is_arranged(array) ? H5Q_ARRANGED_BOX_BYTES : ASSEMBLED_BYTES,
+                             array->type->size);
     if (job.is_shared) most = h5q_divide_up(CONTIGUOUS_BYTES_PER_TASK, array->type->size);
     h5q_plan_partition(selection, h5q_whole_chunk_dims(array), h5q_max(most, h5q_band_of(array, selection)),
                        &job.partition);
@@ -162,6 +167,14 @@ static bool read_selection(const h5q_array *array, const h5q_checked_selection *
                            const h5q_type *type, const h5q_unpacker *unpacker,
                            const h5q_destination *destination, h5q_error *err) {
     if (selection->elements == 0) return true;
+    if (destination->missing) memset(destination->missing, 0, selection->elements);
+    if (h5q_is_decoded(array)) {
+        bool is_raw = type == array->type;
+        array = h5q_skip_aliases(array);
+        if (is_raw) type = array->type;
+        if (h5q_is_decoded(array))
+            return h5q_read_decoded(array, selection, type, unpacker, destination, err);
+    }
     h5q_conversion_step conversion = {.to_size = type->size, .reports_range = true};
     if (!h5q_same_type(array->type, type)) {
         conversion.plan = h5q_plan_conversion(array->type, type, err);

@@ -2,7 +2,7 @@
 #include "core/read/scan.h"
 
 #include "core/base/parallel.h"
-#include "core/read/read.h"
+#include "core/read/derived.h"
 #include "core/read/scan_plan.h"
 #include "core/read/scratch.h"
 #include "core/read/warning.h"
@@ -41,16 +41,27 @@ typedef struct {
     h5q_slab slab;
     h5q_box box;
     const void **values;
-    const uint8_t **lost;
+    const uint8_t **lost, **missing;
     uint64_t *unwritten;
-} slab_view;
+    h5q_decoded_slab *decoded; /* for each of the caller's arrays */
+    h5q_error failure;         /* of decoding */
+} slab_slot;
+
+/* One of the caller's arrays. The plan has its stored elements in the same place, and then all the masks. */
+typedef struct {
+    const h5q_derivation *decoding; /* or NULL */
+    size_t mask;                    /* the plan's array; 0 if there is none */
+} scanned_array;
 
 typedef struct {
+    scanned_array *arrays;
+    size_t array_count;
     h5q_scan_plan plan;
     const h5q_consumer *consumer;
     h5q_batch batch;
     window *windows;
-    slab_view *views; /* one for each slot */
+    slab_slot *slots;
+    unsigned slot_count;
     h5q_arena arena;
 
     /* Of wide boxes. */
@@ -98,47 +109,69 @@ static uint64_t count_unwritten(const h5q_sink *sink, window_part part) {
 }
 
 /* Add what only a scan in any order tells. */
-static void describe_box(const scan *s, window_part part, slab_view *view) {
+static void describe_box(const scan *s, window_part part, slab_slot *own) {
     const h5q_planned_box *planned = &part.window->planned;
     if (planned->is_stored)
-        h5q_box_within(s->plan.selection, &planned->box, part.offset, part.count, &view->box);
+        h5q_box_within(s->plan.selection, &planned->box, part.offset, part.count, &own->box);
     else
-        view->box = planned->box;
-    assert(!planned->is_stored || view->box.elements == part.count);
+        own->box = planned->box;
+    assert(!planned->is_stored || own->box.elements == part.count);
     for (size_t i = 0; i < s->plan.array_count; i++)
-        view->unwritten[i] =
-            planned->is_stored ? count_unwritten(&part.window->lanes[i].sink, part) : view->box.elements;
-    view->slab.first = view->box.ordinal;
-    view->slab.box_start = view->box.first;
-    view->slab.box_dims = view->box.length;
-    view->slab.unwritten = view->unwritten;
-    view->slab.is_uniform = !planned->is_stored;
+        own->unwritten[i] =
+            planned->is_stored ? count_unwritten(&part.window->lanes[i].sink, part) : own->box.elements;
+    own->slab.first = own->box.ordinal;
+    own->slab.box_start = own->box.first;
+    own->slab.box_dims = own->box.length;
+    own->slab.unwritten = own->unwritten;
+    own->slab.is_uniform = !planned->is_stored;
+}
+
+static bool decode(const scan *s, slab_slot *own, size_t count) {
+    for (size_t i = 0; i < s->array_count; i++) {
+        const scanned_array *array = &s->arrays[i];
+        if (!array->decoding) continue;
+        h5q_input_slab input = {own->values[i], own->lost[i]}, mask = {0};
+        if (array->mask) mask = (h5q_input_slab){own->values[array->mask], own->lost[array->mask]};
+        h5q_decoded_slab *decoded = &own->decoded[i];
+        if (!h5q_decode_slab(array->decoding, input, mask, count, decoded, &own->failure)) {
+            if (s->array_count > 1) h5q_explain(&own->failure, "in %s", array->decoding->name);
+            return false;
+        }
+        own->values[i] = decoded->values;
+        own->lost[i] = decoded->lost;
+        own->missing[i] = decoded->missing;
+    }
+    return true;
 }
 
 static bool process(const scan *s, window_part part, unsigned slot) {
-    slab_view *view = &s->views[slot];
+    slab_slot *own = &s->slots[slot];
     for (size_t i = 0; i < s->plan.array_count; i++) {
         const h5q_sink *sink = &part.window->lanes[i].sink;
         bool has_loss = sink->lost && memchr(sink->lost + part.offset, 1, part.count);
-        view->values[i] = sink->data + part.offset * sink->type->size;
-        view->lost[i] = has_loss ? sink->lost + part.offset : NULL;
+        own->values[i] = sink->data + part.offset * sink->type->size;
+        own->lost[i] = has_loss ? sink->lost + part.offset : NULL;
     }
-    view->slab = (h5q_slab){.first = part.window->planned.box.ordinal + part.offset,
-                            .count = part.count,
-                            .values = view->values,
-                            .lost = view->lost,
-                            .slot = slot};
-    if (s->plan.any_order) describe_box(s, part, view);
-    return !s->consumer->process || s->consumer->process(s->consumer->context, &view->slab);
+    if (!decode(s, own, part.count)) return false;
+    own->slab = (h5q_slab){.first = part.window->planned.box.ordinal + part.offset,
+                           .count = part.count,
+                           .values = own->values,
+                           .lost = own->lost,
+                           .slot = slot,
+                           .missing = own->missing};
+    if (s->plan.any_order) describe_box(s, part, own);
+    return !s->consumer->process || s->consumer->process(s->consumer->context, &own->slab);
 }
 
 static bool finish(const scan *s, unsigned slot) {
-    return !s->consumer->finish || s->consumer->finish(s->consumer->context, &s->views[slot].slab);
+    return !s->consumer->finish || s->consumer->finish(s->consumer->context, &s->slots[slot].slab);
 }
 
 static bool release_held_loss(scan *s) {
     if (!s->held.count) return true;
     h5q_loss loss = {.array = s->held_array, .count = s->held.count, .cause = s->held.cause};
+    for (size_t i = 0; s->held_array >= s->array_count && i < s->array_count; i++)
+        if (s->arrays[i].mask == s->held_array) loss.array = i;
     h5q_coordinates_of(s->plan.selection, s->held.first, loss.first);
     h5q_coordinates_of(s->plan.selection, s->held.last, loss.last);
     s->held.count = 0;
@@ -254,16 +287,41 @@ static bool scan_batches(scan *s, h5q_error *err) {
     return going;
 }
 
+/* Have the plan read what the caller's arrays are decoded from. */
+static bool list_inputs(scan *s, const h5q_array *const *arrays, h5q_error *err) {
+    const h5q_array **inputs = h5q_arena_array(&s->arena, 2 * s->array_count, sizeof(void *), err);
+    s->arrays = h5q_arena_array(&s->arena, s->array_count, sizeof *s->arrays, err);
+    if (!inputs || !s->arrays) return false;
+    size_t count = s->array_count;
+    for (size_t i = 0; i < s->array_count; i++) {
+        inputs[i] = h5q_skip_aliases(arrays[i]);
+        if (!h5q_is_decoded(inputs[i])) continue;
+        const h5q_derivation *decoding = s->arrays[i].decoding = inputs[i]->derivation;
+        inputs[i] = decoding->input;
+        if (!decoding->mask) continue;
+        s->arrays[i].mask = count;
+        inputs[count++] = decoding->mask;
+    }
+    s->plan.arrays = inputs;
+    s->plan.array_count = count;
+    for (size_t i = 0; i < count; i++)
+        if (!h5q_check_readable(inputs[i], err)) return false;
+    return true;
+}
+
 static bool allocate(scan *s, h5q_error *err) {
     const h5q_scan_plan *plan = &s->plan;
     size_t arrays = plan->array_count;
     unsigned slots = plan->is_wide ? 2 * plan->threads : plan->boxes_at_once;
     s->windows = h5q_arena_array(&s->arena, plan->boxes_at_once, sizeof *s->windows, err);
-    s->views = h5q_arena_array(&s->arena, slots, sizeof *s->views, err);
+    s->slots = h5q_arena_array(&s->arena, slots, sizeof *s->slots, err);
     for (unsigned i = 0; i < slots && h5q_ok(err); i++) {
-        s->views[i].values = h5q_arena_array(&s->arena, arrays, sizeof(void *), err);
-        s->views[i].lost = h5q_arena_array(&s->arena, arrays, sizeof(void *), err);
-        s->views[i].unwritten = h5q_arena_array(&s->arena, arrays, sizeof(uint64_t), err);
+        s->slots[i].values = h5q_arena_array(&s->arena, arrays, sizeof(void *), err);
+        s->slots[i].lost = h5q_arena_array(&s->arena, arrays, sizeof(void *), err);
+        s->slots[i].unwritten = h5q_arena_array(&s->arena, arrays, sizeof(uint64_t), err);
+        s->slots[i].missing = h5q_arena_array(&s->arena, s->array_count, sizeof(void *), err);
+        s->slots[i].decoded = h5q_arena_array(&s->arena, s->array_count, sizeof(h5q_decoded_slab), err);
+        if (h5q_ok(err)) s->slot_count++;
     }
     for (unsigned w = 0; w < plan->boxes_at_once && h5q_ok(err); w++) {
         lane *lanes = h5q_arena_alloc(&s->arena, arrays * sizeof *lanes, err);
@@ -281,8 +339,12 @@ static bool allocate(scan *s, h5q_error *err) {
     return h5q_ok(err);
 }
 
-/* Also passes on the failure of any lane. */
+/* Also passes on the failure of any slot or lane. */
 static void release(scan *s, h5q_error *err) {
+    for (unsigned n = 0; n < s->slot_count; n++) {
+        if (h5q_ok(err) && !h5q_ok(&s->slots[n].failure)) *err = s->slots[n].failure;
+        for (size_t i = 0; i < s->array_count; i++) h5q_free_decoded_slab(&s->slots[n].decoded[i]);
+    }
     for (window *w = s->windows; w && w < s->windows + s->plan.boxes_at_once && w->lanes; w++) {
         for (lane *l = w->lanes; l < w->lanes + s->plan.array_count; l++) {
             if (h5q_ok(err) && !h5q_ok(&l->sink.failure)) *err = l->sink.failure;
@@ -316,37 +378,45 @@ static const void *values_of_one_slab(const h5q_array *array, const h5q_checked_
     return h5q_count_within(array->type, values, count, H5Q_SLAB_VARIABLE_BYTES) == count ? values : NULL;
 }
 
-static bool hand_over(const h5q_array *array, const void *values, const h5q_consumer *consumer) {
+static bool hand_over(const h5q_array *stored, const h5q_derivation *decoding, const void *values,
+                      const h5q_consumer *consumer, h5q_error *err) {
     static const uint64_t zeros[H5Q_MAX_RANK];
-    const uint8_t *lost = NULL;
-    if (h5q_has_padding(array->type)) h5q_warn_of_padding(array, values, array->shape.elements);
-    h5q_slab slab = {.count = array->shape.elements, .values = &values, .lost = &lost};
+    size_t count = stored->shape.elements;
+    if (h5q_has_padding(stored->type)) h5q_warn_of_padding(stored, values, count);
+    h5q_decoded_slab decoded = {.values = values};
+    h5q_slab slab = {
+        .count = count, .values = &decoded.values, .lost = &decoded.lost, .missing = &decoded.missing};
     if (consumer->any_order) {
         slab.box_start = slab.unwritten = zeros;
-        slab.box_dims = array->shape.dims;
+        slab.box_dims = stored->shape.dims;
     }
-    return (!consumer->process || consumer->process(consumer->context, &slab)) &&
-           (!consumer->finish || consumer->finish(consumer->context, &slab));
+    h5q_input_slab input = {.values = values}, no_mask = {0};
+    bool completed = (!decoding || h5q_decode_slab(decoding, input, no_mask, count, &decoded, err)) &&
+                     (!consumer->process || consumer->process(consumer->context, &slab)) &&
+                     (!consumer->finish || consumer->finish(consumer->context, &slab));
+    if (decoding) h5q_free_decoded_slab(&decoded);
+    return completed;
 }
 
 bool h5q_scan_arrays(const h5q_array *const *arrays, size_t count, const h5q_checked_selection *selection,
                      const h5q_consumer *consumer, h5q_error *err) {
     if (selection->elements == 0) return true;
-    for (size_t i = 0; i < count; i++)
-        if (!h5q_check_readable(arrays[i], err)) return false;
-    bool completed;
+    const h5q_array *first = h5q_skip_aliases(arrays[0]);
+    const h5q_derivation *decoding = h5q_is_decoded(first) ? first->derivation : NULL;
+    const h5q_array *stored = decoding ? decoding->input : first;
+    bool reads_one_array = count == 1 && !(decoding && decoding->mask);
     _Alignas(max_align_t) uint8_t room[SMALL_ARRAY_BYTES];
-    const void *values = count == 1 ? values_of_one_slab(arrays[0], selection, room) : NULL;
+    const void *values = reads_one_array ? values_of_one_slab(stored, selection, room) : NULL;
+    bool completed;
     if (values) {
-        completed = hand_over(arrays[0], values, consumer);
+        completed = hand_over(stored, decoding, values, consumer, err);
     } else {
-        scan s = {.plan = {.arrays = arrays,
-                           .array_count = count,
-                           .selection = selection,
-                           .any_order = consumer->any_order},
+        scan s = {.array_count = count,
+                  .plan = {.selection = selection, .any_order = consumer->any_order},
                   .consumer = consumer,
                   .arena = {.budget = UINT64_MAX}};
-        completed = h5q_plan_scan(&s.plan, err) && allocate(&s, err) && scan_batches(&s, err);
+        completed = list_inputs(&s, arrays, err) && h5q_plan_scan(&s.plan, err) && allocate(&s, err) &&
+                    scan_batches(&s, err);
         completed = release_held_loss(&s) && completed;
         release(&s, err);
     }

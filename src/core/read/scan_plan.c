@@ -2,7 +2,7 @@
 
 #include "core/read/chunk.h"
 #include "core/read/chunked.h"
-#include "core/read/read.h"
+#include "core/read/derived.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -23,7 +23,7 @@ enum {
 typedef struct {
     uint64_t element_bytes;
     uint64_t budget; /* elements that the scan may hold */
-    bool has_virtual, has_variable;
+    bool has_virtual, has_arranged, has_variable;
 } scan_needs;
 
 static uint64_t elements_in(const scan_needs *needs, uint64_t bytes) {
@@ -46,6 +46,7 @@ static void plan_in_row_order(h5q_scan_plan *plan, const scan_needs *needs, uint
     uint64_t most = slab;
     if (needs->has_variable) most = slab * VARIABLE_SLABS_PER_BOX * threads;
     if (is_wide) most = elements_in(needs, WIDE_BYTES * h5q_divide_up(threads, 2));
+    if (needs->has_arranged) most = elements_in(needs, H5Q_ARRANGED_BOX_BYTES);
     h5q_plan_partition(selection, h5q_whole_chunk_dims(widest), h5q_min(h5q_max(most, band), needs->budget),
                        &plan->partition);
 
@@ -148,6 +149,7 @@ static bool plan_in_any_order(h5q_scan_plan *plan, const scan_needs *needs, uint
     uint64_t most = plan->is_wide ? elements_in(needs, TILED_BYTES) : slab;
     /* Beside chunks, an array that is stored by rows needs boxes that span many cells. */
     if (needs->has_virtual || (decodes && has_rows)) most = elements_in(needs, 2 * (uint64_t)WIDE_BYTES);
+    if (needs->has_arranged) most = elements_in(needs, H5Q_ARRANGED_BOX_BYTES);
     plan->box_elements = h5q_min(h5q_max(most, cell), needs->budget);
     plan->slab_elements = slab;
 
@@ -176,6 +178,7 @@ bool h5q_plan_scan(h5q_scan_plan *plan, h5q_error *err) {
         const h5q_array *array = plan->arrays[i];
         needs.element_bytes += array->type->size;
         needs.has_virtual |= array->storage.layout == H5Q_VIRTUAL;
+        needs.has_arranged |= h5q_is_arranged(array);
         needs.has_variable |= array->type->indirect;
         plan->prefetches |= h5q_wants_prefetch(array->space);
     }

@@ -5,17 +5,25 @@
 
 #include <stdlib.h>
 
-static bool arrange_centres(const data_view *view, const view_block *block, h5q_error *err) {
-    const h5q_object *edges = view->recipe->stored;
-    size_t count = block->count, size = count * sizeof(double);
-    h5q_range lower = block->ranges[0], upper = lower;
-    upper.start++;
-    double *both = h5q_alloc(2 * size, err);
-    bool is_read = both && h5q_read(edges, &lower, H5Q_FLOAT64, both, size, err) == H5Q_OK &&
-                   h5q_read(edges, &upper, H5Q_FLOAT64, both + count, size, err) == H5Q_OK;
+static bool arrange_centres(const void *context, const h5q_block *block, h5q_error *err) {
+    const data_view *view = context;
+    size_t count = block->count;
+    const h5q_range *range = &block->ranges[0];
+    uint64_t *indices = h5q_alloc(2 * count * sizeof *indices, err); /* of the lower edges, then the upper */
+    double *both = h5q_alloc(2 * count * sizeof *both, err);
+    for (size_t i = 0; indices && i < count; i++) {
+        indices[i] = block->lists[0] ? block->lists[0][i] : range->start + i * range->stride;
+        indices[count + i] = indices[i] + 1;
+    }
+    h5q_selection edges = {.size = sizeof edges,
+                           .axes = &(h5q_axis){.indices = indices, .index_count = 2 * count}};
+    h5q_destination to = {
+        .size = sizeof to, .buffer = both, .buffer_size = 2 * count * sizeof *both, .as = H5Q_FLOAT64};
+    bool is_read = indices && both && h5q_read_into(view->recipe->stored, &edges, &to, err) == H5Q_OK;
     double *centres = (void *)block->values;
     for (size_t i = 0; is_read && i < count; i++)
         centres[block->origin + (int64_t)i * block->steps[0]] = both[i] / 2 + both[count + i] / 2;
+    free(indices);
     free(both);
     return is_read;
 }

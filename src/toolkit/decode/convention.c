@@ -17,20 +17,6 @@ enum { LARGEST_WHOLE_READ = 1 << 30, LONGEST_JOINED_TEXT = 1 << 28 };
 
 /* ---- Recipes ---- */
 
-void aim_block(view_block *block, const h5q_axis *axes, unsigned rank, const uint64_t *first,
-               const uint64_t *lengths) {
-    block->count = h5q_product(lengths, rank);
-    block->origin = 0;
-    int64_t step = 1;
-    for (unsigned d = rank; d--; step *= (int64_t)lengths[d]) {
-        const h5q_range *range = &axes[d].range;
-        uint64_t skipped = axes[d].reversed ? range->count - first[d] - lengths[d] : first[d];
-        block->ranges[d] = (h5q_range){range->start + skipped * range->stride, range->stride, lengths[d], 1};
-        block->steps[d] = axes[d].reversed ? -step : step;
-        if (axes[d].reversed) block->origin += (int64_t)(lengths[d] - 1) * step;
-    }
-}
-
 void take_values_from(data_view *view, const h5q_object *array) {
     const h5q_info *info = h5q_describe(array);
     view->kind = VIEW_ARRAY;

@@ -11,6 +11,7 @@
 #define H5Q_TOOLKIT_DECODE_CONVENTION_H
 
 #include "core/base/arena.h"
+#include "core/read/derived.h"
 #include "toolkit/decode/netcdf.h"
 #include "toolkit/decode/view.h"
 
@@ -38,26 +39,8 @@ struct view_step {
     const h5q_type *from, *to;
 };
 
-/* A box of a view, in memory. The element that is `p[d]` places along each of the `ranges` goes to index
- * `origin` + the sum of `p[d] * steps[d]`. */
-typedef struct {
-    h5q_range ranges[H5Q_MAX_RANK];
-    int64_t steps[H5Q_MAX_RANK];
-    int64_t origin;
-    size_t count;
-    uint8_t *values;
-    uint8_t *lost; /* zero at first */
-    /* Told of the elements that are flagged as lost. If NULL, a loss is a failure. */
-    bool (*lose)(void *context, const h5q_loss *loss);
-    void *context;
-} view_block;
-
-/* Set the block's geometry to that of a box of a selection: `lengths` selected coordinates after the `first`.
- */
-void aim_block(view_block *block, const h5q_axis *axes, unsigned rank, const uint64_t *first,
-               const uint64_t *lengths);
-
-typedef bool arrange_fn(const data_view *view, const view_block *block, h5q_error *err);
+/* Fills a block of the view, which is the context, with elements of the recipe's `arranged_type`. */
+typedef bool arrange_fn(const void *view, const h5q_block *block, h5q_error *err);
 
 enum { MOST_STEPS = 5, NO_AXIS = -1 };
 
@@ -77,6 +60,7 @@ typedef struct view_recipe {
     const h5q_object *mask;        /* or NULL; of the view's shape, and not 0 where a value is missing */
     view_step steps[MOST_STEPS];
     size_t step_count;
+    size_t steps_in_array; /* how many there were when the view's `array` was made */
 
     /* For `rearrange`. */
     unsigned stored_axes[H5Q_MAX_RANK]; /* the stored dimension behind each of the view's */
@@ -91,6 +75,11 @@ typedef struct view_recipe {
 
 /* The arrangement that transposes, pads, and joins characters into strings. */
 arrange_fn rearrange;
+
+/* Give the view of an array the objects that follow its recipe, unless it has them. */
+bool derive_arrays(data_view *view, h5q_error *err);
+/* The recipe's steps, in the form that the read layer runs. */
+h5q_derivation steps_of(const data_view *view);
 
 /* Make the view that of a dataset's stored values, as a start. */
 void take_values_from(data_view *view, const h5q_object *array);

@@ -21,7 +21,7 @@ typedef struct {
 } request;
 
 static bool is_unusable(const h5q_slab *slab, size_t index) {
-    const uint8_t *missing = as_view_slab(slab)->missing[0];
+    const uint8_t *missing = slab->missing[0];
     return missing && missing[index];
 }
 

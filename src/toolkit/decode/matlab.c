@@ -271,7 +271,8 @@ static bool decode_struct(data_view *view, h5q_error *err) {
 
 /* ---- Empty arrays ---- */
 
-static bool arrange_zeros(const data_view *view, const view_block *block, h5q_error *err) {
+static bool arrange_zeros(const void *context, const h5q_block *block, h5q_error *err) {
+    const data_view *view = context;
     (void)err;
     memset(block->values, 0, block->count * view->recipe->arranged_type->size);
     return true;

@@ -87,7 +87,7 @@ static bool take_places(void *context, const h5q_slab *slab) {
         double place[BOTH];
         for (size_t k = 0; k < BOTH; k++) {
             const h5q_type *type = s->views[k]->type;
-            const uint8_t *missing = as_view_slab(slab)->missing[k];
+            const uint8_t *missing = slab->missing[k];
             h5q_convert(type, (const uint8_t *)slab->values[k] + i * type->size, type->size, 1, H5Q_FLOAT64,
                         &place[k], NULL);
             if (missing && missing[i]) place[k] = NAN;

@@ -12,14 +12,15 @@
 /* The stored box, with the block's steps counted in stored elements. */
 typedef struct {
     const data_view *view;
-    const view_block *block;
+    const h5q_block *block;
     unsigned rank;
-    h5q_range ranges[H5Q_MAX_RANK];
+    h5q_axis axes[H5Q_MAX_RANK];
     uint64_t counts[H5Q_MAX_RANK];
     int64_t steps[H5Q_MAX_RANK];
     size_t size;  /* of a stored element */
     size_t width; /* stored elements in one of the view's */
     bool is_clipped;
+    h5q_error failure; /* of noting a loss */
 } placement;
 
 static void plan_placement(placement *p) {
@@ -28,20 +29,26 @@ static void plan_placement(placement *p) {
     p->rank = stored->shape->rank;
     p->size = stored->type->size;
     p->width = recipe->arranged_type->size / p->size;
+    /* MATLAB's one string is a scalar, so a stored dimension of one element may have none in the view. */
     for (unsigned s = 0; s < p->rank; s++) {
-        p->ranges[s] = (h5q_range){0, 1, (int)s == recipe->text_axis ? p->width : 1, 1};
+        p->axes[s] = (h5q_axis){.range = {0, 1, 1, 1}};
+        p->counts[s] = 1;
         p->steps[s] = 1;
     }
-    for (unsigned d = 0; d < p->view->shape.rank; d++) {
-        p->ranges[recipe->stored_axes[d]] = p->block->ranges[d];
-        p->steps[recipe->stored_axes[d]] = p->block->steps[d] * (int64_t)p->width;
+    if (recipe->text_axis != NO_AXIS) {
+        unsigned s = (unsigned)recipe->text_axis;
+        p->counts[s] = h5q_min(p->width, stored->shape->dims[s]);
+        p->is_clipped = p->counts[s] < p->width;
+        p->axes[s] = (h5q_axis){.range = {0, 1, p->counts[s], 1}};
     }
-    for (unsigned s = 0; s < p->rank; s++) {
-        h5q_range *range = &p->ranges[s];
-        uint64_t extent = stored->shape->dims[s];
-        uint64_t inside = range->start < extent ? h5q_divide_up(extent - range->start, range->stride) : 0;
-        p->is_clipped |= inside < range->count;
-        p->counts[s] = range->count = h5q_min(range->count, inside);
+    for (unsigned d = 0; d < p->block->rank; d++) {
+        unsigned s = recipe->stored_axes[d];
+        h5q_range range = p->block->ranges[d];
+        p->counts[s] = h5q_block_places_below(p->block, d, stored->shape->dims[s]);
+        p->is_clipped |= p->counts[s] < range.count;
+        range.count = p->counts[s];
+        p->axes[s] = (h5q_axis){.range = range, .indices = p->block->lists[d], .index_count = range.count};
+        p->steps[s] = p->block->steps[d] * (int64_t)p->width;
     }
 }
 
@@ -87,25 +94,29 @@ static bool place_slab(void *context, const h5q_slab *slab) {
     return true;
 }
 
-/* Two slabs may hold parts of one string, so they take turns at its flag. */
+/* This is a scan's `finish`, as two slabs may hold parts of one string and so share its flag. */
 static bool flag_losses(void *context, const h5q_slab *slab) {
-    const placement *p = context;
-    for (size_t i = 0, length; slab->lost[0] && i < slab->count; i++)
-        if (slab->lost[0][i]) p->block->lost[(size_t)locate_run(p, slab, i, &length) / p->width] = 1;
+    placement *p = context;
+    for (size_t i = 0, length; slab->lost[0] && i < slab->count; i++) {
+        if (!slab->lost[0][i]) continue;
+        size_t index = (size_t)locate_run(p, slab, i, &length) / p->width;
+        if (!h5q_flag_block_loss(p->block, index, &p->failure)) return false;
+    }
     return true;
 }
 
 static bool pass_loss_on(void *context, const h5q_loss *stored) {
-    const placement *p = context;
+    placement *p = context;
     h5q_loss loss = {.count = h5q_divide_up(stored->count, p->width), .cause = stored->cause};
     for (unsigned d = 0; d < p->view->shape.rank; d++) {
         loss.first[d] = stored->first[p->view->recipe->stored_axes[d]];
         loss.last[d] = stored->last[p->view->recipe->stored_axes[d]];
     }
-    return p->block->lose(p->block->context, &loss);
+    return h5q_add_block_loss(p->block, &loss, &p->failure);
 }
 
-bool rearrange(const data_view *view, const view_block *block, h5q_error *err) {
+bool rearrange(const void *context, const h5q_block *block, h5q_error *err) {
+    const data_view *view = context;
     placement p = {.view = view, .block = block};
     plan_placement(&p);
     size_t stored_count = block->count * p.width;
@@ -118,7 +129,10 @@ bool rearrange(const data_view *view, const view_block *block, h5q_error *err) {
                              .context = &p,
                              .process = place_slab,
                              .finish = flag_losses,
-                             .lose = block->lose ? pass_loss_on : NULL,
+                             .lose = block->sink->salvages ? pass_loss_on : NULL,
                              .any_order = true};
-    return h5q_scan(&view->recipe->stored, 1, p.ranges, &consumer, err) == H5Q_OK;
+    h5q_selection selection = {.size = sizeof selection, .axes = p.axes};
+    h5q_scan_selection(&view->recipe->stored, 1, &selection, &consumer, err);
+    if (!h5q_ok(&p.failure)) *err = p.failure;
+    return h5q_ok(err);
 }

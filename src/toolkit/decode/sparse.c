@@ -15,7 +15,8 @@ typedef struct {
     const h5q_type *type;
     uint64_t line_length, entry_count; /* of the matrix */
 
-    /* The selection, and where its elements go, as in a view_block. */
+    /* The selection, and where its elements go, as in the block. */
+    const h5q_block *block;
     h5q_range lines, places;
     int64_t line_step, place_step, origin;
 
@@ -103,6 +104,8 @@ static bool merge_duplicates(walk *w, line *l) {
 
 /* Keep the selected entries, and turn their indices into positions in the selection. */
 static bool select_entries(const walk *w, line *l) {
+    unsigned along = 1 - w->matrix->line_axis;
+    const uint64_t *list = w->block->lists[along];
     size_t kept = 0;
     for (size_t i = 0; i < l->count; i++) {
         uint64_t index = l->indices[i];
@@ -110,8 +113,12 @@ static bool select_entries(const walk *w, line *l) {
             return malformed(w->err, "the sparse matrix has the index %" PRIu64 " in a dimension of %" PRIu64,
                              index, w->line_length);
         uint64_t position = index - w->places.start;
-        if (w->places.stride != 1)
+        if (list) {
+            position = h5q_block_places_below(w->block, along, index);
+            if (position < w->places.count && list[position] != index) continue;
+        } else if (w->places.stride != 1) {
             position = position % w->places.stride ? UINT64_MAX : position / w->places.stride;
+        }
         if (index < w->places.start || position >= w->places.count) continue;
         l->indices[kept] = position;
         move_entry(w, l, i, kept++);
@@ -216,13 +223,14 @@ static bool walk_lines(walk *w) {
     return true;
 }
 
-static walk start_walk(const data_view *view, const view_block *block, h5q_error *err) {
+static walk start_walk(const data_view *view, const h5q_block *block, h5q_error *err) {
     const sparse_matrix *matrix = view->recipe->sparse;
     unsigned along = 1 - matrix->line_axis;
     return (walk){.matrix = matrix,
                   .type = view->recipe->arranged_type,
                   .line_length = view->shape.dims[along],
                   .entry_count = length_of(matrix->data),
+                  .block = block,
                   .lines = block->ranges[matrix->line_axis],
                   .places = block->ranges[along],
                   .line_step = block->steps[matrix->line_axis],
@@ -242,8 +250,8 @@ static bool end_walk(walk *w) {
 
 bool each_sparse_entry(const data_view *view, const h5q_axis axes[2], sparse_entries_fn *visit, void *context,
                        h5q_error *err) {
-    view_block whole;
-    aim_block(&whole, axes, 2, (uint64_t[]){0, 0}, (uint64_t[]){axes[0].range.count, axes[1].range.count});
+    h5q_block whole;
+    h5q_aim_block(&whole, axes, 2);
     walk w = start_walk(view, &whole, err);
     w.visit = visit;
     w.context = context;
@@ -270,13 +278,22 @@ static bool scatter(void *context, const sparse_entries *entries) {
     return true;
 }
 
-static bool arrange_sparse(const data_view *view, const view_block *block, h5q_error *err) {
+static bool arrange_sparse(const void *context, const h5q_block *block, h5q_error *err) {
+    const data_view *view = context;
     walk w = start_walk(view, block, err);
     dense_target target = {block->values, w.type->size};
     memset(block->values, 0, block->count * target.size);
     w.visit = scatter;
     w.context = &target;
-    walk_lines(&w);
+    const uint64_t *lines = block->lists[w.matrix->line_axis];
+    if (!lines) walk_lines(&w);
+    /* A list of lines is walked a run of neighbours at a time. */
+    for (uint64_t first = 0, end, count = w.lines.count; lines && first < count && h5q_ok(err); first = end) {
+        for (end = first + 1; end < count && lines[end] == lines[end - 1] + 1;) end++;
+        w.lines = (h5q_range){lines[first], 1, end - first, 1};
+        w.origin = block->origin + (int64_t)first * w.line_step;
+        walk_lines(&w);
+    }
     return end_walk(&w);
 }
 

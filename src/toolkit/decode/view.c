@@ -126,8 +126,11 @@ const h5q_error *view_member_loss(const data_view *view, size_t index) {
 
 data_view *open_member(const data_view *parent, size_t index, h5q_error *err) {
     data_view *member = parent->recipe->open_member(parent, index, h5q_clear(err));
-    if (member) member->is_referred |= parent->is_referred || parent->kind == VIEW_CELLS;
-    return member;
+    if (!member) return NULL;
+    member->is_referred |= parent->is_referred || parent->kind == VIEW_CELLS;
+    if (derive_arrays(member, err)) return member;
+    close_view(member);
+    return NULL;
 }
 
 /* ---- Opening and closing ---- */
@@ -224,7 +227,8 @@ static data_view *build_view(viewer *v, const h5q_object *object, const char *pa
     if (is_built && depth != STORED && kind != H5Q_ATTRIBUTE) is_built = apply_convention(view, err);
     if (is_built && depth != PROBED) {
         bool needs_links = view->kind == VIEW_GROUP && !view->recipe->open_member;
-        is_built = needs_links ? list_links(view, err) : apply_options(view, options, err);
+        is_built = needs_links ? list_links(view, err)
+                               : apply_options(view, options, err) && derive_arrays(view, err);
     }
     if (is_built && h5q_ok(err)) return view;
     close_view(view);
@@ -279,7 +283,7 @@ data_view *open_coordinate(const data_view *view, const view_coordinate *coordin
         labels->kind == VIEW_ARRAY && !labels->shape.is_null && labels->shape.rank == coordinate->rank;
     for (unsigned d = 0; fits && d < coordinate->rank; d++)
         fits = labels->shape.dims[d] == view->shape.dims[coordinate->axes[d]];
-    if (fits) return labels;
+    if (fits && derive_arrays(labels, err)) return labels;
     h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "its shape does not fit that of %s", view->path);
     close_view(labels);
     return NULL;

@@ -1,8 +1,7 @@
 /* An object as its writer meant it: the view that a convention such as CF, AnnData or MATLAB's gives of it.
  *
- * A view of an array has a datatype and a shape, as a dataset has, and view_scan.h streams its values.
- * Without decoding, or where no convention applies, those are the stored ones, so a client needs only one
- * code path.
+ * A view of an array has an `array` that h5q_read and h5q_scan take as they take a dataset. Without decoding,
+ * or where no convention applies, that is the dataset itself, so a client needs only one code path.
  *
  * A view does not change once it is open, so threads may share it. Opening is for one thread at a time. */
 #ifndef H5Q_TOOLKIT_DECODE_VIEW_H
@@ -68,6 +67,11 @@ typedef struct {
 
     /* Of an array. */
     const h5q_type *type;
+    const h5q_object *array;
+    /* The decoded elements where the file has them, which is faster to read: the transpose of a view that
+     * `is_transposed`, the part of a padded variable that is stored, or a sparse matrix's entries. Else NULL.
+     */
+    const h5q_object *in_stored_order;
     const h5q_object *source; /* for h5q_fetch, when the type is `indirect` */
     const char *units;        /* or NULL */
     const cf_clock *clock;    /* NULL unless the values are times */

@@ -1,123 +1,14 @@
-/* Two ways lead from a file to the slabs of a view. Where its elements lie as the stored ones do, the library
- * scans those, and each slab is decoded on its way to the consumer. Otherwise the selection is cut into
- * blocks, each of which is arranged in memory and then handed over slab by slab. */
 #include "toolkit/decode/view_scan.h"
 
-#include "core/base/parallel.h"
-#include "core/select/selection.h"
 #include "toolkit/decode/convention.h"
 #include "toolkit/decode/sparse.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* A view that runs across the stored order costs one pass over the file for each block. */
-enum { BLOCK_BYTES = 64 << 20, SLAB_BYTES = 128 << 10, SLAB_ELEMENTS = 16 << 10 };
-
-/* One view's memory in one slot. Each step reads the buffer that the one before it wrote. */
-typedef struct {
-    h5q_buffer results[2], missing;
-} lane;
-
-typedef struct {
-    view_slab slab;
-    const void **values;
-    const uint8_t **lost, **missing;
-    lane *lanes;
-    h5q_error failure;
-} slot;
-
-typedef struct {
-    const data_view *const *views;
-    size_t count;
-    const h5q_axis *axes;
-    const h5q_consumer *consumer;
-    unsigned rank, threads;
-    uint64_t dims[H5Q_MAX_RANK], elements; /* of the selection */
-    slot *slots;
-    h5q_arena arena;
-
-    /* The views' stored arrays, and after them the masks of those that have one. */
-    const h5q_object **arrays;
-    size_t array_count;
-    size_t *mask_of;  /* for each view; 0 if it has none */
-    size_t *owner_of; /* for each array */
-
-    /* Of a scan of the stored arrays. */
-    bool is_transposed;
-    uint64_t strides[H5Q_MAX_RANK]; /* from a place along each stored dimension to the view's ordinal */
-
-    /* Of a scan by blocks. */
-    h5q_box box;
-    view_block *blocks; /* for each array */
-    size_t block_at_hand, slab_elements;
-} scan;
-
-/* ---- Decoding a slab ---- */
-
-static bool decode_view(const scan *s, slot *to, size_t index, const h5q_slab *stored) {
-    const data_view *view = s->views[index];
-    const view_recipe *recipe = view->recipe;
-    size_t mask = s->mask_of[index];
-    to->values[index] = stored->values[index];
-    to->lost[index] = stored->lost[index];
-    to->missing[index] = NULL;
-    if (!recipe->step_count && !mask) return true;
-
-    lane *l = &to->lanes[index];
-    size_t count = stored->count;
-    uint8_t *missing = h5q_buffer_reserve(&l->missing, 2 * count, &to->failure);
-    if (!missing) return false;
-    if (mask)
-        memcpy(missing, stored->values[mask], count);
-    else
-        memset(missing, 0, count);
-    if (mask && stored->lost[mask]) {
-        uint8_t *either = missing + count;
-        for (size_t i = 0; i < count; i++)
-            either[i] = stored->lost[mask][i] || (stored->lost[index] && stored->lost[index][i]);
-        to->lost[index] = either;
-    }
-    for (size_t i = 0; to->lost[index] && i < count; i++) missing[i] |= to->lost[index][i];
-
-    for (size_t i = 0; i < recipe->step_count; i++) {
-        const view_step *step = &recipe->steps[i];
-        void *out = h5q_buffer_reserve(&l->results[i % 2], h5q_mul(count, step->to->size), &to->failure);
-        if (!out || !step->run(step, to->values[index], out, missing, count, &to->failure)) {
-            if (s->count > 1) h5q_explain(&to->failure, "in %s", view->path);
-            return false;
-        }
-        to->values[index] = out;
-    }
-    uint8_t any = 0;
-    for (size_t i = 0; view->may_be_missing && i < count; i++) any |= missing[i];
-    if (any) to->missing[index] = missing;
-    return true;
-}
-
-static bool process_slab(void *context, const h5q_slab *stored) {
-    const scan *s = context;
-    slot *to = &s->slots[stored->slot];
-    for (size_t i = 0; i < s->count; i++)
-        if (!decode_view(s, to, i, stored)) return false;
-    to->slab = (view_slab){.slab = *stored,
-                           .missing = to->missing,
-                           .repeats = stored->is_uniform ? h5q_product(stored->box_dims, s->rank) : 1,
-                           .strides = s->strides,
-                           .box_rank = stored->box_dims ? s->rank : 0};
-    to->slab.slab.values = to->values;
-    to->slab.slab.lost = to->lost;
-    return !s->consumer->process || s->consumer->process(s->consumer->context, &to->slab.slab);
-}
-
-static bool finish_slot(const scan *s, unsigned index) {
-    return !s->consumer->finish || s->consumer->finish(s->consumer->context, &s->slots[index].slab.slab);
-}
-
 uint64_t view_ordinal(const h5q_slab *slab, size_t index) {
     const view_slab *own = as_view_slab(slab);
     if (own->ordinals) return own->ordinals[index];
-    if (!own->box_rank) return slab->first + index;
     uint64_t place[H5Q_MAX_RANK], ordinal = 0;
     h5q_coordinates_in(slab->box_dims, own->box_rank, index, place);
     for (unsigned d = 0; d < own->box_rank; d++) ordinal += (slab->box_start[d] + place[d]) * own->strides[d];
@@ -135,265 +26,227 @@ size_t view_run(const h5q_slab *slab, size_t index, uint64_t *stride) {
     return h5q_min(slab->box_dims[d - 1] - index % slab->box_dims[d - 1], slab->count - index);
 }
 
-/* ---- Scanning the stored arrays ---- */
-
-static bool finish_stored_slab(void *context, const h5q_slab *stored) {
-    return finish_slot(context, stored->slot);
+static bool process_and_finish(const h5q_consumer *consumer, const h5q_slab *slab) {
+    return (!consumer->process || consumer->process(consumer->context, slab)) &&
+           (!consumer->finish || consumer->finish(consumer->context, slab));
 }
 
-static bool lose_stored(void *context, const h5q_loss *stored) {
-    const scan *s = context;
-    h5q_loss loss = *stored;
-    loss.array = s->owner_of[stored->array];
-    for (unsigned d = 0; s->is_transposed && d < s->rank; d++) {
-        loss.first[d] = stored->first[s->rank - 1 - d];
-        loss.last[d] = stored->last[s->rank - 1 - d];
-    }
-    return s->consumer->lose(s->consumer->context, &loss);
-}
+/* ---- Boxes ---- */
 
-static unsigned stored_axis(const scan *s, unsigned dimension) {
-    return s->is_transposed ? s->rank - 1 - dimension : dimension;
-}
+/* Stands between a scan and the consumer, and turns the scanned array's places into the view's. */
+typedef struct {
+    const h5q_consumer *consumer;
+    unsigned rank;
+    bool is_transposed;
+    uint64_t strides[H5Q_MAX_RANK]; /* from a place along each scanned dimension to the view's ordinal */
+    /* NULL, or the box of padding that the one scanned element stands for. */
+    const uint64_t *padding_start, *padding_dims;
+} relay;
 
-static void set_strides(scan *s) {
+static relay new_relay(const data_view *view, const h5q_axis *axes, const h5q_consumer *consumer,
+                       bool is_transposed) {
+    relay r = {.consumer = consumer, .rank = view->shape.rank, .is_transposed = is_transposed};
     uint64_t stride = 1;
-    for (unsigned d = s->rank; d--; stride *= s->dims[d]) s->strides[stored_axis(s, d)] = stride;
+    for (unsigned d = r.rank; d--; stride *= axes[d].range.count)
+        r.strides[is_transposed ? r.rank - 1 - d : d] = stride;
+    return r;
 }
 
-/* `counts` are those of the selected coordinates to scan along each dimension, from the first. */
-static bool scan_stored(scan *s, const uint64_t *counts, h5q_error *err) {
-    h5q_axis axes[H5Q_MAX_RANK];
-    for (unsigned d = 0; d < s->rank; d++) {
-        axes[stored_axis(s, d)] = s->axes[d];
-        axes[stored_axis(s, d)].range.count = counts[d];
+static bool pass_slab(const relay *r, bool (*take)(void *context, const h5q_slab *slab),
+                      const h5q_slab *slab) {
+    if (!r->consumer->any_order) return take(r->consumer->context, slab);
+    view_slab own = {.slab = *slab, .strides = r->strides, .box_rank = r->rank};
+    if (r->padding_dims) {
+        own.slab.box_start = r->padding_start;
+        own.slab.box_dims = r->padding_dims;
+        own.slab.is_uniform = true;
     }
-    set_strides(s);
-    h5q_selection selection = {.size = sizeof selection, .axes = s->rank ? axes : NULL};
+    own.repeats = own.slab.is_uniform ? h5q_product(own.slab.box_dims, r->rank) : 1;
+    return take(r->consumer->context, &own.slab);
+}
+
+static bool relay_process(void *context, const h5q_slab *slab) {
+    const relay *r = context;
+    return pass_slab(r, r->consumer->process, slab);
+}
+
+static bool relay_finish(void *context, const h5q_slab *slab) {
+    const relay *r = context;
+    return pass_slab(r, r->consumer->finish, slab);
+}
+
+static bool relay_loss(void *context, const h5q_loss *scanned) {
+    const relay *r = context;
+    h5q_loss loss = *scanned;
+    for (unsigned d = 0; r->is_transposed && d < r->rank; d++) {
+        loss.first[d] = scanned->first[r->rank - 1 - d];
+        loss.last[d] = scanned->last[r->rank - 1 - d];
+    }
+    return r->consumer->lose(r->consumer->context, &loss);
+}
+
+/* The axes are in the view's order. */
+static bool scan_through(relay *r, const h5q_object *const *arrays, size_t count, const h5q_axis *axes,
+                         h5q_error *err) {
+    h5q_axis scanned[H5Q_MAX_RANK];
+    for (unsigned d = 0; d < r->rank; d++) scanned[r->is_transposed ? r->rank - 1 - d : d] = axes[d];
+    h5q_selection selection = {.size = sizeof selection, .axes = r->rank ? scanned : NULL};
     h5q_consumer consumer = {.size = sizeof consumer,
-                             .context = s,
-                             .process = process_slab,
-                             .finish = finish_stored_slab,
-                             .lose = s->consumer->lose ? lose_stored : NULL,
-                             .any_order = s->consumer->any_order};
-    return h5q_scan_selection(s->arrays, s->array_count, &selection, &consumer, err) == H5Q_OK;
-}
-
-/* ---- Scanning a padded variable in any order ---- */
-
-static bool is_only_padded(const scan *s) {
-    const view_recipe *recipe = s->views[0]->recipe;
-    bool is_plain = recipe->padding && recipe->text_axis == NO_AXIS;
-    for (unsigned d = 0; d < s->rank; d++) is_plain &= !s->axes[d].reversed;
-    return is_plain;
-}
-
-/* The stored part is scanned as it lies. What is beyond it along each dimension is one uniform box, so
- * padding takes no time, however much there is. */
-static bool scan_padded(scan *s, h5q_error *err) {
-    const view_recipe *recipe = s->views[0]->recipe;
-    const uint64_t *extent = h5q_describe(recipe->stored)->shape->dims;
-    uint64_t inside[H5Q_MAX_RANK] = {0}, start[H5Q_MAX_RANK] = {0}, dims[H5Q_MAX_RANK] = {0};
-    for (unsigned d = 0; d < s->rank; d++) {
-        const h5q_range *range = &s->axes[d].range;
-        uint64_t stored =
-            range->start < extent[d] ? h5q_divide_up(extent[d] - range->start, range->stride) : 0;
-        inside[d] = h5q_min(range->count, stored);
-        dims[d] = s->dims[d];
-    }
-    set_strides(s);
-    if (h5q_product(inside, s->rank) && !scan_stored(s, inside, err)) return false;
-    const uint8_t *lost = NULL;
-    h5q_slab padding = {.count = 1,
-                        .values = &recipe->padding,
-                        .lost = &lost,
-                        .box_start = start,
-                        .box_dims = dims,
-                        .is_uniform = true};
-    for (unsigned d = 0; d < s->rank; d++) {
-        start[d] = inside[d];
-        dims[d] = s->dims[d] - inside[d];
-        if (h5q_product(dims, s->rank) && !(process_slab(s, &padding) && finish_slot(s, 0)))
-            return h5q_fail(err, H5Q_STOPPED, H5Q_NO_ADDRESS, "stopped by the caller");
-        start[d] = 0;
-        dims[d] = inside[d];
-    }
-    return true;
-}
-
-/* ---- Scanning by blocks ---- */
-
-static size_t element_size(const scan *s, size_t array) {
-    return array < s->count ? s->views[array]->recipe->arranged_type->size : 1;
-}
-
-static bool lose_in_block(void *context, const h5q_loss *arranged) {
-    const scan *s = context;
-    h5q_loss loss = *arranged;
-    loss.array = s->owner_of[s->block_at_hand];
-    return s->consumer->lose(s->consumer->context, &loss);
-}
-
-static void aim_at_only_element(view_block *block, unsigned rank) {
-    block->count = 1;
-    for (unsigned d = 0; d < rank; d++) block->ranges[d] = (h5q_range){0, 1, 1, 1};
-}
-
-static bool fill_block(const scan *s, size_t array, h5q_error *err) {
-    view_block *block = &s->blocks[array];
-    const data_view *view = s->views[s->owner_of[array]];
-    if (view->shape.elements == 1)
-        aim_at_only_element(block, view->shape.rank);
-    else
-        aim_block(block, s->axes, s->rank, s->box.first, s->box.length);
-    memset(block->lost, 0, block->count);
-    if (array < s->count && view->recipe->arrange) return view->recipe->arrange(view, block, err);
-    if (!view->shape.rank)
-        return h5q_read(s->arrays[array], NULL, H5Q_RAW, block->values, element_size(s, array), err) ==
-               H5Q_OK;
-    view_recipe as_stored = {.text_axis = NO_AXIS};
-    data_view plain = {.recipe = &as_stored};
-    take_values_from(&plain, s->arrays[array]);
-    return rearrange(&plain, block, err);
-}
-
-static bool process_block_slab(void *context, uint64_t task, unsigned slot_index) {
-    const scan *s = context;
-    const slot *to = &s->slots[slot_index];
-    size_t offset = task * s->slab_elements;
-    size_t count = h5q_min(s->slab_elements, s->box.elements - offset);
-    /* The slot's lists have room for the arranged arrays after the decoded ones. */
-    const void **values = to->values + s->count;
-    const uint8_t **lost = to->lost + s->count;
-    for (size_t i = 0; i < s->array_count; i++) {
-        const view_block *block = &s->blocks[i];
-        values[i] = block->values + offset * element_size(s, i);
-        lost[i] = memchr(block->lost + offset, 1, count) ? block->lost + offset : NULL;
-    }
-    h5q_slab slab = {
-        .first = s->box.ordinal + offset, .count = count, .values = values, .lost = lost, .slot = slot_index};
-    return process_slab(context, &slab);
-}
-
-static bool finish_block_slab(void *context, uint64_t task, unsigned slot_index) {
-    (void)task;
-    return finish_slot(context, slot_index);
-}
-
-static bool scan_blocks(scan *s, h5q_error *err) {
-    uint64_t bytes = 0; /* for one element of each array, with its flag */
-    for (size_t i = 0; i < s->array_count; i++) bytes += element_size(s, i) + 1;
-    bytes = h5q_max(bytes, 1);
-    uint64_t most = h5q_min(h5q_max(BLOCK_BYTES / bytes, 1), s->elements);
-    s->slab_elements = h5q_min(h5q_max(SLAB_BYTES / bytes, 1), SLAB_ELEMENTS);
-    s->blocks = h5q_arena_array(&s->arena, s->array_count, sizeof *s->blocks, err);
-    for (size_t i = 0; s->blocks && i < s->array_count; i++)
-        s->blocks[i] = (view_block){.values = h5q_arena_alloc(&s->arena, most * element_size(s, i), err),
-                                    .lost = h5q_arena_alloc(&s->arena, most, err),
-                                    .lose = s->consumer->lose ? lose_in_block : NULL,
-                                    .context = s};
-    if (!s->blocks || !h5q_ok(err)) return false;
-
-    for (uint64_t ordinal = 0; ordinal < s->elements; ordinal += s->box.elements) {
-        h5q_box_at(s->dims, s->rank, ordinal, most, &s->box);
-        for (s->block_at_hand = 0; s->block_at_hand < s->array_count; s->block_at_hand++)
-            if (!fill_block(s, s->block_at_hand, err)) return false;
-        uint64_t slabs = h5q_divide_up(s->box.elements, s->slab_elements);
-        if (!h5q_run_ordered(s->threads, slabs, process_block_slab, finish_block_slab, s))
-            return h5q_fail(err, H5Q_STOPPED, H5Q_NO_ADDRESS, "stopped by the caller");
-    }
-    return true;
-}
-
-/* ---- Scanning the entries of a sparse matrix ---- */
-
-static bool hand_over_entries(void *context, const sparse_entries *entries) {
-    scan *s = context;
-    const uint8_t *lost = NULL;
-    h5q_slab stored = {.count = entries->count, .values = &entries->values, .lost = &lost};
-    slot *to = &s->slots[0];
-    if (!decode_view(s, to, 0, &stored)) return false;
-    to->slab = (view_slab){.slab = {.count = entries->count, .values = to->values, .lost = to->lost},
-                           .missing = to->missing,
-                           .repeats = entries->repeats,
-                           .ordinals = entries->ordinals};
-    return (!s->consumer->process || s->consumer->process(s->consumer->context, &to->slab.slab)) &&
-           finish_slot(s, 0);
-}
-
-/* ---- Starting and ending ---- */
-
-static bool start_scan(scan *s, h5q_error *err) {
-    s->arena.budget = UINT64_MAX;
-    s->rank = s->views[0]->shape.rank;
-    for (unsigned d = 0; d < s->rank; d++) s->dims[d] = s->axes[d].range.count;
-    s->elements = s->views[0]->shape.is_null ? 0 : h5q_product(s->dims, s->rank);
-    s->threads = h5q_describe_file(h5q_describe(s->views[0]->object)->file)->threads;
-
-    size_t most_arrays = 2 * s->count;
-    s->arrays = h5q_arena_array(&s->arena, most_arrays, sizeof(void *), err);
-    s->owner_of = h5q_arena_array(&s->arena, most_arrays, sizeof(size_t), err);
-    s->mask_of = h5q_arena_array(&s->arena, s->count, sizeof(size_t), err);
-    s->slots = h5q_arena_array(&s->arena, 2 * (size_t)s->threads, sizeof *s->slots, err);
-    if (!h5q_ok(err)) return false;
-    s->array_count = s->count;
-    for (size_t i = 0; i < s->count; i++) {
-        const view_recipe *recipe = s->views[i]->recipe;
-        s->arrays[i] = recipe->stored;
-        s->owner_of[i] = i;
-        if (!recipe->mask) continue;
-        s->mask_of[i] = s->array_count++;
-        s->arrays[s->mask_of[i]] = recipe->mask;
-        s->owner_of[s->mask_of[i]] = i;
-    }
-    for (slot *each = s->slots; each < s->slots + 2 * (size_t)s->threads; each++) {
-        each->values = h5q_arena_array(&s->arena, s->count + s->array_count, sizeof(void *), err);
-        each->lost = h5q_arena_array(&s->arena, s->count + s->array_count, sizeof(void *), err);
-        each->missing = h5q_arena_array(&s->arena, s->count, sizeof(void *), err);
-        each->lanes = h5q_arena_array(&s->arena, s->count, sizeof(lane), err);
-    }
-    return h5q_ok(err);
-}
-
-/* A step that fails stops the scan, so its cause takes the place of H5Q_STOPPED. */
-static bool end_scan(scan *s, h5q_error *err) {
-    for (size_t n = 0; s->slots && n < 2 * (size_t)s->threads; n++) {
-        slot *each = &s->slots[n];
-        if (!h5q_ok(&each->failure) && err->code == H5Q_STOPPED) *err = each->failure;
-        for (size_t i = 0; each->lanes && i < s->count; i++) {
-            h5q_buffer_free(&each->lanes[i].results[0]);
-            h5q_buffer_free(&each->lanes[i].results[1]);
-            h5q_buffer_free(&each->lanes[i].missing);
-        }
-    }
-    h5q_arena_free(&s->arena);
-    return h5q_ok(err);
-}
-
-bool scan_views(const data_view *const *views, size_t count, const h5q_axis *axes,
-                const h5q_consumer *consumer, h5q_error *err) {
-    scan s = {.views = views, .count = count, .axes = axes, .consumer = consumer};
-    if (!start_scan(&s, h5q_clear(err)) || !s.elements) return end_scan(&s, err);
-    bool is_free_to_order = consumer->any_order && count == 1;
-    bool needs_arranging = false;
-    for (size_t i = 0; i < count; i++)
-        needs_arranging |= views[i]->recipe->arrange || views[i]->shape.rank != s.rank;
-    s.is_transposed = is_free_to_order && views[0]->is_transposed;
-
-    if (is_free_to_order && views[0]->recipe->sparse)
-        each_sparse_entry(views[0], axes, hand_over_entries, &s, err);
-    else if (is_free_to_order && is_only_padded(&s))
-        scan_padded(&s, err);
-    else if (needs_arranging && !s.is_transposed)
-        scan_blocks(&s, err);
-    else
-        scan_stored(&s, s.dims, err);
-    return end_scan(&s, err);
+                             .context = r,
+                             .process = r->consumer->process ? relay_process : NULL,
+                             .finish = r->consumer->finish ? relay_finish : NULL,
+                             .lose = r->consumer->lose ? relay_loss : NULL,
+                             .any_order = r->consumer->any_order};
+    return h5q_scan_selection(arrays, count, &selection, &consumer, err) == H5Q_OK;
 }
 
 bool scan_view_by_columns(const data_view *view, const h5q_axis *axes, const h5q_consumer *consumer,
                           h5q_error *err) {
-    scan s = {.views = &view, .count = 1, .axes = axes, .consumer = consumer, .is_transposed = true};
-    if (start_scan(&s, h5q_clear(err)) && s.elements) scan_stored(&s, s.dims, err);
-    return end_scan(&s, err);
+    relay r = new_relay(view, axes, consumer, true);
+    return scan_through(&r, &view->in_stored_order, 1, axes, err);
+}
+
+/* The stored part is scanned as it lies. What is beyond it along each dimension is one uniform box, so
+ * padding takes no time, however much there is. */
+static bool scan_padded(const data_view *view, const h5q_axis *axes, const h5q_consumer *consumer,
+                        h5q_error *err) {
+    relay r = new_relay(view, axes, consumer, false);
+    const uint64_t *extent = h5q_describe(view->in_stored_order)->shape->dims;
+    h5q_block whole;
+    h5q_aim_block(&whole, axes, r.rank);
+    h5q_axis inside[H5Q_MAX_RANK], last[H5Q_MAX_RANK];
+    uint64_t start[H5Q_MAX_RANK] = {0}, dims[H5Q_MAX_RANK] = {0};
+    for (unsigned d = 0; d < r.rank; d++) {
+        h5q_range range = axes[d].range;
+        dims[d] = range.count;
+        last[d] = (h5q_axis){.range = {range.start + (range.count - 1) * range.stride, 1, 1, 1}};
+        inside[d] = axes[d];
+        inside[d].range.count = h5q_block_places_below(&whole, d, extent[d]);
+    }
+    if (!scan_through(&r, &view->in_stored_order, 1, inside, err)) return false;
+
+    /* If any selected element is padding, the last one is. */
+    r.padding_start = start;
+    r.padding_dims = dims;
+    for (unsigned d = 0; d < r.rank; d++) {
+        start[d] = inside[d].range.count;
+        dims[d] -= start[d];
+        if (h5q_product(dims, r.rank) && !scan_through(&r, &view->array, 1, last, err)) return false;
+        dims[d] = start[d];
+        start[d] = 0;
+    }
+    return true;
+}
+
+/* ---- The entries of a sparse matrix ---- */
+
+typedef struct {
+    const h5q_consumer *consumer;
+    h5q_derivation steps;
+    h5q_decoded_slab decoded;
+    h5q_error *err;
+} entry_relay;
+
+static bool pass_entries(void *context, const sparse_entries *entries) {
+    entry_relay *r = context;
+    h5q_decoded_slab *decoded = &r->decoded;
+    h5q_input_slab input = {.values = entries->values}, no_mask = {0};
+    decoded->values = entries->values;
+    if (r->steps.decode && !h5q_decode_slab(&r->steps, input, no_mask, entries->count, decoded, r->err))
+        return false;
+    view_slab own = {.slab = {.count = entries->count,
+                              .values = &decoded->values,
+                              .lost = &decoded->lost,
+                              .missing = &decoded->missing},
+                     .repeats = entries->repeats,
+                     .ordinals = entries->ordinals};
+    return process_and_finish(r->consumer, &own.slab);
+}
+
+/* ---- Single elements, which may differ in rank ---- */
+
+typedef struct {
+    const h5q_consumer *consumer;
+    size_t index, size; /* of the view at hand, and of its element */
+    const void **values;
+    const uint8_t **lost, **missing;
+    void *room;
+} only_elements;
+
+static bool keep_element(void *context, const h5q_slab *slab) {
+    static const uint8_t flag = 1;
+    const only_elements *e = context;
+    e->values[e->index] = memcpy(e->room, slab->values[0], e->size);
+    e->lost[e->index] = slab->lost[0] ? &flag : NULL;
+    e->missing[e->index] = slab->missing[0] ? &flag : NULL;
+    return true;
+}
+
+static bool lose_element(void *context, const h5q_loss *own) {
+    const only_elements *e = context;
+    h5q_loss loss = {.array = e->index, .count = 1, .cause = own->cause};
+    return e->consumer->lose(e->consumer->context, &loss);
+}
+
+static bool scan_only_elements(const data_view *const *views, size_t count, const h5q_consumer *consumer,
+                               h5q_arena *arena, h5q_error *err) {
+    only_elements e = {.consumer = consumer,
+                       .values = h5q_arena_array(arena, count, sizeof(void *), err),
+                       .lost = h5q_arena_array(arena, count, sizeof(void *), err),
+                       .missing = h5q_arena_array(arena, count, sizeof(void *), err)};
+    h5q_consumer keeper = {.size = sizeof keeper,
+                           .context = &e,
+                           .finish = keep_element,
+                           .lose = consumer->lose ? lose_element : NULL};
+    for (; h5q_ok(err) && e.index < count; e.index++) {
+        e.size = views[e.index]->type->size;
+        e.room = h5q_arena_alloc(arena, e.size, err);
+        if (e.room) h5q_scan(&views[e.index]->array, 1, NULL, &keeper, err);
+    }
+    if (!h5q_ok(err)) return false;
+    view_slab own = {.slab = {.count = 1, .values = e.values, .lost = e.lost, .missing = e.missing},
+                     .repeats = 1};
+    return process_and_finish(consumer, &own.slab) ||
+           h5q_fail(err, H5Q_STOPPED, H5Q_NO_ADDRESS, "stopped by the caller");
+}
+
+/* ---- The choice ---- */
+
+bool scan_views(const data_view *const *views, size_t count, const h5q_axis *axes,
+                const h5q_consumer *consumer, h5q_error *err) {
+    const data_view *first = views[0];
+    bool is_empty = first->shape.is_null, is_reversed = false;
+    for (unsigned d = 0; d < first->shape.rank; d++) {
+        is_empty |= axes[d].range.count == 0;
+        is_reversed |= axes[d].reversed;
+    }
+    h5q_clear(err);
+    if (is_empty) return true;
+
+    bool is_free_to_order = consumer->any_order && count == 1;
+    if (is_free_to_order && first->recipe->sparse) {
+        entry_relay r = {.consumer = consumer, .steps = steps_of(first), .err = err};
+        each_sparse_entry(first, axes, pass_entries, &r, err);
+        h5q_free_decoded_slab(&r.decoded);
+        return h5q_ok(err);
+    }
+    if (is_free_to_order && first->is_transposed) return scan_view_by_columns(first, axes, consumer, err);
+    if (is_free_to_order && first->in_stored_order && !is_reversed)
+        return scan_padded(first, axes, consumer, err);
+
+    h5q_arena arena = {.budget = UINT64_MAX};
+    const h5q_object *only,
+        **arrays = count == 1 ? &only : h5q_arena_array(&arena, count, sizeof(void *), err);
+    bool ranks_differ = false;
+    for (size_t i = 0; arrays && i < count; i++) {
+        arrays[i] = views[i]->array;
+        ranks_differ |= views[i]->shape.rank != first->shape.rank;
+    }
+    relay r = new_relay(first, axes, consumer, false);
+    if (ranks_differ)
+        scan_only_elements(views, count, consumer, &arena, err);
+    else if (arrays)
+        scan_through(&r, arrays, count, axes, err);
+    h5q_arena_free(&arena);
+    return h5q_ok(err);
 }

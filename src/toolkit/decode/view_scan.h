@@ -1,15 +1,13 @@
-/* Streaming the values of views, as h5q_scan does those of datasets. */
+/* Choosing the fastest way for h5q_scan to stream the values of views. */
 #ifndef H5Q_TOOLKIT_DECODE_VIEW_SCAN_H
 #define H5Q_TOOLKIT_DECODE_VIEW_SCAN_H
 
 #include "toolkit/decode/view.h"
 
-/* What a consumer's callbacks are really given. Its `values` are elements of each view's type. */
+/* What the callbacks of a consumer that takes any order are really given. */
 typedef struct {
     h5q_slab slab;
-    /* For each view, NULL or `count` flags. Ignore a flagged element; one that is lost is flagged too. */
-    const uint8_t *const *missing;
-    uint64_t repeats; /* how many elements each one stands for; 1 unless the scan is in any order */
+    uint64_t repeats; /* how many elements each one stands for */
 
     /* For view_ordinal. */
     const uint64_t *ordinals, *strides;
@@ -29,8 +27,9 @@ size_t view_run(const h5q_slab *slab, size_t index, uint64_t *stride);
 /* Stream the same selection of `count` array views of one shape, or that all have one element. `axes` has a
  * range, with blocks of 1, for each dimension.
  *
- * In any order, use view_ordinal and `repeats` rather than the slab's box, and `unwritten` may be NULL. The
- * zeros of a sparse matrix then come as one element, which is repeated all over the selection. */
+ * In any order, one view comes as the file has it: by columns, or as the entries of a sparse matrix and then
+ * one zero that is repeated all over the selection. So use view_ordinal and `repeats` rather than the slab's
+ * box, and `unwritten` may be NULL. */
 bool scan_views(const data_view *const *views, size_t count, const h5q_axis *axes,
                 const h5q_consumer *consumer, h5q_error *err);
 

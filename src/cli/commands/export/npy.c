@@ -46,7 +46,7 @@ static h5q_json_printer *scratch_printer(batch *b, size_t input) {
 
 static void check_integers(float_form *form, const batch *b, size_t input) {
     const h5q_type *type = b->stream->inputs[input].type;
-    const uint8_t *missing = as_view_slab(b->slab)->missing[input];
+    const uint8_t *missing = b->slab->missing[input];
     if (missing && memchr(missing + b->from, 1, b->to - b->from)) form->has_missing = true;
     for (size_t i = b->from; type->size > sizeof(int32_t) && i < b->to && !form->has_inexact; i++) {
         const uint8_t *element = element_at(b, input, i);
@@ -103,7 +103,7 @@ static void pack_floats(h5q_native native, batch *b, size_t input, uint8_t *out,
                 native, packed, NULL);
     float *floats = packed;
     double *doubles = packed;
-    const uint8_t *all_flags[] = {b->slab->lost[input], as_view_slab(b->slab)->missing[input]};
+    const uint8_t *all_flags[] = {b->slab->lost[input], b->slab->missing[input]};
     for (size_t k = 0; k < 2; k++) {
         if (!all_flags[k]) continue;
         const uint8_t *restrict flags = all_flags[k] + b->from;

@@ -45,7 +45,7 @@ bool run_stream(const stream *s);
 /* The index-th element of the slab for an input, or NULL if it is lost or missing. */
 static inline const uint8_t *element_at(const batch *b, size_t input, size_t index) {
     const uint8_t *lost = b->slab->lost[input], *values = b->slab->values[input];
-    const uint8_t *missing = as_view_slab(b->slab)->missing[input];
+    const uint8_t *missing = b->slab->missing[input];
     if ((lost && lost[index]) || (missing && missing[index]) || b->inputs[input].is_refused) return NULL;
     return values + index * b->stream->inputs[input].type->size;
 }
@@ -53,7 +53,7 @@ static inline const uint8_t *element_at(const batch *b, size_t input, size_t ind
 /* How many elements of the first input in a row, from `index` and up to `most`, are neither lost nor missing.
  */
 static inline size_t count_present(const batch *b, size_t index, size_t most) {
-    const uint8_t *flags[] = {b->slab->lost[0], as_view_slab(b->slab)->missing[0]};
+    const uint8_t *flags[] = {b->slab->lost[0], b->slab->missing[0]};
     for (size_t f = 0; f < 2; f++) {
         if (!flags[f]) continue;
         size_t count = 0;

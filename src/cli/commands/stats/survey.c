@@ -192,7 +192,7 @@ static bool count_slab(void *context, const h5q_slab *slab) {
     w->slab = slab;
     w->values = slab->values[0];
     w->repeats = as_view_slab(slab)->repeats;
-    const uint8_t *missing = as_view_slab(slab)->missing[0];
+    const uint8_t *missing = slab->missing[0];
     if (missing && !s->has_sequences) {
         count_present(w, missing);
         return true;
