@@ -13,6 +13,7 @@ from collections import Counter, namedtuple
 from pathlib import Path
 
 import files
+import large
 import libhdf5
 import package
 import quill
@@ -62,7 +63,7 @@ def try_seed(seed, programs, keep):
         if written < 0:
             return SKIPPED
         code = written
-        for step in (values.compare, text.compare, package.compare, repacked.compare):
+        for step in (values.compare, text.compare, package.compare, repacked.compare, large.compare):
             code = code or exit_code(step, seed, programs)
         if code and keep:
             shutil.copytree(folder, keep / str(seed), dirs_exist_ok=True)

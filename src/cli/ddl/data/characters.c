@@ -37,8 +37,9 @@ void close_characters(const line_layout *layout, size_t column, h5q_textbuf *out
     h5q_text_char(out, '"');
 }
 
-size_t break_characters(const line_layout *layout, cells *c, uint64_t first, size_t column,
-                        h5q_textbuf *out) {
+void break_characters(const line_layout *layout, cells *c, uint64_t first, open_line *line,
+                      h5q_textbuf *out) {
+    size_t column = line->column;
     uint64_t row = row_length(layout), position = first % row;
     for (size_t i = 0; i < c->count; i++, position = position + 1 == row ? 0 : position + 1) {
         size_t size = c->starts[i + 1] - c->starts[i];
@@ -51,12 +52,14 @@ size_t break_characters(const line_layout *layout, cells *c, uint64_t first, siz
         /* A subset's values follow an empty first line. */
         if (is_first) column = first_column(layout, !layout->has_selection);
         bool has_room = fits(layout, column + size + 1) || (is_first && layout->width == 0);
-        if (!has_room || (position == 0 && !is_first)) {
+        bool starts_row = position == 0 && next_refill(layout->refills, first + i) != first + i;
+        if (!has_room || starts_row || first + i - line->first >= row) {
+            line->first = first + i;
             next_character_line(layout, out);
             column = first_column(layout, false);
         }
         h5q_text_append(out, c->text.data + c->starts[i] + 1, size);
         column += size;
     }
-    return column;
+    line->column = column;
 }

@@ -11,6 +11,6 @@ void close_characters(const line_layout *layout, size_t column, h5q_textbuf *out
 void next_character_line(const line_layout *layout, h5q_textbuf *out);
 
 /* As break_lines, for cells that hold a character each. */
-size_t break_characters(const line_layout *layout, cells *c, uint64_t first, size_t column, h5q_textbuf *out);
+line_breaking break_characters;
 
 #endif

@@ -12,6 +12,7 @@ typedef struct {
     cells *cells;
     h5q_textbuf *out;
     size_t column, limit;
+    uint64_t row_start, line_start;   /* the ordinals of their first elements */
     uint64_t positions[H5Q_MAX_RANK]; /* of the current row */
     h5q_textbuf head;                 /* how its lines start: a newline, the indent and such as "(3,0," */
 } line_breaker;
@@ -98,6 +99,7 @@ static void break_stretch(line_breaker *b, size_t from, size_t to, uint64_t posi
     const bool has_long_cells = stretch_end - starts[from] > (to - from) * (limit / 2);
     rising_number index = {1, 10};
     size_t column = b->column, next, last_line = 0;
+    bool has_new_line = false;
     bool continues = column + (h5q_min(starts[from + 1], stretch_end) - starts[from]) <= limit;
     char *out = must_reserve(b->out, stretch_end - starts[from] + (to - from) * (head_size + INTEGER_ROOM) +
                                          HEAD_MOVE + LINE_MOVE);
@@ -105,6 +107,7 @@ static void break_stretch(line_breaker *b, size_t from, size_t to, uint64_t posi
         if (!continues) {
             const char *line = out + 1;
             last_line = position + (i - from);
+            has_new_line = true;
             out = move(out, head, head_size, HEAD_MOVE);
             if (shows_indices) {
                 out = put_rising(out, &index, coordinate_at(range, last_line));
@@ -126,6 +129,7 @@ static void break_stretch(line_breaker *b, size_t from, size_t to, uint64_t posi
     }
     h5q_text_commit(b->out, out);
     b->column = column;
+    if (has_new_line) b->line_start = b->row_start + last_line;
     b->cells->wraps |= last_line > 0;
 }
 
@@ -152,21 +156,34 @@ static void start_breaking(line_breaker *b, const line_layout *layout, uint64_t 
     h5q_text_spaces(&b->head, layout->indent + INDENT_STEP - 1);
 }
 
-size_t break_lines(const line_layout *layout, cells *c, uint64_t first, size_t column, h5q_textbuf *out) {
+void break_lines(const line_layout *layout, cells *c, uint64_t first, open_line *line, h5q_textbuf *out) {
     line_breaker b;
-    b.cells = c, b.out = out, b.column = column;
+    b.cells = c, b.out = out, b.column = line->column, b.line_start = line->first;
     start_breaking(&b, layout, first);
     must_reserve(&c->text, LINE_MOVE);
     uint64_t row = row_length(layout), position = b.positions[layout->rank - 1];
     uint64_t to_list_end = layout->comma_period - first % layout->comma_period;
-    for (size_t from = 0, to; from < c->count; from = to, position = 0, step_to_next_row(&b)) {
-        to = from + h5q_min(c->count - from, row - position);
+    uint64_t refill = 0;
+    for (size_t from = 0, to; from < c->count; from = to) {
+        uint64_t ordinal = first + from;
+        b.row_start = ordinal - position;
+        if (ordinal > refill) refill = next_refill(layout->refills, ordinal);
+        if ((position == 0 && ordinal != refill) || ordinal - b.line_start >= row) {
+            b.column = LINE_FULL;
+            b.line_start = ordinal;
+        }
+        /* A line that a refill has carried into this row ends when it holds a row's worth. */
+        to = from + h5q_min(c->count - from, h5q_min(b.row_start, b.line_start) + row - ordinal);
         to_list_end -= to - from;
-        if (position == 0) b.column = LINE_FULL;
         if (layout->shows_indices) spell_row_index(&b);
         (c->has_gaps ? break_around_gaps : break_stretch)(&b, from, to, position, to_list_end == 0);
         if (to_list_end == 0) to_list_end = layout->comma_period;
+        position += to - from;
+        if (position == row) {
+            position = 0;
+            step_to_next_row(&b);
+        }
     }
     c->line_head = b.head;
-    return b.column;
+    *line = (open_line){b.column, b.line_start};
 }

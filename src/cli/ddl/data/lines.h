@@ -3,6 +3,7 @@
 #define H5Q_CLI_DDL_DATA_LINES_H
 
 #include "cli/ddl/data/cells.h"
+#include "cli/ddl/data/refills.h"
 
 typedef struct {
     unsigned indent, width;
@@ -12,10 +13,17 @@ typedef struct {
     const uint64_t *dims; /* of the whole array */
     h5q_range ranges[H5Q_MAX_RANK];
     uint64_t comma_period; /* each element at a multiple of this ends a list, and has no comma */
+    refill_pattern refills;
 } line_layout;
 
 /* The column of a line that can take no more. */
 #define LINE_FULL (SIZE_MAX / 2)
+
+/* The last line so far, which more values may join. */
+typedef struct {
+    size_t column;
+    uint64_t first; /* the ordinal of its first element */
+} open_line;
 
 static inline uint64_t row_length(const line_layout *layout) {
     return layout->ranges[layout->rank - 1].count * layout->ranges[layout->rank - 1].block;
@@ -23,8 +31,10 @@ static inline uint64_t row_length(const line_layout *layout) {
 
 void coordinates_of(const line_layout *layout, uint64_t ordinal, uint64_t *coordinates);
 
-/* Append the cells, of which the first is element `first`, to a line that has reached `column`. Each new
- * line starts with its newline. Returns the column reached. */
-size_t break_lines(const line_layout *layout, cells *c, uint64_t first, size_t column, h5q_textbuf *out);
+/* Append the cells, of which the first is element `first`, to `line`, and bring that up to date. Each new
+ * line starts with its newline. */
+typedef void line_breaking(const line_layout *layout, cells *c, uint64_t first, open_line *line,
+                           h5q_textbuf *out);
+line_breaking break_lines;
 
 #endif

@@ -10,7 +10,7 @@ typedef struct {
     cells cells;
     h5q_textbuf lines;
     bool is_broken; /* `lines` holds the slab */
-    size_t column;
+    open_line line;
 } slot;
 
 struct value_writer {
@@ -22,7 +22,7 @@ struct value_writer {
     line_layout layout;
     const plan *plan;
     output *out;
-    size_t column;
+    open_line line;
     bool has_wrapped;
 };
 
@@ -44,15 +44,17 @@ void free_value_writer(value_writer *w) {
     free(w);
 }
 
-static void break_slab(const value_writer *w, slot *s, uint64_t first, size_t column) {
+static void break_slab(const value_writer *w, slot *s, uint64_t first, open_line line) {
+    line_breaking *breaking = w->job->break_lines ? w->job->break_lines : break_lines;
     s->lines.size = 0;
-    s->column = (w->job->break_lines ? w->job->break_lines : break_lines)(&w->layout, &s->cells, first,
-                                                                          column, &s->lines);
+    s->line = line;
+    breaking(&w->layout, &s->cells, first, &s->line, &s->lines);
 }
 
 static bool starts_line(const value_writer *w, uint64_t ordinal) {
     if (ordinal == 0 || w->job->width == 0) return true;
-    return !w->job->break_lines && ordinal % row_length(&w->layout) == 0;
+    return !w->job->break_lines && ordinal % row_length(&w->layout) == 0 &&
+           next_refill(w->layout.refills, ordinal) != ordinal;
 }
 
 /* A slab that starts a row is broken into lines here, in parallel. Within a long row the breaks depend on
@@ -67,7 +69,7 @@ static bool format_slab(void *context, const h5q_slab *slab) {
         out_of_memory();
     format_cells(&s->cells, &s->printer, w->plan, slab->values[0], slab->lost[0], slab->count);
     s->is_broken = starts_line(w, slab->first);
-    if (s->is_broken) break_slab(w, s, slab->first, LINE_FULL);
+    if (s->is_broken) break_slab(w, s, slab->first, (open_line){LINE_FULL, slab->first});
     return true;
 }
 
@@ -92,6 +94,9 @@ static void lay_out(line_layout *layout, const value_job *job) {
     layout->shows_indices = job->shows_indices;
     take_ranges(layout, job);
     layout->has_selection = job->selection != NULL;
+    const h5q_info *info = h5q_describe(job->array);
+    bool is_buffered = info->kind == H5Q_DATASET && !job->selection;
+    layout->refills = is_buffered ? refills_of(info->type, info->shape) : NO_REFILLS;
     if (job->is_subset) number_as_subset(layout);
     layout->comma_period = 1;
     /* No comma follows a plane of a subset. */
@@ -114,8 +119,8 @@ static void report_failures(const value_writer *w, const cells *c, uint64_t firs
 static bool write_slab(void *context, const h5q_slab *slab) {
     value_writer *w = context;
     slot *s = &w->slots[slab->slot];
-    if (!s->is_broken) break_slab(w, s, slab->first, w->column);
-    w->column = s->column;
+    if (!s->is_broken) break_slab(w, s, slab->first, w->line);
+    w->line = s->line;
     w->has_wrapped |= s->cells.wraps;
     if (s->cells.failures.count) report_failures(w, &s->cells, slab->first);
     return output_write(w->out, s->lines.data, s->lines.size);
@@ -131,7 +136,7 @@ h5q_status write_values(value_writer *w, const value_job *job, output *out, h5q_
     const h5q_type *type = h5q_describe(job->array)->type;
     w->job = job;
     w->out = out;
-    w->column = 0;
+    w->line = (open_line){0};
     w->has_wrapped = false;
     plan *compiled =
         job->plan || !needs_plan(type, job->style)
@@ -150,7 +155,7 @@ h5q_status write_values(value_writer *w, const value_job *job, output *out, h5q_
 }
 
 size_t column_reached(const value_writer *w) {
-    return w->column;
+    return w->line.column;
 }
 
 bool has_misnumbered_lines(const value_writer *w, const value_job *job) {

@@ -22,8 +22,7 @@ typedef struct {
     /* For a form other than DDL; each may be NULL. `break_lines` gets its slabs in order, unless the width is
      * 0. */
     const plan *plan;
-    size_t (*break_lines)(const line_layout *layout, cells *c, uint64_t first, size_t column,
-                          h5q_textbuf *out);
+    line_breaking *break_lines;
     void (*lose)(void *context, const h5q_loss *loss);
     void *context;
 } value_job;

@@ -57,15 +57,15 @@ static size_t break_cells(const line_layout *layout, const cells *c, uint64_t fi
     return column;
 }
 
-static size_t break_row(const line_layout *layout, cells *c, uint64_t first, size_t column,
-                        h5q_textbuf *out) {
-    return break_cells(layout, c, first, column, out, false);
+static void break_row(const line_layout *layout, cells *c, uint64_t first, open_line *line,
+                      h5q_textbuf *out) {
+    line->column = break_cells(layout, c, first, line->column, out, false);
 }
 
 /* No comma follows a block. */
-static size_t break_last_row(const line_layout *layout, cells *c, uint64_t first, size_t column,
-                             h5q_textbuf *out) {
-    return break_cells(layout, c, first, column, out, true);
+static void break_last_row(const line_layout *layout, cells *c, uint64_t first, open_line *line,
+                           h5q_textbuf *out) {
+    line->column = break_cells(layout, c, first, line->column, out, true);
 }
 
 static bool print_rows_of_block(ddl *d, value_job job, h5q_range rows, h5q_range *row, loss_log *log) {

@@ -103,8 +103,9 @@ static size_t mark_gap(const line_layout *layout, const cells *c, size_t from, u
     return to;
 }
 
-static size_t fill_lines(const line_layout *layout, cells *c, uint64_t first, size_t column,
-                         h5q_textbuf *out) {
+static void fill_lines(const line_layout *layout, cells *c, uint64_t first, open_line *line,
+                       h5q_textbuf *out) {
+    size_t column = line->column;
     for (size_t i = 0; i < c->count;) {
         size_t cell_size = c->starts[i + 1] - c->starts[i];
         if (!cell_size) {
@@ -122,7 +123,7 @@ static size_t fill_lines(const line_layout *layout, cells *c, uint64_t first, si
         h5q_text_commit(out, (char *)memcpy(end, c->text.data + c->starts[i++], size) + size);
         column += size;
     }
-    return column;
+    line->column = column;
 }
 
 /* Each value has a line, unless -w is given; strings and references always do. */
