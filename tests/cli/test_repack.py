@@ -209,6 +209,27 @@ class Storage(RepackCase):
         self.assertIn("no dataset whose values are copied has rank 3", self.refuses("--chunks", "5x5x5"))
         self.assertIn('no object named "nope"', self.refuses("--chunks", "nope=5"))
 
+    def test_compress_keeps_a_checksum_as_the_last_filter(self):
+        with self.create() as f:
+            f.create_dataset("d", data=self.values, fletcher32=True)
+        for spec, ids in (("shuffle+gzip", [2, 1, 3]), ("gzip+fletcher32", [1, 3]), ("none", [])):
+            with self.repack("--compress", spec) as f:
+                plist = f["d"].id.get_create_plist()
+                self.assertEqual([plist.get_filter(i)[0] for i in range(plist.get_nfilters())], ids)
+                assert_array_equal(f["d"], self.values)
+
+    def test_compress_leaves_variable_length_values_unfiltered(self):
+        with self.create() as f:
+            f["plain"], f["fixed"] = ["a", "bc"], np.array([b"a", b"bc"])
+            f.create_dataset("filtered", data=["a", "bc"], compression=1)
+            f.create_dataset("ragged", (2,), h5py.vlen_dtype("i4"))[1] = [1, 2, 3]
+        with self.repack("--compress", "gzip") as f:
+            self.assertEqual({name: d.compression for name, d in f.items()},
+                             {"plain": None, "filtered": None, "ragged": None, "fixed": "gzip"})
+            self.assertEqual((list(f["filtered"]), list(f["ragged"][1])), ([b"a", b"bc"], [1, 2, 3]))
+        with self.repack() as f:
+            self.assertEqual(f["filtered"].compression, "gzip")
+
     def test_unwritten_chunks_stay_unwritten(self):
         with self.create() as f:
             f.create_dataset("d", (10**6, 10**6), "i2", chunks=(10, 10), fillvalue=-1)[500:510, 20:30] = 3
@@ -219,9 +240,12 @@ class Storage(RepackCase):
                 assert_array_equal(f["d"][509, 28:32], [3, 3, -1, -1])
 
     def test_bad_options(self):
+        self.create().close()
         for option, value, words in [("--compress", "gzip:10", "from 0 to 9"), ("--compress", "zip", "zstd"),
                                      ("--compress", "gzip+", "joined by"), ("--compress", "lzf:1", "level"),
-                                     ("--compress", "fletcher32+szip", "fletcher32 after szip"),
+                                     ("--compress", "fletcher32+szip", "fletcher32 must be the last"),
+                                     ("--compress", "fletcher32+gzip", "fletcher32 must be the last"),
+                                     ("--compress", "shuffle+nbit+gzip", "nbit must be the first"),
                                      ("--chunks", "0x5", "a shape"), ("--chunks", "5x", "a shape")]:
             self.assertIn(words, self.refuses(option, value))
 

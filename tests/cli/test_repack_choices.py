@@ -35,8 +35,43 @@ class Choosing(RepackCase):
             f["z"] = f["a/b"]
         with self.repack("--exclude", "z/c") as f:
             self.assertEqual(list(f["a/b"]), ["d"])
-        with self.repack("--exclude", "a") as f:
-            self.assertEqual(names_in(f), ["f", "z", "z/c", "z/d"])
+
+    def test_what_is_excluded_may_not_stay_under_another_name(self):
+        with h5py.File(self.original, "r+") as f:
+            f["z"], f["a/b/up"] = f["a/b/c"], f["a"]
+        for excluded in ("a/b/c", "a/b", "/a", "*/c"):
+            self.assertIn("a/b/c is excluded, but would stay in the copy under its other name /z",
+                          self.refuses("--exclude", excluded))
+        with self.repack("--exclude", "a/b", "--exclude", "z") as f:
+            self.assertEqual(names_in(f), ["a", "a/e", "f"])
+        with self.repack("--only", "a", "--exclude", "a/b/c", "--exclude", "a/b/up") as f:
+            self.assertEqual(names_in(f), ["a", "a/b", "a/b/d", "a/e"])
+
+    def test_exclude_takes_globs_of_paths_and_of_names(self):
+        with h5py.File(self.original, "r+") as f:
+            f["[f]"] = 6
+        for pattern, gone in (("/a/b/*", {"a/b/c", "a/b/d"}), ("[de]", {"a/b/d", "a/e"}), ("[f]", {"[f]"})):
+            with self.repack("--exclude", pattern) as f, h5py.File(self.original) as original:
+                self.assertEqual(set(names_in(original)) - set(names_in(f)), gone)
+        self.assertIn("x*: no object fits this pattern", self.refuses("--exclude", "x*"))
+
+    def test_anndata_column_lists_follow(self):
+        with self.create() as f:
+            obs = f.create_group("obs")
+            obs.attrs.update({"encoding-type": "dataframe", "_index": "cell",
+                              "column-order": ["sex", "age", "kind"]})
+            obs["cell"], obs["sex"], obs["age"] = ["p", "q"], [0, 1], [30, 40]
+            obs["__categories/sex"], obs["kind/codes"], obs["kind/categories"] = ["f", "m"], [0, 0], ["t"]
+            obs["kind"].attrs["encoding-type"] = "categorical"
+        with self.repack("--exclude", "obs/sex") as f:
+            self.assertEqual(list(f["obs"].attrs["column-order"]), ["age", "kind"])
+            self.assertEqual(list(f["obs/__categories"]), [])
+        with self.repack("--only", "obs/age") as f:
+            self.assertEqual((list(f["obs"]), list(f["obs"].attrs["column-order"])), (["age", "cell"], ["age"]))
+        with self.repack("--only", "obs/cell") as f:
+            self.assertEqual(list(f["obs"].attrs["column-order"]), [])
+        self.assertIn("it is the index of an AnnData data frame", self.refuses("--exclude", "obs/cell"))
+        self.assertIn("a part of an AnnData categorical", self.refuses("--exclude", "obs/kind/codes"))
 
     def test_soft_links(self):
         with h5py.File(self.original, "r+") as f:
@@ -128,9 +163,56 @@ class Inlining(RepackCase):
         with self.repack("--compress", "gzip") as f:
             self.assertTrue(f["view"].is_virtual and f["raw"].external)
             self.assertIsInstance(f.get("linked", getlink=True), h5py.ExternalLink)
+
+    def test_a_copy_in_another_folder_finds_the_same_files(self):
+        home, away = self.tmp / "tree" / "100%b", self.tmp / "tree" / "x" / "y"
+        home.mkdir(parents=True)
+        away.mkdir(parents=True)
+        with h5py.File(self.original, "r+") as f:
+            f["moved"] = h5py.ExternalLink("/no/such/folder/other.h5", "/row")
+        for file in (self.original, self.other):
+            file.rename(home / file.name)
+        with h5py.File(away / "other.h5", "w") as f:
+            f["row"] = np.zeros(4, "i8")
+        for command in ("repack", "recover"):
+            self.output(command, home / "original.h5", away / f"{command}.h5")
+        (self.tmp / "tree").rename(self.tmp / "renamed")
+        for command in ("repack", "recover"):
+            with h5py.File(self.tmp / "renamed" / "x" / "y" / f"{command}.h5") as f:
+                self.assertEqual(f.get("linked", getlink=True).filename, "../../100%b/other.h5")
+                assert_array_equal(f["view"][1], range(4))
+                assert_array_equal(f["moved"], range(4))
+
+    def test_a_copy_in_another_folder_finds_its_raw_data(self):
+        with self.create() as f:
+            f.create_dataset("raw", (10,), "u1", external=[("values.raw", 0, 10)])
         (self.tmp / "elsewhere").mkdir()
-        done = run("repack", self.original, self.tmp / "elsewhere" / "copy.h5")
-        self.assertIn(b"warning: it names other files, such as other.h5", done.stderr)
+        self.output("repack", self.original, self.tmp / "elsewhere" / "copy.h5")
+        with h5py.File(self.tmp / "elsewhere" / "copy.h5") as f:
+            assert_array_equal(f["raw"], range(10))
+
+    def test_the_unwritten_parts_of_a_source_keep_its_fill_value(self):
+        shape = (4, 100_000)
+        with h5py.File(self.other, "w") as f:
+            f.create_dataset("rows", shape, "i4", chunks=(1, shape[1]), fillvalue=7)[0] = 1
+        with self.create() as f:
+            layout = h5py.VirtualLayout((40, shape[1]), "i4")
+            layout[:4] = h5py.VirtualSource("other.h5", "rows", shape)
+            f.create_virtual_dataset("view", layout, fillvalue=-1)
+        with self.repack("--inline") as f:
+            assert_array_equal(f["view"], np.repeat([1, 7, 7, 7] + [-1] * 36, shape[1]).reshape(40, -1))
+            self.assertLess(f["view"].id.get_storage_size(), 4 << 20)
+
+    def test_a_missing_source_is_found_before_any_value_is_read(self):
+        with self.create() as f:
+            layout = h5py.VirtualLayout((1 << 50, 4), "i8")
+            layout[(1 << 50) - 1] = h5py.VirtualSource("gone.h5", "row", (4,))
+            f.create_virtual_dataset("view", layout)
+        self.assertIn("its virtual source row in gone.h5 is missing", self.refuses("--inline"))
+
+    def test_a_glob_reaches_into_what_is_inlined(self):
+        with self.repack("--inline", "--exclude", "*/soft") as f:
+            self.assertEqual(list(f["linked"]), ["back", "text"])
 
     def test_a_path_may_pass_through_an_inlined_link(self):
         self.assertIn("it lies in another file", self.refuses("--only", "linked/text"))
@@ -145,14 +227,6 @@ class Inlining(RepackCase):
             done = run("repack", self.original, self.copy, "--inline", "--only", name)
             self.assertEqual((done.returncode, self.copy.exists()), (1, False))
             self.assertIn(words, done.stderr)
-
-    def test_no_named_file_is_replaced(self):
-        for file in (self.other, self.raw):
-            before = file.read_bytes()
-            for options in ([], ["--inline"]):
-                self.assertIn("takes some of its contents from that file",
-                              self.refusal("repack", "--force", *options, self.original, file))
-            self.assertEqual(file.read_bytes(), before)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,8 @@
 import os
 import resource
 import signal
+import stat
+import struct
 import subprocess
 import time
 import unittest
@@ -31,7 +33,7 @@ class WholeOrAbsent(RepackCase):
             message = self.refusal("repack", "--force", self.original, self.tmp / name)
             self.assertIn("it is the input", message)
         self.copy.write_bytes(b"precious")
-        self.assertIn("--force replaces it", self.refusal("repack", self.original, self.copy))
+        self.assertIn("--force replaces it, and all that it now holds is lost", self.refusal("repack", self.original, self.copy))
         self.assertIn("no object", self.refuses("--force", "--only", "nothing"))
         self.assertEqual(self.copy.read_bytes(), b"precious")
         self.output("repack", "--force", self.original, self.copy)
@@ -73,6 +75,106 @@ class WholeOrAbsent(RepackCase):
                     hidden.unlink()
             self.assertEqual(set(self.tmp.iterdir()) - {self.copy}, {self.original})
             self.assertTrue(not self.copy.exists() or self.copy.read_bytes() == whole)
+
+
+class FilesThatHoldValues(RepackCase):
+    """The original maps middle.h5, which maps part-0.h5, part-1.h5 and so on. It links to linked.h5, whose values
+    are in values.raw."""
+
+    def setUp(self):
+        super().setUp()
+        for number in range(2):
+            with h5py.File(self.tmp / f"part-{number}.h5", "w") as f:
+                f["d"] = [number]
+        with h5py.File(self.tmp / "middle.h5", "w") as f:
+            space, plist = h5py.h5s.create_simple((2,), (h5py.h5s.UNLIMITED,)), h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+            space.select_hyperslab((0,), (h5py.h5s.UNLIMITED,), (1,), (1,))
+            plist.set_virtual(space, b"part-%b.h5", b"d", h5py.h5s.create_simple((1,)))
+            h5py.h5d.create(f.id, b"d", h5py.h5t.NATIVE_INT64, space, dcpl=plist)
+        (self.tmp / "values.raw").write_bytes(bytes(4))
+        with h5py.File(self.tmp / "linked.h5", "w") as f:
+            f.create_dataset("d", (4,), "u1", external=[("values.raw", 0, 4)])
+        with self.create() as f:
+            layout = h5py.VirtualLayout((2,), "i8")
+            layout[:] = h5py.VirtualSource("middle.h5", "d", (2,))
+            f.create_virtual_dataset("view", layout)
+            f["link"], f["plain"] = h5py.ExternalLink("linked.h5", "d"), 1
+        self.text = self.tmp / "original.ddl"
+        self.text.write_bytes(run("dump", "-p", "-H", "--no-external", self.original).stdout)
+
+    def assert_spared(self, name, *command):
+        file = self.tmp / name
+        before = file.read_bytes()
+        done = run(*command, file, "--force")
+        self.assertNotEqual(done.returncode, 0, command)
+        self.assertIn(b"some of its contents from that file", done.stderr)
+        self.assertEqual(file.read_bytes(), before)
+
+    def test_none_is_replaced(self):
+        commands = [("repack", self.original), ("repack", "--no-external", self.original),
+                    ("repack", "--only", "plain", self.original), ("repack", "--inline", "--only", "view", self.original),
+                    ("recover", self.original), ("recover", "--no-external", self.original), ("compile", self.text)]
+        for command in commands:
+            for name in ("middle.h5", "part-1.h5", "linked.h5", "values.raw"):
+                self.assert_spared(name, *command)
+
+    def test_nor_one_that_is_damaged(self):
+        for name in ("part-1.h5", "middle.h5", "linked.h5"):
+            (self.tmp / name).write_bytes(bytes(8) + (self.tmp / name).read_bytes()[8:])
+            for command in (("repack", self.original), ("recover", self.original), ("compile", self.text)):
+                self.assert_spared(name, *command)
+
+    def test_any_other_file_is(self):
+        for command in (("repack", self.original), ("compile", self.text)):
+            self.copy.write_bytes(b"old")
+            self.assertEqual(run(*command, self.copy, "--force").returncode, 0)
+            self.assertTrue(h5py.is_hdf5(self.copy))
+
+
+class Access(RepackCase):
+    ACL = "system.posix_acl_access"
+
+    def setUp(self):
+        super().setUp()
+        self.create().close()
+
+    def mode_of_copy(self, command, *options, umask=0o022):
+        self.assertEqual(run(command, self.original, self.copy, *options, umask=umask).returncode, 0)
+        return stat.S_IMODE(self.copy.stat().st_mode)
+
+    def test_a_copy_is_as_private_as_its_original(self):
+        for command in ("repack", "recover"):
+            for mode, umask, expected in ((0o600, 0o022, 0o600), (0o640, 0, 0o640), (0o444, 0o022, 0o644),
+                                          (0o777, 0o027, 0o640)):
+                self.original.chmod(mode)
+                self.assertEqual(self.mode_of_copy(command, umask=umask), expected)
+                self.copy.unlink()
+
+    def test_force_keeps_the_permissions_and_the_acl(self):
+        self.copy.write_bytes(b"old")
+        self.copy.chmod(0o604)
+        self.assertEqual(self.mode_of_copy("repack", "--force", umask=0o077), 0o604)
+        nobody = 0xffffffff
+        owner, user, group, mask, others = (1, 6, nobody), (2, 4, 4321), (4, 0, nobody), (16, 4, nobody), (32, 0, nobody)
+        acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHI", *e) for e in (owner, user, group, mask, others))
+        if os.environ.get("H5QUILL_POSIX_ONLY"):
+            self.skipTest("POSIX has no ACLs")
+        try:
+            os.setxattr(self.copy, self.ACL, acl)
+        except (AttributeError, OSError):
+            self.skipTest("the file system has no ACLs")
+        self.assertEqual(self.mode_of_copy("repack", "--force"), 0o640)
+        self.assertEqual(os.getxattr(self.copy, self.ACL), acl)
+
+    def test_force_keeps_the_owner_and_the_group(self):
+        groups = [4322] if os.geteuid() == 0 else sorted(set(os.getgroups()) - {os.getegid()})
+        if not groups:
+            self.skipTest("the user has only one group")
+        owners = (4321 if os.geteuid() == 0 else os.geteuid(), groups[0])
+        self.copy.write_bytes(b"old")
+        os.chown(self.copy, *owners)
+        self.mode_of_copy("repack", "--force")
+        self.assertEqual((self.copy.stat().st_uid, self.copy.stat().st_gid), owners)
 
 
 class Layout(RepackCase):

@@ -10,6 +10,9 @@
 #ifdef __GLIBC__
 #include <malloc.h>
 #endif
+#ifdef __linux__
+#include <sys/xattr.h>
+#endif
 
 static unsigned online_cores(void) {
     long online = sysconf(_SC_NPROCESSORS_ONLN);
@@ -54,6 +57,18 @@ bool h5q_link_nameless(int descriptor, const char *name) {
     return linkat(AT_FDCWD, path, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
 }
 
+static const char acl_attribute[] = "system.posix_acl_access";
+
+size_t h5q_read_acl(const char *name, void *acl, size_t size) {
+    ssize_t found = getxattr(name, acl_attribute, acl, size);
+    return found > 0 ? (size_t)found : 0;
+}
+
+bool h5q_set_acl(int descriptor, const void *acl, size_t size) {
+    if (size) return fsetxattr(descriptor, acl_attribute, acl, size, 0) == 0;
+    return fremovexattr(descriptor, acl_attribute) == 0 || errno == ENODATA || errno == ENOTSUP;
+}
+
 bool h5q_insert_blocks(int descriptor, uint64_t size) {
     return fallocate(descriptor, FALLOC_FL_INSERT_RANGE, 0, (off_t)size) == 0;
 }
@@ -83,6 +98,16 @@ bool h5q_link_nameless(int descriptor, const char *name) {
     (void)descriptor, (void)name;
     errno = ENOTSUP;
     return false;
+}
+
+size_t h5q_read_acl(const char *name, void *acl, size_t size) {
+    (void)name, (void)acl, (void)size;
+    return 0;
+}
+
+bool h5q_set_acl(int descriptor, const void *acl, size_t size) {
+    (void)descriptor, (void)acl;
+    return size == 0;
 }
 
 bool h5q_insert_blocks(int descriptor, uint64_t size) {

@@ -19,6 +19,10 @@ void h5q_grow_heaps_in_large_steps(void);
 int h5q_open_nameless(const char *folder, mode_t permissions);
 /* Give such a file its first name. False with errno set. */
 bool h5q_link_nameless(int descriptor, const char *name);
+/* The size of a file's access control list, or 0 if it has none. Unless `size` is 0, it goes to `acl`. */
+size_t h5q_read_acl(const char *name, void *acl, size_t size);
+/* Give a file such a list or, with a `size` of 0, take away any that it has. */
+bool h5q_set_acl(int descriptor, const void *acl, size_t size);
 /* Move a file's contents up by `size` bytes without copying them. */
 bool h5q_insert_blocks(int descriptor, uint64_t size);
 /* Let the disk begin on what has been written, so that the final sync has less to wait for. */

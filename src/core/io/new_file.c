@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { COPY_BYTES = 1 << 20, ANYONE_READS_AND_WRITES = 0666, PERMISSIONS = 0777 };
+enum { COPY_BYTES = 1 << 20, ANYONE_READS_AND_WRITES = 0666, ONLY_OWNER = 0600, PERMISSIONS = 0777 };
 
 /* ---- Bytes ---- */
 
@@ -66,6 +66,52 @@ bool h5q_shift_file(int descriptor, uint64_t size, uint64_t distance, h5q_error 
     return h5q_insert_blocks(descriptor, distance) || copy_up(descriptor, descriptor, size, distance, err);
 }
 
+/* ---- Who has access ---- */
+
+/* The permissions with no more for the group than for others. */
+static mode_t without_group_privilege(mode_t permissions) {
+    enum { GROUP_SHIFT = 3 };
+    return permissions & (S_IRWXU | S_IRWXO | (permissions & S_IRWXO) << GROUP_SHIFT);
+}
+
+static bool note_predecessor(h5q_new_file *file, const char *name, const struct stat *old, h5q_error *err) {
+    file->has_predecessor = true;
+    file->permissions = old->st_mode & PERMISSIONS;
+    file->owner = old->st_uid;
+    file->group = old->st_gid;
+    size_t size = h5q_read_acl(name, NULL, 0);
+    if (size == 0) return true;
+    file->acl = h5q_alloc(size, err);
+    if (!file->acl) return false;
+    file->acl_size = h5q_read_acl(name, file->acl, size);
+    /* With an ACL the group's bits are a mask, and would otherwise become the group's own rights. */
+    if (file->acl_size == 0) file->permissions = without_group_privilege(file->permissions);
+    return true;
+}
+
+/* Failures are no errors, since not every file system has owners or permissions. Where the group or the ACL
+ * cannot be kept, the group's bits would apply to other users than before, so they are cut. */
+static void inherit_access(const h5q_new_file *file, int descriptor) {
+    bool has_group = fchown(descriptor, (uid_t)-1, file->group) == 0;
+    bool has_acl = h5q_set_acl(descriptor, file->acl, has_group ? file->acl_size : 0);
+    fchmod(descriptor, has_group && has_acl ? file->permissions : without_group_privilege(file->permissions));
+}
+
+/* This comes last, since Linux may refuse to link a file that belongs to another user. */
+static bool inherit_owner(const h5q_new_file *file, int descriptor) {
+    return fchown(descriptor, file->owner, (gid_t)-1) == 0;
+}
+
+void h5q_restrict_new_file(h5q_new_file *file, const char *model) {
+    struct stat original, own;
+    if (file->has_predecessor || stat(model, &original) != 0 || fstat(file->descriptor, &own) != 0) return;
+    mode_t allowed = original.st_mode | ONLY_OWNER;
+    if (original.st_gid != own.st_gid || h5q_read_acl(model, NULL, 0) > 0)
+        allowed = without_group_privilege(allowed);
+    file->permissions &= allowed;
+    fchmod(file->descriptor, own.st_mode & file->permissions);
+}
+
 /* ---- Names ---- */
 
 static char *temporary_name(const h5q_new_file *file, unsigned attempt, h5q_error *err) {
@@ -73,9 +119,9 @@ static char *temporary_name(const h5q_new_file *file, unsigned attempt, h5q_erro
 }
 
 /* Unlike mkstemp, this lets the umask decide the permissions. */
-static int create_temporary(const h5q_new_file *file, char **name, h5q_error *err) {
+static int create_temporary(const h5q_new_file *file, mode_t permissions, char **name, h5q_error *err) {
     for (unsigned attempt = 0; (*name = temporary_name(file, attempt, err)); attempt++) {
-        int descriptor = open(*name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, ANYONE_READS_AND_WRITES);
+        int descriptor = open(*name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, permissions);
         if (descriptor >= 0) return descriptor;
         bool is_taken = errno == EEXIST || fail_with_errno(err);
         free(*name);
@@ -85,11 +131,12 @@ static int create_temporary(const h5q_new_file *file, char **name, h5q_error *er
     return -1;
 }
 
+/* A file that needs a name for a moment is private, so that nobody can open it in that moment. */
 int h5q_open_scratch_file(const h5q_new_file *beside, h5q_error *err) {
     int descriptor = h5q_open_nameless(beside->folder, ANYONE_READS_AND_WRITES);
     if (descriptor >= 0) return descriptor;
     char *name;
-    descriptor = create_temporary(beside, &name, err);
+    descriptor = create_temporary(beside, ONLY_OWNER, &name, err);
     if (name) unlink(name);
     free(name);
     return descriptor;
@@ -113,7 +160,8 @@ static bool resolve_name(h5q_new_file *file, const char *name, h5q_error *err) {
 }
 
 bool h5q_start_new_file(h5q_new_file *file, const char *name, bool may_replace, h5q_error *err) {
-    *file = (h5q_new_file){.descriptor = -1, .may_replace = may_replace};
+    *file =
+        (h5q_new_file){.descriptor = -1, .may_replace = may_replace, .permissions = ANYONE_READS_AND_WRITES};
     struct stat old;
     /* A symbolic link that leads nowhere takes up the name, but has nothing to pass on. */
     bool exists = (may_replace ? stat(name, &old) : lstat(name, &old)) == 0;
@@ -128,7 +176,9 @@ bool h5q_start_new_file(h5q_new_file *file, const char *name, bool may_replace, 
     if (resolve_name(file, target ? target : name, err)) file->descriptor = h5q_open_scratch_file(file, err);
     free(target);
     if (file->descriptor < 0) return false;
-    if (exists) fchmod(file->descriptor, old.st_mode & PERMISSIONS); /* not every file system has them */
+    if (!exists) return true;
+    if (!note_predecessor(file, name, &old, err)) return false;
+    inherit_access(file, file->descriptor);
     return true;
 }
 
@@ -136,9 +186,12 @@ bool h5q_start_new_file(h5q_new_file *file, const char *name, bool may_replace, 
 static bool copy_to_temporary(const h5q_new_file *file, char **name, h5q_error *err) {
     struct stat status;
     if (fstat(file->descriptor, &status) != 0) return fail_with_errno(err);
-    int copy = create_temporary(file, name, err);
+    int copy = create_temporary(file, file->has_predecessor ? ONLY_OWNER : file->permissions, name, err);
     if (copy < 0) return false;
-    fchmod(copy, status.st_mode & PERMISSIONS);
+    if (file->has_predecessor) {
+        inherit_access(file, copy);
+        inherit_owner(file, copy);
+    }
     bool ok = copy_up(file->descriptor, copy, (uint64_t)status.st_size, 0, err) &&
               (file->skips_sync || fsync(copy) == 0 || fail_with_errno(err));
     return (close(copy) == 0 || fail_with_errno(err)) && ok;
@@ -147,7 +200,10 @@ static bool copy_to_temporary(const h5q_new_file *file, char **name, h5q_error *
 /* `name` is NULL afterwards unless a file has it. */
 static bool give_temporary_name(const h5q_new_file *file, char **name, h5q_error *err) {
     for (unsigned attempt = 0; (*name = temporary_name(file, attempt, err)); attempt++) {
-        if (h5q_link_nameless(file->descriptor, *name)) return true;
+        if (h5q_link_nameless(file->descriptor, *name)) {
+            if (file->has_predecessor) inherit_owner(file, file->descriptor);
+            return true;
+        }
         bool is_taken = errno == EEXIST;
         free(*name);
         *name = NULL;
@@ -196,5 +252,6 @@ void h5q_close_new_file(h5q_new_file *file) {
     if (file->descriptor >= 0) close(file->descriptor);
     free(file->name);
     free(file->folder);
+    free(file->acl);
     *file = (h5q_new_file){.descriptor = -1};
 }

@@ -5,17 +5,29 @@
 
 #include "core/base/error.h"
 
+#include <sys/types.h>
+
 typedef struct {
     int descriptor; /* for reading and writing */
     char *name;     /* to be */
     char *folder;
     bool may_replace;
     bool skips_sync; /* may be set before publishing, if the file need not survive a power cut */
+
+    mode_t permissions; /* those of the file that is replaced; or else the most that the umask may leave */
+    bool has_predecessor;
+    uid_t owner; /* this and the rest are of the file that is replaced */
+    gid_t group;
+    void *acl;
+    size_t acl_size;
 } h5q_new_file;
 
-/* A file that is replaced passes on its permissions, and a symbolic link to it then leads to the result.
- * Close the file even if this fails. */
+/* A file that is replaced passes on its permissions, ACL, group and, if the user may give files away, owner.
+ * A symbolic link to it then leads to the result. Close the file even if this fails. */
 bool h5q_start_new_file(h5q_new_file *file, const char *name, bool may_replace, h5q_error *err);
+/* Give nobody access that the file at `model` denies them, as befits a copy of it. This has no effect on a
+ * file that replaces another. */
+void h5q_restrict_new_file(h5q_new_file *file, const char *model);
 bool h5q_publish_new_file(h5q_new_file *file, h5q_error *err);
 void h5q_close_new_file(h5q_new_file *file);
 

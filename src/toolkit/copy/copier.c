@@ -17,7 +17,8 @@ h5q_copier *h5q_open_copier(h5q_file *file, h5q_writer *writer, const h5q_copy_s
                            .writer = writer,
                            .settings = settings,
                            .heap = h5q_open_heap(file, err),
-                           .paths = {.budget = UINT64_MAX}};
+                           .paths = {.budget = UINT64_MAX},
+                           .names = {.budget = UINT64_MAX}};
     if (copier->heap) return copier;
     free(copier);
     return NULL;
@@ -28,6 +29,7 @@ void h5q_close_copier(h5q_copier *copier) {
     h5q_free_chunk_slots(copier);
     h5q_buffer_free(&copier->elements);
     h5q_arena_free(&copier->paths);
+    h5q_arena_free(&copier->names);
     h5q_vector_free(&copier->wanted);
     h5q_map_free(&copier->foreign_ids);
     h5q_map_free(&copier->states);

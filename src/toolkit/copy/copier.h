@@ -7,6 +7,7 @@
 #include "core/filter/pipeline.h"
 #include "core/model/object.h"
 #include "toolkit/copy/copy.h"
+#include "toolkit/copy/named_files.h"
 
 typedef enum {
     H5Q_UNSEEN,
@@ -30,7 +31,10 @@ struct h5q_copier {
     h5q_map states;      /* from an id to its h5q_copy_state */
     h5q_map foreign_ids; /* from the number of another file and an address in it, to an id */
     h5q_vector wanted;   /* of h5q_wanted_object */
-    h5q_arena paths;     /* of those */
+    h5q_arena paths;     /* of the wanted objects */
+
+    h5q_arena names; /* of other files, as the copy has them; freed after each link and dataset */
+    bool knows_folder, is_beside_original, has_warned_of_names;
 
     h5q_buffer elements;          /* on their way to the writer */
     struct h5q_chunk_slot *slots; /* for chunks that are copied as stored */
@@ -48,15 +52,19 @@ static inline bool h5q_may_go_on(bool answer, h5q_error *err) {
     return answer || h5q_fail(err, H5Q_STOPPED, H5Q_NO_ADDRESS, "stopped by the caller");
 }
 
-static inline void h5q_advance_copy(const h5q_copier *copier, uint64_t stored_bytes) {
-    if (copier->settings->advance) copier->settings->advance(copier->settings->context, stored_bytes);
+/* Fails with H5Q_STOPPED if the caller asks to stop. */
+static inline bool h5q_advance_copy(const h5q_copier *copier, uint64_t stored_bytes, h5q_error *err) {
+    return !copier->settings->progress || h5q_advance(copier->settings->progress, stored_bytes, err);
 }
 
-static inline void h5q_meet_file(const h5q_copier *copier, const h5q_object *owner, const char *name,
-                                 h5q_file_use use) {
-    const h5q_copy_settings *settings = copier->settings;
-    if (settings->meet_file) settings->meet_file(settings->context, owner->info.file, name, use);
+static inline bool h5q_is_own_file(const h5q_mapping *mapping) {
+    return strcmp(mapping->file, ".") == 0;
 }
+
+/* renaming.c: the name by which the copy reaches a file that the original names. On failure it is `name`. */
+const char *h5q_name_for_copy(h5q_copier *copier, const char *name, h5q_file_use use, h5q_error *err);
+/* The same for all the files that a dataset names. */
+bool h5q_rename_files_of(h5q_copier *copier, h5q_storage *storage, h5q_error *err);
 
 /* 0 for want of memory. */
 uint64_t h5q_id_of(h5q_copier *copier, const h5q_file *file, uint64_t address, h5q_error *err);

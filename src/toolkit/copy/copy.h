@@ -2,11 +2,14 @@
  *
  * A copier remembers what it has copied, so an object with several names is copied once, and references and
  * committed types lead to the copies. The callbacks run one at a time, but not always on the calling thread.
- * They may call the writer, for instance to add an attribute to the object in hand. */
+ * If the copy lies in another folder, the names of other files in it are changed to lead where they did.
+ * The callbacks may call the writer, for instance to add an attribute to the object in hand. */
 #ifndef H5Q_TOOLKIT_COPY_COPY_H
 #define H5Q_TOOLKIT_COPY_COPY_H
 
 #include "h5quill_write.h"
+#include "toolkit/copy/guard.h"
+#include "toolkit/job/progress.h"
 
 typedef struct h5q_copier h5q_copier;
 
@@ -30,9 +33,6 @@ typedef enum {
     H5Q_LOST_TARGET      /* a reference names an object that does not open, and becomes null */
 } h5q_loss_kind;
 
-/* How a file names another. */
-typedef enum { H5Q_LINKED_FILE, H5Q_SOURCE_FILE, H5Q_RAW_DATA_FILE } h5q_file_use;
-
 /* Callbacks may be NULL, but for `lose`. One that returns false ends the copy with H5Q_STOPPED. */
 typedef struct {
     void *context;
@@ -55,10 +55,9 @@ typedef struct {
      * yourself; otherwise the copier does that next. */
     bool (*added)(void *context, const h5q_copy_place *place, bool *has_values);
 
-    /* An external link or a dataset in `from` names another file, whether that is inlined or not. */
-    void (*meet_file)(void *context, const h5q_file *from, const char *name, h5q_file_use use);
-
-    void (*advance)(void *context, uint64_t stored_bytes); /* about that many more of the file are done */
+    h5q_guard *guard; /* told of the files that the copied links and datasets name; may be NULL */
+    h5q_progress
+        *progress; /* advanced by the stored bytes that are copied, and at each object; may be NULL */
 
     bool detaches_lost; /* dimension scales forget the datasets that do not open */
     bool inlines;       /* virtual datasets, external raw data and external links become plain contents */

@@ -7,6 +7,8 @@
 #include "core/model/path_index.h"
 #include "core/model/path_names.h"
 #include "core/model/walk.h"
+#include "toolkit/copy/data_frames.h"
+#include "toolkit/text/glob.h"
 
 #include <stdlib.h>
 
@@ -28,6 +30,8 @@ struct h5q_link_choice {
     h5q_map excluded, on_paths; /* from a group's address and the hash of a name, to a named_link */
     h5q_vector ends;            /* of location: where the paths of h5q_choose_only lead */
     h5q_map passed, whole;      /* the locations that those paths pass through, and all under their ends */
+    bool has_shared_exclusion;
+    h5q_map banned; /* from each excluded group, and dataset with several hard links, to its path */
 };
 
 h5q_link_choice *h5q_new_link_choice(h5q_file *file, bool inlines, h5q_error *err) {
@@ -44,6 +48,7 @@ void h5q_free_link_choice(h5q_link_choice *choice) {
     h5q_vector_free(&choice->ends);
     h5q_map_free(&choice->passed);
     h5q_map_free(&choice->whole);
+    h5q_map_free(&choice->banned);
     free(choice);
 }
 
@@ -87,6 +92,8 @@ struct tracer {
     bool (*visit)(tracer *t, const h5q_object *group, const h5q_entry *link, bool is_last);
     void *context;
     h5q_object *at;
+    h5q_map above; /* the groups that an exclusion has passed through */
+    const char *path;
     unsigned hops;
     h5q_error *err;
 };
@@ -152,9 +159,23 @@ static bool check_may_pass(const tracer *t, const h5q_entry *link) {
                     link->name);
 }
 
+/* A column of an AnnData data frame is of no use without the frame's index. */
+static bool keep_index(h5q_link_choice *choice, const h5q_object *group, h5q_error *err) {
+    h5q_data_frame frame;
+    if (!h5q_read_data_frame(group, &choice->arena, &frame, err) || !frame.index) return h5q_ok(err);
+    h5q_object *index = h5q_open_relative(group, frame.index, NULL);
+    if (index && add_link(choice, &choice->on_paths, &group->info, frame.index, err))
+        h5q_vector_add(&choice->ends, &(location){index->info.file, index->info.address}, sizeof(location),
+                       err);
+    h5q_close_object(index);
+    return h5q_ok(err);
+}
+
 static bool keep_link(tracer *t, const h5q_object *group, const h5q_entry *link, bool is_last) {
     h5q_link_choice *choice = t->context;
+    bool is_new = !has_object(&choice->passed, group->info.file, group->info.address);
     if (!add_link(choice, &choice->on_paths, &group->info, link->name, t->err) ||
+        (is_new && !keep_index(choice, group, t->err)) ||
         !add_object(&choice->passed, group->info.file, group->info.address, t->err))
         return false;
     bool is_only_named = link->link == H5Q_USER_LINK || (link->link == H5Q_EXTERNAL_LINK && !choice->inlines);
@@ -162,25 +183,128 @@ static bool keep_link(tracer *t, const h5q_object *group, const h5q_entry *link,
 }
 
 bool h5q_choose_only(h5q_link_choice *choice, const char *path, h5q_error *err) {
-    tracer t = {keep_link, choice, h5q_open_object(choice->file, "/", err), 0, err};
+    tracer t = {
+        .visit = keep_link, .context = choice, .at = h5q_open_object(choice->file, "/", err), .err = err};
     location *end = t.at && trace(&t, path, true) ? h5q_vector_push(&choice->ends, sizeof *end, err) : NULL;
     if (end) *end = (location){t.at->info.file, t.at->info.address};
     h5q_close_object(t.at);
     return h5q_ok(err);
 }
 
+/* ---- Excluding ---- */
+
+/* Damage and warnings are left for the copy to meet. */
+static void walk_quietly(h5q_enter_fn *enter, void *context, bool skims_leaves, location start,
+                         const char *path) {
+    bool has_warned, *earlier = h5q_withhold_warnings(&has_warned);
+    h5q_object *object = h5q_open_address(start.file, start.address, NULL);
+    h5q_walker walker = {
+        .enter = enter, .context = context, .order = H5Q_AS_STORED, .skims_leaves = skims_leaves};
+    if (object) h5q_walk(&walker, object, path);
+    h5q_close_object(object);
+    h5q_withhold_warnings(earlier);
+}
+
+/* A link back to a group above the excluded one does not make that group excluded. Nor is a committed type,
+ * which holds no values, and stays if anything uses it. */
+static h5q_walk_choice ban_shared_object(void *context, const h5q_visit *visit) {
+    const tracer *t = context;
+    h5q_link_choice *choice = t->context;
+    if (!visit->object) return H5Q_WALK_PAST;
+    const h5q_info *info = &visit->object->info;
+    if (info->kind == H5Q_DATATYPE || has_object(&t->above, info->file, info->address) ||
+        has_object(&choice->banned, info->file, info->address))
+        return H5Q_WALK_PAST;
+    /* A damaged count could hide a loop, so every group is recorded. */
+    if (info->link_count < 2 && info->kind != H5Q_GROUP) return H5Q_WALK_PAST;
+    choice->has_shared_exclusion |= info->link_count > 1;
+    char *path = h5q_arena_copy(&choice->arena, visit->escaped_path, strlen(visit->escaped_path), t->err);
+    return path && h5q_map_put(&choice->banned, (uintptr_t)info->file, info->address, (uintptr_t)path, t->err)
+               ? H5Q_WALK_INTO
+               : H5Q_WALK_STOP;
+}
+
+/* The categories of an excluded column would give away what it held. */
+static bool exclude_old_categories(h5q_link_choice *choice, const h5q_object *group, const char *name,
+                                   h5q_error *err) {
+    h5q_object *categories = h5q_open_relative(group, H5Q_OLD_CATEGORIES, NULL);
+    if (categories) add_link(choice, &choice->excluded, &categories->info, name, err);
+    h5q_close_object(categories);
+    return h5q_ok(err);
+}
+
 static bool exclude_last_link(tracer *t, const h5q_object *group, const h5q_entry *link, bool is_last) {
     h5q_link_choice *choice = t->context;
+    if (!add_object(&t->above, group->info.file, group->info.address, t->err)) return false;
     if (!is_last) return check_may_pass(t, link);
-    add_link(choice, &choice->excluded, &group->info, link->name, t->err);
+    if (h5q_check_link_is_optional(group, link->name, t->err) &&
+        add_link(choice, &choice->excluded, &group->info, link->name, t->err) &&
+        exclude_old_categories(choice, group, link->name, t->err) && link->link == H5Q_HARD_LINK)
+        walk_quietly(ban_shared_object, t, false, (location){group->info.file, link->address}, t->path);
     return false;
 }
 
-bool h5q_choose_to_exclude(h5q_link_choice *choice, const char *path, h5q_error *err) {
-    tracer t = {exclude_last_link, choice, h5q_open_object(choice->file, "/", err), 0, err};
+static bool exclude_path(h5q_link_choice *choice, const char *path, h5q_error *err) {
+    tracer t = {.visit = exclude_last_link,
+                .context = choice,
+                .at = h5q_open_object(choice->file, "/", err),
+                .path = path,
+                .err = err};
     if (t.at && trace(&t, path, true))
         h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "the root group cannot be left out");
     h5q_close_object(t.at);
+    h5q_map_free(&t.above);
+    return h5q_ok(err);
+}
+
+typedef struct {
+    h5q_link_choice *choice;
+    const char *pattern;
+    h5q_map entered;
+    unsigned hops;
+    bool has_matched;
+    h5q_error *err;
+} glob_search;
+
+static h5q_walk_choice exclude_if_it_fits(void *context, const h5q_visit *visit) {
+    glob_search *search = context;
+    h5q_link_choice *choice = search->choice;
+    if (visit->link && (h5q_fits_glob(search->pattern, visit->name) ||
+                        h5q_path_fits_glob(search->pattern, visit->escaped_path, search->err))) {
+        search->has_matched = true;
+        if (exclude_path(choice, visit->escaped_path, search->err)) return H5Q_WALK_PAST;
+        h5q_explain(search->err, "%s", visit->escaped_path);
+    }
+    if (!h5q_ok(search->err)) return H5Q_WALK_STOP;
+
+    /* What an inlined link brings in is searched too, as far as a path can reach. */
+    if (choice->inlines && visit->link && visit->link->link != H5Q_HARD_LINK &&
+        search->hops < choice->file->set->options.max_link_hops) {
+        h5q_object *target = h5q_list_open(visit->siblings, visit->index, NULL);
+        search->hops++;
+        if (target && target->info.file != choice->file)
+            walk_quietly(exclude_if_it_fits, search, true,
+                         (location){target->info.file, target->info.address}, visit->escaped_path);
+        search->hops--;
+        h5q_close_object(target);
+    }
+    const h5q_info *info = visit->object ? &visit->object->info : NULL;
+    return info && h5q_map_add(&search->entered, (uintptr_t)info->file, info->address, search->err)
+               ? H5Q_WALK_INTO
+               : H5Q_WALK_PAST;
+}
+
+static location root_of(const h5q_link_choice *choice) {
+    return (location){choice->file, choice->file->space.info.root_address};
+}
+
+bool h5q_choose_to_exclude(h5q_link_choice *choice, const char *path, h5q_error *err) {
+    if (exclude_path(choice, path, err)) return true;
+    if (err->code != H5Q_NOT_FOUND || !strpbrk(path, "*?[")) return false;
+    glob_search search = {.choice = choice, .pattern = path, .err = h5q_clear(err)};
+    walk_quietly(exclude_if_it_fits, &search, true, root_of(choice), "/");
+    h5q_map_free(&search.entered);
+    if (!search.has_matched) h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "no object fits this pattern");
     return h5q_ok(err);
 }
 
@@ -188,45 +312,62 @@ bool h5q_choose_to_exclude(h5q_link_choice *choice, const char *path, h5q_error 
 
 typedef struct {
     h5q_link_choice *choice;
-    h5q_vector groups; /* of const h5q_info *: those that the walk is inside */
+    h5q_vector groups; /* of const h5q_object *: those that the walk is inside */
+    h5q_map reached;
     h5q_error *err;
 } marker;
 
-static h5q_walk_choice mark_whole(void *context, const h5q_visit *visit) {
-    marker *m = context;
-    h5q_link_choice *choice = m->choice;
-    const h5q_info *parent = visit->link ? ((const h5q_info **)m->groups.items)[visit->depth - 1] : NULL;
-    if (parent && (visit->link->link != H5Q_HARD_LINK || has_link(&choice->excluded, parent, visit->name)))
-        return H5Q_WALK_PAST;
-    const h5q_file *file = parent ? parent->file : visit->object->info.file;
-    uint64_t address = parent ? visit->link->address : visit->object->info.address;
-    if (has_object(&choice->whole, file, address)) return H5Q_WALK_PAST;
-    if (!add_object(&choice->whole, file, address, m->err)) return H5Q_WALK_STOP;
-    if (!visit->object) return H5Q_WALK_PAST;
-
-    m->groups.count = visit->depth;
-    const h5q_info **group = h5q_vector_push(&m->groups, sizeof(void *), m->err);
-    if (group) *group = &visit->object->info;
-    return group ? H5Q_WALK_INTO : H5Q_WALK_STOP;
+static const h5q_object *parent_of(const marker *m, const h5q_visit *visit) {
+    return visit->link ? ((const h5q_object **)m->groups.items)[visit->depth - 1] : NULL;
 }
 
-/* Damage and warnings are left for the copy to meet. */
-static void mark_from(marker *m, location start) {
-    bool has_warned, *earlier = h5q_withhold_warnings(&has_warned);
-    h5q_object *object = h5q_open_address(start.file, start.address, NULL);
-    h5q_walker walker = {.enter = mark_whole, .context = m, .order = H5Q_AS_STORED, .skims_leaves = true};
-    if (object) h5q_walk(&walker, object, "/");
-    h5q_close_object(object);
-    h5q_withhold_warnings(earlier);
+static location location_of(const marker *m, const h5q_visit *visit) {
+    if (visit->link) return (location){parent_of(m, visit)->info.file, visit->link->address};
+    return (location){visit->object->info.file, visit->object->info.address};
+}
+
+/* Add the object to the set, and go into it if it is a group that is new there. */
+static h5q_walk_choice enter_once(marker *m, h5q_map *set, const h5q_visit *visit) {
+    location at = location_of(m, visit);
+    if (h5q_map_add(set, (uintptr_t)at.file, at.address, m->err) && visit->object) {
+        m->groups.count = visit->depth;
+        if (h5q_vector_add(&m->groups, &visit->object, sizeof(void *), m->err)) return H5Q_WALK_INTO;
+    }
+    return h5q_ok(m->err) ? H5Q_WALK_PAST : H5Q_WALK_STOP;
+}
+
+static h5q_walk_choice mark_whole(void *context, const h5q_visit *visit) {
+    marker *m = context;
+    const h5q_object *parent = parent_of(m, visit);
+    if (parent &&
+        (visit->link->link != H5Q_HARD_LINK || has_link(&m->choice->excluded, &parent->info, visit->name)))
+        return H5Q_WALK_PAST;
+    return enter_once(m, &m->choice->whole, visit);
+}
+
+static h5q_walk_choice refuse_if_banned(void *context, const h5q_visit *visit) {
+    marker *m = context;
+    const h5q_object *parent = parent_of(m, visit);
+    if (parent && !h5q_choice_keeps_link(m->choice, parent, visit->name)) return H5Q_WALK_PAST;
+    if (parent && visit->link->link != H5Q_HARD_LINK) return H5Q_WALK_PAST;
+    location at = location_of(m, visit);
+    uintptr_t excluded = h5q_map_get(&m->choice->banned, (uintptr_t)at.file, at.address);
+    if (!excluded) return enter_once(m, &m->reached, visit);
+    h5q_set_error(m->err, H5Q_INVALID, H5Q_NO_ADDRESS,
+                  "%s is excluded, but would stay in the copy under its other name %s; exclude that too",
+                  (const char *)excluded, visit->escaped_path); /* NOLINT(performance-no-int-to-ptr) */
+    return H5Q_WALK_STOP;
 }
 
 bool h5q_settle_link_choice(h5q_link_choice *choice, h5q_error *err) {
     marker m = {.choice = choice, .err = h5q_clear(err)};
-    if (choice->on_paths.count == 0)
-        mark_from(&m, (location){choice->file, choice->file->space.info.root_address});
+    if (choice->on_paths.count == 0) walk_quietly(mark_whole, &m, true, root_of(choice), "/");
     for (size_t i = 0; i < choice->ends.count && h5q_ok(err); i++)
-        mark_from(&m, ((const location *)choice->ends.items)[i]);
+        walk_quietly(mark_whole, &m, true, ((const location *)choice->ends.items)[i], "/");
+    if (choice->has_shared_exclusion && h5q_ok(err))
+        walk_quietly(refuse_if_banned, &m, true, root_of(choice), "/");
     h5q_vector_free(&m.groups);
+    h5q_map_free(&m.reached);
     return h5q_ok(err);
 }
 
@@ -266,8 +407,10 @@ bool h5q_choice_cuts_path(const h5q_link_choice *choice, const h5q_object *group
     if (!choice) return false;
     h5q_error ignored;
     path_check check = {.choice = choice};
-    tracer t = {check_link, &check, h5q_open_address(group->info.file, group->info.address, &ignored), 0,
-                &ignored};
+    tracer t = {.visit = check_link,
+                .context = &check,
+                .at = h5q_open_address(group->info.file, group->info.address, &ignored),
+                .err = &ignored};
     if (t.at) trace(&t, path, true);
     h5q_close_object(t.at);
     return check.is_cut;

@@ -13,9 +13,11 @@ void h5q_free_link_choice(h5q_link_choice *choice);
 
 /* Keep only what these calls name: the links along each path, and all under its end. */
 bool h5q_choose_only(h5q_link_choice *choice, const char *path, h5q_error *err);
-/* Leave a link out, whatever else is chosen. */
+/* Leave a link out, whatever else is chosen. A `path` that leads nowhere and has a wildcard is a glob, for
+ * the paths and the names of all links; it is an error if none fits. */
 bool h5q_choose_to_exclude(h5q_link_choice *choice, const char *path, h5q_error *err);
-/* After those two, and before the questions below. It fails only for want of memory. */
+/* After those two, and before the questions below. Fails if a dataset or group that was excluded would still
+ * be copied, because another hard link leads to it. */
 bool h5q_settle_link_choice(h5q_link_choice *choice, h5q_error *err);
 
 bool h5q_choice_keeps_link(const h5q_link_choice *choice, const h5q_object *group, const char *name);

@@ -1,7 +1,9 @@
 /* Copying one object: its header, its attributes and its values. */
 #include "core/format/entries.h"
 #include "toolkit/copy/copier.h"
+#include "toolkit/copy/data_frames.h"
 #include "toolkit/copy/dimension_scales.h"
+#include "toolkit/copy/link_choice.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -38,9 +40,28 @@ static bool add_attribute(h5q_copier *copier, const h5q_copy_place *place, const
     return want_type(copier, &attribute->info, err);
 }
 
-static bool copy_attribute(h5q_copier *copier, const h5q_copy_place *place, h5q_error *err) {
+/* Strike the columns that are left out from the `count` raw `elements` of an AnnData column list. */
+static bool drop_columns(const h5q_copier *copier, const h5q_object *owner, size_t element_size,
+                         uint8_t *elements, uint64_t *count, h5q_error *err) {
+    h5q_arena arena = {.budget = UINT64_MAX};
+    h5q_data_frame frame;
+    if (h5q_read_data_frame(owner, &arena, &frame, err) && frame.index) {
+        assert(frame.column_count == *count);
+        *count = 0;
+        for (size_t i = 0; i < frame.column_count; i++)
+            if (h5q_choice_keeps_link(copier->settings->choice, owner, frame.columns[i]))
+                memmove(elements + (*count)++ * element_size, elements + i * element_size, element_size);
+    }
+    h5q_arena_free(&arena);
+    return h5q_ok(err);
+}
+
+static bool copy_attribute(h5q_copier *copier, const h5q_object *owner, const h5q_copy_place *place,
+                           h5q_error *err) {
     const h5q_array *array = &place->object->array;
-    if (!array->type->indirect)
+    bool lists_columns =
+        copier->settings->choice && array->shape.rank == 1 && strcmp(place->attribute, H5Q_COLUMN_LIST) == 0;
+    if (!array->type->indirect && !lists_columns)
         return add_attribute(copier, place, &array->shape, array->layout.compact, err);
 
     uint8_t *elements = h5q_buffer_reserve(&copier->elements, array->storage.size, err);
@@ -48,10 +69,10 @@ static bool copy_attribute(h5q_copier *copier, const h5q_copy_place *place, h5q_
     if (array->storage.size) memcpy(elements, array->layout.compact, array->storage.size);
     h5q_shape shape = array->shape;
     uint64_t count = shape.elements;
-    if (h5q_detach_left_out(copier, place, elements, &count)) {
-        if (count == 0) return true;
-        shape.dims = shape.max_dims = &count;
-    }
+    if (lists_columns && !drop_columns(copier, owner, array->type->size, elements, &count, err)) return false;
+    if (h5q_detach_left_out(copier, place, elements, &count) && count == 0) return true;
+    if (count < shape.elements) shape.dims = shape.max_dims = &count;
+
     /* An attribute has no way to say which of its elements are lost, so it is copied whole or not at all. */
     uint8_t *lost = h5q_alloc_zeroed(count, sizeof *lost, err);
     if (lost && h5q_translate_elements(copier, place, elements, count, lost, err) && !memchr(lost, 1, count))
@@ -77,7 +98,7 @@ static bool copy_attributes(h5q_copier *copier, const h5q_copy_place *owner, h5q
         h5q_object *attribute = h5q_list_open(list, i, &cause);
         h5q_copy_place place = {owner->path, name, attribute, owner->id};
         if (attribute)
-            copy_attribute(copier, &place, err);
+            copy_attribute(copier, owner->object, &place, err);
         else
             h5q_lose(copier, &place, H5Q_LOST_ATTRIBUTES, &cause, err);
         h5q_close_object(attribute);
@@ -158,6 +179,8 @@ static bool add_dataset(h5q_copier *copier, const h5q_copy_place *place, h5q_sto
     h5q_error cause;
     if (!h5q_plan_storage(copier, place->object, storage, chunk_dims, h5q_clear(&cause)))
         return refuse(copier, place, &cause, err);
+    h5q_arena_free(&copier->names);
+    if (!h5q_rename_files_of(copier, storage, err)) return false;
     if (settings->choose_storage &&
         !h5q_may_go_on(settings->choose_storage(settings->context, place, storage), err))
         return false;

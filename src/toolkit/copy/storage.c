@@ -29,10 +29,6 @@ bool h5q_check_encoders(const h5q_storage *storage, h5q_error *cause) {
     return true;
 }
 
-static bool is_own_file(const h5q_mapping *mapping) {
-    return strcmp(mapping->file, ".") == 0;
-}
-
 /* A source that is left out would silently read as the fill value. */
 static bool check_sources_are_kept(const h5q_copier *copier, const h5q_object *dataset, h5q_error *cause) {
     const h5q_storage *storage = dataset->info.storage;
@@ -40,7 +36,8 @@ static bool check_sources_are_kept(const h5q_copier *copier, const h5q_object *d
     h5q_object *root = h5q_open_object(dataset->info.file, "/", cause);
     for (size_t i = 0; i < storage->mapping_count && h5q_ok(cause); i++) {
         const h5q_mapping *mapping = &storage->mappings[i];
-        if (is_own_file(mapping) && h5q_choice_cuts_path(copier->settings->choice, root, mapping->dataset))
+        if (h5q_is_own_file(mapping) &&
+            h5q_choice_cuts_path(copier->settings->choice, root, mapping->dataset))
             h5q_set_error(cause, H5Q_INVALID, H5Q_NO_ADDRESS, "its virtual source %s is left out",
                           mapping->dataset);
     }
@@ -53,7 +50,7 @@ static bool check_references_are_own(const h5q_info *dataset, h5q_error *cause) 
     const h5q_storage *storage = dataset->storage;
     bool has_other_files = false;
     for (size_t i = 0; i < storage->mapping_count; i++)
-        has_other_files |= !is_own_file(&storage->mappings[i]);
+        has_other_files |= !h5q_is_own_file(&storage->mappings[i]);
     if (!has_other_files || !dataset->type->indirect) return true;
     h5q_compiled_type *compiled = h5q_compile_type(dataset->type, cause);
     if (compiled && compiled->root->holds & H5Q_REFERENCES)
@@ -68,6 +65,8 @@ static void make_plain(const h5q_info *dataset, h5q_storage *storage, uint64_t *
     const h5q_shape *shape = dataset->shape;
     bool needs_chunks = storage->layout == H5Q_VIRTUAL && shape->rank > 0 && shape->elements > 0;
     for (unsigned d = 0; d < shape->rank; d++) needs_chunks |= shape->max_dims[d] > shape->dims[d];
+    /* The gaps of a virtual dataset read as its fill value, whatever its fill time says. */
+    if (storage->fill_time == H5Q_FILL_NEVER) storage->fill_time = H5Q_FILL_IF_SET;
     storage->external_count = storage->mapping_count = 0;
     storage->layout = needs_chunks ? H5Q_CHUNKED : H5Q_CONTIGUOUS;
     storage->allocation = needs_chunks ? H5Q_ALLOCATE_BY_CHUNK : H5Q_ALLOCATE_LATE;
@@ -81,11 +80,8 @@ bool h5q_plan_storage(const h5q_copier *copier, const h5q_object *dataset, h5q_s
     *storage = *dataset->info.storage;
     if (storage->layout != H5Q_CHUNKED) storage->filter_count = 0; /* no reader applies them */
     if (storage->layout != H5Q_VIRTUAL && !storage->external_count) return true;
-    for (size_t i = 0; i < storage->external_count; i++)
-        h5q_meet_file(copier, dataset, storage->externals[i].name, H5Q_RAW_DATA_FILE);
-    for (size_t i = 0; i < storage->mapping_count; i++)
-        if (!is_own_file(&storage->mappings[i]))
-            h5q_meet_file(copier, dataset, storage->mappings[i].file, H5Q_SOURCE_FILE);
+    if (copier->settings->guard)
+        h5q_guard_storage(copier->settings->guard, dataset->info.file->name, storage);
     if (!copier->settings->inlines) return check_sources_are_kept(copier, dataset, cause);
     make_plain(&dataset->info, storage, chunk_dims);
     return check_references_are_own(&dataset->info, cause);

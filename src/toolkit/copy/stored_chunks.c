@@ -88,7 +88,7 @@ static bool store_chunk(void *context, uint64_t task, unsigned slot_number) {
         *b->cause = slot->cause;
         return false;
     }
-    h5q_advance_copy(b->copier, chunk.size);
+    if (!h5q_advance_copy(b->copier, chunk.size, b->err)) return false;
     /* The reader knows whether a short chunk is damaged, or only lacks what lies beyond the dataset. */
     if (!slot->has_full_size || is_unfiltered_edge(b->array, &chunk))
         return h5q_copy_box(b->copier, b->place, chunk.start, b->array->storage.chunk_dims, b->cause, b->err);

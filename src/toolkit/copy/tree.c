@@ -76,11 +76,17 @@ static bool inline_link(const tree *t, const h5q_visit *visit) {
 }
 
 static bool copy_symbolic_link(const tree *t, const h5q_visit *visit) {
-    const h5q_copier *copier = t->copier;
+    h5q_copier *copier = t->copier;
     const h5q_entry *link = visit->link;
     const h5q_object *group = present_group(t)->object;
-    if (link->link == H5Q_EXTERNAL_LINK) h5q_meet_file(copier, group, link->target_file, H5Q_LINKED_FILE);
+    if (copier->settings->guard) h5q_guard_link(copier->settings->guard, group->info.file->name, link);
     if (link->link == H5Q_EXTERNAL_LINK && copier->settings->inlines) return inline_link(t, visit);
+    if (link->link == H5Q_EXTERNAL_LINK) {
+        h5q_entry renamed = *link;
+        h5q_arena_free(&copier->names);
+        renamed.target_file = h5q_name_for_copy(copier, link->target_file, H5Q_LINKED_FILE, t->err);
+        return h5q_ok(t->err) && add_link(t, visit, &renamed);
+    }
     if (link->link != H5Q_SOFT_LINK) return add_link(t, visit, link);
 
     /* A path in another file would mean something else in this one. */
@@ -107,7 +113,7 @@ static bool keeps_link(const tree *t, const char *name) {
 static h5q_walk_choice enter(void *context, const h5q_visit *visit) {
     tree *t = context;
     h5q_copier *copier = t->copier;
-    if (!h5q_ok(t->err)) return H5Q_WALK_STOP;
+    if (!h5q_ok(t->err) || !h5q_advance_copy(copier, 0, t->err)) return H5Q_WALK_STOP;
     assert(visit->link || visit->object);
     if (visit->link && !keeps_link(t, visit->name)) return H5Q_WALK_PAST;
     if (!visit->object) return copy_symbolic_link(t, visit) ? H5Q_WALK_PAST : H5Q_WALK_STOP;

@@ -1,9 +1,12 @@
 /* Copying a dataset's values by reading them. One that stores all its elements is read in large tiles that
  * suit both its own chunks and the copy's. Any other is scanned, so that what is unwritten stays so. */
 #include "core/read/chunk.h"
+#include "core/read/virtual/mappings.h"
 #include "core/read/warning.h"
 #include "core/select/ordinal.h"
 #include "toolkit/copy/copier.h"
+
+#include <assert.h>
 
 enum { TILE_BYTES = 8 << 20, SHORTEST_RUN_BYTES = 4096 };
 
@@ -23,9 +26,8 @@ static bool write_box(const job *j, const uint64_t *start, const uint64_t *dims,
         return false;
     if (h5q_write_box(j->copier->writer, j->place->id, start, dims, elements, &fault) != H5Q_OK)
         return h5q_blame_writer(&fault, j->cause, j->err);
-    h5q_advance_copy(j->copier,
-                     (uint64_t)((double)count / (double)info->shape->elements * (double)j->stored_bytes));
-    return true;
+    double share = (double)count / (double)info->shape->elements;
+    return h5q_advance_copy(j->copier, (uint64_t)(share * (double)j->stored_bytes), j->err);
 }
 
 /* ---- In tiles ---- */
@@ -107,9 +109,49 @@ static void copy_in_tiles(const job *j, const h5q_storage *storage) {
 
 /* ---- By a scan ---- */
 
+/* The reader only warns of these, and gives fill or zeros in their place. */
+static bool check_sources_were_whole(const h5q_object *dataset, h5q_error *cause) {
+    unsigned missing = 1U << H5Q_MISSING_SOURCE | 1U << H5Q_SHORT_SOURCE | 1U << H5Q_DAMAGED_SOURCE |
+                       1U << H5Q_DENIED_SOURCE | 1U << H5Q_SHORT_RAW_FILE;
+    return !(*dataset->array.warned & missing) ||
+           h5q_fail(cause, H5Q_NOT_FOUND, H5Q_NO_ADDRESS,
+                    "it cannot be inlined, as some of the values that it takes from elsewhere are missing");
+}
+
+/* A scan would come to a missing source only after all the values before it. */
+static bool check_sources_exist(const h5q_array *array, h5q_error *cause) {
+    for (size_t i = 0; i < array->resolved_count && h5q_ok(cause); i++) {
+        const h5q_resolved_mapping *mapping = &array->resolved[i];
+        if (i && mapping->source_number == mapping[-1].source_number) continue;
+        const h5q_array *source =
+            array->external_files->open_source(array, mapping->file, mapping->dataset, cause);
+        if (!source)
+            return h5q_fail(cause, H5Q_NOT_FOUND, H5Q_NO_ADDRESS,
+                            "it cannot be inlined, as its virtual source %s in %s is missing",
+                            mapping->dataset, mapping->file);
+        check_sources_exist(source, cause);
+        array->external_files->close_source(source);
+    }
+    return h5q_ok(cause);
+}
+
+/* What a source of a virtual dataset has not written reads as that source's own fill value, which the copy
+ * must store unless it is the virtual dataset's too. */
+static bool may_stay_unwritten(const h5q_info *dataset, const h5q_slab *slab) {
+    if (!slab->is_uniform && slab->unwritten[0] < slab->count) return false;
+    if (dataset->storage->layout != H5Q_VIRTUAL) return true;
+    const uint8_t *values = slab->values[0];
+    size_t size = dataset->type->size;
+    if (memcmp(values, values + size, (slab->count - 1) * size) != 0) return false;
+    if (dataset->storage->fill) return memcmp(values, dataset->storage->fill, size) == 0;
+    return values[0] == 0 && memcmp(values, values + 1, size - 1) == 0;
+}
+
 static bool copy_slab(void *context, const h5q_slab *slab) {
     const job *j = context;
-    if (slab->is_uniform || slab->unwritten[0] == slab->count) return true;
+    if (!check_sources_were_whole(j->place->object, j->cause)) return false;
+    if (may_stay_unwritten(&j->place->object->info, slab)) return h5q_advance_copy(j->copier, 0, j->err);
+    assert(!slab->is_uniform);
     const h5q_type *type = j->place->object->info.type;
     const void *elements = slab->values[0];
     if (type->indirect) {
@@ -153,15 +195,6 @@ static bool stores_everything(job *j) {
     return h5q_each_chunk(dataset, count_chunk, j, j->cause) == H5Q_OK && j->stored_chunks == cells;
 }
 
-/* The reader only warns of these, and gives fill or zeros in their place. */
-static void check_sources_were_whole(const h5q_object *dataset, h5q_error *cause) {
-    unsigned missing = 1U << H5Q_MISSING_SOURCE | 1U << H5Q_SHORT_SOURCE | 1U << H5Q_DAMAGED_SOURCE |
-                       1U << H5Q_DENIED_SOURCE | 1U << H5Q_SHORT_RAW_FILE;
-    if (*dataset->array.warned & missing)
-        h5q_set_error(cause, H5Q_NOT_FOUND, H5Q_NO_ADDRESS,
-                      "it cannot be inlined, as some of the values that it takes from elsewhere are missing");
-}
-
 bool h5q_copy_values(h5q_copier *copier, const h5q_copy_place *place, const h5q_storage *storage,
                      h5q_error *err) {
     const h5q_info *info = &place->object->info;
@@ -177,7 +210,7 @@ bool h5q_copy_values(h5q_copier *copier, const h5q_copy_place *place, const h5q_
     if (h5q_ok(&cause) && stores_any && (info->type->indirect || h5q_check_encoders(storage, &cause))) {
         if (is_whole)
             copy_in_tiles(&j, storage);
-        else
+        else if (check_sources_exist(&place->object->array, &cause))
             copy_by_scan(&j);
         check_sources_were_whole(place->object, &cause);
     }

@@ -140,15 +140,6 @@ static bool added(void *context, const h5q_copy_place *place, bool *has_values) 
     return true;
 }
 
-static void meet_file(void *context, const h5q_file *from, const char *name, h5q_file_use use) {
-    const rebuild_settings *settings = ((rebuilder *)context)->settings;
-    settings->meet_file(settings->context, from, name, use);
-}
-
-static void advance(void *context, uint64_t stored_bytes) {
-    ((rebuilder *)context)->settings->advance(stored_bytes);
-}
-
 /* ---- The root, and what the search found ---- */
 
 static uint64_t id_of(const rebuilder *r, size_t index) {
@@ -258,8 +249,8 @@ bool rebuild_file(inventory *all, h5q_writer *writer, const rebuild_settings *se
                                .keeps_attribute = keeps_attribute,
                                .choose_storage = choose_storage,
                                .added = added,
-                               .meet_file = meet_file,
-                               .advance = advance,
+                               .guard = settings->guard,
+                               .progress = settings->progress,
                                .detaches_lost = all->assessor.has_lost_objects};
     h5q_copier *copier = h5q_open_copier(all->file, writer, &hooks, err);
     r.salvager = (salvager){.writer = writer,

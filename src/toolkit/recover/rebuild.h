@@ -10,8 +10,8 @@ typedef struct {
     /* One line of the report. `is_loss` is false for a remark. */
     void (*tell)(void *context, const char *path, const char *words, bool is_loss);
     /* As in h5q_copy_settings. */
-    void (*meet_file)(void *context, const h5q_file *from, const char *name, h5q_file_use use);
-    void (*advance)(uint64_t stored_bytes);
+    h5q_guard *guard;
+    h5q_progress *progress;
 } rebuild_settings;
 
 /* What the new file holds, beside its root and its folders. */

@@ -2,9 +2,10 @@
 #include "cli/ddl/parse/compile.h"
 
 #include "cli/commands/commands.h"
-#include "cli/input/new_hdf5.h"
 #include "cli/input/open.h"
+#include "cli/input/overwrite.h"
 #include "cli/report/report.h"
+#include "toolkit/copy/target.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,7 +20,8 @@ static const option options[] = {
     {.help = "Options"},
     {'e', "escape", NO_VALUE, NULL, "the text was dumped with -e, so strings have escapes", set_flag,
      offsetof(compile_settings, is_escaped)},
-    {0, "force", NO_VALUE, NULL, "replace OUT if it exists", set_flag, offsetof(compile_settings, replaces)},
+    {0, "force", NO_VALUE, NULL, "replace all of OUT if it exists, unless the text names it", set_flag,
+     offsetof(compile_settings, replaces)},
     {0},
 };
 
@@ -37,6 +39,7 @@ static const command_syntax syntax = {
     .examples = examples};
 
 static bool compile(const compile_settings *settings, const char *input, const char *name) {
+    if (!spares_standard_input(name, input)) return false;
     bool is_standard_input = strcmp(input, "-") == 0;
     ddl_source source = {.descriptor = is_standard_input ? STDIN_FILENO : open(input, O_RDONLY | O_CLOEXEC),
                          .input = is_standard_input ? "standard input" : input,
@@ -46,10 +49,14 @@ static bool compile(const compile_settings *settings, const char *input, const c
         complain("%s: %s", input, strerror(errno));
         return false;
     }
-    new_hdf5 out;
-    bool is_written = start_new_hdf5(&out, name, input, settings->replaces, settings->open.threads) &&
-                      compile_ddl(&source, out.writer) && finish_new_hdf5(&out, NULL);
-    close_new_hdf5(&out);
+    h5q_target out;
+    h5q_error error;
+    source.guard = &out.guard;
+    bool is_written = h5q_start_target(&out, name, settings->replaces, is_standard_input ? "" : input,
+                                       &settings->open, h5q_clear(&error)) &&
+                      compile_ddl(&source, out.writer) && h5q_finish_target(&out, &error);
+    if (!h5q_ok(&error)) complain("%s", error.what);
+    h5q_close_target(&out);
     if (!is_standard_input) close(source.descriptor);
     return is_written;
 }

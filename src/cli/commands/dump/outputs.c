@@ -15,7 +15,8 @@ static bool may_replace(const char *path, const dump_settings *settings) {
         return false;
     }
     if (!would_overwrite_hdf5(path)) return true;
-    complain("cannot write to %s: it is an HDF5 file; remove it first if you mean to replace it", path);
+    complain("cannot write to %s: it is an HDF5 file or a netCDF one; remove it first if you mean to replace it",
+             path);
     return false;
 }
 

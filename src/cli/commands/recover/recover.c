@@ -1,12 +1,13 @@
 /* The `recover` command: all that is intact in a damaged file, as a sound one, and a report of the rest. */
 #include "cli/commands/commands.h"
 #include "cli/commands/recover/loss_report.h"
-#include "cli/input/new_hdf5.h"
 #include "cli/input/open.h"
+#include "cli/input/overwrite.h"
 #include "cli/report/progress.h"
 #include "cli/report/terminal.h"
 #include "core/format/superblock.h"
 #include "core/model/file.h"
+#include "toolkit/copy/target.h"
 #include "toolkit/recover/guess.h"
 #include "toolkit/recover/rebuild.h"
 #include "toolkit/recover/search.h"
@@ -53,7 +54,7 @@ typedef struct {
     h5q_vector marks; /* of the whole file, if its superblock or its root is lost */
     bool has_marks;
     inventory all;
-    new_hdf5 out;
+    h5q_target out;
     loss_report report;
     bool has_doubt; /* the report tells of values that may or may not be lost */
 } recovery;
@@ -207,8 +208,17 @@ static bool open_damaged(recovery *r, const h5q_options *settings) {
 
 /* ---- The command ---- */
 
-static void meet_file(void *context, const h5q_file *from, const char *name, h5q_file_use use) {
-    spare_named_file(&((recovery *)context)->out, from, name, use);
+static bool show_copy_progress(void *context, uint64_t done, uint64_t total) {
+    (void)total;
+    uint64_t *shown = context;
+    advance_progress(done - *shown);
+    *shown = done;
+    return true;
+}
+
+static bool complain_of(const h5q_error *error) {
+    complain("%s", error->what);
+    return false;
 }
 
 static bool has_any_object(const inventory *all) {
@@ -238,12 +248,14 @@ static bool recover(recovery *r) {
     tell_of_tail(r, tail);
 
     rebuilt counts = {0};
-    rebuild_settings settings = {r, tell, meet_file, advance_progress};
+    h5q_progress progress = {.tell = show_copy_progress, .context = &(uint64_t){0}};
+    rebuild_settings settings = {r, tell, &r->out.guard, &progress};
+    h5q_guard_file(&r->out.guard, r->file);
     if (!rebuild_file(&r->all, r->out.writer, &settings, &counts, &error))
-        return complain_of_writing(&r->out, &error);
+        return h5q_blame_target(&r->out, &error) || complain_of(&error);
     tell_of_search(r);
     tell_result(r, counts);
-    return finish_new_hdf5(&r->out, r->file);
+    return h5q_finish_target(&r->out, &error) || complain_of(&error);
 }
 
 int run_recover(int argc, char **argv) {
@@ -257,9 +269,13 @@ int run_recover(int argc, char **argv) {
     }
     settings.open.chunk_cache_bytes = 1; /* no chunk is wanted twice in a row */
     recovery r = {.reporter.file = line.operands[0]};
-    bool is_written =
-        start_new_hdf5(&r.out, line.operands[1], line.operands[0], settings.force, settings.open.threads) &&
-        open_damaged(&r, &settings.open);
+    h5q_error error;
+    const char *input = strcmp(line.operands[0], "-") == 0 ? "" : line.operands[0];
+    bool is_written = spares_standard_input(line.operands[1], line.operands[0]) &&
+                      (h5q_start_target(&r.out, line.operands[1], settings.force, input, &settings.open,
+                                        h5q_clear(&error)) ||
+                       complain_of(&error)) &&
+                      open_damaged(&r, &settings.open);
     if (is_written) {
         /* The values are read once to judge them, and once to copy them. */
         begin_progress(r.reporter.file, h5q_mul(h5q_describe_file(r.file)->size, 2));
@@ -272,7 +288,7 @@ int run_recover(int argc, char **argv) {
     free_report(&r.report);
     free_inventory(&r.all);
     h5q_vector_free(&r.marks);
-    close_new_hdf5(&r.out);
+    h5q_close_target(&r.out);
     r.reporter.is_recoverable = false; /* no need to suggest this command */
     close_input(&r.reporter, r.file);
     if (!is_written) return NOT_WRITTEN;

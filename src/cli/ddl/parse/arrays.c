@@ -2,6 +2,7 @@
 #include "cli/ddl/parse/parser.h"
 #include "cli/text/memory.h"
 #include "core/base/checked.h"
+#include "toolkit/copy/guard.h"
 
 #include <inttypes.h>
 
@@ -73,6 +74,11 @@ static h5q_type type_to_write(const parsed_array *array) {
 static void write_dataset(parser *p, parsed_array *dataset) {
     if (p->scanner->failed) return;
     complete_storage(p, dataset);
+    /* The names may be meant from the new file's folder, or from the text's. */
+    if (p->guard && !p->scanner->failed) {
+        h5q_guard_storage(p->guard, p->scanner->output, &dataset->storage);
+        h5q_guard_storage(p->guard, p->scanner->input, &dataset->storage);
+    }
     h5q_type type = type_to_write(dataset);
     h5q_new_object object = {.size = sizeof object,
                              .id = dataset->owner->id,

@@ -20,7 +20,7 @@ bool compile_ddl(const ddl_source *source, h5q_writer *writer) {
                  .descriptor = source->descriptor,
                  .is_escaped = source->is_escaped,
                  .postponed = h5q_new_spool(&writer->file, true)};
-    parser p = {.scanner = &s, .writer = writer, .arena.budget = UINT64_MAX};
+    parser p = {.scanner = &s, .writer = writer, .guard = source->guard, .arena.budget = UINT64_MAX};
     start_scanner(&s);
     start_tree(&p);
 

@@ -80,8 +80,9 @@ typedef struct {
 typedef struct {
     scanner *scanner;
     h5q_writer *writer;
-    h5q_error error;       /* of the last call to the writer */
-    const char *file_name; /* after "HDF5"; references start with it */
+    struct h5q_guard *guard; /* may be NULL */
+    h5q_error error;         /* of the last call to the writer */
+    const char *file_name;   /* after "HDF5"; references start with it */
 
     h5q_arena arena;   /* for what lasts to the end */
     h5q_vector nodes;  /* of node pointers, by id from 1; the first is the root */

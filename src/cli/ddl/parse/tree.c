@@ -2,6 +2,7 @@
 #include "cli/ddl/parse/parser.h"
 #include "cli/text/memory.h"
 #include "core/base/checksum.h"
+#include "toolkit/copy/guard.h"
 
 enum { ROOT_ID = 1 };
 
@@ -133,6 +134,10 @@ void resolve_hard_links(parser *p) {
 }
 
 void write_link(parser *p, const node *link, const h5q_entry *entry) {
+    if (p->guard && !p->scanner->failed) {
+        h5q_guard_link(p->guard, p->scanner->output, entry);
+        h5q_guard_link(p->guard, p->scanner->input, entry);
+    }
     h5q_new_link added = {.size = sizeof added, .entry = entry, .name_is_utf8 = is_beyond_ascii(entry->name)};
     if (!p->scanner->failed)
         check_written(p, link->at, h5q_add_link(p->writer, link->parent->id, &added, &p->error));
