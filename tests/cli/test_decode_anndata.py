@@ -1,4 +1,5 @@
 """--decode on AnnData, 10x Genomics and pandas."""
+import json
 import unittest
 
 import h5py
@@ -6,7 +7,7 @@ import numpy as np
 from numpy.testing import assert_array_equal
 
 from conventions import DecodeCase, compressed, encoded, frame, sparse, strings
-from harness import is_sanitized, peak_megabytes
+from harness import is_sanitized, peak_megabytes, run
 
 
 class Frames(DecodeCase):
@@ -69,6 +70,13 @@ class Frames(DecodeCase):
         self.assertIn("'mask'", self.refused("obs", "--fields", "age"))
         self.assertIn("3 rows", self.refused("obs", "--fields", "score"))
 
+        done = run("export", self.file, "obs", "--decode")
+        self.assertEqual((done.returncode, done.stdout.splitlines()[:2]),
+                         (0, [b"_index,kind,ok,dose,old", b"a,2,TRUE,5,y"]))
+        self.assertRegex(done.stderr.decode(),
+                         "kind: its codes.*\n.*column age.*left out\n.*column score.*left out\n")
+        self.assertIsNone(json.loads(run("export", self.file, "/", "--decode").stdout)["obs"]["age"])
+
 
 class Matrices(DecodeCase):
     def test_slices_and_sums(self):
@@ -104,6 +112,16 @@ class Matrices(DecodeCase):
         self.assertEqual(self.csv("X"), ["obs,CD4,CD8", "a,0,1", "b,2,0"])
         self.assertEqual(self.csv("layers/dense", "--slice", "::-1,1:"), ["obs,CD8", "b,8", "a,6"])
         self.assertEqual(self.noted("export", "X", "--at", "var=CD8")[0], ["obs,var,X", "a,CD8,1", "b,CD8,0"])
+
+    def test_matrices_side_by_side_need_the_same_genes(self):
+        with self.create() as f:
+            frame(f, "obs", ["a"])
+            frame(f, "var", ["CD4", "CD8"])
+            frame(f, "raw/var", ["CD4", "MT"])
+            f["X"], f["raw/X"] = [[1, 2]], [[3, 4]]
+        for form in "csv", "jsonl", "npy":
+            self.assertIn("/raw/var/_index, which differs", self.refused("X", "raw/X", "--format", form))
+        self.assertEqual(self.csv("X", "raw/X", "--slice", ":,0"), ["obs,var,X,raw/X", "a,CD4,1,3"])
 
     def test_broken_matrices(self):
         for change, message in [({"indices": [0, 3]}, "index 3"), ({"indices": [0, -1]}, "negative"),
@@ -162,6 +180,13 @@ class BeforeVersion07(DecodeCase):
         self.assertEqual([(s["path"], s["missing"]) for s in self.stats("obs")],
                          [("/obs/share", 1), ("/obs/genes", 0)])
         self.assertIn("--decode", self.noted("export", "obs")[1])
+
+    def test_the_categories_of_another_column_label_nothing(self):
+        with h5py.File(self.file, "r+") as f:
+            f["uns/genes_categories"] = np.array([b"x"] * 8)
+        lines, warning = self.noted("export", "obs", "--decode")
+        self.assertEqual(lines[1:], ["c0,T,1.5,7", "c1,,,8"])
+        self.assertIn("warning: /obs/genes: its codes do not fit", warning)
 
     def test_matrices_have_names(self):
         self.assertEqual(self.csv("X"), ["obs,CD4", "c0,0.5", "c1,2.0"])

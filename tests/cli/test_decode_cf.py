@@ -310,9 +310,10 @@ class OtherGrids(DecodeCase):
         lines, note = self.noted("export", "tos", "--at", "nav_lat=20,nav_lon=-179")
         self.assertEqual(lines, ["time,y,x,nav_lat,nav_lon,tos", "0,1,1,21,179,4", "1,1,1,21,179,10"])
         self.assertIn("(indices 1,1, ", note)
-        self.assertIn("(indices 0,2, ", self.noted("stats", "tos", "--at", "nav_lat=0,nav_lon=190")[1])
+        self.assertIn("(indices 0,2, ", self.noted("stats", "tos", "--at", "nav_lat=9,nav_lon=190")[1])
+        self.assertIn("more than one step", self.refused("tos", "--at", "nav_lat=-40,nav_lon=190"))
         self.assertIn("together", self.refused("tos", "--at", "nav_lat=20"))
-        self.assertIn("already", self.refused("tos", "--slice", ":,0", "--at", "nav_lat=20,nav_lon=0"))
+        self.assertIn("already", self.refused("tos", "--slice", ":,0", "--at", "nav_lat=20,nav_lon=170"))
 
     def test_a_group_has_its_own_coordinate_for_a_dimension_above(self):
         with self.create() as f:
@@ -329,6 +330,16 @@ class OtherGrids(DecodeCase):
         for at in "time=2020-01-02..2020-01-02", "time=2020-01-02T00:00:00..2020-01-02T12:00:00":
             self.assertEqual(self.noted("export", "v", "--at", at)[0],
                              ["time,v", "2020-01-02T00:00:00,2", "2020-01-02T12:00:00,3"])
+
+    def test_a_step_is_the_one_at_that_end(self):
+        with self.create() as f:
+            coordinate(f, "level", [1000, 900, 100, 2, 1])
+            coordinate(f, "lon", [170, 180, -170], units="degrees_east")
+            variable(f, "v", ["level", "lon"], np.zeros((5, 3)))
+        for at, index in ("level=1090", 0), ("level=400", 2), ("level=0", 4), ("lon=195", 2):
+            self.assertIn(f"(index {index})", self.noted("export", "v", "--at", at)[1])
+        for at in "level=-5", "level=1101":
+            self.assertIn("more than one step", self.refused("v", "--at", at))
 
     def test_a_longitude_without_units_wraps_around(self):
         with self.create() as f:
@@ -410,17 +421,27 @@ class Grids(DecodeCase):
                           ("time=2020..", "(indices 1 to 2)"), ("time=..2019-12", "(indices 0 to 0)"),
                           ("time=2020-01-02", "(index 2)"), ("time=2020-01-01T23:00", "(index 1)"),
                           ("lon=-180..-90", "(indices 2 to 3)"), ("lon=350", "(index 0)"),
-                          ("lon=45", "(index 1)"),
-                          ("lat=-30", "(index 1, as the value is outside its range)")]:
+                          ("lon=45", "(index 1)"), ("lat=51.92", "(index 1)"), ("time=2020-01", "(indices 1 to 2)"),
+                          ("time=2019", "(index 0)")]:
             self.assertIn(taken, self.noted("export", "sst", "--at", at)[1], at)
         for at in "name=a,b", "station=0":
             self.assertEqual(self.noted("export", "rain", "--at", at, "--format", "json")[0], ["[0,3,6]"])
+
+    def test_a_period_is_whole_unless_one_frame_is_needed(self):
+        self.assertIn("(index 1)", self.noted("show", "sst", "--at", "time=2020-01")[1])
+        self.assertIn("(indices 1 to 2)", self.noted("show", "sst", "--at", "time=2020-01,lat=52")[1])
+        self.assertIn("(indices 1 to 2)", self.noted("stats", "sst", "--at", "time=2020-01")[1])
 
     def test_mistakes_with_at(self):
         for path, at, message in [("sst", "depth=1", "expected one of time, lat, lon"),
                                   ("sst", "lat", "NAME=VALUE"),
                                   ("sst", "lat=north", "not a number"),
                                   ("sst", "time=2021..2022", "run from 2019"),
+                                  ("sst", "lat=520", "52.1, is more than one step away"),
+                                  ("sst", "lat=51.8", "more than one step"),
+                                  ("sst", "time=2020-01-03", "no value is in that period"),
+                                  ("sst", "time=2035-07", "no value is in that period"),
+                                  ("sst", "time=2020-01-04T00:00:00", "more than one step"),
                                   ("sst", "lon=-90..90", "edge of the grid"),
                                   ("sst", "lat=52,lat=52", "already"),
                                   ("sst", "time=2020-02-30", "no 2020-02-30"),

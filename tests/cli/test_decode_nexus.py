@@ -77,6 +77,20 @@ class Plots(DecodeCase):
         self.write({}, counts_scaling_factor="2")
         self.assertIn("counts_scaling_factor", self.refused("plot/counts"))
 
+    def test_a_gain_map(self):
+        gain = COUNTS / 2 + 1
+        self.write({}, counts_scaling_factor=gain, counts_offset=[10, 20, 30])
+        expected = (COUNTS + [10, 20, 30]) * gain
+        self.assertEqual(self.json("plot/counts"), expected.tolist())
+        self.assertEqual(self.json("plot/counts", "--slice", "::-1,::-2"), expected[::-1, ::-2].tolist())
+        self.assertEqual(self.stats("plot/counts")[0]["mean"], expected.mean())
+        self.write({}, counts_scaling_factor=gain)
+        with h5py.File(self.file, "r+") as f:
+            f["plot/counts"].attrs["_FillValue"] = 4
+        self.assertEqual(self.json("plot/counts")[1], [7.5, None, 17.5])
+        self.write({}, counts_scaling_factor=[1, 2])
+        self.assertIn("last dimensions", self.refused("plot/counts"))
+
     def test_a_bad_axis_does_not_cost_the_values(self):
         for attributes, message in [({"axes": "x"}, "axis x"), ({"axes": "x", "x_indices": 2}, "x_indices"),
                                     ({"axes": 3}, "not text"), ({"axes": strings("x", ".")}, None),

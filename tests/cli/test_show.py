@@ -249,6 +249,14 @@ class NeXus(ShowCase):
         self.assertEqual([self.show(*path).lines[0] for path in ([], ["first"], ["second/a"])],
                          ["/second/b/monitor", "/first/a/y", "/second/a/y"])
 
+    def test_cansas_needs_no_nexus_classes(self):
+        with self.create() as f:
+            f.update({"run/curve/I": [9, 4], "run/curve/Q": [0.5, 1]})
+            f["run"].attrs["canSAS_class"] = "SASentry"
+            f["run/curve"].attrs.update(canSAS_class="SASdata", signal="I", I_axes="Q")
+        plot = self.show()
+        self.assertEqual((plot.lines[0], plot.below), ("/run/curve/I", ["0.5", "1"]))
+
     def test_a_default_that_leads_nowhere_is_named(self):
         for target, message in ("gone", b"to be at /second/gone"), ("/second", b"circle"):
             self.set_defaults("second", target)

@@ -65,8 +65,7 @@ static bool append_choice(h5q_textbuf *out, const data_view *view, const char *n
         if (!append_coordinate(out, view, m->coordinate, &last, error)) return false;
         h5q_text_printf(out, " (indices %" PRIu64 " to %" PRIu64 ")", m->first, last);
     } else {
-        h5q_text_printf(out, " (index %" PRIu64 "%s)", m->first,
-                        m->is_outside ? ", as the value is outside its range" : "");
+        h5q_text_printf(out, " (index %" PRIu64 ")", m->first);
     }
     return true;
 }
@@ -93,6 +92,7 @@ static bool narrow(slice *s, const h5q_shape *shape, const coordinate_match *m, 
 typedef struct {
     const char *name, *value;
     bool is_applied;
+    coordinate_match match;
 } term;
 
 static h5q_vector list_terms(const h5q_textbuf *at) {
@@ -106,12 +106,7 @@ static h5q_vector list_terms(const h5q_textbuf *at) {
     return terms;
 }
 
-static bool apply_term(const data_view *view, const term *t, slice *result, h5q_textbuf *choice,
-                       h5q_error *error) {
-    coordinate_match match;
-    if (search_coordinate(view, t->name, t->value, &match, error) &&
-        narrow(result, &view->shape, &match, error) && append_choice(choice, view, t->name, &match, error))
-        return true;
+static bool fail_term(const term *t, h5q_error *error) {
     h5q_explain(error, "--at %s=%s", t->name, t->value);
     return false;
 }
@@ -147,26 +142,43 @@ static bool apply_if_place(const data_view *view, term *north, term *east, slice
     return false;
 }
 
-static bool apply_terms(const data_view *view, const h5q_textbuf *at, slice *result, h5q_textbuf *choice,
-                        h5q_error *error) {
+static bool apply_terms(const data_view *view, const h5q_textbuf *at, unsigned most_dimensions, slice *result,
+                        h5q_textbuf *choice, h5q_error *error) {
     h5q_vector list = list_terms(at);
     term *terms = list.items;
     bool ok = true;
     for (size_t i = 0; ok && i < list.count; i++)
         for (size_t k = 0; ok && k < list.count; k++)
             ok = apply_if_place(view, &terms[i], &terms[k], result, choice, error);
-    for (size_t i = 0; ok && i < list.count; i++)
-        if (!terms[i].is_applied) ok = apply_term(view, &terms[i], result, choice, error);
+    unsigned dimensions = result->rank; /* that will remain */
+    for (size_t i = 0; ok && i < list.count; i++) {
+        term *t = &terms[i];
+        if (t->is_applied) continue;
+        ok = search_coordinate(view, t->name, t->value, &t->match, error) || fail_term(t, error);
+        if (dimensions && !t->match.is_range) dimensions--;
+    }
+    for (size_t i = 0; ok && i < list.count; i++) {
+        term *t = &terms[i];
+        if (t->is_applied) continue;
+        if (t->match.is_period && dimensions > most_dimensions) {
+            t->match.is_range = false;
+            t->match.count = 1;
+            dimensions--;
+        }
+        ok = (narrow(result, &view->shape, &t->match, error) &&
+              append_choice(choice, view, t->name, &t->match, error)) ||
+             fail_term(t, error);
+    }
     h5q_vector_free(&list);
     return ok;
 }
 
-bool select_part(decoding *d, const data_view *view, const char *path, const char *slice_notation,
-                 const h5q_textbuf *at, slice *result) {
+static bool select_and_tell(decoding *d, const data_view *view, const char *path, const char *slice_notation,
+                            const h5q_textbuf *at, unsigned most_dimensions, slice *result) {
     h5q_error error;
     h5q_textbuf choice = {0};
     bool is_selected = resolve_slice(slice_notation, &view->shape, result, &error) &&
-                       apply_terms(view, at, result, &choice, &error);
+                       apply_terms(view, at, most_dimensions, result, &choice, &error);
     if (!is_selected) report_error(d->reporter, path, &error);
     if (is_selected && choice.size &&
         strcmp(h5q_text_string(&choice), h5q_text_string(&d->last_choice)) != 0) {
@@ -176,4 +188,14 @@ bool select_part(decoding *d, const data_view *view, const char *path, const cha
     }
     h5q_text_free(&choice);
     return is_selected;
+}
+
+bool select_part(decoding *d, const data_view *view, const char *path, const char *slice_notation,
+                 const h5q_textbuf *at, slice *result) {
+    return select_and_tell(d, view, path, slice_notation, at, H5Q_MAX_RANK, result);
+}
+
+bool select_picture_part(decoding *d, const data_view *view, const char *path, const char *slice_notation,
+                         const h5q_textbuf *at, slice *result) {
+    return select_and_tell(d, view, path, slice_notation, at, 2, result);
 }

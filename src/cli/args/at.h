@@ -15,5 +15,8 @@ bool set_at(void *settings, const option *o, const char *value);
  * `path`. */
 bool select_part(decoding *d, const data_view *view, const char *path, const char *slice_notation,
                  const h5q_textbuf *at, slice *result);
+/* The same for a picture. A period of time that would leave more than two dimensions gives its first time. */
+bool select_picture_part(decoding *d, const data_view *view, const char *path, const char *slice_notation,
+                         const h5q_textbuf *at, slice *result);
 
 #endif

@@ -109,11 +109,61 @@ static bool decode_nullable(data_view *view, h5q_error *err) {
 
 /* ---- Data frames ---- */
 
+typedef struct {
+    const h5q_member *code; /* in each element */
+    size_t element_size;
+    uint64_t category_count;
+    bool fit;
+} code_check;
+
+static bool check_codes(void *context, const h5q_slab *slab) {
+    enum { AT_ONCE = 512 };
+    code_check *check = context;
+    int64_t codes[AT_ONCE];
+    for (size_t first = 0; check->fit && first < slab->count; first += AT_ONCE) {
+        size_t count = h5q_min(slab->count - first, AT_ONCE);
+        const uint8_t *elements = (const uint8_t *)slab->values[0] + first * check->element_size;
+        h5q_convert(check->code->type, elements + check->code->offset, check->element_size, count, H5Q_INT64,
+                    codes, NULL);
+        for (size_t i = 0; i < count; i++)
+            check->fit &= codes[i] == -1 || (uint64_t)codes[i] < check->category_count;
+    }
+    return check->fit;
+}
+
+/* Whether every code in a list has a category. If one has none, the categories may be those of another
+ * column, and no label can be trusted. Damage is left for the read of the values to report. */
+static bool codes_fit(const h5q_object *list, const h5q_member *code, const h5q_object *labels) {
+    const h5q_info *of_labels = h5q_describe(labels);
+    if (of_labels->kind != H5Q_DATASET || of_labels->shape->rank > 1) return false;
+    code_check check = {code, h5q_describe(list)->type->size, of_labels->shape->elements, true};
+    h5q_consumer consumer = {
+        .size = sizeof consumer, .context = &check, .finish = check_codes, .any_order = true};
+    h5q_scan(&list, 1, NULL, &consumer, NULL);
+    return check.fit;
+}
+
+static bool warn_of_codes(data_view *column, h5q_error *err) {
+    return add_warning(column, err, "its codes do not fit its categories, so they are given as numbers");
+}
+
 /* In a data frame, NaN is how a float is missing. */
 static data_view *open_column(const data_view *frame, size_t index, h5q_error *err) {
     data_view *column = open_named_member(frame, index, err);
-    if (column && column->kind == VIEW_ARRAY && !column->may_be_missing) cf_flag_nans(column);
-    return column;
+    if (!column || column->kind != VIEW_ARRAY) return column;
+    if (!column->may_be_missing) cf_flag_nans(column);
+    if (!column->class_name || strcmp(column->class_name, "categorical") != 0) return column;
+    const h5q_object *codes = column->recipe->stored;
+    if (codes_fit(codes, &(h5q_member){.type = h5q_describe(codes)->type}, column->source)) return column;
+
+    data_view *numbers = open_empty_view(frame, column->path, err);
+    bool is_made =
+        numbers && view_keep(numbers, h5q_retain_object(codes), err) && warn_of_codes(numbers, err);
+    if (is_made) take_values_from(numbers, codes);
+    close_view(column);
+    if (is_made) return numbers;
+    close_view(numbers);
+    return NULL;
 }
 
 /* The number of rows, which is taken from the index whatever its encoding. */
@@ -171,10 +221,12 @@ static data_view *open_compound_column(const data_view *frame, size_t index, h5q
     take_values_from(column, frame->object);
     view_as_field(column, index);
     const h5q_object *labels = try_path(column, view_format(column, err, "/uns/%s_categories", name));
-    if (labels && column->type->type_class == H5Q_INTEGER)
+    if (!labels || column->type->type_class != H5Q_INTEGER)
+        cf_flag_nans(column);
+    else if (codes_fit(frame->object, &h5q_describe(frame->object)->type->members[index], labels))
         label_codes(column, labels, err);
     else
-        cf_flag_nans(column);
+        warn_of_codes(column, err);
     if (h5q_ok(err)) return column;
     close_view(column);
     return NULL;

@@ -57,6 +57,7 @@ typedef struct view_recipe {
     const h5q_object *stored;
     const h5q_type *arranged_type; /* before the steps */
     arrange_fn *arrange;           /* NULL if `stored` has the view's shape */
+    const void *arrange_state;     /* for `arrange`; or NULL */
     const h5q_object *mask;        /* or NULL; of the view's shape, and not 0 where a value is missing */
     view_step steps[MOST_STEPS];
     size_t step_count;
@@ -138,13 +139,22 @@ data_view *open_named_member(const data_view *parent, size_t index, h5q_error *e
 /* The file's netCDF model, which is read when it is first needed. */
 const netcdf_model *model_of(const data_view *view, h5q_error *err);
 
-/* What the viewer remembers of the last group that NeXus asked about. It frees the path. */
+/* What the viewer remembers of the groups that NeXus asked about. A walk asks about a group once for each of
+ * its datasets, and some of the answers take a look at all of them. */
 typedef struct {
-    char *path;
-    bool is_plot;
-} group_memo;
+    char *other_path; /* of the last group that was no NXdata */
 
-group_memo *nexus_memo_of(const data_view *view);
+    /* The last NXdata group. */
+    h5q_arena arena;
+    const char *path;
+    h5q_object *group;
+    const char *signal_name;  /* NULL if it has no signal */
+    const char **marked_axes; /* NULL until they are first needed */
+    size_t marked_axis_count;
+} nexus_memo;
+
+nexus_memo *nexus_memo_of(const data_view *view);
+void free_nexus_memo(nexus_memo *memo);
 
 /* ---- Attributes ---- */
 

@@ -47,12 +47,14 @@ typedef struct {
 typedef struct {
     const data_view *coordinate;
     bool is_longitude;
-    interval turns[3]; /* as asked for, and for a longitude a turn before and after */
+    interval turns[3];         /* as asked for, and for a longitude a turn before and after */
+    long double period_length; /* of the low end, if that is a period of time; else 0 */
 
     hits inside, inside_any_turn;
     uint64_t nearest, seen;
     long double nearest_distance, least, most;
-    bool is_tie_settled; /* the nearest so far is not below what was asked for */
+    long double nearest_value, neighbour; /* the neighbour is the nearest of the other values */
+    bool is_tie_settled;                  /* the nearest so far is not below what was asked for */
 } number_search;
 
 /* A coordinate that prints as 0.1 must be within 0..0.1, though its float is a little more. */
@@ -82,6 +84,7 @@ static bool plan_search(number_search *s, const request *r, h5q_error *err) {
     if (!parse_value(s->coordinate, r->low, &low, err) || !parse_value(s->coordinate, r->high, &high, err))
         return false;
     interval wanted = {low.low, high.high, high.excludes_high};
+    s->period_length = low.excludes_high ? low.high - low.low : 0;
     s->is_longitude = is_longitude(s->coordinate) && *r->low && *r->high;
     if (wanted.low > wanted.high && s->is_longitude)
         wanted.high += FULL_CIRCLE;
@@ -107,18 +110,27 @@ static void add_hit(hits *h, uint64_t index) {
     h->last = index;
 }
 
+static long double distance_between(const number_search *s, long double a, long double b) {
+    return fabsl(s->is_longitude ? remainderl(a - b, FULL_CIRCLE) : a - b);
+}
+
 static void take_number(number_search *s, uint64_t index, long double value) {
     const interval *wanted = &s->turns[0];
     if (is_inside(wanted, value)) add_hit(&s->inside, index);
     if (s->is_longitude &&
         (is_inside(wanted, value) || is_inside(&s->turns[1], value) || is_inside(&s->turns[2], value)))
         add_hit(&s->inside_any_turn, index);
-    long double distance =
-        fabsl(s->is_longitude ? remainderl(value - wanted->low, FULL_CIRCLE) : value - wanted->low);
+    long double distance = distance_between(s, value, wanted->low);
     /* Halfway between two, xarray takes the greater. */
     bool wins_tie = distance == s->nearest_distance && value > wanted->low && !s->is_tie_settled;
-    if (distance < s->nearest_distance || wins_tie) {
+    bool is_nearest = distance < s->nearest_distance || wins_tie;
+    bool is_repeat = distance_between(s, value, s->nearest_value) == 0;
+    if (!is_repeat && !is_nearest && !(distance >= distance_between(s, s->neighbour, wanted->low)))
+        s->neighbour = value;
+    if (is_nearest) {
+        if (!is_repeat) s->neighbour = s->nearest_value;
         s->nearest = index;
+        s->nearest_value = value;
         s->nearest_distance = distance;
         s->is_tie_settled = value >= wanted->low;
     }
@@ -150,7 +162,7 @@ static void spell_number(const data_view *coordinate, long double number, char o
         snprintf(out, CF_TIME_SIZE, "%.7Lg", number);
 }
 
-static bool match_range(const number_search *s, coordinate_match *match, h5q_error *err) {
+static bool match_range(const number_search *s, const char *what, coordinate_match *match, h5q_error *err) {
     bool needs_turn = s->is_longitude && (s->turns[0].low < s->least || s->turns[0].high > s->most);
     const hits *found = needs_turn ? &s->inside_any_turn : &s->inside;
     match->first = found->first;
@@ -160,26 +172,57 @@ static bool match_range(const number_search *s, coordinate_match *match, h5q_err
     spell_number(s->coordinate, s->least, least);
     spell_number(s->coordinate, s->most, most);
     if (!found->count)
-        return malformed(err, "no value is in that range; they run from %s to %s", least, most);
+        return malformed(err, "no value is in that %s; they run from %s to %s", what, least, most);
     if (needs_turn)
         return malformed(
             err, "the range crosses the edge of the grid, which runs from %s to %s; take each side apart",
             least, most);
-    return malformed(err, "the values in that range do not lie together, as the coordinate is not in order");
+    return malformed(err, "the values in that %s do not lie together, as the coordinate is not in order",
+                     what);
+}
+
+/* A step is the distance from the nearest value to its neighbour. Whatever lies between the ends of a
+ * coordinate is on it; but longitudes from 170 to -170 may cover only 20 degrees, so they allow only their
+ * mean step. */
+static bool match_nearest(const number_search *s, coordinate_match *match, h5q_error *err) {
+    match->first = s->nearest;
+    long double wanted = s->turns[0].low;
+    long double step = isnan(s->neighbour) ? 0 : distance_between(s, s->nearest_value, s->neighbour);
+    if (wanted > s->least && wanted < s->most)
+        step = fmaxl(step, (s->most - s->least) / (long double)(s->is_longitude ? s->seen - 1 : 1));
+    if (s->nearest_distance <= step) return true;
+    char nearest[CF_TIME_SIZE], least[CF_TIME_SIZE], most[CF_TIME_SIZE];
+    spell_number(s->coordinate, s->nearest_value, nearest);
+    spell_number(s->coordinate, s->least, least);
+    spell_number(s->coordinate, s->most, most);
+    return malformed(err, "the nearest value, %s, is more than one step away; they run from %s to %s",
+                     nearest, least, most);
+}
+
+/* A year, a month or a day names a period. A time of day that holds no value names only an instant. */
+static bool names_whole_days(const number_search *s) {
+    static const long double half_a_day = 43200e9L; /* in nanoseconds */
+    const cf_clock *clock = s->coordinate->clock;
+    return clock && s->period_length * (long double)clock->unit > half_a_day;
 }
 
 static bool search_numbers(const data_view *coordinate, const request *r, coordinate_match *match,
                            h5q_error *err) {
-    number_search s = {
-        .coordinate = coordinate, .nearest_distance = INFINITY, .least = INFINITY, .most = -INFINITY};
+    number_search s = {.coordinate = coordinate,
+                       .nearest_distance = INFINITY,
+                       .least = INFINITY,
+                       .most = -INFINITY,
+                       .nearest_value = NAN,
+                       .neighbour = NAN};
     if (!plan_search(&s, r, err) || !scan_coordinate(coordinate, take_numbers, &s, err)) return false;
     if (!s.seen) return malformed(err, "the coordinate has no values");
-    if (r->is_range) return match_range(&s, match, err);
-    match->first = s.inside.count ? s.inside.first : s.nearest;
-    long double step = (s.most - s.least) / (long double)h5q_max(s.seen - 1, 1);
-    bool is_beyond = s.turns[0].low < s.least || s.turns[0].low > s.most;
-    match->is_outside = !s.inside.count && is_beyond && s.nearest_distance > step;
-    return true;
+    if (r->is_range) return match_range(&s, "range", match, err);
+    if (names_whole_days(&s) || (s.period_length > 0 && s.inside.count)) {
+        match->is_range = match->is_period = s.inside.count > 1;
+        return match_range(&s, "period", match, err);
+    }
+    match->first = s.inside.first;
+    return s.inside.count || match_nearest(&s, match, err);
 }
 
 /* ---- Labels ---- */

@@ -8,14 +8,14 @@ typedef struct {
     const view_coordinate *coordinate; /* NULL for a dimension that has none, whose indices then count */
     unsigned dimension;
     uint64_t first, count;
-    bool is_range;   /* was asked for, even if it holds one element */
-    bool is_outside; /* the value is beyond the coordinate's last by more than a step */
+    bool is_range;  /* the dimension stays: a range was asked for, or a period that holds several times */
+    bool is_period; /* one period was asked for, and it holds several times */
 } coordinate_match;
 
-/* `name` is that of a dimension, or of a coordinate that has one dimension. `wanted` is a value, for which
- * the nearest is taken, or LOW..HIGH, with both ends included and either left out. A value is a number, a
- * time or a label, as the coordinate's are. A time such as 2020-03 is all of that period, and alone it takes
- * the first time in it. Longitudes wrap around. */
+/* `name` is that of a dimension, or of a coordinate that has one dimension. `wanted` is a value, or LOW..HIGH
+ * with both ends included and either left out. A value is a number, a time or a label, as the coordinate's
+ * are. It takes the nearest number, and fails if that is more than one step of the coordinate away. A time
+ * such as 2020-03 takes all of that period. Longitudes wrap around. */
 bool search_coordinate(const data_view *view, const char *name, const char *wanted, coordinate_match *match,
                        h5q_error *err);
 

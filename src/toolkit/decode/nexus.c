@@ -6,14 +6,14 @@
  *
  * Before 2014, the signal had an attribute "signal" of 1, and its own "axes" with colons or commas between
  * the names; or each axis had an attribute "axis", and the first of several a "primary" of 1. NXcanSAS has
- * SIGNAL_axes for "axes". An axis with one value more than its dimension holds the edges of bins. From the
- * root down, the attribute "default" names the link that leads to the plot to show. */
+ * SIGNAL_axes for "axes", and may have only a canSAS_class of SASentry or SASdata for NX_class. An axis with
+ * one value more than its dimension holds the edges of bins. From the root down, the attribute "default"
+ * names the link that leads to the plot to show. */
 #include "toolkit/decode/nexus.h"
 
-#include "core/type/number.h"
-#include "toolkit/decode/convention.h"
+#include "core/model/has_attribute.h"
+#include "toolkit/decode/nexus_scaling.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,13 +23,6 @@ static bool has_text(const h5q_object *owner, const char *name, const char *expe
     char *text = h5q_read_string_attribute(owner, name, NULL);
     bool has = text && strcmp(text, expected) == 0;
     free(text);
-    return has;
-}
-
-static bool carries(const h5q_object *owner, const char *name) {
-    h5q_object *attribute = owner ? h5q_open_attribute(owner, name, NULL) : NULL;
-    bool has = attribute != NULL;
-    h5q_close_object(attribute);
     return has;
 }
 
@@ -66,20 +59,30 @@ static char *signal_name(const h5q_object *plot, h5q_error *err) {
 
 /* ---- The default plot ---- */
 
-static bool is_group_of_class(const h5q_object *object, const char *name) {
-    return h5q_describe(object)->kind == H5Q_GROUP && has_text(object, "NX_class", name);
+static bool is_group_of_class(const h5q_object *object, const char *nexus, const char *cansas) {
+    return h5q_describe(object)->kind == H5Q_GROUP &&
+           (has_text(object, "NX_class", nexus) || has_text(object, "NX_class", cansas) ||
+            has_text(object, "canSAS_class", cansas));
+}
+
+static bool is_data_group(const h5q_object *object) {
+    return is_group_of_class(object, "NXdata", "SASdata");
+}
+
+static bool has_class(const h5q_object *object) {
+    return h5q_has_attribute(object, "NX_class") || h5q_has_attribute(object, "canSAS_class");
 }
 
 static bool is_plot(const h5q_object *object) {
     h5q_error ignored;
-    char *signal = is_group_of_class(object, "NXdata") ? signal_name(object, h5q_clear(&ignored)) : NULL;
+    char *signal = is_data_group(object) ? signal_name(object, h5q_clear(&ignored)) : NULL;
     bool has_signal = signal != NULL;
     free(signal);
     return has_signal;
 }
 
 static bool is_entry_with_plot(const h5q_object *object) {
-    if (!is_group_of_class(object, "NXentry")) return false;
+    if (!is_group_of_class(object, "NXentry", "SASentry")) return false;
     h5q_error ignored;
     char *name = h5q_read_string_attribute(object, "default", NULL);
     if (!name) name = first_link_that(is_plot, object, h5q_clear(&ignored));
@@ -93,7 +96,7 @@ static bool is_entry_with_plot(const h5q_object *object) {
 static char *next_link(const h5q_object *group, h5q_error *err) {
     char *name = h5q_read_string_attribute(group, "default", NULL);
     h5q_object *target = name ? h5q_open_relative(group, name, NULL) : NULL;
-    bool is_nexus = name && (carries(group, "NX_class") || carries(target, "NX_class"));
+    bool is_nexus = name && (has_class(group) || has_class(target));
     h5q_close_object(target);
     if (is_nexus) return name;
     free(name);
@@ -162,21 +165,35 @@ static name_list split_names(data_view *view, const char *all, h5q_error *err) {
 
 /* The fields that have the attribute "axis", with the primary ones first. Its number is not used, since
  * writers disagree on which end of the dimensions it counts from. */
-static name_list list_marked_axes(const plot *p, h5q_error *err) {
-    h5q_list *links = h5q_list_links(p->group, H5Q_BY_NAME, err);
-    if (!links) return (name_list){0};
-    size_t count = h5q_list_count(links), primaries = 0;
-    name_list list = {view_allocate(p->view, count, sizeof(char *), err), 0};
-    for (size_t i = 0; list.names && i < count; i++) {
+static bool find_marked_axes(nexus_memo *memo, h5q_error *err) {
+    h5q_list *links = h5q_list_links(memo->group, H5Q_BY_NAME, err);
+    if (!links) return false;
+    size_t count = 0, primaries = 0;
+    const char **names = h5q_arena_array(&memo->arena, h5q_list_count(links) + 1, sizeof *names, err);
+    for (size_t i = 0; names && i < h5q_list_count(links); i++) {
         h5q_object *field = h5q_list_open(links, i, NULL);
-        if (carries(field, "axis") && !carries(field, "signal")) {
-            size_t place = is_marked(field, "primary") ? primaries++ : list.count;
-            memmove(list.names + place + 1, list.names + place, (list.count++ - place) * sizeof(char *));
-            list.names[place] = view_format(p->view, err, "%s", h5q_list_entry(links, i)->name);
+        if (h5q_has_attribute(field, "axis") && !h5q_has_attribute(field, "signal")) {
+            const char *name = h5q_list_entry(links, i)->name;
+            size_t position = is_marked(field, "primary") ? primaries++ : count;
+            memmove(names + position + 1, names + position, (count++ - position) * sizeof *names);
+            names[position] = h5q_arena_copy(&memo->arena, name, strlen(name), err);
         }
         h5q_close_object(field);
     }
     h5q_close_list(links);
+    if (!h5q_ok(err)) return false;
+    memo->marked_axes = names;
+    memo->marked_axis_count = count;
+    return true;
+}
+
+/* The names are copied, as the view may outlive what the viewer remembers. */
+static name_list list_marked_axes(const plot *p, h5q_error *err) {
+    nexus_memo *memo = nexus_memo_of(p->view);
+    if (!memo->marked_axes && !find_marked_axes(memo, err)) return (name_list){0};
+    name_list list = {view_allocate(p->view, memo->marked_axis_count, sizeof(char *), err), 0};
+    for (; list.names && list.count < memo->marked_axis_count; list.count++)
+        list.names[list.count] = view_format(p->view, err, "%s", memo->marked_axes[list.count]);
     return list;
 }
 
@@ -304,66 +321,34 @@ static bool add_axes(plot *p, h5q_error *err) {
     return h5q_ok(err);
 }
 
-/* ---- Scaled values ---- */
-
-typedef struct {
-    double offset, factor;
-} scaling;
-
-static bool run_scaling_step(const view_step *step, const void *in, void *out, uint8_t *missing, size_t count,
-                             h5q_error *err) {
-    (void)missing, (void)err;
-    const scaling *s = step->state;
-    double *values = out;
-    h5q_convert(step->from, in, step->from->size, count, H5Q_FLOAT64, values, NULL);
-    for (size_t i = 0; i < count; i++) values[i] = (values[i] + s->offset) * s->factor;
-    return true;
-}
-
-/* The field NAME_`what`, if there is one. For the signal, older files have `what` alone. */
-static bool read_scaling(const plot *p, const char *what, bool is_signal, double *value, h5q_error *err) {
-    const char *name = view_format(p->view, err, "%s_%s", own_name(p->view), what);
-    bool is_bare = name && is_signal && !has_link(p->group, name);
-    if (is_bare) name = what;
-    const h5q_object *field = name ? view_keep(p->view, h5q_open_relative(p->group, name, NULL), err) : NULL;
-    if (!field) return h5q_ok(err);
-    const h5q_info *info = h5q_describe(field);
-    /* A list that is called "offset" is more likely the positions of a motor. */
-    if (is_bare && (info->kind != H5Q_DATASET || info->shape->elements != 1)) return true;
-    bool is_read = info->kind == H5Q_DATASET && info->shape->elements == 1 &&
-                   h5q_read(field, NULL, H5Q_FLOAT64, value, sizeof *value, NULL) == H5Q_OK;
-    return (is_read && isfinite(*value)) ||
-           malformed(err, "the NeXus field %s is not one finite number", name);
-}
-
-static bool add_scaling(const plot *p, bool is_signal, h5q_error *err) {
-    data_view *view = p->view;
-    if (view->type->type_class != H5Q_INTEGER && view->type->type_class != H5Q_FLOAT) return true;
-    scaling *s = view_allocate(view, 1, sizeof *s, err);
-    if (!s) return false;
-    *s = (scaling){.offset = 0, .factor = 1};
-    if (!read_scaling(p, "offset", is_signal, &s->offset, err) ||
-        !read_scaling(p, "scaling_factor", is_signal, &s->factor, err))
-        return false;
-    if (s->offset == 0 && s->factor == 1) return true;
-    view->change = "is scaled";
-    add_step(view, (view_step){.run = run_scaling_step, .state = s, .to = h5q_native_type(H5Q_FLOAT64)});
-    return true;
-}
-
 /* ---- The convention ---- */
 
-/* A walk asks this of each dataset of a group in turn, so the last answer is kept. */
+void free_nexus_memo(nexus_memo *memo) {
+    free(memo->other_path);
+    h5q_close_object(memo->group);
+    h5q_arena_free(&memo->arena);
+}
+
+/* If this is true, the viewer's memo is of the view's group. */
 static bool is_in_plot(data_view *view) {
     h5q_error ignored;
     const char *path = parent_path(view, h5q_clear(&ignored));
-    group_memo *last = nexus_memo_of(view);
-    if (!path) return false;
-    if (last->path && strcmp(last->path, path) == 0) return last->is_plot;
+    nexus_memo *memo = nexus_memo_of(view);
+    if (!path || (memo->other_path && strcmp(memo->other_path, path) == 0)) return false;
+    if (memo->path && strcmp(memo->path, path) == 0) return memo->signal_name != NULL;
     const h5q_object *group = try_path(view, path);
-    free(last->path);
-    *last = (group_memo){h5q_format(&ignored, "%s", path), group && is_plot(group)};
-    return last->is_plot;
+    if (!group || !is_data_group(group)) {
+        free(memo->other_path);
+        memo->other_path = h5q_format(&ignored, "%s", path);
+        return false;
+    }
+    free_nexus_memo(memo);
+    *memo = (nexus_memo){.arena = {.budget = UINT64_MAX}, .group = h5q_retain_object(group)};
+    memo->path = h5q_arena_copy(&memo->arena, path, strlen(path), &ignored);
+    char *name = signal_name(group, &ignored);
+    if (name && memo->path) memo->signal_name = h5q_arena_copy(&memo->arena, name, strlen(name), &ignored);
+    free(name);
+    return memo->signal_name != NULL;
 }
 
 static bool applies(data_view *view) {
@@ -374,17 +359,16 @@ static bool applies(data_view *view) {
 static bool decode(data_view *view, h5q_error *err) {
     /* NeXus spells units as CF does, and some writers use its other attributes too. */
     if (!cf_convention.decode(view, err)) return false;
-    plot p = {.view = view, .path = parent_path(view, err)};
-    p.group = try_path(view, p.path);
-    char *name = p.group ? signal_name(p.group, err) : NULL;
-    if (!name) return h5q_ok(err);
-    bool is_signal = strcmp(name, own_name(view)) == 0;
-    p.signal = view_keep(view, h5q_open_relative(p.group, name, NULL), err);
-    p.signal_name = view_format(view, err, "%s", name);
-    free(name);
-    if (!p.signal_name) return false;
+    const nexus_memo *memo = nexus_memo_of(view);
+    plot p = {.view = view,
+              .group = memo->group,
+              .path = memo->path,
+              .signal = view_keep(view, h5q_open_relative(memo->group, memo->signal_name, NULL), err),
+              .signal_name = memo->signal_name};
+    if (!h5q_ok(err)) return false;
+    bool is_signal = strcmp(p.signal_name, own_name(view)) == 0;
     if (is_signal) view->class_name = "signal";
-    if (!add_scaling(&p, is_signal, err)) return false;
+    if (!add_nexus_scaling(view, p.group, is_signal, err)) return false;
     const h5q_shape *shape = p.signal ? h5q_describe(p.signal)->shape : NULL;
     bool has_axes = shape && shape->rank && is_same_shape(shape, &view->shape) && !view->recipe->is_probe;
     return !has_axes || add_axes(&p, err);

@@ -1,5 +1,6 @@
 #include "toolkit/decode/place.h"
 
+#include "core/base/checked.h"
 #include "core/select/ordinal.h"
 #include "core/type/number.h"
 #include "toolkit/decode/convention.h"
@@ -69,7 +70,8 @@ typedef struct {
     const data_view *views[BOTH];
     double wanted[BOTH];
     uint64_t nearest; /* an ordinal */
-    double least_haversine;
+    double nearest_place[BOTH];
+    double least_haversine, greatest_haversine;
 } place_search;
 
 /* Of the angle between two places. It grows with their distance. */
@@ -93,10 +95,12 @@ static bool take_places(void *context, const h5q_slab *slab) {
             if (missing && missing[i]) place[k] = NAN;
         }
         double own = haversine(place, s->wanted);
-        if (fabs(place[LATITUDE]) <= POLE && own < s->least_haversine) {
-            s->least_haversine = own;
-            s->nearest = slab->first + i;
-        }
+        if (isnan(own) || fabs(place[LATITUDE]) > POLE) continue;
+        s->greatest_haversine = fmax(s->greatest_haversine, own);
+        if (own >= s->least_haversine) continue;
+        s->least_haversine = own;
+        s->nearest = slab->first + i;
+        memcpy(s->nearest_place, place, sizeof place);
     }
     return true;
 }
@@ -120,7 +124,21 @@ static bool scan_places(place_search *s, place_match *match, h5q_error *err) {
     if (isinf(s->least_haversine)) return malformed(err, "the coordinates have no values");
     h5q_coordinates_in(shape->dims, shape->rank, s->nearest, match->indices);
     match->kilometres = EARTH_DIAMETER_KM * asin(sqrt(fmin(s->least_haversine, 1)));
-    return true;
+    if (shape->rank < 2) return true;
+
+    /* A step is the distance from the nearest point to the furthest of the points around it. */
+    place_search around = {.views = {s->views[LATITUDE], s->views[LONGITUDE]}};
+    memcpy(around.wanted, s->nearest_place, sizeof around.wanted);
+    for (unsigned d = 0; d < shape->rank; d++) {
+        uint64_t first = match->indices[d] - (match->indices[d] > 0);
+        all[d].range = (h5q_range){first, 1, h5q_min(match->indices[d] + 2, shape->dims[d]) - first, 1};
+    }
+    consumer.context = &around;
+    if (!scan_views(s->views, BOTH, all, &consumer, err)) return false;
+    return s->least_haversine <= around.greatest_haversine ||
+           malformed(err,
+                     "the nearest point, at %g, %g, is %.1f km away, which is more than one step of the grid",
+                     s->nearest_place[LATITUDE], s->nearest_place[LONGITUDE], match->kilometres);
 }
 
 bool search_place(const data_view *view, place_coordinates pair, const char *latitude, const char *longitude,

@@ -23,7 +23,8 @@ typedef struct {
     double kilometres;              /* from the place, along a great circle */
 } place_match;
 
-/* Of several that are equally near, this takes the first. */
+/* Of several that are equally near, this takes the first. On a grid of several dimensions, a place that is
+ * more than one step away is an error; stations have no steps. */
 bool search_place(const data_view *view, place_coordinates pair, const char *latitude, const char *longitude,
                   place_match *match, h5q_error *err);
 

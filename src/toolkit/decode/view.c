@@ -19,7 +19,7 @@ struct viewer {
     /* External links lead to other files, and this is the model of the last that needed one. */
     netcdf_model *model;
     unsigned model_file_number;
-    group_memo last_group;
+    nexus_memo nexus;
 };
 
 viewer *open_viewer(h5q_file *file, view_options options, h5q_error *err) {
@@ -31,12 +31,12 @@ viewer *open_viewer(h5q_file *file, view_options options, h5q_error *err) {
 void close_viewer(viewer *v) {
     if (!v) return;
     if (v->model) netcdf_free_model(v->model);
-    free(v->last_group.path);
+    free_nexus_memo(&v->nexus);
     free(v);
 }
 
-group_memo *nexus_memo_of(const data_view *view) {
-    return &view->recipe->viewer->last_group;
+nexus_memo *nexus_memo_of(const data_view *view) {
+    return &view->recipe->viewer->nexus;
 }
 
 const netcdf_model *model_of(const data_view *view, h5q_error *err) {

@@ -95,7 +95,9 @@ static bool open_one(const export_job *job, export_input *input) {
     }
     if (input->view->kind != VIEW_UNKNOWN) notice_view(job->decoding, input->view);
     if (!check_options_apply(job, input)) return false;
-    if (!select_part(job->decoding, input->view, input->path, s->slice, &s->at, &input->slice)) return false;
+    if (!(job->is_picture ? select_picture_part : select_part)(job->decoding, input->view, input->path,
+                                                               s->slice, &s->at, &input->slice))
+        return false;
     if (input->view->kind != VIEW_ARRAY) return true;
     input->type = input->view->type;
     if (s->fields && !choose_fields(job, input)) return false;
@@ -105,21 +107,31 @@ static bool open_one(const export_job *job, export_input *input) {
 
 /* ---- Tables ---- */
 
+/* A column that breaks the convention is left out with a warning, unless it is the index or was asked for by
+ * name. Damage always fails the export. */
 static bool add_table_column(export_job *job, size_t index) {
     const data_view *table = job->table.view;
     const char *name = table->member_names[index];
     h5q_error error;
     data_view *column = open_member(table, index, &error);
-    if (!column) {
-        h5q_explain(&error, "the column %s", name);
-        report_error(job->reporter, job->table.path, &error);
-        return false;
+    if (column && column->kind == VIEW_ARRAY && is_same_shape(&column->shape, &table->shape)) {
+        notice_view(job->decoding, column);
+        job->inputs[job->input_count++] = input_of_view(job, column, name, &job->table.slice);
+        return true;
     }
-    export_input *input = &job->inputs[job->input_count++];
-    *input = input_of_view(job, column, name, &job->table.slice);
-    if (column->kind == VIEW_ARRAY && is_same_shape(&column->shape, &table->shape)) return true;
-    return refuse(job, input, "does not have one value for each of the table's %" PRIu64 " rows",
-                  table->shape.elements);
+    if (column)
+        h5q_set_error(&error, H5Q_INVALID, H5Q_NO_ADDRESS,
+                      "does not have one value for each of the table's %" PRIu64 " rows",
+                      table->shape.elements);
+    close_view(column);
+    h5q_explain(&error, "the column %s", name);
+    bool is_left_out =
+        index && !job->settings->fields && (error.code == H5Q_INVALID || error.code == H5Q_NOT_FOUND);
+    if (is_left_out)
+        complain("%s: warning: %s: %s; it is left out", job->reporter->file, job->table.path, error.what);
+    else
+        report_error(job->reporter, job->table.path, &error);
+    return is_left_out;
 }
 
 /* The index comes first, whether or not --fields names it. */

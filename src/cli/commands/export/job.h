@@ -38,6 +38,7 @@ typedef struct {
     size_t input_count;
     export_input table; /* if the one PATH is a table, whose columns are then the inputs */
     bool names_inputs;  /* there are several, or they are a table's */
+    bool is_picture;
     output *out;
     bool is_terminal; /* `out` is */
 } export_job;

@@ -130,6 +130,47 @@ static bool check_same_dimensions(const export_job *job) {
     return true;
 }
 
+/* A coordinate that cannot be read gives no labels here, and is reported where it is printed. */
+static labels selected_labels(const export_input *input, const view_coordinate *c) {
+    h5q_error ignored;
+    h5q_axis axes[H5Q_MAX_RANK];
+    slice_axes(&input->slice, input->view->shape.rank, axes);
+    data_view *opened = open_coordinate(input->view, c, TIMES_AS_TEXT, &ignored);
+    labels found = {0};
+    if (!opened || !load_labels(opened, &axes[c->axes[0]], &found, &ignored)) found.bytes.size = 0;
+    close_view(opened);
+    return found;
+}
+
+static bool labels_differ(const labels *a, const labels *b) {
+    if (!a->bytes.size || !b->bytes.size) return false;
+    return a->bytes.size != b->bytes.size || memcmp(a->bytes.data, b->bytes.data, a->bytes.size) != 0 ||
+           memcmp(a->ends.items, b->ends.items, count_labels(a) * sizeof(size_t)) != 0;
+}
+
+bool check_same_coordinates(const export_job *job) {
+    const export_input *first = job->inputs;
+    for (const export_input *other = first + 1; other < first + job->input_count; other++) {
+        for (unsigned d = 0; d < first->view->shape.rank; d++) {
+            const view_coordinate *expected = coordinate_of_dimension(first->view, d);
+            const view_coordinate *own = coordinate_of_dimension(other->view, d);
+            if (!expected || !own || strcmp(expected->name, own->name) != 0 ||
+                strcmp(expected->path, own->path) == 0)
+                continue;
+            labels a = selected_labels(first, expected), b = selected_labels(other, own);
+            bool differ = labels_differ(&a, &b);
+            free_labels(&a);
+            free_labels(&b);
+            if (differ)
+                return refuse(
+                    job, other,
+                    "has its %s in %s, which differs from %s of %s; expected the same, to go beside it",
+                    own->name, own->path, expected->path, first->path);
+        }
+    }
+    return true;
+}
+
 bool coordinate_keys(export_job *job, const cell_rules *rules, keys *k) {
     const data_view *view = job->inputs->view;
     export_input *inputs = must_allocate(job->input_count + view->coordinate_count, sizeof *inputs);

@@ -27,6 +27,10 @@ typedef struct {
 /* Whether the view has dimension names or coordinates to put in a table. */
 bool has_coordinates(const data_view *view);
 
+/* False after reporting that inputs of one shape have different coordinates for the elements that would go
+ * side by side, as X and raw/X may have for their genes. */
+bool check_same_coordinates(const export_job *job);
+
 /* "dim0" and so on, for each dimension of the slice. */
 keys index_keys(const export_input *input);
 /* The keys of the job's first input, with the streamed coordinates put in front of its inputs. The job must

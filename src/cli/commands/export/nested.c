@@ -34,10 +34,11 @@ static void start_line(const nester *n, bool follows_another) {
     h5q_text_spaces(n->out, n->depth);
 }
 
-/* A link that leads nowhere is no loss of values. False if the fault ends the export. */
+/* A link that leads nowhere is no loss of values, and a column that breaks its table's convention does not
+ * cost the others. False if the fault ends the export. */
 static bool pass_over(const nester *n, const data_view *parent, const char *name, h5q_error *cause) {
     if (name) h5q_explain(cause, "%s", name);
-    if (cause->code == H5Q_NOT_FOUND) {
+    if (cause->code == H5Q_NOT_FOUND || (cause->code == H5Q_INVALID && parent->kind == VIEW_TABLE)) {
         complain("%s: warning: %s: %s; it is null", n->job->reporter->file, parent->path, cause->what);
         return true;
     }

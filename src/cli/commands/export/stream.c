@@ -1,5 +1,6 @@
 #include "cli/commands/export/stream.h"
 
+#include "cli/commands/export/keys.h"
 #include "cli/report/progress.h"
 #include "cli/text/memory.h"
 #include "core/base/checked.h"
@@ -53,7 +54,7 @@ bool align_shapes(const export_job *job) {
             return refuse(job, input, "has other coordinates than %s, so --at takes another part of it",
                           first->path);
     }
-    if (!odd) return true;
+    if (!odd) return check_same_coordinates(job);
     if (!are_single) return refuse_shape(job, odd);
     for (size_t i = 0; i < job->input_count; i++) {
         job->inputs[i].slice.rank = 1;

@@ -36,7 +36,8 @@ typedef struct stream {
     bool by_columns; /* the one input is transposed, and comes in column-major order */
 } stream;
 
-/* False after reporting that the inputs differ in shape. Those of one element each make one row. */
+/* False after reporting that the inputs differ in shape or coordinates. Those of one element each make one
+ * row. */
 bool align_shapes(const export_job *job);
 
 /* False if a loss or a fault ended it. */

@@ -137,7 +137,7 @@ static bool draw_array(const settings *s, decoding *d, const data_view *view, co
     frame f = {.view = view, .reporter = d->reporter};
     h5q_member value;
     if (!choose_value(s, view, d->reporter, &value) ||
-        !select_part(d, view, view->path, s->slice, &s->at, &f.part))
+        !select_picture_part(d, view, view->path, s->slice, &s->at, &f.part))
         return false;
     if (f.part.elements < 2) {
         complain("%s: %s: has %s%s; expected at least two to draw%s", d->reporter->file, view->path,
