@@ -7,7 +7,7 @@ if(NOT TARGET h5quill::h5quill)
   find_package(h5quill REQUIRED)
 endif()
 
-foreach(example read_values read_table list_group sum_values write_file)
+foreach(example read_values read_table list_group sum_values write_file compare_files)
   add_executable(${example} ${example}.c)
   target_link_libraries(${example} PRIVATE h5quill::h5quill)
 endforeach()

@@ -70,7 +70,10 @@ class RoundTrips(CompileCase):
         done = run("compile", "--force", *{"-e"} & set(options), "-", self.out, input=text)
         self.assertEqual(done.returncode, 0, done.stderr)
         differences = run("diff", name, self.out)
-        self.assertEqual((differences.returncode, differences.stdout), (0, b""))
+        # With a linked file missing, diff finds no difference but is in doubt.
+        faults = [line for line in differences.stderr.splitlines() if b"was not found" not in line]
+        self.assertEqual((differences.stdout, faults), (b"", []))
+        self.assertEqual(differences.returncode, 2 if differences.stderr else 0)
 
     def sample(self):
         name = self.tmp / "sample.h5"

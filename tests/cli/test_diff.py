@@ -328,23 +328,41 @@ class Links(DiffCase):
         done = run("diff", "a/master.h5", "b/master.h5", *args, cwd=self.tmp)
         return done.returncode, done.stdout.decode(), done.stderr.decode()
 
-    def test_external_links_are_followed_on_request(self):
+    def test_external_links_are_followed(self):
         self.make_masters([[1, 2, 3], [1, 2, 4]])  # the objects of all data files have the same addresses
-        status, lines, message = self.diff_masters()
-        self.assertEqual((status, lines), (0, ""))
-        self.assertRegex(message, "^[^\n]*3 external links were not followed .*/frame0.*--follow-links.*\n$")
-        self.assertEqual(self.diff_masters("--follow-links"), (1, "/frame2/x: 3 -> 4\n", ""))
-        self.assertEqual(self.diff_masters("--exclude=frame*"), (0, "", ""))
+        for options in [], ["--follow-links"]:
+            self.assertEqual(self.diff_masters(*options), (1, "/frame2/x: 3 -> 4\n", ""))
+        for option in "--exclude=frame*", "--no-external":
+            self.assertEqual(self.diff_masters(option), (0, "", ""))
+
+    def test_the_text_of_external_links_counts_unless_only_targets_do(self):
+        self.make_masters([[1], [1]])
+        (self.tmp / "b/data0.h5").rename(self.tmp / "b/moved.h5")
+        with h5py.File(self.tmp / "b/master.h5", "w") as master:
+            master["frame0"] = h5py.ExternalLink("moved.h5", "/")
+        self.assertEqual(self.diff_masters(),
+                         (1, "/frame0: external link to data0.h5:/ -> external link to moved.h5:/\n", ""))
+        self.assertEqual(self.diff_masters("--follow-links"), (0, "", ""))
+
+    def test_soft_links_that_leave_the_linked_part_of_a_file_are_followed(self):
+        self.make_masters([[], []])
+        for side, folder in enumerate("ab"):
+            with h5py.File(self.tmp / folder / "master.h5", "w") as master:
+                master["entry"] = h5py.ExternalLink("data.h5", "/entry")
+            with h5py.File(self.tmp / folder / "data.h5", "w") as f:
+                f["raw"], f["entry/gone"] = side, h5py.SoftLink("/nowhere")
+                f["entry/plot/data"] = h5py.SoftLink("/raw")
+        self.assertEqual(self.diff_masters(), (1, "/entry/plot/data: 0 -> 1\n", ""))
 
     def test_cycles_through_many_files_end(self):
         self.make_masters([range(80), range(80)])
-        self.assertEqual(self.diff_masters("--follow-links"), (0, "", ""))
+        self.assertEqual(self.diff_masters(), (0, "", ""))
 
     def test_a_missing_linked_file_is_trouble(self):
         self.make_masters([[1, 2], [1, 3]])
         for folder in "ab":
             (self.tmp / folder / "data0.h5").unlink()
-        status, lines, message = self.diff_masters("--follow-links")
+        status, lines, message = self.diff_masters()
         self.assertEqual((status, lines), (2, "/frame1/x: 2 -> 3\n"))
         self.assertIn("b/master.h5: /frame0", message)
 

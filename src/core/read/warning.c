@@ -5,6 +5,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+enum { STAND_IN_KINDS = 1 << H5Q_MISSING_SOURCE | 1 << H5Q_SHORT_SOURCE | 1 << H5Q_SHORT_RAW_FILE };
+
+bool h5q_has_stand_ins(const h5q_array *array) {
+    return *array->warned & STAND_IN_KINDS;
+}
+
 void h5q_warn_once(const h5q_array *array, h5q_warning_kind kind, const char *format, ...) {
     if (atomic_fetch_or(array->warned, 1U << kind) & 1U << kind) return;
     h5q_error warning;
@@ -12,7 +18,7 @@ void h5q_warn_once(const h5q_array *array, h5q_warning_kind kind, const char *fo
     va_start(args, format);
     vsnprintf(warning.what, sizeof warning.what, format, args);
     va_end(args);
-    bool has_stand_ins = kind == H5Q_MISSING_SOURCE || kind == H5Q_SHORT_SOURCE || kind == H5Q_SHORT_RAW_FILE;
+    bool has_stand_ins = STAND_IN_KINDS >> kind & 1;
     h5q_warn_as(array->space, has_stand_ins ? H5Q_NOT_FOUND : H5Q_CORRUPT, H5Q_NO_ADDRESS, warning.what);
 }
 

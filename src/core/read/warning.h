@@ -23,6 +23,9 @@ typedef enum {
 void h5q_warn_once(const h5q_array *array, h5q_warning_kind kind, const char *format, ...)
     __attribute__((format(printf, 3, 4), cold));
 
+/* Whether any read of the open dataset gave the fill value or zeros for values that another file lacks. */
+bool h5q_has_stand_ins(const h5q_array *array);
+
 /* Count this kind as raised. */
 void h5q_forgo_warning(const h5q_array *array, h5q_warning_kind kind);
 

@@ -27,6 +27,8 @@ CORRECTED = {
         r"check --json paths\.h5": "a name with a slash, which libhdf5 cannot open, got no warning",
     },
     "96ce37e": {
+        r"diff --json ((library/(old_)?groups|tiny/links_(new|old)|xml/sample)\.h5 ?){2}":
+            "external links to a missing file were called equal",
     },
 }
 

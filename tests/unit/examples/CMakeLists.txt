@@ -13,6 +13,9 @@ test_example(read_a_group read_values /forecast "weather.h5: a group has no valu
 test_example(read_table read_table /network/stations "Harbour 4\nSummit 1342" name altitude)
 test_example(list_group list_group /forecast "temperature 3x4 @units")
 test_example(sum_values sum_values /forecast/temperature "82.75")
+test_example(compare_equal_files compare_files weather.h5 "equal")
+test_example(compare_objects compare_files weather.h5
+             "/forecast/temperature: dataset -> group\n0 values differ" /forecast/temperature /forecast)
 
 # This one makes a file, which another then reads.
 add_test(NAME examples/write_file

@@ -1,8 +1,14 @@
 /* The `diff` command: what differs between two files, objects or folders. */
 #include "cli/args/options.h"
 #include "cli/commands/commands.h"
-#include "cli/commands/diff/files.h"
-#include "cli/input/folder.h"
+#include "cli/input/named.h"
+#include "cli/input/open.h"
+#include "cli/report/progress.h"
+#include "cli/report/terminal.h"
+#include "cli/text/memory.h"
+#include "core/base/checked.h"
+#include "toolkit/compare/engine.h"
+#include "toolkit/compare/report.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,7 +17,9 @@
 enum { SAME, DIFFERENT, TROUBLE };
 
 typedef struct {
-    diff_request request;
+    h5q_compare_options compare;
+    h5q_options open;
+    h5q_vector excluded, ignored_attributes; /* of const char * */
     bool quiet, json;
 } diff_settings;
 
@@ -30,19 +38,19 @@ static bool set_tolerance(void *settings, const option *o, const char *value) {
 static const option options[] = {
     {.help = "Options"},
     {0, "abs", REQUIRED_VALUE, "X", "numbers are equal if |a-b| <= X", set_tolerance,
-     FIELD(request.rules.tolerance.absolute)},
+     FIELD(compare.absolute)},
     {0, "rel", REQUIRED_VALUE, "X",
      "numbers are equal if |a-b| <= X * max(|a|,|b|); with --abs, either is enough", set_tolerance,
-     FIELD(request.rules.tolerance.relative)},
+     FIELD(compare.relative)},
     {0, "exclude", REQUIRED_VALUE, "GLOB", "skip objects whose path or name fits; may be repeated",
-     add_string, FIELD(request.rules.excluded)},
+     add_string, FIELD(excluded)},
     {0, "ignore-attr", REQUIRED_VALUE, "NAME", "skip attributes with this name or glob; may be repeated",
-     add_string, FIELD(request.rules.ignored_attributes)},
+     add_string, FIELD(ignored_attributes)},
     {0, "ignore-types", NO_VALUE, NULL, "let number types differ, such as float32 and float64", set_flag,
-     FIELD(request.rules.ignores_number_types)},
+     FIELD(compare.ignore_types)},
     {0, "follow-links", NO_VALUE, NULL,
-     "compare what soft and external links lead to, rather than their text", set_flag,
-     FIELD(request.rules.follows_links)},
+     "compare only what soft and external links lead to, and not their text", set_flag,
+     FIELD(compare.follow_links)},
     {'q', "quiet", NO_VALUE, NULL, "print no differences, and stop at the first", set_flag, FIELD(quiet)},
     {0, "json", NO_VALUE, NULL, "print JSON", set_flag, FIELD(json)},
     {0},
@@ -64,33 +72,119 @@ static const command_syntax syntax = {
     .options = options,
     .examples = examples};
 
+/* The observer of the comparison, which prints what it is told. */
+typedef struct {
+    const diff_settings *settings;
+    reporter reporters[2];
+    h5q_file *files[2];
+    output out;
+    terminal terminal;
+    h5q_json json;
+    uint64_t bytes_done;
+} diff_printer;
+
+static h5q_object *open_side(void *context, int side, const char *name, const char *path) {
+    diff_printer *p = context;
+    reporter *r = &p->reporters[side];
+    *r = (reporter){.file = name};
+    p->files[side] = open_input(r, &p->settings->open);
+    return p->files[side] ? open_named(p->files[side], path, r) : NULL;
+}
+
+static void close_side(void *context, int side, h5q_object *object) {
+    diff_printer *p = context;
+    h5q_close_object(object);
+    close_input(&p->reporters[side], p->files[side]);
+}
+
+static bool print_difference(void *context, const h5q_difference *difference) {
+    diff_printer *p = context;
+    if (p->settings->json)
+        h5q_write_difference(&p->json, difference);
+    else
+        h5q_append_difference(&p->out.buffer, p->terminal.has_colour, difference);
+    clear_progress();
+    return p->terminal.is_terminal ? output_flush(&p->out) : output_poll(&p->out);
+}
+
+static void print_fault(void *context, int side, const char *path, const h5q_error *cause) {
+    if (side == NEITHER_SIDE)
+        complain("%s", cause->what);
+    else
+        report_error(&((diff_printer *)context)->reporters[side], path, cause);
+}
+
+static void print_warning(void *context, const char *warning) {
+    (void)context;
+    complain("warning: %s", warning);
+}
+
+static void begin_pair(void *context, const h5q_object_pair *pair) {
+    (void)context;
+    const h5q_info *info = h5q_describe(pair->objects[0]);
+    if (info->kind == H5Q_DATASET)
+        begin_progress(pair->paths[0], h5q_mul(info->shape->elements, info->type->size));
+}
+
+static void end_pair(void *context, const h5q_object_pair *pair) {
+    (void)context;
+    if (h5q_describe(pair->objects[0])->kind == H5Q_DATASET) end_progress();
+}
+
+static bool show_progress(void *context, uint64_t done, uint64_t total) {
+    (void)total;
+    diff_printer *p = context;
+    if (done != p->bytes_done) advance_progress(done - p->bytes_done);
+    p->bytes_done = done;
+    return true;
+}
+
+static const char *const *end_with_null(h5q_vector *strings) {
+    *(const char **)must_push(strings, sizeof(const char *)) = NULL;
+    return strings->items;
+}
+
 static int compare_operands(diff_settings *settings, char **operands, int count) {
     if (count < 2 || count > 4) {
         complain("expected two files and at most two paths; see 'h5quill diff --help'");
         return TROUBLE;
     }
-    diff_request *request = &settings->request;
-    request->rules.stops_at_first = settings->quiet;
-    request->paths[0] = count > 2 ? operands[2] : "/";
-    request->paths[1] = count > 2 ? operands[count - 1] : "/";
-    findings f = {.out = {.descriptor = settings->quiet ? -1 : STDOUT_FILENO},
-                  .terminal = describe_terminal(STDOUT_FILENO),
-                  .json = settings->json};
-    const char *names[2] = {operands[0], operands[1]};
-    bool are_folders = is_folder(names[0]) && is_folder(names[1]);
-    bool is_complete = are_folders ? compare_folders(request, names, &f) : compare_files(request, names, &f);
-    end_findings(&f, is_complete);
-    if (!finish_output(&f.out, "standard output") || !is_complete) return TROUBLE;
-    return f.count ? DIFFERENT : SAME;
+    diff_printer p = {.settings = settings,
+                      .out = {.descriptor = settings->quiet ? -1 : STDOUT_FILENO},
+                      .terminal = describe_terminal(STDOUT_FILENO),
+                      .json = {.out = &p.out.buffer}};
+    h5q_compare_job job = {.options = settings->compare,
+                           .observer = {.context = &p,
+                                        .open = open_side,
+                                        .close = close_side,
+                                        .differ = print_difference,
+                                        .fault = print_fault,
+                                        .warn = print_warning,
+                                        .begin_pair = begin_pair,
+                                        .end_pair = end_pair}};
+    job.options.exclude = end_with_null(&settings->excluded);
+    job.options.ignore_attributes = end_with_null(&settings->ignored_attributes);
+    job.options.stop_at_first = settings->quiet;
+    job.options.progress = show_progress;
+    job.options.context = &p;
+    if (count > 2) job.options.path = operands[2];
+    if (count > 3) job.options.path_in_b = operands[3];
+
+    bool has_run = h5q_compare_names(&job, (const char *[]){operands[0], operands[1]});
+    if (!has_run) complain("%s", job.error.what);
+    bool is_complete = has_run && !job.is_incomplete;
+    if (settings->json && job.has_begun) h5q_end_differences(&p.json, is_complete);
+    if (!finish_output(&p.out, "standard output") || !is_complete) return TROUBLE;
+    return job.difference_count ? DIFFERENT : SAME;
 }
 
 int run_diff(int argc, char **argv) {
     diff_settings settings = {0};
-    command_line line = {.open = &settings.request.open};
+    command_line line = {.open = &settings.open};
     parse_result parsed = parse_command_line(&syntax, &settings, argc, argv, &line);
     int status = parsed == PARSE_DONE ? SAME : TROUBLE;
     if (parsed == PARSE_OK) status = compare_operands(&settings, line.operands, line.operand_count);
-    h5q_vector_free(&settings.request.rules.excluded);
-    h5q_vector_free(&settings.request.rules.ignored_attributes);
+    h5q_vector_free(&settings.excluded);
+    h5q_vector_free(&settings.ignored_attributes);
     return status;
 }

@@ -1,8 +1,9 @@
 /* How the values of two types are compared, decided once for each pair of arrays. */
-#ifndef H5Q_CLI_COMMANDS_DIFF_PAIRING_H
-#define H5Q_CLI_COMMANDS_DIFF_PAIRING_H
+#ifndef H5Q_TOOLKIT_COMPARE_PAIRING_H
+#define H5Q_TOOLKIT_COMPARE_PAIRING_H
 
 #include "core/type/compiled.h"
+#include "toolkit/text/text.h"
 
 typedef enum {
     NOT_COMPARABLE, /* also a member that only A has */
@@ -32,15 +33,17 @@ typedef struct {
     pairing *root; /* the first of an array, in the order of A's parts */
 } paired_types;
 
-/* Told of each way in which the types differ. `member` is such as "position.x", or empty, and a side's
- * summary is NULL if it lacks that member. */
+/* Told of each way in which the types differ. `member` is such as "position.x", or NULL for the whole type. A
+ * side's summary is empty if it lacks that member, and `note` frees both. */
 typedef struct {
-    void (*note)(void *context, const char *member, const char *const summaries[2]);
+    void (*note)(void *context, const char *member, h5q_textbuf summaries[2]);
     void *context;
     bool ignores_number_types;
 } type_observer;
 
-paired_types pair_types(const h5q_type *a, const h5q_type *b, const type_observer *observer);
-void free_paired_types(paired_types *p);
+/* It fails only if memory runs out. Free `paired` in any case. */
+bool h5q_pair_types(const h5q_type *a, const h5q_type *b, const type_observer *observer, paired_types *paired,
+                    h5q_error *err);
+void h5q_free_paired_types(paired_types *p);
 
 #endif

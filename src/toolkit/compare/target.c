@@ -1,7 +1,7 @@
-#include "cli/commands/diff/target.h"
+#include "toolkit/compare/target.h"
 
-#include "cli/text/memory.h"
 #include "core/base/checked.h"
+#include "core/base/memory.h"
 #include "toolkit/text/reference_text.h"
 
 #include <stdlib.h>
@@ -23,10 +23,10 @@ static uint64_t count_blocks(const h5q_region *regular) {
     return blocks;
 }
 
-static uint64_t *list_corners(const h5q_region *regular, size_t blocks) {
+static uint64_t *list_corners(const h5q_region *regular, size_t blocks, h5q_error *err) {
     size_t rank = regular->rank;
-    uint64_t *corners = must_allocate(blocks, 2 * rank * sizeof *corners);
-    for (size_t i = 0; i < blocks; i++) {
+    uint64_t *corners = h5q_alloc_zeroed(blocks, 2 * rank * sizeof *corners, err);
+    for (size_t i = 0; corners && i < blocks; i++) {
         uint64_t *first = corners + 2 * rank * i, *last = first + rank, ordinal = i;
         for (size_t d = rank; d--;) {
             h5q_range r = joined(regular->ranges[d]);
@@ -38,8 +38,8 @@ static uint64_t *list_corners(const h5q_region *regular, size_t blocks) {
     return corners;
 }
 
-bool append_target(h5q_textbuf *t, const h5q_object *array, const h5q_reference *reference,
-                   h5q_error *error) {
+bool h5q_append_portable_target(h5q_textbuf *t, const h5q_object *array, const h5q_reference *reference,
+                                h5q_error *error) {
     if (reference->address == H5Q_NO_ADDRESS) {
         h5q_text_add(t, "null");
         return true;
@@ -47,7 +47,8 @@ bool append_target(h5q_textbuf *t, const h5q_object *array, const h5q_reference 
     const h5q_region *region = reference->region;
     uint64_t blocks = region && region->kind == H5Q_REGION_REGULAR ? count_blocks(region) : 0;
     if (!blocks || blocks > MOST_LISTED_BLOCKS) return h5q_append_target_text(t, array, reference, error);
-    uint64_t *corners = list_corners(region, blocks);
+    uint64_t *corners = list_corners(region, blocks, error);
+    if (!corners) return false;
     h5q_reference listed = *reference;
     listed.region = &(h5q_region){H5Q_REGION_BLOCKS, region->rank, NULL, blocks, corners};
     bool is_named = h5q_append_target_text(t, array, &listed, error);
@@ -55,8 +56,8 @@ bool append_target(h5q_textbuf *t, const h5q_object *array, const h5q_reference 
     return is_named;
 }
 
-bool path_leads_to_both(const h5q_object *const arrays[2], const h5q_reference *const references[2],
-                        int side) {
+bool h5q_path_leads_to_both(const h5q_object *const arrays[2], const h5q_reference *const references[2],
+                            int side) {
     if (references[0]->file || references[1]->file) return false;
     char *path = h5q_path_of(h5q_describe(arrays[side])->file, references[side]->address, NULL);
     h5q_file *other_file = h5q_describe(arrays[!side])->file;

@@ -1,8 +1,8 @@
-#include "cli/commands/diff/pairing.h"
+#include "toolkit/compare/pairing.h"
 
-#include "cli/commands/diff/numbers.h"
-#include "cli/text/memory.h"
+#include "core/base/memory.h"
 #include "core/type/padding.h"
+#include "toolkit/compare/numbers.h"
 #include "toolkit/text/element.h"
 #include "toolkit/text/json/string.h"
 #include "toolkit/text/type_summary.h"
@@ -12,24 +12,27 @@
 typedef struct {
     const type_observer *observer;
     pairing *pairings; /* by A's part */
-} planner;
+    h5q_error *err;
+} type_pairer;
 
-/* A summary is empty for a side that lacks the part. */
-static void note(const planner *pl, const h5q_part *part, h5q_textbuf summaries[2]) {
+/* A summary is empty for a side that lacks the part. This takes over both. */
+static void note(const type_pairer *pairer, const h5q_part *part, h5q_textbuf summaries[2]) {
     /* Both halves of a complex number have one type, so they get one note, under the name of the whole. */
     bool is_in_complex = part->parent && part->parent->type->type_class == H5Q_COMPLEX;
-    h5q_textbuf member = {0};
-    h5q_append_part_path(&member, is_in_complex ? part->parent : part);
-    const char *strings[2];
-    for (int side = 0; side < 2; side++)
-        strings[side] = summaries[side].size ? h5q_text_string(&summaries[side]) : NULL;
-    if (!is_in_complex || !part->offset)
-        pl->observer->note(pl->observer->context, h5q_text_string(&member), strings);
-    h5q_text_free(&member);
+    if (is_in_complex && part->offset) {
+        for (int side = 0; side < 2; side++) h5q_text_free(&summaries[side]);
+        return;
+    }
+    h5q_textbuf path = {0};
+    h5q_append_part_path(&path, is_in_complex ? part->parent : part);
+    const char *member = path.size ? h5q_text_string(&path) : NULL;
+    h5q_text_is_whole(&path, pairer->err);
+    pairer->observer->note(pairer->observer->context, member, summaries);
+    h5q_text_free(&path);
 }
 
 /* Either may be NULL. */
-static void note_types(const planner *pl, const h5q_part *a, const h5q_part *b) {
+static void note_types(const type_pairer *pairer, const h5q_part *a, const h5q_part *b) {
     const h5q_part *parts[2] = {a, b};
     h5q_textbuf summaries[2] = {{0}};
     for (int side = 0; side < 2; side++) {
@@ -40,8 +43,7 @@ static void note_types(const planner *pl, const h5q_part *a, const h5q_part *b) 
         h5q_text_char(&summaries[side], ' ');
         h5q_append_json_string(&summaries[side], type->tag);
     }
-    note(pl, a ? a : b, summaries);
-    for (int side = 0; side < 2; side++) h5q_text_free(&summaries[side]);
+    note(pairer, a ? a : b, summaries);
 }
 
 /* An enum's names mostly come in the same order on both sides, so the search starts at `likely`. */
@@ -82,7 +84,7 @@ static bool same_range(const h5q_type *a, const h5q_type *b) {
 }
 
 static bool same_encoding(const h5q_type *a, const h5q_type *b) {
-    return a->order == b->order && same_bit_fields(a, b);
+    return a->order == b->order && h5q_same_bit_fields(a, b);
 }
 
 /* Describe an enum by the names that `other` lacks. True if there are any. */
@@ -99,12 +101,12 @@ static bool append_extra_names(h5q_textbuf *t, const h5q_type *own, const h5q_ty
     return extra;
 }
 
-static void compare_names(const planner *pl, const pairing *p) {
+static void compare_names(const type_pairer *pairer, const pairing *p) {
     h5q_textbuf summaries[2] = {{0}};
     bool differ = false;
     for (int side = 0; side < 2; side++)
         differ |= append_extra_names(&summaries[side], p->types[side], p->types[!side]);
-    if (differ) note(pl, p->parts[0], summaries);
+    if (differ) note(pairer, p->parts[0], summaries);
     for (int side = 0; side < 2; side++) h5q_text_free(&summaries[side]);
 }
 
@@ -117,40 +119,40 @@ static bool same_numbering(const h5q_type *a, const h5q_type *b) {
     return true;
 }
 
-static void pair(const planner *pl, const h5q_part *part_a, const h5q_part *part_b);
+static void pair(const type_pairer *pairer, const h5q_part *part_a, const h5q_part *part_b);
 
-static void pair_children(const planner *pl, pairing *p) {
+static void pair_children(const type_pairer *pairer, pairing *p) {
     const h5q_part *a = p->parts[0], *b = p->parts[1];
     p->trusts_bytes = p->method != BY_FETCHED_ITEM && a->type->size == b->type->size;
-    if (a->child_count) p->children = &pl->pairings[a->children->index];
+    if (a->child_count) p->children = &pairer->pairings[a->children->index];
     for (size_t i = 0; i < a->child_count; i++) {
         const h5q_part *child = &a->children[i];
         const h5q_part *twin = b->children;
         if (p->method == BY_MEMBER && !(twin = h5q_child_named(b, child->name, i))) {
-            note_types(pl, child, NULL);
+            note_types(pairer, child, NULL);
             continue;
         }
-        pair(pl, child, twin);
-        p->trusts_bytes &= pl->pairings[child->index].trusts_bytes && child->offset == twin->offset;
+        pair(pairer, child, twin);
+        p->trusts_bytes &= pairer->pairings[child->index].trusts_bytes && child->offset == twin->offset;
     }
     for (size_t i = 0; p->method == BY_MEMBER && i < b->child_count; i++)
-        if (!h5q_child_named(a, b->children[i].name, i)) note_types(pl, NULL, &b->children[i]);
+        if (!h5q_child_named(a, b->children[i].name, i)) note_types(pairer, NULL, &b->children[i]);
 }
 
-static void pair(const planner *pl, const h5q_part *part_a, const h5q_part *part_b) {
+static void pair(const type_pairer *pairer, const h5q_part *part_a, const h5q_part *part_b) {
     const h5q_type *a = part_a->type, *b = part_b->type;
-    pairing *p = &pl->pairings[part_a->index];
+    pairing *p = &pairer->pairings[part_a->index];
     *p = (pairing){.method = choose_method(a, b), .parts = {part_a, part_b}, .types = {a, b}};
     switch (p->method) {
-    case NOT_COMPARABLE: note_types(pl, part_a, part_b); break;
+    case NOT_COMPARABLE: note_types(pairer, part_a, part_b); break;
     case AS_NUMBERS:
     case AS_BITS:
-        if (!same_range(a, b) && !pl->observer->ignores_number_types) note_types(pl, part_a, part_b);
+        if (!same_range(a, b) && !pairer->observer->ignores_number_types) note_types(pairer, part_a, part_b);
         p->trusts_bytes = same_encoding(a, b);
         p->compares_padding = p->trusts_bytes && h5q_has_padding(a);
         break;
     case AS_NAMES:
-        compare_names(pl, p);
+        compare_names(pairer, p);
         p->trusts_bytes = same_numbering(a, b);
         break;
     case AS_STRINGS:
@@ -158,22 +160,25 @@ static void pair(const planner *pl, const h5q_part *part_a, const h5q_part *part
             !a->is_variable && !b->is_variable && a->size == b->size && a->padding == b->padding;
         break;
     case AS_BYTES:
-        if (strcmp(a->tag, b->tag) != 0) note_types(pl, part_a, part_b);
+        if (strcmp(a->tag, b->tag) != 0) note_types(pairer, part_a, part_b);
         p->trusts_bytes = true;
         break;
     case AS_TARGETS: break;
-    default: pair_children(pl, p);
+    default: pair_children(pairer, p);
     }
 }
 
-paired_types pair_types(const h5q_type *a, const h5q_type *b, const type_observer *observer) {
-    paired_types p = {.compiled = {must_compile(a), must_compile(b)}};
-    p.root = must_allocate(p.compiled[0]->part_count, sizeof *p.root);
-    pair(&(planner){observer, p.root}, p.compiled[0]->root, p.compiled[1]->root);
-    return p;
+bool h5q_pair_types(const h5q_type *a, const h5q_type *b, const type_observer *observer, paired_types *paired,
+                    h5q_error *err) {
+    *paired = (paired_types){.compiled = {h5q_compile_type(a, err), h5q_compile_type(b, err)}};
+    if (!paired->compiled[0] || !paired->compiled[1]) return false;
+    paired->root = h5q_alloc_zeroed(paired->compiled[0]->part_count, sizeof *paired->root, err);
+    if (!paired->root) return false;
+    pair(&(type_pairer){observer, paired->root, err}, paired->compiled[0]->root, paired->compiled[1]->root);
+    return h5q_ok(err);
 }
 
-void free_paired_types(paired_types *p) {
+void h5q_free_paired_types(paired_types *p) {
     free(p->root);
     for (int side = 0; side < 2; side++) free(p->compiled[side]);
 }
