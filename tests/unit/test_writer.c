@@ -184,6 +184,93 @@ TEST(a_chunk_is_written_once) {
     h5q_close_writer(writer);
 }
 
+/* The two boxes share one element, and together have no more than a chunk holds. */
+static void expect_repeat_is_refused(const h5q_storage *storage, uint64_t side) {
+    const int8_t values[6] = {0};
+    h5q_writer *writer = start();
+    add_dataset(writer, h5q_type_of(H5Q_INT8), &(h5q_shape){.rank = 2, .dims = (uint64_t[]){side, side}},
+                storage);
+    assert_ok(h5q_write_box(writer, DATA, (uint64_t[]){1, 1}, (uint64_t[]){2, 3}, values, &error));
+    assert_ok(h5q_write_run(writer, DATA, 0, 2, values, &error));
+    h5q_write_box(writer, DATA, (uint64_t[]){2, 3}, (uint64_t[]){2, 2}, values, &error);
+    assert_int_equal(h5q_finish(writer, &error), H5Q_INVALID);
+    assert_string_equal(error.what, "an element was written twice");
+    h5q_close_writer(writer);
+}
+
+TEST(an_element_is_written_once) {
+    expect_repeat_is_refused(&(h5q_storage){.layout = H5Q_COMPACT}, 8);
+    expect_repeat_is_refused(&(h5q_storage){.layout = H5Q_CONTIGUOUS}, 1 << 20);
+    expect_repeat_is_refused(&(h5q_storage){.layout = H5Q_CHUNKED, .chunk_dims = (uint64_t[]){8, 8}}, 8);
+    /* A chunk of this size is gathered on disk. */
+    expect_repeat_is_refused(&(h5q_storage){.layout = H5Q_CHUNKED, .chunk_dims = (uint64_t[]){4100, 4100}},
+                             4100);
+}
+
+/* Declare a dataset of one dimension. `words` are those of the refusal, or NULL if there must be none. */
+static void declare(uint64_t length, uint64_t most, const h5q_storage *storage, const char *words) {
+    h5q_writer *writer = start();
+    h5q_new_object dataset = {.size = sizeof dataset,
+                              .id = DATA,
+                              .kind = H5Q_DATASET,
+                              .type = h5q_type_of(H5Q_INT8),
+                              .shape = &(h5q_shape){.rank = 1, .dims = &length, .max_dims = &most},
+                              .storage = storage};
+    assert_int_equal(h5q_add_object(writer, &dataset, &error), words ? H5Q_INVALID : H5Q_OK);
+    if (words && !strstr(error.what, words)) fail_msg("%s", error.what);
+    h5q_close_writer(writer);
+}
+
+TEST(a_shape_that_libhdf5_forbids_is_refused) {
+    const h5q_storage chunked = {.layout = H5Q_CHUNKED, .chunk_dims = (uint64_t[]){4}};
+    declare(INT64_MAX, H5Q_UNLIMITED, &chunked, NULL);
+    declare((uint64_t)INT64_MAX + 1, H5Q_UNLIMITED, &chunked, "2^63 or more");
+    declare(4, H5Q_UNLIMITED, NULL, "can grow");
+    declare(4, 5, &(h5q_storage){.layout = H5Q_COMPACT}, "can grow");
+    h5q_external raw = {.name = "values.raw", .size = 8};
+    const h5q_storage external = {.layout = H5Q_CONTIGUOUS, .external_count = 1, .externals = &raw};
+    declare(4, 8, &external, NULL);
+    declare(4, H5Q_UNLIMITED, &external, "too small");
+}
+
+static void declare_mapping(const char *file, h5q_range source, h5q_range target, const char *words) {
+    h5q_mapping mapping = {.file = file,
+                           .dataset = "d",
+                           .source = {.kind = H5Q_REGION_REGULAR, .rank = 1, .ranges = &source},
+                           .target = {.kind = H5Q_REGION_REGULAR, .rank = 1, .ranges = &target}};
+    declare(8, H5Q_UNLIMITED, &(h5q_storage){.layout = H5Q_VIRTUAL, .mapping_count = 1, .mappings = &mapping},
+            words);
+}
+
+TEST(a_mapping_that_libhdf5_forbids_is_refused) {
+    const h5q_range four = {0, 1, 1, 4}, endless_fours = {0, 4, H5Q_UNLIMITED, 4};
+    declare_mapping("a.h5", four, (h5q_range){1, 2, 4, 1}, NULL);
+    declare_mapping("a.h5", four, (h5q_range){2, 2, 4, 1}, "outside the shape");
+    declare_mapping("a.h5", four, (h5q_range){0, 1, 1, 5}, "different numbers of elements");
+    declare_mapping("a.h5", endless_fours, endless_fours, NULL);
+    declare_mapping("a.h5", endless_fours, four, "an unlimited source for a limited target");
+    declare_mapping("a-%b.h5", four, endless_fours, NULL);
+    declare_mapping("a-%b.h5", (h5q_range){0, 1, 1, 3}, endless_fours, "different numbers of elements");
+    declare_mapping("a-%%b.h5", four, endless_fours, "a single, limited source");
+    declare_mapping("a-%b.h5", four, four, "%b in a name");
+}
+
+TEST(zstd_always_records_a_level) {
+    h5q_writer *writer = start();
+    add_dataset(writer, h5q_type_of(H5Q_INT8), &(h5q_shape){.rank = 1, .dims = (uint64_t[]){4}},
+                &(h5q_storage){.layout = H5Q_CHUNKED,
+                               .chunk_dims = (uint64_t[]){4},
+                               .filter_count = 1,
+                               .filters = &(h5q_filter){.id = 32015}});
+    h5q_file *file = finish(writer);
+    h5q_object *dataset = open_object(file, "/data");
+    const h5q_filter *filter = h5q_describe(dataset)->storage->filters;
+    assert_int_equal(filter->value_count, 1);
+    assert_int_equal(filter->values[0], 3);
+    h5q_close_object(dataset);
+    h5q_close(file);
+}
+
 TEST(a_reference_in_a_sequence_may_precede_its_target) {
     const h5q_type reference = {.type_class = H5Q_REFERENCE,
                                 .size = H5Q_OLD_OBJECT_REF_SIZE,
@@ -239,6 +326,10 @@ int main(void) {
         cmocka_unit_test(boxes_come_in_any_order),
         cmocka_unit_test(chunks_that_outgrow_memory_are_gathered_on_disk),
         cmocka_unit_test(a_chunk_is_written_once),
+        cmocka_unit_test(an_element_is_written_once),
+        cmocka_unit_test(a_shape_that_libhdf5_forbids_is_refused),
+        cmocka_unit_test(a_mapping_that_libhdf5_forbids_is_refused),
+        cmocka_unit_test(zstd_always_records_a_level),
         cmocka_unit_test(a_reference_in_a_sequence_may_precede_its_target),
         cmocka_unit_test(an_element_of_another_file_is_refused),
     };

@@ -58,7 +58,7 @@ typedef struct {
 typedef const char *h5q_fit_fn(h5q_fitting *fitting);
 
 h5q_fit_fn h5q_fit_deflate, h5q_fit_shuffle, h5q_fit_szip, h5q_fit_nbit, h5q_fit_scale_offset, h5q_fit_bzip2,
-    h5q_fit_lzf, h5q_fit_blosc, h5q_fit_bitshuffle;
+    h5q_fit_lzf, h5q_fit_blosc, h5q_fit_bitshuffle, h5q_fit_zstd;
 
 /* A filter that rests on an optional library. All zero in a build without that library. */
 typedef struct {

@@ -31,7 +31,7 @@ static const known_filter known_filters[] = {
     {32004, "lz4", .codec = &h5q_lz4, .needs = "liblz4"},
     {32008, "bitshuffle", .codec = &h5q_bitshuffle, .needs = "liblz4 and libzstd", .fit = h5q_fit_bitshuffle},
     {32013, "zfp", .codec = &h5q_zfp, .needs = "libzfp"},
-    {32015, "zstd", .codec = &h5q_zstd, .needs = "libzstd"},
+    {32015, "zstd", .codec = &h5q_zstd, .needs = "libzstd", .fit = h5q_fit_zstd},
     {32022, "bitgroom", .decode = pass_through, .encode = pass_through},
     {32023, "granular-bitround", .decode = pass_through, .encode = pass_through},
     {32026, "blosc2", .codec = &h5q_blosc2, .needs = "libblosc2"},

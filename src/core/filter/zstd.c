@@ -77,3 +77,10 @@ const h5q_codec h5q_zstd = {load, decode, encode};
 #else
 const h5q_codec h5q_zstd = {0};
 #endif
+
+/* hdf5plugin cannot read a dataset whose filter records no level. */
+const char *h5q_fit_zstd(h5q_fitting *fitting) {
+    enum { DEFAULT_LEVEL = 3 };
+    if (fitting->count == 0) fitting->values[fitting->count++] = DEFAULT_LEVEL;
+    return NULL;
+}

@@ -2,6 +2,7 @@
 #include "core/verify/verify.h"
 
 #include "core/format/cache_image.h"
+#include "core/format/dataset_rules.h"
 #include "core/format/entries.h"
 #include "core/format/free_space.h"
 #include "core/format/message/shared.h"
@@ -81,12 +82,24 @@ h5q_status h5q_verify_structures(const h5q_object *object) {
     return error.code;
 }
 
+static bool verify_rules(const h5q_verification *verification) {
+    const h5q_info *info = &verification->object->info;
+    const char *problem = h5q_shape_problem(info->shape);
+    if (!problem && info->kind == H5Q_DATASET) problem = h5q_storage_problem(info->shape, info->storage);
+    if (!problem) return true;
+    h5q_error cause;
+    h5q_set_error(h5q_clear(&cause), H5Q_CORRUPT,
+                  h5q_offset_of(verification->object->array.space, info->address), "%s", problem);
+    return h5q_tell_cause(verification, H5Q_FAULT, &cause);
+}
+
 h5q_status h5q_verify(const h5q_object *object, const h5q_verifier *verifier, h5q_error *error) {
     h5q_error spare;
     h5q_verification verification = {.object = object, .err = h5q_begin(error, &spare)};
     const h5q_storage *storage = object->info.storage;
     if (!h5q_copy_sized(verifier, &verification.verifier, sizeof verification.verifier, verification.err) ||
-        (object->info.kind != H5Q_ATTRIBUTE && !verify_structures(&verification)) || !storage)
+        (object->info.kind != H5Q_ATTRIBUTE && !verify_structures(&verification)) || !storage ||
+        !verify_rules(&verification))
         return verification.err->code;
     /* Plain values are not read, so nothing else would notice. */
     if (storage->layout == H5Q_CONTIGUOUS && object->info.kind == H5Q_DATASET)

@@ -33,12 +33,18 @@ void h5q_find_overlap(h5q_bounds a, h5q_bounds b, uint64_t *start, uint64_t *dim
 
 /* Runs of bytes, each a fixed distance after the one before. */
 typedef struct {
-    size_t size;
+    size_t size, element_size;
     uint64_t count, source_stride, target_stride;
 } runs;
 
 static bool copy_runs(const runs *r, const uint8_t *source, const h5q_target_box *to, uint64_t at,
                       h5q_error *err) {
+    if (to->given) {
+        uint64_t first = at / r->element_size, length = r->size / r->element_size;
+        uint64_t step = r->target_stride / r->element_size;
+        for (uint64_t i = 0; i < r->count; i++)
+            if (!h5q_cover(to->given, first + i * step, length, err)) return false;
+    }
     for (uint64_t i = 0; i < r->count; i++, at += r->target_stride) {
         const uint8_t *run = source + i * r->source_stride;
         if (to->elements)
@@ -58,7 +64,11 @@ bool h5q_copy_overlap(const h5q_given_box *from, const h5q_target_box *to, h5q_e
 
     /* A run takes in the last dimensions for as long as both boxes hold them whole. */
     size_t element_size = from->element_size;
-    runs r = {.size = element_size, .count = 1, .source_stride = element_size, .target_stride = element_size};
+    runs r = {.size = element_size,
+              .element_size = element_size,
+              .count = 1,
+              .source_stride = element_size,
+              .target_stride = element_size};
     unsigned outer = a.rank;
     while (outer > 0) {
         outer--;

@@ -3,6 +3,7 @@
 #define H5Q_CORE_WRITE_BOX_H
 
 #include "core/select/ordinal.h"
+#include "core/write/coverage.h"
 #include "core/write/spool.h"
 
 typedef struct {
@@ -23,15 +24,16 @@ typedef struct {
     uint8_t *elements; /* or else they are in the spool */
     h5q_spool *spool;
     uint64_t offset;
+    h5q_coverage *given; /* records what is copied, and refuses a repeat; may be NULL */
 } h5q_target_box;
 
-/* The number of elements that lie in both. */
+/* The number of elements that lie in both boxes. */
 uint64_t h5q_overlap_of(h5q_bounds a, h5q_bounds b);
 
-/* The box that they make. */
+/* The box in which two others overlap. */
 void h5q_find_overlap(h5q_bounds a, h5q_bounds b, uint64_t *start, uint64_t *dims);
 
-/* Copy those elements, of which there must be some. */
+/* Copy the elements that lie in both boxes. There must be some. */
 bool h5q_copy_overlap(const h5q_given_box *from, const h5q_target_box *to, h5q_error *err);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "core/write/pieces.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum { MOST_OPEN_BYTES = 16 << 20 };
@@ -14,6 +15,7 @@ typedef struct {
     uint64_t missing;  /* elements that are still to come */
     uint8_t *elements; /* or else they are pieces in the writer's `pieces` */
     h5q_piece latest;
+    h5q_coverage given; /* of `elements`; pieces are checked for repeats only when they are joined */
 } open_chunk;
 
 static size_t chunk_bytes(const h5q_pending_dataset *dataset) {
@@ -23,6 +25,7 @@ static size_t chunk_bytes(const h5q_pending_dataset *dataset) {
 /* ---- A dataset's list ---- */
 
 static h5q_indexed_chunk *entry_at(const h5q_pending_dataset *dataset, size_t place) {
+    assert(place < dataset->chunks.count);
     return (h5q_indexed_chunk *)dataset->chunks.items + place;
 }
 
@@ -66,10 +69,11 @@ static h5q_indexed_chunk *add_entry(h5q_pending_dataset *dataset, uint64_t ordin
 /* ---- Open chunks ---- */
 
 static open_chunk *open_chunk_at(const h5q_writer *writer, size_t place) {
+    assert(place < writer->open_chunks.count);
     return (open_chunk *)writer->open_chunks.items + place;
 }
 
-/* `is_covered` says that the elements at hand will overwrite all of it. */
+/* `is_covered` says that the caller is about to set every element of the chunk, so that it needs no fill. */
 static bool give_memory(h5q_writer *writer, open_chunk *chunk, bool is_covered, h5q_error *err) {
     const h5q_pending_dataset *dataset = chunk->dataset;
     chunk->elements = h5q_chunk_buffer(&writer->queue, chunk_bytes(dataset), err);
@@ -86,15 +90,18 @@ static bool join_pieces(h5q_writer *writer, open_chunk *chunk, h5q_error *err) {
     uint64_t start[H5Q_MAX_RANK];
     h5q_chunk_start(&dataset->shape, chunk_dims, entry_at(dataset, chunk->place)->ordinal, start);
     if (!give_memory(writer, chunk, false, err)) return false;
-    h5q_target_box target = {.bounds = {dataset->shape.rank, start, chunk_dims}, .elements = chunk->elements};
+    h5q_target_box target = {.bounds = {dataset->shape.rank, start, chunk_dims},
+                             .elements = chunk->elements,
+                             .given = &chunk->given};
     if (!h5q_join_pieces(&writer->pieces, chunk->latest, dataset->type->given->size, &target,
                          &writer->scratch))
         return false;
+    assert(writer->chunks_in_pieces > 0);
     if (--writer->chunks_in_pieces == 0) h5q_rewind_spool(&writer->pieces);
     return true;
 }
 
-/* `arriving` is the number of its elements that the caller has at hand. */
+/* `arriving` is the number of the chunk's elements that come with the present call. */
 static open_chunk *begin_chunk(h5q_writer *writer, h5q_pending_dataset *dataset, h5q_bounds bounds,
                                uint64_t arriving, h5q_error *err) {
     static const uint64_t origin[H5Q_MAX_RANK];
@@ -103,7 +110,10 @@ static open_chunk *begin_chunk(h5q_writer *writer, h5q_pending_dataset *dataset,
     open_chunk *chunk = entry ? h5q_vector_push(&writer->open_chunks, sizeof *chunk, err) : NULL;
     if (!chunk) return NULL;
     entry->offset = writer->open_chunks.count - 1;
-    *chunk = (open_chunk){.dataset = dataset, .place = dataset->chunks.count - 1, .missing = needed};
+    *chunk = (open_chunk){.dataset = dataset,
+                          .place = dataset->chunks.count - 1,
+                          .missing = needed,
+                          .given.size = dataset->chunk_elements};
 
     if (arriving < needed && writer->open_bytes + chunk_bytes(dataset) > MOST_OPEN_BYTES) {
         writer->chunks_in_pieces++;
@@ -112,7 +122,7 @@ static open_chunk *begin_chunk(h5q_writer *writer, h5q_pending_dataset *dataset,
     return give_memory(writer, chunk, arriving == dataset->chunk_elements, err) ? chunk : NULL;
 }
 
-/* All but its bytes. */
+/* The caller sets the job's `bytes`. */
 static h5q_chunk_job job_for(h5q_pending_dataset *dataset, size_t place) {
     return (h5q_chunk_job){.pipeline = {dataset->storage.filters, dataset->storage.filter_count},
                            .type = dataset->type->stored,
@@ -123,15 +133,19 @@ static h5q_chunk_job job_for(h5q_pending_dataset *dataset, size_t place) {
 
 static bool end_chunk(h5q_writer *writer, open_chunk *open, h5q_error *err) {
     if (!open->elements && !join_pieces(writer, open, err)) return false;
+    h5q_free_coverage(&open->given);
     open_chunk chunk = *open;
     h5q_pending_dataset *dataset = chunk.dataset;
     h5q_indexed_chunk *entry = entry_at(dataset, chunk.place);
 
     /* The last open chunk takes its place. */
-    *open = *open_chunk_at(writer, --writer->open_chunks.count);
+    assert(entry->size == 0 && open == open_chunk_at(writer, entry->offset));
+    *open = *open_chunk_at(writer, writer->open_chunks.count - 1);
+    writer->open_chunks.count--;
     entry_at(open->dataset, open->place)->offset = entry->offset;
 
     entry->size = chunk_bytes(dataset);
+    assert(writer->open_bytes >= entry->size);
     writer->open_bytes -= entry->size;
     if (dataset->type->stored->indirect) {
         h5q_spool_append(&writer->held, chunk.elements, entry->size, &entry->offset, err);
@@ -148,15 +162,17 @@ static bool add_to_chunk(h5q_writer *writer, h5q_pending_dataset *dataset, const
     h5q_bounds bounds = {dataset->shape.rank, start, dataset->storage.chunk_dims};
     uint64_t arriving = h5q_overlap_of(bounds, box->bounds);
     const h5q_indexed_chunk *entry = find_entry(dataset, ordinal_of(dataset, start));
-    if (!h5q_require(
-            err, !entry || (entry->size == 0 && arriving <= open_chunk_at(writer, entry->offset)->missing),
-            "an element was written twice"))
-        return false;
+    assert(arriving > 0);
+    if (entry && (entry->size > 0 || arriving > open_chunk_at(writer, entry->offset)->missing))
+        return h5q_refuse_repeat(err);
     open_chunk *chunk =
         entry ? open_chunk_at(writer, entry->offset) : begin_chunk(writer, dataset, bounds, arriving, err);
     if (!chunk) return false;
+    bool comes_whole = !entry && arriving == chunk->missing;
+    h5q_target_box target = {
+        .bounds = bounds, .elements = chunk->elements, .given = comes_whole ? NULL : &chunk->given};
     if (chunk->elements)
-        h5q_copy_overlap(box, &(h5q_target_box){.bounds = bounds, .elements = chunk->elements}, err);
+        h5q_copy_overlap(box, &target, err);
     else
         h5q_add_piece(&writer->pieces, &chunk->latest, box, bounds, &writer->scratch);
     chunk->missing -= arriving;
@@ -183,6 +199,7 @@ bool h5q_add_to_chunks(h5q_writer *writer, h5q_pending_dataset *dataset, const h
 bool h5q_close_chunks(h5q_writer *writer, h5q_error *err) {
     while (writer->open_chunks.count)
         if (!end_chunk(writer, open_chunk_at(writer, writer->open_chunks.count - 1), err)) return false;
+    assert(writer->open_bytes == 0 && writer->chunks_in_pieces == 0);
     if (!h5q_drain_queue(&writer->queue, err)) return false;
     for (size_t i = 0; i < writer->objects.count; i++) {
         h5q_pending_dataset *dataset = h5q_object_number(writer, i)->dataset;
@@ -208,12 +225,16 @@ bool h5q_enqueue_held_chunks(h5q_writer *writer, h5q_pending_dataset *dataset, h
 }
 
 void h5q_free_chunks(h5q_writer *writer) {
-    for (size_t i = 0; i < writer->open_chunks.count; i++) free(open_chunk_at(writer, i)->elements);
+    for (size_t i = 0; i < writer->open_chunks.count; i++) {
+        free(open_chunk_at(writer, i)->elements);
+        h5q_free_coverage(&open_chunk_at(writer, i)->given);
+    }
     h5q_vector_free(&writer->open_chunks);
     for (size_t i = 0; i < writer->objects.count; i++) {
         h5q_pending_dataset *dataset = h5q_object_number(writer, i)->dataset;
         if (!dataset) continue;
         h5q_vector_free(&dataset->chunks);
+        h5q_free_coverage(&dataset->given);
         h5q_map_free(&dataset->places);
     }
 }
@@ -237,7 +258,7 @@ bool h5q_add_stored_chunk(h5q_writer *writer, h5q_pending_dataset *dataset, cons
     if (writer->queue.jobs.count == 0)
         return h5q_spool_append(&writer->values, bytes, chunk->size, &entry->offset, err);
 
-    /* It must not overtake the chunks that wait. */
+    /* The chunk must not overtake those in the queue, or the order in the file would depend on timing. */
     h5q_chunk_job job = {.bytes = h5q_chunk_buffer(&writer->queue, chunk->size, err),
                          .size = chunk->size,
                          .mask = entry->mask,

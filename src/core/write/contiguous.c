@@ -1,5 +1,6 @@
 #include "core/write/contiguous.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 static bool allocate(h5q_writer *writer, h5q_pending_dataset *dataset, h5q_error *err) {
@@ -31,18 +32,20 @@ static bool fill_up_to(h5q_pending_dataset *dataset, uint64_t end, h5q_error *er
 bool h5q_add_to_contiguous(h5q_writer *writer, h5q_pending_dataset *dataset, const h5q_given_box *box,
                            h5q_error *err) {
     static const uint64_t origin[H5Q_MAX_RANK];
+    assert(dataset->storage.layout == H5Q_COMPACT || dataset->storage.layout == H5Q_CONTIGUOUS);
     h5q_bounds bounds = box->bounds;
     uint64_t first = 0, last = 0;
     for (unsigned d = 0; d < bounds.rank; d++) {
         first = first * dataset->shape.dims[d] + bounds.start[d];
         last = last * dataset->shape.dims[d] + bounds.start[d] + bounds.dims[d] - 1;
     }
+    assert(first <= last && last < dataset->shape.elements);
     /* Values that come in order are written once. Others are written over the fill value. */
     bool has_gaps = last - first >= h5q_product(bounds.dims, bounds.rank);
     if (!allocate(writer, dataset, err) || !fill_up_to(dataset, has_gaps ? last : first, err)) return false;
     dataset->set = h5q_max(dataset->set, last + 1);
     h5q_target_box whole = {
-        {bounds.rank, origin, dataset->shape.dims}, NULL, dataset->spool, dataset->offset};
+        {bounds.rank, origin, dataset->shape.dims}, NULL, dataset->spool, dataset->offset, &dataset->given};
     return h5q_copy_overlap(box, &whole, err);
 }
 

@@ -31,7 +31,7 @@ static bool reject(const h5q_pending_object *object, const char *problem, h5q_er
 
 static bool check_use(const h5q_type_use *use, h5q_error *err) {
     const h5q_pending_object *committed = use->committed;
-    if (!committed || !committed->is_added) return true; /* it is reported in its own turn */
+    if (!committed || !committed->is_added) return true; /* check_object reports a type that is missing */
     if (committed->kind != H5Q_DATATYPE) return reject(committed, "is used as a datatype but is none", err);
     h5q_span a = use->type->message, b = committed->use.type->message;
     return (a.size == b.size && memcmp(a.data, b.data, a.size) == 0) ||
@@ -135,7 +135,7 @@ static bool write_metadata(h5q_writer *writer, const file_map *map, h5q_error *e
     return is_as_measured && h5q_ok(err);
 }
 
-/* Its zeros are written too, since values may have lain there. */
+/* The zeros that pad the user block are written too, since values lay there before they were moved. */
 static bool write_user_block(h5q_writer *writer, h5q_error *err) {
     for (uint64_t done = 0; done < writer->user_block_size; done += STEP_BYTES) {
         size_t size = h5q_min(writer->user_block_size - done, STEP_BYTES);
@@ -156,6 +156,7 @@ static bool write_user_block(h5q_writer *writer, h5q_error *err) {
 static bool move_values(h5q_writer *writer, const file_map *map, h5q_error *err) {
     h5q_spool *values = &writer->values;
     if (!h5q_flush_spool(values, err)) return false;
+    assert(values->base == 0 && writer->queue.jobs.count == 0);
     values->base = writer->user_block_size + map->values;
     return h5q_shift_file(writer->file.descriptor, values->size, values->base, err);
 }
@@ -165,7 +166,7 @@ static bool holds_handles(const h5q_pending_dataset *dataset) {
 }
 
 /* Replace the elements at `*offset` in `held` by resolved ones, in their place if they fit. */
-static bool resolve_stretch(h5q_writer *writer, const h5q_pending_type *type, uint64_t *offset,
+static bool resolve_stretch(h5q_writer *writer, const h5q_declared_type *type, uint64_t *offset,
                             uint64_t count, h5q_image *stored, h5q_section *heaps) {
     size_t given_size = type->given->size, stored_size = type->stored->size;
     uint64_t from = *offset, step = h5q_divide_up(STEP_BYTES, stored_size);

@@ -212,14 +212,14 @@ static bool resolve(const resolver *r, type_pair type, const uint8_t *given, siz
     return true;
 }
 
-bool h5q_resolve_elements(h5q_writer *writer, const h5q_pending_type *type, const uint8_t *given,
+bool h5q_resolve_elements(h5q_writer *writer, const h5q_declared_type *type, const uint8_t *given,
                           size_t count, uint8_t *stored, h5q_section *heaps) {
     memset(stored, 0, count * type->stored->size);
     resolver r = {writer, heaps, heaps->image.err};
     return resolve(&r, (type_pair){type->given, type->stored}, given, count, stored);
 }
 
-bool h5q_resolve_held(h5q_writer *writer, const h5q_pending_type *type, uint64_t offset, size_t count,
+bool h5q_resolve_held(h5q_writer *writer, const h5q_declared_type *type, uint64_t offset, size_t count,
                       h5q_image *out, h5q_section *heaps) {
     size_t size = count * type->given->size;
     uint8_t *stored = h5q_extend(out, count * type->stored->size);

@@ -3,6 +3,7 @@
 #include "core/write/dataset.h"
 #include "core/write/handles.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -14,14 +15,15 @@ typedef struct {
 
     /* Of the present object. */
     h5q_header header;
-    h5q_image messages; /* those that are complete */
-    h5q_image body;     /* of the next one */
-    h5q_image part;     /* of that body */
+    h5q_image messages; /* the messages that are complete */
+    h5q_image body;     /* of the next message */
+    h5q_image part;     /* a part of that body */
     h5q_image entries;  /* the bodies of all its links, or all its attributes */
-    h5q_vector named;   /* of h5q_named_message, one for each of those */
+    h5q_vector named;   /* of h5q_named_message, one for each body in `entries` */
 } builder;
 
 static void add_message(builder *b, h5q_message_type type, unsigned flags) {
+    assert(b->body.size <= H5Q_LARGEST_MESSAGE);
     h5q_encode_message(&b->messages, &b->header, type,
                        &(h5q_message){.body = h5q_image_bytes(&b->body), .flags = flags});
     b->body.size = 0;
@@ -137,6 +139,14 @@ static size_t encode_entries(builder *b, h5q_message_type type, const h5q_pendin
     return largest;
 }
 
+/* pyfive reads an attribute info message as if it had both optional fields, which take 10 bytes, and fails if
+ * the header ends before those. libhdf5's headers have room to spare there. */
+static void pad_attribute_info(builder *b) {
+    enum { OPTIONAL_FIELDS = H5Q_ATTRIBUTE_ORDER_SIZE + H5Q_NEW_OFFSET_SIZE };
+    h5q_extend(&b->body, OPTIONAL_FIELDS);
+    add_message(b, H5Q_MESSAGE_NIL, 0);
+}
+
 static void add_list(builder *b, h5q_message_type type, const h5q_pending_list *list) {
     size_t largest = encode_entries(b, type, list);
     if (!h5q_ok(b->err)) return;
@@ -154,6 +164,7 @@ static void add_list(builder *b, h5q_message_type type, const h5q_pending_list *
         add_message(b, H5Q_MESSAGE_LINK_INFO, 0);
     else
         add_message(b, H5Q_MESSAGE_ATTRIBUTE_INFO, H5Q_NEVER_SHARE_FLAG);
+    if (type == H5Q_MESSAGE_ATTRIBUTE && is_dense) pad_attribute_info(b);
     for (unsigned i = 0; !is_dense && i < list->count; i++) {
         h5q_message message = {.body = named[i].body,
                                .creation_order = type == H5Q_MESSAGE_ATTRIBUTE ? i : 0};
@@ -198,6 +209,7 @@ bool h5q_encode_objects(h5q_writer *writer, uint64_t values, h5q_section *header
     h5q_error *err = headers->image.err;
     builder b = {.writer = writer, .values = values, .out = &headers->image, .heaps = heaps, .err = err};
     b.messages.err = b.body.err = b.part.err = b.entries.err = err;
+    assert(writer->root);
     encode_object(&b, writer->root);
     for (size_t i = 0; i < writer->objects.count && h5q_advance_section(headers); i++) {
         h5q_pending_object *object = h5q_object_number(writer, i);

@@ -2,28 +2,24 @@
 #include "core/base/checksum.h"
 #include "core/model/options.h"
 #include "core/write/dataset.h"
-#include "core/write/types.h"
+#include "core/write/declare.h"
 
 #include <inttypes.h>
 
 enum { MOST_TRACKED_ATTRIBUTES = UINT16_MAX };
+
+static bool use_type(h5q_writer *writer, const h5q_type *type, h5q_type_use *use, h5q_error *err) {
+    *use = (h5q_type_use){.type = h5q_declare_type(h5q_workspace_of(writer), &writer->types, type, err)};
+    if (use->type && type->address != 0 && type->address != H5Q_NO_ADDRESS)
+        use->committed = h5q_name_object(writer, type->address, err);
+    return h5q_ok(err);
+}
 
 static void count_use(const h5q_type_use *use) {
     if (use->committed) use->committed->link_count++;
 }
 
 /* ---- Objects ---- */
-
-static h5q_list_settings complete_settings(h5q_list_settings settings, h5q_error *err) {
-    settings.tracks_order |= settings.indexes_order;
-    if (!settings.has_limits) {
-        settings.most_compact = H5Q_DEFAULT_PHASE_LIMITS.most_compact;
-        settings.fewest_dense = H5Q_DEFAULT_PHASE_LIMITS.fewest_dense;
-    }
-    h5q_require(err, settings.most_compact <= UINT16_MAX && settings.fewest_dense <= UINT16_MAX,
-                "a limit of compact or dense storage exceeds 65535");
-    return settings;
-}
 
 static bool add_object(h5q_writer *writer, const h5q_new_object *given, h5q_error *err) {
     h5q_pending_object *slot = h5q_name_object(writer, given->id, err);
@@ -38,15 +34,18 @@ static bool add_object(h5q_writer *writer, const h5q_new_object *given, h5q_erro
     h5q_pending_object object = *slot;
     object.is_added = true;
     object.kind = given->kind;
-    object.comment = h5q_keep_string(writer, given->comment, err);
+    object.comment = h5q_keep_string(&writer->arena, given->comment, err);
     object.times =
         (h5q_times){given->access_time, given->modification_time, given->change_time, given->birth_time};
-    object.links.settings = complete_settings(given->links, err);
-    object.attributes.settings = complete_settings(given->attributes, err);
-    if (!h5q_ok(err) || (given->kind != H5Q_GROUP && !h5q_use_type(writer, given->type, &object.use, err)))
+    object.links.settings = given->links;
+    object.attributes.settings = given->attributes;
+    h5q_complete_list_settings(&object.links.settings, err);
+    h5q_complete_list_settings(&object.attributes.settings, err);
+    if (!h5q_ok(err) || (given->kind != H5Q_GROUP && !use_type(writer, given->type, &object.use, err)))
         return false;
     if (given->kind == H5Q_DATATYPE) object.use.committed = NULL; /* the reader gives it its own address */
-    if (given->kind == H5Q_DATASET) object.dataset = h5q_declare_dataset(writer, given, object.use.type, err);
+    if (given->kind == H5Q_DATASET)
+        object.dataset = h5q_add_pending_dataset(writer, given, object.use.type, err);
     if (!h5q_ok(err)) return false;
 
     *slot = object;
@@ -75,8 +74,8 @@ static bool check_name_is_new(const h5q_writer *writer, const h5q_pending_list *
         const h5q_pending_entry *other = h5q_map_pointer(&writer->names, (uintptr_t)list, *hash);
         if (!other) return true;
         if (strcmp(other->name, name) == 0)
-            return h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS, "there is already %s named \"%.200s\"", what,
-                            name);
+            return h5q_fail_because(err, H5Q_INVALID, H5Q_CAUSE_NAME_TAKEN,
+                                    "there is already %s named \"%.200s\"", what, name);
     }
 }
 
@@ -92,56 +91,20 @@ static bool append_entry(h5q_writer *writer, h5q_pending_list *list, uint64_t ha
 
 /* ---- Links ---- */
 
-static bool check_link(const h5q_new_link *link, h5q_error *err) {
-    const h5q_entry *entry = link->entry;
-    if (!h5q_require(err, entry && entry->name && entry->name[0], "a link needs a name")) return false;
-    if (strchr(entry->name, '/') || strcmp(entry->name, ".") == 0)
-        return h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS,
-                        "a link cannot be named \"%.200s\", which libhdf5 would take for a path",
-                        entry->name);
-    switch (entry->link) {
-    case H5Q_HARD_LINK: return true;
-    case H5Q_SOFT_LINK:
-        return h5q_require(err, entry->target && entry->target[0], "a soft link needs a target");
-    case H5Q_EXTERNAL_LINK:
-        return h5q_require(err, entry->target && entry->target_file,
-                           "an external link needs a file and a target");
-    case H5Q_USER_LINK:
-        return h5q_require(err, entry->user_class > H5Q_LINK_CLASS_EXTERNAL && entry->user_class <= UINT8_MAX,
-                           "the class of a user-defined link is not 65 to 255") &&
-               h5q_require(err, link->user_bytes || !link->user_size, "a user-defined link lacks its bytes");
-    }
-    return h5q_require(err, false, "unknown kind of link");
-}
-
 static bool add_link(h5q_writer *writer, h5q_pending_object *group, const h5q_new_link *given,
                      h5q_error *err) {
     const h5q_entry *entry = given->entry;
     uint64_t hash;
+    h5q_link_message message;
     if (!h5q_require(err, !group->is_added || group->kind == H5Q_GROUP, "only a group has links") ||
-        !check_link(given, err) ||
+        !h5q_declare_link(h5q_workspace_of(writer), given, &message, err) ||
         !check_name_is_new(writer, &group->links, entry->name, "a link", &hash, err))
         return false;
 
-    h5q_link_message message = {
-        .entry = {.name = h5q_keep_string(writer, entry->name, err), .link = entry->link},
-        .name_is_utf8 = given->name_is_utf8};
-    h5q_pending_object *target = NULL;
-    if (entry->link == H5Q_HARD_LINK) {
-        target = h5q_name_object(writer, entry->address, err);
-    } else if (entry->link == H5Q_USER_LINK) {
-        message.entry.user_class = entry->user_class;
-        message.user_bytes =
-            (h5q_span){h5q_keep(writer, given->user_bytes, given->user_size, err), given->user_size};
-    } else {
-        message.entry.target = h5q_keep_string(writer, entry->target, err);
-        if (entry->link == H5Q_EXTERNAL_LINK)
-            message.entry.target_file = h5q_keep_string(writer, entry->target_file, err);
-    }
-    if (!target && h5q_ok(err)) h5q_encode_link(&writer->scratch, &message); /* its value may be too long */
-
+    h5q_pending_object *target =
+        entry->link == H5Q_HARD_LINK ? h5q_name_object(writer, entry->address, err) : NULL;
     h5q_pending_link link = {.entry.name = message.entry.name, .target = target, .message = message};
-    if (!append_entry(writer, &group->links, hash, h5q_keep(writer, &link, sizeof link, err), err))
+    if (!append_entry(writer, &group->links, hash, h5q_keep(&writer->arena, &link, sizeof link, err), err))
         return false;
     if (target) target->link_count++;
     return true;
@@ -169,10 +132,10 @@ static bool add_attribute(h5q_writer *writer, h5q_pending_list *list, const h5q_
         !h5q_require(err, !list->settings.tracks_order || list->count < MOST_TRACKED_ATTRIBUTES,
                      "an object that tracks their order has at most 65535 attributes") ||
         !check_name_is_new(writer, list, given->name, "an attribute", &hash, err) ||
-        !h5q_use_type(writer, given->type, &attribute.use, err) ||
-        !h5q_keep_shape(writer, given->shape, &attribute.shape, err))
+        !use_type(writer, given->type, &attribute.use, err) ||
+        !h5q_declare_shape(&writer->arena, given->shape, &attribute.shape, err))
         return false;
-    const h5q_pending_type *type = attribute.use.type;
+    const h5q_declared_type *type = attribute.use.type;
     if (!h5q_require(err, h5q_mul(attribute.shape.elements, type->stored->size) <= UINT32_MAX,
                      "an attribute must be smaller than 4 GiB"))
         return false;
@@ -180,8 +143,8 @@ static bool add_attribute(h5q_writer *writer, h5q_pending_list *list, const h5q_
     size_t size = attribute.shape.elements * type->given->size;
     attribute.values = h5q_spool_reserve(&writer->held, size);
     if (given->values) h5q_spool_write(&writer->held, attribute.values, given->values, size, err);
-    attribute.entry.name = h5q_keep_string(writer, given->name, err);
-    if (!append_entry(writer, list, hash, h5q_keep(writer, &attribute, sizeof attribute, err), err))
+    attribute.entry.name = h5q_keep_string(&writer->arena, given->name, err);
+    if (!append_entry(writer, list, hash, h5q_keep(&writer->arena, &attribute, sizeof attribute, err), err))
         return false;
     count_use(&attribute.use);
     return true;

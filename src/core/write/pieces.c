@@ -3,6 +3,8 @@
 
 #include "core/base/checked.h"
 
+#include <assert.h>
+
 bool h5q_add_piece(h5q_spool *spool, h5q_piece *latest, const h5q_given_box *box, h5q_bounds chunk,
                    h5q_image *scratch) {
     uint64_t start[H5Q_MAX_RANK], dims[H5Q_MAX_RANK];
@@ -25,6 +27,7 @@ bool h5q_join_pieces(h5q_spool *spool, h5q_piece latest, size_t element_size, co
     uint64_t corners[2 * H5Q_MAX_RANK];
     size_t corners_size = 2 * (size_t)rank * sizeof *corners;
     while (latest.size) {
+        assert(latest.size > sizeof latest + corners_size);
         scratch->size = 0;
         uint8_t *bytes = h5q_extend(scratch, latest.size);
         if (!bytes || !h5q_spool_read(spool, latest.offset, bytes, latest.size, scratch->err)) return false;

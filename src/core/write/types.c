@@ -2,9 +2,12 @@
 
 #include "core/base/checksum.h"
 #include "core/base/withholding.h"
+#include "core/format/encoders.h"
 #include "core/format/message/datatype.h"
+#include "core/format/message/encoders.h"
 #include "core/model/options.h"
 
+#include <assert.h>
 #include <float.h>
 #include <limits.h>
 
@@ -61,19 +64,19 @@ const h5q_type *h5q_type_of(h5q_native native) {
 
 /* ---- The caller's types ---- */
 
-/* The bytes of a variable or reference type in a new file; 0 for any other type. */
-static size_t indirect_size(const h5q_type *type) {
+/* The bytes of a variable or reference type, which holds one address; 0 for any other type. */
+static size_t indirect_size(const h5q_type *type, unsigned offset_size) {
     static const size_t reference_sizes[] = {[H5Q_OLD_OBJECT_REF] = H5Q_OLD_OBJECT_REF_SIZE,
                                              [H5Q_OLD_REGION_REF] = H5Q_OLD_REGION_REF_SIZE,
                                              [H5Q_ANY_REF] = H5Q_ANY_REF_SIZE};
-    if (h5q_type_is_variable(type)) return H5Q_VARIABLE_SIZE;
-    bool is_reference = type->type_class == H5Q_REFERENCE && type->reference_form <= H5Q_ANY_REF;
-    return is_reference ? reference_sizes[type->reference_form] : 0;
+    if (h5q_type_is_variable(type)) return H5Q_VARIABLE_SIZE - H5Q_NEW_OFFSET_SIZE + offset_size;
+    if (type->type_class != H5Q_REFERENCE || type->reference_form > H5Q_ANY_REF) return 0;
+    return reference_sizes[type->reference_form] - H5Q_NEW_OFFSET_SIZE + offset_size;
 }
 
 bool h5q_check_handle_room(const h5q_type *type, h5q_error *err) {
     enum { NARROWEST_OFFSET = 2 };
-    return h5q_require(err, type->size + (H5Q_NEW_OFFSET_SIZE - NARROWEST_OFFSET) >= indirect_size(type),
+    return h5q_require(err, type->size >= indirect_size(type, NARROWEST_OFFSET),
                        "a variable-length type or a reference is too small");
 }
 
@@ -87,21 +90,24 @@ static void move_members(const h5q_type *given, h5q_type *copy, h5q_member *memb
     }
 }
 
-/* A copy of a type that could be encoded, perhaps with the sizes of a new file. Only its sizes and offsets
- * outlive the call, as its names and dimensions are still the caller's. */
-static const h5q_type *copy_layout(h5q_writer *writer, const h5q_type *given, bool resizes, h5q_error *err) {
-    h5q_type *copy = h5q_check_handle_room(given, err) ? h5q_keep(writer, given, sizeof *given, err) : NULL;
+/* A copy of a type that could be encoded, with the file's sizes if `resizes` is set. Only its sizes and
+ * offsets outlive the call, as its names and dimensions are still the caller's. */
+static const h5q_type *copy_layout(h5q_workspace work, const h5q_type *given, bool resizes, h5q_error *err) {
+    h5q_type *copy =
+        h5q_check_handle_room(given, err) ? h5q_keep(work.arena, given, sizeof *given, err) : NULL;
     if (!copy) return NULL;
-    if (resizes && indirect_size(given)) copy->size = indirect_size(given);
+    size_t size_in_file = indirect_size(given, H5Q_NEW_OFFSET_SIZE);
+    if (resizes && size_in_file) copy->size = size_in_file;
     if (given->type_class == H5Q_SEQUENCE || given->type_class == H5Q_ARRAY) {
-        copy->base = copy_layout(writer, given->base, resizes, err);
+        copy->base = copy_layout(work, given->base, resizes, err);
         if (!copy->base) return NULL;
         if (given->type_class == H5Q_ARRAY) copy->size = given->size / given->base->size * copy->base->size;
     }
     if (given->type_class == H5Q_COMPOUND) {
-        h5q_member *members = h5q_keep(writer, given->members, given->member_count * sizeof *members, err);
+        h5q_member *members =
+            h5q_keep(work.arena, given->members, given->member_count * sizeof *members, err);
         for (size_t i = 0; i < given->member_count && h5q_ok(err); i++)
-            members[i].type = copy_layout(writer, given->members[i].type, resizes, err);
+            members[i].type = copy_layout(work, given->members[i].type, resizes, err);
         if (!h5q_ok(err)) return NULL;
         copy->members = members;
         move_members(given, copy, members);
@@ -114,7 +120,7 @@ static void note_warning(void *err, const h5q_error *warning) {
 }
 
 /* The reader knows the format's rules, so a type is sound if it reads back without a warning. */
-static const h5q_type *read_back(h5q_writer *writer, h5q_span message, h5q_error *err) {
+static const h5q_type *read_back(h5q_workspace work, h5q_span message, h5q_error *err) {
     h5q_error fault;
     h5q_options options = {.size = sizeof options, .warn = note_warning, .warn_context = h5q_clear(&fault)},
                 full;
@@ -123,69 +129,48 @@ static const h5q_type *read_back(h5q_writer *writer, h5q_span message, h5q_error
         .options = &full, .info = {.offset_size = H5Q_NEW_OFFSET_SIZE, .length_size = H5Q_NEW_LENGTH_SIZE}};
     h5q_cursor c = h5q_cursor_at(&space, 0, message, "datatype", &fault);
     bool *withheld = h5q_withhold_warnings(NULL);
-    const h5q_type *type = h5q_decode_datatype(&space, &c, false, &writer->arena);
+    const h5q_type *type = h5q_decode_datatype(&space, &c, false, work.arena);
     h5q_withhold_warnings(withheld);
     if (h5q_ok(&fault)) return type;
     h5q_set_error(err, fault.code == H5Q_NOMEM ? H5Q_NOMEM : H5Q_INVALID, H5Q_NO_ADDRESS, "%s", fault.what);
     return NULL;
 }
 
-/* The result lies in the writer's scratch. */
-static h5q_span encode(h5q_writer *writer, const h5q_type *type, h5q_error *err) {
-    writer->scratch.size = 0;
-    h5q_encode_datatype(&writer->scratch, type);
-    if (writer->scratch.size > H5Q_LARGEST_MESSAGE)
+/* The result lies in the workspace's scratch. */
+static h5q_span encode(h5q_workspace work, const h5q_type *type, h5q_error *err) {
+    work.scratch->size = 0;
+    h5q_encode_datatype(work.scratch, type);
+    if (work.scratch->size > H5Q_LARGEST_MESSAGE)
         h5q_set_error(err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS,
                       "it takes more than the 65535 bytes of a message");
     if (!h5q_ok(err)) h5q_explain(err, "datatype");
-    return h5q_image_bytes(&writer->scratch);
+    return h5q_image_bytes(work.scratch);
 }
 
-static h5q_span keep_span(h5q_writer *writer, h5q_span span, h5q_error *err) {
-    return (h5q_span){h5q_keep(writer, span.data, span.size, err), span.size};
+static h5q_span keep_span(h5q_workspace work, h5q_span span, h5q_error *err) {
+    return (h5q_span){h5q_keep(work.arena, span.data, span.size, err), span.size};
 }
 
-static const h5q_pending_type *add_type(h5q_writer *writer, const h5q_type *given, h5q_span key,
-                                        h5q_error *err) {
-    h5q_pending_type type = {.key = keep_span(writer, key, err)};
-    type.given = copy_layout(writer, given, false, err);
-    const h5q_type *resized = copy_layout(writer, given, true, err);
-    if (h5q_ok(err)) type.message = keep_span(writer, encode(writer, resized, err), err);
-    if (h5q_ok(err)) type.stored = read_back(writer, type.message, err);
-    return h5q_ok(err) ? h5q_keep(writer, &type, sizeof type, err) : NULL;
+static const h5q_declared_type *add_type(h5q_workspace work, const h5q_type *given, h5q_span key,
+                                         h5q_error *err) {
+    h5q_declared_type type = {.key = keep_span(work, key, err)};
+    type.given = copy_layout(work, given, false, err);
+    const h5q_type *resized = copy_layout(work, given, true, err);
+    if (h5q_ok(err)) type.message = keep_span(work, encode(work, resized, err), err);
+    if (h5q_ok(err)) type.stored = read_back(work, type.message, err);
+    return h5q_ok(err) ? h5q_keep(work.arena, &type, sizeof type, err) : NULL;
 }
 
-static const h5q_pending_type *find_type(h5q_writer *writer, const h5q_type *given, h5q_error *err) {
-    h5q_span key = encode(writer, given, err);
+const h5q_declared_type *h5q_declare_type(h5q_workspace work, h5q_map *known, const h5q_type *given,
+                                          h5q_error *err) {
+    assert(work.scratch->err == err);
+    h5q_span key = encode(work, given, err);
     if (!h5q_ok(err)) return NULL;
     for (uint64_t hash = h5q_lookup3(key.data, key.size);; hash++) {
-        const h5q_pending_type *type = h5q_map_pointer(&writer->types, key.size, hash);
+        const h5q_declared_type *type = h5q_map_pointer(known, key.size, hash);
         if (type && memcmp(type->key.data, key.data, key.size) != 0) continue;
         if (type) return type;
-        type = add_type(writer, given, key, err);
-        return type && h5q_map_put(&writer->types, key.size, hash, (uintptr_t)type, err) ? type : NULL;
+        type = add_type(work, given, key, err);
+        return type && h5q_map_put(known, key.size, hash, (uintptr_t)type, err) ? type : NULL;
     }
-}
-
-bool h5q_use_type(h5q_writer *writer, const h5q_type *type, h5q_type_use *use, h5q_error *err) {
-    *use = (h5q_type_use){.type = find_type(writer, type, err)};
-    if (use->type && type->address != 0 && type->address != H5Q_NO_ADDRESS)
-        use->committed = h5q_name_object(writer, type->address, err);
-    return h5q_ok(err);
-}
-
-bool h5q_keep_shape(h5q_writer *writer, const h5q_shape *given, h5q_shape *shape, h5q_error *err) {
-    bool is_null = given && given->is_null;
-    *shape =
-        (h5q_shape){.is_null = is_null, .rank = given && !is_null ? given->rank : 0, .elements = !is_null};
-    if (!given || shape->rank == 0) return true;
-    if (!h5q_require(err, shape->rank <= H5Q_MAX_RANK && given->dims, "a shape needs at most 32 dimensions"))
-        return false;
-    size_t size = shape->rank * sizeof *given->dims;
-    shape->dims = h5q_keep(writer, given->dims, size, err);
-    shape->max_dims = given->max_dims ? h5q_keep(writer, given->max_dims, size, err) : shape->dims;
-    shape->elements = h5q_product(given->dims, shape->rank);
-    for (unsigned d = 0; given->max_dims && d < shape->rank; d++)
-        h5q_require(err, given->dims[d] <= given->max_dims[d], "a dimension exceeds its maximum");
-    return h5q_require(err, shape->elements < UINT64_MAX, "the number of elements exceeds 64 bits");
 }

@@ -88,11 +88,3 @@ h5q_pending_object *h5q_name_object(h5q_writer *writer, uint64_t id, h5q_error *
     *slot = object;
     return h5q_map_put(&writer->ids, 0, id, writer->objects.count, err) ? object : NULL;
 }
-
-void *h5q_keep(h5q_writer *writer, const void *bytes, size_t size, h5q_error *err) {
-    return bytes ? h5q_arena_copy(&writer->arena, bytes, size, err) : NULL;
-}
-
-const char *h5q_keep_string(h5q_writer *writer, const char *text, h5q_error *err) {
-    return text ? h5q_keep(writer, text, strlen(text), err) : NULL;
-}

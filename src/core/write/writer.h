@@ -12,20 +12,13 @@
 #include "core/format/message/encoders.h"
 #include "core/write/queue.h"
 #include "core/write/spool.h"
-#include "h5quill_write.h"
+#include "core/write/types.h"
 
 typedef struct h5q_pending_object h5q_pending_object;
 typedef struct h5q_pending_dataset h5q_pending_dataset;
 
-/* One for all the uses of a datatype. */
 typedef struct {
-    const h5q_type *given;  /* how the caller lays out elements */
-    const h5q_type *stored; /* how the file does; its `indirect` can be trusted */
-    h5q_span key, message;  /* those two, encoded */
-} h5q_pending_type;
-
-typedef struct {
-    const h5q_pending_type *type;
+    const h5q_declared_type *type;
     h5q_pending_object *committed; /* or NULL */
 } h5q_type_use;
 
@@ -81,25 +74,29 @@ struct h5q_writer {
     h5q_map ids;        /* to their number + 1 */
     h5q_pending_object *root;
     h5q_map names; /* from a list and the hash of a name, to the entry */
-    h5q_map types; /* from the hash of a key, to the pending type */
+    h5q_map types; /* from the hash of a key, to the declared type */
 
     h5q_spool values;    /* the part of the file that follows the metadata */
     h5q_spool held;      /* the user block, and elements that cannot go there yet */
     h5q_spool variables; /* what handles stand for */
     uint64_t user_block_size, user_block_at, user_block_given;
 
-    h5q_vector open_chunks; /* that have some of their elements */
-    uint64_t open_bytes;    /* of those that are in memory */
-    h5q_spool pieces;       /* of the others */
+    h5q_vector open_chunks; /* the chunks that have some of their elements, but not all */
+    uint64_t open_bytes;    /* the size of the open chunks that are in memory */
+    h5q_spool pieces;       /* the elements of the open chunks that are not */
     size_t chunks_in_pieces;
-    h5q_queue queue; /* those that have all */
+    h5q_queue queue; /* the chunks that have all their elements */
 };
 
-/* Every public call starts with the first of these and returns the second. */
+/* Every public call starts with h5q_begin_call, and returns what h5q_end_call gives. */
 bool h5q_begin_call(h5q_writer *writer, h5q_error *err);
 h5q_status h5q_end_call(h5q_writer *writer, const h5q_error *err);
-/* For a call that has begun to change things, so that any failure is final. */
+/* In place of h5q_end_call, once a call has begun to change things and any failure is therefore final. */
 h5q_status h5q_end_change(h5q_writer *writer, const h5q_error *err);
+
+static inline h5q_workspace h5q_workspace_of(h5q_writer *writer) {
+    return (h5q_workspace){&writer->arena, &writer->scratch};
+}
 
 /* The object with this id, which is new if the id is. */
 h5q_pending_object *h5q_name_object(h5q_writer *writer, uint64_t id, h5q_error *err);
@@ -107,13 +104,5 @@ h5q_pending_object *h5q_name_object(h5q_writer *writer, uint64_t id, h5q_error *
 static inline h5q_pending_object *h5q_object_number(const h5q_writer *writer, size_t number) {
     return ((h5q_pending_object **)writer->objects.items)[number];
 }
-
-static inline const void *h5q_map_pointer(const h5q_map *map, uint64_t major, uint64_t minor) {
-    return (const void *)(uintptr_t)h5q_map_get(map, major, minor); /* NOLINT(performance-no-int-to-ptr) */
-}
-
-/* A copy in the writer's arena; NULL for NULL. */
-void *h5q_keep(h5q_writer *writer, const void *bytes, size_t size, h5q_error *err);
-const char *h5q_keep_string(h5q_writer *writer, const char *text, h5q_error *err);
 
 #endif

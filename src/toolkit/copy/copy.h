@@ -7,7 +7,7 @@
 #ifndef H5Q_TOOLKIT_COPY_COPY_H
 #define H5Q_TOOLKIT_COPY_COPY_H
 
-#include "h5quill_write.h"
+#include "core/write/declare.h"
 #include "toolkit/copy/guard.h"
 #include "toolkit/job/progress.h"
 
@@ -87,11 +87,5 @@ bool h5q_copy_unlinked(h5q_copier *copier, h5q_error *err);
  */
 bool h5q_translate_elements(h5q_copier *copier, const h5q_copy_place *place, void *elements, size_t count,
                             uint8_t *lost, h5q_error *err);
-
-/* The default chunk cache of every libhdf5 holds a chunk of this size. */
-enum { H5Q_USUAL_CHUNK_BYTES = 1 << 20 };
-
-/* Chunks of up to `most_bytes` that keep the order of a contiguous dataset. The rank is at least 1. */
-void h5q_choose_chunks(const h5q_shape *shape, size_t element_size, size_t most_bytes, uint64_t *chunk_dims);
 
 #endif

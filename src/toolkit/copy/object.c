@@ -1,4 +1,5 @@
 /* Copying one object: its header, its attributes and its values. */
+#include "core/format/dataset_rules.h"
 #include "core/format/entries.h"
 #include "toolkit/copy/copier.h"
 #include "toolkit/copy/data_frames.h"
@@ -160,6 +161,13 @@ static bool add_object(h5q_copier *copier, const h5q_copy_place *place, const h5
     if (info->type) {
         if (!name_type(copier, info, &type, err)) return false;
         copy.type = &type;
+    }
+    /* Some writers give a maximum shape to a dataset that cannot grow. It has no effect, so it is dropped. */
+    h5q_shape fixed;
+    if (storage && !h5q_storage_can_grow(storage)) {
+        fixed = *info->shape;
+        fixed.max_dims = NULL;
+        copy.shape = &fixed;
     }
     copy.storage = storage;
     copy.keeps_filter_values = storage && h5q_keeps_chunks(info, storage) && !info->type->indirect;

@@ -1,9 +1,9 @@
 /* h5q_repack: the copier, stopped by the first loss. */
+#include "core/filter/compression.h"
 #include "core/model/options.h"
 #include "core/type/compiled.h"
 #include "h5quill_toolkit.h"
 #include "toolkit/copy/chunk_rules.h"
-#include "toolkit/copy/compression.h"
 #include "toolkit/copy/copier.h"
 #include "toolkit/copy/link_choice.h"
 #include "toolkit/copy/target.h"
@@ -102,7 +102,10 @@ static bool choose_paths(repacking *r, const char *const *paths, size_t count, c
 
 static bool take_options(repacking *r, h5q_error *err) {
     const h5q_repack_options *options = &r->options;
-    if (options->compress && !h5q_parse_compression(&r->compression, options->compress, err)) return false;
+    if (options->compress && !h5q_parse_compression(&r->compression, options->compress, err)) {
+        h5q_explain(err, "--compress %s", options->compress);
+        return false;
+    }
     for (size_t i = 0; i < options->chunk_count; i++)
         if (!h5q_add_chunk_rule(&r->chunk_rules, options->chunks[i], r->file, err)) return false;
     if (!options->only_count && !options->exclude_count) return true;

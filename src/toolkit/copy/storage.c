@@ -5,16 +5,6 @@
 
 #include <stdlib.h>
 
-void h5q_choose_chunks(const h5q_shape *shape, size_t element_size, size_t most_bytes, uint64_t *chunk_dims) {
-    uint64_t room = h5q_max(most_bytes / element_size, 1);
-    for (unsigned d = shape->rank; d--;) {
-        /* Equal parts leave the least padding in the last one. */
-        uint64_t length = h5q_max(shape->dims[d], 1), parts = h5q_divide_up(length, room);
-        chunk_dims[d] = h5q_divide_up(length, parts);
-        room = parts == 1 ? room / length : 1;
-    }
-}
-
 bool h5q_keeps_chunks(const h5q_info *dataset, const h5q_storage *storage) {
     const h5q_storage *own = dataset->storage;
     return own->layout == H5Q_CHUNKED && storage->layout == H5Q_CHUNKED &&

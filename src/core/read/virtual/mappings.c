@@ -1,5 +1,6 @@
 #include "core/read/virtual/mappings.h"
 
+#include "core/format/dataset_rules.h"
 #include "core/io/remote/remote.h"
 #include "core/read/warning.h"
 
@@ -117,15 +118,9 @@ static uint64_t add_growing_source(resolver *r, h5q_resolved_mapping resolved, u
     return resolved.length;
 }
 
-static bool is_numbered(const char *pattern) {
-    for (const char *p = pattern; (p = strchr(p, '%')) && p[1]; p += 2)
-        if (p[1] == 'b') return true;
-    return false;
-}
-
 /* Source 0, 1, ... each fill one block of the target. */
 static uint64_t add_numbered_sources(resolver *r, h5q_resolved_mapping resolved, h5q_range target) {
-    if (!is_numbered(resolved.stored->file) && !is_numbered(resolved.stored->dataset))
+    if (!h5q_is_numbered_name(resolved.stored->file) && !h5q_is_numbered_name(resolved.stored->dataset))
         return h5q_fail(r->err, H5Q_CORRUPT, H5Q_NO_ADDRESS,
                         "virtual mappings: an unlimited target has a single, limited source");
     uint64_t gap = r->first_missing ? 0 : r->array->space->options->virtual_gap, found = 0;
@@ -142,7 +137,7 @@ static uint64_t add_numbered_sources(resolver *r, h5q_resolved_mapping resolved,
         }
         if (state == MISSING) continue;
         /* In one damaged file, every number may look like a damaged source. */
-        if (state == DAMAGED && before == DAMAGED && !is_numbered(resolved.stored->file)) break;
+        if (state == DAMAGED && before == DAMAGED && !h5q_is_numbered_name(resolved.stored->file)) break;
         resolved.first = h5q_mul(block, target.block);
         resolved.length = target.block;
         add_resolved(r, resolved);

@@ -1,10 +1,12 @@
-#include "toolkit/copy/compression.h"
+#include "core/filter/compression.h"
 
+#include "core/base/error.h"
 #include "h5quill_write.h"
-#include "toolkit/text/text.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { FLETCHER32 = 3, SZIP = 4, NBIT = 5 };
 
@@ -47,12 +49,10 @@ static const filter_spelling *find_spelling(const char *name, size_t length) {
 }
 
 static bool reject_name(h5q_error *err) {
-    h5q_textbuf names = {0};
-    for (size_t i = 0; i < SPELLING_COUNT; i++) h5q_text_printf(&names, "%s, ", spellings[i].name);
-    h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "expected 'none', or some of %sjoined by '+'",
-                  h5q_text_string(&names));
-    h5q_text_free(&names);
-    return false;
+    char names[sizeof err->what / 2] = "";
+    for (size_t i = 0, used = 0; i < SPELLING_COUNT; i++, used = strlen(names))
+        snprintf(names + used, sizeof names - used, "%s, ", spellings[i].name);
+    return h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS, "expected 'none', or some of %sjoined by '+'", names);
 }
 
 /* `*at` is past the colon, and moves past the level. */
@@ -71,7 +71,7 @@ static bool parse_level(const filter_spelling *s, const char **at, uint32_t *lev
 }
 
 /* n-bit takes its input to be whole numbers: after shuffle, libhdf5 1.14 silently misreads every value. A
- * checksum's four bytes are no part of an element either, so szip drops them and shuffle leaves them out. */
+ * checksum's four bytes are no part of an element, and a later filter such as szip would drop them. */
 static bool check_place(const h5q_compression *c, const filter_spelling *next, h5q_error *err) {
     if (c->count == 0) return true;
     if (next->id == NBIT) return h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS, "nbit must be the first filter");
@@ -109,7 +109,6 @@ bool h5q_parse_compression(h5q_compression *c, const char *spec, h5q_error *err)
         c->filters[c->count] = (h5q_filter){.id = FLETCHER32};
         return true;
     }
-    h5q_explain(err, "--compress %s", spec);
     return false;
 }
 

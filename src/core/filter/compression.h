@@ -1,6 +1,6 @@
 /* Filters as `ls` spells them and `repack --compress` takes them: "shuffle+gzip:6", or "none". */
-#ifndef H5Q_TOOLKIT_COPY_COMPRESSION_H
-#define H5Q_TOOLKIT_COPY_COMPRESSION_H
+#ifndef H5Q_CORE_FILTER_COMPRESSION_H
+#define H5Q_CORE_FILTER_COMPRESSION_H
 
 #include "h5quill.h"
 
@@ -15,6 +15,7 @@ typedef struct {
     bool has_level[H5Q_MOST_SPELLED_FILTERS];
 } h5q_compression;
 
+/* The error does not quote `spec`. */
 bool h5q_parse_compression(h5q_compression *c, const char *spec, h5q_error *err);
 
 /* Give chunked storage these filters in place of its own, unless it has them already at any level that was
