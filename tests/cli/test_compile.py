@@ -10,58 +10,8 @@ import unittest
 import h5py
 import numpy as np
 
-from harness import FIXTURES, PROGRAM, Case, peak_megabytes, run
-
-INT = "H5T_STD_I32LE"
-OPAQUE = 'H5T_OPAQUE { OPAQUE_TAG "t"; }'
-OBJECT_REF = "H5T_REFERENCE { H5T_STD_REF_OBJECT }"
-REGION_REF = "H5T_REFERENCE { H5T_STD_REF_DSETREG }"
-
-
-def string(size="H5T_VARIABLE", pad="NULLTERM"):
-    return f"H5T_STRING {{ STRSIZE {size}; STRPAD H5T_STR_{pad}; CSET H5T_CSET_ASCII; CTYPE H5T_C_S1; }}"
-
-
-def array(datatype, dims, values, name="d", keyword="DATASET", more=""):
-    """Five lines, of which the fourth has the values."""
-    space = f"SIMPLE {{ ( {dims} ) }}" if dims else "SCALAR"
-    data = "" if values is None else f"DATA {{ {values} }}"
-    return f'{keyword} "{name}" {{\nDATATYPE {datatype}\nDATASPACE {space} {more}\n{data}\n}}\n'
-
-
-def root(*members):
-    """The members start on line 3."""
-    return 'HDF5 "f.h5" {\nGROUP "/" {\n' + "".join(members) + "}\n}\n"
-
-
-class CompileCase(Case):
-    def setUp(self):
-        super().setUp()
-        self.out = self.tmp / "out.h5"
-
-    def compile(self, text, *options, warning=None):
-        """The result, open in h5py."""
-        self.out.unlink(missing_ok=True)
-        done = run("compile", *options, "-", self.out, input=text.encode() if isinstance(text, str) else text)
-        self.assertEqual(done.returncode, 0, done.stderr)
-        messages = rf"^h5quill: .*:\d+:\d+: warning: .*{warning}.*\n$" if warning else "^$"
-        self.assertRegex(done.stderr.decode(), messages)
-        file = h5py.File(self.out, "r")
-        self.addCleanup(file.close)
-        return file
-
-    def values(self, datatype, dims, values, *options):
-        with self.compile(root(array(datatype, dims, values)), *options) as file:
-            return file["d"][()].tolist()
-
-    def refuses(self, text, place, *phrases, options=()):
-        self.out.unlink(missing_ok=True)
-        message = self.refusal("compile", *options, "-", self.out,
-                               input=text.encode() if isinstance(text, str) else text)
-        self.assertRegex(message, f"^h5quill: standard input:{place}: ")
-        for phrase in phrases:
-            self.assertIn(phrase, message)
-        self.assertEqual(list(self.tmp.iterdir()), [])
+from compile_case import INT, OBJECT_REF, OPAQUE, REGION_REF, CompileCase, array, root, string
+from harness import FIXTURES, PROGRAM, peak_megabytes, run
 
 
 class RoundTrips(CompileCase):
@@ -270,7 +220,7 @@ class Refusals(CompileCase):
         self.refuses(root(array("H5T_STD_I33LE", 1, "1")), "4:10", "expected a datatype")
         self.refuses(root('GROUP "éé" { ?'), "3:14", "found '?'")
         self.refuses(root('GROUP "a {\nGROUP "b" { } }'), "3:7", "end with a quote")
-        self.refuses(root("\N{NO-BREAK SPACE}"), "3:1", "found the character U+00A0")
+        self.refuses(root("GROUP \N{LEFT DOUBLE QUOTATION MARK}"), "3:7", "found the character U+201C")
         self.refuses(root(array(INT, "2 ) / ( UNLIMITED", None)), "5:30", "or H5S_UNLIMITED")
         self.refuses(root() + root(), "5:1", "expected the end of the text")
         self.refuses(root().encode("utf-16"), "1:1", "UTF-16")
@@ -284,8 +234,8 @@ class Refusals(CompileCase):
     def test_count_of_values(self):
         self.refuses(root(array(INT, 3, "1, 2")), "6:13", "expected 3 values", "found 2")
         self.refuses(root(array(INT, 3, "")), "6:9", "expected 3 values", "found 0")
-        self.refuses(root(array(INT, 2, "1, 2, 3")), "6:12", "after the 2 values")
-        self.refuses(root(array(string(), 1, '"a", "b"')), "6:11", "after the 1 value", "-e")
+        self.refuses(root(array(INT, 2, "1, 2, 3")), "6:14", "after the 2 values")
+        self.refuses(root(array(string(), 1, '"a", "b"')), "6:13", "after the 1 value", "-e")
         self.refuses(root(array(INT, "2, 2", "(0,0): 1,\n(1,0): 2, 3, 4")), "7:1", "expected the index (0,1)")
         self.refuses(root(array(f"H5T_ARRAY {{ [3] {INT} }}", 1, "[ 1, 2 ]")), "6:15", "2 of the 3 values")
 

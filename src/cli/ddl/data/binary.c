@@ -1,5 +1,6 @@
 #include "cli/ddl/data/binary.h"
 
+#include "cli/ddl/type_names.h"
 #include "cli/text/memory.h"
 #include "core/base/error.h"
 #include "core/format/ieee.h"
@@ -9,8 +10,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-
-#define HOST_ORDER (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? H5Q_BIG_ENDIAN : H5Q_LITTLE_ENDIAN)
 
 /* The bytes of one slab in flight. */
 typedef struct {

@@ -3,7 +3,7 @@
 #ifndef H5Q_CLI_DDL_DATA_BINARY_H
 #define H5Q_CLI_DDL_DATA_BINARY_H
 
-#include "cli/ddl/data/values.h"
+#include "cli/ddl/data/value_writer.h"
 
 typedef enum {
     NOT_BINARY,

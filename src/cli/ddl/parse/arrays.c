@@ -18,11 +18,12 @@ static void find_committed_type(const parser *p, parsed_array *array) {
 
 static void parse_type_line(parser *p, parsed_array *array) {
     scanner *s = p->scanner;
-    scan_expect_word(s, "DATATYPE");
+    bool has_braced_path = scan_accept_brace_before(s, "\"");
     array->type_at = scan_position(s);
     if (scan_peek(s) == '"') {
         array->type_path = parse_name(p, &array->arena);
         find_committed_type(p, array);
+        if (has_braced_path) scan_expect(s, '}');
     } else {
         array->type = parse_type(p, &array->arena);
     }
@@ -31,7 +32,7 @@ static void parse_type_line(parser *p, parsed_array *array) {
 
 static void parse_simple_shape(scanner *s, h5q_arena *arena, h5q_shape *shape) {
     uint64_t numbers[H5Q_MAX_RANK];
-    scan_expect(s, '{');
+    bool has_braces = scan_accept(s, '{');
     text_position at = scan_position(s);
     shape->rank = scan_numbers(s, numbers, false);
     shape->dims = shape->max_dims = arena_bytes(arena, numbers, shape->rank * sizeof *numbers);
@@ -48,19 +49,38 @@ static void parse_simple_shape(scanner *s, h5q_arena *arena, h5q_shape *shape) {
                           numbers[d]);
         shape->max_dims = arena_bytes(arena, numbers, shape->rank * sizeof *numbers);
     }
-    scan_expect(s, '}');
+    if (has_braces) scan_expect(s, '}');
 }
 
-static void parse_type_and_shape(parser *p, parsed_array *array) {
+static void parse_shape_line(parser *p, parsed_array *array) {
     enum { SCALAR, SIMPLE, NULL_SPACE, CLASSES };
     static const char *const classes[] = {[SCALAR] = "SCALAR", [SIMPLE] = "SIMPLE", [NULL_SPACE] = "NULL"};
     scanner *s = p->scanner;
-    parse_type_line(p, array);
-    scan_expect_word(s, "DATASPACE");
+    bool has_braces = scan_accept(s, '{');
     unsigned space_class = scan_choice(s, classes, CLASSES);
     array->shape = (h5q_shape){.is_null = space_class == NULL_SPACE, .elements = space_class == SCALAR};
     if (space_class == SIMPLE) parse_simple_shape(s, &array->arena, &array->shape);
-    parse_id_and_comment(p, array->attribute ? NULL : array->owner);
+    if (has_braces) scan_expect(s, '}');
+}
+
+/* The two come in either order, and a dataset's attributes may come before them. */
+static void parse_type_and_shape(parser *p, parsed_array *array) {
+    scanner *s = p->scanner;
+    for (bool has_type = false, has_shape = false; !(has_type && has_shape) && !s->failed;) {
+        if (!has_type && scan_accept_word(s, "DATATYPE")) {
+            parse_type_line(p, array);
+            has_type = true;
+        } else if (!has_shape && scan_accept_word(s, "DATASPACE")) {
+            parse_shape_line(p, array);
+            has_shape = true;
+        } else if (!array->attribute && scan_accept_word(s, "ATTRIBUTE")) {
+            parse_attribute(p, array->owner);
+        } else {
+            scan_expected(s, "%s", has_type ? "DATASPACE" : "DATATYPE");
+        }
+        scan_accept(s, ';');
+        parse_id_and_comment(p, array->attribute ? NULL : array->owner);
+    }
 }
 
 /* ---- Writing ---- */
@@ -126,6 +146,7 @@ static void end_array(parser *p, parsed_array *array) {
 
 static void parse_data(parser *p, parsed_array *array) {
     scanner *s = p->scanner;
+    s->keeps_hashes = p->has_hash_names;
     if (array->storage.layout == H5Q_VIRTUAL || array->storage.external_count) {
         if (is_first_warning(&p->warned.values_elsewhere))
             scan_warn(s, scan_position(s),
@@ -136,6 +157,7 @@ static void parse_data(parser *p, parsed_array *array) {
     } else if (!s->failed) {
         parse_values(p, array);
     }
+    s->keeps_hashes = false;
 }
 
 void parse_attribute(parser *p, node *owner) {
@@ -155,10 +177,12 @@ void parse_attribute(parser *p, node *owner) {
 }
 
 static void parse_or_postpone_fill(parser *p, parsed_array *dataset) {
+    p->scanner->keeps_hashes = p->has_hash_names;
     if (dataset->is_postponed)
         postpone_block(p->scanner, &dataset->fill);
     else
         parse_fill(p, dataset);
+    p->scanner->keeps_hashes = false;
 }
 
 static const struct {
@@ -177,38 +201,38 @@ static size_t next_property(scanner *s) {
     return i;
 }
 
-/* They may come in any order. */
-static void parse_properties(parser *p, parsed_array *dataset) {
-    bool is_given[NO_PROPERTY] = {0};
-    for (size_t i; (i = next_property(p->scanner)) != NO_PROPERTY && !is_given[i];) {
-        is_given[i] = scan_accept_word(p->scanner, properties[i].keyword);
-        properties[i].parse(p, dataset);
-    }
-}
-
+/* All that describes the dataset comes before DATA, in any order, since the values are written as they come.
+ */
 void parse_dataset(parser *p, node *owner) {
     scanner *s = p->scanner;
     parsed_array dataset = start_array(owner, owner->at);
     parse_type_and_shape(p, &dataset);
     owner->rank = dataset.shape.rank;
-    parse_properties(p, &dataset);
-    if (!dataset.is_postponed) write_dataset(p, &dataset);
 
-    for (bool has_data = false; scan_until(s, '}');) {
-        if (scan_accept_word(s, "ATTRIBUTE")) {
+    bool has_data = false, is_given[NO_PROPERTY] = {0};
+    while (scan_until(s, '}')) {
+        size_t property = next_property(s);
+        if (property != NO_PROPERTY) {
+            if (has_data || is_given[property])
+                scan_fail(s, scan_position(s), "expected %s at most once, and before DATA",
+                          properties[property].keyword);
+            is_given[property] = scan_accept_word(s, properties[property].keyword);
+            properties[property].parse(p, &dataset);
+        } else if (scan_accept_word(s, "ATTRIBUTE")) {
             parse_attribute(p, owner);
         } else if (!has_data && scan_accept_word(s, "DATA")) {
+            if (!dataset.is_postponed) write_dataset(p, &dataset);
             parse_data(p, &dataset);
             has_data = true;
+        } else if (scan_is_at(s, "OBJECTID") || (!has_data && scan_is_at(s, "COMMENT"))) {
+            parse_id_and_comment(p, has_data ? NULL : owner);
         } else if (scan_is_at(s, "SUBSET") || scan_is_at(s, "PACKED_BITS")) {
             scan_expected(s, "DATA with all the values, not a part of them");
-        } else if (next_property(s) != NO_PROPERTY) {
-            scan_fail(s, scan_position(s), "expected %s at most once, and before DATA and the attributes",
-                      properties[next_property(s)].keyword);
         } else {
             scan_expected(s, "%sATTRIBUTE or '}'", has_data ? "" : "DATA, ");
         }
     }
+    if (!has_data && !dataset.is_postponed) write_dataset(p, &dataset);
     end_array(p, &dataset);
 }
 
@@ -251,6 +275,7 @@ static void write_postponed(parser *p, parsed_array *array) {
 void write_postponed_arrays(parser *p) {
     scanner *s = p->scanner;
     parsed_array *arrays = p->arrays.items;
+    s->keeps_hashes = p->has_hash_names; /* nothing but values is left to scan */
     /* Any array of a committed opaque type may be the one that shows its size. */
     for (size_t i = 0; i < p->arrays.count && !s->failed; i++) {
         parsed_array *array = &arrays[i];

@@ -18,23 +18,31 @@ static int by_bytes(const void *a, const void *b) {
     return order ? order : h5q_compare(x->length, y->length);
 }
 
+/* The ways to write a name: as h5dump does, as `dump --utf8` does, and in quotes as the grammar of DDL has
+ * it. */
+enum { AS_H5DUMP, AS_UTF8, IN_QUOTES, WAYS };
+
 /* Spaces around a name cannot be told from those between values. */
-static enum_spelling spell(h5q_arena *arena, const h5q_member *member, escaping mode) {
+static enum_spelling spell(h5q_arena *arena, const h5q_member *member, size_t way) {
     h5q_textbuf printed = {0};
-    append_enum_name(&printed, member->name, mode);
+    if (way == IN_QUOTES)
+        h5q_text_printf(&printed, "\"%s\"", member->name);
+    else
+        append_enum_name(&printed, member->name, way == AS_UTF8 ? KEEP_UTF8 : ESCAPE_FEW);
     while (printed.size && printed.data[printed.size - 1] == ' ') printed.size--;
-    size_t start = strspn(h5q_text_string(&printed), " "), length = printed.size - start;
+    size_t start = gap_length(h5q_text_string(&printed), false), length = printed.size - start;
     enum_spelling spelling = {arena_bytes(arena, printed.data + start, length), length, member};
     h5q_text_free(&printed);
     return spelling;
 }
 
-void list_enum_spellings(h5q_arena *arena, parsed_type *t) {
-    static const escaping modes[] = {ESCAPE_FEW, KEEP_UTF8};
-    enum { MODES = sizeof modes / sizeof *modes };
-    size_t count = MODES * t->type.member_count;
+void list_enum_spellings(parser *p, h5q_arena *arena, parsed_type *t) {
+    size_t count = WAYS * t->type.member_count;
     enum_spelling *all = arena_items(arena, count, sizeof *all);
-    for (size_t i = 0; i < count; i++) all[i] = spell(arena, &t->members[i / MODES], modes[i % MODES]);
+    for (size_t i = 0; i < count; i++) {
+        all[i] = spell(arena, &t->members[i / WAYS], i % WAYS);
+        p->has_hash_names |= all[i].bytes[0] == '#';
+    }
     qsort(all, count, sizeof *all, by_bytes);
 
     size_t kept = 0;
@@ -49,8 +57,9 @@ void list_enum_spellings(h5q_arena *arena, parsed_type *t) {
     t->spelling_count = kept;
 }
 
-static bool can_follow_value(const char *after) {
-    char next = after[strspn(after, " \t\r\n")];
+/* A comment needs a space before it, since one member may be named "C" and another "C#". */
+static bool can_follow_value(const scanner *s, const char *after) {
+    char next = after[gap_length(after, !s->keeps_hashes && *after != '#')];
     return next == ',' || next == ']' || next == ')' || next == '}';
 }
 
@@ -62,7 +71,7 @@ void parse_enum_value(scanner *s, const parsed_type *t, uint8_t *out) {
 
     const enum_spelling *found = NULL;
     for (size_t length = 1; length <= longest && length <= (size_t)(s->end - s->at); length++) {
-        if (!can_follow_value(s->at + length)) continue;
+        if (!can_follow_value(s, s->at + length)) continue;
         enum_spelling key = {s->at, length, NULL};
         const enum_spelling *match = bsearch(&key, t->spellings, t->spelling_count, sizeof key, by_bytes);
         if (match && (found || !match->member)) {

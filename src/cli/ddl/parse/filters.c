@@ -91,9 +91,11 @@ static h5q_filter parse_filter(scanner *s, h5q_arena *arena) {
         scan_expect_word(s, "SHUFFLE");
         filter.id = FILTER_SHUFFLE;
     } else if (scan_accept_word(s, "CHECKSUM")) {
-        scan_expect_word(s, "FLETCHER32");
-        filter = (h5q_filter){.id = FILTER_FLETCHER32};
-    } else if (scan_accept_word(s, "USER_DEFINED_FILTER")) {
+        if (scan_accept_word(s, "NBIT")) /* the grammar of DDL files it here */
+            filter.id = FILTER_NBIT;
+        else if (scan_expect_word(s, "FLETCHER32"))
+            filter = (h5q_filter){.id = FILTER_FLETCHER32};
+    } else if (scan_accept_word(s, "USER_DEFINED_FILTER") || scan_accept_word(s, "UNKNOWN_FILTER")) {
         parse_user_filter(s, arena, &filter);
     } else {
         scan_expected(s, "NONE, COMPRESSION, PREPROCESSING, CHECKSUM or USER_DEFINED_FILTER");

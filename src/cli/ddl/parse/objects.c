@@ -47,7 +47,7 @@ static void parse_link(parser *p, node *group, h5q_link kind, text_position at) 
 static bool is_unnamed_type(const node *datatype) {
     const char *name = datatype->name;
     bool is_in_root = !datatype->parent->parent;
-    return is_in_root && name[0] == '#' && name[1] && !name[1 + strspn(name + 1, "0123456789")];
+    return is_in_root && name[0] == '#' && name[1] && !name[1 + strspn(name + 1, "0123456789:")];
 }
 
 /* No braces enclose a committed type's attributes: h5dump only indents them. It prints those of a group ahead
@@ -67,7 +67,12 @@ static bool is_at_attribute_of(scanner *s, const node *datatype, const node *gro
 static void parse_committed_type(parser *p, node *group, text_position at) {
     scanner *s = p->scanner;
     node *datatype = parse_node(p, group, DATATYPE_NODE, at);
-    if (!datatype || parse_hard_link(p, datatype)) return;
+    if (!datatype) return;
+    bool has_braces = scan_accept_brace_before(s, "HARDLINK");
+    if (parse_hard_link(p, datatype)) {
+        if (has_braces) scan_expect(s, '}');
+        return;
+    }
     datatype->is_unnamed = is_unnamed_type(datatype);
     datatype->type = parse_type(p, &p->arena);
     scan_accept(s, ';');
@@ -121,9 +126,10 @@ static void parse_statement(parser *p, open_groups *open) {
 
 void parse_document(parser *p) {
     scanner *s = p->scanner;
+    skip_text_before_dump(s);
     p->file_name = parse_field(p, "HDF5");
     scan_expect(s, '{');
-    if (scan_accept_word(s, "SUPER_BLOCK")) skip_block(s);
+    if (scan_accept_word(s, "SUPER_BLOCK") || scan_accept_word(s, "BOOT_BLOCK")) skip_block(s);
 
     for (open_groups open = {0}; !s->failed;) {
         if (!scan_accept(s, '}')) {
@@ -135,5 +141,5 @@ void parse_document(parser *p) {
             break;
         }
     }
-    if (scan_peek(s) != END_OF_TEXT) scan_expected(s, "the end of the text");
+    skip_text_after_dump(s);
 }

@@ -36,7 +36,10 @@ bool is_beyond_ascii(const char *name) {
 void parse_id_and_comment(parser *p, node *object) {
     scanner *s = p->scanner;
     if (scan_accept_word(s, "OBJECTID")) skip_block(s);
-    if (object && scan_accept_word(s, "COMMENT")) object->comment = parse_name(p, &p->arena);
+    if (object && scan_accept_word(s, "COMMENT")) {
+        object->comment = parse_name(p, &p->arena);
+        scan_accept(s, ';');
+    }
 }
 
 bool check_written(parser *p, text_position at, h5q_status status) {

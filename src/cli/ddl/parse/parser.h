@@ -89,9 +89,10 @@ typedef struct {
     h5q_map names;     /* from a group's id and the hash of a name to an id */
     h5q_vector arrays; /* of parsed_array: the postponed ones */
 
-    bool is_measuring;  /* values are read only for the sizes of opaque types */
-    h5q_textbuf word;   /* the last name or string */
-    h5q_textbuf values; /* elements on their way to the writer */
+    bool has_hash_names; /* the name of an enum's member starts with '#', so values can have no comments */
+    bool is_measuring;   /* values are read only for the sizes of opaque types */
+    h5q_textbuf word;    /* the last name or string */
+    h5q_textbuf values;  /* elements on their way to the writer */
     warnings_given warned;
 } parser;
 
@@ -137,6 +138,12 @@ void write_tree(parser *p);
 /* All from HDF5 to the end of the text. */
 void parse_document(parser *p);
 
+/* ---- surroundings.c ---- */
+
+/* Each warns of what it skips. */
+void skip_text_before_dump(scanner *s);
+void skip_text_after_dump(scanner *s);
+
 /* ---- arrays.c ---- */
 
 /* Each starts after its keyword, or for a dataset after its opening brace. */
@@ -175,11 +182,11 @@ void settle_filters(parser *p, parsed_array *dataset);
 
 /* ---- selections.c ---- */
 
-/* From SELECTION in a mapping, and from REGION_TYPE in a reference. */
+/* From SELECTION in a mapping, and from the opening brace in a reference. */
 h5q_region parse_mapping_selection(parser *p, h5q_arena *arena);
 h5q_region parse_reference_region(parser *p, h5q_arena *arena);
 
-/* ---- values.c, numbers.c, enums.c and references.c. `out` is one zeroed element. ---- */
+/* ---- elements.c, numbers.c, enums.c and references.c. `out` is one zeroed element. ---- */
 
 /* A DATA block, from its opening brace. A dataset's values go to the writer; an attribute's to `values`. */
 void parse_values(parser *p, const parsed_array *array);
@@ -195,7 +202,7 @@ size_t parse_hex_bytes(scanner *s, uint8_t *out, size_t room);
 /* The same for a whole element, of which h5dump prints the least significant byte first. */
 void parse_hex_element(scanner *s, const h5q_type *type, uint8_t *out);
 
-void list_enum_spellings(h5q_arena *arena, parsed_type *t);
+void list_enum_spellings(parser *p, h5q_arena *arena, parsed_type *t);
 void parse_enum_value(scanner *s, const parsed_type *t, uint8_t *out);
 
 void parse_reference(parser *p, const h5q_type *type, uint8_t *out);

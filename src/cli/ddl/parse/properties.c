@@ -32,7 +32,9 @@ static void parse_chunk_dims(scanner *s, parsed_array *dataset) {
 static const char *parse_external_name(scanner *s, h5q_arena *arena) {
     static const char size_keyword[] = " SIZE ";
     size_t length = 0;
+    s->keeps_hashes = true;
     bool has_text = scan_peek(s) != END_OF_TEXT;
+    s->keeps_hashes = false;
     for (; has_text && length < LOOKAHEAD / 2 && s->at[length] && s->at[length] != '\n'; length++) {
         const char *rest = s->at + length;
         if (strncmp(rest, size_keyword, strlen(size_keyword)) == 0 &&

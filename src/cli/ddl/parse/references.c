@@ -3,10 +3,13 @@
  *     NULL
  *     DATASET "file.h5/path" DATA { ... }          the target's values, which are passed over
  *     DATASET 800 "/path"                          inside another value, and in h5dump 1.10
+ *     DATASET 800 /path                            in h5dump up to 1.10.7
+ *     DATASET /path {(0)-(1)}                      likewise
  *     DATASET "file.h5/path" { REGION_TYPE ... }
  *     ATTRIBUTE "file.h5/path/name" { ... }
  */
 #include "cli/ddl/parse/parser.h"
+#include "core/base/checked.h"
 
 /* The path within this file, or NULL if the name starts with that of another. */
 static const char *path_in_file(const parser *p, const char *name, bool has_address) {
@@ -26,6 +29,23 @@ static node *find_owner(const parser *p, const char *path, const char **attribut
     return NULL;
 }
 
+/* A path without quotes may hold spaces and punctuation, so it is the longest on its line that leads to an
+ * object and could be followed by the next value. If none does, it ends at the first space. */
+static const char *scan_bare_path(parser *p) {
+    scanner *s = p->scanner;
+    size_t line = h5q_min(strcspn(s->at, "\r\n"), LOOKAHEAD), length = line;
+    for (; length; length--) {
+        const char *next = s->at + length + gap_length(s->at + length, s->at[length] != '#');
+        bool may_end = next > s->at + line || (*next && strchr(",{}])", *next));
+        if (may_end && find_object(p, s->at, length)) break;
+    }
+    if (!length) length = strcspn(s->at, " \r\n");
+    p->word.size = 0;
+    h5q_text_append(&p->word, s->at, length);
+    scan_advance(s, length);
+    return h5q_text_string(&p->word);
+}
+
 /* The object that the keyword and the name stand for, or NULL after a failure. */
 static node *parse_target(parser *p, h5q_reference *reference) {
     scanner *s = p->scanner;
@@ -40,9 +60,17 @@ static node *parse_target(parser *p, h5q_reference *reference) {
     }
     bool has_address = is_decimal_digit(scan_peek(s));
     if (has_address) scan_number(s, 0, UINT64_MAX);
+    if (has_address && scan_accept(s, ':')) scan_number(s, 0, UINT64_MAX);
+    if (scan_peek(s) != '"' && scan_peek(s) != '/') {
+        scan_expected(s, "the path of the target%s",
+                      has_address ? ", as DDL does not give an object's address" : "");
+        return NULL;
+    }
 
     text_position at = scan_position(s);
-    const char *name = scan_name(s, &p->word), *path = path_in_file(p, name, has_address);
+    bool is_bare = scan_peek(s) == '/';
+    const char *name = is_bare ? scan_bare_path(p) : scan_name(s, &p->word);
+    const char *path = path_in_file(p, name, has_address || is_bare);
     node *target = NULL;
     if (path)
         target =

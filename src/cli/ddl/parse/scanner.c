@@ -65,7 +65,7 @@ bool scan_expected(scanner *s, const char *format, ...) {
     text_position at = scan_position(s);
     int next = scan_peek(s);
     if (next == END_OF_TEXT) return scan_fail(s, at, "expected %s, found the end of the text", expected);
-    /* Such as a no-break space or a curly quote, which look like the right character. */
+    /* Such as a curly quote, which looks like the right character. */
     uint32_t character;
     if (next > INT8_MAX && decode_utf8((const uint8_t *)s->at, (size_t)(s->end - s->at), &character))
         return scan_fail(s, at, "expected %s, found the character U+%04" PRIX32, expected, character);
@@ -199,6 +199,33 @@ void scan_advance(scanner *s, size_t count) {
     }
 }
 
+size_t blank_length(const char *at) {
+    if (*at == ' ' || *at == '\t') return 1;
+    if ((unsigned char)*at <= INT8_MAX) return 0;
+    enum { NO_BREAK = 0xa0, EN_QUAD = 0x2000, ZERO_WIDTH = 0x200b, NARROW_NO_BREAK = 0x202f, LONGEST = 3 };
+    uint32_t c;
+    size_t length = decode_utf8((const uint8_t *)at, strnlen(at, LONGEST), &c);
+    return length && (c == NO_BREAK || (c >= EN_QUAD && c <= ZERO_WIDTH) || c == NARROW_NO_BREAK) ? length
+                                                                                                  : 0;
+}
+
+size_t gap_length(const char *at, bool has_comments) {
+    size_t length = 0;
+    for (size_t more = 1; more; length += more) {
+        if (at[length] == '\r' || at[length] == '\n')
+            more = 1;
+        else if (at[length] == '#' && has_comments)
+            more = strcspn(at + length, "\n");
+        else
+            more = blank_length(at + length);
+    }
+    return length;
+}
+
+static void skip_comment(scanner *s) {
+    for (int c; (c = scan_peek_raw(s)) != END_OF_TEXT && c != '\n';) scan_advance(s, 1);
+}
+
 int scan_peek(scanner *s) {
     for (;;) {
         int c = scan_peek_raw(s);
@@ -206,6 +233,10 @@ int scan_peek(scanner *s) {
             s->at++;
         else if (c == '\n')
             scan_advance(s, 1);
+        else if (c == '#' && !s->keeps_hashes)
+            skip_comment(s);
+        else if (c > INT8_MAX && blank_length(s->at))
+            scan_advance(s, blank_length(s->at));
         else
             return c;
     }
@@ -219,6 +250,16 @@ bool scan_accept(scanner *s, char symbol) {
 
 bool scan_expect(scanner *s, char symbol) {
     return scan_accept(s, symbol) || scan_expected(s, "'%c'", symbol);
+}
+
+bool scan_accept_brace_before(scanner *s, const char *text) {
+    if (scan_peek(s) != '{') return false;
+    const char *next = s->at + 1 + gap_length(s->at + 1, true);
+    return strncmp(next, text, strlen(text)) == 0 && scan_accept(s, '{');
+}
+
+bool scan_next_item(scanner *s, char closer) {
+    return scan_accept(s, ',') && scan_peek(s) != closer;
 }
 
 bool scan_until(scanner *s, char closer) {
@@ -296,7 +337,7 @@ unsigned scan_numbers(scanner *s, uint64_t *numbers, bool may_be_unlimited) {
         if (may_be_unlimited && !is_unlimited && !is_decimal_digit(scan_peek(s)))
             return scan_expected(s, "a whole number that is not negative, or H5S_UNLIMITED");
         numbers[count++] = is_unlimited ? H5Q_UNLIMITED : scan_number(s, 0, H5Q_UNLIMITED - 1);
-    } while (scan_accept(s, ','));
+    } while (scan_next_item(s, ')'));
     if (!scan_accept(s, ')')) return scan_expected(s, "',' or ')'");
     return count;
 }

@@ -2,7 +2,8 @@
  *
  * There are no tokens, because what a character means depends on the datatype: the name of an enum's member
  * has no quotes, and may hold anything. The parser asks for what it expects instead. Each call first passes
- * over white space. The first failure is printed and sticks; from then on the text seems to have ended. */
+ * over white space and comments. The first failure is printed and sticks; from then on the text seems to have
+ * ended. */
 #ifndef H5Q_CLI_DDL_PARSE_SCANNER_H
 #define H5Q_CLI_DDL_PARSE_SCANNER_H
 
@@ -29,8 +30,9 @@ typedef struct {
 typedef struct {
     const char *input, *output; /* their names, for messages */
     int descriptor;
-    bool is_escaped; /* strings are as dump -e prints them */
-    bool has_crlf;   /* the first line ends as on Windows */
+    bool is_escaped;   /* strings are as dump -e prints them */
+    bool has_crlf;     /* the first line ends as on Windows */
+    bool keeps_hashes; /* for now, '#' starts no comment, since a name without quotes may start so */
     bool failed;
 
     char *window;
@@ -74,11 +76,19 @@ static inline int scan_peek_raw(scanner *s) {
 }
 
 int scan_peek(scanner *s);
+/* The bytes of the space or tab at `at`, or 0. The no-break and other spaces of web pages count as spaces. */
+size_t blank_length(const char *at);
+/* The bytes of white space from `at` on, over any number of lines, and with the comments if asked. */
+size_t gap_length(const char *at, bool has_comments);
 /* Pass over bytes that are in the window, counting lines and columns. */
 void scan_advance(scanner *s, size_t count);
 
 bool scan_accept(scanner *s, char symbol);
 bool scan_expect(scanner *s, char symbol);
+/* Pass over an opening brace, if `text` follows it. */
+bool scan_accept_brace_before(scanner *s, const char *text);
+/* After an item of a list: pass over a comma, and tell whether another item follows rather than `closer`. */
+bool scan_next_item(scanner *s, char closer);
 /* For a loop over the items of a block: false once `closer` has been passed, or after a failure. */
 bool scan_until(scanner *s, char closer);
 

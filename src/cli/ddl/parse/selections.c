@@ -24,7 +24,7 @@ static h5q_region parse_list(scanner *s, h5q_arena *arena, h5q_region_kind kind)
         parse_corner(s, &region, last, &coordinates);
         for (unsigned d = 0; d < region.rank && !s->failed; d++)
             if (last[d] < first[d]) scan_fail(s, at, "expected a block that does not end before it starts");
-    } while (scan_accept(s, ','));
+    } while (scan_next_item(s, '}'));
     region.coordinates = arena_bytes(arena, coordinates.data, coordinates.size);
     h5q_text_free(&coordinates);
     return region;
@@ -33,6 +33,12 @@ static h5q_region parse_list(scanner *s, h5q_arena *arena, h5q_region_kind kind)
 h5q_region parse_reference_region(parser *p, h5q_arena *arena) {
     static const char *const kinds[] = {[H5Q_REGION_POINTS] = "POINT", [H5Q_REGION_BLOCKS] = "BLOCK"};
     scanner *s = p->scanner;
+    if (scan_peek(s) == '(') { /* h5dump up to 1.10.7 does not name the kind */
+        const char *after_corner = s->at + strcspn(s->at, ")");
+        after_corner += *after_corner == ')';
+        bool has_blocks = after_corner[gap_length(after_corner, true)] == '-';
+        return parse_list(s, arena, has_blocks ? H5Q_REGION_BLOCKS : H5Q_REGION_POINTS);
+    }
     scan_expect_word(s, "REGION_TYPE");
     return parse_list(s, arena, (h5q_region_kind)scan_choice(s, kinds, H5Q_REGION_BLOCKS + 1));
 }

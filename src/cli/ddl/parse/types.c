@@ -15,6 +15,12 @@ enum { DEEPEST_TYPE = 64 };
 
 static parsed_type *parse_nested_type(parser *p, h5q_arena *arena, unsigned depth);
 
+static parsed_type *new_type(parser *p, h5q_arena *arena) {
+    parsed_type *t = arena_items(arena, 1, sizeof *t);
+    *t = (parsed_type){.type = {.size = 1, .address = H5Q_NO_ADDRESS}, .at = scan_position(p->scanner)};
+    return t;
+}
+
 /* ---- Sizes ---- */
 
 /* Work out what follows from the types that `t` is made of. */
@@ -101,18 +107,23 @@ static void parse_opaque_type(parser *p, h5q_arena *arena, parsed_type *t) {
     scan_expect(s, '}');
 }
 
+/* This one starts before the brace: early releases of h5dump have none, and mean an object reference. */
 static void parse_reference_type(scanner *s, parsed_type *t) {
     static const size_t sizes[] = {[H5Q_OLD_OBJECT_REF] = H5Q_OLD_OBJECT_REF_SIZE,
                                    [H5Q_OLD_REGION_REF] = H5Q_OLD_REGION_REF_SIZE,
                                    [H5Q_ANY_REF] = H5Q_ANY_REF_SIZE};
-    h5q_reference_form form = H5Q_ANY_REF; /* the one that h5dump 1.10 has no name for */
-    if (!scan_accept_word(s, "UNDEFINED"))
-        form = (h5q_reference_form)scan_choice(s, reference_names, COUNT_OF(reference_names));
+    h5q_reference_form form = H5Q_OLD_OBJECT_REF;
+    if (scan_accept(s, '{')) {
+        if (scan_accept_word(s, "UNDEFINED")) /* h5dump 1.10 has no name for the newest form */
+            form = H5Q_ANY_REF;
+        else
+            form = (h5q_reference_form)scan_choice(s, reference_names, COUNT_OF(reference_names));
+        scan_expect(s, '}');
+    }
     t->type.type_class = H5Q_REFERENCE;
     t->type.reference_form = form;
     t->type.size = sizes[form];
     t->has_references = t->type.indirect = true;
-    scan_expect(s, '}');
 }
 
 static void keep_members(h5q_arena *arena, parsed_type *t, h5q_textbuf *members) {
@@ -121,13 +132,37 @@ static void keep_members(h5q_arena *arena, parsed_type *t, h5q_textbuf *members)
     h5q_text_free(members);
 }
 
-static void parse_compound_type(parser *p, h5q_arena *arena, parsed_type *t, unsigned depth) {
+static void parse_array_dims(scanner *s, h5q_arena *arena, h5q_type *type) {
+    uint64_t dims[H5Q_MAX_RANK];
+    do {
+        scan_expect(s, '[');
+        dims[type->rank++] = scan_number(s, 1, UINT32_MAX);
+        scan_expect(s, ']');
+    } while (type->rank < H5Q_MAX_RANK && scan_peek(s) == '[');
+    type->dims = arena_bytes(arena, dims, type->rank * sizeof *dims);
+}
+
+/* Early releases of h5dump give the dimensions of an array after the member's name. */
+static parsed_type *parse_member_dims(parser *p, h5q_arena *arena, parsed_type *base) {
+    if (scan_peek(p->scanner) != '[') return base;
+    parsed_type *array = new_type(p, arena);
+    array->type.type_class = H5Q_ARRAY;
+    array->base = base;
+    parse_array_dims(p->scanner, arena, &array->type);
+    lay_out(p, array);
+    return array;
+}
+
+/* `first` is the type of the first member if that has been parsed already, and else NULL. */
+static void parse_compound_type(parser *p, h5q_arena *arena, parsed_type *t, parsed_type *first,
+                                unsigned depth) {
     scanner *s = p->scanner;
     t->type.type_class = H5Q_COMPOUND;
     h5q_textbuf members = {0}, types = {0};
     do {
-        parsed_type *type = parse_nested_type(p, arena, depth + 1);
+        parsed_type *type = first && !members.size ? first : parse_nested_type(p, arena, depth + 1);
         h5q_member member = {.name = parse_name(p, arena)};
+        type = parse_member_dims(p, arena, type);
         scan_expect(s, ';');
         h5q_text_append(&types, &type, sizeof(parsed_type *));
         h5q_text_append(&members, &member, sizeof member);
@@ -156,7 +191,7 @@ static void parse_enum_type(parser *p, h5q_arena *arena, parsed_type *t, unsigne
     if (base->type_class != H5Q_INTEGER) scan_fail(s, t->base->at, "expected an integer type");
     t->type = *base;
     t->type.type_class = H5Q_ENUM;
-    scan_expect(s, ';');
+    scan_accept(s, ';');
     if (scan_accept(s, '<') && scan_expect_word(s, "empty")) scan_expect(s, '>');
 
     h5q_textbuf members = {0};
@@ -168,17 +203,7 @@ static void parse_enum_type(parser *p, h5q_arena *arena, parsed_type *t, unsigne
         h5q_text_append(&members, &member, sizeof member);
     }
     keep_members(arena, t, &members);
-    list_enum_spellings(arena, t);
-}
-
-static void parse_array_dims(scanner *s, h5q_arena *arena, h5q_type *type) {
-    uint64_t dims[H5Q_MAX_RANK];
-    do {
-        scan_expect(s, '[');
-        dims[type->rank++] = scan_number(s, 1, UINT32_MAX);
-        scan_expect(s, ']');
-    } while (type->rank < H5Q_MAX_RANK && scan_peek(s) == '[');
-    type->dims = arena_bytes(arena, dims, type->rank * sizeof *dims);
+    list_enum_spellings(p, arena, t);
 }
 
 static void parse_derived_type(parser *p, h5q_arena *arena, parsed_type *t, h5q_class type_class,
@@ -197,20 +222,39 @@ static void parse_derived_type(parser *p, h5q_arena *arena, parsed_type *t, h5q_
     scan_expect(s, '}');
 }
 
+/* The HDF Group's tutorial and early releases of h5dump put braces around any type, and have no keyword for a
+ * string or a compound. */
+static void parse_braced_type(parser *p, h5q_arena *arena, parsed_type *t, unsigned depth) {
+    scanner *s = p->scanner;
+    if (scan_is_at(s, "STRSIZE")) {
+        parse_string_type(s, &t->type);
+        return;
+    }
+    parsed_type *inner = parse_nested_type(p, arena, depth + 1);
+    if (scan_peek(s) == '"') {
+        parse_compound_type(p, arena, t, inner, depth);
+        return;
+    }
+    *t = *inner;
+    scan_accept(s, ';');
+    scan_expect(s, '}');
+}
+
 static bool opens(scanner *s, const char *keyword) {
     return scan_accept_word(s, keyword) && scan_expect(s, '{');
 }
 
 static parsed_type *parse_nested_type(parser *p, h5q_arena *arena, unsigned depth) {
     scanner *s = p->scanner;
-    parsed_type *t = arena_items(arena, 1, sizeof *t);
-    *t = (parsed_type){.type = {.size = 1, .address = H5Q_NO_ADDRESS}, .at = scan_position(s)};
+    parsed_type *t = new_type(p, arena);
     if (depth == DEEPEST_TYPE)
         scan_fail(s, t->at, "expected types to be nested at most %d deep", DEEPEST_TYPE);
     else if (opens(s, "H5T_STRING"))
         parse_string_type(s, &t->type);
     else if (opens(s, "H5T_COMPOUND"))
-        parse_compound_type(p, arena, t, depth);
+        parse_compound_type(p, arena, t, NULL, depth);
+    else if (scan_accept(s, '{'))
+        parse_braced_type(p, arena, t, depth);
     else if (opens(s, "H5T_ENUM"))
         parse_enum_type(p, arena, t, depth);
     else if (opens(s, "H5T_ARRAY"))
@@ -221,7 +265,7 @@ static parsed_type *parse_nested_type(parser *p, h5q_arena *arena, unsigned dept
         parse_derived_type(p, arena, t, H5Q_COMPLEX, depth);
     else if (opens(s, "H5T_OPAQUE"))
         parse_opaque_type(p, arena, t);
-    else if (opens(s, "H5T_REFERENCE"))
+    else if (scan_accept_word(s, "H5T_REFERENCE"))
         parse_reference_type(s, t);
     else if (scan_is_at(s, "H5T_TIME"))
         scan_expected(s, "a datatype that DDL describes fully (it has no size or values for a time)");

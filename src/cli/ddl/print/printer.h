@@ -3,7 +3,7 @@
 #ifndef H5Q_CLI_DDL_PRINT_PRINTER_H
 #define H5Q_CLI_DDL_PRINT_PRINTER_H
 
-#include "cli/ddl/data/values.h"
+#include "cli/ddl/data/value_writer.h"
 #include "cli/ddl/print/document.h"
 #include "cli/ddl/references.h"
 #include "core/base/map.h"

@@ -3,7 +3,7 @@
 #ifndef H5Q_CLI_DDL_XML_WRITER_H
 #define H5Q_CLI_DDL_XML_WRITER_H
 
-#include "cli/ddl/data/values.h"
+#include "cli/ddl/data/value_writer.h"
 #include "cli/ddl/references.h"
 #include "cli/ddl/settings.h"
 #include "cli/text/report.h"
@@ -81,7 +81,7 @@ void xml_properties(xml *x, const h5q_object *dataset, const char *path);
 /* data.c: the Data element of a dataset or an attribute. */
 void xml_data(xml *x, const h5q_object *array, const char *path);
 
-/* values.c: the text inside a DataFromFile element. */
+/* value_lines.c: the text inside a DataFromFile element. */
 void xml_values(xml *x, const h5q_object *array, const char *path);
 /* One stored element of `array`, on the current line. */
 void xml_value(xml *x, const h5q_object *array, const void *element, const char *path);

@@ -1,4 +1,4 @@
-#include "cli/ddl/data/values.h"
+#include "cli/ddl/data/value_writer.h"
 
 #include "cli/text/memory.h"
 #include "core/read/slots.h"

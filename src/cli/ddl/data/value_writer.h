@@ -1,6 +1,6 @@
 /* Streaming an array's values as the lines of a DATA block. */
-#ifndef H5Q_CLI_DDL_DATA_VALUES_H
-#define H5Q_CLI_DDL_DATA_VALUES_H
+#ifndef H5Q_CLI_DDL_DATA_VALUE_WRITER_H
+#define H5Q_CLI_DDL_DATA_VALUE_WRITER_H
 
 #include "cli/ddl/data/lines.h"
 #include "cli/text/output.h"

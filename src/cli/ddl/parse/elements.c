@@ -69,8 +69,9 @@ static bool expect_opening(scanner *s, char opener, const char *what) {
 
 /* Pass the comma or the closer that follows item `done` of `count`. */
 static void end_item(scanner *s, size_t done, size_t count, char closer, const char *items) {
-    if (done < count && !scan_accept(s, ','))
-        scan_expected(s, "',' after %zu of the %zu %s", done, count, items);
+    bool has_comma = scan_accept(s, ',');
+    if (done < count && (!has_comma || scan_peek(s) == closer))
+        scan_expected(s, "',' and a value after %zu of the %zu %s", done, count, items);
     else if (done == count && !scan_accept(s, closer))
         scan_expected(s, "'%c' after the %zu %s", closer, count, items);
 }
@@ -101,7 +102,7 @@ static void parse_sequence(parser *p, const parsed_type *t, uint8_t *out) {
     h5q_textbuf items = {0};
     do {
         parse_element(p, t->base, append_zeros(&items, size));
-    } while (scan_accept(s, ','));
+    } while (scan_next_item(s, ')'));
     if (!scan_accept(s, ')')) scan_expected(s, "',' or ')'");
     make_variable(p, &t->type, &items, items.size / size, at, out);
     h5q_text_free(&items);
@@ -197,6 +198,7 @@ void parse_values(parser *p, const parsed_array *array) {
         if (!array->attribute && p->values.size >= BATCH_BYTES) write_batch(p, array, done + 1);
     }
     if (!array->attribute) write_batch(p, array, count);
+    if (count) scan_accept(s, ',');
     if (!scan_accept(s, '}'))
         scan_expected(s, "'}' after the %" PRIu64 " value%s of the shape%s", count, count == 1 ? "" : "s",
                       hint_at_quotes(s, type));
