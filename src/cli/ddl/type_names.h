@@ -4,8 +4,6 @@
 
 #include "h5quill.h"
 
-#define HOST_ORDER (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? H5Q_BIG_ENDIAN : H5Q_LITTLE_ENDIAN)
-
 /* One of HDF5's predefined number types. An integer or a bitfield uses all its bits. A float has its mantissa
  * at bit 0, with an implied leading bit, then its exponent, then its sign. */
 typedef struct {

@@ -1,9 +1,9 @@
 #include "cli/ddl/data/binary.h"
 
-#include "cli/ddl/type_names.h"
 #include "cli/text/memory.h"
 #include "core/base/error.h"
 #include "core/format/ieee.h"
+#include "core/format/message/datatype.h"
 #include "core/model/vlen_walk.h"
 #include "core/read/slots.h"
 #include "toolkit/text/element.h"
@@ -57,13 +57,13 @@ static bool has_layout_of(const h5q_type *type, h5q_native to) {
 static recipe recipe_for(const h5q_type *type, binary_form form) {
     if (form == BINARY_FILE || (form == BINARY_NATIVE && type->is_native))
         return (recipe){H5Q_RAW, type->size, false};
-    h5q_byte_order order = form == BINARY_NATIVE ? HOST_ORDER
+    h5q_byte_order order = form == BINARY_NATIVE ? H5Q_HOST_ORDER
                            : form == BINARY_LE   ? H5Q_LITTLE_ENDIAN
                                                  : H5Q_BIG_ENDIAN;
     h5q_native to = form == BINARY_NATIVE ? h5q_native_in_dump(type) : standard_type(type);
     if (to == H5Q_RAW || has_layout_of(type, to))
         return (recipe){H5Q_RAW, type->size, type->size > 1 && type->order != order};
-    return (recipe){to, h5q_size_of_native(to), order != HOST_ORDER};
+    return (recipe){to, h5q_size_of_native(to), order != H5Q_HOST_ORDER};
 }
 
 /* Whether the stored bytes are right as they are. */

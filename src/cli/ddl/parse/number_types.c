@@ -1,6 +1,7 @@
 /* Integers, bitfields and floats: by their names, or as "32-bit little-endian integer 17-bit precision". */
 #include "cli/ddl/parse/parser.h"
 #include "cli/ddl/type_names.h"
+#include "core/format/message/datatype.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -72,7 +73,7 @@ static h5q_type native_long_double(void) {
     bool stores_leading_bit = LDBL_MANT_DIG == X87_DIGITS;
     h5q_type type = type_of(&(predefined_type){.type_class = H5Q_FLOAT,
                                                .size = sizeof(long double),
-                                               .order = HOST_ORDER,
+                                               .order = H5Q_HOST_ORDER,
                                                .exponent_bits = (unsigned)__builtin_ctz(2 * LDBL_MAX_EXP),
                                                .mantissa_bits = LDBL_MANT_DIG - !stores_leading_bit,
                                                .exponent_bias = LDBL_MAX_EXP - 1});
@@ -96,7 +97,7 @@ static bool parse_predefined_type(scanner *s, h5q_arena *arena, parsed_type *t) 
         is_complex = known->type_class == H5Q_COMPLEX;
     } else if ((known = accept_name(s, native_types))) {
         number = type_of(known);
-        number.order = HOST_ORDER;
+        number.order = H5Q_HOST_ORDER;
         is_complex = known->type_class == H5Q_COMPLEX;
     } else {
         return false;
