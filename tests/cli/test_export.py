@@ -13,6 +13,7 @@ import zlib
 
 import h5py
 import numpy as np
+from conventions import coordinate, variable
 from harness import PROGRAM, Case, run
 from terminal import on_terminal
 
@@ -369,6 +370,25 @@ class Pictures(ExportCase):
     def picture(self, *args):
         pixels, _, chunks = read_png(self.export("d", "--format", "png", *args))
         return pixels.tolist(), chunks[b"tEXt"].decode().split("viridis from ")[-1]
+
+    def test_a_decoded_map_has_north_up_and_east_at_the_right(self):
+        with h5py.File(self.file, "w") as f:
+            coordinate(f, "time", [0, 1], units="days since 2020-07-01")
+            coordinate(f, "lat", [-10, 10])
+            coordinate(f, "lon", [30, 20, 10])
+            values = np.array([[0, 1, 2], [3, 4, 254]])
+            variable(f, "d", ["lat", "lon"], values)
+            variable(f, "turned", ["time", "lon", "lat"], [values.T, values.T * 0])
+        upright = [[255, 5, 4], [3, 2, 1]]
+        self.assertEqual(self.picture("--decode")[0], upright)
+        self.assertEqual(self.picture("--decode", "--flip")[0], upright[::-1])
+        self.assertEqual(self.picture()[0], (values + 1).tolist())
+        done = run("export", self.file, "turned", "--at", "time=2020-07", "--format", "png")
+        self.assertEqual(read_png(done.stdout)[0].tolist(), upright)
+
+    def test_large_integers_are_told_apart(self):
+        self.store([[2**62 + 1, 2**62 + 2, 2**62 + 3]])
+        self.assertEqual(self.picture(), ([[1, 128, 255]], f"{2**62 + 1} to {2**62 + 3}"))
 
     def test_a_range_of_values_or_percentiles(self):
         self.store([[0, 10, 20, 30, 1000]])

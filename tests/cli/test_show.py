@@ -84,7 +84,7 @@ class Lines(ShowCase):
         self.assertIn("from -999 to 2", plot.notes)
         self.assertEqual(self.show("--range", "0%,100%").left, ["2", "-498.5", "-999"])
         ignoring = self.show("--ignore", "-999")
-        self.assertEqual(ignoring.notes, "")
+        self.assertEqual(ignoring.notes, "values run from 0 to 2")
         self.assertFalse(ignoring.dots[:, ignoring.dots.shape[1] // 2].any())
 
     def test_log(self):
@@ -97,6 +97,15 @@ class Lines(ShowCase):
     def test_close_values_get_the_digits_that_tell_them_apart(self):
         self.store([1000.001, 1000.003])
         self.assertEqual(self.show().left, ["1000.003", "1000.002", "1000.001"])
+
+    def test_large_integers_keep_their_digits(self):
+        stamps = [1_700_000_000_000_000_001 + i for i in (0, 10, 20)]
+        with self.create() as f:
+            nexus(f, "plot", "NXdata", {"signal": "n", "axes": "t"}, n=np.arange(3) + 2**62, t=stamps)
+        plot = self.show()
+        self.assertEqual(plot.left, [str(2**62 + i) for i in (2, 1, 0)])
+        self.assertEqual((plot.below[0], plot.below[-1]), (str(stamps[0]), str(stamps[2])))
+        self.assertEqual(plot.notes, f"values run from {2**62} to {2**62 + 2}")
 
     def test_extreme_and_constant_values(self):
         for values, labels in [([-1e308, 1e308], ["1e+308", "0", "-1e+308"]), ([7, 7], ["7"]),
@@ -121,26 +130,83 @@ class Maps(ShowCase):
         self.assertEqual(self.show("--slice", ":,::-1").corners, [[5, 1], [9, 0]])
         self.assertEqual(self.show("--range", "4,", "--ignore", 0).corners, [[0, 1], [0, 9]])
 
-    def test_each_point_is_the_peak_of_its_block_however_it_is_stored(self):
+    def test_each_point_is_the_peak_of_its_counts_however_they_are_stored(self):
         random = np.random.default_rng(0)
-        values = (random.integers(1, 9, (300, 470)) * (random.random((300, 470)) < 0.005)).astype("f4")
+        values = (random.integers(1, 9, (300, 470)) * (random.random((300, 470)) < 0.005)).astype("i4")
+        self.check_blocks(values, "int32", lambda block: block.max() + 1)
+
+    def test_each_point_is_the_mean_of_other_values_however_they_are_stored(self):
+        random = np.random.default_rng(0)
+        values = (np.arange(470) / 30 * random.integers(0, 2, (300, 470))).astype("f4")
+        self.check_blocks(values, "single",
+                          lambda block: 1 + min(round(block.mean() / 8 * 254), 254) * 9 // 255)
+
+    def check_blocks(self, values, matlab_class, shade_of):
         values[100:200] = 0
         with self.create() as f:
             f["plain"] = values
-            f.create_dataset("chunked", values.shape, "f4", chunks=(7, 33), compression="gzip")
+            f.create_dataset("chunked", values.shape, values.dtype, chunks=(7, 33), compression="gzip")
             f["chunked"][:100], f["chunked"][200:] = values[:100], values[200:]
             f["cube"] = np.stack([values * 0, values], axis=2)
             f.create_dataset("tall", data=values, chunks=(300, 1))
-            matlab(f, "transposed", "single", values)
+            matlab(f, "transposed", matlab_class, values)
             sparse(f, "csr", values, "csr")
             sparse(f, "csc", values, "csc")
         rows, columns = self.show("plain").shades.shape
-        peaks = np.maximum.reduceat(values, np.arange(rows) * 300 // rows)
-        peaks = np.maximum.reduceat(peaks, np.arange(columns) * 470 // columns, axis=1)
+        shades = [[shade_of(block) for block in np.split(band, np.arange(1, columns) * 470 // columns, 1)]
+                  for band in np.split(values, np.arange(1, rows) * 300 // rows)]
         for args in (["plain"], ["chunked"], ["chunked", "--threads", 1], ["cube", "--slice", "...,1"],
                      ["tall"],
                      ["transposed"], ["csr"], ["csc"]):
-            assert_array_equal(self.show(*args, "--range", "0,8").shades, peaks + 1, str(args))
+            assert_array_equal(self.show(*args, "--range", "0,8").shades, shades, str(args))
+
+    def test_half_of_a_field_is_no_outlier(self):
+        noise = np.random.default_rng(0).normal(0, 0.1, (400, 600)).clip(-0.4, 0.4)
+        for half in np.s_[:190], np.s_[:, :290]:
+            field = noise.copy()
+            field[half] = -5
+            self.store(field)
+            plot = self.show()
+            self.assertEqual((plot.bar[-1], plot.corners[0][0], plot.corners[1][1]), ("-5", 1, 9))
+            self.assertRegex(plot.notes, "is the mean of .*\nvalues run from -5 to 0.4$")
+
+    def test_a_gap_mark_does_not_flatten_means(self):
+        field = np.tile(np.linspace(0, 1, 600), (400, 1))
+        field[103:217] = -9999
+        self.store(field)
+        plot = self.show()
+        self.assertEqual(plot.corners, [[1, 9], [1, 9]])
+        self.assertIn("from -9999 to 1, beyond the scale", plot.notes)
+
+    def test_a_colour_image_is_one_picture(self):
+        image = np.zeros((5, 6, 3))
+        image[0, -1], image[-1, 0, 2] = 240, 240
+        with_alpha = np.dstack([image, np.full((5, 6), 255)])
+        for values, attributes in [(image, {"interpretation": "rgb-image"}), (image.astype("u1"), {}),
+                                   (with_alpha, {"interpretation": "rgba-image"}),
+                                   (image.transpose(2, 0, 1), {"IMAGE_SUBCLASS": "IMAGE_TRUECOLOR",
+                                                               "INTERLACE_MODE": "INTERLACE_PLANE"})]:
+            with self.create() as f:
+                f.create_dataset("d", data=values).attrs.update(attributes)
+            plot = self.show()
+            self.assertEqual((plot.corners, plot.notes),
+                             ([[1, 9], [4, 1]], "the brightness of a colour image\nvalues run from 0 to 240"))
+        self.store(np.stack([image, image]).astype("u1"))
+        self.assertIn("first of 2 frames; for another, use --slice 1,:,:,:", self.show().notes)
+
+    def test_large_integers_are_told_apart(self):
+        self.store(np.array([[0, 4], [2, 8]], "u8") + np.uint64(2**63 + 1))
+        plot = self.show()
+        self.assertEqual((plot.corners, plot.bar[0]), ([[1, 5], [3, 9]], str(2**63 + 9)))
+        self.assertEqual(self.show("--ignore", 2**63 + 1, "--range", f",{2**63 + 5}").corners,
+                         [[0, 9], [1, 9]])
+
+    def test_a_value_to_ignore_that_the_type_lacks_is_named(self):
+        for dtype, value in ("u2", "-1"), ("i4", "0.5"), ("f4", "1e-300"), ("f4", "1e300"):
+            self.store(np.array([[0, 4], [1, 8]], dtype))
+            lines, warning = self.noted("show", "--ignore", value)
+            self.assertEqual(Plot("\n".join(lines)).corners, [[1, 5], [2, 9]])
+            self.assertIn(f"cannot hold {value}", warning)
 
     def test_a_detector_frame_keeps_its_contrast_and_its_peaks(self):
         frame = np.tile(np.arange(9000, 10000, dtype="u4"), (1000, 1))
@@ -187,7 +253,8 @@ class Grids(ShowCase):
         self.assertEqual((plot.corners, plot.left, plot.below),
                          ([[0, 9], [1, 5]], ["10", "-10"], ["170", "-170"]))
         self.assertEqual(plot.bar, ["288", "284", "280"])
-        self.assertEqual(plot.notes, "first of 3 frames; for another, use --slice 1,:,: or --at time=VALUE")
+        self.assertEqual(plot.notes, "values run from 280 to 288\n"
+                                     "first of 3 frames; for another, use --slice 1,:,: or --at time=VALUE")
         self.assertEqual(self.show("--slice", "1,:,:").corners, [[2, 1], [9, 1]])
         self.assertEqual(self.show("sst", "--no-decode").bar, ["16", "7.5", "-1"])
 
@@ -243,7 +310,7 @@ class NeXus(ShowCase):
 
     def test_the_default_plot(self):
         plot = self.show()
-        self.assertEqual((plot.lines[0], plot.below, plot.lines[-1].strip()),
+        self.assertEqual((plot.lines[0], plot.below, plot.lines[-2].strip()),
                          ("/first/a/y", ["5", "15"], "x [mm]"))
         self.set_defaults("second", "b")
         self.assertEqual([self.show(*path).lines[0] for path in ([], ["first"], ["second/a"])],

@@ -6,6 +6,18 @@
 /* A file can claim a coordinate of any length without storing it. */
 enum { MOST_LABELS = 1 << 27 };
 
+data_view *open_coordinate_or_warn(const data_view *view, const view_coordinate *c, time_form times,
+                                   const reporter *r) {
+    h5q_error error, ignored;
+    data_view *opened = open_coordinate(view, c, times, &error);
+    if (opened && opened->warning) complain("%s: warning: %s: %s", r->file, c->path, opened->warning);
+    if (opened) return opened;
+    opened = open_coordinate(view, c, TIMES_AS_STORED, &ignored);
+    complain("%s: warning: %s: %s; %s", r->file, c->path, error.what,
+             opened ? "its stored numbers are used" : "it is not used as a coordinate");
+    return opened;
+}
+
 typedef struct {
     labels *labels;
     h5q_json_plan *plan;

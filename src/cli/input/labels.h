@@ -2,6 +2,7 @@
 #ifndef H5Q_CLI_INPUT_LABELS_H
 #define H5Q_CLI_INPUT_LABELS_H
 
+#include "cli/report/report.h"
 #include "cli/text/memory.h"
 #include "toolkit/decode/view.h"
 
@@ -10,6 +11,11 @@ typedef struct {
     h5q_textbuf bytes;
     h5q_vector ends; /* of size_t: where in `bytes` each label ends */
 } labels;
+
+/* A coordinate that cannot be decoded must not cost the values. After a warning, this gives its stored
+ * numbers or else NULL. */
+data_view *open_coordinate_or_warn(const data_view *view, const view_coordinate *c, time_form times,
+                                   const reporter *r);
 
 /* Add the selected values of a view, spelled as in CSV but with no quotes. A missing one is empty. */
 bool load_labels(const data_view *view, const h5q_axis *axes, labels *l, h5q_error *error);

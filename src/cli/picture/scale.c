@@ -44,22 +44,23 @@ double percentile_of(value_list sorted, double percent) {
     return between(sorted.values[below], sorted.values[below + 1], place - (double)below);
 }
 
-static void apply_bound(range_bound bound, value_list sorted, double *end) {
-    if (bound.kind == VALUE_BOUND) *end = bound.number;
-    if (bound.kind == PERCENTILE_BOUND && sorted.count) *end = percentile_of(sorted, bound.number);
+static void apply_bound(range_bound bound, value_list sorted, long double origin, double *end) {
+    if (bound.kind == VALUE_BOUND) *end = (double)(bound.number - origin);
+    if (bound.kind == PERCENTILE_BOUND && sorted.count) *end = percentile_of(sorted, (double)bound.number);
 }
 
-bool apply_range(const picture_settings *s, value_list sorted, value_scale *scale, h5q_error *error) {
+bool apply_range(const picture_settings *s, value_list sorted, long double origin, value_scale *scale,
+                 h5q_error *error) {
     h5q_clear(error);
     bool has_values = scale->low <= scale->high;
-    apply_bound(s->low, sorted, &scale->low);
-    apply_bound(s->high, sorted, &scale->high);
+    apply_bound(s->low, sorted, origin, &scale->low);
+    apply_bound(s->high, sorted, origin, &scale->high);
     if (!has_values && !(isfinite(scale->low) && isfinite(scale->high))) return true;
     if (scale->is_log && (scale->low <= 0 || scale->high <= 0))
         return h5q_fail(error, H5Q_INVALID, H5Q_NO_ADDRESS, "with --log, --range expects positive values");
     if (scale->low > scale->high)
         return h5q_fail(error, H5Q_INVALID, H5Q_NO_ADDRESS,
-                        "--range leaves a scale from %g down to %g; give a value for each end", scale->low,
-                        scale->high);
+                        "--range leaves a scale from %Lg down to %Lg; give a value for each end",
+                        origin + scale->low, origin + scale->high);
     return true;
 }

@@ -32,7 +32,9 @@ void sort_values(value_list *list);
 /* As numpy.percentile, of a sorted list that is not empty. */
 double percentile_of(value_list sorted, double percent);
 
-/* Move the ends of a default scale to where --range asks. `sorted` is needed only for percentiles. */
-bool apply_range(const picture_settings *s, value_list sorted, value_scale *scale, h5q_error *error);
+/* Move the ends of a default scale to where --range asks. `sorted` is needed only for percentiles. Both
+ * count from `origin`, as the numbers of a number_source do. */
+bool apply_range(const picture_settings *s, value_list sorted, long double origin, value_scale *scale,
+                 h5q_error *error);
 
 #endif

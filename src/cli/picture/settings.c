@@ -9,7 +9,9 @@ static bool parse_bound(const char *start, const char *end, range_bound *bound) 
     *bound = (range_bound){DEFAULT_BOUND, 0};
     if (start == end) return true;
     char *after;
-    double number = strtod(start, &after);
+    long double number = strtod(start, &after);
+    /* A large integer keeps the digits that a double lacks. */
+    if (fabsl(number) >= 0x1p53L && fabsl(number) <= 0x1p64L) number = strtold(start, &after);
     if (after == start || !isfinite(number)) return false;
     bool is_percentile = *after == '%';
     *bound = (range_bound){is_percentile ? PERCENTILE_BOUND : VALUE_BOUND, number};

@@ -8,7 +8,7 @@
 /* One end of --range. */
 typedef struct {
     enum { DEFAULT_BOUND, VALUE_BOUND, PERCENTILE_BOUND } kind;
-    double number;
+    long double number;
 } range_bound;
 
 typedef struct {

@@ -104,8 +104,8 @@ static bool export_file(const settings *s, const command_line *line) {
     decoding d = start_decoding(job.file, &r, form);
     job.decoding = &d;
     job.is_picture = asked && asked->write == write_png;
-    /* A picture leaves out the fill value anyway, and looks the same whether or not its values are unpacked.
-     */
+    /* A picture leaves out the fill value anyway, and has the same colours whether or not its values are
+     * unpacked. */
     if (job.is_picture && !looks_at_values(&s->export.picture)) d.unmentioned = "CF";
     bool succeeded =
         open_inputs(&job, line->operands + 1, (size_t)line->operand_count - 1) && write_job(&job, s);

@@ -31,17 +31,6 @@ keys index_keys(const export_input *input) {
     return k;
 }
 
-/* A coordinate that cannot be decoded should not cost the values. NULL after a warning. */
-static data_view *open_or_warn(const export_job *job, const data_view *view, const view_coordinate *c) {
-    h5q_error error, ignored;
-    data_view *opened = open_coordinate(view, c, TIMES_AS_TEXT, &error);
-    if (opened) return opened;
-    opened = open_coordinate(view, c, TIMES_AS_STORED, &ignored);
-    complain("%s: warning: %s: %s; %s", job->reporter->file, c->path, error.what,
-             opened ? "its column has the stored numbers" : "it is not used as a coordinate");
-    return opened;
-}
-
 static void protect_labels(labels *cells, const cell_rules *rules, keys *k) {
     labels safe = {0};
     h5q_textbuf scratch = {0};
@@ -107,7 +96,7 @@ static bool add_coordinate(export_job *job, const view_coordinate *c, int dimens
                            keys *k) {
     const export_input *input = &job->inputs[k->streamed];
     if (c && is_input(job, c->path)) return true;
-    data_view *opened = c ? open_or_warn(job, input->view, c) : NULL;
+    data_view *opened = c ? open_coordinate_or_warn(input->view, c, TIMES_AS_TEXT, job->reporter) : NULL;
     if (opened && !spans_all(c, input->view)) return add_held(job, input, c, opened, rules, k);
     if (opened)
         add_streamed(job, c, opened, k);
@@ -192,7 +181,7 @@ bool matrix_keys(const export_job *job, const cell_rules *rules, keys *k) {
     const export_input *input = job->inputs;
     for (unsigned d = 0; d < 2; d++) {
         const view_coordinate *c = coordinate_of_dimension(input->view, d);
-        data_view *opened = open_or_warn(job, input->view, c);
+        data_view *opened = open_coordinate_or_warn(input->view, c, TIMES_AS_TEXT, job->reporter);
         if (!opened)
             add_index(k, input->view, d);
         else if (!add_held(job, input, c, opened, rules, k))

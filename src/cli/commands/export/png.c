@@ -14,7 +14,9 @@ bool write_png(const export_job *job) {
 
 #include "cli/commands/export/png_writer.h"
 #include "cli/commands/export/stream.h"
+#include "cli/picture/axis.h"
 #include "cli/picture/numbers.h"
+#include "core/base/checked.h"
 #include "toolkit/text/element.h"
 #include "toolkit/text/json/string.h"
 #include "toolkit/text/type_summary.h"
@@ -23,6 +25,7 @@ bool write_png(const export_job *job) {
 
 /* Percentiles are exact up to this many values, and beyond that come from a random sample of as many. */
 enum { SAMPLE_SIZE = 1 << 20 };
+enum { BAND_PIXELS = 16 << 20 };
 
 typedef struct {
     number_source numbers;
@@ -30,13 +33,18 @@ typedef struct {
     value_list sample; /* only if a percentile is asked for */
     uint64_t surveyed, random_state;
     png_writer *writer;
+
+    /* If the slice's rows run up and down: the shades of a band of the picture's rows, as the slice has them.
+     */
+    bool is_transposed;
+    h5q_textbuf band;
 } picture;
 
 /* netCDF and its kin mark gaps with a value so far out that it would leave all real data one colour. */
-static double no_data_value(const h5q_object *dataset) {
+static long double no_data_value(const h5q_object *dataset) {
     h5q_object *attribute = h5q_open_attribute(dataset, "_FillValue", NULL);
-    double value = NAN;
-    if (attribute && h5q_read(attribute, NULL, H5Q_FLOAT64, &value, sizeof value, NULL) != H5Q_OK)
+    long double value = NAN;
+    if (attribute && h5q_read(attribute, NULL, H5Q_LONG_DOUBLE, &value, sizeof value, NULL) != H5Q_OK)
         value = NAN;
     h5q_close_object(attribute);
     return value;
@@ -97,7 +105,7 @@ static bool choose_scale(const export_job *job, picture *p) {
         p->sample.values[p->sample.count - 1] = p->scale.high;
     }
     h5q_error error;
-    if (!apply_range(&job->settings->picture, p->sample, &p->scale, &error))
+    if (!apply_range(&job->settings->picture, p->sample, p->numbers.origin, &p->scale, &error))
         return refuse(job, job->inputs, "%s", error.what);
     return !p->scale.is_log || p->scale.low <= p->scale.high ||
            refuse(job, job->inputs, "has no positive value for --log");
@@ -113,7 +121,54 @@ static void shade_values(void *context, batch *b) {
 }
 
 static bool deliver_pixels(void *context, const char *bytes, size_t size) {
-    return write_pixels(((picture *)context)->writer, bytes, size);
+    picture *p = context;
+    if (!p->is_transposed) return write_pixels(p->writer, bytes, size);
+    h5q_text_append(&p->band, bytes, size);
+    return true;
+}
+
+static bool shade(const export_job *job, const export_input *input, picture *p) {
+    return run_stream(&(stream){job, input, 1, p, shade_values, deliver_pixels, .is_survey = false});
+}
+
+/* Each band of the slice's columns is read whole, and then written as rows. */
+static bool shade_transposed(const export_job *job, picture *p) {
+    const slice *whole = &job->inputs->slice;
+    unsigned d = whole->axes[1];
+    size_t width = whole->dims[0], height = whole->dims[1];
+    char *row = must_allocate(width, 1);
+    bool is_written = true;
+    for (size_t first = 0, rows; is_written && first < height; first += rows) {
+        rows = h5q_min(BAND_PIXELS / width, height - first);
+        export_input band = *job->inputs;
+        band.slice.ranges[d].start +=
+            (is_reversed(whole, d) ? height - first - rows : first) * whole->ranges[d].stride;
+        band.slice.ranges[d].count = band.slice.dims[1] = rows;
+        band.slice.elements = width * rows;
+        p->band.size = 0;
+        is_written = shade(job, &band, p);
+        for (size_t y = 0; is_written && y < rows; y++) {
+            for (size_t x = 0; x < width; x++) row[x] = p->band.data[x * rows + y];
+            is_written = write_pixels(p->writer, row, width);
+        }
+    }
+    free(row);
+    return is_written;
+}
+
+/* Give the slice the directions in which `show` draws it, and return whether its rows then run up and down.
+ */
+static bool orient(const export_job *job) {
+    export_input *input = job->inputs;
+    slice *part = &input->slice;
+    plot_axis vertical = open_axis(input->view, part, part->axes[0], job->reporter);
+    plot_axis horizontal = open_axis(input->view, part, part->axes[1], job->reporter);
+    orient_map(&vertical, &horizontal);
+    part->reversed = (uint32_t)(vertical.is_backwards != job->settings->picture.flips) << vertical.dimension |
+                     (uint32_t)horizontal.is_backwards << horizontal.dimension;
+    close_axis(&vertical);
+    close_axis(&horizontal);
+    return vertical.dimension != part->axes[0];
 }
 
 static bool choose_value(const export_job *job, h5q_member *value) {
@@ -146,16 +201,25 @@ static bool check_shape(const export_job *job) {
     return true;
 }
 
-static png_writer *start_picture(const export_job *job, value_scale r) {
+static void append_end(h5q_textbuf *comment, const picture *p, double end) {
+    if (p->numbers.origin != 0)
+        h5q_text_printf(comment, "%.0Lf", p->numbers.origin + end);
+    else
+        h5q_append_json_double(comment, end);
+}
+
+static png_writer *start_picture(const export_job *job, const picture *p) {
+    value_scale r = p->scale;
     h5q_textbuf comment = {0};
     h5q_text_add(&comment, "viridis from ");
-    h5q_append_json_double(&comment, r.low);
+    append_end(&comment, p, r.low);
     h5q_text_add(&comment, " to ");
-    h5q_append_json_double(&comment, r.high);
+    append_end(&comment, p, r.high);
     if (r.is_log) h5q_text_add(&comment, ", logarithmic");
     const uint64_t *dims = job->inputs->slice.dims;
-    png_writer *writer = start_png(job->out, (uint32_t)dims[1], (uint32_t)dims[0],
-                                   r.low <= r.high ? h5q_text_string(&comment) : "no finite values");
+    png_writer *writer =
+        start_png(job->out, (uint32_t)dims[!p->is_transposed], (uint32_t)dims[p->is_transposed],
+                  r.low <= r.high ? h5q_text_string(&comment) : "no finite values");
     h5q_text_free(&comment);
     return writer;
 }
@@ -165,16 +229,22 @@ bool write_png(const export_job *job) {
     export_input *input = job->inputs;
     h5q_member value;
     if (!check_shape(job) || !choose_value(job, &value) || !load_png()) return false;
-    if (s->flips) input->slice.reversed ^= 1U << input->slice.axes[0];
-    picture p = {.numbers = start_numbers(value, input->type->size, &s->ignored),
-                 .scale = {INFINITY, -INFINITY, s->is_log}};
+    picture p = {.numbers = start_numbers(value, input->type->size, &s->ignored, job->reporter, input->path),
+                 .scale = {INFINITY, -INFINITY, s->is_log},
+                 .is_transposed = orient(job)};
     if (!job->settings->decodes) ignore_number(&p.numbers, no_data_value(input->view->object));
     if (s->low.kind == PERCENTILE_BOUND || s->high.kind == PERCENTILE_BOUND)
         p.sample.values = must_allocate(SAMPLE_SIZE, sizeof(double));
     stream survey = {job, input, 1, &p, survey_values, merge_survey, .is_survey = true};
-    stream shading = {job, input, 1, &p, shade_values, deliver_pixels, .is_survey = false};
-    bool is_complete = run_stream(&survey) && choose_scale(job, &p) &&
-                       (p.writer = start_picture(job, p.scale)) && run_stream(&shading);
+    bool is_complete = run_stream(&survey);
+    if (is_complete && !s->is_log && choose_origin(&p.numbers, p.scale.low, p.scale.high)) {
+        p.scale = (value_scale){INFINITY, -INFINITY, false};
+        p.sample.count = p.surveyed = 0;
+        is_complete = run_stream(&survey);
+    }
+    if (is_complete && choose_scale(job, &p)) p.writer = start_picture(job, &p);
+    is_complete = p.writer && (p.is_transposed ? shade_transposed(job, &p) : shade(job, input, &p));
+    h5q_text_free(&p.band);
     free_png_writer(p.writer);
     free(p.sample.values);
     end_numbers(&p.numbers);

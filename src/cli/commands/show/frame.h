@@ -12,6 +12,11 @@ typedef struct {
     number_source numbers;
     slice part; /* of one or two dimensions, each longer than 1 */
 
+    /* A colour image is drawn by its brightness: the mean of this many channels, from the one in `part` on.
+     */
+    unsigned channel_count; /* 0 if the array is no colour image */
+    unsigned channel_dimension;
+
     uint64_t frame_count; /* in what was selected, of which `part` is the first */
     unsigned stepped;     /* if there are several, the view's dimension that leads to the next */
     uint64_t next_index;  /* of the next, along that */
@@ -19,6 +24,14 @@ typedef struct {
 
 /* Narrow the selection in `part`, which has at least two elements, to its first frame. */
 void choose_first_frame(frame *f);
+
+static inline bool is_channel(const frame *f, unsigned dimension) {
+    return f->channel_count && dimension == f->channel_dimension;
+}
+
+/* Whether the frame counts events, as a detector does, given its least value. A single high count then
+ * matters. */
+bool holds_counts(const frame *f, double least);
 
 /* The line that says how to choose another frame, if there is one. */
 void append_frame_advice(h5q_textbuf *out, const frame *f);

@@ -1,5 +1,4 @@
-/* Each slot of the scan has cells of its own. Extremes merge in any order, so the result does not depend on
- * chunks or threads. */
+/* Each slot of the scan has cells of its own, which are merged at the end. */
 #include "cli/commands/show/grid.h"
 
 #include "cli/report/progress.h"
@@ -13,6 +12,8 @@
 
 enum { ROWS, COLUMNS };
 enum { NUMBERS_AT_ONCE = 1024 };
+
+static const grid_cell empty_cell = {.least = INFINITY, .most = -INFINITY};
 
 typedef struct {
     const frame *frame;
@@ -34,10 +35,27 @@ uint64_t place_of_cell(uint64_t length, size_t count, size_t index) {
     return end == length ? length - 1 : first + (end - first) / 2;
 }
 
+/* Rounding must not take the mean of equal values away from them, and a sum may have overflowed. */
+double mean_of(const grid_cell *cell) {
+    if (isinf(cell->most) || isinf(cell->least)) return isinf(cell->most) ? cell->most : cell->least;
+    if (!isfinite(cell->sum)) return cell->least / 2 + cell->most / 2;
+    return fmin(fmax(cell->sum / (double)cell->count, cell->least), cell->most);
+}
+
+static void merge_cell(grid_cell *cell, const grid_cell *other) {
+    *cell = (grid_cell){fmin(cell->least, other->least), fmax(cell->most, other->most),
+                        cell->sum + other->sum, cell->count + other->count, cell->seen + other->seen};
+}
+
+static void add_repeated(grid_cell *cell, double number, uint64_t count) {
+    if (count && !isnan(number))
+        merge_cell(cell, &(grid_cell){number, number, number * (double)count, count, 0});
+}
+
 static grid_cell *new_cells(const grid *g) {
     size_t count = g->counts[ROWS] * g->counts[COLUMNS];
     grid_cell *cells = must_allocate(count, sizeof *cells);
-    for (size_t i = 0; i < count; i++) cells[i] = (grid_cell){INFINITY, -INFINITY, 0};
+    for (size_t i = 0; i < count; i++) cells[i] = empty_cell;
     return cells;
 }
 
@@ -54,15 +72,20 @@ static size_t cell_of(const reducer *r, unsigned dimension, uint64_t place) {
     return low;
 }
 
-/* Every comparison with NaN is false, so it changes nothing. */
+/* Every comparison with NaN is false, so a NaN changes neither extreme. */
 static void add_numbers(grid_cell *cell, const double *numbers, size_t count) {
-    double least = cell->least, most = cell->most;
+    double least = cell->least, most = cell->most, sum = 0;
+    size_t gaps = 0;
     for (size_t i = 0; i < count; i++) {
+        gaps += isnan(numbers[i]) != 0;
+        sum += isnan(numbers[i]) ? 0 : numbers[i];
         least = numbers[i] < least ? numbers[i] : least;
         most = numbers[i] > most ? numbers[i] : most;
     }
     cell->least = least;
     cell->most = most;
+    cell->sum += sum;
+    cell->count += count - gaps;
 }
 
 /* Numbers that lie along a row if `stride` is 1, and else down a column. */
@@ -85,6 +108,12 @@ static void add_run(const reducer *r, grid_cell *cells, uint64_t ordinal, uint64
     }
 }
 
+/* How many of the elements from `first` to `last` along a dimension fall in a cell. */
+static uint64_t overlap(const reducer *r, unsigned dimension, size_t cell, uint64_t first, uint64_t last) {
+    const uint64_t *edges = r->edges[dimension];
+    return h5q_min(edges[cell + 1], last + 1) - h5q_max(edges[cell], first);
+}
+
 /* One number that stands for a whole box, such as storage that was never written. */
 static void add_box(const reducer *r, grid_cell *cells, const h5q_slab *slab, double number) {
     uint64_t width = r->grid->lengths[COLUMNS];
@@ -93,7 +122,9 @@ static void add_box(const reducer *r, grid_cell *cells, const h5q_slab *slab, do
     size_t left = cell_of(r, COLUMNS, first % width), right = cell_of(r, COLUMNS, last % width);
     for (size_t row = cell_of(r, ROWS, first / width); row <= bottom; row++)
         for (size_t column = left; column <= right; column++)
-            add_numbers(&cells[row * r->grid->counts[COLUMNS] + column], &number, 1);
+            add_repeated(&cells[row * r->grid->counts[COLUMNS] + column], number,
+                         overlap(r, ROWS, row, first / width, last / width) *
+                             overlap(r, COLUMNS, column, first % width, last % width));
 }
 
 static bool reduce_slab(void *context, const h5q_slab *slab) {
@@ -131,14 +162,17 @@ static bool finish_slab(void *context, const h5q_slab *slab) {
 }
 
 static bool note_loss(void *context, const h5q_loss *loss) {
-    log_loss(&((reducer *)context)->log, loss);
+    reducer *r = context;
+    /* Only a second pass has an origin, and the first has reported the losses. */
+    if (r->frame->numbers.origin == 0) log_loss(&r->log, loss);
     return true;
 }
 
-static bool scan(reducer *r) {
+static bool scan(reducer *r, unsigned channel) {
     const frame *f = r->frame;
     slice forwards = f->part;
     forwards.reversed = 0;
+    forwards.ranges[f->channel_dimension].start += channel;
     h5q_axis axes[H5Q_MAX_RANK];
     slice_axes(&forwards, f->view->shape.rank, axes);
     h5q_consumer consumer = {.size = sizeof consumer,
@@ -156,21 +190,13 @@ static bool scan(reducer *r) {
     return is_read;
 }
 
-static void merge_cells(grid *g, const grid_cell *other) {
-    for (size_t i = 0; i < g->counts[ROWS] * g->counts[COLUMNS]; i++) {
-        grid_cell *cell = &g->cells[i];
-        *cell = (grid_cell){fmin(cell->least, other[i].least), fmax(cell->most, other[i].most),
-                            cell->seen + other[i].seen};
-    }
-}
-
 static void add_background(const reducer *r) {
     grid_cell *cell = r->grid->cells;
     for (size_t row = 0; row < r->grid->counts[ROWS]; row++) {
         uint64_t height = r->edges[ROWS][row + 1] - r->edges[ROWS][row];
         for (size_t column = 0; column < r->grid->counts[COLUMNS]; column++, cell++) {
             uint64_t width = r->edges[COLUMNS][column + 1] - r->edges[COLUMNS][column];
-            if (cell->seen < height * width) add_numbers(cell, &r->background, 1);
+            add_repeated(cell, r->background, height * width - cell->seen);
         }
     }
 }
@@ -189,13 +215,18 @@ bool reduce_frame(const frame *f, const size_t counts[2], grid *g) {
         r.edges[d] = must_allocate(counts[d] + 1, sizeof(uint64_t));
         for (size_t i = 0; i <= counts[d]; i++) r.edges[d][i] = first_in_cell(g->lengths[d], counts[d], i);
     }
-    bool is_read = scan(&r);
+    bool is_read = scan(&r, 0);
+    for (unsigned channel = 1; is_read && channel < f->channel_count; channel++) is_read = scan(&r, channel);
+    size_t cell_count = counts[ROWS] * counts[COLUMNS];
     g->cells = new_cells(g);
     for (size_t i = 0; i < slots; i++) {
-        if (r.own_cells[i]) merge_cells(g, r.own_cells[i]);
+        for (size_t k = 0; r.own_cells[i] && k < cell_count; k++)
+            merge_cell(&g->cells[k], &r.own_cells[i][k]);
         free(r.own_cells[i]);
     }
     if (r.has_background) add_background(&r);
+    g->whole = empty_cell;
+    for (size_t k = 0; k < cell_count; k++) merge_cell(&g->whole, &g->cells[k]);
     free(r.own_cells);
     free(r.edges[ROWS]);
     free(r.edges[COLUMNS]);

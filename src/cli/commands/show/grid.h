@@ -4,21 +4,27 @@
 
 #include "cli/commands/show/frame.h"
 
-/* The extremes of a block of elements, so that no peak is lost. */
+/* What is kept of a block of elements. */
 typedef struct {
     double least, most; /* the first is the greater if the block has no value */
-    uint64_t seen;      /* elements, with or without a value */
+    double sum;
+    uint64_t count; /* of the values in the sum */
+    uint64_t seen;  /* elements, with or without a value */
 } grid_cell;
 
 static inline bool has_value(const grid_cell *cell) {
     return cell->least <= cell->most;
 }
 
+/* Of a cell that has a value. */
+double mean_of(const grid_cell *cell);
+
 /* The frame's rows and columns in the order of their indices, even if the slice reverses them. A line is one
  * row. */
 typedef struct {
     uint64_t lengths[2]; /* in elements */
     size_t counts[2];    /* in cells */
+    grid_cell whole;     /* all of the cells together */
     grid_cell *cells;    /* release with free() */
 } grid;
 

@@ -11,9 +11,6 @@
 
 enum { DOTS_ACROSS = 2, DOTS_DOWN = 4, FEWEST_COLUMNS = 10 };
 
-/* A peak is what a line is looked at for, so only one that would flatten all else is cut off. */
-static const outlier_rule outliers = {.tail = 0.01, .reach = 20};
-
 typedef struct {
     const plot *plot;
     plot_axis axis;
@@ -142,20 +139,26 @@ static void append_plot(line_plot *l) {
 }
 
 bool draw_line(const plot *p) {
+    const frame *f = p->frame;
     /* An odd number of rows has one in the middle, for the label of the middle value. */
-    line_plot l = {
-        .plot = p, .axis = open_axis(p->frame, p->frame->part.axes[0]), .rows = (p->height - 1) | 1};
+    line_plot l = {.plot = p,
+                   .axis = open_axis(f->view, &f->part, f->part.axes[0], f->reporter),
+                   .rows = (p->height - 1) | 1};
     orient_horizontally(&l.axis);
-    size_t columns = h5q_max(p->width - h5q_min(value_label_room(p), p->width), FEWEST_COLUMNS);
-    size_t counts[] = {1, h5q_min(l.axis.length, columns * DOTS_ACROSS)};
-    bool is_read = reduce_frame(p->frame, counts, &l.grid);
+    bool is_read;
+    do {
+        size_t columns = h5q_max(p->width - h5q_min(value_label_room(p), p->width), FEWEST_COLUMNS);
+        is_read = reduce_frame(f, (size_t[]){1, h5q_min(l.axis.length, columns * DOTS_ACROSS)}, &l.grid);
+    } while (is_read && needs_second_pass(p, &l.grid));
     value_list drawn = list_drawn(&l);
+    /* A peak is what a line is looked at for, so only one that would flatten all else is cut off. */
+    outlier_rule outliers = {.tail = 0.01, .reach = 20, .is_for_counts = holds_counts(f, l.grid.whole.least)};
     l.scale = scale_without_outliers(drawn, p->settings->is_log, outliers);
     bool is_drawn = is_read && settle_scale(p, drawn, &l.scale);
     if (is_drawn) {
         append_plot(&l);
         note_uneven_axis(p, &l.axis);
-        note_clipping(p, &l.scale, drawn, &l.grid);
+        note_range(p, &l.scale, drawn, &l.grid);
     }
     free(drawn.values);
     free(l.grid.cells);

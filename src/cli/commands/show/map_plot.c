@@ -20,6 +20,7 @@ typedef struct {
     size_t columns, rows; /* of characters */
     size_t pixel_rows;
     grid grid;
+    bool shows_peaks; /* of the cells, rather than their means */
     value_list drawn; /* for each cell, or NaN */
     value_scale scale;
 } map_plot;
@@ -43,7 +44,9 @@ static void choose_size(map_plot *m) {
                             h5q_max(width_of_label(v, 0), width_of_label(v, v->length - 1)));
     size_t beside = labels + LABEL_SLACK + AXIS_WIDTH + BAR_GAP + BAR_WIDTH + value_label_room(p);
     double room = (double)h5q_max(p->width - h5q_min(beside, p->width), FEWEST_COLUMNS);
-    double height = (double)p->height;
+    /* The notes on reduction and on other frames together need one more line than is kept free. */
+    bool may_be_reduced = v->length > p->height || (double)m->horizontal.length > room;
+    double height = (double)(p->height - (may_be_reduced && p->frame->frame_count > 1));
     double columns_per_row = CHARACTER_ASPECT * (double)m->horizontal.length / (double)v->length;
     m->columns = (size_t)lround(fmax(fmin(room, height * columns_per_row), room / LEAST_SHARE));
     m->rows =
@@ -59,9 +62,9 @@ static size_t cells_along(const map_plot *m, const plot_axis *a) {
 
 /* ---- Values ---- */
 
-/* A cell shows its greatest value. Choosing between that and the least in every cell would turn noise into
- * speckle, so the least is taken only if it is an outlier below, and further out. */
-static void choose_values(map_plot *m) {
+/* A cell of counts shows its greatest value. Choosing between that and the least in every cell would turn
+ * noise into speckle, so the least is taken only if it is an outlier below, and further out. */
+static void choose_peaks(map_plot *m) {
     size_t count = m->grid.counts[0] * m->grid.counts[1];
     value_list extremes = {must_allocate(2 * count, sizeof(double)), 0};
     for (const grid_cell *cell = m->grid.cells; cell < m->grid.cells + count; cell++) {
@@ -76,7 +79,6 @@ static void choose_values(map_plot *m) {
         median = percentile_of(extremes, 50);
     }
     free(extremes.values);
-    m->drawn = (value_list){must_allocate(count, sizeof(double)), count};
     for (size_t i = 0; i < count; i++) {
         const grid_cell *cell = &m->grid.cells[i];
         bool is_trough = cell->least < lowest_usual && median - cell->least > cell->most - median;
@@ -85,19 +87,54 @@ static void choose_values(map_plot *m) {
     }
 }
 
+static void choose_values(map_plot *m) {
+    size_t count = m->grid.counts[0] * m->grid.counts[1];
+    m->drawn = (value_list){must_allocate(count, sizeof(double)), count};
+    m->shows_peaks = holds_counts(m->plot->frame, m->grid.whole.least);
+    if (m->shows_peaks) choose_peaks(m);
+    for (size_t i = 0; !m->shows_peaks && i < count; i++)
+        m->drawn.values[i] = has_value(&m->grid.cells[i]) ? mean_of(&m->grid.cells[i]) : (double)NAN;
+}
+
+/* The range, without outliers, of the cells' least values or of their greatest. */
+static value_scale scale_of_extremes(const map_plot *m, bool of_greatest, outlier_rule rule) {
+    value_list extremes = {must_allocate(m->drawn.count, sizeof(double)), m->drawn.count};
+    for (size_t i = 0; i < extremes.count; i++)
+        extremes.values[i] = of_greatest ? m->grid.cells[i].most : m->grid.cells[i].least;
+    value_scale scale = scale_without_outliers(extremes, m->plot->settings->is_log, rule);
+    free(extremes.values);
+    return scale;
+}
+
 /* The eye tells few colours apart, so a map can spare little of its scale for the tails. A few hot pixels are
  * the peaks of many cells, so those are judged harshly. But a spot that fills whole cells raises their least
  * values too, and stays on the scale. */
 static value_scale default_scale(const map_plot *m) {
-    static const outlier_rule for_peaks = {.tail = 0.1, .reach = 2}, for_areas = {.tail = 0.01, .reach = 0.5};
+    outlier_rule for_points = {.tail = 0.1, .reach = 2, .is_for_counts = m->shows_peaks};
+    outlier_rule for_areas = {.tail = 0.01, .reach = 0.5, .is_for_counts = m->shows_peaks};
     bool is_log = m->plot->settings->is_log;
-    value_list floors = {must_allocate(m->drawn.count, sizeof(double)), m->drawn.count};
-    for (size_t i = 0; i < floors.count; i++) floors.values[i] = m->grid.cells[i].least;
-    value_scale scale = scale_without_outliers(m->drawn, is_log, for_peaks);
-    scale.low = fmin(scale.low, scale_without_outliers(m->drawn, is_log, for_areas).low);
-    scale.high = fmax(scale.high, scale_without_outliers(floors, is_log, for_areas).high);
-    free(floors.values);
-    return scale;
+    double top_of_spots = scale_of_extremes(m, false, for_areas).high;
+    if (m->shows_peaks) {
+        value_scale peaks = scale_without_outliers(m->drawn, is_log, for_points);
+        return (value_scale){fmin(peaks.low, scale_without_outliers(m->drawn, is_log, for_areas).low),
+                             fmax(peaks.high, top_of_spots), is_log};
+    }
+
+    /* One gap mark is enough to spoil a mean, so the scale is that of the cells which hold no outlier. */
+    double floor_of_hollows = scale_of_extremes(m, true, for_areas).low;
+    double relief =
+        fmax(top_of_spots - floor_of_hollows, 0); /* a smooth peak rises further within its cell */
+    double lowest = fmin(scale_of_extremes(m, false, for_points).low, floor_of_hollows - relief);
+    double highest = fmax(scale_of_extremes(m, true, for_points).high, top_of_spots + relief);
+    value_scale scale = {INFINITY, -INFINITY, is_log};
+    for (size_t i = 0; i < m->drawn.count; i++) {
+        const grid_cell *cell = &m->grid.cells[i];
+        double mean = m->drawn.values[i];
+        bool has_outlier = cell->most > highest || (cell->least < lowest && is_on_scale(cell->least, is_log));
+        if (has_outlier || !is_on_scale(mean, is_log)) continue;
+        scale = (value_scale){fmin(scale.low, mean), fmax(scale.high, mean), is_log};
+    }
+    return scale.low <= scale.high ? scale : scale_without_outliers(m->drawn, is_log, for_points);
 }
 
 /* The cell along an axis that the `pixel`-th of `pixels` shows. */
@@ -179,24 +216,30 @@ static void append_plot(const map_plot *m) {
 static void note_reduction(const map_plot *m) {
     uint64_t down = h5q_divide_up(m->vertical.length, cells_along(m, &m->vertical));
     uint64_t across = h5q_divide_up(m->horizontal.length, cells_along(m, &m->horizontal));
+    bool is_colour = m->plot->frame->channel_count > 0;
+    if (is_colour) h5q_text_add(m->plot->out, "the brightness of a colour image");
     if (down > 1 || across > 1)
-        h5q_text_printf(m->plot->out, "each point is the peak of up to %" PRIu64 "x%" PRIu64 " values\n",
-                        down, across);
+        h5q_text_printf(m->plot->out, "%seach point is the %s of up to %" PRIu64 "x%" PRIu64 " values",
+                        is_colour ? "; " : "", m->shows_peaks ? "peak" : "mean", down, across);
+    if (is_colour || down > 1 || across > 1) h5q_text_char(m->plot->out, '\n');
 }
 
 bool draw_map(const plot *p) {
     const slice *part = &p->frame->part;
     map_plot m = {.plot = p,
-                  .vertical = open_axis(p->frame, part->axes[0]),
-                  .horizontal = open_axis(p->frame, part->axes[1])};
+                  .vertical = open_axis(p->frame->view, part, part->axes[0], p->frame->reporter),
+                  .horizontal = open_axis(p->frame->view, part, part->axes[1], p->frame->reporter)};
     orient_map(&m.vertical, &m.horizontal);
     if (p->settings->flips) m.vertical.is_backwards = !m.vertical.is_backwards;
     m.is_transposed = m.vertical.dimension != part->axes[0];
-    choose_size(&m);
-    size_t counts[2];
-    counts[m.is_transposed] = cells_along(&m, &m.vertical);
-    counts[!m.is_transposed] = cells_along(&m, &m.horizontal);
-    bool is_drawn = reduce_frame(p->frame, counts, &m.grid);
+    bool is_drawn;
+    do {
+        choose_size(&m);
+        size_t counts[2];
+        counts[m.is_transposed] = cells_along(&m, &m.vertical);
+        counts[!m.is_transposed] = cells_along(&m, &m.horizontal);
+        is_drawn = reduce_frame(p->frame, counts, &m.grid);
+    } while (is_drawn && needs_second_pass(p, &m.grid));
     if (is_drawn) {
         choose_values(&m);
         m.scale = default_scale(&m);
@@ -207,7 +250,7 @@ bool draw_map(const plot *p) {
         note_reduction(&m);
         note_uneven_axis(p, &m.vertical);
         note_uneven_axis(p, &m.horizontal);
-        note_clipping(p, &m.scale, m.drawn, &m.grid);
+        note_range(p, &m.scale, m.drawn, &m.grid);
     }
     free(m.drawn.values);
     free(m.grid.cells);

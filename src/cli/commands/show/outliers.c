@@ -7,11 +7,17 @@
 enum {
     FEWEST_TO_JUDGE = 20, /* among fewer values, none counts as an outlier */
     COMMON_SHARE = 50,    /* an extreme is common if one value in so many has it */
-    COMMON_REACH = 10     /* and is then a background rather than a mark, unless it is this many spans away */
+    SMALLEST_MARK = 999,  /* but for counts, a common value that is nearer to zero is never a mark */
+    COMMON_REACH = 10     /* a common value within this many spans of the bulk is never a mark either */
 };
 
 static double distance(double low, double high, bool is_log) {
     return is_log ? log(high) - log(low) : high - low;
+}
+
+/* Whether a common extreme that lies so many spans from the bulk is data rather than the mark of a gap. */
+static bool is_data(double extreme, double spans, outlier_rule rule) {
+    return spans <= COMMON_REACH || (!rule.is_for_counts && fabs(extreme) < SMALLEST_MARK);
 }
 
 /* A mark such as -999 or 2^32-1 may fill any share of a frame, so no percentile would be past it. The bulk is
@@ -35,8 +41,9 @@ static value_scale scale_of_sorted(value_list sorted, bool is_log, outlier_rule 
     double bulk_low = values[low], bulk_high = values[high], span = distance(bulk_low, bulk_high, is_log);
     while (low > 0 && distance(values[low - 1], bulk_low, is_log) <= rule.reach * span) low--;
     while (high < end && distance(bulk_high, values[high + 1], is_log) <= rule.reach * span) high++;
-    if (is_least_common && distance(whole.low, bulk_low, is_log) <= COMMON_REACH * span) low = 0;
-    if (is_greatest_common && distance(bulk_high, whole.high, is_log) <= COMMON_REACH * span) high = end;
+    if (is_least_common && is_data(whole.low, distance(whole.low, bulk_low, is_log) / span, rule)) low = 0;
+    if (is_greatest_common && is_data(whole.high, distance(bulk_high, whole.high, is_log) / span, rule))
+        high = end;
     return (value_scale){values[low], values[high], is_log};
 }
 

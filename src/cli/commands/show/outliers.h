@@ -5,8 +5,9 @@
 #include "cli/picture/scale.h"
 
 typedef struct {
-    double tail;  /* the share of the values at each end that is not the bulk */
-    double reach; /* how far beyond the bulk a value is still no outlier, in spans of the bulk */
+    double tail;        /* the share of the values at each end that is not the bulk */
+    double reach;       /* how far beyond the bulk a value is still no outlier, in spans of the bulk */
+    bool is_for_counts; /* among which a gap may have any mark, such as 0 or -1 */
 } outlier_rule;
 
 /* From the least to the greatest value that is no outlier. If no value is on the scale, `low` is the greater.

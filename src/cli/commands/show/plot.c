@@ -8,6 +8,13 @@
 
 /* ---- The scale ---- */
 
+bool needs_second_pass(const plot *p, grid *g) {
+    if (p->settings->is_log || !choose_origin(&p->frame->numbers, g->whole.least, g->whole.most))
+        return false;
+    free(g->cells);
+    return true;
+}
+
 bool settle_scale(const plot *p, value_list drawn, value_scale *scale) {
     bool is_log = scale->is_log;
     value_list sorted = sorted_on_scale(drawn, is_log);
@@ -16,9 +23,9 @@ bool settle_scale(const plot *p, value_list drawn, value_scale *scale) {
     if (sorted.count) {
         /* An end that is asked for may lie among the outliers, and the other must then be past it. */
         value_scale whole = {sorted.values[0], sorted.values[sorted.count - 1], is_log};
-        if (!apply_range(p->settings, sorted, scale, &error)) {
+        if (!apply_range(p->settings, sorted, p->frame->numbers.origin, scale, &error)) {
             *scale = whole;
-            apply_range(p->settings, sorted, scale, &error);
+            apply_range(p->settings, sorted, p->frame->numbers.origin, scale, &error);
         }
     } else {
         h5q_set_error(&error, H5Q_INVALID, H5Q_NO_ADDRESS, "has no %s value to draw%s",
@@ -31,11 +38,13 @@ bool settle_scale(const plot *p, value_list drawn, value_scale *scale) {
 }
 
 size_t value_label_room(const plot *p) {
-    return p->frame->view->clock ? TIME_LABEL_ROOM : VALUE_LABEL_ROOM;
+    if (p->frame->view->clock) return TIME_LABEL_ROOM;
+    return p->frame->numbers.origin != 0 ? LARGE_INTEGER_ROOM : VALUE_LABEL_ROOM;
 }
 
 void append_value_label(h5q_textbuf *out, const plot *p, const value_scale *scale, double share) {
-    append_tick(out, value_at_share(scale, share), scale->high - scale->low, p->frame->view->clock);
+    append_tick(out, p->frame->numbers.origin + value_at_share(scale, share), scale->high - scale->low,
+                p->frame->view->clock);
 }
 
 /* ---- Axes ---- */
@@ -116,23 +125,23 @@ void append_horizontal_axis(const plot *p, const plot_axis *a, const tick *ticks
 
 /* ---- Notes ---- */
 
-void note_clipping(const plot *p, const value_scale *scale, value_list drawn, const grid *g) {
+void note_range(const plot *p, const value_scale *scale, value_list drawn, const grid *g) {
+    enum { CLOSE_RATIO = 1000 };
     bool is_clipped = false;
     for (size_t i = 0; i < drawn.count; i++)
         is_clipped |= drawn.values[i] < scale->low || drawn.values[i] > scale->high;
-    if (!is_clipped) return;
-    double least = INFINITY, most = -INFINITY;
-    for (size_t i = 0; i < g->counts[0] * g->counts[1]; i++) {
-        least = fmin(least, g->cells[i].least);
-        most = fmax(most, g->cells[i].most);
-    }
+    long double least = p->frame->numbers.origin + g->whole.least,
+                most = p->frame->numbers.origin + g->whole.most;
+    /* Values that lie close together need the digits that tell them apart. */
+    double span = g->whole.most - g->whole.least;
+    if (p->frame->view->clock || !(span < fabsl(least) / CLOSE_RATIO)) span = 0;
     const cf_clock *clock = p->frame->view->clock;
     h5q_text_add(p->out, "values run from ");
-    append_tick(p->out, least, 0, clock);
+    append_tick(p->out, least, span, clock);
     h5q_text_add(p->out, " to ");
-    append_tick(p->out, most, 0, clock);
-    h5q_text_add(p->out, ", beyond the scale");
-    if (!looks_at_values(p->settings)) h5q_text_add(p->out, "; see --range, --log, --ignore");
+    append_tick(p->out, most, span, clock);
+    if (is_clipped) h5q_text_add(p->out, ", beyond the scale");
+    if (is_clipped && !looks_at_values(p->settings)) h5q_text_add(p->out, "; see --range, --log, --ignore");
     h5q_text_char(p->out, '\n');
 }
 

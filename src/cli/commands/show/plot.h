@@ -2,13 +2,13 @@
 #ifndef H5Q_CLI_COMMANDS_SHOW_PLOT_H
 #define H5Q_CLI_COMMANDS_SHOW_PLOT_H
 
-#include "cli/commands/show/axis.h"
+#include "cli/commands/show/axis_labels.h"
 #include "cli/commands/show/grid.h"
 #include "cli/picture/scale.h"
 #include "cli/report/terminal.h"
 
 typedef struct {
-    const frame *frame;
+    frame *frame;
     const picture_settings *settings;
     const terminal *terminal;
     h5q_textbuf *out;
@@ -16,11 +16,15 @@ typedef struct {
 } plot;
 
 /* The columns to keep free for the label of a value. */
-enum { VALUE_LABEL_ROOM = 11, TIME_LABEL_ROOM = 20 };
+enum { VALUE_LABEL_ROOM = 11, TIME_LABEL_ROOM = 20, LARGE_INTEGER_ROOM = 22 };
 
 /* These return false after reporting why nothing can be drawn. */
 bool draw_line(const plot *p);
 bool draw_map(const plot *p);
+
+/* Whether the frame must be reduced once more to tell its values apart. If so, this frees the grid's cells.
+ */
+bool needs_second_pass(const plot *p, grid *g);
 
 /* Apply --range to a default scale. Its percentiles are those of the values that are drawn, some of which may
  * be NaN. False after reporting why there is no scale. */
@@ -44,8 +48,9 @@ enum { MOST_TICKS = 5, AXIS_WIDTH = 2 };
 void append_horizontal_axis(const plot *p, const plot_axis *a, const tick *ticks, size_t count, size_t margin,
                             size_t columns);
 
-/* Lines below the plot, each only where it applies. */
-void note_clipping(const plot *p, const value_scale *scale, value_list drawn, const grid *g);
+/* The line below the plot that gives the least and the greatest of all its values. */
+void note_range(const plot *p, const value_scale *scale, value_list drawn, const grid *g);
+/* Another line, if the axis is uneven. */
 void note_uneven_axis(const plot *p, const plot_axis *a);
 
 #endif

@@ -120,9 +120,9 @@ static void append_position(const plot *p) {
     const frame *f = p->frame;
     size_t start = p->out->size;
     for (unsigned d = 0; d < f->view->shape.rank; d++) {
-        if (f->part.ranges[d].count > 1) continue;
+        if (f->part.ranges[d].count > 1 || is_channel(f, d)) continue;
         if (f->view->shape.dims[d] == 1 && !coordinate_of_dimension(f->view, d)) continue;
-        plot_axis a = open_axis(f, d);
+        plot_axis a = open_axis(f->view, &f->part, d, f->reporter);
         h5q_text_add(p->out, p->out->size == start ? "at " : ", ");
         append_axis_name(p->out, &a);
         h5q_text_char(p->out, '=');
@@ -148,7 +148,7 @@ static bool draw_array(const settings *s, decoding *d, const data_view *view, co
     }
     if (d->decodes) notice_view(d, view);
     choose_first_frame(&f);
-    f.numbers = start_numbers(value, view->type->size, &s->picture.ignored);
+    f.numbers = start_numbers(value, view->type->size, &s->picture.ignored, d->reporter, view->path);
     plot p = {.frame = &f,
               .settings = &s->picture,
               .terminal = to,

@@ -3,10 +3,17 @@
 #include <float.h>
 #include <math.h>
 
-enum { USUAL_DIGITS = 4, LONE_DIGITS = 7, SECONDS_IN_MINUTE = 60, SECONDS_IN_DAY = 86400, MANY = 30 };
+enum {
+    USUAL_DIGITS = 4,
+    LONE_DIGITS = 7,
+    DIGITS_OF_64_BITS = 20,
+    SECONDS_IN_MINUTE = 60,
+    SECONDS_IN_DAY = 86400,
+    MANY = 30
+};
 
 /* Numbers below these have no exponent. A lone one may be a mark, which --ignore needs in full. */
-static const double largest_plain_tick = 1e7, largest_plain_alone = 1e15;
+static const double largest_plain_tick = 1e7, largest_plain_alone = 0x1p64;
 
 static void drop_ending(h5q_textbuf *out, const char *ending) {
     size_t length = strlen(ending);
@@ -14,7 +21,7 @@ static void drop_ending(h5q_textbuf *out, const char *ending) {
 }
 
 /* A long axis loses the fraction of a second, and a longer one the time of day. */
-static bool append_time(h5q_textbuf *out, double value, double span, const cf_clock *clock) {
+static bool append_time(h5q_textbuf *out, long double value, double span, const cf_clock *clock) {
     h5q_error ignored;
     cf_instant instant;
     if (!cf_instant_of(clock, value, &instant, h5q_clear(&ignored))) return false;
@@ -32,15 +39,18 @@ static bool append_time(h5q_textbuf *out, double value, double span, const cf_cl
     return true;
 }
 
-void append_tick(h5q_textbuf *out, double value, double span, const cf_clock *clock) {
+void append_tick(h5q_textbuf *out, long double value, double span, const cf_clock *clock) {
     if (clock && append_time(out, value, span, clock)) return;
-    double size = fabs(value);
+    double size = (double)fabsl(value);
+    /* Only an integer of 64 bits has more digits than a double. */
+    int most_digits = size >= 0x1p53 && size <= 0x1p64 ? DIGITS_OF_64_BITS : DBL_DIG;
     int digits = span > 0 ? USUAL_DIGITS : LONE_DIGITS;
-    if (span > 0 && size > span && isfinite(size)) digits += (int)fmin(log10(size / span), DBL_DIG - digits);
+    if (span > 0 && size > span && isfinite(size))
+        digits += (int)fmin(log10(size / span), most_digits - digits);
     bool is_whole_enough =
-        size >= pow(10, digits - 1) && size < (span > 0 ? largest_plain_tick : largest_plain_alone);
+        size >= pow(10, digits - 1) && size <= (span > 0 ? largest_plain_tick : largest_plain_alone);
     if (is_whole_enough)
-        h5q_text_printf(out, "%.0f", value);
+        h5q_text_printf(out, "%.0Lf", value);
     else
-        h5q_text_printf(out, "%.*g", digits, value == 0 ? 0 : value);
+        h5q_text_printf(out, "%.*Lg", digits, value == 0 ? 0 : value);
 }

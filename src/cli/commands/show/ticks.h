@@ -7,6 +7,6 @@
 
 /* `span` is how far the axis reaches, which says how many digits tell its ticks apart; or 0 for a value that
  * stands alone. `clock` is NULL unless the number is a time. */
-void append_tick(h5q_textbuf *out, double value, double span, const cf_clock *clock);
+void append_tick(h5q_textbuf *out, long double value, double span, const cf_clock *clock);
 
 #endif
