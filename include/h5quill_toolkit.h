@@ -135,9 +135,157 @@ h5q_status h5q_repack(h5q_file *source, const char *target, const h5q_repack_opt
 
 /* ---- Recovering ---- */
 
-/* ---- Decoded values ---- */
+/* ---- Decoded values ----
+ * An object as its writer meant it, by the convention that the file declares: netCDF and CF, AnnData, 10x,
+ * MATLAB or NeXus. Where none applies, the values are the stored ones. docs/decode.md has the rules. */
 
-/* ---- Arrow streams ---- */
+typedef enum h5q_time_form {
+    H5Q_TIMES_AS_TEXT,    /* strings of ISO 8601, in UTC */
+    H5Q_TIMES_AS_NUMBERS, /* in the `units` and the `calendar` */
+    /* NumPy's datetime64 as h5py stores it, which an Arrow stream gives as timestamps: an opaque int64 whose
+     * tag names its unit. Times in a calendar other than the Gregorian ones are still text. */
+    H5Q_TIMES_AS_DATETIME64
+} h5q_time_form;
+
+typedef struct h5q_decode_options {
+    size_t size;
+    h5q_time_form times;
+} h5q_decode_options;
+
+/* Open the object at `path`, decoded. A decoded array is a dataset to h5q_describe, h5q_read, h5q_scan and
+ * h5q_fetch, even if the file has a group, as it has for a sparse matrix. Its values may be missing: see
+ * h5q_destination and h5q_slab. Its attributes are the stored ones. Close it with h5q_close_object. */
+h5q_object *h5q_open_decoded(h5q_file *file, const char *path, const h5q_decode_options *options,
+                             h5q_error *error);
+
+typedef enum h5q_form {
+    H5Q_FORM_ARRAY,
+    H5Q_FORM_TABLE,  /* named members that are arrays of one length; the first is the index */
+    H5Q_FORM_GROUP,  /* named members: a group, or a struct */
+    H5Q_FORM_CELLS,  /* a member for each element of the shape, in row-major order */
+    H5Q_FORM_UNKNOWN /* a committed datatype, or an object of a class that we cannot decode */
+} h5q_form;
+
+/* An array that labels some dimensions, such as a coordinate or the names of genes. This never grows. */
+typedef struct h5q_labels {
+    const char *name;
+    unsigned rank;
+    const unsigned *dimensions; /* the labelled dimension behind each of its own */
+} h5q_labels;
+
+/* A string or an object that does not apply is NULL. */
+typedef struct h5q_meaning {
+    h5q_form form;
+    const char *path;       /* for messages; that of a cell's contents, such as "/c{2}", opens nothing */
+    const char *convention; /* "CF", "AnnData", "10x", "MATLAB", "NeXus" or "pandas" */
+    const char *class_name; /* what the convention calls it, such as "csr_matrix" or "cell" */
+    /* For the user, after the path: what to know of the object, and how it breaks its convention. */
+    const char *note, *warning;
+    bool is_internal; /* only the convention's bookkeeping, which a listing should leave out */
+
+    const h5q_shape *shape;             /* of an array, a table or cells */
+    const char *const *dimension_names; /* for each dimension, a name or NULL */
+    size_t label_count;
+    const h5q_labels *labels;
+
+    size_t member_count;
+    const char *const *member_names;
+    const h5q_error *member_loss; /* why some members are not among them */
+
+    /* Of an array. The objects here are for reading values, and last as long as the decoded object. */
+    bool may_be_missing;
+    const char *units, *calendar;
+    /* If the file has the values in column-major order: the array with its dimensions reversed, which is
+     * faster to read. */
+    const h5q_object *transpose;
+    /* Of a sparse matrix. The entries of its row i, or its column i if `sparse_dimension` is 1, are the
+     * values and indices from pointers[i] up to pointers[i + 1]. Those two may be NULL if there are no
+     * entries. */
+    const h5q_object *sparse_pointers, *sparse_values, *sparse_indices;
+    unsigned sparse_dimension;
+} h5q_meaning;
+
+/* NULL for an object that is not decoded. */
+const h5q_meaning *h5q_describe_decoded(const h5q_object *decoded);
+
+/* Open a member or labels, decoded too; they may outlive `decoded`. All that came from one h5q_open_decoded
+ * share what it has learnt of the file, so make these two calls on them from one thread at a time. */
+h5q_object *h5q_open_decoded_member(const h5q_object *decoded, size_t index, h5q_error *error);
+h5q_object *h5q_open_decoded_labels(const h5q_object *decoded, size_t index, h5q_error *error);
+
+/* ---- Arrow streams ----
+ * Arrays as a table, through Arrow's C stream interface. A row is one step along an array's first dimension,
+ * and a missing value is null. docs/tables.md gives the type of each column.
+ *
+ * The names, fields and guards of the three structs are fixed by
+ * https://arrow.apache.org/docs/format/CDataInterface.html and CStreamInterface.html. */
+
+#ifndef ARROW_C_DATA_INTERFACE
+#define ARROW_C_DATA_INTERFACE
+
+#define ARROW_FLAG_DICTIONARY_ORDERED 1
+#define ARROW_FLAG_NULLABLE 2
+#define ARROW_FLAG_MAP_KEYS_SORTED 4
+
+struct ArrowSchema {
+    const char *format;
+    const char *name;
+    const char *metadata;
+    int64_t flags;
+    int64_t n_children;
+    struct ArrowSchema **children;
+    struct ArrowSchema *dictionary;
+    void (*release)(struct ArrowSchema *);
+    void *private_data;
+};
+
+struct ArrowArray {
+    int64_t length;
+    int64_t null_count;
+    int64_t offset;
+    int64_t n_buffers;
+    int64_t n_children;
+    const void **buffers;
+    struct ArrowArray **children;
+    struct ArrowArray *dictionary;
+    void (*release)(struct ArrowArray *);
+    void *private_data;
+};
+
+#endif
+
+#ifndef ARROW_C_STREAM_INTERFACE
+#define ARROW_C_STREAM_INTERFACE
+
+struct ArrowArrayStream {
+    int (*get_schema)(struct ArrowArrayStream *, struct ArrowSchema *out);
+    int (*get_next)(struct ArrowArrayStream *, struct ArrowArray *out);
+    const char *(*get_last_error)(struct ArrowArrayStream *);
+    void (*release)(struct ArrowArrayStream *);
+    void *private_data;
+};
+
+#endif
+
+/* This never grows. */
+typedef struct h5q_column {
+    const h5q_object *array; /* a dataset, an attribute or a decoded array */
+    const char *name;
+    const char *member; /* NULL, or the one member of the array's compound type that is the column */
+    bool spreads;       /* if the type is a compound, make each member a column under its own name */
+} h5q_column;
+
+typedef struct h5q_arrow_options {
+    size_t size;
+    bool binary_strings;  /* give strings as bytes; otherwise one that is not UTF-8 fails the stream */
+    uint64_t batch_bytes; /* about the size of a batch; 16 MiB by default */
+} h5q_arrow_options;
+
+/* Fill in a stream of columns that have the same number of rows. It reads nothing until it is asked for a
+ * batch, and has handles of its own, so the arrays may be closed at once. Release it before their files. Its
+ * schemas and batches own their memory, and may outlive it. */
+h5q_status h5q_open_arrow_stream(const h5q_column *columns, size_t count, const h5q_arrow_options *options,
+                                 struct ArrowArrayStream *stream, h5q_error *error);
 
 #ifdef __GNUC__
 #pragma GCC visibility pop

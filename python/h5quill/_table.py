@@ -1,6 +1,7 @@
 """Tables for DuckDB, Polars, pyarrow and whatever else takes an Arrow stream."""
 from __future__ import annotations
 
+import atexit
 import posixpath
 from collections.abc import Iterable, Mapping
 
@@ -10,6 +11,9 @@ from ._group import Group
 
 # A dataset, the name of its column, the one field that is wanted of it, and whether its fields are columns.
 _Input = tuple[Dataset, str, str | None, bool]
+
+# A consumer's threads may still be reading ahead when Python exits.
+atexit.register(_core.stop_arrow_streams)
 
 
 class Table:

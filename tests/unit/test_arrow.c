@@ -1,7 +1,7 @@
 /* The Arrow stream, read by a small consumer that knows only Arrow's specification. */
 #include "testing.h"
 
-#include "toolkit/arrow/arrow.h"
+#include "h5quill_toolkit.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -97,11 +97,23 @@ static void print_value(FILE *out, const struct ArrowSchema *schema, const struc
         }
 }
 
+typedef struct {
+    const h5q_column *inputs;
+    size_t input_count;
+    bool binary_strings;
+    uint64_t batch_bytes;
+} table_case;
+
+static bool open_stream(const table_case *table, struct ArrowArrayStream *stream, h5q_error *error) {
+    h5q_arrow_options options = {sizeof options, table->binary_strings, table->batch_bytes};
+    return h5q_open_arrow_stream(table->inputs, table->input_count, &options, stream, error) == H5Q_OK;
+}
+
 /* The schema, then the rows or the error that ended them. */
-static void assert_table(const arrow_table *table, const char *expected) {
+static void assert_table(const table_case *table, const char *expected) {
     struct ArrowArrayStream stream;
     h5q_error error;
-    if (!arrow_open_stream(table, &stream, &error)) {
+    if (!open_stream(table, &stream, &error)) {
         assert_string_equal(error.what, expected);
         return;
     }
@@ -125,9 +137,9 @@ static void assert_table(const arrow_table *table, const char *expected) {
 /* The result must not depend on where the batches end. */
 static void assert_dataset(const char *name, const char *expected) {
     h5q_object *dataset = open_object(file, name);
-    arrow_input input = {.dataset = dataset, .name = name, .spreads = true};
-    assert_table(&(arrow_table){.inputs = &input, .input_count = 1}, expected);
-    assert_table(&(arrow_table){.inputs = &input, .input_count = 1, .batch_bytes = 1}, expected);
+    h5q_column input = {.array = dataset, .name = name, .spreads = true};
+    assert_table(&(table_case){.inputs = &input, .input_count = 1}, expected);
+    assert_table(&(table_case){.inputs = &input, .input_count = 1, .batch_bytes = 1}, expected);
     h5q_close_object(dataset);
 }
 
@@ -154,19 +166,19 @@ TEST(a_row_is_a_step_along_the_first_dimension) {
 
 TEST(columns_may_be_datasets_and_members) {
     h5q_object *rows = open_object(file, "rows"), *matrix = open_object(file, "matrix");
-    arrow_input inputs[] = {{.dataset = rows, .name = "a", .member = "at"},
-                            {.dataset = matrix, .name = "b"},
-                            {.dataset = rows, .name = "c", .member = "id"}};
-    arrow_table table = {.inputs = inputs, .input_count = 3};
+    h5q_column inputs[] = {{.array = rows, .name = "a", .member = "at"},
+                           {.array = matrix, .name = "b"},
+                           {.array = rows, .name = "c", .member = "id"}};
+    table_case table = {.inputs = inputs, .input_count = 3};
     assert_table(&table, "=+s(a=+s(x=f y=g) b=+w:2(item=c) c=S)"
                          "{{0.5 2} [0 1] 1}{{1.5 3} [2 3] 2}{{2.5 4} [4 5] 3}");
     inputs[2].member = "absent";
     assert_table(&table, "\"c\": the dataset has no such member");
 
     h5q_object *count = open_object(file, "count"), *root = open_object(file, "/");
-    inputs[1].dataset = count;
+    inputs[1].array = count;
     assert_table(&table, "\"b\": it has 1000 rows, but \"a\" has 3");
-    inputs[1].dataset = root;
+    inputs[1].array = root;
     assert_table(&table, "\"b\" is not a dataset");
     h5q_close_object(root);
     h5q_close_object(count);
@@ -179,7 +191,7 @@ TEST(what_arrow_cannot_hold_is_refused) {
     assert_dataset("wide", "\"wide\": one row is larger than Arrow allows");
 
     h5q_object *latin = open_object(file, "latin");
-    arrow_table table = {.inputs = &(arrow_input){.dataset = latin, .name = "s"}, .input_count = 1};
+    table_case table = {.inputs = &(h5q_column){.array = latin, .name = "s"}, .input_count = 1};
     assert_table(&table,
                  "=+s(s=u)column \"s\", rows 0 to 1: a string is not UTF-8; ask for binary strings to "
                  "get its bytes");
@@ -190,12 +202,12 @@ TEST(what_arrow_cannot_hold_is_refused) {
 
 TEST(damage_ends_the_stream_for_good) {
     h5q_object *broken = open_object(file, "broken");
-    arrow_table table = {
-        .inputs = &(arrow_input){.dataset = broken, .name = "b"}, .input_count = 1, .batch_bytes = 8};
+    table_case table = {
+        .inputs = &(h5q_column){.array = broken, .name = "b"}, .input_count = 1, .batch_bytes = 8};
     struct ArrowArrayStream stream;
     struct ArrowArray batch;
     h5q_error error;
-    assert_true(arrow_open_stream(&table, &stream, &error));
+    assert_true(open_stream(&table, &stream, &error));
     assert_int_equal(stream.get_next(&stream, &batch), 0);
     assert_int_equal(batch.length, 2);
     batch.release(&batch);
@@ -209,12 +221,12 @@ TEST(damage_ends_the_stream_for_good) {
 TEST(batches_keep_to_their_size_across_unlike_chunks) {
     enum { BATCH_BYTES = 2000 };
     h5q_object *count = open_object(file, "count"), *words = open_object(file, "words");
-    arrow_input inputs[] = {{.dataset = count, .name = "count"}, {.dataset = words, .name = "words"}};
-    arrow_table table = {.inputs = inputs, .input_count = 2, .batch_bytes = BATCH_BYTES};
+    h5q_column inputs[] = {{.array = count, .name = "count"}, {.array = words, .name = "words"}};
+    table_case table = {.inputs = inputs, .input_count = 2, .batch_bytes = BATCH_BYTES};
     struct ArrowArrayStream stream;
     struct ArrowArray batch;
     h5q_error error;
-    assert_true(arrow_open_stream(&table, &stream, &error));
+    assert_true(open_stream(&table, &stream, &error));
     int32_t next = 0;
     while (stream.get_next(&stream, &batch) == 0 && batch.release) {
         const int32_t *numbers = batch.children[0]->buffers[1], *offsets = batch.children[1]->buffers[1];
@@ -231,25 +243,17 @@ TEST(batches_keep_to_their_size_across_unlike_chunks) {
     h5q_close_object(words);
 }
 
-static void close_dataset(void *context) {
-    h5q_object **dataset = context;
-    h5q_close_object(*dataset);
-    *dataset = NULL;
-}
-
-TEST(a_column_outlives_its_batch_and_its_stream) {
+TEST(a_column_outlives_its_dataset_its_batch_and_its_stream) {
     h5q_object *rows = open_object(file, "rows");
-    arrow_table table = {.inputs = &(arrow_input){.dataset = rows, .name = "", .spreads = true},
-                         .input_count = 1,
-                         .release = close_dataset,
-                         .context = &rows};
+    table_case table = {.inputs = &(h5q_column){.array = rows, .name = "", .spreads = true},
+                        .input_count = 1};
     struct ArrowArrayStream stream;
     struct ArrowArray batch;
     h5q_error error;
-    assert_true(arrow_open_stream(&table, &stream, &error));
+    assert_true(open_stream(&table, &stream, &error));
+    h5q_close_object(rows);
     assert_int_equal(stream.get_next(&stream, &batch), 0);
     stream.release(&stream);
-    assert_null(rows);
 
     struct ArrowArray codes = *batch.children[2];
     batch.children[2]->release = NULL;
@@ -267,7 +271,7 @@ int main(void) {
         cmocka_unit_test(what_arrow_cannot_hold_is_refused),
         cmocka_unit_test(damage_ends_the_stream_for_good),
         cmocka_unit_test(batches_keep_to_their_size_across_unlike_chunks),
-        cmocka_unit_test(a_column_outlives_its_batch_and_its_stream),
+        cmocka_unit_test(a_column_outlives_its_dataset_its_batch_and_its_stream),
     };
     return cmocka_run_group_tests(tests, open_tables, close_tables);
 }

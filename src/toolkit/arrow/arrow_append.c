@@ -54,6 +54,22 @@ static bool append_validity(arrow_appender *appender, arrow_column *column, size
     return append_bit(appender, &column->validity, index, is_valid, err);
 }
 
+bool arrow_append_nulls(arrow_appender *appender, arrow_column *column, const uint8_t *is_null, size_t count,
+                        h5q_error *err) {
+    /* The values of these layouts tell by themselves. */
+    if (column->layout == ARROW_TIME || column->layout == ARROW_PATH) return true;
+    size_t first = column->length - count;
+    size_t new_bytes = h5q_divide_up(column->length, 8) - column->validity.size;
+    uint8_t *added = extend(appender, &column->validity, new_bytes, err);
+    if (!added) return false;
+    memset(added, 0, new_bytes);
+    for (size_t i = 0; i < count; i++) {
+        column->validity.bytes[(first + i) / 8] |= (uint8_t)((unsigned)!is_null[i] << (first + i) % 8);
+        column->null_count += is_null[i] != 0;
+    }
+    return true;
+}
+
 /* Note where a string or a list ends. The offsets start with a zero. */
 static bool append_offset(arrow_appender *appender, arrow_column *column, size_t end, h5q_error *err) {
     if (end > ARROW_MAX_BYTES)

@@ -5,7 +5,7 @@
 #include "core/base/arena.h"
 #include "core/base/map.h"
 #include "core/type/compiled.h"
-#include "toolkit/arrow/arrow_abi.h"
+#include "h5quill_toolkit.h"
 
 /* Offsets and the sizes of lists have 32 bits. */
 #define ARROW_MAX_BYTES INT32_MAX
@@ -76,6 +76,10 @@ typedef struct {
 
 /* `values` are those of the column's parent; it finds its own at its `offset`. */
 bool arrow_append(arrow_appender *appender, arrow_column *column, h5q_strided values, h5q_error *err);
+
+/* Say which of the values that were appended last are null: a flag for each of `count`. */
+bool arrow_append_nulls(arrow_appender *appender, arrow_column *column, const uint8_t *is_null, size_t count,
+                        h5q_error *err);
 
 bool arrow_is_utf8(const char *text, size_t length);
 

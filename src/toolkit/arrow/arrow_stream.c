@@ -3,9 +3,9 @@
  * Blocks and batches are apart, since datasets differ in their chunks, and since the size of a row with
  * variable-length values is known only once it is read. */
 #include "core/base/checked.h"
+#include "core/model/options.h"
 #include "core/model/vlen_walk.h"
 #include "core/type/variable_bytes.h"
-#include "toolkit/arrow/arrow.h"
 #include "toolkit/arrow/arrow_column.h"
 
 #include <errno.h>
@@ -21,14 +21,15 @@ enum {
 
 /* A dataset, which any number of columns draw on. */
 typedef struct {
-    const h5q_object *dataset;
+    h5q_object *dataset; /* the stream's own handle */
     const h5q_info *info;
     const char *name; /* of its first input, for messages */
     h5q_compiled_type *type;
     h5q_heap *heap;
     uint64_t row_elements, row_bytes;
     uint64_t block_rows; /* to read at once */
-    h5q_buffer block;
+    bool may_be_missing;
+    h5q_buffer block, missing;
     uint64_t block_start, block_end; /* the rows that it holds */
 } source;
 
@@ -41,8 +42,6 @@ typedef struct {
     uint64_t row_count, next_row;
     uint64_t batch_bytes, batch_rows;
     h5q_error error; /* once it is set, the stream is over */
-    void (*release)(void *context);
-    void *context;
 } table_reader;
 
 /* ---- Planning ---- */
@@ -59,13 +58,16 @@ static const uint64_t *row_dims(const h5q_shape *shape) {
     return shape->rank ? shape->dims + 1 : NULL;
 }
 
-static source *find_source(table_reader *reader, const arrow_input *input, h5q_error *err) {
+static source *find_source(table_reader *reader, const h5q_column *input, h5q_error *err) {
     for (size_t i = reader->source_count; i-- > 0;)
-        if (reader->sources[i].dataset == input->dataset) return &reader->sources[i];
+        if (reader->sources[i].dataset == input->array) return &reader->sources[i];
 
-    const h5q_info *info = h5q_describe(input->dataset);
+    const h5q_info *info = h5q_describe(input->array);
     source *s = &reader->sources[reader->source_count++];
-    *s = (source){.dataset = input->dataset, .info = info};
+    const h5q_meaning *meaning = h5q_describe_decoded(input->array);
+    *s = (source){.dataset = h5q_retain_object(input->array),
+                  .info = info,
+                  .may_be_missing = meaning && meaning->may_be_missing};
     s->row_elements = h5q_product(row_dims(info->shape), row_rank(info->shape));
     s->row_bytes = h5q_mul(s->row_elements, info->type->size);
     if (s == reader->sources) reader->row_count = count_rows(info->shape);
@@ -92,11 +94,11 @@ static bool add_column(table_reader *reader, const arrow_planner *planner, sourc
     return own_name && arrow_plan_column(planner, column, own_name, row, err);
 }
 
-static bool is_spread(const arrow_input *input) {
-    return input->spreads && !input->member && h5q_describe(input->dataset)->type->type_class == H5Q_COMPOUND;
+static bool is_spread(const h5q_column *input) {
+    return input->spreads && !input->member && h5q_describe(input->array)->type->type_class == H5Q_COMPOUND;
 }
 
-static bool add_input(table_reader *reader, const arrow_planner *planner, const arrow_input *input,
+static bool add_input(table_reader *reader, const arrow_planner *planner, const h5q_column *input,
                       h5q_error *err) {
     source *s = find_source(reader, input, err);
     if (!s) return false;
@@ -130,25 +132,26 @@ static void size_blocks(table_reader *reader) {
     }
 }
 
-static bool plan_table(table_reader *reader, const arrow_table *table, h5q_error *err) {
+static bool plan_table(table_reader *reader, const h5q_column *inputs, size_t count, bool binary_strings,
+                       h5q_error *err) {
     size_t column_count = 0;
-    for (size_t i = 0; i < table->input_count; i++) {
-        const h5q_info *info = h5q_describe(table->inputs[i].dataset);
+    for (size_t i = 0; i < count; i++) {
+        const h5q_info *info = h5q_describe(inputs[i].array);
+        if (!inputs[i].name) return h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS, "column %zu has no name", i);
         if (!info->shape)
-            return h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS, "\"%s\" is not a dataset",
-                            table->inputs[i].name);
-        column_count += is_spread(&table->inputs[i]) ? info->type->member_count : 1;
+            return h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS, "\"%s\" is not a dataset", inputs[i].name);
+        column_count += is_spread(&inputs[i]) ? info->type->member_count : 1;
     }
     reader->root = (arrow_column){.layout = ARROW_STRUCT, .name = "", .format = "+s"};
     reader->root.children = h5q_arena_array(&reader->arena, column_count, sizeof(arrow_column), err);
     reader->column_sources = h5q_arena_array(&reader->arena, column_count, sizeof(source *), err);
-    reader->sources = h5q_arena_array(&reader->arena, table->input_count, sizeof(source), err);
+    reader->sources = h5q_arena_array(&reader->arena, count, sizeof(source), err);
     if (!h5q_ok(err)) return false;
 
-    arrow_planner planner = {&reader->arena, table->binary_strings};
-    for (size_t i = 0; i < table->input_count; i++) {
-        if (add_input(reader, &planner, &table->inputs[i], err)) continue;
-        h5q_explain(err, "\"%s\"", table->inputs[i].name);
+    arrow_planner planner = {&reader->arena, binary_strings};
+    for (size_t i = 0; i < count; i++) {
+        if (add_input(reader, &planner, &inputs[i], err)) continue;
+        h5q_explain(err, "\"%s\"", inputs[i].name);
         return false;
     }
     size_blocks(reader);
@@ -159,17 +162,18 @@ static bool plan_table(table_reader *reader, const arrow_table *table, h5q_error
 
 static bool read_block(source *s, uint64_t first_row, uint64_t row_count, h5q_error *err) {
     const h5q_shape *shape = s->info->shape;
-    h5q_range selection[H5Q_MAX_RANK];
-    for (unsigned axis = 0; axis < shape->rank; axis++)
-        selection[axis] = (h5q_range){0, 1, shape->dims[axis], 1};
+    h5q_axis axes[H5Q_MAX_RANK];
+    for (unsigned d = 0; d < shape->rank; d++) axes[d] = (h5q_axis){.range = {0, 1, shape->dims[d], 1}};
     uint64_t rows = h5q_min(s->block_rows, row_count - first_row);
-    selection[0] = (h5q_range){first_row, 1, rows, 1};
+    axes[0] = (h5q_axis){.range = {first_row, 1, rows, 1}};
+    h5q_selection selection = {.size = sizeof selection, .axes = shape->rank ? axes : NULL};
 
-    uint64_t size = rows * s->row_bytes;
-    if (!h5q_buffer_reserve(&s->block, h5q_max(size, 1), err)) return false;
-    if (size &&
-        h5q_read(s->dataset, shape->rank ? selection : NULL, H5Q_RAW, s->block.data, size, err) != H5Q_OK)
-        return false;
+    h5q_destination to = {.size = sizeof to, .buffer_size = rows * s->row_bytes};
+    to.buffer = h5q_buffer_reserve(&s->block, h5q_max(to.buffer_size, 1), err);
+    if (s->may_be_missing)
+        to.missing = h5q_buffer_reserve(&s->missing, h5q_max(rows * s->row_elements, 1), err);
+    if (!h5q_ok(err)) return false;
+    if (to.buffer_size && h5q_read_into(s->dataset, &selection, &to, err) != H5Q_OK) return false;
     s->block_start = first_row;
     s->block_end = first_row + rows;
     return true;
@@ -209,6 +213,17 @@ static bool prepare_rows(const table_reader *reader, source *s, uint64_t *rows, 
     return limit_variable_rows(s, reader->next_row, reader->batch_bytes / reader->source_count, rows, err);
 }
 
+static bool append_column(arrow_appender *appender, arrow_column *column, const source *s, uint64_t first_row,
+                          uint64_t rows, h5q_error *err) {
+    if (!arrow_append(appender, column, (h5q_strided){row_at(s, first_row), s->row_bytes, rows}, err))
+        return false;
+    if (!s->may_be_missing || !s->row_elements) return true;
+    /* It is elements that are missing, and they lie within a list for each further dimension. */
+    for (unsigned d = 0; d < row_rank(s->info->shape); d++) column = column->children;
+    const uint8_t *missing = s->missing.data + (first_row - s->block_start) * s->row_elements;
+    return arrow_append_nulls(appender, column, missing, rows * s->row_elements, err);
+}
+
 /* Add at least one row to the batch. */
 static bool append_rows(table_reader *reader, arrow_appender *appender, h5q_error *err) {
     uint64_t rows = h5q_min(reader->batch_rows - reader->root.length, MAX_ROWS_AT_ONCE);
@@ -222,9 +237,7 @@ static bool append_rows(table_reader *reader, arrow_appender *appender, h5q_erro
         const source *s = reader->column_sources[i];
         appender->dataset = s->dataset;
         appender->heap = s->heap;
-        if (arrow_append(appender, column, (h5q_strided){row_at(s, reader->next_row), s->row_bytes, rows},
-                         err))
-            continue;
+        if (append_column(appender, column, s, reader->next_row, rows, err)) continue;
         h5q_explain(err, "column \"%s\", rows %" PRIu64 " to %" PRIu64, column->name, reader->next_row,
                     reader->next_row + rows - 1);
         return false;
@@ -274,10 +287,11 @@ static void free_reader(table_reader *reader) {
     for (size_t i = 0; i < reader->source_count; i++) {
         h5q_close_heap(reader->sources[i].heap);
         h5q_buffer_free(&reader->sources[i].block);
+        h5q_buffer_free(&reader->sources[i].missing);
         free(reader->sources[i].type);
+        h5q_close_object(reader->sources[i].dataset);
     }
     h5q_arena_free(&reader->arena);
-    if (reader->release) reader->release(reader->context);
     free(reader);
 }
 
@@ -286,19 +300,19 @@ static void release_stream(struct ArrowArrayStream *stream) {
     stream->release = NULL;
 }
 
-bool arrow_open_stream(const arrow_table *table, struct ArrowArrayStream *stream, h5q_error *err) {
-    table_reader *reader = h5q_alloc_zeroed(1, sizeof *reader, h5q_clear(err));
-    if (!reader) return false;
+h5q_status h5q_open_arrow_stream(const h5q_column *columns, size_t count, const h5q_arrow_options *options,
+                                 struct ArrowArrayStream *stream, h5q_error *error) {
+    h5q_error spare, *err = h5q_begin(error, &spare);
+    h5q_arrow_options full;
+    if (!h5q_copy_sized(options, &full, sizeof full, err)) return err->code;
+    table_reader *reader = h5q_alloc_zeroed(1, sizeof *reader, err);
+    if (!reader) return err->code;
     reader->arena.budget = UINT64_MAX;
-    reader->batch_bytes =
-        table->batch_bytes ? h5q_min(table->batch_bytes, MAX_BLOCK_BYTES) : DEFAULT_BATCH_BYTES;
+    reader->batch_bytes = full.batch_bytes ? h5q_min(full.batch_bytes, MAX_BLOCK_BYTES) : DEFAULT_BATCH_BYTES;
     h5q_clear(&reader->error);
-    if (!plan_table(reader, table, err)) {
+    if (plan_table(reader, columns, count, full.binary_strings, err))
+        *stream = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release_stream, reader};
+    else
         free_reader(reader);
-        return false;
-    }
-    reader->release = table->release;
-    reader->context = table->context;
-    *stream = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release_stream, reader};
-    return true;
+    return err->code;
 }

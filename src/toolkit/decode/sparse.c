@@ -2,13 +2,15 @@
 
 #include "core/base/checked.h"
 #include "core/type/number.h"
+#include "toolkit/decode/sparse_search.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* A window holds whole lines: as many as have WINDOW_ENTRIES, or else one. */
-enum { WINDOW_LINES = 1 << 16, WINDOW_ENTRIES = 1 << 20, LONGEST_LINE = 1 << 27 };
+/* A window holds whole lines: as many as have WINDOW_ENTRIES, or else one. One that is searched keeps few of
+ * its entries, and so may span more. */
+enum { WINDOW_LINES = 1 << 16, WINDOW_ENTRIES = 1 << 20, SEARCHED_ENTRIES = 1 << 23, LONGEST_LINE = 1 << 27 };
 
 typedef struct {
     const sparse_matrix *matrix;
@@ -25,6 +27,7 @@ typedef struct {
     bool finds_zero;
     uint64_t first_zero, visited; /* an ordinal, and a count of entries */
 
+    entry_search *search; /* or NULL */
     h5q_buffer pointers, indices, values, scratch;
     h5q_error *err;
 } walk;
@@ -171,17 +174,31 @@ static bool walk_window(walk *w, const uint64_t *pointers, uint64_t first, uint6
         return h5q_fail(w->err, H5Q_LIMIT, H5Q_NO_ADDRESS,
                         "a row or column of the sparse matrix has %" PRIu64 " entries, too many to hold",
                         total);
+    uint64_t spanned = total;
     line all = {0};
-    if (total) {
+    const uint64_t *found = NULL; /* the numbers of the entries in `all`, if a search has left some out */
+    if (total && w->search) {
+        found_entries some;
+        if (!search_entries(w->search, start, total, &some, w->err)) return false;
+        found = some.numbers;
+        total = some.count;
+        all = (line){.indices = some.indices, .values = some.values};
+    } else if (total) {
         all.indices = read_stretch(w->matrix->indices, start, total, H5Q_UINT64, &w->indices, w->err);
         if (!all.indices) return false;
         all.values = read_stretch(w->matrix->data, start, total, H5Q_RAW, &w->values, w->err);
         if (!all.values) return false;
     }
-    for (uint64_t i = 0; i < count; i++, pointers += i < count ? w->lines.stride : 0) {
+    for (uint64_t i = 0, offset = 0, end = 0; i < count; i++, pointers += i < count ? w->lines.stride : 0) {
+        if (found) {
+            for (offset = end; offset < total && found[offset] < pointers[0];) offset++;
+            for (end = offset; end < total && found[end] < pointers[1];) end++;
+        } else {
+            offset = pointers[0] - start;
+            end = pointers[1] - start;
+        }
         line own = {0};
-        size_t offset = pointers[0] - start;
-        if (total) own = (line){all.indices + offset, all.values + offset * size, pointers[1] - pointers[0]};
+        if (total) own = (line){all.indices + offset, all.values + offset * size, end - offset};
         if (!resolve_line(w, &own, first + i)) return false;
         if (total && own.count && offset != all.count) {
             memmove(all.indices + all.count, own.indices, own.count * sizeof *own.indices);
@@ -190,6 +207,9 @@ static bool walk_window(walk *w, const uint64_t *pointers, uint64_t first, uint6
         all.count += own.count;
     }
     w->visited += all.count;
+    h5q_sink *sink = w->block->sink;
+    if (sink && !h5q_may_proceed(sink, spanned * size))
+        return h5q_fail(w->err, H5Q_STOPPED, H5Q_NO_ADDRESS, "stopped by the caller");
     return !all.count || visit_entries(w, &(sparse_entries){all.count, all.values, all.indices, 1});
 }
 
@@ -214,9 +234,16 @@ static bool walk_lines(walk *w) {
         count = h5q_min(w->lines.count - first, h5q_divide_up(WINDOW_LINES, stride));
         const uint64_t *pointers = read_pointers(w, first, count);
         if (!pointers) return false;
+        unsigned along = 1 - w->matrix->line_axis;
+        uint64_t entries = pointers[(count - 1) * stride + 1] - pointers[0];
+        if (!w->search && is_worth_searching(w->places.count, w->line_length, entries)) {
+            w->search = start_entry_search(w->matrix, w->block, along, w->line_length, w->err);
+            if (!w->search) return false;
+        }
+        uint64_t most = w->search ? SEARCHED_ENTRIES : WINDOW_ENTRIES;
         for (uint64_t from = 0, to; from < count; from = to) {
             const uint64_t *own = pointers + from * stride;
-            for (to = from + 1; to < count && pointers[to * stride + 1] - *own <= WINDOW_ENTRIES;) to++;
+            for (to = from + 1; to < count && pointers[to * stride + 1] - *own <= most;) to++;
             if (!walk_window(w, own, first + from, to - from)) return false;
         }
     }
@@ -241,6 +268,7 @@ static walk start_walk(const data_view *view, const h5q_block *block, h5q_error 
 }
 
 static bool end_walk(walk *w) {
+    end_entry_search(w->search);
     h5q_buffer_free(&w->pointers);
     h5q_buffer_free(&w->indices);
     h5q_buffer_free(&w->values);
@@ -250,7 +278,7 @@ static bool end_walk(walk *w) {
 
 bool each_sparse_entry(const data_view *view, const h5q_axis axes[2], sparse_entries_fn *visit, void *context,
                        h5q_error *err) {
-    h5q_block whole;
+    h5q_block whole = {0};
     h5q_aim_block(&whole, axes, 2);
     walk w = start_walk(view, &whole, err);
     w.visit = visit;

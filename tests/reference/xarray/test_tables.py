@@ -171,3 +171,16 @@ def test_python_exits_cleanly_with_a_stream_half_read():
     script = ("import sys, duckdb, h5quill, pyarrow; rows = h5quill.File(sys.argv[1])['rows'];"
               "reader = pyarrow.RecordBatchReader.from_stream(rows); duckdb.execute('select * from rows')")
     subprocess.run([sys.executable, "-c", script, os.fspath(TABLES)], check=True, timeout=60)
+
+
+@pytest.mark.parametrize("source", ["path", "open(path, 'rb')"])
+def test_python_exits_while_a_consumer_reads_ahead(tmp_path, source):
+    with h5py.File(tmp_path / "f.h5", "w") as out:
+        out.create_dataset("events", (10_000_000,), [("a", "f8"), ("b", "f8"), ("c", "i8")])
+    program = f"""if True:
+        import sys, duckdb, h5quill
+        path = sys.argv[1]
+        events = h5quill.File({source})["events"]
+        print(duckdb.sql("select * from events limit 2").fetchall())"""
+    done = subprocess.run([sys.executable, "-c", program, tmp_path / "f.h5"], capture_output=True, timeout=60)
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"[(0.0, 0.0, 0), (0.0, 0.0, 0)]\n", b"")

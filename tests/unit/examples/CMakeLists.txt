@@ -17,6 +17,13 @@ test_example(compare_equal_files compare_files weather.h5 "equal")
 test_example(compare_objects compare_files weather.h5
              "/forecast/temperature: dataset -> group\n0 values differ" /forecast/temperature /forecast)
 
+# These two decode a netCDF file.
+add_test(NAME examples/decode_values COMMAND decode_values ${PROJECT_SOURCE_DIR}/examples/gauge.nc level)
+set_tests_properties(examples/decode_values PROPERTIES PASS_REGULAR_EXPRESSION
+                     "^2020-01-01T00:00:00 1.25 m\n2020-01-01T06:00:00 missing\n2020-01-01T12:00:00 2.5 m\n$")
+add_test(NAME examples/arrow_stream COMMAND arrow_stream ${PROJECT_SOURCE_DIR}/examples/gauge.nc level)
+set_tests_properties(examples/arrow_stream PROPERTIES PASS_REGULAR_EXPRESSION "^values: g\n3 rows, 1 null\n$")
+
 # This one makes a file, which another then reads.
 add_test(NAME examples/write_file
          COMMAND sh -c "rm -f sea.h5 && \"$0\" sea.h5 && \"$1\" sea.h5 /depth" $<TARGET_FILE:write_file>

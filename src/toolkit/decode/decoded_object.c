@@ -1,0 +1,161 @@
+/* The public face of a view: an object that owns it, and that has its values if it is an array. */
+#include "h5quill_toolkit.h"
+
+#include "core/format/message/datatype.h"
+#include "core/model/derived_object.h"
+#include "core/model/options.h"
+#include "toolkit/decode/sparse.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    h5q_meaning meaning;
+    data_view *view;
+    time_form times;
+    viewer *viewer;     /* of the object that h5q_open_decoded opened, and else NULL */
+    h5q_object *parent; /* of any other: a handle, since a view needs its parent's */
+} decoded_object;
+
+static void release_decoded(const void *context) {
+    decoded_object *decoded = (decoded_object *)context;
+    close_view(decoded->view);
+    close_viewer(decoded->viewer);
+    h5q_close_object(decoded->parent);
+    free(decoded);
+}
+
+static const decoded_object *as_decoded(const h5q_object *object) {
+    const h5q_derivation *derivation = h5q_array_of(object)->derivation;
+    return derivation && derivation->release == release_decoded ? derivation->context : NULL;
+}
+
+static bool describe(data_view *view, h5q_meaning *meaning, h5q_error *err) {
+    static const h5q_form forms[] = {[VIEW_ARRAY] = H5Q_FORM_ARRAY,
+                                     [VIEW_GROUP] = H5Q_FORM_GROUP,
+                                     [VIEW_TABLE] = H5Q_FORM_TABLE,
+                                     [VIEW_CELLS] = H5Q_FORM_CELLS,
+                                     [VIEW_UNKNOWN] = H5Q_FORM_UNKNOWN};
+    h5q_labels *labels = view_allocate(view, view->coordinate_count, sizeof *labels, err);
+    if (!labels) return false;
+    for (size_t i = 0; i < view->coordinate_count; i++) {
+        const view_coordinate *coordinate = &view->coordinates[i];
+        labels[i] = (h5q_labels){coordinate->name, coordinate->rank, coordinate->axes};
+    }
+    bool has_shape = view->kind != VIEW_GROUP && view->kind != VIEW_UNKNOWN;
+    *meaning = (h5q_meaning){.form = forms[view->kind],
+                             .path = view->path,
+                             .convention = view->convention,
+                             .class_name = view->class_name,
+                             .note = view->note,
+                             .warning = view->warning,
+                             .is_internal = view->is_internal,
+                             .shape = has_shape ? &view->shape : NULL,
+                             .dimension_names = view->dimension_names,
+                             .label_count = view->coordinate_count,
+                             .labels = labels,
+                             .member_count = view->kind == VIEW_ARRAY ? 0 : view->member_count,
+                             .member_names = view->member_names,
+                             .member_loss = view_member_loss(view, 0),
+                             .may_be_missing = view->may_be_missing,
+                             .units = view->units,
+                             .calendar = view->clock ? cf_calendar_name(view->clock->calendar) : NULL,
+                             .transpose = view->is_transposed ? view->in_stored_order : NULL};
+    const sparse_matrix *matrix = view->recipe->sparse;
+    if (matrix) {
+        meaning->sparse_values = view->in_stored_order;
+        meaning->sparse_indices = matrix->indices;
+        meaning->sparse_pointers = matrix->pointers;
+        meaning->sparse_dimension = matrix->line_axis;
+    }
+    return true;
+}
+
+/* h5py's way to store NumPy's datetime64, which Python and the Arrow stream both know. */
+static const h5q_type *datetime_type(const cf_clock *clock) {
+#define DATETIME(unit)                                                                                       \
+    {                                                                                                        \
+        .type_class = H5Q_OPAQUE, .size = sizeof(int64_t), .address = H5Q_NO_ADDRESS,                        \
+        .tag = H5Q_HOST_ORDER == H5Q_LITTLE_ENDIAN ? "NUMPY:<M8[" unit "]" : "NUMPY:>M8[" unit "]"           \
+    }
+    static const h5q_type microseconds = DATETIME("us"), nanoseconds = DATETIME("ns");
+#undef DATETIME
+    return cf_counts_nanoseconds(clock) ? &nanoseconds : &microseconds;
+}
+
+/* Takes all that `parts` has, on failure too. Its view is NULL after a failure. */
+static h5q_object *publish(decoded_object parts, h5q_error *err) {
+    data_view *view = parts.view;
+    decoded_object *decoded = view ? h5q_alloc(sizeof *decoded, err) : NULL;
+    if (!decoded) {
+        close_view(view);
+        close_viewer(parts.viewer);
+        h5q_close_object(parts.parent);
+        return NULL;
+    }
+    *decoded = parts;
+    h5q_derived_form form = {.model = view->object,
+                             .derivation = {.context = decoded, .release = release_decoded}};
+    if (view->kind == VIEW_ARRAY) {
+        bool has_ticks =
+            view->clock && parts.times == TIMES_AS_TICKS && view->type->type_class == H5Q_INTEGER;
+        form.type = has_ticks ? datetime_type(view->clock) : view->type;
+        form.shape = view->shape;
+        form.source = view->source;
+        form.derivation.input = h5q_array_of(view->array);
+        /* A link may lead from a categorical to labels in another file, which is where its strings are. */
+        if (h5q_describe(view->source)->file != h5q_describe(view->object)->file) form.model = view->source;
+    }
+    h5q_object *object = describe(view, &decoded->meaning, err) ? h5q_derive_object(&form, err) : NULL;
+    if (!object) release_decoded(decoded);
+    return object;
+}
+
+h5q_object *h5q_open_decoded(h5q_file *file, const char *path, const h5q_decode_options *options,
+                             h5q_error *error) {
+    static const time_form forms[] = {[H5Q_TIMES_AS_TEXT] = TIMES_AS_TEXT,
+                                      [H5Q_TIMES_AS_NUMBERS] = TIMES_AS_NUMBERS,
+                                      [H5Q_TIMES_AS_DATETIME64] = TIMES_AS_TICKS};
+    h5q_error spare, *err = h5q_begin(error, &spare);
+    h5q_decode_options full;
+    if (!h5q_copy_sized(options, &full, sizeof full, err)) return NULL;
+    if ((size_t)full.times >= sizeof forms / sizeof *forms) {
+        h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "the options name no form of times");
+        return NULL;
+    }
+    decoded_object parts = {.times = forms[full.times]};
+    parts.viewer = open_viewer(file, (view_options){.decodes = true, .times = parts.times}, err);
+    if (parts.viewer) parts.view = open_view_at(parts.viewer, path, err);
+    return publish(parts, err);
+}
+
+const h5q_meaning *h5q_describe_decoded(const h5q_object *object) {
+    const decoded_object *decoded = as_decoded(object);
+    return decoded ? &decoded->meaning : NULL;
+}
+
+h5q_object *h5q_open_decoded_member(const h5q_object *object, size_t index, h5q_error *error) {
+    h5q_error spare, *err = h5q_begin(error, &spare);
+    const decoded_object *parent = as_decoded(object);
+    if (!parent || index >= parent->meaning.member_count) {
+        h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "the object has no decoded member %zu", index);
+        return NULL;
+    }
+    data_view *member = open_member(parent->view, index, err);
+    if (!member && parent->view->member_names) h5q_explain(err, "%s", parent->view->member_names[index]);
+    return publish(
+        (decoded_object){.view = member, .times = parent->times, .parent = h5q_retain_object(object)}, err);
+}
+
+h5q_object *h5q_open_decoded_labels(const h5q_object *object, size_t index, h5q_error *error) {
+    h5q_error spare, *err = h5q_begin(error, &spare);
+    const decoded_object *parent = as_decoded(object);
+    if (!parent || index >= parent->meaning.label_count) {
+        h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "the object has no decoded labels %zu", index);
+        return NULL;
+    }
+    const view_coordinate *coordinate = &parent->view->coordinates[index];
+    data_view *labels = open_coordinate(parent->view, coordinate, parent->times, err);
+    if (!labels) h5q_explain(err, "the labels %s", coordinate->path);
+    return publish(
+        (decoded_object){.view = labels, .times = parent->times, .parent = h5q_retain_object(object)}, err);
+}
