@@ -134,12 +134,30 @@ class Stats(Case):
                                  [kept.min(), kept.max()])
         self.assertIn(b"count 1000, of which 143 ignored\n", self.output("stats", self.name, "--ignore=.25"))
 
-    def test_a_value_that_the_type_cannot_hold_matches_nothing(self):
-        for values, marks in [(np.array([0, 1, 255], "u1"), ["0.5", "-1", "256", "1e30"]),
-                              (np.array([0, np.inf], "f4"), ["1e-60", "1e60"])]:
-            self.write(values)
-            found, = self.stats(*(f"--ignore={mark}" for mark in marks))
-            self.assertEqual(found["ignored"], 0)
+    def test_ignoring_in_a_float_that_c_lacks_means_its_nearest_value(self):
+        bfloat16 = h5py.h5t.IEEE_F32LE.copy()
+        bfloat16.set_fields(15, 7, 8, 0, 7)
+        bfloat16.set_precision(16)
+        bfloat16.set_size(2)
+        with h5py.File(self.name, "w") as f:
+            dataset = h5py.h5d.create(f.id, b"x", bfloat16, h5py.h5s.create_simple((2,)))
+            dataset.write(h5py.h5s.ALL, h5py.h5s.ALL, np.array([-1000, 3], "f4"))
+        found, = self.stats("--ignore=-999")
+        self.assertEqual((found["ignored"], found["min"]), (1, 3))
+
+    def test_a_value_that_the_type_cannot_hold_is_told_once_for_each_type(self):
+        for dtype, held, lacked in [("uint8", ["255"], ["0.5", "-1", "256", "1e30"]),
+                                    ("int16", ["-32768", "32767"], ["-32769", "32768"]),
+                                    ("float16", ["65504", "6e-8"], ["65520", "1e-8"]),
+                                    ("float32", ["1e-45"], ["1e-60", "1e60"])]:
+            with self.subTest(dtype):
+                with h5py.File(self.name, "w") as f:
+                    f["x"], f["y"] = np.array([0, 1], dtype), np.array([0], dtype)
+                done = run("stats", "--json", self.name, *(f"--ignore={mark}" for mark in held + lacked))
+                self.assertEqual((done.returncode, [s["ignored"] for s in json.loads(done.stdout)]), (0, [0, 0]))
+                self.assertEqual(done.stderr.decode().splitlines(), [
+                    f"h5quill: {self.name}: /x: warning: --ignore {mark} matches nothing, "
+                    f"as {dtype} has no such value" for mark in lacked])
         self.assertIn("a finite number", self.refusal("stats", self.name, "--ignore=nan"))
 
     def test_unwritten_elements_are_reported(self):

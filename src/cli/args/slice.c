@@ -3,6 +3,7 @@
 #include "cli/report/report.h"
 #include "core/base/checked.h"
 #include "core/base/error.h"
+#include "toolkit/job/slab.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -153,9 +154,7 @@ void slice_axes(const slice *s, unsigned rank, h5q_axis *axes) {
 }
 
 void slice_coordinates(const slice *s, unsigned rank, uint64_t ordinal, uint64_t *coordinates) {
-    for (unsigned d = rank; d--; ordinal /= s->ranges[d].count) {
-        uint64_t place = ordinal % s->ranges[d].count;
-        if (is_reversed(s, d)) place = s->ranges[d].count - 1 - place;
-        coordinates[d] = s->ranges[d].start + place * s->ranges[d].stride;
-    }
+    h5q_axis axes[H5Q_MAX_RANK];
+    slice_axes(s, rank, axes);
+    h5q_selected_coordinates(ordinal, axes, rank, coordinates);
 }

@@ -7,16 +7,13 @@ void hold_loss(held_losses *held, uint64_t ordinal, const h5q_error *cause) {
     if (!h5q_add_lost_element(held, ordinal, cause, h5q_clear(&error))) out_of_memory();
 }
 
-uint64_t log_held_losses(held_losses *held, const slice *scanned, loss_log *log) {
-    uint64_t total = 0;
+void log_held_losses(held_losses *held, const slice *scanned, loss_log *log) {
+    if (!held->count) return;
+    h5q_axis axes[H5Q_MAX_RANK];
+    slice_axes(scanned, log->rank, axes);
     for (size_t i = 0; i < held->count; i++) {
-        const h5q_lost_range *from = h5q_loss_at(held, i);
-        h5q_loss loss = {.count = from->count, .cause = from->cause};
-        slice_coordinates(scanned, log->rank, from->first, loss.first);
-        slice_coordinates(scanned, log->rank, from->last, loss.last);
+        h5q_loss loss = h5q_locate_loss(h5q_loss_at(held, i), axes, log->rank);
         log_loss(log, &loss);
-        total += loss.count;
     }
     held->count = 0;
-    return total;
 }

@@ -15,7 +15,7 @@
 typedef h5q_losses held_losses;
 
 void hold_loss(held_losses *held, uint64_t ordinal, const h5q_error *cause);
-/* Log and forget them, and return how many they were. Their ordinals count the elements of `scanned`. */
-uint64_t log_held_losses(held_losses *held, const slice *scanned, loss_log *log);
+/* Log and forget them. Their ordinals count the elements of `scanned`. */
+void log_held_losses(held_losses *held, const slice *scanned, loss_log *log);
 
 #endif

@@ -1,6 +1,7 @@
 /* The public calls: an observer of the engine that keeps all that it is told. */
 #include "core/base/arena.h"
 #include "core/base/url.h"
+#include "core/model/object.h"
 #include "core/model/options.h"
 #include "core/type/packed_time.h"
 #include "toolkit/compare/engine.h"
@@ -177,6 +178,11 @@ h5q_comparison *h5q_compare_files(const char *a, const char *b, const h5q_compar
 h5q_comparison *h5q_compare_objects(const h5q_object *a, const h5q_object *b,
                                     const h5q_compare_options *options, h5q_error *error) {
     h5q_error spare, *err = h5q_begin(error, &spare);
+    if (a->array.derivation || b->array.derivation) {
+        h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS,
+                      "only stored values can be compared, not decoded ones");
+        return NULL;
+    }
     collector *c = new_collector(options, err);
     if (!c) return NULL;
     h5q_object *starts[2] = {(h5q_object *)a, (h5q_object *)b}, *own[2] = {NULL, NULL};

@@ -33,3 +33,18 @@ uint64_t h5q_slab_ordinal(const h5q_slab *slab, const uint64_t *dims, unsigned r
     for (unsigned d = 0; d < rank; d++) ordinal = ordinal * dims[d] + slab->box_start[d] + within[d];
     return ordinal;
 }
+
+void h5q_selected_coordinates(uint64_t ordinal, const h5q_axis *axes, unsigned rank, uint64_t *coordinates) {
+    for (unsigned d = rank; d--; ordinal /= axes[d].range.count) {
+        const h5q_range *r = &axes[d].range;
+        uint64_t position = axes[d].reversed ? r->count - 1 - ordinal % r->count : ordinal % r->count;
+        coordinates[d] = r->start + position * r->stride;
+    }
+}
+
+h5q_loss h5q_locate_loss(const h5q_lost_range *range, const h5q_axis *axes, unsigned rank) {
+    h5q_loss loss = {.count = range->count, .cause = range->cause};
+    h5q_selected_coordinates(range->first, axes, rank, loss.first);
+    h5q_selected_coordinates(range->last, axes, rank, loss.last);
+    return loss;
+}

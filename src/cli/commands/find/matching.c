@@ -13,8 +13,10 @@ bool passes_name_test(const search *s, const h5q_visit *v) {
     const char *const *patterns = s->settings->names.items;
     for (size_t i = 0; i < s->settings->names.count; i++) {
         if (h5q_fits_glob(patterns[i], v->name)) return true;
-        if (strchr(patterns[i], '/') && h5q_path_fits_glob(patterns[i], v->escaped_path, &(h5q_error){0}))
-            return true;
+        if (!strchr(patterns[i], '/')) continue;
+        h5q_error error;
+        if (h5q_path_fits_glob(patterns[i], v->escaped_path, h5q_clear(&error))) return true;
+        if (!h5q_ok(&error)) out_of_memory();
     }
     return s->settings->names.count == 0;
 }

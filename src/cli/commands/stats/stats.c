@@ -5,21 +5,28 @@
 #include "cli/commands/stats/summary.h"
 #include "cli/input/array_walk.h"
 #include "cli/input/open.h"
+#include "cli/report/progress.h"
+#include "cli/text/memory.h"
+#include "core/base/checksum.h"
 #include "core/model/walk.h"
+#include "toolkit/statistics/ignored.h"
 #include "toolkit/text/type_summary.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 typedef struct {
     const char *slice;
-    h5q_vector ignored; /* see add_ignored */
+    h5q_vector ignored; /* of const char * */
     h5q_textbuf at;
     bool decodes, json;
     decoding decoding;
     reporter reporter;
     output out;
     terminal terminal;
+    h5q_json writer;
     size_t printed;
+    h5q_map told_unmatched; /* pairs of an ignored number's index and a type */
 } stats;
 
 static const option options[] = {
@@ -53,13 +60,41 @@ static const command_syntax syntax = {.name = "stats",
 static void print_summary(stats *s, const summary *item) {
     h5q_textbuf *t = &s->out.buffer;
     if (s->json) {
-        h5q_text_add(t, s->printed ? ",\n" : "\n");
-        append_json_summary(t, item);
+        h5q_json_break_line(&s->writer);
+        write_json_summary(&s->writer, item);
     } else {
         if (s->printed) h5q_text_char(t, '\n');
         append_summary(t, &s->terminal, item);
     }
     s->printed++;
+}
+
+static bool holds_numbers(const h5q_type *type) {
+    h5q_compiled_type *compiled = must_compile(type);
+    bool holds = compiled->root->holds & H5Q_QUANTITIES;
+    free(compiled);
+    return holds;
+}
+
+/* A file may have thousands of datasets of one type, so each number is complained of once for each type. */
+static void warn_of_unmatched(stats *s, const summary *item) {
+    const char *const *numbers = s->ignored.items;
+    for (size_t i = 0; i < s->ignored.count; i++) {
+        if (h5q_number_in_type(numbers[i], item->column->type, &(exact_number){0})) continue;
+        h5q_textbuf type = {0};
+        h5q_append_brief_type(&type, item->column->type);
+        if (add_to_set(&s->told_unmatched, i, h5q_lookup3((const uint8_t *)type.data, type.size)))
+            complain("%s: %s%s%s: warning: --ignore %s matches nothing, as %s has no such value",
+                     s->reporter.file, item->path, *item->member ? " ." : "", item->member, numbers[i],
+                     h5q_text_string(&type));
+        h5q_text_free(&type);
+    }
+}
+
+static bool show_progress(void *context, uint64_t elements) {
+    (void)context;
+    advance_progress(elements);
+    return true;
 }
 
 static bool print_array(void *context, const data_view *array, const char *path) {
@@ -69,13 +104,26 @@ static bool print_array(void *context, const data_view *array, const char *path)
         return true;
     notice_view(&s->decoding, array);
     selected.reversed = 0; /* positions are the dataset's, so no figure depends on the direction */
-    survey found = survey_array(array, path, &selected, &s->ignored, &s->reporter);
+    h5q_axis axes[H5Q_MAX_RANK];
+    slice_axes(&selected, array->shape.rank, axes);
+    loss_log log = {.reporter = &s->reporter, .path = path, .rank = array->shape.rank};
+    h5q_statistics_request request = {axes,     s->ignored.items, s->ignored.count,
+                                      log_loss, show_progress,    &log};
+    h5q_statistics found;
+    h5q_error error;
+    begin_progress(path, selected.elements);
+    bool is_taken = h5q_take_statistics(array, &request, &found, h5q_clear(&error));
+    end_progress();
+    close_loss_log(&log);
+    if (!is_taken) report_error(&s->reporter, path, &error);
+
     for (size_t i = 0; i < found.column_count; i++) {
-        column *c = &found.columns[i];
-        print_summary(s,
-                      &(summary){path, h5q_text_string(&c->member), array, &selected, &found, c, s->decodes});
+        const column *c = &found.columns[i];
+        summary item = {path, c->member.data, array, &selected, &found, c, s->decodes};
+        warn_of_unmatched(s, &item);
+        print_summary(s, &item);
     }
-    free_survey(&found);
+    h5q_free_statistics(&found);
     return s->terminal.is_terminal ? output_flush(&s->out) : output_poll(&s->out);
 }
 
@@ -98,12 +146,16 @@ static bool check_start(const stats *s, const data_view *start, const char *path
 }
 
 static void print_tree(stats *s, const data_view *start, const char *path) {
-    if (s->json) h5q_text_char(&s->out.buffer, '[');
+    s->writer.out = &s->out.buffer;
+    if (s->json) h5q_json_open(&s->writer, NULL, '[');
     walk_arrays(&s->decoding, start, path, &(array_visitor){print_array, s, H5Q_NEEDS_VALUES});
-    if (s->json)
-        h5q_text_add(&s->out.buffer, "\n]\n");
-    else if (!s->printed && !s->reporter.failed)
+    if (s->json) {
+        h5q_json_break_line(&s->writer);
+        h5q_json_close(&s->writer, ']');
+        h5q_text_char(&s->out.buffer, '\n');
+    } else if (!s->printed && !s->reporter.failed) {
         h5q_text_add(&s->out.buffer, "no numeric datasets\n");
+    }
 }
 
 static bool print_path(stats *s, h5q_file *file, const char *given) {
@@ -141,6 +193,7 @@ int run_stats(int argc, char **argv) {
     parse_result parsed = parse_command_line(&syntax, &s, argc, argv, &line);
     bool succeeded = parsed == PARSE_OK ? print_file(&s, &line) : parsed == PARSE_DONE;
     h5q_vector_free(&s.ignored);
+    h5q_map_free(&s.told_unmatched);
     h5q_text_free(&s.at);
     return !succeeded;
 }

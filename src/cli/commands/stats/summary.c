@@ -1,7 +1,6 @@
 #include "cli/commands/stats/summary.h"
 
 #include "core/base/checked.h"
-#include "toolkit/text/json/string.h"
 #include "toolkit/text/printable.h"
 #include "toolkit/text/type_summary.h"
 
@@ -14,26 +13,20 @@ static bool is_whole(const h5q_type *type) {
     return h5q_batch_native(type) < H5Q_FLOAT32;
 }
 
-static void append_list(h5q_textbuf *t, const uint64_t *counts, size_t size) {
-    h5q_text_char(t, '[');
-    for (size_t i = 0; i < size; i++) h5q_text_printf(t, "%s%" PRIu64, i ? "," : "", counts[i]);
-    h5q_text_char(t, ']');
-}
-
 /* The dataset's indices of the element that holds an extreme, which read the same in JSON. */
 static void append_position(h5q_textbuf *t, const summary *s, const extreme *e) {
     uint64_t coordinates[H5Q_MAX_RANK];
     slice_coordinates(s->selected, s->array->shape.rank, e->ordinal, coordinates);
-    append_list(t, coordinates, s->array->shape.rank);
+    h5q_json_numbers(&(h5q_json){.out = t}, NULL, coordinates, s->array->shape.rank);
 }
 
-/* `spelling` is as for append_real. */
-static void append_binary(h5q_textbuf *t, binary b, const h5q_type *type, const h5q_type *spelling,
+/* `spelling` is as for h5q_append_real. */
+static void append_number(h5q_textbuf *t, exact_number b, const h5q_type *type, const h5q_type *spelling,
                           bool as_json) {
     if (is_whole(type))
         h5q_text_printf(t, "%s%" PRIu64, b.negative ? "-" : "", b.mantissa << b.shift);
     else
-        h5q_append_real(t, binary_value(b, scale_of(type)), spelling, as_json);
+        h5q_append_real(t, h5q_value_of(b, h5q_scale_of(type)), spelling, as_json);
 }
 
 /* False, with nothing appended, unless the array holds times and the number is one that can be written. */
@@ -48,10 +41,10 @@ static bool append_time(h5q_textbuf *t, const summary *s, long double number, bo
     return true;
 }
 
-static void append_extreme(h5q_textbuf *t, const summary *s, binary value, bool as_json) {
+static void append_extreme(h5q_textbuf *t, const summary *s, exact_number value, bool as_json) {
     const h5q_type *type = s->column->type;
-    if (!append_time(t, s, binary_value(value, scale_of(type)), as_json))
-        append_binary(t, value, type, type, as_json);
+    if (!append_time(t, s, h5q_value_of(value, h5q_scale_of(type)), as_json))
+        append_number(t, value, type, type, as_json);
 }
 
 static void append_mean(h5q_textbuf *t, const summary *s, bool as_json) {
@@ -102,7 +95,7 @@ static void append_heading(h5q_textbuf *t, const terminal *to, const summary *s)
 static void append_counts(h5q_textbuf *t, const terminal *to, const summary *s) {
     const column *c = s->column;
     append_label(t, to, "count");
-    h5q_text_unsigned(t, count_values(c));
+    h5q_text_unsigned(t, h5q_count_values(c));
     const char *joint = "of which";
     if (c->missing) {
         h5q_text_printf(t, ", %s %" PRIu64 " missing", joint, c->missing);
@@ -113,7 +106,7 @@ static void append_counts(h5q_textbuf *t, const terminal *to, const summary *s) 
         joint = "and";
     }
     if (c->ignored) h5q_text_printf(t, ", %s %" PRIu64 " ignored", joint, c->ignored);
-    uint64_t lost = s->survey->lost, unwritten = s->survey->unwritten;
+    uint64_t lost = s->statistics->lost, unwritten = s->statistics->unwritten;
     if (lost) {
         set_colour(t, to, RED);
         h5q_text_printf(t, " (%" PRIu64 " element%s lost)", lost, lost == 1 ? "" : "s");
@@ -132,7 +125,7 @@ static void append_counts(h5q_textbuf *t, const terminal *to, const summary *s) 
 /* A bin with any value at all shows, so that outliers do. */
 static void append_bars(h5q_textbuf *t, const terminal *to, const histogram *h) {
     static const char *const bars[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-    bin_list bins = list_bins(h);
+    bin_list bins = h5q_list_bins(h);
     uint64_t tallest = 1;
     for (size_t i = 0; i < bins.count; i++) tallest = h5q_max(tallest, bins.counts[i]);
     append_label(t, to, "");
@@ -176,48 +169,46 @@ void append_summary(h5q_textbuf *t, const terminal *to, const summary *s) {
 
 /* ---- JSON ---- */
 
-static void append_json_spread(h5q_textbuf *t, const summary *s) {
+static void write_figures(h5q_json *j, const summary *s) {
     const column *c = s->column;
-    h5q_text_add(t, ",\"min\":");
-    append_extreme(t, s, c->finite.least, true);
-    h5q_text_add(t, ",\"max\":");
-    append_extreme(t, s, c->finite.most, true);
-    h5q_text_add(t, ",\"mean\":");
-    append_mean(t, s, true);
-    h5q_text_add(t, ",\"std\":");
-    h5q_append_real(t, c->deviation, NULL, true);
-    bin_list bins = list_bins(&c->finite);
-    h5q_text_add(t, ",\"histogram\":{\"start\":");
-    append_binary(t, bins.start, c->type, NULL, true);
-    h5q_text_add(t, ",\"width\":");
-    append_binary(t, bins.width, c->type, NULL, true);
-    h5q_text_add(t, ",\"counts\":");
-    append_list(t, bins.counts, bins.count);
-    h5q_text_char(t, '}');
+    if (!c->finite.count) {
+        static const char *const keys[] = {"min", "max", "mean", "std", "histogram", "min_at", "max_at"};
+        for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) h5q_json_null(j, keys[i]);
+        return;
+    }
+    append_extreme(h5q_json_value(j, "min"), s, c->finite.least, true);
+    append_extreme(h5q_json_value(j, "max"), s, c->finite.most, true);
+    append_mean(h5q_json_value(j, "mean"), s, true);
+    h5q_append_real(h5q_json_value(j, "std"), c->deviation, NULL, true);
+    bin_list bins = h5q_list_bins(&c->finite);
+    h5q_json_open(j, "histogram", '{');
+    append_number(h5q_json_value(j, "start"), bins.start, c->type, NULL, true);
+    append_number(h5q_json_value(j, "width"), bins.width, c->type, NULL, true);
+    h5q_json_numbers(j, "counts", bins.counts, bins.count);
+    h5q_json_close(j, '}');
+    append_position(h5q_json_value(j, "min_at"), s, &c->least);
+    append_position(h5q_json_value(j, "max_at"), s, &c->most);
 }
 
-void append_json_summary(h5q_textbuf *t, const summary *s) {
+void write_json_summary(h5q_json *j, const summary *s) {
     const column *c = s->column;
-    h5q_text_add(t, "{\"path\":");
-    h5q_append_json_string(t, s->path);
-    h5q_text_add(t, ",\"member\":");
-    *s->member ? h5q_append_json_string(t, s->member) : h5q_text_add(t, "null");
-    h5q_text_add(t, ",\"type\":\"");
-    h5q_append_brief_type(t, c->type);
-    h5q_text_printf(t, "\",\"count\":%" PRIu64 ",\"nan\":%" PRIu64 ",\"inf\":%" PRIu64 ",\"lost\":%" PRIu64,
-                    count_values(c), c->nans, c->infinities, s->survey->lost);
-    if (c->finite.count)
-        append_json_spread(t, s);
-    else
-        h5q_text_add(t, ",\"min\":null,\"max\":null,\"mean\":null,\"std\":null,\"histogram\":null");
-    h5q_text_add(t, ",\"min_at\":");
-    c->finite.count ? append_position(t, s, &c->least) : h5q_text_add(t, "null");
-    h5q_text_add(t, ",\"max_at\":");
-    c->finite.count ? append_position(t, s, &c->most) : h5q_text_add(t, "null");
-    h5q_text_printf(t, ",\"unwritten\":%" PRIu64 ",\"ignored\":%" PRIu64, s->survey->unwritten, c->ignored);
+    h5q_textbuf type = {0};
+    h5q_append_brief_type(&type, c->type);
+    h5q_json_open(j, NULL, '{');
+    h5q_json_string(j, "path", s->path);
+    h5q_json_string(j, "member", *s->member ? s->member : NULL);
+    h5q_json_string(j, "type", h5q_text_string(&type));
+    h5q_json_unsigned(j, "count", h5q_count_values(c));
+    h5q_json_unsigned(j, "nan", c->nans);
+    h5q_json_unsigned(j, "inf", c->infinities);
+    h5q_json_unsigned(j, "lost", s->statistics->lost);
+    write_figures(j, s);
+    h5q_json_unsigned(j, "unwritten", s->statistics->unwritten);
+    h5q_json_unsigned(j, "ignored", c->ignored);
     if (s->is_decoded) {
-        h5q_text_printf(t, ",\"missing\":%" PRIu64 ",\"units\":", c->missing);
-        s->array->units ? h5q_append_json_string(t, s->array->units) : h5q_text_add(t, "null");
+        h5q_json_unsigned(j, "missing", c->missing);
+        h5q_json_string(j, "units", s->array->units);
     }
-    h5q_text_char(t, '}');
+    h5q_json_close(j, '}');
+    h5q_text_free(&type);
 }

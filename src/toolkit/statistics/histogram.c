@@ -1,16 +1,16 @@
-#include "cli/commands/stats/histogram.h"
+#include "toolkit/statistics/histogram.h"
 
 #include "core/base/checked.h"
 
 /* `level` is at least the value's finest_level. Rounds down. */
-static inline int64_t bin_of(binary b, unsigned level) {
+static inline int64_t bin_of(exact_number b, unsigned level) {
     unsigned drop = level - b.shift;
     uint64_t distance = drop < 64 ? (b.mantissa - b.negative) >> drop : 0;
     return (int64_t)(distance ^ -(uint64_t)b.negative);
 }
 
 /* Bins are no finer than the value's last bit, and their numbers can be subtracted without overflow. */
-static unsigned finest_level(binary b) {
+static unsigned finest_level(exact_number b) {
     return b.shift + (b.mantissa >> 62 ? 2 : 0);
 }
 
@@ -24,7 +24,7 @@ static void pour(histogram *into, const histogram *from) {
         into->ring[place_of(bin >> drop)] += from->ring[place_of(bin)];
 }
 
-static void cover(histogram *h, binary least, binary most) {
+static void cover(histogram *h, exact_number least, exact_number most) {
     if (h->count && is_below(h->least, least)) least = h->least;
     if (h->count && is_below(most, h->most)) most = h->most;
     unsigned level = (unsigned)h5q_max(h->level, h5q_max(finest_level(least), finest_level(most)));
@@ -39,9 +39,9 @@ static void cover(histogram *h, binary least, binary most) {
     h->level = level;
 }
 
-void add_to_histogram(histogram *h, const binary *values, size_t count, uint64_t repeats) {
+void h5q_add_to_histogram(histogram *h, const exact_number *values, size_t count, uint64_t repeats) {
     if (!count) return;
-    binary least = h->count ? h->least : values[0], most = h->count ? h->most : values[0];
+    exact_number least = h->count ? h->least : values[0], most = h->count ? h->most : values[0];
     for (size_t i = 0; i < count; i++) {
         if (is_below(values[i], least)) least = values[i];
         if (is_below(most, values[i])) most = values[i];
@@ -51,14 +51,14 @@ void add_to_histogram(histogram *h, const binary *values, size_t count, uint64_t
     h->count = h5q_add(h->count, h5q_mul(count, repeats));
 }
 
-void merge_histograms(histogram *into, const histogram *from) {
+void h5q_merge_histograms(histogram *into, const histogram *from) {
     if (!from->count) return;
     cover(into, from->least, from->most);
     pour(into, from);
     into->count = h5q_add(into->count, from->count);
 }
 
-bin_list list_bins(const histogram *h) {
+bin_list h5q_list_bins(const histogram *h) {
     int64_t first = bin_of(h->least, h->level);
     bin_list list = {.start = {(uint64_t)(first < 0 ? -first : first), h->level, first < 0},
                      .width = {1, h->level, false},

@@ -1,47 +1,47 @@
 /* Finite numbers of every type in one exact form, so that all statistics are integer arithmetic. */
-#ifndef H5Q_CLI_COMMANDS_STATS_BINARY_H
-#define H5Q_CLI_COMMANDS_STATS_BINARY_H
+#ifndef H5Q_TOOLKIT_STATISTICS_EXACT_NUMBER_H
+#define H5Q_TOOLKIT_STATISTICS_EXACT_NUMBER_H
 
 #include "toolkit/job/number_batch.h"
 
-/* mantissa * 2^shift, in units of its type's binary_scale. Of two magnitudes of one type, that with the
+/* mantissa * 2^shift, in units of its type's number_scale. Of two magnitudes of one type, that with the
  * larger shift is larger. Zero is never negative. */
 typedef struct {
     uint64_t mantissa;
     unsigned shift;
     bool negative;
-} binary;
+} exact_number;
 
 typedef struct {
     int unit; /* the exponent of 2 that a mantissa of 1 stands for at shift 0 */
     unsigned most_shift;
     unsigned mantissa_bits; /* at most */
-} binary_scale;
+} number_scale;
 
-binary_scale scale_of(const h5q_type *type);
+number_scale h5q_scale_of(const h5q_type *type);
 
 typedef struct {
     size_t finite, nans; /* the others are infinite */
-    binary values[BATCH];
+    exact_number values[BATCH];
     bool is_left_out[BATCH]; /* for each number that was loaded, whether `values` lacks it */
-} binary_batch;
+} exact_batch;
 
 /* `native` is as from batch_native. */
-void split_numbers(const number_batch *in, h5q_native native, size_t count, binary_batch *out);
-void load_binaries(const h5q_type *type, const uint8_t *values, size_t stride, size_t count,
-                   binary_batch *out);
+void h5q_split_numbers(const number_batch *in, h5q_native native, size_t count, exact_batch *out);
+void h5q_load_exact(const h5q_type *type, const uint8_t *values, size_t stride, size_t count,
+                    exact_batch *out);
 
 /* Which of the numbers that were loaded is at this index of `values`. */
-size_t loaded_index(const binary_batch *batch, size_t index);
+size_t h5q_loaded_index(const exact_batch *batch, size_t index);
 
-long double binary_value(binary b, binary_scale scale);
+long double h5q_value_of(exact_number b, number_scale scale);
 
-static inline bool is_same_binary(binary a, binary b) {
+static inline bool is_same_number(exact_number a, exact_number b) {
     return ((a.mantissa ^ b.mantissa) | (a.shift ^ b.shift) | (uint64_t)(a.negative ^ b.negative)) == 0;
 }
 
 /* Without a branch, because the signs of real data cannot be predicted. */
-static inline bool is_below(binary a, binary b) {
+static inline bool is_below(exact_number a, exact_number b) {
     uint64_t flip_a = -(uint64_t)a.negative, flip_b = -(uint64_t)b.negative;
     int64_t rank_a = (int64_t)(a.shift ^ flip_a), rank_b = (int64_t)(b.shift ^ flip_b);
     return rank_a < rank_b + ((a.mantissa ^ flip_a) < (b.mantissa ^ flip_b));

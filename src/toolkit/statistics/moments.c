@@ -1,6 +1,6 @@
-#include "cli/commands/stats/moments.h"
+#include "toolkit/statistics/moments.h"
 
-#include "cli/text/memory.h"
+#include "core/base/memory.h"
 
 #include <assert.h>
 #include <math.h>
@@ -17,21 +17,21 @@ enum {
     MOST_PENDING = 1 << 15
 };
 
-static long_sum new_sum(size_t digits) {
-    return (long_sum){must_allocate(digits, sizeof(int64_t)), digits};
+static long_sum new_sum(size_t digits, h5q_error *err) {
+    return (long_sum){h5q_alloc_zeroed(digits, sizeof(int64_t), err), digits};
 }
 
-moments new_moments(binary_scale scale) {
+bool h5q_new_moments(moments *m, number_scale scale, h5q_error *err) {
     size_t digits = scale.most_shift / DIGIT_BITS + SPARE_DIGITS;
-    moments m = {.values = new_sum(digits), .squares = new_sum(2 * digits)};
+    *m = (moments){.values = new_sum(digits, err), .squares = new_sum(2 * digits, err)};
     if (scale.mantissa_bits <= NARROW_BITS) {
-        m.shifts = scale.most_shift + 1;
-        m.by_shift = must_allocate(m.shifts, sizeof *m.by_shift);
+        m->shifts = scale.most_shift + 1;
+        m->by_shift = h5q_alloc_zeroed(m->shifts, sizeof *m->by_shift, err);
     }
-    return m;
+    return h5q_ok(err);
 }
 
-void free_moments(moments *m) {
+void h5q_free_moments(moments *m) {
     free(m->values.digits);
     free(m->squares.digits);
     free(m->by_shift);
@@ -61,9 +61,9 @@ static void carry_both(moments *m) {
 }
 
 /* Add each value 2^doublings times. */
-static inline void add_doubled(moments *m, const binary *values, size_t count, size_t doublings) {
+static inline void add_doubled(moments *m, const exact_number *values, size_t count, size_t doublings) {
     long_sum sum = m->values, squares = m->squares;
-    for (const binary *v = values; v < values + count; v++) {
+    for (const exact_number *v = values; v < values + count; v++) {
         uint64_t low = (uint32_t)v->mantissa, high = v->mantissa >> DIGIT_BITS;
         size_t square_shift = 2 * (size_t)v->shift + doublings;
         add(sum, 1 - 2 * v->negative, v->mantissa, v->shift + doublings);
@@ -87,10 +87,10 @@ static void add_pending(moments *m) {
     carry_both(m);
 }
 
-static void add_narrow(moments *m, const binary *values, size_t count) {
+static void add_narrow(moments *m, const exact_number *values, size_t count) {
     assert(count <= BATCH);
     short_sums *by_shift = m->by_shift;
-    for (const binary *v = values; v < values + count; v++) {
+    for (const exact_number *v = values; v < values + count; v++) {
         uint64_t mantissa = v->mantissa;
         by_shift[v->shift].values += (1 - 2 * v->negative) * (int64_t)mantissa;
         by_shift[v->shift].squares += mantissa * mantissa;
@@ -99,7 +99,7 @@ static void add_narrow(moments *m, const binary *values, size_t count) {
     if (m->pending > MOST_PENDING) add_pending(m);
 }
 
-void add_to_moments(moments *m, const binary *values, size_t count, uint64_t repeats) {
+void h5q_add_to_moments(moments *m, const exact_number *values, size_t count, uint64_t repeats) {
     if (m->by_shift && repeats == 1) {
         add_narrow(m, values, count);
         return;
@@ -108,7 +108,7 @@ void add_to_moments(moments *m, const binary *values, size_t count, uint64_t rep
         if (repeats & 1) add_doubled(m, values, count, bit);
 }
 
-void merge_moments(moments *into, moments *from) {
+void h5q_merge_moments(moments *into, moments *from) {
     add_pending(from);
     for (size_t i = 0; i < into->values.count; i++) into->values.digits[i] += from->values.digits[i];
     for (size_t i = 0; i < into->squares.count; i++) into->squares.digits[i] += from->squares.digits[i];
@@ -139,8 +139,8 @@ static long double leading_digits(long_sum sum, int *exponent) {
     return value;
 }
 
-void resolve_moments(moments *m, uint64_t count, binary_scale scale, long double *mean,
-                     long double *deviation) {
+bool h5q_resolve_moments(moments *m, uint64_t count, number_scale scale, long double *mean,
+                         long double *deviation, h5q_error *err) {
     add_pending(m);
     int exponent, sign = remove_sign(m->values) ? -1 : 1;
     long double sum = sign * leading_digits(m->values, &exponent);
@@ -148,11 +148,13 @@ void resolve_moments(moments *m, uint64_t count, binary_scale scale, long double
 
     /* count^2 * variance = count * (sum of squares) - sum^2 */
     int64_t count_digits[] = {(uint32_t)count, (int64_t)(count >> DIGIT_BITS)};
-    long_sum spread = new_sum(m->squares.count + SPARE_DIGITS);
+    long_sum spread = new_sum(m->squares.count + SPARE_DIGITS, err);
+    if (!spread.digits) return false;
     add_product(spread, 1, m->squares, (long_sum){count_digits, 2});
     add_product(spread, -1, m->values, m->values);
     carry(spread);
     long double root = sqrtl(leading_digits(spread, &exponent));
     *deviation = ldexpl(root / (long double)count, exponent / 2 + scale.unit);
     free(spread.digits);
+    return true;
 }
