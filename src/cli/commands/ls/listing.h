@@ -1,4 +1,4 @@
-/* What the parts of `ls` share: the walk hands each item to a view, which is a tree or JSON. */
+/* What the parts of `ls` share: the walk hands each item to a renderer, which is a tree or JSON. */
 #ifndef H5Q_CLI_COMMANDS_LS_LISTING_H
 #define H5Q_CLI_COMMANDS_LS_LISTING_H
 
@@ -19,7 +19,7 @@ typedef struct {
     output *out;
     terminal terminal;
     bool abridges;
-    const struct file_usage *usage; /* for a view to end with, or NULL */
+    const struct file_usage *usage; /* for a renderer to end with, or NULL */
     h5q_json_printer printer;
 } listing;
 
@@ -35,16 +35,16 @@ typedef struct {
     bool is_dangling;         /* a soft link */
 } ls_item;
 
-typedef struct view view;
+typedef struct renderer renderer;
 
-struct view {
-    void (*show)(view *v, const ls_item *it);
-    void (*leave)(view *v, size_t omitted); /* after the links of an entered group; may be NULL */
-    void (*close)(view *v);
+struct renderer {
+    void (*show)(renderer *r, const ls_item *it);
+    void (*leave)(renderer *r, size_t omitted); /* after the links of an entered group; may be NULL */
+    void (*close)(renderer *r);
 };
 
-view *open_tree_view(listing *l);
-view *open_json_view(listing *l);
+renderer *open_tree_renderer(listing *l);
+renderer *open_json_renderer(listing *l);
 
 /* The type of a decoded array, cell array or table, or else its class. */
 void append_decoded_type(h5q_textbuf *t, const data_view *decoded, bool with_members);

@@ -7,7 +7,7 @@
 #include "cli/report/progress.h"
 #include "cli/text/memory.h"
 #include "core/base/map.h"
-#include "core/model/path_names.h"
+#include "toolkit/text/reference_text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -18,18 +18,18 @@ enum { LARGE_GROUP = 100, LINKS_SHOWN = 20 };
 
 typedef struct {
     listing listing;
-    view *view;
+    renderer *renderer;
     h5q_map listed; /* from an object's address to 1 more than the position of its path in `paths` */
     h5q_textbuf paths;
-    h5q_vector
-        ends; /* of size_t, with --decode: for each open group, 1 more than its last listed link's index */
+    /* Of size_t, with --decode: for each open group, 1 more than the index of its last listed link. */
+    h5q_vector ends;
 } lister;
 
 static size_t count_omitted(const lister *s, size_t link_count) {
     return s->listing.abridges && link_count > LARGE_GROUP ? link_count - LINKS_SHOWN : 0;
 }
 
-/* The walk lists the links again, and reports what is lost. */
+/* Lost links are not reported here, as the walk lists the links again and reports them. */
 static size_t count_links(const h5q_object *group) {
     h5q_list *links = h5q_list_links(group, H5Q_AS_STORED, NULL);
     size_t count = links ? h5q_list_count(links) : 0;
@@ -44,8 +44,7 @@ static bool is_hidden(const lister *s, const h5q_list *links, size_t index, cons
     h5q_object *object = link->link == H5Q_HARD_LINK ? h5q_list_open(links, index, NULL) : NULL;
     h5q_textbuf path = {0};
     h5q_text_printf(&path, "%s/", group_path);
-    char *name = must_reserve(&path, h5q_spell_name(link->name, true, NULL));
-    h5q_text_commit(&path, name + h5q_spell_name(link->name, true, name));
+    h5q_append_escaped_name(&path, link->name);
     h5q_error error;
     data_view *decoded =
         object ? open_view(s->listing.decoding->viewer, object, h5q_text_string(&path), &error) : NULL;
@@ -56,7 +55,7 @@ static bool is_hidden(const lister *s, const h5q_list *links, size_t index, cons
     return is_internal;
 }
 
-/* The group's links from the `first` on that are listed. */
+/* Count the group's links that decoding does not hide, from the index `first` on. */
 static size_t count_listed(const lister *s, const h5q_visit *group, size_t first) {
     h5q_list *links = h5q_list_links(group->object, H5Q_BY_NAME, NULL);
     size_t count = 0;
@@ -72,14 +71,6 @@ static size_t find_end_of_listed(const lister *s, const h5q_visit *group) {
     while (end && is_hidden(s, links, end - 1, group->escaped_path)) end--;
     h5q_close_list(links);
     return end;
-}
-
-/* NULL if it cannot be decoded, which is reported. It is then listed as it is stored. */
-static data_view *open_decoded(const lister *s, const h5q_visit *v) {
-    h5q_error error;
-    data_view *decoded = open_view(s->listing.decoding->viewer, v->object, v->escaped_path, &error);
-    if (!decoded) report_error(s->listing.reporter, v->path, &error);
-    return decoded;
 }
 
 static void apply_decoding(lister *s, ls_item *it, const data_view *decoded) {
@@ -116,10 +107,7 @@ static bool is_dangling(const h5q_visit *v) {
 static void remember(lister *s, const ls_item *it) {
     bool may_recur = it->info->link_count > 1 || it->visit->depth == 0;
     if (it->info->kind == H5Q_GROUP ? !it->is_entered : !may_recur) return;
-    h5q_error error;
-    if (!h5q_map_put(&s->listed, 0, it->info->address, 1 + (may_recur ? s->paths.size : 0),
-                     h5q_clear(&error)))
-        out_of_memory();
+    must_put(&s->listed, 0, it->info->address, 1 + (may_recur ? s->paths.size : 0));
     if (may_recur) h5q_text_append(&s->paths, it->visit->path, strlen(it->visit->path) + 1);
 }
 
@@ -143,7 +131,13 @@ static h5q_walk_choice enter(void *context, const h5q_visit *v) {
     if (v->link && v->index >= LINKS_SHOWN && count_omitted(s, h5q_list_count(v->siblings)))
         return H5Q_WALK_PAST;
     bool decodes = s->listing.settings->decodes;
-    data_view *decoded = decodes && v->object ? open_decoded(s, v) : NULL;
+    data_view *decoded = NULL;
+    if (decodes && v->object) {
+        /* An object that cannot be decoded is listed as it is stored. */
+        h5q_error error;
+        decoded = open_view(s->listing.decoding->viewer, v->object, v->escaped_path, &error);
+        if (!decoded) report_error(s->listing.reporter, v->path, &error);
+    }
     if (decoded && decoded->is_internal && v->depth) {
         close_view(decoded);
         return H5Q_WALK_PAST;
@@ -154,17 +148,17 @@ static h5q_walk_choice enter(void *context, const h5q_visit *v) {
     else if (v->link && v->link->link == H5Q_SOFT_LINK)
         it.is_dangling = is_dangling(v);
     if (decodes) apply_decoding(s, &it, decoded);
-    s->view->show(s->view, &it);
+    s->renderer->show(s->renderer, &it);
     close_view(decoded);
     return s->listing.out->failure ? H5Q_WALK_STOP : it.is_entered ? H5Q_WALK_INTO : H5Q_WALK_PAST;
 }
 
 static void leave(void *context, const h5q_visit *v) {
     const lister *s = context;
-    if (!s->view->leave) return;
+    if (!s->renderer->leave) return;
     size_t omitted = s->listing.abridges ? count_omitted(s, count_links(v->object)) : 0;
     if (omitted && s->listing.settings->decodes) omitted = count_listed(s, v, LINKS_SHOWN);
-    s->view->leave(s->view, omitted);
+    s->renderer->leave(s->renderer, omitted);
 }
 
 static void fault(void *context, const char *path, const h5q_error *error) {
@@ -185,7 +179,7 @@ static bool list_object(const ls_settings *settings, reporter *r, h5q_file *file
     listing *l = &s.listing;
     l->abridges = l->terminal.is_terminal && !settings->all && !settings->json;
     h5q_text_append(&s.paths, "?", 2); /* for a path that was not kept */
-    s.view = settings->json ? open_json_view(l) : open_tree_view(l);
+    s.renderer = settings->json ? open_json_renderer(l) : open_tree_renderer(l);
     /* JSON leaves its line open between objects, where progress would overwrite it. */
     if (!settings->json || !l->terminal.is_terminal) begin_progress("objects", 0);
     bool needs_attributes = settings->attributes || settings->decodes;
@@ -203,7 +197,7 @@ static bool list_object(const ls_settings *settings, reporter *r, h5q_file *file
         l->usage = &usage;
     }
     end_progress();
-    s.view->close(s.view);
+    s.renderer->close(s.renderer);
     free_usage(&usage);
     h5q_close_heap(l->printer.heap);
     h5q_map_free(&s.listed);

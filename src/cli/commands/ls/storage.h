@@ -7,7 +7,7 @@
 typedef struct {
     bool is_known; /* false if the chunk index is damaged */
     uint64_t bytes, chunks;
-    double ratio; /* the size of the values in stored chunks over theirs; 0 if there is none */
+    double ratio; /* the size of the stored chunks' values over the size of those chunks; 0 if unfiltered */
 } footprint;
 
 /* `error` may be NULL. */

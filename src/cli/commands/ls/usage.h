@@ -18,7 +18,7 @@ typedef struct file_usage {
     struct {
         h5q_textbuf path, better_chunks; /* both end in a NUL */
         uint64_t chunks, chunk_bytes;
-    } tiniest; /* of those, the one with the most chunks */
+    } tiniest; /* the one of these datasets that has the most chunks */
 } file_usage;
 
 /* This reads all metadata, and the values that point into heaps. */

@@ -1,14 +1,13 @@
 #include "toolkit/text/json/string.h"
 
 #include "core/base/utf8.h"
+#include "toolkit/text/printable.h"
 
 #include <math.h>
 
 static void append_escape(h5q_textbuf *t, uint32_t character) {
-    static const char letters[128] = {
-        ['"'] = '"', ['\\'] = '\\', ['\b'] = 'b', ['\f'] = 'f', ['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't'};
-    if (character < sizeof letters && letters[character])
-        h5q_text_append(t, (char[]){'\\', letters[character]}, 2);
+    if (character <= UINT8_MAX && h5q_escape_letter((uint8_t)character))
+        h5q_text_append(t, (char[]){'\\', h5q_escape_letter((uint8_t)character)}, 2);
     else
         h5q_text_printf(t, "\\u%04x", (unsigned)character);
 }

@@ -86,32 +86,22 @@ bool h5q_is_number_plan(const h5q_json_plan *plan) {
            plan->print == print_float64;
 }
 
-static void append_each(h5q_json_printer *p, const h5q_json_plan *plan, const uint8_t *values, size_t count,
-                        char separator) {
-    for (size_t size = plan->type->size; count--; values += size) {
-        h5q_append_json_value(p, plan, values);
-        h5q_text_char(p->out, separator);
-    }
-}
-
-static void append_doubles(h5q_textbuf *out, const h5q_json_plan *plan, const uint8_t *values, size_t count,
-                           char separator) {
-    put_float_fn *put = plan->is_bare ? h5q_put_shortest_as : h5q_put_json_float;
-    for (size_t done = 0; done < count; done += DOUBLES_AT_ONCE) {
-        if (!h5q_text_make_room(out, DOUBLES_AT_ONCE * SHORTEST_ROOM)) return;
-        char *at = h5q_text_end(out);
-        h5q_text_commit(out, h5q_put_doubles(at, values + done * sizeof(double),
-                                             h5q_min(count - done, DOUBLES_AT_ONCE), separator, put,
-                                             plan->format));
-    }
-}
-
 void h5q_append_numbers(h5q_json_printer *p, const h5q_json_plan *plan, const uint8_t *values, size_t count,
                         char separator) {
-    if (plan->print == print_float64 && plan->type->is_native)
-        append_doubles(p->out, plan, values, count, separator);
-    else
-        append_each(p, plan, values, count, separator);
+    if (plan->print != print_float64 || !plan->type->is_native) {
+        for (size_t size = plan->type->size; count--; values += size) {
+            h5q_append_json_value(p, plan, values);
+            h5q_text_char(p->out, separator);
+        }
+        return;
+    }
+    put_float_fn *put = plan->is_bare ? h5q_put_shortest_as : h5q_put_json_float;
+    for (size_t done = 0; done < count; done += DOUBLES_AT_ONCE) {
+        if (!h5q_text_make_room(p->out, (size_t)DOUBLES_AT_ONCE * SHORTEST_ROOM)) return;
+        h5q_text_commit(p->out, h5q_put_doubles(h5q_text_end(p->out), values + done * sizeof(double),
+                                                h5q_min(count - done, DOUBLES_AT_ONCE), separator, put,
+                                                plan->format));
+    }
 }
 
 /* ---- Text ---- */

@@ -41,7 +41,7 @@ static inline bool h5q_append_json_value(h5q_json_printer *p, const h5q_json_pla
     return plan->print(p, plan, element);
 }
 
-/* Whether the plan is for one number that cannot be lost, as append_numbers needs. */
+/* Whether the plan is for one number that cannot be lost, as h5q_append_numbers needs. */
 bool h5q_is_number_plan(const h5q_json_plan *plan);
 /* `count` elements that lie side by side, each followed by `separator`. */
 void h5q_append_numbers(h5q_json_printer *p, const h5q_json_plan *plan, const uint8_t *values, size_t count,

@@ -19,28 +19,28 @@
 enum { SHORTEST_REMARK = 12 };
 
 typedef struct {
-    view view;
+    renderer renderer;
     listing *listing;
     table *table;
     table_row row;
     footprint stored;      /* of the dataset at hand, if anything shown needs it */
     h5q_textbuf trunks;    /* a TRUNK or NO_TRUNK for each open group but the first */
-    const char *note_lead; /* what follows them before a note */
-} tree_view;
+    const char *note_lead; /* what lies between the trunks and a note */
+} tree_renderer;
 
-static void append_trunks(const tree_view *t, cell c, const char *then, table_row *row) {
+static void append_trunks(const tree_renderer *t, cell c, const char *then, table_row *row) {
     h5q_text_append(&row->cells[c], t->trunks.data, t->trunks.size);
     h5q_text_add(&row->cells[c], then);
 }
 
-static void drop_trunk(tree_view *t) {
+static void drop_trunk(tree_renderer *t) {
     if (!t->trunks.size) return;
     t->trunks.size -=
         t->trunks.data[t->trunks.size - strlen(NO_TRUNK)] == ' ' ? strlen(NO_TRUNK) : strlen(TRUNK);
 }
 
 /* The note is the row's NAME and REMARK. */
-static void add_note(tree_view *t, colour c) {
+static void add_note(tree_renderer *t, colour c) {
     h5q_textbuf *cells = t->row.cells;
     append_trunks(t, GUIDE, t->note_lead, &t->row);
     if (t->listing->abridges) {
@@ -55,7 +55,7 @@ static void add_note(tree_view *t, colour c) {
 
 static void note_attribute(void *context, const char *name, const h5q_info *info, const h5q_textbuf *value) {
     (void)info;
-    tree_view *t = context;
+    tree_renderer *t = context;
     h5q_text_char(&t->row.cells[NAME], '@');
     h5q_append_printable(&t->row.cells[NAME], name);
     h5q_text_add(&t->row.cells[REMARK], value ? " = " : " (lost)");
@@ -63,18 +63,12 @@ static void note_attribute(void *context, const char *name, const h5q_info *info
     add_note(t, YELLOW);
 }
 
-static void note_escaped_path(tree_view *t, const ls_item *it) {
-    h5q_text_add(&t->row.cells[NAME], "open as ");
-    h5q_append_printable(&t->row.cells[NAME], it->visit->escaped_path);
-    add_note(t, FAINT);
-}
-
 static bool has_members(const h5q_type *type) {
     while (type->base && type->type_class != H5Q_ENUM) type = type->base;
     return type->member_count && !h5q_is_boolean(type);
 }
 
-static void note_storage(tree_view *t, const h5q_info *dataset) {
+static void note_storage(tree_renderer *t, const h5q_info *dataset) {
     h5q_textbuf *remark = &t->row.cells[REMARK];
     h5q_append_size(remark, t->stored.bytes);
     h5q_text_add(remark, dataset->storage->external_count ? " stored in other files" : " stored");
@@ -84,7 +78,7 @@ static void note_storage(tree_view *t, const h5q_info *dataset) {
     add_note(t, PLAIN);
 }
 
-static void add_notes(tree_view *t, const ls_item *it) {
+static void add_notes(tree_renderer *t, const ls_item *it) {
     if (it->same_as) {
         h5q_text_add(&t->row.cells[NAME], "same as ");
         h5q_append_printable(&t->row.cells[NAME], it->same_as);
@@ -102,7 +96,7 @@ static void add_notes(tree_view *t, const ls_item *it) {
     if (t->listing->settings->attributes) each_attribute(t->listing, it, note_attribute, t);
 }
 
-static void describe_filters(const tree_view *t, const ls_item *it, h5q_textbuf *cells) {
+static void describe_filters(const tree_renderer *t, const ls_item *it, h5q_textbuf *cells) {
     const h5q_storage *storage = it->info->storage;
     h5q_textbuf names = {0};
     for (size_t i = 0; i < storage->filter_count; i++) {
@@ -115,7 +109,7 @@ static void describe_filters(const tree_view *t, const ls_item *it, h5q_textbuf 
     if (ratio > 0) h5q_text_printf(&cells[RATIO], "%.*fx", ratio < 0.95 ? 2 : ratio < 99.95, ratio);
 }
 
-static void describe_dataset(const tree_view *t, const ls_item *it, h5q_textbuf *cells) {
+static void describe_dataset(const tree_renderer *t, const ls_item *it, h5q_textbuf *cells) {
     const h5q_info *info = it->info;
     const h5q_storage *storage = info->storage;
     h5q_append_brief_type(&cells[TYPE], info->type);
@@ -194,7 +188,7 @@ static void describe_decoded(const ls_item *it, table_row *row) {
         h5q_append_printable(&cells[UNITS], decoded->units);
 }
 
-static void describe(const tree_view *t, const ls_item *it, table_row *row) {
+static void describe(const tree_renderer *t, const ls_item *it, table_row *row) {
     h5q_append_printable(&row->cells[NAME], it->visit->name);
     if (!it->info) {
         describe_link(it, row);
@@ -208,8 +202,8 @@ static void describe(const tree_view *t, const ls_item *it, table_row *row) {
     }
 }
 
-static void show(view *v, const ls_item *it) {
-    tree_view *t = (tree_view *)v;
+static void show(renderer *r, const ls_item *it) {
+    tree_renderer *t = (tree_renderer *)r;
     bool is_top = it->visit->depth == 0;
     if (!is_top) {
         append_trunks(t, GUIDE, it->is_last ? LAST_BRANCH : BRANCH, &t->row);
@@ -223,13 +217,17 @@ static void show(view *v, const ls_item *it) {
     describe(t, it, &t->row);
     if (it->info && it->decoded) describe_decoded(it, &t->row);
     add_row(t->table, &t->row);
-    if (!is_top && strchr(it->visit->name, '/')) note_escaped_path(t, it);
+    if (!is_top && strchr(it->visit->name, '/')) {
+        h5q_text_add(&t->row.cells[NAME], "open as ");
+        h5q_append_printable(&t->row.cells[NAME], it->visit->escaped_path);
+        add_note(t, FAINT);
+    }
     if (it->info) add_notes(t, it);
     if (!it->is_entered) drop_trunk(t);
 }
 
-static void leave(view *v, size_t omitted) {
-    tree_view *t = (tree_view *)v;
+static void leave(renderer *r, size_t omitted) {
+    tree_renderer *t = (tree_renderer *)r;
     if (omitted) {
         append_trunks(t, GUIDE, LAST_BRANCH, &t->row);
         h5q_text_printf(&t->row.cells[NAME], "... %zu more (--all shows them)", omitted);
@@ -239,8 +237,8 @@ static void leave(view *v, size_t omitted) {
     drop_trunk(t);
 }
 
-static void close_tree_view(view *v) {
-    tree_view *t = (tree_view *)v;
+static void close_tree_renderer(renderer *r) {
+    tree_renderer *t = (tree_renderer *)r;
     close_table(t->table);
     const listing *l = t->listing;
     if (l->usage) append_usage(&l->out->buffer, &l->terminal, l->usage, l->reporter->file);
@@ -249,9 +247,10 @@ static void close_tree_view(view *v) {
     free(t);
 }
 
-view *open_tree_view(listing *l) {
-    tree_view *t = must_allocate(1, sizeof *t);
-    *t = (tree_view){
-        .view = {show, leave, close_tree_view}, .listing = l, .table = open_table(l->out, &l->terminal)};
-    return &t->view;
+renderer *open_tree_renderer(listing *l) {
+    tree_renderer *t = must_allocate(1, sizeof *t);
+    *t = (tree_renderer){.renderer = {show, leave, close_tree_renderer},
+                         .listing = l,
+                         .table = open_table(l->out, &l->terminal)};
+    return &t->renderer;
 }

@@ -8,25 +8,25 @@
 #include <stdlib.h>
 
 typedef struct {
-    view view;
+    renderer renderer;
     listing *listing;
     h5q_json json;
     h5q_textbuf scratch;
-} json_view;
+} json_renderer;
 
-static void put_scratch(json_view *j, const char *key) {
+static void put_scratch(json_renderer *j, const char *key) {
     h5q_json_string(&j->json, key, h5q_text_string(&j->scratch));
     j->scratch.size = 0;
 }
 
-static void put_if_known(json_view *j, const char *key, uint64_t number, bool is_known) {
+static void put_if_known(json_renderer *j, const char *key, uint64_t number, bool is_known) {
     if (is_known)
         h5q_json_unsigned(&j->json, key, number);
     else
         h5q_json_null(&j->json, key);
 }
 
-static void put_type(json_view *j, const h5q_type *type) {
+static void put_type(json_renderer *j, const h5q_type *type) {
     h5q_append_type_summary(&j->scratch, type);
     put_scratch(j, "type");
     if (type->type_class != H5Q_COMPOUND) return;
@@ -35,7 +35,7 @@ static void put_type(json_view *j, const h5q_type *type) {
     h5q_json_close(&j->json, ']');
 }
 
-static void put_filters(json_view *j, const h5q_storage *storage) {
+static void put_filters(json_renderer *j, const h5q_storage *storage) {
     h5q_json_open(&j->json, "filters", '[');
     for (size_t n = 0; n < storage->filter_count; n++) {
         const h5q_filter *f = &storage->filters[n];
@@ -51,7 +51,7 @@ static void put_filters(json_view *j, const h5q_storage *storage) {
     h5q_json_close(&j->json, ']');
 }
 
-static void put_dataset(json_view *j, const ls_item *it) {
+static void put_dataset(json_renderer *j, const ls_item *it) {
     const h5q_shape *shape = it->info->shape;
     const h5q_storage *storage = it->info->storage;
     h5q_json_shape(&j->json, "shape", shape);
@@ -77,7 +77,7 @@ static void put_dataset(json_view *j, const ls_item *it) {
 }
 
 static void put_attribute(void *context, const char *name, const h5q_info *info, const h5q_textbuf *value) {
-    json_view *j = context;
+    json_renderer *j = context;
     h5q_json_open(&j->json, name, '{');
     put_type(j, info->type);
     h5q_json_shape(&j->json, "shape", info->shape);
@@ -85,7 +85,7 @@ static void put_attribute(void *context, const char *name, const h5q_info *info,
     h5q_json_close(&j->json, '}');
 }
 
-static void put_decoded(json_view *j, const data_view *decoded) {
+static void put_decoded(json_renderer *j, const data_view *decoded) {
     h5q_json_open(&j->json, "decoded", '{');
     h5q_json_string(&j->json, "convention", decoded->convention);
     h5q_json_string(&j->json, "class", decoded->class_name);
@@ -106,7 +106,7 @@ static void put_decoded(json_view *j, const data_view *decoded) {
     h5q_json_close(&j->json, '}');
 }
 
-static void put_object(json_view *j, const ls_item *it) {
+static void put_object(json_renderer *j, const ls_item *it) {
     static const char *const kinds[] = {
         [H5Q_GROUP] = "group", [H5Q_DATASET] = "dataset", [H5Q_DATATYPE] = "datatype"};
     h5q_json_string(&j->json, "kind", kinds[it->info->kind]);
@@ -123,7 +123,7 @@ static void put_object(json_view *j, const ls_item *it) {
     h5q_json_close(&j->json, '}');
 }
 
-static void put_link(json_view *j, const ls_item *it) {
+static void put_link(json_renderer *j, const ls_item *it) {
     static const char *const kinds[] = {
         [H5Q_SOFT_LINK] = "soft_link", [H5Q_EXTERNAL_LINK] = "external_link", [H5Q_USER_LINK] = "user_link"};
     const h5q_entry *link = it->visit->link;
@@ -136,8 +136,8 @@ static void put_link(json_view *j, const ls_item *it) {
     if (link->link == H5Q_SOFT_LINK) h5q_json_bool(&j->json, "dangling", it->is_dangling);
 }
 
-static void show(view *v, const ls_item *it) {
-    json_view *j = (json_view *)v;
+static void show(renderer *r, const ls_item *it) {
+    json_renderer *j = (json_renderer *)r;
     h5q_json_break_line(&j->json);
     h5q_json_open(&j->json, NULL, '{');
     h5q_json_string(&j->json, "path", it->visit->path);
@@ -151,8 +151,8 @@ static void show(view *v, const ls_item *it) {
     output_poll(j->listing->out);
 }
 
-static void close_json_view(view *v) {
-    json_view *j = (json_view *)v;
+static void close_json_renderer(renderer *r) {
+    json_renderer *j = (json_renderer *)r;
     h5q_json_break_line(&j->json);
     h5q_json_close(&j->json, ']');
     if (j->listing->usage) write_json_usage(&j->json, j->listing->usage, j->listing->reporter->file);
@@ -162,13 +162,13 @@ static void close_json_view(view *v) {
     free(j);
 }
 
-view *open_json_view(listing *l) {
-    json_view *j = must_allocate(1, sizeof *j);
-    *j = (json_view){.view = {show, NULL, close_json_view},
-                     .listing = l,
-                     .json = {.out = &l->out->buffer, .is_spaced = true}};
+renderer *open_json_renderer(listing *l) {
+    json_renderer *j = must_allocate(1, sizeof *j);
+    *j = (json_renderer){.renderer = {show, NULL, close_json_renderer},
+                         .listing = l,
+                         .json = {.out = &l->out->buffer, .is_spaced = true}};
     h5q_json_open(&j->json, NULL, '{');
     h5q_json_string(&j->json, "file", l->reporter->file);
     h5q_json_open(&j->json, "objects", '[');
-    return &j->view;
+    return &j->renderer;
 }
