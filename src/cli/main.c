@@ -1,3 +1,4 @@
+#include "cli/args/guess.h"
 #include "cli/args/help.h"
 #include "cli/commands/commands.h"
 #include "cli/report/report.h"
@@ -57,13 +58,24 @@ static const command *command_named(const char *name) {
     return NULL;
 }
 
+/* NULL if no command is near. */
+static const char *guess_command(const char *word) {
+    guess g = {.typed = word, .length = strlen(word)};
+    for (size_t i = 0; i < COMMAND_COUNT; i++) consider_name(&g, commands[i].name);
+    return g.best;
+}
+
 /* `topic` is NULL for the list of commands. */
 static int run_help(char *topic) {
     if (!topic || topic[0] == '-' || strcmp(topic, "help") == 0) return !print_usage(STDOUT_FILENO);
     if (strcmp(topic, "drivers") == 0) return !print_driver_help();
     const command *named = command_named(topic);
     if (named) return named->run(2, (char *[]){topic, (char[]){"--help"}, NULL});
-    complain("there is no command '%s'; 'h5quill help' lists them", topic);
+    const char *meant = guess_command(topic);
+    if (meant)
+        complain("there is no command '%s'; did you mean '%s'?", topic, meant);
+    else
+        complain("there is no command '%s'; 'h5quill help' lists them", topic);
     return 1;
 }
 
@@ -96,6 +108,10 @@ int main(int argc, char **argv) {
     if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) return !print_usage(STDOUT_FILENO);
     if (strcmp(argv[1], "--version") == 0 || strcmp(argv[1], "-V") == 0) return !print_version();
     if (starts_listing(argv[1])) return run_ls(argc, argv);
-    complain("unknown command '%s', and no file has that name; see 'h5quill --help'", argv[1]);
+    const char *meant = guess_command(argv[1]);
+    if (meant)
+        complain("unknown command '%s'; did you mean '%s'?", argv[1], meant);
+    else
+        complain("unknown command '%s', and no file has that name; see 'h5quill --help'", argv[1]);
     return 1;
 }

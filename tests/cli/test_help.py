@@ -35,6 +35,22 @@ class Help(Case):
     def test_an_unknown_topic(self):
         self.assertIn("no command 'lsd'", self.refusal("help", "lsd"))
 
+    def test_a_misspelt_command_gets_a_suggestion(self):
+        self.assertIn("did you mean 'export'?", self.refusal("exprot", "f.h5"))
+        self.assertIn("did you mean 'stats'?", self.refusal("help", "stat"))
+        self.assertNotIn("did you mean", self.refusal("frobnicate", "f.h5"))
+
+    def test_a_misspelt_option_gets_a_suggestion(self):
+        for command, typed, meant in [("ls", "--jsno", "json"), ("ls", "-json", "json"),
+                                      ("ls", "--JSON", "json"), ("dump", "--prop", "properties"),
+                                      ("dump", "--datset=x", "dataset"), ("stats", "--thread=2", "threads"),
+                                      ("repack", "--compression", "compress"),
+                                      ("compile", "--froce", "force")]:
+            self.assertEqual(self.refusal(command, typed, "f.h5"),
+                             f"h5quill: unknown option '{typed.split('=')[0]}'; did you mean '--{meant}'?\n")
+        for typed in "--colourful", "-Z", "--":
+            self.assertIn("see 'h5quill dump --help'", self.refusal("dump", typed + "=", "f.h5"))
+
     def test_the_manual_names_every_command(self):
         manual = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
         self.assertEqual(set(re.findall(r"^\| \[`(\w+)`\]\(", manual, re.M)), set(self.commands))

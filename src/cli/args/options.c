@@ -1,5 +1,6 @@
 #include "cli/args/options.h"
 
+#include "cli/args/guess.h"
 #include "cli/args/help.h"
 #include "cli/input/open.h"
 #include "cli/report/report.h"
@@ -60,6 +61,20 @@ static const option *find_in(const option *o, char letter, const char *name, siz
     return NULL;
 }
 
+/* `word` starts with one dash or two: "-json" is taken for letters, but most likely means "--json". */
+static void complain_of_unknown(const parser *p, const char *word, int length) {
+    const option *const tables[] = {p->syntax->options, open_options, help_options, driver_options};
+    size_t dashes = word[1] == '-' ? 2 : 1;
+    guess g = {.typed = word + dashes, .length = (size_t)length - dashes};
+    for (size_t i = 0; i < sizeof tables / sizeof(const option *); i++)
+        for (const option *o = tables[i]; o->letter || o->name || o->help; o++)
+            if (o->name && o->help) consider_name(&g, o->name);
+    if (g.best)
+        complain("unknown option '%.*s'; did you mean '--%s'?", length, word, g.best);
+    else
+        complain("unknown option '%.*s'; see 'h5quill %s --help'", length, word, p->syntax->name);
+}
+
 static bool takes_next_word(const parser *p, const option *o, bool is_letter) {
     if (o->rule == REQUIRED_VALUE) return p->next < p->count;
     if (!is_letter || p->next + 1 >= p->count) return false;
@@ -85,10 +100,12 @@ static parse_result apply(parser *p, char letter, const char *name, size_t lengt
     const option *o = own ? own : find_in(open_options, letter, name, length);
     if (!o) o = find_in(driver_options, letter, name, length);
     if (!o) o = find_in(help_options, letter, name, length);
-    if (!o || (name && *attached && o->rule == NO_VALUE)) {
-        complain(o ? "'%.*s' takes no value; see 'h5quill %s --help'"
-                   : "unknown option '%.*s'; see 'h5quill %s --help'",
-                 shown, word, p->syntax->name);
+    if (!o) {
+        complain_of_unknown(p, word, shown);
+        return PARSE_FAILED;
+    }
+    if (name && *attached && o->rule == NO_VALUE) {
+        complain("'%.*s' takes no value; see 'h5quill %s --help'", shown, word, p->syntax->name);
         return PARSE_FAILED;
     }
     const char *value = o->rule == NO_VALUE ? NULL : take_value(p, o, !name, *attached);

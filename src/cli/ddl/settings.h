@@ -44,6 +44,7 @@ typedef struct {
     const char *double_format, *long_double_format; /* checked, or NULL */
 
     binary_form binary;
+    bool shows_progress; /* of each dataset; no output goes where that would disturb it */
 
     bool xml_uses_dtd;
     const char *xml_schema, *xml_prefix; /* as given, or NULL */

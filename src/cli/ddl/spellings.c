@@ -30,7 +30,7 @@ static const spelling spellings[] = {
      .offset_is_number = true,
      .has_old_references = true,
      .xml = &at_hdf_group},
-    /* No one release: today's text, with three habits of older dumps. */
+    /* This row matches no single release. It is today's text, with three habits of older dumps. */
     {.name = "classic",
      .sequence_end = "}",
      .named_floats = ALL_SMALL_FLOATS,

@@ -1,4 +1,5 @@
-/* How the releases of h5dump differ in their text. The printers ask a row of one table, never a version. */
+/* How the releases of h5dump differ in their text. The printers read the fields of a `spelling`, and never
+ * test a version number. */
 #ifndef H5Q_CLI_DDL_SPELLINGS_H
 #define H5Q_CLI_DDL_SPELLINGS_H
 

@@ -15,7 +15,7 @@ typedef struct {
     unsigned exponent_bits, mantissa_bits, exponent_bias;
 } predefined_type;
 
-/* The last has NULL for its name. */
+/* A row whose name is NULL ends the table. */
 extern const predefined_type predefined_types[];
 
 /* Such as "H5T_STD_I32LE", or NULL if the type is not predefined. */

@@ -5,8 +5,8 @@
 
 #include <stdint.h>
 
-/* Start a task of `total` units; with 0, the line shows a count rather than a share. The label is copied.
- * The time of earlier tasks counts towards "long". */
+/* Start a task of `total` units; with 0, the line shows a count rather than a share and the time left.
+ * The label is copied. The time of earlier tasks counts towards "long". */
 void begin_progress(const char *label, uint64_t total);
 void advance_progress(uint64_t units);
 /* Wipe the line before writing anything else to the terminal. A later advance brings it back. */

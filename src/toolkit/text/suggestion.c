@@ -10,8 +10,7 @@
 /* Comparing two names takes the product of their lengths. */
 enum { LONGEST_COMPARED = 255 };
 
-/* The insertions, deletions and changes that turn one name into the other, whatever their case. */
-static size_t edit_distance(const char *a, size_t a_size, const char *b, size_t b_size) {
+size_t h5q_edit_distance(const char *a, size_t a_size, const char *b, size_t b_size) {
     if (a_size > LONGEST_COMPARED || b_size > LONGEST_COMPARED) return SIZE_MAX;
     size_t row[LONGEST_COMPARED + 1];
     for (size_t j = 0; j <= b_size; j++) row[j] = j;
@@ -33,7 +32,7 @@ static const char *nearest_name(const h5q_list *list, const char *wanted, size_t
     for (size_t i = 0; list && i < h5q_list_count(list); i++) {
         const char *name = h5q_list_entry(list, i)->name;
         if (strlen(name) == size && memcmp(name, wanted, size) == 0) return name;
-        size_t distance = edit_distance(wanted, size, name, strlen(name));
+        size_t distance = h5q_edit_distance(wanted, size, name, strlen(name));
         if (distance < too_far) nearest = name, too_far = distance;
     }
     return nearest;

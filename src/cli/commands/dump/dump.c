@@ -4,8 +4,10 @@
 #include "cli/commands/dump/outputs.h"
 #include "cli/ddl/xml/xml.h"
 #include "cli/input/open.h"
+#include "cli/report/progress.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 static bool dump_file(const dump_settings *settings, const char *name, dump_outputs *outputs) {
     reporter r = {.file = name};
@@ -19,13 +21,15 @@ static bool dump_file(const dump_settings *settings, const char *name, dump_outp
         print_xml(&settings->ddl, file, &r, outputs->streams.ddl);
     else
         print_ddl(&settings->ddl, file, &r, &outputs->streams);
+    end_progress();
     close_input(&r, file);
     return !r.failed;
 }
 
-static bool dump_files(const dump_settings *settings) {
+static bool dump_files(dump_settings *settings) {
     dump_outputs outputs;
     bool is_open = open_outputs(&outputs, settings), succeeded = is_open;
+    settings->ddl.shows_progress = is_open && isatty(STDERR_FILENO) && go_to_files(&outputs);
     uint64_t revision = chosen_revision(&settings->open);
     if (is_open && revision != H5Q_UNLIMITED)
         h5q_text_printf(&outputs.standard.buffer, "Using revision %" PRIu64 "\n", revision);

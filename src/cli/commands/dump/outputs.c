@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static bool may_replace(const char *path, const dump_settings *settings) {
@@ -15,8 +16,9 @@ static bool may_replace(const char *path, const dump_settings *settings) {
         return false;
     }
     if (!would_overwrite_hdf5(path)) return true;
-    complain("cannot write to %s: it is an HDF5 file or a netCDF one; remove it first if you mean to replace it",
-             path);
+    complain(
+        "cannot write to %s: it is an HDF5 file or a netCDF one; remove it first if you mean to replace it",
+        path);
     return false;
 }
 
@@ -46,6 +48,15 @@ bool open_outputs(dump_outputs *o, const dump_settings *settings) {
     return may_replace(ddl_path, settings) && may_replace(values_path, settings) &&
            are_distinct(ddl_path, values_path) && create(&o->ddl_file, ddl_path) &&
            are_distinct(ddl_path, values_path) && create(&o->values_file, values_path);
+}
+
+static bool is_file(const output *out) {
+    struct stat status;
+    return out->descriptor < 0 || (fstat(out->descriptor, &status) == 0 && S_ISREG(status.st_mode));
+}
+
+bool go_to_files(const dump_outputs *o) {
+    return is_file(o->streams.dataset_values) && (is_file(o->streams.ddl) || o->streams.ddl->is_terminal);
 }
 
 static bool close_file(output *out, const char *path) {

@@ -12,6 +12,8 @@ typedef struct {
 
 /* False after complaining. The caller closes the outputs whatever the result, and must not move them. */
 bool open_outputs(dump_outputs *outputs, const dump_settings *settings);
+/* Whether the values go to a file, and nothing into a pipe, which may end on the terminal as a pager does. */
+bool go_to_files(const dump_outputs *outputs);
 /* False if anything could not be written. */
 bool close_outputs(dump_outputs *outputs, const dump_settings *settings);
 

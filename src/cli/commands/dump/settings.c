@@ -137,7 +137,7 @@ static bool set_spelling(void *settings, const option *o, const char *value) {
     return s->ddl.spelling || reject_value(o, value, SPELLING_NAMES);
 }
 
-/* Run as h5dump, we get the command lines of scripts that cannot be changed, so the choice has a variable. */
+/* Scripts that call us as h5dump cannot pass --compat, so an environment variable can choose the release. */
 static const spelling *default_spelling(void) {
     const char *name = getenv("H5QUILL_COMPAT");
     if (!name || !*name) return current_spelling;
@@ -307,7 +307,7 @@ static const char *conflict_in(const dump_settings *s) {
     return xml_naming_conflict(&s->ddl);
 }
 
-/* h5dump applies these only on its way to a dataset's values. */
+/* h5dump applies the options for virtual datasets only when it prints a dataset's values. */
 static void drop_unused_virtual_view(dump_settings *s) {
     if (!s->ddl.hides_dataset_values || (!s->open.virtual_first_missing && !s->open.virtual_gap)) return;
     complain("warning: as in h5dump, the --vds options have no effect with -H or -A");

@@ -1,5 +1,6 @@
 #include "cli/ddl/data/binary.h"
 
+#include "cli/report/progress.h"
 #include "cli/text/memory.h"
 #include "core/base/error.h"
 #include "core/format/ieee.h"
@@ -105,7 +106,7 @@ static void reverse_each(char *numbers, size_t count, size_t size) {
 static bool encode_numbers(encoder *e, const h5q_type *type, const uint8_t *values, size_t count) {
     recipe r = recipe_for(type, e->form);
     char *out = must_reserve(&e->bytes, count * r.size);
-    if (r.to == H5Q_LONG_DOUBLE) memset(out, 0, count * r.size); /* its padding */
+    if (r.to == H5Q_LONG_DOUBLE) memset(out, 0, count * r.size); /* a long double has padding bytes */
     if (r.to == H5Q_RAW)
         memcpy(out, values, count * r.size);
     else if (h5q_convert(type, values, type->size, count, r.to, out, &e->error) != H5Q_OK)
@@ -165,7 +166,8 @@ static size_t count_before_loss(const h5q_slab *slab) {
     return count;
 }
 
-/* After a failure, go again one element at a time to keep all that come before it. */
+/* If the slab fails as a whole, it is encoded again one element at a time, to keep the elements before the
+ * fault. */
 static bool encode_slab(void *context, const h5q_slab *slab) {
     const binary_writer *w = context;
     encoder *e = &w->encoders[slab->slot];
@@ -186,6 +188,7 @@ static bool encode_slab(void *context, const h5q_slab *slab) {
 
 static bool write_slab(void *context, const h5q_slab *slab) {
     binary_writer *w = context;
+    if (w->job->shows_progress) advance_progress(slab->count);
     if (!h5q_ok(w->error)) return true; /* read on, so that every loss is reported */
     const encoder *e = w->encoders ? &w->encoders[slab->slot] : NULL;
     size_t intact = count_before_loss(slab), count = e ? e->count : intact;

@@ -13,7 +13,7 @@ typedef enum {
     BINARY_BE
 } binary_form;
 
-/* Of the job, only the array, the selection and `lose` count. Bytes cannot show a gap, so the first lost
+/* The job's settings for text are ignored. Bytes cannot show a gap, so the first lost
  * value ends them with an error. A failed write gives H5Q_STOPPED. */
 h5q_status write_binary(const value_job *job, binary_form form, output *out, h5q_error *error);
 

@@ -12,7 +12,7 @@
 
 #include <stdlib.h>
 
-/* " -2.2250738585072014e-308," */
+/* The longest cell of an exact double is " -2.2250738585072014e-308,". */
 enum { LONGEST_EXACT_CELL = 26 };
 
 bool is_plain_number(const h5q_type *type, const value_style *style) {
@@ -72,7 +72,7 @@ static bool fits(const cells *c, h5q_error *error) {
 }
 
 /* Spell strings of one heap collection as if none needed escapes, as is usual, and then test their text in
- * one pass. False, with nothing added, if one does. */
+ * one pass. Returns false, and adds nothing, if a string does need an escape. */
 static bool add_plain_strings(cells *c, size_t first, const h5q_span *strings, size_t count) {
     enum { PUNCTUATION = sizeof " \"\"," - 1, QUOTES = 2 };
     size_t start = c->text.size, total = count * PUNCTUATION;
@@ -109,7 +109,7 @@ static void format_variable_strings(cells *c, printer *p, const h5q_type *type, 
         h5q_strided next = {values + i * type->size, type->size, lost ? 1 : h5q_min(c->count - i, AT_ONCE)};
         count = h5q_fetch_adjacent_strings(p->heap, p->array, type, next, strings, &p->error);
         if (!count) note_failure(c, i, &p->error);
-        /* A string that comes alone may be null, or lie in no collection. */
+        /* A run of one string takes the slow way, since that string may be null and lie in no collection. */
         if (count > 1 && add_plain_strings(c, i, strings, count)) continue;
         for (size_t k = 0; k < count; k++) {
             c->starts[i + k] = (uint32_t)c->text.size;

@@ -8,7 +8,7 @@
 enum { STARTS_PADDING = 16, LONGEST_CELLS = INT32_MAX - 1 };
 
 /* Cell i is text[starts[i]] up to text[starts[i + 1]]: a space, the value and a comma. A lost element has an
- * empty cell. Zero before first use. */
+ * empty cell. The struct starts as all zeros. */
 typedef struct {
     h5q_textbuf text;
     uint32_t *starts; /* followed by STARTS_PADDING entries that are past any text */
@@ -17,14 +17,14 @@ typedef struct {
     bool wraps;      /* set once a line has started inside a row */
     void *converted; /* room for `capacity` numbers */
     columns columns;
-    h5q_textbuf line_head; /* room for break_lines */
+    h5q_textbuf line_head; /* scratch space of break_lines */
 
     /* The elements that were read but could not be spelled, such as strings in a damaged heap. */
     h5q_losses failures;
 } cells;
 
 bool is_plain_number(const h5q_type *type, const value_style *style);
-/* Plain numbers and variable-length strings need none, as format_cells has loops of its own for them. */
+/* Plain numbers and variable-length strings need no plan, as format_cells has loops of its own for them. */
 bool needs_plan(const h5q_type *type, const value_style *style);
 
 /* `by` may be NULL if no plan is needed. `lost` may be NULL. */

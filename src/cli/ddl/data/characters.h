@@ -4,7 +4,7 @@
 
 #include "cli/ddl/data/lines.h"
 
-/* Start the first line, and end the last, which has reached `column`. */
+/* The first of these starts the first line. The second ends the last line, which has reached `column`. */
 void open_characters(const line_layout *layout, h5q_textbuf *out);
 void close_characters(const line_layout *layout, size_t column, h5q_textbuf *out);
 /* End a line and start another. */

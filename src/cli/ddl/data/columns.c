@@ -62,7 +62,7 @@ bool print_row(const columns *c, printer *p, const plan *by, const uint8_t *elem
     for (const step *s = by->steps, *end = s + by->count; s < end; s++, column++) {
         out = move(out, literals + s->lead_start, s->lead_length);
         if (column->spell) {
-            /* Without the cell's space and comma. */
+            /* The cell is copied without its leading space and its comma. */
             out = move(out, column->text + column->starts[row] + 1,
                        column->starts[row + 1] - column->starts[row] - 2);
             continue;

@@ -14,7 +14,7 @@ typedef struct {
     size_t column, limit;
     uint64_t row_start, line_start;   /* the ordinals of their first elements */
     uint64_t positions[H5Q_MAX_RANK]; /* of the current row */
-    h5q_textbuf head;                 /* how its lines start: a newline, the indent and such as "(3,0," */
+    h5q_textbuf head; /* how its lines start: a newline, the indent and a prefix such as "(3,0," */
 } line_breaker;
 
 static inline uint64_t length_of(h5q_range range) {
@@ -62,8 +62,8 @@ static inline char *move(char *out, const char *from, size_t size, size_t fixed_
     return out + size;
 }
 
-/* The length of rising numbers changes so seldom that a predicted branch knows it before the digits are
- * found, and the line's break need not wait for them. */
+/* The index of a line only rises, and seldom gains a digit. Keeping its count of digits lets the processor
+ * find where the line breaks without waiting for the digits themselves. */
 typedef struct {
     unsigned digits;
     uint64_t bound;
@@ -76,12 +76,13 @@ static inline char *put_rising(char *out, rising_number *n, uint64_t value) {
     return out + n->digits;
 }
 
-/* How many cells from `starts` end by `reach`. Counting a fixed number of them needs no branch. */
+/* Count the cells, from the first of `starts`, that end at or before the offset `reach`. They are compared in
+ * groups of a fixed size, which needs no branch. */
 static inline size_t count_fitting(const uint32_t *starts, size_t reach) {
     int32_t last = (int32_t)h5q_min(reach, LONGEST_CELLS);
     for (size_t count = 0;; count += STARTS_PADDING) {
         int32_t fitting = 0;
-#pragma GCC unroll 1 /* or it is unrolled before it can be vectorised */
+#pragma GCC unroll 1 /* GCC would unroll the loop, and then fail to vectorise it */
         for (size_t i = 1; i <= STARTS_PADDING; i++) fitting += (int32_t)starts[count + i] <= last;
         if (fitting < STARTS_PADDING) return count + (size_t)fitting;
     }
@@ -94,7 +95,8 @@ static void break_stretch(line_breaker *b, size_t from, size_t to, uint64_t posi
     const size_t stretch_end = starts[to] - ends_list, limit = b->limit, head_size = b->head.size;
     const h5q_range range = b->layout->ranges[b->layout->rank - 1];
     const bool shows_indices = b->layout->shows_indices;
-    /* If most lines hold one cell, a branch foresees that. Among cells of mixed lengths it would often miss.
+    /* Testing whether a line holds just one cell pays only if most lines do. Among cells of mixed lengths,
+     * the processor would often predict that test wrongly.
      */
     const bool has_long_cells = stretch_end - starts[from] > (to - from) * (limit / 2);
     rising_number index = {1, 10};
@@ -133,7 +135,7 @@ static void break_stretch(line_breaker *b, size_t from, size_t to, uint64_t posi
     b->cells->wraps |= last_line > 0;
 }
 
-/* After a lost element, the next starts a line and so gives its index. */
+/* The element after a lost one starts a new line, so that its index shows where the gap ends. */
 static void break_around_gaps(line_breaker *b, size_t from, size_t to, uint64_t position, bool ends_list) {
     const uint32_t *starts = b->cells->starts;
     for (size_t i = from, end; i < to; i = end + 1) {

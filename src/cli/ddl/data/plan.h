@@ -9,7 +9,7 @@ enum { INDENT_STEP = 3 };
 
 typedef struct printer printer;
 
-/* Some bits of an integer. */
+/* The bits of an integer that -M selects. */
 typedef struct {
     unsigned offset, length;
 } bit_field;
@@ -65,7 +65,7 @@ struct plan {
 plan *compile_plan(const h5q_type *type, const value_style *style, unsigned indent);
 void free_plan(plan *p);
 
-/* Append one element. After a failure, part of it may be there. */
+/* Append one element. After a failure, a part of its text may have been appended. */
 static inline bool print_element(printer *p, const plan *by, const uint8_t *element) {
     for (size_t i = 0; i < by->count; i++) {
         const step *s = &by->steps[i];

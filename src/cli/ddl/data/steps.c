@@ -162,7 +162,8 @@ static bool print_variable_string(printer *p, const step *s, const uint8_t *valu
     return true;
 }
 
-/* h5dump turns a value with no name into all ones when the byte order is not the machine's. We print it. */
+/* h5dump turns a value with no name into all ones when the byte order is not the machine's. We print the
+ * stored bytes. */
 static bool print_enum(printer *p, const step *s, const uint8_t *value) {
     const h5q_member *found = h5q_enum_member(s->part, value);
     if (!found) return print_bytes(p, s, value);
@@ -181,8 +182,8 @@ static bool print_bare_array(printer *p, const step *s, const uint8_t *value) {
     return true;
 }
 
-/* Each row of an array starts a line. So does an item after one that contained an array, one column
- * further in, because h5dump adds the usual space as well. */
+/* Each row of an array starts a line. An item also starts a line if the item before it contained an array.
+ * That line is indented by one more column, because h5dump adds the usual space as well. */
 static bool print_array(printer *p, const step *s, const uint8_t *value) {
     if (p->style->is_bare) return print_bare_array(p, s, value);
     size_t size = s->type->base->size, row = s->type->dims[s->type->rank - 1];

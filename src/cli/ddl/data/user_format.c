@@ -1,6 +1,6 @@
 #include "cli/ddl/data/user_format.h"
 
-/* Of a width or a precision. More would only let one value take gigabytes. */
+/* The most digits that a width or a precision may have. More would only let one value take gigabytes. */
 enum { MOST_DIGITS = 4 };
 
 /* The first % that is not half of a %%, or NULL. */

@@ -11,7 +11,8 @@ bool is_float_format(const char *format, bool is_long);
 
 /* `format` has passed is_float_format with the same `is_long`. */
 void append_formatted(h5q_textbuf *t, const char *format, bool is_long, long double value);
-/* The same for an imaginary part, which always has a sign. As in h5dump, it loses any text before it. */
+/* The same for an imaginary part, which always has a sign. As in h5dump, the format's text before its
+ * conversion is left out. */
 void append_formatted_with_sign(h5q_textbuf *t, const char *format, bool is_long, long double value);
 
 #endif

@@ -1,6 +1,8 @@
 #include "cli/ddl/data/value_writer.h"
 
+#include "cli/report/progress.h"
 #include "cli/text/memory.h"
+#include "core/base/checked.h"
 #include "core/read/slots.h"
 
 #include <stdlib.h>
@@ -9,7 +11,7 @@ typedef struct {
     printer printer;
     cells cells;
     h5q_textbuf lines;
-    bool is_broken; /* `lines` holds the slab */
+    bool has_lines; /* the cells have been broken into `lines` already */
     open_line line;
 } slot;
 
@@ -68,8 +70,8 @@ static bool format_slab(void *context, const h5q_slab *slab) {
         !(s->printer.heap = h5q_open_heap(w->file, NULL)))
         out_of_memory();
     format_cells(&s->cells, &s->printer, w->plan, slab->values[0], slab->lost[0], slab->count);
-    s->is_broken = starts_line(w, slab->first);
-    if (s->is_broken) break_slab(w, s, slab->first, (open_line){LINE_FULL, slab->first});
+    s->has_lines = starts_line(w, slab->first);
+    if (s->has_lines) break_slab(w, s, slab->first, (open_line){LINE_FULL, slab->first});
     return true;
 }
 
@@ -119,8 +121,9 @@ static void report_failures(const value_writer *w, const cells *c, uint64_t firs
 static bool write_slab(void *context, const h5q_slab *slab) {
     value_writer *w = context;
     slot *s = &w->slots[slab->slot];
-    if (!s->is_broken) break_slab(w, s, slab->first, w->line);
+    if (!s->has_lines) break_slab(w, s, slab->first, w->line);
     w->line = s->line;
+    if (w->job->shows_progress) advance_progress(slab->count);
     w->has_wrapped |= s->cells.wraps;
     if (s->cells.failures.count) report_failures(w, &s->cells, slab->first);
     return output_write(w->out, s->lines.data, s->lines.size);
@@ -130,6 +133,15 @@ static bool pass_loss(void *context, const h5q_loss *loss) {
     const value_writer *w = context;
     w->job->lose(w->job->context, loss);
     return true;
+}
+
+void begin_job_progress(value_job *job, const char *path) {
+    const h5q_shape *shape = h5q_describe(job->array)->shape;
+    uint64_t total = job->selection ? 1 : shape->elements;
+    for (unsigned d = 0; job->selection && d < shape->rank; d++)
+        total = h5q_mul(total, job->selection[d].count * job->selection[d].block);
+    begin_progress(path, total);
+    job->shows_progress = true;
 }
 
 h5q_status write_values(value_writer *w, const value_job *job, output *out, h5q_error *error) {

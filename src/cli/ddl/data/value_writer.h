@@ -17,8 +17,9 @@ typedef struct {
     const value_style *style;
     unsigned indent, width; /* a width of 0 gives each value a line */
     bool shows_indices;
-    bool is_deeper; /* the inner lines of a value are indented once more */
-    bool is_subset; /* number and end the lines as h5dump does inside SUBSET */
+    bool is_deeper;      /* the inner lines of a value are indented once more */
+    bool is_subset;      /* number and end the lines as h5dump does inside SUBSET */
+    bool shows_progress; /* set by begin_job_progress */
     /* For a form other than DDL; each may be NULL. `break_lines` gets its slabs in order, unless the width is
      * 0. */
     const plan *plan;
@@ -26,6 +27,9 @@ typedef struct {
     void (*lose)(void *context, const h5q_loss *loss);
     void *context;
 } value_job;
+
+/* Have the job show its progress under this name, until another does or end_progress is called. */
+void begin_job_progress(value_job *job, const char *path);
 
 /* Lost elements are left out and passed to `lose`. A failed write gives H5Q_STOPPED. */
 h5q_status write_values(value_writer *w, const value_job *job, output *out, h5q_error *error);

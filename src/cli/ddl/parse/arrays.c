@@ -110,7 +110,7 @@ static void write_dataset(parser *p, parsed_array *dataset) {
     if (!p->scanner->failed) check_written(p, dataset->at, h5q_add_object(p->writer, &object, &p->error));
 }
 
-/* Its values are the parser's `values`, or zeros if there are none. */
+/* The attribute's values are the parser's `values`, or zeros if there are none. */
 static void write_attribute(parser *p, const parsed_array *attribute) {
     if (p->scanner->failed) return;
     h5q_type type = type_to_write(attribute);

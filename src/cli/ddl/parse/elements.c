@@ -135,7 +135,8 @@ static bool is_at_index(scanner *s) {
     return length + 2 <= LOOKAHEAD && s->at[length] == ')' && s->at[length + 1] == ':';
 }
 
-/* An index places nothing, but one that is wrong shows where a value is missing or too many. */
+/* An index does not decide where a value goes. It is checked, since a wrong one shows that values are missing
+ * or surplus. */
 static void check_index(scanner *s, const h5q_shape *shape, uint64_t ordinal) {
     text_position at = scan_position(s);
     uint64_t found[H5Q_MAX_RANK], expected[H5Q_MAX_RANK] = {0};

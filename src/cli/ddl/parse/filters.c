@@ -33,7 +33,8 @@ static void parse_szip(scanner *s, h5q_arena *arena, h5q_filter *filter) {
     keep_values(arena, filter, (const uint32_t[]){options, pixels}, 2);
 }
 
-/* What h5dump labels as the bits is the mode. With no values, each chunk gets the bits that it needs. */
+/* The number that h5dump labels as the bits is really the filter's mode. Given no parameters, each chunk gets
+ * the bits that it needs. */
 static void skip_scale_offset_mode(scanner *s) {
     scan_expect(s, '{');
     scan_expect_word(s, "MIN");
@@ -53,7 +54,7 @@ static void parse_compression(scanner *s, h5q_arena *arena, h5q_filter *filter) 
     if (filter->id == FILTER_SCALE_OFFSET) skip_scale_offset_mode(s);
 }
 
-/* It has no quotes, and takes the rest of its line. */
+/* A filter's name has no quotes, and takes the rest of its line. */
 static const char *parse_filter_name(scanner *s, h5q_arena *arena) {
     if (scan_peek_raw(s) == ' ') s->at++;
     h5q_textbuf name = {0};

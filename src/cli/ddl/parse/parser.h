@@ -33,7 +33,7 @@ typedef enum { GROUP_NODE, DATASET_NODE, DATATYPE_NODE, HARD_LINK_NODE, OTHER_LI
 /* A name in a group, and what it stands for. */
 typedef struct node {
     node_kind kind;
-    uint64_t id; /* the writer's */
+    uint64_t id; /* the object's id in the writer */
     text_position at;
     struct node *parent; /* NULL for the root */
     const char *name;
@@ -56,7 +56,7 @@ typedef struct {
     node *owner;           /* the dataset itself, or the attribute's owner */
     const char *attribute; /* NULL for a dataset */
     text_position at;
-    h5q_arena arena; /* for all that it points at, but for a committed type */
+    h5q_arena arena; /* owns all that this struct points at, except a committed type */
 
     parsed_type *type; /* NULL while `type_path` is not yet defined */
     const char *type_path;
@@ -72,7 +72,7 @@ typedef struct {
     postponed_block fill, data;
 } parsed_array;
 
-/* Each of these is told once. */
+/* Each of these warnings is given once for the whole text. */
 typedef struct {
     bool half_floats, quadruple_floats, values_elsewhere, float_scale, other_encoding, missing_encoder;
 } warnings_given;
@@ -98,7 +98,8 @@ typedef struct {
 
 /* ---- parser.c ---- */
 
-/* Zeroed, and a copy with a NUL after it. Both end the program if memory runs out. */
+/* arena_items gives zeroed items, and arena_bytes a copy with a NUL after it. Both end the program if memory
+ * runs out. */
 void *arena_items(h5q_arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
 void *arena_bytes(h5q_arena *arena, const void *bytes, size_t size) __attribute__((returns_nonnull));
 /* Add `size` zeros, and return where they start. */
@@ -135,7 +136,7 @@ void write_tree(parser *p);
 
 /* ---- objects.c ---- */
 
-/* All from HDF5 to the end of the text. */
+/* Parse the whole text. */
 void parse_document(parser *p);
 
 /* ---- surroundings.c ---- */
@@ -153,7 +154,7 @@ void write_postponed_arrays(parser *p);
 
 /* ---- types.c ---- */
 
-/* Never NULL, but only sound if the scanner has not failed. */
+/* The result is never NULL, but it is a valid type only if the scanner has not failed. */
 parsed_type *parse_type(parser *p, h5q_arena *arena);
 /* Work out sizes and offsets again, after opaque types have been measured. */
 void lay_out_again(parser *p, parsed_type *t);

@@ -45,7 +45,7 @@ static bool is_closing_name(scanner *s, bool has_open_quote) {
     if (!*next || is_one_of(*next, "{});,]\r\n")) return true;
     if (*next == '[') return next[strspn(next, "[]0123456789")] == ';';
     if (next == after) return false;
-    if (*next == '#') return !has_open_quote && may_be_comments(s, strcspn(after, "\n"));
+    if (*next == '#') return !has_open_quote && may_be_comments(s, strcspn(after, "\r\n"));
     bool is_number = is_decimal_digit(next[*next == '-']);
     bool is_keyword = strspn(next, "ABCDEFGHIJKLMNOPQRSTUVWXYZ5_") >= SHORTEST_KEYWORD;
     return is_number || is_keyword || strncmp(next, "undefined ", strlen("undefined ")) == 0;

@@ -215,7 +215,7 @@ size_t gap_length(const char *at, bool has_comments) {
         if (at[length] == '\r' || at[length] == '\n')
             more = 1;
         else if (at[length] == '#' && has_comments)
-            more = strcspn(at + length, "\n");
+            more = strcspn(at + length, "\r\n");
         else
             more = blank_length(at + length);
     }
@@ -223,7 +223,7 @@ size_t gap_length(const char *at, bool has_comments) {
 }
 
 static void skip_comment(scanner *s) {
-    for (int c; (c = scan_peek_raw(s)) != END_OF_TEXT && c != '\n';) scan_advance(s, 1);
+    for (int c; (c = scan_peek_raw(s)) != END_OF_TEXT && c != '\n' && c != '\r';) scan_advance(s, 1);
 }
 
 int scan_peek(scanner *s) {

@@ -16,7 +16,7 @@ enum {
     LONGEST_LOOKAHEAD = 320 << 10
 };
 
-/* Both count from 1. A column is a character of UTF-8. */
+/* Lines and columns count from 1. A column is a character of UTF-8, not a byte. */
 typedef struct {
     uint64_t line, column;
 } text_position;
@@ -62,7 +62,8 @@ bool scan_fail_to_write(scanner *s, text_position at, const h5q_error *error);
 
 /* ---- Characters ---- */
 
-/* Have `count` bytes in the window from `at` on, or else all that are left. This may move them. */
+/* Have `count` bytes in the window from `at` on, or else all that are left. This may move the bytes, so
+ * pointers into the window go stale. */
 void scan_refill(scanner *s, size_t count);
 
 static inline void scan_look_ahead(scanner *s, size_t count) {
@@ -112,7 +113,7 @@ unsigned scan_numbers(scanner *s, uint64_t *numbers, bool may_be_unlimited);
 
 /* ---- Postponed blocks ---- */
 
-/* All that is passed between these two is set aside. */
+/* The text that is scanned between these two calls is set aside. */
 void scan_begin_postponing(scanner *s, postponed_block *block);
 void scan_end_postponing(scanner *s, postponed_block *block);
 /* Scan a block that was set aside, in place of whatever is left. */

@@ -15,9 +15,9 @@ static bool is_at_heading(scanner *s) {
 /* Pass over the rest of the line, and return its last byte that is not white space. */
 static int skip_line(scanner *s) {
     int last = '\n';
-    for (int c; (c = scan_peek_raw(s)) != END_OF_TEXT && c != '\n';) {
+    for (int c; (c = scan_peek_raw(s)) != END_OF_TEXT && c != '\n' && c != '\r';) {
         size_t blank = blank_length(s->at);
-        if (!blank && c != '\r') last = c;
+        if (!blank) last = c;
         scan_advance(s, blank ? blank : 1);
     }
     return last;

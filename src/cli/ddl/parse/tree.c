@@ -98,7 +98,8 @@ node *add_node(parser *p, node *group, const char *name, node_kind kind, text_po
 bool parse_hard_link(parser *p, node *link) {
     scanner *s = p->scanner;
     if (!scan_is_at(s, "HARDLINK")) return false;
-    /* An older node is the root, or a group that paths have led through. */
+    /* A node that existed before this statement is the root, or a group that earlier paths have led through.
+     */
     if (!link->parent || link->id + 1 < ROOT_ID + p->nodes.count)
         return scan_expected(s, "the members of a group that exists already");
     scan_expect_word(s, "HARDLINK");

@@ -2,6 +2,7 @@
 #include "cli/ddl/data/characters.h"
 #include "cli/ddl/print/printer.h"
 #include "cli/ddl/type_names.h"
+#include "cli/report/progress.h"
 
 static bool is_text(const ddl *d, const h5q_type *type) {
     return d->settings->bytes_are_text && type->type_class == H5Q_INTEGER && type->size == 1 &&
@@ -11,6 +12,12 @@ static bool is_text(const ddl *d, const h5q_type *type) {
 output *ddl_value_stream(const ddl *d, const h5q_object *array) {
     return h5q_describe(array)->kind == H5Q_DATASET ? d->streams->dataset_values
                                                     : d->streams->attribute_values;
+}
+
+/* Once DDL has reached a terminal, its last line is open there, and the progress would overwrite it. */
+static bool may_show_progress(const ddl *d) {
+    const output *text = d->streams->ddl;
+    return d->settings->shows_progress && !d->is_abandoned && !(text->is_terminal && text->flushed);
 }
 
 bool ddl_values(ddl *d, value_job job, loss_log *log) {
@@ -23,9 +30,11 @@ bool ddl_values(ddl *d, value_job job, loss_log *log) {
     job.style = &style;
     job.lose = log_loss;
     job.context = log;
+    if (may_show_progress(d)) begin_job_progress(&job, log->path);
     h5q_error error;
     h5q_status status = d->settings->binary ? write_binary(&job, d->settings->binary, out, &error)
                                             : write_values(d->values, &job, out, &error);
+    if (job.shows_progress && d->streams->ddl->is_terminal) end_progress();
     if (status != H5Q_OK && status != H5Q_STOPPED) report_error(d->reporter, log->path, &error);
     if (!d->settings->binary && has_misnumbered_lines(d->values, &job))
         ddl_warn(d, log->path,
@@ -33,7 +42,7 @@ bool ddl_values(ddl *d, value_job job, loss_log *log) {
     return status == H5Q_OK;
 }
 
-/* The outermost quotes are DDL, so they stay behind when the values go elsewhere. A subset starts
+/* The outermost quotes are DDL, so they stay with the DDL when -o sends the values to a file. A subset starts
  * with an empty line, as in h5dump. */
 static void print_as_text(ddl *d, value_job job, loss_log *log) {
     line_layout layout = {.indent = job.indent, .width = job.width, .shows_indices = job.shows_indices};

@@ -27,7 +27,7 @@ typedef struct {
     const void *context;
     part *parts; /* one for each slot */
     early_targets *early;
-    size_t printed; /* bytes, with those of targets that failed */
+    size_t printed; /* bytes so far, counting those of targets that failed */
 } early_job;
 
 static bool print_part(void *context, uint64_t number, unsigned slot) {

@@ -17,7 +17,8 @@ static bool next_outer_block(const h5q_range *whole, h5q_range *at, unsigned ran
     return false;
 }
 
-/* h5dump takes the values to follow each other in the dataset, from the first. */
+/* h5dump numbers the values as if they lay next to each other in the dataset, starting at the first one
+ * selected. */
 static void append_index(const line_layout *layout, uint64_t position, h5q_textbuf *out) {
     uint64_t index[H5Q_MAX_RANK], carry = position;
     for (unsigned d = layout->rank; d--; carry /= layout->dims[d]) {

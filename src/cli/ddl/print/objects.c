@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* Each costs C stack and an open file. */
+/* Each external link that is followed costs C stack and an open file. */
 enum { DEEPEST_EXTERNAL_LINKS = 100 };
 
 static void print_id(const ddl *d, const h5q_info *info) {
@@ -64,8 +64,8 @@ static void close_with_hard_link(ddl *d, const h5q_info *info) {
     ddl_close(d);
 }
 
-/* h5dump keeps track of a dataset or datatype with one link only behind an external link. Elsewhere it
- * prints one again for each option that reaches it. */
+/* h5dump remembers having printed a dataset or datatype that has a single link only if it lies behind an
+ * external link. Any other such object is printed again for each option that reaches it. */
 static bool is_repeated(ddl *d, const h5q_info *info) {
     return (info->kind == H5Q_GROUP || info->link_count > 1 || d->external_depth) &&
            !add_object(&d->shown, info);
@@ -73,7 +73,7 @@ static bool is_repeated(ddl *d, const h5q_info *info) {
 
 static void print_dataset_block(ddl *d, const h5q_object *dataset, const char *path, const subset *complete) {
     const h5q_info *info = h5q_describe(dataset);
-    print_comment(d, info); /* h5dump does not indent a dataset's */
+    print_comment(d, info); /* h5dump does not indent a dataset's comment */
     d->indent += INDENT_STEP;
     ddl_type_and_shape(d, dataset);
     print_id(d, info);
@@ -209,7 +209,8 @@ void ddl_link(ddl *d, const h5q_entry *link, const char *name) {
     ddl_close(d);
 }
 
-/* Some writers store what they are given, but a damaged name looks the same, and h5dump fails on both. */
+/* Some writers store a name with a slash in it. A damaged name may look the same, and h5dump fails on both.
+ */
 static void warn_of_slash(const ddl *d, const char *name) {
     h5q_error flaw;
     h5q_set_error(h5q_clear(&flaw), H5Q_CORRUPT, H5Q_NO_ADDRESS,

@@ -96,7 +96,7 @@ void ddl_tree(ddl *d, const h5q_object *object, const char *path);
 void ddl_dataset(ddl *d, const h5q_object *dataset, const char *path, const subset *part);
 void ddl_attribute(ddl *d, const h5q_object *attribute, const char *name, const char *path);
 void ddl_unnamed_type(ddl *d, h5q_file *file, uint64_t address, const char *name);
-/* A link that is not hard, without what it leads to. */
+/* A soft, external or user-defined link, without its target's contents. */
 void ddl_link(ddl *d, const h5q_entry *link, const char *name);
 
 /* speculative_output.c */
@@ -133,7 +133,8 @@ void ddl_interleaved_values(ddl *d, value_job job, loss_log *log);
 void ddl_empty_data(const ddl *d);
 /* One DATA block. */
 void ddl_data(ddl *d, const h5q_object *array, const h5q_range *selection, const char *path);
-/* Its inside, as text or binary. This supplies the job's style and `lose`. False if it had to stop. */
+/* The values inside a DATA block, as text or binary. This sets the job's style and `lose`. Returns false if
+ * the output had to stop. */
 bool ddl_values(ddl *d, value_job job, loss_log *log);
 output *ddl_value_stream(const ddl *d, const h5q_object *array);
 

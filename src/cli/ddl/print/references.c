@@ -6,7 +6,8 @@
 
 #include <inttypes.h>
 
-/* Datasets of references to datasets of references: each level multiplies the output. */
+/* References may lead to datasets of further references. The depth is limited, as each level multiplies the
+ * output. */
 enum { LONGEST_CHAIN = 16 };
 
 typedef struct {
@@ -15,7 +16,7 @@ typedef struct {
     loss_log *log;
     uint64_t ordinal; /* of the reference that is being printed */
     uint64_t dangling;
-    early_targets early; /* of the slab */
+    early_targets early; /* the targets of the present slab */
 } reference_job;
 
 /* The reference's target, and the name that it is printed with. */
@@ -23,7 +24,7 @@ typedef struct {
     const h5q_reference *reference;
     const h5q_object *object;
     const char *name;
-    size_t column; /* after the name */
+    size_t column; /* where the line stands after the name */
 } target;
 
 bool ddl_nested_reference(void *context, printer *p, h5q_reference_form form,

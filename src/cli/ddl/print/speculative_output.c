@@ -9,14 +9,14 @@
 #include <stdlib.h>
 
 enum {
-    PART_BYTES = 32 << 10, /* of text, to aim at */
+    PART_BYTES = 32 << 10, /* the size of text that a part aims at */
     MOST_TEXT_BYTES = 512 << 10,
     MOST_ELEMENTS = 16 << 10, /* of one array */
     MOST_VALUE_BYTES = 256 << 10
 };
 
 typedef struct {
-    ddl ddl; /* first, as the walk's callbacks take the part for a printer */
+    ddl ddl; /* must come first, as the walk's callbacks cast a part to a printer */
     reporter reporter;
     output out;
     ddl_streams streams;

@@ -100,7 +100,7 @@ static void print_derived(ddl *d, const char *opening, const h5q_type *t) {
     ddl_add(d, t->type_class == H5Q_SEQUENCE ? d->settings->spelling->sequence_end : " }");
 }
 
-/* For a predefined type. */
+/* Which set of float names a release of h5dump must know to have a name for this predefined type. */
 static float_names names_needed_by(const h5q_type *t) {
     enum { HALF_MANTISSA_BITS = 10 };
     if (t->type_class != H5Q_FLOAT || t->size >= sizeof(float)) return C_FLOATS;

@@ -7,7 +7,7 @@ static bool note_chunk(void *context, const h5q_chunk *chunk) {
     return false;
 }
 
-/* A damaged index counts, so that reading through it reports the loss. */
+/* A dataset whose index is damaged is taken to have chunks, so that reading them reports the loss. */
 static bool has_chunks(const h5q_object *dataset) {
     bool found = false;
     return h5q_each_chunk(dataset, note_chunk, &found, NULL) != H5Q_OK || found;

@@ -13,7 +13,7 @@ typedef enum {
     XML_IN_VALUE   /* a value that already has the escapes of DDL */
 } xml_place;
 
-/* Of `mode`, only ESCAPE_CONTROLS counts. */
+/* ESCAPE_CONTROLS is the only flag of `mode` that has an effect here. */
 void append_xml(h5q_textbuf *t, const char *bytes, size_t size, xml_place place, escaping mode);
 
 /* Escape in place, as XML_IN_VALUE, what `t` holds from `start`. */

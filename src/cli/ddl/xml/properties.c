@@ -35,7 +35,7 @@ static void print_szip(const xml *x, const h5q_filter *filter) {
     xml_add(x, "/>");
 }
 
-/* h5dump's XML has elements for these four alone. */
+/* h5dump's XML has elements for only four filters. */
 static void print_filter(const xml *x, const h5q_filter *filter) {
     switch (filter->id) {
     case DEFLATE:
@@ -94,7 +94,7 @@ static void add_complex(const xml *x, const h5q_type *part, const uint8_t *value
  * true value in the same notation. */
 static void add_fill_value(xml *x, const h5q_object *dataset, const uint8_t *value, const char *path) {
     const h5q_type *type = h5q_describe(dataset)->type;
-    const char *quote = type->type_class == H5Q_REFERENCE ? "" : "\""; /* which brings its own */
+    const char *quote = type->type_class == H5Q_REFERENCE ? "" : "\""; /* a reference prints its own quotes */
     xml_line(x, "");
     size_t start = xml_text(x)->size;
     xml_add(x, quote);

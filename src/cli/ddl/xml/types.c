@@ -62,7 +62,7 @@ static void print_opaque(xml *x, const h5q_type *type) {
     xml_add(x, "/>");
 }
 
-/* h5dump calls every kind of reference this. */
+/* h5dump calls every kind of reference an object reference. */
 static void print_reference(xml *x, const h5q_type *type) {
     (void)type;
     xml_open(x, "ReferenceType");

@@ -144,6 +144,7 @@ void xml_values(xml *x, const h5q_object *array, const char *path) {
                      .break_lines = fill_lines,
                      .lose = log_loss,
                      .context = &log};
+    if (x->settings->shows_progress) begin_job_progress(&job, path);
     h5q_error error;
     h5q_status status = write_values(x->values, &job, x->out, &error);
     if (status != H5Q_OK && status != H5Q_STOPPED) {

@@ -1,5 +1,5 @@
 /* What the parts of the XML writer share. As in DDL, a line starts with its newline. h5dump's spacing and
- * indentation are irregular, and wherever ours look odd they are its. */
+ * indentation are irregular, and we copy them, which is why ours look odd. */
 #ifndef H5Q_CLI_DDL_XML_WRITER_H
 #define H5Q_CLI_DDL_XML_WRITER_H
 
@@ -25,7 +25,7 @@ typedef struct {
     uint64_t *ancestors; /* the address of each open group, by depth */
     size_t ancestor_capacity;
     uint64_t repeats;          /* second names of groups and datasets so far */
-    uint64_t spare_id;         /* the last that was given to something without an address */
+    uint64_t spare_id;         /* the last identifier that was made up for something without an address */
     _Atomic bool met_dangling; /* a reference in the current array names no object of the document */
 } xml;
 
