@@ -8,10 +8,14 @@ struct h5q_map_slot {
     uint64_t major, minor, value;
 };
 
-static struct h5q_map_slot *probe(const h5q_map *map, uint64_t major, uint64_t minor) {
+static size_t hash_of(uint64_t major, uint64_t minor) {
     const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
     uint64_t hash = (major * golden_ratio + minor) * golden_ratio;
-    for (size_t i = (size_t)(hash ^ hash >> 32);; i++) {
+    return (size_t)(hash ^ hash >> 32);
+}
+
+static struct h5q_map_slot *probe(const h5q_map *map, uint64_t major, uint64_t minor) {
+    for (size_t i = hash_of(major, minor);; i++) {
         struct h5q_map_slot *slot = &map->slots[i & (map->capacity - 1)];
         if (!slot->value || (slot->major == major && slot->minor == minor)) return slot;
     }
@@ -52,6 +56,22 @@ bool h5q_map_next(const h5q_map *map, size_t *position, uint64_t *major, uint64_
         if (slot->value) return true;
     }
     return false;
+}
+
+/* A search ends at the first empty slot, so each later key that could have used the emptied slot moves there.
+ */
+void h5q_map_remove(h5q_map *map, uint64_t major, uint64_t minor) {
+    struct h5q_map_slot *found = map->count ? probe(map, major, minor) : NULL;
+    if (!found || !found->value) return;
+    size_t mask = map->capacity - 1, empty = (size_t)(found - map->slots);
+    for (size_t i = (empty + 1) & mask; map->slots[i].value; i = (i + 1) & mask) {
+        size_t home = hash_of(map->slots[i].major, map->slots[i].minor);
+        if (((i - home) & mask) < ((i - empty) & mask)) continue;
+        map->slots[empty] = map->slots[i];
+        empty = i;
+    }
+    map->slots[empty].value = 0;
+    map->count--;
 }
 
 void h5q_map_free(h5q_map *map) {

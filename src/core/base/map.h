@@ -17,6 +17,8 @@ bool h5q_map_put(h5q_map *map, uint64_t major, uint64_t minor, uint64_t value, h
 bool h5q_map_add(h5q_map *map, uint64_t major, uint64_t minor, h5q_error *err);
 /* Go through the keys in any order, from a `position` of 0. False after the last. */
 bool h5q_map_next(const h5q_map *map, size_t *position, uint64_t *major, uint64_t *minor);
+/* Forget the key, if it is there. */
+void h5q_map_remove(h5q_map *map, uint64_t major, uint64_t minor);
 void h5q_map_free(h5q_map *map);
 
 #endif

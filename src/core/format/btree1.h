@@ -30,6 +30,25 @@ typedef struct {
     h5q_cursor entries;
 } h5q_btree1_node;
 
+/* A key of a chunk is its stored size (4), its filter mask (4), the coordinates of its first element (8 each)
+ * and a byte offset within that element (8), which is zero unless the key only closes a node. */
+static inline size_t h5q_chunk_key_size(unsigned rank) {
+    return 2 * sizeof(uint32_t) + (rank + 1) * sizeof(uint64_t);
+}
+
+/* `start` receives the coordinates, and then the byte offset. */
+static inline void h5q_decode_chunk_key(h5q_cursor *c, unsigned rank, uint64_t *size, uint32_t *mask,
+                                        uint64_t *start) {
+    *size = h5q_u32(c);
+    *mask = h5q_u32(c);
+    for (unsigned d = 0; d <= rank; d++) start[d] = h5q_u64(c);
+}
+
+/* Where a node holds the address of its left or right sibling. */
+static inline uint64_t h5q_btree1_sibling_field(uint64_t node, unsigned offset_size, bool is_right) {
+    return node + H5Q_BTREE1_FIXED_SIZE + (is_right ? offset_size : 0);
+}
+
 /* The room that the file sets aside for each node. */
 uint64_t h5q_btree1_node_size(const h5q_btree1 *tree);
 

@@ -43,16 +43,36 @@ typedef struct {
     uint64_t address;
     h5q_btree2_kind kind;
     size_t node_size, record_size;
-    unsigned depth, count_width, split_percent, merge_percent;
+    unsigned depth, offset_size, count_width, split_percent, merge_percent;
     uint64_t root, root_records, total_records;
     struct {
         uint64_t capacity;    /* records in one node */
+        uint64_t most_under;  /* records in and below a full node */
         unsigned total_width; /* of the field in which a parent counts all records under such a node */
     } levels[H5Q_BTREE2_MAX_DEPTH + 1];
 } h5q_btree2;
 
 bool h5q_open_btree2(const h5q_address_space *space, uint64_t address, h5q_btree2_kind kind, h5q_btree2 *tree,
                      h5q_error *err);
+
+/* Work out `count_width` and the `levels` down to the tree's depth. False if its nodes are too small. */
+bool h5q_size_btree2_levels(h5q_btree2 *tree);
+
+typedef struct {
+    uint64_t address;
+    uint64_t records, total_records; /* in the node, and in its whole subtree */
+    unsigned depth;
+} h5q_btree2_pointer;
+
+static inline h5q_btree2_pointer h5q_btree2_root(const h5q_btree2 *tree) {
+    return (h5q_btree2_pointer){tree->root, tree->root_records, tree->total_records, tree->depth};
+}
+
+/* Load a node into `bytes`, and leave `node` at its first record. */
+bool h5q_load_btree2_node(const h5q_btree2 *tree, h5q_btree2_pointer at, h5q_buffer *bytes, h5q_cursor *node,
+                          h5q_error *err);
+h5q_btree2_pointer h5q_btree2_child(const h5q_btree2 *tree, h5q_cursor node, h5q_btree2_pointer parent,
+                                    size_t index);
 
 /* Negative, zero or positive as the record is before, at or after the key. */
 typedef int h5q_btree2_compare_fn(const void *key, h5q_cursor record);

@@ -29,20 +29,41 @@ static size_t id_size(const h5q_dense *dense) {
 }
 
 static bool open_name_index(const h5q_dense *dense, h5q_btree2 *tree, h5q_error *err) {
-    h5q_btree2_kind kind = of_links(dense) ? H5Q_BTREE2_LINK_NAMES : H5Q_BTREE2_ATTRIBUTE_NAMES;
-    return h5q_open_btree2(dense->space, dense->name_index, kind, tree, err);
+    return h5q_open_btree2(dense->space, dense->name_index, h5q_name_index_kind(dense->type), tree, err);
+}
+
+h5q_dense_record h5q_decode_dense_record(h5q_btree2_kind kind, h5q_cursor *c) {
+    h5q_dense_record r = {0};
+    bool is_link = kind == H5Q_BTREE2_LINK_NAMES || kind == H5Q_BTREE2_LINK_ORDER;
+    if (kind == H5Q_BTREE2_LINK_NAMES) r.hash = h5q_u32(c);
+    if (kind == H5Q_BTREE2_LINK_ORDER) r.creation_order = h5q_u64(c);
+    h5q_cursor id = h5q_subcursor(c, is_link ? H5Q_LINK_ID_SIZE : H5Q_ATTRIBUTE_ID_SIZE, "heap id");
+    if (id.bytes) memcpy(r.id, id.bytes, id.size);
+    if (is_link) return r;
+    r.flags = h5q_u8(c);
+    r.creation_order = h5q_u32(c);
+    if (kind == H5Q_BTREE2_ATTRIBUTE_NAMES) r.hash = h5q_u32(c);
+    return r;
+}
+
+uint64_t h5q_dense_key(h5q_btree2_kind kind, const uint8_t *bytes) {
+    enum { ORDER_AT = H5Q_ATTRIBUTE_ID_SIZE + 1, HASH_AT = ORDER_AT + sizeof(uint32_t) };
+    switch (kind) {
+    case H5Q_BTREE2_LINK_NAMES: return h5q_load_le(bytes, sizeof(uint32_t));
+    case H5Q_BTREE2_LINK_ORDER: return h5q_load_le(bytes, sizeof(uint64_t));
+    case H5Q_BTREE2_ATTRIBUTE_NAMES: return h5q_load_le(bytes + HASH_AT, sizeof(uint32_t));
+    default: return h5q_load_le(bytes + ORDER_AT, sizeof(uint32_t));
+    }
 }
 
 static record decode_record(const gathering *g, h5q_cursor *c) {
-    record r = {0};
-    if (of_links(g->dense)) r.hash = h5q_u32(c);
-    h5q_cursor id = h5q_subcursor(c, id_size(g->dense), "heap id");
-    if (id.bytes) memcpy(r.id, id.bytes, id.size);
+    h5q_dense_record stored = h5q_decode_dense_record(h5q_name_index_kind(g->dense->type), c);
+    record r = {.hash = stored.hash,
+                .creation_order = (uint32_t)stored.creation_order,
+                .is_shared = stored.flags & H5Q_SHARED_FLAG};
+    memcpy(r.id, stored.id, sizeof r.id);
+    h5q_cursor id = {.bytes = r.id, .size = id_size(g->dense), .what = "heap id", .err = c->err};
     r.heap_offset = h5q_fractal_offset(g->heap, id);
-    if (of_links(g->dense)) return r;
-    r.is_shared = h5q_u8(c) & H5Q_SHARED_FLAG;
-    r.creation_order = h5q_u32(c);
-    r.hash = h5q_u32(c);
     return r;
 }
 
@@ -128,7 +149,7 @@ static void compare_counts(const h5q_dense *dense, h5q_btree2_kind order_kind) {
 }
 
 bool h5q_verify_dense(const h5q_dense *dense, h5q_error *err) {
-    h5q_btree2_kind order_kind = of_links(dense) ? H5Q_BTREE2_LINK_ORDER : H5Q_BTREE2_ATTRIBUTE_ORDER;
+    h5q_btree2_kind order_kind = h5q_order_index_kind(dense->type);
     compare_counts(dense, order_kind);
     return h5q_verify_fractal_heap(dense->space, dense->heap, dense->damage, err) &&
            h5q_verify_btree2(dense->space, dense->order_index, order_kind, dense->damage, err);

@@ -9,9 +9,30 @@
 #define H5Q_CORE_FORMAT_DENSE_H
 
 #include "core/base/damage.h"
+#include "core/format/btree2.h"
 #include "core/format/object_header.h"
 
 enum { H5Q_LINK_ID_SIZE = 7, H5Q_ATTRIBUTE_ID_SIZE = 8 };
+
+/* A record of any of the four kinds. The fields that its kind lacks are zero. */
+typedef struct {
+    uint8_t id[H5Q_ATTRIBUTE_ID_SIZE];
+    uint64_t creation_order;
+    uint32_t hash;
+    unsigned flags;
+} h5q_dense_record;
+
+static inline h5q_btree2_kind h5q_name_index_kind(h5q_message_type type) {
+    return type == H5Q_MESSAGE_LINK ? H5Q_BTREE2_LINK_NAMES : H5Q_BTREE2_ATTRIBUTE_NAMES;
+}
+
+static inline h5q_btree2_kind h5q_order_index_kind(h5q_message_type type) {
+    return type == H5Q_MESSAGE_LINK ? H5Q_BTREE2_LINK_ORDER : H5Q_BTREE2_ATTRIBUTE_ORDER;
+}
+
+h5q_dense_record h5q_decode_dense_record(h5q_btree2_kind kind, h5q_cursor *c);
+/* What an index is sorted by: the hash or the creation order, in the bytes of a record. */
+uint64_t h5q_dense_key(h5q_btree2_kind kind, const uint8_t *bytes);
 
 typedef struct {
     uint64_t stored_order, creation_order;

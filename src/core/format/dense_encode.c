@@ -15,33 +15,27 @@ static int by_hash(const void *first, const void *second) {
     return a->hash != b->hash ? h5q_compare(a->hash, b->hash) : strcmp(a->name, b->name);
 }
 
-static void encode_link_record(h5q_image *out, h5q_btree2_kind kind, const entry *e, const uint8_t *ids) {
-    if (kind == H5Q_BTREE2_LINK_NAMES)
-        h5q_put_u32(out, e->hash);
-    else
-        h5q_put_u64(out, e->order);
-    h5q_put_bytes(out, ids + e->order * H5Q_LINK_ID_SIZE, H5Q_LINK_ID_SIZE);
+void h5q_encode_dense_record(h5q_image *out, h5q_btree2_kind kind, const h5q_dense_record *record) {
+    bool is_link = kind == H5Q_BTREE2_LINK_NAMES || kind == H5Q_BTREE2_LINK_ORDER;
+    if (kind == H5Q_BTREE2_LINK_NAMES) h5q_put_u32(out, record->hash);
+    if (kind == H5Q_BTREE2_LINK_ORDER) h5q_put_u64(out, record->creation_order);
+    h5q_put_bytes(out, record->id, is_link ? H5Q_LINK_ID_SIZE : H5Q_ATTRIBUTE_ID_SIZE);
+    if (is_link) return;
+    h5q_put_u8(out, record->flags);
+    h5q_put_u32(out, record->creation_order);
+    if (kind == H5Q_BTREE2_ATTRIBUTE_NAMES) h5q_put_u32(out, record->hash);
 }
 
-/* The order is stored even if it is not tracked. libhdf5 still sorts by it, and so gives attributes in the
- * same order as it does from an object header. */
-static void encode_attribute_record(h5q_image *out, h5q_btree2_kind kind, const entry *e,
-                                    const uint8_t *ids) {
-    enum { NO_FLAGS = 0 };
-    h5q_put_bytes(out, ids + e->order * H5Q_ATTRIBUTE_ID_SIZE, H5Q_ATTRIBUTE_ID_SIZE);
-    h5q_put_u8(out, NO_FLAGS);
-    h5q_put_u32(out, e->order);
-    if (kind == H5Q_BTREE2_ATTRIBUTE_NAMES) h5q_put_u32(out, e->hash);
-}
-
+/* An attribute's order is stored even if it is not tracked. libhdf5 still sorts by it, and so gives
+ * attributes in the same order as it does from an object header. */
 static uint64_t encode_index(h5q_image *out, h5q_btree2_kind kind, const entry *entries, size_t count,
-                             const uint8_t *ids) {
-    h5q_image records = {.err = out->err};
+                             const h5q_image *ids) {
+    size_t id_size = ids->size / count;
+    h5q_image records = h5q_image_like(out);
     for (size_t i = 0; i < count; i++) {
-        if (kind == H5Q_BTREE2_LINK_NAMES || kind == H5Q_BTREE2_LINK_ORDER)
-            encode_link_record(&records, kind, &entries[i], ids);
-        else
-            encode_attribute_record(&records, kind, &entries[i], ids);
+        h5q_dense_record record = {.creation_order = entries[i].order, .hash = entries[i].hash};
+        memcpy(record.id, ids->bytes + entries[i].order * id_size, id_size);
+        h5q_encode_dense_record(&records, kind, &record);
     }
     uint64_t address = h5q_encode_btree2(out, kind, &records, count);
     h5q_free_image(&records);
@@ -50,7 +44,6 @@ static uint64_t encode_index(h5q_image *out, h5q_btree2_kind kind, const entry *
 
 void h5q_encode_dense(h5q_image *out, h5q_message_type type, const h5q_named_message *messages, size_t count,
                       h5q_entries_info *info) {
-    bool of_links = type == H5Q_MESSAGE_LINK;
     h5q_image ids = {.err = out->err};
     info->heap = h5q_encode_fractal_heap(out, type, messages, count, &ids);
     entry *entries = h5q_ok(out->err) ? h5q_alloc(h5q_mul(count, sizeof *entries), out->err) : NULL;
@@ -60,12 +53,9 @@ void h5q_encode_dense(h5q_image *out, h5q_message_type type, const h5q_named_mes
             entries[i] = (entry){name, h5q_lookup3(name, strlen(name)), i};
         }
         if (info->indexes_order)
-            info->order_index =
-                encode_index(out, of_links ? H5Q_BTREE2_LINK_ORDER : H5Q_BTREE2_ATTRIBUTE_ORDER, entries,
-                             count, ids.bytes);
+            info->order_index = encode_index(out, h5q_order_index_kind(type), entries, count, &ids);
         qsort(entries, count, sizeof *entries, by_hash);
-        info->name_index = encode_index(out, of_links ? H5Q_BTREE2_LINK_NAMES : H5Q_BTREE2_ATTRIBUTE_NAMES,
-                                        entries, count, ids.bytes);
+        info->name_index = encode_index(out, h5q_name_index_kind(type), entries, count, &ids);
     }
     free(entries);
     h5q_free_image(&ids);

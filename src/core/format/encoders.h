@@ -1,9 +1,10 @@
-/* The encoders of a new file's structures. Each is in a file beside its decoder, whose header has the layout.
+/* The encoders of a file's structures. Each is in a file beside its decoder, whose header has the layout.
  * They append to an image, and those that return an address return that of what others point at. */
 #ifndef H5Q_CORE_FORMAT_ENCODERS_H
 #define H5Q_CORE_FORMAT_ENCODERS_H
 
 #include "core/format/btree2.h"
+#include "core/format/dense.h"
 #include "core/format/encoding.h"
 #include "core/format/entries.h"
 #include "core/format/indirect.h"
@@ -11,6 +12,10 @@
 /* `end` is the address that follows the file's last byte. The extension may be H5Q_NO_ADDRESS. */
 void h5q_encode_superblock(h5q_image *out, uint64_t user_block, uint64_t extension, uint64_t root,
                            uint64_t end);
+/* Change the `size` bytes of a superblock of any version, so that they give another end and no writer. */
+void h5q_revise_superblock(uint8_t *bytes, size_t size, const h5q_file_info *info, uint64_t end);
+/* The body of the message of a superblock extension which says that the file's space is paged. */
+void h5q_encode_paged_space(h5q_image *out, uint64_t page_size);
 /* A superblock extension that gives the size of the nodes of all chunk indexes. */
 uint64_t h5q_encode_extension(h5q_image *out, unsigned chunk_node_k);
 
@@ -22,6 +27,17 @@ enum { H5Q_LARGEST_MESSAGE = UINT16_MAX };
 void h5q_encode_message(h5q_image *messages, const h5q_header *header, h5q_message_type type,
                         const h5q_message *message);
 uint64_t h5q_encode_header(h5q_image *out, const h5q_header *header, h5q_span messages);
+
+/* The parts of a header that must fit a given place. Its first block is the prefix, `size` bytes of messages
+ * and a checksum. The prefix has room for a size up to `largest_size`. */
+size_t h5q_header_prefix_size(const h5q_header *header, size_t largest_size);
+void h5q_encode_header_prefix(h5q_image *out, const h5q_header *header, size_t size, size_t largest_size);
+/* The message of the link count, if it needs one. */
+void h5q_encode_link_count(h5q_image *messages, const h5q_header *header);
+void h5q_encode_continuation(h5q_image *messages, const h5q_header *header, h5q_extent block);
+/* A null message of `size` bytes in all. With too few for one, they are a gap, which only ends a block. */
+void h5q_encode_unused_room(h5q_image *messages, const h5q_header *header, size_t size);
+void h5q_encode_continuation_block(h5q_image *out, h5q_span messages);
 
 /* ---- Links and attributes: `type` says which ---- */
 
@@ -39,7 +55,14 @@ void h5q_encode_entries_info(h5q_image *out, h5q_message_type type, const h5q_en
 uint64_t h5q_encode_fractal_heap(h5q_image *out, h5q_message_type type, const h5q_named_message *messages,
                                  size_t count, h5q_image *ids);
 
-/* `records` holds `count` of one size, at least one, in order. */
+void h5q_encode_dense_record(h5q_image *out, h5q_btree2_kind kind, const h5q_dense_record *record);
+
+/* An empty tree with libhdf5's settings, and the parts of any tree. A leaf has no `children`. */
+h5q_btree2 h5q_new_btree2(h5q_btree2_kind kind, size_t record_size, unsigned offset_size);
+void h5q_encode_btree2_header(h5q_image *out, const h5q_btree2 *tree);
+void h5q_encode_btree2_node(h5q_image *out, const h5q_btree2 *tree, unsigned depth, const uint8_t *records,
+                            size_t count, const h5q_btree2_pointer *children);
+/* A whole tree. `records` holds `count` of one size, at least one, in order. */
 uint64_t h5q_encode_btree2(h5q_image *out, h5q_btree2_kind kind, const h5q_image *records, size_t count);
 
 /* ---- Chunk indexes ---- */
@@ -70,6 +93,11 @@ static inline void h5q_chunk_start(const h5q_shape *shape, const uint64_t *chunk
     }
 }
 
+/* A node is these fields, then a key and an address for each child, and a closing key. */
+void h5q_begin_chunk_node(h5q_image *out, unsigned level, size_t children, uint64_t left, uint64_t right);
+void h5q_encode_chunk_key(h5q_image *out, uint64_t size, uint32_t mask, const uint64_t *start, unsigned rank,
+                          uint64_t within);
+
 uint64_t h5q_encode_btree1_index(h5q_image *out, const h5q_chunk_list *list);
 uint64_t h5q_btree1_index_size(unsigned rank, uint64_t chunks, unsigned node_k);
 
@@ -98,8 +126,10 @@ void h5q_encode_mappings(h5q_image *out, const h5q_mapping *mappings, size_t cou
 void h5q_encode_reference_rest(h5q_image *out, h5q_reference_form form, const h5q_reference *reference,
                                h5q_reference_head *head);
 /* Make that part name an object of this file, which has `rank` dimensions. */
-void h5q_aim_reference_rest(uint8_t *rest, h5q_reference_kind kind, uint64_t address, unsigned rank);
+void h5q_aim_reference_rest(uint8_t *rest, unsigned offset_size, h5q_reference_kind kind, uint64_t address,
+                            unsigned rank);
 /* `element` is zeroed. */
-void h5q_encode_reference_head(uint8_t *element, h5q_reference_form form, const h5q_reference_head *head);
+void h5q_encode_reference_head(uint8_t *element, unsigned offset_size, h5q_reference_form form,
+                               const h5q_reference_head *head);
 
 #endif

@@ -30,7 +30,7 @@ uint8_t *h5q_extend(h5q_image *out, uint64_t size) {
 
 void h5q_free_image(h5q_image *image) {
     free(image->bytes);
-    *image = (h5q_image){.err = image->err};
+    *image = h5q_image_like(image);
 }
 
 void h5q_patch_uint(h5q_image *out, size_t at, unsigned width, uint64_t value) {
@@ -43,7 +43,7 @@ void h5q_patch_uint(h5q_image *out, size_t at, unsigned width, uint64_t value) {
     h5q_store_le(out->bytes + at, width, value);
 }
 
-void h5q_put_uint(h5q_image *out, unsigned width, uint64_t value) {
+void h5q_put_any_uint(h5q_image *out, unsigned width, uint64_t value) {
     if (append(out, width)) h5q_patch_uint(out, out->size - width, width, value);
 }
 

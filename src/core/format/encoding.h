@@ -1,4 +1,4 @@
-/* The counterpart of the cursor: bytes that are being put together for a new file. The first failure sticks,
+/* The counterpart of the cursor: bytes that are being put together for a file. The first failure sticks,
  * and nothing is added after it, so an encoder reads like the specification's table. */
 #ifndef H5Q_CORE_FORMAT_ENCODING_H
 #define H5Q_CORE_FORMAT_ENCODING_H
@@ -13,7 +13,22 @@ typedef struct {
     size_t size, capacity;
     uint64_t origin; /* the address of bytes[0] */
     h5q_error *err;
+    unsigned offset_size, length_size; /* of the file; 0 stands for those of a new file */
 } h5q_image;
+
+static inline unsigned h5q_offset_size(const h5q_image *out) {
+    return out->offset_size ? out->offset_size : H5Q_NEW_OFFSET_SIZE;
+}
+
+static inline unsigned h5q_length_size(const h5q_image *out) {
+    return out->length_size ? out->length_size : H5Q_NEW_LENGTH_SIZE;
+}
+
+/* An empty image for the same file, which shares the error. */
+static inline h5q_image h5q_image_like(const h5q_image *other) {
+    return (h5q_image){
+        .err = other->err, .offset_size = other->offset_size, .length_size = other->length_size};
+}
 
 /* Append zeros. They move when the image next grows. NULL after a failure. */
 uint8_t *h5q_extend(h5q_image *out, uint64_t size);
@@ -34,7 +49,21 @@ static inline h5q_span h5q_image_bytes(const h5q_image *image) {
 }
 
 /* A little-endian field. A value that does not fit is a failure. */
-void h5q_put_uint(h5q_image *out, unsigned width, uint64_t value);
+void h5q_put_any_uint(h5q_image *out, unsigned width, uint64_t value);
+
+/* The same, with the usual case inline: with room for 8 bytes, any width is one store. */
+static inline void h5q_put_uint(h5q_image *out, unsigned width, uint64_t value) {
+    if (out->capacity - out->size <= sizeof value || value > h5q_low_bits(8 * width) || !h5q_ok(out->err)) {
+        h5q_put_any_uint(out, width, value);
+        return;
+    }
+    if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
+        memcpy(out->bytes + out->size, &value, sizeof value);
+    else
+        h5q_store_le(out->bytes + out->size, width, value);
+    out->size += width;
+}
+
 /* Set a field that was put earlier, at position `at`. */
 void h5q_patch_uint(h5q_image *out, size_t at, unsigned width, uint64_t value);
 
@@ -54,12 +83,17 @@ static inline void h5q_put_u64(h5q_image *out, uint64_t value) {
     h5q_put_uint(out, 8, value);
 }
 
+/* UINT64_MAX, which means undefined or unlimited, is all ones at any width. */
+static inline void h5q_put_uint_or_none(h5q_image *out, unsigned width, uint64_t value) {
+    h5q_put_uint(out, width, value == UINT64_MAX ? h5q_low_bits(8 * width) : value);
+}
+
 static inline void h5q_put_address(h5q_image *out, uint64_t address) {
-    h5q_put_uint(out, H5Q_NEW_OFFSET_SIZE, address);
+    h5q_put_uint_or_none(out, h5q_offset_size(out), address);
 }
 
 static inline void h5q_put_length(h5q_image *out, uint64_t length) {
-    h5q_put_uint(out, H5Q_NEW_LENGTH_SIZE, length);
+    h5q_put_uint_or_none(out, h5q_length_size(out), length);
 }
 
 void h5q_put_bytes(h5q_image *out, const void *bytes, size_t size);

@@ -17,3 +17,14 @@ uint64_t h5q_encode_extension(h5q_image *out, unsigned chunk_node_k) {
     h5q_free_image(&messages);
     return address;
 }
+
+void h5q_encode_paged_space(h5q_image *out, uint64_t page_size) {
+    enum { VERSION = 1, NOT_PERSISTING = 0, NO_PAGE_END_THRESHOLD = 0 };
+    h5q_put_u8(out, VERSION);
+    h5q_put_u8(out, H5Q_PAGED_STRATEGY);
+    h5q_put_u8(out, NOT_PERSISTING);
+    h5q_put_length(out, H5Q_DEFAULT_SPACE_THRESHOLD);
+    h5q_put_length(out, page_size);
+    h5q_put_u16(out, NO_PAGE_END_THRESHOLD);
+    h5q_put_address(out, H5Q_NO_ADDRESS); /* the end of the file before the managers, of which it has none */
+}

@@ -1,5 +1,3 @@
-/* A heap's address space is a "doubling table": rows of `width` blocks, whose size doubles from the third
- * row on. Blocks up to a maximum size hold objects directly; a larger one is a smaller table of its own. */
 #include "core/format/fractal_heap.h"
 
 #include "core/base/checksum.h"
@@ -11,8 +9,6 @@
 #include <assert.h>
 #include <stdlib.h>
 
-enum { VERSION_SIZE = 1, MASK_SIZE = 4, MANAGED_STATISTICS = 3, MOST_OFFSET_BITS = 64 };
-
 static const char what_block[] = "fractal heap block";
 
 /* Bytes in the file that may have passed through the heap's filters. */
@@ -23,10 +19,8 @@ typedef struct {
 
 struct h5q_fractal_heap {
     const h5q_address_space *space;
-    uint64_t address, huge_tree, free_space, objects;
-    unsigned id_size, flags, offset_width, length_width;
-    uint64_t width, first_block_size, largest_direct_size;
-    unsigned root_rows;
+    h5q_fractal_header header;
+    unsigned offset_width, length_width; /* in an id */
     stored_bytes root;
     h5q_pipeline pipeline;
     h5q_decoder decoder;
@@ -35,54 +29,13 @@ struct h5q_fractal_heap {
     h5q_buffer stored;
 };
 
-static void decode_table(h5q_cursor *c, uint32_t largest_managed, h5q_fractal_heap *heap) {
-    heap->width = h5q_u16(c);
-    heap->first_block_size = h5q_length(c);
-    heap->largest_direct_size = h5q_length(c);
-    unsigned address_bits = h5q_u16(c);
-    h5q_u16(c); /* the rows that the root started with */
-    heap->root = (stored_bytes){
-        .address = h5q_address(c), .stored_size = heap->first_block_size, .size = heap->first_block_size};
-    heap->root_rows = h5q_u16(c);
-    heap->offset_width = (address_bits + 7) / 8;
-    heap->length_width =
-        (unsigned)h5q_min((h5q_log2(heap->largest_direct_size) + 7) / 8, h5q_width_of(largest_managed));
-    h5q_need(c,
-             h5q_is_power_of_two(heap->width) && h5q_is_power_of_two(heap->first_block_size) &&
-                 h5q_is_power_of_two(heap->largest_direct_size) &&
-                 heap->first_block_size <= heap->largest_direct_size &&
-                 heap->largest_direct_size <= UINT32_MAX && address_bits <= MOST_OFFSET_BITS &&
-                 heap->root_rows <= MOST_OFFSET_BITS,
-             "bad doubling table");
-}
-
-static bool decode_header(h5q_fractal_heap *heap, h5q_error *err) {
-    const char *what = "fractal heap header";
-    uint8_t start[H5Q_SIGNATURE_SIZE + VERSION_SIZE + 2 * sizeof(uint16_t)];
-    h5q_cursor c = h5q_peek(heap->space, heap->address, start, sizeof start, what, err);
-    h5q_signature(&c, H5Q_FRACTAL_HEADER_SIGNATURE);
-    h5q_version_byte(&c, H5Q_FRACTAL_VERSION, H5Q_FRACTAL_VERSION);
-    heap->id_size = h5q_u16(&c);
-    size_t pipeline_size = h5q_u16(&c), length_size = c.length_size;
-    size_t size = h5q_fractal_header_size(&heap->space->info) +
-                  (pipeline_size ? length_size + MASK_SIZE + pipeline_size : 0);
-    c = h5q_load(heap->space, heap->address, size, &heap->stored, what, err);
-    h5q_trailing_checksum(&c);
-    h5q_skip(&c, sizeof start);
-    heap->flags = h5q_u8(&c);
-    uint32_t largest_managed = h5q_u32(&c);
-    h5q_skip(&c, length_size); /* the next huge id */
-    heap->huge_tree = h5q_address(&c);
-    h5q_skip(&c, length_size); /* the amount of free space */
-    heap->free_space = h5q_address(&c);
-    h5q_skip(&c, MANAGED_STATISTICS * length_size);
-    heap->objects = h5q_length(&c);
-    for (unsigned kind = H5Q_FRACTAL_HUGE; kind <= H5Q_FRACTAL_TINY; kind++) {
-        h5q_skip(&c, length_size); /* their total size */
-        heap->objects = h5q_add(heap->objects, h5q_length(&c));
-    }
-    decode_table(&c, largest_managed, heap);
-    if (pipeline_size) {
+static bool decode_header(h5q_fractal_heap *heap, uint64_t address, h5q_error *err) {
+    const h5q_fractal_header *header = &heap->header;
+    h5q_cursor c = h5q_read_fractal_header(heap->space, address, &heap->stored, &heap->header, err);
+    heap->offset_width = h5q_fractal_offset_width(header);
+    heap->length_width = h5q_fractal_length_width(header);
+    heap->root = (stored_bytes){header->root, header->first_block_size, header->first_block_size, 0};
+    if (header->pipeline_size) {
         heap->root.stored_size = h5q_length(&c);
         heap->root.mask = h5q_u32(&c);
         heap->pipeline.filters = h5q_decode_filters(heap->space, &c, &heap->arena, &heap->pipeline.count);
@@ -94,9 +47,8 @@ h5q_fractal_heap *h5q_open_fractal_heap(const h5q_address_space *space, uint64_t
     h5q_fractal_heap *heap = h5q_alloc_zeroed(1, sizeof *heap, err);
     if (!heap) return NULL;
     heap->space = space;
-    heap->address = address;
     heap->arena.budget = space->options->max_header_bytes;
-    if (decode_header(heap, err)) return heap;
+    if (decode_header(heap, address, err)) return heap;
     h5q_close_fractal_heap(heap);
     return NULL;
 }
@@ -124,35 +76,50 @@ static h5q_cursor load_stored(h5q_fractal_heap *heap, stored_bytes where, const 
     return c;
 }
 
-/* Without a direct block's checksum. */
-static uint64_t block_prefix_size(const h5q_fractal_heap *heap) {
-    return H5Q_SIGNATURE_SIZE + VERSION_SIZE + heap->space->info.offset_size + heap->offset_width;
-}
-
-static void decode_block_prefix(const h5q_fractal_heap *heap, h5q_cursor *c, uint64_t start) {
+static void decode_block_prefix(const h5q_fractal_header *header, h5q_cursor *c, uint64_t start) {
     h5q_version_byte(c, H5Q_FRACTAL_VERSION, H5Q_FRACTAL_VERSION);
-    h5q_need(c, h5q_address(c) == heap->address, "belongs to another heap");
-    h5q_need(c, h5q_uint(c, heap->offset_width) == start, "is in the wrong place");
+    h5q_need(c, h5q_address(c) == header->address, "belongs to another heap");
+    h5q_need(c, h5q_uint(c, h5q_fractal_offset_width(header)) == start, "is in the wrong place");
 }
 
-/* The checksum covers the whole block, with zeros in its own place. */
-static bool fill_direct_node(h5q_fractal_heap *heap, stored_bytes block, uint64_t start, h5q_node *node,
-                             h5q_error *err) {
-    h5q_cursor c = load_stored(heap, block, what_block, err);
+/* Copy the block at `c` and check it. The checksum covers the whole block, with zeros in its own place. */
+static bool copy_direct_block(const h5q_fractal_header *header, h5q_cursor c, uint64_t start,
+                              h5q_buffer *copy) {
     h5q_signature(&c, H5Q_FRACTAL_DIRECT_SIGNATURE);
-    decode_block_prefix(heap, &c, start);
-    if (!h5q_ok(err) || !h5q_buffer_reserve(&node->bytes, c.size, err)) return false;
-    memcpy(node->bytes.data, c.bytes, c.size);
-    if (!(heap->flags & H5Q_FRACTAL_CHECKSUMS_BLOCKS)) return true;
+    decode_block_prefix(header, &c, start);
+    if (!h5q_ok(c.err) || !h5q_buffer_reserve(copy, c.size, c.err)) return false;
+    memmove(copy->data, c.bytes, c.size);
+    if (!(header->flags & H5Q_FRACTAL_CHECKSUMS_BLOCKS)) return true;
     uint32_t stored = h5q_u32(&c);
-    if (!h5q_ok(err)) return false;
-    memset(node->bytes.data + c.position - H5Q_CHECKSUM_SIZE, 0, H5Q_CHECKSUM_SIZE);
-    return h5q_need(&c, h5q_checksums_match(stored, h5q_lookup3(node->bytes.data, c.size)), "wrong checksum");
+    if (!h5q_ok(c.err)) return false;
+    memset(copy->data + c.position - H5Q_CHECKSUM_SIZE, 0, H5Q_CHECKSUM_SIZE);
+    return h5q_need(&c, h5q_checksums_match(stored, h5q_lookup3(copy->data, c.size)), "wrong checksum");
+}
+
+bool h5q_read_direct_block(const h5q_address_space *space, const h5q_fractal_header *heap, uint64_t address,
+                           uint64_t offset, h5q_buffer *bytes, h5q_error *err) {
+    uint64_t size = h5q_fractal_direct_size_at(heap, offset);
+    return copy_direct_block(heap, h5q_load(space, address, size, bytes, what_block, err), offset, bytes);
+}
+
+bool h5q_read_indirect_block(const h5q_address_space *space, const h5q_fractal_header *heap, uint64_t address,
+                             uint64_t offset, unsigned rows, uint64_t *children, h5q_error *err) {
+    uint64_t count = rows * heap->width;
+    uint64_t size = h5q_fractal_block_prefix(heap) + count * heap->offset_size + H5Q_CHECKSUM_SIZE;
+    h5q_buffer bytes = {0};
+    h5q_cursor c = h5q_load(space, address, size, &bytes, what_block, err);
+    h5q_signature(&c, H5Q_FRACTAL_INDIRECT_SIGNATURE);
+    h5q_trailing_checksum(&c);
+    decode_block_prefix(heap, &c, offset);
+    for (uint64_t i = 0; i < count; i++) children[i] = h5q_address(&c);
+    h5q_buffer_free(&bytes);
+    return h5q_ok(err);
 }
 
 static h5q_cursor direct_block(h5q_fractal_heap *heap, stored_bytes block, uint64_t start, h5q_error *err) {
     h5q_node *node = h5q_find_node(&heap->nodes, block.address, block.size);
-    if (!node->last_use && h5q_ok(err) && fill_direct_node(heap, block, start, node, err))
+    if (!node->last_use && h5q_ok(err) &&
+        copy_direct_block(&heap->header, load_stored(heap, block, what_block, err), start, &node->bytes))
         h5q_mark_node_valid(&heap->nodes, node);
     return h5q_cursor_at(heap->space, block.address,
                          (h5q_span){node->bytes.data, h5q_ok(err) ? block.size : 0}, what_block, err);
@@ -166,46 +133,48 @@ typedef struct {
 } table_block;
 
 static table_block root_block(const h5q_fractal_heap *heap) {
-    return (table_block){heap->root, 0, heap->root_rows};
+    return (table_block){heap->root, 0, heap->header.root_rows};
 }
 
 /* The first two rows both have blocks of the first size. */
 static unsigned direct_rows_of(const h5q_fractal_heap *heap) {
-    return h5q_log2(heap->largest_direct_size / heap->first_block_size) + 2;
+    return h5q_log2(heap->header.largest_direct_size / heap->header.first_block_size) + 2;
 }
 
 /* The bytes that the first `count` children take in an indirect block. */
 static uint64_t children_size(const h5q_fractal_heap *heap, uint64_t count) {
     const h5q_file_info *info = &heap->space->info;
-    uint64_t filtered = heap->pipeline.count ? h5q_min(count, direct_rows_of(heap) * heap->width) : 0;
-    return count * info->offset_size + filtered * (info->length_size + MASK_SIZE);
+    uint64_t filtered = heap->pipeline.count ? h5q_min(count, direct_rows_of(heap) * heap->header.width) : 0;
+    return count * info->offset_size + filtered * (info->length_size + H5Q_FRACTAL_MASK_SIZE);
 }
 
 static uint64_t size_in_file(const h5q_fractal_heap *heap, table_block block) {
     if (!block.rows) return block.where.stored_size;
-    return block_prefix_size(heap) + children_size(heap, block.rows * heap->width) + H5Q_CHECKSUM_SIZE;
+    return h5q_fractal_block_prefix(&heap->header) + children_size(heap, block.rows * heap->header.width) +
+           H5Q_CHECKSUM_SIZE;
 }
 
 /* The child of an indirect block that holds `offset`. It has fewer rows than its parent. */
 static table_block descend(h5q_fractal_heap *heap, table_block parent, uint64_t offset, h5q_error *err) {
     assert(parent.rows > 0);
-    uint64_t first_row_size = heap->width * heap->first_block_size, within = offset - parent.start;
-    unsigned row = within < first_row_size ? 0 : h5q_log2(within) - h5q_log2(first_row_size) + 1;
-    uint64_t size = row ? heap->first_block_size << (row - 1) : heap->first_block_size;
-    uint64_t row_start = row ? first_row_size << (row - 1) : 0, column = (within - row_start) / size;
+    uint64_t first_row_size = heap->header.width * heap->header.first_block_size,
+             within = offset - parent.start;
+    unsigned row = h5q_fractal_row_at(&heap->header, within);
+    uint64_t size = h5q_fractal_block_size(&heap->header, row);
+    uint64_t row_start = h5q_fractal_row_offset(&heap->header, row), column = (within - row_start) / size;
 
     unsigned direct_rows = direct_rows_of(heap);
     h5q_cursor c =
         h5q_checked_node(&heap->nodes, heap->space, parent.where.address, size_in_file(heap, parent),
                          H5Q_FRACTAL_INDIRECT_SIGNATURE, what_block, err);
-    decode_block_prefix(heap, &c, parent.start);
+    decode_block_prefix(&heap->header, &c, parent.start);
     h5q_need(&c, row < parent.rows && (row < direct_rows || size >= first_row_size),
              "an object lies outside it");
-    h5q_skip(&c, children_size(heap, row * heap->width + column));
+    h5q_skip(&c, children_size(heap, row * heap->header.width + column));
 
     table_block child = {{h5q_address(&c), size, size, 0}, parent.start + row_start + column * size, 0};
     if (row >= direct_rows) {
-        child.rows = h5q_log2(size >> h5q_log2(first_row_size)) + 1;
+        child.rows = (unsigned)h5q_max(h5q_fractal_row_at(&heap->header, size), 1);
     } else if (heap->pipeline.count) {
         child.where.stored_size = h5q_length(&c);
         child.where.mask = h5q_u32(&c);
@@ -218,9 +187,8 @@ static h5q_cursor managed_object(h5q_fractal_heap *heap, h5q_cursor *id, const c
     table_block block = root_block(heap);
     while (block.rows && h5q_ok(id->err)) block = descend(heap, block, offset, id->err);
     h5q_cursor c = direct_block(heap, block.where, block.start, id->err);
-    uint64_t first_object =
-        block_prefix_size(heap) + (heap->flags & H5Q_FRACTAL_CHECKSUMS_BLOCKS ? H5Q_CHECKSUM_SIZE : 0);
-    h5q_need(&c, offset - block.start >= first_object, "an object lies in its prefix");
+    h5q_need(&c, offset - block.start >= h5q_fractal_direct_prefix(&heap->header),
+             "an object lies in its prefix");
     h5q_skip(&c, offset - block.start);
     return h5q_subcursor(&c, size, what);
 }
@@ -235,17 +203,21 @@ static stored_bytes decode_huge_place(const h5q_fractal_heap *heap, h5q_cursor *
     return where;
 }
 
-static int compare_huge_key(const void *key, h5q_cursor record) {
+uint64_t h5q_huge_object_key(h5q_cursor record) {
     h5q_skip(&record, record.size - record.length_size);
-    return h5q_compare(h5q_length(&record), *(const uint64_t *)key);
+    return h5q_length(&record);
+}
+
+static int compare_huge_key(const void *key, h5q_cursor record) {
+    return h5q_compare(h5q_huge_object_key(record), *(const uint64_t *)key);
 }
 
 /* An id holds the object's place if that fits, and otherwise a key into a tree of places. */
 static h5q_btree2_kind huge_tree_kind(const h5q_fractal_heap *heap) {
     const h5q_file_info *info = &heap->space->info;
     bool filtered = heap->pipeline.count;
-    if (info->offset_size + info->length_size + (filtered ? MASK_SIZE + info->length_size : 0) <
-        heap->id_size)
+    if (info->offset_size + info->length_size + (filtered ? H5Q_FRACTAL_MASK_SIZE + info->length_size : 0) <
+        heap->header.id_size)
         return filtered ? H5Q_BTREE2_HUGE_DIRECT_FILTERED : H5Q_BTREE2_HUGE_DIRECT;
     return filtered ? H5Q_BTREE2_HUGE_FILTERED : H5Q_BTREE2_HUGE;
 }
@@ -254,9 +226,9 @@ static h5q_cursor huge_object(h5q_fractal_heap *heap, h5q_cursor *id, const char
     h5q_btree2_kind kind = huge_tree_kind(heap);
     h5q_cursor place = *id;
     if (kind < H5Q_BTREE2_HUGE_DIRECT) {
-        uint64_t key = h5q_uint(id, (unsigned)h5q_min(sizeof key, heap->id_size - 1));
+        uint64_t key = h5q_uint(id, (unsigned)h5q_min(sizeof key, heap->header.id_size - 1));
         h5q_btree2 tree;
-        if (h5q_open_btree2(heap->space, heap->huge_tree, kind, &tree, id->err))
+        if (h5q_open_btree2(heap->space, heap->header.huge_tree, kind, &tree, id->err))
             h5q_need(id, h5q_search_btree2(&tree, &heap->nodes, compare_huge_key, &key, &place, id->err),
                      "its huge object is missing");
     }
@@ -269,7 +241,7 @@ h5q_cursor h5q_fractal_object(h5q_fractal_heap *heap, h5q_cursor *id, const char
     if (kind == H5Q_FRACTAL_HUGE) return huge_object(heap, id, what);
     h5q_need(id, kind == H5Q_FRACTAL_TINY, "unknown kind of heap id");
     unsigned size = first & H5Q_FRACTAL_TINY_SIZE_MASK;
-    if (heap->id_size > H5Q_FRACTAL_LONGEST_SHORT_TINY_ID) size = size << 8 | h5q_u8(id);
+    if (heap->header.id_size > H5Q_FRACTAL_LONGEST_SHORT_TINY_ID) size = size << 8 | h5q_u8(id);
     return h5q_subcursor(id, size + 1, what);
 }
 
@@ -279,7 +251,12 @@ uint64_t h5q_fractal_offset(const h5q_fractal_heap *heap, h5q_cursor id) {
 }
 
 uint64_t h5q_fractal_object_count(const h5q_fractal_heap *heap) {
-    return heap->objects;
+    return h5q_add(h5q_add(heap->header.managed_count, heap->header.huge_count), heap->header.tiny_count);
+}
+
+uint64_t h5q_managed_object_size(const h5q_fractal_header *heap, const uint8_t *id) {
+    if (id[0] >> H5Q_FRACTAL_ID_KIND_SHIFT != H5Q_FRACTAL_MANAGED) return 0;
+    return h5q_load_le(id + 1 + h5q_fractal_offset_width(heap), h5q_fractal_length_width(heap));
 }
 
 typedef struct {
@@ -315,9 +292,9 @@ void h5q_prefetch_fractal_heap(h5q_fractal_heap *heap) {
     heap_plan plan = {.heap = heap};
     bool going = plan_block(&plan, root_block(heap), h5q_clear(&err));
     h5q_btree2 tree;
-    if (going && heap->huge_tree != H5Q_NO_ADDRESS)
+    if (going && heap->header.huge_tree != H5Q_NO_ADDRESS)
         going =
-            h5q_open_btree2(heap->space, heap->huge_tree, huge_tree_kind(heap), &tree, &err) &&
+            h5q_open_btree2(heap->space, heap->header.huge_tree, huge_tree_kind(heap), &tree, &err) &&
             h5q_walk_btree2(&tree, &(h5q_btree2_visitor){.visit = plan_huge_object, .context = &plan}, &err);
     for (size_t next = 0; plan.extents.count;) {
         h5q_prefetch(heap->space, plan.extents.items, plan.extents.count, H5Q_METADATA);
@@ -325,7 +302,7 @@ void h5q_prefetch_fractal_heap(h5q_fractal_heap *heap) {
         for (size_t level_end = plan.blocks.count; going && next < level_end; next++) {
             table_block parent = ((const table_block *)plan.blocks.items)[next];
             uint64_t offset = parent.start;
-            for (uint64_t i = 0; going && i < parent.rows * heap->width; i++) {
+            for (uint64_t i = 0; going && i < parent.rows * heap->header.width; i++) {
                 table_block child = descend(heap, parent, offset, &err);
                 going = h5q_ok(&err) && plan_block(&plan, child, &err);
                 offset = h5q_add(offset, child.where.size);
@@ -341,7 +318,7 @@ static bool verify_block(h5q_fractal_heap *heap, table_block block, h5q_damage *
     if (block.where.address == H5Q_NO_ADDRESS) return true;
     if (!block.rows) direct_block(heap, block.where, block.start, err);
     uint64_t offset = block.start;
-    for (uint64_t entry = 0; entry < block.rows * heap->width && offset < UINT64_MAX; entry++) {
+    for (uint64_t entry = 0; entry < block.rows * heap->header.width && offset < UINT64_MAX; entry++) {
         table_block child = descend(heap, block, offset, err);
         if (!h5q_ok(err)) break;
         if (!verify_block(heap, child, damage, err)) return false;
@@ -356,8 +333,8 @@ bool h5q_verify_fractal_heap(const h5q_address_space *space, uint64_t address, h
     h5q_fractal_heap *heap = h5q_open_fractal_heap(space, address, err);
     if (!heap) return h5q_step_over(damage, err);
     bool finished = verify_block(heap, root_block(heap), damage, err) &&
-                    h5q_verify_btree2(space, heap->huge_tree, huge_tree_kind(heap), damage, err) &&
-                    h5q_verify_free_space(space, heap->free_space, damage, err);
+                    h5q_verify_btree2(space, heap->header.huge_tree, huge_tree_kind(heap), damage, err) &&
+                    h5q_verify_free_space(space, heap->header.free_space_manager, damage, err);
     h5q_close_fractal_heap(heap);
     return finished;
 }

@@ -1,243 +1,233 @@
-/* A whole heap is built at once. Objects fill the direct blocks in order, and a block that is too small for
- * the next object is never allocated. There is no free-space manager: libhdf5 makes one when it needs it, and
- * goes on from the block after our last. */
+#include "core/format/fractal_heap_encode.h"
+
 #include "core/base/checksum.h"
 #include "core/format/dense.h"
 #include "core/format/encoders.h"
-#include "core/format/fractal_heap.h"
 
 #include <assert.h>
 
 /* libhdf5's choices. */
 enum { WIDTH = 4, LARGEST_DIRECT = 65536, LARGEST_MANAGED = 4096, FIRST_ROOT_ROWS = 1, ID_LENGTH_WIDTH = 2 };
-enum { FIRST_LINK_BLOCK = 512, FIRST_ATTRIBUTE_BLOCK = 1024 };
-enum { MOST_ROWS = 32 };
+enum { FIRST_LINK_BLOCK = 512, FIRST_ATTRIBUTE_BLOCK = 1024, MOST_ROWS = 32 };
+
+/* ---- The parts ---- */
+
+h5q_fractal_header h5q_new_fractal_heap(h5q_message_type type, uint64_t address, unsigned offset_size) {
+    bool of_links = type == H5Q_MESSAGE_LINK;
+    unsigned id_size = of_links ? H5Q_LINK_ID_SIZE : H5Q_ATTRIBUTE_ID_SIZE;
+    return (h5q_fractal_header){.address = address,
+                                .offset_size = offset_size,
+                                .id_size = id_size,
+                                .flags = H5Q_FRACTAL_CHECKSUMS_BLOCKS,
+                                .offset_bits = 8 * (id_size - 1 - ID_LENGTH_WIDTH),
+                                .first_root_rows = FIRST_ROOT_ROWS,
+                                .largest_managed = LARGEST_MANAGED,
+                                .width = WIDTH,
+                                .first_block_size = of_links ? FIRST_LINK_BLOCK : FIRST_ATTRIBUTE_BLOCK,
+                                .largest_direct_size = LARGEST_DIRECT,
+                                .root = H5Q_NO_ADDRESS,
+                                .huge_tree = H5Q_NO_ADDRESS,
+                                .free_space_manager = H5Q_NO_ADDRESS};
+}
+
+void h5q_encode_fractal_header(h5q_image *out, const h5q_fractal_header *heap) {
+    assert(heap->pipeline_size == 0);
+    size_t start = out->size;
+    h5q_put_text(out, H5Q_FRACTAL_HEADER_SIGNATURE);
+    h5q_put_u8(out, H5Q_FRACTAL_VERSION);
+    h5q_put_u16(out, heap->id_size);
+    h5q_put_u16(out, heap->pipeline_size);
+    h5q_put_u8(out, heap->flags);
+    h5q_put_u32(out, heap->largest_managed);
+    h5q_put_length(out, heap->last_huge_key);
+    h5q_put_address(out, heap->huge_tree);
+    h5q_put_length(out, heap->free_bytes);
+    h5q_put_address(out, heap->free_space_manager);
+    h5q_put_length(out, heap->managed_space);
+    h5q_put_length(out, heap->allocated_space);
+    h5q_put_length(out, heap->next_block);
+    h5q_put_length(out, heap->managed_count);
+    h5q_put_length(out, heap->huge_bytes);
+    h5q_put_length(out, heap->huge_count);
+    h5q_put_length(out, heap->tiny_bytes);
+    h5q_put_length(out, heap->tiny_count);
+    h5q_put_u16(out, heap->width);
+    h5q_put_length(out, heap->first_block_size);
+    h5q_put_length(out, heap->largest_direct_size);
+    h5q_put_u16(out, heap->offset_bits);
+    h5q_put_u16(out, heap->first_root_rows);
+    h5q_put_address(out, heap->root);
+    h5q_put_u16(out, heap->root_rows);
+    h5q_put_checksum(out, start);
+}
+
+/* libhdf5 expects the root's rows to double as the heap grows. It counts as managed, and as free, all the
+ * space that the root spans, whether its blocks are allocated or not. */
+uint64_t h5q_book_direct_block(h5q_fractal_header *heap, size_t object_size, h5q_error *err) {
+    assert(h5q_fractal_direct_prefix(heap) + object_size <= heap->largest_direct_size);
+    uint64_t offset = heap->root_rows ? heap->next_block : heap->allocated_space;
+    while (h5q_fractal_direct_size_at(heap, offset) < h5q_fractal_direct_prefix(heap) + object_size)
+        offset += h5q_fractal_direct_size_at(heap, offset);
+    uint64_t size = h5q_fractal_direct_size_at(heap, offset), span = UINT64_C(1) << heap->offset_bits;
+    if (offset + size > span) {
+        h5q_set_error(err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS, "the heap of links or attributes is full");
+        return 0;
+    }
+
+    uint64_t old_capacity = h5q_fractal_capacity(heap);
+    heap->allocated_space += size;
+    heap->managed_space = size;
+    if (offset > 0) {
+        unsigned rows = heap->root_rows ? heap->root_rows : FIRST_ROOT_ROWS;
+        while (rows <= h5q_fractal_row_at(heap, offset)) rows *= 2;
+        heap->root_rows = (unsigned)h5q_min(rows, h5q_fractal_row_at(heap, span));
+        heap->managed_space = h5q_fractal_row_offset(heap, heap->root_rows);
+        heap->next_block = offset + size;
+    }
+    heap->free_bytes += h5q_fractal_capacity(heap) - old_capacity;
+    return offset;
+}
+
+static void put_block_prefix(h5q_image *out, const h5q_fractal_header *heap, const char *signature,
+                             uint64_t offset) {
+    h5q_put_text(out, signature);
+    h5q_put_u8(out, H5Q_FRACTAL_VERSION);
+    h5q_put_address(out, heap->address);
+    h5q_put_uint(out, h5q_fractal_offset_width(heap), offset);
+}
+
+void h5q_begin_direct_block(h5q_image *out, const h5q_fractal_header *heap, uint64_t offset) {
+    assert(heap->flags & H5Q_FRACTAL_CHECKSUMS_BLOCKS);
+    put_block_prefix(out, heap, H5Q_FRACTAL_DIRECT_SIGNATURE, offset);
+    h5q_extend(out, H5Q_CHECKSUM_SIZE);
+}
+
+/* The checksum is of the whole block, with zeros in its own field. */
+void h5q_seal_direct_block(const h5q_fractal_header *heap, uint8_t *block, size_t size) {
+    uint8_t *field = block + h5q_fractal_block_prefix(heap);
+    memset(field, 0, H5Q_CHECKSUM_SIZE);
+    h5q_store_le(field, H5Q_CHECKSUM_SIZE, h5q_lookup3(block, size));
+}
+
+void h5q_encode_indirect_block(h5q_image *out, const h5q_fractal_header *heap, uint64_t offset, unsigned rows,
+                               const uint64_t *children) {
+    size_t start = out->size;
+    put_block_prefix(out, heap, H5Q_FRACTAL_INDIRECT_SIGNATURE, offset);
+    for (uint64_t i = 0; i < rows * heap->width; i++) h5q_put_address(out, children[i]);
+    h5q_put_checksum(out, start);
+}
+
+void h5q_book_managed_object(h5q_fractal_header *heap, uint64_t offset, size_t size, uint8_t *id) {
+    unsigned offset_width = h5q_fractal_offset_width(heap);
+    memset(id, 0, heap->id_size);
+    id[0] = H5Q_FRACTAL_MANAGED << H5Q_FRACTAL_ID_KIND_SHIFT;
+    h5q_store_le(id + 1, offset_width, offset);
+    h5q_store_le(id + 1 + offset_width, h5q_fractal_length_width(heap), size);
+    heap->managed_count++;
+    heap->free_bytes -= h5q_min(heap->free_bytes, size);
+}
+
+void h5q_book_huge_object(h5q_fractal_header *heap, h5q_extent stored, uint8_t *id, h5q_image *record) {
+    id[0] = H5Q_FRACTAL_HUGE << H5Q_FRACTAL_ID_KIND_SHIFT;
+    h5q_store_le(id + 1, heap->id_size - 1, ++heap->last_huge_key);
+    heap->huge_count++;
+    heap->huge_bytes += stored.size;
+    h5q_put_address(record, stored.offset);
+    h5q_put_length(record, stored.size);
+    h5q_put_length(record, heap->last_huge_key);
+}
+
+/* ---- A whole heap at once ---- */
 
 typedef struct {
     uint64_t offset, size, address;
-} block;
+} direct_block;
 
 typedef struct {
-    h5q_image *out, *ids;
-    uint64_t address, first_block_size;
-    unsigned id_size, offset_width;
-
-    h5q_vector blocks; /* the direct ones, by offset */
+    h5q_image *out;
+    h5q_fractal_header header;
+    h5q_vector blocks; /* of direct_block, by offset */
     size_t next_block; /* the first that no indirect block points at yet */
-    uint64_t end;      /* the offset after the last of them */
-    uint64_t managed_count, managed_bytes, allocated_bytes;
-    h5q_image huge_records;
-    uint64_t huge_count, huge_bytes;
-} heap;
+} heap_builder;
 
-/* ---- The doubling table ---- */
-
-static uint64_t row_block_size(const heap *h, unsigned row) {
-    return row ? h->first_block_size << (row - 1) : h->first_block_size;
+static const direct_block *last_block(const heap_builder *b) {
+    return b->blocks.count ? (const direct_block *)b->blocks.items + b->blocks.count - 1 : NULL;
 }
 
-/* Also the span of a table with that many rows. */
-static uint64_t row_offset(const heap *h, unsigned row) {
-    return row ? WIDTH * row_block_size(h, row) : 0;
+static void end_direct_block(const heap_builder *b) {
+    const direct_block *block = last_block(b);
+    if (!block) return;
+    size_t start = block->address - b->out->origin;
+    h5q_pad(b->out, start, block->size);
+    if (h5q_ok(b->out->err)) h5q_seal_direct_block(&b->header, b->out->bytes + start, block->size);
 }
 
-static unsigned row_at(const heap *h, uint64_t offset) {
-    uint64_t first_rows = offset / (WIDTH * h->first_block_size);
-    return first_rows ? h5q_log2(first_rows) + 1 : 0;
-}
-
-static uint64_t direct_size_at(const heap *h, uint64_t offset) {
-    uint64_t size = row_block_size(h, row_at(h, offset));
-    return size <= LARGEST_DIRECT ? size : direct_size_at(h, offset % size);
-}
-
-static size_t direct_prefix_size(const heap *h) {
-    return H5Q_SIGNATURE_SIZE + 1 + H5Q_NEW_OFFSET_SIZE + h->offset_width + H5Q_CHECKSUM_SIZE;
-}
-
-/* The bytes that objects could take in a table of that many rows. */
-static uint64_t table_capacity(const heap *h, unsigned rows) {
-    uint64_t capacity = 0;
-    for (unsigned row = 0; row < rows; row++) {
-        uint64_t size = row_block_size(h, row);
-        capacity += WIDTH * (size <= LARGEST_DIRECT ? size - direct_prefix_size(h)
-                                                    : table_capacity(h, row_at(h, size)));
+static void add_managed(heap_builder *b, h5q_span object, uint8_t *id) {
+    const direct_block *block = last_block(b);
+    if (!block || h5q_next_address(b->out) + object.size > block->address + block->size) {
+        end_direct_block(b);
+        uint64_t offset = h5q_book_direct_block(&b->header, object.size, b->out->err);
+        direct_block *added = h5q_vector_push(&b->blocks, sizeof *added, b->out->err);
+        if (!added) return;
+        *added =
+            (direct_block){offset, h5q_fractal_direct_size_at(&b->header, offset), h5q_next_address(b->out)};
+        h5q_begin_direct_block(b->out, &b->header, offset);
+        block = added;
     }
-    return capacity;
+    h5q_book_managed_object(&b->header, block->offset + h5q_next_address(b->out) - block->address,
+                            object.size, id);
+    h5q_put_bytes(b->out, object.data, object.size);
 }
 
-/* ---- Blocks ---- */
-
-static void put_block_prefix(const heap *h, const char *signature, uint64_t offset) {
-    h5q_put_text(h->out, signature);
-    h5q_put_u8(h->out, H5Q_FRACTAL_VERSION);
-    h5q_put_address(h->out, h->address);
-    h5q_put_uint(h->out, h->offset_width, offset);
-}
-
-static const block *last_block(const heap *h) {
-    return h->blocks.count ? (const block *)h->blocks.items + h->blocks.count - 1 : NULL;
-}
-
-/* The checksum is of the whole block, in which its own field is still zero. */
-static void end_direct_block(const heap *h) {
-    const block *b = last_block(h);
-    if (!b) return;
-    size_t start = b->address - h->out->origin;
-    h5q_pad(h->out, start, b->size);
-    if (h5q_ok(h->out->err))
-        h5q_patch_uint(h->out, start + direct_prefix_size(h) - H5Q_CHECKSUM_SIZE, H5Q_CHECKSUM_SIZE,
-                       h5q_lookup3(h->out->bytes + start, b->size));
-}
-
-static const block *begin_direct_block(heap *h, size_t needed) {
-    end_direct_block(h);
-    while (direct_size_at(h, h->end) < direct_prefix_size(h) + needed) h->end += direct_size_at(h, h->end);
-    block *b = h5q_vector_push(&h->blocks, sizeof *b, h->out->err);
-    if (!b) return NULL;
-    *b = (block){h->end, direct_size_at(h, h->end), h5q_next_address(h->out)};
-    h->end += b->size;
-    h->allocated_bytes += b->size;
-    put_block_prefix(h, H5Q_FRACTAL_DIRECT_SIGNATURE, b->offset);
-    h5q_extend(h->out, H5Q_CHECKSUM_SIZE);
-    return b;
-}
-
-static uint64_t encode_indirect_block(heap *h, uint64_t offset, unsigned rows) {
+static uint64_t encode_table(heap_builder *b, uint64_t offset, unsigned rows) {
     assert(rows <= MOST_ROWS);
-    const block *blocks = h->blocks.items;
+    const direct_block *blocks = b->blocks.items;
     uint64_t children[MOST_ROWS * WIDTH], at = offset;
     for (unsigned i = 0; i < rows * WIDTH; i++) {
-        uint64_t size = row_block_size(h, i / WIDTH);
-        if (h->next_block == h->blocks.count || blocks[h->next_block].offset >= at + size)
+        uint64_t size = h5q_fractal_block_size(&b->header, i / WIDTH);
+        if (b->next_block == b->blocks.count || blocks[b->next_block].offset >= at + size)
             children[i] = H5Q_NO_ADDRESS;
         else if (size <= LARGEST_DIRECT)
-            children[i] = blocks[h->next_block++].address;
+            children[i] = blocks[b->next_block++].address;
         else
-            children[i] = encode_indirect_block(h, at, row_at(h, size));
+            children[i] = encode_table(b, at, h5q_fractal_row_at(&b->header, size));
         at += size;
     }
-    size_t start = h->out->size;
-    put_block_prefix(h, H5Q_FRACTAL_INDIRECT_SIGNATURE, offset);
-    for (unsigned i = 0; i < rows * WIDTH; i++) h5q_put_address(h->out, children[i]);
-    h5q_put_checksum(h->out, start);
-    return h->out->origin + start;
-}
-
-/* ---- Objects ---- */
-
-static void add_managed(heap *h, h5q_span object) {
-    const block *b = last_block(h);
-    if (!b || h5q_next_address(h->out) + object.size > b->address + b->size)
-        b = begin_direct_block(h, object.size);
-    if (!b) return;
-    h5q_put_u8(h->ids, H5Q_FRACTAL_MANAGED << H5Q_FRACTAL_ID_KIND_SHIFT);
-    h5q_put_uint(h->ids, h->offset_width, b->offset + h5q_next_address(h->out) - b->address);
-    h5q_put_uint(h->ids, ID_LENGTH_WIDTH, object.size);
-    h5q_put_bytes(h->out, object.data, object.size);
-    h->managed_count++;
-    h->managed_bytes += object.size;
-}
-
-static void add_huge_id(heap *h) {
-    h5q_put_u8(h->ids, H5Q_FRACTAL_HUGE << H5Q_FRACTAL_ID_KIND_SHIFT);
-    h5q_put_uint(h->ids, h->id_size - 1, ++h->huge_count);
-}
-
-/* Returns the address of their B-tree. Their keys count from 1, as their ids did. */
-static uint64_t encode_huge_objects(heap *h, const h5q_named_message *messages, size_t count) {
-    if (h->huge_count == 0) return H5Q_NO_ADDRESS;
-    uint64_t key = 0;
-    for (size_t i = 0; i < count; i++) {
-        h5q_span object = messages[i].body;
-        if (object.size <= LARGEST_MANAGED) continue;
-        h5q_put_address(&h->huge_records, h5q_next_address(h->out));
-        h5q_put_length(&h->huge_records, object.size);
-        h5q_put_length(&h->huge_records, ++key);
-        h5q_put_bytes(h->out, object.data, object.size);
-        h->huge_bytes += object.size;
-    }
-    return h5q_encode_btree2(h->out, H5Q_BTREE2_HUGE, &h->huge_records, h->huge_count);
-}
-
-/* ---- The header ---- */
-
-/* 0 if the root is a direct block, or absent. libhdf5 expects the number to double as the heap grows. */
-static unsigned root_rows(const heap *h) {
-    if (h->end <= h->first_block_size) return 0;
-    unsigned rows = FIRST_ROOT_ROWS, most = row_at(h, UINT64_C(1) << 8 * h->offset_width);
-    while (rows <= row_at(h, h->end - 1)) rows *= 2;
-    return (unsigned)h5q_min(rows, most);
-}
-
-/* The managed space is all that the root spans, whether its blocks are allocated or not. */
-static void encode_header(const heap *h, h5q_image *out, uint64_t root, uint64_t huge_tree) {
-    enum { NO_PIPELINE = 0, NO_TINY_OBJECTS = 0 };
-    unsigned rows = root_rows(h);
-    uint64_t span = h->end, capacity = h->end ? h->end - direct_prefix_size(h) : 0;
-    if (rows) {
-        span = row_offset(h, rows);
-        capacity = table_capacity(h, rows);
-    }
-    h5q_put_text(out, H5Q_FRACTAL_HEADER_SIGNATURE);
-    h5q_put_u8(out, H5Q_FRACTAL_VERSION);
-    h5q_put_u16(out, h->id_size);
-    h5q_put_u16(out, NO_PIPELINE);
-    h5q_put_u8(out, H5Q_FRACTAL_CHECKSUMS_BLOCKS);
-    h5q_put_u32(out, LARGEST_MANAGED);
-    h5q_put_length(out, h->huge_count); /* the last key in use */
-    h5q_put_address(out, huge_tree);
-    h5q_put_length(out, capacity - h->managed_bytes);
-    h5q_put_address(out, H5Q_NO_ADDRESS); /* no free-space manager */
-    h5q_put_length(out, span);
-    h5q_put_length(out, h->allocated_bytes);
-    h5q_put_length(out, rows ? h->end : 0); /* where the next block goes */
-    h5q_put_length(out, h->managed_count);
-    h5q_put_length(out, h->huge_bytes);
-    h5q_put_length(out, h->huge_count);
-    h5q_put_length(out, NO_TINY_OBJECTS);
-    h5q_put_length(out, NO_TINY_OBJECTS);
-    h5q_put_u16(out, WIDTH);
-    h5q_put_length(out, h->first_block_size);
-    h5q_put_length(out, LARGEST_DIRECT);
-    h5q_put_u16(out, 8 * (uint64_t)h->offset_width);
-    h5q_put_u16(out, FIRST_ROOT_ROWS);
-    h5q_put_address(out, root);
-    h5q_put_u16(out, rows);
-    h5q_put_checksum(out, 0);
+    uint64_t address = h5q_next_address(b->out);
+    h5q_encode_indirect_block(b->out, &b->header, offset, rows, children);
+    return address;
 }
 
 uint64_t h5q_encode_fractal_heap(h5q_image *out, h5q_message_type type, const h5q_named_message *messages,
                                  size_t count, h5q_image *ids) {
-    bool of_links = type == H5Q_MESSAGE_LINK;
-    heap h = {.out = out,
-              .ids = ids,
-              .address = h5q_next_address(out),
-              .first_block_size = of_links ? FIRST_LINK_BLOCK : FIRST_ATTRIBUTE_BLOCK,
-              .id_size = of_links ? H5Q_LINK_ID_SIZE : H5Q_ATTRIBUTE_ID_SIZE,
-              .huge_records.err = out->err};
-    h.offset_width = h.id_size - 1 - ID_LENGTH_WIDTH;
+    heap_builder b = {out, .header = h5q_new_fractal_heap(type, h5q_next_address(out), h5q_offset_size(out))};
+    h5q_fractal_header *heap = &b.header;
+    uint8_t *id = h5q_extend(ids, h5q_mul(count, heap->id_size));
 
     /* The blocks and the header point at each other, so the header's room is set aside first. */
-    const h5q_file_info sizes = {.offset_size = H5Q_NEW_OFFSET_SIZE, .length_size = H5Q_NEW_LENGTH_SIZE};
     size_t start = out->size;
-    h5q_extend(out, h5q_fractal_header_size(&sizes));
-    for (size_t i = 0; i < count && h5q_ok(out->err); i++) {
+    h5q_encode_fractal_header(out, heap);
+    for (size_t i = 0; i < count && h5q_ok(out->err); i++)
         if (messages[i].body.size <= LARGEST_MANAGED)
-            add_managed(&h, messages[i].body);
-        else
-            add_huge_id(&h);
-    }
-    end_direct_block(&h);
-    uint64_t root = h.blocks.count ? last_block(&h)->address : H5Q_NO_ADDRESS;
-    if (root_rows(&h)) root = encode_indirect_block(&h, 0, root_rows(&h));
-    uint64_t huge_tree = encode_huge_objects(&h, messages, count);
+            add_managed(&b, messages[i].body, id + i * heap->id_size);
+    end_direct_block(&b);
+    if (b.blocks.count)
+        heap->root = heap->root_rows ? encode_table(&b, 0, heap->root_rows) : last_block(&b)->address;
 
-    h5q_image header = {.err = out->err};
-    encode_header(&h, &header, root, huge_tree);
-    if (h5q_ok(out->err)) memcpy(out->bytes + start, header.bytes, header.size);
-    h5q_free_image(&header);
-    h5q_free_image(&h.huge_records);
-    h5q_vector_free(&h.blocks);
-    return h.address;
+    h5q_image part = h5q_image_like(out);
+    for (size_t i = 0; i < count && h5q_ok(out->err); i++) {
+        h5q_span object = messages[i].body;
+        if (object.size <= LARGEST_MANAGED) continue;
+        h5q_book_huge_object(heap, (h5q_extent){h5q_next_address(out), object.size}, id + i * heap->id_size,
+                             &part);
+        h5q_put_bytes(out, object.data, object.size);
+    }
+    if (heap->huge_count) heap->huge_tree = h5q_encode_btree2(out, H5Q_BTREE2_HUGE, &part, heap->huge_count);
+
+    part.size = 0;
+    h5q_encode_fractal_header(&part, heap);
+    if (h5q_ok(out->err)) memcpy(out->bytes + start, part.bytes, part.size);
+    h5q_free_image(&part);
+    h5q_vector_free(&b.blocks);
+    return heap->address;
 }

@@ -5,6 +5,7 @@
 static void put_size(h5q_image *out, size_t start, uint64_t size) {
     h5q_pad(out, start, H5Q_HEAP_SIZE_POSITION);
     h5q_put_length(out, size);
+    h5q_pad(out, start, H5Q_HEAP_ALIGNMENT);
 }
 
 uint8_t *h5q_encode_heap_object(h5q_image *out, h5q_open_collection *collection, uint64_t size,
@@ -25,12 +26,12 @@ uint8_t *h5q_encode_heap_object(h5q_image *out, h5q_open_collection *collection,
 void h5q_close_collection(h5q_image *out, h5q_open_collection *collection) {
     if (collection->objects == 0) return;
     size_t used = out->size - collection->start, size = h5q_max(used, H5Q_SMALLEST_COLLECTION);
-    if (size - used >= h5q_heap_header_size(H5Q_NEW_LENGTH_SIZE)) {
+    if (size - used >= h5q_heap_header_size(h5q_length_size(out))) {
         size_t start = out->size;
         h5q_put_u16(out, H5Q_FREE_SPACE_INDEX);
         put_size(out, start, size - used);
     }
     h5q_pad(out, collection->start, size);
-    h5q_patch_uint(out, collection->start + H5Q_HEAP_SIZE_POSITION, H5Q_NEW_LENGTH_SIZE, size);
+    h5q_patch_uint(out, collection->start + H5Q_HEAP_SIZE_POSITION, h5q_length_size(out), size);
     collection->objects = 0;
 }

@@ -1,16 +1,16 @@
 #include "core/format/encoders.h"
 
 /* A token is an address after a byte that gives its size. */
-enum { TOKEN_SIZE = 1 + H5Q_NEW_OFFSET_SIZE, KIND_AND_FLAGS = 2 };
+enum { TOKEN_PREFIX = 1, KIND_AND_FLAGS = 2 };
 
-static void store_token(uint8_t *bytes, uint64_t address) {
-    bytes[0] = H5Q_NEW_OFFSET_SIZE;
-    h5q_store_le(bytes + 1, H5Q_NEW_OFFSET_SIZE, address);
+static void store_token(uint8_t *bytes, unsigned offset_size, uint64_t address) {
+    bytes[0] = (uint8_t)offset_size;
+    h5q_store_le(bytes + TOKEN_PREFIX, offset_size, address);
 }
 
-static void store_heap_id(uint8_t *bytes, h5q_heap_id id) {
-    h5q_store_le(bytes, H5Q_NEW_OFFSET_SIZE, id.collection);
-    h5q_store_le(bytes + H5Q_NEW_OFFSET_SIZE, H5Q_HEAP_INDEX_SIZE, id.index);
+static void store_heap_id(uint8_t *bytes, unsigned offset_size, h5q_heap_id id) {
+    h5q_store_le(bytes, offset_size, id.collection);
+    h5q_store_le(bytes + offset_size, H5Q_HEAP_INDEX_SIZE, id.index);
 }
 
 static void put_name(h5q_image *out, const char *name) {
@@ -45,8 +45,8 @@ void h5q_encode_reference_rest(h5q_image *out, h5q_reference_form form, const h5
         h5q_encode_region(out, reference->region);
         return;
     }
-    uint8_t *token = h5q_extend(out, TOKEN_SIZE);
-    if (token) store_token(token, reference->address);
+    uint8_t *token = h5q_extend(out, TOKEN_PREFIX + h5q_offset_size(out));
+    if (token) store_token(token, h5q_offset_size(out), reference->address);
     if (reference->file) put_name(out, reference->file);
     if (reference->attribute) put_name(out, reference->attribute);
     if (reference->region) {
@@ -59,28 +59,30 @@ void h5q_encode_reference_rest(h5q_image *out, h5q_reference_form form, const h5
     }
 }
 
-void h5q_aim_reference_rest(uint8_t *rest, h5q_reference_kind kind, uint64_t address, unsigned rank) {
+void h5q_aim_reference_rest(uint8_t *rest, unsigned offset_size, h5q_reference_kind kind, uint64_t address,
+                            unsigned rank) {
     if (kind == H5Q_OLD_REGION_REFERENCE)
-        h5q_store_le(rest, H5Q_NEW_OFFSET_SIZE, address);
+        h5q_store_le(rest, offset_size, address);
     else
-        store_token(rest, address);
+        store_token(rest, offset_size, address);
     /* A selection of all or nothing has no rank of its own. */
     if (kind != H5Q_REGION_REFERENCE) return;
-    uint8_t *stored_rank = rest + TOKEN_SIZE + sizeof(uint32_t);
+    uint8_t *stored_rank = rest + TOKEN_PREFIX + offset_size + sizeof(uint32_t);
     if (h5q_load_le(stored_rank, sizeof(uint32_t)) == 0) h5q_store_le(stored_rank, sizeof(uint32_t), rank);
 }
 
-void h5q_encode_reference_head(uint8_t *element, h5q_reference_form form, const h5q_reference_head *head) {
-    if (form == H5Q_OLD_OBJECT_REF) h5q_store_le(element, H5Q_NEW_OFFSET_SIZE, head->address);
-    if (form == H5Q_OLD_REGION_REF) store_heap_id(element, head->rest);
+void h5q_encode_reference_head(uint8_t *element, unsigned offset_size, h5q_reference_form form,
+                               const h5q_reference_head *head) {
+    if (form == H5Q_OLD_OBJECT_REF) h5q_store_le(element, offset_size, head->address);
+    if (form == H5Q_OLD_REGION_REF) store_heap_id(element, offset_size, head->rest);
     if (form != H5Q_ANY_REF) return;
     element[0] = (uint8_t)head->kind;
     element[1] = head->in_other_file ? H5Q_REFERENCE_IN_OTHER_FILE : 0;
     element += KIND_AND_FLAGS;
     if (head->rest_size == 0) {
-        store_token(element, head->address);
+        store_token(element, offset_size, head->address);
         return;
     }
     h5q_store_le(element, sizeof(uint32_t), head->rest_size);
-    store_heap_id(element + sizeof(uint32_t), head->rest);
+    store_heap_id(element + sizeof(uint32_t), offset_size, head->rest);
 }

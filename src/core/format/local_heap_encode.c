@@ -14,7 +14,7 @@ uint64_t h5q_encode_local_heap(h5q_image *out, const h5q_external *externals, si
     h5q_extend(out, H5Q_LOCAL_HEAP_RESERVED);
     h5q_put_length(out, size);
     h5q_put_length(out, H5Q_LOCAL_HEAP_LIST_END);
-    h5q_put_address(out, h5q_next_address(out) + H5Q_NEW_OFFSET_SIZE);
+    h5q_put_address(out, h5q_next_address(out) + h5q_offset_size(out));
 
     size_t data = out->size;
     h5q_extend(out, ALIGNMENT);

@@ -59,6 +59,11 @@ static bool keep_message(header_reader *r, unsigned type, h5q_message message, h
                             "object header: a required message has the unknown type %u", type);
         /* Later versions of the format may add types, but none that a version 2 header has no room for. */
         if (type > UINT8_MAX) note_warning(r, offset, "a message of an impossible type is ignored");
+        h5q_message *unknown = h5q_arena_alloc(r->header->arena, sizeof *unknown, err);
+        if (!unknown) return false;
+        *unknown = message;
+        unknown->next = r->header->unknown;
+        r->header->unknown = unknown;
         return true;
     }
     if (type == H5Q_MESSAGE_NIL) return true;
@@ -91,7 +96,7 @@ static bool decode_messages(header_reader *r, h5q_cursor *c) {
         const uint8_t *size_field = prefix + (is_version_1 ? sizeof(uint16_t) : sizeof(uint8_t));
         const uint8_t *flags_field = size_field + sizeof(uint16_t);
         size_t size = h5q_load_le(size_field, sizeof(uint16_t));
-        h5q_message message = {.flags = *flags_field};
+        h5q_message message = {.type = type, .flags = *flags_field};
         if (header->tracks_attribute_order)
             message.creation_order = (unsigned)h5q_load_le(flags_field + 1, H5Q_MESSAGE_2_ORDER);
         if (is_version_1 && size % H5Q_HEADER_1_ALIGNMENT) {
@@ -105,6 +110,17 @@ static bool decode_messages(header_reader *r, h5q_cursor *c) {
     if (is_version_1 && h5q_left(c))
         note_warning(r, c->origin + c->position, "a block ends in part of a message");
     return h5q_ok(c->err);
+}
+
+bool h5q_adopt_messages(h5q_header *header, h5q_span messages, h5q_error *err) {
+    assert(header->version == 2);
+    header_reader r; /* not zeroed whole, as an error is large */
+    r.header = header;
+    r.count = 0;
+    h5q_clear(&r.warning);
+    messages.data = (const uint8_t *)h5q_arena_copy(header->arena, messages.data, messages.size, err);
+    h5q_cursor c = h5q_cursor_at(header->space, header->address, messages, "object header", err);
+    return messages.data && decode_messages(&r, &c);
 }
 
 static h5q_cursor load_block(const h5q_header *header, uint64_t address, uint64_t size, h5q_error *err) {
@@ -161,22 +177,31 @@ uint64_t h5q_first_block_size(h5q_cursor *c) {
 }
 
 static bool read_first_block(header_reader *r, h5q_error *err) {
-    const h5q_header *header = r->header;
+    h5q_header *header = r->header;
     uint8_t start[H5Q_LONGEST_HEADER_PREFIX];
     h5q_cursor prefix = h5q_peek(header->space, header->address, start, sizeof start, "object header", err);
     if (!h5q_ok(err)) return false;
     uint64_t size = decode_prefix(r, &prefix);
-    h5q_cursor c = load_block(header, header->address, h5q_add(prefix.position, size), err);
+    header->first_block_size = h5q_add(prefix.position, size);
+    h5q_cursor c = load_block(header, header->address, header->first_block_size, err);
     if (header->version == 2) h5q_trailing_checksum(&c);
     h5q_skip(&c, prefix.position);
     return decode_messages(r, &c);
 }
 
+h5q_extent h5q_continuation_block(const h5q_header *header, const h5q_message *message, h5q_error *err) {
+    h5q_cursor pointer = h5q_message_cursor(header->space, H5Q_MESSAGE_CONTINUATION, message, err);
+    h5q_extent block = {.offset = h5q_address(&pointer)};
+    block.size = h5q_length(&pointer);
+    h5q_need(&pointer, block.size > 0, "its block is empty");
+    return block;
+}
+
 static bool read_continuation(header_reader *r, const h5q_message *message, h5q_map *seen, h5q_error *err) {
     const h5q_header *header = r->header;
+    h5q_extent block = h5q_continuation_block(header, message, err);
+    uint64_t address = block.offset, size = block.size;
     h5q_cursor pointer = h5q_message_cursor(header->space, H5Q_MESSAGE_CONTINUATION, message, err);
-    uint64_t address = h5q_address(&pointer), size = h5q_length(&pointer);
-    h5q_need(&pointer, size > 0, "its block is empty");
     if (!h5q_need(&pointer, address != header->address && !h5q_map_get(seen, 0, address), "forms a cycle") ||
         !h5q_map_put(seen, 0, address, 1, err))
         return false;

@@ -92,7 +92,7 @@ typedef struct h5q_message {
     struct h5q_message *next; /* of the same type */
     h5q_span body;
     uint64_t address;
-    unsigned flags, creation_order;
+    unsigned type, flags, creation_order;
 } h5q_message;
 
 /* Seconds since 1970, or 0 where the file keeps none. A version 1 header has at most a modification time. */
@@ -110,7 +110,7 @@ typedef struct {
 typedef struct {
     const h5q_address_space *space;
     h5q_arena *arena; /* holds the messages, and what is decoded from them */
-    uint64_t address;
+    uint64_t address, first_block_size;
     unsigned version;
     uint32_t link_count;
     bool tracks_attribute_order, indexes_attribute_order;
@@ -118,10 +118,38 @@ typedef struct {
     h5q_times times;
     const h5q_error *loss; /* why a continuation block, and so perhaps any message, is missing; or NULL */
     h5q_message *first[H5Q_MESSAGE_TYPES];
+    h5q_message *unknown; /* those of any other type, the last one first */
 } h5q_header;
 
 bool h5q_read_header(const h5q_address_space *space, uint64_t address, h5q_arena *arena, h5q_header *header,
                      h5q_error *err);
+
+/* The bytes before the body of each message, in a version 2 header. */
+static inline size_t h5q_message_prefix_size(bool tracks_attribute_order) {
+    return H5Q_MESSAGE_2_PREFIX + (tracks_attribute_order ? H5Q_MESSAGE_2_ORDER : 0);
+}
+
+/* Decode the message at `*position` in whole messages of version 2 that we encoded, and step over it. False
+ * after the last. */
+static inline bool h5q_next_message(h5q_span messages, bool tracks_attribute_order, size_t *position,
+                                    h5q_message *message) {
+    if (*position == messages.size) return false;
+    const uint8_t *prefix = messages.data + *position, *flags = prefix + 1 + sizeof(uint16_t);
+    size_t prefix_size = h5q_message_prefix_size(tracks_attribute_order);
+    *message = (h5q_message){
+        .body = {prefix + prefix_size, h5q_load_le(prefix + 1, sizeof(uint16_t))},
+        .type = prefix[0],
+        .flags = *flags,
+        .creation_order = tracks_attribute_order ? (unsigned)h5q_load_le(flags + 1, H5Q_MESSAGE_2_ORDER) : 0};
+    *position += prefix_size + message->body.size;
+    return true;
+}
+
+/* Give a header, whose other fields are set, a copy of such messages. */
+bool h5q_adopt_messages(h5q_header *header, h5q_span messages, h5q_error *err);
+
+/* The block that a continuation message points at; its offset is an address. */
+h5q_extent h5q_continuation_block(const h5q_header *header, const h5q_message *message, h5q_error *err);
 
 /* Of the header that `c` starts with, or 0 on failure. It leaves `c` at the first message. */
 uint64_t h5q_first_block_size(h5q_cursor *c);

@@ -1,6 +1,7 @@
 #include "core/format/superblock.h"
 
 #include "core/base/checksum.h"
+#include "core/format/commit_log.h"
 #include "core/format/extension.h"
 #include "core/format/foreign.h"
 
@@ -161,6 +162,9 @@ static bool check_was_flushed(const h5q_address_space *space, const stored_field
 bool h5q_read_superblock(h5q_address_space *space, h5q_error *err) {
     stored_fields stored;
     if (!decode_superblock(space, &stored, err)) return false;
+    if (h5q_apply_commit_log(space, err) && decode_superblock(space, &stored, err))
+        space->info.size = space->info.expected_size;
+    if (!h5q_ok(err)) return false;
     if (stored.extension != H5Q_NO_ADDRESS) {
         space->extension = stored.extension;
         if (!h5q_read_extension(space, space->extension, err)) return false;

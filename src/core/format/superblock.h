@@ -24,6 +24,8 @@ enum {
     H5Q_DEFAULT_SPACE_PAGE_SIZE = 4096
 };
 
+enum { H5Q_PAGED_STRATEGY = 1 }; /* among those of h5q_file_info */
+
 /* Sound files have up to this many bytes after their recorded end. */
 enum { H5Q_LONGEST_PADDING = 512 };
 

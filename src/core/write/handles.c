@@ -174,10 +174,10 @@ static bool resolve_reference(const resolver *r, h5q_reference_form form, uint64
         uint8_t *rest = store_bytes(r, offset, &found, &head.rest);
         if (!rest) return false;
         if (!head.in_other_file)
-            h5q_aim_reference_rest(rest, head.kind, target->address,
+            h5q_aim_reference_rest(rest, H5Q_NEW_OFFSET_SIZE, head.kind, target->address,
                                    target->dataset ? target->dataset->shape.rank : 0);
     }
-    h5q_encode_reference_head(stored, form, &head);
+    h5q_encode_reference_head(stored, H5Q_NEW_OFFSET_SIZE, form, &head);
     return true;
 }
 

@@ -127,7 +127,7 @@ static bool open_tree(h5q_index *index, h5q_error *err) {
     btree1_index *b = (btree1_index *)index;
     const h5q_chunk_grid *grid = index->grid;
     b->tree = (h5q_btree1){grid->space, H5Q_BTREE1_CHUNKS, grid->layout->address,
-                           SIZE_AND_MASK + H5Q_COORDINATE_SIZE * ((size_t)grid->shape->rank + 1)};
+                           h5q_chunk_key_size(grid->shape->rank)};
     h5q_prefetch(grid->space, &(h5q_extent){b->tree.root, h5q_btree1_node_size(&b->tree)}, 1, H5Q_METADATA);
     return load_step(b, 0, 0, err);
 }

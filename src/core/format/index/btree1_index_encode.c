@@ -1,8 +1,25 @@
-/* A whole tree is built at once, a level at a time from the root down. Every node but the last of its level
- * is full, so that the places of its children and the chunks below it follow from its number. */
 #include "core/format/btree1.h"
 #include "core/format/encoders.h"
 
+void h5q_begin_chunk_node(h5q_image *out, unsigned level, size_t children, uint64_t left, uint64_t right) {
+    h5q_put_text(out, H5Q_BTREE1_SIGNATURE);
+    h5q_put_u8(out, H5Q_BTREE1_CHUNKS);
+    h5q_put_u8(out, level);
+    h5q_put_u16(out, children);
+    h5q_put_address(out, left);
+    h5q_put_address(out, right);
+}
+
+void h5q_encode_chunk_key(h5q_image *out, uint64_t size, uint32_t mask, const uint64_t *start, unsigned rank,
+                          uint64_t within) {
+    h5q_put_u32(out, size);
+    h5q_put_u32(out, mask);
+    for (unsigned d = 0; d < rank; d++) h5q_put_u64(out, start[d]);
+    h5q_put_u64(out, within);
+}
+
+/* A whole tree is built at once, a level at a time from the root down. Every node but the last of its level
+ * is full, so that the places of its children and the chunks below it follow from its number. */
 typedef struct {
     unsigned number;
     uint64_t address, node_count;
@@ -10,7 +27,7 @@ typedef struct {
 } level;
 
 static size_t node_size(unsigned rank, uint64_t most_children) {
-    size_t key_size = 2 * sizeof(uint32_t) + (rank + 1) * sizeof(uint64_t);
+    size_t key_size = h5q_chunk_key_size(rank);
     return H5Q_BTREE1_FIXED_SIZE + (2 + most_children) * H5Q_NEW_OFFSET_SIZE + (most_children + 1) * key_size;
 }
 
@@ -21,10 +38,10 @@ static void encode_key(h5q_image *out, const h5q_chunk_list *list, uint64_t inde
     unsigned rank = list->shape->rank;
     uint64_t start[H5Q_MAX_RANK];
     h5q_chunk_start(list->shape, list->chunk_dims, chunk->ordinal, start);
-    h5q_put_u32(out, is_end ? 0 : chunk->size);
-    h5q_put_u32(out, is_end ? 0 : chunk->mask);
-    for (unsigned d = 0; d < rank; d++) h5q_put_u64(out, start[d]);
-    h5q_put_u64(out, is_end ? list->chunk_dims[rank] : 0);
+    if (is_end)
+        h5q_encode_chunk_key(out, 0, 0, start, rank, list->chunk_dims[rank]);
+    else
+        h5q_encode_chunk_key(out, chunk->size, chunk->mask, start, rank, 0);
 }
 
 static void encode_node(h5q_image *out, const h5q_chunk_list *list, const level *l, uint64_t node) {
@@ -33,12 +50,8 @@ static void encode_node(h5q_image *out, const h5q_chunk_list *list, const level 
     uint64_t address = h5q_next_address(out), level_below = l->address + l->node_count * size;
     uint64_t first = node * most_children;
     uint64_t end = h5q_min(first + most_children, h5q_divide_up(list->count, l->chunks_per_child));
-    h5q_put_text(out, H5Q_BTREE1_SIGNATURE);
-    h5q_put_u8(out, H5Q_BTREE1_CHUNKS);
-    h5q_put_u8(out, l->number);
-    h5q_put_u16(out, end - first);
-    h5q_put_address(out, node > 0 ? address - size : H5Q_NO_ADDRESS);
-    h5q_put_address(out, node + 1 < l->node_count ? address + size : H5Q_NO_ADDRESS);
+    h5q_begin_chunk_node(out, l->number, end - first, node > 0 ? address - size : H5Q_NO_ADDRESS,
+                         node + 1 < l->node_count ? address + size : H5Q_NO_ADDRESS);
     for (uint64_t child = first; child < end; child++) {
         encode_key(out, list, child * l->chunks_per_child);
         h5q_put_address(out,
