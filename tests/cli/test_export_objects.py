@@ -68,5 +68,5 @@ class Objects(DecodeCase):
         raw.write_bytes(b"\1\2")
         with self.create() as f:
             f.create_dataset("g/d", (2,), "u1", external=[(str(raw), 0, 2)])
-        self.assertIn("output file", self.refusal("export", self.file, "g", "-o", raw))
+        self.assertIn("from that file", self.refusal("export", self.file, "g", "-o", raw))
         self.assertEqual(raw.read_bytes(), b"\1\2")

@@ -239,6 +239,21 @@ class Storage(RepackCase):
                 self.assertEqual((f["d"].id.get_num_chunks(), f["never"].id.get_storage_size()), (chunks, 0))
                 assert_array_equal(f["d"][509, 28:32], [3, 3, -1, -1])
 
+    def test_a_dense_attribute_info_message_has_room_after_it(self):
+        """pyfive reads ten bytes too many there."""
+        with self.create() as f:
+            f.attrs.update({f"a{i}": i for i in range(9)})
+        with self.repack() as f:
+            self.assertEqual(len(f.attrs), 9)
+        data = self.copy.read_bytes()
+        header = data.index(b"OHDR")
+        at, end, kinds = header + 7, header + 7 + data[header + 6], []
+        self.assertEqual(data[header + 5] & 0x37, 0)  # no optional field, and a size of one byte
+        while at < end:
+            kinds.append((data[at], int.from_bytes(data[at + 1:at + 3], "little")))
+            at += 4 + kinds[-1][1]
+        self.assertEqual(kinds[-2:], [(0x15, 18), (0, 10)])
+
     def test_bad_options(self):
         self.create().close()
         for option, value, words in [("--compress", "gzip:10", "from 0 to 9"), ("--compress", "zip", "zstd"),

@@ -113,7 +113,8 @@ class FilesThatHoldValues(RepackCase):
     def test_none_is_replaced(self):
         commands = [("repack", self.original), ("repack", "--no-external", self.original),
                     ("repack", "--only", "plain", self.original), ("repack", "--inline", "--only", "view", self.original),
-                    ("recover", self.original), ("recover", "--no-external", self.original), ("compile", self.text)]
+                    ("recover", self.original), ("recover", "--no-external", self.original), ("compile", self.text),
+                    ("export", self.original, "plain", "--format=csv", "-o")]
         for command in commands:
             for name in ("middle.h5", "part-1.h5", "linked.h5", "values.raw"):
                 self.assert_spared(name, *command)
@@ -123,6 +124,17 @@ class FilesThatHoldValues(RepackCase):
             (self.tmp / name).write_bytes(bytes(8) + (self.tmp / name).read_bytes()[8:])
             for command in (("repack", self.original), ("recover", self.original), ("compile", self.text)):
                 self.assert_spared(name, *command)
+
+    def test_export_replaces_a_data_file_only_by_force(self):
+        export, out = ("export", self.original, "plain", "--format=csv", "-o"), self.tmp / "out"
+        whole = self.original.read_bytes()
+        for contents in (whole, whole[:60], b"CDF\x01" + bytes(28), b"CDF\x05" + bytes(44)):
+            out.write_bytes(contents)
+            self.assertIn("--force replaces it, and all that it now holds", self.refusal(*export, out))
+            self.assertEqual(out.read_bytes(), contents)
+            self.output(*export, out, "--force")
+            self.assertEqual(out.read_text().split()[-1], "1")
+        self.output(*export, out, "--no-external")
 
     def test_any_other_file_is(self):
         for command in (("repack", self.original), ("compile", self.text)):

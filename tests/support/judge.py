@@ -92,6 +92,15 @@ def run(h5quill, command, file, *more):
                           text=True, errors="replace")
 
 
+def repack(h5quill, original, copy, options):
+    """The copy is made beside the original and then moved, so that the names of other files in it stay the same."""
+    beside = original.with_name(f"{original.name}.repacked")
+    done = run(h5quill, "repack", original, beside.name, *options)
+    if done.returncode == 0:
+        beside.replace(copy)
+    return done
+
+
 def is_sound(h5quill, file):
     return run(h5quill, "check", file).returncode == 0
 

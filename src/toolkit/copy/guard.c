@@ -16,11 +16,12 @@ static bool meet(h5q_guard *guard, const struct stat *file) {
     return h5q_map_add(&guard->met, (uint64_t)file->st_dev, file->st_ino, &guard->refusal);
 }
 
-void h5q_start_guard(h5q_guard *guard, const char *output, const char *input, bool no_external) {
-    *guard = (h5q_guard){.no_external = no_external};
+void h5q_start_guard(h5q_guard *guard, const struct stat *output, const char *input, bool no_external) {
+    *guard = (h5q_guard){.is_active = output != NULL, .no_external = no_external};
     h5q_clear(&guard->refusal);
-    guard->is_active = stat(output, &guard->output) == 0 && S_ISREG(guard->output.st_mode);
-    if (!guard->is_active || h5q_is_url(input) || !input[0]) return;
+    if (!output) return;
+    guard->output = *output;
+    if (h5q_is_url(input) || !input[0]) return;
     if (h5q_is_part_of(&guard->output, input, &guard->refusal))
         h5q_set_error(&guard->refusal, H5Q_INVALID, H5Q_NO_ADDRESS, "it is the input");
     struct stat status;
@@ -139,4 +140,17 @@ bool h5q_check_guard(h5q_guard *guard, h5q_error *err) {
     }
     if (!h5q_ok(&guard->refusal)) *err = guard->refusal;
     return h5q_ok(&guard->refusal);
+}
+
+bool h5q_check_output(h5q_file *input, const struct stat *output, bool is_hdf5, h5q_error *err) {
+    bool no_external = input->set->options.no_external;
+    h5q_guard guard;
+    h5q_start_guard(&guard, output, input->name, no_external && is_hdf5);
+    h5q_guard_file(&guard, input);
+    if (is_hdf5 || !no_external)
+        h5q_check_guard(&guard, err);
+    else if (!h5q_ok(&guard.refusal))
+        *err = guard.refusal;
+    h5q_free_guard(&guard);
+    return h5q_ok(err);
 }

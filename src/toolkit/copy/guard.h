@@ -19,8 +19,9 @@ typedef struct h5q_guard {
     h5q_error refusal; /* why the output may not be replaced, once that is known */
 } h5q_guard;
 
-/* `input` is the path of the input, or empty if it has none. */
-void h5q_start_guard(h5q_guard *guard, const char *output, const char *input, bool no_external);
+/* `output` is NULL unless there is a file to replace. `input` is the input's path, or empty if it has none.
+ */
+void h5q_start_guard(h5q_guard *guard, const struct stat *output, const char *input, bool no_external);
 void h5q_free_guard(h5q_guard *guard);
 
 /* Take note of the files that a dataset or a link names. `from` is the path of the file that holds it. */
@@ -31,5 +32,9 @@ void h5q_guard_file(h5q_guard *guard, h5q_file *file);
 
 /* Search the files noted so far for the names of further ones. Fails if the output is among them all. */
 bool h5q_check_guard(h5q_guard *guard, h5q_error *err);
+
+/* All of that in one call, for an output that exists. One that is not HDF5, such as an earlier export, can
+ * only be raw data, and --no-external keeps it only if `input` itself names it. */
+bool h5q_check_output(h5q_file *input, const struct stat *output, bool is_hdf5, h5q_error *err);
 
 #endif

@@ -25,9 +25,11 @@ bool h5q_start_target(h5q_target *target, const char *name, bool force, const ch
         h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "the output must be a file on disk");
         return h5q_blame_target(target, err);
     }
-    h5q_start_guard(&target->guard, name, input, options->no_external);
+    struct stat old;
+    bool exists = stat(name, &old) == 0 && S_ISREG(old.st_mode);
+    h5q_start_guard(&target->guard, exists ? &old : NULL, input, options->no_external);
     if (!h5q_check_target(target, err)) return false;
-    if (target->guard.is_active && !force) {
+    if (exists && !force) {
         h5q_fail_because(err, H5Q_IO, H5Q_CAUSE_NAME_TAKEN,
                          "it already exists; --force replaces it, and all that it now holds is lost");
         return h5q_blame_target(target, err);

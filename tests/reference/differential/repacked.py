@@ -32,8 +32,7 @@ def compare(dice, programs):
             shutil.copy(sibling, file.parent)
 
     options = choose_options(dice, name == files.VAST)
-    done = subprocess.run([programs.h5quill, "repack", "--force", *options, name, copy], cwd=original.parent,
-                          capture_output=True, text=True, errors="replace")
+    done = judge.repack(programs.h5quill, original, copy, options)
     if done.returncode == 1 and any(excuse in done.stderr for excuse in EXCUSES):
         return
     try:

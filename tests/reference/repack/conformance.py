@@ -2,7 +2,6 @@
 import argparse
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections import Counter
@@ -26,8 +25,7 @@ def parse_arguments():
 
 def try_file(program, original, copy, options):
     """The outcomes to count."""
-    done = subprocess.run([program, "repack", "--force", *options, original.name, copy],
-                          cwd=original.parent, capture_output=True, text=True, errors="replace")
+    done = judge.repack(program, original, copy, options)
     if done.returncode == 0:
         return ["repacked", *judge.judge(program, original, copy, keeps_storage=not options)]
     if done.returncode != 1:

@@ -1,65 +1,29 @@
 #include "cli/commands/export/destination.h"
 
 #include "cli/input/overwrite.h"
+#include "toolkit/copy/guard.h"
+#include "toolkit/copy/named_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* ---- What must not be overwritten ---- */
-
-static bool is_same(const struct stat *a, const struct stat *b) {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
-static bool is_named(const struct stat *file, const char *name) {
-    struct stat other;
-    return stat(name, &other) == 0 && is_same(file, &other);
+static bool fail(const destination *d, const char *cause) {
+    complain("cannot write to %s: %s", d->name, cause);
+    return false;
 }
 
 static bool is_open_as(const struct stat *file, int descriptor) {
     struct stat other;
-    return fstat(descriptor, &other) == 0 && is_same(file, &other);
+    return fstat(descriptor, &other) == 0 && h5q_is_same_file(file, &other);
 }
 
-static size_t folder_length(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? (size_t)(slash + 1 - path) : 0;
-}
-
-static bool holds_raw_data(const struct stat *file, const data_view *view) {
-    if (view->kind != VIEW_ARRAY) return false;
-    const h5q_info *dataset = h5q_describe(view->source);
-    const char *owner = h5q_describe_file(dataset->file)->name;
-    h5q_textbuf beside = {0};
-    bool holds = false;
-    for (size_t i = 0; i < dataset->storage->external_count && !holds; i++, beside.size = 0) {
-        const char *name = dataset->storage->externals[i].name;
-        h5q_text_append(&beside, owner, folder_length(owner));
-        h5q_text_add(&beside, name);
-        holds = is_named(file, name) || is_named(file, h5q_text_string(&beside));
-    }
-    h5q_text_free(&beside);
-    return holds;
-}
-
-static bool is_input(const struct stat *file, const char *name, const export_job *job) {
-    for (size_t i = 0; i < job->input_count; i++)
-        if (holds_raw_data(file, job->inputs[i].view)) return true;
-    return is_named(file, job->reporter->file) || (name && would_overwrite_input(name, job->reporter->file));
-}
-
-bool would_replace_values(const char *name, const data_view *view) {
-    struct stat file;
-    return name && stat(name, &file) == 0 && holds_raw_data(&file, view);
-}
-
-/* ---- Opening and closing ---- */
-
-static bool fail(const destination *d, const char *cause) {
-    complain("cannot write to %s: %s", d->name, cause);
-    return false;
+static bool spares_input(const destination *d, const struct stat *file, bool is_hdf5, const export_job *job) {
+    if (strcmp(job->reporter->file, "-") == 0 && is_open_as(file, STDIN_FILENO))
+        return fail(d, "it is the input");
+    h5q_error error;
+    return h5q_check_output(job->file, file, is_hdf5, h5q_clear(&error)) || fail(d, error.what);
 }
 
 static bool start_new_file(destination *d) {
@@ -80,12 +44,13 @@ bool open_destination(destination *d, const char *name, const export_job *job) {
     struct stat file;
     if ((is_standard ? fstat(STDOUT_FILENO, &file) : stat(name, &file)) != 0)
         return errno == ENOENT && !is_standard ? start_new_file(d) : fail(d, strerror(errno));
-    if (S_ISREG(file.st_mode) && is_input(&file, is_standard ? NULL : name, job))
-        return fail(d, "it is the input");
+    bool is_regular = S_ISREG(file.st_mode), is_hdf5 = !is_standard && would_overwrite_hdf5(name);
+    if (is_regular && file.st_size > 0 && !spares_input(d, &file, is_hdf5, job)) return false;
     if (is_standard || is_open_as(&file, STDOUT_FILENO)) return true;
-    if (S_ISREG(file.st_mode))
-        return would_overwrite_hdf5(name) ? fail(d, "it is an HDF5 file, and may be part of the input")
-                                          : start_new_file(d);
+    if (is_hdf5 && !job->settings->force)
+        return fail(d,
+                    "it is an HDF5 or netCDF file; --force replaces it, and all that it now holds is lost");
+    if (is_regular) return start_new_file(d);
     /* A pipe or a device cannot be replaced. */
     d->out.descriptor = open(name, O_WRONLY);
     return d->out.descriptor >= 0 || fail(d, strerror(errno));

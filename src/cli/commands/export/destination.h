@@ -12,13 +12,10 @@ typedef struct {
     h5q_new_file file;
 } destination;
 
-/* Open `name`, or standard output for NULL and "-", unless it is something that `job` reads.
- * False after complaining. */
+/* Open `name`, or standard output for NULL and "-", unless it holds some of the job's file. An HDF5 or netCDF
+ * file is replaced only with --force. False after complaining. */
 bool open_destination(destination *d, const char *name, const export_job *job);
 /* Publish the output if it is complete, and else discard it. True if it was published. */
 bool close_destination(destination *d, bool is_complete);
-
-/* Whether the file `name`, which may be NULL, is where an array keeps its external raw data. */
-bool would_replace_values(const char *name, const data_view *view);
 
 #endif

@@ -37,6 +37,8 @@ static const option options[] = {
      set_flag, FIELD(export.raw_text)},
     {0, "salvage", NO_VALUE, NULL, "write lost values as empty, null or NaN rather than fail", set_flag,
      FIELD(export.salvage)},
+    {0, "force", NO_VALUE, NULL, "let OUT replace an HDF5 or netCDF file, unless it is an input", set_flag,
+     FIELD(export.force)},
     {.help = "Options for png"},
     PICTURE_OPTIONS(FIELD(export.picture)),
     {0},

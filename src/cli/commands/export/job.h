@@ -11,7 +11,7 @@ typedef struct {
     const char *slice, *fields; /* or NULL */
     const char *output;         /* or NULL */
     h5q_textbuf at;
-    bool decodes, salvage, raw_text;
+    bool decodes, salvage, raw_text, force;
     picture_settings picture;
 } export_settings;
 

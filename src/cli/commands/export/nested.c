@@ -1,5 +1,5 @@
 /* One JSON document of the inputs, with groups, structs and cells nested as they are in the file. */
-#include "cli/commands/export/destination.h"
+#include "cli/commands/export/job.h"
 #include "cli/text/memory.h"
 #include "core/base/map.h"
 #include "core/select/ordinal.h"
@@ -129,11 +129,7 @@ static const char *earlier_path(nester *n, const data_view *view) {
 static bool write_input(nester *n, export_input *input, const data_view *parent) {
     const data_view *view = input->view;
     if (parent || !n->job->settings->slice) drop_padding(input);
-    if (view->kind == VIEW_ARRAY) {
-        if (would_replace_values(n->job->settings->output, view))
-            return refuse(n->job, input, "has its values in the output file, which is left as it is");
-        return write_json_array(n->job, input);
-    }
+    if (view->kind == VIEW_ARRAY) return write_json_array(n->job, input);
     if (view->kind == VIEW_UNKNOWN) {
         write_marker(n, "undecoded_class", view->class_name);
         return true;
