@@ -8,7 +8,7 @@ import files
 import judge
 from values import Mismatch
 
-COMPRESSIONS = ["none", "shuffle+gzip:1", "gzip+fletcher32", "fletcher32+shuffle", "szip", "nbit"]
+COMPRESSIONS = ["none", "shuffle+gzip:1", "gzip+fletcher32", "shuffle+fletcher32", "szip", "nbit"]
 # What `repack` rightly refuses in a sound file.
 EXCUSES = ["no dataset whose values are copied has rank"]
 
