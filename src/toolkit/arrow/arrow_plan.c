@@ -1,6 +1,7 @@
 /* The Arrow type of each HDF5 datatype. */
 #include "core/base/checked.h"
 #include "toolkit/arrow/arrow_column.h"
+#include "toolkit/text/element.h"
 
 #include <assert.h>
 #include <stdio.h>
@@ -49,15 +50,9 @@ static void plan_number(arrow_column *column, const h5q_type *type) {
     set_layout(column, ARROW_NUMBER, number_formats[column->native]);
 }
 
-static bool names_byte(const h5q_part *part, uint8_t value, const char *name) {
-    const h5q_member *member = h5q_enum_member(part, &value);
-    return member && strcmp(member->name, name) == 0;
-}
-
 static bool plan_enum(const arrow_planner *planner, arrow_column *column, h5q_error *err) {
     const h5q_part *part = column->part;
-    if (part->type->size == 1 && part->type->member_count == 2 && names_byte(part, 0, "FALSE") &&
-        names_byte(part, 1, "TRUE")) {
+    if (h5q_is_boolean(part->type)) {
         set_layout(column, ARROW_BOOLEAN, "b");
         return true;
     }

@@ -27,12 +27,6 @@ def run(command, file, *args):
     return done.stdout
 
 
-def refusal(file, *args):
-    done = subprocess.run([PROGRAM, "export", str(file), "--decode", *args], capture_output=True, timeout=60)
-    assert done.returncode == 1, args
-    return done.stderr.decode()
-
-
 def npy(file, *args):
     return np.load(io.BytesIO(run("export", file, "--format", "npy", *args)))
 

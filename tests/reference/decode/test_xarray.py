@@ -21,11 +21,27 @@ SPELLINGS = ["{y:04}-{m:02}-{d:02}", "{y}-{m}-{d} {h}:{n}:0.0", "{y:04}-{m:02}-{
 TYPES = ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "f4", "f8"]
 
 
+def gaps_that_xarray_keeps(stored):
+    """Where a variable has netCDF's default fill, or is outside a valid range of its own type."""
+    values, gaps = stored.values, np.zeros(stored.shape, bool)
+    if "_FillValue" not in stored.attrs and values.itemsize > 1:
+        gaps |= values == values.dtype.type(netCDF4.default_fillvals[values.dtype.str[1:]])
+    own = {name: value for name, value in stored.attrs.items()
+           if np.asarray(value).dtype == values.dtype.newbyteorder("=")}
+    low, high = own.get("valid_range", (own.get("valid_min", -np.inf), own.get("valid_max", np.inf)))
+    return gaps | (values < low) | (values > high) if low <= high else gaps
+
+
 def open_dataset(file, group=None):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        return xr.load_dataset(file, group=group, engine="netcdf4", decode_timedelta=False,
-                               decode_times=xr.coders.CFDatetimeCoder(use_cftime=True))
+        dataset = xr.load_dataset(file, group=group, engine="netcdf4", decode_timedelta=False,
+                                  decode_times=xr.coders.CFDatetimeCoder(use_cftime=True))
+        stored = xr.load_dataset(file, group=group, engine="netcdf4", decode_cf=False)
+        for name, variable in dict(dataset.variables).items():
+            if variable.dtype.kind in "iuf" and (gaps := gaps_that_xarray_keeps(stored.variables[name])).any():
+                dataset[name] = variable.copy(data=variable.where(~gaps).values)
+        return dataset
 
 
 # ---- Random files ----
@@ -155,7 +171,7 @@ def test_generated(seed, tmp_path):
             part = dataset[name].copy(data=dataset[name].values)[index]
             check_table(file, part, "--slice", notation)
 
-    lat, lon = random.random(2) * 3
+    lat, lon = (random.uniform(float(c.min()), float(c.max())) for c in (dataset.lat, dataset.lon))
     first, last = np.sort(random.choice(dataset.time.values, 2))
     days = [f"{t.year:04}-{t.month:02}-{t.day:02}" for t in (first, last)]
     check_table(file, dataset.grid.sel(lat=lat, lon=lon, method="nearest").sel(time=slice(*days)),
@@ -188,9 +204,6 @@ def test_real(file):
         for name, variable in dataset.variables.items():
             values = variable.values
             is_ragged = values.dtype == object and values.size and isinstance(values.flat[0], np.ndarray)
-            if isinstance(variable.encoding.get("missing_value"), str) and values.dtype.kind in "iuf":
-                # xarray passes over a malformed attribute in silence.
-                assert "missing_value is not a number" in quill.refusal(file, f"{group}/{name}")
-            elif values.dtype.kind != "V" and not is_ragged:  # compounds and lists stay as they are stored
+            if values.dtype.kind != "V" and not is_ragged:  # compounds and lists stay as they are stored
                 is_enum = "enum" in (getattr(variable.encoding.get("dtype"), "metadata", None) or {})
                 check_values(file, f"{group}/{name}", values, is_enum=is_enum)

@@ -2,6 +2,7 @@
  * an attribute by its name alone. */
 #include "cli/ddl/print/printer.h"
 #include "core/base/error.h"
+#include "core/model/has_attribute.h"
 #include "toolkit/text/suggestion.h"
 
 typedef struct {
@@ -13,15 +14,9 @@ typedef struct {
     h5q_textbuf near_miss; /* the first path that ends with what is wanted */
 } search;
 
-static bool has_attribute(const h5q_object *owner, const char *name) {
-    h5q_object *attribute = h5q_open_attribute(owner, name, NULL);
-    h5q_close_object(attribute);
-    return attribute;
-}
-
 /* A relative path starts at the owner. An absolute one is printed once for each owner, as h5dump does. */
 static void match_attribute(search *s, const h5q_visit *v) {
-    if (!has_attribute(v->object, h5q_text_string(&s->attribute_name))) return;
+    if (!h5q_has_attribute(v->object, h5q_text_string(&s->attribute_name))) return;
     h5q_textbuf path = {0};
     if (s->wanted[0] != '/') h5q_text_printf(&path, "%s/", v->depth ? v->escaped_path : "");
     h5q_text_add(&path, s->wanted);
