@@ -200,11 +200,11 @@ static bool decode_frame(data_view *view, h5q_error *err) {
     return measure_frame(view, index, err);
 }
 
-/* No attribute marks a data frame from before version 0.7, so its place and its neighbours do. */
+/* No attribute marks a data frame from before version 0.7, so it is known by its path and its neighbours. */
 static bool is_compound_frame(data_view *view) {
-    bool is_placed = strcmp(view->path, "/obs") == 0 || strcmp(view->path, "/var") == 0 ||
-                     strcmp(view->path, "/raw.var") == 0;
-    if (!is_placed || view->kind != VIEW_ARRAY || view->shape.rank != 1) return false;
+    bool has_frame_path = strcmp(view->path, "/obs") == 0 || strcmp(view->path, "/var") == 0 ||
+                          strcmp(view->path, "/raw.var") == 0;
+    if (!has_frame_path || view->kind != VIEW_ARRAY || view->shape.rank != 1) return false;
     const h5q_type *type = view->type;
     return type->type_class == H5Q_COMPOUND && type->member_count &&
            type->members[0].type->type_class == H5Q_STRING && try_path(view, "/X") &&

@@ -16,7 +16,7 @@ static bool has_any(const data_view *view, const char *const *names) {
     return false;
 }
 
-/* Only then is it worth reading the model of the whole file. */
+/* The model of the whole file is worth reading only for a dataset that has dimensions. */
 static bool has_dimensions(const data_view *view) {
     static const char *const marks[] = {"DIMENSION_LIST",      "REFERENCE_LIST", "_Netcdf4Dimid",
                                         "_Netcdf4Coordinates", "coordinates",    NULL};
@@ -36,9 +36,12 @@ static bool has_default_fill(const h5q_info *dataset) {
  * default fill of an unsigned type proves less, as detectors use the greatest value too. */
 static bool is_netcdf_variable(const data_view *view) {
     const h5q_info *info = h5q_describe(view->object);
-    if (has_attribute(view, "_Netcdf4Dimid") || has_attribute(view, "_Netcdf4Coordinates")) return true;
+    h5q_error ignored;
+    const netcdf_model *model = has_dimensions(view) ? model_of(view, &ignored) : NULL;
+    if (model && netcdf_is_declared(model)) return true;
     bool is_unsigned = info->type->type_class == H5Q_INTEGER && !info->type->is_signed;
-    if (has_default_fill(info) && (!is_unsigned || has_attribute(view, "DIMENSION_LIST"))) return true;
+    if (has_default_fill(info) && (!is_unsigned || has_dimensions(view))) return true;
+    if (model) return false;
     h5q_object *root = h5q_open_object(info->file, "/", NULL);
     bool is_marked = root && netcdf_marks_root(root);
     h5q_close_object(root);
@@ -106,8 +109,9 @@ static const netcdf_variable *variable_named(const data_view *view, const netcdf
     return variable;
 }
 
-/* Add `labels` to the view's coordinates, unless it is there or has a dimension that the variable lacks.
- * `known_axis` is the dimension that it is the scale of, if any; a variable may have one twice. */
+/* Add `labels` to the view's coordinates, unless it is among them already or has a dimension that the
+ * variable lacks. `known_axis` is the axis whose scale `labels` is, or NO_AXIS; it matters when a variable
+ * has a dimension twice. */
 static bool add_coordinate(data_view *view, const netcdf_variable *variable, const netcdf_variable *labels,
                            int known_axis, view_coordinate *all, h5q_error *err) {
     if (!labels || labels == variable) return true;
@@ -130,7 +134,7 @@ static bool add_coordinate(data_view *view, const netcdf_variable *variable, con
 }
 
 /* A group may have its own coordinate for a dimension of a group above it, and the nearest counts
- * (section 2.7). Only the one beside the dimension is stored as its scale. */
+ * (section 2.7). Only the coordinate in the dimension's own group is stored as its scale. */
 static const netcdf_variable *nearest_coordinate(const netcdf_group *group,
                                                  const netcdf_dimension *dimension) {
     for (; group && group != dimension->group; group = group->parent) {
@@ -204,7 +208,7 @@ static bool decode_numbers(data_view *view, const netcdf_variable *variable, h5q
     return true;
 }
 
-/* A mark that is no string equals none. */
+/* A marker that is not a string matches no string, and is passed over. */
 static bool mask_text(data_view *view, const char *name, h5q_error *err) {
     const h5q_object *attribute = find_attribute(view, name, err);
     if (!attribute) return h5q_ok(err);
@@ -215,7 +219,7 @@ static bool mask_text(data_view *view, const char *name, h5q_error *err) {
     return marks && add_text_marker_step(view, marks, info->shape->elements, err);
 }
 
-/* _Encoding is of arrays of characters. Strings of variable length are always UTF-8. */
+/* _Encoding applies only to arrays of characters. Strings of variable length are always UTF-8. */
 static bool decode_text(data_view *view, h5q_error *err) {
     static const struct {
         const char *spelling, *encoding; /* NULL if it is UTF-8 already */

@@ -12,7 +12,7 @@
 
 enum { MOST_IN_ATTRIBUTE = 256 };
 
-/* One number of any C type that the work is done in. */
+/* One number of any type that working_native gives. */
 typedef struct {
     uint8_t bytes[sizeof(uint64_t)];
 } any_number;
@@ -65,7 +65,7 @@ static void flag_nans(const h5q_type *type, const void *values, uint8_t *restric
         for (size_t i = 0; i < count; i++) missing[i] = isnan(doubles[i]) ? 1 : missing[i];
 }
 
-/* The C type that the work is done in. */
+/* The C type in which values are compared with markers. */
 static h5q_native working_native(const h5q_type *type) {
     return type->native == H5Q_LONG_DOUBLE ? H5Q_FLOAT64 : type->native;
 }

@@ -20,9 +20,8 @@ typedef struct {
     bool is_range;
 } request;
 
-static bool is_unusable(const h5q_slab *slab, size_t index) {
-    const uint8_t *missing = slab->missing[0];
-    return missing && missing[index];
+static bool is_missing(const h5q_slab *slab, size_t index) {
+    return slab->missing[0] && slab->missing[0][index];
 }
 
 static bool scan_coordinate(const data_view *coordinate, bool (*take)(void *context, const h5q_slab *slab),
@@ -79,7 +78,7 @@ static bool parse_value(const data_view *coordinate, const char *text, interval 
     return (!*end && isfinite(number)) || malformed(err, "'%s' is not a number", text);
 }
 
-static bool plan_search(number_search *s, const request *r, h5q_error *err) {
+static bool parse_request(number_search *s, const request *r, h5q_error *err) {
     interval low, high;
     if (!parse_value(s->coordinate, r->low, &low, err) || !parse_value(s->coordinate, r->high, &high, err))
         return false;
@@ -146,9 +145,9 @@ static bool take_numbers(void *context, const h5q_slab *slab) {
         long double value;
         h5q_convert(type, (const uint8_t *)slab->values[0] + i * type->size, type->size, 1, H5Q_LONG_DOUBLE,
                     &value, NULL);
-        /* A sum of steps may fall just short of the midnight that it prints as. */
+        /* A time that was summed in floats may lie just before the midnight that it prints as. */
         if (s->coordinate->clock) value = as_stored(type, cf_round_time(s->coordinate->clock, value));
-        if (!is_unusable(slab, i) && isfinite(value)) take_number(s, slab->first + i, value);
+        if (!is_missing(slab, i) && isfinite(value)) take_number(s, slab->first + i, value);
     }
     return true;
 }
@@ -214,7 +213,7 @@ static bool search_numbers(const data_view *coordinate, const request *r, coordi
                        .most = -INFINITY,
                        .nearest_value = NAN,
                        .neighbour = NAN};
-    if (!plan_search(&s, r, err) || !scan_coordinate(coordinate, take_numbers, &s, err)) return false;
+    if (!parse_request(&s, r, err) || !scan_coordinate(coordinate, take_numbers, &s, err)) return false;
     if (!s.seen) return malformed(err, "the coordinate has no values");
     if (r->is_range) return match_range(&s, "range", match, err);
     if (names_whole_days(&s) || (s.period_length > 0 && s.inside.count)) {
@@ -247,7 +246,7 @@ static bool take_labels(void *context, const h5q_slab *slab) {
     label_search *s = context;
     const h5q_type *type = s->coordinate->type;
     for (size_t i = 0; i < slab->count; i++) {
-        if (is_unusable(slab, i)) continue;
+        if (is_missing(slab, i)) continue;
         h5q_text label;
         const uint8_t *element = (const uint8_t *)slab->values[0] + i * type->size;
         if (h5q_fetch_strings(s->heap, s->coordinate->source, type, element, type->size, 1, &label,

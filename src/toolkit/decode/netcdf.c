@@ -120,8 +120,7 @@ static bool add_dataset(builder *b, netcdf_group_node *group, const char *link_n
     if (!netcdf_read_records(dataset, b->heap, &b->model->arena, &records, h5q_clear(&cause)) &&
         !add_fault(b, group, name, &cause))
         return false;
-    if (records.is_bare || records.dimension_ids || records.dimension_id != NETCDF_NO_ID)
-        b->model->is_declared = true;
+    b->model->is_declared |= netcdf_marks_dataset(&records);
 
     netcdf_dimension_node *dimension = NULL;
     if (records.is_scale) {

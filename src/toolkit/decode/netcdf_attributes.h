@@ -29,8 +29,11 @@ typedef struct {
 bool netcdf_read_records(const h5q_object *dataset, h5q_heap *heap, h5q_arena *arena, netcdf_records *records,
                          h5q_error *err);
 
-/* Whether the root group has an attribute that only netCDF writes. */
+/* A file is netCDF-4 if its root group or any of its datasets has a mark that only netCDF's writers leave. */
 bool netcdf_marks_root(const h5q_object *root);
+static inline bool netcdf_marks_dataset(const netcdf_records *records) {
+    return records->is_bare || records->dimension_ids || records->dimension_id != NETCDF_NO_ID;
+}
 
 static inline bool netcdf_is_character(const h5q_type *type) {
     return type->type_class == H5Q_STRING && !type->is_variable && type->size == 1;

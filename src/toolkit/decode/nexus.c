@@ -92,7 +92,7 @@ static bool is_entry_with_plot(const h5q_object *object) {
 }
 
 /* The link to take from a group that is no plot, or NULL. Other files may have a "default" too, and the root
- * needs no class, so it is enough that either end has one. */
+ * needs no class, so a class on the group or on the link's target is enough. */
 static char *next_link(const h5q_object *group, h5q_error *err) {
     char *name = h5q_read_string_attribute(group, "default", NULL);
     h5q_object *target = name ? h5q_open_relative(group, name, NULL) : NULL;
@@ -252,7 +252,7 @@ static bool find_dimensions(const plot *p, int position, view_coordinate *c, uns
     return true;
 }
 
-/* An axis that cannot be placed costs a note, but not the values. */
+/* An axis whose dimension is unknown is left out with a note, and the values are still given. */
 static bool add_axis(plot *p, const char *name, int position, bool names_dimension, h5q_error *err) {
     data_view *view = p->view;
     if (!*name || strcmp(name, ".") == 0) return true;

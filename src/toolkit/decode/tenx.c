@@ -45,7 +45,7 @@ static bool is_column(const data_view *view, const char *name) {
     if (strcmp(name, "id") == 0 || strcmp(name, "_all_tag_keys") == 0) return false;
     h5q_object *object = h5q_open_relative(view->object, name, NULL);
     const h5q_shape *shape = object ? h5q_describe(object)->shape : NULL;
-    /* What cannot be opened stays in, so that it is reported. */
+    /* A link that cannot be opened stays a column, so that reading the table reports it. */
     bool fits = !object || (shape && shape->rank == 1 && shape->elements == view->shape.elements);
     h5q_close_object(object);
     return fits;

@@ -48,10 +48,10 @@ static void start_grid_line(const sheet *s, h5q_textbuf *out, uint64_t row) {
 }
 
 /* Numbers that are present go in runs, to the end of a line or down a single column. Returns how many. */
-static size_t append_number_run(const sheet *s, batch *b, size_t index, uint64_t place) {
+static size_t append_number_run(const sheet *s, batch *b, size_t index, uint64_t position) {
     bool is_one_column = s->line_cells == 1 && s->layout == BARE_GRID;
     size_t left = b->to - index;
-    size_t count = count_present(b, index, is_one_column ? left : h5q_min(s->line_cells - place, left));
+    size_t count = count_present(b, index, is_one_column ? left : h5q_min(s->line_cells - position, left));
     if (count)
         h5q_append_numbers(&b->printer, s->columns.items->plan, element_at(b, 0, index), count,
                            (char)(is_one_column ? '\n' : s->rules.separator));
@@ -63,23 +63,23 @@ static void convert_grid(void *context, batch *b) {
     h5q_textbuf *out = b->printer.out;
     const h5q_json_plan *plan = s->columns.items->plan;
     bool are_numbers = plan->type == s->job.inputs->type && h5q_is_number_plan(plan);
-    uint64_t place = (b->slab->first + b->from) * s->columns.count % s->line_cells;
+    uint64_t position = (b->slab->first + b->from) * s->columns.count % s->line_cells;
     uint64_t apostrophes = 0;
     for (size_t i = b->from; i < b->to;) {
-        if (!place) start_grid_line(s, out, (b->slab->first + i) / s->line_cells);
-        size_t count = are_numbers ? append_number_run(s, b, i, place) : 0;
+        if (!position) start_grid_line(s, out, (b->slab->first + i) / s->line_cells);
+        size_t count = are_numbers ? append_number_run(s, b, i, position) : 0;
         if (count) {
             i += count;
-            place = (place + count) % s->line_cells;
-            if (!place) end_line(out, false);
+            position = (position + count) % s->line_cells;
+            if (!position) end_line(out, false);
             continue;
         }
         for (const column *c = s->columns.items; c < s->columns.items + s->columns.count; c++) {
             size_t start = out->size;
             append_cell(s, b, c, i, &apostrophes);
-            if (++place < s->line_cells) continue;
+            if (++position < s->line_cells) continue;
             end_line(out, s->line_cells == 1 && s->layout == BARE_GRID && out->size == start + 1);
-            place = 0;
+            position = 0;
         }
         i++;
     }
@@ -112,9 +112,9 @@ static void append_grid_header(sheet *s, h5q_textbuf *out) {
 /* ---- Tables ---- */
 
 static inline void append_keys(const sheet *s, h5q_textbuf *out, size_t from, size_t to,
-                               const uint64_t *place) {
+                               const uint64_t *position) {
     for (size_t k = from; k < to; k++) {
-        append_key(out, &s->keys.items[k], &s->job.inputs->slice, place);
+        append_key(out, &s->keys.items[k], &s->job.inputs->slice, position);
         h5q_text_char(out, s->rules.separator);
     }
 }
@@ -124,18 +124,18 @@ static void convert_table(void *context, batch *b) {
     h5q_textbuf *out = b->printer.out;
     const export_input *input = s->job.inputs;
     unsigned rank = input->view->shape.rank;
-    uint64_t counts[H5Q_MAX_RANK], place[H5Q_MAX_RANK], apostrophes = 0;
+    uint64_t counts[H5Q_MAX_RANK], position[H5Q_MAX_RANK], apostrophes = 0;
     for (unsigned d = 0; d < rank; d++) counts[d] = input->slice.ranges[d].count;
-    h5q_coordinates_in(counts, rank, b->slab->first + b->from, place);
+    h5q_coordinates_in(counts, rank, b->slab->first + b->from, position);
     for (size_t i = b->from; i < b->to; i++) {
         size_t start = out->size;
-        append_keys(s, out, 0, s->keys.leading, place);
+        append_keys(s, out, 0, s->keys.leading, position);
         for (size_t c = 0; c < s->columns.count; c++) {
-            if (c == s->first_value_column) append_keys(s, out, s->keys.leading, s->keys.count, place);
+            if (c == s->first_value_column) append_keys(s, out, s->keys.leading, s->keys.count, position);
             append_cell(s, b, &s->columns.items[c], i, &apostrophes);
         }
         end_line(out, out->size == start + 1);
-        for (unsigned d = rank; d-- && ++place[d] == counts[d];) place[d] = 0;
+        for (unsigned d = rank; d-- && ++position[d] == counts[d];) position[d] = 0;
     }
     if (apostrophes) s->apostrophes += apostrophes;
 }

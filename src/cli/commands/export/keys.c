@@ -72,9 +72,9 @@ static bool spans_all(const view_coordinate *c, const data_view *view) {
 }
 
 static void add_streamed(export_job *job, const view_coordinate *c, data_view *opened, keys *k) {
-    export_input *place = &job->inputs[k->streamed];
-    memmove(place + 1, place, (job->input_count++ - k->streamed++) * sizeof *place);
-    *place = input_of_view(job, opened, c->name, &place[1].slice);
+    export_input *slot = &job->inputs[k->streamed];
+    memmove(slot + 1, slot, (job->input_count++ - k->streamed++) * sizeof *slot);
+    *slot = input_of_view(job, opened, c->name, &slot[1].slice);
 }
 
 /* Whether the coordinate is among the inputs already, and so has a column of its own. */

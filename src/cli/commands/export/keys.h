@@ -40,11 +40,11 @@ bool coordinate_keys(export_job *job, const cell_rules *rules, keys *k);
 bool matrix_keys(const export_job *job, const cell_rules *rules, keys *k);
 void free_keys(keys *k, export_job *job);
 
-/* `place` counts the selected coordinates before the element's, along each dimension of the input. */
-static inline void append_key(h5q_textbuf *out, const key *k, const slice *part, const uint64_t *place) {
+/* `position` counts the selected coordinates before the element's, along each dimension of the input. */
+static inline void append_key(h5q_textbuf *out, const key *k, const slice *part, const uint64_t *position) {
     if (!k->coordinate) {
         const h5q_range *range = &part->ranges[k->dimension];
-        uint64_t own = place[k->dimension];
+        uint64_t own = position[k->dimension];
         h5q_text_unsigned(
             out,
             range->start + range->stride * (is_reversed(part, k->dimension) ? range->count - 1 - own : own));
@@ -52,7 +52,7 @@ static inline void append_key(h5q_textbuf *out, const key *k, const slice *part,
     }
     uint64_t ordinal = 0;
     for (const unsigned *axis = k->coordinate->axes; axis < k->coordinate->axes + k->coordinate->rank; axis++)
-        ordinal = ordinal * part->ranges[*axis].count + place[*axis];
+        ordinal = ordinal * part->ranges[*axis].count + position[*axis];
     append_label(out, &k->cells, ordinal);
 }
 

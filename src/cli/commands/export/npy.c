@@ -16,7 +16,7 @@ enum {
     MAGIC_SIZE = 8, /* with the version */
     LONGEST_SHORT_HEADER = 65000,
     LONGEST_TRUSTED_HEADER = 10000, /* the default of NumPy 1.24 and later */
-    SWOLLEN_SIZE = 256
+    LARGE_RECORD_SIZE = 256
 };
 
 /* NumPy marks a missing number with NaN, so an input that has one is written as floats. */
@@ -217,10 +217,10 @@ static bool write_records(const export_job *job, record *r) {
         r->floats[i].is_checked = needs_checking(&job->inputs[i]);
         has_checks |= r->floats[i].is_checked;
     }
-    stream survey = s;
-    survey.convert = measure_batch;
-    survey.is_survey = true;
-    if ((has_text || has_checks) && !run_stream(&survey)) return false;
+    stream first_pass = s;
+    first_pass.convert = measure_batch;
+    first_pass.is_first_pass = true;
+    if ((has_text || has_checks) && !run_stream(&first_pass)) return false;
 
     for (size_t i = 0; i < r->count; i++) {
         if (!choose_floats(job, &job->inputs[i], &r->floats[i], &r->fields[i])) return false;
@@ -230,7 +230,7 @@ static bool write_records(const export_job *job, record *r) {
     append_header(&job->out->buffer, job->inputs, r);
     if (job->out->buffer.size > LONGEST_TRUSTED_HEADER)
         complain("warning: with so many fields, numpy.load needs max_header_size=%zu", job->out->buffer.size);
-    s.is_swollen = has_text && r->size > SWOLLEN_SIZE;
+    s.has_large_results = has_text && r->size > LARGE_RECORD_SIZE;
     s.convert = pack_batch;
     return run_stream(&s);
 }

@@ -31,7 +31,7 @@ typedef struct {
     number_source numbers;
     value_scale scale;
     value_list sample; /* only if a percentile is asked for */
-    uint64_t surveyed, random_state;
+    uint64_t seen, random_state;
     png_writer *writer;
 
     /* If the slice's rows run up and down: the shades of a band of the picture's rows, as the slice has them.
@@ -60,7 +60,7 @@ static const double *load_values(const picture *p, batch *b) {
 /* ---- The first pass ---- */
 
 /* The result is the values that are on the scale; without a sample, only the least and the greatest. */
-static void survey_values(void *context, batch *b) {
+static void collect_values(void *context, batch *b) {
     const picture *p = context;
     const double *values = load_values(p, b);
     double ends[] = {INFINITY, -INFINITY};
@@ -78,14 +78,14 @@ static void survey_values(void *context, batch *b) {
 static void add_to_sample(picture *p, double value) {
     p->random_state = p->random_state * 6364136223846793005U + 1442695040888963407U;
     double uniform = (double)(p->random_state >> 11) * 0x1p-53;
-    uint64_t place = (uint64_t)(uniform * (double)++p->surveyed);
+    uint64_t slot = (uint64_t)(uniform * (double)++p->seen);
     if (p->sample.count < SAMPLE_SIZE)
         p->sample.values[p->sample.count++] = value;
-    else if (place < SAMPLE_SIZE)
-        p->sample.values[place] = value;
+    else if (slot < SAMPLE_SIZE)
+        p->sample.values[slot] = value;
 }
 
-static bool merge_survey(void *context, const char *bytes, size_t size) {
+static bool merge_collected(void *context, const char *bytes, size_t size) {
     picture *p = context;
     for (size_t at = 0; at < size; at += sizeof(double)) {
         double value;
@@ -128,7 +128,7 @@ static bool deliver_pixels(void *context, const char *bytes, size_t size) {
 }
 
 static bool shade(const export_job *job, const export_input *input, picture *p) {
-    return run_stream(&(stream){job, input, 1, p, shade_values, deliver_pixels, .is_survey = false});
+    return run_stream(&(stream){job, input, 1, p, shade_values, deliver_pixels, .is_first_pass = false});
 }
 
 /* Each band of the slice's columns is read whole, and then written as rows. */
@@ -235,12 +235,12 @@ bool write_png(const export_job *job) {
     if (!job->settings->decodes) ignore_number(&p.numbers, no_data_value(input->view->object));
     if (s->low.kind == PERCENTILE_BOUND || s->high.kind == PERCENTILE_BOUND)
         p.sample.values = must_allocate(SAMPLE_SIZE, sizeof(double));
-    stream survey = {job, input, 1, &p, survey_values, merge_survey, .is_survey = true};
-    bool is_complete = run_stream(&survey);
+    stream first_pass = {job, input, 1, &p, collect_values, merge_collected, .is_first_pass = true};
+    bool is_complete = run_stream(&first_pass);
     if (is_complete && !s->is_log && choose_origin(&p.numbers, p.scale.low, p.scale.high)) {
         p.scale = (value_scale){INFINITY, -INFINITY, false};
-        p.sample.count = p.surveyed = 0;
-        is_complete = run_stream(&survey);
+        p.sample.count = p.seen = 0;
+        is_complete = run_stream(&first_pass);
     }
     if (is_complete && choose_scale(job, &p)) p.writer = start_picture(job, &p);
     is_complete = p.writer && (p.is_transposed ? shade_transposed(job, &p) : shade(job, input, &p));

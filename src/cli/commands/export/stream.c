@@ -64,7 +64,7 @@ bool align_shapes(const export_job *job) {
 }
 
 static bool lists_losses(const stream *s) {
-    return !s->is_survey || !s->job->settings->salvage;
+    return !s->is_first_pass || !s->job->settings->salvage;
 }
 
 static bool note_loss(void *context, const h5q_loss *loss) {
@@ -152,7 +152,7 @@ static void start_pass(pass *p, const stream *s) {
         if (input->type->indirect) p->batch_length = SHORT_BATCH;
         p->checks_sizes |= input->compiled->root->can_multiply;
     }
-    if (s->is_swollen || p->checks_sizes) p->batch_length = 1;
+    if (s->has_large_results || p->checks_sizes) p->batch_length = 1;
     p->slot_count = h5q_slot_count(s->job->file);
     p->slots = aligned_alloc(_Alignof(slot), p->slot_count * sizeof(slot));
     if (!p->slots) out_of_memory();

@@ -31,9 +31,9 @@ typedef struct stream {
     void (*convert)(void *context, batch *b); /* on several threads at once */
     /* If NULL, the bytes go to the job's output. */
     bool (*deliver)(void *context, const char *bytes, size_t size);
-    bool is_survey;  /* another pass follows, which will list what is salvaged */
-    bool is_swollen; /* an element's result can be far larger than the element */
-    bool by_columns; /* the one input is transposed, and comes in column-major order */
+    bool is_first_pass;     /* another pass follows, which will list what is salvaged */
+    bool has_large_results; /* an element's result can be far larger than the element */
+    bool by_columns;        /* the one input is transposed, and comes in column-major order */
 } stream;
 
 /* False after reporting that the inputs differ in shape or coordinates. Those of one element each make one

@@ -22,16 +22,16 @@ static void append_text_label(h5q_textbuf *out, const data_view *coordinate, uin
     free_labels(&one);
 }
 
-void append_axis_label(h5q_textbuf *out, const plot_axis *a, uint64_t place) {
+void append_axis_label(h5q_textbuf *out, const plot_axis *a, uint64_t position) {
     if (!a->coordinate) {
-        h5q_text_unsigned(out, index_at(a, place));
+        h5q_text_unsigned(out, index_at(a, position));
         return;
     }
     if (!has_numeric_coordinate(a)) {
-        append_text_label(out, a->coordinate, index_at(a, place));
+        append_text_label(out, a->coordinate, index_at(a, position));
         return;
     }
-    long double value = coordinate_at(a, place);
+    long double value = coordinate_at(a, position);
     if (isnan(value))
         h5q_text_char(out, '?');
     else
@@ -57,10 +57,11 @@ void append_axis_title(h5q_textbuf *out, const plot_axis *a) {
 bool is_uneven(const plot_axis *a) {
     enum { PROBES = 8, TOLERATED_SHARE = 50 };
     for (size_t i = 1; i < PROBES; i++) {
-        uint64_t place = first_in_cell(a->length, PROBES, i);
+        uint64_t position = first_in_cell(a->length, PROBES, i);
         long double even =
-            a->first + (a->last - a->first) * (long double)place / (long double)(a->length - 1);
-        if (fabsl(coordinate_at(a, place) - even) * TOLERATED_SHARE > fabsl(a->last - a->first)) return true;
+            a->first + (a->last - a->first) * (long double)position / (long double)(a->length - 1);
+        if (fabsl(coordinate_at(a, position) - even) * TOLERATED_SHARE > fabsl(a->last - a->first))
+            return true;
     }
     return false;
 }

@@ -5,7 +5,7 @@
 #include "cli/picture/axis.h"
 
 /* These append printable text. */
-void append_axis_label(h5q_textbuf *out, const plot_axis *a, uint64_t place);
+void append_axis_label(h5q_textbuf *out, const plot_axis *a, uint64_t position);
 void append_axis_name(h5q_textbuf *out, const plot_axis *a);
 /* Such as "lat [degrees_north]". */
 void append_axis_title(h5q_textbuf *out, const plot_axis *a);

@@ -29,7 +29,7 @@ uint64_t first_in_cell(uint64_t length, size_t count, size_t index) {
     return index * (length / count) + index * (length % count) / count;
 }
 
-uint64_t place_of_cell(uint64_t length, size_t count, size_t index) {
+uint64_t position_of_cell(uint64_t length, size_t count, size_t index) {
     uint64_t first = first_in_cell(length, count, index), end = first_in_cell(length, count, index + 1);
     if (index == 0) return 0;
     return end == length ? length - 1 : first + (end - first) / 2;
@@ -59,12 +59,12 @@ static grid_cell *new_cells(const grid *g) {
     return cells;
 }
 
-static size_t cell_of(const reducer *r, unsigned dimension, uint64_t place) {
+static size_t cell_of(const reducer *r, unsigned dimension, uint64_t position) {
     const uint64_t *edges = r->edges[dimension];
     size_t low = 0, high = r->grid->counts[dimension];
     while (high - low > 1) {
         size_t middle = (low + high) / 2;
-        if (edges[middle] <= place)
+        if (edges[middle] <= position)
             low = middle;
         else
             high = middle;
@@ -94,17 +94,17 @@ static void add_run(const reducer *r, grid_cell *cells, uint64_t ordinal, uint64
     const grid *g = r->grid;
     unsigned along = stride == 1 ? COLUMNS : ROWS;
     assert(stride == 1 || stride == g->lengths[COLUMNS]);
-    uint64_t place[2] = {ordinal / g->lengths[COLUMNS], ordinal % g->lengths[COLUMNS]};
-    size_t at[2] = {cell_of(r, ROWS, place[ROWS]), cell_of(r, COLUMNS, place[COLUMNS])};
+    uint64_t position[2] = {ordinal / g->lengths[COLUMNS], ordinal % g->lengths[COLUMNS]};
+    size_t at[2] = {cell_of(r, ROWS, position[ROWS]), cell_of(r, COLUMNS, position[COLUMNS])};
     for (size_t done = 0, taken; done < count; done += taken) {
         grid_cell *cell = &cells[at[ROWS] * g->counts[COLUMNS] + at[COLUMNS]];
-        taken = h5q_min(count - done, r->edges[along][at[along] + 1] - place[along]);
+        taken = h5q_min(count - done, r->edges[along][at[along] + 1] - position[along]);
         add_numbers(cell, numbers + done, taken);
         cell->seen += taken;
-        place[along] += taken;
+        position[along] += taken;
         if (++at[along] < g->counts[along] || along == ROWS) continue;
-        place[COLUMNS] = at[COLUMNS] = 0;
-        at[ROWS] = cell_of(r, ROWS, ++place[ROWS]);
+        position[COLUMNS] = at[COLUMNS] = 0;
+        at[ROWS] = cell_of(r, ROWS, ++position[ROWS]);
     }
 }
 

@@ -32,7 +32,7 @@ typedef struct {
 uint64_t first_in_cell(uint64_t length, size_t count, size_t index);
 
 /* The element whose coordinate labels that cell: the middle one, but at either end the very end. */
-uint64_t place_of_cell(uint64_t length, size_t count, size_t index);
+uint64_t position_of_cell(uint64_t length, size_t count, size_t index);
 
 /* Each count is at least 1 and at most the length. Lost values are reported and left out. False after
  * reporting why nothing can be drawn. */

@@ -94,7 +94,7 @@ static size_t choose_ticks(const line_plot *l, tick *ticks) {
     assert(count > 1);
     for (size_t i = 0; i < count; i++) {
         size_t turn = i * (cells - 1) / (count - 1), cell = l->axis.is_backwards ? cells - 1 - turn : turn;
-        ticks[i] = (tick){(size_t)x_of(l, cell) / DOTS_ACROSS, place_of_cell(l->axis.length, cells, cell)};
+        ticks[i] = (tick){(size_t)x_of(l, cell) / DOTS_ACROSS, position_of_cell(l->axis.length, cells, cell)};
     }
     return count;
 }

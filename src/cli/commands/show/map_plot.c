@@ -27,9 +27,9 @@ typedef struct {
 
 /* ---- Size ---- */
 
-static size_t width_of_label(const plot_axis *a, uint64_t place) {
+static size_t width_of_label(const plot_axis *a, uint64_t position) {
     h5q_textbuf label = {0};
-    append_axis_label(&label, a, place);
+    append_axis_label(&label, a, position);
     size_t width = display_width(label.data, label.size);
     h5q_text_free(&label);
     return width;
@@ -161,7 +161,7 @@ static size_t choose_ticks(const map_plot *m, const plot_axis *a, size_t charact
     for (size_t i = 0; i < count; i++) {
         size_t turn = i * (cells - 1) / (count - 1), cell = a->is_backwards ? cells - 1 - turn : turn;
         ticks[i] =
-            (tick){(2 * turn + 1) * pixels / (2 * cells) / depth, place_of_cell(a->length, cells, cell)};
+            (tick){(2 * turn + 1) * pixels / (2 * cells) / depth, position_of_cell(a->length, cells, cell)};
     }
     return count;
 }
@@ -190,9 +190,9 @@ static void append_plot(const map_plot *m) {
     tick ticks[MOST_TICKS];
     h5q_textbuf *labels = must_allocate(m->rows, sizeof *labels);
     for (size_t i = 0, count = choose_ticks(m, &m->vertical, m->rows, depth, ticks); i < count; i++) {
-        h5q_textbuf *label = &labels[ticks[i].position];
+        h5q_textbuf *label = &labels[ticks[i].offset];
         label->size = 0;
-        append_axis_label(label, &m->vertical, ticks[i].place);
+        append_axis_label(label, &m->vertical, ticks[i].position);
         margin = h5q_max(margin, display_width(label->data, label->size));
     }
     append_axis_title(p->out, &m->vertical);

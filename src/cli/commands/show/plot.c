@@ -59,38 +59,38 @@ typedef struct {
     h5q_textbuf words;
     size_t start, end; /* columns of the line */
     bool is_shown;
-} placed_label;
+} tick_label;
 
 /* Centred on its tick, but within the line. */
-static void place_label(const plot *p, const plot_axis *a, tick t, size_t left, placed_label *label) {
-    append_axis_label(&label->words, a, t.place);
-    size_t width = display_width(label->words.data, label->words.size), centre = left + t.position;
+static void lay_out_label(const plot *p, const plot_axis *a, tick t, size_t left, tick_label *label) {
+    append_axis_label(&label->words, a, t.position);
+    size_t width = display_width(label->words.data, label->words.size), centre = left + t.offset;
     label->start = centre - h5q_min(width / 2, centre);
     label->start = h5q_min(label->start, p->width - h5q_min(width, p->width));
     label->end = label->start + width;
 }
 
 /* The ends come first, then the middle, and then those between. */
-static void choose_labels(placed_label *labels, size_t count) {
+static void choose_labels(tick_label *labels, size_t count) {
     enum { GAP = 2 };
     size_t order[MOST_TICKS] = {0, count - 1, count / 2, 1, count - 2};
     for (size_t i = 0; i < count; i++) {
-        placed_label *next = &labels[order[i]];
+        tick_label *next = &labels[order[i]];
         bool has_room = true;
-        for (const placed_label *other = labels; other < labels + count; other++)
+        for (const tick_label *other = labels; other < labels + count; other++)
             if (other != next && other->is_shown)
                 has_room &= other->end + GAP <= next->start || next->end + GAP <= other->start;
         next->is_shown = has_room;
     }
 }
 
-static void append_rule(const plot *p, const tick *ticks, const placed_label *labels, size_t count,
+static void append_rule(const plot *p, const tick *ticks, const tick_label *labels, size_t count,
                         size_t columns) {
     set_colour(p->out, p->terminal, FAINT);
     h5q_text_add(p->out, " └");
     for (size_t column = 0; column < columns; column++) {
         bool has_tick = false;
-        for (size_t i = 0; i < count; i++) has_tick |= labels[i].is_shown && ticks[i].position == column;
+        for (size_t i = 0; i < count; i++) has_tick |= labels[i].is_shown && ticks[i].offset == column;
         h5q_text_add(p->out, has_tick ? "┬" : "─");
     }
     set_colour(p->out, p->terminal, PLAIN);
@@ -100,8 +100,8 @@ static void append_rule(const plot *p, const tick *ticks, const placed_label *la
 void append_horizontal_axis(const plot *p, const plot_axis *a, const tick *ticks, size_t count, size_t margin,
                             size_t columns) {
     size_t left = margin + AXIS_WIDTH;
-    placed_label labels[MOST_TICKS] = {0};
-    for (size_t i = 0; i < count; i++) place_label(p, a, ticks[i], left, &labels[i]);
+    tick_label labels[MOST_TICKS] = {0};
+    for (size_t i = 0; i < count; i++) lay_out_label(p, a, ticks[i], left, &labels[i]);
     choose_labels(labels, count);
     h5q_text_spaces(p->out, margin);
     append_rule(p, ticks, labels, count, columns);

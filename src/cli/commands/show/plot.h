@@ -36,10 +36,10 @@ void append_value_label(h5q_textbuf *out, const plot *p, const value_scale *scal
 /* The left margin of a line, `margin` columns wide and then the axis. An empty label has no tick. */
 void append_margin(const plot *p, const h5q_textbuf *label, size_t margin);
 
-/* Its column or row in the plot, and its place along the axis. */
+/* A mark on an axis. */
 typedef struct {
-    size_t position;
-    uint64_t place;
+    size_t offset;     /* its column or row in the plot */
+    uint64_t position; /* among the selected elements */
 } tick;
 
 enum { MOST_TICKS = 5, AXIS_WIDTH = 2 };
