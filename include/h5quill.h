@@ -384,6 +384,11 @@ void h5q_close_object(h5q_object *object);
 /* One more handle for an open object, which is closed by itself. It cannot fail. */
 h5q_object *h5q_retain_object(const h5q_object *object);
 
+/* Open a group, dataset or datatype again, as its writer has last flushed it. `object` stays open, and keeps
+ * its shape. The file must have been opened with `follow_writer`, or have a SWMR writer; if it has changed
+ * otherwise, or if the object was deleted, moved or replaced, this fails with H5Q_CAUSE_FILE_CHANGED. */
+h5q_object *h5q_refresh(const h5q_object *object, h5q_error *error);
+
 const h5q_info *h5q_describe(const h5q_object *object);
 
 /* The path of the object at `address`, which an h5q_info or an h5q_reference gives; release it with free().

@@ -155,7 +155,7 @@ class OtherFiles(Case):
 
     def test_device(self):
         (self.tmp / "other").symlink_to("/dev/zero")
-        self.assert_all_refuse("not a regular file")
+        self.assert_all_refuse("not a regular file", "--trust-external")
 
     def test_no_external(self):
         with h5py.File(self.tmp / "other", "w") as f:

@@ -128,12 +128,12 @@ class OtherFiles(Case):
         self.assertEqual(self.place_of("virtual", {"HDF5_EXT_PREFIX": "../first"}), "home")
         self.assertEqual(self.place_of("virtual", {"HDF5_VDS_PREFIX": "${ORIGIN}/../second"}), "second")
 
-    def test_raw_data_is_sought_in_one_place(self):
+    def test_raw_data_is_sought_under_the_prefix_or_else_beside_the_file(self):
         arguments = ["dump", "-d", "external", LIBRARY / "layouts.h5"]
-        done = run(*arguments, cwd=self.tmp)
+        done = run(*arguments, cwd=self.tmp, env={"HDF5_EXTFILE_PREFIX": "."})
         self.assertEqual((done.returncode, values_in(done.stdout)), (1, []))
         self.assertIn(b"grid.raw", done.stderr)
-        for prefix in ("${ORIGIN}", str(LIBRARY)):
+        for prefix in ("", "${ORIGIN}", str(LIBRARY)):
             text = self.output(*arguments, cwd=self.tmp, env={"HDF5_EXTFILE_PREFIX": prefix})
             self.assertEqual(values_in(text)[-2:], [1108, 1109])
 

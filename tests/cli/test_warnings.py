@@ -18,7 +18,7 @@ os._exit(0)
 """
 
 
-class Doubts(Case):
+class Warnings(Case):
     def run_here(self, *args, **more):
         done = run(*args, cwd=self.tmp, **more)
         return done.returncode, done.stdout.decode(), done.stderr.decode()
@@ -39,7 +39,12 @@ class Doubts(Case):
     def test_a_raw_file_that_is_passed_over(self):
         self.write_raw_pair(self.tmp, [1, 2, 3, 4])
         self.write_raw_pair(self.tmp / "other", [5, 6, 7, 8])
-        self.assertRegex(self.run_here("diff", "e.h5", "other/e.h5")[2], "^[^\n]*other/e.h5.*ORIGIN[^\n]*\n$")
+        status, _, message = self.run_here("diff", "e.h5", "other/e.h5")
+        self.assertEqual(status, 1)
+        self.assertRegex(message, "^[^\n]*other/e.h5.*read from beside this file[^\n]*\n$")
+        status, _, message = self.run_here("diff", "--trust-external", "e.h5", "other/e.h5")
+        self.assertEqual(status, 0)
+        self.assertRegex(message, "^[^\n]*other/e.h5.*ORIGIN[^\n]*\n$")
         done = self.run_here("diff", "e.h5", "other/e.h5", env={"HDF5_EXTFILE_PREFIX": "${ORIGIN}"})
         self.assertEqual((done[0], done[2]), (1, ""))
 
@@ -47,7 +52,7 @@ class Doubts(Case):
         subprocess.run([sys.executable, "-c", KILLED_WRITER], cwd=self.tmp, check=True)
         self.assertIn("never closed", self.run_here("stats", "killed.h5")[2])
 
-    def test_padding_after_the_end_is_no_doubt(self):
+    def test_padding_after_the_end_gives_no_warning(self):
         with h5py.File(self.tmp / "a.h5", "w") as f:
             f["x"] = 1
         with open(self.tmp / "a.h5", "ab") as file:

@@ -103,7 +103,7 @@ TEST(a_chunk_comes_as_it_is_stored) {
 }
 
 /* The fixture is copied to a file, in which the first column of a chunk is read twice. */
-TEST(a_plain_chunk_that_is_overwritten_is_read_anew) {
+TEST(a_chunk_that_is_overwritten_is_read_anew_after_a_refresh) {
     enum { SIDE = 100 };
     char name[] = "overwritten-XXXXXX";
     FILE *original = fopen(FIXTURES "library/plain_chunk.h5", "rb");
@@ -114,7 +114,7 @@ TEST(a_plain_chunk_that_is_overwritten_is_read_anew) {
     assert_int_equal(write(descriptor, bytes, size), size);
     const struct timespec long_ago[2] = {{0}};
     assert_int_equal(futimens(descriptor, long_ago), 0);
-    file = h5q_open(name, NULL, NULL);
+    file = h5q_open(name, &(h5q_options){.size = sizeof(h5q_options), .follow_writer = true}, NULL);
     unlink(name);
     dataset = open_object(file, "zeros");
 
@@ -125,6 +125,10 @@ TEST(a_plain_chunk_that_is_overwritten_is_read_anew) {
         assert_int_equal(h5q_read(dataset, column, H5Q_RAW, values, sizeof values, NULL), H5Q_OK);
         assert_int_equal(values[0], expected);
         assert_int_equal(pwrite(descriptor, "\1", 1, (off_t)chunk.offset), 1);
+        h5q_object *fresh = h5q_refresh(dataset, NULL);
+        assert_non_null(fresh);
+        h5q_close_object(dataset);
+        dataset = fresh;
     }
     close(descriptor);
 }
@@ -137,7 +141,7 @@ int main(void) {
         ON_FRESH_BYTES(a_whole_pass_keeps_nothing),
         ON_FRESH_BYTES(a_chunk_larger_than_the_cache_is_not_kept),
         ON_FRESH_BYTES(nothing_is_kept_of_a_file_that_a_writer_has_open),
-        ON_FRESH_BYTES(a_plain_chunk_that_is_overwritten_is_read_anew),
+        ON_FRESH_BYTES(a_chunk_that_is_overwritten_is_read_anew_after_a_refresh),
         ON_FRESH_BYTES(a_chunk_comes_as_it_is_stored),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

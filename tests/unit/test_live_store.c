@@ -21,7 +21,7 @@ TEST(a_torn_read_is_repeated_until_it_settles) {
         size_t left = torn;
         char bytes[9] = "";
         h5q_store *live =
-            h5q_live_store(h5q_custom_store(read_during_write, &left, 8, h5q_clear(&err)), &err);
+            h5q_live_store(h5q_custom_store(read_during_write, &left, 8, h5q_clear(&err)), false, &err);
         assert_true(live->read(live, 0, bytes, 8, &err));
         assert_string_equal(bytes, "nnnnnnnn");
         live->close(live);

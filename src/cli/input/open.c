@@ -59,6 +59,8 @@ const option open_options[] = {
     {0, "memory", REQUIRED_VALUE, "SIZE", "hold at most SIZE of decoded values (default: 256M)", set_memory,
      0},
     {0, "no-external", NO_VALUE, NULL, "open no file that the input names", set_flag, FIELD(no_external)},
+    {0, "trust-external", NO_VALUE, NULL, "read external raw data from outside the input's folder too",
+     set_flag, FIELD(trust_external)},
     {0, "traffic", NO_VALUE, NULL, "at the end, print the requests made and the bytes fetched", show_traffic,
      0},
     {0},

@@ -2,22 +2,13 @@
 
 #include "cli/text/memory.h"
 #include "cli/text/output.h"
-#include "core/base/error.h"
+#include "core/model/file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static int read_at(void *context, uint64_t offset, void *buffer, size_t count) {
-    (void)context;
-    for (size_t done = 0; done < count;) {
-        ssize_t got = pread(STDIN_FILENO, (char *)buffer + done, count - done, (off_t)(offset + done));
-        if (got <= 0) return got ? errno : EIO;
-        done += (size_t)got;
-    }
-    return 0;
-}
 
 /* Returns 0 or an errno value. */
 static int copy_input(int descriptor) {
@@ -63,5 +54,8 @@ static bool make_input_seekable(struct stat *status, h5q_error *error) {
 h5q_file *open_standard_input(const h5q_options *options, h5q_error *error) {
     struct stat status;
     if (!make_input_seekable(&status, h5q_clear(error))) return NULL;
-    return h5q_open_custom(read_at, NULL, (uint64_t)status.st_size, options, error);
+    int descriptor = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    if (descriptor >= 0) return h5q_open_descriptor(descriptor, options, error);
+    h5q_set_system_error(error, errno, H5Q_NO_ADDRESS);
+    return NULL;
 }

@@ -5,8 +5,14 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
-#include <sys/stat.h>
+#include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
+#ifdef __linux__
+#include <linux/magic.h>
+#include <sys/statfs.h>
+#include <sys/utsname.h>
+#endif
 #ifdef __GLIBC__
 #include <malloc.h>
 #endif
@@ -80,6 +86,19 @@ void h5q_start_syncing(int descriptor) {
 void h5q_widen_pipe(int descriptor, int size) {
     fcntl(descriptor, F_SETPIPE_SZ, size);
 }
+
+/* Linux 6.13 brought "multigrain timestamps" to these file systems. */
+bool h5q_has_fine_file_times(int descriptor) {
+    struct utsname system;
+    struct statfs volume;
+    if (uname(&system) != 0 || fstatfs(descriptor, &volume) != 0) return false;
+    char *rest;
+    long major = strtol(system.release, &rest, 10), minor = *rest ? strtol(rest + 1, NULL, 10) : 0;
+    uint32_t type = (uint32_t)volume.f_type;
+    return (major > 6 || (major == 6 && minor >= 13)) &&
+           (type == EXT4_SUPER_MAGIC || type == XFS_SUPER_MAGIC || type == BTRFS_SUPER_MAGIC ||
+            type == TMPFS_MAGIC);
+}
 #else
 unsigned h5q_usable_cores(void) {
     return online_cores();
@@ -122,14 +141,31 @@ void h5q_start_syncing(int descriptor) {
 void h5q_widen_pipe(int descriptor, int size) {
     (void)descriptor, (void)size;
 }
+
+bool h5q_has_fine_file_times(int descriptor) {
+    (void)descriptor;
+    return false;
+}
 #endif
 
-uint64_t h5q_modification_stamp(int descriptor) {
-    struct stat status;
-    if (fstat(descriptor, &status) != 0) return 0;
-    uint64_t stamp = (uint64_t)status.st_mtime << 32;
-#ifdef __linux__
-    stamp |= (uint64_t)status.st_mtim.tv_nsec;
+static uint64_t nanoseconds(struct timespec time) {
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+uint64_t h5q_modification_time(const struct stat *status) {
+#ifdef __APPLE__
+    return nanoseconds(status->st_mtimespec);
+#else
+    return nanoseconds(status->st_mtim);
 #endif
-    return stamp;
+}
+
+uint64_t h5q_file_clock(void) {
+    struct timespec now;
+#ifdef CLOCK_REALTIME_COARSE
+    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+#else
+    clock_gettime(CLOCK_REALTIME, &now);
+#endif
+    return nanoseconds(now);
 }

@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/stat.h>
 #include <sys/types.h>
 
 /* The cores that this process may run on. */
@@ -27,8 +28,12 @@ bool h5q_set_acl(int descriptor, const void *acl, size_t size);
 bool h5q_insert_blocks(int descriptor, uint64_t size);
 /* Let the disk begin on what has been written, so that the final sync has less to wait for. */
 void h5q_start_syncing(int descriptor);
-/* A number that changes when the file is written, as finely as the system tells. */
-uint64_t h5q_modification_stamp(int descriptor);
+/* When the file was last written, in nanoseconds since 1970. */
+uint64_t h5q_modification_time(const struct stat *status);
+/* The earliest such time that a write could get from now on. The system's clock for files may tick slowly. */
+uint64_t h5q_file_clock(void);
+/* Whether a write that follows an fstat gets a new time even within one tick of that clock. */
+bool h5q_has_fine_file_times(int descriptor);
 /* If the descriptor is a pipe's, let it hold that many bytes. */
 void h5q_widen_pipe(int descriptor, int size);
 

@@ -7,12 +7,16 @@ static bool has_scheme(const char *name, const char *scheme) {
     return strncasecmp(name, scheme, strlen(scheme)) == 0;
 }
 
+bool h5q_is_https_url(const char *name) {
+    return has_scheme(name, "https://");
+}
+
 bool h5q_is_s3_url(const char *name) {
     return has_scheme(name, "s3://");
 }
 
 bool h5q_is_url(const char *name) {
-    return has_scheme(name, "http://") || has_scheme(name, "https://") || h5q_is_s3_url(name);
+    return has_scheme(name, "http://") || h5q_is_https_url(name) || h5q_is_s3_url(name);
 }
 
 h5q_url_parts h5q_split_url(const char *url) {

@@ -12,6 +12,7 @@ typedef struct {
 
 /* Whether the name starts with http://, https:// or s3://. */
 bool h5q_is_url(const char *name);
+bool h5q_is_https_url(const char *name);
 bool h5q_is_s3_url(const char *name);
 
 /* An absent part is empty. An s3:// name has no query, as a key may hold any character. */

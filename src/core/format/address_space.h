@@ -48,6 +48,16 @@ static inline uint64_t h5q_bytes_from(const h5q_address_space *space, uint64_t a
     return h5q_store_bytes_from(space->store, h5q_offset_of(space, address));
 }
 
+/* Whether the file follows a writer and has changed since it was opened; see io/live.h. */
+static inline bool h5q_is_live(const h5q_address_space *space) {
+    return space->store->is_live && *space->store->is_live;
+}
+
+/* Whether a writer may be at work, so that nothing is kept between reads and counts need not add up. */
+static inline bool h5q_may_be_changing(const h5q_address_space *space) {
+    return space->info.left_open || h5q_is_live(space);
+}
+
 /* h5q_load does this by itself. A decoder calls it for a structure that it reads otherwise, or in part. */
 static inline void h5q_claim(const h5q_address_space *space, uint64_t address, uint64_t size) {
     if (space->claims)

@@ -191,7 +191,7 @@ static bool check_total(const h5q_btree2 *tree, h5q_cursor node, h5q_btree2_poin
     uint64_t total = at.records;
     for (size_t i = 0; at.depth && i <= at.records; i++)
         total = h5q_add(total, h5q_btree2_child(tree, node, at, i).total_records);
-    if (total == at.total_records || tree->space->info.left_open) return true;
+    if (total == at.total_records || h5q_may_be_changing(tree->space)) return true;
     if (total < at.total_records) return h5q_need(&node, false, "it has fewer records than the tree counts");
     h5q_warn_at(tree->space, tree->address, "B-tree", "it has more records than it counts");
     return true;

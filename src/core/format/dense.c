@@ -135,7 +135,7 @@ bool h5q_walk_dense(const h5q_dense *dense, h5q_error *err) {
 static void compare_counts(const h5q_dense *dense, h5q_btree2_kind order_kind) {
     h5q_error ignored; /* verifying or listing tells of that */
     h5q_btree2 names, orders;
-    if (dense->space->info.left_open || !open_name_index(dense, &names, h5q_clear(&ignored))) return;
+    if (h5q_may_be_changing(dense->space) || !open_name_index(dense, &names, h5q_clear(&ignored))) return;
     h5q_fractal_heap *heap = h5q_open_fractal_heap(dense->space, dense->heap, &ignored);
     if (!heap) return;
     uint64_t objects = h5q_fractal_object_count(heap);

@@ -177,6 +177,15 @@ bool h5q_read_superblock(h5q_address_space *space, h5q_error *err) {
     return check_was_flushed(space, &stored, err);
 }
 
+bool h5q_has_swmr_writer(const h5q_address_space *space) {
+    enum { FLAGS_POSITION = H5Q_FILE_SIGNATURE_SIZE + 3 }; /* after the version and the two widths */
+    uint8_t flags;
+    h5q_error ignored;
+    return space->info.superblock_version >= 3 &&
+           h5q_read_at(space, FLAGS_POSITION, &flags, sizeof flags, what, h5q_clear(&ignored)) &&
+           (flags & H5Q_OPEN_FOR_SWMR);
+}
+
 bool h5q_preview_superblock(h5q_store *store, const h5q_options *options, h5q_preview *preview,
                             h5q_error *err) {
     h5q_address_space space = {.store = store, .options = options};
@@ -189,6 +198,7 @@ bool h5q_preview_superblock(h5q_store *store, const h5q_options *options, h5q_pr
             h5q_read_driver_message(&space, stored.extension, &preview->driver, err);
     }
     preview->left_open = space.info.left_open;
+    preview->has_swmr_writer = space.info.left_open && h5q_has_swmr_writer(&space);
     preview->is_short = space.truncation[0];
     return h5q_ok(err);
 }

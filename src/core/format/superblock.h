@@ -41,9 +41,12 @@ bool h5q_read_superblock(h5q_address_space *space, h5q_error *err);
 /* Fill in what most superblocks say, for a file that has lost its own. The root's address is undefined. */
 void h5q_assume_superblock(h5q_address_space *space);
 
+/* Whether the superblock says at this moment that a SWMR writer has the file. */
+bool h5q_has_swmr_writer(const h5q_address_space *space);
+
 /* What decides how a file is to be opened. */
 typedef struct {
-    bool left_open, is_short;
+    bool left_open, has_swmr_writer, is_short;
     h5q_driver_info driver;
 } h5q_preview;
 

@@ -21,6 +21,7 @@ typedef struct {
     atomic_bool in_use;
     uint64_t start, end; /* what it holds of one block; `end` is 0 if nothing */
     unsigned glances;    /* at that block */
+    bool is_checked;     /* the inner store has passed a check since the bytes were read */
     h5q_buffer bytes;
 } slot;
 
@@ -29,6 +30,12 @@ typedef struct {
     h5q_store *inner;
     slot slots[SLOTS];
 } block_cache;
+
+static bool read_inner(h5q_store *inner, uint64_t offset, void *buffer, size_t count, bool checks,
+                       h5q_error *err) {
+    if (checks || !inner->read_unchecked) return inner->read(inner, offset, buffer, count, err);
+    return inner->read_unchecked(inner, offset, buffer, count, err);
+}
 
 /* The first reads in a block take little more than they need, so that scattered objects are cheap too: one
  * for a header, and one for its values. A read that goes on from the last takes the whole block. */
@@ -41,30 +48,46 @@ static bool load(h5q_store *inner, slot *s, uint64_t offset, size_t count, h5q_e
     uint64_t end = is_glance ? h5q_min(offset + count + GLANCE_SIZE, block_end) : block_end;
     s->start = is_glance ? offset : block;
     s->end = 0;
+    s->is_checked = !inner->read_unchecked;
     if (!h5q_buffer_reserve(&s->bytes, h5q_min(BLOCK_SIZE, inner->size), err) ||
-        !inner->read(inner, s->start, s->bytes.data, end - s->start, err))
+        !read_inner(inner, s->start, s->bytes.data, end - s->start, false, err))
         return false;
     s->end = end;
     return true;
 }
 
-static bool read_in_block(block_cache *cache, uint64_t offset, void *buffer, size_t count, h5q_error *err) {
+static bool read_in_block(block_cache *cache, uint64_t offset, void *buffer, size_t count, bool checks,
+                          h5q_error *err) {
     slot *s = &cache->slots[offset / BLOCK_SIZE % SLOTS];
     if (atomic_exchange_explicit(&s->in_use, true, memory_order_acquire))
-        return cache->inner->read(cache->inner, offset, buffer, count, err);
+        return read_inner(cache->inner, offset, buffer, count, checks, err);
     bool loaded = load(cache->inner, s, offset, count, err);
+    if (loaded && checks && !s->is_checked) loaded = s->is_checked = h5q_check_store(cache->inner, err);
     /* For memcpy, gcc would use a string instruction that is slow to start, and most reads are tiny. */
     if (loaded) memmove(buffer, s->bytes.data + (offset - s->start), count);
     atomic_store_explicit(&s->in_use, false, memory_order_release);
     return loaded;
 }
 
-static bool read_cached(h5q_store *store, uint64_t offset, void *buffer, size_t count, h5q_error *err) {
-    block_cache *cache = (block_cache *)store;
-    if (count > LARGEST_CACHED_READ) return cache->inner->read(cache->inner, offset, buffer, count, err);
+static bool read_blocks(block_cache *cache, uint64_t offset, void *buffer, size_t count, bool checks,
+                        h5q_error *err) {
+    if (count > LARGEST_CACHED_READ) return read_inner(cache->inner, offset, buffer, count, checks, err);
     size_t head = h5q_min(count, BLOCK_SIZE - offset % BLOCK_SIZE);
-    return read_in_block(cache, offset, buffer, head, err) &&
-           (head == count || read_in_block(cache, offset + head, (char *)buffer + head, count - head, err));
+    return read_in_block(cache, offset, buffer, head, checks, err) &&
+           (head == count ||
+            read_in_block(cache, offset + head, (char *)buffer + head, count - head, checks, err));
+}
+
+static bool read_cached(h5q_store *store, uint64_t offset, void *buffer, size_t count, h5q_error *err) {
+    return read_blocks((block_cache *)store, offset, buffer, count, true, err);
+}
+
+static bool read_unchecked(h5q_store *store, uint64_t offset, void *buffer, size_t count, h5q_error *err) {
+    return read_blocks((block_cache *)store, offset, buffer, count, false, err);
+}
+
+static bool check_inner(h5q_store *store, h5q_error *err) {
+    return h5q_check_store(((block_cache *)store)->inner, err);
 }
 
 static uint64_t inner_stamp(h5q_store *store) {
@@ -90,6 +113,9 @@ h5q_store *h5q_cached_store(h5q_store *inner, h5q_error *err) {
                                .identity = {inner->identity[0], inner->identity[1]},
                                .read = read_cached,
                                .close = close_cache,
-                               .stamp = inner_stamp};
+                               .version = inner->version,
+                               .stamp = inner_stamp,
+                               .check = check_inner,
+                               .read_unchecked = inner->read_unchecked ? read_unchecked : NULL};
     return &cache->store;
 }

@@ -52,6 +52,13 @@ static bool read_joined(h5q_store *store, uint64_t offset, void *buffer, size_t 
     return true;
 }
 
+static bool check_members(h5q_store *store, h5q_error *err) {
+    const h5q_vector *members = &((joined *)store)->members;
+    for (size_t i = 0; i < members->count; i++)
+        if (!h5q_check_store(((member *)members->items)[i].store, err)) return false;
+    return true;
+}
+
 static void close_members(h5q_vector *members) {
     for (size_t i = 0; i < members->count; i++) h5q_close_store(((member *)members->items)[i].store);
     h5q_vector_free(members);
@@ -92,6 +99,9 @@ h5q_store *h5q_joined_store(h5q_vector members, h5q_error *err) {
                            .identity = {first->identity[0], first->identity[1]},
                            .read = read_joined,
                            .close = close_joined,
-                           .bytes_from = joined_bytes_from};
+                           .bytes_from = joined_bytes_from,
+                           .check = check_members};
+    for (size_t i = 0; i < members.count; i++)
+        j->store.version = h5q_add_to_version(j->store.version, ((member *)members.items)[i].store->version);
     return &j->store;
 }

@@ -50,6 +50,14 @@ static uint64_t inner_bytes_from(h5q_store *store, uint64_t offset) {
     return h5q_store_bytes_from(((overlay *)store)->inner, offset);
 }
 
+static uint64_t inner_stamp(h5q_store *store) {
+    return h5q_store_stamp(((overlay *)store)->inner);
+}
+
+static bool check_inner(h5q_store *store, h5q_error *err) {
+    return h5q_check_store(((overlay *)store)->inner, err);
+}
+
 static void close_overlay(h5q_store *store) {
     overlay *o = (overlay *)store;
     if (o->patch_bytes != o->inner) o->patch_bytes->close(o->patch_bytes);
@@ -67,7 +75,11 @@ h5q_store *h5q_revised_store(h5q_store *inner, h5q_store *patch_bytes, h5q_vecto
     o->store = (h5q_store){.size = size,
                            .identity = {inner->identity[0], inner->identity[1]},
                            .read = read_overlay,
-                           .close = close_overlay};
+                           .close = close_overlay,
+                           .version = inner->version,
+                           .stamp = inner_stamp,
+                           .check = check_inner,
+                           .is_live = inner->is_live};
     return &o->store;
 }
 

@@ -4,6 +4,8 @@
 
 #include "core/base/error.h"
 
+#include <stdatomic.h>
+
 typedef struct h5q_store h5q_store;
 
 /* Some bytes of a file. */
@@ -22,8 +24,20 @@ struct h5q_store {
     void (*close)(h5q_store *store);
     /* NULL unless the store has gaps or may grow, so that `size` does not tell where its bytes end. */
     uint64_t (*bytes_from)(h5q_store *store, uint64_t offset);
-    /* NULL unless it can tell that the file was written: the result then changes. */
+
+    /* What follows is for local files, which another program may write while they are open. A store that is
+     * pinned gives only the bytes that the file had when it was pinned, or H5Q_CAUSE_FILE_CHANGED. */
+    uint64_t version; /* equal for two stores that are pinned to the same contents; otherwise 0 */
+    /* When the file was last written, as h5q_modification_time gives it. May be NULL. */
     uint64_t (*stamp)(h5q_store *store);
+    /* Fail if the file has changed since it was pinned. May be NULL. */
+    bool (*check)(h5q_store *store, h5q_error *err);
+    /* As `read`, but the bytes count only if a later `check` passes. A check costs as much as a small read,
+     * so many reads should share one. May be NULL. */
+    bool (*read_unchecked)(h5q_store *store, uint64_t offset, void *buffer, size_t count, h5q_error *err);
+    /* NULL unless the store follows a writer; see live.h. */
+    atomic_bool *is_live;
+
     /* NULL unless a read has a latency worth hiding. The extents will be read soon, in about this order.
      * It only notes them: the first read of one fetches it together with those that follow. */
     void (*prefetch)(h5q_store *store, const h5q_extent *extents, size_t count, h5q_content content);
@@ -39,12 +53,27 @@ static inline uint64_t h5q_store_stamp(h5q_store *store) {
     return store->stamp ? store->stamp(store) : 0;
 }
 
+/* A version that also depends on `number`. */
+static inline uint64_t h5q_add_to_version(uint64_t version, uint64_t number) {
+    uint64_t mixed = (version ^ number) * UINT64_C(0x9e3779b97f4a7c15);
+    return (mixed ^ mixed >> 32) | 1;
+}
+
+static inline bool h5q_check_store(h5q_store *store, h5q_error *err) {
+    return !store->check || store->check(store, err);
+}
+
 static inline void h5q_close_store(h5q_store *store) {
     if (store) store->close(store);
 }
 
 /* Regular files only: opening a FIFO or a device could block for ever. */
 h5q_store *h5q_file_store(const char *path, h5q_error *err);
+/* The same for a file that is open. Takes the descriptor, and closes it on failure too. */
+h5q_store *h5q_descriptor_store(int descriptor, h5q_error *err);
+/* Pin a store of either kind before threads share it, and return it. Accepts NULL. */
+h5q_store *h5q_pin_file_store(h5q_store *store);
+
 h5q_store *h5q_memory_store(const void *bytes, size_t size, h5q_error *err);
 h5q_store *h5q_custom_store(h5q_read_fn *read, void *context, uint64_t size, h5q_error *err);
 

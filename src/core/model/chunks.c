@@ -1,6 +1,7 @@
 /* The public calls that show a dataset's chunks as they are stored. */
 #include "core/model/object.h"
 #include "core/read/chunk.h"
+#include "core/read/follow.h"
 
 #include <inttypes.h>
 
@@ -48,19 +49,37 @@ h5q_status h5q_each_chunk(const h5q_object *dataset, h5q_chunk_fn *visit, void *
     return err->code;
 }
 
-static bool find_stored(const h5q_array *array, const uint64_t *start, uint64_t *cell,
-                        h5q_chunk_record *record, h5q_error *err) {
+static bool find_cell(const h5q_array *array, const uint64_t *start, uint64_t *cell, h5q_error *err) {
     for (unsigned d = 0; d < array->shape.rank; d++) {
         if (start[d] >= array->shape.dims[d] || start[d] % array->layout.chunk_dims[d])
             return h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS,
                             "no chunk starts at index %" PRIu64 " of dimension %u", start[d], d);
         cell[d] = start[d] / array->layout.chunk_dims[d];
     }
+    return true;
+}
+
+/* Find a chunk, and read it if it is stored and fits in the buffer, which may be NULL. */
+static bool read_stored(const h5q_array *array, const uint64_t *cell, h5q_chunk_record *record, void *buffer,
+                        size_t size, h5q_error *err) {
     h5q_scratch scratch = {0};
-    bool is_found = h5q_look_up_chunk(&scratch, array, cell, record, err);
-    h5q_reset_scratch(&scratch, 1);
-    return is_found && (record->address != H5Q_NO_ADDRESS ||
-                        h5q_fail(err, H5Q_NOT_FOUND, H5Q_NO_ADDRESS, "the chunk was never written"));
+    /* The caller will allocate by the size, so it is checked against the file even if nothing is read. */
+    if (!h5q_is_live(array->space) && h5q_look_up_chunk(&scratch, array, cell, record, err) &&
+        record->address != H5Q_NO_ADDRESS &&
+        h5q_space_holds(array->space, record->address, record->size, "chunk", err) && buffer &&
+        record->size <= size)
+        h5q_read_at(array->space, record->address, buffer, record->size, "chunk", err);
+
+    if (h5q_is_live(array->space) &&
+        h5q_read_live(array, (h5q_live_read){.cell = cell}, &scratch, record, h5q_clear(err)) &&
+        record->address != H5Q_NO_ADDRESS && buffer && record->size <= size) {
+        if (array->grid.filtered)
+            memcpy(buffer, scratch.stored.data, record->size);
+        else
+            h5q_read_live(array, (h5q_live_read){cell, 0, record->size, buffer}, &scratch, record, err);
+    }
+    h5q_free_scratch(&scratch, 1);
+    return h5q_ok(err);
 }
 
 h5q_status h5q_read_chunk(const h5q_object *dataset, const uint64_t *start, h5q_chunk *chunk, void *buffer,
@@ -68,16 +87,17 @@ h5q_status h5q_read_chunk(const h5q_object *dataset, const uint64_t *start, h5q_
     h5q_error spare, *err = h5q_begin(error, &spare);
     const h5q_array *array = &dataset->array;
     uint64_t cell[H5Q_MAX_RANK];
-    h5q_chunk_record record;
-    /* The caller will allocate by the size, so it is checked against the file even if nothing is read. */
-    if (!check_is_chunked(dataset, err) || !find_stored(array, start, cell, &record, err) ||
-        !h5q_space_holds(array->space, record.address, record.size, "chunk", err))
+    h5q_chunk_record record = {.address = H5Q_NO_ADDRESS};
+    if (!check_is_chunked(dataset, err) || !find_cell(array, start, cell, err) ||
+        !read_stored(array, cell, &record, buffer, size, err))
         return err->code;
+    if (record.address == H5Q_NO_ADDRESS) {
+        h5q_set_error(err, H5Q_NOT_FOUND, H5Q_NO_ADDRESS, "the chunk was never written");
+        return err->code;
+    }
     if (chunk) *chunk = describe(array, start, cell, &record);
     if (buffer && record.size > size)
         h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS,
                       "the chunk has %" PRIu64 " bytes but the buffer has %zu", record.size, size);
-    else if (buffer)
-        h5q_read_at(array->space, record.address, buffer, record.size, "chunk", err);
     return err->code;
 }

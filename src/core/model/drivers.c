@@ -34,13 +34,17 @@ h5q_opened h5q_open_single(h5q_store *plain, const h5q_options *options, h5q_err
         h5q_set_error(
             &opened.warning, H5Q_TRUNCATED, H5Q_NO_ADDRESS,
             "this is one member of a split or multi file; leave out -m.h5 or -s.h5 to read them all");
-    opened.store = preview.left_open ? h5q_live_store(plain, err) : h5q_cached_store(plain, err);
+    /* The caller's own source of bytes cannot be pinned, so there any writer is followed as far as that goes.
+     */
+    bool is_pinned = h5q_pin_file_store(plain)->check;
+    bool follows = is_pinned ? preview.has_swmr_writer || options->follow_writer : preview.left_open;
+    opened.store = follows ? h5q_live_store(plain, !preview.left_open, err) : h5q_cached_store(plain, err);
     return opened;
 }
 
 /* Takes `path`, which is NULL after a failure. */
 static h5q_store *open_member(char *path, h5q_error *err) {
-    h5q_store *store = path ? h5q_file_store(path, err) : NULL;
+    h5q_store *store = path ? h5q_pin_file_store(h5q_file_store(path, err)) : NULL;
     if (path && !store) h5q_explain(err, "%s", path);
     free(path);
     return store;
@@ -127,7 +131,7 @@ static h5q_opened open_multi(const char *name, h5q_driver driver, const h5q_opti
 
 static h5q_opened open_onion(const char *name, const h5q_options *options, h5q_error *err) {
     h5q_opened opened = {0};
-    h5q_store *original = h5q_file_store(name, err);
+    h5q_store *original = h5q_pin_file_store(h5q_file_store(name, err));
     h5q_store *history = original ? open_member(h5q_format(err, "%s.onion", name), err) : NULL;
     h5q_store *revised = history ? h5q_onion_store(original, history, options, &opened.revisions, err) : NULL;
     if (revised) {

@@ -15,8 +15,8 @@ typedef struct {
 
 h5q_opened h5q_open_local(const char *name, h5q_driver driver, const h5q_options *options, h5q_error *err);
 
-/* Give the store of a single file a cache, or else what it needs if the file is being written. Takes
- * `plain`, which may be NULL after a failure. */
+/* Pin the store of a single file, give it a cache, and let it follow a writer if it should. Takes `plain`,
+ * which may be NULL after a failure. */
 h5q_opened h5q_open_single(h5q_store *plain, const h5q_options *options, h5q_error *err);
 
 #endif

@@ -4,9 +4,9 @@
 #include "core/io/block_cache.h"
 #include "core/io/remote/location.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 static const char origin_variable[] = "${ORIGIN}";
 
@@ -111,28 +111,81 @@ static h5q_store *open_remote_raw_file(const h5q_file *from, const char *name, h
     return store;
 }
 
-/* Unlike other files, these are sought in one place: by default the current folder. */
-h5q_store *h5q_open_raw_file(const h5q_file *from, const char *name, h5q_error *err) {
-    if (!is_allowed(from, name, err)) return NULL;
-    if (from->set->remote) return open_remote_raw_file(from, name, err);
-    const char *prefix = getenv("HDF5_EXTFILE_PREFIX");
-    char *path = prefix && *prefix && name[0] != '/' ? under_prefix(from, prefix, name, err)
-                                                     : h5q_format(err, "%s", name);
-    h5q_store *store = path ? h5q_file_store(path, err) : NULL;
-    if (path && !store) h5q_explain(err, "external raw data file %s", path);
-    free(path);
-    return store ? h5q_cached_store(store, err) : NULL;
+/* Whether `resolved` lies in `folder` or below it, with no hidden component on the way. */
+static bool lies_within(const char *resolved, const char *folder) {
+    char base[PATH_MAX];
+    if (!folder || !realpath(folder, base)) return false;
+    size_t length = strcmp(base, "/") == 0 ? 0 : strlen(base);
+    return strncmp(resolved, base, length) == 0 && resolved[length] == '/' &&
+           !strstr(resolved + length, "/.");
 }
 
-bool h5q_passes_over_raw_file(const h5q_file *from, const char *name) {
-    const char *prefix = getenv("HDF5_EXTFILE_PREFIX");
-    if (from->set->remote || from->set->options.no_external || name[0] == '/' || (prefix && *prefix))
+/* The folders from which raw data may come. Either may be NULL; a file in memory has no folder of its own. */
+typedef struct {
+    char *own, *prefix;
+    bool allows_any;
+} raw_folders;
+
+/* Resolve symbolic links into `resolved`, which has PATH_MAX bytes, and fail unless the result may be read.
+ */
+static bool resolve_raw_path(const raw_folders *folders, const char *path, char *resolved, h5q_error *err) {
+    if (!realpath(path, resolved)) {
+        h5q_set_system_error(err, errno, H5Q_NO_ADDRESS);
         return false;
-    h5q_error err;
-    char *path = under_prefix(from, origin_variable, name, h5q_clear(&err));
-    struct stat beside, here;
-    bool is_beside = path && stat(path, &beside) == 0;
-    free(path);
-    return is_beside &&
-           (stat(name, &here) != 0 || here.st_dev != beside.st_dev || here.st_ino != beside.st_ino);
+    }
+    return folders->allows_any || lies_within(resolved, folders->own) ||
+           lies_within(resolved, folders->prefix) ||
+           h5q_fail_because(
+               err, H5Q_LIMIT, H5Q_CAUSE_OUTSIDE_FOLDER,
+               "it is hidden or lies outside the HDF5 file's folder; if you trust that file, allow "
+               "this with --trust-external (trust_external in C and Python)");
+}
+
+/* libhdf5 seeks raw data in one place: under the prefix, or else in the current folder. With no prefix, a
+ * file beside the one that names it is taken if that place has none that may be read. */
+static bool find_raw_file(const h5q_file *from, const char *name, char *resolved, h5q_raw_choice *choice,
+                          h5q_error *err) {
+    const char *prefix = getenv("HDF5_EXTFILE_PREFIX");
+    raw_folders folders = {.own = from->name[0] ? under_prefix(from, origin_variable, "", err) : NULL,
+                           .prefix = prefix && *prefix ? under_prefix(from, prefix, "", err) : NULL,
+                           .allows_any = from->set->options.trust_external};
+    bool is_relative = name[0] != '/';
+    char *usual = h5q_format(err, "%s%s", is_relative && folders.prefix ? folders.prefix : "", name);
+    char *beside =
+        is_relative && folders.own && !folders.prefix ? h5q_format(err, "%s%s", folders.own, name) : NULL;
+    if (h5q_ok(err)) {
+        bool has_usual = resolve_raw_path(&folders, usual, resolved, err);
+        char other[PATH_MAX];
+        h5q_error other_failure;
+        bool has_other = beside && resolve_raw_path(&folders, beside, other, h5q_clear(&other_failure));
+        if (has_usual && has_other && strcmp(resolved, other) != 0) *choice = H5Q_RAW_IN_CURRENT_FOLDER;
+        if (!has_usual && has_other) {
+            if (err->cause == H5Q_CAUSE_OUTSIDE_FOLDER) *choice = H5Q_RAW_BESIDE_FILE;
+            memcpy(resolved, other, strlen(other) + 1);
+            h5q_clear(err);
+        }
+        if (beside && err->code == H5Q_NOT_FOUND) *err = other_failure;
+        if (!h5q_ok(err)) h5q_explain(err, "external raw data file %s", usual);
+    }
+    free(folders.own);
+    free(folders.prefix);
+    free(usual);
+    free(beside);
+    return h5q_ok(err);
+}
+
+h5q_store *h5q_open_raw_file(const h5q_file *from, const char *name, h5q_raw_choice *choice, h5q_error *err) {
+    *choice = H5Q_RAW_ONLY_ONE;
+    if (!is_allowed(from, name, err)) return NULL;
+    if (from->set->remote) return open_remote_raw_file(from, name, err);
+    char path[PATH_MAX];
+    if (!find_raw_file(from, name, path, choice, err)) return NULL;
+    /* Raw data never moves, so a writer is followed just by reading what is there. */
+    bool follows = from->space.store->is_live;
+    h5q_store *store = h5q_file_store(path, err);
+    if (store && (follows || h5q_check_same_as_before(from->set, path, h5q_pin_file_store(store), true, err)))
+        return h5q_cached_store(store, err);
+    h5q_close_store(store);
+    h5q_explain(err, "external raw data file %s", name);
+    return NULL;
 }

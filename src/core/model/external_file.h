@@ -10,9 +10,11 @@ typedef enum { H5Q_FOR_LINK, H5Q_FOR_VIRTUAL, H5Q_FOR_REFERENCE } h5q_purpose;
 /* Takes a use of the file. Fails with H5Q_NOT_FOUND if it is in none of the places. */
 h5q_file *h5q_open_external_file(const h5q_file *from, const char *name, h5q_purpose purpose, h5q_error *err);
 
-/* A file of external raw data. */
-h5q_store *h5q_open_raw_file(const h5q_file *from, const char *name, h5q_error *err);
-/* Whether a file of this name lies beside `from`, and is not the one that h5q_open_raw_file takes. */
-bool h5q_passes_over_raw_file(const h5q_file *from, const char *name);
+/* Which was taken, if the current folder and the naming file's folder each have a file of that name. */
+typedef enum { H5Q_RAW_ONLY_ONE, H5Q_RAW_IN_CURRENT_FOLDER, H5Q_RAW_BESIDE_FILE } h5q_raw_choice;
+
+/* A file of external raw data. Unless the options trust `from`, it must lie in the folder of `from` or under
+ * HDF5_EXTFILE_PREFIX; any other fails with H5Q_CAUSE_OUTSIDE_FOLDER. */
+h5q_store *h5q_open_raw_file(const h5q_file *from, const char *name, h5q_raw_choice *choice, h5q_error *err);
 
 #endif

@@ -64,7 +64,8 @@ h5q_file *h5q_new_file(h5q_file_set *set, h5q_file_name name, const h5q_opened *
         h5q_close_store(store);
         return NULL;
     }
-    *file = (h5q_file){.set = set, .identity = {store->identity[0], store->identity[1]}};
+    *file = (h5q_file){
+        .set = set, .identity = {store->identity[0], store->identity[1]}, .version = store->version};
     set_names(file, name, err);
     file->space = (h5q_address_space){
         .store = store,
@@ -107,6 +108,7 @@ static void free_set(h5q_file_set *set) {
     h5q_close_read_cache(set->read_cache);
     h5q_vector_free(&set->others);
     h5q_map_free(&set->numbers);
+    h5q_map_free(&set->versions);
     h5q_vector_free(&set->origins);
     h5q_map_free(&set->tags);
     h5q_destroy_lock(&set->lock);
@@ -155,6 +157,14 @@ h5q_file *h5q_open_custom(h5q_read_fn *read, void *context, uint64_t size, const
     if (!set) return NULL;
     h5q_store *store = h5q_custom_store(read, context, size, err);
     return open_root(set, "", h5q_open_single(store, &set->options, err), err);
+}
+
+h5q_file *h5q_open_descriptor(int descriptor, const h5q_options *options, h5q_error *err) {
+    h5q_store *store = h5q_descriptor_store(descriptor, err);
+    h5q_file_set *set = store ? new_set(options, err) : NULL;
+    if (set) return open_root(set, "", h5q_open_single(store, &set->options, err), err);
+    h5q_close_store(store);
+    return NULL;
 }
 
 void h5q_close(h5q_file *file) {

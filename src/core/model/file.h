@@ -13,10 +13,12 @@ typedef struct {
     h5q_file *root;
     h5q_remote *remote; /* every file of the set is remote, or this is NULL and none is */
     struct h5q_read_cache *read_cache;
+    atomic_uint reloads; /* of objects in live files; a heap drops what it has at hand when this changes */
 
     h5q_lock lock;     /* guards what follows, and each external file's `users` and `space.store` */
     h5q_vector others; /* of h5q_file *; file number n is item n - 1 */
     h5q_map numbers;   /* from a store's identity to its file's number plus 1 */
+    h5q_map versions;  /* from the hash of an absolute path to the file that was first found there */
     size_t awake;
     h5q_vector origins;                       /* of h5q_origin; tag n is item n - 1 */
     h5q_map tags;                             /* from an origin to its tag */
@@ -32,6 +34,7 @@ struct h5q_file {
     size_t anchor_length; /* of the folder that was put in front of a relative name */
     char *shown_name;     /* for all else */
     uint64_t identity[2];
+    uint64_t version; /* of its first store */
     size_t users;
     struct h5q_path_indexes *_Atomic path_indexes; /* NULL until a path is asked for; see path_index.h */
 };
@@ -45,6 +48,9 @@ typedef struct {
 /* As h5q_open, but with h5q_assume_superblock in place of reading one. The caller corrects file->space before
  * it opens any object. */
 h5q_file *h5q_open_without_superblock(const char *name, const h5q_options *options, h5q_error *err);
+
+/* As h5q_open, for a single file that is open already. Takes the descriptor. */
+h5q_file *h5q_open_descriptor(int descriptor, const h5q_options *options, h5q_error *err);
 
 /* Open the store behind a name of this set, local or remote. */
 h5q_opened h5q_open_named(const h5q_file_set *set, const char *name, h5q_driver driver, h5q_error *err);
@@ -62,6 +68,11 @@ h5q_file *h5q_wake_file(h5q_file *file, h5q_error *err);
 h5q_file *h5q_file_named(h5q_file_set *set, h5q_file_name name, h5q_error *err);
 h5q_file *h5q_file_numbered(h5q_file_set *set, unsigned number, h5q_error *err);
 void h5q_release_file(h5q_file *file);
+
+/* A file that another one names may be opened many times. Fail if this local store is not of the file, and
+ * the version of it, that was first found at the path. */
+bool h5q_check_same_as_before(h5q_file_set *set, const char *path, const h5q_store *store, bool is_raw,
+                              h5q_error *err);
 
 /* The name under which a reference reaches a file of the set; it lives as long as the set. */
 const char *h5q_name_for_references(const h5q_file *file);

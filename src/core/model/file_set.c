@@ -1,6 +1,7 @@
 /* The external files of a set: one struct for each, however it is named, and few of them open at once.
  * Files are opened and closed outside the set's lock, so two threads may open one; the loser closes its own.
  */
+#include "core/base/checksum.h"
 #include "core/format/superblock.h"
 #include "core/model/file.h"
 
@@ -52,6 +53,10 @@ static h5q_file *wake_with(h5q_file *file, h5q_store *store, h5q_error *err) {
     if (memcmp(store->identity, file->identity, sizeof file->identity) != 0)
         h5q_fail_because(err, H5Q_IO, H5Q_CAUSE_FILE_CHANGED, "%s was replaced while it was being read",
                          file->shown_name);
+    if (store->version != file->version && store->is_live) *store->is_live = true;
+    if (store->version != file->version && !store->is_live)
+        h5q_fail_because(err, H5Q_IO, H5Q_CAUSE_FILE_CHANGED, "%s changed while it was open",
+                         file->shown_name);
     if (!h5q_ok(err) || !h5q_read_superblock(&again, err)) {
         h5q_close_store(again.store);
         return NULL;
@@ -74,9 +79,30 @@ h5q_file *h5q_wake_file(h5q_file *file, h5q_error *err) {
     return store ? wake_with(file, store, err) : NULL;
 }
 
+bool h5q_check_same_as_before(h5q_file_set *set, const char *path, const h5q_store *store, bool is_raw,
+                              h5q_error *err) {
+    /* A relative path may lead elsewhere after a chdir. */
+    if (set->remote || path[0] != '/' || set->options.follow_writer) return true;
+    size_t length = strlen(path), half = length / 2;
+    uint64_t hash = (uint64_t)h5q_lookup3(path, length) << 32 | h5q_lookup3(path + half, length - half);
+    /* An HDF5 file keeps its own version, and may have a SWMR writer. */
+    uint64_t found = h5q_add_to_version(h5q_add_to_version(0, store->identity[0]), store->identity[1]);
+    if (is_raw) found = h5q_add_to_version(found, store->version);
+    h5q_take_lock(&set->lock);
+    uint64_t before = h5q_map_get(&set->versions, hash, is_raw);
+    bool is_noted = before || h5q_map_put(&set->versions, hash, is_raw, found, err);
+    h5q_drop_lock(&set->lock);
+    return is_noted &&
+           (!before || before == found ||
+            h5q_fail_because(err, H5Q_IO, H5Q_CAUSE_FILE_CHANGED, "the file changed while it was open"));
+}
+
 h5q_file *h5q_file_named(h5q_file_set *set, h5q_file_name name, h5q_error *err) {
     h5q_opened opened = h5q_open_named(set, name.path, H5Q_DRIVER_GUESS, err);
-    if (!opened.store) return NULL;
+    if (!opened.store || !h5q_check_same_as_before(set, name.path, opened.store, false, err)) {
+        h5q_close_store(opened.store);
+        return NULL;
+    }
     h5q_take_lock(&set->lock);
     h5q_file *known = file_with_identity(set, opened.store->identity);
     h5q_drop_lock(&set->lock);

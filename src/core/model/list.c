@@ -5,6 +5,7 @@
 #include "core/model/object.h"
 #include "core/model/path.h"
 #include "core/model/path_names.h"
+#include "core/read/follow.h"
 
 #include <stdlib.h>
 
@@ -34,18 +35,35 @@ static bool put_in_order(h5q_entries *entries, h5q_order order, h5q_error *err) 
     return true;
 }
 
-static h5q_list *make_list(const h5q_object *owner, collect_fn *collect, const char *only, h5q_order order,
-                           h5q_error *err) {
+static h5q_list *try_to_list(const h5q_object *owner, collect_fn *collect, const char *only, h5q_order order,
+                             h5q_error *err) {
     h5q_list *list = h5q_alloc(sizeof *list, err);
     if (!list) return NULL;
     *list = (h5q_list){{h5q_retain_file(owner->info.file), owner->info.address},
                        owner->depth,
                        {.only = only, .arena = {.budget = owner->arena.budget}}};
-    if (!collect(&owner->header, &list->entries, err) || !put_in_order(&list->entries, order, err)) {
+    /* In a live file, the owner's header may lead to blocks that have moved. */
+    const h5q_address_space *space = owner->array.space;
+    h5q_header header = owner->header;
+    bool is_stale = h5q_is_live(space) && owner->info.kind != H5Q_ATTRIBUTE;
+    if ((is_stale && !h5q_read_header(space, owner->info.address, &list->entries.arena, &header, err)) ||
+        !collect(&header, &list->entries, err) || !put_in_order(&list->entries, order, err)) {
         h5q_close_list(list);
         return NULL;
     }
     return list;
+}
+
+static h5q_list *make_list(const h5q_object *owner, collect_fn *collect, const char *only, h5q_order order,
+                           h5q_error *err) {
+    for (h5q_tries tries = h5q_first_try(owner->array.space);;) {
+        h5q_list *list = try_to_list(owner, collect, only, order, err);
+        if (!h5q_is_live(owner->array.space)) return list;
+        h5q_error outcome = list && h5q_list_loss(list, 0) ? *h5q_list_loss(list, 0) : *err;
+        if (!h5q_try_again(&tries, &outcome)) return list;
+        h5q_close_list(list);
+        h5q_clear(err);
+    }
 }
 
 h5q_list *h5q_list_links(const h5q_object *group, h5q_order order, h5q_error *error) {
@@ -137,12 +155,20 @@ static h5q_object *open_link(const h5q_list *list, const h5q_entry *link, h5q_er
         h5q_set_error(err, H5Q_LIMIT, H5Q_NO_ADDRESS, "groups are nested past the limit of %u levels", limit);
         return NULL;
     }
-    h5q_location at = {h5q_retain_file(list->owner.file), list->owner.address};
-    h5q_object *object =
-        h5q_follow_link(&at, link, err) ? h5q_load_object(at.file, at.address, NULL, err) : NULL;
-    h5q_release_file(at.file);
+    h5q_file *file = list->owner.file;
+    h5q_object *object = NULL;
+    /* A walk opens very many objects, so this does not look for writes. */
+    h5q_tries tries = {&file->space, h5q_is_live(&file->space), 0};
+    do {
+        h5q_close_object(object);
+        h5q_location at = {h5q_retain_file(file), list->owner.address};
+        object = h5q_follow_link(&at, link, err) ? h5q_load_object(at.file, at.address, NULL, err) : NULL;
+        h5q_release_file(at.file);
+    } while (h5q_try_again(&tries, err));
     if (object) object->depth = list->depth + 1;
-    return object;
+    /* A name that no plain path can spell is not remembered. */
+    if (!file->space.store->is_live || strchr(link->name, '/') || strcmp(link->name, ".") == 0) return object;
+    return h5q_remember_path(object, file, list->owner.address, link->name, err);
 }
 
 h5q_object *h5q_list_open(const h5q_list *list, size_t index, h5q_error *error) {

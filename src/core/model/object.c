@@ -6,8 +6,8 @@
 #include "core/format/message/expect.h"
 #include "core/format/message/rules.h"
 #include "core/model/dataset.h"
-#include "core/model/path.h"
 #include "core/read/derived.h"
+#include "core/read/follow.h"
 #include "core/read/kept.h"
 
 #include <stdlib.h>
@@ -65,7 +65,7 @@ static void load_by_kind(h5q_object *object, h5q_error *err) {
         object->info.kind = H5Q_GROUP;
         object->group_info = h5q_read_group_info(header);
     } else if (has_type && has_values) {
-        object->array.type = read_type(header, err);
+        object->array.type = object->stored_type = read_type(header, err);
         if (object->array.type && h5q_load_dataset(object, err)) expose_array(object, H5Q_DATASET);
     } else if (has_type) {
         object->info.kind = H5Q_DATATYPE;
@@ -88,14 +88,6 @@ h5q_object *h5q_load_object(h5q_file *file, uint64_t address, const h5q_object *
         if (h5q_ok(err)) h5q_warn_of_stray_messages(&object->header, object->info.kind);
     }
     return publish(object, err);
-}
-
-h5q_object *h5q_load_path(h5q_file *file, const char *path, const h5q_object *reader, h5q_error *err) {
-    h5q_location at = {h5q_retain_file(file), file->space.info.root_address};
-    h5q_object *object =
-        h5q_follow_path(&at, path, err) ? h5q_load_object(at.file, at.address, reader, err) : NULL;
-    h5q_release_file(at.file);
-    return object;
 }
 
 h5q_object *h5q_load_attribute(h5q_file *file, uint64_t owner, const h5q_message *message, h5q_error *err) {
@@ -126,7 +118,7 @@ bool h5q_check_is_array(const h5q_object *object, h5q_error *err) {
 h5q_object *h5q_open_object(h5q_file *file, const char *path, h5q_error *error) {
     h5q_error spare, *err = h5q_begin(error, &spare);
     h5q_file *awake = h5q_wake_file(file, err);
-    h5q_object *object = awake ? h5q_load_path(awake, path, NULL, err) : NULL;
+    h5q_object *object = awake ? h5q_load_path(awake, NULL, path, NULL, err) : NULL;
     h5q_release_file(awake);
     return object;
 }
@@ -134,7 +126,13 @@ h5q_object *h5q_open_object(h5q_file *file, const char *path, h5q_error *error) 
 h5q_object *h5q_open_address(h5q_file *file, uint64_t address, h5q_error *error) {
     h5q_error spare, *err = h5q_begin(error, &spare);
     h5q_file *awake = h5q_wake_file(file, err);
-    h5q_object *object = awake ? h5q_load_object(awake, address, NULL, err) : NULL;
+    if (!awake) return NULL;
+    h5q_object *object = NULL;
+    h5q_tries tries = h5q_first_try(&awake->space);
+    do {
+        h5q_close_object(object);
+        object = h5q_load_object(awake, address, NULL, err);
+    } while (h5q_try_again(&tries, err));
     h5q_release_file(awake);
     return object;
 }

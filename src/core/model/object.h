@@ -11,20 +11,32 @@ struct h5q_object {
     h5q_array array; /* first, so that the read layer's pointer is the object's */
     h5q_info info;   /* holds a use of info.file */
     h5q_arena arena;
-    h5q_header header;         /* empty for an attribute */
-    h5q_group_info group_info; /* of a group */
-    bool name_is_utf8;         /* of an attribute */
-    const h5q_object *reader;  /* the virtual dataset that this is open as a source of, or NULL */
-    atomic_uint warned;        /* the array's, unless it shares its reader's */
-    uint64_t nested_mappings;  /* of the virtual datasets that were opened under this source */
-    atomic_uint other_handles; /* from h5q_retain_object */
-    unsigned depth;            /* links opened from lists on the way here */
+    const h5q_type *stored_type; /* of a dataset, before h5q_interpret_times */
+    h5q_header header;           /* empty for an attribute */
+    h5q_group_info group_info;   /* of a group */
+    bool name_is_utf8;           /* of an attribute */
+    const h5q_object *reader;    /* the virtual dataset that this is open as a source of, or NULL */
+    atomic_uint warned;          /* the array's, unless it shares its reader's */
+    uint64_t nested_mappings;    /* of the virtual datasets that were opened under this source */
+    atomic_uint other_handles;   /* from h5q_retain_object */
+    const char *path;            /* that led to it from `path_start`; NULL unless its file follows a writer */
+    uint64_t path_start;
+    unsigned depth; /* links opened from lists on the way here */
 };
 
 /* `reader` is as above. */
 h5q_object *h5q_load_object(h5q_file *file, uint64_t address, const h5q_object *reader, h5q_error *err);
-h5q_object *h5q_load_path(h5q_file *file, const char *path, const h5q_object *reader, h5q_error *err);
+/* This starts at `group`, or at the root if that is NULL. */
+h5q_object *h5q_load_path(h5q_file *file, const h5q_object *group, const char *path, const h5q_object *reader,
+                          h5q_error *err);
 h5q_object *h5q_load_attribute(h5q_file *file, uint64_t owner, const h5q_message *message, h5q_error *err);
+
+/* reopen.c. Let an object of a file that follows a writer remember how it was reached, so that h5q_reopen can
+ * tell whether it is still there. Takes the object, which may be NULL, and returns it or NULL. */
+h5q_object *h5q_remember_path(h5q_object *object, const h5q_file *from, uint64_t start, const char *path,
+                              h5q_error *err);
+/* One try to load the object as its file has it now. */
+h5q_object *h5q_reopen(const h5q_object *object, h5q_error *err);
 
 /* Fail unless the object has values. */
 bool h5q_check_is_array(const h5q_object *object, h5q_error *err);

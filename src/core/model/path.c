@@ -4,6 +4,7 @@
 #include "core/model/external_file.h"
 #include "core/model/object.h"
 #include "core/model/path_names.h"
+#include "core/read/follow.h"
 
 typedef struct {
     h5q_location *at;
@@ -18,6 +19,7 @@ static bool enter_file(traversal *t, const char *name) {
     h5q_file *file = h5q_open_external_file(t->at->file, name, H5Q_FOR_LINK, t->err);
     if (!file) return false;
     h5q_release_file(t->at->file);
+    h5q_look_for_writes(&file->space);
     *t->at = (h5q_location){file, file->space.info.root_address};
     return true;
 }
@@ -41,7 +43,8 @@ static const h5q_entry *find_link(const traversal *t, h5q_entries *found) {
     const h5q_location *at = t->at;
     const h5q_object *start = t->start;
     h5q_header header;
-    if (start && start->info.file == at->file && start->info.address == at->address)
+    if (start && start->info.file == at->file && start->info.address == at->address &&
+        !h5q_is_live(&at->file->space))
         header = start->header;
     else if (!h5q_read_header(&at->file->space, at->address, &found->arena, &header, t->err))
         return NULL;
@@ -127,15 +130,26 @@ bool h5q_follow_link(h5q_location *at, const h5q_entry *link, h5q_error *err) {
     return follow_link(&(traversal){at, NULL, 0, err}, link);
 }
 
+h5q_object *h5q_load_path(h5q_file *file, const h5q_object *group, const char *path, const h5q_object *reader,
+                          h5q_error *err) {
+    uint64_t start = group ? group->info.address : file->space.info.root_address;
+    h5q_object *object = NULL;
+    h5q_tries tries = h5q_first_try(&file->space);
+    do {
+        h5q_close_object(object);
+        h5q_location at = {h5q_retain_file(file), start};
+        object = follow_either_path(&at, group, path, err) ? h5q_load_object(at.file, at.address, reader, err)
+                                                           : NULL;
+        h5q_release_file(at.file);
+    } while (h5q_try_again(&tries, err));
+    return h5q_remember_path(object, file, start, path, err);
+}
+
 h5q_object *h5q_open_relative(const h5q_object *group, const char *path, h5q_error *error) {
     h5q_error spare, *err = h5q_begin(error, &spare);
     if (group->info.kind != H5Q_GROUP) {
         h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "only a group has links");
         return NULL;
     }
-    h5q_location at = {h5q_retain_file(group->info.file), group->info.address};
-    h5q_object *object =
-        follow_either_path(&at, group, path, err) ? h5q_load_object(at.file, at.address, NULL, err) : NULL;
-    h5q_release_file(at.file);
-    return object;
+    return h5q_load_path(group->info.file, group, path, NULL, err);
 }

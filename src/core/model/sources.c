@@ -1,5 +1,6 @@
 #include "core/model/sources.h"
 
+#include "core/base/withholding.h"
 #include "core/format/indirect.h"
 #include "core/model/external_file.h"
 #include "core/model/origins.h"
@@ -37,7 +38,7 @@ static const h5q_array *open_source(const h5q_array *owner, const char *file_nam
     h5q_file *file = strcmp(file_name, ".") == 0
                          ? h5q_retain_file(reader->info.file)
                          : h5q_open_external_file(reader->info.file, file_name, H5Q_FOR_VIRTUAL, err);
-    h5q_object *source = file ? h5q_load_path(file, path, reader, err) : NULL;
+    h5q_object *source = file ? h5q_load_path(file, NULL, path, reader, err) : NULL;
     h5q_release_file(file);
     if (source && h5q_check_is_array(source, err)) return &source->array;
     h5q_close_object(source);
@@ -52,14 +53,32 @@ static void close_source(const h5q_array *source) {
     h5q_close_object((h5q_object *)source);
 }
 
+/* The dataset has had its warnings already. */
+static const h5q_array *reopen(const h5q_array *owner, h5q_error *err) {
+    bool has_warned, *earlier = h5q_withhold_warnings(&has_warned);
+    h5q_object *fresh = h5q_reopen((const h5q_object *)owner, err);
+    h5q_withhold_warnings(earlier);
+    if (!fresh) return NULL;
+    fresh->array.warned = owner->warned;
+    return &fresh->array;
+}
+
 static h5q_store *open_raw(const h5q_array *owner, const char *name, h5q_error *err) {
     const h5q_file *file = ((const h5q_object *)owner)->info.file;
-    if (h5q_passes_over_raw_file(file, name))
+    h5q_raw_choice choice;
+    h5q_store *store = h5q_open_raw_file(file, name, &choice, err);
+    if (choice == H5Q_RAW_IN_CURRENT_FOLDER)
         h5q_warn_once(owner, H5Q_OTHER_RAW_FILE,
                       "external raw data file %s is sought in the current folder, as in libhdf5; for the one "
                       "beside this file, set HDF5_EXTFILE_PREFIX='${ORIGIN}'",
                       name);
-    return h5q_open_raw_file(file, name, err);
+    if (choice == H5Q_RAW_BESIDE_FILE)
+        h5q_warn_once(
+            owner, H5Q_OTHER_RAW_FILE,
+            "external raw data file %s is read from beside this file; for the one in the current folder, "
+            "which libhdf5 would read, set HDF5_EXTFILE_PREFIX=.",
+            name);
+    return store;
 }
 
 static struct h5q_read_cache *read_cache(const h5q_array *owner) {
@@ -81,6 +100,7 @@ static unsigned tag_for(const h5q_array *source, bool converts_sequences, h5q_er
 
 const h5q_external_files h5q_model_external_files = {.open_source = open_source,
                                                      .close_source = close_source,
+                                                     .reopen = reopen,
                                                      .open_raw = open_raw,
                                                      .read_cache = read_cache,
                                                      .header_address = header_address,

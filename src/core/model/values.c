@@ -1,10 +1,12 @@
 /* The public calls that read values: they check arguments and hand over to the read layer. */
+#include "core/model/attribute_times.h"
 #include "core/model/object.h"
 #include "core/model/options.h"
 #include "core/model/records.h"
 #include "core/read/read.h"
 #include "core/read/scan.h"
 #include "core/type/number.h"
+#include "core/type/packed_time.h"
 
 #include <inttypes.h>
 
@@ -45,8 +47,8 @@ static bool check_room(const h5q_destination *to, uint64_t elements, size_t elem
                     "the selection needs %" PRIu64 " bytes but the buffer has %zu", needed, to->buffer_size);
 }
 
-static bool read_elements(const h5q_object *array, const h5q_selection *selection, const h5q_destination *to,
-                          h5q_error *err) {
+static bool read_as_described(const h5q_object *array, const h5q_selection *selection,
+                              const h5q_destination *to, h5q_error *err) {
     h5q_checked_selection selected;
     if (!check_selection(array, selection, &selected, err)) return false;
     if (h5q_wants_records(to))
@@ -55,6 +57,22 @@ static bool read_elements(const h5q_object *array, const h5q_selection *selectio
     const h5q_type *type = to->as == H5Q_RAW ? array->info.type : target_type(array->info.type, to->as, err);
     return type && check_room(to, selected.elements, type->size, err) &&
            h5q_read_checked(&array->array, &selected, type, to, err);
+}
+
+/* A dataset of times is described as it is stored. Numbers are read from a twin that knows what they mean. */
+static bool read_elements(const h5q_object *array, const h5q_selection *selection, const h5q_destination *to,
+                          h5q_error *err) {
+    bool converts = to->as != H5Q_RAW || to->fields;
+    if (!converts || array->info.type != array->stored_type || !h5q_holds_long_time(array->info.type))
+        return read_as_described(array, selection, to, err);
+    h5q_object *twin = h5q_reopen(array, err);
+    if (twin && h5q_interpret_times(twin, err)) {
+        twin->array.shape = array->array.shape;
+        twin->array.warned = array->array.warned;
+        read_as_described(twin, selection, to, err);
+    }
+    h5q_close_object(twin);
+    return h5q_ok(err);
 }
 
 h5q_status h5q_read_into(const h5q_object *array, const h5q_selection *selection,

@@ -3,6 +3,7 @@
 
 #include "core/model/object.h"
 #include "core/model/origins.h"
+#include "core/read/follow.h"
 #include "core/read/warning.h"
 #include "core/type/convert.h"
 #include "core/type/padding.h"
@@ -35,10 +36,16 @@ void h5q_close_heap(h5q_heap *heap) {
 
 const h5q_span *h5q_fetch_heap_object(h5q_heap *heap, const h5q_object *array, const h5q_file *file,
                                       h5q_heap_id id, h5q_error *err) {
-    const h5q_collection *collection = h5q_get_collection(&heap->collections, file, id.collection, err);
-    if (!collection) return NULL;
-    const h5q_span *object = h5q_find_heap_object(collection, id.index);
-    if (!object) return h5q_heap_object(&file->space, collection, id.index, err);
+    const h5q_collection *collection;
+    const h5q_span *object;
+    /* A writer adds objects to a collection in place, so the copy at hand may lack this one. */
+    for (h5q_tries tries = {.space = &file->space};; h5q_forget_collections(&heap->collections)) {
+        collection = h5q_get_collection(&heap->collections, file, id.collection, err);
+        object = collection ? h5q_find_heap_object(collection, id.index) : NULL;
+        if (object) break;
+        if (collection) object = h5q_heap_object(&file->space, collection, id.index, err);
+        if (object || !h5q_try_again(&tries, err)) return object;
+    }
     if (collection->flaw)
         h5q_warn_once(&array->array, H5Q_FLAWED_HEAP, "the global heap at offset %" PRIu64 " is invalid: %s",
                       h5q_offset_of(&file->space, id.collection), collection->flaw);

@@ -75,7 +75,7 @@ static bool join_cache_with_room(h5q_collections *c, h5q_error *err) {
     collection_cache *fresh = h5q_alloc_zeroed(1, sizeof *fresh + slot_count * sizeof *fresh->slots, err);
     if (!fresh) return false;
     fresh->slot_count = slot_count;
-    bool shares = !c->set->root->space.info.left_open;
+    bool shares = !c->set->root->space.info.left_open && !c->set->reloads;
     h5q_take_lock(&c->set->lock);
     if (shares && !has_room(c->set, c->set->collections)) c->set->collections = fresh;
     c->shared = shares ? c->set->collections : fresh;
@@ -131,8 +131,16 @@ static const h5q_loaded_collection *load_passing(h5q_collections *c, const h5q_f
     return entry->file ? entry : NULL;
 }
 
+void h5q_forget_collections(h5q_collections *c) {
+    leave_cache(c);
+    for (size_t i = 0; i < H5Q_PASSING_COLLECTIONS; i++) c->passing[i].file = NULL;
+    c->last = NULL;
+    c->reloads = c->set->reloads;
+}
+
 const h5q_collection *h5q_get_collection(h5q_collections *c, const h5q_file *file, uint64_t address,
                                          h5q_error *err) {
+    if (c->reloads != c->set->reloads) h5q_forget_collections(c);
     if (holds(c->last, file, address)) return &c->last->collection;
     const h5q_loaded_collection *found = find_shared(c->shared, file, address);
     for (size_t i = 0; i < H5Q_PASSING_COLLECTIONS; i++) {

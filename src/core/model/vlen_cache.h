@@ -20,6 +20,7 @@ typedef struct {
 /* Set `set`, and zero the rest. For one thread at a time. */
 typedef struct {
     h5q_file_set *set;
+    unsigned reloads; /* the set's, when the collections at hand were read */
     const h5q_loaded_collection *last;
     uint64_t taken; /* bytes of `last` that were used since it was found; the caller adds to this */
 
@@ -33,6 +34,8 @@ typedef struct {
 /* The result is valid until the next call. */
 const h5q_collection *h5q_get_collection(h5q_collections *collections, const h5q_file *file, uint64_t address,
                                          h5q_error *err);
+/* Make the next call read its collection anew. */
+void h5q_forget_collections(h5q_collections *collections);
 void h5q_free_collections(h5q_collections *collections);
 
 #endif

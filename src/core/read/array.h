@@ -14,6 +14,9 @@ typedef struct {
     const h5q_array *(*open_source)(const h5q_array *owner, const char *file, const char *dataset,
                                     h5q_error *err);
     void (*close_source)(const h5q_array *source);
+    /* The same dataset as its file has it now; close it as a source. Fails with H5Q_CAUSE_FILE_CHANGED if it
+     * is gone, or if another has taken its place. */
+    const h5q_array *(*reopen)(const h5q_array *owner, h5q_error *err);
     h5q_store *(*open_raw)(const h5q_array *owner, const char *name, h5q_error *err);
     struct h5q_read_cache *(*read_cache)(const h5q_array *owner);
     uint64_t (*header_address)(const h5q_array *owner);

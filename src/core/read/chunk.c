@@ -2,6 +2,8 @@
 
 #include "core/format/superblock.h"
 #include "core/read/contiguous.h"
+#include "core/read/follow.h"
+#include "core/read/stored_values.h"
 #include "core/read/warning.h"
 
 #include <inttypes.h>
@@ -35,16 +37,12 @@ static uint64_t extent_inside(const h5q_array *array, h5q_tile tile, unsigned d)
     return h5q_min(tile.extent[d], array->shape.dims[d] - tile.origin[d]);
 }
 
-/* A writer of the older formats leaves no mark on an open file. It moves a chunk whose size changes, but
- * overwrites one that is not compressed. */
 static h5q_chunk_key key_of(const h5q_array *array, const uint64_t *cell, const h5q_chunk_record *record) {
-    bool may_change = record->size >= array->grid.chunk_bytes && record->size > SMALL_PLAIN_CHUNK;
     return (h5q_chunk_key){.file = array->space->info.number,
                            .dataset = array->external_files->header_address(array),
                            .address = record->address,
                            .stored_size = record->size,
-                           .skipped_filters = h5q_skipped_filters(array, cell, record),
-                           .stamp = may_change ? h5q_store_stamp(array->space->store) : 0};
+                           .skipped_filters = h5q_skipped_filters(array, cell, record)};
 }
 
 /* Some writers leave out the unused end of an edge chunk. */
@@ -65,9 +63,7 @@ static bool check_size(const h5q_array *array, h5q_tile tile, uint64_t size, uin
     return true;
 }
 
-/* Fail unless the whole chunk is in the file and may be held in memory. */
-static bool check_loadable(const h5q_array *array, const h5q_chunk_record *record, h5q_error *err) {
-    if (!h5q_space_holds(array->space, record->address, record->size, "chunk", err)) return false;
+static bool check_chunk_limit(const h5q_array *array, const h5q_chunk_record *record, h5q_error *err) {
     uint64_t limit = array->space->options->max_chunk_bytes;
     uint64_t size = h5q_max(array->grid.chunk_bytes, record->size);
     return size <= limit ||
@@ -75,10 +71,16 @@ static bool check_loadable(const h5q_array *array, const h5q_chunk_record *recor
                     "chunk: %" PRIu64 " bytes exceed the chunk limit of %" PRIu64, size, limit);
 }
 
+/* Fail unless the whole chunk is in the file and may be held in memory. */
+static bool check_loadable(const h5q_array *array, const h5q_chunk_record *record, h5q_error *err) {
+    return h5q_space_holds(array->space, record->address, record->size, "chunk", err) &&
+           check_chunk_limit(array, record, err);
+}
+
 /* A writer moves a chunk whose size changes, and gives its old place to another before it updates the index.
  * If it died in between, the index leads to a shorter stream that decodes well but holds other values. */
 static bool check_leftovers(const h5q_array *array, uint64_t offset, h5q_error *err) {
-    if (h5q_seems_unclosed(array->space))
+    if (h5q_seems_unclosed(array->space) || h5q_is_live(array->space))
         return h5q_fail(err, H5Q_CORRUPT, offset,
                         "chunk: it is shorter than its index says, so another chunk has taken its place");
     h5q_warn_once(array, H5Q_LEFTOVERS_IN_CHUNK,
@@ -88,13 +90,9 @@ static bool check_leftovers(const h5q_array *array, uint64_t offset, h5q_error *
     return true;
 }
 
-/* Leaves the result in scratch->chunk. */
+/* From scratch->stored to scratch->chunk. */
 static bool decode(const h5q_array *array, const uint64_t *cell, const h5q_chunk_record *record,
                    h5q_scratch *scratch, h5q_error *err) {
-    scratch->chunk.data = NULL;
-    if (!check_loadable(array, record, err) || !h5q_buffer_reserve(&scratch->stored, record->size, err) ||
-        !h5q_read_at(array->space, record->address, scratch->stored.data, record->size, "chunk", err))
-        return false;
     h5q_pipeline pipeline = {array->storage.filters, array->storage.filter_count};
     h5q_encoded encoded = {{scratch->stored.data, record->size},
                            h5q_skipped_filters(array, cell, record),
@@ -132,6 +130,32 @@ static bool deliver_decoded(const h5q_request *request, h5q_tile tile, h5q_span 
     return h5q_deliver_tile(request, tile, chunk.data);
 }
 
+static bool deliver_live(const h5q_request *request, h5q_tile tile, const uint64_t *cell,
+                         h5q_scratch *scratch) {
+    const h5q_array *array = request->array;
+    h5q_error err;
+    h5q_chunk_record record;
+    scratch->chunk.data = NULL;
+    /* libhdf5 may overwrite a chunk before it updates the index, so a chunk that does not decode is tried
+     * again. */
+    for (h5q_tries tries = h5q_first_try(array->space);; h5q_forget_latest(scratch)) {
+        if (!h5q_read_live(array, (h5q_live_read){.cell = cell}, scratch, &record, h5q_clear(&err))) break;
+        if (record.address == H5Q_NO_ADDRESS) return h5q_deliver_fill(request, tile);
+        if (!array->grid.filtered) {
+            if (!check_size(array, tile, record.size, record.address, &err)) break;
+            return h5q_read_stored_tile(request, tile, cell, record.address, scratch);
+        }
+        if (check_chunk_limit(array, &record, &err) &&
+            decode(h5q_latest_array(scratch), cell, &record, scratch, &err)) {
+            h5q_span chunk = scratch->chunk;
+            scratch->chunk.data = NULL; /* another chunk may soon have this address */
+            return deliver_decoded(request, tile, chunk, record.address);
+        }
+        if (!h5q_try_again(&tries, &err)) break;
+    }
+    return h5q_lose_tile(request, tile, &err);
+}
+
 bool h5q_deliver_chunk(const h5q_request *request, h5q_read_cache *cache, const uint64_t *cell,
                        h5q_scratch *scratch) {
     const h5q_array *array = request->array;
@@ -139,7 +163,11 @@ bool h5q_deliver_chunk(const h5q_request *request, h5q_read_cache *cache, const 
     h5q_tile tile = tile_at(array, cell, origin);
     h5q_error err;
     h5q_chunk_record record;
-    if (!h5q_look_up_chunk(scratch, array, cell, &record, h5q_clear(&err)))
+    /* Any read can find that a file which follows a writer has changed. What was read is then dropped. */
+    bool is_found =
+        !h5q_is_live(array->space) && h5q_look_up_chunk(scratch, array, cell, &record, h5q_clear(&err));
+    if (h5q_is_live(array->space)) return deliver_live(request, tile, cell, scratch);
+    if (!is_found)
         return err.code == H5Q_LIMIT ? h5q_fail_sink(request->sink, &err)
                                      : h5q_lose_tile(request, tile, &err);
     if (record.address == H5Q_NO_ADDRESS) return h5q_deliver_fill(request, tile);
@@ -160,11 +188,25 @@ bool h5q_deliver_chunk(const h5q_request *request, h5q_read_cache *cache, const 
             !check_size(array, tile, record.size, record.address, &err))
             return h5q_lose_tile(request, tile, &err);
         scratch->chunk.data = NULL; /* it may lie in the buffer that is used next */
-        return h5q_read_stored_tile(request, tile, record.address, &scratch->stored);
+        return h5q_read_stored_tile(request, tile, cell, record.address, scratch);
     }
 
-    if (!decode(array, cell, &record, scratch, &err)) return h5q_lose_tile(request, tile, &err);
-    if (cache && leaves_some_unread(request, tile)) h5q_keep_chunk(cache, &key, scratch->chunk);
+    scratch->chunk.data = NULL;
+    /* Other threads see a chunk as soon as it is kept, so its check cannot wait. */
+    bool keeps = cache && leaves_some_unread(request, tile);
+    bool is_read =
+        check_loadable(array, &record, &err) && h5q_buffer_reserve(&scratch->stored, record.size, &err) &&
+        (keeps ? h5q_read_at(array->space, record.address, scratch->stored.data, record.size, "chunk", &err)
+               : h5q_read_values_at(request, scratch, record.address, scratch->stored.data, record.size,
+                                    "chunk", &err));
+    if (h5q_is_live(array->space)) return deliver_live(request, tile, cell, scratch);
+    if (!is_read || !decode(array, cell, &record, scratch, &err)) {
+        /* Bytes of a later version of the file are no damage. */
+        h5q_error change;
+        bool has_changed = scratch->owes_check && !h5q_check_store(array->space->store, h5q_clear(&change));
+        return h5q_lose_tile(request, tile, has_changed ? &change : &err);
+    }
+    if (keeps) h5q_keep_chunk(cache, &key, scratch->chunk);
     return deliver_decoded(request, tile, scratch->chunk, record.address);
 }
 

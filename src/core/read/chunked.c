@@ -44,6 +44,8 @@ bool h5q_check_chunked(const h5q_array *array, h5q_error *err) {
         if (found.code == H5Q_NO_FILTER) *err = found;
     }
     h5q_reset_scratch(&scratch, 1);
+    /* In a live file the index may have moved, and each chunk is judged when it is read. */
+    if (h5q_is_live(array->space)) h5q_clear(err);
     return h5q_ok(err);
 }
 
@@ -80,7 +82,7 @@ static bool plan_job(const h5q_request *request, chunk_job *job, h5q_error *err)
     /* A writer may replace a chunk at any time, and chunks that outgrow the cache only push each other out.
      */
     job->cache = request->private_cache;
-    if (!job->cache && request->uses_cache && !array->space->info.left_open) {
+    if (!job->cache && request->uses_cache && !h5q_may_be_changing(array->space)) {
         h5q_read_cache *cache = array->external_files->read_cache(array);
         if (h5q_cache_could_hold(cache, job->chunks, array->grid.chunk_bytes)) job->cache = cache;
     }
@@ -193,7 +195,7 @@ static bool read_chunks(chunk_job *job, uint64_t first, uint64_t end, unsigned t
     return h5q_run_tasks(threads, h5q_divide_up(end - first, job->chunks_per_task), read_some_chunks, job);
 }
 
-/* While the threads decode one round of chunks, the next is on its way. */
+/* While the threads decode one batch of chunks, the next is on its way. */
 static bool read_remote_chunks(chunk_job *job) {
     uint64_t first = 0, end = prefetch_from(job, 0);
     unsigned threads = needs_threads(job) ? job->request->threads : 1;

@@ -2,6 +2,8 @@
  * read straight into the sink. */
 #include "core/read/contiguous.h"
 
+#include "core/read/follow.h"
+#include "core/read/stored_values.h"
 #include "core/read/warning.h"
 
 #include <assert.h>
@@ -21,7 +23,8 @@ struct plain_reader {
     const h5q_request *request;
     h5q_tile tile;
     uint64_t address;
-    h5q_buffer *scratch;
+    const uint64_t *cell; /* of a chunk, or NULL */
+    h5q_scratch *scratch;
     /* Read the tile's bytes from `offset`. */
     bool (*read)(plain_reader *reader, uint64_t offset, uint8_t *out, size_t size, h5q_error *err);
 
@@ -72,8 +75,8 @@ static bool read_window(plain_reader *r) {
     h5q_error err;
     h5q_clear(&err);
     bool is_direct = count == 1 && waiting->count == 1 && !is_copied(request);
-    uint8_t *window =
-        is_direct ? request->sink->data + waiting->to * size : h5q_buffer_reserve(r->scratch, bytes, &err);
+    uint8_t *window = is_direct ? request->sink->data + waiting->to * size
+                                : h5q_buffer_reserve(&r->scratch->stored, bytes, &err);
     bool is_read = window && r->read(r, offset, window, bytes, &err);
     for (const h5q_series *series = waiting; series < waiting + count; series++) {
         if (!is_read && !h5q_lose_series(request, series, &err)) return false;
@@ -158,16 +161,27 @@ static bool read_tile(plain_reader *r) {
 }
 
 static bool read_stored(plain_reader *r, uint64_t offset, uint8_t *out, size_t size, h5q_error *err) {
-    return h5q_read_at(r->request->array->space, r->address + offset, out, size, "values", err);
+    const h5q_array *array = r->request->array;
+    if (!h5q_is_live(array->space)) {
+        bool is_read =
+            h5q_read_values_at(r->request, r->scratch, r->address + offset, out, size, "values", err);
+        if (!h5q_is_live(array->space)) return is_read;
+    }
+    h5q_chunk_record record;
+    return h5q_read_live(array, (h5q_live_read){r->cell, offset, size, out}, r->scratch, &record,
+                         h5q_clear(err));
 }
 
 static plain_reader stored_reader(const h5q_request *request, h5q_tile tile, uint64_t address) {
     size_t size = request->array->type->size;
+    uint64_t present = h5q_bytes_from(request->array->space, address) / size;
+    /* In a live file the tile may be elsewhere by now. */
+    if (h5q_is_live(request->array->space)) present = UINT64_MAX;
     return (plain_reader){.request = request,
                           .tile = tile,
                           .address = address,
                           .read = read_stored,
-                          .present = h5q_bytes_from(request->array->space, address) / size,
+                          .present = present,
                           .largest_gap = LARGEST_GAP / size};
 }
 
@@ -178,8 +192,10 @@ void h5q_list_stored_tile(const h5q_request *request, h5q_tile tile, uint64_t ad
     read_tile(&reader);
 }
 
-bool h5q_read_stored_tile(const h5q_request *request, h5q_tile tile, uint64_t address, h5q_buffer *scratch) {
+bool h5q_read_stored_tile(const h5q_request *request, h5q_tile tile, const uint64_t *cell, uint64_t address,
+                          h5q_scratch *scratch) {
     plain_reader reader = stored_reader(request, tile, address);
+    reader.cell = cell;
     reader.scratch = scratch;
     if (h5q_wants_prefetch(request->array->space)) {
         h5q_prefetch_list all = {.budget = UINT64_MAX};
@@ -230,12 +246,12 @@ static bool read_spread(plain_reader *r, uint64_t offset, uint8_t *out, size_t s
            h5q_fail(err, H5Q_CORRUPT, H5Q_NO_ADDRESS, "the external files are smaller than the dataset");
 }
 
-bool h5q_read_external(const h5q_request *request, h5q_buffer *scratch) {
+bool h5q_read_external(const h5q_request *request) {
     const h5q_array *array = request->array;
     /* With several files, a gap may hold a whole one, which need not even exist. */
     plain_reader reader = {.request = request,
                            .tile = h5q_whole_array(array),
-                           .scratch = scratch,
+                           .scratch = request->scratch,
                            .read = read_spread,
                            .present = UINT64_MAX,
                            .largest_gap =

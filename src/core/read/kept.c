@@ -41,7 +41,7 @@ h5q_index *h5q_take_index(const h5q_array *array, h5q_error *err) {
 }
 
 void h5q_put_back_index(const h5q_array *array, h5q_index *index) {
-    struct h5q_kept *kept = index && !array->space->info.left_open ? kept_by(array) : NULL;
+    struct h5q_kept *kept = index && !h5q_may_be_changing(array->space) ? kept_by(array) : NULL;
     for (unsigned i = 0; kept && index && i < INDEX_PLACES; i++)
         index = atomic_exchange(&kept->indexes[i], index);
     h5q_close_index(index);
@@ -64,7 +64,7 @@ static void close_entry(const h5q_array *owner, kept_source *entry) {
 const h5q_array *h5q_take_source(const h5q_array *owner, size_t number, h5q_conversion_plan **plan) {
     struct h5q_kept *kept = owner->kept;
     kept_source *entry = kept ? atomic_exchange(&kept->sources[number % SOURCE_PLACES], NULL) : NULL;
-    if (entry && entry->number == number) {
+    if (entry && entry->number == number && !h5q_is_live(entry->array->space)) {
         *plan = entry->plan;
         return unwrap(owner, entry);
     }
@@ -75,7 +75,7 @@ const h5q_array *h5q_take_source(const h5q_array *owner, size_t number, h5q_conv
 /* A source that is virtual is opened anew each time, as that is what counts against the limit on nesting. */
 void h5q_put_back_source(const h5q_array *owner, size_t number, const h5q_array *source,
                          h5q_conversion_plan *plan) {
-    bool may_keep = source->storage.layout != H5Q_VIRTUAL && !source->space->info.left_open;
+    bool may_keep = source->storage.layout != H5Q_VIRTUAL && !h5q_may_be_changing(source->space);
     struct h5q_kept *kept = may_keep ? kept_by(owner) : NULL;
     kept_source *entry = kept ? malloc(sizeof *entry) : NULL;
     if (!entry || !h5q_claim_source_place(owner->external_files->read_cache(owner))) {

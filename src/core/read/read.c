@@ -7,6 +7,7 @@
 #include "core/read/contiguous.h"
 #include "core/read/derived.h"
 #include "core/read/points.h"
+#include "core/read/stored_values.h"
 #include "core/read/virtual/virtual.h"
 #include "core/select/partition.h"
 #include "core/type/padding.h"
@@ -46,9 +47,9 @@ bool h5q_execute_read(const h5q_request *request) {
     case H5Q_VIRTUAL: return h5q_read_virtual(request);
     case H5Q_CONTIGUOUS: break;
     }
-    if (array->storage.external_count) return h5q_read_external(request, &request->scratch->stored);
+    if (array->storage.external_count) return h5q_read_external(request);
     if (array->layout.address == H5Q_NO_ADDRESS) return h5q_deliver_fill(request, whole);
-    return h5q_read_stored_tile(request, whole, array->layout.address, &request->scratch->stored);
+    return h5q_read_stored_tile(request, whole, NULL, array->layout.address, request->scratch);
 }
 
 bool h5q_is_stored_contiguously(const h5q_array *array) {
@@ -79,10 +80,14 @@ bool h5q_read_box(h5q_request *request, const h5q_checked_selection *selection, 
     const h5q_array *array = request->array;
     if (h5q_is_arranged(array)) return h5q_arrange_box(request, selection, box, to);
     request->has_padding = h5q_has_padding(array->type);
+    request->checks_later = array->storage.layout == H5Q_CHUNKED || array->storage.layout == H5Q_CONTIGUOUS;
     bool delivered = selection->points
                          ? h5q_read_points(request, selection->points + box->ordinal * selection->array_rank,
                                            box->elements, to)
                          : read_mapped_box(request, selection, box, to);
+    h5q_error change;
+    if (request->checks_later && !h5q_settle_checks(request, h5q_clear(&change)))
+        delivered = delivered && h5q_mark_rest_lost(request->sink, to, box->elements, &change);
     bool is_as_stored = array->storage.layout != H5Q_VIRTUAL && !request->conversion && !request->tag;
     if (delivered && array->type->indirect && is_as_stored && h5q_wants_prefetch(array->space))
         h5q_prefetch_collections(array, request->sink->data + to * array->type->size, box->elements);

@@ -28,6 +28,7 @@ typedef struct {
     struct h5q_read_cache *private_cache; /* or NULL; it stands in for the file's */
     bool reads_every_byte;                /* of each small chunk that it touches, to verify it */
     bool has_padding;                     /* the array's type has bits outside its precision */
+    bool checks_later;                    /* that the file is unchanged; see stored_values.h */
     h5q_element_map map;
 } h5q_request;
 

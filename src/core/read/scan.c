@@ -370,7 +370,7 @@ static const void *values_of_one_slab(const h5q_array *array, const h5q_checked_
     if (array->storage.layout != H5Q_COMPACT) {
         h5q_error error;
         if (size > SMALL_ARRAY_BYTES || !h5q_is_stored_contiguously(array) ||
-            h5q_wants_prefetch(array->space) ||
+            h5q_wants_prefetch(array->space) || array->space->store->is_live ||
             !h5q_read_at(array->space, array->layout.address, room, size, "values", h5q_clear(&error)))
             return NULL;
         values = room;

@@ -125,7 +125,7 @@ static bool mark_stored_cells(h5q_scan_plan *plan, h5q_error *err) {
             return false;
         }
         /* Only a look at each chunk can tell one that is lost from one that was never written. */
-        if (!h5q_ok(&cause)) return h5q_mark_all_stored(plan->tiling, err);
+        if (!h5q_ok(&cause) || h5q_is_live(array->space)) return h5q_mark_all_stored(plan->tiling, err);
     }
     h5q_finish_marking(plan->tiling);
     return true;

@@ -1,5 +1,6 @@
 #include "core/read/scratch.h"
 
+#include "core/read/follow.h"
 #include "core/read/kept.h"
 
 #include <assert.h>
@@ -27,6 +28,7 @@ void h5q_reset_scratch(h5q_scratch *scratch, unsigned count) {
             h5q_close_index(s->index);
         else
             h5q_put_back_index(s->array, s->index);
+        if (s->latest) h5q_forget_latest(s);
         s->index = NULL;
         s->index_failed = false;
         s->chunk.data = NULL;

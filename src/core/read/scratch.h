@@ -14,6 +14,8 @@ typedef struct h5q_scratch {
     h5q_decoder decoder;
     h5q_span chunk; /* the last one decoded, in `stored` or in `decoder`; NULL if there is none */
     uint64_t chunk_address;
+    bool has_read, owes_check; /* in this box; see h5q_read_values_at */
+    struct h5q_latest *latest; /* NULL unless the file is live; see follow.h */
 } h5q_scratch;
 
 /* The array's index, which the scratch holds until it is reset. */

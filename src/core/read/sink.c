@@ -83,6 +83,15 @@ bool h5q_mark_lost(h5q_sink *sink, uint64_t first, uint64_t count, const h5q_err
     return is_noted;
 }
 
+bool h5q_mark_rest_lost(h5q_sink *sink, uint64_t first, uint64_t count, const h5q_error *cause) {
+    for (uint64_t next = first, end = first + count; next < end; next++) {
+        uint64_t start = next;
+        while (next < end && !(sink->lost && sink->lost[next])) next++;
+        if (next > start && !h5q_mark_lost(sink, start, next - start, cause)) return false;
+    }
+    return true;
+}
+
 uint8_t *h5q_unwritten_flags(h5q_sink *sink) {
     pthread_mutex_lock(&sink->lock);
     if (!sink->unwritten) sink->unwritten = h5q_alloc_zeroed(sink->elements, 1, &sink->failure);

@@ -47,6 +47,8 @@ bool h5q_fail_sink(h5q_sink *sink, const h5q_error *cause);
 
 /* These return false or NULL if the read must end. */
 bool h5q_mark_lost(h5q_sink *sink, uint64_t first, uint64_t count, const h5q_error *cause);
+/* The same for those of the elements that are not lost already. No other thread may be marking them. */
+bool h5q_mark_rest_lost(h5q_sink *sink, uint64_t first, uint64_t count, const h5q_error *cause);
 uint8_t *h5q_unwritten_flags(h5q_sink *sink);
 /* Count `work` bytes as read, and now and then ask the interrupt. */
 bool h5q_may_proceed(h5q_sink *sink, uint64_t work);

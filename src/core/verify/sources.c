@@ -9,7 +9,9 @@
 
 /* What the caller has forbidden to open is no fault of the file. */
 static h5q_severity severity_of(const h5q_array *array, const h5q_error *cause) {
-    return cause->code == H5Q_LIMIT && array->space->options->no_external ? H5Q_DANGLING : H5Q_FAULT;
+    bool is_forbidden = cause->cause == H5Q_CAUSE_OUTSIDE_FOLDER ||
+                        (cause->code == H5Q_LIMIT && array->space->options->no_external);
+    return is_forbidden ? H5Q_DANGLING : H5Q_FAULT;
 }
 
 static uint64_t count_selected(const h5q_resolved_mapping *resolved, const h5q_region *region,

@@ -12,6 +12,7 @@ test_example(read_values read_values /forecast/temperature
 test_example(read_a_group read_values /forecast "weather.h5: a group has no values")
 test_example(read_table read_table /network/stations "Harbour 4\nSummit 1342" name altitude)
 test_example(list_group list_group /forecast "temperature 3x4 @units")
+test_example(walk_links walk_links /forecast "/forecast\ntemperature")
 test_example(sum_values sum_values /forecast/temperature "82.75")
 test_example(compare_equal_files compare_files weather.h5 "equal")
 test_example(compare_objects compare_files weather.h5
@@ -23,6 +24,10 @@ set_tests_properties(examples/decode_values PROPERTIES PASS_REGULAR_EXPRESSION
                      "^2020-01-01T00:00:00 1.25 m\n2020-01-01T06:00:00 missing\n2020-01-01T12:00:00 2.5 m\n$")
 add_test(NAME examples/arrow_stream COMMAND arrow_stream ${PROJECT_SOURCE_DIR}/examples/gauge.nc level)
 set_tests_properties(examples/arrow_stream PROPERTIES PASS_REGULAR_EXPRESSION "^values: g\n3 rows, 1 null\n$")
+
+# This one follows a writer, which h5py plays.
+add_test(NAME examples/follow_writer COMMAND ${H5QUILL_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_follow_writer.py
+                                             $<TARGET_FILE:follow_writer>)
 
 # This one makes a file, which another then reads.
 add_test(NAME examples/write_file

@@ -11,7 +11,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 enum { MOST_REDIRECTS = 10, MOST_TRIES = 5, FIRST_PAUSE_MS = 200, LONGEST_PAUSE_SECONDS = 120 };
 enum { MS_TO_REPEAT_FAILURE = 30000, FAILED_FILES_OF_A_DEAD_HOST = 3 };
@@ -128,12 +127,16 @@ bool h5q_reject_reply(const h5q_http_reply *reply, h5q_error *err) {
                     reply->bucket_region);
     const char *tag = strstr(reply->complaint, "<Code>"), *code = tag ? tag + strlen("<Code>") : "";
     int length = (int)strspn(code, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz");
+    bool wants_login = reply->status == H5Q_HTTP_UNAUTHORIZED || reply->status == H5Q_HTTP_FORBIDDEN;
+    const char *hint = wants_login && reply->token_was_omitted
+                           ? "; the bearer token is not sent over http://, so use https://"
+                           : "";
     /* Any other code, such as ExpiredToken, blames the credentials and says nothing about this file. */
     bool is_denied = reply->status == H5Q_HTTP_FORBIDDEN &&
                      (!length || strncmp(code, "AccessDenied<", strlen("AccessDenied<")) == 0);
     return h5q_fail_because(err, H5Q_IO, is_denied ? H5Q_CAUSE_ACCESS_DENIED : H5Q_CAUSE_OTHER,
-                            "%s (HTTP %ld%s%.*s)", meaning_of(reply->status), reply->status,
-                            length ? " " : "", length, code);
+                            "%s (HTTP %ld%s%.*s)%s", meaning_of(reply->status), reply->status,
+                            length ? " " : "", length, code, hint);
 }
 
 bool h5q_is_denied_or_absent(const h5q_error *err) {
@@ -226,6 +229,7 @@ static bool send_request(attempt *a, h5q_http_reply *reply, h5q_error *err) {
         client->requests++;
         client->bytes += reply->received;
     }
+    reply->token_was_omitted = request.omits_token;
     end_request(a, reply);
     if (reply->cookies) {
         move(&a->cookies, &reply->cookies);
@@ -237,13 +241,10 @@ static bool send_request(attempt *a, h5q_http_reply *reply, h5q_error *err) {
 
 /* ---- One try ---- */
 
-static bool is_secure(const char *url) {
-    return strncasecmp(url, "https:", strlen("https:")) == 0;
-}
-
 static bool check_target(const char *from, const char *to, h5q_error *err) {
     if (!h5q_is_url(to) || h5q_is_s3_url(to)) return fail(err, "only http:// and https:// can be requested");
-    return is_secure(to) || !is_secure(from) || fail(err, "the server redirects from HTTPS to plain HTTP");
+    return h5q_is_https_url(to) || !h5q_is_https_url(from) ||
+           fail(err, "the server redirects from HTTPS to plain HTTP");
 }
 
 /* Only the host that the user named is believed, and a URL with a query was signed for where it is. */

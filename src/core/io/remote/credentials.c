@@ -2,6 +2,7 @@
 
 #include "core/base/url.h"
 
+#include <arpa/inet.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,6 +43,20 @@ static void list_machines(h5q_credentials *c, h5q_error *err) {
     fclose(file);
 }
 
+/* Whether the URL has a password or a signature: Azure's is `sig`, and those of S3, CloudFront and Google end
+ * in `Signature`, which some of Google's tools write in lower case. */
+static bool has_own_proof(const char *url) {
+    h5q_url_parts parts = h5q_split_url(url);
+    if (parts.host != parts.user) return true;
+    const size_t suffix = strlen("signature");
+    for (const char *next = url + parts.query; *next == '?' || *next == '&'; next += strcspn(next, "&#")) {
+        size_t length = strcspn(++next, "=&#");
+        if (length == strlen("sig") && strncasecmp(next, "sig", length) == 0) return true;
+        if (length >= suffix && strncasecmp(next + length - suffix, "signature", suffix) == 0) return true;
+    }
+    return false;
+}
+
 bool h5q_read_credentials(const char *name, const h5q_options *options, h5q_credentials *c, h5q_error *err) {
     c->is_s3_name = h5q_is_s3_url(name);
     c->requester_pays = options->s3_requester_pays;
@@ -53,7 +68,9 @@ bool h5q_read_credentials(const char *name, const h5q_options *options, h5q_cred
     c->s3.token = setting(options->s3_session_token, inherits ? "AWS_SESSION_TOKEN" : NULL, NULL, err);
     c->s3.region = setting(options->s3_region, "AWS_REGION", "AWS_DEFAULT_REGION", err);
     c->s3.endpoint = setting(options->s3_endpoint, "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", err);
-    c->bearer_token = setting(options->bearer_token, c->is_s3_name ? NULL : "H5QUILL_TOKEN", NULL, err);
+    /* The variable's token is for another host than that of a signed URL, and so of the files beside it. */
+    bool inherits_token = !c->is_s3_name && !has_own_proof(name);
+    c->bearer_token = setting(options->bearer_token, inherits_token ? "H5QUILL_TOKEN" : NULL, NULL, err);
     if (!c->is_s3_name) list_machines(c, err);
     return h5q_ok(err) && check_settings(c, err);
 }
@@ -70,9 +87,31 @@ void h5q_free_credentials(h5q_credentials *c) {
     h5q_vector_free(&c->machines);
 }
 
-static bool has_netrc_entry(const h5q_credentials *c, const char *url) {
+/* The host without its port, and without the brackets of an IPv6 address. */
+static const char *host_of(const char *url, size_t *length) {
     const char *host = url + h5q_split_url(url).host;
-    size_t length = *host == '[' ? strcspn(++host, "]") : strcspn(host, ":/?#");
+    *length = *host == '[' ? strcspn(++host, "]") : strcspn(host, ":/?#");
+    return host;
+}
+
+static bool is_loopback(const char *url) {
+    enum { LOOPBACK_NETWORK = 127 };
+    size_t length;
+    const char *start = host_of(url, &length);
+    char host[INET6_ADDRSTRLEN];
+    if (length >= sizeof host) return false;
+    snprintf(host, sizeof host, "%.*s", (int)length, start);
+    uint8_t version_4[4];
+    struct in6_addr version_6;
+    if (inet_pton(AF_INET, host, version_4) == 1) return version_4[0] == LOOPBACK_NETWORK;
+    if (inet_pton(AF_INET6, host, &version_6) == 1)
+        return memcmp(&version_6, &in6addr_loopback, sizeof version_6) == 0;
+    return strcasecmp(host, "localhost") == 0;
+}
+
+static bool has_netrc_entry(const h5q_credentials *c, const char *url) {
+    size_t length;
+    const char *host = host_of(url, &length);
     for (size_t i = 0; i < c->machines.count; i++) {
         const char *machine = ((char **)c->machines.items)[i];
         if (strlen(machine) == length && strncasecmp(machine, host, length) == 0) return true;
@@ -83,17 +122,19 @@ static bool has_netrc_entry(const h5q_credentials *c, const char *url) {
 /* A request carries one proof of identity at most, as S3 refuses two. */
 void h5q_choose_credentials(const h5q_credentials *c, const char *home, h5q_http_request *request) {
     const char *url = request->url, *query = strchr(url, '?');
-    h5q_url_parts parts = h5q_split_url(url);
     bool is_home = h5q_same_origin(home, url);
     request->requester_pays = c->requester_pays && is_home && !query;
     if (*c->s3.key_id && is_home && !query) {
         request->signer = &c->s3;
         return;
     }
-    bool has_own_proof = parts.host != parts.user || (query && strstr(query, "Signature="));
-    if (has_own_proof) return;
-    if (*c->bearer_token && is_home)
-        request->bearer_token = c->bearer_token;
-    else if (has_netrc_entry(c, url))
-        request->netrc = c->netrc;
+    if (has_own_proof(url)) return;
+    if (*c->bearer_token && is_home) {
+        if (h5q_is_https_url(url) || is_loopback(url)) {
+            request->bearer_token = c->bearer_token;
+            return;
+        }
+        request->omits_token = true;
+    }
+    if (has_netrc_entry(c, url)) request->netrc = c->netrc;
 }

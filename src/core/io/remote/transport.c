@@ -6,6 +6,7 @@
 #include "core/base/lock.h"
 #include "core/base/memory.h"
 #include "core/base/shared_library.h"
+#include "core/base/url.h"
 
 #define CURL_DISABLE_TYPECHECK
 #include <curl/curl.h>
@@ -264,6 +265,8 @@ static bool prepare(exchange *x, const h5q_transport *t) {
     if (request->requester_pays) add_header(x, h5q_format(x->err, "x-amz-request-payer: requester"));
     if (request->bearer_token)
         add_header(x, h5q_format(x->err, "Authorization: Bearer %s", request->bearer_token));
+    /* Over plain HTTP a token is only for this machine, and a proxy may be on another. */
+    if (request->bearer_token && !h5q_is_https_url(request->url)) set_text(x, CURLOPT_PROXY, "");
     set_text(x, CURLOPT_NETRC_FILE, request->netrc);
     if (request->netrc) curl.curl_easy_setopt(x->handle, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
     load_cookies(x);

@@ -24,6 +24,7 @@ typedef struct {
     const char *bearer_token;
     const char *netrc;   /* the file in which to look up the host */
     const char *cookies; /* from an earlier reply; each goes only where it belongs */
+    bool omits_token;    /* the user gave one, but it would travel in clear */
 } h5q_http_request;
 
 enum {
@@ -51,8 +52,9 @@ typedef struct {
     long status, retry_after;
     size_t received;
     bool overflowed;
-    char *redirect; /* an absolute URL for the caller to free, or NULL */
-    char *cookies;  /* likewise: all that are now known, if this reply set any */
+    bool token_was_omitted; /* from the request */
+    char *redirect;         /* an absolute URL for the caller to free, or NULL */
+    char *cookies;          /* likewise: all that are now known, if this reply set any */
     char range[H5Q_LONGEST_HEADER], etag[H5Q_LONGEST_HEADER], modified[H5Q_LONGEST_HEADER];
     char bucket_region[H5Q_LONGEST_HEADER];
     char complaint[512]; /* the start of the body that came with an error */

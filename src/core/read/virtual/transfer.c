@@ -3,6 +3,7 @@
 #include "core/read/chunk.h"
 #include "core/read/kept.h"
 #include "core/read/read.h"
+#include "core/read/stored_values.h"
 #include "core/read/virtual/segments.h"
 #include "core/read/warning.h"
 #include "core/type/padding.h"
@@ -166,7 +167,10 @@ static bool read_congruent(transfer *t) {
         places.axes[d] = only_position;
         if (target[d].length == 1 && !compose(t, &axes[d], &target[d], &one, &places.axes[d])) return true;
     }
-    return h5q_each_run(&places, (h5q_tile){t->target.rank, NULL, ones}, read_source_into, t);
+    t->inner.checks_later = t->inner.array->storage.layout != H5Q_VIRTUAL;
+    bool delivered = h5q_each_run(&places, (h5q_tile){t->target.rank, NULL, ones}, read_source_into, t);
+    h5q_settle_checks(&t->inner, &t->err);
+    return delivered;
 }
 
 static const h5q_segment *segment_holding(const h5q_segments *segments, uint64_t ordinal) {
