@@ -210,6 +210,12 @@ class Inlining(RepackCase):
             f.create_virtual_dataset("view", layout)
         self.assertIn("its virtual source row in gone.h5 is missing", self.refuses("--inline"))
 
+    def test_an_inlined_link_may_not_bring_back_what_is_excluded(self):
+        with h5py.File(self.other, "r+") as f:
+            f["g/alias"] = h5py.SoftLink("text")
+        self.assertIn("linked/text is excluded, but would stay in the copy under its other name /linked/alias",
+                      self.refuses("--inline", "--exclude", "linked/text"))
+
     def test_a_glob_reaches_into_what_is_inlined(self):
         with self.repack("--inline", "--exclude", "*/soft") as f:
             self.assertEqual(list(f["linked"]), ["back", "text"])

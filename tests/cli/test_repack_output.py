@@ -162,6 +162,11 @@ class Access(RepackCase):
                 self.assertEqual(self.mode_of_copy(command, umask=umask), expected)
                 self.copy.unlink()
 
+    def test_so_is_an_export(self):
+        self.original.chmod(0o600)
+        self.output("export", self.original, "/", "-o", self.tmp / "out.json", umask=0o022)
+        self.assertEqual(stat.S_IMODE((self.tmp / "out.json").stat().st_mode), 0o600)
+
     def test_force_keeps_the_permissions_and_the_acl(self):
         self.copy.write_bytes(b"old")
         self.copy.chmod(0o604)

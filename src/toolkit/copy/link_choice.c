@@ -7,6 +7,7 @@
 #include "core/model/path_index.h"
 #include "core/model/path_names.h"
 #include "core/model/walk.h"
+#include "core/write/types.h"
 #include "toolkit/copy/data_frames.h"
 #include "toolkit/text/glob.h"
 
@@ -30,8 +31,8 @@ struct h5q_link_choice {
     h5q_map excluded, on_paths; /* from a group's address and the hash of a name, to a named_link */
     h5q_vector ends;            /* of location: where the paths of h5q_choose_only lead */
     h5q_map passed, whole;      /* the locations that those paths pass through, and all under their ends */
-    bool has_shared_exclusion;
-    h5q_map banned; /* from each excluded group, and dataset with several hard links, to its path */
+    bool has_shared_exclusion;  /* an excluded object has several hard links */
+    h5q_map banned;             /* from each excluded object that may have another name, to its path */
 };
 
 h5q_link_choice *h5q_new_link_choice(h5q_file *file, bool inlines, h5q_error *err) {
@@ -92,8 +93,8 @@ struct tracer {
     bool (*visit)(tracer *t, const h5q_object *group, const h5q_entry *link, bool is_last);
     void *context;
     h5q_object *at;
-    h5q_map above; /* the groups that an exclusion has passed through */
-    const char *path;
+    h5q_map above;    /* the groups that an exclusion has passed through */
+    const char *path; /* of that exclusion */
     unsigned hops;
     h5q_error *err;
 };
@@ -215,8 +216,8 @@ static h5q_walk_choice ban_shared_object(void *context, const h5q_visit *visit) 
     if (info->kind == H5Q_DATATYPE || has_object(&t->above, info->file, info->address) ||
         has_object(&choice->banned, info->file, info->address))
         return H5Q_WALK_PAST;
-    /* A damaged count could hide a loop, so every group is recorded. */
-    if (info->link_count < 2 && info->kind != H5Q_GROUP) return H5Q_WALK_PAST;
+    /* A damaged count could hide a loop of groups, and an inlined link may lead to any object. */
+    if (info->link_count < 2 && info->kind != H5Q_GROUP && !choice->inlines) return H5Q_WALK_PAST;
     choice->has_shared_exclusion |= info->link_count > 1;
     char *path = h5q_arena_copy(&choice->arena, visit->escaped_path, strlen(visit->escaped_path), t->err);
     return path && h5q_map_put(&choice->banned, (uintptr_t)info->file, info->address, (uintptr_t)path, t->err)
@@ -351,12 +352,9 @@ static h5q_walk_choice refuse_if_banned(void *context, const h5q_visit *visit) {
     if (parent && !h5q_choice_keeps_link(m->choice, parent, visit->name)) return H5Q_WALK_PAST;
     if (parent && visit->link->link != H5Q_HARD_LINK) return H5Q_WALK_PAST;
     location at = location_of(m, visit);
-    uintptr_t excluded = h5q_map_get(&m->choice->banned, (uintptr_t)at.file, at.address);
-    if (!excluded) return enter_once(m, &m->reached, visit);
-    h5q_set_error(m->err, H5Q_INVALID, H5Q_NO_ADDRESS,
-                  "%s is excluded, but would stay in the copy under its other name %s; exclude that too",
-                  (const char *)excluded, visit->escaped_path); /* NOLINT(performance-no-int-to-ptr) */
-    return H5Q_WALK_STOP;
+    if (!h5q_check_not_excluded(m->choice, at.file, at.address, visit->escaped_path, m->err))
+        return H5Q_WALK_STOP;
+    return enter_once(m, &m->reached, visit);
 }
 
 bool h5q_settle_link_choice(h5q_link_choice *choice, h5q_error *err) {
@@ -380,6 +378,15 @@ bool h5q_choice_keeps_link(const h5q_link_choice *choice, const h5q_object *grou
     bool is_only_passed = has_object(&choice->passed, info->file, info->address) &&
                           !has_object(&choice->whole, info->file, info->address);
     return !is_only_passed || has_link(&choice->on_paths, info, name);
+}
+
+bool h5q_check_not_excluded(const h5q_link_choice *choice, const h5q_file *file, uint64_t address,
+                            const char *path, h5q_error *err) {
+    const char *excluded = choice ? h5q_map_pointer(&choice->banned, (uintptr_t)file, address) : NULL;
+    return !excluded ||
+           h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS,
+                    "%s is excluded, but would stay in the copy under its other name %s; exclude that too",
+                    excluded, path);
 }
 
 bool h5q_choice_leaves_out(const h5q_link_choice *choice, h5q_file *file, uint64_t address) {

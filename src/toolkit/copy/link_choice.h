@@ -23,6 +23,9 @@ bool h5q_settle_link_choice(h5q_link_choice *choice, h5q_error *err);
 bool h5q_choice_keeps_link(const h5q_link_choice *choice, const h5q_object *group, const char *name);
 /* Whether hard links lead to the object in the original, but none will in the copy. */
 bool h5q_choice_leaves_out(const h5q_link_choice *choice, h5q_file *file, uint64_t address);
+/* Fail if the object is excluded, now that it is about to be copied under `path`. */
+bool h5q_check_not_excluded(const h5q_link_choice *choice, const h5q_file *file, uint64_t address,
+                            const char *path, h5q_error *err);
 /* Whether a path from `group` has a link that is left out. */
 bool h5q_choice_cuts_path(const h5q_link_choice *choice, const h5q_object *group, const char *path);
 

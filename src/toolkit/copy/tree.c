@@ -124,6 +124,11 @@ static h5q_walk_choice enter(void *context, const h5q_visit *visit) {
     h5q_copy_state before = h5q_state_of(copier, id);
     bool is_new = before == H5Q_UNSEEN || before == H5Q_WANTED;
     h5q_copy_place place = {.path = visit->path, .object = visit->object, .id = id};
+    /* Hard links were checked before the copy began, but an inlined link may lead to what is excluded. */
+    h5q_error cause;
+    if (is_new && !h5q_check_not_excluded(copier->settings->choice, info->file, info->address, visit->path,
+                                          h5q_clear(&cause)))
+        return h5q_lose(copier, &place, H5Q_LOST_OBJECT, &cause, t->err) ? H5Q_WALK_PAST : H5Q_WALK_STOP;
     if (is_new && !h5q_copy_object(copier, &place, t->err)) return H5Q_WALK_STOP;
     if (h5q_state_of(copier, id) != H5Q_COPIED) return H5Q_WALK_PAST;
     if (visit->link && !add_hard_link(t, visit, id)) return H5Q_WALK_STOP;

@@ -1,6 +1,7 @@
 /* Copying a dataset's values by reading them. One that stores all its elements is read in large tiles that
  * suit both its own chunks and the copy's. Any other is scanned, so that what is unwritten stays so. */
 #include "core/read/chunk.h"
+#include "core/read/prefetch.h"
 #include "core/read/virtual/mappings.h"
 #include "core/read/warning.h"
 #include "core/select/ordinal.h"
@@ -120,6 +121,11 @@ static bool check_sources_were_whole(const h5q_object *dataset, h5q_error *cause
 
 /* A scan would come to a missing source only after all the values before it. */
 static bool check_sources_exist(const h5q_array *array, h5q_error *cause) {
+    /* The scan opens many remote sources at once, so for small ones it is the quicker check. */
+    enum { BYTES_WORTH_A_REQUEST = 16 << 20 };
+    uint64_t size = h5q_mul(array->shape.elements, array->type->size);
+    if (h5q_wants_prefetch(array->space) && size / BYTES_WORTH_A_REQUEST < array->resolved_count) return true;
+
     for (size_t i = 0; i < array->resolved_count && h5q_ok(cause); i++) {
         const h5q_resolved_mapping *mapping = &array->resolved[i];
         if (i && mapping->source_number == mapping[-1].source_number) continue;
