@@ -212,9 +212,9 @@ class Inlining(RepackCase):
 
     def test_an_inlined_link_may_not_bring_back_what_is_excluded(self):
         with h5py.File(self.other, "r+") as f:
-            f["g/alias"] = h5py.SoftLink("text")
-        self.assertIn("linked/text is excluded, but would stay in the copy under its other name /linked/alias",
-                      self.refuses("--inline", "--exclude", "linked/text"))
+            f["g/key"], f["g/alias"] = 1, h5py.SoftLink("key")
+        self.assertIn("linked/key is excluded, but would stay in the copy under its other name /linked/alias",
+                      self.refuses("--inline", "--exclude", "linked/key"))
 
     def test_a_glob_reaches_into_what_is_inlined(self):
         with self.repack("--inline", "--exclude", "*/soft") as f:
