@@ -69,16 +69,16 @@ static PyObject *read_model(PyObject *Py_UNUSED(module), PyObject *file) {
     if (!n || !pin_node(n, PyExc_ValueError)) return NULL;
     h5q_error error;
     PyThreadState *thread = PyEval_SaveThread();
-    netcdf_model *model = netcdf_read_model(h5q_describe(n->object)->file, &error);
+    netcdf_model *model = h5q_netcdf_read_model(h5q_describe(n->object)->file, &error);
     PyEval_RestoreThread(thread);
 
     PyObject *result = NULL;
     if (!model || PyErr_Occurred())
         raise_error(n->file, NULL, &error);
     else
-        result = Py_BuildValue("NN", describe_group(netcdf_root(model)),
-                               PyBool_FromLong(netcdf_is_declared(model)));
-    netcdf_free_model(model);
+        result = Py_BuildValue("NN", describe_group(h5q_netcdf_root(model)),
+                               PyBool_FromLong(h5q_netcdf_is_declared(model)));
+    h5q_netcdf_free_model(model);
     return unpin_node(n, result);
 }
 
@@ -133,7 +133,7 @@ static PyObject *list_attributes(PyObject *Py_UNUSED(module), PyObject *owner) {
     const h5q_error *failure = attributes ? h5q_list_loss(attributes, 0) : &error;
     PyObject *list = failure ? raise_about(n, failure) : PyList_New(0);
     for (size_t i = 0; list && i < h5q_list_count(attributes); i++) {
-        if (netcdf_hides_attribute(h5q_list_entry(attributes, i)->name)) continue;
+        if (h5q_netcdf_hides_attribute(h5q_list_entry(attributes, i)->name)) continue;
         if (!append_new(list, describe_attribute(attributes, i))) Py_CLEAR(list);
     }
     h5q_close_list(attributes);

@@ -43,15 +43,15 @@ static bool append_coordinate(h5q_textbuf *out, const data_view *view, const vie
         h5q_text_unsigned(out, *indices);
         return true;
     }
-    data_view *opened = open_coordinate(view, c, TIMES_AS_TEXT, error);
-    if (!opened) opened = open_coordinate(view, c, TIMES_AS_STORED, error);
+    data_view *opened = h5q_open_coordinate(view, c, TIMES_AS_TEXT, error);
+    if (!opened) opened = h5q_open_coordinate(view, c, TIMES_AS_STORED, error);
     h5q_axis axes[H5Q_MAX_RANK];
     for (unsigned d = 0; d < c->rank; d++) axes[d] = (h5q_axis){.range = {indices[d], 1, 1, 1}};
     labels one = {0};
     bool is_loaded = opened && load_labels(opened, axes, &one, error);
     if (is_loaded) append_label(out, &one, 0);
     free_labels(&one);
-    close_view(opened);
+    h5q_close_view(opened);
     return is_loaded;
 }
 
@@ -132,10 +132,10 @@ static bool take_place(const data_view *view, place_coordinates pair, const plac
 static bool apply_if_place(const data_view *view, term *north, term *east, slice *result, h5q_textbuf *choice,
                            h5q_error *error) {
     place_coordinates pair;
-    if (north == east || !find_place_coordinates(view, north->name, east->name, &pair)) return true;
+    if (north == east || !h5q_find_place_coordinates(view, north->name, east->name, &pair)) return true;
     north->is_applied = east->is_applied = true;
     place_match match;
-    if (search_place(view, pair, north->value, east->value, &match, error) &&
+    if (h5q_search_place(view, pair, north->value, east->value, &match, error) &&
         take_place(view, pair, &match, result, choice, error))
         return true;
     h5q_explain(error, "--at %s=%s,%s=%s", north->name, north->value, east->name, east->value);
@@ -154,7 +154,7 @@ static bool apply_terms(const data_view *view, const h5q_textbuf *at, unsigned m
     for (size_t i = 0; ok && i < list.count; i++) {
         term *t = &terms[i];
         if (t->is_applied) continue;
-        ok = search_coordinate(view, t->name, t->value, &t->match, error) || fail_term(t, error);
+        ok = h5q_search_coordinate(view, t->name, t->value, &t->match, error) || fail_term(t, error);
         if (dimensions && !t->match.is_range) dimensions--;
     }
     for (size_t i = 0; ok && i < list.count; i++) {

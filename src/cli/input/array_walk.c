@@ -28,7 +28,7 @@ static bool visit_view(array_walk *w, const data_view *view, const char *path);
 
 static bool visit_member(array_walk *w, const data_view *parent, size_t index) {
     h5q_error error;
-    data_view *member = open_member(parent, index, &error);
+    data_view *member = h5q_open_view_member(parent, index, &error);
     if (!member) {
         if (parent->member_names) h5q_explain(&error, "%s", parent->member_names[index]);
         note_fault(w, parent->path, &error);
@@ -37,7 +37,7 @@ static bool visit_member(array_walk *w, const data_view *parent, size_t index) {
     /* Only containers can close a loop, and the structs of an array are all one object. */
     bool is_repeat = member->member_count && member->object != parent->object && !is_new(w, member->object);
     bool goes_on = is_repeat || member->is_internal || visit_view(w, member, member->path);
-    close_view(member);
+    h5q_close_view(member);
     return goes_on;
 }
 
@@ -49,7 +49,7 @@ static bool visit_view(array_walk *w, const data_view *view, const char *path) {
                    &(h5q_error){.code = H5Q_LIMIT, .offset = H5Q_NO_ADDRESS, .what = "is nested too deep"});
         return true;
     }
-    for (size_t i = 0; view_member_loss(view, i); i++) note_fault(w, path, view_member_loss(view, i));
+    for (size_t i = 0; h5q_view_member_loss(view, i); i++) note_fault(w, path, h5q_view_member_loss(view, i));
     bool goes_on = true;
     w->depth++;
     for (size_t i = 0; goes_on && i < view->member_count; i++) goes_on = visit_member(w, view, i);
@@ -74,10 +74,10 @@ static h5q_walk_choice enter(void *context, const h5q_visit *v) {
     data_view *view = NULL;
     /* The walk opened the object for this visit alone. */
     if (h5q_interpret_times((h5q_object *)v->object, &error))
-        view = open_view(w->decoding->viewer, v->object, v->escaped_path, &error);
+        view = h5q_open_view(w->decoding->viewer, v->object, v->escaped_path, &error);
     if (!view) note_fault(w, v->path, &error);
     h5q_walk_choice choice = view ? choose(w, view, v->path) : H5Q_WALK_PAST;
-    close_view(view);
+    h5q_close_view(view);
     return choice;
 }
 

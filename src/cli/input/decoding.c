@@ -5,7 +5,8 @@
 
 decoding start_decoding(h5q_file *file, reporter *r, view_options options) {
     h5q_error error;
-    decoding d = {.viewer = open_viewer(file, options, &error), .reporter = r, .decodes = options.decodes};
+    decoding d = {
+        .viewer = h5q_open_viewer(file, options, &error), .reporter = r, .decodes = options.decodes};
     if (!d.viewer) out_of_memory();
     return d;
 }
@@ -17,14 +18,14 @@ void end_decoding(decoding *d) {
     h5q_text_free(&d->hint);
     h5q_text_free(&d->last_note);
     h5q_text_free(&d->last_choice);
-    close_viewer(d->viewer);
+    h5q_close_viewer(d->viewer);
 }
 
 data_view *open_named_view(decoding *d, h5q_file *file, const char *path) {
     h5q_object *object = open_named(file, path, d->reporter);
     if (!object) return NULL;
     h5q_error error;
-    data_view *view = open_owning_view(d->viewer, object, path, &error);
+    data_view *view = h5q_open_owning_view(d->viewer, object, path, &error);
     if (!view) report_error(d->reporter, path, &error);
     return view;
 }
@@ -32,14 +33,14 @@ data_view *open_named_view(decoding *d, h5q_file *file, const char *path) {
 /* An attribute that breaks its convention is of no concern to those who did not ask for it. */
 static void find_hint(decoding *d, const data_view *stored) {
     h5q_error error;
-    data_view *view = probe_view(d->viewer, stored->object, stored->path, &error);
+    data_view *view = h5q_probe_view(d->viewer, stored->object, stored->path, &error);
     if (view && view->note)
         h5q_text_printf(&d->hint, "%s %s", view->path, view->note);
     else if (view && view->change && !(d->unmentioned && strcmp(view->convention, d->unmentioned) == 0))
         h5q_text_printf(&d->hint,
                         "%s %s; these are the stored values, and --decode applies the %s convention",
                         view->path, view->change, view->convention);
-    close_view(view);
+    h5q_close_view(view);
 }
 
 void notice_view(decoding *d, const data_view *view) {

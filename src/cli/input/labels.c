@@ -9,10 +9,10 @@ enum { MOST_LABELS = 1 << 27 };
 data_view *open_coordinate_or_warn(const data_view *view, const view_coordinate *c, time_form times,
                                    const reporter *r) {
     h5q_error error, ignored;
-    data_view *opened = open_coordinate(view, c, times, &error);
+    data_view *opened = h5q_open_coordinate(view, c, times, &error);
     if (opened && opened->warning) complain("%s: warning: %s: %s", r->file, c->path, opened->warning);
     if (opened) return opened;
-    opened = open_coordinate(view, c, TIMES_AS_STORED, &ignored);
+    opened = h5q_open_coordinate(view, c, TIMES_AS_STORED, &ignored);
     complain("%s: warning: %s: %s; %s", r->file, c->path, error.what,
              opened ? "its stored numbers are used" : "it is not used as a coordinate");
     return opened;
@@ -40,7 +40,7 @@ static bool take_slab(void *context, const h5q_slab *slab) {
 bool load_labels(const data_view *view, const h5q_axis *axes, labels *l, h5q_error *error) {
     loader own = {l, h5q_compile_bare(view->type), {.out = &l->bytes, .array = view->source}};
     h5q_consumer consumer = {.size = sizeof consumer, .context = &own, .finish = take_slab};
-    bool is_loaded = scan_views(&view, 1, axes, &consumer, error);
+    bool is_loaded = h5q_scan_views(&view, 1, axes, &consumer, error);
     if (error->code == H5Q_STOPPED) *error = own.printer.error;
     h5q_close_heap(own.printer.heap);
     h5q_free_json_plan(own.plan);

@@ -45,7 +45,7 @@ plot_axis open_axis(const data_view *view, const slice *part, unsigned dimension
                    .length = part->ranges[dimension].count,
                    .name = view->dimension_names[dimension],
                    .is_backwards = is_reversed(part, dimension)};
-    const view_coordinate *c = coordinate_of_dimension(view, dimension);
+    const view_coordinate *c = h5q_coordinate_of_dimension(view, dimension);
     if (c) a.coordinate = open_coordinate_or_warn(view, c, TIMES_AS_NUMBERS, r);
     a.first = coordinate_at(&a, 0);
     a.last = coordinate_at(&a, a.length - 1);
@@ -53,7 +53,7 @@ plot_axis open_axis(const data_view *view, const slice *part, unsigned dimension
 }
 
 void close_axis(plot_axis *a) {
-    close_view(a->coordinate);
+    h5q_close_view(a->coordinate);
 }
 
 /* ---- Directions ---- */
@@ -71,8 +71,8 @@ static double northward_change(const plot_axis *a) {
     for (size_t i = 0; isnan(change) && i < a->view->coordinate_count; i++) {
         const view_coordinate *c = &a->view->coordinates[i];
         h5q_error ignored;
-        data_view *opened = c->rank > 1 ? open_coordinate(a->view, c, TIMES_AS_STORED, &ignored) : NULL;
-        if (opened && is_latitude(opened)) {
+        data_view *opened = c->rank > 1 ? h5q_open_coordinate(a->view, c, TIMES_AS_STORED, &ignored) : NULL;
+        if (opened && h5q_is_latitude(opened)) {
             uint64_t first[H5Q_MAX_RANK], last[H5Q_MAX_RANK];
             for (unsigned d = 0; d < c->rank; d++) {
                 const h5q_range *range = &a->part->ranges[c->axes[d]];
@@ -82,7 +82,7 @@ static double northward_change(const plot_axis *a) {
             }
             change = (double)(number_at(opened, last) - number_at(opened, first));
         }
-        close_view(opened);
+        h5q_close_view(opened);
     }
     return change;
 }
@@ -96,12 +96,12 @@ void orient_horizontally(plot_axis *a) {
     enum { FULL_CIRCLE = 360 };
     if (!has_direction(a)) return;
     a->is_backwards = a->first > a->last;
-    if (is_longitude(a->coordinate))
+    if (h5q_is_longitude(a->coordinate))
         a->is_backwards = remainderl(coordinate_at(a, 1) - a->first, FULL_CIRCLE) < 0;
 }
 
 void orient_map(plot_axis *vertical, plot_axis *horizontal) {
-    if (is_longitude(vertical->coordinate) && is_latitude(horizontal->coordinate)) {
+    if (h5q_is_longitude(vertical->coordinate) && h5q_is_latitude(horizontal->coordinate)) {
         plot_axis longitude = *vertical;
         *vertical = *horizontal;
         *horizontal = longitude;

@@ -54,8 +54,8 @@ static bool append_validity(arrow_appender *appender, arrow_column *column, size
     return append_bit(appender, &column->validity, index, is_valid, err);
 }
 
-bool arrow_append_nulls(arrow_appender *appender, arrow_column *column, const uint8_t *is_null, size_t count,
-                        h5q_error *err) {
+bool h5q_arrow_append_nulls(arrow_appender *appender, arrow_column *column, const uint8_t *is_null,
+                            size_t count, h5q_error *err) {
     /* The values of these layouts tell by themselves. */
     if (column->layout == ARROW_TIME || column->layout == ARROW_PATH) return true;
     size_t first = column->length - count;
@@ -84,7 +84,7 @@ static bool append_offset(arrow_appender *appender, arrow_column *column, size_t
 
 /* ---- Strings ---- */
 
-bool arrow_is_utf8(const char *text, size_t length) {
+bool h5q_arrow_is_utf8(const char *text, size_t length) {
     uint32_t character;
     for (size_t at = 0; at < length;) {
         size_t size = decode_utf8((const uint8_t *)text + at, length - at, &character);
@@ -95,7 +95,7 @@ bool arrow_is_utf8(const char *text, size_t length) {
 }
 
 static bool append_text(arrow_appender *appender, arrow_column *column, h5q_text text, h5q_error *err) {
-    if (column->format[0] == 'u' && !arrow_is_utf8(text.bytes, text.length))
+    if (column->format[0] == 'u' && !h5q_arrow_is_utf8(text.bytes, text.length))
         return h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS,
                         "a string is not UTF-8; ask for binary strings to get its bytes");
     char *bytes = extend(appender, &column->data, text.length, err);
@@ -231,7 +231,7 @@ static bool append_paths(arrow_appender *appender, arrow_column *column, h5q_str
 
 static bool append_structs(arrow_appender *appender, arrow_column *column, h5q_strided in, h5q_error *err) {
     for (size_t i = 0; i < column->child_count; i++)
-        if (!arrow_append(appender, &column->children[i], in, err)) return false;
+        if (!h5q_arrow_append(appender, &column->children[i], in, err)) return false;
     return true;
 }
 
@@ -240,11 +240,11 @@ static bool append_fixed_lists(arrow_appender *appender, arrow_column *column, h
     arrow_column *item = column->children;
     size_t stride = column->item_stride;
     if (in.stride == column->item_count * stride)
-        return arrow_append(appender, item, (h5q_strided){in.values, stride, in.count * column->item_count},
-                            err);
+        return h5q_arrow_append(appender, item,
+                                (h5q_strided){in.values, stride, in.count * column->item_count}, err);
     for (size_t i = 0; i < in.count; i++) {
         h5q_strided items = {in.values + i * in.stride, stride, column->item_count};
-        if (!arrow_append(appender, item, items, err)) return false;
+        if (!h5q_arrow_append(appender, item, items, err)) return false;
     }
     return true;
 }
@@ -256,15 +256,15 @@ static bool append_lists(arrow_appender *appender, arrow_column *column, h5q_str
         h5q_items items;
         ok = h5q_fetch_items(appender->heap, appender->dataset, column->part->type, in.values + i * in.stride,
                              &items, err) &&
-             arrow_append(appender, item, (h5q_strided){items.values, column->item_stride, items.count},
-                          err) &&
+             h5q_arrow_append(appender, item, (h5q_strided){items.values, column->item_stride, items.count},
+                              err) &&
              append_offset(appender, column, item->length, err);
         h5q_release_items(&items);
     }
     return ok;
 }
 
-bool arrow_append(arrow_appender *appender, arrow_column *column, h5q_strided values, h5q_error *err) {
+bool h5q_arrow_append(arrow_appender *appender, arrow_column *column, h5q_strided values, h5q_error *err) {
     static bool (*const appenders[])(arrow_appender *, arrow_column *, h5q_strided, h5q_error *) = {
         [ARROW_NUMBER] = append_numbers,
         [ARROW_BOOLEAN] = append_booleans,

@@ -63,8 +63,8 @@ typedef struct {
 } arrow_stored;
 
 /* Describe a zeroed `column`. */
-bool arrow_plan_column(const arrow_planner *planner, arrow_column *column, const char *name,
-                       arrow_stored stored, h5q_error *err);
+bool h5q_arrow_plan_column(const arrow_planner *planner, arrow_column *column, const char *name,
+                           arrow_stored stored, h5q_error *err);
 
 /* ---- Values: arrow_append.c ---- */
 
@@ -75,19 +75,19 @@ typedef struct {
 } arrow_appender;
 
 /* `values` are those of the column's parent; it finds its own at its `offset`. */
-bool arrow_append(arrow_appender *appender, arrow_column *column, h5q_strided values, h5q_error *err);
+bool h5q_arrow_append(arrow_appender *appender, arrow_column *column, h5q_strided values, h5q_error *err);
 
 /* Say which of the values that were appended last are null: a flag for each of `count`. */
-bool arrow_append_nulls(arrow_appender *appender, arrow_column *column, const uint8_t *is_null, size_t count,
-                        h5q_error *err);
+bool h5q_arrow_append_nulls(arrow_appender *appender, arrow_column *column, const uint8_t *is_null,
+                            size_t count, h5q_error *err);
 
-bool arrow_is_utf8(const char *text, size_t length);
+bool h5q_arrow_is_utf8(const char *text, size_t length);
 
 /* ---- Handing over: arrow_export.c ---- */
 
-bool arrow_export_schema(const arrow_column *column, struct ArrowSchema *schema, h5q_error *err);
+bool h5q_arrow_export_schema(const arrow_column *column, struct ArrowSchema *schema, h5q_error *err);
 /* Move the values to `array`, which leaves the column empty. */
-bool arrow_export_array(arrow_column *column, struct ArrowArray *array, h5q_error *err);
-void arrow_discard_values(arrow_column *column);
+bool h5q_arrow_export_array(arrow_column *column, struct ArrowArray *array, h5q_error *err);
+void h5q_arrow_discard_values(arrow_column *column);
 
 #endif

@@ -25,7 +25,7 @@ static void release_schema(struct ArrowSchema *schema) {
     schema->release = NULL;
 }
 
-bool arrow_export_schema(const arrow_column *column, struct ArrowSchema *schema, h5q_error *err) {
+bool h5q_arrow_export_schema(const arrow_column *column, struct ArrowSchema *schema, h5q_error *err) {
     size_t count = column->child_count;
     schema_memory *memory = h5q_alloc_zeroed(1, sizeof *memory + (count + 1) * sizeof *schema, err);
     if (!memory) return false;
@@ -44,9 +44,9 @@ bool arrow_export_schema(const arrow_column *column, struct ArrowSchema *schema,
     bool ok = memory->format && memory->name && memory->pointers;
     for (size_t i = 0; ok && i < count; i++) {
         memory->pointers[i] = &memory->nodes[i];
-        ok = arrow_export_schema(&column->children[i], &memory->nodes[i], err);
+        ok = h5q_arrow_export_schema(&column->children[i], &memory->nodes[i], err);
     }
-    if (ok && column->dictionary) ok = arrow_export_schema(column->dictionary, schema->dictionary, err);
+    if (ok && column->dictionary) ok = h5q_arrow_export_schema(column->dictionary, schema->dictionary, err);
     if (!ok) release_schema(schema);
     return ok;
 }
@@ -91,7 +91,7 @@ static int64_t list_buffers(arrow_layout layout, array_memory *memory) {
     return count;
 }
 
-bool arrow_export_array(arrow_column *column, struct ArrowArray *array, h5q_error *err) {
+bool h5q_arrow_export_array(arrow_column *column, struct ArrowArray *array, h5q_error *err) {
     size_t count = column->child_count;
     array_memory *memory = h5q_alloc_zeroed(1, sizeof *memory + (count + 1) * sizeof *array, err);
     if (!memory) return false;
@@ -115,18 +115,18 @@ bool arrow_export_array(arrow_column *column, struct ArrowArray *array, h5q_erro
     bool ok = memory->pointers != NULL;
     for (size_t i = 0; ok && i < count; i++) {
         memory->pointers[i] = &memory->nodes[i];
-        ok = arrow_export_array(&column->children[i], &memory->nodes[i], err);
+        ok = h5q_arrow_export_array(&column->children[i], &memory->nodes[i], err);
     }
-    if (ok && column->dictionary) ok = arrow_export_array(column->dictionary, &memory->nodes[count], err);
+    if (ok && column->dictionary) ok = h5q_arrow_export_array(column->dictionary, &memory->nodes[count], err);
     if (!ok) release_array(array);
     return ok;
 }
 
-void arrow_discard_values(arrow_column *column) {
+void h5q_arrow_discard_values(arrow_column *column) {
     free(take(&column->validity));
     free(take(&column->offsets));
     free(take(&column->data));
     h5q_map_free(&column->unnamed);
-    for (size_t i = 0; i < column->child_count; i++) arrow_discard_values(&column->children[i]);
-    if (column->dictionary) arrow_discard_values(column->dictionary);
+    for (size_t i = 0; i < column->child_count; i++) h5q_arrow_discard_values(&column->children[i]);
+    if (column->dictionary) h5q_arrow_discard_values(column->dictionary);
 }

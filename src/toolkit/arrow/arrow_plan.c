@@ -80,8 +80,8 @@ static bool plan_struct(const arrow_planner *planner, arrow_column *column, h5q_
     if (!add_children(planner, column, part->child_count, err)) return false;
     for (size_t i = 0; i < part->child_count; i++) {
         const h5q_part *member = &part->children[i];
-        if (!arrow_plan_column(planner, &column->children[i], member->name, (arrow_stored){.part = member},
-                               err))
+        if (!h5q_arrow_plan_column(planner, &column->children[i], member->name,
+                                   (arrow_stored){.part = member}, err))
             return false;
         column->children[i].offset = member->offset;
     }
@@ -103,14 +103,14 @@ static bool plan_element(const arrow_planner *planner, arrow_column *column, h5q
     case H5Q_COMPLEX: return plan_struct(planner, column, err);
     case H5Q_ARRAY: {
         arrow_stored items = {part->children, type->rank, type->dims, type->base->size};
-        return arrow_plan_column(planner, column, column->name, items, err);
+        return h5q_arrow_plan_column(planner, column, column->name, items, err);
     }
     case H5Q_SEQUENCE:
         set_layout(column, ARROW_LIST, "+l");
         column->item_stride = type->base->size;
         return add_children(planner, column, 1, err) &&
-               arrow_plan_column(planner, column->children, "item", (arrow_stored){.part = part->children},
-                                 err);
+               h5q_arrow_plan_column(planner, column->children, "item",
+                                     (arrow_stored){.part = part->children}, err);
     case H5Q_REFERENCE:
         set_layout(column, ARROW_PATH, string_format(planner));
         if (type->reference_form != H5Q_OLD_REGION_REF) return true;
@@ -119,9 +119,9 @@ static bool plan_element(const arrow_planner *planner, arrow_column *column, h5q
     return h5q_fail(err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS, "the datatype has no Arrow type");
 }
 
-bool arrow_plan_column(const arrow_planner *planner, arrow_column *column, const char *name,
-                       arrow_stored stored, h5q_error *err) {
-    if (!arrow_is_utf8(name, strlen(name)))
+bool h5q_arrow_plan_column(const arrow_planner *planner, arrow_column *column, const char *name,
+                           arrow_stored stored, h5q_error *err) {
+    if (!h5q_arrow_is_utf8(name, strlen(name)))
         return h5q_fail(err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS, "a name is not UTF-8, which Arrow requires");
     column->name = name;
     column->part = stored.part;
@@ -132,5 +132,5 @@ bool arrow_plan_column(const arrow_planner *planner, arrow_column *column, const
     column->item_stride = h5q_mul(h5q_product(item.dims, item.rank), stored.stride);
     return set_sized_layout(column, ARROW_FIXED_LIST, "+w", stored.dims[0], err) &&
            add_children(planner, column, 1, err) &&
-           arrow_plan_column(planner, column->children, "item", item, err);
+           h5q_arrow_plan_column(planner, column->children, "item", item, err);
 }

@@ -91,7 +91,7 @@ static bool add_column(table_reader *reader, const arrow_planner *planner, sourc
     const char *own_name = h5q_arena_copy(&reader->arena, name, strlen(name), err);
     arrow_stored row = {part, row_rank(shape), row_dims(shape), s->info->type->size};
     column->offset = part->offset;
-    return own_name && arrow_plan_column(planner, column, own_name, row, err);
+    return own_name && h5q_arrow_plan_column(planner, column, own_name, row, err);
 }
 
 static bool is_spread(const h5q_column *input) {
@@ -215,13 +215,13 @@ static bool prepare_rows(const table_reader *reader, source *s, uint64_t *rows, 
 
 static bool append_column(arrow_appender *appender, arrow_column *column, const source *s, uint64_t first_row,
                           uint64_t rows, h5q_error *err) {
-    if (!arrow_append(appender, column, (h5q_strided){row_at(s, first_row), s->row_bytes, rows}, err))
+    if (!h5q_arrow_append(appender, column, (h5q_strided){row_at(s, first_row), s->row_bytes, rows}, err))
         return false;
     if (!s->may_be_missing || !s->row_elements) return true;
     /* It is elements that are missing, and they lie within a list for each further dimension. */
     for (unsigned d = 0; d < row_rank(s->info->shape); d++) column = column->children;
     const uint8_t *missing = s->missing.data + (first_row - s->block_start) * s->row_elements;
-    return arrow_append_nulls(appender, column, missing, rows * s->row_elements, err);
+    return h5q_arrow_append_nulls(appender, column, missing, rows * s->row_elements, err);
 }
 
 /* Add at least one row to the batch. */
@@ -261,7 +261,7 @@ static int error_number(const h5q_error *error) {
 
 static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *schema) {
     table_reader *reader = stream->private_data;
-    if (h5q_ok(&reader->error)) arrow_export_schema(&reader->root, schema, &reader->error);
+    if (h5q_ok(&reader->error)) h5q_arrow_export_schema(&reader->root, schema, &reader->error);
     return error_number(&reader->error);
 }
 
@@ -273,7 +273,7 @@ static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *batch) {
     while (h5q_ok(err) && reader->next_row < reader->row_count && reader->root.length < reader->batch_rows &&
            appender.bytes < reader->batch_bytes)
         append_rows(reader, &appender, err);
-    if (h5q_ok(err) && reader->root.length > 0) arrow_export_array(&reader->root, batch, err);
+    if (h5q_ok(err) && reader->root.length > 0) h5q_arrow_export_array(&reader->root, batch, err);
     return error_number(err);
 }
 
@@ -283,7 +283,7 @@ static const char *get_last_error(struct ArrowArrayStream *stream) {
 }
 
 static void free_reader(table_reader *reader) {
-    arrow_discard_values(&reader->root);
+    h5q_arrow_discard_values(&reader->root);
     for (size_t i = 0; i < reader->source_count; i++) {
         h5q_close_heap(reader->sources[i].heap);
         h5q_buffer_free(&reader->sources[i].block);

@@ -59,46 +59,48 @@ static bool label_codes(data_view *view, const h5q_object *labels, h5q_error *er
     view->class_name = "categorical";
     view->change = "holds codes for categories";
     if (view->recipe->is_probe) return true;
-    categories *c = view_allocate(view, 1, sizeof *c, err);
+    categories *c = h5q_view_allocate(view, 1, sizeof *c, err);
     if (!c) return false;
-    *c = (categories){read_whole(view, labels, H5Q_RAW, err), info->shape->elements};
+    *c = (categories){h5q_view_read_whole(view, labels, H5Q_RAW, err), info->shape->elements};
     view->source = labels;
     view->may_be_missing = true;
-    add_step(view, (view_step){.run = run_category_step, .state = c, .to = info->type});
+    h5q_view_add_step(view, (view_step){.run = run_category_step, .state = c, .to = info->type});
     return c->labels != NULL;
 }
 
 /* With pandas' string type, the categories are a nullable array, of which none is missing. */
 static bool decode_categorical(data_view *view, h5q_error *err) {
-    const char *labels = has_link(view->object, "categories/values") ? "categories/values" : "categories";
-    const h5q_object *codes = open_part(view, "codes", err);
+    const char *labels =
+        h5q_link_resolves(view->object, "categories/values") ? "categories/values" : "categories";
+    const h5q_object *codes = h5q_view_open_part(view, "codes", err);
     if (!codes) return false;
-    take_values_from(view, codes);
-    return label_codes(view, open_part(view, labels, err), err);
+    h5q_take_values_from(view, codes);
+    return label_codes(view, h5q_view_open_part(view, labels, err), err);
 }
 
 static bool is_old_categorical(data_view *view) {
     h5q_error ignored;
-    const h5q_object *attribute = find_attribute(view, "categories", h5q_clear(&ignored));
+    const h5q_object *attribute = h5q_view_find_attribute(view, "categories", h5q_clear(&ignored));
     if (!attribute || view->kind != VIEW_ARRAY) return false;
     const h5q_info *info = h5q_describe(attribute);
     return info->type->type_class == H5Q_REFERENCE && info->shape->elements == 1;
 }
 
 static bool decode_old_categorical(data_view *view, h5q_error *err) {
-    const h5q_object *attribute = find_attribute(view, "categories", err);
-    const void *element = attribute ? read_whole(view, attribute, H5Q_RAW, err) : NULL;
+    const h5q_object *attribute = h5q_view_find_attribute(view, "categories", err);
+    const void *element = attribute ? h5q_view_read_whole(view, attribute, H5Q_RAW, err) : NULL;
     return element &&
-           label_codes(view, view_keep(view, follow_reference(view, attribute, element, err), err), err);
+           label_codes(
+               view, h5q_view_keep(view, h5q_view_follow_reference(view, attribute, element, err), err), err);
 }
 
 static bool decode_nullable(data_view *view, h5q_error *err) {
-    const h5q_object *values = open_part(view, "values", err);
-    const h5q_object *mask = open_part(view, "mask", err);
+    const h5q_object *values = h5q_view_open_part(view, "values", err);
+    const h5q_object *mask = h5q_view_open_part(view, "mask", err);
     if (!values || !mask) return false;
-    take_values_from(view, values);
+    h5q_take_values_from(view, values);
     const h5q_info *flags = h5q_describe(mask);
-    if (!is_same_shape(flags->shape, &view->shape) || flags->type->size != 1 ||
+    if (!h5q_is_same_shape(flags->shape, &view->shape) || flags->type->size != 1 ||
         flags->type->native == H5Q_RAW)
         return malformed(err, "its mask is not one boolean for each of its values");
     view->recipe->mask = mask;
@@ -144,25 +146,26 @@ static bool codes_fit(const h5q_object *list, const h5q_member *code, const h5q_
 }
 
 static bool warn_of_codes(data_view *column, h5q_error *err) {
-    return add_warning(column, err, "its codes do not fit its categories, so they are given as numbers");
+    return h5q_view_add_warning(column, err,
+                                "its codes do not fit its categories, so they are given as numbers");
 }
 
 /* In a data frame, NaN is how a float is missing. */
 static data_view *open_column(const data_view *frame, size_t index, h5q_error *err) {
-    data_view *column = open_named_member(frame, index, err);
+    data_view *column = h5q_open_named_member(frame, index, err);
     if (!column || column->kind != VIEW_ARRAY) return column;
-    if (!column->may_be_missing) cf_flag_nans(column);
+    if (!column->may_be_missing) h5q_cf_flag_nans(column);
     if (!column->class_name || strcmp(column->class_name, "categorical") != 0) return column;
     const h5q_object *codes = column->recipe->stored;
     if (codes_fit(codes, &(h5q_member){.type = h5q_describe(codes)->type}, column->source)) return column;
 
-    data_view *numbers = open_empty_view(frame, column->path, err);
+    data_view *numbers = h5q_open_empty_view(frame, column->path, err);
     bool is_made =
-        numbers && view_keep(numbers, h5q_retain_object(codes), err) && warn_of_codes(numbers, err);
-    if (is_made) take_values_from(numbers, codes);
-    close_view(column);
+        numbers && h5q_view_keep(numbers, h5q_retain_object(codes), err) && warn_of_codes(numbers, err);
+    if (is_made) h5q_take_values_from(numbers, codes);
+    h5q_close_view(column);
     if (is_made) return numbers;
-    close_view(numbers);
+    h5q_close_view(numbers);
     return NULL;
 }
 
@@ -171,24 +174,24 @@ static bool measure_frame(data_view *view, const char *index, h5q_error *err) {
     static const char *const parts[] = {"/values", "/codes"};
     const char *name = index;
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
-        const char *part = view_format(view, err, "%s%s", index, parts[i]);
-        if (part && has_link(view->object, part)) name = part;
+        const char *part = h5q_view_format(view, err, "%s%s", index, parts[i]);
+        if (part && h5q_link_resolves(view->object, part)) name = part;
     }
-    const h5q_object *dataset = open_part(view, name, err);
-    return dataset && set_shape(view, &h5q_describe(dataset)->shape->elements, 1, err);
+    const h5q_object *dataset = h5q_view_open_part(view, name, err);
+    return dataset && h5q_view_set_shape(view, &h5q_describe(dataset)->shape->elements, 1, err);
 }
 
 static bool decode_frame(data_view *view, h5q_error *err) {
-    const char *index = text_attribute(view, "_index", err);
-    const h5q_object *order = find_attribute(view, "column-order", err);
+    const char *index = h5q_view_text_attribute(view, "_index", err);
+    const h5q_object *order = h5q_view_find_attribute(view, "column-order", err);
     if (!index || !order) return malformed(err, "a data frame needs the attributes _index and column-order");
-    const char **columns = read_strings(view, order, err);
+    const char **columns = h5q_view_read_strings(view, order, err);
     if (!columns) {
         h5q_explain(err, "the attribute column-order");
         return false;
     }
     size_t count = h5q_describe(order)->shape->elements;
-    const char **names = view_allocate(view, count + 1, sizeof *names, err);
+    const char **names = h5q_view_allocate(view, count + 1, sizeof *names, err);
     if (!names) return false;
     names[view->member_count++] = index;
     for (size_t i = 0; i < count; i++)
@@ -207,34 +210,35 @@ static bool is_compound_frame(data_view *view) {
     if (!has_frame_path || view->kind != VIEW_ARRAY || view->shape.rank != 1) return false;
     const h5q_type *type = view->type;
     return type->type_class == H5Q_COMPOUND && type->member_count &&
-           type->members[0].type->type_class == H5Q_STRING && try_path(view, "/X") &&
-           try_path(view, "/obs") && try_path(view, "/var");
+           type->members[0].type->type_class == H5Q_STRING && h5q_view_try_path(view, "/X") &&
+           h5q_view_try_path(view, "/obs") && h5q_view_try_path(view, "/var");
 }
 
 static data_view *open_compound_column(const data_view *frame, size_t index, h5q_error *err) {
     const char *name = frame->member_names[index];
     char *path = h5q_format(err, "%s/%s", frame->path, name);
-    data_view *column = path ? open_empty_view(frame, path, err) : NULL;
+    data_view *column = path ? h5q_open_empty_view(frame, path, err) : NULL;
     free(path);
     if (!column) return NULL;
     column->is_referred = true;
-    take_values_from(column, frame->object);
-    view_as_field(column, index);
-    const h5q_object *labels = try_path(column, view_format(column, err, "/uns/%s_categories", name));
+    h5q_take_values_from(column, frame->object);
+    h5q_view_as_field(column, index);
+    const h5q_object *labels =
+        h5q_view_try_path(column, h5q_view_format(column, err, "/uns/%s_categories", name));
     if (!labels || column->type->type_class != H5Q_INTEGER)
-        cf_flag_nans(column);
+        h5q_cf_flag_nans(column);
     else if (codes_fit(frame->object, &h5q_describe(frame->object)->type->members[index], labels))
         label_codes(column, labels, err);
     else
         warn_of_codes(column, err);
     if (h5q_ok(err)) return column;
-    close_view(column);
+    h5q_close_view(column);
     return NULL;
 }
 
 static bool decode_compound_frame(data_view *view, h5q_error *err) {
     view->member_count = view->type->member_count;
-    const char **names = view_allocate(view, view->member_count, sizeof *names, err);
+    const char **names = h5q_view_allocate(view, view->member_count, sizeof *names, err);
     if (!names) return false;
     for (size_t i = 0; i < view->member_count; i++) names[i] = view->type->members[i].name;
     view->kind = VIEW_TABLE;
@@ -251,12 +255,12 @@ static bool decode_compound_frame(data_view *view, h5q_error *err) {
  */
 static const char *find_index(data_view *view, size_t length, const char *name) {
     h5q_error ignored;
-    const char *frame = view_format(view, h5q_clear(&ignored), "%.*s/%s", (int)length, view->path, name);
-    const h5q_object *object = try_path(view, frame);
+    const char *frame = h5q_view_format(view, h5q_clear(&ignored), "%.*s/%s", (int)length, view->path, name);
+    const h5q_object *object = h5q_view_try_path(view, frame);
     const h5q_info *info = object ? h5q_describe(object) : NULL;
     if (!length && info && info->kind == H5Q_DATASET && info->type->type_class == H5Q_COMPOUND) return frame;
-    const char *index = try_text_attribute(view, object, "_index");
-    return index ? view_format(view, &ignored, "%s/%s", frame, index) : NULL;
+    const char *index = h5q_try_text_attribute(view, object, "_index");
+    return index ? h5q_view_format(view, &ignored, "%s/%s", frame, index) : NULL;
 }
 
 static bool drop_ending(const char *path, size_t *length, const char *ending) {
@@ -268,9 +272,9 @@ static bool drop_ending(const char *path, size_t *length, const char *ending) {
 
 /* X, raw/X and each layer have a row for each of obs, and a column for each of var. */
 static bool find_indexes(data_view *view, const char **rows, const char **columns) {
-    size_t length = (size_t)(own_name(view) - view->path) - 1;
+    size_t length = (size_t)(h5q_view_name(view) - view->path) - 1;
     bool is_old_raw = strcmp(view->path, "/raw.X") == 0;
-    if (!drop_ending(view->path, &length, "/layers") && strcmp(own_name(view), "X") != 0 && !is_old_raw)
+    if (!drop_ending(view->path, &length, "/layers") && strcmp(h5q_view_name(view), "X") != 0 && !is_old_raw)
         return false;
     *columns = find_index(view, length, is_old_raw ? "raw.var" : "var");
     drop_ending(view->path, &length, "/raw");
@@ -287,18 +291,18 @@ static bool annotate(data_view *view, h5q_error *err) {
     const char *rows, *columns;
     if (view->kind != VIEW_ARRAY || view->shape.rank != 2 || !find_indexes(view, &rows, &columns))
         return true;
-    return label_matrix(view, 0, "obs", rows, err) && label_matrix(view, 1, "var", columns, err);
+    return h5q_label_matrix(view, 0, "obs", rows, err) && h5q_label_matrix(view, 1, "var", columns, err);
 }
 
 static bool decode_sparse(data_view *view, h5q_error *err) {
     sparse_matrix matrix = {.line_axis = strcmp(view->class_name, "csc_matrix") == 0};
-    matrix.data = open_part(view, "data", err);
-    matrix.indices = open_part(view, "indices", err);
-    matrix.pointers = open_part(view, "indptr", err);
+    matrix.data = h5q_view_open_part(view, "data", err);
+    matrix.indices = h5q_view_open_part(view, "indices", err);
+    matrix.pointers = h5q_view_open_part(view, "indptr", err);
     uint64_t dims[2];
-    const char *shape = has_attribute(view, "h5sparse_shape") ? "h5sparse_shape" : "shape";
-    return read_matrix_shape(find_attribute(view, shape, err), dims, err) &&
-           view_as_sparse(view, matrix, dims, err);
+    const char *shape = h5q_view_has_attribute(view, "h5sparse_shape") ? "h5sparse_shape" : "shape";
+    return h5q_read_matrix_shape(h5q_view_find_attribute(view, shape, err), dims, err) &&
+           h5q_view_as_sparse(view, matrix, dims, err);
 }
 
 /* ---- The convention ---- */
@@ -317,16 +321,17 @@ static const struct {
 };
 
 static bool is_old_categories_group(const data_view *view) {
-    return view->kind == VIEW_GROUP && strcmp(own_name(view), old_categories_group) == 0;
+    return view->kind == VIEW_GROUP && strcmp(h5q_view_name(view), old_categories_group) == 0;
 }
 
 static const char *read_encoding(data_view *view, h5q_error *err) {
-    const char *format = text_attribute(view, "h5sparse_format", err);
-    return format ? view_format(view, err, "%s_matrix", format) : text_attribute(view, "encoding-type", err);
+    const char *format = h5q_view_text_attribute(view, "h5sparse_format", err);
+    return format ? h5q_view_format(view, err, "%s_matrix", format)
+                  : h5q_view_text_attribute(view, "encoding-type", err);
 }
 
 static bool applies(data_view *view) {
-    return has_attribute(view, "encoding-type") || has_attribute(view, "h5sparse_format") ||
+    return h5q_view_has_attribute(view, "encoding-type") || h5q_view_has_attribute(view, "h5sparse_format") ||
            is_compound_frame(view) || is_old_categorical(view) || is_old_categories_group(view) ||
            is_annotated(view);
 }
@@ -356,4 +361,4 @@ static bool hides_attribute(const char *name) {
 static const char *const part_names[] = {"codes", "categories", "values", "mask",
                                          "data",  "indices",    "indptr", NULL};
 
-const convention anndata_convention = {"AnnData", applies, decode, hides_attribute, part_names};
+const convention h5q_anndata_convention = {"AnnData", applies, decode, hides_attribute, part_names};

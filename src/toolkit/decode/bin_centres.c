@@ -28,11 +28,11 @@ static bool arrange_centres(const void *context, const h5q_block *block, h5q_err
     return is_read;
 }
 
-bool view_as_bin_centres(data_view *view, h5q_error *err) {
+bool h5q_view_as_bin_centres(data_view *view, h5q_error *err) {
     if (view->kind != VIEW_ARRAY || view->shape.rank != 1 || !view->shape.elements ||
         !h5q_is_number(view->type))
         return malformed(err, "is not a list of numbers, as the edges of bins are");
     view->recipe->arrange = arrange_centres;
     view->type = view->recipe->arranged_type = h5q_native_type(H5Q_FLOAT64);
-    return set_shape(view, &(uint64_t){view->shape.elements - 1}, 1, err);
+    return h5q_view_set_shape(view, &(uint64_t){view->shape.elements - 1}, 1, err);
 }

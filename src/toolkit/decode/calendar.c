@@ -29,7 +29,7 @@ static const struct {
     {"360_day", CALENDAR_360_DAY},
 };
 
-bool cf_calendar_named(const char *name, cf_calendar *calendar) {
+bool h5q_cf_calendar_named(const char *name, cf_calendar *calendar) {
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         if (strcasecmp(name, names[i].name) != 0) continue;
         *calendar = names[i].calendar;
@@ -38,7 +38,7 @@ bool cf_calendar_named(const char *name, cf_calendar *calendar) {
     return false;
 }
 
-const char *cf_calendar_name(cf_calendar calendar) {
+const char *h5q_cf_calendar_name(cf_calendar calendar) {
     size_t i = 0;
     while (names[i].calendar != calendar) i++;
     return names[i].name;
@@ -100,7 +100,7 @@ static bool lacks_year_zero(cf_calendar calendar) {
     return calendar == CALENDAR_STANDARD || calendar == CALENDAR_JULIAN;
 }
 
-cf_date cf_date_of(cf_calendar calendar, int64_t days) {
+cf_date h5q_cf_date_of(cf_calendar calendar, int64_t days) {
     cf_date date;
     if (calendar != CALENDAR_STANDARD)
         date = date_by_rule(calendar, days);
@@ -112,7 +112,7 @@ cf_date cf_date_of(cf_calendar calendar, int64_t days) {
     return date;
 }
 
-bool cf_days_of(cf_calendar calendar, cf_date date, int64_t *days) {
+bool h5q_cf_days_of(cf_calendar calendar, cf_date date, int64_t *days) {
     if (date.month < 1 || date.month > 12) return false;
     cf_date counted = date;
     counted.year += lacks_year_zero(calendar) && date.year < 0;
@@ -120,6 +120,6 @@ bool cf_days_of(cf_calendar calendar, cf_date date, int64_t *days) {
     if (calendar == CALENDAR_STANDARD && *days < FIRST_GREGORIAN_DAY)
         *days = days_by_rule(CALENDAR_JULIAN, counted) + JULIAN_LAG_IN_1970;
     /* A date that does not exist comes back as another. */
-    cf_date again = cf_date_of(calendar, *days);
+    cf_date again = h5q_cf_date_of(calendar, *days);
     return again.year == date.year && again.month == date.month && again.day == date.day;
 }

@@ -22,8 +22,8 @@ typedef struct {
 } cf_date;
 
 /* Any of a calendar's names, in either case. */
-bool cf_calendar_named(const char *name, cf_calendar *calendar);
-const char *cf_calendar_name(cf_calendar calendar);
+bool h5q_cf_calendar_named(const char *name, cf_calendar *calendar);
+const char *h5q_cf_calendar_name(cf_calendar calendar);
 
 /* Whether its dates of today are the world's. */
 static inline bool cf_is_real_calendar(cf_calendar calendar) {
@@ -31,8 +31,8 @@ static inline bool cf_is_real_calendar(cf_calendar calendar) {
 }
 
 /* False if the calendar has no such date. */
-bool cf_days_of(cf_calendar calendar, cf_date date, int64_t *days);
-cf_date cf_date_of(cf_calendar calendar, int64_t days);
+bool h5q_cf_days_of(cf_calendar calendar, cf_date date, int64_t *days);
+cf_date h5q_cf_date_of(cf_calendar calendar, int64_t days);
 
 static inline int64_t divide_down(int64_t a, int64_t b) {
     return a / b - (a % b < 0);

@@ -12,7 +12,7 @@
 
 static bool has_any(const data_view *view, const char *const *names) {
     for (; *names; names++)
-        if (has_attribute(view, *names)) return true;
+        if (h5q_view_has_attribute(view, *names)) return true;
     return false;
 }
 
@@ -20,11 +20,12 @@ static bool has_any(const data_view *view, const char *const *names) {
 static bool has_dimensions(const data_view *view) {
     static const char *const marks[] = {"DIMENSION_LIST",      "REFERENCE_LIST", "_Netcdf4Dimid",
                                         "_Netcdf4Coordinates", "coordinates",    NULL};
-    return has_any(view, marks) || (has_attribute(view, "CLASS") && has_attribute(view, "NAME"));
+    return has_any(view, marks) ||
+           (h5q_view_has_attribute(view, "CLASS") && h5q_view_has_attribute(view, "NAME"));
 }
 
 static bool has_default_fill(const h5q_info *dataset) {
-    const void *expected = netcdf_default_fill(dataset->type->native);
+    const void *expected = h5q_netcdf_default_fill(dataset->type->native);
     uint64_t fill;
     return expected && dataset->storage->fill &&
            h5q_convert(dataset->type, dataset->storage->fill, dataset->type->size, 1, dataset->type->native,
@@ -37,13 +38,13 @@ static bool has_default_fill(const h5q_info *dataset) {
 static bool is_netcdf_variable(const data_view *view) {
     const h5q_info *info = h5q_describe(view->object);
     h5q_error ignored;
-    const netcdf_model *model = has_dimensions(view) ? model_of(view, &ignored) : NULL;
-    if (model && netcdf_is_declared(model)) return true;
+    const netcdf_model *model = has_dimensions(view) ? h5q_view_netcdf_model(view, &ignored) : NULL;
+    if (model && h5q_netcdf_is_declared(model)) return true;
     bool is_unsigned = info->type->type_class == H5Q_INTEGER && !info->type->is_signed;
     if (has_default_fill(info) && (!is_unsigned || has_dimensions(view))) return true;
     if (model) return false;
     h5q_object *root = h5q_open_object(info->file, "/", NULL);
-    bool is_marked = root && netcdf_marks_root(root);
+    bool is_marked = root && h5q_netcdf_marks_root(root);
     h5q_close_object(root);
     return is_marked;
 }
@@ -52,7 +53,7 @@ static bool applies(data_view *view) {
     static const char *const of_values[] = {"scale_factor", "add_offset", "_FillValue", "missing_value",
                                             "valid_range",  "valid_min",  "valid_max",  "_Unsigned",
                                             "units",        "dtype",      NULL};
-    if (view->kind != VIEW_ARRAY) return netcdf_marks_root(view->object);
+    if (view->kind != VIEW_ARRAY) return h5q_netcdf_marks_root(view->object);
     if (view->shape.is_null) return false;
     return has_dimensions(view) || has_any(view, of_values) ||
            (!view->recipe->is_probe && is_netcdf_variable(view));
@@ -61,7 +62,7 @@ static bool applies(data_view *view) {
 /* An attribute that only describes, and may be anything in a file that does not follow CF. */
 static const char *description(data_view *view, const char *name) {
     h5q_error ignored;
-    return text_attribute(view, name, h5q_clear(&ignored));
+    return h5q_view_text_attribute(view, name, h5q_clear(&ignored));
 }
 
 /* ---- Dimensions ---- */
@@ -75,18 +76,19 @@ static bool take_dimensions(data_view *view, const netcdf_variable *variable, h5
     view_recipe *recipe = view->recipe;
     uint64_t dims[H5Q_MAX_RANK];
     for (unsigned d = 0; d < variable->rank; d++) dims[d] = variable->dimensions[d]->length;
-    if (!set_shape(view, dims, variable->rank, err)) return false;
+    if (!h5q_view_set_shape(view, dims, variable->rank, err)) return false;
     if (variable->padding) {
         recipe->padding = h5q_arena_copy(&recipe->arena, variable->padding, view->type->size, err);
-        recipe->arrange = rearrange;
+        recipe->arrange = h5q_rearrange;
         view->change = "is shorter than its dimension";
     }
     unsigned rank = decoded_rank(variable);
-    if (rank < variable->rank && (!join_characters(view, rank, err) || !set_shape(view, dims, rank, err)))
+    if (rank < variable->rank &&
+        (!h5q_join_characters(view, rank, err) || !h5q_view_set_shape(view, dims, rank, err)))
         return false;
     for (unsigned d = 0; d < rank; d++)
         if (!variable->dimensions[d]->is_made_up)
-            view->dimension_names[d] = view_format(view, err, "%s", variable->dimensions[d]->name);
+            view->dimension_names[d] = h5q_view_format(view, err, "%s", variable->dimensions[d]->name);
     return h5q_ok(err);
 }
 
@@ -97,13 +99,13 @@ static const netcdf_variable *variable_named(const data_view *view, const netcdf
                                              const netcdf_group *group, const char *name) {
     assert(group);
     for (const netcdf_group *above = group; above; above = above->parent) {
-        const netcdf_variable *found = netcdf_variable_named(above, name);
+        const netcdf_variable *found = h5q_netcdf_variable_named(above, name);
         if (found) return found;
     }
     for (; strncmp(name, "../", 3) == 0 && group->parent; name += 3) group = group->parent;
     h5q_object *start = h5q_open_object(h5q_describe(view->object)->file, group->path, NULL);
     h5q_object *dataset = start ? h5q_open_relative(start, name, NULL) : NULL;
-    const netcdf_variable *variable = dataset ? netcdf_variable_of(model, dataset) : NULL;
+    const netcdf_variable *variable = dataset ? h5q_netcdf_variable_of(model, dataset) : NULL;
     h5q_close_object(dataset);
     h5q_close_object(start);
     return variable;
@@ -118,7 +120,7 @@ static bool add_coordinate(data_view *view, const netcdf_variable *variable, con
     for (size_t i = 0; known_axis == NO_AXIS && i < view->coordinate_count; i++)
         if (strcmp(all[i].path, labels->path) == 0) return true;
     unsigned rank = decoded_rank(labels);
-    unsigned *axes = view_allocate(view, rank, sizeof *axes, err);
+    unsigned *axes = h5q_view_allocate(view, rank, sizeof *axes, err);
     if (!axes) return false;
     for (unsigned own = 0; own < rank; own++) {
         unsigned d = rank == 1 && known_axis != NO_AXIS ? (unsigned)known_axis : 0;
@@ -126,8 +128,8 @@ static bool add_coordinate(data_view *view, const netcdf_variable *variable, con
         if (d == view->shape.rank) return true;
         axes[own] = d;
     }
-    all[view->coordinate_count++] = (view_coordinate){.name = view_format(view, err, "%s", labels->name),
-                                                      .path = view_format(view, err, "%s", labels->path),
+    all[view->coordinate_count++] = (view_coordinate){.name = h5q_view_format(view, err, "%s", labels->name),
+                                                      .path = h5q_view_format(view, err, "%s", labels->path),
                                                       .rank = rank,
                                                       .axes = axes};
     return h5q_ok(err);
@@ -138,7 +140,7 @@ static bool add_coordinate(data_view *view, const netcdf_variable *variable, con
 static const netcdf_variable *nearest_coordinate(const netcdf_group *group,
                                                  const netcdf_dimension *dimension) {
     for (; group && group != dimension->group; group = group->parent) {
-        const netcdf_variable *other = netcdf_variable_named(group, dimension->name);
+        const netcdf_variable *other = h5q_netcdf_variable_named(group, dimension->name);
         if (other && other->rank == 1 && other->dimensions[0] == dimension) return other;
     }
     return dimension->coordinate;
@@ -149,7 +151,7 @@ static bool find_coordinates(data_view *view, const netcdf_model *model, const n
     static const char separators[] = " ,\t\n";
     const char *names = description(view, "coordinates");
     if (!names) names = "";
-    view_coordinate *all = view_allocate(view, view->shape.rank + strlen(names), sizeof *all, err);
+    view_coordinate *all = h5q_view_allocate(view, view->shape.rank + strlen(names), sizeof *all, err);
     view->coordinates = all;
     for (unsigned d = 0; all && d < view->shape.rank; d++) {
         const netcdf_variable *labels = nearest_coordinate(variable->group, variable->dimensions[d]);
@@ -157,7 +159,7 @@ static bool find_coordinates(data_view *view, const netcdf_model *model, const n
     }
     while (all && *(names += strspn(names, separators))) {
         size_t length = strcspn(names, separators);
-        const char *name = view_format(view, err, "%.*s", (int)length, names);
+        const char *name = h5q_view_format(view, err, "%.*s", (int)length, names);
         if (!name) return false;
         const netcdf_variable *labels = variable_named(view, model, variable->group, name);
         if (!add_coordinate(view, variable, labels, NO_AXIS, all, err)) return false;
@@ -169,54 +171,54 @@ static bool find_coordinates(data_view *view, const netcdf_model *model, const n
 /* ---- Times ---- */
 
 static bool find_clock(data_view *view, const netcdf_variable *variable, h5q_error *err) {
-    if (view->recipe->times == TIMES_AS_STORED || (view->units && !cf_is_time(view->units))) return true;
+    if (view->recipe->times == TIMES_AS_STORED || (view->units && !h5q_cf_is_time(view->units))) return true;
     const char *calendar =
-        view->units ? text_attribute(view, "calendar", err) : description(view, "calendar");
-    bool has_own_months = has_attribute(view, "month_lengths");
+        view->units ? h5q_view_text_attribute(view, "calendar", err) : description(view, "calendar");
+    bool has_own_months = h5q_view_has_attribute(view, "month_lengths");
     /* The bounds of a coordinate have its units and calendar, and need not repeat them (sections 7.1
      * and 7.4). */
     if (variable && variable->bounds_of) {
         h5q_file *file = h5q_describe(view->object)->file;
         const h5q_object *coordinate =
-            view_keep(view, h5q_open_object(file, variable->bounds_of->path, NULL), err);
-        if (!view->units) view->units = try_text_attribute(view, coordinate, "units");
-        if (!calendar) calendar = try_text_attribute(view, coordinate, "calendar");
+            h5q_view_keep(view, h5q_open_object(file, variable->bounds_of->path, NULL), err);
+        if (!view->units) view->units = h5q_try_text_attribute(view, coordinate, "units");
+        if (!calendar) calendar = h5q_try_text_attribute(view, coordinate, "calendar");
         has_own_months |= coordinate && h5q_has_attribute(coordinate, "month_lengths");
     }
     if (!h5q_ok(err)) return false;
-    if (!view->units || !cf_is_time(view->units) || (calendar && strcasecmp(calendar, "none") == 0))
+    if (!view->units || !h5q_cf_is_time(view->units) || (calendar && strcasecmp(calendar, "none") == 0))
         return true;
     if (has_own_months)
         return h5q_fail(err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS,
                         "the attribute month_lengths defines a calendar that h5quill does not know");
-    cf_clock *clock = view_allocate(view, 1, sizeof *clock, err);
+    cf_clock *clock = h5q_view_allocate(view, 1, sizeof *clock, err);
     view->clock = clock;
-    return clock && cf_parse_clock(view->units, calendar, clock, err);
+    return clock && h5q_cf_parse_clock(view->units, calendar, clock, err);
 }
 
 /* ---- Values ---- */
 
 static bool decode_numbers(data_view *view, const netcdf_variable *variable, h5q_error *err) {
     bool has_default =
-        !view->recipe->is_probe && !has_attribute(view, "_FillValue") && is_netcdf_variable(view);
-    if (!find_clock(view, variable, err) || !cf_unpack(view, has_default, err)) return false;
+        !view->recipe->is_probe && !h5q_view_has_attribute(view, "_FillValue") && is_netcdf_variable(view);
+    if (!find_clock(view, variable, err) || !h5q_cf_unpack(view, has_default, err)) return false;
     if (view->clock) view->change = "holds times";
     /* netCDF has no booleans, so xarray writes bytes and this mark. */
     const char *dtype = description(view, "dtype");
     if (dtype && strcmp(dtype, "bool") == 0 && view->type->type_class == H5Q_INTEGER && !view->clock)
-        add_boolean_step(view);
+        h5q_add_boolean_step(view);
     return true;
 }
 
 /* A marker that is not a string matches no string, and is passed over. */
 static bool mask_text(data_view *view, const char *name, h5q_error *err) {
-    const h5q_object *attribute = find_attribute(view, name, err);
+    const h5q_object *attribute = h5q_view_find_attribute(view, name, err);
     if (!attribute) return h5q_ok(err);
     const h5q_info *info = h5q_describe(attribute);
     if (info->type->type_class != H5Q_STRING || !info->shape->elements) return true;
-    const char **marks = read_strings(view, attribute, err);
+    const char **marks = h5q_view_read_strings(view, attribute, err);
     view->change = "has a value that marks missing data";
-    return marks && add_text_marker_step(view, marks, info->shape->elements, err);
+    return marks && h5q_add_text_marker_step(view, marks, info->shape->elements, err);
 }
 
 /* _Encoding applies only to arrays of characters. Strings of variable length are always UTF-8. */
@@ -237,8 +239,9 @@ static bool decode_text(data_view *view, h5q_error *err) {
     if (!spelling) return true;
     for (size_t i = 0; i < sizeof known / sizeof *known; i++)
         if (strcasecmp(spelling, known[i].spelling) == 0)
-            return !known[i].encoding || add_utf8_step(view, known[i].encoding, 1, err);
-    view->note = view_format(view, err, "has the _Encoding '%s', which h5quill does not convert", spelling);
+            return !known[i].encoding || h5q_add_utf8_step(view, known[i].encoding, 1, err);
+    view->note =
+        h5q_view_format(view, err, "has the _Encoding '%s', which h5quill does not convert", spelling);
     return view->note != NULL;
 }
 
@@ -247,18 +250,18 @@ static bool decode_text(data_view *view, h5q_error *err) {
  */
 static const netcdf_variable *switch_to_variable(data_view *view, const netcdf_dimension *bare,
                                                  h5q_error *err) {
-    const netcdf_variable *variable = netcdf_variable_named(bare->group, bare->name);
+    const netcdf_variable *variable = h5q_netcdf_variable_named(bare->group, bare->name);
     if (!variable) {
         view->note = "is a netCDF dimension with no variable, so its values mean nothing";
         return NULL;
     }
     const h5q_object *dataset =
-        view_keep(view, h5q_open_object(h5q_describe(view->object)->file, variable->path, err), err);
+        h5q_view_keep(view, h5q_open_object(h5q_describe(view->object)->file, variable->path, err), err);
     if (!dataset || h5q_describe(dataset)->kind != H5Q_DATASET) return NULL;
     h5q_close_list(view->recipe->attributes);
     view->recipe->attributes = h5q_list_attributes(dataset, H5Q_AS_STORED, err);
     view->object = dataset;
-    take_values_from(view, dataset);
+    h5q_take_values_from(view, dataset);
     return variable;
 }
 
@@ -267,10 +270,10 @@ static bool decode(data_view *view, h5q_error *err) {
     const netcdf_variable *variable = NULL;
     /* A view that is arranged already, as the centres of bins are, no longer has the variable's shape. */
     if (has_dimensions(view) && !view->recipe->is_probe && !view->recipe->arrange) {
-        const netcdf_model *model = model_of(view, err);
+        const netcdf_model *model = h5q_view_netcdf_model(view, err);
         if (!model) return false;
-        variable = netcdf_variable_of(model, view->object);
-        const netcdf_dimension *bare = variable ? NULL : netcdf_dimension_of(model, view->object);
+        variable = h5q_netcdf_variable_of(model, view->object);
+        const netcdf_dimension *bare = variable ? NULL : h5q_netcdf_dimension_of(model, view->object);
         view->is_internal = bare != NULL;
         if (bare) variable = switch_to_variable(view, bare, err);
         if (!h5q_ok(err)) return false;
@@ -283,10 +286,10 @@ static bool decode(data_view *view, h5q_error *err) {
     const h5q_type *stored = h5q_describe(view->object)->type;
     if (netcdf_is_character(stored) && has_dimensions(view)) view->change = "holds text as single characters";
     if (stored->type_class == H5Q_STRING) return decode_text(view, err);
-    if (stored->type_class == H5Q_ENUM) return cf_mask_enum(view, err);
+    if (stored->type_class == H5Q_ENUM) return h5q_cf_mask_enum(view, err);
     if (stored->type_class != H5Q_INTEGER && stored->type_class != H5Q_FLOAT) return true;
     return decode_numbers(view, variable, err);
 }
 
-const convention cf_convention = {
-    .name = "CF", .applies = applies, .decode = decode, .hides_attribute = netcdf_hides_attribute};
+const convention h5q_cf_convention = {
+    .name = "CF", .applies = applies, .decode = decode, .hides_attribute = h5q_netcdf_hides_attribute};

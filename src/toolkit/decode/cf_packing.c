@@ -100,7 +100,7 @@ static bool convert_marker(long double marker, const h5q_type *stored, const h5q
 
 /* Make room for `extra` more markers after those that there are, and return the first free place. */
 static any_number *room_for_markers(data_view *view, markers *m, size_t extra, h5q_error *err) {
-    any_number *values = view_allocate(view, m->count + extra, sizeof *values, err);
+    any_number *values = h5q_view_allocate(view, m->count + extra, sizeof *values, err);
     if (!values) return NULL;
     if (m->count) memcpy(values, m->values, m->count * sizeof *values);
     m->values = values;
@@ -118,26 +118,27 @@ static bool read_numbers(data_view *view, const h5q_object *attribute, const cha
         return h5q_read(attribute, NULL, H5Q_LONG_DOUBLE, numbers, most * sizeof *numbers, err) == H5Q_OK;
     }
     if (info->type->type_class != H5Q_STRING || info->shape->elements != 1) return true;
-    const char *text = text_attribute(view, name, err);
+    const char *text = h5q_view_text_attribute(view, name, err);
     if (!text) return false;
     char *end;
     /* An integer may need all 64 bits, while a fraction stands for the nearest double. */
     numbers[0] = strpbrk(text, ".eE") ? strtod(text, &end) : strtold(text, &end);
     if (end == text || end[strspn(end, " ")]) return true;
     *count = 1;
-    return add_warning(view, err, "the attribute %s is text, and is taken for the number %s", name, text);
+    return h5q_view_add_warning(view, err, "the attribute %s is text, and is taken for the number %s", name,
+                                text);
 }
 
 static bool read_markers(data_view *view, const char *name, const h5q_type *decoded, markers *m,
                          h5q_error *err) {
-    const h5q_object *attribute = find_attribute(view, name, err);
+    const h5q_object *attribute = h5q_view_find_attribute(view, name, err);
     if (!attribute || !h5q_describe(attribute)->shape->elements) return h5q_ok(err);
     long double numbers[MOST_IN_ATTRIBUTE];
     size_t count;
     if (!read_numbers(view, attribute, name, numbers, MOST_IN_ATTRIBUTE, &count, err)) return false;
     if (!count)
-        return add_warning(view, err,
-                           "the attribute %s is not a number or a short list of them, and is ignored", name);
+        return h5q_view_add_warning(
+            view, err, "the attribute %s is not a number or a short list of them, and is ignored", name);
     any_number *next = room_for_markers(view, m, count, err);
     if (!next) return false;
     m->includes_nan = decoded->type_class == H5Q_FLOAT;
@@ -162,12 +163,12 @@ static bool add_marker(data_view *view, markers *m, const void *value, size_t si
  * writers disagree on whether it is packed. Like the values, its bits are read with the sign of `decoded`. */
 static bool read_valid_ends(data_view *view, const char *name, const h5q_type *decoded, long double *ends,
                             size_t count, h5q_error *err) {
-    const h5q_object *attribute = find_attribute(view, name, err);
+    const h5q_object *attribute = h5q_view_find_attribute(view, name, err);
     if (!attribute) return h5q_ok(err);
     const h5q_info *info = h5q_describe(attribute);
     if (!h5q_is_number(info->type) || info->shape->elements != count)
-        return add_warning(view, err, "the attribute %s is not %s, and is ignored", name,
-                           count == 1 ? "one number" : "two numbers");
+        return h5q_view_add_warning(view, err, "the attribute %s is not %s, and is ignored", name,
+                                    count == 1 ? "one number" : "two numbers");
     h5q_native stored = working_native(h5q_describe(view->object)->type);
     if (info->type->native != stored && info->type->native != decoded->native) return true;
     if (stored != working_native(view->type)) return true; /* The centres of bins are no stored values. */
@@ -183,8 +184,8 @@ static bool read_valid_range(data_view *view, const h5q_type *decoded, markers *
         !read_valid_ends(view, "valid_range", decoded, ends, 2, err))
         return false;
     if (ends[0] > ends[1])
-        return add_warning(view, err, "the valid range from %Lg to %Lg is empty, and is ignored", ends[0],
-                           ends[1]);
+        return h5q_view_add_warning(view, err, "the valid range from %Lg to %Lg is empty, and is ignored",
+                                    ends[0], ends[1]);
     m->has_valid_range = isfinite(ends[0]) || isfinite(ends[1]);
     if (m->has_valid_range && !view->change) view->change = "has a valid range";
     /* An infinite end becomes the least or the greatest value of an integer type. */
@@ -196,7 +197,8 @@ static bool read_valid_range(data_view *view, const h5q_type *decoded, markers *
 /* xarray marks its durations, and writes "not a time" for one that is absent. */
 static bool holds_durations(data_view *view) {
     static const char prefix[] = "timedelta64";
-    const char *dtype = has_attribute(view, "dtype") ? try_text_attribute(view, view->object, "dtype") : NULL;
+    const char *dtype =
+        h5q_view_has_attribute(view, "dtype") ? h5q_try_text_attribute(view, view->object, "dtype") : NULL;
     return dtype && strncmp(dtype, prefix, strlen(prefix)) == 0;
 }
 
@@ -212,17 +214,18 @@ static bool add_implied_markers(data_view *view, const h5q_type *decoded, bool h
     /* As in ncdump, bytes have no default fill, since all 256 values are likely to be data. The default for
      * floats is far beyond any time, whoever wrote the file. */
     if (decoded->size == 1 || !(has_default_fill || (is_time && is_float))) return true;
-    return add_marker(view, m, netcdf_default_fill(working_native(view->type)), decoded->size, err);
+    return add_marker(view, m, h5q_netcdf_default_fill(working_native(view->type)), decoded->size, err);
 }
 
 /* Classic netCDF has no unsigned types, so a signed one stands in for them. */
 static const h5q_type *type_with_sign(data_view *view, h5q_error *err) {
     const h5q_type *stored = h5q_native_type(working_native(view->type));
-    if (stored->type_class != H5Q_INTEGER || !has_attribute(view, "_Unsigned")) return stored;
-    const char *flag = try_text_attribute(view, view->object, "_Unsigned");
+    if (stored->type_class != H5Q_INTEGER || !h5q_view_has_attribute(view, "_Unsigned")) return stored;
+    const char *flag = h5q_try_text_attribute(view, view->object, "_Unsigned");
     bool is_unsigned = flag && strcasecmp(flag, "true") == 0;
     if (!is_unsigned && !(flag && strcasecmp(flag, "false") == 0))
-        return add_warning(view, err, "the attribute _Unsigned is not 'true' or 'false', and is ignored")
+        return h5q_view_add_warning(view, err,
+                                    "the attribute _Unsigned is not 'true' or 'false', and is ignored")
                    ? stored
                    : NULL;
     if (is_unsigned != stored->is_signed) return stored;
@@ -231,11 +234,11 @@ static const h5q_type *type_with_sign(data_view *view, h5q_error *err) {
     return h5q_native_type((h5q_native)((int)stored->native + (is_unsigned ? to_unsigned : -to_unsigned)));
 }
 
-void cf_flag_nans(data_view *view) {
+void h5q_cf_flag_nans(data_view *view) {
     static const markers only_nan = {.includes_nan = true};
     if (view->type->native != H5Q_FLOAT32 && view->type->native != H5Q_FLOAT64) return;
     view->may_be_missing = true;
-    add_step(
+    h5q_view_add_step(
         view,
         (view_step){.run = run_marker_step, .state = &only_nan, .to = h5q_native_type(view->type->native)});
 }
@@ -250,15 +253,15 @@ static bool run_enum_step(const view_step *step, const void *in, void *out, uint
     return true;
 }
 
-bool cf_mask_enum(data_view *view, h5q_error *err) {
+bool h5q_cf_mask_enum(data_view *view, h5q_error *err) {
     const h5q_type *integer = h5q_native_type(view->type->native);
     if (!integer || integer->type_class != H5Q_INTEGER || integer->size > view->type->size) return true;
-    markers *m = view_allocate(view, 1, sizeof *m, err);
+    markers *m = h5q_view_allocate(view, 1, sizeof *m, err);
     if (!m || !read_markers(view, "_FillValue", integer, m, err) ||
         !read_markers(view, "missing_value", integer, m, err))
         return false;
     view->may_be_missing = m->count > 0;
-    if (m->count) add_step(view, (view_step){.run = run_enum_step, .state = m, .to = view->type});
+    if (m->count) h5q_view_add_step(view, (view_step){.run = run_enum_step, .state = m, .to = view->type});
     return true;
 }
 
@@ -326,7 +329,7 @@ static bool run_packing_step(const view_step *step, const void *in, void *out, u
 
 /* No value is right without its factors, so a bad one is an error. */
 static bool read_factor(data_view *view, const char *name, factor *f, h5q_error *err) {
-    const h5q_object *attribute = find_attribute(view, name, err);
+    const h5q_object *attribute = h5q_view_find_attribute(view, name, err);
     if (!attribute) return h5q_ok(err);
     long double number;
     size_t count;
@@ -343,9 +346,9 @@ static bool unpacks_to_single(const packing *p, const h5q_type *stored) {
     return fits && p->scale.is_single && (p->offset.is_single || !p->offset.is_given);
 }
 
-bool cf_unpack(data_view *view, bool has_default_fill, h5q_error *err) {
-    markers *m = view_allocate(view, 1, sizeof *m, err);
-    packing *p = view_allocate(view, 1, sizeof *p, err);
+bool h5q_cf_unpack(data_view *view, bool has_default_fill, h5q_error *err) {
+    markers *m = h5q_view_allocate(view, 1, sizeof *m, err);
+    packing *p = h5q_view_allocate(view, 1, sizeof *p, err);
     const h5q_type *decoded = m && p ? type_with_sign(view, err) : NULL;
     if (!decoded) return false;
     /* Adding a negative zero changes nothing, not even the sign of a zero. */
@@ -364,10 +367,11 @@ bool cf_unpack(data_view *view, bool has_default_fill, h5q_error *err) {
     view->may_be_missing = m->count || m->includes_nan || m->has_valid_range;
     view->has_no_marker = !has_marker;
     if (view->may_be_missing || decoded->native != working_native(view->type))
-        add_step(view, (view_step){.run = run_marker_step, .state = m, .to = decoded});
+        h5q_view_add_step(view, (view_step){.run = run_marker_step, .state = m, .to = decoded});
     if (!p->scale.is_given && !p->offset.is_given) return true;
     if (p->scale.value != 1 || p->offset.value != 0) view->change = "is packed";
     h5q_native unpacked = unpacks_to_single(p, decoded) ? H5Q_FLOAT32 : H5Q_FLOAT64;
-    add_step(view, (view_step){.run = run_packing_step, .state = p, .to = h5q_native_type(unpacked)});
+    h5q_view_add_step(view,
+                      (view_step){.run = run_packing_step, .state = p, .to = h5q_native_type(unpacked)});
     return true;
 }

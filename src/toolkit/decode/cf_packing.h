@@ -6,12 +6,12 @@
 
 /* Add the steps that the attributes of a view of integers or floats call for. With `has_default_fill`,
  * the value with which netCDF fills what was never written is missing too. */
-bool cf_unpack(data_view *view, bool has_default_fill, h5q_error *err);
+bool h5q_cf_unpack(data_view *view, bool has_default_fill, h5q_error *err);
 
 /* Flag the missing values of a view of an enum, which keeps its type. */
-bool cf_mask_enum(data_view *view, h5q_error *err);
+bool h5q_cf_mask_enum(data_view *view, h5q_error *err);
 
 /* Flag the NaNs of a view of floats as missing. */
-void cf_flag_nans(data_view *view);
+void h5q_cf_flag_nans(data_view *view);
 
 #endif

@@ -83,7 +83,7 @@ static const time_unit *take_unit(const char **at) {
     return take_word(at, "since") ? unit_named(name, length) : NULL;
 }
 
-bool cf_is_time(const char *units) {
+bool h5q_cf_is_time(const char *units) {
     return take_unit(&units) != NULL;
 }
 
@@ -184,7 +184,7 @@ static bool take_zone(const char **at, written_time *t) {
 
 static bool instant_of_written(cf_calendar calendar, const written_time *t, cf_instant *instant) {
     int64_t days;
-    if (!cf_days_of(calendar, t->date, &days)) return false;
+    if (!h5q_cf_days_of(calendar, t->date, &days)) return false;
     int of_day = t->hour * SECONDS_IN_HOUR + t->minute * SECONDS_IN_MINUTE + t->second;
     *instant = (cf_instant){days * SECONDS_IN_DAY + of_day - t->zone, t->nanosecond};
     return t->minute < 60 && t->second < 60 && of_day <= SECONDS_IN_DAY;
@@ -203,12 +203,12 @@ static bool parse_time(cf_calendar calendar, const char *text, written_time *t, 
                         text);
     return instant_of_written(calendar, t, instant) ||
            h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS, "there is no %s in the %s calendar", text,
-                    cf_calendar_name(calendar));
+                    h5q_cf_calendar_name(calendar));
 }
 
-bool cf_parse_clock(const char *units, const char *calendar, cf_clock *clock, h5q_error *err) {
+bool h5q_cf_parse_clock(const char *units, const char *calendar, cf_clock *clock, h5q_error *err) {
     clock->calendar = CALENDAR_STANDARD;
-    if (calendar && !cf_calendar_named(calendar, &clock->calendar))
+    if (calendar && !h5q_cf_calendar_named(calendar, &clock->calendar))
         return h5q_fail(err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS,
                         "the calendar '%s' is not one that h5quill knows", calendar);
     const char *reference = units;
@@ -218,7 +218,7 @@ bool cf_parse_clock(const char *units, const char *calendar, cf_clock *clock, h5
     if (unit->needs_calendar && unit->calendar != clock->calendar)
         return h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS,
                         "the units '%s' have no fixed length in the %s calendar", units,
-                        cf_calendar_name(clock->calendar));
+                        h5q_cf_calendar_name(clock->calendar));
     clock->unit = unit->nanoseconds;
     written_time written;
     if (parse_time(clock->calendar, reference, &written, &clock->reference, err)) return true;
@@ -233,8 +233,8 @@ static long double number_of(const cf_clock *clock, cf_instant instant) {
            (long double)clock->unit;
 }
 
-bool cf_parse_period(const cf_clock *clock, const char *text, long double *start, long double *end,
-                     h5q_error *err) {
+bool h5q_cf_parse_period(const cf_clock *clock, const char *text, long double *start, long double *end,
+                         h5q_error *err) {
     static const int seconds_in[] = {[TO_DAY] = SECONDS_IN_DAY,
                                      [TO_HOUR] = SECONDS_IN_HOUR,
                                      [TO_MINUTE] = SECONDS_IN_MINUTE,
@@ -261,13 +261,13 @@ static int64_t resolution_of(const cf_clock *clock) {
     return clock->unit > MICROSECOND ? MICROSECOND : 1;
 }
 
-long double cf_round_time(const cf_clock *clock, long double number) {
+long double h5q_cf_round_time(const cf_clock *clock, long double number) {
     int64_t steps_in_unit = clock->unit / resolution_of(clock);
     long double whole = truncl(number), steps = (long double)steps_in_unit;
     return whole + roundl((number - whole) * steps) / steps;
 }
 
-bool cf_instant_of(const cf_clock *clock, long double number, cf_instant *instant, h5q_error *err) {
+bool h5q_cf_instant_of(const cf_clock *clock, long double number, cf_instant *instant, h5q_error *err) {
     long double size = fabsl(number);
     if (!(size * (long double)clock->unit < FURTHEST_SECONDS * SECOND && size < 0x1p63L))
         return h5q_fail(err, H5Q_RANGE, H5Q_NO_ADDRESS, "the time %Lg is too far away to be a date", number);
@@ -291,13 +291,13 @@ bool cf_instant_of(const cf_clock *clock, long double number, cf_instant *instan
     return true;
 }
 
-bool cf_ticks(const cf_clock *clock, cf_instant instant, int64_t *ticks, h5q_error *err) {
+bool h5q_cf_ticks(const cf_clock *clock, cf_instant instant, int64_t *ticks, h5q_error *err) {
     int64_t tick = cf_counts_nanoseconds(clock) ? 1 : MICROSECOND;
     if (!__builtin_mul_overflow(instant.seconds, SECOND / tick, ticks) &&
         !__builtin_add_overflow(*ticks, instant.nanoseconds / tick, ticks))
         return true;
     char text[CF_TIME_SIZE];
-    cf_format_time(clock->calendar, instant, text);
+    h5q_cf_format_time(clock->calendar, instant, text);
     return h5q_fail(err, H5Q_RANGE, H5Q_NO_ADDRESS, "the time %s is outside the range of datetime64", text);
 }
 
@@ -313,10 +313,10 @@ static char *put_field(char *out, char separator, int number) {
     return put_pair(out + 1, number);
 }
 
-size_t cf_format_time(cf_calendar calendar, cf_instant instant, char *out) {
+size_t h5q_cf_format_time(cf_calendar calendar, cf_instant instant, char *out) {
     int64_t days = divide_down(instant.seconds, SECONDS_IN_DAY);
     int of_day = (int)(instant.seconds - days * SECONDS_IN_DAY);
-    cf_date date = cf_date_of(calendar, days);
+    cf_date date = h5q_cf_date_of(calendar, days);
     char *at = out;
     if (date.year >= 0 && date.year <= 9999)
         at = put_pair(put_pair(at, (int)date.year / 100), (int)date.year % 100);

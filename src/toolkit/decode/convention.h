@@ -24,8 +24,8 @@ typedef struct {
     const char *const *part_names;
 } convention;
 
-extern const convention anndata_convention, cf_convention, matlab_convention, nexus_convention,
-    pandas_convention, tenx_convention;
+extern const convention h5q_anndata_convention, h5q_cf_convention, h5q_matlab_convention,
+    h5q_nexus_convention, h5q_pandas_convention, h5q_tenx_convention;
 
 /* ---- Recipes ---- */
 
@@ -63,7 +63,7 @@ typedef struct view_recipe {
     size_t step_count;
     size_t steps_in_array; /* how many there were when the view's `array` was made */
 
-    /* For `rearrange`. */
+    /* For `h5q_rearrange`. */
     unsigned stored_axes[H5Q_MAX_RANK]; /* the stored dimension behind each of the view's */
     int text_axis;                      /* the stored dimension whose elements make one string, or NO_AXIS */
     const void *padding;                /* the stored element that stands for those beyond the extent */
@@ -75,69 +75,69 @@ typedef struct view_recipe {
 } view_recipe;
 
 /* The arrangement that transposes, pads, and joins characters into strings. */
-arrange_fn rearrange;
+arrange_fn h5q_rearrange;
 
 /* Give the view of an array the objects that follow its recipe, unless it has them. */
-bool derive_arrays(data_view *view, h5q_error *err);
+bool h5q_derive_arrays(data_view *view, h5q_error *err);
 /* The recipe's steps, in the form that the read layer runs. */
-h5q_derivation steps_of(const data_view *view);
+h5q_derivation h5q_view_steps(const data_view *view);
 
 /* Make the view that of a dataset's stored values, as a start. */
-void take_values_from(data_view *view, const h5q_object *array);
-bool set_shape(data_view *view, const uint64_t *dims, unsigned rank, h5q_error *err);
+void h5q_take_values_from(data_view *view, const h5q_object *array);
+bool h5q_view_set_shape(data_view *view, const uint64_t *dims, unsigned rank, h5q_error *err);
 /* Join the elements along a stored dimension into strings, and leave the shape to the caller. */
-bool join_characters(data_view *view, unsigned text_axis, h5q_error *err);
+bool h5q_join_characters(data_view *view, unsigned text_axis, h5q_error *err);
 /* The step's `from` is filled in. */
-void add_step(data_view *view, view_step step);
+void h5q_view_add_step(data_view *view, view_step step);
 /* Turn integers of any type into booleans. */
-void add_boolean_step(data_view *view);
-const h5q_type *new_text_type(data_view *view, size_t size, h5q_error *err);
+void h5q_add_boolean_step(data_view *view);
+const h5q_type *h5q_new_text_type(data_view *view, size_t size, h5q_error *err);
 /* Label a matrix's rows or columns with the array at `path`. The first labels name the dimension. */
-bool label_matrix(data_view *view, unsigned axis, const char *name, const char *path, h5q_error *err);
+bool h5q_label_matrix(data_view *view, unsigned axis, const char *name, const char *path, h5q_error *err);
 /* Make the view of a list of the edges of bins that of their centres. */
-bool view_as_bin_centres(data_view *view, h5q_error *err);
+bool h5q_view_as_bin_centres(data_view *view, h5q_error *err);
 /* Make the view of an array of compounds that of one of their members. */
-void view_as_field(data_view *view, size_t index);
+void h5q_view_as_field(data_view *view, size_t index);
 /* Make the view a group of its object's links. */
-bool list_links(data_view *view, h5q_error *err);
+bool h5q_view_list_links(data_view *view, h5q_error *err);
 
 /* ---- Memory and objects that live as long as the view ---- */
 
-void *view_allocate(data_view *view, uint64_t count, size_t size, h5q_error *err);
-const char *view_format(data_view *view, h5q_error *err, const char *format, ...)
+void *h5q_view_allocate(data_view *view, uint64_t count, size_t size, h5q_error *err);
+const char *h5q_view_format(data_view *view, h5q_error *err, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 /* Add a clause to the view's `warning`. */
-bool add_warning(data_view *view, h5q_error *err, const char *format, ...)
+bool h5q_view_add_warning(data_view *view, h5q_error *err, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 /* `object` may be NULL, after a failure. */
-const h5q_object *view_keep(data_view *view, h5q_object *object, h5q_error *err);
+const h5q_object *h5q_view_keep(data_view *view, h5q_object *object, h5q_error *err);
 /* The path of a link in the view's group. */
-const char *child_path(data_view *view, const char *name, h5q_error *err);
+const char *h5q_view_child_path(data_view *view, const char *name, h5q_error *err);
 /* The path of the group that holds the view's object. */
-const char *parent_path(data_view *view, h5q_error *err);
+const char *h5q_view_parent_path(data_view *view, h5q_error *err);
 /* The last name of the view's path. */
-const char *own_name(const data_view *view);
+const char *h5q_view_name(const data_view *view);
 /* The object at a path from the viewer's file, or NULL if it cannot be opened. */
-const h5q_object *try_path(data_view *view, const char *path);
+const h5q_object *h5q_view_try_path(data_view *view, const char *path);
 /* Whether a link of this name leads anywhere from `group`. */
-bool has_link(const h5q_object *group, const char *name);
+bool h5q_link_resolves(const h5q_object *group, const char *name);
 /* A dataset in the view's group, which the convention requires. */
-const h5q_object *open_part(data_view *view, const char *name, h5q_error *err);
-h5q_heap *heap_of(const data_view *view, h5q_error *err);
+const h5q_object *h5q_view_open_part(data_view *view, const char *name, h5q_error *err);
+h5q_heap *h5q_view_heap(const data_view *view, h5q_error *err);
 /* Open the object that a raw element of an array of references names. The caller closes it. */
-h5q_object *follow_reference(const data_view *view, const h5q_object *array, const void *element,
-                             h5q_error *err);
+h5q_object *h5q_view_follow_reference(const data_view *view, const h5q_object *array, const void *element,
+                                      h5q_error *err);
 /* All raw elements of an array, or all as `as`. */
-void *read_whole(data_view *view, const h5q_object *array, h5q_native as, h5q_error *err);
+void *h5q_view_read_whole(data_view *view, const h5q_object *array, h5q_native as, h5q_error *err);
 
 /* A view with no object of its own, such as one struct of an array of them. */
-data_view *open_empty_view(const data_view *parent, const char *path, h5q_error *err);
+data_view *h5q_open_empty_view(const data_view *parent, const char *path, h5q_error *err);
 
 /* The member of a group view that the link of its name leads to. */
-data_view *open_named_member(const data_view *parent, size_t index, h5q_error *err);
+data_view *h5q_open_named_member(const data_view *parent, size_t index, h5q_error *err);
 
 /* The file's netCDF model, which is read when it is first needed. */
-const netcdf_model *model_of(const data_view *view, h5q_error *err);
+const netcdf_model *h5q_view_netcdf_model(const data_view *view, h5q_error *err);
 
 /* What the viewer remembers of the groups that NeXus asked about. A walk asks about a group once for each of
  * its datasets, and some of the answers take a look at all of them. */
@@ -153,19 +153,19 @@ typedef struct {
     size_t marked_axis_count;
 } nexus_memo;
 
-nexus_memo *nexus_memo_of(const data_view *view);
-void free_nexus_memo(nexus_memo *memo);
+nexus_memo *h5q_nexus_memo_of(const data_view *view);
+void h5q_free_nexus_memo(nexus_memo *memo);
 
 /* ---- Attributes ---- */
 
-bool has_attribute(const data_view *view, const char *name);
+bool h5q_view_has_attribute(const data_view *view, const char *name);
 /* NULL without an error if there is none. */
-const h5q_object *find_attribute(data_view *view, const char *name, h5q_error *err);
-const char *text_attribute(data_view *view, const char *name, h5q_error *err);
+const h5q_object *h5q_view_find_attribute(data_view *view, const char *name, h5q_error *err);
+const char *h5q_view_text_attribute(data_view *view, const char *name, h5q_error *err);
 /* That of any object, or NULL if it has no such string. */
-const char *try_text_attribute(data_view *view, const h5q_object *owner, const char *name);
+const char *h5q_try_text_attribute(data_view *view, const h5q_object *owner, const char *name);
 /* The strings of an array; one that is empty may be of any type. */
-const char **read_strings(data_view *view, const h5q_object *array, h5q_error *err);
+const char **h5q_view_read_strings(data_view *view, const h5q_object *array, h5q_error *err);
 
 /* Record that the object breaks its convention, and yield false. */
 #define malformed(err, ...) h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS, __VA_ARGS__)

@@ -28,7 +28,7 @@ static bool scan_coordinate(const data_view *coordinate, bool (*take)(void *cont
                             void *context, h5q_error *err) {
     h5q_axis all = {.range = {0, 1, coordinate->shape.elements, 1}};
     h5q_consumer consumer = {.size = sizeof consumer, .context = context, .finish = take};
-    return scan_views(&coordinate, 1, &all, &consumer, err);
+    return h5q_scan_views(&coordinate, 1, &all, &consumer, err);
 }
 
 /* ---- Numbers and times ---- */
@@ -68,7 +68,7 @@ static bool parse_value(const data_view *coordinate, const char *text, interval 
         return true;
     }
     if (coordinate->clock) {
-        if (!cf_parse_period(coordinate->clock, text, &value->low, &value->high, err)) return false;
+        if (!h5q_cf_parse_period(coordinate->clock, text, &value->low, &value->high, err)) return false;
         value->excludes_high = value->high > value->low;
         return true;
     }
@@ -84,7 +84,7 @@ static bool parse_request(number_search *s, const request *r, h5q_error *err) {
         return false;
     interval wanted = {low.low, high.high, high.excludes_high};
     s->period_length = low.excludes_high ? low.high - low.low : 0;
-    s->is_longitude = is_longitude(s->coordinate) && *r->low && *r->high;
+    s->is_longitude = h5q_is_longitude(s->coordinate) && *r->low && *r->high;
     if (wanted.low > wanted.high && s->is_longitude)
         wanted.high += FULL_CIRCLE;
     else if (low.low > high.low && *r->high)
@@ -146,7 +146,7 @@ static bool take_numbers(void *context, const h5q_slab *slab) {
         h5q_convert(type, (const uint8_t *)slab->values[0] + i * type->size, type->size, 1, H5Q_LONG_DOUBLE,
                     &value, NULL);
         /* A time that was summed in floats may lie just before the midnight that it prints as. */
-        if (s->coordinate->clock) value = as_stored(type, cf_round_time(s->coordinate->clock, value));
+        if (s->coordinate->clock) value = as_stored(type, h5q_cf_round_time(s->coordinate->clock, value));
         if (!is_missing(slab, i) && isfinite(value)) take_number(s, slab->first + i, value);
     }
     return true;
@@ -155,8 +155,8 @@ static bool take_numbers(void *context, const h5q_slab *slab) {
 static void spell_number(const data_view *coordinate, long double number, char out[CF_TIME_SIZE]) {
     h5q_error ignored;
     cf_instant instant;
-    if (coordinate->clock && cf_instant_of(coordinate->clock, number, &instant, h5q_clear(&ignored)))
-        cf_format_time(coordinate->clock->calendar, instant, out);
+    if (coordinate->clock && h5q_cf_instant_of(coordinate->clock, number, &instant, h5q_clear(&ignored)))
+        h5q_cf_format_time(coordinate->clock->calendar, instant, out);
     else
         snprintf(out, CF_TIME_SIZE, "%.7Lg", number);
 }
@@ -317,7 +317,7 @@ static bool refuse_name(const data_view *view, h5q_error *err) {
         if (view->dimension_names[d]) list_name(known, sizeof known, view->dimension_names[d]);
     for (size_t i = 0; i < view->coordinate_count; i++) {
         const view_coordinate *c = &view->coordinates[i];
-        if (c->rank == 1 && coordinate_of_dimension(view, c->axes[0]) != c)
+        if (c->rank == 1 && h5q_coordinate_of_dimension(view, c->axes[0]) != c)
             list_name(known, sizeof known, c->name);
     }
     if (!*known) return malformed(err, "no dimension has a name; --slice selects by index");
@@ -348,12 +348,12 @@ static bool search(const data_view *view, const request *r, coordinate_match *ma
     uint64_t length = view->shape.dims[match->dimension];
     if (!length) return malformed(err, "the dimension is empty");
     if (!match->coordinate) return search_indices(length, r, match, err);
-    data_view *coordinate = open_coordinate(view, match->coordinate, TIMES_AS_NUMBERS, err);
+    data_view *coordinate = h5q_open_coordinate(view, match->coordinate, TIMES_AS_NUMBERS, err);
     /* Months since a date are no times, but can still be chosen by their number. */
     h5q_error ignored;
     bool is_numeric = !r->whole[strspn(r->whole, "0123456789.")];
     if (!coordinate && is_numeric)
-        coordinate = open_coordinate(view, match->coordinate, TIMES_AS_STORED, &ignored);
+        coordinate = h5q_open_coordinate(view, match->coordinate, TIMES_AS_STORED, &ignored);
     if (!coordinate) return false;
     h5q_clear(err);
     if (h5q_is_number(coordinate->type))
@@ -362,12 +362,12 @@ static bool search(const data_view *view, const request *r, coordinate_match *ma
         search_labels(coordinate, r, match, err);
     else
         h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "the coordinate holds neither numbers nor text");
-    close_view(coordinate);
+    h5q_close_view(coordinate);
     return h5q_ok(err);
 }
 
-bool search_coordinate(const data_view *view, const char *name, const char *wanted, coordinate_match *match,
-                       h5q_error *err) {
+bool h5q_search_coordinate(const data_view *view, const char *name, const char *wanted,
+                           coordinate_match *match, h5q_error *err) {
     const char *dots = strstr(wanted, "..");
     *match = (coordinate_match){.count = 1, .is_range = dots != NULL};
     if (!find_name(view, name, match, h5q_clear(err))) return false;

@@ -16,7 +16,7 @@ typedef struct {
  * with both ends included and either left out. A value is a number, a time or a label, as the coordinate's
  * are. It takes the nearest number, and fails if that is more than one step of the coordinate away. A time
  * such as 2020-03 takes all of that period. Longitudes wrap around. */
-bool search_coordinate(const data_view *view, const char *name, const char *wanted, coordinate_match *match,
-                       h5q_error *err);
+bool h5q_search_coordinate(const data_view *view, const char *name, const char *wanted,
+                           coordinate_match *match, h5q_error *err);
 
 #endif

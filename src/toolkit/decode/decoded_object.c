@@ -18,8 +18,8 @@ typedef struct {
 
 static void release_decoded(const void *context) {
     decoded_object *decoded = (decoded_object *)context;
-    close_view(decoded->view);
-    close_viewer(decoded->viewer);
+    h5q_close_view(decoded->view);
+    h5q_close_viewer(decoded->viewer);
     h5q_close_object(decoded->parent);
     free(decoded);
 }
@@ -35,7 +35,7 @@ static bool describe(data_view *view, h5q_meaning *meaning, h5q_error *err) {
                                      [VIEW_TABLE] = H5Q_FORM_TABLE,
                                      [VIEW_CELLS] = H5Q_FORM_CELLS,
                                      [VIEW_UNKNOWN] = H5Q_FORM_UNKNOWN};
-    h5q_labels *labels = view_allocate(view, view->coordinate_count, sizeof *labels, err);
+    h5q_labels *labels = h5q_view_allocate(view, view->coordinate_count, sizeof *labels, err);
     if (!labels) return false;
     for (size_t i = 0; i < view->coordinate_count; i++) {
         const view_coordinate *coordinate = &view->coordinates[i];
@@ -55,10 +55,10 @@ static bool describe(data_view *view, h5q_meaning *meaning, h5q_error *err) {
                              .labels = labels,
                              .member_count = view->kind == VIEW_ARRAY ? 0 : view->member_count,
                              .member_names = view->member_names,
-                             .member_loss = view_member_loss(view, 0),
+                             .member_loss = h5q_view_member_loss(view, 0),
                              .may_be_missing = view->may_be_missing,
                              .units = view->units,
-                             .calendar = view->clock ? cf_calendar_name(view->clock->calendar) : NULL,
+                             .calendar = view->clock ? h5q_cf_calendar_name(view->clock->calendar) : NULL,
                              .transpose = view->is_transposed ? view->in_stored_order : NULL};
     const sparse_matrix *matrix = view->recipe->sparse;
     if (matrix) {
@@ -87,8 +87,8 @@ static h5q_object *publish(decoded_object parts, h5q_error *err) {
     data_view *view = parts.view;
     decoded_object *decoded = view ? h5q_alloc(sizeof *decoded, err) : NULL;
     if (!decoded) {
-        close_view(view);
-        close_viewer(parts.viewer);
+        h5q_close_view(view);
+        h5q_close_viewer(parts.viewer);
         h5q_close_object(parts.parent);
         return NULL;
     }
@@ -123,8 +123,8 @@ h5q_object *h5q_open_decoded(h5q_file *file, const char *path, const h5q_decode_
         return NULL;
     }
     decoded_object parts = {.times = forms[full.times]};
-    parts.viewer = open_viewer(file, (view_options){.decodes = true, .times = parts.times}, err);
-    if (parts.viewer) parts.view = open_view_at(parts.viewer, path, err);
+    parts.viewer = h5q_open_viewer(file, (view_options){.decodes = true, .times = parts.times}, err);
+    if (parts.viewer) parts.view = h5q_open_view_at(parts.viewer, path, err);
     return publish(parts, err);
 }
 
@@ -140,7 +140,7 @@ h5q_object *h5q_open_decoded_member(const h5q_object *object, size_t index, h5q_
         h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "the object has no decoded member %zu", index);
         return NULL;
     }
-    data_view *member = open_member(parent->view, index, err);
+    data_view *member = h5q_open_view_member(parent->view, index, err);
     if (!member && parent->view->member_names) h5q_explain(err, "%s", parent->view->member_names[index]);
     return publish(
         (decoded_object){.view = member, .times = parent->times, .parent = h5q_retain_object(object)}, err);
@@ -154,7 +154,7 @@ h5q_object *h5q_open_decoded_labels(const h5q_object *object, size_t index, h5q_
         return NULL;
     }
     const view_coordinate *coordinate = &parent->view->coordinates[index];
-    data_view *labels = open_coordinate(parent->view, coordinate, parent->times, err);
+    data_view *labels = h5q_open_coordinate(parent->view, coordinate, parent->times, err);
     if (!labels) h5q_explain(err, "the labels %s", coordinate->path);
     return publish(
         (decoded_object){.view = labels, .times = parent->times, .parent = h5q_retain_object(object)}, err);

@@ -50,7 +50,7 @@ static bool reverse_shape(data_view *view, const h5q_shape *stored, int left_out
         view->recipe->stored_axes[rank] = axis;
         dims[rank++] = stored->dims[axis];
     }
-    return set_shape(view, dims, rank, err);
+    return h5q_view_set_shape(view, dims, rank, err);
 }
 
 /* ---- Numbers ---- */
@@ -59,7 +59,7 @@ static bool reverse_shape(data_view *view, const h5q_shape *stored, int left_out
 static bool interpret_elements(data_view *view, h5q_error *err) {
     const h5q_type *stored = view->type;
     if (h5q_is_number(stored)) {
-        if (is_of_class(view, "logical")) add_boolean_step(view);
+        if (is_of_class(view, "logical")) h5q_add_boolean_step(view);
         return true;
     }
     bool is_complex = stored->type_class == H5Q_COMPOUND && stored->member_count == 2 &&
@@ -67,8 +67,8 @@ static bool interpret_elements(data_view *view, h5q_error *err) {
                       strcmp(stored->members[1].name, "imag") == 0;
     if (!is_complex)
         return malformed(err, "is of the MATLAB class %s, but holds no numbers", view->class_name);
-    h5q_type *type = view_allocate(view, 1, sizeof *type, err);
-    h5q_member *halves = view_allocate(view, 2, sizeof *halves, err);
+    h5q_type *type = h5q_view_allocate(view, 1, sizeof *type, err);
+    h5q_member *halves = h5q_view_allocate(view, 2, sizeof *halves, err);
     if (!type || !halves) return false;
     memcpy(halves, stored->members, 2 * sizeof *halves);
     halves[0].name = "r";
@@ -83,24 +83,24 @@ static bool decode_numbers(data_view *view, h5q_error *err) {
     const h5q_shape *stored = h5q_describe(view->object)->shape;
     if (!reverse_shape(view, stored, NO_AXIS, err)) return false;
     view->is_transposed = stored->rank > 1;
-    if (view->is_transposed) view->recipe->arrange = rearrange;
+    if (view->is_transposed) view->recipe->arrange = h5q_rearrange;
     if (stored->elements > 1) view->change = "has its dimensions in the reverse of MATLAB's order";
     if (is_of_class(view, "logical")) view->change = "holds MATLAB's logicals";
     return interpret_elements(view, err);
 }
 
 static bool decode_sparse(data_view *view, h5q_error *err) {
-    sparse_matrix matrix = {.pointers = open_part(view, "jc", err), .line_axis = 1};
-    if (has_link(view->object, "data")) {
-        matrix.data = open_part(view, "data", err);
-        matrix.indices = open_part(view, "ir", err);
+    sparse_matrix matrix = {.pointers = h5q_view_open_part(view, "jc", err), .line_axis = 1};
+    if (h5q_link_resolves(view->object, "data")) {
+        matrix.data = h5q_view_open_part(view, "data", err);
+        matrix.indices = h5q_view_open_part(view, "ir", err);
     }
     uint64_t dims[2];
     if (!h5q_ok(err) ||
         h5q_read_number_attribute(view->object, "MATLAB_sparse", H5Q_UINT64, &dims[0], err) != H5Q_OK)
         return false;
     dims[1] = h5q_max(h5q_describe(matrix.pointers)->shape->elements, 1) - 1;
-    if (!view_as_sparse(view, matrix, dims, err) || !interpret_elements(view, err)) return false;
+    if (!h5q_view_as_sparse(view, matrix, dims, err) || !interpret_elements(view, err)) return false;
     view->class_name = "sparse";
     return true;
 }
@@ -115,7 +115,8 @@ static bool decode_text(data_view *view, h5q_error *err) {
         !stored->shape->rank)
         return malformed(err, "is of the MATLAB class char, but holds no characters");
     unsigned text_axis = stored->shape->rank > 1 ? stored->shape->rank - 2 : 0;
-    if (!join_characters(view, text_axis, err) || !reverse_shape(view, stored->shape, (int)text_axis, err))
+    if (!h5q_join_characters(view, text_axis, err) ||
+        !reverse_shape(view, stored->shape, (int)text_axis, err))
         return false;
     if (view->shape.rank == 1 && view->shape.elements == 1) view->shape.rank = 0;
     view->pads_rank = false;
@@ -124,7 +125,7 @@ static bool decode_text(data_view *view, h5q_error *err) {
     bool is_big = stored->type->order == H5Q_BIG_ENDIAN;
     const char *encoding = is_big ? "UTF-16BE" : "UTF-16LE";
     if (unit == 4) encoding = is_big ? "UTF-32BE" : "UTF-32LE";
-    return add_utf8_step(view, encoding, unit, err);
+    return h5q_add_utf8_step(view, encoding, unit, err);
 }
 
 /* ---- Cells and structs ---- */
@@ -141,9 +142,9 @@ static data_view *open_referred(const data_view *array, const h5q_object *refere
     void *element = path ? h5q_alloc(info->type->size, err) : NULL;
     h5q_object *object = NULL;
     if (element && h5q_read(references, ranges, H5Q_RAW, element, info->type->size, err) == H5Q_OK)
-        object = follow_reference(array, references, element, err);
+        object = h5q_view_follow_reference(array, references, element, err);
     free(element);
-    return open_owning_view(array->recipe->viewer, object, path, err);
+    return h5q_open_owning_view(array->recipe->viewer, object, path, err);
 }
 
 /* MATLAB's own notation, with one index from 1 in column-major order. */
@@ -200,11 +201,11 @@ static data_view *open_field(const data_view *one, size_t index, h5q_error *err)
 static data_view *open_struct(const data_view *array, size_t index, h5q_error *err) {
     const struct_fields *fields = array->recipe->members;
     char *path = h5q_format(err, "%s(%zu)", array->path, linear_index(array, index));
-    data_view *one = path ? open_empty_view(array, path, err) : NULL;
+    data_view *one = path ? h5q_open_empty_view(array, path, err) : NULL;
     free(path);
-    struct_element *element = one ? view_allocate(one, 1, sizeof *element, err) : NULL;
+    struct_element *element = one ? h5q_view_allocate(one, 1, sizeof *element, err) : NULL;
     if (!element) {
-        close_view(one);
+        h5q_close_view(one);
         return NULL;
     }
     *element = (struct_element){array, index};
@@ -218,16 +219,16 @@ static data_view *open_struct(const data_view *array, size_t index, h5q_error *e
 /* MATLAB_fields has each name as a sequence of characters. It may be absent, and the links then give the
  * order. */
 static bool order_fields(data_view *view, h5q_error *err) {
-    const h5q_object *attribute = find_attribute(view, "MATLAB_fields", err);
+    const h5q_object *attribute = h5q_view_find_attribute(view, "MATLAB_fields", err);
     if (!attribute) return h5q_ok(err);
     const h5q_info *info = h5q_describe(attribute);
     const h5q_type *type = info->type;
     if (type->type_class != H5Q_SEQUENCE || type->base->size != 1 ||
         info->shape->elements != view->member_count)
         return true;
-    const uint8_t *elements = read_whole(view, attribute, H5Q_RAW, err);
-    const char **names = view_allocate(view, view->member_count, sizeof *names, err);
-    h5q_heap *heap = elements && names ? heap_of(view, err) : NULL;
+    const uint8_t *elements = h5q_view_read_whole(view, attribute, H5Q_RAW, err);
+    const char **names = h5q_view_allocate(view, view->member_count, sizeof *names, err);
+    h5q_heap *heap = elements && names ? h5q_view_heap(view, err) : NULL;
     for (size_t i = 0; heap && i < view->member_count; i++) {
         const void *bytes;
         size_t length;
@@ -241,25 +242,25 @@ static bool order_fields(data_view *view, h5q_error *err) {
 
 static bool is_struct_array(data_view *view) {
     h5q_object *first = view->member_count ? h5q_list_open(view->recipe->links, 0, NULL) : NULL;
-    bool is_array = first && is_references(first) && !try_text_attribute(view, first, "MATLAB_class");
+    bool is_array = first && is_references(first) && !h5q_try_text_attribute(view, first, "MATLAB_class");
     h5q_close_object(first);
     return is_array;
 }
 
 static bool decode_struct(data_view *view, h5q_error *err) {
-    if (!list_links(view, err) || !order_fields(view, err)) return false;
+    if (!h5q_view_list_links(view, err) || !order_fields(view, err)) return false;
     view->change = "is a MATLAB struct";
     if (!is_struct_array(view)) return true;
-    struct_fields *fields = view_allocate(view, 1, sizeof *fields, err);
-    const h5q_object **references = view_allocate(view, view->member_count, sizeof(void *), err);
+    struct_fields *fields = h5q_view_allocate(view, 1, sizeof *fields, err);
+    const h5q_object **references = h5q_view_allocate(view, view->member_count, sizeof(void *), err);
     if (!fields || !references) return false;
     *fields = (struct_fields){view->member_count, view->member_names, references};
     for (size_t i = 0; i < fields->count; i++) {
-        references[i] = open_part(view, fields->names[i], err);
+        references[i] = h5q_view_open_part(view, fields->names[i], err);
         if (!references[i]) return false;
         const h5q_shape *own = h5q_describe(references[i])->shape,
                         *first = h5q_describe(references[0])->shape;
-        if (!is_references(references[i]) || !is_same_shape(own, first))
+        if (!is_references(references[i]) || !h5q_is_same_shape(own, first))
             return malformed(err, "the field %s does not fit the others of its array of structs",
                              fields->names[i]);
     }
@@ -280,7 +281,7 @@ static bool arrange_zeros(const void *context, const h5q_block *block, h5q_error
 
 static data_view *open_bare_struct(const data_view *array, size_t index, h5q_error *err) {
     (void)index;
-    return open_empty_view(array, array->path, err);
+    return h5q_open_empty_view(array, array->path, err);
 }
 
 /* An array of structs that have no fields counts as empty too, whatever its dimensions. */
@@ -291,7 +292,7 @@ static bool decode_empty(data_view *view, h5q_error *err) {
     if (view->kind != VIEW_ARRAY || view->type->type_class != H5Q_INTEGER || !rank || rank > H5Q_MAX_RANK)
         return malformed(err, "is marked MATLAB_empty, but holds no dimensions");
     if (h5q_read(view->object, NULL, H5Q_UINT64, dims, sizeof dims, err) != H5Q_OK ||
-        !set_shape(view, dims, (unsigned)rank, err))
+        !h5q_view_set_shape(view, dims, (unsigned)rank, err))
         return false;
     bool is_struct = is_of_class(view, "struct");
     if (view->shape.elements > (is_struct ? MOST_BARE_STRUCTS : 0))
@@ -305,8 +306,9 @@ static bool decode_empty(data_view *view, h5q_error *err) {
     }
     bool is_text = is_of_class(view, "char");
     view->recipe->arrange = arrange_zeros;
-    view->type = view->recipe->arranged_type = is_text ? new_text_type(view, 1, err) : type_of_class(view);
-    if (is_text) return view->type && set_shape(view, dims, 0, err);
+    view->type = view->recipe->arranged_type =
+        is_text ? h5q_new_text_type(view, 1, err) : type_of_class(view);
+    if (is_text) return view->type && h5q_view_set_shape(view, dims, 0, err);
     return interpret_elements(view, err);
 }
 
@@ -317,12 +319,12 @@ static bool is_bookkeeping(const data_view *view) {
 }
 
 static bool applies(data_view *view) {
-    return has_attribute(view, "MATLAB_class") || is_bookkeeping(view);
+    return h5q_view_has_attribute(view, "MATLAB_class") || is_bookkeeping(view);
 }
 
 static bool decode(data_view *view, h5q_error *err) {
     view->is_internal = is_bookkeeping(view);
-    view->class_name = text_attribute(view, "MATLAB_class", err);
+    view->class_name = h5q_view_text_attribute(view, "MATLAB_class", err);
     if (!view->class_name) return h5q_ok(err);
     view->pads_rank = true;
     bool is_group = view->kind == VIEW_GROUP;
@@ -330,15 +332,15 @@ static bool decode(data_view *view, h5q_error *err) {
                     is_of_class(view, "struct");
     if (!is_known) {
         view->kind = VIEW_UNKNOWN;
-        view->note = view_format(view, err, "is a MATLAB object of the class %s, which h5quill cannot decode",
-                                 view->class_name);
+        view->note = h5q_view_format(
+            view, err, "is a MATLAB object of the class %s, which h5quill cannot decode", view->class_name);
         return view->note != NULL;
     }
     uint64_t is_empty = 0;
-    if (has_attribute(view, "MATLAB_empty") &&
+    if (h5q_view_has_attribute(view, "MATLAB_empty") &&
         h5q_read_number_attribute(view->object, "MATLAB_empty", H5Q_UINT64, &is_empty, err) != H5Q_OK)
         return false;
-    if (is_group && has_attribute(view, "MATLAB_sparse")) return decode_sparse(view, err);
+    if (is_group && h5q_view_has_attribute(view, "MATLAB_sparse")) return decode_sparse(view, err);
     if (is_empty) return decode_empty(view, err);
     if (is_group != is_of_class(view, "struct"))
         return malformed(err, "is a %s, which the MATLAB class %s is not", is_group ? "group" : "dataset",
@@ -354,4 +356,4 @@ static bool hides_attribute(const char *name) {
 
 static const char *const part_names[] = {"data", "ir", "jc", NULL};
 
-const convention matlab_convention = {"MATLAB", applies, decode, hides_attribute, part_names};
+const convention h5q_matlab_convention = {"MATLAB", applies, decode, hides_attribute, part_names};

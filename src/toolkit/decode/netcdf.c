@@ -117,14 +117,14 @@ static bool add_dataset(builder *b, netcdf_group_node *group, const char *link_n
 
     netcdf_records records;
     h5q_error cause;
-    if (!netcdf_read_records(dataset, b->heap, &b->model->arena, &records, h5q_clear(&cause)) &&
+    if (!h5q_netcdf_read_records(dataset, b->heap, &b->model->arena, &records, h5q_clear(&cause)) &&
         !add_fault(b, group, name, &cause))
         return false;
     b->model->is_declared |= netcdf_marks_dataset(&records);
 
     netcdf_dimension_node *dimension = NULL;
     if (records.is_scale) {
-        dimension = netcdf_add_scale(b->model, group, name, info, &records, b->err);
+        dimension = h5q_netcdf_add_scale(b->model, group, name, info, &records, b->err);
         if (!dimension) return false;
     }
     if (records.is_bare) return true;
@@ -191,7 +191,7 @@ static bool add_subgroup(builder *b, netcdf_group_node *parent, const h5q_list *
         ok = leave_out(b, parent, name, H5Q_UNSUPPORTED, "the link leads back to a group that holds it");
     else if (depth > MAX_DEPTH)
         ok = leave_out(b, parent, name, H5Q_LIMIT, "groups are nested too deeply for the netCDF model");
-    else if (b->repeated_links > MAX_REPEATED_LINKS && netcdf_group_of(b->model, object))
+    else if (b->repeated_links > MAX_REPEATED_LINKS && h5q_netcdf_group_of(b->model, object))
         ok = leave_out(b, parent, name, H5Q_LIMIT, "too many links lead to groups that have another path");
     else
         ok = add_group(b, parent, name, object, depth);
@@ -241,7 +241,7 @@ static netcdf_group_node *new_group(builder *b, netcdf_group_node *parent, const
 
 static bool add_group(builder *b, netcdf_group_node *parent, const char *name, const h5q_object *object,
                       unsigned depth) {
-    bool is_repeat = netcdf_group_of(b->model, object) != NULL;
+    bool is_repeat = h5q_netcdf_group_of(b->model, object) != NULL;
     netcdf_group_node *group = new_group(b, parent, name, h5q_describe(object));
     if (!group) return false;
 
@@ -341,7 +341,7 @@ static bool finish_group(netcdf_model *model, h5q_file *file, netcdf_group_node 
         h5q_object *dataset = h5q_open_object(file, variable->shown.path, err);
         if (!dataset) return false;
         if (h5q_describe(dataset)->kind == H5Q_DATASET) {
-            variable->shown.padding = netcdf_padding_of(dataset, &model->arena, err);
+            variable->shown.padding = h5q_netcdf_padding_of(dataset, &model->arena, err);
             variable->shown.padding_size = h5q_describe(dataset)->type->size;
         }
         h5q_close_object(dataset);
@@ -352,7 +352,7 @@ static bool finish_group(netcdf_model *model, h5q_file *file, netcdf_group_node 
     return true;
 }
 
-netcdf_model *netcdf_read_model(h5q_file *file, h5q_error *err) {
+netcdf_model *h5q_netcdf_read_model(h5q_file *file, h5q_error *err) {
     netcdf_model *model = h5q_alloc_zeroed(1, sizeof *model, h5q_clear(err));
     if (!model) return NULL;
     model->arena.budget = max_model_bytes;
@@ -361,21 +361,21 @@ netcdf_model *netcdf_read_model(h5q_file *file, h5q_error *err) {
     h5q_object *root = b.heap ? h5q_open_object(file, "/", err) : NULL;
     static const h5q_walker hints = {.order = H5Q_BY_CREATION, .needs = H5Q_NEEDS_ATTRIBUTES};
     if (root) {
-        model->is_declared = netcdf_marks_root(root);
+        model->is_declared = h5q_netcdf_marks_root(root);
         b.look_ahead = h5q_start_look_ahead(&hints, root);
     }
-    bool ok = root && add_group(&b, NULL, "/", root, 0) && netcdf_assign_dimensions(model, err);
+    bool ok = root && add_group(&b, NULL, "/", root, 0) && h5q_netcdf_assign_dimensions(model, err);
     for (size_t i = 0; ok && i < model->groups.count; i++)
         ok = finish_group(model, file, netcdf_item(&model->groups, i), err);
     h5q_end_look_ahead(b.look_ahead);
     h5q_close_object(root);
     h5q_close_heap(b.heap);
     if (ok) return model;
-    netcdf_free_model(model);
+    h5q_netcdf_free_model(model);
     return NULL;
 }
 
-void netcdf_free_model(netcdf_model *model) {
+void h5q_netcdf_free_model(netcdf_model *model) {
     if (!model) return;
     for (size_t i = 0; i < model->groups.count; i++) free_group(netcdf_item(&model->groups, i));
     h5q_vector_free(&model->groups);
@@ -386,11 +386,11 @@ void netcdf_free_model(netcdf_model *model) {
     free(model);
 }
 
-const netcdf_group *netcdf_root(const netcdf_model *model) {
+const netcdf_group *h5q_netcdf_root(const netcdf_model *model) {
     return model->root;
 }
 
-bool netcdf_is_declared(const netcdf_model *model) {
+bool h5q_netcdf_is_declared(const netcdf_model *model) {
     return model->is_declared;
 }
 
@@ -399,18 +399,18 @@ static const void *node_of(const h5q_map *nodes, const h5q_object *object) {
     return info->kind == H5Q_ATTRIBUTE ? NULL : netcdf_look_up(nodes, file_number(info), info->address);
 }
 
-const netcdf_group *netcdf_group_of(const netcdf_model *model, const h5q_object *group) {
+const netcdf_group *h5q_netcdf_group_of(const netcdf_model *model, const h5q_object *group) {
     return node_of(&model->group_at, group);
 }
 
-const netcdf_variable *netcdf_variable_of(const netcdf_model *model, const h5q_object *dataset) {
+const netcdf_variable *h5q_netcdf_variable_of(const netcdf_model *model, const h5q_object *dataset) {
     return node_of(&model->variable_at, dataset);
 }
 
-const netcdf_dimension *netcdf_dimension_of(const netcdf_model *model, const h5q_object *dataset) {
+const netcdf_dimension *h5q_netcdf_dimension_of(const netcdf_model *model, const h5q_object *dataset) {
     return node_of(&model->dimension_at, dataset);
 }
 
-const netcdf_variable *netcdf_variable_named(const netcdf_group *group, const char *name) {
+const netcdf_variable *h5q_netcdf_variable_named(const netcdf_group *group, const char *name) {
     return (const netcdf_variable *)find_variable((const netcdf_group_node *)group, name);
 }

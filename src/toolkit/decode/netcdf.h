@@ -69,24 +69,24 @@ struct netcdf_group {
 
 /* Read the metadata of the whole file, following links of every kind: a variable in any group may set the
  * length of a dimension. Damage below the root group does not fail the call, but shows in `faults`. */
-netcdf_model *netcdf_read_model(h5q_file *file, h5q_error *err);
-void netcdf_free_model(netcdf_model *model);
+netcdf_model *h5q_netcdf_read_model(h5q_file *file, h5q_error *err);
+void h5q_netcdf_free_model(netcdf_model *model);
 
-const netcdf_group *netcdf_root(const netcdf_model *model);
+const netcdf_group *h5q_netcdf_root(const netcdf_model *model);
 
 /* Whether the file has any of the marks that only writers of netCDF-4 leave. */
-bool netcdf_is_declared(const netcdf_model *model);
+bool h5q_netcdf_is_declared(const netcdf_model *model);
 
 /* What an object of the model's file is in the model, or NULL. Of several links to it, the first counts. */
-const netcdf_group *netcdf_group_of(const netcdf_model *model, const h5q_object *group);
-const netcdf_variable *netcdf_variable_of(const netcdf_model *model, const h5q_object *dataset);
+const netcdf_group *h5q_netcdf_group_of(const netcdf_model *model, const h5q_object *group);
+const netcdf_variable *h5q_netcdf_variable_of(const netcdf_model *model, const h5q_object *dataset);
 /* A dataset that has a dimension but no variable is a bare dimension, whose values mean nothing. */
-const netcdf_dimension *netcdf_dimension_of(const netcdf_model *model, const h5q_object *dataset);
+const netcdf_dimension *h5q_netcdf_dimension_of(const netcdf_model *model, const h5q_object *dataset);
 
 /* A variable of the group itself, or NULL. */
-const netcdf_variable *netcdf_variable_named(const netcdf_group *group, const char *name);
+const netcdf_variable *h5q_netcdf_variable_named(const netcdf_group *group, const char *name);
 
 /* Whether netCDF keeps an attribute of this name from its users. */
-bool netcdf_hides_attribute(const char *name);
+bool h5q_netcdf_hides_attribute(const char *name);
 
 #endif

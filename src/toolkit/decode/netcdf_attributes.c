@@ -23,13 +23,13 @@ static const char *const hidden_names[] = {
     /* Left over from a copy out of Zarr. */
     "_ARRAY_DIMENSIONS", "_Codecs", "_nczarr_array", "_nczarr_attr", "_nczarr_group", "_nczarr_superblock"};
 
-bool netcdf_hides_attribute(const char *name) {
+bool h5q_netcdf_hides_attribute(const char *name) {
     for (size_t i = 0; i < sizeof hidden_names / sizeof *hidden_names; i++)
         if (strcmp(name, hidden_names[i]) == 0) return true;
     return false;
 }
 
-bool netcdf_marks_root(const h5q_object *root) {
+bool h5q_netcdf_marks_root(const h5q_object *root) {
     return h5q_has_attribute(root, "_NCProperties") || h5q_has_attribute(root, NETCDF_CLASSIC_MARK);
 }
 
@@ -164,8 +164,8 @@ static void read_if_record(const record_reader *reader, const h5q_list *attribut
     }
 }
 
-bool netcdf_read_records(const h5q_object *dataset, h5q_heap *heap, h5q_arena *arena, netcdf_records *records,
-                         h5q_error *err) {
+bool h5q_netcdf_read_records(const h5q_object *dataset, h5q_heap *heap, h5q_arena *arena,
+                             netcdf_records *records, h5q_error *err) {
     *records = (netcdf_records){.dimension_id = NETCDF_NO_ID};
     record_reader reader = {h5q_describe(dataset)->shape->rank, heap, arena, records};
 
@@ -181,7 +181,7 @@ bool netcdf_read_records(const h5q_object *dataset, h5q_heap *heap, h5q_arena *a
 /* ---- Padding ---- */
 
 /* From "Fill Values" in the netCDF Users Guide. Every other type's default is zero bytes. */
-const void *netcdf_default_fill(h5q_native native) {
+const void *h5q_netcdf_default_fill(h5q_native native) {
     static const int8_t int8 = -127;
     static const int16_t int16 = -32767;
     static const int32_t int32 = -2147483647;
@@ -212,14 +212,14 @@ static bool find_declared_fill(const h5q_object *dataset, h5q_native as, void *v
     return h5q_read_number_attribute(dataset, "_FillValue", as, value, NULL) == H5Q_OK;
 }
 
-const void *netcdf_padding_of(const h5q_object *dataset, h5q_arena *arena, h5q_error *err) {
+const void *h5q_netcdf_padding_of(const h5q_object *dataset, h5q_arena *arena, h5q_error *err) {
     const h5q_info *info = h5q_describe(dataset);
     uint8_t *element = h5q_arena_array(arena, 1, info->type->size, err);
     if (!element) return NULL;
     if (info->storage->fill) return memcpy(element, info->storage->fill, info->type->size);
 
     const h5q_type *type = info->type->type_class == H5Q_ENUM ? info->type->base : info->type;
-    const void *value = netcdf_default_fill(type->native);
+    const void *value = h5q_netcdf_default_fill(type->native);
     if (!value) return element;
     uint64_t declared;
     if (find_declared_fill(dataset, type->native, &declared)) value = &declared;

@@ -26,11 +26,11 @@ typedef struct {
 } netcdf_records;
 
 /* After a failure, `records` holds what could be read. */
-bool netcdf_read_records(const h5q_object *dataset, h5q_heap *heap, h5q_arena *arena, netcdf_records *records,
-                         h5q_error *err);
+bool h5q_netcdf_read_records(const h5q_object *dataset, h5q_heap *heap, h5q_arena *arena,
+                             netcdf_records *records, h5q_error *err);
 
 /* A file is netCDF-4 if its root group or any of its datasets has a mark that only netCDF's writers leave. */
-bool netcdf_marks_root(const h5q_object *root);
+bool h5q_netcdf_marks_root(const h5q_object *root);
 static inline bool netcdf_marks_dataset(const netcdf_records *records) {
     return records->is_bare || records->dimension_ids || records->dimension_id != NETCDF_NO_ID;
 }
@@ -40,9 +40,9 @@ static inline bool netcdf_is_character(const h5q_type *type) {
 }
 
 /* The value of a C type with which netCDF fills what was never written, or NULL if it has no such type. */
-const void *netcdf_default_fill(h5q_native native);
+const void *h5q_netcdf_default_fill(h5q_native native);
 
 /* The raw element that netCDF reads past the dataset's extent: its fill value, or the default of its type. */
-const void *netcdf_padding_of(const h5q_object *dataset, h5q_arena *arena, h5q_error *err);
+const void *h5q_netcdf_padding_of(const h5q_object *dataset, h5q_arena *arena, h5q_error *err);
 
 #endif

@@ -31,9 +31,9 @@ static void reserve_name(netcdf_model *model, const char *name) {
     if (number <= UINT32_MAX) model->next_id = h5q_max(model->next_id, number + 1);
 }
 
-netcdf_dimension_node *netcdf_add_scale(netcdf_model *model, netcdf_group_node *group, const char *name,
-                                        const h5q_info *scale, const netcdf_records *records,
-                                        h5q_error *err) {
+netcdf_dimension_node *h5q_netcdf_add_scale(netcdf_model *model, netcdf_group_node *group, const char *name,
+                                            const h5q_info *scale, const netcdf_records *records,
+                                            h5q_error *err) {
     netcdf_dimension_node *dimension =
         add_dimension(model, group, name, scale->shape->dims[0], scale->shape->max_dims[0], err);
     if (!dimension) return NULL;
@@ -150,7 +150,7 @@ static bool assign_remaining(netcdf_model *model, netcdf_group_node *group, h5q_
     return ok;
 }
 
-bool netcdf_assign_dimensions(netcdf_model *model, h5q_error *err) {
+bool h5q_netcdf_assign_dimensions(netcdf_model *model, h5q_error *err) {
     for (size_t i = 0; i < model->groups.count; i++) {
         const netcdf_group_node *group = netcdf_item(&model->groups, i);
         for (size_t j = 0; j < group->variables.count; j++)

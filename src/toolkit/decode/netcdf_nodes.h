@@ -63,10 +63,11 @@ static inline bool netcdf_enter(h5q_map *nodes, uint64_t major, uint64_t minor, 
 }
 
 /* Define the dimension that a scale stands for. */
-netcdf_dimension_node *netcdf_add_scale(netcdf_model *model, netcdf_group_node *group, const char *name,
-                                        const h5q_info *scale, const netcdf_records *records, h5q_error *err);
+netcdf_dimension_node *h5q_netcdf_add_scale(netcdf_model *model, netcdf_group_node *group, const char *name,
+                                            const h5q_info *scale, const netcdf_records *records,
+                                            h5q_error *err);
 
 /* Once all groups are read, give every axis its dimension, and every dimension its length. */
-bool netcdf_assign_dimensions(netcdf_model *model, h5q_error *err);
+bool h5q_netcdf_assign_dimensions(netcdf_model *model, h5q_error *err);
 
 #endif

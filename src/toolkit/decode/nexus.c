@@ -130,7 +130,7 @@ static char *follow_defaults(const h5q_object *group, const char *path, unsigned
     return found;
 }
 
-char *nexus_default_plot(const h5q_object *group, const char *path, h5q_error *err) {
+char *h5q_nexus_default_plot(const h5q_object *group, const char *path, h5q_error *err) {
     enum { MOST_STEPS_DOWN = 32 };
     return follow_defaults(group, path, MOST_STEPS_DOWN, h5q_clear(err));
 }
@@ -154,10 +154,10 @@ typedef struct {
 
 static name_list split_names(data_view *view, const char *all, h5q_error *err) {
     static const char separators[] = ":,[] ";
-    name_list list = {view_allocate(view, strlen(all), sizeof(char *), err), 0};
+    name_list list = {h5q_view_allocate(view, strlen(all), sizeof(char *), err), 0};
     while (list.names && *(all += strspn(all, separators))) {
         size_t length = strcspn(all, separators);
-        list.names[list.count++] = view_format(view, err, "%.*s", (int)length, all);
+        list.names[list.count++] = h5q_view_format(view, err, "%.*s", (int)length, all);
         all += length;
     }
     return list;
@@ -189,20 +189,20 @@ static bool find_marked_axes(nexus_memo *memo, h5q_error *err) {
 
 /* The names are copied, as the view may outlive what the viewer remembers. */
 static name_list list_marked_axes(const plot *p, h5q_error *err) {
-    nexus_memo *memo = nexus_memo_of(p->view);
+    nexus_memo *memo = h5q_nexus_memo_of(p->view);
     if (!memo->marked_axes && !find_marked_axes(memo, err)) return (name_list){0};
-    name_list list = {view_allocate(p->view, memo->marked_axis_count, sizeof(char *), err), 0};
+    name_list list = {h5q_view_allocate(p->view, memo->marked_axis_count, sizeof(char *), err), 0};
     for (; list.names && list.count < memo->marked_axis_count; list.count++)
-        list.names[list.count] = view_format(p->view, err, "%s", memo->marked_axes[list.count]);
+        list.names[list.count] = h5q_view_format(p->view, err, "%s", memo->marked_axes[list.count]);
     return list;
 }
 
 static const h5q_object *find_axes_attribute(const plot *p, h5q_error *err) {
-    const char *of_signal = view_format(p->view, err, "%s_axes", p->signal_name);
+    const char *of_signal = h5q_view_format(p->view, err, "%s_axes", p->signal_name);
     h5q_object *found = h5q_open_attribute(p->group, "axes", NULL);
     if (!found) found = h5q_open_attribute(p->signal, "axes", NULL);
     if (!found && of_signal) found = h5q_open_attribute(p->group, of_signal, NULL);
-    return view_keep(p->view, found, err);
+    return h5q_view_keep(p->view, found, err);
 }
 
 static name_list read_axes(const plot *p, const h5q_object *attribute, h5q_error *err) {
@@ -211,8 +211,8 @@ static name_list read_axes(const plot *p, const h5q_object *attribute, h5q_error
         p->view->note = "has a NeXus attribute 'axes' that is not text, so it has no coordinates";
         return (name_list){0};
     }
-    name_list list = {read_strings(p->view, attribute, err), info->shape->elements};
-    if (list.names && list.count == 1 && !has_link(p->group, list.names[0]))
+    name_list list = {h5q_view_read_strings(p->view, attribute, err), info->shape->elements};
+    if (list.names && list.count == 1 && !h5q_link_resolves(p->group, list.names[0]))
         return split_names(p->view, list.names[0], err);
     return list;
 }
@@ -232,9 +232,9 @@ static int dimension_by_length(const data_view *view, const h5q_shape *field) {
  * Indices that are text count as absent. */
 static bool find_dimensions(const plot *p, int position, view_coordinate *c, unsigned *axes, h5q_error *err) {
     unsigned rank = p->view->shape.rank;
-    const char *name = view_format(p->view, err, "%s%s", c->name, indices_suffix);
+    const char *name = h5q_view_format(p->view, err, "%s%s", c->name, indices_suffix);
     const h5q_object *attribute =
-        name ? view_keep(p->view, h5q_open_attribute(p->group, name, NULL), err) : NULL;
+        name ? h5q_view_keep(p->view, h5q_open_attribute(p->group, name, NULL), err) : NULL;
     if (!attribute || h5q_describe(attribute)->type->type_class == H5Q_STRING) {
         c->rank = 1;
         axes[0] = (unsigned)position;
@@ -258,18 +258,18 @@ static bool add_axis(plot *p, const char *name, int position, bool names_dimensi
     if (!*name || strcmp(name, ".") == 0) return true;
     for (size_t i = 0; i < p->coordinate_count; i++)
         if (strcmp(p->coordinates[i].name, name) == 0) return true;
-    unsigned *axes = view_allocate(view, H5Q_MAX_RANK, sizeof *axes, err);
-    view_coordinate c = {.name = name,
-                         .path =
-                             view_format(view, err, "%s/%s", strcmp(p->path, "/") == 0 ? "" : p->path, name),
-                         .axes = axes,
-                         .is_in_viewed_file = true};
+    unsigned *axes = h5q_view_allocate(view, H5Q_MAX_RANK, sizeof *axes, err);
+    view_coordinate c = {
+        .name = name,
+        .path = h5q_view_format(view, err, "%s/%s", strcmp(p->path, "/") == 0 ? "" : p->path, name),
+        .axes = axes,
+        .is_in_viewed_file = true};
     if (!h5q_ok(err)) return false;
-    const h5q_object *field = try_path(view, c.path);
+    const h5q_object *field = h5q_view_try_path(view, c.path);
     const h5q_shape *shape = field ? h5q_describe(field)->shape : NULL;
     if (position == NO_AXIS) position = dimension_by_length(view, shape);
     if (!find_dimensions(p, position, &c, axes, err)) {
-        view->note = view_format(
+        view->note = h5q_view_format(
             view, err,
             "has the NeXus axis %s, but neither 'axes', '%s%s' nor its length says of which dimension", name,
             name, indices_suffix);
@@ -290,8 +290,9 @@ static bool add_other_axes(plot *p, const h5q_list *attributes, h5q_error *err) 
         const char *name = h5q_list_entry(attributes, i)->name;
         size_t length = strlen(name), suffix = strlen(indices_suffix);
         if (length <= suffix || strcmp(name + length - suffix, indices_suffix) != 0) continue;
-        const char *field = view_format(p->view, err, "%.*s", (int)(length - suffix), name);
-        if (!field || (has_link(p->group, field) && !add_axis(p, field, NO_AXIS, false, err))) return false;
+        const char *field = h5q_view_format(p->view, err, "%.*s", (int)(length - suffix), name);
+        if (!field || (h5q_link_resolves(p->group, field) && !add_axis(p, field, NO_AXIS, false, err)))
+            return false;
     }
     return true;
 }
@@ -303,7 +304,7 @@ static bool add_axes(plot *p, h5q_error *err) {
     h5q_list *attributes = h5q_ok(err) ? h5q_list_attributes(p->group, H5Q_BY_NAME, err) : NULL;
     if (!attributes) return false;
     p->coordinates =
-        view_allocate(view, axes.count + h5q_list_count(attributes), sizeof *p->coordinates, err);
+        h5q_view_allocate(view, axes.count + h5q_list_count(attributes), sizeof *p->coordinates, err);
     if (axes.count) {
         memset(view->dimension_names, 0, sizeof view->dimension_names);
         view->coordinate_count = 0;
@@ -323,7 +324,7 @@ static bool add_axes(plot *p, h5q_error *err) {
 
 /* ---- The convention ---- */
 
-void free_nexus_memo(nexus_memo *memo) {
+void h5q_free_nexus_memo(nexus_memo *memo) {
     free(memo->other_path);
     h5q_close_object(memo->group);
     h5q_arena_free(&memo->arena);
@@ -332,17 +333,17 @@ void free_nexus_memo(nexus_memo *memo) {
 /* If this is true, the viewer's memo is of the view's group. */
 static bool is_in_plot(data_view *view) {
     h5q_error ignored;
-    const char *path = parent_path(view, h5q_clear(&ignored));
-    nexus_memo *memo = nexus_memo_of(view);
+    const char *path = h5q_view_parent_path(view, h5q_clear(&ignored));
+    nexus_memo *memo = h5q_nexus_memo_of(view);
     if (!path || (memo->other_path && strcmp(memo->other_path, path) == 0)) return false;
     if (memo->path && strcmp(memo->path, path) == 0) return memo->signal_name != NULL;
-    const h5q_object *group = try_path(view, path);
+    const h5q_object *group = h5q_view_try_path(view, path);
     if (!group || !is_data_group(group)) {
         free(memo->other_path);
         memo->other_path = h5q_format(&ignored, "%s", path);
         return false;
     }
-    free_nexus_memo(memo);
+    h5q_free_nexus_memo(memo);
     *memo = (nexus_memo){.arena = {.budget = UINT64_MAX}, .group = h5q_retain_object(group)};
     memo->path = h5q_arena_copy(&memo->arena, path, strlen(path), &ignored);
     char *name = signal_name(group, &ignored);
@@ -358,20 +359,20 @@ static bool applies(data_view *view) {
 /* The axes are those of every field that has the signal's shape, such as its errors. */
 static bool decode(data_view *view, h5q_error *err) {
     /* NeXus spells units as CF does, and some writers use its other attributes too. */
-    if (!cf_convention.decode(view, err)) return false;
-    const nexus_memo *memo = nexus_memo_of(view);
+    if (!h5q_cf_convention.decode(view, err)) return false;
+    const nexus_memo *memo = h5q_nexus_memo_of(view);
     plot p = {.view = view,
               .group = memo->group,
               .path = memo->path,
-              .signal = view_keep(view, h5q_open_relative(memo->group, memo->signal_name, NULL), err),
+              .signal = h5q_view_keep(view, h5q_open_relative(memo->group, memo->signal_name, NULL), err),
               .signal_name = memo->signal_name};
     if (!h5q_ok(err)) return false;
-    bool is_signal = strcmp(p.signal_name, own_name(view)) == 0;
+    bool is_signal = strcmp(p.signal_name, h5q_view_name(view)) == 0;
     if (is_signal) view->class_name = "signal";
-    if (!add_nexus_scaling(view, p.group, is_signal, err)) return false;
+    if (!h5q_add_nexus_scaling(view, p.group, is_signal, err)) return false;
     const h5q_shape *shape = p.signal ? h5q_describe(p.signal)->shape : NULL;
-    bool has_axes = shape && shape->rank && is_same_shape(shape, &view->shape) && !view->recipe->is_probe;
+    bool has_axes = shape && shape->rank && h5q_is_same_shape(shape, &view->shape) && !view->recipe->is_probe;
     return !has_axes || add_axes(&p, err);
 }
 
-const convention nexus_convention = {.name = "NeXus", .applies = applies, .decode = decode};
+const convention h5q_nexus_convention = {.name = "NeXus", .applies = applies, .decode = decode};

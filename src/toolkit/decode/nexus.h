@@ -6,6 +6,6 @@
 
 /* The path of the signal of the default plot at or below `group`, which goes by `path`. Release it with
  * free(). NULL with no error if the group is not NeXus or has no plot. */
-char *nexus_default_plot(const h5q_object *group, const char *path, h5q_error *err);
+char *h5q_nexus_default_plot(const h5q_object *group, const char *path, h5q_error *err);
 
 #endif

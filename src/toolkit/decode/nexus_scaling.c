@@ -113,18 +113,18 @@ static bool arrange_scaled(const void *context, const h5q_block *block, h5q_erro
 /* A step does not know where its elements lie, so this is an arrangement, and it takes over the earlier
  * steps. */
 static bool scale_by_arrays(data_view *view, scaling *s, h5q_error *err) {
-    view_recipe *earlier = view_allocate(view, 1, sizeof *earlier, err);
+    view_recipe *earlier = h5q_view_allocate(view, 1, sizeof *earlier, err);
     if (!earlier) return false;
     memcpy(earlier->steps, view->recipe->steps, sizeof earlier->steps);
     earlier->step_count = view->recipe->step_count;
-    s->earlier_steps = steps_of(&(data_view){.recipe = earlier});
+    s->earlier_steps = h5q_view_steps(&(data_view){.recipe = earlier});
     s->unscaled_type = view->type;
 
     view->recipe->step_count = 0;
     view->recipe->arrange = arrange_scaled;
     view->recipe->arrange_state = s;
     view->type = view->recipe->arranged_type = h5q_native_type(H5Q_FLOAT64);
-    if (view->may_be_missing) cf_flag_nans(view);
+    if (view->may_be_missing) h5q_cf_flag_nans(view);
     return true;
 }
 
@@ -139,10 +139,10 @@ static bool has_last_dimensions(const h5q_shape *field, const h5q_shape *values)
 /* The field NAME_`what`, if there is one. For the signal, older files have `what` alone. */
 static bool read_operand(data_view *view, const h5q_object *group, const char *what, bool is_signal,
                          operand *o, h5q_error *err) {
-    const char *name = view_format(view, err, "%s_%s", own_name(view), what);
-    bool is_bare = name && is_signal && !has_link(group, name);
+    const char *name = h5q_view_format(view, err, "%s_%s", h5q_view_name(view), what);
+    bool is_bare = name && is_signal && !h5q_link_resolves(group, name);
     if (is_bare) name = what;
-    const h5q_object *field = name ? view_keep(view, h5q_open_relative(group, name, NULL), err) : NULL;
+    const h5q_object *field = name ? h5q_view_keep(view, h5q_open_relative(group, name, NULL), err) : NULL;
     if (!field) return h5q_ok(err);
     const h5q_info *info = h5q_describe(field);
     bool is_single = info->kind == H5Q_DATASET && info->shape->elements == 1;
@@ -157,12 +157,12 @@ static bool read_operand(data_view *view, const h5q_object *group, const char *w
            malformed(
                err,
                "the NeXus field %s is not one finite number, nor an array with the last dimensions of %s",
-               name, own_name(view));
+               name, h5q_view_name(view));
 }
 
-bool add_nexus_scaling(data_view *view, const h5q_object *group, bool is_signal, h5q_error *err) {
+bool h5q_add_nexus_scaling(data_view *view, const h5q_object *group, bool is_signal, h5q_error *err) {
     if (view->type->type_class != H5Q_INTEGER && view->type->type_class != H5Q_FLOAT) return true;
-    scaling *s = view_allocate(view, 1, sizeof *s, err);
+    scaling *s = h5q_view_allocate(view, 1, sizeof *s, err);
     if (!s) return false;
     *s = (scaling){.offset.number = 0, .factor.number = 1};
     if (!read_operand(view, group, "offset", is_signal, &s->offset, err) ||
@@ -172,6 +172,7 @@ bool add_nexus_scaling(data_view *view, const h5q_object *group, bool is_signal,
     if (!has_array && s->offset.number == 0 && s->factor.number == 1) return true;
     view->change = "is scaled";
     if (has_array) return scale_by_arrays(view, s, err);
-    add_step(view, (view_step){.run = run_scaling_step, .state = s, .to = h5q_native_type(H5Q_FLOAT64)});
+    h5q_view_add_step(view,
+                      (view_step){.run = run_scaling_step, .state = s, .to = h5q_native_type(H5Q_FLOAT64)});
     return true;
 }

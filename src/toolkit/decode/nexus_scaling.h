@@ -5,6 +5,6 @@
 #include "toolkit/decode/convention.h"
 
 /* Scale the view of a field of `group`, if the group has an offset or a factor for that field. */
-bool add_nexus_scaling(data_view *view, const h5q_object *group, bool is_signal, h5q_error *err);
+bool h5q_add_nexus_scaling(data_view *view, const h5q_object *group, bool is_signal, h5q_error *err);
 
 #endif

@@ -3,11 +3,11 @@
 
 /* PyTables, which writes these files, gives each dataset a CLASS. */
 static bool applies(data_view *view) {
-    if (view->kind == VIEW_GROUP) return has_attribute(view, "pandas_type");
-    if (!has_attribute(view, "CLASS") || !has_attribute(view, "VERSION")) return false;
+    if (view->kind == VIEW_GROUP) return h5q_view_has_attribute(view, "pandas_type");
+    if (!h5q_view_has_attribute(view, "CLASS") || !h5q_view_has_attribute(view, "VERSION")) return false;
     h5q_error ignored;
-    const h5q_object *group = try_path(view, parent_path(view, h5q_clear(&ignored)));
-    return try_text_attribute(view, group, "pandas_type") != NULL;
+    const h5q_object *group = h5q_view_try_path(view, h5q_view_parent_path(view, h5q_clear(&ignored)));
+    return h5q_try_text_attribute(view, group, "pandas_type") != NULL;
 }
 
 static bool decode(data_view *view, h5q_error *err) {
@@ -17,4 +17,4 @@ static bool decode(data_view *view, h5q_error *err) {
     return true;
 }
 
-const convention pandas_convention = {.name = "pandas", .applies = applies, .decode = decode};
+const convention h5q_pandas_convention = {.name = "pandas", .applies = applies, .decode = decode};

@@ -26,17 +26,18 @@ static bool is_angle(const data_view *coordinate, const char *const *units, cons
     if (!coordinate || !h5q_is_number(coordinate->type)) return false;
     const char *own = coordinate->units;
     if (own && is_among(own, units)) return true;
-    return is_among(own_name(coordinate), names) && (!own || strncasecmp(own, "deg", strlen("deg")) == 0);
+    return is_among(h5q_view_name(coordinate), names) &&
+           (!own || strncasecmp(own, "deg", strlen("deg")) == 0);
 }
 
-bool is_latitude(const data_view *coordinate) {
+bool h5q_is_latitude(const data_view *coordinate) {
     static const char *const units[] = {"degrees_north", "degree_north", "degrees_N", "degree_N",
                                         "degreesN",      "degreeN",      NULL};
     static const char *const names[] = {"lat", "latitude", NULL};
     return is_angle(coordinate, units, names);
 }
 
-bool is_longitude(const data_view *coordinate) {
+bool h5q_is_longitude(const data_view *coordinate) {
     static const char *const units[] = {"degrees_east", "degree_east", "degrees_E", "degree_E",
                                         "degreesE",     "degreeE",     NULL};
     static const char *const names[] = {"lon", "longitude", NULL};
@@ -48,19 +49,19 @@ static const view_coordinate *coordinate_that(bool (*passes)(const data_view *co
     for (const view_coordinate *c = view->coordinates; c < view->coordinates + view->coordinate_count; c++) {
         if (strcmp(c->name, name) != 0) continue;
         h5q_error ignored;
-        data_view *opened = open_coordinate(view, c, TIMES_AS_STORED, h5q_clear(&ignored));
+        data_view *opened = h5q_open_coordinate(view, c, TIMES_AS_STORED, h5q_clear(&ignored));
         bool has_passed = passes(opened);
-        close_view(opened);
+        h5q_close_view(opened);
         return has_passed ? c : NULL;
     }
     return NULL;
 }
 
-bool find_place_coordinates(const data_view *view, const char *latitude, const char *longitude,
-                            place_coordinates *pair) {
+bool h5q_find_place_coordinates(const data_view *view, const char *latitude, const char *longitude,
+                                place_coordinates *pair) {
     if (!view->coordinate_count) return false;
-    const view_coordinate *north = coordinate_that(is_latitude, view, latitude);
-    const view_coordinate *east = north ? coordinate_that(is_longitude, view, longitude) : NULL;
+    const view_coordinate *north = coordinate_that(h5q_is_latitude, view, latitude);
+    const view_coordinate *east = north ? coordinate_that(h5q_is_longitude, view, longitude) : NULL;
     *pair = (place_coordinates){north, east};
     return east && north->rank && north->rank == east->rank &&
            memcmp(north->axes, east->axes, north->rank * sizeof *north->axes) == 0;
@@ -120,7 +121,7 @@ static bool scan_places(place_search *s, place_match *match, h5q_error *err) {
     h5q_axis all[H5Q_MAX_RANK];
     for (unsigned d = 0; d < shape->rank; d++) all[d] = (h5q_axis){.range = {0, 1, shape->dims[d], 1}};
     h5q_consumer consumer = {.size = sizeof consumer, .context = s, .finish = take_places};
-    if (!scan_views(s->views, BOTH, all, &consumer, err)) return false;
+    if (!h5q_scan_views(s->views, BOTH, all, &consumer, err)) return false;
     if (isinf(s->least_haversine)) return malformed(err, "the coordinates have no values");
     h5q_coordinates_in(shape->dims, shape->rank, s->nearest, match->indices);
     match->kilometres = EARTH_DIAMETER_KM * asin(sqrt(fmin(s->least_haversine, 1)));
@@ -134,26 +135,26 @@ static bool scan_places(place_search *s, place_match *match, h5q_error *err) {
         all[d].range = (h5q_range){first, 1, h5q_min(match->indices[d] + 2, shape->dims[d]) - first, 1};
     }
     consumer.context = &around;
-    if (!scan_views(s->views, BOTH, all, &consumer, err)) return false;
+    if (!h5q_scan_views(s->views, BOTH, all, &consumer, err)) return false;
     return s->least_haversine <= around.greatest_haversine ||
            malformed(err,
                      "the nearest point, at %g, %g, is %.1f km away, which is more than one step of the grid",
                      s->nearest_place[LATITUDE], s->nearest_place[LONGITUDE], match->kilometres);
 }
 
-bool search_place(const data_view *view, place_coordinates pair, const char *latitude, const char *longitude,
-                  place_match *match, h5q_error *err) {
+bool h5q_search_place(const data_view *view, place_coordinates pair, const char *latitude,
+                      const char *longitude, place_match *match, h5q_error *err) {
     place_search s = {.least_haversine = INFINITY};
     if (!parse_degrees(latitude, &s.wanted[LATITUDE], h5q_clear(err)) ||
         !parse_degrees(longitude, &s.wanted[LONGITUDE], err))
         return false;
     if (fabs(s.wanted[LATITUDE]) > POLE) return malformed(err, "the latitude %s is beyond a pole", latitude);
-    data_view *north = open_coordinate(view, pair.latitude, TIMES_AS_STORED, err);
-    data_view *east = north ? open_coordinate(view, pair.longitude, TIMES_AS_STORED, err) : NULL;
+    data_view *north = h5q_open_coordinate(view, pair.latitude, TIMES_AS_STORED, err);
+    data_view *east = north ? h5q_open_coordinate(view, pair.longitude, TIMES_AS_STORED, err) : NULL;
     s.views[LATITUDE] = north;
     s.views[LONGITUDE] = east;
     bool is_found = east && scan_places(&s, match, err);
-    close_view(east);
-    close_view(north);
+    h5q_close_view(east);
+    h5q_close_view(north);
     return is_found;
 }

@@ -5,8 +5,8 @@
 #include "toolkit/decode/view.h"
 
 /* Whether a view, which may be NULL, holds such numbers in degrees. */
-bool is_latitude(const data_view *coordinate);
-bool is_longitude(const data_view *coordinate);
+bool h5q_is_latitude(const data_view *coordinate);
+bool h5q_is_longitude(const data_view *coordinate);
 
 /* A latitude and a longitude that have the same dimensions, as those of stations or of a curvilinear grid do.
  * Neither can then be searched without the other. */
@@ -15,8 +15,8 @@ typedef struct {
 } place_coordinates;
 
 /* Whether the view's coordinates of these names are such a pair, in this order. */
-bool find_place_coordinates(const data_view *view, const char *latitude, const char *longitude,
-                            place_coordinates *pair);
+bool h5q_find_place_coordinates(const data_view *view, const char *latitude, const char *longitude,
+                                place_coordinates *pair);
 
 typedef struct {
     uint64_t indices[H5Q_MAX_RANK]; /* along the pair's dimensions */
@@ -25,7 +25,7 @@ typedef struct {
 
 /* Of several that are equally near, this takes the first. On a grid of several dimensions, a place that is
  * more than one step away is an error; stations have no steps. */
-bool search_place(const data_view *view, place_coordinates pair, const char *latitude, const char *longitude,
-                  place_match *match, h5q_error *err);
+bool h5q_search_place(const data_view *view, place_coordinates pair, const char *latitude,
+                      const char *longitude, place_match *match, h5q_error *err);
 
 #endif

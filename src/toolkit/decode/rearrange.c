@@ -115,7 +115,7 @@ static bool pass_loss_on(void *context, const h5q_loss *stored) {
     return h5q_add_block_loss(p->block, &loss, &p->failure);
 }
 
-bool rearrange(const void *context, const h5q_block *block, h5q_error *err) {
+bool h5q_rearrange(const void *context, const h5q_block *block, h5q_error *err) {
     const data_view *view = context;
     placement p = {.view = view, .block = block};
     plan_placement(&p);

@@ -179,7 +179,7 @@ static bool walk_window(walk *w, const uint64_t *pointers, uint64_t first, uint6
     const uint64_t *found = NULL; /* the numbers of the entries in `all`, if a search has left some out */
     if (total && w->search) {
         found_entries some;
-        if (!search_entries(w->search, start, total, &some, w->err)) return false;
+        if (!h5q_search_entries(w->search, start, total, &some, w->err)) return false;
         found = some.numbers;
         total = some.count;
         all = (line){.indices = some.indices, .values = some.values};
@@ -236,8 +236,8 @@ static bool walk_lines(walk *w) {
         if (!pointers) return false;
         unsigned along = 1 - w->matrix->line_axis;
         uint64_t entries = pointers[(count - 1) * stride + 1] - pointers[0];
-        if (!w->search && is_worth_searching(w->places.count, w->line_length, entries)) {
-            w->search = start_entry_search(w->matrix, w->block, along, w->line_length, w->err);
+        if (!w->search && h5q_is_worth_searching(w->places.count, w->line_length, entries)) {
+            w->search = h5q_start_entry_search(w->matrix, w->block, along, w->line_length, w->err);
             if (!w->search) return false;
         }
         uint64_t most = w->search ? SEARCHED_ENTRIES : WINDOW_ENTRIES;
@@ -268,7 +268,7 @@ static walk start_walk(const data_view *view, const h5q_block *block, h5q_error 
 }
 
 static bool end_walk(walk *w) {
-    end_entry_search(w->search);
+    h5q_end_entry_search(w->search);
     h5q_buffer_free(&w->pointers);
     h5q_buffer_free(&w->indices);
     h5q_buffer_free(&w->values);
@@ -276,8 +276,8 @@ static bool end_walk(walk *w) {
     return h5q_ok(w->err);
 }
 
-bool each_sparse_entry(const data_view *view, const h5q_axis axes[2], sparse_entries_fn *visit, void *context,
-                       h5q_error *err) {
+bool h5q_each_sparse_entry(const data_view *view, const h5q_axis axes[2], sparse_entries_fn *visit,
+                           void *context, h5q_error *err) {
     h5q_block whole = {0};
     h5q_aim_block(&whole, axes, 2);
     walk w = start_walk(view, &whole, err);
@@ -332,7 +332,7 @@ static bool is_list(const h5q_object *array, bool needs_integers) {
     return !needs_integers || !info->shape->elements || info->type->type_class == H5Q_INTEGER;
 }
 
-bool read_matrix_shape(const h5q_object *array, uint64_t dims[2], h5q_error *err) {
+bool h5q_read_matrix_shape(const h5q_object *array, uint64_t dims[2], h5q_error *err) {
     if (!h5q_ok(err)) return false;
     const h5q_info *info = array ? h5q_describe(array) : NULL;
     if (!info || info->type->type_class != H5Q_INTEGER || info->shape->elements != 2)
@@ -340,7 +340,7 @@ bool read_matrix_shape(const h5q_object *array, uint64_t dims[2], h5q_error *err
     return h5q_read(array, NULL, H5Q_UINT64, dims, 2 * sizeof *dims, err) == H5Q_OK;
 }
 
-bool view_as_sparse(data_view *view, sparse_matrix matrix, const uint64_t dims[2], h5q_error *err) {
+bool h5q_view_as_sparse(data_view *view, sparse_matrix matrix, const uint64_t dims[2], h5q_error *err) {
     if (!h5q_ok(err)) return false;
     if (!is_list(matrix.data, false) || !is_list(matrix.indices, true) || !is_list(matrix.pointers, true))
         return malformed(err, "the sparse matrix is not made of a list of numbers and two lists of integers");
@@ -358,13 +358,13 @@ bool view_as_sparse(data_view *view, sparse_matrix matrix, const uint64_t dims[2
         return false;
     if (first != 0)
         return malformed(err, "the sparse matrix's pointers start at %" PRId64 "; expected 0", first);
-    sparse_matrix *kept = view_allocate(view, 1, sizeof *kept, err);
+    sparse_matrix *kept = h5q_view_allocate(view, 1, sizeof *kept, err);
     if (!kept) return false;
     *kept = matrix;
-    take_values_from(view, matrix.data ? matrix.data : matrix.pointers);
+    h5q_take_values_from(view, matrix.data ? matrix.data : matrix.pointers);
     if (!matrix.data) view->type = view->recipe->arranged_type = h5q_native_type(H5Q_FLOAT64);
     view->recipe->sparse = kept;
     view->recipe->arrange = arrange_sparse;
     view->change = "is a sparse matrix";
-    return set_shape(view, dims, 2, err);
+    return h5q_view_set_shape(view, dims, 2, err);
 }

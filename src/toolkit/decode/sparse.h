@@ -14,10 +14,10 @@ typedef struct sparse_matrix {
 } sparse_matrix;
 
 /* Make the view that of a matrix. Its type is that of `data`, or else float64. */
-bool view_as_sparse(data_view *view, sparse_matrix matrix, const uint64_t dims[2], h5q_error *err);
+bool h5q_view_as_sparse(data_view *view, sparse_matrix matrix, const uint64_t dims[2], h5q_error *err);
 
 /* Read a matrix's shape from an array, which may be NULL after a failure. */
-bool read_matrix_shape(const h5q_object *array, uint64_t dims[2], h5q_error *err);
+bool h5q_read_matrix_shape(const h5q_object *array, uint64_t dims[2], h5q_error *err);
 
 typedef struct {
     size_t count;
@@ -30,7 +30,7 @@ typedef struct {
 typedef bool sparse_entries_fn(void *context, const sparse_entries *entries);
 
 /* Visit the selected entries, and last one zero that is repeated for all other selected elements. */
-bool each_sparse_entry(const data_view *view, const h5q_axis axes[2], sparse_entries_fn *visit, void *context,
-                       h5q_error *err);
+bool h5q_each_sparse_entry(const data_view *view, const h5q_axis axes[2], sparse_entries_fn *visit,
+                           void *context, h5q_error *err);
 
 #endif

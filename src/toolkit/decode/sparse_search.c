@@ -33,12 +33,12 @@ struct entry_search {
     search_slot slots[];
 };
 
-bool is_worth_searching(uint64_t places, uint64_t line_length, uint64_t entries) {
+bool h5q_is_worth_searching(uint64_t places, uint64_t line_length, uint64_t entries) {
     return entries >= FEWEST_ENTRIES && places <= h5q_min(line_length, FILTER_SIZE) / SPARSEST_FILTER;
 }
 
-entry_search *start_entry_search(const sparse_matrix *matrix, const h5q_block *block, unsigned dimension,
-                                 uint64_t line_length, h5q_error *err) {
+entry_search *h5q_start_entry_search(const sparse_matrix *matrix, const h5q_block *block, unsigned dimension,
+                                     uint64_t line_length, h5q_error *err) {
     const h5q_info *indices = h5q_describe(matrix->indices);
     unsigned slot_count = h5q_slot_count(indices->file);
     entry_search *search = h5q_alloc_zeroed(1, sizeof *search + slot_count * sizeof(search_slot), err);
@@ -57,7 +57,7 @@ entry_search *start_entry_search(const sparse_matrix *matrix, const h5q_block *b
     return search;
 }
 
-void end_entry_search(entry_search *search) {
+void h5q_end_entry_search(entry_search *search) {
     if (!search) return;
     for (unsigned i = 0; i < search->slot_count; i++) h5q_vector_free(&search->slots[i].candidates);
     h5q_vector_free(&search->numbers);
@@ -113,8 +113,8 @@ static bool collect_candidates(void *context, const h5q_slab *slab) {
     return h5q_ok(&slot->failure);
 }
 
-bool search_entries(entry_search *search, uint64_t first, uint64_t count, found_entries *found,
-                    h5q_error *err) {
+bool h5q_search_entries(entry_search *search, uint64_t first, uint64_t count, found_entries *found,
+                        h5q_error *err) {
     search->first_entry = first;
     search->numbers.count = search->indices.count = 0;
     h5q_consumer consumer = {

@@ -9,33 +9,34 @@
 static const char *const part_names[] = {"data", "indices", "indptr", "shape", NULL};
 
 static bool is_matrix(const h5q_object *group) {
-    if (!group || !has_link(group, "barcodes")) return false;
+    if (!group || !h5q_link_resolves(group, "barcodes")) return false;
     for (const char *const *name = part_names; *name; name++)
-        if (!has_link(group, *name)) return false;
+        if (!h5q_link_resolves(group, *name)) return false;
     return true;
 }
 
 static bool is_feature_table(data_view *view) {
     h5q_error ignored;
-    return strcmp(own_name(view), "features") == 0 && has_link(view->object, "id") &&
-           is_matrix(try_path(view, parent_path(view, h5q_clear(&ignored))));
+    return strcmp(h5q_view_name(view), "features") == 0 && h5q_link_resolves(view->object, "id") &&
+           is_matrix(h5q_view_try_path(view, h5q_view_parent_path(view, h5q_clear(&ignored))));
 }
 
 static bool label_with(data_view *view, unsigned axis, const char *name, const char *link, h5q_error *err) {
-    return !has_link(view->object, link) || label_matrix(view, axis, name, child_path(view, link, err), err);
+    return !h5q_link_resolves(view->object, link) ||
+           h5q_label_matrix(view, axis, name, h5q_view_child_path(view, link, err), err);
 }
 
 static bool decode_matrix(data_view *view, h5q_error *err) {
     sparse_matrix matrix = {.line_axis = 1};
-    matrix.data = open_part(view, "data", err);
-    matrix.indices = open_part(view, "indices", err);
-    matrix.pointers = open_part(view, "indptr", err);
+    matrix.data = h5q_view_open_part(view, "data", err);
+    matrix.indices = h5q_view_open_part(view, "indices", err);
+    matrix.pointers = h5q_view_open_part(view, "indptr", err);
     uint64_t dims[2];
-    if (!read_matrix_shape(open_part(view, "shape", err), dims, err) ||
-        !view_as_sparse(view, matrix, dims, err))
+    if (!h5q_read_matrix_shape(h5q_view_open_part(view, "shape", err), dims, err) ||
+        !h5q_view_as_sparse(view, matrix, dims, err))
         return false;
     view->class_name = "csc_matrix";
-    bool is_old = has_link(view->object, "genes");
+    bool is_old = h5q_link_resolves(view->object, "genes");
     return label_with(view, 0, "feature", is_old ? "genes" : "features/id", err) &&
            label_with(view, 1, "barcode", "barcodes", err) &&
            label_with(view, 0, "name", is_old ? "gene_names" : "features/name", err);
@@ -52,10 +53,11 @@ static bool is_column(const data_view *view, const char *name) {
 }
 
 static bool decode_features(data_view *view, h5q_error *err) {
-    const h5q_object *ids = open_part(view, "id", err);
-    if (!ids || !set_shape(view, &h5q_describe(ids)->shape->elements, 1, err) || !list_links(view, err))
+    const h5q_object *ids = h5q_view_open_part(view, "id", err);
+    if (!ids || !h5q_view_set_shape(view, &h5q_describe(ids)->shape->elements, 1, err) ||
+        !h5q_view_list_links(view, err))
         return false;
-    const char **names = view_allocate(view, view->member_count + 1, sizeof *names, err);
+    const char **names = h5q_view_allocate(view, view->member_count + 1, sizeof *names, err);
     if (!names) return false;
     size_t count = 0;
     names[count++] = "id";
@@ -76,5 +78,5 @@ static bool decode(data_view *view, h5q_error *err) {
     return is_matrix(view->object) ? decode_matrix(view, err) : decode_features(view, err);
 }
 
-const convention tenx_convention = {
+const convention h5q_tenx_convention = {
     .name = "10x", .applies = applies, .decode = decode, .part_names = part_names};

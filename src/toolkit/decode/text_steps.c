@@ -21,12 +21,12 @@ static bool run_utf8_step(const view_step *step, const void *in, void *out, uint
     return h5q_ok(err);
 }
 
-bool add_utf8_step(data_view *view, const char *encoding, size_t unit, h5q_error *err) {
+bool h5q_add_utf8_step(data_view *view, const char *encoding, size_t unit, h5q_error *err) {
     /* A character of four bytes in UTF-8 takes four in UTF-16 too, and no smaller encoding has one. */
     enum { LONGEST_SHORT_CHARACTER = 3 };
     size_t most_characters = unit == 1 ? view->type->size : view->type->size / 2;
-    const h5q_type *type = new_text_type(view, most_characters * LONGEST_SHORT_CHARACTER, err);
-    if (type) add_step(view, (view_step){.run = run_utf8_step, .state = encoding, .to = type});
+    const h5q_type *type = h5q_new_text_type(view, most_characters * LONGEST_SHORT_CHARACTER, err);
+    if (type) h5q_view_add_step(view, (view_step){.run = run_utf8_step, .state = encoding, .to = type});
     return type != NULL;
 }
 
@@ -57,11 +57,11 @@ static bool run_marker_step(const view_step *step, const void *in, void *out, ui
     return true;
 }
 
-bool add_text_marker_step(data_view *view, const char *const *marks, size_t count, h5q_error *err) {
-    text_markers *m = view_allocate(view, 1, sizeof *m, err);
+bool h5q_add_text_marker_step(data_view *view, const char *const *marks, size_t count, h5q_error *err) {
+    text_markers *m = h5q_view_allocate(view, 1, sizeof *m, err);
     if (!m) return false;
     *m = (text_markers){view->source, marks, count};
     view->may_be_missing = true;
-    add_step(view, (view_step){.run = run_marker_step, .state = m, .to = view->type});
+    h5q_view_add_step(view, (view_step){.run = run_marker_step, .state = m, .to = view->type});
     return true;
 }

@@ -10,8 +10,9 @@
 #include <string.h>
 
 /* The first that applies is taken. CF is last, as the others' files may use its attributes too. */
-static const convention *const conventions[] = {&matlab_convention, &anndata_convention, &tenx_convention,
-                                                &pandas_convention, &nexus_convention,   &cf_convention};
+static const convention *const conventions[] = {&h5q_matlab_convention, &h5q_anndata_convention,
+                                                &h5q_tenx_convention,   &h5q_pandas_convention,
+                                                &h5q_nexus_convention,  &h5q_cf_convention};
 
 struct viewer {
     h5q_file *file;
@@ -22,30 +23,30 @@ struct viewer {
     nexus_memo nexus;
 };
 
-viewer *open_viewer(h5q_file *file, view_options options, h5q_error *err) {
+viewer *h5q_open_viewer(h5q_file *file, view_options options, h5q_error *err) {
     viewer *v = h5q_alloc(sizeof *v, h5q_clear(err));
     if (v) *v = (viewer){.file = file, .options = options};
     return v;
 }
 
-void close_viewer(viewer *v) {
+void h5q_close_viewer(viewer *v) {
     if (!v) return;
-    if (v->model) netcdf_free_model(v->model);
-    free_nexus_memo(&v->nexus);
+    if (v->model) h5q_netcdf_free_model(v->model);
+    h5q_free_nexus_memo(&v->nexus);
     free(v);
 }
 
-nexus_memo *nexus_memo_of(const data_view *view) {
+nexus_memo *h5q_nexus_memo_of(const data_view *view) {
     return &view->recipe->viewer->nexus;
 }
 
-const netcdf_model *model_of(const data_view *view, h5q_error *err) {
+const netcdf_model *h5q_view_netcdf_model(const data_view *view, h5q_error *err) {
     viewer *v = view->recipe->viewer;
     h5q_file *file = h5q_describe(view->object)->file;
     unsigned number = h5q_describe_file(file)->number;
     if (v->model && v->model_file_number == number) return v->model;
-    if (v->model) netcdf_free_model(v->model);
-    v->model = netcdf_read_model(file, err);
+    if (v->model) h5q_netcdf_free_model(v->model);
+    v->model = h5q_netcdf_read_model(file, err);
     v->model_file_number = number;
     return v->model;
 }
@@ -62,14 +63,14 @@ static bool run_time_step(const view_step *step, const void *in, void *out, uint
             h5q_convert(step->from, (const uint8_t *)in + i * step->from->size, step->from->size,
                         count - i < AT_ONCE ? count - i : AT_ONCE, H5Q_LONG_DOUBLE, numbers, NULL);
         cf_instant instant;
-        if (!missing[i] && !cf_instant_of(clock, numbers[i % AT_ONCE], &instant, err)) return false;
+        if (!missing[i] && !h5q_cf_instant_of(clock, numbers[i % AT_ONCE], &instant, err)) return false;
         if (step->to->type_class == H5Q_STRING) {
             char *text = (char *)out + i * CF_TIME_SIZE;
             memset(text, 0, CF_TIME_SIZE);
-            if (!missing[i]) cf_format_time(clock->calendar, instant, text);
+            if (!missing[i]) h5q_cf_format_time(clock->calendar, instant, text);
         } else if (missing[i]) {
             ((int64_t *)out)[i] = CF_NOT_A_TIME;
-        } else if (!cf_ticks(clock, instant, (int64_t *)out + i, err)) {
+        } else if (!h5q_cf_ticks(clock, instant, (int64_t *)out + i, err)) {
             return false;
         }
     }
@@ -81,8 +82,9 @@ static bool apply_options(data_view *view, const view_options *options, h5q_erro
     if (view->clock && options->times != TIMES_AS_NUMBERS) {
         bool has_ticks = options->times == TIMES_AS_TICKS && cf_is_real_calendar(view->clock->calendar);
         const h5q_type *type =
-            has_ticks ? h5q_native_type(H5Q_INT64) : new_text_type(view, CF_TIME_SIZE, err);
-        if (type) add_step(view, (view_step){.run = run_time_step, .state = view->clock, .to = type});
+            has_ticks ? h5q_native_type(H5Q_INT64) : h5q_new_text_type(view, CF_TIME_SIZE, err);
+        if (type)
+            h5q_view_add_step(view, (view_step){.run = run_time_step, .state = view->clock, .to = type});
         return type != NULL;
     }
     return true;
@@ -90,7 +92,7 @@ static bool apply_options(data_view *view, const view_options *options, h5q_erro
 
 /* ---- Groups ---- */
 
-data_view *open_named_member(const data_view *parent, size_t index, h5q_error *err) {
+data_view *h5q_open_named_member(const data_view *parent, size_t index, h5q_error *err) {
     const char *name = parent->member_names[index];
     char *escaped = h5q_alloc_zeroed(h5q_spell_name(name, true, NULL) + 1, 1, err);
     if (!escaped) return NULL;
@@ -102,34 +104,34 @@ data_view *open_named_member(const data_view *parent, size_t index, h5q_error *e
     bool is_listed = links && index < h5q_list_count(links) && h5q_list_entry(links, index)->name == name;
     h5q_object *object =
         is_listed ? h5q_list_open(links, index, err) : h5q_open_relative(parent->object, name, err);
-    data_view *member = open_owning_view(parent->recipe->viewer, object, path, err);
+    data_view *member = h5q_open_owning_view(parent->recipe->viewer, object, path, err);
     free(path);
     return member;
 }
 
-bool list_links(data_view *view, h5q_error *err) {
+bool h5q_view_list_links(data_view *view, h5q_error *err) {
     view_recipe *recipe = view->recipe;
     recipe->links = h5q_list_links(view->object, H5Q_BY_CREATION, err);
     if (!recipe->links) return false;
     view->member_count = h5q_list_count(recipe->links);
-    const char **names = view_allocate(view, view->member_count, sizeof *names, err);
+    const char **names = h5q_view_allocate(view, view->member_count, sizeof *names, err);
     for (size_t i = 0; names && i < view->member_count; i++)
         names[i] = h5q_list_entry(recipe->links, i)->name;
     view->member_names = names;
-    recipe->open_member = open_named_member;
+    recipe->open_member = h5q_open_named_member;
     return names != NULL;
 }
 
-const h5q_error *view_member_loss(const data_view *view, size_t index) {
+const h5q_error *h5q_view_member_loss(const data_view *view, size_t index) {
     return view->recipe->links ? h5q_list_loss(view->recipe->links, index) : NULL;
 }
 
-data_view *open_member(const data_view *parent, size_t index, h5q_error *err) {
+data_view *h5q_open_view_member(const data_view *parent, size_t index, h5q_error *err) {
     data_view *member = parent->recipe->open_member(parent, index, h5q_clear(err));
     if (!member) return NULL;
     member->is_referred |= parent->is_referred || parent->kind == VIEW_CELLS;
-    if (derive_arrays(member, err)) return member;
-    close_view(member);
+    if (h5q_derive_arrays(member, err)) return member;
+    h5q_close_view(member);
     return NULL;
 }
 
@@ -150,20 +152,20 @@ static data_view *new_view(viewer *v, const h5q_object *object, const char *path
     path += strspn(path, "/");
     size_t length = strlen(path);
     while (length > 1 && path[length - 1] == '/' && path[length - 2] != '\\') length--;
-    view->path = view_format(view, err, "/%.*s", (int)length, path);
+    view->path = h5q_view_format(view, err, "/%.*s", (int)length, path);
     if (view->path) return view;
-    close_view(view);
+    h5q_close_view(view);
     return NULL;
 }
 
-data_view *open_empty_view(const data_view *parent, const char *path, h5q_error *err) {
+data_view *h5q_open_empty_view(const data_view *parent, const char *path, h5q_error *err) {
     return new_view(parent->recipe->viewer, parent->object, path, err);
 }
 
-const h5q_object *try_path(data_view *view, const char *path) {
+const h5q_object *h5q_view_try_path(data_view *view, const char *path) {
     h5q_error ignored;
     if (!path) return NULL;
-    return view_keep(view, h5q_open_object(view->recipe->viewer->file, path, NULL), h5q_clear(&ignored));
+    return h5q_view_keep(view, h5q_open_object(view->recipe->viewer->file, path, NULL), h5q_clear(&ignored));
 }
 
 static bool may_be_part(const char *name) {
@@ -176,17 +178,17 @@ static bool may_be_part(const char *name) {
 /* The codes of a categorical or the data of a sparse matrix mislead when they are taken alone. */
 static void note_if_part(data_view *view, h5q_error *err) {
     /* A group may be a part too. But a probe of one asks no further, or it could climb to the root. */
-    if ((view->kind != VIEW_ARRAY && view->recipe->is_probe) || !may_be_part(own_name(view))) return;
-    const char *path = parent_path(view, err);
-    const h5q_object *group = try_path(view, path);
+    if ((view->kind != VIEW_ARRAY && view->recipe->is_probe) || !may_be_part(h5q_view_name(view))) return;
+    const char *path = h5q_view_parent_path(view, err);
+    const h5q_object *group = h5q_view_try_path(view, path);
     h5q_error ignored;
     bool is_group = group && h5q_describe(group)->kind == H5Q_GROUP;
-    data_view *whole = is_group ? probe_view(view->recipe->viewer, group, path, &ignored) : NULL;
+    data_view *whole = is_group ? h5q_probe_view(view->recipe->viewer, group, path, &ignored) : NULL;
     if (whole && whole->kind == VIEW_ARRAY) {
         view->is_internal = true;
-        view->note = view_format(view, err, "is only a part of %s, which --decode gives whole", path);
+        view->note = h5q_view_format(view, err, "is only a part of %s, which --decode gives whole", path);
     }
-    close_view(whole);
+    h5q_close_view(whole);
 }
 
 static bool apply_convention(data_view *view, h5q_error *err) {
@@ -220,26 +222,26 @@ static data_view *build_view(viewer *v, const h5q_object *object, const char *pa
         view->class_name = "datatype";
         return view;
     }
-    if (kind != H5Q_GROUP) take_values_from(view, object);
+    if (kind != H5Q_GROUP) h5q_take_values_from(view, object);
     view->recipe->is_probe = depth == PROBED;
     view->recipe->times = options->times;
-    bool is_built = depth != DECODED_AS_CENTRES || view_as_bin_centres(view, err);
+    bool is_built = depth != DECODED_AS_CENTRES || h5q_view_as_bin_centres(view, err);
     if (is_built && depth != STORED && kind != H5Q_ATTRIBUTE) is_built = apply_convention(view, err);
     if (is_built && depth != PROBED) {
         bool needs_links = view->kind == VIEW_GROUP && !view->recipe->open_member;
-        is_built = needs_links ? list_links(view, err)
-                               : apply_options(view, options, err) && derive_arrays(view, err);
+        is_built = needs_links ? h5q_view_list_links(view, err)
+                               : apply_options(view, options, err) && h5q_derive_arrays(view, err);
     }
     if (is_built && h5q_ok(err)) return view;
-    close_view(view);
+    h5q_close_view(view);
     return NULL;
 }
 
-data_view *open_view(viewer *v, const h5q_object *object, const char *path, h5q_error *err) {
+data_view *h5q_open_view(viewer *v, const h5q_object *object, const char *path, h5q_error *err) {
     return build_view(v, object, path, v->options.decodes ? DECODED : STORED, &v->options, err);
 }
 
-data_view *probe_view(viewer *v, const h5q_object *object, const char *path, h5q_error *err) {
+data_view *h5q_probe_view(viewer *v, const h5q_object *object, const char *path, h5q_error *err) {
     return build_view(v, object, path, PROBED, &v->options, err);
 }
 
@@ -249,22 +251,22 @@ static data_view *hand_object_to(data_view *view, h5q_object *object, h5q_error 
         h5q_close_object(object);
         return NULL;
     }
-    if (view_keep(view, object, err)) return view;
-    close_view(view);
+    if (h5q_view_keep(view, object, err)) return view;
+    h5q_close_view(view);
     return NULL;
 }
 
-data_view *open_owning_view(viewer *v, h5q_object *object, const char *path, h5q_error *err) {
+data_view *h5q_open_owning_view(viewer *v, h5q_object *object, const char *path, h5q_error *err) {
     bool is_ready = object && h5q_interpret_times(object, err);
-    return hand_object_to(is_ready ? open_view(v, object, path, err) : NULL, object, err);
+    return hand_object_to(is_ready ? h5q_open_view(v, object, path, err) : NULL, object, err);
 }
 
-data_view *open_view_at(viewer *v, const char *path, h5q_error *err) {
-    return open_owning_view(v, h5q_open_object(v->file, path, err), path, err);
+data_view *h5q_open_view_at(viewer *v, const char *path, h5q_error *err) {
+    return h5q_open_owning_view(v, h5q_open_object(v->file, path, err), path, err);
 }
 
-data_view *open_coordinate(const data_view *view, const view_coordinate *coordinate, time_form times,
-                           h5q_error *err) {
+data_view *h5q_open_coordinate(const data_view *view, const view_coordinate *coordinate, time_form times,
+                               h5q_error *err) {
     viewer *v = view->recipe->viewer;
     h5q_file *file = coordinate->is_in_viewed_file ? v->file : h5q_describe(view->object)->file;
     h5q_object *object = h5q_open_object(file, coordinate->path, err);
@@ -277,19 +279,19 @@ data_view *open_coordinate(const data_view *view, const view_coordinate *coordin
     /* A table that is one dataset of compounds labels by its index. */
     if (labels->kind == VIEW_TABLE && labels->recipe->stored) {
         labels->kind = VIEW_ARRAY;
-        view_as_field(labels, 0);
+        h5q_view_as_field(labels, 0);
     }
     bool fits =
         labels->kind == VIEW_ARRAY && !labels->shape.is_null && labels->shape.rank == coordinate->rank;
     for (unsigned d = 0; fits && d < coordinate->rank; d++)
         fits = labels->shape.dims[d] == view->shape.dims[coordinate->axes[d]];
-    if (fits && derive_arrays(labels, err)) return labels;
+    if (fits && h5q_derive_arrays(labels, err)) return labels;
     h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "its shape does not fit that of %s", view->path);
-    close_view(labels);
+    h5q_close_view(labels);
     return NULL;
 }
 
-void close_view(data_view *view) {
+void h5q_close_view(data_view *view) {
     if (!view) return;
     view_recipe *recipe = view->recipe;
     h5q_close_list(recipe->attributes);
@@ -302,13 +304,13 @@ void close_view(data_view *view) {
     free(view);
 }
 
-bool is_same_shape(const h5q_shape *a, const h5q_shape *b) {
+bool h5q_is_same_shape(const h5q_shape *a, const h5q_shape *b) {
     bool is_same = a->is_null == b->is_null && a->rank == b->rank;
     for (unsigned d = 0; is_same && d < a->rank; d++) is_same = a->dims[d] == b->dims[d];
     return is_same;
 }
 
-const view_coordinate *coordinate_of_dimension(const data_view *view, unsigned dimension) {
+const view_coordinate *h5q_coordinate_of_dimension(const data_view *view, unsigned dimension) {
     const char *name = view->dimension_names[dimension];
     for (size_t i = 0; name && i < view->coordinate_count; i++) {
         const view_coordinate *c = &view->coordinates[i];
@@ -317,7 +319,7 @@ const view_coordinate *coordinate_of_dimension(const data_view *view, unsigned d
     return NULL;
 }
 
-bool view_hides_attribute(const data_view *view, const char *name) {
+bool h5q_view_hides_attribute(const data_view *view, const char *name) {
     const convention *own = view->recipe->convention;
     return own && own->hides_attribute && own->hides_attribute(name);
 }

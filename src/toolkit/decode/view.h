@@ -13,7 +13,7 @@ typedef enum {
     TIMES_AS_NUMBERS, /* in the units of the view's `clock` */
     TIMES_AS_TEXT,    /* ISO 8601 */
     TIMES_AS_STORED,  /* numbers with no clock, for when the units make no sense */
-    TIMES_AS_TICKS    /* int64, as cf_ticks gives them; but as text in a calendar that is not the real one */
+    TIMES_AS_TICKS /* int64, as h5q_cf_ticks gives them; but as text in a calendar that is not the real one */
 } time_form;
 
 typedef struct {
@@ -24,8 +24,8 @@ typedef struct {
 /* What the views of one file share. It must outlive them. */
 typedef struct viewer viewer;
 
-viewer *open_viewer(h5q_file *file, view_options options, h5q_error *err);
-void close_viewer(viewer *v);
+viewer *h5q_open_viewer(h5q_file *file, view_options options, h5q_error *err);
+void h5q_close_viewer(viewer *v);
 
 typedef enum {
     VIEW_ARRAY,  /* `shape` values of `type` */
@@ -86,30 +86,30 @@ typedef struct {
 } data_view;
 
 /* The view borrows `object`, which goes by `path`. An attribute that breaks its convention fails the call. */
-data_view *open_view(viewer *v, const h5q_object *object, const char *path, h5q_error *err);
+data_view *h5q_open_view(viewer *v, const h5q_object *object, const char *path, h5q_error *err);
 /* A view that takes over `object`, which may be NULL after a failure. */
-data_view *open_owning_view(viewer *v, h5q_object *object, const char *path, h5q_error *err);
-data_view *open_view_at(viewer *v, const char *path, h5q_error *err);
+data_view *h5q_open_owning_view(viewer *v, h5q_object *object, const char *path, h5q_error *err);
+data_view *h5q_open_view_at(viewer *v, const char *path, h5q_error *err);
 /* Close a member before its parent. */
-data_view *open_member(const data_view *parent, size_t index, h5q_error *err);
+data_view *h5q_open_view_member(const data_view *parent, size_t index, h5q_error *err);
 /* Fails unless the coordinate is an array that fits the view. */
-data_view *open_coordinate(const data_view *view, const view_coordinate *coordinate, time_form times,
-                           h5q_error *err);
-void close_view(data_view *view);
+data_view *h5q_open_coordinate(const data_view *view, const view_coordinate *coordinate, time_form times,
+                               h5q_error *err);
+void h5q_close_view(data_view *view);
 
-bool is_same_shape(const h5q_shape *a, const h5q_shape *b);
+bool h5q_is_same_shape(const h5q_shape *a, const h5q_shape *b);
 
 /* The coordinate that has this dimension alone and its name, or NULL. */
-const view_coordinate *coordinate_of_dimension(const data_view *view, unsigned dimension);
+const view_coordinate *h5q_coordinate_of_dimension(const data_view *view, unsigned dimension);
 
 /* Why some members of a group are missing; NULL when `index` is past the last cause. */
-const h5q_error *view_member_loss(const data_view *view, size_t index);
+const h5q_error *h5q_view_member_loss(const data_view *view, size_t index);
 
 /* Whether the view's convention keeps an attribute of this name from its users. */
-bool view_hides_attribute(const data_view *view, const char *name);
+bool h5q_view_hides_attribute(const data_view *view, const char *name);
 
 /* What decoding would do to an object, from its own attributes alone: enough to fill in `change` and `note`.
  * The result has no values. */
-data_view *probe_view(viewer *v, const h5q_object *object, const char *path, h5q_error *err);
+data_view *h5q_probe_view(viewer *v, const h5q_object *object, const char *path, h5q_error *err);
 
 #endif

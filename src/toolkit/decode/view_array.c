@@ -16,7 +16,7 @@ static const void *run_steps(const void *context, const void *elements, size_t c
     return elements;
 }
 
-h5q_derivation steps_of(const data_view *view) {
+h5q_derivation h5q_view_steps(const data_view *view) {
     return (h5q_derivation){.context = view->recipe,
                             .name = view->path,
                             .mask = h5q_array_of(view->recipe->mask),
@@ -33,12 +33,12 @@ static const h5q_object *decode_array(data_view *view, const h5q_object *input, 
                              .type = view->type,
                              .shape = *info->shape,
                              .source = view->source,
-                             .derivation = steps_of(view)};
+                             .derivation = h5q_view_steps(view)};
     form.derivation.input = h5q_array_of(input);
-    return view_keep(view, h5q_derive_object(&form, err), err);
+    return h5q_view_keep(view, h5q_derive_object(&form, err), err);
 }
 
-bool derive_arrays(data_view *view, h5q_error *err) {
+bool h5q_derive_arrays(data_view *view, h5q_error *err) {
     view_recipe *recipe = view->recipe;
     if (view->kind != VIEW_ARRAY || (view->array && recipe->steps_in_array == recipe->step_count))
         return true;
@@ -49,7 +49,7 @@ bool derive_arrays(data_view *view, h5q_error *err) {
                                  .type = recipe->arranged_type,
                                  .shape = view->shape,
                                  .derivation = {.context = view, .arrange = recipe->arrange}};
-        arranged = view_keep(view, h5q_derive_object(&form, err), err);
+        arranged = h5q_view_keep(view, h5q_derive_object(&form, err), err);
     }
     view->array = decode_array(view, arranged, err);
 

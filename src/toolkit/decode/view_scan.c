@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-uint64_t view_ordinal(const h5q_slab *slab, size_t index) {
+uint64_t h5q_view_ordinal(const h5q_slab *slab, size_t index) {
     const view_slab *own = as_view_slab(slab);
     if (own->ordinals) return own->ordinals[index];
     uint64_t place[H5Q_MAX_RANK], ordinal = 0;
@@ -15,7 +15,7 @@ uint64_t view_ordinal(const h5q_slab *slab, size_t index) {
     return ordinal;
 }
 
-size_t view_run(const h5q_slab *slab, size_t index, uint64_t *stride) {
+size_t h5q_view_run(const h5q_slab *slab, size_t index, uint64_t *stride) {
     const view_slab *own = as_view_slab(slab);
     *stride = 1;
     if (own->ordinals) return 1;
@@ -100,8 +100,8 @@ static bool scan_through(relay *r, const h5q_object *const *arrays, size_t count
     return h5q_scan_selection(arrays, count, &selection, &consumer, err) == H5Q_OK;
 }
 
-bool scan_view_by_columns(const data_view *view, const h5q_axis *axes, const h5q_consumer *consumer,
-                          h5q_error *err) {
+bool h5q_scan_view_by_columns(const data_view *view, const h5q_axis *axes, const h5q_consumer *consumer,
+                              h5q_error *err) {
     relay r = new_relay(view, axes, consumer, true);
     return scan_through(&r, &view->in_stored_order, 1, axes, err);
 }
@@ -212,8 +212,8 @@ static bool scan_only_elements(const data_view *const *views, size_t count, cons
 
 /* ---- The choice ---- */
 
-bool scan_views(const data_view *const *views, size_t count, const h5q_axis *axes,
-                const h5q_consumer *consumer, h5q_error *err) {
+bool h5q_scan_views(const data_view *const *views, size_t count, const h5q_axis *axes,
+                    const h5q_consumer *consumer, h5q_error *err) {
     const data_view *first = views[0];
     bool is_empty = first->shape.is_null, is_reversed = false;
     for (unsigned d = 0; d < first->shape.rank; d++) {
@@ -225,12 +225,12 @@ bool scan_views(const data_view *const *views, size_t count, const h5q_axis *axe
 
     bool is_free_to_order = consumer->any_order && count == 1;
     if (is_free_to_order && first->recipe->sparse) {
-        entry_relay r = {.consumer = consumer, .steps = steps_of(first), .err = err};
-        each_sparse_entry(first, axes, pass_entries, &r, err);
+        entry_relay r = {.consumer = consumer, .steps = h5q_view_steps(first), .err = err};
+        h5q_each_sparse_entry(first, axes, pass_entries, &r, err);
         h5q_free_decoded_slab(&r.decoded);
         return h5q_ok(err);
     }
-    if (is_free_to_order && first->is_transposed) return scan_view_by_columns(first, axes, consumer, err);
+    if (is_free_to_order && first->is_transposed) return h5q_scan_view_by_columns(first, axes, consumer, err);
     if (is_free_to_order && first->in_stored_order && !is_reversed)
         return scan_padded(first, axes, consumer, err);
 

@@ -49,14 +49,14 @@ static void read_item(planner *p, size_t index, h5q_heap *heap) {
     if (it->role != ITEM_OBJECT || (it->kind != H5Q_DATASET && index != ROOT_ITEM)) return;
     h5q_object *object = h5q_open_address(p->all->file, it->link.address, NULL);
     if (object && index == ROOT_ITEM) {
-        p->is_netcdf |= netcdf_marks_root(object);
+        p->is_netcdf |= h5q_netcdf_marks_root(object);
     } else if (object) {
         variable *v = &p->variables[index];
         *v =
             (variable){.item = index, .address = it->link.address, .rank = h5q_describe(object)->shape->rank};
         h5q_error cause;
         p->has_damaged_records |=
-            !netcdf_read_records(object, heap, &p->plan->arena, &v->records, h5q_clear(&cause));
+            !h5q_netcdf_read_records(object, heap, &p->plan->arena, &v->records, h5q_clear(&cause));
         p->is_netcdf |=
             v->records.is_bare || v->records.dimension_ids || v->records.dimension_id != NETCDF_NO_ID;
         if (v->records.is_scale) note_scale(p, v);
@@ -103,7 +103,7 @@ bool append_coordinate_name(h5q_textbuf *t, h5q_file *file, uint64_t address) {
     h5q_arena arena = {.budget = UINT64_MAX};
     h5q_error ignored;
     netcdf_records records = {0};
-    if (heap) netcdf_read_records(dataset, heap, &arena, &records, h5q_clear(&ignored));
+    if (heap) h5q_netcdf_read_records(dataset, heap, &arena, &records, h5q_clear(&ignored));
     bool is_coordinate = records.is_scale && !records.is_bare && records.dimension_id != NETCDF_NO_ID;
     h5q_object *attribute = is_coordinate ? h5q_open_attribute(dataset, "NAME", NULL) : NULL;
 

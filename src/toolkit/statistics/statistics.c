@@ -73,10 +73,10 @@ static void merge_extremes(extreme *known, const extreme *other, direction towar
 /* The ordinal of the element that holds a number. */
 static uint64_t ordinal_at(const worker *w, const uint8_t *number) {
     const array_scan *s = w->scan;
-    if (s->has_sequences) return view_ordinal(w->slab, w->element);
+    if (s->has_sequences) return h5q_view_ordinal(w->slab, w->element);
     size_t index = (size_t)(number - w->values) / s->type->root->type->size;
     if (w->values != w->slab->values[0]) index = ((const size_t *)(void *)w->indices.data)[index];
-    return view_ordinal(w->slab, index);
+    return h5q_view_ordinal(w->slab, index);
 }
 
 /* `value` is the tally's extreme, now that it has the batch, which was loaded from `numbers`. */
@@ -202,7 +202,7 @@ static bool count_slab(void *context, const h5q_slab *slab) {
             h5q_check_element_size(w->heap, s->array->source, root, elements.values, &w->fault))
             h5q_walk_leaves(root, elements, &(h5q_leaf_visitor){H5Q_QUANTITIES, count_leaf, w});
         if (!h5q_ok(&w->fault))
-            h5q_add_lost_element(&w->losses, view_ordinal(slab, at), &w->fault, &w->failure);
+            h5q_add_lost_element(&w->losses, h5q_view_ordinal(slab, at), &w->fault, &w->failure);
     }
     return h5q_ok(&w->failure);
 }
@@ -310,7 +310,7 @@ bool h5q_take_statistics(const data_view *array, const h5q_statistics_request *r
                              .finish = finish_slab,
                              .lose = note_loss,
                              .any_order = true};
-    bool ok = s.type && prepare_scan(&s, err) && scan_views(&array, 1, request->axes, &consumer, err);
+    bool ok = s.type && prepare_scan(&s, err) && h5q_scan_views(&array, 1, request->axes, &consumer, err);
     for (size_t slot = 0; s.workers && slot < s.slots; slot++)
         if (!h5q_ok(&s.workers[slot].failure)) *err = s.workers[slot].failure;
     for (size_t i = 0; ok && i < s.type->leaf_count; i++)

@@ -64,7 +64,7 @@ void close_export_input(export_input *input) {
     free(input->narrowed);
     free(input->compiled);
     free(input->name);
-    close_view(input->view);
+    h5q_close_view(input->view);
     h5q_close_object(input->object);
 }
 
@@ -88,7 +88,7 @@ static bool open_one(const export_job *job, export_input *input) {
     input->object = open_named_or_attribute(job->file, input->path, job->reporter);
     if (!input->object) return false;
     if (h5q_interpret_times(input->object, &error))
-        input->view = open_view(job->decoding->viewer, input->object, input->path, &error);
+        input->view = h5q_open_view(job->decoding->viewer, input->object, input->path, &error);
     if (!input->view) {
         report_error(job->reporter, input->path, &error);
         return false;
@@ -113,8 +113,8 @@ static bool add_table_column(export_job *job, size_t index) {
     const data_view *table = job->table.view;
     const char *name = table->member_names[index];
     h5q_error error;
-    data_view *column = open_member(table, index, &error);
-    if (column && column->kind == VIEW_ARRAY && is_same_shape(&column->shape, &table->shape)) {
+    data_view *column = h5q_open_view_member(table, index, &error);
+    if (column && column->kind == VIEW_ARRAY && h5q_is_same_shape(&column->shape, &table->shape)) {
         notice_view(job->decoding, column);
         job->inputs[job->input_count++] = input_of_view(job, column, name, &job->table.slice);
         return true;
@@ -123,7 +123,7 @@ static bool add_table_column(export_job *job, size_t index) {
         h5q_set_error(&error, H5Q_INVALID, H5Q_NO_ADDRESS,
                       "does not have one value for each of the table's %" PRIu64 " rows",
                       table->shape.elements);
-    close_view(column);
+    h5q_close_view(column);
     h5q_explain(&error, "the column %s", name);
     bool is_left_out =
         index && !job->settings->fields && (error.code == H5Q_INVALID || error.code == H5Q_NOT_FOUND);

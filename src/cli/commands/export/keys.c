@@ -61,7 +61,7 @@ static bool add_held(const export_job *job, const export_input *input, const vie
         report_error(job->reporter, c->path, &error);
     else if (type_class != H5Q_INTEGER && type_class != H5Q_FLOAT)
         protect_labels(&added->cells, rules, k);
-    close_view(opened);
+    h5q_close_view(opened);
     return is_loaded;
 }
 
@@ -124,10 +124,10 @@ static labels selected_labels(const export_input *input, const view_coordinate *
     h5q_error ignored;
     h5q_axis axes[H5Q_MAX_RANK];
     slice_axes(&input->slice, input->view->shape.rank, axes);
-    data_view *opened = open_coordinate(input->view, c, TIMES_AS_TEXT, &ignored);
+    data_view *opened = h5q_open_coordinate(input->view, c, TIMES_AS_TEXT, &ignored);
     labels found = {0};
     if (!opened || !load_labels(opened, &axes[c->axes[0]], &found, &ignored)) found.bytes.size = 0;
-    close_view(opened);
+    h5q_close_view(opened);
     return found;
 }
 
@@ -141,8 +141,8 @@ bool check_same_coordinates(const export_job *job) {
     const export_input *first = job->inputs;
     for (const export_input *other = first + 1; other < first + job->input_count; other++) {
         for (unsigned d = 0; d < first->view->shape.rank; d++) {
-            const view_coordinate *expected = coordinate_of_dimension(first->view, d);
-            const view_coordinate *own = coordinate_of_dimension(other->view, d);
+            const view_coordinate *expected = h5q_coordinate_of_dimension(first->view, d);
+            const view_coordinate *own = h5q_coordinate_of_dimension(other->view, d);
             if (!expected || !own || strcmp(expected->name, own->name) != 0 ||
                 strcmp(expected->path, own->path) == 0)
                 continue;
@@ -168,10 +168,10 @@ bool coordinate_keys(export_job *job, const cell_rules *rules, keys *k) {
     k->owns_inputs = true;
     if (!check_same_dimensions(job)) return false;
     for (unsigned d = 0; d < view->shape.rank; d++)
-        if (!add_coordinate(job, coordinate_of_dimension(view, d), (int)d, rules, k)) return false;
+        if (!add_coordinate(job, h5q_coordinate_of_dimension(view, d), (int)d, rules, k)) return false;
     k->leading = k->count;
     for (const view_coordinate *c = view->coordinates; c < view->coordinates + view->coordinate_count; c++) {
-        bool is_added = c->rank == 1 && coordinate_of_dimension(view, c->axes[0]) == c;
+        bool is_added = c->rank == 1 && h5q_coordinate_of_dimension(view, c->axes[0]) == c;
         if (!is_added && !add_coordinate(job, c, -1, rules, k)) return false;
     }
     return true;
@@ -180,7 +180,7 @@ bool coordinate_keys(export_job *job, const cell_rules *rules, keys *k) {
 bool matrix_keys(const export_job *job, const cell_rules *rules, keys *k) {
     const export_input *input = job->inputs;
     for (unsigned d = 0; d < 2; d++) {
-        const view_coordinate *c = coordinate_of_dimension(input->view, d);
+        const view_coordinate *c = h5q_coordinate_of_dimension(input->view, d);
         data_view *opened = open_coordinate_or_warn(input->view, c, TIMES_AS_TEXT, job->reporter);
         if (!opened)
             add_index(k, input->view, d);

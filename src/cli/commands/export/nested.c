@@ -68,15 +68,15 @@ static bool is_left_out(const data_view *member) {
 
 static bool write_group(nester *n, const data_view *group) {
     h5q_error error;
-    for (size_t i = 0; view_member_loss(group, i); i++) {
-        error = *view_member_loss(group, i);
+    for (size_t i = 0; h5q_view_member_loss(group, i); i++) {
+        error = *h5q_view_member_loss(group, i);
         if (!pass_over(n, group, NULL, &error)) return false;
     }
     h5q_text_char(n->out, '{');
     for (size_t i = 0, written = 0; i < group->member_count; i++) {
-        data_view *member = open_member(group, i, &error);
+        data_view *member = h5q_open_view_member(group, i, &error);
         if (member && is_left_out(member)) {
-            close_view(member);
+            h5q_close_view(member);
             continue;
         }
         start_line(n, written++);
@@ -95,8 +95,8 @@ static bool write_cells(nester *n, const export_input *cells, unsigned dimension
         uint64_t coordinates[H5Q_MAX_RANK];
         slice_coordinates(&cells->slice, view->shape.rank, (*next)++, coordinates);
         h5q_error error;
-        data_view *cell =
-            open_member(view, h5q_ordinal_in(view->shape.dims, view->shape.rank, coordinates), &error);
+        data_view *cell = h5q_open_view_member(
+            view, h5q_ordinal_in(view->shape.dims, view->shape.rank, coordinates), &error);
         return write_member(n, view, cell, NULL, &error);
     }
     h5q_text_char(n->out, '[');

@@ -48,7 +48,7 @@ bool align_shapes(const export_job *job) {
     for (const export_input *input = first; input < first + job->input_count; input++) {
         are_single &= input->view->shape.elements == 1 && input->slice.elements == 1;
         if (odd) continue;
-        if (!is_same_shape(&input->view->shape, &first->view->shape))
+        if (!h5q_is_same_shape(&input->view->shape, &first->view->shape))
             odd = input;
         else if (!is_same_slice(&input->slice, &first->slice, first->view->shape.rank))
             return refuse(job, input, "has other coordinates than %s, so --at takes another part of it",
@@ -182,9 +182,9 @@ static h5q_status scan(const stream *s, const export_input *inputs, size_t count
     h5q_axis axes[H5Q_MAX_RANK];
     slice_axes(&inputs->slice, inputs->view->shape.rank, axes);
     if (s->by_columns)
-        scan_view_by_columns(inputs->view, axes, consumer, error);
+        h5q_scan_view_by_columns(inputs->view, axes, consumer, error);
     else
-        scan_views(views, count, axes, consumer, error);
+        h5q_scan_views(views, count, axes, consumer, error);
     free(views);
     return error->code;
 }

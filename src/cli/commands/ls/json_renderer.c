@@ -101,7 +101,7 @@ static void put_decoded(json_renderer *j, const data_view *decoded) {
         h5q_json_close(&j->json, ']');
         h5q_json_string(&j->json, "units", decoded->units);
         h5q_json_string(&j->json, "calendar",
-                        decoded->clock ? cf_calendar_name(decoded->clock->calendar) : NULL);
+                        decoded->clock ? h5q_cf_calendar_name(decoded->clock->calendar) : NULL);
     }
     h5q_json_close(&j->json, '}');
 }

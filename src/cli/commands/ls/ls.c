@@ -47,9 +47,9 @@ static bool is_hidden(const lister *s, const h5q_list *links, size_t index, cons
     h5q_append_escaped_name(&path, link->name);
     h5q_error error;
     data_view *decoded =
-        object ? open_view(s->listing.decoding->viewer, object, h5q_text_string(&path), &error) : NULL;
+        object ? h5q_open_view(s->listing.decoding->viewer, object, h5q_text_string(&path), &error) : NULL;
     bool is_internal = decoded && decoded->is_internal;
-    close_view(decoded);
+    h5q_close_view(decoded);
     h5q_close_object(object);
     h5q_text_free(&path);
     return is_internal;
@@ -135,11 +135,11 @@ static h5q_walk_choice enter(void *context, const h5q_visit *v) {
     if (decodes && v->object) {
         /* An object that cannot be decoded is listed as it is stored. */
         h5q_error error;
-        decoded = open_view(s->listing.decoding->viewer, v->object, v->escaped_path, &error);
+        decoded = h5q_open_view(s->listing.decoding->viewer, v->object, v->escaped_path, &error);
         if (!decoded) report_error(s->listing.reporter, v->path, &error);
     }
     if (decoded && decoded->is_internal && v->depth) {
-        close_view(decoded);
+        h5q_close_view(decoded);
         return H5Q_WALK_PAST;
     }
     ls_item it = {.visit = v, .is_last = v->is_last};
@@ -149,7 +149,7 @@ static h5q_walk_choice enter(void *context, const h5q_visit *v) {
         it.is_dangling = is_dangling(v);
     if (decodes) apply_decoding(s, &it, decoded);
     s->renderer->show(s->renderer, &it);
-    close_view(decoded);
+    h5q_close_view(decoded);
     return s->listing.out->failure ? H5Q_WALK_STOP : it.is_entered ? H5Q_WALK_INTO : H5Q_WALK_PAST;
 }
 

@@ -183,7 +183,7 @@ static void describe_decoded(const ls_item *it, table_row *row) {
         h5q_text_char(&cells[REMARK], ')');
     }
     if (decoded->clock && !cf_is_real_calendar(decoded->clock->calendar))
-        h5q_text_printf(&cells[UNITS], "%s calendar", cf_calendar_name(decoded->clock->calendar));
+        h5q_text_printf(&cells[UNITS], "%s calendar", h5q_cf_calendar_name(decoded->clock->calendar));
     else if (decoded->units && !decoded->clock)
         h5q_append_printable(&cells[UNITS], decoded->units);
 }

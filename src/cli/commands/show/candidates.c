@@ -118,7 +118,7 @@ static void list_candidates(const search *s, const terminal *to, h5q_textbuf *ou
 
 static data_view *open_path(decoding *d, const char *path) {
     h5q_error error;
-    data_view *view = open_view_at(d->viewer, path, &error);
+    data_view *view = h5q_open_view_at(d->viewer, path, &error);
     if (!view) report_error(d->reporter, path, &error);
     return view;
 }
@@ -149,7 +149,8 @@ static data_view *open_only_candidate(decoding *d, const data_view *group, const
 data_view *open_default_array(decoding *d, const data_view *group, const terminal *to, output *out) {
     h5q_error error;
     h5q_clear(&error);
-    char *path = group->kind == VIEW_GROUP ? nexus_default_plot(group->object, group->path, &error) : NULL;
+    char *path =
+        group->kind == VIEW_GROUP ? h5q_nexus_default_plot(group->object, group->path, &error) : NULL;
     if (!h5q_ok(&error)) report_error(d->reporter, group->path, &error);
     data_view *view = path ? open_path(d, path) : open_only_candidate(d, group, to, out);
     free(path);

@@ -45,7 +45,7 @@ static void find_channels(frame *f) {
     if (d != (own ? shape->rank - 1 : 0) || s->dims[own] != shape->dims[d] || s->dims[own] < COLOURS ||
         s->dims[own] > WITH_ALPHA)
         return;
-    bool looks_like_one = f->view->type->native == H5Q_UINT8 && !coordinate_of_dimension(f->view, d) &&
+    bool looks_like_one = f->view->type->native == H5Q_UINT8 && !h5q_coordinate_of_dimension(f->view, d) &&
                           s->dims[s->rank - 2] > WITH_ALPHA && s->dims[s->rank - 3] > WITH_ALPHA;
     unsigned first = 0, count = is_true_colour || looks_like_one ? COLOURS : 0;
     for (size_t i = 0; i < sizeof models / sizeof *models; i++) {

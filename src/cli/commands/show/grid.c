@@ -117,7 +117,8 @@ static uint64_t overlap(const reducer *r, unsigned dimension, size_t cell, uint6
 /* One number that stands for a whole box, such as storage that was never written. */
 static void add_box(const reducer *r, grid_cell *cells, const h5q_slab *slab, double number) {
     uint64_t width = r->grid->lengths[COLUMNS];
-    uint64_t first = view_ordinal(slab, 0), last = view_ordinal(slab, as_view_slab(slab)->repeats - 1);
+    uint64_t first = h5q_view_ordinal(slab, 0),
+             last = h5q_view_ordinal(slab, as_view_slab(slab)->repeats - 1);
     size_t bottom = cell_of(r, ROWS, last / width);
     size_t left = cell_of(r, COLUMNS, first % width), right = cell_of(r, COLUMNS, last % width);
     for (size_t row = cell_of(r, ROWS, first / width); row <= bottom; row++)
@@ -148,8 +149,8 @@ static bool reduce_slab(void *context, const h5q_slab *slab) {
         load_numbers(&r->frame->numbers, slab, first, count, numbers);
         for (size_t i = 0, run; i < count; i += run) {
             uint64_t stride;
-            run = h5q_min(view_run(slab, first + i, &stride), count - i);
-            add_run(r, cells, view_ordinal(slab, first + i), stride, numbers + i, run);
+            run = h5q_min(h5q_view_run(slab, first + i, &stride), count - i);
+            add_run(r, cells, h5q_view_ordinal(slab, first + i), stride, numbers + i, run);
         }
     }
     return true;
@@ -183,7 +184,7 @@ static bool scan(reducer *r, unsigned channel) {
                              .any_order = true};
     h5q_error error;
     begin_progress(f->view->path, f->part.elements);
-    bool is_read = scan_views(&f->view, 1, axes, &consumer, &error);
+    bool is_read = h5q_scan_views(&f->view, 1, axes, &consumer, &error);
     end_progress();
     close_loss_log(&r->log);
     if (!is_read) report_error(f->reporter, f->view->path, &error);

@@ -121,7 +121,7 @@ static void append_position(const plot *p) {
     size_t start = p->out->size;
     for (unsigned d = 0; d < f->view->shape.rank; d++) {
         if (f->part.ranges[d].count > 1 || is_channel(f, d)) continue;
-        if (f->view->shape.dims[d] == 1 && !coordinate_of_dimension(f->view, d)) continue;
+        if (f->view->shape.dims[d] == 1 && !h5q_coordinate_of_dimension(f->view, d)) continue;
         plot_axis a = open_axis(f->view, &f->part, d, f->reporter);
         h5q_text_add(p->out, p->out->size == start ? "at " : ", ");
         append_axis_name(p->out, &a);
@@ -171,14 +171,14 @@ static bool show_path(const settings *s, decoding *d, h5q_file *file, const char
     if (view && view->kind != VIEW_ARRAY && view->kind != VIEW_UNKNOWN) {
         data_view *group = view;
         view = open_default_array(d, group, &to, out);
-        close_view(group);
+        h5q_close_view(group);
     }
     bool is_array = view && view->kind == VIEW_ARRAY;
     if (view && !is_array)
         complain("%s: %s: is a %s; expected a dataset of numbers", d->reporter->file, view->path,
                  view->class_name ? view->class_name : "group");
     bool is_drawn = is_array && draw_array(s, d, view, &to, &out->buffer);
-    close_view(view);
+    h5q_close_view(view);
     return is_drawn;
 }
 

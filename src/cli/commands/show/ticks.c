@@ -24,11 +24,11 @@ static void drop_ending(h5q_textbuf *out, const char *ending) {
 static bool append_time(h5q_textbuf *out, long double value, double span, const cf_clock *clock) {
     h5q_error ignored;
     cf_instant instant;
-    if (!cf_instant_of(clock, value, &instant, h5q_clear(&ignored))) return false;
+    if (!h5q_cf_instant_of(clock, value, &instant, h5q_clear(&ignored))) return false;
     double seconds = span * (double)clock->unit / 1e9;
     if (seconds >= MANY) instant.nanoseconds = 0;
     char time[CF_TIME_SIZE];
-    cf_format_time(clock->calendar, instant, time);
+    h5q_cf_format_time(clock->calendar, instant, time);
     if (seconds >= MANY * SECONDS_IN_DAY) {
         h5q_text_append(out, time, strcspn(time, "T"));
         return true;

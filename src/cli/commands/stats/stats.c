@@ -166,7 +166,7 @@ static bool print_path(stats *s, h5q_file *file, const char *given) {
     data_view *start = open_named_view(&s->decoding, file, path);
     bool is_fit = start && check_start(s, start, path);
     if (is_fit) print_tree(s, start, path);
-    close_view(start);
+    h5q_close_view(start);
     /* The hint comes last, where it is seen. */
     output_flush(&s->out);
     end_decoding(&s->decoding);

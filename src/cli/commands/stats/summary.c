@@ -34,9 +34,9 @@ static bool append_time(h5q_textbuf *t, const summary *s, long double number, bo
     const cf_clock *clock = s->array->clock;
     h5q_error ignored;
     cf_instant instant;
-    if (!clock || !cf_instant_of(clock, number, &instant, h5q_clear(&ignored))) return false;
+    if (!clock || !h5q_cf_instant_of(clock, number, &instant, h5q_clear(&ignored))) return false;
     char time[CF_TIME_SIZE];
-    cf_format_time(clock->calendar, instant, time);
+    h5q_cf_format_time(clock->calendar, instant, time);
     h5q_text_printf(t, as_json ? "\"%s\"" : "%s", time);
     return true;
 }
