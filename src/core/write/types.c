@@ -96,7 +96,7 @@ static const h5q_type *copy_layout(h5q_workspace work, const h5q_type *given, bo
     h5q_type *copy =
         h5q_check_handle_room(given, err) ? h5q_keep(work.arena, given, sizeof *given, err) : NULL;
     if (!copy) return NULL;
-    size_t size_in_file = indirect_size(given, H5Q_NEW_OFFSET_SIZE);
+    size_t size_in_file = indirect_size(given, h5q_offset_size(work.scratch));
     if (resizes && size_in_file) copy->size = size_in_file;
     if (given->type_class == H5Q_SEQUENCE || given->type_class == H5Q_ARRAY) {
         copy->base = copy_layout(work, given->base, resizes, err);
@@ -126,7 +126,8 @@ static const h5q_type *read_back(h5q_workspace work, h5q_span message, h5q_error
                 full;
     h5q_complete_options(&options, &full, err);
     h5q_address_space space = {
-        .options = &full, .info = {.offset_size = H5Q_NEW_OFFSET_SIZE, .length_size = H5Q_NEW_LENGTH_SIZE}};
+        .options = &full,
+        .info = {.offset_size = h5q_offset_size(work.scratch), .length_size = h5q_length_size(work.scratch)}};
     h5q_cursor c = h5q_cursor_at(&space, 0, message, "datatype", &fault);
     bool *withheld = h5q_withhold_warnings(NULL);
     const h5q_type *type = h5q_decode_datatype(&space, &c, false, work.arena);
