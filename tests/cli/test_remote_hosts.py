@@ -202,14 +202,14 @@ class RateLimits(RemoteCase):
         self.scatter(60)
         times, refused_at = [], []
 
-        def ration(r):
+        def limit_rate(r):
             times.append(time.monotonic())
             if r.number == 5:
                 refused_at.append(times[-1])
             if refused_at and time.monotonic() < refused_at[0] + 1.5:
                 return r.reply(429, Retry_After=2)
             r.serve(self.data, Retry_After=60)
-        done = run("dump", "-d", "values", self.start(ration).url + "/f")
+        done = run("dump", "-d", "values", self.start(limit_rate).url + "/f")
         self.assertEqual((done.returncode, body(done.stdout)), (0, self.text))
         self.assertRegex(done.stderr, rb"^h5quill: \S+: waiting 2 s, as the server asks \(HTTP 429\)\n$")
         self.assertFalse([t for t in times if 1 < t - refused_at[0] < 1.9])

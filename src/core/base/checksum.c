@@ -27,7 +27,8 @@ uint32_t h5q_lookup3(const void *bytes, size_t size) {
         mix(&a, &c, b, 16), mix(&b, &a, c, 19), mix(&c, &b, a, 4);
     }
     uint8_t tail[12] = {0};
-    memcpy(tail, next, size); /* NOLINT(clang-analyzer-core.NonNullParamChecker): only no bytes are NULL */
+    memcpy(tail, next, size); /* NOLINT(clang-analyzer-core.NonNullParamChecker): the pointer is NULL only if
+                                 the size is 0 */
     a += word(tail), b += word(tail + 4), c += word(tail + 8);
     fold(&c, b, 14), fold(&a, c, 11), fold(&b, a, 25), fold(&c, b, 16);
     fold(&a, c, 4), fold(&b, a, 14), fold(&c, b, 24);

@@ -5,7 +5,7 @@
 
 enum { CAUSES_LISTED = 10 };
 
-/* All the entries of one lost block fail alike. */
+/* All entries of one lost block fail with the same error, which is recorded once. */
 static bool repeats_last(const h5q_damage *damage, const h5q_error *cause) {
     if (!damage->causes.count) return false;
     const h5q_error *last = (const h5q_error *)damage->causes.items + damage->causes.count - 1;

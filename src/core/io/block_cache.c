@@ -9,8 +9,8 @@
 
 enum {
     BLOCK_SIZE = 16 << 10,
-    GLANCE_SIZE = 1 << 10,
-    MOST_GLANCES = 2,
+    SHORT_READ_MARGIN = 1 << 10,
+    MOST_SHORT_READS = 2,
     SLOTS = 256,
     LARGEST_CACHED_READ = 8 << 10
 };
@@ -20,7 +20,7 @@ enum {
 typedef struct {
     atomic_bool in_use;
     uint64_t start, end; /* what it holds of one block; `end` is 0 if nothing */
-    unsigned glances;    /* at that block */
+    unsigned loads;      /* from that block */
     bool is_checked;     /* the inner store has passed a check since the bytes were read */
     h5q_buffer bytes;
 } slot;
@@ -42,11 +42,11 @@ static bool read_inner(h5q_store *inner, uint64_t offset, void *buffer, size_t c
 static bool load(h5q_store *inner, slot *s, uint64_t offset, size_t count, h5q_error *err) {
     if (s->start <= offset && offset + count <= s->end) return true;
     uint64_t block = offset - offset % BLOCK_SIZE, block_end = h5q_min(block + BLOCK_SIZE, inner->size);
-    if (s->end <= block || s->end > block_end) s->glances = 0;
-    bool goes_on = s->glances && s->start <= offset && offset <= s->end;
-    bool is_glance = s->glances++ < MOST_GLANCES && !goes_on;
-    uint64_t end = is_glance ? h5q_min(offset + count + GLANCE_SIZE, block_end) : block_end;
-    s->start = is_glance ? offset : block;
+    if (s->end <= block || s->end > block_end) s->loads = 0;
+    bool goes_on = s->loads && s->start <= offset && offset <= s->end;
+    bool is_short = s->loads++ < MOST_SHORT_READS && !goes_on;
+    uint64_t end = is_short ? h5q_min(offset + count + SHORT_READ_MARGIN, block_end) : block_end;
+    s->start = is_short ? offset : block;
     s->end = 0;
     s->is_checked = !inner->read_unchecked;
     if (!h5q_buffer_reserve(&s->bytes, h5q_min(BLOCK_SIZE, inner->size), err) ||

@@ -77,7 +77,8 @@ h5q_file *h5q_new_file(h5q_file_set *set, h5q_file_name name, const h5q_opened *
     return NULL;
 }
 
-/* The set decides and not the name, so no local file leads to the network and no remote one to the disk. */
+/* The set, and not the name, decides whether a file is remote, so no local file leads to the network and no
+ * remote one to the disk. */
 h5q_opened h5q_open_named(const h5q_file_set *set, const char *name, h5q_driver driver, h5q_error *err) {
     if (!set->remote) return h5q_open_local(name, driver, &set->options, err);
     if (driver == H5Q_DRIVER_GUESS || driver == H5Q_DRIVER_SINGLE)

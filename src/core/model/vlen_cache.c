@@ -67,7 +67,8 @@ static bool has_room(const h5q_file_set *set, const collection_cache *cache) {
            cache->bytes < h5q_max(set->options.memory / 2, LEAST_BUDGET);
 }
 
-/* A file that is being written may change between two heaps, so each of those keeps a cache to itself. */
+/* A file that is being written may change between the opening of two heaps, so each heap then has its own
+ * cache. */
 static bool join_cache_with_room(h5q_collections *c, h5q_error *err) {
     if (has_room(c->set, c->shared)) return true;
     size_t slot_count = (size_t)1 << (c->shared ? SLOT_BITS : FIRST_SLOT_BITS);
@@ -117,7 +118,8 @@ static const h5q_loaded_collection *load_shared(h5q_collections *c, const h5q_fi
 
 static const h5q_loaded_collection *load_passing(h5q_collections *c, const h5q_file *file, uint64_t address,
                                                  h5q_error *err) {
-    /* The buffers take turns, but a large one is used again at once, so that only one ever grows large. */
+    /* The buffers are used in rotation. A large buffer is reused at once, so that only one ever grows large.
+     */
     if (c->passing[c->newest].collection.bytes.capacity <= LARGE_BUFFER)
         c->newest = (c->newest + 1) % H5Q_PASSING_COLLECTIONS;
     h5q_loaded_collection *entry = &c->passing[c->newest];

@@ -1,4 +1,4 @@
-/* The objects that are known but not yet read wait in the order in which the walk will meet them. A round
+/* The objects that are known but not yet read wait in the order in which the walk will meet them. A batch
  * takes the first few hundred, reads them all at once, and puts each group's children in its place. */
 #include "core/model/walk_ahead.h"
 
@@ -14,7 +14,7 @@
 #include <stdlib.h>
 
 enum {
-    OBJECTS_PER_ROUND = 256,
+    OBJECTS_PER_BATCH = 256,
     WAITING_THREADS = 32,    /* they wait for the network, so their number does not depend on the cores */
     HEADER_BYTES = 2 << 10,  /* most headers, and what a writer put right after them */
     OBJECT_BYTES = 4 << 10,  /* about what one object takes of the cache */
@@ -40,9 +40,9 @@ struct h5q_look_ahead {
     h5q_file *file;
     h5q_vector waiting; /* of place; the last is the next */
     h5q_map states;     /* by address */
-    reading round[OBJECTS_PER_ROUND];
-    size_t done;     /* of the round, before its threads started */
-    bool was_cached; /* the last round made no request */
+    reading batch[OBJECTS_PER_BATCH];
+    size_t done;     /* of the batch, before its threads started */
+    bool was_cached; /* the last batch made no request */
     h5q_error error; /* once memory has run out, nothing more is read ahead */
 };
 
@@ -146,7 +146,7 @@ static bool read_object(void *context, uint64_t number, unsigned slot) {
     (void)slot;
     h5q_look_ahead *ahead = context;
     const h5q_walker *walker = ahead->walker;
-    reading *r = &ahead->round[ahead->done + number];
+    reading *r = &ahead->batch[ahead->done + number];
     bool has_warned, *earlier = h5q_withhold_warnings(&has_warned);
     h5q_error error;
     h5q_object *object = h5q_open_address(ahead->file, r->place.address, &error);
@@ -168,7 +168,7 @@ static uint64_t count_requests(const h5q_look_ahead *ahead) {
     return requests;
 }
 
-/* Threads only contend for what is in the cache already. So after a round that made no request, they start
+/* Threads only contend for what is in the cache already. So after a batch that made no request, they start
  * once one is made. False if the host is down. */
 static bool read_objects(h5q_look_ahead *ahead, size_t count) {
     uint64_t requests = count_requests(ahead);
@@ -181,16 +181,16 @@ static bool read_objects(h5q_look_ahead *ahead, size_t count) {
     return is_up;
 }
 
-/* Returns about how much of the cache the round took. */
-static uint64_t read_round(h5q_look_ahead *ahead) {
-    h5q_extent headers[OBJECTS_PER_ROUND];
+/* Returns about how much of the cache the batch took. */
+static uint64_t read_batch(h5q_look_ahead *ahead) {
+    h5q_extent headers[OBJECTS_PER_BATCH];
     size_t count = 0;
-    while (count < OBJECTS_PER_ROUND && ahead->waiting.count) {
+    while (count < OBJECTS_PER_BATCH && ahead->waiting.count) {
         place next = ((const place *)ahead->waiting.items)[--ahead->waiting.count];
         if (state_of(ahead, next.address) == READ) continue;
         set_state(ahead, next.address, READ);
         headers[count] = (h5q_extent){next.address, HEADER_BYTES};
-        ahead->round[count++] = (reading){.place = next, .bytes = OBJECT_BYTES};
+        ahead->batch[count++] = (reading){.place = next, .bytes = OBJECT_BYTES};
     }
     h5q_prefetch(&ahead->file->space, headers, count, H5Q_METADATA);
     if (!read_objects(ahead, count))
@@ -198,7 +198,7 @@ static uint64_t read_round(h5q_look_ahead *ahead) {
 
     uint64_t bytes = 0;
     while (count--) {
-        reading *r = &ahead->round[count];
+        reading *r = &ahead->batch[count];
         add_children(ahead, r->links, r->place.depth + 1);
         h5q_close_list(r->links);
         bytes += r->bytes;
@@ -221,7 +221,7 @@ void h5q_read_ahead_of(h5q_look_ahead *ahead, uint64_t address) {
         if (state_of(ahead, passed) == WAITING) set_state(ahead, passed, PASSED);
     }
     for (uint64_t bytes = 0; bytes < LEAD_BYTES && ahead->waiting.count && h5q_ok(&ahead->error);)
-        bytes += read_round(ahead);
+        bytes += read_batch(ahead);
 }
 
 h5q_look_ahead *h5q_start_look_ahead(const h5q_walker *walker, const h5q_object *start) {

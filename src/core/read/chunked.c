@@ -79,8 +79,8 @@ static bool plan_job(const h5q_request *request, chunk_job *job, h5q_error *err)
     job->chunks_per_task =
         h5q_min(h5q_divide_up(WORK_PER_TASK, array->grid.chunk_bytes), MOST_CHUNKS_PER_TASK);
 
-    /* A writer may replace a chunk at any time, and chunks that outgrow the cache only push each other out.
-     */
+    /* The cache is not used beside a writer, which may replace a chunk at any time, nor for more chunks than
+     * it holds, which would only push each other out. */
     job->cache = request->private_cache;
     if (!job->cache && request->uses_cache && !h5q_may_be_changing(array->space)) {
         h5q_read_cache *cache = array->external_files->read_cache(array);

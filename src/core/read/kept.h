@@ -1,6 +1,6 @@
 /* What an open dataset keeps between reads: chunk indexes and virtual sources. A thread takes one for
  * itself and puts it back, by atomic exchange, so there is no lock for fork() to catch. Nothing is kept of
- * a file that a writer has open. */
+ * a file that a writer may be changing. */
 #ifndef H5Q_CORE_READ_KEPT_H
 #define H5Q_CORE_READ_KEPT_H
 

@@ -26,7 +26,7 @@ void h5q_start_tiling(h5q_tiling *tiling, const h5q_checked_selection *selection
         uint64_t thickness = dim->length;
         tiling->period[d] = UINT64_MAX;
         if (is_divided(selection, d) && !h5q_dim_is_dense(dim) && dim->stride > cell_dims[d]) {
-            /* A cell for each block, so that none is empty. */
+            /* Each block of the selection gets a cell of its own, so that no cell is empty. */
             tiling->origin[d] = dim->start;
             tiling->period[d] = dim->stride;
             thickness = dim->block;

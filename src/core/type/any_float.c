@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-/* Far past the range of long double, and well within that of int. */
+/* This exponent is far past the range of long double, and well within that of int. */
 enum { EXPONENT_BOUND = 1 << 20 };
 
 static bool stores_leading_bit(const h5q_type *t) {

@@ -76,7 +76,7 @@ static const void **pair_enum_members(const h5q_type *from, const h5q_type *to, 
     return values;
 }
 
-/* False if there is no conversion. Two compounds that differ have no one kind. */
+/* False if there is no conversion. Two compounds that differ are converted member by member. */
 static bool choose_kind(const h5q_type *from, const h5q_type *to, step_kind *kind) {
     bool is_same_class = from->type_class == to->type_class;
     if (h5q_same_type(from, to))

@@ -68,7 +68,7 @@ static bool verify_mapping(const h5q_verification *v, const h5q_resolved_mapping
     }
     if (h5q_ok(&cause)) return true;
     h5q_severity severity = severity_of(array, &cause);
-    /* Every other mapping might take as long to reach a limit. */
+    /* A limit ends the verification, since each remaining mapping might take as long to reach it. */
     return h5q_tell_cause(v, severity, &cause) && !(severity == H5Q_FAULT && cause.code == H5Q_LIMIT);
 }
 

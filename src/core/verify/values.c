@@ -19,7 +19,7 @@ typedef struct {
     h5q_loss loss;
 } finding;
 
-/* What one task in flight has. */
+/* The buffers and findings of one running task. */
 typedef struct {
     h5q_sink sink;
     h5q_scratch scratch;
@@ -275,7 +275,7 @@ static bool verify_boxes(job *j, const h5q_checked_selection *all, uint64_t *pre
     return run_parts(j, parts);
 }
 
-/* Plain values have no checksum, so they need only be present, unless each must be seen. */
+/* Plain values have no checksum, so their presence is enough, unless each element must be examined. */
 static void verify_plain(job *j) {
     const h5q_array *array = j->array;
     h5q_checked_selection all;

@@ -101,7 +101,7 @@ h5q_status h5q_verify(const h5q_object *object, const h5q_verifier *verifier, h5
         (object->info.kind != H5Q_ATTRIBUTE && !verify_structures(&verification)) || !storage ||
         !verify_rules(&verification))
         return verification.err->code;
-    /* Plain values are not read, so nothing else would notice. */
+    /* Contiguous values are not read, so no read would warn that they pass the recorded end. */
     if (storage->layout == H5Q_CONTIGUOUS && object->info.kind == H5Q_DATASET)
         h5q_warn_if_past_end(object->header.space, object->array.layout.address, object->array.layout.size);
     if (storage->layout == H5Q_VIRTUAL)

@@ -94,13 +94,19 @@ def elements(dataset):
     return count
 
 
+# Callers allocate these, and they have no `size` that would let them grow.
+FROZEN = {"h5q_error", "h5q_type", "h5q_storage", "h5q_entry", "h5q_chunk", "h5q_reference"}
+
+
 def fields_and_enumerators(library):
-    """Each public struct's fields with their offsets, and each enum's values."""
+    """Each public struct's fields with their offsets, the size of each frozen one, and each enum's values."""
     tree = ElementTree.fromstring(subprocess.run(["abidw", library], capture_output=True, check=True).stdout)
     found = set()
     for declaration in tree.iter():
         if Path(declaration.get("filepath", "")).name not in ("h5quill.h", "h5quill_write.h"):
             continue
+        if declaration.get("name") in FROZEN and declaration.findall("data-member"):
+            found.add((declaration.get("name"), "sizeof", declaration.get("size-in-bits")))
         for member in declaration.findall("data-member"):
             found.add((declaration.get("name"), member[0].get("name"), member.get("layout-offset-in-bits")))
         for enumerator in declaration.findall("enumerator"):
@@ -142,6 +148,7 @@ class Promises(unittest.TestCase):
     def test_fields_and_enumerators_keep_their_places(self):
         old = fields_and_enumerators(RELEASE / "build" / "libh5quill.so")
         self.assertIn(("h5q_options", "threads", "64"), old)
+        self.assertEqual({name for name, field, _ in old if field == "sizeof"}, FROZEN)
         self.assertEqual(old - fields_and_enumerators(TODAY / "libh5quill.so"), set())
 
     def test_examples_run_on_todays_library_and_compile_with_todays_header(self):

@@ -117,10 +117,10 @@ static bool check_absence(const btree1_index *b, const h5q_btree1_node *leaf, co
     bool is_before = compare_key(coordinates_at(leaf, 0), start, rank) > 0;
     bool is_after = compare_key(coordinates_at(leaf, leaf->children), start, rank) <= 0;
     bool overshoots = leaf->children && compare_key(coordinates_at(leaf, leaf->children - 1), end, rank) > 0;
-    bool in_doubt = overshoots || (is_before && leaf->left != H5Q_NO_ADDRESS) ||
-                    (is_after && (leaf->right != H5Q_NO_ADDRESS || has_hidden_entry(b, leaf)));
+    bool may_be_elsewhere = overshoots || (is_before && leaf->left != H5Q_NO_ADDRESS) ||
+                            (is_after && (leaf->right != H5Q_NO_ADDRESS || has_hidden_entry(b, leaf)));
     h5q_cursor c = leaf->entries;
-    return h5q_need(&c, !in_doubt, gap);
+    return h5q_need(&c, !may_be_elsewhere, gap);
 }
 
 static bool open_tree(h5q_index *index, h5q_error *err) {

@@ -12,7 +12,7 @@ enum { H5Q_FILTER_MASK_SIZE = 4, H5Q_COORDINATE_SIZE = 8 };
 enum { H5Q_ARRAY_VERSION = 0, H5Q_ARRAY_PREFIX_SIZE = 6 /* without the address */, H5Q_MOST_PAGE_BITS = 31 };
 enum { H5Q_ARRAY_OF_CHUNKS, H5Q_ARRAY_OF_FILTERED_CHUNKS };
 
-/* The blocks that one round of prefetching asks for. */
+/* The blocks that one batch of prefetching asks for. */
 typedef struct {
     unsigned step; /* lookups have read this many blocks below the index's top one */
     h5q_vector extents;

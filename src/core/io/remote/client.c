@@ -24,7 +24,7 @@ struct h5q_client {
     void (*warn)(void *context, const h5q_error *warning);
     void *warn_context;
     atomic_uint_fast64_t requests, bytes, successes;
-    atomic_bool is_rationed;
+    atomic_bool is_rate_limited;
 
     h5q_lock lock;                   /* guards what follows, and every route */
     char region[H5Q_LONGEST_HEADER]; /* where S3 has said that the bucket is, or empty */
@@ -76,8 +76,8 @@ char *h5q_client_url(const h5q_client *client, const char *name, h5q_error *err)
     return h5q_request_url(name, &client->credentials.s3, err);
 }
 
-bool h5q_is_rationed(const h5q_client *client) {
-    return client->is_rationed;
+bool h5q_is_rate_limited(const h5q_client *client) {
+    return client->is_rate_limited;
 }
 
 void h5q_client_traffic(const h5q_client *client, uint64_t *requests, uint64_t *bytes) {
@@ -201,7 +201,7 @@ static void end_request(const attempt *a, const h5q_http_reply *reply) {
     }
     uint64_t pause = h5q_max(1000 * (uint64_t)reply->retry_after, pause_after(a->tries));
     if (!h5q_end_refused_request(&client->throttle, pause) || !reply->retry_after) return;
-    if (reply->status == H5Q_HTTP_TOO_MANY) client->is_rationed = true;
+    if (reply->status == H5Q_HTTP_TOO_MANY) client->is_rate_limited = true;
     if (!client->warn) return;
     h5q_error warning;
     h5q_fail_because(h5q_clear(&warning), H5Q_IO, H5Q_CAUSE_SERVER_BUSY,
@@ -281,17 +281,20 @@ static bool follow_redirects(attempt *a, h5q_http_reply *reply, h5q_error *err) 
     return fail(err, "the server redirects more than %d times", MOST_REDIRECTS);
 }
 
-/* A shortcut saves a request for each range, but is often a signed URL. One that has expired is replaced. One
- * that is refused before it has served a second range was signed for the first alone, as the next will be. */
-static void judge_shortcut(const attempt *a, const char *shortcut, const h5q_http_reply *reply) {
+/* A cached redirect saves a request for each range, but is often a signed URL. An expired URL is replaced. A
+ * URL that is refused before it has served a second range was signed for one range only, so no later redirect
+ * of this file is cached. */
+static void judge_cached_redirect(const attempt *a, const char *cached_redirect,
+                                  const h5q_http_reply *reply) {
     h5q_route *route = a->route;
     h5q_take_lock(&a->client->lock);
-    if (route->shortcut && strcmp(route->shortcut, shortcut) == 0) {
+    if (route->cached_redirect && strcmp(route->cached_redirect, cached_redirect) == 0) {
         if (h5q_has_bytes(reply)) {
-            route->shortcut_has_served = true;
+            route->cached_redirect_has_served = true;
         } else if (!asks_for_pause(reply)) {
-            if (!might_pass(reply) && !route->shortcut_has_served) route->avoids_shortcuts = true;
-            replace(&route->shortcut, NULL);
+            if (!might_pass(reply) && !route->cached_redirect_has_served)
+                route->never_caches_redirects = true;
+            replace(&route->cached_redirect, NULL);
         }
     }
     h5q_drop_lock(&a->client->lock);
@@ -306,11 +309,11 @@ static void learn_from(attempt *a) {
     client->failed_files = 0;
     if (*a->region) memcpy(client->region, a->region, sizeof a->region);
     if (a->has_new_cookies) move(&client->cookies, &a->cookies);
-    bool is_known = strcmp(a->url, route->shortcut ? route->shortcut : a->home) == 0;
-    if (!is_known && !route->avoids_shortcuts) {
-        replace(&route->shortcut, NULL);
-        route->shortcut_has_served = false;
-        if (strcmp(a->url, a->home) != 0) move(&route->shortcut, &a->url);
+    bool is_known = strcmp(a->url, route->cached_redirect ? route->cached_redirect : a->home) == 0;
+    if (!is_known && !route->never_caches_redirects) {
+        replace(&route->cached_redirect, NULL);
+        route->cached_redirect_has_served = false;
+        if (strcmp(a->url, a->home) != 0) move(&route->cached_redirect, &a->url);
     }
     h5q_drop_lock(&client->lock);
 }
@@ -318,23 +321,23 @@ static void learn_from(attempt *a) {
 static bool try_once(attempt a, h5q_http_reply *reply, h5q_error *err) {
     h5q_client *client = a.client;
     h5q_take_lock(&client->lock);
-    char *shortcut = a.route->shortcut ? h5q_format(err, "%s", a.route->shortcut) : NULL;
+    char *cached_redirect = a.route->cached_redirect ? h5q_format(err, "%s", a.route->cached_redirect) : NULL;
     a.cookies = client->cookies ? h5q_format(err, "%s", client->cookies) : NULL;
     memcpy(a.region, client->region, sizeof a.region);
     h5q_drop_lock(&client->lock);
 
     bool is_answered = false;
-    if (h5q_ok(err) && shortcut && start_from_home(&a, err)) {
-        replace(&a.url, h5q_format(err, "%s", shortcut));
+    if (h5q_ok(err) && cached_redirect && start_from_home(&a, err)) {
+        replace(&a.url, h5q_format(err, "%s", cached_redirect));
         if (a.url && follow_redirects(&a, reply, err)) {
-            judge_shortcut(&a, shortcut, reply);
+            judge_cached_redirect(&a, cached_redirect, reply);
             is_answered = h5q_has_bytes(reply) || might_pass(reply);
         }
     }
     if (h5q_ok(err) && !is_answered)
         is_answered = start_from_home(&a, err) && follow_redirects(&a, reply, err);
     if (is_answered && h5q_has_bytes(reply)) learn_from(&a);
-    free(shortcut);
+    free(cached_redirect);
     free(a.url);
     free(a.home);
     free(a.cookies);
@@ -349,7 +352,7 @@ bool h5q_ask(h5q_client *client, h5q_route *route, h5q_http_range range, h5q_htt
         if (!try_once(a, reply, err)) return false;
         if (!might_pass(reply)) return true;
         if (asks_too_much(reply)) return give_up(&a, reply, err);
-        /* It is no failure to be turned away while other requests use up the ration. */
+        /* It is no failure to be turned away while other requests use up the rate limit. */
         if (asks_for_pause(reply) && client->successes != successes) continue;
         if (a.tries == MOST_TRIES) return give_up(&a, reply, err);
         if (!asks_for_pause(reply)) h5q_pause((long)pause_after(a.tries));

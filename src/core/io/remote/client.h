@@ -17,8 +17,8 @@ typedef struct {
 /* The way to one file. Zero it and set `url`; the client's lock guards the rest. */
 typedef struct {
     const char *url;
-    char *shortcut; /* where redirects led last time, or NULL */
-    bool shortcut_has_served, avoids_shortcuts;
+    char *cached_redirect; /* where redirects led last time, or NULL */
+    bool cached_redirect_has_served, never_caches_redirects;
     h5q_lasting_failure failure;
 } h5q_route;
 
@@ -39,7 +39,7 @@ bool h5q_reject_reply(const h5q_http_reply *reply, h5q_error *err);
 void h5q_remember_failure(h5q_client *client, h5q_route *route, uint64_t offset, h5q_error *err);
 
 /* Whether the host has made us wait for sending too many requests. Takes no lock. */
-bool h5q_is_rationed(const h5q_client *client);
+bool h5q_is_rate_limited(const h5q_client *client);
 void h5q_client_traffic(const h5q_client *client, uint64_t *requests, uint64_t *bytes);
 
 #endif

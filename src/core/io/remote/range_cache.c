@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* A reader may stop before the end of its plan, so its ranges are not kept for it for ever. */
-enum { ROUNDS_TO_AWAIT = 64 };
+enum { BATCHES_TO_AWAIT = 64 };
 
 /* The position of the first range that ends after `offset`. */
 static size_t position_of(const h5q_cached_file *file, uint64_t offset) {
@@ -51,7 +51,7 @@ static void link_range(h5q_range_cache *cache, h5q_cached_range *range) {
     h5q_range_list *list = &cache->lists[range->content];
     range->older = list->newest;
     range->newer = NULL;
-    range->last_round = cache->round;
+    range->last_batch = cache->batch;
     *(list->newest ? &list->newest->newer : &list->oldest) = range;
     list->newest = range;
     list->bytes += cost_of(range);
@@ -145,10 +145,10 @@ uint64_t h5q_bytes_used(const h5q_cached_file *file, uint64_t start, uint64_t en
 static bool must_stay(const h5q_range_cache *cache, const h5q_cached_range *range) {
     if (!range->bytes || range->is_pinned) return true;
     return range->content == H5Q_RAW_DATA && range->awaited &&
-           cache->round - range->last_round < ROUNDS_TO_AWAIT;
+           cache->batch - range->last_batch < BATCHES_TO_AWAIT;
 }
 
-/* Half of what is free, so that readers of other datasets find room too. */
+/* A batch gets half of the free room, so that readers of other datasets find room too. */
 uint64_t h5q_room_for(const h5q_range_cache *cache, h5q_content content) {
     uint64_t half = cache->budget / 2, share = half, taken = 0;
     if (content == H5Q_RAW_DATA) share = cache->budget - h5q_min(cache->lists[H5Q_METADATA].bytes, half);

@@ -14,7 +14,7 @@ typedef struct {
     h5q_resource *resource;
     h5q_vector ranges;                        /* of h5q_cached_range *, in order and without overlap */
     uint64_t metadata_fetched, metadata_used; /* in bytes, since it was opened */
-    uint64_t surprises;                       /* small reads that missed and were not planned */
+    uint64_t unplanned_misses;                /* small reads that missed and were not planned */
     uint64_t plan_size;                       /* bytes of raw data lately announced at once */
 } h5q_cached_file;
 
@@ -25,7 +25,7 @@ typedef struct h5q_cached_range {
     uint8_t *bytes;   /* NULL while a thread fetches them */
     uint64_t awaited; /* bytes that were planned and have not been read yet */
     bool is_pinned;   /* the thread that fetches it has yet to read it */
-    uint64_t last_round;
+    uint64_t last_batch;
     uint8_t used[H5Q_PAGES_PER_RANGE / 8];
     struct h5q_cached_range *older, *newer;
 } h5q_cached_range;
@@ -37,7 +37,7 @@ typedef struct {
 
 typedef struct {
     uint64_t budget;
-    uint64_t round;          /* counts the times that ranges were asked for together */
+    uint64_t batch;          /* counts the times that ranges were asked for together */
     h5q_range_list lists[2]; /* by h5q_content */
 } h5q_range_cache;
 

@@ -3,7 +3,7 @@
 #include "core/base/checked.h"
 #include "core/base/lock.h"
 #include "core/base/parallel.h"
-#include "core/io/remote/round.h"
+#include "core/io/remote/batch.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -77,51 +77,51 @@ static void lock_remote(h5q_remote *remote) {
 typedef struct {
     h5q_remote *remote;
     h5q_cached_range **ranges;
-    h5q_error *err; /* for the first range. The others fail in silence, until somebody reads them */
-} round_of_requests;
+    h5q_error *err; /* for the first range; another that fails is fetched again when it is read */
+} batch_of_requests;
 
 /* Other readers can use each range as soon as it is there. */
 static bool fetch_range(void *context, uint64_t task, unsigned slot) {
     (void)slot;
-    const round_of_requests *round = context;
-    h5q_cached_range *range = round->ranges[task];
-    h5q_error ignored, *err = task ? h5q_clear(&ignored) : round->err;
+    const batch_of_requests *batch = context;
+    h5q_cached_range *range = batch->ranges[task];
+    h5q_error ignored, *err = task ? h5q_clear(&ignored) : batch->err;
     size_t size = range->end - range->start;
     uint8_t *bytes = h5q_alloc(size, err);
     if (!bytes || !h5q_fetch_range(range->file->resource, range->start, bytes, size, err)) {
         free(bytes);
         bytes = NULL;
     }
-    lock_remote(round->remote);
+    lock_remote(batch->remote);
     range->bytes = bytes;
     if (bytes)
-        h5q_refresh_range(&round->remote->cache, range);
+        h5q_refresh_range(&batch->remote->cache, range);
     else
-        h5q_drop_range(&round->remote->cache, range);
-    h5q_announce_change(&round->remote->lock);
-    h5q_drop_lock(&round->remote->lock);
+        h5q_drop_range(&batch->remote->cache, range);
+    h5q_announce_change(&batch->remote->lock);
+    h5q_drop_lock(&batch->remote->lock);
     return true;
 }
 
 /* Returns the range that holds the start of `missed`. Lets go of the lock while it fetches. */
-static h5q_cached_range *fetch_round(remote_file *file, h5q_extent missed, h5q_error *err) {
+static h5q_cached_range *fetch_batch(remote_file *file, h5q_extent missed, h5q_error *err) {
     h5q_remote *remote = file->remote;
     h5q_vector chosen = {0};
-    bool is_chosen = h5q_choose_round(&remote->cache, remote->plans, &file->cached, missed,
-                                      h5q_is_rationed(remote->client), &chosen, err);
-    round_of_requests round = {.remote = remote, .ranges = chosen.items, .err = err};
+    bool is_chosen = h5q_choose_batch(&remote->cache, remote->plans, &file->cached, missed,
+                                      h5q_is_rate_limited(remote->client), &chosen, err);
+    batch_of_requests batch = {.remote = remote, .ranges = chosen.items, .err = err};
     h5q_cached_range *needed = NULL;
     if (is_chosen) {
-        assert(round.ranges[0] == h5q_range_at(&file->cached, missed.offset));
-        round.ranges[0]->is_pinned = true;
+        assert(batch.ranges[0] == h5q_range_at(&file->cached, missed.offset));
+        batch.ranges[0]->is_pinned = true;
         h5q_trim_ranges(&remote->cache);
         h5q_drop_lock(&remote->lock);
-        h5q_run_tasks(H5Q_MOST_REQUESTS, chosen.count, fetch_range, &round);
+        h5q_run_tasks(H5Q_MOST_REQUESTS, chosen.count, fetch_range, &batch);
         lock_remote(remote);
-        if (h5q_ok(err)) needed = round.ranges[0];
+        if (h5q_ok(err)) needed = batch.ranges[0];
         if (needed) needed->is_pinned = false;
     } else {
-        for (size_t i = 0; i < chosen.count; i++) h5q_drop_range(&remote->cache, round.ranges[i]);
+        for (size_t i = 0; i < chosen.count; i++) h5q_drop_range(&remote->cache, batch.ranges[i]);
     }
     h5q_vector_free(&chosen);
     return needed;
@@ -140,9 +140,9 @@ static bool read_remote(h5q_store *store, uint64_t offset, void *buffer, size_t 
             h5q_await_change(&remote->lock);
             continue;
         }
-        if (!range) range = fetch_round(file, (h5q_extent){at, count - done}, h5q_clear(&failure));
+        if (!range) range = fetch_batch(file, (h5q_extent){at, count - done}, h5q_clear(&failure));
         if (!range) {
-            h5q_set_error(err, failure.code, failure.offset, "%s", failure.what);
+            if (h5q_ok(err)) *err = failure;
             break;
         }
         size_t part = h5q_min(count - done, range->end - at);

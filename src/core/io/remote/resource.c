@@ -146,6 +146,6 @@ h5q_resource *h5q_open_resource(h5q_client *client, const char *url, uint8_t *bu
 
 void h5q_close_resource(h5q_resource *resource) {
     if (!resource) return;
-    free(resource->route.shortcut);
+    free(resource->route.cached_redirect);
     free(resource);
 }

@@ -17,7 +17,7 @@
 #include <strings.h>
 #include <sys/resource.h>
 
-/* These would hide the pointers of the same names. */
+/* libcurl's macros would hide our function pointers of the same names. */
 #undef curl_easy_setopt
 #undef curl_easy_getinfo
 
@@ -174,7 +174,7 @@ static size_t receive_header(char *line, size_t one, size_t length, void *contex
     return one * length;
 }
 
-/* Taking less than is offered ends the transfer. */
+/* libcurl ends the transfer if this callback takes fewer bytes than it is offered. */
 static size_t receive_body(char *bytes, size_t one, size_t length, void *context) {
     enum { LONGEST_ERROR_PAGE = 64 << 10 };
     exchange *x = context;
@@ -205,7 +205,7 @@ static void set_new_text(exchange *x, CURLoption option, char *text) {
     free(text);
 }
 
-/* Takes `text` likewise. */
+/* Takes `text`, which is NULL after a failure. */
 static void add_header(exchange *x, char *text) {
     struct curl_slist *longer = text ? curl.curl_slist_append(x->headers, text) : NULL;
     if (longer)

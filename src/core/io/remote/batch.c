@@ -1,4 +1,4 @@
-#include "core/io/remote/round.h"
+#include "core/io/remote/batch.h"
 
 #include "core/base/checked.h"
 #include "core/io/remote/remote.h"
@@ -12,11 +12,11 @@ typedef struct {
 /* With many requests in flight, one more costs about as much time as this gap. Long ranges come over several
  * connections, as one alone is slow on object stores. */
 static const request_sizes usual_sizes = {.gap = 32 << 10, .longest = 2 << 20};
-/* A host that counts requests makes each cost a good part of a second. */
-static const request_sizes rationed_sizes = {.gap = 1 << 20, .longest = 16 << 20};
+/* Under a rate limit, each request costs a good part of a second. */
+static const request_sizes rate_limited_sizes = {.gap = 1 << 20, .longest = 16 << 20};
 
 enum {
-    /* What lies between metadata is often more of it, which would take a round of its own. */
+    /* The gap between two pieces of metadata often holds more metadata, which would need another batch. */
     METADATA_GAP = 128 << 10,
     SMALLEST_ROOM = 2 << 20,
     /* A structure's length is seldom known beforehand, and those that it points to tend to follow it. */
@@ -34,8 +34,8 @@ static uint64_t unused_metadata(const h5q_cached_file *file) {
     return file->metadata_fetched - h5q_min(file->metadata_used, file->metadata_fetched);
 }
 
-/* A reader that used most of the last n bytes will want the next n. Most and not all, as threads read a
- * little out of order. */
+/* A reader that used most of the last n bytes will want the next n. It need not have used all of them, because
+ * threads read a little out of order. */
 static uint64_t read_ahead(const h5q_cached_file *file, uint64_t offset, uint64_t room) {
     for (uint64_t n = LARGEST_READ_AHEAD; n >= SMALLEST_GUESS; n /= 2)
         if (n <= room && h5q_bytes_used(file, offset - h5q_min(n, offset), offset) >= n / 4 * 3) return n;
@@ -46,7 +46,7 @@ static uint64_t read_ahead(const h5q_cached_file *file, uint64_t offset, uint64_
  * nobody planned grows with the number of those, for as long as blocks turn out to be used. */
 static uint64_t block_size(h5q_cached_file *file) {
     if (unused_metadata(file) > UNUSED_FOR_BLOCKS + file->metadata_used) return H5Q_REMOTE_PAGE;
-    uint64_t doublings = h5q_min(file->surprises++ / 2, h5q_log2(LARGEST_BLOCK / SMALLEST_GUESS));
+    uint64_t doublings = h5q_min(file->unplanned_misses++ / 2, h5q_log2(LARGEST_BLOCK / SMALLEST_GUESS));
     return (uint64_t)SMALLEST_GUESS << doublings;
 }
 
@@ -72,7 +72,7 @@ static void close_slivers(h5q_wanted *w) {
     }
 }
 
-/* List what the round should bring, and tell which kind of content that is. */
+/* List what the batch should bring, and tell which kind of content that is. */
 static h5q_content list_wanted(const h5q_range_cache *cache, h5q_plan *plans, h5q_cached_file *file,
                                h5q_extent missed, uint64_t gap, h5q_vector *wanted, h5q_error *err) {
     uint64_t rooms[] = {[H5Q_METADATA] = h5q_max(h5q_room_for(cache, H5Q_METADATA), SMALLEST_ROOM),
@@ -110,7 +110,8 @@ static int by_position(const void *left, const void *right) {
     return h5q_compare(a->start, b->start);
 }
 
-/* A round that needs more requests than go at once takes longer, so it shares out all that may lie unread. */
+/* A batch takes longer once it has more requests than can be in flight. Such a batch may therefore spread the
+ * whole allowance of unread bytes over its gaps. */
 static uint64_t metadata_gap(const h5q_cached_file *file, size_t extents) {
     uint64_t allowance = UNUSED_FOR_GAPS - h5q_min(unused_metadata(file), UNUSED_FOR_GAPS);
     return h5q_max(METADATA_GAP, extents > H5Q_MOST_REQUESTS ? allowance / extents : 0);
@@ -121,25 +122,25 @@ static uint64_t gap_after(const h5q_cached_range *range, request_sizes sizes) {
     return is_generous ? h5q_max(sizes.gap, sizes.metadata_gap) : sizes.gap;
 }
 
-/* Whether the latest range of the round should grow to take in the bytes at `offset`. */
+/* Whether the latest range of the batch should grow to take in the bytes at `offset`. */
 static bool is_worth_joining(const h5q_cached_range *last, const h5q_cached_file *file, uint64_t offset,
                              request_sizes sizes) {
     if (!last || last->file != file || last->end != h5q_hole_around(file, offset).offset) return false;
     return offset - last->end <= gap_after(last, sizes) && offset - last->start < sizes.longest;
 }
 
-static h5q_cached_range *add_to_round(h5q_range_cache *cache, h5q_cached_file *file, h5q_extent extent,
-                                      h5q_content content, h5q_vector *round, h5q_error *err) {
-    h5q_cached_range **slot = h5q_vector_push(round, sizeof(void *), err);
+static h5q_cached_range *add_to_batch(h5q_range_cache *cache, h5q_cached_file *file, h5q_extent extent,
+                                      h5q_content content, h5q_vector *batch, h5q_error *err) {
+    h5q_cached_range **slot = h5q_vector_push(batch, sizeof(void *), err);
     if (!slot) return NULL;
     *slot = h5q_add_range(cache, file, extent, content, err);
-    if (!*slot) round->count--;
+    if (!*slot) batch->count--;
     return *slot;
 }
 
 /* See that ranges cover all of `w`, which starts no earlier than those before it. */
 static bool cover(h5q_range_cache *cache, const h5q_wanted *w, h5q_content content, request_sizes sizes,
-                  h5q_vector *round, h5q_error *err) {
+                  h5q_vector *batch, h5q_error *err) {
     for (uint64_t at = w->start; at < w->end;) {
         h5q_cached_range *range = h5q_range_at(w->file, at);
         if (range) {
@@ -147,12 +148,12 @@ static bool cover(h5q_range_cache *cache, const h5q_wanted *w, h5q_content conte
         } else {
             h5q_extent hole = h5q_hole_around(w->file, at);
             uint64_t end = h5q_min(w->end, hole.offset + hole.size);
-            range = round->count ? ((h5q_cached_range **)round->items)[round->count - 1] : NULL;
+            range = batch->count ? ((h5q_cached_range **)batch->items)[batch->count - 1] : NULL;
             if (is_worth_joining(range, w->file, at, sizes)) {
                 h5q_extend_range(cache, range, h5q_min(end, range->start + sizes.longest));
             } else {
                 h5q_extent extent = {at, h5q_min(end - at, sizes.longest)};
-                range = add_to_round(cache, w->file, extent, content, round, err);
+                range = add_to_batch(cache, w->file, extent, content, batch, err);
                 if (!range) return false;
             }
         }
@@ -162,13 +163,13 @@ static bool cover(h5q_range_cache *cache, const h5q_wanted *w, h5q_content conte
     return true;
 }
 
-bool h5q_choose_round(h5q_range_cache *cache, h5q_plan *plans, h5q_cached_file *file, h5q_extent missed,
-                      bool is_rationed, h5q_vector *round, h5q_error *err) {
-    cache->round++;
+bool h5q_choose_batch(h5q_range_cache *cache, h5q_plan *plans, h5q_cached_file *file, h5q_extent missed,
+                      bool is_rate_limited, h5q_vector *batch, h5q_error *err) {
+    cache->batch++;
     if (file->resource->ignores_ranges)
-        return add_to_round(cache, file, (h5q_extent){0, file->resource->size}, H5Q_METADATA, round, err);
+        return add_to_batch(cache, file, (h5q_extent){0, file->resource->size}, H5Q_METADATA, batch, err);
 
-    request_sizes sizes = is_rationed ? rationed_sizes : usual_sizes;
+    request_sizes sizes = is_rate_limited ? rate_limited_sizes : usual_sizes;
     h5q_vector wanted = {0};
     h5q_content content = list_wanted(cache, plans, file, missed, sizes.gap, &wanted, err);
     sizes.metadata_gap = metadata_gap(file, wanted.count);
@@ -176,11 +177,11 @@ bool h5q_choose_round(h5q_range_cache *cache, h5q_plan *plans, h5q_cached_file *
         close_slivers((h5q_wanted *)wanted.items + i);
     h5q_vector_sort(&wanted, sizeof(h5q_wanted), by_position);
     for (size_t i = 0; i < wanted.count && h5q_ok(err); i++)
-        cover(cache, (h5q_wanted *)wanted.items + i, content, sizes, round, err);
+        cover(cache, (h5q_wanted *)wanted.items + i, content, sizes, batch, err);
     h5q_vector_free(&wanted);
 
-    h5q_cached_range **ranges = round->items, *needed = h5q_range_at(file, missed.offset);
-    for (size_t i = 1; i < round->count; i++) {
+    h5q_cached_range **ranges = batch->items, *needed = h5q_range_at(file, missed.offset);
+    for (size_t i = 1; i < batch->count; i++) {
         if (ranges[i] != needed) continue;
         ranges[i] = ranges[0];
         ranges[0] = needed;
