@@ -181,7 +181,7 @@ class Files(Made):
                     self.assertIn("input", self.refusal("dump", option, output, SAMPLE, source, cwd=self.tmp))
         with path.open() as source:
             self.assertIn("input", self.refusal("dump", "-o", path, "-", stdin=source))
-        self.assertIn("an HDF5 file", self.refusal("dump", "-o", path, SAMPLE))
+        self.assertIn("--force replaces it", self.refusal("dump", "-o", path, SAMPLE))
         self.assertEqual({file: file.read_bytes() for file in self.tmp.iterdir()}, before)
 
     def test_a_failed_output_is_an_error(self):

@@ -27,16 +27,17 @@ h5q_object *open_named(h5q_file *file, const char *path, reporter *r) {
     return NULL;
 }
 
-/* Names of both kinds may hold an @, so each is tried. NULL with no error if none follows an object's path.
- */
-static h5q_object *open_attribute_at(h5q_file *file, const char *path, h5q_error *error) {
+/* Names of both kinds may hold an @, so each is tried. */
+h5q_object *open_attribute_at(h5q_file *file, const char *path, const char **name, h5q_error *error) {
     h5q_object *attribute = NULL;
     h5q_textbuf owner_path = {0};
     for (const char *at = strchr(path, '@'); at && !attribute; at = strchr(at + 1, '@')) {
         owner_path.size = 0;
         h5q_text_printf(&owner_path, "/%.*s", (int)(at - path), path);
         h5q_object *owner = h5q_open_object(file, h5q_text_string(&owner_path), NULL);
-        if (owner) attribute = h5q_open_attribute(owner, at + 1, error);
+        *name = at + 1;
+        if (owner) attribute = h5q_open_attribute(owner, *name, error);
+        if (owner && !attribute && error->code == H5Q_NOT_FOUND) h5q_suggest_attribute(owner, *name, error);
         h5q_close_object(owner);
     }
     h5q_text_free(&owner_path);
@@ -47,7 +48,8 @@ h5q_object *open_named_or_attribute(h5q_file *file, const char *path, reporter *
     if (!strchr(path, '@')) return open_named(file, path, r);
     h5q_error error;
     h5q_object *object = h5q_open_object(file, path, NULL);
-    if (!object) object = open_attribute_at(file, path, h5q_clear(&error));
+    const char *name;
+    if (!object) object = open_attribute_at(file, path, &name, h5q_clear(&error));
     if (object) return object;
     if (h5q_ok(&error)) return open_named(file, path, r);
     report_error(r, path, &error);

@@ -10,4 +10,8 @@ h5q_object *open_named(h5q_file *file, const char *path, reporter *r);
 /* The same, but PATH@NAME is an attribute, unless an object has that very path. */
 h5q_object *open_named_or_attribute(h5q_file *file, const char *path, reporter *r);
 
+/* Open PATH@NAME as an attribute, and point `name` at the NAME in it. If no @ follows the path of an object,
+ * this returns NULL and leaves `error` as it is. */
+h5q_object *open_attribute_at(h5q_file *file, const char *path, const char **name, h5q_error *error);
+
 #endif

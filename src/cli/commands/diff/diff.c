@@ -88,7 +88,7 @@ static h5q_object *open_side(void *context, int side, const char *name, const ch
     reporter *r = &p->reporters[side];
     *r = (reporter){.file = name};
     p->files[side] = open_input(r, &p->settings->open);
-    return p->files[side] ? open_named(p->files[side], path, r) : NULL;
+    return p->files[side] ? open_named_or_attribute(p->files[side], path, r) : NULL;
 }
 
 static void close_side(void *context, int side, h5q_object *object) {

@@ -2,24 +2,49 @@
 
 #include "cli/input/overwrite.h"
 #include "cli/report/report.h"
+#include "core/base/error.h"
+#include "core/base/url.h"
+#include "toolkit/copy/guard.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Whether the output is none of the files that the input names, such as its external raw data. Standard input
+ * can be read only once, so it cannot be searched for names. */
+static bool spares_named_files(const char *path, const char *input, const h5q_options *options,
+                               h5q_error *error) {
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size || h5q_is_url(input))
+        return true;
+    bool is_hdf5 = would_overwrite_hdf5(path);
+    if (strcmp(input, "-") == 0)
+        return !is_hdf5 ||
+               h5q_fail(error, H5Q_INVALID, H5Q_NO_ADDRESS,
+                        "it is an HDF5 or netCDF file, which standard input may name; remove it first");
+    h5q_options quiet = *options;
+    quiet.size = sizeof quiet;
+    h5q_file *file = h5q_open(input, &quiet, NULL);
+    bool is_spared = !file || h5q_check_output(file, &status, is_hdf5, error);
+    h5q_close(file);
+    return is_spared;
+}
+
 static bool may_replace(const char *path, const dump_settings *settings) {
-    if (!path) return true;
-    for (int i = 0; i < settings->file_count; i++) {
-        if (!would_overwrite_input(path, settings->files[i])) continue;
-        complain("cannot write to %s: it is one of the input files", path);
-        return false;
+    h5q_error error;
+    h5q_clear(&error);
+    for (int i = 0; path && i < settings->file_count && h5q_ok(&error); i++) {
+        if (would_overwrite_input(path, settings->files[i]))
+            h5q_set_error(&error, H5Q_INVALID, H5Q_NO_ADDRESS, "it is one of the input files");
+        else
+            spares_named_files(path, settings->files[i], &settings->open, &error);
     }
-    if (!would_overwrite_hdf5(path)) return true;
-    complain(
-        "cannot write to %s: it is an HDF5 file or a netCDF one; remove it first if you mean to replace it",
-        path);
-    return false;
+    if (path && h5q_ok(&error) && !settings->force && would_overwrite_hdf5(path))
+        h5q_set_error(&error, H5Q_INVALID, H5Q_NO_ADDRESS,
+                      "it is an HDF5 or netCDF file; --force replaces it, and all that it now holds is lost");
+    if (!h5q_ok(&error)) complain("cannot write to %s: %s", path, error.what);
+    return h5q_ok(&error);
 }
 
 static bool create(output *out, const char *path) {

@@ -262,6 +262,8 @@ static const option options[] = {
     {'O', "ddl", OPTIONAL_VALUE, "FILE", "write all but the values to FILE, or else nowhere", divert_ddl, 0},
     {'b', "binary", OPTIONAL_VALUE, "FORM", "make -o binary: NATIVE (the default), FILE, LE or BE",
      set_binary, 0},
+    {0, "force", NO_VALUE, NULL, "let FILE replace an HDF5 or netCDF file, unless it is an input", set_flag,
+     offsetof(dump_settings, force)},
 
     {.help = "XML"},
     {'x', "xml", NO_VALUE, NULL, "print XML that refers to a schema", set_xml, 0},

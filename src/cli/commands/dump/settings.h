@@ -20,7 +20,7 @@ typedef struct {
     bool is_xml, has_literal_brackets;
 
     diversion ddl_to, values_to;
-    bool diverts_attribute_values;
+    bool diverts_attribute_values, force;
 } dump_settings;
 
 /* The caller frees the settings whatever the result. */

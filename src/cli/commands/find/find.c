@@ -1,4 +1,5 @@
 /* The `find` command: the objects with a given name or attribute, in any number of files. */
+#include "cli/args/exclude.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/find/search.h"
 #include "cli/input/folder.h"
@@ -17,6 +18,7 @@ static const option options[] = {
     {0, "attr", REQUIRED_VALUE, "NAME[=GLOB]",
      "it has this attribute, with a value that fits GLOB; if repeated, all must hold", add_string,
      FIELD(attributes)},
+    EXCLUDE_OPTION(FIELD(excluded)),
     {0, "json", NO_VALUE, NULL, "print JSON", set_flag, FIELD(json)},
     {0},
 };
@@ -60,6 +62,8 @@ static void examine(search *s, const h5q_visit *v) {
 
 static h5q_walk_choice enter(void *context, const h5q_visit *v) {
     file_search *f = context;
+    if (v->link && is_excluded(&f->search->settings->excluded, v->link->name, v->escaped_path))
+        return H5Q_WALK_PAST;
     examine(f->search, v);
     if (f->search->out.failure) return H5Q_WALK_STOP;
     const h5q_info *info = v->object ? h5q_describe(v->object) : NULL;
@@ -140,6 +144,7 @@ int run_find(int argc, char **argv) {
     parse_result parsed = parse_command_line(&syntax, &settings, argc, argv, &line);
     bool succeeded = parsed == PARSE_OK ? search_operands(&settings, &line) : parsed == PARSE_DONE;
     h5q_vector_free(&settings.names);
+    h5q_vector_free(&settings.excluded);
     h5q_vector_free(&settings.attributes);
     return !succeeded;
 }

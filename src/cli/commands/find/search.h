@@ -11,6 +11,7 @@
 typedef struct {
     h5q_vector names;      /* of const char *: globs, one of which must fit */
     h5q_vector attributes; /* of const char *: NAME or NAME=GLOB, all of which must hold */
+    h5q_vector excluded;   /* of const char *: globs */
     bool json;
 } find_settings;
 

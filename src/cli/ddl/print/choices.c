@@ -1,6 +1,7 @@
 /* The objects that -a, -d, -g, -l and -t name. Where one is missing, h5dump still prints the start of its
  * block, and so do we. */
 #include "cli/ddl/print/printer.h"
+#include "cli/input/named.h"
 #include "core/base/error.h"
 #include "toolkit/text/suggestion.h"
 
@@ -148,9 +149,34 @@ void ddl_attribute_at(ddl *d, const char *path) {
     h5q_text_free(&owner_path);
 }
 
+static bool is_attribute_path(const ddl *d, const char *path) {
+    h5q_textbuf owner_path = {0}, name = {0};
+    h5q_text_char(&owner_path, '/');
+    h5q_text_append(&owner_path, path, split_last_name(path, &name));
+    h5q_object *owner = h5q_open_object(d->file, h5q_text_string(&owner_path), NULL);
+    h5q_object *attribute = owner ? h5q_open_attribute(owner, h5q_text_string(&name), NULL) : NULL;
+    bool exists = attribute != NULL;
+    h5q_close_object(attribute);
+    h5q_close_object(owner);
+    h5q_text_free(&name);
+    h5q_text_free(&owner_path);
+    return exists;
+}
+
+/* PATH@NAME is how the other commands name an attribute. h5dump's own reading of the path comes first. */
+static void choose_attribute(ddl *d, const char *path) {
+    const char *name;
+    h5q_object *attribute = open_attribute_at(d->file, path, &name, &(h5q_error){0});
+    if (attribute && !is_attribute_path(d, path))
+        ddl_attribute(d, attribute, name, path);
+    else
+        ddl_attribute_at(d, path);
+    h5q_close_object(attribute);
+}
+
 void ddl_choice(ddl *d, const object_choice *choice) {
     switch (choice->kind) {
-    case CHOOSE_ATTRIBUTE: ddl_attribute_at(d, choice->path); break;
+    case CHOOSE_ATTRIBUTE: choose_attribute(d, choice->path); break;
     case CHOOSE_DATASET: choose_dataset(d, choice); break;
     case CHOOSE_GROUP: choose_group(d, choice->path); break;
     case CHOOSE_LINK: choose_link(d, choice->path); break;
