@@ -5,7 +5,6 @@ pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
 
 foreach(tier core toolkit)
   file(GLOB_RECURSE tier_sources CONFIGURE_DEPENDS src/${tier}/*.c)
-  list(FILTER tier_sources EXCLUDE REGEX "/src/toolkit/recover/")
   add_library(h5quill_${tier} OBJECT ${tier_sources})
   set_target_properties(h5quill_${tier} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_include_directories(h5quill_${tier} PRIVATE include src ${deflate_INCLUDE_DIRS})

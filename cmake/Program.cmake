@@ -1,5 +1,5 @@
 # The h5quill program. All but main() is a library of its own, so that tests and fuzzers can call it.
-file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS src/cli/*.c src/toolkit/recover/*.c)
+file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(FILTER program_sources EXCLUDE REGEX "/src/cli/main\\.c$")
 add_library(h5quill_commands STATIC ${program_sources})
 target_include_directories(h5quill_commands PUBLIC src)

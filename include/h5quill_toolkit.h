@@ -21,6 +21,70 @@ typedef bool h5q_progress_fn(void *context, uint64_t done, uint64_t total);
 
 /* ---- Checking a file ---- */
 
+/* A file that has no name: bytes as h5q_open_custom takes them or, if `read` is NULL, an open regular file.
+ */
+typedef struct h5q_byte_source {
+    h5q_read_fn *read;
+    void *context;
+    uint64_t size;
+    int descriptor; /* it stays the caller's */
+} h5q_byte_source;
+
+typedef enum h5q_finding_severity {
+    H5Q_FINDING_WARNING,  /* a flaw that leaves the file sound, such as a dangling link */
+    H5Q_FINDING_ERROR,    /* damage */
+    H5Q_FINDING_UNCHECKED /* something could not be checked, as for want of a filter's decoder */
+} h5q_finding_severity;
+
+typedef struct h5q_finding {
+    h5q_finding_severity severity;
+    const char *path, *attribute; /* either may be NULL */
+    uint64_t offset;              /* position in the file, or H5Q_NO_ADDRESS */
+    h5q_status code;
+    const char *cause;
+    uint64_t values; /* how many values it affects; 0 if it is not about particular values */
+    unsigned rank;
+    const uint64_t *first, *last; /* the coordinates of the first and the last of those values */
+    const char *text;             /* all of the above in one line, as `h5quill check` words it */
+} h5q_finding;
+
+/* What has become of an object, in its owner's terms. */
+typedef struct h5q_remark {
+    const char *path;  /* NULL for the file as a whole */
+    const char *state; /* such as "rows 0 to 41 of 64 are intact" */
+    bool is_loss;
+} h5q_remark;
+
+typedef enum h5q_verdict { H5Q_SOUND, H5Q_DAMAGED, H5Q_UNCHECKED } h5q_verdict;
+
+typedef struct h5q_check_report {
+    const char *file; /* the name, without a URL's secrets */
+    h5q_verdict verdict;
+    bool is_recoverable; /* h5q_recover may help: the file is damaged, or was never closed */
+    size_t finding_count, summary_count;
+    const h5q_finding *findings;
+    const h5q_remark *summary;        /* of each object that is lost, or has lost values or links */
+    uint64_t requests, fetched_bytes; /* as h5q_count_traffic gives them */
+    const char *json;                 /* the line that `h5quill check --json` prints */
+} h5q_check_report;
+
+typedef struct h5q_check_options {
+    size_t size;
+    const h5q_options *open;      /* its `warn` is told only of waits for a server; the rest are findings */
+    const h5q_byte_source *bytes; /* if set, these are the file, and the name is only for the report */
+    const char *const *exclude;   /* globs for the paths of objects to pass over, with all under them */
+    size_t exclude_count;
+
+    void *context;
+    h5q_progress_fn *progress;
+    void (*found)(void *context, const h5q_finding *finding); /* told of each at once, one at a time */
+} h5q_check_options;
+
+/* Verify every structure, checksum and chunk of the file. A file that does not open gets a report too, so the
+ * call fails only if it is stopped or memory runs out. */
+h5q_check_report *h5q_check(const char *name, const h5q_check_options *options, h5q_error *error);
+void h5q_free_check_report(h5q_check_report *report);
+
 /* ---- Comparing ----
  * The two sides are called A and B, and each array of two has A's first. docs/commands.md says what counts as
  * a difference. */
@@ -134,6 +198,39 @@ h5q_status h5q_repack(h5q_file *source, const char *target, const h5q_repack_opt
                       h5q_error *error);
 
 /* ---- Recovering ---- */
+
+typedef enum h5q_recovery_verdict {
+    H5Q_RECOVERED_ALL,    /* no loss was found */
+    H5Q_RECOVERED_UNSURE, /* nothing is known to be lost, but the summary tells of values that may be */
+    H5Q_RECOVERED_PART    /* values, attributes, objects or their paths are lost */
+} h5q_recovery_verdict;
+
+typedef struct h5q_recovery_report {
+    const char *source, *target; /* the names, without a URL's secrets */
+    h5q_recovery_verdict verdict;
+    uint64_t objects, incomplete; /* the objects written, beside the root; and how many have lost something */
+    uint64_t unclaimed_bytes;     /* of the source, which belong to no object that was found */
+    size_t summary_count;
+    const h5q_remark *summary;
+    uint64_t requests, fetched_bytes; /* as h5q_count_traffic gives them */
+    const char *json;                 /* the line that `h5quill recover --json` prints */
+} h5q_recovery_report;
+
+typedef struct h5q_recover_options {
+    size_t size;
+    const h5q_options *open;
+    const h5q_byte_source *bytes; /* if set, these are the source, and its name is only for the report */
+    bool force; /* replace the target if it exists, unless the source takes any contents from it */
+
+    void *context;
+    h5q_progress_fn *progress;
+} h5q_recover_options;
+
+/* Write all that is intact in a truncated, unclosed or damaged file as a sound one. After a failure, whose
+ * text names the file at fault, the target is as it was. */
+h5q_recovery_report *h5q_recover(const char *source, const char *target, const h5q_recover_options *options,
+                                 h5q_error *error);
+void h5q_free_recovery_report(h5q_recovery_report *report);
 
 /* ---- Decoded values ----
  * An object as its writer meant it, by the convention that the file declares: netCDF and CF, AnnData, 10x,

@@ -45,6 +45,29 @@ class Verdicts(CheckCase):
                          r"(.*\n)+cut\\n.h5: damaged, \d errors?\nwhole.h5: sound\n$")
         self.assertEqual(run("check", "gone.h5", "cut\n.h5", "whole.h5", cwd=self.tmp).returncode, 2)
 
+    def test_folder(self):
+        (self.tmp / "runs" / "old").mkdir(parents=True)
+        self.assertIn("no HDF5 file", self.refusal("check", "runs", status=2, cwd=self.tmp))
+        Patient(TINY / "numbers_old.h5").save(self.tmp / "runs" / "a.dat")
+        (self.tmp / "runs" / "notes.txt").write_text("words")
+        self.assertEqual(self.output("check", "runs/", cwd=self.tmp), b"runs/a.dat: sound\n")
+        Patient(TINY / "numbers_old.h5").cut(-1).save(self.tmp / "runs" / "old" / "b.h5")
+        done = run("check", "--json", "runs", cwd=self.tmp)
+        self.assertEqual([(r["file"], r["verdict"]) for r in map(json.loads, done.stdout.splitlines())],
+                         [("runs/a.dat", "sound"), ("runs/old/b.h5", "damaged")])
+        self.assertEqual(done.returncode, 1)
+
+    def test_exclude(self):
+        with h5py.File(self.tmp / "x.h5", "w") as f:
+            for path in ("raw/a", "raw/b", "result"):
+                d = f.create_dataset(path, (2,), "i8", chunks=(2,), fletcher32=True)
+                d.id.write_direct_chunk((0,), b"x" * 20)
+        for glob, left in (("raw", ["/result"]), ("/raw/[a]", ["/raw/b", "/result"])):
+            report = json.loads(run("check", "--json", "--exclude", glob, "x.h5", cwd=self.tmp).stdout)
+            for key in ("findings", "summary"):
+                self.assertEqual([item["path"] for item in report[key]], left)
+        self.assertEqual(self.findings("x.h5", 0, "--exclude", "raw", "--exclude", "res*"), [])
+
     def test_could_not_run(self):
         self.assertIn("No such file", self.only_finding("gone.h5", 2)["cause"])
         self.assertIn("not an HDF5 file", self.only_finding(__file__, 2)["cause"])

@@ -123,6 +123,64 @@ class Values(RecoverCase):
             "broken.h5: its last 6144 bytes are zeros, which are copied as values but may be a gap",
             "new.h5: written with 1 object"])
 
+    def test_check_warns_of_zeros_at_the_end(self):
+        patient = self.field()
+        self.assertEqual(self.output("check", "original.h5", cwd=self.tmp), b"original.h5: sound\n")
+        patient.put(len(patient.data) - 6144, 0, 6144).save(self.tmp / "download.h5")
+        self.assertRegex(self.output("check", "download.h5", cwd=self.tmp),
+                         rb"^download.h5: warning: its last 6144 bytes are zeros.*\n.*: sound, 1 warning\n$")
+
+    def test_bytes_of_no_object_are_counted(self):
+        for libver in ("earliest", "latest"):
+            with self.create(libver) as f:
+                f["kept"] = FIELD
+                header = h5py.h5o.get_info(f.create_dataset("u", data=np.ones(50_000)).id).addr
+            patient = self.patient()
+            self.assertEqual(len(self.recover(patient, status=0)), 1)
+            line = self.recover(patient.put(header, 0))[-2]
+            self.assertRegex(line, rf"^broken.h5: 40\d{{4}} of its {len(patient.data)} bytes belong to no object")
+
+    def test_many_small_objects_account_for_their_bytes(self):
+        for libver in ("earliest", "latest"):
+            with self.create(libver) as f:
+                for number in range(300):
+                    d = f.create_dataset(f"g{number}/u", data=FIELD[:4], chunks=(1, 32), maxshape=(None, 32))
+                    d.attrs["note"] = "text" * 100
+            report = json.loads(self.output("recover", "--json", "--force", "original.h5", "new.h5", cwd=self.tmp))
+            self.assertLess(report["unclaimed_bytes"], (self.tmp / "original.h5").stat().st_size / 10)
+            self.assertEqual((report["summary"], report["verdict"]), ([], "all"))
+
+    def test_json(self):
+        patient = self.field()
+        size, cut = len(patient.data), self.start + 42 * 128
+        patient.cut(cut).save(self.tmp / 'cut".h5')
+        done = run("recover", "--json", 'cut".h5', "new.h5", cwd=self.tmp)
+        report = json.loads(done.stdout)
+        self.assertLess(report.pop("unclaimed_bytes"), 2048)
+        self.assertEqual((done.returncode, report), (1, {
+            "source": 'cut".h5', "target": "new.h5", "objects": 1, "incomplete": 1, "verdict": "part",
+            "summary": [{"path": None, "state": f"it is cut short, to {cut} of its {size} bytes", "loss": False},
+                        {"path": "/u", "state": "rows 0 to 41 of 64 are intact", "loss": True}]}))
+
+    def test_values_in_a_missing_file_are_lost(self):
+        with h5py.File(self.tmp / "source.h5", "w") as f:
+            f["d"] = FIELD
+        (self.tmp / "raw.bin").write_bytes(b"abcd")
+        layout = h5py.VirtualLayout(FIELD.shape, FIELD.dtype)
+        layout[:] = h5py.VirtualSource("source.h5", "d", FIELD.shape)
+        with self.create("latest") as f:
+            f.create_virtual_dataset("view", layout)
+            f.create_dataset("raw", (4,), "u1", external=[("raw.bin", 0, 4)])
+        self.assertIn(b"no loss was found", self.output("recover", "original.h5", "a.h5", cwd=self.tmp))
+        (self.tmp / "source.h5").unlink()
+        (self.tmp / "raw.bin").unlink()
+        self.output("recover", "--no-external", "original.h5", "b.h5", cwd=self.tmp)
+        done = run("recover", "original.h5", "c.h5", cwd=self.tmp)
+        self.assertEqual(done.returncode, 1)
+        self.assertRegex(done.stdout, rb"(?m)^/raw: values that it keeps elsewhere are lost .*raw.bin")
+        self.assertRegex(done.stdout, rb"(?m)^/view: values that it keeps elsewhere are lost .*source.h5")
+        self.assertIn(b"2 of them incomplete", done.stdout)
+
     def test_lost_leaf_of_an_index(self):
         patient = self.field(chunks=(1, 8))
         leaves = patient.find(b"TREE\1\0")

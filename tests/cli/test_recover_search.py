@@ -99,6 +99,28 @@ class OldGroups(SearchCase):
                       self.recover(wipe(patient, self.group + 40, 8)))
         self.assertEqual(self.datasets(), ["/last/inner"] + self.items_in("/lost+found/a", 20))
 
+    def test_nodes_far_from_their_heap(self):
+        """Each subgroup puts a heap between the root's heap and the root's later nodes."""
+        with self.create() as f:
+            for number in range(100):
+                f[f"run{number:03}/x"] = values(number)
+        for lost_trees in (slice(1), slice(None)):
+            patient = self.patient()
+            for tree in patient.find(b"TREE")[lost_trees]:
+                patient.flip(tree)
+            self.recover(patient)
+            found = {path.split("/")[2] for path in self.result if path.startswith("/lost+found/")}
+            self.assertLessEqual({f"run{number:03}" for number in range(100)}, found)
+
+    def test_objects_whose_names_are_gone_are_not_called_deleted(self):
+        with self.create() as f:
+            for number in range(30):
+                f.create_group(f"a_long_name_{number:03}")
+        names = self.patient().find(b"a_long_name_000")[-1] - 8
+        for patient in (self.patient().cut(names), wipe(self.patient(), names, 8 + 30 * 16)):
+            (line,) = [line for line in self.recover(patient) if "/unlinked" in line]
+            self.assertRegex(line, r"\d+ objects found, for which the damage has left no path$")
+
     def test_lost_node_leaves_objects_without_names(self):
         patient = self.populate("earliest", 20)
         self.recover(wipe(patient, patient.find(b"SNOD")[1], 328))

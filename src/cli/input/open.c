@@ -6,12 +6,13 @@
 #include "core/base/checked.h"
 #include "core/base/parallel.h"
 #include "core/base/url.h"
-#include "core/model/file.h"
+#include "toolkit/job/input.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <unistd.h>
 
 #define FIELD(name) offsetof(h5q_options, name)
 
@@ -111,42 +112,42 @@ static void name_recover(const reporter *r) {
     if (r->is_recoverable && !r->divert) complain("%s: %s", r->file, RECOVER_HINT);
 }
 
-static h5q_options complete_options(reporter *r, const h5q_options *settings) {
-    h5q_options options = *settings;
-    options.size = sizeof options;
-    options.revision = chosen_revision(settings);
-    options.warn = take_warning;
-    options.warn_context = r;
-    return options;
-}
-
 h5q_file *open_input(reporter *r, const h5q_options *settings) {
-    h5q_options options = complete_options(r, settings);
     const char *name = r->file;
-    r->file = name_to_show(name);
+    job_input input;
+    if (!prepare_input(r, settings, &input)) return NULL;
     h5q_error error;
-    h5q_file *file =
-        strcmp(name, "-") == 0 ? open_standard_input(&options, &error) : h5q_open(name, &options, &error);
+    h5q_file *file = h5q_open_input(name, input.bytes, &input.options, &error);
     if (!file) report_error(r, NULL, &error);
     if (!file) name_recover(r);
     return file;
 }
 
-/* open_input has made a file of standard input, if it was a pipe. */
-h5q_file *open_raw_input(reporter *r, const char *name, const h5q_options *settings) {
-    h5q_options options = complete_options(r, settings);
-    h5q_error ignored;
-    return h5q_open_without_superblock(strcmp(name, "-") == 0 ? "/dev/stdin" : name, &options,
-                                       h5q_clear(&ignored));
+bool prepare_input(reporter *r, const h5q_options *settings, job_input *input) {
+    static const h5q_byte_source standard_input = {.descriptor = STDIN_FILENO};
+    *input = (job_input){*settings, strcmp(r->file, "-") == 0 ? &standard_input : NULL};
+    input->options.size = sizeof input->options;
+    input->options.revision = chosen_revision(settings);
+    input->options.warn = take_warning;
+    input->options.warn_context = r;
+    r->file = name_to_show(r->file);
+    h5q_error error;
+    if (!input->bytes || make_input_seekable(h5q_clear(&error))) return true;
+    report_error(r, NULL, &error);
+    return false;
+}
+
+void report_traffic(const reporter *r, uint64_t requests, uint64_t bytes) {
+    if (shows_traffic)
+        complain("%s: %" PRIu64 " request%s, %" PRIu64 " bytes fetched", r->file, requests,
+                 requests == 1 ? "" : "s", bytes);
 }
 
 void close_input(const reporter *r, h5q_file *file) {
-    if (file) name_recover(r);
-    if (file && shows_traffic) {
-        uint64_t requests, bytes;
-        h5q_count_traffic(file, &requests, &bytes);
-        complain("%s: %" PRIu64 " request%s, %" PRIu64 " bytes fetched", r->file, requests,
-                 requests == 1 ? "" : "s", bytes);
-    }
+    if (!file) return;
+    name_recover(r);
+    uint64_t requests, bytes;
+    h5q_count_traffic(file, &requests, &bytes);
+    report_traffic(r, requests, bytes);
     h5q_close(file);
 }

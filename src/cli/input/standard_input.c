@@ -2,10 +2,9 @@
 
 #include "cli/text/memory.h"
 #include "cli/text/output.h"
-#include "core/model/file.h"
+#include "core/base/error.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -44,18 +43,10 @@ static bool spool_input(h5q_error *error) {
     return false;
 }
 
-static bool make_input_seekable(struct stat *status, h5q_error *error) {
-    if (fstat(STDIN_FILENO, status) != 0 || isatty(STDIN_FILENO))
-        return h5q_fail(error, H5Q_IO, H5Q_NO_ADDRESS, "standard input is neither a file nor a pipe");
-    if (S_ISREG(status->st_mode) && lseek(STDIN_FILENO, 0, SEEK_CUR) == 0) return true;
-    return spool_input(error) && fstat(STDIN_FILENO, status) == 0;
-}
-
-h5q_file *open_standard_input(const h5q_options *options, h5q_error *error) {
+bool make_input_seekable(h5q_error *error) {
     struct stat status;
-    if (!make_input_seekable(&status, h5q_clear(error))) return NULL;
-    int descriptor = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
-    if (descriptor >= 0) return h5q_open_descriptor(descriptor, options, error);
-    h5q_set_system_error(error, errno, H5Q_NO_ADDRESS);
-    return NULL;
+    if (fstat(STDIN_FILENO, &status) != 0 || isatty(STDIN_FILENO))
+        return h5q_fail(error, H5Q_IO, H5Q_NO_ADDRESS, "standard input is neither a file nor a pipe");
+    if (S_ISREG(status.st_mode) && lseek(STDIN_FILENO, 0, SEEK_CUR) == 0) return true;
+    return spool_input(error);
 }

@@ -4,6 +4,7 @@
 
 #include "h5quill.h"
 
-h5q_file *open_standard_input(const h5q_options *options, h5q_error *error);
+/* Afterwards standard input is a regular file, which a pipe has been copied to. */
+bool make_input_seekable(h5q_error *error);
 
 #endif

@@ -1,27 +1,28 @@
 #include "toolkit/recover/boxes.h"
 
-#include "cli/text/memory.h"
 #include "core/base/checked.h"
 #include "core/select/ordinal.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 typedef struct {
     uint64_t start, stop;
 } bound;
 
-box whole_box(const h5q_shape *shape) {
+box h5q_whole_box(const h5q_shape *shape) {
     box whole = {.rank = shape->rank ? shape->rank : 1, .dims = {shape->elements}};
     for (unsigned d = 0; d < shape->rank; d++) whole.dims[d] = shape->dims[d];
     return whole;
 }
 
-uint64_t elements_of(const box *b) {
+uint64_t h5q_elements_in_box(const box *b) {
     return h5q_product(b->dims, b->rank);
 }
 
-bool take_box(const box *within, run *rest, uint64_t most, box *taken) {
+bool h5q_take_box(const box *within, run *rest, uint64_t most, box *taken) {
     if (!rest->count) return false;
+    assert(most && rest->first < h5q_elements_in_box(within));
     most = h5q_min(most, rest->count);
     taken->rank = within->rank;
     h5q_coordinates_in(within->dims, within->rank, rest->first, taken->start);
@@ -50,7 +51,7 @@ static box box_of(const bound *bounds, unsigned rank) {
     return b;
 }
 
-box box_at(const box_list *list, size_t index) {
+box h5q_listed_box(const box_list *list, size_t index) {
     return box_of(bounds_at(list, index), list->rank);
 }
 
@@ -67,18 +68,20 @@ static bool absorb(bound *earlier, const bound *later, unsigned rank) {
     return true;
 }
 
-void add_box(box_list *list, const box *b) {
+void h5q_add_to_boxes(box_list *list, const box *b, h5q_error *err) {
+    assert(b->rank && (!list->rank || list->rank == b->rank));
+    bound *added = h5q_vector_push(&list->bounds, b->rank * sizeof *added, err);
+    if (!added) return;
     list->rank = b->rank;
-    list->elements += elements_of(b);
-    bound *added = must_push(&list->bounds, b->rank * sizeof *added);
+    list->elements += h5q_elements_in_box(b);
     for (unsigned d = 0; d < b->rank; d++) added[d] = (bound){b->start[d], b->start[d] + b->dims[d]};
     for (; list->bounds.count > 1 && absorb(added - b->rank, added, b->rank); added -= b->rank)
         list->bounds.count--;
 }
 
-void add_run(box_list *list, const box *within, run elements) {
+void h5q_add_run_to_boxes(box_list *list, const box *within, run elements, h5q_error *err) {
     box part;
-    while (take_box(within, &elements, UINT64_MAX, &part)) add_box(list, &part);
+    while (h5q_take_box(within, &elements, UINT64_MAX, &part)) h5q_add_to_boxes(list, &part, err);
 }
 
 typedef struct {
@@ -94,9 +97,10 @@ static int by_start(const void *a, const void *b) {
     return order;
 }
 
-box_list join_lists(const box_list *a, const box_list *b) {
+box_list h5q_join_box_lists(const box_list *a, const box_list *b, h5q_error *err) {
     size_t in_a = count_boxes(a), count = in_a + count_boxes(b);
-    listed_box *all = must_allocate(count, sizeof *all);
+    listed_box *all = h5q_alloc_zeroed(count, sizeof *all, err);
+    if (!all) return (box_list){0};
     for (size_t i = 0; i < count; i++)
         all[i] =
             i < in_a ? (listed_box){bounds_at(a, i), a->rank} : (listed_box){bounds_at(b, i - in_a), b->rank};
@@ -104,13 +108,13 @@ box_list join_lists(const box_list *a, const box_list *b) {
     box_list joined = {0};
     for (size_t i = 0; i < count; i++) {
         box next = box_of(all[i].bounds, all[i].rank);
-        add_box(&joined, &next);
+        h5q_add_to_boxes(&joined, &next, err);
     }
     free(all);
     return joined;
 }
 
-void free_boxes(box_list *list) {
+void h5q_free_box_list(box_list *list) {
     h5q_vector_free(&list->bounds);
     *list = (box_list){0};
 }

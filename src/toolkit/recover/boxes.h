@@ -9,16 +9,16 @@ typedef struct {
     uint64_t start[H5Q_MAX_RANK], dims[H5Q_MAX_RANK];
 } box;
 
-box whole_box(const h5q_shape *shape);
-uint64_t elements_of(const box *b);
+box h5q_whole_box(const h5q_shape *shape);
+uint64_t h5q_elements_in_box(const box *b);
 
 /* Elements that follow each other in the row-major order of a box. */
 typedef struct {
     uint64_t first, count;
 } run;
 
-/* Take from the front of `rest` the most elements, up to `most`, that form a box. False if it is empty. */
-bool take_box(const box *within, run *rest, uint64_t most, box *taken);
+/* Take from the front of `rest` the most elements, up to `most`, that form a box. False if none is left. */
+bool h5q_take_box(const box *within, run *rest, uint64_t most, box *taken);
 
 /* Boxes of one rank that do not overlap. Zero it first. */
 typedef struct {
@@ -31,14 +31,14 @@ static inline size_t count_boxes(const box_list *list) {
     return list->bounds.count;
 }
 
-box box_at(const box_list *list, size_t index);
+box h5q_listed_box(const box_list *list, size_t index);
 
 /* A box joins the one before it if they form a box together, so row-major order keeps the list short. */
-void add_box(box_list *list, const box *b);
-void add_run(box_list *list, const box *within, run elements);
+void h5q_add_to_boxes(box_list *list, const box *b, h5q_error *err);
+void h5q_add_run_to_boxes(box_list *list, const box *within, run elements, h5q_error *err);
 
-/* The boxes of both, in the row-major order of their first elements. */
-box_list join_lists(const box_list *a, const box_list *b);
-void free_boxes(box_list *list);
+/* The boxes of both lists, in the row-major order of their first elements. */
+box_list h5q_join_box_lists(const box_list *a, const box_list *b, h5q_error *err);
+void h5q_free_box_list(box_list *list);
 
 #endif

@@ -1,8 +1,8 @@
-/* convention/netcdf_attributes.c describes the attributes. */
+/* toolkit/decode/netcdf_attributes.c describes the attributes. */
 #include "toolkit/recover/dimensions.h"
 
-#include "cli/text/memory.h"
 #include "core/base/withholding.h"
+#include "core/format/name_heap.h"
 #include "toolkit/decode/netcdf_attributes.h"
 #include "toolkit/recover/salvage.h"
 
@@ -28,7 +28,7 @@ typedef struct {
     uint64_t first_id;
     int64_t next_number;
     bool is_netcdf; /* else a scale may be in any group */
-    bool has_lost_places, has_damaged_records;
+    bool has_lost_paths, has_damaged_records;
 } planner;
 
 enum { KEY_IS_NUMBER, KEY_IS_ADDRESS };
@@ -40,14 +40,14 @@ static void note_scale(planner *p, const variable *scale) {
     /* netCDF counts the scales that have no number of their own. */
     p->next_number = number > p->next_number ? (int64_t)number + 1 : p->next_number + 1;
     if (number != NETCDF_NO_ID && !h5q_map_get(&p->scales, 0, (uint64_t)number))
-        must_put(&p->scales, 0, (uint64_t)number, scale->item);
+        h5q_map_put(&p->scales, 0, (uint64_t)number, scale->item, p->all->err);
 }
 
 static void read_item(planner *p, size_t index, h5q_heap *heap) {
     const inventory_item *it = item_at(p->all, index);
-    p->has_lost_places |= it->standing != LIVE;
+    p->has_lost_paths |= it->evidence != REACHABLE;
     if (it->role != ITEM_OBJECT || (it->kind != H5Q_DATASET && index != ROOT_ITEM)) return;
-    h5q_object *object = h5q_open_address(p->all->file, it->link.address, NULL);
+    h5q_object *object = h5q_try_address(p->all, it->link.address);
     if (object && index == ROOT_ITEM) {
         p->is_netcdf |= h5q_netcdf_marks_root(object);
     } else if (object) {
@@ -70,7 +70,7 @@ static uint64_t address_of_scale(const variable *v, unsigned axis) {
 
 /* The item that the records give for an axis, be it lost or not, or else NO_ITEM. */
 static size_t find_scale(const planner *p, const variable *v, unsigned axis) {
-    if (address_of_scale(v, axis) != H5Q_NO_ADDRESS) return find_item(p->all, address_of_scale(v, axis));
+    if (address_of_scale(v, axis) != H5Q_NO_ADDRESS) return h5q_find_item(p->all, address_of_scale(v, axis));
     if (!v->records.dimension_ids) return NO_ITEM;
     size_t item = h5q_map_get(&p->scales, 0, (uint64_t)v->records.dimension_ids[axis]);
     return item ? item : NO_ITEM;
@@ -93,11 +93,11 @@ static bool needs_stand_in(const planner *p, const variable *v, unsigned axis) {
     if (index == NO_ITEM || !p->variables[index].records.is_scale) return true;
     if (v->records.dimension_ids && p->variables[index].records.dimension_id == NETCDF_NO_ID) return true;
     const inventory_item *scale = item_at(p->all, index);
-    bool has_moved = scale->standing != LIVE || item_at(p->all, v->item)->standing != LIVE;
+    bool has_moved = scale->evidence != REACHABLE || item_at(p->all, v->item)->evidence != REACHABLE;
     return p->is_netcdf && has_moved && !encloses(p->all, scale->parent, v->item);
 }
 
-bool append_coordinate_name(h5q_textbuf *t, h5q_file *file, uint64_t address) {
+bool h5q_append_coordinate_name(h5q_textbuf *t, h5q_file *file, uint64_t address) {
     h5q_object *dataset = h5q_open_address(file, address, NULL);
     h5q_heap *heap = dataset ? h5q_open_heap(file, NULL) : NULL;
     h5q_arena arena = {.budget = UINT64_MAX};
@@ -111,7 +111,7 @@ bool append_coordinate_name(h5q_textbuf *t, h5q_file *file, uint64_t address) {
     h5q_destination to = {
         .size = sizeof to, .buffer = &name, .buffer_size = sizeof name, .as = H5Q_TEXT, .heap = heap};
     bool has_name = attribute && h5q_read_into(attribute, NULL, &to, NULL) == H5Q_OK && name.bytes &&
-                    name.bytes[0] && is_plausible_name(name.bytes);
+                    name.bytes[0] && h5q_is_plausible_name(name.bytes);
     if (has_name) h5q_text_add(t, name.bytes);
     h5q_close_object(attribute);
     h5q_arena_free(&arena);
@@ -139,14 +139,14 @@ static stand_in *stand_in_for(planner *p, const variable *v, unsigned axis) {
         made.group = item_at(p->all, scale)->parent;
         made.name = item_at(p->all, scale)->link.name;
     }
-    stand_in *added = must_push(list, sizeof made);
-    *added = made;
-    must_put(&p->stand_ins, kind, key, list->count);
+    stand_in *added = h5q_vector_add(list, &made, sizeof made, p->all->err);
+    if (added) h5q_map_put(&p->stand_ins, kind, key, list->count, p->all->err);
     return added;
 }
 
 static const stand_in *use_stand_in(planner *p, const variable *v, const h5q_shape *shape, unsigned axis) {
     stand_in *dimension = stand_in_for(p, v, axis);
+    if (!dimension) return NULL;
     dimension->length = h5q_max(dimension->length, shape->dims[axis]);
     dimension->is_unlimited |= shape->max_dims[axis] == H5Q_UNLIMITED;
     if (!encloses(p->all, dimension->group, v->item)) {
@@ -160,15 +160,15 @@ static void mend_variable(planner *p, const variable *v) {
     bool is_broken = false;
     for (unsigned axis = 0; axis < v->rank; axis++)
         is_broken |= needs_stand_in(p, v, axis) || has_only_number(v, axis);
-    h5q_object *dataset = is_broken ? h5q_open_address(p->all->file, v->address, NULL) : NULL;
+    h5q_object *dataset = is_broken ? h5q_try_address(p->all, v->address) : NULL;
     if (!dataset) return;
 
-    h5q_error error;
-    uint64_t *ids = h5q_arena_array(&p->plan->arena, v->rank, sizeof *ids, h5q_clear(&error));
-    if (!ids) out_of_memory();
-    for (unsigned axis = 0; axis < v->rank; axis++) {
+    h5q_error *err = p->all->err;
+    uint64_t *ids = h5q_arena_array(&p->plan->arena, v->rank, sizeof *ids, err);
+    for (unsigned axis = 0; ids && axis < v->rank; axis++) {
         if (needs_stand_in(p, v, axis)) {
             const stand_in *dimension = use_stand_in(p, v, h5q_describe(dataset)->shape, axis);
+            if (!dimension) break;
             ids[axis] = dimension->id;
             if (v->records.dimension_ids) v->records.dimension_ids[axis] = dimension->number;
         } else {
@@ -177,41 +177,46 @@ static void mend_variable(planner *p, const variable *v) {
         }
     }
     h5q_close_object(dataset);
-    variable *mended = must_push(&p->plan->variables, sizeof *mended);
-    *mended = *v;
-    mended->records.scale_addresses = ids;
-    add_to_set(&p->plan->addresses, 0, v->address);
+    variable *mended = h5q_vector_add(&p->plan->variables, v, sizeof *v, err);
+    if (mended) mended->records.scale_addresses = ids;
+    h5q_map_add(&p->plan->addresses, 0, v->address, err);
 }
 
-void plan_dimensions(dimension_plan *plan, const inventory *all, uint64_t first_id) {
+bool h5q_plan_dimensions(dimension_plan *plan, const inventory *all, uint64_t first_id) {
     *plan = (dimension_plan){.arena.budget = UINT64_MAX};
     planner p = {.plan = plan,
                  .all = all,
-                 .variables = must_allocate(all->items.count, sizeof *p.variables),
+
                  .first_id = first_id,
-                 .has_lost_places = all->assessor.has_lost_objects};
-    h5q_heap *heap = h5q_open_heap(all->file, NULL);
-    if (!heap) out_of_memory();
-    bool has_warned, *earlier = h5q_withhold_warnings(&has_warned); /* they come when it is copied */
+                 .has_lost_paths = all->assessor.has_lost_objects};
+    assert(h5q_ok(all->err));
+    h5q_heap *heap = h5q_open_heap(all->file, all->err);
+    if (heap) p.variables = h5q_alloc_zeroed(all->items.count, sizeof *p.variables, all->err);
+    if (!p.variables) {
+        h5q_close_heap(heap);
+        return false;
+    }
+    bool has_warned, *earlier = h5q_withhold_warnings(&has_warned); /* copying gives the warnings */
     for (size_t i = 0; i < all->items.count; i++) read_item(&p, i, heap);
-    bool needs_mending = p.has_lost_places || p.has_damaged_records;
+    bool needs_mending = p.has_lost_paths || p.has_damaged_records;
     for (size_t i = 0; needs_mending && i < all->items.count; i++) mend_variable(&p, &p.variables[i]);
     h5q_withhold_warnings(earlier);
-    plan->leaves_classic_model = p.has_lost_places || plan->stand_ins.count;
+    plan->leaves_classic_model = p.has_lost_paths || plan->stand_ins.count;
     h5q_close_heap(heap);
     h5q_map_free(&p.scales);
     h5q_map_free(&p.stand_ins);
     free(p.variables);
+    return h5q_ok(all->err);
 }
 
-void free_dimension_plan(dimension_plan *plan) {
+void h5q_free_dimension_plan(dimension_plan *plan) {
     h5q_vector_free(&plan->stand_ins);
     h5q_vector_free(&plan->variables);
     h5q_map_free(&plan->addresses);
     h5q_arena_free(&plan->arena);
 }
 
-bool is_outdated_record(const dimension_plan *plan, uint64_t owner, const char *attribute) {
+bool h5q_is_outdated_record(const dimension_plan *plan, uint64_t owner, const char *attribute) {
     if (strcmp(attribute, NETCDF_CLASSIC_MARK) == 0) return plan->leaves_classic_model;
     return h5q_map_get(&plan->addresses, 0, owner) &&
            (strcmp(attribute, SCALE_LIST) == 0 || strcmp(attribute, NUMBER_LIST) == 0);
@@ -237,7 +242,7 @@ static bool add_text(h5q_writer *writer, uint64_t owner, const char *name, const
     return add_attribute(writer, owner, name, &type, 0, words, err);
 }
 
-bool write_stand_in(const stand_in *dimension, h5q_writer *writer, h5q_error *err) {
+bool h5q_write_stand_in(const stand_in *dimension, h5q_writer *writer, h5q_error *err) {
     enum { LONGEST_CHUNK = 1024 };
     const float nan = NAN;
     const uint64_t id = dimension->id, length = dimension->length, lost[] = {0, length};
@@ -282,8 +287,8 @@ static bool write_scale_list(const variable *v, const h5q_copier *copier, h5q_wr
     return add_attribute(writer, v->address, SCALE_LIST, &sequence, v->rank, list, err);
 }
 
-bool write_dimension_records(const dimension_plan *plan, const h5q_copier *copier, h5q_writer *writer,
-                             h5q_error *err) {
+bool h5q_write_dimension_records(const dimension_plan *plan, const h5q_copier *copier, h5q_writer *writer,
+                                 h5q_error *err) {
     for (size_t i = 0; i < plan->variables.count; i++) {
         const variable *v = (const variable *)plan->variables.items + i;
         const int32_t *numbers = v->records.dimension_ids;

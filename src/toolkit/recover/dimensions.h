@@ -18,27 +18,28 @@ typedef struct {
 
 typedef struct {
     h5q_vector stand_ins;
-    h5q_vector variables; /* those whose records are written anew */
-    h5q_map addresses;    /* of those */
+    h5q_vector variables; /* the variables whose records are written anew */
+    h5q_map addresses;    /* of those variables */
     h5q_arena arena;
     bool leaves_classic_model; /* which allows no group, and no gap in the numbers of the dimensions */
 } dimension_plan;
 
-/* A coordinate variable repeats its name in an attribute. False if the dataset at `address` is none. */
-bool append_coordinate_name(h5q_textbuf *t, h5q_file *file, uint64_t address);
+/* A coordinate variable repeats its name in an attribute. False for any other dataset. */
+bool h5q_append_coordinate_name(h5q_textbuf *t, h5q_file *file, uint64_t address);
 
-/* The stand-ins take the ids from `first_id` on. Free the plan afterwards. */
-void plan_dimensions(dimension_plan *plan, const inventory *all, uint64_t first_id);
-void free_dimension_plan(dimension_plan *plan);
+/* The stand-ins take the ids from `first_id` on. Free the plan in any case. */
+bool h5q_plan_dimensions(dimension_plan *plan, const inventory *all, uint64_t first_id);
+void h5q_free_dimension_plan(dimension_plan *plan);
 
-/* Whether the attribute is not to be copied: write_dimension_records replaces it, or it is no longer true. */
-bool is_outdated_record(const dimension_plan *plan, uint64_t owner, const char *attribute);
+/* Whether the attribute is not to be copied: h5q_write_dimension_records replaces it, or it is no longer
+ * true. */
+bool h5q_is_outdated_record(const dimension_plan *plan, uint64_t owner, const char *attribute);
 
-/* The caller links to it. */
-bool write_stand_in(const stand_in *dimension, h5q_writer *writer, h5q_error *err);
+/* The caller adds a link to the stand-in. */
+bool h5q_write_stand_in(const stand_in *dimension, h5q_writer *writer, h5q_error *err);
 
 /* Give the variables their dimensions, once all objects have been copied. */
-bool write_dimension_records(const dimension_plan *plan, const h5q_copier *copier, h5q_writer *writer,
-                             h5q_error *err);
+bool h5q_write_dimension_records(const dimension_plan *plan, const h5q_copier *copier, h5q_writer *writer,
+                                 h5q_error *err);
 
 #endif

@@ -19,7 +19,7 @@ typedef struct {
     h5q_error *err;
 } element_reader;
 
-bool is_carried_whole(const h5q_object *dataset, const stored_chunk *chunk) {
+bool h5q_is_carried_whole(const h5q_object *dataset, const stored_chunk *chunk) {
     const h5q_info *info = h5q_describe(dataset);
     return chunk->state == CHUNK_INTACT && info->storage->layout == H5Q_CHUNKED && !info->type->indirect;
 }
@@ -27,17 +27,17 @@ bool is_carried_whole(const h5q_object *dataset, const stored_chunk *chunk) {
 /* Where a reference is part of a larger element, only it becomes null, and the rest is kept. */
 static bool flag_lost_targets(element_reader *r, const element_batch *batch) {
     bool counts_dangling = r->by->has_lost_objects && r->type->type_class == H5Q_REFERENCE;
-    for (size_t i = 0; i < batch->place.count; i++) {
+    for (size_t i = 0; i < batch->range.count; i++) {
         if (batch->lost[i]) continue;
         const uint8_t *element = batch->elements + i * r->type->size;
         h5q_error cause;
         if (h5q_verify_targets(&r->targets, element, h5q_clear(&cause))) {
             batch->lost[i] = counts_dangling && !h5q_ok(&r->targets.gone);
             uint64_t bytes = h5q_variable_bytes(r->type, element);
-            if (!r->visit && !carry(r->by, bytes, r->err)) return false;
-        } else if (is_loss(&cause)) {
+            if (!r->visit && !h5q_carry_bytes(r->by, bytes, r->err)) return false;
+        } else if (h5q_is_loss(&cause)) {
             batch->lost[i] = true;
-            note_fault(r->by, &cause);
+            h5q_note_fault(r->by, &cause);
         } else {
             *r->err = cause;
             return false;
@@ -47,10 +47,11 @@ static bool flag_lost_targets(element_reader *r, const element_batch *batch) {
 }
 
 static void list_flagged(element_reader *r, const element_batch *batch) {
-    for (size_t start = 0, end; start < batch->place.count; start = end) {
-        for (end = start + 1; end < batch->place.count && batch->lost[end] == batch->lost[start];) end++;
+    for (size_t start = 0, end; start < batch->range.count; start = end) {
+        for (end = start + 1; end < batch->range.count && batch->lost[end] == batch->lost[start];) end++;
         if (batch->lost[start])
-            add_run(&r->assessment->lost_targets, &r->chunk, (run){batch->place.first + start, end - start});
+            h5q_add_run_to_boxes(&r->assessment->lost_targets, &r->chunk,
+                                 (run){batch->range.first + start, end - start}, r->err);
     }
 }
 
@@ -58,7 +59,7 @@ static bool take_slab(void *context, const h5q_slab *slab) {
     element_reader *r = context;
     size_t size = slab->count * r->type->size;
     element_batch batch = {.chunk = &r->chunk,
-                           .place = {r->box_first + slab->first, slab->count},
+                           .range = {r->box_first + slab->first, slab->count},
                            .elements = h5q_buffer_reserve(&r->elements, size, r->err),
                            .lost = h5q_buffer_reserve(&r->lost, slab->count, r->err)};
     if (!batch.elements || !batch.lost) return false;
@@ -67,10 +68,10 @@ static bool take_slab(void *context, const h5q_slab *slab) {
     if (r->type->indirect && !flag_lost_targets(r, &batch)) return false;
     if (r->visit && !r->visit(r->context, &batch, r->err)) return false;
     list_flagged(r, &batch);
-    return true;
+    return h5q_ok(r->err) && h5q_advance(r->by->progress, 0, r->err);
 }
 
-/* The slab's flags tell of it. */
+/* The slab's flags say which elements are lost, but a scan without this callback would fail. */
 static bool ignore_loss(void *context, const h5q_loss *loss) {
     (void)context, (void)loss;
     return true;
@@ -79,7 +80,7 @@ static bool ignore_loss(void *context, const h5q_loss *loss) {
 static bool scan_run(element_reader *r, run rest) {
     h5q_consumer consumer = {.size = sizeof consumer, .context = r, .finish = take_slab, .lose = ignore_loss};
     box part;
-    for (r->box_first = rest.first; take_box(&r->chunk, &rest, UINT64_MAX, &part);
+    for (r->box_first = rest.first; h5q_take_box(&r->chunk, &rest, UINT64_MAX, &part);
          r->box_first = rest.first) {
         h5q_range ranges[H5Q_MAX_RANK];
         for (unsigned d = 0; d < part.rank; d++) ranges[d] = (h5q_range){part.start[d], 1, part.dims[d], 1};
@@ -93,16 +94,16 @@ static bool scan_run(element_reader *r, run rest) {
 }
 
 static bool visit_chunk(element_reader *r, const stored_chunk *chunk) {
-    r->chunk = chunk_box(r->dataset, chunk->ordinal);
+    r->chunk = h5q_box_of_chunk(r->dataset, chunk->ordinal);
     for (run intact = {0};;) {
-        intact = next_intact_run(r->by, r->dataset, chunk, intact.first + intact.count);
+        intact = h5q_next_intact_run(r->by, r->dataset, chunk, intact.first + intact.count);
         if (!intact.count) return true;
         if (!scan_run(r, intact)) return false;
     }
 }
 
-bool visit_elements(assessor *by, const h5q_object *dataset, assessment *a, element_fn *visit, void *context,
-                    h5q_error *err) {
+bool h5q_visit_elements(assessor *by, const h5q_object *dataset, assessment *a, element_fn *visit,
+                        void *context, h5q_error *err) {
     element_reader r = {.by = by,
                         .dataset = dataset,
                         .type = h5q_describe(dataset)->type,
@@ -111,10 +112,10 @@ bool visit_elements(assessor *by, const h5q_object *dataset, assessment *a, elem
                         .context = context,
                         .targets = {.array = dataset},
                         .err = err};
-    free_boxes(&a->lost_targets);
+    h5q_free_box_list(&a->lost_targets);
     const stored_chunk *chunks = a->chunks.items;
     for (size_t i = 0; i < a->chunks.count; i++)
-        if (!is_carried_whole(dataset, &chunks[i]) && !visit_chunk(&r, &chunks[i])) break;
+        if (!h5q_is_carried_whole(dataset, &chunks[i]) && !visit_chunk(&r, &chunks[i])) break;
     h5q_free_targets(&r.targets);
     h5q_buffer_free(&r.elements);
     h5q_buffer_free(&r.lost);

@@ -6,7 +6,7 @@
 
 typedef struct {
     const box *chunk;
-    run place;
+    run range;         /* of the chunk's elements */
     uint8_t *elements; /* raw, and the visitor's to change */
     uint8_t *lost;     /* a flag for each element; the visitor may set more */
 } element_batch;
@@ -14,11 +14,11 @@ typedef struct {
 typedef bool element_fn(void *context, const element_batch *batch, h5q_error *err);
 
 /* Whether the chunk's stored bytes are all that a copy of it needs. */
-bool is_carried_whole(const h5q_object *dataset, const stored_chunk *chunk);
+bool h5q_is_carried_whole(const h5q_object *dataset, const stored_chunk *chunk);
 
-/* Visit the stored elements that remain in all other chunks. Those that point at what is gone come flagged.
- * The flagged ones become a->lost_targets. `visit` may be NULL. */
-bool visit_elements(assessor *by, const h5q_object *dataset, assessment *a, element_fn *visit, void *context,
-                    h5q_error *err);
+/* Visit the intact stored elements of every chunk that is not carried whole. An element that points at
+ * something lost comes flagged, and the flagged elements become a->lost_targets. `visit` may be NULL. */
+bool h5q_visit_elements(assessor *by, const h5q_object *dataset, assessment *a, element_fn *visit,
+                        void *context, h5q_error *err);
 
 #endif

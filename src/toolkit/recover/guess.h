@@ -3,11 +3,12 @@
 #define H5Q_TOOLKIT_RECOVER_GUESS_H
 
 #include "core/format/address_space.h"
-#include "toolkit/recover/marks.h"
+#include "toolkit/recover/sweep.h"
 
-/* Find the marks of the whole file, and correct the space by them. Unless it `has_superblock`, that is its
- * base, its widths and what its extension says. Its root becomes the group that is in the root's place, if
- * one is. False with no error if the marks make no HDF5 file under any guess. */
-bool guess_lost_parts(h5q_address_space *space, bool has_superblock, h5q_vector *marks, h5q_error *err);
+/* Find the marks of the whole file, and correct the address space by them. Without a superblock, that means
+ * its base, the widths of its offsets and lengths, and what its extension says. If a group lies where the
+ * root belongs, it becomes the root. False with no error if the marks make no HDF5 file under any guess. */
+bool h5q_guess_lost_parts(h5q_address_space *space, bool has_superblock, h5q_vector *marks,
+                          h5q_progress *progress, h5q_error *err);
 
 #endif

@@ -2,25 +2,13 @@
 #ifndef H5Q_TOOLKIT_RECOVER_REBUILD_H
 #define H5Q_TOOLKIT_RECOVER_REBUILD_H
 
-#include "toolkit/copy/copy.h"
+#include "toolkit/copy/target.h"
 #include "toolkit/recover/inventory.h"
+#include "toolkit/recover/remarks.h"
 
-typedef struct {
-    void *context;
-    /* One line of the report. `is_loss` is false for a remark. */
-    void (*tell)(void *context, const char *path, const char *words, bool is_loss);
-    /* As in h5q_copy_settings. */
-    h5q_guard *guard;
-    h5q_progress *progress;
-} rebuild_settings;
-
-/* What the new file holds, beside its root and its folders. */
-typedef struct {
-    uint64_t objects, damaged;
-} rebuilt;
-
-/* The inventory must have been surveyed. h5q_finish may follow. */
-bool rebuild_file(inventory *all, h5q_writer *writer, const rebuild_settings *settings, rebuilt *counts,
-                  h5q_error *err);
+/* The inventory must have been assessed. Losses become remarks, and the report gains its counts of objects.
+ * A failure goes to the inventory's `err` if it is one of reading, and otherwise to `err`. */
+bool h5q_rebuild_file(inventory *all, h5q_target *target, h5q_remarks *remarks, h5q_recovery_report *report,
+                      h5q_error *err);
 
 #endif

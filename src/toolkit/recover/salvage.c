@@ -1,10 +1,11 @@
 #include "toolkit/recover/salvage.h"
 
-#include "cli/text/memory.h"
+#include "core/model/object.h"
 #include "core/type/compiled.h"
 #include "core/type/convert.h"
 #include "toolkit/recover/elements.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -52,11 +53,11 @@ static bool spend(salvager *s, uint64_t bytes) {
     return true;
 }
 
-/* Of the whole chunks that the boxes touch. */
+/* The size of all the chunks that the boxes touch. */
 static uint64_t bytes_of_chunks(const box_list *boxes, const uint64_t *chunk_dims, size_t element_size) {
     uint64_t total = 0;
     for (size_t i = 0; i < count_boxes(boxes); i++) {
-        box b = box_at(boxes, i);
+        box b = h5q_listed_box(boxes, i);
         uint64_t bytes = element_size;
         for (unsigned d = 0; d < b.rank; d++)
             bytes =
@@ -68,18 +69,18 @@ static uint64_t bytes_of_chunks(const box_list *boxes, const uint64_t *chunk_dim
 
 /* A chunk that is partly lost, or a contiguous dataset, takes all its space however little of it is left. */
 static uint64_t bytes_of_partial_chunks(const h5q_object *dataset, const assessment *damage) {
-    box chunk = chunk_shape(dataset);
+    box chunk = h5q_chunk_shape_of(dataset);
     uint64_t count = 0, size = h5q_describe(dataset)->type->size;
     for (size_t i = 0; i < damage->chunks.count; i++)
         count += ((const stored_chunk *)damage->chunks.items)[i].state == CHUNK_PARTLY_LOST;
     if (h5q_describe(dataset)->storage->layout != H5Q_CHUNKED)
         return h5q_mul(damage->lost_storage.elements, size);
-    return h5q_mul(count, h5q_mul(elements_of(&chunk), size));
+    return h5q_mul(count, h5q_mul(h5q_elements_in_box(&chunk), size));
 }
 
 static void choose_small_chunks(salvager *s, const h5q_object *dataset, assessment *damage,
                                 h5q_storage *storage) {
-    box largest = chunk_box(dataset, 0);
+    box largest = h5q_box_of_chunk(dataset, 0);
     h5q_choose_chunks(&(h5q_shape){.rank = largest.rank, .dims = largest.dims},
                       h5q_describe(dataset)->type->size, H5Q_USUAL_CHUNK_BYTES, s->chunk_dims);
     storage->layout = H5Q_CHUNKED;
@@ -97,8 +98,8 @@ static bool can_encode(const h5q_storage *storage) {
     return true;
 }
 
-bool plan_salvage(salvager *s, const h5q_object *dataset, assessment *damage, h5q_storage *storage,
-                  h5q_error *err) {
+bool h5q_plan_salvage(salvager *s, const h5q_object *dataset, assessment *damage, h5q_storage *storage,
+                      h5q_error *err) {
     const h5q_info *info = h5q_describe(dataset);
     storage->fill_defined = true;
     if (storage->fill_time == H5Q_FILL_NEVER) storage->fill_time = H5Q_FILL_IF_SET;
@@ -115,11 +116,11 @@ bool plan_salvage(salvager *s, const h5q_object *dataset, assessment *damage, h5
 
     /* What is left unwritten becomes NaN, and so do the chunks that never were written. */
     storage->fill = s->substitute.data;
-    box_list lost = join_lists(&damage->lost_storage, &damage->unwritten);
-    free_boxes(&damage->lost_storage);
-    free_boxes(&damage->unwritten);
+    box_list lost = h5q_join_box_lists(&damage->lost_storage, &damage->unwritten, err);
+    h5q_free_box_list(&damage->lost_storage);
+    h5q_free_box_list(&damage->unwritten);
     damage->lost_storage = lost;
-    return true;
+    return h5q_ok(err);
 }
 
 /* ---- Writing ---- */
@@ -138,14 +139,16 @@ static bool write_box(const salvage *job, const box *b, const void *values, h5q_
 
 static bool copy_whole_chunks(const salvage *job, const assessment *damage, h5q_error *err) {
     const h5q_object *dataset = job->place->object;
+    const h5q_address_space *space = dataset->array.space;
     h5q_buffer bytes = {0};
     for (size_t i = 0; i < damage->chunks.count && h5q_ok(err); i++) {
         const stored_chunk *stored = (const stored_chunk *)damage->chunks.items + i;
-        if (!is_carried_whole(dataset, stored)) continue;
-        box place = chunk_box(dataset, stored->ordinal);
-        h5q_chunk chunk = {place.start, stored->stored.offset, stored->stored.size, stored->skipped};
-        if (h5q_buffer_reserve(&bytes, chunk.size, err) &&
-            read_stored_chunk(dataset, stored, bytes.data, err))
+        if (!h5q_is_carried_whole(dataset, stored)) continue;
+        box part = h5q_box_of_chunk(dataset, stored->ordinal);
+        h5q_chunk chunk = {part.start, stored->stored.offset, stored->stored.size, stored->skipped};
+        if (h5q_advance(job->salvager->assessor->progress, chunk.size, err) &&
+            h5q_buffer_reserve(&bytes, chunk.size, err) &&
+            h5q_read_at(space, chunk.offset - space->info.user_block, bytes.data, chunk.size, "chunk", err))
             h5q_write_chunk(job->salvager->writer, job->place->id, &chunk, bytes.data, err);
     }
     h5q_buffer_free(&bytes);
@@ -154,14 +157,15 @@ static bool copy_whole_chunks(const salvage *job, const assessment *damage, h5q_
 
 static bool write_batch(void *context, const element_batch *batch, h5q_error *err) {
     const salvage *job = context;
-    size_t count = batch->place.count, size = job->info->type->size;
+    size_t count = batch->range.count, size = job->info->type->size;
     if (!h5q_translate_elements(job->salvager->copier, job->place, batch->elements, count, batch->lost, err))
         return false;
     for (size_t start = 0, end; start < count; start = end + 1) {
         for (end = start; end < count && !batch->lost[end];) end++;
         const uint8_t *values = batch->elements + start * size;
-        run rest = {batch->place.first + start, end - start};
-        for (box part; take_box(batch->chunk, &rest, UINT64_MAX, &part); values += elements_of(&part) * size)
+        run rest = {batch->range.first + start, end - start};
+        for (box part; h5q_take_box(batch->chunk, &rest, UINT64_MAX, &part);
+             values += h5q_elements_in_box(&part) * size)
             if (!write_box(job, &part, values, err)) return false;
     }
     return true;
@@ -170,23 +174,28 @@ static bool write_batch(void *context, const element_batch *batch, h5q_error *er
 static bool write_substitutes(const salvage *job, const box_list *lost, h5q_error *err) {
     salvager *s = job->salvager;
     size_t size = job->info->type->size, count = h5q_min(PIECE_BYTES / size, lost->elements);
+    assert(count && size <= LARGEST_SUBSTITUTE);
     if (!h5q_translate_elements(s->copier, job->place, s->substitute.data, 1, NULL, err)) return false;
-    uint8_t *values = must_allocate(count, size);
+    uint8_t *values = h5q_alloc_zeroed(count, size, err);
+    if (!values) return false;
     for (size_t i = 0; i < count; i++) memcpy(values + i * size, s->substitute.data, size);
     for (size_t i = 0; i < count_boxes(lost) && h5q_ok(err); i++) {
-        box whole = box_at(lost, i), part;
-        run rest = {0, elements_of(&whole)};
-        while (h5q_ok(err) && take_box(&whole, &rest, count, &part)) write_box(job, &part, values, err);
+        box whole = h5q_listed_box(lost, i), part;
+        run rest = {0, h5q_elements_in_box(&whole)};
+        while (h5q_take_box(&whole, &rest, count, &part))
+            if (!write_box(job, &part, values, err) || !h5q_advance(s->assessor->progress, 0, err)) break;
     }
     free(values);
     return h5q_ok(err);
 }
 
-/* It has one dimension, since netCDF allows no more. The list of an earlier recovery keeps its name. */
-static bool add_lost_attribute(const salvage *job, const box_list *lost, h5q_error *err) {
+/* The attribute has one dimension, as netCDF allows no more. The list of an earlier recovery keeps its name.
+ */
+bool h5q_add_lost_attribute(h5q_writer *writer, const h5q_copy_place *dataset, const box_list *lost,
+                            h5q_error *err) {
     char name[sizeof LOST_ATTRIBUTE "_4294967295"] = LOST_ATTRIBUTE;
     for (unsigned number = 2;; number++) {
-        h5q_object *earlier = h5q_open_attribute(job->place->object, name, NULL);
+        h5q_object *earlier = h5q_open_attribute(dataset->object, name, NULL);
         h5q_close_object(earlier);
         if (!earlier) break;
         snprintf(name, sizeof name, LOST_ATTRIBUTE "_%u", number);
@@ -197,17 +206,17 @@ static bool add_lost_attribute(const salvage *job, const box_list *lost, h5q_err
                                    .type = h5q_type_of(H5Q_UINT64),
                                    .shape = &(h5q_shape){.rank = 1, .dims = &count},
                                    .values = lost->bounds.items};
-    return h5q_add_attribute(job->salvager->writer, job->place->id, &attribute, err) == H5Q_OK;
+    return h5q_add_attribute(writer, dataset->id, &attribute, err) == H5Q_OK;
 }
 
-bool salvage_values(salvager *s, const h5q_copy_place *place, assessment *damage, h5q_error *err) {
+bool h5q_salvage_values(salvager *s, const h5q_copy_place *place, assessment *damage, h5q_error *err) {
     salvage job = {s, place, h5q_describe(place->object)};
     if (!copy_whole_chunks(&job, damage, err) ||
-        !visit_elements(s->assessor, place->object, damage, write_batch, &job, err))
+        !h5q_visit_elements(s->assessor, place->object, damage, write_batch, &job, err))
         return false;
-    box_list lost = join_lists(&damage->lost_storage, &damage->lost_targets);
-    if (lost.elements && (!s->writes_substitutes || write_substitutes(&job, &lost, err)))
-        add_lost_attribute(&job, &lost, err);
-    free_boxes(&lost);
+    box_list lost = h5q_join_box_lists(&damage->lost_storage, &damage->lost_targets, err);
+    if (h5q_ok(err) && lost.elements && (!s->writes_substitutes || write_substitutes(&job, &lost, err)))
+        h5q_add_lost_attribute(s->writer, place, &lost, err);
+    h5q_free_box_list(&lost);
     return h5q_ok(err);
 }

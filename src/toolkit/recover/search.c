@@ -1,61 +1,52 @@
 #include "toolkit/recover/search.h"
 
-#include "cli/text/memory.h"
 #include "core/base/withholding.h"
 #include "core/model/file.h"
-#include "toolkit/recover/remains.h"
+#include "toolkit/recover/search_state.h"
 
-/* Nothing but values is inside the values of a live dataset, and they are most of a large file. */
-static void skip_live_values(search *s) {
+static void gather_marks(search *s, const h5q_vector *known) {
+    /* The values of reachable datasets hold no structures, and they are most of a large file. */
     for (size_t i = 0; i < s->all->items.count; i++) {
         const inventory_item *it = item_at(s->all, i);
         if (it->role == ITEM_OBJECT && it->kind == H5Q_DATASET)
-            add_extents_of(&s->skipped, s->all->file, it->link.address);
+            h5q_include_values_at(&s->sweep.skipped, s->all, it->link.address);
     }
-    merge_extents(&s->skipped);
-}
-
-static void free_search(search *s) {
-    for (size_t i = 0; i < s->remnants.count; i++) h5q_vector_free(&((remnant *)s->remnants.items)[i].links);
-    h5q_vector_free(&s->remnants);
-    h5q_vector_free(&s->skipped);
-    h5q_vector_free(&s->marks);
-    h5q_vector_free(&s->orphans);
-    h5q_arena_free(&s->names);
-    h5q_map_free(&s->owners);
-    h5q_map_free(&s->whole_groups);
-    h5q_map_free(&s->leaves);
-}
-
-static void gather_marks(search *s, const h5q_vector *known) {
-    if (!known) find_marks(s->space->store, &s->skipped, &s->marks, s->err);
+    h5q_merge_extents(&s->sweep.skipped);
+    if (!known) h5q_find_marks(&s->sweep, &s->marks);
     for (size_t i = 0; known && i < known->count; i++) {
-        const mark *m = mark_at(known, i);
-        if (!overlaps_any(&s->skipped, (h5q_extent){m->offset, 1}))
-            *(mark *)must_push(&s->marks, sizeof *m) = *m;
+        const h5q_mark *m = h5q_mark_at(known, i);
+        if (!h5q_overlaps_any(&s->sweep.skipped, (h5q_extent){m->offset, 1}))
+            h5q_vector_add(&s->marks, m, sizeof *m, s->err);
     }
-    drop_embedded_marks(s->space->store, s->space->info.user_block, &s->marks, &s->skipped);
+    h5q_drop_embedded_marks(&s->sweep, s->space->info.user_block, &s->marks);
 }
 
-bool search_file(inventory *all, const h5q_vector *marks, h5q_error *err) {
-    search s = {.all = all, .space = &all->file->space, .names = {.budget = UINT64_MAX}, .err = err};
+bool h5q_search_file(inventory *all, const h5q_vector *marks) {
+    search s = {.all = all, .space = &all->file->space, .names.budget = UINT64_MAX, .err = all->err};
+    s.sweep = (h5q_sweep){.store = s.space->store, .progress = all->assessor.progress, .err = s.err};
     const h5q_file_info *info = &s.space->info;
-    bool has_gap = false;
-    for (size_t i = 0; i < all->items.count && !has_gap; i++) has_gap = may_hide_objects(&s, i);
-    /* A writer that was killed may have written objects past the recorded end, but not yet the links to them.
-     */
-    if (!has_gap && info->size <= info->expected_size) return true;
-    if (!has_gap) add_extent(&s.skipped, (h5q_extent){0, info->expected_size});
-
-    bool has_warned; /* of the many things that are tried, and are not what they seemed */
-    bool *earlier = h5q_withhold_warnings(&has_warned);
-    skip_live_values(&s);
+    if (!h5q_may_lack_objects(&s)) {
+        /* A killed writer may have written objects past the recorded end, but not yet the links to them. */
+        if (info->size <= info->expected_size) return true;
+        h5q_include_extent(&s.sweep.skipped, (h5q_extent){0, info->expected_size}, s.err);
+    }
+    /* Much that is tried is not what it seemed, so its warnings would mean nothing. */
+    bool has_warned, *earlier = h5q_withhold_warnings(&has_warned);
     gather_marks(&s, marks);
-    find_orphans(&s);
-    find_old_links(&s);
-    find_new_links(&s);
-    place_orphans(&s);
+    if (h5q_ok(s.err)) h5q_find_orphans(&s);
+    if (h5q_ok(s.err)) h5q_find_old_links(&s);
+    if (h5q_ok(s.err)) h5q_find_new_links(&s);
+    if (h5q_ok(s.err)) h5q_attach_orphans(&s);
     h5q_withhold_warnings(earlier);
-    free_search(&s);
-    return h5q_ok(err);
+
+    for (size_t i = 0; i < s.link_lists.count; i++) h5q_vector_free(&link_list_at(&s, i)->links);
+    h5q_vector_free(&s.link_lists);
+    h5q_vector_free(&s.sweep.skipped);
+    h5q_vector_free(&s.marks);
+    h5q_vector_free(&s.orphans);
+    h5q_arena_free(&s.names);
+    h5q_map_free(&s.owners);
+    h5q_map_free(&s.whole_groups);
+    h5q_map_free(&s.leaves);
+    return h5q_ok(s.err);
 }

@@ -23,7 +23,7 @@ static intact_rows find_intact_rows(uint64_t all_rows, const box_list *lost) {
     intact_rows rows = {0};
     uint64_t next = 0;
     for (size_t i = 0; i < count_boxes(lost); i++) {
-        box b = box_at(lost, i);
+        box b = h5q_listed_box(lost, i);
         add_rows(&rows, next, b.start[0]);
         next = h5q_max(next, b.start[0] + b.dims[0]);
     }
@@ -46,10 +46,10 @@ static const char *verb_for(uint64_t count) {
 }
 
 /* As slices, in the syntax of Python and of --slice. */
-static void append_places(h5q_textbuf *t, const box_list *lost) {
+static void append_boxes(h5q_textbuf *t, const box_list *lost) {
     size_t count = count_boxes(lost), listed = h5q_min(count, MOST_RANGES_LISTED);
     for (size_t i = 0; i < listed; i++) {
-        box b = box_at(lost, i);
+        box b = h5q_listed_box(lost, i);
         for (unsigned d = 0; d < b.rank; d++)
             h5q_text_printf(t, "%s%" PRIu64 ":%" PRIu64, d ? "," : " [", b.start[d], b.start[d] + b.dims[d]);
         h5q_text_char(t, ']');
@@ -75,21 +75,25 @@ static void append_partial_loss(h5q_textbuf *t, const h5q_shape *shape, const bo
         h5q_text_printf(t, ", and %" PRIu64 " more value%s", others, others == 1 ? "" : "s");
     if (lists_rows && !others) return;
     h5q_text_add(t, "; lost:");
-    append_places(t, lost);
+    append_boxes(t, lost);
 }
 
-void append_intact_values(h5q_textbuf *t, const h5q_shape *shape, const assessment *damage) {
-    box_list lost = join_lists(&damage->lost_storage, &damage->lost_targets);
-    if (shape->elements == 1)
+void h5q_append_intact_values(h5q_textbuf *t, const h5q_shape *shape, const assessment *damage) {
+    assert(has_losses(damage));
+    h5q_error failure;
+    box_list lost = h5q_join_box_lists(&damage->lost_storage, &damage->lost_targets, h5q_clear(&failure));
+    if (!h5q_ok(&failure))
+        h5q_text_fail(t);
+    else if (shape->elements == 1)
         h5q_text_add(t, "its value is lost");
     else if (lost.elements == shape->elements)
         h5q_text_printf(t, "all %" PRIu64 " values are lost", shape->elements);
     else
         append_partial_loss(t, shape, &lost);
-    free_boxes(&lost);
+    h5q_free_box_list(&lost);
 }
 
-void append_unwritten_values(h5q_textbuf *t, const h5q_shape *shape, const box_list *unwritten) {
+void h5q_append_unwritten_values(h5q_textbuf *t, const h5q_shape *shape, const box_list *unwritten) {
     if (unwritten->elements == shape->elements) {
         h5q_text_add(t, "it was never written, and reads as the fill value");
         return;
@@ -97,18 +101,18 @@ void append_unwritten_values(h5q_textbuf *t, const h5q_shape *shape, const box_l
     h5q_text_printf(
         t, "%" PRIu64 " of %" PRIu64 " values %s as the fill value:", unwritten->elements, shape->elements,
         unwritten->elements == 1 ? "was never written, and reads" : "were never written, and read");
-    append_places(t, unwritten);
+    append_boxes(t, unwritten);
 }
 
-bool has_summary(const inventory_item *it) {
+bool h5q_has_summary(const inventory_item *it) {
     return it->role == ITEM_LOST || it->has_damaged_links || (it->damage && has_losses(it->damage));
 }
 
-void append_item_summary(h5q_textbuf *t, const inventory *all, size_t index) {
+void h5q_append_item_summary(h5q_textbuf *t, const inventory *all, size_t index) {
     const inventory_item *it = item_at(all, index);
-    h5q_object *dataset = it->damage ? h5q_open_address(all->file, it->link.address, NULL) : NULL;
+    h5q_object *dataset = it->damage ? h5q_try_address(all, it->link.address) : NULL;
     if (dataset)
-        append_intact_values(t, h5q_describe(dataset)->shape, it->damage);
+        h5q_append_intact_values(t, h5q_describe(dataset)->shape, it->damage);
     else if (it->has_damaged_links)
         h5q_text_add(t, LINKS_ARE_DAMAGED);
     else

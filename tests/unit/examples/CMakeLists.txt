@@ -34,3 +34,9 @@ add_test(NAME examples/write_file
          COMMAND sh -c "rm -f sea.h5 && \"$0\" sea.h5 && \"$1\" sea.h5 /depth" $<TARGET_FILE:write_file>
                  $<TARGET_FILE:sum_values>)
 set_tests_properties(examples/write_file PROPERTIES PASS_REGULAR_EXPRESSION "^7470000\n$")
+
+# A file that lacks its last bytes is recovered, and the new one is then checked.
+add_test(NAME examples/recover_file
+         COMMAND sh -c "rm -f cut.h5 whole.h5; head -c $(($(wc -c < \"$2\") - 8)) \"$2\" > cut.h5; \"$0\" cut.h5 whole.h5; \"$1\" whole.h5"
+                 $<TARGET_FILE:recover_file> $<TARGET_FILE:check_file> ${PROJECT_SOURCE_DIR}/examples/weather.h5)
+set_tests_properties(examples/recover_file PROPERTIES PASS_REGULAR_EXPRESSION "(lost|intact).* objects written\n.*sound\n$" FAIL_REGULAR_EXPRESSION "not sound")

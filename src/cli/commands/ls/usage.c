@@ -5,8 +5,8 @@
 #include "cli/commands/ls/storage.h"
 #include "cli/report/progress.h"
 #include "cli/text/memory.h"
+#include "core/model/value_extents.h"
 #include "core/verify/verify.h"
-#include "toolkit/recover/extents.h"
 #include "toolkit/text/type_summary.h"
 
 #include <pthread.h>
@@ -17,33 +17,20 @@ enum { FAR_APART = 256 << 10 };
 /* A dataset's chunks are tiny if there are many, and each holds too little to be worth its lookup. */
 enum { MANY_CHUNKS = 256, TINY_CHUNK_BYTES = 4096, GOOD_CHUNK_BYTES = 1 << 20 };
 
-/* The same structure may be claimed any number of times, so the list is merged whenever it has doubled. */
-typedef struct {
-    h5q_vector extents;
-    size_t merged_count;
-} extent_set;
-
 typedef struct {
     h5q_claims claims; /* first, so that its pointer is the surveyor's */
     pthread_mutex_t lock;
-    extent_set values, heaps, metadata;
+    h5q_vector values, heaps, metadata;
+    h5q_error failure; /* a want of memory for those sets */
     h5q_map seen;
     file_usage usage;
 } surveyor;
 
-static void keep_short(extent_set *set) {
-    enum { FEW = 1024 };
-    if (set->extents.count < 2 * set->merged_count + FEW) return;
-    merge_extents(&set->extents);
-    set->merged_count = set->extents.count;
-}
-
 static void take_claim(h5q_claims *claims, h5q_extent extent, bool is_global_heap) {
     surveyor *s = (surveyor *)claims;
-    extent_set *set = is_global_heap ? &s->heaps : &s->metadata;
+    h5q_vector *set = is_global_heap ? &s->heaps : &s->metadata;
     pthread_mutex_lock(&s->lock);
-    add_extent(&set->extents, extent);
-    keep_short(set);
+    h5q_include_extent(set, extent, &s->failure);
     pthread_mutex_unlock(&s->lock);
 }
 
@@ -90,8 +77,7 @@ static void append_better_chunks(h5q_textbuf *t, const h5q_info *dataset, uint64
 
 static void survey_dataset(surveyor *s, const h5q_visit *v) {
     const h5q_info *info = h5q_describe(v->object);
-    add_storage_extents(&s->values.extents, v->object);
-    keep_short(&s->values);
+    h5q_include_values(&s->values, v->object, &s->failure);
     follow_elements(s, v->object);
     if (info->storage->layout != H5Q_CHUNKED) return;
 
@@ -129,31 +115,32 @@ static void note_fault(void *context, const char *path, const h5q_error *error) 
 }
 
 /* Add a set to `all`, and return by how many bytes that grew. What lies outside the file does not count. */
-static uint64_t cover(h5q_vector *all, uint64_t *covered, const extent_set *set, h5q_store *store) {
-    for (size_t i = 0; i < set->extents.count; i++) add_extent(all, extent_at(&set->extents, i));
-    merge_extents(all);
+static uint64_t cover(h5q_vector *all, uint64_t *covered, const h5q_vector *set, h5q_store *store,
+                      h5q_error *err) {
+    for (size_t i = 0; i < set->count; i++) h5q_include_extent(all, h5q_extent_at(set, i), err);
+    h5q_merge_extents(all);
     uint64_t before = *covered;
     *covered = 0;
     for (size_t i = 0; i < all->count; i++) {
-        h5q_extent extent = extent_at(all, i);
+        h5q_extent extent = h5q_extent_at(all, i);
         *covered += h5q_min(extent.size, h5q_store_bytes_from(store, extent.offset));
     }
     return *covered - before;
 }
 
 /* h5q_load claims a global heap collection like any structure, so those are passed over here. */
-static uint64_t count_places(extent_set *metadata, extent_set *heaps) {
-    merge_extents(&metadata->extents);
-    merge_extents(&heaps->extents);
+static uint64_t count_places(h5q_vector *metadata, h5q_vector *heaps) {
+    h5q_merge_extents(metadata);
+    h5q_merge_extents(heaps);
     uint64_t places = 0, end = 0;
-    for (size_t i = 0; i < metadata->extents.count; i++) {
-        h5q_extent extent = extent_at(&metadata->extents, i);
-        size_t heap = first_extent_after(&heaps->extents, extent.offset);
-        if (heap < heaps->extents.count && extent_at(&heaps->extents, heap).offset <= extent.offset &&
-            end_of(extent) <= end_of(extent_at(&heaps->extents, heap)))
+    for (size_t i = 0; i < metadata->count; i++) {
+        h5q_extent extent = h5q_extent_at(metadata, i);
+        size_t heap = h5q_first_extent_after(heaps, extent.offset);
+        if (heap < heaps->count && h5q_extent_at(heaps, heap).offset <= extent.offset &&
+            h5q_extent_end(extent) <= h5q_extent_end(h5q_extent_at(heaps, heap)))
             continue;
         places += !places || extent.offset - end >= FAR_APART;
-        end = end_of(extent);
+        end = h5q_extent_end(extent);
     }
     return places;
 }
@@ -164,11 +151,11 @@ static void add_up(surveyor *s, const h5q_address_space *space) {
     const h5q_file_info *file = &space->info;
     h5q_vector all = {0};
     uint64_t covered = 0;
-    add_extent(&all, (h5q_extent){0, file->user_block});
-    u->user_block = cover(&all, &covered, &(extent_set){0}, space->store);
-    u->values = cover(&all, &covered, &s->values, space->store);
-    u->heaps = cover(&all, &covered, &s->heaps, space->store);
-    u->metadata = cover(&all, &covered, &s->metadata, space->store);
+    h5q_include_extent(&all, (h5q_extent){0, file->user_block}, &s->failure);
+    u->user_block = cover(&all, &covered, &(h5q_vector){0}, space->store, &s->failure);
+    u->values = cover(&all, &covered, &s->values, space->store, &s->failure);
+    u->heaps = cover(&all, &covered, &s->heaps, space->store, &s->failure);
+    u->metadata = cover(&all, &covered, &s->metadata, space->store, &s->failure);
     h5q_vector_free(&all);
 
     u->size = h5q_max(file->size, covered); /* a writer may have added some since it was opened */
@@ -193,9 +180,10 @@ file_usage measure_usage(h5q_file *file) {
     space->claims = NULL;
 
     add_up(&s, space);
-    h5q_vector_free(&s.values.extents);
-    h5q_vector_free(&s.heaps.extents);
-    h5q_vector_free(&s.metadata.extents);
+    if (!h5q_ok(&s.failure)) out_of_memory();
+    h5q_vector_free(&s.values);
+    h5q_vector_free(&s.heaps);
+    h5q_vector_free(&s.metadata);
     h5q_map_free(&s.seen);
     return s.usage;
 }

@@ -1,14 +1,12 @@
-#include "toolkit/recover/symbol_node.h"
-
-#include "cli/text/memory.h"
+#include "core/format/symbol_node.h"
 
 enum {
     LARGEST_ENTRY =
         2 * H5Q_WIDEST_FIELD + H5Q_SYMBOL_CACHE_TYPE_SIZE + H5Q_SYMBOL_RESERVED + H5Q_SCRATCH_PAD_SIZE
 };
 
-static bool decode_symbol(h5q_cursor *c, symbol *entry) {
-    *entry = (symbol){.name_offset = h5q_length(c)};
+static bool decode_symbol(h5q_cursor *c, h5q_symbol *entry) {
+    *entry = (h5q_symbol){.name_offset = h5q_length(c)};
     entry->address = h5q_address(c);
     entry->cache_type = h5q_u32(c);
     h5q_skip(c, H5Q_SYMBOL_RESERVED);
@@ -21,7 +19,8 @@ static bool decode_symbol(h5q_cursor *c, symbol *entry) {
     return h5q_ok(c->err) && entry->name_offset && entry->cache_type <= H5Q_CACHES_SOFT_LINK;
 }
 
-bool read_symbol_node(const h5q_address_space *space, uint64_t address, h5q_vector *symbols) {
+bool h5q_read_symbol_node(const h5q_address_space *space, uint64_t address, h5q_vector *symbols,
+                          h5q_error *err) {
     const char *what = "symbol table node";
     uint8_t bytes[LARGEST_ENTRY];
     h5q_error ignored;
@@ -33,9 +32,8 @@ bool read_symbol_node(const h5q_address_space *space, uint64_t address, h5q_vect
     for (symbols->count = 0; symbols->count < count;) {
         address += c.position;
         c = h5q_peek(space, address, bytes, sizeof bytes, what, &ignored);
-        symbol entry;
-        if (!decode_symbol(&c, &entry)) return false;
-        *(symbol *)must_push(symbols, sizeof entry) = entry;
+        h5q_symbol entry;
+        if (!decode_symbol(&c, &entry) || !h5q_vector_add(symbols, &entry, sizeof entry, err)) return false;
     }
     return h5q_ok(&ignored);
 }
