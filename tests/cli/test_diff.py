@@ -344,6 +344,12 @@ class Links(DiffCase):
                          (1, "/frame0: external link to data0.h5:/ -> external link to moved.h5:/\n", ""))
         self.assertEqual(self.diff_masters("--follow-links"), (0, "", ""))
 
+    def test_two_names_of_one_linked_file_are_the_same(self):
+        self.make_masters([[1], []])
+        with h5py.File(self.tmp / "b/master.h5", "w") as master:
+            master["frame0"] = h5py.ExternalLink("../a/data0.h5", "/")
+        self.assertEqual(self.diff_masters(), (0, "", ""))
+
     def test_soft_links_that_leave_the_linked_part_of_a_file_are_followed(self):
         self.make_masters([[], []])
         for side, folder in enumerate("ab"):

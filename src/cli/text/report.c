@@ -89,7 +89,6 @@ static bool is_first_telling(reporter *r, const h5q_error *warning) {
 
 void report_warning(void *context, const h5q_error *warning) {
     reporter *r = context;
-    if (warning->code == H5Q_NOT_FOUND) r->has_stand_ins = true;
     if (warning->offset == H5Q_NO_ADDRESS || is_first_telling(r, warning))
         report(r, "warning", warning, true);
 }

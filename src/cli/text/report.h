@@ -16,7 +16,6 @@ void before_each_message(void (*wipe)(void));
 typedef struct reporter {
     const char *file;
     bool failed;
-    atomic_bool has_stand_ins;  /* a warning said that missing values read as fill or zeros */
     atomic_bool is_recoverable; /* a message said that the file is damaged, cut short or was never closed */
     /* If set, it takes errors, warnings and losses in place of standard error. */
     void (*divert)(struct reporter *r, const h5q_error *message, bool is_warning);

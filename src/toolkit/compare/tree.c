@@ -247,6 +247,26 @@ static bool have_same_text(const h5q_entry *a, const h5q_entry *b) {
            (a->link == H5Q_SOFT_LINK || strcmp(a->target_file, b->target_file) == 0);
 }
 
+/* Whether both are external links that only spell the name of one file differently, as a copy in another
+ * folder must. */
+static bool name_one_target(const tree_walk *w, const match *m) {
+    const h5q_entry *a = m->entries[0], *b = m->entries[1];
+    if (!w->may_open_files || !a || !b || a->link != H5Q_EXTERNAL_LINK || b->link != H5Q_EXTERNAL_LINK ||
+        strcmp(a->target, b->target) != 0)
+        return false;
+    h5q_object *targets[2];
+    for (int side = 0; side < 2; side++)
+        targets[side] = h5q_list_open(m->lists[side], m->indexes[side], NULL);
+    bool is_one = targets[0] && targets[1];
+    if (is_one) {
+        const h5q_info *first = h5q_describe(targets[0]), *second = h5q_describe(targets[1]);
+        is_one = first->address == second->address &&
+                 memcmp(first->file->identity, second->file->identity, sizeof first->file->identity) == 0;
+    }
+    for (int side = 0; side < 2; side++) h5q_close_object(targets[side]);
+    return is_one;
+}
+
 static bool both_dangle(const match *m) {
     for (int side = 0; side < 2; side++) {
         h5q_error error;
@@ -276,7 +296,7 @@ static void compare_links(tree_walk *w, const frame *parent, const match *m) {
 
     /* A link that only one side has is a difference wherever it leads, so it is not followed. */
     bool follows = w->job->options.follow_links && m->entries[0] && m->entries[1];
-    if (have_same_text(m->entries[0], m->entries[1])) {
+    if (have_same_text(m->entries[0], m->entries[1]) || name_one_target(w, m)) {
         follows = should_follow(w, parent, m);
         if (!follows) return;
     }

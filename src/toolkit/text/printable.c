@@ -1,11 +1,5 @@
 #include "toolkit/text/printable.h"
 
-char h5q_escape_letter(uint8_t byte) {
-    static const char letters[128] = {
-        ['"'] = '"', ['\\'] = '\\', ['\b'] = 'b', ['\f'] = 'f', ['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't'};
-    return letters[byte < 128 ? byte : 0];
-}
-
 void h5q_append_printable(h5q_textbuf *t, const char *string) {
     for (const uint8_t *p = (const uint8_t *)string; *p; p++) {
         bool is_c1_control = p[0] == 0xc2 && p[1] >= 0x80 && p[1] < 0xa0;

@@ -5,7 +5,11 @@
 #include "toolkit/text/text.h"
 
 /* The letter of the byte's C escape, or 0. */
-char h5q_escape_letter(uint8_t byte);
+static inline char h5q_escape_letter(uint8_t byte) {
+    static const char letters[128] = {
+        ['"'] = '"', ['\\'] = '\\', ['\b'] = 'b', ['\f'] = 'f', ['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't'};
+    return letters[byte < 128 ? byte : 0];
+}
 
 /* Control bytes are escaped, so a name or a message stays one line and cannot steer a terminal. */
 void h5q_append_printable(h5q_textbuf *t, const char *string);

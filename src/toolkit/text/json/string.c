@@ -23,8 +23,8 @@ void h5q_append_json_bytes(h5q_textbuf *t, const void *bytes, size_t size) {
     size_t copied = 0;
     h5q_text_char(t, '"');
     for (size_t at = 0, length; at < size; at += length) {
-        uint32_t character;
-        length = decode_utf8(in + at, size - at, &character);
+        uint32_t character = in[at];
+        length = character < 0x80 ? 1 : decode_utf8(in + at, size - at, &character);
         if (length && !needs_escape(character)) continue;
         h5q_text_append(t, in + copied, at - copied);
         append_escape(t, length ? character : STRAY_BYTES + character);
