@@ -43,7 +43,8 @@ class Forbidden(RepackCase):
         """Each is a start, stride, count and block. libhdf5 stores unlimited selections in that form."""
         placeholder = (3, 2, UNLIMITED, 1)
         with self.create() as f:
-            space, plist = h5py.h5s.create_simple((20,), (UNLIMITED,)), h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+            space = h5py.h5s.create_simple((20,), (UNLIMITED,))
+            plist = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
             space.select_hyperslab((3,), (UNLIMITED,), (2,))
             plist.set_virtual(space, b"absent.h5", b"d", space)
             h5py.h5d.create(f.id, b"view", h5py.h5t.NATIVE_INT8, space, dcpl=plist)
@@ -57,7 +58,7 @@ class Forbidden(RepackCase):
     def test_mappings(self):
         for source, target, words in (((7, 1, 1, 9), (15, 1, 1, 9), "lies outside the shape"),
                                       ((7, 1, 1, 8), (5, 1, 1, 9), "different numbers of elements"),
-                                      ((7, 1, UNLIMITED, 1), (5, 1, 1, 9), "an unlimited source for a limited")):
+                                      ((7, 1, UNLIMITED, 1), (5, 1, 1, 9), "an unlimited source for")):
             self.write_mapping(source, target)
             self.assert_found(words)
             self.assertIn(words, self.refuses())

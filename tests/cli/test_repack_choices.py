@@ -67,7 +67,8 @@ class Choosing(RepackCase):
             self.assertEqual(list(f["obs"].attrs["column-order"]), ["age", "kind"])
             self.assertEqual(list(f["obs/__categories"]), [])
         with self.repack("--only", "obs/age") as f:
-            self.assertEqual((list(f["obs"]), list(f["obs"].attrs["column-order"])), (["age", "cell"], ["age"]))
+            self.assertEqual(list(f["obs"]), ["age", "cell"])
+            self.assertEqual(list(f["obs"].attrs["column-order"]), ["age"])
         with self.repack("--only", "obs/cell") as f:
             self.assertEqual(list(f["obs"].attrs["column-order"]), [])
         self.assertIn("it is the index of an AnnData data frame", self.refuses("--exclude", "obs/cell"))
@@ -187,7 +188,8 @@ class Inlining(RepackCase):
         with self.create() as f:
             f.create_dataset("raw", (10,), "u1", external=[("values.raw", 0, 10)])
         (self.tmp / "elsewhere").mkdir()
-        self.output("repack", self.original, self.tmp / "elsewhere" / "copy.h5")
+        done = run("repack", self.original, self.tmp / "elsewhere" / "copy.h5")
+        self.assertIn(b"need --trust-external", done.stderr)
         with h5py.File(self.tmp / "elsewhere" / "copy.h5") as f:
             assert_array_equal(f["raw"], range(10))
 

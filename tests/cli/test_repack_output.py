@@ -33,7 +33,8 @@ class WholeOrAbsent(RepackCase):
             message = self.refusal("repack", "--force", self.original, self.tmp / name)
             self.assertIn("it is the input", message)
         self.copy.write_bytes(b"precious")
-        self.assertIn("--force replaces it, and all that it now holds is lost", self.refusal("repack", self.original, self.copy))
+        self.assertIn("--force replaces it, and all that it now holds is lost",
+                      self.refusal("repack", self.original, self.copy))
         self.assertIn("no object", self.refuses("--force", "--only", "nothing"))
         self.assertEqual(self.copy.read_bytes(), b"precious")
         self.output("repack", "--force", self.original, self.copy)
@@ -78,8 +79,8 @@ class WholeOrAbsent(RepackCase):
 
 
 class FilesThatHoldValues(RepackCase):
-    """The original maps middle.h5, which maps part-0.h5, part-1.h5 and so on. It links to linked.h5, whose values
-    are in values.raw."""
+    """The original maps middle.h5, which maps part-0.h5, part-1.h5 and so on. It links to linked.h5,
+    whose values are in values.raw."""
 
     def setUp(self):
         super().setUp()
@@ -87,7 +88,8 @@ class FilesThatHoldValues(RepackCase):
             with h5py.File(self.tmp / f"part-{number}.h5", "w") as f:
                 f["d"] = [number]
         with h5py.File(self.tmp / "middle.h5", "w") as f:
-            space, plist = h5py.h5s.create_simple((2,), (h5py.h5s.UNLIMITED,)), h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+            space = h5py.h5s.create_simple((2,), (h5py.h5s.UNLIMITED,))
+            plist = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
             space.select_hyperslab((0,), (h5py.h5s.UNLIMITED,), (1,), (1,))
             plist.set_virtual(space, b"part-%b.h5", b"d", h5py.h5s.create_simple((1,)))
             h5py.h5d.create(f.id, b"d", h5py.h5t.NATIVE_INT64, space, dcpl=plist)
@@ -112,9 +114,10 @@ class FilesThatHoldValues(RepackCase):
 
     def test_none_is_replaced(self):
         commands = [("repack", self.original), ("repack", "--no-external", self.original),
-                    ("repack", "--only", "plain", self.original), ("repack", "--inline", "--only", "view", self.original),
-                    ("recover", self.original), ("recover", "--no-external", self.original), ("compile", self.text),
-                    ("export", self.original, "plain", "--format=csv", "-o")]
+                    ("repack", "--only", "plain", self.original),
+                    ("repack", "--inline", "--only", "view", self.original),
+                    ("recover", self.original), ("recover", "--no-external", self.original),
+                    ("compile", self.text), ("export", self.original, "plain", "--format=csv", "-o")]
         for command in commands:
             for name in ("middle.h5", "part-1.h5", "linked.h5", "values.raw"):
                 self.assert_spared(name, *command)
@@ -172,8 +175,9 @@ class Access(RepackCase):
         self.copy.chmod(0o604)
         self.assertEqual(self.mode_of_copy("repack", "--force", umask=0o077), 0o604)
         nobody = 0xffffffff
-        owner, user, group, mask, others = (1, 6, nobody), (2, 4, 4321), (4, 0, nobody), (16, 4, nobody), (32, 0, nobody)
-        acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHI", *e) for e in (owner, user, group, mask, others))
+        # The entries are for the owner, one more user, the group, the mask and others.
+        entries = (1, 6, nobody), (2, 4, 4321), (4, 0, nobody), (16, 4, nobody), (32, 0, nobody)
+        acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHI", *entry) for entry in entries)
         if os.environ.get("H5QUILL_POSIX_ONLY"):
             self.skipTest("POSIX has no ACLs")
         try:

@@ -93,7 +93,7 @@ def run(h5quill, command, file, *more):
 
 
 def repack(h5quill, original, copy, options):
-    """The copy is made beside the original and then moved, so that the names of other files in it stay the same."""
+    """The copy is made beside the original and then moved, so that it keeps the names of other files."""
     beside = original.with_name(f"{original.name}.repacked")
     done = run(h5quill, "repack", original, beside.name, *options)
     if done.returncode == 0:

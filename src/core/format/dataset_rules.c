@@ -22,10 +22,6 @@ bool h5q_is_numbered_name(const char *name) {
     return false;
 }
 
-static bool is_unlimited(h5q_range range) {
-    return range.count == H5Q_UNLIMITED || range.block == H5Q_UNLIMITED;
-}
-
 typedef struct {
     bool is_known;            /* "all" of a source has as many elements as that source turns out to have */
     unsigned unlimited_count; /* of dimensions */
@@ -38,8 +34,8 @@ static region_size measure(const h5q_region *region) {
     if (region->kind == H5Q_REGION_REGULAR) {
         size.elements = 1;
         for (const h5q_range *range = region->ranges; range < region->ranges + region->rank; range++) {
-            size.unlimited_count += is_unlimited(*range);
-            if (is_unlimited(*range))
+            size.unlimited_count += h5q_is_unlimited(*range);
+            if (h5q_is_unlimited(*range))
                 size.block = range->block;
             else
                 size.elements = h5q_mul(size.elements, h5q_mul(range->count, range->block));
@@ -59,7 +55,7 @@ static region_size measure(const h5q_region *region) {
 static bool lies_inside(const h5q_region *region, const h5q_shape *shape) {
     for (unsigned d = 0; region->kind == H5Q_REGION_REGULAR && d < region->rank; d++) {
         h5q_range range = region->ranges[d];
-        if (is_unlimited(range) || range.count == 0 || range.block == 0) continue;
+        if (h5q_is_unlimited(range) || range.count == 0 || range.block == 0) continue;
         if (h5q_add(h5q_add(range.start, h5q_mul(range.count - 1, range.stride)), range.block) >
             shape->dims[d])
             return false;

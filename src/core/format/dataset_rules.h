@@ -10,6 +10,10 @@ static inline bool h5q_storage_can_grow(const h5q_storage *storage) {
     return storage->layout == H5Q_CHUNKED || storage->layout == H5Q_VIRTUAL || storage->external_count;
 }
 
+static inline bool h5q_is_unlimited(h5q_range range) {
+    return range.count == H5Q_UNLIMITED || range.block == H5Q_UNLIMITED;
+}
+
 /* Whether the name of a virtual source has %b in it, which stands for the number of a block. */
 bool h5q_is_numbered_name(const char *name);
 

@@ -81,9 +81,17 @@ const char *h5q_name_for_copy(h5q_copier *copier, const char *name, h5q_file_use
     if (!where.is_found && (use == H5Q_RAW_DATA_FILE || !resolve_folder_of(original, where.folder, err)))
         return name;
 
+    const char *own = h5q_folder_of(copier->writer);
+    size_t length = strlen(own);
+    bool is_below =
+        strncmp(where.folder, own, length) == 0 && (!where.folder[length] || where.folder[length] == '/');
+    if (use == H5Q_RAW_DATA_FILE && !is_below)
+        warn_once(copier, name,
+                  "whose raw data will lie outside the copy's folder and need --trust-external");
+
     /* libhdf5 takes the name of a raw data file from the current folder, so only an absolute one is safe. */
     h5q_textbuf route = {0}, renamed = {0};
-    append_route(&route, use == H5Q_RAW_DATA_FILE ? "/" : h5q_folder_of(copier->writer), where.folder);
+    append_route(&route, use == H5Q_RAW_DATA_FILE ? "/" : own, where.folder);
     for (const char *at = h5q_text_string(&route); *at; at++) {
         if (*at == '%' && use == H5Q_SOURCE_FILE) h5q_text_char(&renamed, '%');
         h5q_text_char(&renamed, *at);

@@ -1,5 +1,6 @@
 /* h5q_repack: the copier, stopped by the first loss. */
 #include "core/filter/compression.h"
+#include "core/model/has_attribute.h"
 #include "core/model/options.h"
 #include "core/type/compiled.h"
 #include "h5quill_toolkit.h"
@@ -115,24 +116,22 @@ static bool take_options(repacking *r, h5q_error *err) {
            h5q_settle_link_choice(r->choice, err);
 }
 
-static bool has_attribute_at(h5q_file *file, uint64_t address, const char *name) {
+static bool is_dimension_scale(h5q_file *file, uint64_t address) {
     h5q_object *owner = h5q_open_address(file, address, NULL);
-    h5q_object *attribute = owner ? h5q_open_attribute(owner, name, NULL) : NULL;
-    bool exists = attribute != NULL;
-    h5q_close_object(attribute);
+    bool is_scale = h5q_has_attribute(owner, "CLASS");
     h5q_close_object(owner);
-    return exists;
+    return is_scale;
 }
 
 /* netCDF's classic model numbers the dimensions without a gap, and its readers rely on that. */
 static void settle_netcdf_model(repacking *r, const h5q_object *root) {
-    if (!r->choice || !has_attribute_at(r->file, h5q_describe(root)->address, NETCDF_CLASSIC_MARK)) return;
+    if (!r->choice || !h5q_has_attribute(root, NETCDF_CLASSIC_MARK)) return;
     h5q_list *links = h5q_list_links(root, H5Q_AS_STORED, NULL);
     for (size_t i = 0; links && i < h5q_list_count(links) && !r->leaves_classic_model; i++) {
         const h5q_entry *link = h5q_list_entry(links, i);
         r->leaves_classic_model = link->link == H5Q_HARD_LINK &&
                                   h5q_choice_leaves_out(r->choice, r->file, link->address) &&
-                                  has_attribute_at(r->file, link->address, "CLASS");
+                                  is_dimension_scale(r->file, link->address);
     }
     h5q_close_list(links);
     if (r->leaves_classic_model)

@@ -1,7 +1,6 @@
 """Repack the file, plain or under random options, and have libhdf5 judge the copy."""
 import shlex
 import shutil
-import subprocess
 from pathlib import Path
 
 import files

@@ -20,20 +20,16 @@ typedef struct {
     h5q_error *err;
 } resolver;
 
-static bool is_unlimited(h5q_range range) {
-    return range.count == H5Q_UNLIMITED || range.block == H5Q_UNLIMITED;
-}
-
 static unsigned unlimited_dimension(const h5q_region *region) {
     for (unsigned d = 0; region->kind == H5Q_REGION_REGULAR && d < region->rank; d++)
-        if (is_unlimited(region->ranges[d])) return d;
+        if (h5q_is_unlimited(region->ranges[d])) return d;
     return NOT_UNLIMITED;
 }
 
 h5q_hyperslab_dim h5q_mapping_dim(const h5q_resolved_mapping *resolved, const h5q_region *region,
                                   unsigned d) {
     h5q_hyperslab_dim t = h5q_dim_of(region->ranges[d]);
-    if (!is_unlimited(region->ranges[d])) return t;
+    if (!h5q_is_unlimited(region->ranges[d])) return t;
     t.start = h5q_coordinate_at(&t, resolved->first);
     t.length = resolved->length;
     return t;
