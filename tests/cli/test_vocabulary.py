@@ -1,5 +1,6 @@
 """One idea has one spelling in every command: --force, --json, --exclude, --fields and PATH@NAME."""
 import json
+import re
 import shutil
 
 import h5py
@@ -16,7 +17,8 @@ class VocabularyCase(Case):
             f["a/data"], f["a/mask"], f["b/mask/deep"], f["z"] = [1, 2], [3], [4], [5]
             f["a/data"].attrs["gains"] = [10, 30, 20]
             f["a/data"].attrs["units"] = "K"
-            f["rows"] = np.array([(1, (2, 3), b"x")], [("n", "i4"), ("at", [("x", "f4"), ("y", "f4")]), ("s", "S1")])
+            row = [("n", "i4"), ("at", [("x", "f4"), ("y", "f4")]), ("s", "S1"), ("n,m", "u1")]
+            f["rows"] = np.array([(1, (2, 3), b"x", 4), (5, (6, 7), b"y", 8)], row)
 
     def json(self, *args):
         return json.loads(self.output(*args, "--json"))
@@ -32,7 +34,7 @@ class Force(VocabularyCase):
 
     def test_dump_replaces_another_hdf5_file_only_with_it(self):
         other = shutil.copy(self.file, self.tmp / "other.h5")
-        self.assertIn("all that it now holds is lost", self.refusal("dump", "-d", "z", "-o", other, self.file))
+        self.assertIn("that it now holds is lost", self.refusal("dump", "-d", "z", "-o", other, self.file))
         self.output("dump", "--force", "-y", "-d", "z", "-o", other, self.file)
         self.assertEqual(other.read_text().split(), ["5"])
 
@@ -58,8 +60,49 @@ class Exclude(VocabularyCase):
             self.assertEqual(datasets_of(*(f"--exclude={glob}" for glob in globs)), left)
 
     def test_find(self):
-        self.check(lambda *options: {line.split("\t")[0] for line in self.output("find", self.file, *options)
-                                     .decode().splitlines() if "\tgroup" not in line})
+        def found(*options):
+            lines = self.output("find", self.file, *options).decode().splitlines()
+            return {line.split("\t")[0] for line in lines if "\tgroup" not in line}
+        self.check(found)
+
+    def test_ls(self):
+        self.check(lambda *options: {item["path"] for item in self.json("ls", self.file, *options)["objects"]
+                                     if item["kind"] == "dataset"})
+
+    def test_the_tree_ends_with_the_last_link_that_is_left(self):
+        lines = self.output("ls", self.file, "--exclude=z", "--exclude=mask").decode().splitlines()
+        self.assertEqual([re.match(r"\W*\w+", line)[0] for line in lines[2:-1]],
+                         ["├─ a", "│  └─ data", "├─ b", "└─ rows"])
+
+    def test_stats(self):
+        self.check(lambda *options: {item["path"] for item in self.json("stats", self.file, *options)})
+
+
+class Fields(VocabularyCase):
+    def test_stats_of_some_members(self):
+        for fields, members in ("n", ["n"]), ("at,n", ["n", "at.x", "at.y"]), ("n,m,at.y", ["at.y", "n,m"]):
+            items = self.json("stats", self.file, "rows", "--fields", fields)
+            self.assertEqual([item["member"] for item in items], members)
+
+    def test_stats_of_some_columns(self):
+        with h5py.File(self.file, "a") as f:
+            f["a/index"], f["a/more"] = [7, 8], [5, 6]
+            f["a"].attrs.update({"encoding-type": "dataframe", "encoding-version": "0.2.0", "_index": "index",
+                                 "column-order": ["data", "more"]})
+        for options in ["--fields=more"], ["--exclude=index", "--exclude=/a/data"]:
+            items = self.json("stats", self.file, "a", "--decode", *options)
+            self.assertEqual([(item["path"], item["max"]) for item in items], [("/a/more", 6)])
+
+    def test_stats_of_no_such_field(self):
+        for fields in "n,s", "a", "n,":
+            self.assertIn("expected one of n, at.x, at.y, n,m",
+                          self.refusal("stats", self.file, "rows", "--fields", fields))
+        for path in "/", "z":
+            self.assertIn("a compound or a table", self.refusal("stats", self.file, path, "--fields", "n"))
+
+    def test_show(self):
+        self.assertEqual(self.output("show", self.file, "rows", "--fields", "at.x"),
+                         self.output("show", self.file, "rows", "--field", "at.x"))
 
 
 class Attributes(VocabularyCase):
@@ -77,6 +120,21 @@ class Attributes(VocabularyCase):
         self.assertEqual(self.output("diff", self.file, other, "a/data@gains"), b"")
         done = run("diff", self.file, other, "a/data@units")
         self.assertEqual((done.returncode, done.stdout), (1, b'/a/data@units: "K" -> "C"\n'))
+
+    def test_stats(self):
+        [item] = self.json("stats", self.file, "a/data@gains")
+        self.assertEqual([item[key] for key in ("path", "min", "max", "mean")], ["/a/data@gains", 10, 30, 20])
+
+    def test_show(self):
+        with h5py.File(self.file, "a") as f:
+            f["gains"] = [10, 30, 20]
+        attribute, dataset = (self.output("show", self.file, path) for path in ("a/data@gains", "gains"))
+        self.assertEqual(attribute.splitlines()[1:], dataset.splitlines()[1:])
+
+    def test_ls(self):
+        [item] = self.json("ls", self.file, "a/data@units")["objects"]
+        self.assertEqual((item["path"], len(item["attributes"])), ("/a/data", 1))
+        self.assertIn(b'@units = "K"', self.output("ls", self.file, "a/data@units"))
 
     def test_a_misspelt_name_gets_a_suggestion(self):
         self.assertIn("did you mean 'gains'?", self.refusal("export", self.file, "a/data@gain"))

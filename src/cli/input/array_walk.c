@@ -3,6 +3,7 @@
 #include "cli/text/memory.h"
 #include "core/model/attribute_times.h"
 #include "core/model/walk.h"
+#include "toolkit/text/reference_text.h"
 
 /* Cells may hold cells to any depth, and each level takes some of the C stack. */
 enum { DEEPEST_CELL = 1000 };
@@ -24,9 +25,21 @@ static void note_fault(void *context, const char *path, const h5q_error *error) 
     report_error(((array_walk *)context)->decoding->reporter, path, error);
 }
 
+static bool is_skipped(const array_walk *w, const char *name, const char *escaped_path) {
+    return w->visitor->skips && w->visitor->skips(w->visitor->context, name, escaped_path);
+}
+
 static bool visit_view(array_walk *w, const data_view *view, const char *path);
 
 static bool visit_member(array_walk *w, const data_view *parent, size_t index) {
+    if (parent->member_names && w->visitor->skips) {
+        h5q_textbuf path = {0};
+        h5q_text_printf(&path, "%s%s", parent->path, strcmp(parent->path, "/") == 0 ? "" : "/");
+        h5q_append_escaped_name(&path, parent->member_names[index]);
+        bool skips = is_skipped(w, parent->member_names[index], h5q_text_string(&path));
+        h5q_text_free(&path);
+        if (skips) return true;
+    }
     h5q_error error;
     data_view *member = h5q_open_view_member(parent, index, &error);
     if (!member) {
@@ -65,6 +78,7 @@ static h5q_walk_choice choose(array_walk *w, const data_view *view, const char *
 
 static h5q_walk_choice enter(void *context, const h5q_visit *v) {
     array_walk *w = context;
+    if (v->link && is_skipped(w, v->link->name, v->escaped_path)) return H5Q_WALK_PAST;
     if (!v->object || !is_new(w, v->object)) return H5Q_WALK_PAST;
     if (v->depth == 0) return choose(w, w->start, v->path);
     bool is_group = h5q_describe(v->object)->kind == H5Q_GROUP;
@@ -85,6 +99,9 @@ void walk_arrays(decoding *d, const data_view *start, const char *path, const ar
     array_walk w = {.decoding = d, .visitor = visitor, .start = start};
     h5q_walker walker = {.enter = enter, .fault = note_fault, .context = &w, .needs = visitor->needs};
     if (d->decodes) walker.needs |= H5Q_NEEDS_ATTRIBUTES;
-    h5q_walk(&walker, start->object, path);
+    if (h5q_describe(start->object)->kind == H5Q_ATTRIBUTE)
+        visit_view(&w, start, path);
+    else
+        h5q_walk(&walker, start->object, path);
     h5q_map_free(&w.seen);
 }

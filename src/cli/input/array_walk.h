@@ -10,6 +10,8 @@ typedef struct {
     bool (*visit)(void *context, const data_view *array, const char *path);
     void *context;
     unsigned needs; /* a set of h5q_walk_need */
+    /* Whether to pass over a link or member, and all below it. May be NULL. */
+    bool (*skips)(void *context, const char *name, const char *escaped_path);
 } array_visitor;
 
 /* `start` goes by `path`. Links are not followed, and an object with several hard links comes once. What

@@ -22,7 +22,7 @@ void end_decoding(decoding *d) {
 }
 
 data_view *open_named_view(decoding *d, h5q_file *file, const char *path) {
-    h5q_object *object = open_named(file, path, d->reporter);
+    h5q_object *object = open_named_or_attribute(file, path, d->reporter);
     if (!object) return NULL;
     h5q_error error;
     data_view *view = h5q_open_owning_view(d->viewer, object, path, &error);

@@ -23,7 +23,7 @@ decoding start_decoding(h5q_file *file, reporter *r, view_options options);
 /* Print the hint, if there is one, and close the viewer. */
 void end_decoding(decoding *d);
 
-/* The view of the object that a PATH names. NULL after reporting why. */
+/* The view of the object or attribute that a PATH names. NULL after reporting why. */
 data_view *open_named_view(decoding *d, h5q_file *file, const char *path);
 
 /* Tell of a view whose values are given: of its note, or else of what decoding would change. */

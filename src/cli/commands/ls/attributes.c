@@ -19,7 +19,9 @@ void each_attribute(listing *l, const ls_item *it, attribute_fn *take, void *con
         report_error(l->reporter, it->visit->path, h5q_list_loss(list, i));
     for (size_t i = 0; i < h5q_list_count(list); i++) {
         const char *name = h5q_list_entry(list, i)->name;
-        if (it->decoded && h5q_view_hides_attribute(it->decoded, name)) continue;
+        const char *only = l->settings->only_attribute;
+        if (only ? strcmp(name, only) != 0 : it->decoded && h5q_view_hides_attribute(it->decoded, name))
+            continue;
         h5q_object *attribute = h5q_list_open(list, i, &p->error);
         p->out->size = 0;
         bool is_whole = attribute && append_attribute_json(p, attribute);

@@ -4,12 +4,15 @@
 
 #include "cli/input/decoding.h"
 #include "cli/report/terminal.h"
+#include "core/base/memory.h"
 #include "core/model/walk.h"
 #include "toolkit/text/json/value.h"
 
 typedef struct {
     bool attributes, all, decodes, json, storage;
     uint64_t depth;
+    h5q_vector excluded;        /* of const char *: globs */
+    const char *only_attribute; /* the NAME of PATH@NAME, or NULL */
 } ls_settings;
 
 typedef struct {
@@ -31,7 +34,7 @@ typedef struct {
     bool is_last;             /* among the links of its group that are listed */
     bool has_children;        /* is entered, and some of its links are listed */
     bool is_entered;          /* a group whose links come next */
-    size_t link_count;        /* of a group; unless it is entered, without those that decoding hides */
+    size_t link_count;        /* of a group; unless it is entered, without those that are hidden */
     bool is_dangling;         /* a soft link */
 } ls_item;
 

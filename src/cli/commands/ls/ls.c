@@ -1,4 +1,5 @@
 /* The `ls` command: its options, and the walk that decides which items are listed. */
+#include "cli/args/exclude.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/ls/listing.h"
 #include "cli/commands/ls/usage.h"
@@ -21,7 +22,8 @@ typedef struct {
     renderer *renderer;
     h5q_map listed; /* from an object's address to 1 more than the position of its path in `paths` */
     h5q_textbuf paths;
-    /* Of size_t, with --decode: for each open group, 1 more than the index of its last listed link. */
+    /* Of size_t, if links may be hidden: for each open group, 1 more than the index of its last listed link.
+     */
     h5q_vector ends;
 } lister;
 
@@ -37,25 +39,33 @@ static size_t count_links(const h5q_object *group) {
     return count;
 }
 
-/* ---- Decoding ---- */
+/* ---- Links that decoding or --exclude hides ---- */
+
+static bool may_hide(const lister *s) {
+    return s->listing.settings->decodes || s->listing.settings->excluded.count;
+}
 
 static bool is_hidden(const lister *s, const h5q_list *links, size_t index, const char *group_path) {
     const h5q_entry *link = h5q_list_entry(links, index);
-    h5q_object *object = link->link == H5Q_HARD_LINK ? h5q_list_open(links, index, NULL) : NULL;
     h5q_textbuf path = {0};
-    h5q_text_printf(&path, "%s/", group_path);
+    h5q_text_add(&path, group_path);
+    if (group_path[strlen(group_path) - 1] != '/') h5q_text_char(&path, '/');
     h5q_append_escaped_name(&path, link->name);
-    h5q_error error;
-    data_view *decoded =
-        object ? h5q_open_view(s->listing.decoding->viewer, object, h5q_text_string(&path), &error) : NULL;
-    bool is_internal = decoded && decoded->is_internal;
-    h5q_close_view(decoded);
-    h5q_close_object(object);
+    bool hides = is_excluded(&s->listing.settings->excluded, link->name, h5q_text_string(&path));
+    if (!hides && s->listing.settings->decodes && link->link == H5Q_HARD_LINK) {
+        h5q_error error;
+        h5q_object *object = h5q_list_open(links, index, NULL);
+        data_view *decoded =
+            object ? h5q_open_view(s->listing.decoding->viewer, object, path.data, &error) : NULL;
+        hides = decoded && decoded->is_internal;
+        h5q_close_view(decoded);
+        h5q_close_object(object);
+    }
     h5q_text_free(&path);
-    return is_internal;
+    return hides;
 }
 
-/* Count the group's links that decoding does not hide, from the index `first` on. */
+/* Count the group's links that are not hidden, from the index `first` on. */
 static size_t count_listed(const lister *s, const h5q_visit *group, size_t first) {
     h5q_list *links = h5q_list_links(group->object, H5Q_BY_NAME, NULL);
     size_t count = 0;
@@ -73,7 +83,7 @@ static size_t find_end_of_listed(const lister *s, const h5q_visit *group) {
     return end;
 }
 
-static void apply_decoding(lister *s, ls_item *it, const data_view *decoded) {
+static void apply_hiding(lister *s, ls_item *it, const data_view *decoded) {
     const h5q_visit *v = it->visit;
     if (v->depth) it->is_last = v->index + 1 == ((const size_t *)s->ends.items)[v->depth - 1];
     if (decoded && decoded->convention) it->decoded = decoded;
@@ -130,6 +140,8 @@ static h5q_walk_choice enter(void *context, const h5q_visit *v) {
     advance_progress(1);
     if (v->link && v->index >= LINKS_SHOWN && count_omitted(s, h5q_list_count(v->siblings)))
         return H5Q_WALK_PAST;
+    if (v->link && is_excluded(&s->listing.settings->excluded, v->link->name, v->escaped_path))
+        return H5Q_WALK_PAST;
     bool decodes = s->listing.settings->decodes;
     data_view *decoded = NULL;
     if (decodes && v->object) {
@@ -147,7 +159,7 @@ static h5q_walk_choice enter(void *context, const h5q_visit *v) {
         inspect_object(s, &it);
     else if (v->link && v->link->link == H5Q_SOFT_LINK)
         it.is_dangling = is_dangling(v);
-    if (decodes) apply_decoding(s, &it, decoded);
+    if (may_hide(s)) apply_hiding(s, &it, decoded);
     s->renderer->show(s->renderer, &it);
     h5q_close_view(decoded);
     return s->listing.out->failure ? H5Q_WALK_STOP : it.is_entered ? H5Q_WALK_INTO : H5Q_WALK_PAST;
@@ -157,7 +169,7 @@ static void leave(void *context, const h5q_visit *v) {
     const lister *s = context;
     if (!s->renderer->leave) return;
     size_t omitted = s->listing.abridges ? count_omitted(s, count_links(v->object)) : 0;
-    if (omitted && s->listing.settings->decodes) omitted = count_listed(s, v, LINKS_SHOWN);
+    if (omitted && may_hide(s)) omitted = count_listed(s, v, LINKS_SHOWN);
     s->renderer->leave(s->renderer, omitted);
 }
 
@@ -223,14 +235,26 @@ static void report_truncation(reporter *r, const h5q_file_info *file) {
     r->failed = true;
 }
 
-static bool list_file(const ls_settings *settings, const command_line *line) {
+/* For PATH@NAME, cut `path` down to the attribute's owner, and list that with this attribute alone. */
+static h5q_object *open_start(ls_settings *settings, h5q_file *file, h5q_textbuf *path, reporter *r) {
+    h5q_object *start = open_named_or_attribute(file, h5q_text_string(path), r);
+    if (!start || h5q_describe(start)->kind != H5Q_ATTRIBUTE) return start;
+    h5q_close_object(start);
+    h5q_close_object(open_attribute_at(file, path->data, &settings->only_attribute, &(h5q_error){0}));
+    path->data[settings->only_attribute - 1 - path->data] = '\0';
+    settings->attributes = true;
+    settings->depth = 0;
+    return open_named(file, path->data, r);
+}
+
+static bool list_file(ls_settings *settings, const command_line *line) {
     reporter r = {.file = line->operands[0]};
     h5q_file *file = open_input(&r, line->open);
     if (!file) return false;
     const char *given = line->operand_count > 1 ? line->operands[1] : "/";
     h5q_textbuf path = {0};
     h5q_text_printf(&path, "%s%s", given[0] == '/' ? "" : "/", given);
-    h5q_object *start = open_named(file, h5q_text_string(&path), &r);
+    h5q_object *start = open_start(settings, file, &path, &r);
     bool is_written = start && list_object(settings, &r, file, start, path.data);
     report_truncation(&r, h5q_describe_file(file));
     h5q_close_object(start);
@@ -252,6 +276,7 @@ static const option options[] = {
      "show types, shapes, dimensions and units as the file's convention means them", set_flag,
      FIELD(decodes)},
     {0, "depth", REQUIRED_VALUE, "N", "go at most N levels down", set_depth, 0},
+    EXCLUDE_OPTION(FIELD(excluded)),
     {0, "all", NO_VALUE, NULL, "on a terminal, do not abridge large groups and long values", set_flag,
      FIELD(all)},
     {0, "storage", NO_VALUE, NULL, "show what the bytes of the file are used for, and what makes it slow",
@@ -279,8 +304,11 @@ int run_ls(int argc, char **argv) {
     ls_settings settings = {.depth = UINT64_MAX};
     command_line line = {.open = &(h5q_options){0}};
     parse_result parsed = parse_command_line(&syntax, &settings, argc, argv, &line);
-    if (parsed != PARSE_OK) return parsed == PARSE_FAILED;
-    if (line.operand_count == 1 || line.operand_count == 2) return !list_file(&settings, &line);
-    complain("ls expects one FILE and at most one PATH in it; see 'h5quill ls --help'");
-    return 1;
+    bool succeeded = parsed == PARSE_DONE;
+    if (parsed == PARSE_OK && (line.operand_count == 1 || line.operand_count == 2))
+        succeeded = list_file(&settings, &line);
+    else if (parsed == PARSE_OK)
+        complain("ls expects one FILE and at most one PATH in it; see 'h5quill ls --help'");
+    h5q_vector_free(&settings.excluded);
+    return !succeeded;
 }

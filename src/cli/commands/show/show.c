@@ -32,6 +32,7 @@ static const option options[] = {
     {0, "at", REQUIRED_VALUE, "NAME=V,...",
      "take the nearest coordinate or a range, as in lat=52,time=2020-01..2020-06", set_at, FIELD(at)},
     {0, "field", REQUIRED_VALUE, "NAME", "draw this member of a compound", set_string, FIELD(field)},
+    {0, "fields", REQUIRED_VALUE, "NAME", "the same, as export and stats spell it", set_string, FIELD(field)},
     {0, "no-decode", NO_VALUE, NULL, "draw the stored values, whatever convention the file follows", set_flag,
      FIELD(is_stored)},
     PICTURE_OPTIONS(FIELD(picture)),

@@ -1,7 +1,9 @@
 /* The `stats` command: a summary of each numeric dataset or member. */
 #include "cli/args/at.h"
+#include "cli/args/exclude.h"
 #include "cli/args/ignore.h"
 #include "cli/commands/commands.h"
+#include "cli/commands/stats/fields.h"
 #include "cli/commands/stats/summary.h"
 #include "cli/input/array_walk.h"
 #include "cli/input/open.h"
@@ -16,8 +18,9 @@
 #include <unistd.h>
 
 typedef struct {
-    const char *slice;
-    h5q_vector ignored; /* of const char * */
+    const char *slice, *fields;
+    h5q_vector chosen_members, chosen_columns; /* what --fields names, in a compound or else a table */
+    h5q_vector ignored, excluded;              /* of const char * */
     h5q_textbuf at;
     bool decodes, json;
     decoding decoding;
@@ -35,6 +38,9 @@ static const option options[] = {
      "only this part of the dataset, in NumPy's notation: 3:20:2,-5:", set_slice, offsetof(stats, slice)},
     {0, "decode", NO_VALUE, NULL, DECODE_HELP, set_flag, offsetof(stats, decodes)},
     {0, "at", REQUIRED_VALUE, "NAME=V,...", AT_HELP, set_at, offsetof(stats, at)},
+    {0, "fields", REQUIRED_VALUE, "A,B", "take these members of a compound, or columns of a table",
+     set_string, offsetof(stats, fields)},
+    EXCLUDE_OPTION(offsetof(stats, excluded)),
     {0, "ignore", REQUIRED_VALUE, "VALUE", "leave this value out of the figures; may be repeated",
      add_ignored, offsetof(stats, ignored)},
     {0, "json", NO_VALUE, NULL, "print JSON", set_flag, offsetof(stats, json)},
@@ -119,6 +125,7 @@ static bool print_array(void *context, const data_view *array, const char *path)
 
     for (size_t i = 0; i < found.column_count; i++) {
         const column *c = &found.columns[i];
+        if (s->chosen_members.count && !is_chosen_field(&s->chosen_members, c->member.data)) continue;
         summary item = {path, c->member.data, array, &selected, &found, c, s->decodes};
         warn_of_unmatched(s, &item);
         print_summary(s, &item);
@@ -145,10 +152,16 @@ static bool check_start(const stats *s, const data_view *start, const char *path
     return false;
 }
 
+static bool skips(void *context, const char *name, const char *escaped_path) {
+    const stats *s = context;
+    return is_excluded(&s->excluded, name, escaped_path) ||
+           (s->chosen_columns.count && !is_chosen_field(&s->chosen_columns, name));
+}
+
 static void print_tree(stats *s, const data_view *start, const char *path) {
     s->writer.out = &s->out.buffer;
     if (s->json) h5q_json_open(&s->writer, NULL, '[');
-    walk_arrays(&s->decoding, start, path, &(array_visitor){print_array, s, H5Q_NEEDS_VALUES});
+    walk_arrays(&s->decoding, start, path, &(array_visitor){print_array, s, H5Q_NEEDS_VALUES, skips});
     if (s->json) {
         h5q_json_break_line(&s->writer);
         h5q_json_close(&s->writer, ']');
@@ -165,6 +178,10 @@ static bool print_path(stats *s, h5q_file *file, const char *given) {
     s->decoding = start_decoding(file, &s->reporter, (view_options){.decodes = s->decodes});
     data_view *start = open_named_view(&s->decoding, file, path);
     bool is_fit = start && check_start(s, start, path);
+    s->decoding.has_convention |= is_fit && start->convention; /* a table's columns may have none */
+    if (is_fit && s->fields)
+        is_fit = choose_summed_fields(s->fields, start, &s->reporter,
+                                      start->kind == VIEW_TABLE ? &s->chosen_columns : &s->chosen_members);
     if (is_fit) print_tree(s, start, path);
     h5q_close_view(start);
     /* The hint comes last, where it is seen. */
@@ -193,6 +210,9 @@ int run_stats(int argc, char **argv) {
     parse_result parsed = parse_command_line(&syntax, &s, argc, argv, &line);
     bool succeeded = parsed == PARSE_OK ? print_file(&s, &line) : parsed == PARSE_DONE;
     h5q_vector_free(&s.ignored);
+    h5q_vector_free(&s.excluded);
+    h5q_vector_free(&s.chosen_members);
+    h5q_vector_free(&s.chosen_columns);
     h5q_map_free(&s.told_unmatched);
     h5q_text_free(&s.at);
     return !succeeded;
