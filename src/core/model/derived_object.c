@@ -40,6 +40,11 @@ h5q_object *h5q_derive_object(const h5q_derived_form *form, h5q_error *err) {
     return object;
 }
 
+bool h5q_check_is_stored(const h5q_object *object, h5q_error *err) {
+    return !object->array.derivation ||
+           h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS, "this call takes a stored object, not a decoded one");
+}
+
 const h5q_array *h5q_array_of(const h5q_object *object) {
     return object ? &object->array : NULL;
 }

@@ -18,6 +18,9 @@ typedef struct {
  * derivation is not released. */
 h5q_object *h5q_derive_object(const h5q_derived_form *form, h5q_error *err);
 
+/* Fail for a derived object, in a call that is about how an object is stored. */
+bool h5q_check_is_stored(const h5q_object *object, h5q_error *err);
+
 /* What the read layer knows of a dataset or an attribute; NULL for NULL. */
 const h5q_array *h5q_array_of(const h5q_object *object);
 

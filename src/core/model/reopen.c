@@ -1,5 +1,6 @@
 /* Loading an object again after a writer has changed its file. A header never moves, but once its object is
  * deleted, or the file is written anew, another object may have its address. */
+#include "core/model/derived_object.h"
 #include "core/model/object.h"
 #include "core/model/path.h"
 #include "core/read/follow.h"
@@ -64,7 +65,8 @@ h5q_object *h5q_refresh(const h5q_object *object, h5q_error *error) {
     h5q_file *file = object->info.file;
     if (object->info.kind == H5Q_ATTRIBUTE)
         h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "an attribute is not refreshed, but opened again");
-    if (!h5q_ok(err) || !h5q_check_store(file->space.store, err)) return NULL;
+    if (!h5q_ok(err) || !h5q_check_is_stored(object, err) || !h5q_check_store(file->space.store, err))
+        return NULL;
 
     h5q_object *fresh = NULL;
     h5q_tries tries = h5q_first_try(&file->space);

@@ -1,5 +1,6 @@
 /* h5q_verify: the structures of an object and of its file, and the way to the caller's callbacks. */
 #include "core/verify/verify.h"
+#include "core/model/derived_object.h"
 
 #include "core/format/cache_image.h"
 #include "core/format/dataset_rules.h"
@@ -97,7 +98,8 @@ h5q_status h5q_verify(const h5q_object *object, const h5q_verifier *verifier, h5
     h5q_error spare;
     h5q_verification verification = {.object = object, .err = h5q_begin(error, &spare)};
     const h5q_storage *storage = object->info.storage;
-    if (!h5q_copy_sized(verifier, &verification.verifier, sizeof verification.verifier, verification.err) ||
+    if (!h5q_check_is_stored(object, verification.err) ||
+        !h5q_copy_sized(verifier, &verification.verifier, sizeof verification.verifier, verification.err) ||
         (object->info.kind != H5Q_ATTRIBUTE && !verify_structures(&verification)) || !storage ||
         !verify_rules(&verification))
         return verification.err->code;
