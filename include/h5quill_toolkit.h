@@ -72,7 +72,7 @@ typedef struct h5q_check_options {
     size_t size;
     const h5q_options *open;      /* its `warn` is told only of waits for a server; the rest are findings */
     const h5q_byte_source *bytes; /* if set, these are the file, and the name is only for the report */
-    const char *const *exclude;   /* globs for the paths of objects to pass over, with all under them */
+    const char *const *exclude;   /* globs for the names or paths of objects to pass over */
     size_t exclude_count;
 
     void *context;

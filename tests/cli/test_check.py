@@ -62,7 +62,8 @@ class Verdicts(CheckCase):
             for path in ("raw/a", "raw/b", "result"):
                 d = f.create_dataset(path, (2,), "i8", chunks=(2,), fletcher32=True)
                 d.id.write_direct_chunk((0,), b"x" * 20)
-        for glob, left in (("raw", ["/result"]), ("/raw/[a]", ["/raw/b", "/result"])):
+        for glob, left in (("raw", ["/result"]), ("/raw/[a]", ["/raw/b", "/result"]),
+                           ("b", ["/raw/a", "/result"])):
             report = json.loads(run("check", "--json", "--exclude", glob, "x.h5", cwd=self.tmp).stdout)
             for key in ("findings", "summary"):
                 self.assertEqual([item["path"] for item in report[key]], left)

@@ -113,7 +113,7 @@ class Values(RecoverCase):
             "new.h5: written with 1 object"])
 
     def test_padding_is_no_loss(self):
-        patient = self.field()
+        patient = self.field(data=np.arange(1, 100))
         patient.data += bytes(10240)
         self.assertEqual(self.recover(patient, status=0),
                          ["new.h5: written with 1 object; no loss was found"])

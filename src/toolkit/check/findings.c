@@ -82,14 +82,14 @@ void h5q_add_warning(void *context, const h5q_error *warning) {
 }
 
 bool h5q_is_excluded(h5q_findings *f, const char *path) {
-    char *part = f->options->exclude_count ? h5q_format(&f->failure, "%s", path) : NULL;
+    const h5q_check_options *options = f->options;
+    char *part = options->exclude_count ? h5q_format(&f->failure, "%s", path) : NULL;
     bool is_excluded = false;
-    for (char *end = part ? part + strlen(part) : NULL; end && end > part && !is_excluded;
-         end = strrchr(part, '/')) {
-        *end = '\0';
-        for (size_t i = 0; i < f->options->exclude_count; i++)
-            is_excluded |= h5q_path_fits_glob(f->options->exclude[i], part, &f->failure);
-    }
+    /* Each round takes the last name off the path. */
+    for (char *slash; part && !is_excluded && (slash = strrchr(part, '/')) && slash[1]; *slash = '\0')
+        for (size_t i = 0; i < options->exclude_count; i++)
+            is_excluded |= h5q_fits_glob(options->exclude[i], slash + 1) ||
+                           h5q_path_fits_glob(options->exclude[i], part, &f->failure);
     free(part);
     return is_excluded;
 }

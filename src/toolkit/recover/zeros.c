@@ -70,7 +70,12 @@ uint64_t h5q_count_zeros_in_values(const inventory *all, uint64_t zeros_start) {
     h5q_extent zeros = {zeros_start, h5q_describe_file(all->file)->size - zeros_start};
     if (zeros.size <= H5Q_LONGEST_SLACK || h5q_overlaps_any(&all->assessor.zeroed, zeros)) return 0;
     h5q_vector values = h5q_list_value_extents(all, PLAIN_VALUES);
-    bool holds_values = h5q_overlaps_any(&values, zeros);
+    uint64_t in_values = 0;
+    for (size_t i = h5q_first_extent_after(&values, zeros_start); i < values.count; i++) {
+        h5q_extent extent = h5q_extent_at(&values, i);
+        in_values = h5q_add(in_values, h5q_extent_end(extent) - h5q_max(extent.offset, zeros_start));
+    }
     h5q_vector_free(&values);
-    return holds_values ? zeros.size : 0;
+    /* Padding often follows a last value whose high bytes are zeros. */
+    return in_values >= SECTOR_SIZE ? zeros.size : 0;
 }

@@ -19,8 +19,9 @@ static const option options[] = {
     {.help = "Options"},
     {0, "json", NO_VALUE, NULL, "print one line of JSON for each file", set_flag,
      offsetof(check_settings, is_json)},
-    {0, "exclude", REQUIRED_VALUE, "GLOB", "pass over the objects whose paths fit, and all under them",
-     add_string, offsetof(check_settings, exclude)},
+    {0, "exclude", REQUIRED_VALUE, "GLOB",
+     "pass over the objects whose names or paths fit, and all under them", add_string,
+     offsetof(check_settings, exclude)},
     {0},
 };
 

@@ -2,7 +2,7 @@
 #include "cli/commands/commands.h"
 #include "cli/input/open.h"
 #include "cli/input/overwrite.h"
-#include "cli/report/progress.h"
+#include "cli/report/job_meter.h"
 #include "cli/text/memory.h"
 #include "h5quill_toolkit.h"
 
@@ -64,20 +64,12 @@ static const command_syntax syntax = {
     .options = options,
     .examples = examples};
 
-static bool show_copy_progress(void *context, uint64_t done, uint64_t total) {
-    (void)total;
-    uint64_t *shown = context;
-    advance_progress(done - *shown);
-    *shown = done;
-    return true;
-}
-
 static bool repack(const repack_settings *settings, const char *input, const char *name) {
     if (!spares_standard_input(name, input)) return false;
     reporter r = {.file = input};
     h5q_file *file = open_input(&r, &settings->open);
     if (!file) return false;
-    uint64_t shown = 0;
+    job_meter meter = {.label = r.file};
     h5q_repack_options job = {.size = sizeof job,
                               .compress = settings->compress,
                               .chunks = settings->chunks.items,
@@ -88,10 +80,9 @@ static bool repack(const repack_settings *settings, const char *input, const cha
                               .exclude_count = settings->exclude.count,
                               .inlines = settings->inlines,
                               .force = settings->force,
-                              .progress = show_copy_progress,
-                              .context = &shown};
+                              .progress = show_job_progress,
+                              .context = &meter};
     h5q_error error;
-    begin_progress(r.file, h5q_describe_file(file)->size);
     bool is_done = h5q_repack(file, name, &job, &error) == H5Q_OK;
     end_progress();
     if (!is_done) report_error(&r, NULL, &error);
