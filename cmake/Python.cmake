@@ -37,6 +37,8 @@ endif()
 if(SKBUILD)
   install(TARGETS h5quill_python DESTINATION h5quill)
   install(TARGETS h5quill DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  # `python -m h5quill` has its own copy, as an installer may put scripts where the package cannot find them.
+  install(PROGRAMS $<TARGET_FILE:h5quill> DESTINATION h5quill RENAME _program)
   return()
 endif()
 
@@ -46,6 +48,7 @@ file(MAKE_DIRECTORY ${package_build})
 foreach(file IN LISTS package_files)
   file(CREATE_LINK ${package_source}/${file} ${package_build}/${file} SYMBOLIC)
 endforeach()
+file(CREATE_LINK ${PROJECT_BINARY_DIR}/h5quill ${package_build}/_program SYMBOLIC)
 
 # xarray finds its engines in the metadata of installed packages, so the build folder gets some too.
 file(STRINGS pyproject.toml engine REGEX "^h5quill = \"h5quill._xarray:")

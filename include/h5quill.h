@@ -183,9 +183,16 @@ typedef struct h5q_file_info {
     unsigned space_strategy; /* 0 managers and aggregators, 1 paged, 2 aggregators, 3 none */
     bool space_persists;
     uint64_t space_threshold, space_page_size;
+    const char
+        *absolute_name;     /* `name` with the folder that was current on opening, if it is a relative path */
+    uint64_t device, inode; /* of the file on disk, or of its first member; `device` is 0 for any other */
 } h5q_file_info;
 
 const h5q_file_info *h5q_describe_file(const h5q_file *file);
+
+/* Cut the user, password and query out of a URL, in place, so that a message can name it. A path stays as it
+ * is. */
+void h5q_hide_secrets(char *name);
 
 /* The requests made and the bytes fetched so far, for the file and all that it names. 0 unless remote. */
 void h5q_count_traffic(const h5q_file *file, uint64_t *requests, uint64_t *bytes);
@@ -395,6 +402,22 @@ const h5q_info *h5q_describe(const h5q_object *object);
  * Of several paths it is the first by name. The first call walks the whole file. Fails with H5Q_NOT_FOUND
  * if no link leads to the object, or with the damage that may hide the link. */
 char *h5q_path_of(h5q_file *file, uint64_t address, h5q_error *error);
+
+/* The present state of a file that holds values. Only the library allocates one. */
+typedef struct h5q_holding_file {
+    uint64_t device, inode; /* `device` is 0 unless the file is on disk */
+    uint64_t size;
+    /* Changes when the file is written: the time of that on disk, or a hash of a remote file's ETag and first
+     * bytes. It is 0 for memory and custom files. */
+    uint64_t stamp;
+} h5q_holding_file;
+
+/* Visit the files that an object's contents come from, so as to tell one version of them from another: its
+ * own file or all members of that, and then a dataset's external raw data and virtual sources, at any depth.
+ * A file may come more than once. Those that are missing or damaged are left out. */
+typedef bool h5q_holding_file_fn(void *context, const h5q_holding_file *file);
+h5q_status h5q_each_holding_file(const h5q_object *object, h5q_holding_file_fn *visit, void *context,
+                                 h5q_error *error);
 
 /* ---- Links and attributes ---- */
 

@@ -73,6 +73,21 @@ static PyObject *dataset_read_points(node *n, PyObject *arguments) {
     return read_dataset(n, parse_points, coordinates, dtype, Py_None);
 }
 
+/* The key is the coordinates of points if it is bytes. */
+static PyObject *dataset_read_intact(node *n, PyObject *arguments) {
+    PyObject *key, *dtype;
+    if (!PyArg_ParseTuple(arguments, "OO", &key, &dtype) || !pin_node(n, PyExc_OSError)) return NULL;
+    const h5q_info *info = h5q_describe(n->object);
+    parse_fn *parse = PyBytes_Check(key) ? parse_points : parse_index;
+    parsed_index index;
+    conversion *steps = parse(info->shape, key, &index) ? make_conversion(info->type, dtype, false) : NULL;
+    reader r = {.owner = n, .array = n->object, .dtype = dtype, .conversion = steps};
+    PyObject *result = steps ? read_intact_values(&r, &index) : NULL;
+    free_conversion(steps);
+    release_index(&index);
+    return unpin_node(n, result);
+}
+
 static PyObject *dataset_read_into(node *n, PyObject *arguments) {
     PyObject *key, *out;
     if (!PyArg_ParseTuple(arguments, "OO", &key, &out)) return NULL;
@@ -111,6 +126,7 @@ bool add_dataset_type(PyObject *module) {
         {"__getitem__", (PyCFunction)(void (*)(void))dataset_getitem, METH_VARARGS | METH_KEYWORDS, NULL},
         {"_read", (PyCFunction)dataset_read, METH_VARARGS, NULL},
         {"_read_points", (PyCFunction)dataset_read_points, METH_VARARGS, NULL},
+        {"_read_intact", (PyCFunction)dataset_read_intact, METH_VARARGS, NULL},
         {"_read_into", (PyCFunction)dataset_read_into, METH_VARARGS, NULL},
         {"_read_fill", (PyCFunction)dataset_read_fill, METH_NOARGS, NULL},
         {"_selection_shape", (PyCFunction)dataset_selection_shape, METH_O, NULL},

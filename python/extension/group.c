@@ -1,7 +1,5 @@
 #include "group.h"
 
-#include "core/format/entries.h"
-#include "core/model/object.h"
 #include "names.h"
 #include "visit.h"
 
@@ -10,52 +8,11 @@
 
 /* ---- Links, without the GIL ---- */
 
-/* The link that the last name of a path is, without following it. */
-typedef struct {
-    const h5q_entry *entry; /* NULL if the path has no names, and so is the root or the group itself */
-    h5q_object *parent;
-    h5q_entries entries;
-    char *path;
-} found_link;
-
-static void release_link(found_link *link) {
-    h5q_free_entries(&link->entries);
-    h5q_close_object(link->parent);
-    free(link->path);
-}
-
-/* Release `link` afterwards, on failure too. */
-static bool find_link(const h5q_object *group, const char *path, found_link *link, h5q_error *err) {
-    h5q_clear(err);
-    *link = (found_link){.path = join_path("/", path), .entries = {.arena = {.budget = group->arena.budget}}};
-    if (!link->path) return h5q_fail(err, H5Q_NOMEM, H5Q_NO_ADDRESS, "out of memory");
-    char *last_slash = strrchr(link->path, '/');
-    link->entries.only = last_slash + 1;
-    if (!*link->entries.only) return true;
-
-    bool is_absolute = path[0] == '/';
-    bool is_nested = last_slash != link->path;
-    if (is_absolute || is_nested) {
-        *last_slash = '\0';
-        link->parent = h5q_open_relative(group, is_nested ? link->path + !is_absolute : "/", err);
-        group = link->parent;
-        if (!group) return false;
-    }
-    if (group->info.kind == H5Q_GROUP && !h5q_collect_links(&group->header, &link->entries, err))
-        return false;
-    if (link->entries.items.count) {
-        link->entry = &((const h5q_item *)link->entries.items.items)->entry;
-        return true;
-    }
-    const h5q_error *damage = h5q_damage_cause(&link->entries.damage, 0);
-    if (damage) *err = *damage;
-    return h5q_fail(err, H5Q_NOT_FOUND, H5Q_NO_ADDRESS, "there is no such link");
-}
-
 static bool is_at(const h5q_object *object, const char *path) {
-    h5q_object *there = h5q_open_object(object->info.file, path, NULL);
+    const h5q_info *info = h5q_describe(object);
+    h5q_object *there = h5q_open_object(info->file, path, NULL);
     bool is_same =
-        there && there->info.file == object->info.file && there->info.address == object->info.address;
+        there && h5q_describe(there)->file == info->file && h5q_describe(there)->address == info->address;
     h5q_close_object(there);
     return is_same;
 }
@@ -68,15 +25,14 @@ static char *path_beyond_link(const h5q_object *group, const char *path, const h
     for (size_t end = strlen(path); prefix && end > 0 && !beyond; end--) {
         if (path[end] != '/' && path[end] != '\0') continue;
         prefix[end] = '\0';
-        found_link link;
-        h5q_error ignored;
-        if (find_link(group, prefix, &link, &ignored) && link.entry &&
-            link.entry->link == H5Q_EXTERNAL_LINK) {
-            char *target = join_path("/", link.entry->target);
+        h5q_list *found = h5q_find_link(group, prefix, NULL);
+        const h5q_entry *link = found ? h5q_list_entry(found, 0) : NULL;
+        if (link && link->link == H5Q_EXTERNAL_LINK) {
+            char *target = join_path("/", link->target);
             beyond = join_path(target, path + end + strspn(path + end, "/"));
             free(target);
         }
-        release_link(&link);
+        h5q_close_list(found);
     }
     free(prefix);
     if (beyond && is_at(object, beyond)) return beyond;
@@ -84,15 +40,29 @@ static char *path_beyond_link(const h5q_object *group, const char *path, const h
     return NULL;
 }
 
+/* The target of the soft link at `path`, as a path from the same start. Release it with free(). */
+static char *path_beside(const char *path, const char *target) {
+    char *parent = join_path("/", path);
+    if (!parent) return NULL;
+    *strrchr(parent, '/') = '\0';
+    char *joined = join_path(parent, target);
+    free(parent);
+    bool is_relative = path[0] != '/' && target[0] != '/';
+    if (joined && is_relative) memmove(joined, joined + 1, strlen(joined));
+    return joined;
+}
+
 /* Whether the path ends in a link of this kind, or in soft links that lead to one. */
 static bool ends_in(const h5q_object *group, const char *path, h5q_link kind, unsigned soft_links_left) {
-    found_link link;
-    h5q_error ignored;
-    const h5q_entry *last = find_link(group, path, &link, &ignored) ? link.entry : NULL;
+    h5q_list *found = h5q_find_link(group, path, NULL);
+    const h5q_entry *last = found ? h5q_list_entry(found, 0) : NULL;
     bool does = last && last->link == kind;
-    if (last && last->link == H5Q_SOFT_LINK && soft_links_left)
-        does = ends_in(link.parent ? link.parent : group, last->target, kind, soft_links_left - 1);
-    release_link(&link);
+    if (last && last->link == H5Q_SOFT_LINK && soft_links_left) {
+        char *target = path_beside(path, last->target);
+        does = target && ends_in(group, target, kind, soft_links_left - 1);
+        free(target);
+    }
+    h5q_close_list(found);
     return does;
 }
 
@@ -125,7 +95,7 @@ static PyObject *open_path(const node *group, const char *path) {
     h5q_error error;
     PyThreadState *thread = PyEval_SaveThread();
     h5q_object *object = h5q_open_relative(group->object, path, &error);
-    if (object && object->info.file != group->object->info.file) {
+    if (object && h5q_describe(object)->file != h5q_describe(group->object)->file) {
         free(full_path);
         full_path = path_beyond_link(group->object, path, object);
     }
@@ -173,19 +143,20 @@ static PyObject *group_open_reference(node *group, PyObject *arguments) {
 static PyObject *group_find_link(node *group, PyObject *key) {
     const char *path = encode_name(key);
     if (!path || !pin_node(group, PyExc_ValueError)) return NULL;
-    found_link link;
     h5q_error error;
     PyThreadState *thread = PyEval_SaveThread();
-    bool is_found = find_link(group->object, path, &link, &error);
+    h5q_list *found = h5q_find_link(group->object, path, &error);
     PyEval_RestoreThread(thread);
     PyObject *result;
-    if (!*path || error.code == H5Q_NOT_FOUND)
+    if (found)
+        result = describe_link(h5q_list_entry(found, 0));
+    else if (!*path || error.code == H5Q_NOT_FOUND)
         result = Py_NewRef(Py_None);
-    else if (is_found)
-        result = describe_link(link.entry ? link.entry : &(h5q_entry){.link = H5Q_HARD_LINK});
+    else if (error.code == H5Q_INVALID) /* The path has no name, as "/" and "." have none. */
+        result = describe_link(&(h5q_entry){.link = H5Q_HARD_LINK});
     else
         result = raise_for_path(group, path, &error);
-    release_link(&link);
+    h5q_close_list(found);
     return unpin_node(group, result);
 }
 

@@ -6,6 +6,7 @@
 #include "group.h"
 #include "netcdf_model.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 struct hooks hooks;
@@ -66,7 +67,20 @@ static PyObject *set_hooks(PyObject *Py_UNUSED(module), PyObject *given) {
     return Py_NewRef(Py_None);
 }
 
-static PyMethodDef functions[] = {{"set_hooks", set_hooks, METH_O, NULL}, {0}};
+static PyObject *without_secrets(PyObject *Py_UNUSED(module), PyObject *name) {
+    PyObject *bytes;
+    if (!PyUnicode_FSConverter(name, &bytes)) return NULL;
+    char *copy = strdup(PyBytes_AsString(bytes));
+    Py_DECREF(bytes);
+    if (!copy) return PyErr_NoMemory();
+    h5q_hide_secrets(copy);
+    PyObject *shown = PyUnicode_DecodeFSDefault(copy);
+    free(copy);
+    return shown;
+}
+
+static PyMethodDef functions[] = {
+    {"without_secrets", without_secrets, METH_O, NULL}, {"set_hooks", set_hooks, METH_O, NULL}, {0}};
 
 static PyModuleDef definition = {
     .m_base = PyModuleDef_HEAD_INIT, .m_name = "h5quill._core", .m_size = -1, .m_methods = functions};

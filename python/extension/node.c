@@ -3,8 +3,6 @@
 #include "attributes.h"
 #include "conversion.h"
 #include "core/base/lock.h"
-#include "core/io/remote/remote.h"
-#include "core/model/file.h"
 #include "dtype.h"
 
 #include <stdlib.h>
@@ -47,9 +45,10 @@ PyObject *unpin_node(node *n, PyObject *result) {
 /* A file on disk is the same whoever opened it. Any other is known only within its file. */
 static void set_identity(node *n) {
     const h5q_info *info = h5q_describe(n->object);
-    bool is_on_disk = info->file->identity[0] != 0;
-    n->identity[0] = is_on_disk ? info->file->identity[0] : (uintptr_t)n->file;
-    n->identity[1] = is_on_disk ? info->file->identity[1] : h5q_describe_file(info->file)->number;
+    const h5q_file_info *holder = h5q_describe_file(info->file);
+    bool is_on_disk = holder->device != 0;
+    n->identity[0] = is_on_disk ? holder->device : (uintptr_t)n->file;
+    n->identity[1] = is_on_disk ? holder->inode : holder->number;
     n->identity[2] = info->address;
 }
 
@@ -153,8 +152,11 @@ static PyObject *node_bind(node *n, PyObject *model) {
 /* Read the header again. False, with nothing changed, while another thread is using the node. */
 static PyObject *node_reload(node *n, PyObject *Py_UNUSED(arguments)) {
     if (!pin_node(n, PyExc_ValueError)) return NULL;
-    const h5q_info *info = h5q_describe(n->object);
-    h5q_object *fresh = open_address(n->file, info->file, info->address, n->path);
+    h5q_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    h5q_object *fresh = h5q_refresh(n->object, &error);
+    PyEval_RestoreThread(thread);
+    if (!fresh) raise_about(n, &error);
     if (!fresh || n->pins > 1) {
         h5q_close_object(fresh);
         return unpin_node(n, Py_NewRef(Py_False));
@@ -163,8 +165,6 @@ static PyObject *node_reload(node *n, PyObject *Py_UNUSED(arguments)) {
     h5q_close_object(n->object);
     n->object = fresh;
     n->conversion = NULL;
-    h5q_close_heap(n->file->spare_heap);
-    n->file->spare_heap = NULL;
     Py_CLEAR(n->shape);
     Py_CLEAR(n->dtype);
     free_conversion(stale);
@@ -241,23 +241,45 @@ static PyObject *node_open_file(node *n, void *Py_UNUSED(closure)) {
 /* The arguments of the package's FileInfo, for the file that holds the node. */
 static PyObject *node_describe_file(node *n, PyObject *Py_UNUSED(arguments)) {
     if (!pin_node(n, PyExc_ValueError)) return NULL;
-    const h5q_file *file = h5q_describe(n->object)->file;
-    const h5q_file_info *info = h5q_describe_file(file);
-    const char *anchored = file->set->remote ? info->name : file->name;
+    const h5q_file_info *info = h5q_describe_file(h5q_describe(n->object)->file);
     return unpin_node(n,
-                      Py_BuildValue("NNIKKKIK", PyUnicode_DecodeFSDefault(info->name),
-                                    PyUnicode_DecodeFSDefault(anchored), info->number,
+                      Py_BuildValue("NNIKKKI", PyUnicode_DecodeFSDefault(info->name),
+                                    PyUnicode_DecodeFSDefault(info->absolute_name), info->number,
                                     (unsigned long long)info->size, (unsigned long long)info->expected_size,
-                                    (unsigned long long)info->user_block, info->superblock_version,
-                                    (unsigned long long)h5q_remote_fingerprint(file->set->remote)));
+                                    (unsigned long long)info->user_block, info->superblock_version));
+}
+
+/* The library's callback, without the GIL. An exception stays set, as this is the caller's thread. */
+static bool add_holding_file(void *list, const h5q_holding_file *file) {
+    const uint64_t fields[] = {file->device, file->inode, file->size, file->stamp};
+    PyGILState_STATE gil = PyGILState_Ensure();
+    bool is_added =
+        !PyErr_Occurred() && append_new(list, tuple_of_numbers(fields, sizeof fields / sizeof *fields));
+    PyGILState_Release(gil);
+    return is_added;
+}
+
+/* The list is cut short where a limit keeps the library from further files, as it would keep a read. */
+static PyObject *node_list_holding_files(node *n, PyObject *Py_UNUSED(arguments)) {
+    if (!pin_node(n, PyExc_ValueError)) return NULL;
+    PyObject *files = PyList_New(0);
+    if (!files) return unpin_node(n, NULL);
+    h5q_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    h5q_status status = h5q_each_holding_file(n->object, add_holding_file, files, &error);
+    PyEval_RestoreThread(thread);
+    if (status != H5Q_OK && status != H5Q_LIMIT) raise_about(n, &error);
+    return unpin_node(n, files);
 }
 
 bool add_node_type(PyObject *module) {
-    static PyMethodDef methods[] = {{"_bind", (PyCFunction)node_bind, METH_O, NULL},
-                                    {"_bind_root", (PyCFunction)node_bind_root, METH_O, NULL},
-                                    {"_reload", (PyCFunction)node_reload, METH_NOARGS, NULL},
-                                    {"_describe_file", (PyCFunction)node_describe_file, METH_NOARGS, NULL},
-                                    {0}};
+    static PyMethodDef methods[] = {
+        {"_bind", (PyCFunction)node_bind, METH_O, NULL},
+        {"_bind_root", (PyCFunction)node_bind_root, METH_O, NULL},
+        {"_reload", (PyCFunction)node_reload, METH_NOARGS, NULL},
+        {"_list_holding_files", (PyCFunction)node_list_holding_files, METH_NOARGS, NULL},
+        {"_describe_file", (PyCFunction)node_describe_file, METH_NOARGS, NULL},
+        {0}};
     static PyGetSetDef properties[] = {
         {.name = "name", .get = (getter)node_name, .doc = "The object's full path, or None if it has none."},
         {.name = "attrs", .get = (getter)node_attrs, .doc = "The object's attributes, as a mapping."},

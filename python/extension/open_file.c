@@ -2,19 +2,15 @@
 
 #include "node.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 PyTypeObject *open_file_type;
 
 /* ---- Errors and warnings ---- */
 
-/* "FILE: PATH: CAUSE (at byte N)". */
-static PyObject *describe_error(const open_file *file, const char *path, const h5q_error *error) {
-    const char *name = file->handle ? h5q_describe_file(file->handle)->name : "";
+PyObject *describe_error(const open_file *file, const char *path, const h5q_error *error) {
+    const char *name = file && file->handle ? h5q_describe_file(file->handle)->name : "";
     char place[sizeof " (at byte 18446744073709551615)"] = "";
     if (error->offset != H5Q_NO_ADDRESS)
         snprintf(place, sizeof place, " (at byte %llu)", (unsigned long long)error->offset);
@@ -30,44 +26,8 @@ void *raise_error(const open_file *file, const char *path, const h5q_error *erro
     return NULL;
 }
 
-typedef struct warning {
-    struct warning *next;
-    pthread_t thread;
-    h5q_error cause;
-} warning;
-
-/* The library's callback, on any thread and without the GIL. */
-static void keep_warning(void *context, const h5q_error *cause) {
-    open_file *file = context;
-    warning *kept = malloc(sizeof *kept);
-    if (!kept) return;
-    *kept = (warning){.next = file->new_warnings, .thread = pthread_self(), .cause = *cause};
-    while (!atomic_compare_exchange_weak(&file->new_warnings, &kept->next, kept)) continue;
-}
-
-/* The earliest first. */
-static warning *take_warnings(open_file *file) {
-    warning *ordered = NULL;
-    warning *latest = file->new_warnings ? atomic_exchange(&file->new_warnings, NULL) : NULL;
-    while (latest) {
-        warning *earlier = latest->next;
-        latest->next = ordered;
-        ordered = latest;
-        latest = earlier;
-    }
-    return ordered;
-}
-
-static void drop_warnings(warning *first) {
-    while (first) {
-        warning *next = first->next;
-        free(first);
-        first = next;
-    }
-}
-
 bool issue_warnings(open_file *file, const char *path) {
-    warning *first = take_warnings(file);
+    warning *first = take_warnings(&file->warnings);
     for (const warning *w = first; w && !PyErr_Occurred(); w = w->next) {
         /* Another thread may have been reading another object. */
         bool is_ours = file->pins == 1 || pthread_equal(w->thread, pthread_self());
@@ -75,7 +35,7 @@ bool issue_warnings(open_file *file, const char *path) {
         if (message) PyErr_WarnFormat(hooks.FileWarning, 1, "%U", message);
         Py_XDECREF(message);
     }
-    drop_warnings(first);
+    free_warnings(first);
     return !PyErr_Occurred();
 }
 
@@ -87,7 +47,7 @@ static void release_file(open_file *file) {
     file->spare_heap = NULL;
     h5q_close(file->handle);
     file->handle = NULL;
-    drop_warnings(take_warnings(file));
+    free_warnings(take_warnings(&file->warnings));
     Py_CLEAR(file->source);
 }
 
@@ -126,21 +86,6 @@ static void open_file_dealloc(open_file *file) {
 
 /* ---- Opening ---- */
 
-/* The library's callback for a file-like object. Such a file has one thread, so this runs on the thread that
- * called the library, where its exception stays set until that call returns. */
-static int read_through_python(void *context, uint64_t offset, void *buffer, size_t count) {
-    const open_file *file = context;
-    PyGILState_STATE gil = PyGILState_Ensure();
-    PyObject *bytes = NULL;
-    if (!PyErr_Occurred())
-        bytes = PyObject_CallFunction(file->source, "Kn", (unsigned long long)offset, (Py_ssize_t)count);
-    bool is_whole = bytes && PyBytes_Size(bytes) == (Py_ssize_t)count;
-    if (is_whole) memcpy(buffer, PyBytes_AsString(bytes), count);
-    Py_XDECREF(bytes);
-    PyGILState_Release(gil);
-    return is_whole ? 0 : EIO;
-}
-
 /* The source is a name as str, an image as bytes, or a function that reads from a file of `size` bytes. */
 static bool open_source(open_file *file, uint64_t size, h5q_options *options) {
     PyObject *name = NULL;
@@ -157,7 +102,7 @@ static bool open_source(open_file *file, uint64_t size, h5q_options *options) {
     else if (bytes)
         file->handle = h5q_open_memory(data, length, options, &error);
     else
-        file->handle = h5q_open_custom(read_through_python, file, size, options, &error);
+        file->handle = h5q_open_custom(read_through_python, file->source, size, options, &error);
     PyEval_RestoreThread(thread);
     Py_XDECREF(name);
 
@@ -170,54 +115,32 @@ static bool open_source(open_file *file, uint64_t size, h5q_options *options) {
     return false;
 }
 
-static PyObject *open_file_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
-    static const char *const names[] = {"source",
-                                        "origin",
-                                        "size",
-                                        "driver",
-                                        "threads",
-                                        "chunk_cache_bytes",
-                                        "no_external",
-                                        "s3_endpoint",
-                                        "s3_region",
-                                        "s3_key_id",
-                                        "s3_secret",
-                                        "s3_session_token",
-                                        "bearer_token",
-                                        "s3_requester_pays",
-                                        NULL};
-    PyObject *source, *origin;
-    unsigned long long size = 0, cache_bytes = 0;
-    int driver = H5Q_DRIVER_GUESS, no_external = 0, requester_pays = 0;
-    h5q_options options = {.size = sizeof options, .warn = keep_warning};
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "OO|KiIKpzzzzzzp:File", (char **)names, &source,
-                                     &origin, &size, &driver, &options.threads, &cache_bytes, &no_external,
-                                     &options.s3_endpoint, &options.s3_region, &options.s3_key_id,
-                                     &options.s3_secret, &options.s3_session_token, &options.bearer_token,
-                                     &requester_pays))
-        return NULL;
-    options.driver = (h5q_driver)driver;
-    options.chunk_cache_bytes = cache_bytes;
-    options.no_external = no_external;
-    options.s3_requester_pays = requester_pays;
-
+static PyObject *open_file_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords)) {
+    PyObject *source, *given, *origin;
+    unsigned long long size;
+    if (!PyArg_ParseTuple(arguments, "OKO!O", &source, &size, &PyDict_Type, &given, &origin)) return NULL;
     open_file *file = (open_file *)PyType_GenericAlloc(type, 0);
     if (!file) return NULL;
     file->source = Py_NewRef(source);
     file->origin = Py_NewRef(origin);
-    options.warn_context = file;
-    if (open_source(file, size, &options)) return (PyObject *)file;
+    h5q_options options;
+    if (parse_options(given, &file->warnings, &options) && open_source(file, size, &options))
+        return (PyObject *)file;
     Py_DECREF((PyObject *)file);
     return NULL;
 }
 
-static PyObject *open_file_take_warnings(open_file *file, PyObject *Py_UNUSED(arguments)) {
-    warning *first = take_warnings(file);
+PyObject *describe_warnings(const open_file *file, warning_queue *queue) {
+    warning *first = take_warnings(queue);
     PyObject *messages = PyList_New(0);
     for (const warning *w = first; w && messages; w = w->next)
         if (!append_new(messages, describe_error(file, NULL, &w->cause))) Py_CLEAR(messages);
-    drop_warnings(first);
+    free_warnings(first);
     return messages;
+}
+
+static PyObject *open_file_take_warnings(open_file *file, PyObject *Py_UNUSED(arguments)) {
+    return describe_warnings(file, &file->warnings);
 }
 
 static PyObject *open_file_origin(open_file *file, void *Py_UNUSED(closure)) {

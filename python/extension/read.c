@@ -4,22 +4,34 @@
 #include "core/base/checked.h"
 #include "core/base/memory.h"
 #include "core/format/message/datatype.h"
+#include "names.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Elements that need a conversion are read in one piece up to this many stored bytes. More are streamed, on
  * all threads, so that the stored form is never in memory beside the whole result. */
 enum { MOST_BYTES_AT_ONCE = 1 << 20 };
 
+/* What a read that goes on past damage could not get. */
+typedef struct {
+    uint8_t *is_lost; /* for each selected element */
+    atomic_bool has_cause;
+    h5q_error cause; /* of the first loss that was met */
+} losses;
+
 typedef struct {
     const reader *reader;
+    losses *losses; /* NULL if a loss fails the read */
     const parsed_index *index;
     uint8_t *out;
     pthread_t caller;
     carried_exception exception;
     converter *converters; /* of a scan: one for each slot */
     h5q_error error;
+    h5q_error refused_loss; /* a loss that is no damage, and so has stopped the scan */
 } read_job;
 
 /* ---- Without the GIL ---- */
@@ -64,6 +76,63 @@ static bool read_at_once(read_job *job, size_t stored_size, h5q_heap **heap) {
     return is_done;
 }
 
+static void note_cause(losses *lost, const h5q_error *cause) {
+    if (!atomic_exchange(&lost->has_cause, true)) lost->cause = *cause;
+}
+
+/* Whether masking is the answer to this failure. It is not if the values may well be intact in the file. */
+static bool is_damage(const h5q_error *cause) {
+    return cause->code == H5Q_CORRUPT || cause->code == H5Q_TRUNCATED || cause->code == H5Q_NOT_FOUND ||
+           (cause->code == H5Q_IO && cause->system_error == EIO);
+}
+
+static bool accept_loss(void *context, const h5q_loss *loss) {
+    read_job *job = context;
+    if (is_damage(&loss->cause)) {
+        note_cause(job->losses, &loss->cause);
+        return true;
+    }
+    job->refused_loss = loss->cause;
+    return false;
+}
+
+/* Convert `count` elements from the `first` of the selection on. Their strings or sequences may be lost even
+ * though the elements are not, so a stretch that fails is halved until the lost ones stand alone. */
+static bool convert_intact(read_job *job, converter *c, const uint8_t *elements, uint64_t first,
+                           size_t count) {
+    if (convert_elements(c, elements, count, job->out + first * c->conversion->steps->size)) return true;
+    if (!is_damage(&c->error)) return false;
+    if (count == 1) {
+        job->losses->is_lost[first] = true;
+        note_cause(job->losses, &c->error);
+        h5q_clear(&c->error);
+        return true;
+    }
+    size_t half = count / 2;
+    return convert_intact(job, c, elements, first, half) &&
+           convert_intact(job, c, elements + half * h5q_describe(c->array)->type->size, first + half,
+                          count - half);
+}
+
+static bool convert_damaged_slab(void *context, const h5q_slab *slab) {
+    read_job *job = context;
+    converter *c = &job->converters[slab->slot];
+    const uint8_t *elements = slab->values[0];
+    const uint8_t *is_lost = slab->lost[0];
+    if (!may_proceed(job)) return false;
+    if (!is_lost) return convert_intact(job, c, elements, slab->first, slab->count);
+
+    size_t stored_size = h5q_describe(c->array)->type->size;
+    for (size_t start = 0, end; start < slab->count; start = end) {
+        for (end = start; end < slab->count && !is_lost[end] == !is_lost[start]; end++) continue;
+        if (is_lost[start])
+            memset(job->losses->is_lost + slab->first + start, true, end - start);
+        else if (!convert_intact(job, c, elements + start * stored_size, slab->first + start, end - start))
+            return false;
+    }
+    return true;
+}
+
 static bool convert_slab(void *context, const h5q_slab *slab) {
     read_job *job = context;
     converter *c = &job->converters[slab->slot];
@@ -79,12 +148,18 @@ static bool read_by_scan(read_job *job) {
     for (size_t i = 0; i < slots; i++) job->converters[i] = new_converter(job);
 
     h5q_consumer consumer = {.size = sizeof consumer, .context = job, .process = convert_slab};
+    if (job->losses) {
+        consumer.process = convert_damaged_slab;
+        consumer.lose = accept_loss;
+    }
+    h5q_clear(&job->refused_loss);
     h5q_status status = h5q_scan_selection(&array, 1, &job->index->selection, &consumer, &job->error);
     for (size_t i = 0; i < slots; i++) {
         const converter *c = &job->converters[i];
         if (status == H5Q_STOPPED && !h5q_ok(&c->error)) job->error = c->error;
         h5q_close_heap(c->heap);
     }
+    if (!h5q_ok(&job->refused_loss)) job->error = job->refused_loss;
     free(job->converters);
     return status == H5Q_OK;
 }
@@ -101,6 +176,7 @@ static bool is_native_number(const reader *r) {
 
 static bool run_job(read_job *job, size_t size, h5q_heap **heap) {
     const reader *r = job->reader;
+    if (job->losses) return read_by_scan(job);
     if (is_verbatim(r)) return read_as(job, H5Q_RAW, job->out, size);
     if (is_native_number(r)) return read_as(job, r->conversion->steps->number.native, job->out, size);
     uint64_t stored_size = h5q_mul(job->index->elements, h5q_describe(r->array)->type->size);
@@ -120,8 +196,9 @@ static void raise_failure(read_job *job) {
         raise_about(owner, &job->error);
 }
 
-/* Fill `out` with the selection or, if `elements` is set, with those. */
-static bool fill_array(const reader *r, const parsed_index *index, const void *elements, PyObject *out) {
+/* Fill `out` with the selection or, if `elements` is set, with those. `lost` may be NULL. */
+static bool fill_array(const reader *r, const parsed_index *index, const void *elements, losses *lost,
+                       PyObject *out) {
     /* Without a request for its format, NumPy lends the memory of any dtype. */
     Py_buffer view;
     if (PyObject_GetBuffer(out, &view, PyBUF_WRITABLE) < 0) return false;
@@ -138,6 +215,7 @@ static bool fill_array(const reader *r, const parsed_index *index, const void *e
     if (heap) s->spare_heap = NULL;
     read_job job;
     job.reader = r;
+    job.losses = lost;
     job.index = index;
     job.out = view.buf;
     job.caller = pthread_self();
@@ -159,7 +237,7 @@ static bool fill_array(const reader *r, const parsed_index *index, const void *e
 }
 
 bool read_into_array(const reader *r, const parsed_index *index, PyObject *out) {
-    return fill_array(r, index, NULL, out);
+    return fill_array(r, index, NULL, NULL, out);
 }
 
 static PyObject *new_array(const reader *r, const parsed_index *index) {
@@ -175,7 +253,7 @@ PyObject *read_values(const reader *r, const parsed_index *index) {
     if (h5q_describe(r->array)->shape->is_null)
         return PyObject_CallFunctionObjArgs(hooks.Empty, r->dtype, NULL);
     PyObject *array = new_array(r, index);
-    if (array && !fill_array(r, index, NULL, array)) Py_CLEAR(array);
+    if (array && !fill_array(r, index, NULL, NULL, array)) Py_CLEAR(array);
     if (!array || !index->is_scalar) return array;
     PyObject *no_index = PyTuple_New(0);
     PyObject *element = no_index ? PyObject_GetItem(array, no_index) : NULL;
@@ -184,13 +262,34 @@ PyObject *read_values(const reader *r, const parsed_index *index) {
     return element;
 }
 
+PyObject *read_intact_values(const reader *r, const parsed_index *index) {
+    PyObject *shape = tuple_of_numbers(index->dims, index->rank);
+    PyObject *array = shape ? PyObject_CallFunctionObjArgs(hooks.zeros, shape, r->dtype, NULL) : NULL;
+    PyObject *mask = array ? PyObject_CallFunction(hooks.zeros, "Os", shape, "bool") : NULL;
+    PyObject *result = NULL;
+    Py_buffer flags;
+    if (mask && PyObject_GetBuffer(mask, &flags, PyBUF_WRITABLE) == 0) {
+        losses lost = {.is_lost = flags.buf};
+        if (fill_array(r, index, NULL, &lost, array)) {
+            PyObject *cause = lost.has_cause ? new_exception(r->owner->file, r->owner->path, &lost.cause)
+                                             : Py_NewRef(Py_None);
+            result = Py_BuildValue("OON", array, mask, cause);
+        }
+        PyBuffer_Release(&flags);
+    }
+    Py_XDECREF(mask);
+    Py_XDECREF(array);
+    Py_XDECREF(shape);
+    return result;
+}
+
 PyObject *read_element(node *dataset, const void *element) {
     reader r = {.owner = dataset, .array = dataset->object, .dtype = dtype_of_node(dataset)};
     conversion *p = r.dtype ? make_conversion(h5q_describe(dataset->object)->type, r.dtype, false) : NULL;
     r.conversion = p;
     parsed_index one = {.elements = 1, .rank = 1, .dims = {1}};
     PyObject *array = p ? new_array(&r, &one) : NULL;
-    if (array && !fill_array(&r, &one, element, array)) Py_CLEAR(array);
+    if (array && !fill_array(&r, &one, element, NULL, array)) Py_CLEAR(array);
     free_conversion(p);
     return array;
 }

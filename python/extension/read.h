@@ -16,6 +16,10 @@ typedef struct {
 /* A new array, or the one element if the index is scalar, or an Empty for a null dataspace. */
 PyObject *read_values(const reader *r, const parsed_index *index);
 
+/* A tuple of a new array, an array of booleans that are true where its elements are lost, and the exception
+ * for the first loss or None. The reader must have a conversion. */
+PyObject *read_intact_values(const reader *r, const parsed_index *index);
+
 /* `out` is a C-contiguous array of the reader's dtype, with an item for each selected element. */
 bool read_into_array(const reader *r, const parsed_index *index, PyObject *out);
 

@@ -1,7 +1,5 @@
 #include "visit.h"
 
-#include "core/base/map.h"
-#include "core/model/walk.h"
 #include "names.h"
 
 #include <stdlib.h>
@@ -12,7 +10,6 @@ typedef struct {
     PyObject *function;
     int visits_links, gives_items;
     PyThreadState *thread; /* the caller's, which the walk gives up while it reads */
-    h5q_map seen;          /* the addresses of the objects that were met */
     PyObject *result;      /* what the function returned, once that is not None */
     PyObject *damage;      /* the exception for the first fault */
 } visitor;
@@ -21,15 +18,10 @@ PyObject *describe_link(const h5q_entry *link) {
     return Py_BuildValue("iyy", (int)link->link, link->target, link->target_file);
 }
 
-/* The walk starts at "/", so that the rest of a path is relative to the group. */
-static const char *relative_path(const char *path) {
-    return path + 1;
-}
-
 static void note_fault(void *context, const char *path, const h5q_error *error) {
     visitor *v = context;
     PyEval_RestoreThread(v->thread);
-    char *full_path = join_path(v->group->path, relative_path(path));
+    char *full_path = join_path(v->group->path, path);
     if (!v->damage) v->damage = new_exception(v->group->file, full_path ? full_path : path, error);
     free(full_path);
     v->thread = PyEval_SaveThread();
@@ -37,7 +29,7 @@ static void note_fault(void *context, const char *path, const h5q_error *error) 
 
 /* Takes `object`, which is NULL unless it is to be given. Needs the GIL. */
 static void call_function(visitor *v, const h5q_visit *visit, h5q_object *object) {
-    const char *path = relative_path(visit->path);
+    const char *path = visit->path;
     PyObject *item = NULL;
     if (object)
         item = new_node(v->group->file, object, join_path(v->group->path, path));
@@ -54,21 +46,13 @@ static void call_function(visitor *v, const h5q_visit *visit, h5q_object *object
 
 static h5q_walk_choice enter(void *context, const h5q_visit *visit) {
     visitor *v = context;
-    const h5q_info *start = h5q_describe(v->group->object);
-    h5q_error error;
-    bool is_hard = !visit->link || visit->link->link == H5Q_HARD_LINK;
-    uint64_t address = visit->link ? visit->link->address : start->address;
-    bool is_new = is_hard && !h5q_map_get(&v->seen, 0, address);
-    if (is_new && !h5q_map_put(&v->seen, 0, address, 1, h5q_clear(&error))) {
-        note_fault(v, visit->path, &error);
-        return H5Q_WALK_STOP;
-    }
-    if (!visit->link) return H5Q_WALK_INTO;
-    if (!is_new && !v->visits_links) return H5Q_WALK_PAST;
+    bool is_new_object = visit->link->link == H5Q_HARD_LINK && !visit->is_repeat;
+    if (!is_new_object && !v->visits_links) return H5Q_WALK_PAST;
 
     h5q_object *object = NULL;
     if (v->gives_items && !v->visits_links) {
-        object = h5q_open_address(start->file, address, &error);
+        h5q_error error;
+        object = h5q_open_address(h5q_describe(v->group->object)->file, visit->link->address, &error);
         if (!object) {
             note_fault(v, visit->path, &error);
             return H5Q_WALK_PAST;
@@ -80,19 +64,24 @@ static h5q_walk_choice enter(void *context, const h5q_visit *visit) {
     v->thread = PyEval_SaveThread();
     if (stops) return H5Q_WALK_STOP;
     bool is_group = visit->object && h5q_describe(visit->object)->kind == H5Q_GROUP;
-    return is_new && is_group ? H5Q_WALK_INTO : H5Q_WALK_PAST;
+    return is_group ? H5Q_WALK_INTO : H5Q_WALK_PAST;
 }
 
 PyObject *visit_group(node *group, PyObject *arguments) {
     visitor v = {.group = group};
     if (!PyArg_ParseTuple(arguments, "Opp", &v.function, &v.visits_links, &v.gives_items)) return NULL;
     if (!pin_node(group, PyExc_ValueError)) return NULL;
-    h5q_walker walker = {
-        .enter = enter, .fault = note_fault, .context = &v, .order = H5Q_BY_NAME, .skims_leaves = true};
+    h5q_visitor callbacks = {.size = sizeof callbacks,
+                             .context = &v,
+                             .enter = enter,
+                             .fault = note_fault,
+                             .order = H5Q_BY_NAME,
+                             .opens_only_groups = true};
+    h5q_error error;
     v.thread = PyEval_SaveThread();
-    h5q_walk(&walker, group->object, "/");
-    h5q_map_free(&v.seen);
+    h5q_status status = h5q_walk_group(group->object, &callbacks, &error);
     PyEval_RestoreThread(v.thread);
+    if (status != H5Q_OK && status != H5Q_STOPPED) raise_about(group, &error);
     if (v.damage && !v.result && !PyErr_Occurred()) PyErr_SetObject((PyObject *)Py_TYPE(v.damage), v.damage);
     Py_XDECREF(v.damage);
     return unpin_node(group, v.result ? v.result : Py_NewRef(Py_None));

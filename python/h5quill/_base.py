@@ -51,7 +51,15 @@ class FileInfo(NamedTuple):
     expected_size: int
     user_block: int
     superblock_version: int
-    fingerprint: int  # of what was found at the URL that was opened, or 0 if that was no URL
+
+
+class HoldingFile(NamedTuple):
+    """The present state of a file that holds some of an object's contents."""
+
+    device: int  # 0 unless the file is on disk
+    inode: int
+    size: int
+    stamp: int  # the time of its last change, or a hash of a remote file's ETag and first bytes
 
 
 class HLObject(_core.Node):
@@ -95,6 +103,17 @@ class HLObject(_core.Node):
     @property
     def _file_info(self) -> FileInfo:
         return FileInfo(*self._describe_file())
+
+    @property
+    def _holding_files(self) -> list[HoldingFile]:
+        """The object's own file comes first. Its other members, raw data and virtual sources follow."""
+        return list(map(HoldingFile._make, self._list_holding_files()))
+
+    @property
+    def _version(self) -> int:
+        """A number that changes when any of those files does, and is the same in every process."""
+        return hash(tuple((file.inode if file.device else 0, file.size, file.stamp)
+                          for file in self._holding_files))
 
     def __bool__(self) -> bool:
         return self._is_open

@@ -4,19 +4,20 @@ from __future__ import annotations
 import math
 import posixpath
 import time
-from collections.abc import Iterable, Iterator, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _core
-from ._base import Empty, HLObject, refuse_writing
+from ._base import Empty, FileWarning, HLObject, refuse_writing
 from ._chunk_slices import chunk_slices
 from ._dimensions import DimensionManager, is_scale
 from ._dtypes import check_string_dtype
 from ._ids import DatasetID, ObjectID
-from ._indexing import is_basic, numpy_index
+from ._indexing import cross_lists, is_basic, numpy_index
 from ._references import RegionReference
 from ._spaces import UNLIMITED, SpaceID
 from ._storage import VIRTUAL, Storage, VDSmap
@@ -30,9 +31,9 @@ _SECONDS_BETWEEN_RELOADS = 0.001
 class Dataset(_core.DatasetNode, HLObject):
     """An array in a file. Indexing reads from it.
 
-    An index has, for each dimension, an integer, a slice, a list, a mask or a MultiBlockSlice. Each selects
-    along its own dimension, whatever the others do. It may also name fields, or be a mask of the whole shape
-    or a region reference.
+    An index has, for each dimension, an integer, a slice, a list, a mask or a MultiBlockSlice. Lists in
+    several dimensions are written with `numpy.ix_`. An index may also name fields, or be a mask of the whole
+    shape or a region reference.
     """
 
     # The extension makes datasets without calling __init__, so these defaults are the class's.
@@ -86,7 +87,7 @@ class Dataset(_core.DatasetNode, HLObject):
     __len__ = len
 
     def refresh(self) -> None:
-        """See what a writer in SWMR mode has added. This waits for the reads of other threads."""
+        """See what a writer has added, if opened with `swmr=True`. It waits for other threads' reads."""
         while not self._reload():
             time.sleep(_SECONDS_BETWEEN_RELOADS)
         self._known_storage = self._known_chunks = None
@@ -200,26 +201,60 @@ class Dataset(_core.DatasetNode, HLObject):
             self._check_is_text("astype(StringDType())")
             return decode_strings(self._read_any(key, None), "utf-8", "strict", dtype)
 
+        return self._read_selection(items, dtype, self._read, self._read_points)
+
+    def _read_selection(self, items: tuple[Any, ...], dtype: Any, read_axes: Callable[[Any, Any], Any],
+                        read_points: Callable[[bytes, Any], Any]) -> Any:
+        """Read what an index without field names selects, with one of the two functions."""
         only = items[0] if len(items) == 1 else None
-        if isinstance(only, RegionReference):
-            return self._read_region(only, dtype)
         if isinstance(only, np.ndarray) and only.dtype.kind == "b" and only.ndim > 1:
             if only.shape != self.shape:
                 raise TypeError("Boolean indexing array has incompatible shape")
-            return self._read_points(np.argwhere(only).astype(np.uint64).tobytes(), dtype)
-        return self._read(items, dtype)
+            return read_points(np.argwhere(only).astype(np.uint64).tobytes(), dtype)
+        if not isinstance(only, RegionReference):
+            items, leading_axes = cross_lists(items, self.ndim)
+            values = read_axes(items, dtype)
+            if leading_axes:
+                return values.transpose(*leading_axes, *sorted(set(range(values.ndim)) - set(leading_axes)))
+            return values
 
-    def _read_region(self, reference: RegionReference, dtype: np.dtype[Any] | None) -> Any:
-        if not reference or self.file[reference] != self:
+        if not only or self.file[only] != self:
             raise ValueError("Region reference must point to this dataset")
-        space = reference._space(self.shape)
+        space = only._space(self.shape)
         if self.shape == () and space.get_select_npoints() == 0:
             return Empty(self.dtype)
         index = space.as_index()
         if isinstance(index, tuple):
-            return self._read(index, dtype)
-        values = self._read_points(index.tobytes(), dtype)
-        return values.reshape(*space.selected_shape() or (), *values.shape[1:])
+            return read_axes(index, dtype)
+        values = read_points(index.tobytes(), dtype)
+        return values.reshape((*(space.selected_shape() or ()), *values.shape[1:]))
+
+    def read_intact(self, index: Any = ...) -> np.ma.MaskedArray[Any, Any]:
+        """Read `self[index]` from a damaged dataset, as a masked array in which what is lost is masked.
+
+        A FileWarning then tells how many elements those are, and why. A failure that is no damage to the
+        file, such as a filter that has no decoder, raises OSError as in any read.
+        """
+        if self.shape is None:
+            raise TypeError("Empty datasets have no numpy representation")
+        items = index if isinstance(index, tuple) else (index,)
+        names = [item for item in items if isinstance(item, str)]
+        dtype = FieldsView(self, self.dtype, names).dtype if names else self.dtype
+        rest = tuple(item for item in items if not isinstance(item, str))
+        values = self._read_selection(rest, dtype, self._read_masked, self._read_masked)
+        if isinstance(values, Empty):
+            raise TypeError("The region selects nothing of a scalar dataset")
+        masked: np.ma.MaskedArray[Any, Any] = values[names[0]] if len(names) == 1 else values
+        return masked
+
+    def _read_masked(self, key: Any, dtype: np.dtype[Any]) -> Any:
+        values, is_lost, cause = self._read_intact(key, dtype)
+        mask = np.zeros(values.shape, np.ma.make_mask_descr(values.dtype))  # type: ignore[no-untyped-call]
+        if is_lost.any():
+            mask[is_lost] = True
+            warnings.warn(f"{cause}; {is_lost.sum()} of {is_lost.size} elements are lost, and masked",
+                          FileWarning, stacklevel=4)
+        return np.ma.MaskedArray(values, mask)  # type: ignore[no-untyped-call]
 
     def _check_is_text(self, method: str) -> str:
         """Returns the encoding."""

@@ -4,14 +4,15 @@ from __future__ import annotations
 import io
 import os
 import warnings
-from typing import IO, Any, TypeVar
+from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 from ._base import FileWarning, refuse_writing
 from ._group import Group
 from ._ids import FileID, ObjectID
-from ._sources import open_source
+from ._sources import library_options, open_source
 
 Self = TypeVar("Self", bound="File")
+_Text = str | bytes | None
 
 _WRITING_MODES = ("r+", "w", "w-", "x", "a")
 
@@ -31,6 +32,7 @@ class File(Group):
     threads            the most that one read decodes on; by default every usable core
     chunk_cache_bytes  how much of decoded chunks the file keeps between reads
     no_external        open no other file: external link, external raw data or virtual source
+    trust_external     read external raw data from any path, and not only from the file's folder
     s3_endpoint, s3_region, s3_key_id, s3_secret, s3_session_token, s3_requester_pays, bearer_token
     """
 
@@ -41,7 +43,17 @@ class File(Group):
                  fs_strategy: str | None = None, fs_persist: bool = False, fs_threshold: int = 1,
                  fs_page_size: int | None = None, page_buf_size: int | None = None, min_meta_keep: int = 0,
                  min_raw_keep: int = 0, locking: bool | str | None = None, alignment_threshold: int = 1,
-                 alignment_interval: int = 1, meta_block_size: int | None = None, **options: Any) -> None:
+                 alignment_interval: int = 1, meta_block_size: int | None = None, *,
+                 threads: int | None = None, chunk_cache_bytes: int | None = None,
+                 no_external: bool | None = None, trust_external: bool | None = None,
+                 bearer_token: _Text = None, s3_endpoint: _Text = None, s3_region: _Text = None,
+                 s3_key_id: _Text = None, s3_secret: _Text = None, s3_session_token: _Text = None,
+                 s3_requester_pays: bool | None = None,
+                 # The options of h5py's drivers. Only those of ros3, which come first, have an effect.
+                 aws_region: _Text = None, secret_id: _Text = None, secret_key: _Text = None,
+                 session_token: _Text = None, backing_store: bool = False, block_size: int = 0,
+                 memb_size: int = 0, alignment: int = 0, cbuf_size: int = 0,
+                 track_times: bool | None = None) -> None:
         if isinstance(name, ObjectID):
             self._bind_root(name._node)
             return
@@ -49,25 +61,38 @@ class File(Group):
             refuse_writing()
         if mode != "r":
             raise ValueError("Invalid mode; h5quill only reads, so it must be r")
-        if rdcc_nbytes is not None:
-            options.setdefault("chunk_cache_bytes", max(int(rdcc_nbytes), 1))
+        if chunk_cache_bytes is None and rdcc_nbytes is not None:
+            chunk_cache_bytes = max(int(rdcc_nbytes), 1)
+        options = library_options(
+            threads=threads, chunk_cache_bytes=chunk_cache_bytes, no_external=no_external,
+            trust_external=trust_external, bearer_token=bearer_token, s3_endpoint=s3_endpoint,
+            s3_region=aws_region or s3_region, s3_key_id=secret_id or s3_key_id,
+            s3_secret=secret_key or s3_secret, s3_session_token=session_token or s3_session_token,
+            s3_requester_pays=s3_requester_pays)
         opened = open_source(name, driver, swmr, options)
-        # Whoever asks for SWMR knows that the file is being written, which is what these tell of.
+        # With swmr=True the caller knows that the file is being written, so these warnings are dropped.
         messages = opened.take_warnings()
         self._bind_root(opened)
         info = self._file_info
         if info.size < info.expected_size:
             messages.append(f"{self.filename}: the file is cut short: it has {info.size} of its "
-                          f"{info.expected_size} bytes")
+                            f"{info.expected_size} bytes")
         for message in ([] if swmr else messages) + opened.take_warnings():
             warnings.warn(message, FileWarning, stacklevel=2)
 
-    @classmethod
-    def in_memory(cls: type[Self], file_image: Any = None, **options: Any) -> Self:
-        """Open a file whose bytes are `file_image`."""
-        if file_image is None:
-            refuse_writing()
-        return cls(io.BytesIO(file_image), **options)
+    if TYPE_CHECKING:
+        @classmethod
+        def in_memory(cls: type[Self], file_image: Any = None, *, threads: int | None = None,
+                      chunk_cache_bytes: int | None = None, no_external: bool | None = None,
+                      trust_external: bool | None = None, block_size: int = 0, libver: object = None,
+                      track_order: bool | None = None, rdcc_nbytes: int | None = None) -> Self: ...
+    else:
+        @classmethod
+        def in_memory(cls, file_image=None, **options):
+            """Open a file whose bytes are `file_image`, with the options of File."""
+            if file_image is None:
+                refuse_writing()
+            return cls(io.BytesIO(file_image), **options)
 
     @property
     def id(self) -> FileID:

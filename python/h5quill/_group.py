@@ -122,6 +122,11 @@ class Group(_core.GroupNode, HLObject, NameMapping):
             raise TypeError(f"Datatypes do not match (existing {dataset.dtype} vs new {dtype})")
         return dataset
 
+    def _repr_html_(self) -> str | None:
+        """The tree that a notebook shows."""
+        from ._html import tree_as_html
+        return tree_as_html(self) if self else None
+
     def __repr__(self) -> str:
         if not self:
             return "<Closed HDF5 group>"

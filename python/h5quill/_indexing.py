@@ -40,12 +40,55 @@ class MultiBlockSlice:
                 f"block={self.block})")
 
 
+def _is_list(item: Any) -> bool:
+    if isinstance(item, (list, tuple, range)):
+        return True
+    if is_basic(item) or not hasattr(item, "__array__"):
+        return False
+    return np.ndim(item) > 0 and _tensor_as_integer(item) is None
+
+
+def cross_lists(items: tuple[Any, ...], rank: int) -> tuple[tuple[Any, ...], list[int]]:
+    """Flatten the arrays of `numpy.ix_`, so that each item of an index selects along its own dimension.
+
+    Any other lists in several dimensions are refused, as NumPy would pair them up. The second result is the
+    axes of the values that NumPy puts first, as it does when a slice stands between the arrays.
+    """
+    places = [place for place, item in enumerate(items) if _is_list(item)] if len(items) > 1 else []
+    if len(places) < 2:
+        return items, []
+    flattened = list(items)
+    for axis, place in enumerate(places):
+        array = np.asarray(items[place])
+        shape = (1,) * (len(places) - array.ndim) + array.shape
+        is_crossed = shape == tuple(array.size if other == axis else 1 for other in range(len(places)))
+        if not is_crossed or array.dtype.kind == "b" or np.ndim(items[places[0]]) != len(places):
+            raise TypeError("Only one indexing vector or array is currently allowed for fancy indexing. "
+                            "Write dataset[numpy.ix_(rows, columns)] for every combination, or dataset[mask] "
+                            "for single elements")
+        flattened[place] = array.ravel()
+
+    # NumPy counts integers with the arrays here.
+    is_span = [isinstance(item, (slice, MultiBlockSlice)) or item is ... for item in items]
+    others = [place for place in range(len(items)) if not is_span[place]]
+    if not any(is_span[others[0]:others[-1]]):
+        return tuple(flattened), []
+    axes_of_item = [rank - len(items) + 1 if item is ... else int(is_span[place] or place in places)
+                    for place, item in enumerate(items)]
+    return tuple(flattened), [sum(axes_of_item[:place]) for place in places]
+
+
 def numpy_index(key: Any, shape: tuple[int, ...]) -> tuple[Any, ...]:
-    """What selects from an array as `key` does from a dataset. NumPy pairs lists up, and may transpose."""
-    items = list(key) if isinstance(key, tuple) else [key]
+    """What selects from an array as `key` does from a dataset. NumPy may transpose for a single list."""
+    items = key if isinstance(key, tuple) else (key,)
     is_whole_mask = len(items) == 1 and isinstance(items[0], np.ndarray) and items[0].ndim > 1
     if is_whole_mask or all(map(is_basic, items)):
-        return tuple(items)
+        return items
+    flattened, leading_axes = cross_lists(items, len(shape))
+    return items if leading_axes else _crossed_index(list(flattened), shape)
+
+
+def _crossed_index(items: list[Any], shape: tuple[int, ...]) -> tuple[Any, ...]:
     ellipsis = next((place for place, item in enumerate(items) if item is ...), len(items))
     items = items[:ellipsis] + items[ellipsis + 1:]
     if len(items) > len(shape):
@@ -73,6 +116,16 @@ def _positions(item: Any, length: int) -> Any:
     return resolved
 
 
+def _tensor_as_integer(item: Any) -> int | None:
+    """As in h5py and NumPy, a tensor that passes for an integer is one."""
+    if hasattr(item, "__index__") and not isinstance(item, np.ndarray):
+        array = np.asarray(item)
+        if array.size == 1 and array.dtype.kind in "iu":
+            with contextlib.suppress(TypeError):
+                return operator.index(cast(SupportsIndex, item))
+    return None
+
+
 def resolve_axis(item: Any, length: int) -> int | tuple[int, int, int, int] | bytes:
     """What one item of an index selects: a position, blocks, or a list of 64-bit positions."""
     if isinstance(item, MultiBlockSlice):
@@ -84,11 +137,8 @@ def resolve_axis(item: Any, length: int) -> int | tuple[int, int, int, int] | by
     array = np.asarray(item)
     if array.ndim == 0 and array.dtype.kind in "iu":
         return int(array)
-    is_tensor = hasattr(item, "__index__") and not isinstance(item, np.ndarray)
-    if is_tensor and array.size == 1 and array.dtype.kind in "iu":
-        # As in h5py and NumPy, a tensor that passes for an integer is one.
-        with contextlib.suppress(TypeError):
-            return operator.index(cast(SupportsIndex, item))
+    if (position := _tensor_as_integer(item)) is not None:
+        return position
     if array.ndim != 1:
         raise TypeError("Only 1D arrays allowed for fancy indexing" if isinstance(item, np.ndarray)
                         else f"Selection can't process {item!r}")

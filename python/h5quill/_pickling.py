@@ -11,7 +11,7 @@ from ._references import Reference
 from ._sources import Origin
 
 
-def open_without_query(url: str, fingerprint: int, **options: Any) -> File:
+def open_without_query(url: str, version: int, **options: Any) -> File:
     """A query may hold a credential, so it is not pickled. It may also have chosen the file."""
     cause = "it was opened with a query, which a pickle leaves out"
     try:
@@ -19,7 +19,7 @@ def open_without_query(url: str, fingerprint: int, **options: Any) -> File:
     except OSError as error:
         error.add_note(f"{url}: {cause}")
         raise
-    if file._file_info.fingerprint != fingerprint:
+    if file._version != version:
         raise OSError(f"{url}: {cause}, and without that the server gives another file or version")
     return file
 
@@ -44,7 +44,9 @@ class PickledFile:
 _pickled_files: WeakValueDictionary[tuple[object, str, int], PickledFile] = WeakValueDictionary()
 
 
-def reopen(file: File, place: str | bytes | Reference | None, kind: type[HLObject]) -> Any:
+def reopen(file: File, place: str | bytes | Reference | None, kind: type[HLObject],
+           version: int) -> Any:
+    """The version is unused. Dask takes equal pickles for the same data, so it makes them differ."""
     found = File(file.id) if place is None else file[place]
     if type(found) is kind:
         return found
@@ -56,23 +58,19 @@ def reopen(file: File, place: str | bytes | Reference | None, kind: type[HLObjec
     return derived
 
 
-def _version_of(pickled: HLObject) -> int:
-    """Dask takes objects whose pickles are equal for the same data, so that of a changed file must differ."""
+def _check_keeps_name(pickled: HLObject) -> None:
     info = pickled._file_info
-    if info.fingerprint:
-        return info.fingerprint
     try:
         status = os.stat(info.absolute_name)
-    except FileNotFoundError:
-        return 0  # the name of a family or a split file is that of none of its members
+    except OSError:
+        return  # A URL is no path, and a family or a split file has the name of none of its members.
     if (status.st_dev, status.st_ino) != pickled._identity[:2]:
         raise OSError(f"{info.name}: another file has taken its name, so it cannot be pickled")
-    return hash((status.st_ino, status.st_size, status.st_mtime_ns))
 
 
 def reduce_object(pickled: HLObject) -> tuple[Any, ...]:
     info = pickled._file_info
-    origin = pickled._open_file.origin
+    origin = pickled._open_file.origin._replace(source=None)
     if origin.description is not None and info.number == 0:
         raise TypeError("Only a file that was opened by its path or URL can be pickled, and its objects")
     if info.number != 0:
@@ -80,7 +78,8 @@ def reduce_object(pickled: HLObject) -> tuple[Any, ...]:
     place = None if isinstance(pickled, File) else pickled.name or pickled.ref
     # What the user has set on the object, without what it keeps of its file.
     state = {name: value for name, value in vars(pickled).items() if not name.startswith("_known_")}
-    version = _version_of(pickled)
+    _check_keeps_name(pickled)
+    version = pickled.file._version
     file = _pickled_files.setdefault((pickled._open_file, info.absolute_name, version),
                                      PickledFile(info.absolute_name, origin, version))
-    return reopen, (file, place, type(pickled)), state or None
+    return reopen, (file, place, type(pickled), pickled._version), state or None

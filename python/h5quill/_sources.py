@@ -5,6 +5,7 @@ import errno
 import io
 import os
 import threading
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from . import _core
@@ -15,29 +16,30 @@ _DRIVERS = {None: _GUESS, "sec2": _SINGLE, "stdio": _SINGLE, "core": _SINGLE, "d
             "windows": _SINGLE, "ros3": _SINGLE, "fileobj": _SINGLE, "family": _FAMILY, "split": _SPLIT,
             "multi": _MULTI}
 
-# The options of h5q_options. Only those of the first set are ever pickled.
-_PUBLIC_OPTIONS = {"threads", "chunk_cache_bytes", "no_external", "s3_endpoint", "s3_region",
-                   "s3_requester_pays"}
-_CREDENTIALS = {"s3_key_id", "s3_secret", "s3_session_token", "bearer_token"}
-
-# What h5py calls some of them, for its ros3 driver.
-_H5PY_NAMES = {"aws_region": "s3_region", "secret_id": "s3_key_id", "secret_key": "s3_secret",
-               "session_token": "s3_session_token"}
-
-# h5py's options that make no difference to what is read.
-_IGNORED_OPTIONS = {"backing_store", "block_size", "memb_size", "alignment", "cbuf_size", "track_times"}
+# The options of h5q_options that may be pickled. All others are credentials.
+_PUBLIC_OPTIONS = {"threads", "memory", "chunk_cache_bytes", "no_external", "trust_external", "s3_endpoint",
+                   "s3_region", "s3_requester_pays"}
 
 _HTTP_SCHEMES = ("http://", "https://")
 
 
+class Source(NamedTuple):
+    """The arguments with which the library opens a file."""
+
+    content: str | bytes | Callable[[int, int], bytes]  # a name, an image, or a function that reads
+    size: int  # of what the function reads
+    options: dict[str, Any]  # the fields of h5q_options
+
+
 class Origin(NamedTuple):
-    """How a file was opened. It holds no credentials."""
+    """How a file was opened."""
 
     driver: str | None
     swmr: bool
-    options: dict[str, Any]
+    options: dict[str, Any]  # without credentials
+    source: Source | None  # with credentials, so a pickle has None here
     description: str | None = None  # of a file that has no name, and so cannot be opened again
-    has_query: bool = False  # its URL does, and a pickle leaves that out
+    has_query: bool = False  # Its URL has a query, which a pickle leaves out.
 
 
 def is_file_like(source: object) -> bool:
@@ -51,7 +53,7 @@ def _is_url(name: str) -> bool:
 class FileLikeReader:
     """Reads at an offset from a file-like object, for any number of threads."""
 
-    def __init__(self, file: Any) -> None:
+    def __init__(self, file: Any, follows_writer: bool = False) -> None:
         if isinstance(file, io.TextIOBase):
             raise TypeError("The file object must be open in binary mode")
         self._file = file
@@ -62,10 +64,18 @@ class FileLikeReader:
         self._locks = {os.getpid(): threading.Lock()}
         file.seek(0, os.SEEK_END)
         self.size: int = file.tell()
+        self._first_state = self._state() if self._is_system_file and not follows_writer else None
+
+    def _state(self) -> tuple[int, int]:
+        status = os.fstat(self._file.fileno())
+        return status.st_mtime_ns, status.st_size
 
     def _read_some(self, offset: int, count: int) -> bytes:
         if self._is_system_file:
-            return os.pread(self._file.fileno(), count, offset)
+            piece = os.pread(self._file.fileno(), count, offset)
+            if self._first_state and self._state() != self._first_state:
+                raise OSError(f"{self._file.name}: the file changed while it was open")
+            return piece
         # A child cannot use its parent's lock, which a thread that it does not have may hold.
         with self._locks.setdefault(os.getpid(), threading.Lock()):
             self._file.seek(offset)
@@ -83,47 +93,47 @@ class FileLikeReader:
         return b"".join(pieces)
 
 
-def _library_options(given: dict[str, Any]) -> dict[str, Any]:
-    options = {}
-    for given_name, value in given.items():
-        name = _H5PY_NAMES.get(given_name, given_name)
-        if name not in _PUBLIC_OPTIONS | _CREDENTIALS | _IGNORED_OPTIONS:
-            raise TypeError(f"'{name}' is an invalid keyword argument for this function")
-        if name not in _IGNORED_OPTIONS and value not in (None, b""):
-            options[name] = value.decode() if isinstance(value, bytes) else value
-    for name in ("threads", "chunk_cache_bytes"):
+def library_options(**given: Any) -> dict[str, Any]:
+    """The fields of h5q_options that are set. h5py takes credentials as bytes, and empty ones for none."""
+    options = {name: value.decode() if isinstance(value, bytes) else value
+               for name, value in given.items() if value not in (None, b"")}
+    for name in ("threads", "memory", "chunk_cache_bytes"):
         if options.get(name, 0) < 0:
             raise ValueError(f"{name} cannot be negative")
     return options
 
 
-def _open_named(name: str, origin: Origin, options: dict[str, Any]) -> _core.OpenFile:
+def describe_source(given: Any, driver: str | None, swmr: bool, options: dict[str, Any]) -> Source:
+    """`given` is a path, a URL or a binary file-like object."""
+    if driver not in _DRIVERS:
+        raise ValueError(f"Unknown driver type {driver!r}")
+    options = {**options, "follow_writer": swmr}
+    if not is_file_like(given):
+        return Source(os.fsdecode(given), 0, {**options, "driver": _DRIVERS[driver]})
+    if type(given) is io.BytesIO:
+        image = given.getvalue()
+        return Source(image, len(image), options)
+    reader = FileLikeReader(given, swmr)
+    return Source(reader, reader.size, options)
+
+
+def open_source(given: Any, driver: str | None, swmr: bool, options: dict[str, Any]) -> _core.OpenFile:
+    source = describe_source(given, driver, swmr, options)
+    public = {name: value for name, value in options.items() if name in _PUBLIC_OPTIONS}
+    name = source.content
+    if not isinstance(name, str):
+        return _core.OpenFile(*source, Origin("fileobj", swmr, public, source, repr(given)))
+
+    has_query = name.lower().startswith(_HTTP_SCHEMES) and "?" in name
     try:
-        return _core.OpenFile(name, origin, driver=_DRIVERS[origin.driver], **options)
+        return _core.OpenFile(*source, Origin(driver, swmr, public, source, has_query=has_query))
     except OSError as error:
         failure = error
     if _is_url(name):
-        raise failure
+        raise type(failure)(f"{_core.without_secrets(name)}: {failure}")
     if isinstance(failure, FileNotFoundError):
         raise FileNotFoundError(errno.ENOENT, str(failure), name)
     # The system's own refusal, if there is one, has the errno and the class that callers test for.
     if os.path.isdir(name) or os.path.isfile(name):
         open(name, "rb").close()
     raise OSError(f"{name}: {failure}")
-
-
-def open_source(source: Any, driver: str | None, swmr: bool, given: dict[str, Any]) -> _core.OpenFile:
-    if driver not in _DRIVERS:
-        raise ValueError(f"Unknown driver type {driver!r}")
-    options = _library_options(given)
-    public = {name: value for name, value in options.items() if name in _PUBLIC_OPTIONS}
-    if not is_file_like(source):
-        name = os.fsdecode(source)
-        has_query = name.lower().startswith(_HTTP_SCHEMES) and "?" in name
-        return _open_named(name, Origin(driver, swmr, public, has_query=has_query), options)
-
-    origin = Origin("fileobj", swmr, public, repr(source))
-    if type(source) is io.BytesIO:
-        return _core.OpenFile(source.getvalue(), origin, **options)
-    reader = FileLikeReader(source)
-    return _core.OpenFile(reader, origin, reader.size, **options)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -19,14 +19,48 @@ _DECODERS = ("mask_and_scale", "decode_times", "concat_characters", "decode_coor
              "decode_timedelta")
 _EXTENSIONS = (".nc", ".nc4", ".h5", ".hdf5", ".he5")
 
+# The folders under which OPeNDAP servers offer a file's name as the address of a service, not of its bytes.
+_OPENDAP_FOLDERS = {"dodsc", "dods", "opendap", "erddap", "dap", "dap2", "dap4"}
+
+# The options of s3fs that File has too, and File's names for them.
+_STORAGE_OPTIONS = {"key": "s3_key_id", "secret": "s3_secret", "token": "s3_session_token",
+                    "endpoint_url": "s3_endpoint", "region_name": "s3_region",
+                    "requester_pays": "s3_requester_pays"}
+
+
+def _is_opendap(url: str) -> bool:
+    parts = urlsplit(url.lower())
+    is_in_service = not _OPENDAP_FOLDERS.isdisjoint(parts.path.split("/")[:-1])
+    return parts.scheme != "s3" and (is_in_service or "dap2" in parts.fragment or "dap4" in parts.fragment)
+
+
+def _file_options(storage_options: Mapping[str, Any]) -> dict[str, Any]:
+    """File's keywords for the options that xarray's other engines hand to fsspec."""
+    given = dict(storage_options)
+    given.update(given.pop("client_kwargs", None) or {})
+    is_anonymous = given.pop("anon", False)
+    if unknown := given.keys() - _STORAGE_OPTIONS.keys():
+        raise TypeError(f"The h5quill engine has no storage option {min(unknown)!r}; "
+                        "open the file with fsspec, and pass the file object")
+    options = {_STORAGE_OPTIONS[name]: value for name, value in given.items()}
+    if is_anonymous:
+        options.update(s3_key_id="", s3_secret="", s3_session_token="")
+    return options
+
 
 def _open_groups(source: Any, descends: bool, *, drop_variables: str | Iterable[str] | None = None,
                  group: str | None = None, auto_complex: bool | None = None, lock: object = None,
+                 storage_options: Mapping[str, Any] | None = None,
                  **keywords: Any) -> dict[str, xarray.Dataset]:
-    """By their paths from `group`, whose own is empty. Keywords that are not xarray's are those of File."""
+    """Each group under its path from `group`, whose own is empty. Keywords that xarray lacks go to File."""
     decoders = {name: keywords.pop(name) for name in _DECODERS if name in keywords}
     dropped = {drop_variables} if isinstance(drop_variables, str) else set(drop_variables or ())
-    shared = share_file(source, keywords)
+    try:
+        shared = share_file(source, {**_file_options(storage_options or {}), **keywords})
+    except OSError as error:
+        if isinstance(source, str) and _is_url(source) and _is_opendap(source):
+            error.add_note('This looks like an OPeNDAP address, which needs engine="netcdf4" or "pydap".')
+        raise
     try:
         file = NetcdfFile(shared, auto_complex)
         top = file.find_group(group)
@@ -62,7 +96,7 @@ class H5quillBackendEntrypoint(BackendEntrypoint):
             return False
         name = os.fsdecode(source)
         if _is_url(name):
-            return urlsplit(name).path.lower().endswith(_EXTENSIONS)
+            return urlsplit(name).path.lower().endswith(_EXTENSIONS) and not _is_opendap(name)
         return is_hdf5(os.path.expanduser(name))
 
     def open_dataset(self, filename_or_obj: Any, **keywords: Any) -> xarray.Dataset:

@@ -12,39 +12,62 @@ from ._dataset import Dataset
 from ._file import File
 from ._pickling import open_without_query
 from ._sources import _is_url, is_file_like
+from ._xarray_guard import Identity, identify
 
 
 class CachedFile:
     """What xarray's cache of files holds."""
 
-    def __init__(self, source: Any, fingerprint: int | None, mode: str, **options: Any) -> None:
-        """`fingerprint` is given for a URL that has lost its query."""
-        if fingerprint is None:
+    def __init__(self, source: Any, version: int | None, mode: str, **options: Any) -> None:
+        """`version` is given for a URL that has lost its query."""
+        if version is None:
             self.file = File(source, mode, **options)
         else:
-            self.file = open_without_query(source, fingerprint, **options)
+            self.file = open_without_query(source, version, **options)
+        self.version = None if self.file.swmr_mode else self.file._version
         self._datasets: dict[bytes, Dataset] = {}
+        self._is_remote = isinstance(source, str) and _is_url(source)
+        self._behind_file_object = None if isinstance(source, str) else identify(source)
 
     def dataset(self, path: bytes) -> Dataset:
         if path not in self._datasets:
             self._datasets[path] = self.file[path]
         return self._datasets[path]
 
+    def files_of(self, path: bytes) -> frozenset[Identity]:
+        """The files on disk that hold a dataset's values."""
+        if self._is_remote:
+            return frozenset()
+        files = {(file.device, file.inode) for file in self.dataset(path)._holding_files if file.device}
+        return frozenset(files | {self._behind_file_object} if self._behind_file_object else files)
+
     def close(self) -> None:
         """The file closes with its last reference instead, so that a read needs no lock against this."""
 
 
 class SharedFile:
+    """The file of a dataset and all its copies. xarray may close it at any time, and it then opens again."""
+
     def __init__(self, manager: CachingFileManager, for_pickling: CachingFileManager) -> None:
         self._manager = manager
         self._for_pickling = for_pickling
+        self._first_version: int | None = None
+        self.is_open = False
 
     def acquire(self) -> CachedFile:
         opened: CachedFile = self._manager.acquire()
+        self.is_open = True
+        if self._first_version is None:
+            self._first_version = opened.version
+        # The variables' shapes, scales and units are those of the first opening.
+        if opened.version != self._first_version:
+            self.close()
+            raise OSError(f"{opened.file.filename}: the file changed after the dataset was opened")
         return opened
 
     def close(self) -> None:
         self._manager.close()
+        self.is_open = False
 
     def __reduce__(self) -> tuple[Callable[..., SharedFile], tuple[Any, ...]]:
         return SharedFile, (self._for_pickling, self._for_pickling)
@@ -54,8 +77,8 @@ class SharedFile:
         return self
 
 
-def _manage(source: Any, options: dict[str, Any], fingerprint: int | None = None) -> CachingFileManager:
-    return CachingFileManager(CachedFile, source, fingerprint, mode="r", kwargs=options)
+def _manage(source: Any, options: dict[str, Any], version: int | None = None) -> CachingFileManager:
+    return CachingFileManager(CachedFile, source, version, mode="r", kwargs=options)
 
 
 def share_file(source: Any, options: dict[str, Any]) -> SharedFile:
@@ -74,5 +97,5 @@ def share_file(source: Any, options: dict[str, Any]) -> SharedFile:
                       if name in origin.options or name in ("driver", "swmr")}
     if public_source == source and public_options == options:
         return SharedFile(manager, manager)
-    fingerprint = file._file_info.fingerprint if origin.has_query else None
-    return SharedFile(manager, _manage(public_source, public_options, fingerprint))
+    version = file._version if origin.has_query else None
+    return SharedFile(manager, _manage(public_source, public_options, version))

@@ -116,6 +116,31 @@ class Pickles(PackageCase):
         self.dataset(-VALUES)
         self.assertRaisesRegex(OSError, "taken its name", pickle.dumps, dataset)
 
+    def test_a_pickle_changes_with_every_file_that_holds_values(self):
+        def virtual(file, source):
+            layout = h5py.VirtualLayout(VALUES.shape, VALUES.dtype)
+            layout[:] = h5py.VirtualSource(self.tmp / source, "d", VALUES.shape)
+            file.create_virtual_dataset("d", layout)
+
+        for name, options in (("source.h5", {}), ("family%d.h5", {"driver": "family", "memb_size": 1 << 20}),
+                              ("split", {"driver": "split"})):
+            with h5py.File(self.tmp / name, "w", **options) as file:
+                file["d"] = VALUES
+        with h5py.File(self.tmp / "raw.h5", "w") as file:
+            file.create_dataset("d", data=VALUES, external=str(self.tmp / "raw.bin"))
+        for name, source in (("virtual.h5", "source.h5"), ("nested.h5", "virtual.h5"), ("both.h5", "raw.h5")):
+            with h5py.File(self.tmp / name, "w") as file:
+                virtual(file, source)
+
+        cases = {"virtual.h5": "source.h5", "nested.h5": "source.h5", "raw.h5": "raw.bin",
+                 "both.h5": "raw.bin", "family%d.h5": "family1.h5", "split": "split-r.h5"}
+        for seconds, (name, holder) in enumerate(cases.items()):
+            with self.subTest(name):
+                first = pickle.dumps(self.open(self.tmp / name)["d"])
+                self.assertEqual(pickle.dumps(pickle.loads(first)), first)
+                os.utime(self.tmp / holder, (seconds, seconds))
+                self.assertNotEqual(pickle.dumps(self.open(self.tmp / name)["d"]), first)
+
     def test_the_objects_of_one_pickle_share_their_file(self):
         with self.writing() as file:
             for number in range(50):

@@ -32,6 +32,56 @@ class Damage(PackageCase):
             self.assertRaisesRegex(OSError, "/d: .*heap", dataset.__getitem__, key)
         self.assertEqual(dataset[-1], b"text")
 
+    def test_read_intact_masks_a_lost_chunk_under_any_index(self):
+        values = np.arange(200, dtype=">i4").reshape(20, 10)
+        chunk = self.dataset(values, chunks=(5, 5), fletcher32=True).id.get_chunk_info_by_coord((5, 5))
+        self.assertFalse(self.file["d"].read_intact().mask.any())
+        Patient(self.path).flip(chunk.byte_offset).save(self.path)
+        dataset, expected = self.open()["d"], np.ma.array(values)
+        expected[5:10, 5:] = np.ma.masked
+        for key in (..., 7, np.s_[::-3, 4:], [9, 0, 9], np.ix_([6, 1], [9, 2]), values % 7 == 0):
+            lost = f"/d: .*checksum.*; {expected[key].mask.sum()} of {expected[key].size} elements are lost"
+            with self.subTest(key=key), self.assertWarnsRegex(h5quill.FileWarning, lost) as caught:
+                found = dataset.read_intact(key)
+                self.assertEqual((found.dtype, found.tolist()), (values.dtype, expected[key].tolist()))
+            self.assertEqual(caught.filename, __file__)
+        self.assertEqual(dataset.read_intact((0, 3)), 3)
+
+    def test_read_intact_masks_lost_strings_and_their_records(self):
+        records = np.array([(number, f"text {number}", (1, 2)) for number in range(5000)],
+                           [("n", "i4"), ("s", h5py.string_dtype()), ("pair", "f4", 2)])
+        self.dataset(records)
+        patient = Patient(self.path)
+        patient.flip(patient.get(self.file["d"].id.get_offset() + 8)).save(self.path)
+        dataset = self.open()["d"]
+        with self.assertWarnsRegex(h5quill.FileWarning, "heap"):
+            found = dataset.read_intact()
+        is_lost = found.mask["s"]
+        self.assertTrue(is_lost[0] and not is_lost[-1] and found.mask["pair"][0].all())
+        for number in np.flatnonzero(is_lost):
+            self.assertRaises(OSError, dataset.__getitem__, number)
+        self.assertEqual(found["s"].compressed().tolist(), [s.encode() for s in records["s"][~is_lost]])
+        self.assertEqual(dataset.read_intact("n").tolist(), list(range(5000)))
+
+    def test_read_intact_masks_what_is_cut_off(self):
+        start = self.dataset(np.arange(10_000)).id.get_offset()
+        Patient(self.path).cut(start + 8 * 2500 + 3).save(self.path)
+        with self.assertWarns(h5quill.FileWarning):
+            found = self.open()["d"].read_intact()
+        self.assertEqual(found.tolist(), list(range(2500)) + [None] * 7500)
+
+    def test_read_intact_does_not_take_a_missing_decoder_for_damage(self):
+        with self.writing() as file:
+            dataset = file.create_dataset("d", (4,), "u1", compression=444, allow_unknown_filter=True)
+            dataset.id.write_direct_chunk((0,), b"abcd")
+        self.assertRaisesRegex(OSError, "444", self.file["d"].read_intact)
+
+    def test_a_file_object_whose_file_is_rewritten(self):
+        self.dataset(np.arange(100_000))
+        dataset = self.open(self.enterContext(open(self.path, "rb")))["d"]
+        self.dataset(-np.arange(100_001))
+        self.assertRaisesRegex(OSError, "changed", dataset.__getitem__, ...)
+
     def test_an_object_header(self):
         with self.writing(libver="latest") as file:
             file["a"], file["b"], file["c"] = 1, 2, 3

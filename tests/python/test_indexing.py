@@ -41,11 +41,37 @@ class Indices(PackageCase):
             for key in keys:
                 self.assert_same(dataset[key], CUBE[key])
 
-    def test_lists_in_several_dimensions_select_every_combination(self):
-        rows, columns = [5, 0, 5], [7, 2]
+    def test_numpy_ix_selects_every_combination(self):
+        rows, columns = np.ix_([5, 0, 5], [6, 2])
+        keys = [(rows, columns), S[rows, 3, columns], S[:, rows, columns], S[..., rows, columns],
+                S[rows, :, columns], S[rows, ..., columns], S[1, rows, columns], S[rows, columns[0]],
+                np.ix_([1], [2], [3]), np.ix_([1, 0], [], [3]), np.ix_(CUBE[:, 0, 0] > 100, [-1, 0]),
+                S[[[1], [0]], [[2, 3]]]]
         for dataset in self.each_layout():
-            self.assert_same(dataset[rows, 3, columns], CUBE[:, 3][np.ix_(rows, columns)])
-            self.assert_same(dataset[1, :, columns], CUBE[1][:, columns])
+            for key in keys:
+                self.assert_same(dataset[key], CUBE[key])
+            self.assert_same(dataset[1, :, [7, 2]], CUBE[1][:, [7, 2]])
+        hypercube = CUBE.reshape(6, 7, 2, 4)
+        dataset = self.dataset(hypercube)
+        rows, columns = np.ix_([1, 0, 1], [0, 1])
+        for key in (S[0, :, rows, columns], S[:, rows, :, columns], S[rows, ..., columns],
+                    S[:, rows, 1, columns]):
+            self.assert_same(dataset[key], hypercube[key])
+
+    def test_lists_that_numpy_would_pair_up_are_refused(self):
+        dataset = self.dataset(CUBE)
+        rows, columns = np.ix_([5, 0], [6, 2])
+        keys = [np.where(CUBE > 300), np.where(CUBE == 3), np.where(CUBE < 0), S[[0, 1], :, [2, 3]],
+                S[[1], [2, 3]], S[range(2), (0, 1)], S[CUBE[:, 0, 0] > 100, [1, 2]], S[rows, rows],
+                S[columns, rows], S[Tensor([0, 1]), Tensor([2, 3])], S[rows > 0, columns]]
+        readers = [dataset.__getitem__, dataset.astype("f8").__getitem__, dataset.read_intact,
+                   lambda key: dataset.read_direct(np.zeros((2, 2, 8)), key),
+                   lambda key: dataset.read_direct(np.zeros(CUBE.shape), S[0, 0, 0], key)]
+        for key in keys:
+            for read in readers:
+                with self.subTest(key=key), self.assertRaisesRegex(TypeError, "numpy.ix_"):
+                    read(key)
+        self.assert_same(dataset[np.where(CUBE[:, 0, 0] > 100)], CUBE[2:])
 
     def test_multi_block_slice(self):
         dataset = self.dataset(CUBE)
@@ -108,7 +134,7 @@ class Indices(PackageCase):
         dataset = self.dataset(CUBE)
         blocks = h5quill.MultiBlockSlice(0, 3, 2, 2)
         for target, rows, columns in [(S[1, :2, [0, 4]], [0, 1], [0, 4]),
-                                      (S[1, [2, 0], [3, 1]], [2, 0], [3, 1]),
+                                      ((1, *np.ix_([2, 0], [3, 1])), [2, 0], [3, 1]),
                                       (S[1, ..., blocks], [0, 1, 2], [0, 1, 3, 4])]:
             found, expected = np.zeros((2, 3, 5)), np.zeros((2, 3, 5))
             source = S[0, :len(rows), :len(columns)]

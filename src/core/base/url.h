@@ -1,9 +1,8 @@
-/* Telling URLs from paths, and showing them without their secrets. */
+/* Telling URLs from paths, and taking them apart. h5quill.h declares h5q_hide_secrets. */
 #ifndef H5Q_CORE_BASE_URL_H
 #define H5Q_CORE_BASE_URL_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "h5quill.h"
 
 /* Positions in "scheme://user:password@host:port/path?query". */
 typedef struct {
@@ -17,8 +16,5 @@ bool h5q_is_s3_url(const char *name);
 
 /* An absent part is empty. An s3:// name has no query, as a key may hold any character. */
 h5q_url_parts h5q_split_url(const char *url);
-
-/* Cut the user, password and query out of a URL, in place. A path stays as it is. */
-void h5q_hide_secrets(char *name);
 
 #endif

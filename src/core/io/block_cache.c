@@ -94,6 +94,10 @@ static uint64_t inner_stamp(h5q_store *store) {
     return h5q_store_stamp(((block_cache *)store)->inner);
 }
 
+static h5q_store *cached_part(h5q_store *store, size_t index) {
+    return index == 0 ? ((block_cache *)store)->inner : NULL;
+}
+
 static void close_cache(h5q_store *store) {
     block_cache *cache = (block_cache *)store;
     for (slot *s = cache->slots; s < cache->slots + SLOTS; s++)
@@ -113,6 +117,7 @@ h5q_store *h5q_cached_store(h5q_store *inner, h5q_error *err) {
                                .identity = {inner->identity[0], inner->identity[1]},
                                .read = read_cached,
                                .close = close_cache,
+                               .part = cached_part,
                                .version = inner->version,
                                .stamp = inner_stamp,
                                .check = check_inner,

@@ -59,6 +59,11 @@ static bool check_members(h5q_store *store, h5q_error *err) {
     return true;
 }
 
+static h5q_store *joined_part(h5q_store *store, size_t index) {
+    const h5q_vector *members = &((joined *)store)->members;
+    return index < members->count ? ((const member *)members->items)[index].store : NULL;
+}
+
 static void close_members(h5q_vector *members) {
     for (size_t i = 0; i < members->count; i++) h5q_close_store(((member *)members->items)[i].store);
     h5q_vector_free(members);
@@ -99,6 +104,7 @@ h5q_store *h5q_joined_store(h5q_vector members, h5q_error *err) {
                            .identity = {first->identity[0], first->identity[1]},
                            .read = read_joined,
                            .close = close_joined,
+                           .part = joined_part,
                            .bytes_from = joined_bytes_from,
                            .check = check_members};
     for (size_t i = 0; i < members.count; i++)

@@ -66,6 +66,10 @@ static uint64_t inner_stamp(h5q_store *store) {
     return h5q_store_stamp(((live_store *)store)->inner);
 }
 
+static h5q_store *live_part(h5q_store *store, size_t index) {
+    return index == 0 ? ((live_store *)store)->inner : NULL;
+}
+
 static void close_live(h5q_store *store) {
     h5q_close_store(((live_store *)store)->pinned);
     free(store);
@@ -85,6 +89,7 @@ h5q_store *h5q_live_store(h5q_store *inner, bool caches, h5q_error *err) {
                               .identity = {inner->identity[0], inner->identity[1]},
                               .read = read_live,
                               .close = close_live,
+                              .part = live_part,
                               .bytes_from = live_bytes_from,
                               .version = inner->version,
                               .stamp = inner_stamp,

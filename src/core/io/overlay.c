@@ -58,6 +58,12 @@ static bool check_inner(h5q_store *store, h5q_error *err) {
     return h5q_check_store(((overlay *)store)->inner, err);
 }
 
+static h5q_store *overlay_part(h5q_store *store, size_t index) {
+    overlay *o = (overlay *)store;
+    if (index == 0) return o->inner;
+    return index == 1 && o->patch_bytes != o->inner ? o->patch_bytes : NULL;
+}
+
 static void close_overlay(h5q_store *store) {
     overlay *o = (overlay *)store;
     if (o->patch_bytes != o->inner) o->patch_bytes->close(o->patch_bytes);
@@ -75,6 +81,7 @@ h5q_store *h5q_revised_store(h5q_store *inner, h5q_store *patch_bytes, h5q_vecto
     o->store = (h5q_store){.size = size,
                            .identity = {inner->identity[0], inner->identity[1]},
                            .read = read_overlay,
+                           .part = overlay_part,
                            .close = close_overlay,
                            .version = inner->version,
                            .stamp = inner_stamp,

@@ -41,6 +41,8 @@ struct h5q_store {
     /* NULL unless a read has a latency worth hiding. The extents will be read soon, in about this order.
      * It only notes them: the first read of one fetches it together with those that follow. */
     void (*prefetch)(h5q_store *store, const h5q_extent *extents, size_t count, h5q_content content);
+    /* NULL unless its bytes come from other stores. Returns one of those, or NULL past the last. */
+    h5q_store *(*part)(h5q_store *store, size_t index);
 };
 
 /* The number of bytes that one read at `offset` may take. */

@@ -67,10 +67,14 @@ h5q_file *h5q_new_file(h5q_file_set *set, h5q_file_name name, const h5q_opened *
     *file = (h5q_file){
         .set = set, .identity = {store->identity[0], store->identity[1]}, .version = store->version};
     set_names(file, name, err);
-    file->space = (h5q_address_space){
-        .store = store,
-        .options = &set->options,
-        .info = {.name = file->shown_name, .threads = set->options.threads, .revisions = opened->revisions}};
+    file->space = (h5q_address_space){.store = store,
+                                      .options = &set->options,
+                                      .info = {.name = file->shown_name,
+                                               .absolute_name = set->remote ? file->shown_name : file->name,
+                                               .device = store->identity[0],
+                                               .inode = store->identity[1],
+                                               .threads = set->options.threads,
+                                               .revisions = opened->revisions}};
     if (opened->lacks_superblock) h5q_assume_superblock(&file->space);
     if (h5q_ok(err) && (opened->lacks_superblock || h5q_read_superblock(&file->space, err))) return file;
     h5q_free_file(file);

@@ -4,6 +4,7 @@ import os
 import signal
 
 import dask.array
+import h5py
 import netCDF4
 import numpy as np
 import pytest
@@ -48,6 +49,20 @@ def test_two_files_of_one_name_are_two_arrays(tmp_path):
         os.replace(tmp_path / "new.nc", tmp_path / "latest.nc")
         arrays.append(dask.array.from_array(h5quill.File(tmp_path / "latest.nc")["rain"]))
     assert (arrays[1] - arrays[0]).compute(scheduler="threads") == 4
+
+
+def test_two_versions_of_a_virtual_source_are_two_arrays(serve, tmp_path):
+    with h5py.File(tmp_path / "master.h5", "w") as f:
+        layout = h5py.VirtualLayout((1, 1, 1), "i4")
+        layout[:] = h5py.VirtualSource("source.nc", "rain", (1, 1, 1))
+        f.create_virtual_dataset("rain", layout)
+    for master in (tmp_path / "master.h5", f"{serve().url}/master.h5"):
+        arrays = []
+        for value in (1, 5):
+            write_days(tmp_path / "new.nc", 0, np.full((1, 1, 1), value))
+            os.replace(tmp_path / "new.nc", tmp_path / "source.nc")
+            arrays.append(dask.array.from_array(h5quill.File(master)["rain"]).persist(scheduler="threads"))
+        assert (arrays[1] - arrays[0]).compute(scheduler="threads") == 4
 
 
 def test_200_files_give_the_same_sum_when_a_worker_is_killed(client, serve, tmp_path):

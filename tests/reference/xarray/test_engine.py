@@ -298,3 +298,37 @@ def test_threads_read_more_files_than_xarray_keeps_open(grid, tmp_path):
         datasets = [open_dataset(path, cache=False) for path in paths]
         assert set(pool.map(lambda dataset: dataset.v.values.sum(), datasets * 50)) == {1770}
         assert len(open_files() & set(map(str, paths))) == 1
+
+
+def test_opendap_addresses_are_left_to_other_engines(serve):
+    engine = xr.backends.list_engines()["h5quill"]
+    for address in ("thredds/dodsC/a.nc", "opendap/hyrax/a.h5", "erddap/griddap/a.nc?v", "a.nc#mode=dap4"):
+        assert not engine.guess_can_open(f"http://127.0.0.1/{address}")
+    for url in ("http://127.0.0.1/thredds/fileServer/a.nc", "http://127.0.0.1/dap.nc", "s3://b/opendap/a.nc"):
+        assert engine.guess_can_open(url)
+
+
+def test_an_opendap_address_is_named_as_such(serve, tmp_path):
+    (tmp_path / "dodsC").mkdir()
+    (tmp_path / "dodsC" / "a.nc").write_text("Error { code = 400; };")
+    with pytest.raises(OSError, match="(?s)dodsC/a.nc: .*OPeNDAP"):
+        open_dataset(f"{serve().url}/dodsC/a.nc")
+
+
+def test_storage_options(grid, serve, tmp_path, monkeypatch):
+    path, expected = grid
+    for nothing in (None, {}):
+        xr.testing.assert_identical(open_dataset(path, storage_options=nothing), expected)
+    server = serve()
+    (tmp_path / "bucket").mkdir()
+    shutil.copy(path, tmp_path / "bucket")
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "INHERITED")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "made up")
+    for options, signer in (({"anon": True}, ""), ({"key": "GIVEN", "secret": "made up"}, "GIVEN")):
+        server.requests.clear()
+        options["client_kwargs"] = {"endpoint_url": server.url}
+        xr.testing.assert_identical(open_dataset("s3://bucket/grid.nc", storage_options=options), expected)
+        proof = server.requests[0][1].get("Authorization", "")
+        assert proof.partition("Credential=")[2].partition("/")[0] == signer
+    with pytest.raises(TypeError, match="'profile'"):
+        open_dataset(path, storage_options={"profile": "work"})

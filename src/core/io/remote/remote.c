@@ -15,6 +15,7 @@ typedef struct remote_file {
     h5q_store store;
     h5q_remote *remote;
     char *url;
+    uint64_t fingerprint;   /* of its size, ETag or date, and first bytes */
     bool is_opening;        /* a thread is making the first request */
     h5q_cached_file cached; /* without a resource until that has succeeded */
     struct remote_file *next;
@@ -22,8 +23,7 @@ typedef struct remote_file {
 
 struct h5q_remote {
     h5q_client *client;
-    uint64_t fingerprint; /* set before any other thread has the first file */
-    h5q_lock lock;        /* guards what follows, and the files */
+    h5q_lock lock; /* guards what follows, and the files */
     unsigned fork_count;
     remote_file *files;
     uint64_t file_count;
@@ -161,6 +161,10 @@ static void plan_reads(h5q_store *store, const h5q_extent *extents, size_t count
     h5q_drop_lock(&file->remote->lock);
 }
 
+static uint64_t remote_stamp(h5q_store *store) {
+    return ((remote_file *)store)->fingerprint;
+}
+
 /* A file stays with its h5q_remote, for the next to open it. */
 static void keep_open(h5q_store *store) {
     (void)store;
@@ -178,6 +182,7 @@ static remote_file *find_or_add_file(h5q_remote *remote, char *url, h5q_error *e
     file->store = (h5q_store){.identity = {0, ++remote->file_count},
                               .read = read_remote,
                               .close = keep_open,
+                              .stamp = remote_stamp,
                               .prefetch = plan_reads};
     return remote->files = file;
 }
@@ -194,8 +199,7 @@ static void open_file(remote_file *file, h5q_error *err) {
         bytes ? h5q_open_resource(remote->client, file->url, bytes, LARGEST_WHOLE_FILE, &count, err) : NULL;
     uint8_t *start = resource && count ? realloc(bytes, count) : NULL;
     if (!start) free(bytes);
-    bool is_first = file->store.identity[1] == 1;
-    if (start && is_first) remote->fingerprint = h5q_fingerprint(resource, start, count);
+    if (start) file->fingerprint = h5q_fingerprint(resource, start, count);
 
     lock_remote(remote);
     file->is_opening = false;
@@ -221,10 +225,6 @@ h5q_store *h5q_remote_store(h5q_remote *remote, const char *name, h5q_error *err
     if (file && !file->cached.resource) open_file(file, err);
     h5q_drop_lock(&remote->lock);
     return file && h5q_ok(err) ? &file->store : NULL;
-}
-
-uint64_t h5q_remote_fingerprint(const h5q_remote *remote) {
-    return remote ? remote->fingerprint : 0;
 }
 
 void h5q_remote_traffic(h5q_remote *remote, uint64_t *requests, uint64_t *bytes) {

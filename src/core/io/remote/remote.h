@@ -23,10 +23,6 @@ h5q_store *h5q_remote_store(h5q_remote *remote, const char *name, h5q_error *err
 /* Whether opening failed in the way that S3 also reports a missing key to those who may not list keys. */
 bool h5q_is_denied_or_absent(const h5q_error *err);
 
-/* A hash of the first file's size, ETag or date, and first bytes, which tells it from another file or
- * version whatever its URL. 0 if `remote` is NULL. */
-uint64_t h5q_remote_fingerprint(const h5q_remote *remote);
-
 /* Both are 0 if `remote` is NULL. */
 void h5q_remote_traffic(h5q_remote *remote, uint64_t *requests, uint64_t *bytes);
 
