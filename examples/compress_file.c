@@ -11,10 +11,10 @@ int main(int argc, char **argv) {
         fputs("usage: compress_file IN OUT [GLOB...]\n", stderr);
         return EXIT_FAILURE;
     }
+    /* NULL ends a list, as it ends argv. */
     h5q_repack_options options = {.size = sizeof options,
                                   .compress = "shuffle+gzip",
-                                  .exclude = (const char *const *)argv + 3,
-                                  .exclude_count = (size_t)argc - 3};
+                                  .exclude = (const char *const *)argv + 3};
     h5q_error error;
     h5q_file *file = h5q_open(argv[1], NULL, &error);
     bool is_copied = file && h5q_repack(file, argv[2], &options, &error) == H5Q_OK;

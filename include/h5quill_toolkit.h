@@ -176,13 +176,11 @@ void h5q_free_comparison(h5q_comparison *comparison);
 /* The options of `h5quill repack`, spelled as on its command line. docs/repack.md describes each. */
 typedef struct h5q_repack_options {
     size_t size;
-    const char *compress;      /* such as "gzip", "shuffle+zstd:9" or "none"; NULL keeps the filters */
-    const char *const *chunks; /* each a shape such as "100x100", or "/images=1xallxall" for one dataset */
-    size_t chunk_count;
-    const char *const *only; /* paths; if there are any, only what they lead to is copied */
-    size_t only_count;
+    const char *compress; /* such as "gzip", "shuffle+zstd:9" or "none"; NULL keeps the filters */
+    /* NULL ends each of these three lists. */
+    const char *const *chunks;  /* shapes such as "100x100", or "/images=1xallxall" for one dataset */
+    const char *const *only;    /* paths; if there are any, only what they lead to is copied */
     const char *const *exclude; /* paths or globs of what is left out */
-    size_t exclude_count;
     bool inlines; /* take in the contents of virtual sources, external raw data and external links */
     bool force;   /* replace a file named `target`, unless it holds some of the source */
     h5q_progress_fn *progress;

@@ -27,7 +27,7 @@ class Contents(RepackCase):
                         done = run("repack", "--force", *options, file.name, "copy", cwd=file.parent)
                         self.assertEqual(done.returncode, 0, done.stderr)
                         self.assertEqual(run("check", "copy", cwd=file.parent).returncode, 0)
-                        # With a virtual source or a linked file missing, diff finds no difference but is in doubt.
+                        # With a source or a linked file missing, diff finds no difference but is in doubt.
                         done = run("diff", file.name, "copy", cwd=file.parent)
                         is_in_doubt = b"was not found" in done.stderr
                         self.assertEqual((done.returncode, done.stdout), (2 if is_in_doubt else 0, b""))

@@ -89,9 +89,8 @@ static bool choose_storage(void *context, const h5q_copy_place *place, h5q_stora
 
 typedef bool choose_fn(h5q_link_choice *choice, const char *path, h5q_error *err);
 
-static bool choose_paths(repacking *r, const char *const *paths, size_t count, choose_fn *choose,
-                         h5q_error *err) {
-    for (size_t i = 0; i < count; i++) {
+static bool choose_paths(repacking *r, const char *const *paths, choose_fn *choose, h5q_error *err) {
+    for (size_t i = 0; paths && paths[i]; i++) {
         if (!paths[i][0]) return h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS, "the path of an object is empty");
         if (choose(r->choice, paths[i], err)) continue;
         if (err->code == H5Q_NOT_FOUND) h5q_suggest_path(r->file, paths[i], err);
@@ -107,12 +106,12 @@ static bool take_options(repacking *r, h5q_error *err) {
         h5q_explain(err, "--compress %s", options->compress);
         return false;
     }
-    for (size_t i = 0; i < options->chunk_count; i++)
+    for (size_t i = 0; options->chunks && options->chunks[i]; i++)
         if (!h5q_add_chunk_rule(&r->chunk_rules, options->chunks[i], r->file, err)) return false;
-    if (!options->only_count && !options->exclude_count) return true;
+    if (!(options->only && options->only[0]) && !(options->exclude && options->exclude[0])) return true;
     r->choice = h5q_new_link_choice(r->file, options->inlines, err);
-    return r->choice && choose_paths(r, options->only, options->only_count, h5q_choose_only, err) &&
-           choose_paths(r, options->exclude, options->exclude_count, h5q_choose_to_exclude, err) &&
+    return r->choice && choose_paths(r, options->only, h5q_choose_only, err) &&
+           choose_paths(r, options->exclude, h5q_choose_to_exclude, err) &&
            h5q_settle_link_choice(r->choice, err);
 }
 
