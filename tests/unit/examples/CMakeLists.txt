@@ -40,3 +40,10 @@ add_test(NAME examples/recover_file
          COMMAND sh -c "rm -f cut.h5 whole.h5; head -c $(($(wc -c < \"$2\") - 8)) \"$2\" > cut.h5; \"$0\" cut.h5 whole.h5; \"$1\" whole.h5"
                  $<TARGET_FILE:recover_file> $<TARGET_FILE:check_file> ${PROJECT_SOURCE_DIR}/examples/weather.h5)
 set_tests_properties(examples/recover_file PROPERTIES PASS_REGULAR_EXPRESSION "(lost|intact).* objects written\n.*sound\n$" FAIL_REGULAR_EXPRESSION "not sound")
+
+# The copy keeps the values, and lacks what the glob names.
+add_test(NAME examples/compress_file
+         COMMAND sh -c "rm -f small.h5 && \"$0\" \"$3\" small.h5 'net*' && \"$1\" small.h5 /forecast/temperature && \"$2\" small.h5 /network"
+                 $<TARGET_FILE:compress_file> $<TARGET_FILE:sum_values> $<TARGET_FILE:list_group>
+                 ${PROJECT_SOURCE_DIR}/examples/weather.h5)
+set_tests_properties(examples/compress_file PROPERTIES PASS_REGULAR_EXPRESSION "^82.75\n.*no object named \"network\"")
