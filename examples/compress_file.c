@@ -12,9 +12,8 @@ int main(int argc, char **argv) {
         return EXIT_FAILURE;
     }
     /* NULL ends a list, as it ends argv. */
-    h5q_repack_options options = {.size = sizeof options,
-                                  .compress = "shuffle+gzip",
-                                  .exclude = (const char *const *)argv + 3};
+    h5q_repack_options options = {
+        .size = sizeof options, .compress = "shuffle+gzip", .exclude = (const char *const *)argv + 3};
     h5q_error error;
     h5q_file *file = h5q_open(argv[1], NULL, &error);
     bool is_copied = file && h5q_repack(file, argv[2], &options, &error) == H5Q_OK;

@@ -67,8 +67,7 @@ TEST(failures_can_be_told_apart) {
     h5q_file *file = open_original();
     h5q_repack_options options = {.size = sizeof options, .compress = "zip"};
     assert_int_equal(h5q_repack(file, copy, &options, &error), H5Q_INVALID);
-    options =
-        (h5q_repack_options){.size = sizeof options, .only = (const char *[]){"absent", NULL}};
+    options = (h5q_repack_options){.size = sizeof options, .only = (const char *[]){"absent", NULL}};
     assert_int_equal(h5q_repack(file, copy, &options, &error), H5Q_NOT_FOUND);
     assert_int_equal(h5q_repack(file, copy, NULL, NULL), H5Q_OK);
     assert_int_equal(h5q_repack(file, copy, NULL, &error), H5Q_IO);

@@ -36,6 +36,11 @@ bool add_string(void *settings, const option *o, const char *value) {
     return true;
 }
 
+const char *const *end_with_null(h5q_vector *strings) {
+    *(const char **)must_push(strings, sizeof(const char *)) = NULL;
+    return strings->items;
+}
+
 bool reject_value(const option *o, const char *value, const char *expected) {
     if (o->name)
         complain("--%s expects %s, not '%s'", o->name, expected, value);

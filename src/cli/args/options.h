@@ -2,6 +2,8 @@
 #ifndef H5Q_CLI_ARGS_OPTIONS_H
 #define H5Q_CLI_ARGS_OPTIONS_H
 
+#include "core/base/memory.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -55,6 +57,8 @@ bool set_flag(void *settings, const option *o, const char *value);
 bool set_string(void *settings, const option *o, const char *value);
 /* For an option that may be repeated: `field` is an h5q_vector of const char *, which the command frees. */
 bool add_string(void *settings, const option *o, const char *value);
+/* The strings of such a vector as a list that NULL ends. Call it once. */
+const char *const *end_with_null(h5q_vector *strings);
 
 /* A whole number from `least` to `most`. False after complaining. */
 bool parse_count(const option *o, const char *value, uint64_t least, uint64_t most, uint64_t *count);

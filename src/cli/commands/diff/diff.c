@@ -139,11 +139,6 @@ static bool show_progress(void *context, uint64_t done, uint64_t total) {
     return true;
 }
 
-static const char *const *end_with_null(h5q_vector *strings) {
-    *(const char **)must_push(strings, sizeof(const char *)) = NULL;
-    return strings->items;
-}
-
 static int compare_operands(diff_settings *settings, char **operands, int count) {
     if (count < 2 || count > 4) {
         complain("expected two files and at most two paths; see 'h5quill diff --help'");

@@ -3,31 +3,18 @@
 #include "cli/input/open.h"
 #include "cli/input/overwrite.h"
 #include "cli/report/job_meter.h"
-#include "cli/text/memory.h"
 #include "h5quill_toolkit.h"
 
 #include <stdlib.h>
 
 typedef struct {
-    const char **items;
-    size_t count;
-} string_list;
-
-typedef struct {
     h5q_options open;
     const char *compress;
-    string_list chunks, only, exclude;
+    h5q_vector chunks, only, exclude; /* of const char * */
     bool inlines, force;
 } repack_settings;
 
 #define FIELD(name) offsetof(repack_settings, name)
-
-static bool add_to_list(void *settings, const option *o, const char *value) {
-    string_list *list = (string_list *)((char *)settings + o->field);
-    list->items = must_reallocate(list->items, list->count + 1, sizeof value);
-    list->items[list->count++] = value;
-    return true;
-}
 
 static const option options[] = {
     {.help = "Options"},
@@ -35,12 +22,12 @@ static const option options[] = {
      "give every dataset these filters, such as shuffle+gzip:6, zstd, lz4, lzf, fletcher32 or none",
      set_string, FIELD(compress)},
     {0, "chunks", REQUIRED_VALUE, "[PATH=]SHAPE",
-     "give one dataset, or all of that rank, chunks such as 100x100 or 1xall; may be repeated", add_to_list,
+     "give one dataset, or all of that rank, chunks such as 100x100 or 1xall; may be repeated", add_string,
      FIELD(chunks)},
     {0, "only", REQUIRED_VALUE, "PATH", "copy only this object and what is under it; may be repeated",
-     add_to_list, FIELD(only)},
+     add_string, FIELD(only)},
     {0, "exclude", REQUIRED_VALUE, "PATH", "leave out this object, or all that fit a glob; may be repeated",
-     add_to_list, FIELD(exclude)},
+     add_string, FIELD(exclude)},
     {0, "inline", NO_VALUE, NULL,
      "turn virtual datasets, external raw data and external links into plain contents", set_flag,
      FIELD(inlines)},
@@ -64,7 +51,7 @@ static const command_syntax syntax = {
     .options = options,
     .examples = examples};
 
-static bool repack(const repack_settings *settings, const char *input, const char *name) {
+static bool repack(repack_settings *settings, const char *input, const char *name) {
     if (!spares_standard_input(name, input)) return false;
     reporter r = {.file = input};
     h5q_file *file = open_input(&r, &settings->open);
@@ -72,12 +59,9 @@ static bool repack(const repack_settings *settings, const char *input, const cha
     job_meter meter = {.label = r.file};
     h5q_repack_options job = {.size = sizeof job,
                               .compress = settings->compress,
-                              .chunks = settings->chunks.items,
-                              .chunk_count = settings->chunks.count,
-                              .only = settings->only.items,
-                              .only_count = settings->only.count,
-                              .exclude = settings->exclude.items,
-                              .exclude_count = settings->exclude.count,
+                              .chunks = end_with_null(&settings->chunks),
+                              .only = end_with_null(&settings->only),
+                              .exclude = end_with_null(&settings->exclude),
                               .inlines = settings->inlines,
                               .force = settings->force,
                               .progress = show_job_progress,
@@ -100,8 +84,8 @@ int run_repack(int argc, char **argv) {
     }
     bool is_done =
         parsed == PARSE_DONE || (parsed == PARSE_OK && repack(&settings, line.operands[0], line.operands[1]));
-    free(settings.chunks.items);
-    free(settings.only.items);
-    free(settings.exclude.items);
+    h5q_vector_free(&settings.chunks);
+    h5q_vector_free(&settings.only);
+    h5q_vector_free(&settings.exclude);
     return is_done ? EXIT_SUCCESS : EXIT_FAILURE;
 }
