@@ -154,7 +154,8 @@ class Stats(Case):
                 with h5py.File(self.name, "w") as f:
                     f["x"], f["y"] = np.array([0, 1], dtype), np.array([0], dtype)
                 done = run("stats", "--json", self.name, *(f"--ignore={mark}" for mark in held + lacked))
-                self.assertEqual((done.returncode, [s["ignored"] for s in json.loads(done.stdout)]), (0, [0, 0]))
+                self.assertEqual(done.returncode, 0)
+                self.assertEqual([s["ignored"] for s in json.loads(done.stdout)], [0, 0])
                 self.assertEqual(done.stderr.decode().splitlines(), [
                     f"h5quill: {self.name}: /x: warning: --ignore {mark} matches nothing, "
                     f"as {dtype} has no such value" for mark in lacked])

@@ -18,34 +18,34 @@ enum { FAR_APART = 256 << 10 };
 enum { MANY_CHUNKS = 256, TINY_CHUNK_BYTES = 4096, GOOD_CHUNK_BYTES = 1 << 20 };
 
 typedef struct {
-    h5q_claims claims; /* first, so that its pointer is the surveyor's */
+    h5q_claims claims; /* first, so that its pointer is the usage_walk's */
     pthread_mutex_t lock;
     h5q_vector values, heaps, metadata;
     h5q_error failure; /* a want of memory for those sets */
     h5q_map seen;
     file_usage usage;
-} surveyor;
+} usage_walk;
 
 static void take_claim(h5q_claims *claims, h5q_extent extent, bool is_global_heap) {
-    surveyor *s = (surveyor *)claims;
+    usage_walk *s = (usage_walk *)claims;
     h5q_vector *set = is_global_heap ? &s->heaps : &s->metadata;
     pthread_mutex_lock(&s->lock);
     h5q_include_extent(set, extent, &s->failure);
     pthread_mutex_unlock(&s->lock);
 }
 
-static void note_status(surveyor *s, h5q_status status) {
+static void note_status(usage_walk *s, h5q_status status) {
     s->usage.is_whole &= status == H5Q_OK;
 }
 
 /* Only by following the elements can we learn which global heap collections are in use. */
-static void follow_elements(surveyor *s, const h5q_object *array) {
+static void follow_elements(usage_walk *s, const h5q_object *array) {
     const h5q_info *info = h5q_describe(array);
     if (info->type->indirect && info->storage->layout != H5Q_VIRTUAL)
         note_status(s, h5q_verify(array, &(h5q_verifier){.size = sizeof(h5q_verifier)}, NULL));
 }
 
-static void survey_attributes(surveyor *s, const h5q_object *owner) {
+static void measure_attributes(usage_walk *s, const h5q_object *owner) {
     h5q_list *list = h5q_list_attributes(owner, H5Q_AS_STORED, NULL);
     s->usage.is_whole &= list && !h5q_list_loss(list, 0);
     for (size_t i = 0; list && i < h5q_list_count(list); i++) {
@@ -75,7 +75,7 @@ static void append_better_chunks(h5q_textbuf *t, const h5q_info *dataset, uint64
     h5q_append_dims(t, dims, shape->rank);
 }
 
-static void survey_dataset(surveyor *s, const h5q_visit *v) {
+static void measure_dataset(usage_walk *s, const h5q_visit *v) {
     const h5q_info *info = h5q_describe(v->object);
     h5q_include_values(&s->values, v->object, &s->failure);
     follow_elements(s, v->object);
@@ -99,13 +99,13 @@ static void survey_dataset(surveyor *s, const h5q_visit *v) {
 }
 
 static h5q_walk_choice enter(void *context, const h5q_visit *v) {
-    surveyor *s = context;
+    usage_walk *s = context;
     const h5q_info *info = v->object ? h5q_describe(v->object) : NULL;
     if (!info || !add_to_set(&s->seen, 0, info->address)) return H5Q_WALK_PAST;
     advance_progress(1);
     note_status(s, h5q_verify_structures(v->object));
-    survey_attributes(s, v->object);
-    if (info->kind == H5Q_DATASET) survey_dataset(s, v);
+    measure_attributes(s, v->object);
+    if (info->kind == H5Q_DATASET) measure_dataset(s, v);
     return H5Q_WALK_INTO;
 }
 
@@ -146,7 +146,7 @@ static uint64_t count_places(h5q_vector *metadata, h5q_vector *heaps) {
 }
 
 /* A byte with two claims counts for the first of these. */
-static void add_up(surveyor *s, const h5q_address_space *space) {
+static void add_up(usage_walk *s, const h5q_address_space *space) {
     file_usage *u = &s->usage;
     const h5q_file_info *file = &space->info;
     h5q_vector all = {0};
@@ -164,7 +164,7 @@ static void add_up(surveyor *s, const h5q_address_space *space) {
 }
 
 file_usage measure_usage(h5q_file *file) {
-    surveyor s = {.claims = {take_claim}, .lock = PTHREAD_MUTEX_INITIALIZER, .usage = {.is_whole = true}};
+    usage_walk s = {.claims = {take_claim}, .lock = PTHREAD_MUTEX_INITIALIZER, .usage = {.is_whole = true}};
     h5q_address_space *space = &file->space;
     space->claims = &s.claims;
     h5q_claim(space, 0, space->superblock_size);
