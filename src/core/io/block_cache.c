@@ -11,6 +11,7 @@ enum {
     BLOCK_SIZE = 16 << 10,
     SHORT_READ_MARGIN = 1 << 10,
     MOST_SHORT_READS = 2,
+    MISSES_OF_RANDOM_READS = 32,
     SLOTS = 256,
     LARGEST_CACHED_READ = 8 << 10
 };
@@ -28,6 +29,7 @@ typedef struct {
 typedef struct {
     h5q_store store;
     h5q_store *inner;
+    atomic_uint misses; /* in a row, up to MISSES_OF_RANDOM_READS */
     slot slots[SLOTS];
 } block_cache;
 
@@ -38,14 +40,23 @@ static bool read_inner(h5q_store *inner, uint64_t offset, void *buffer, size_t c
 }
 
 /* The first reads in a block take little more than they need, so that scattered objects are cheap too: one
- * for a header, and one for its values. A read that goes on from the last takes the whole block. */
-static bool load(h5q_store *inner, slot *s, uint64_t offset, size_t count, h5q_error *err) {
-    if (s->start <= offset && offset + count <= s->end) return true;
+ * for a header, and one for its values. A read that goes on from the last takes the whole block. After many
+ * misses in a row, as with random rows of a dataset, a short read takes no more than it needs. */
+static bool load(block_cache *cache, slot *s, uint64_t offset, size_t count, h5q_error *err) {
+    h5q_store *inner = cache->inner;
+    unsigned misses = atomic_load_explicit(&cache->misses, memory_order_relaxed);
+    if (s->start <= offset && offset + count <= s->end) {
+        if (misses) atomic_store_explicit(&cache->misses, 0, memory_order_relaxed);
+        return true;
+    }
+    bool is_random = misses >= MISSES_OF_RANDOM_READS;
+    if (!is_random) atomic_store_explicit(&cache->misses, misses + 1, memory_order_relaxed);
+    uint64_t margin = is_random ? 0 : SHORT_READ_MARGIN;
     uint64_t block = offset - offset % BLOCK_SIZE, block_end = h5q_min(block + BLOCK_SIZE, inner->size);
     if (s->end <= block || s->end > block_end) s->loads = 0;
     bool goes_on = s->loads && s->start <= offset && offset <= s->end;
     bool is_short = s->loads++ < MOST_SHORT_READS && !goes_on;
-    uint64_t end = is_short ? h5q_min(offset + count + SHORT_READ_MARGIN, block_end) : block_end;
+    uint64_t end = is_short ? h5q_min(offset + count + margin, block_end) : block_end;
     s->start = is_short ? offset : block;
     s->end = 0;
     s->is_checked = !inner->read_unchecked;
@@ -61,7 +72,7 @@ static bool read_in_block(block_cache *cache, uint64_t offset, void *buffer, siz
     slot *s = &cache->slots[offset / BLOCK_SIZE % SLOTS];
     if (atomic_exchange_explicit(&s->in_use, true, memory_order_acquire))
         return read_inner(cache->inner, offset, buffer, count, checks, err);
-    bool loaded = load(cache->inner, s, offset, count, err);
+    bool loaded = load(cache, s, offset, count, err);
     if (loaded && checks && !s->is_checked) loaded = s->is_checked = h5q_check_store(cache->inner, err);
     /* For memcpy, gcc would use a string instruction that is slow to start, and most reads are tiny. */
     if (loaded) memmove(buffer, s->bytes.data + (offset - s->start), count);
