@@ -1,7 +1,7 @@
 #include "core/base/parallel.h"
 
 #include "core/base/checked.h"
-#include "core/base/withholding.h"
+#include "core/base/muting.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -10,30 +10,30 @@ typedef struct {
     pthread_t thread;
     void (*body)(void *);
     void *shared;
-    bool withholds_warnings, has_warned;
+    bool mutes_warnings, has_warned;
 } helper;
 
 static void *help(void *argument) {
     helper *self = argument;
-    if (self->withholds_warnings) h5q_withhold_warnings(&self->has_warned);
+    if (self->mutes_warnings) h5q_mute_warnings(&self->has_warned);
     self->body(self->shared);
     return NULL;
 }
 
 static void run_on_threads(unsigned threads, void (*body)(void *), void *shared) {
-    bool *withheld = h5q_withholding_flag();
+    bool *muted = h5q_muted_warning_flag();
     helper helpers[H5Q_MAX_THREADS];
     unsigned started = 0;
     for (; started + 1 < threads; started++) {
         helper *next = &helpers[started];
-        *next = (helper){.body = body, .shared = shared, .withholds_warnings = withheld != NULL};
+        *next = (helper){.body = body, .shared = shared, .mutes_warnings = muted != NULL};
         if (pthread_create(&next->thread, NULL, help, next) != 0) break;
         h5q_move_to_another_core(next->thread);
     }
     body(shared);
     for (unsigned i = 0; i < started; i++) {
         pthread_join(helpers[i].thread, NULL);
-        if (withheld && helpers[i].has_warned) *withheld = true;
+        if (muted && helpers[i].has_warned) *muted = true;
     }
 }
 

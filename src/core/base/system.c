@@ -11,6 +11,7 @@
 #ifdef __linux__
 #include <linux/magic.h>
 #include <sys/statfs.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
 #endif
 #ifdef __GLIBC__
@@ -147,6 +148,17 @@ bool h5q_has_fine_file_times(int descriptor) {
     return false;
 }
 #endif
+
+/* Some versions of glibc go by way of fstatat and an empty path, which takes a seventh longer. On these two
+ * processors its struct is the kernel's. */
+int h5q_fstat(int descriptor, struct stat *status) {
+#if defined(__linux__) && defined(__LP64__) && (defined(__x86_64__) || defined(__aarch64__)) &&              \
+    !defined(H5Q_POSIX_ONLY)
+    return (int)syscall(SYS_fstat, descriptor, status);
+#else
+    return fstat(descriptor, status);
+#endif
+}
 
 static uint64_t nanoseconds(struct timespec time) {
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;

@@ -28,6 +28,8 @@ bool h5q_set_acl(int descriptor, const void *acl, size_t size);
 bool h5q_insert_blocks(int descriptor, uint64_t size);
 /* Let the disk begin on what has been written, so that the final sync has less to wait for. */
 void h5q_start_syncing(int descriptor);
+/* As fstat, by the quickest way. */
+int h5q_fstat(int descriptor, struct stat *status);
 /* When the file was last written, in nanoseconds since 1970. */
 uint64_t h5q_modification_time(const struct stat *status);
 /* The earliest such time that a write could get from now on. The system's clock for files may tick slowly. */

@@ -1,6 +1,6 @@
 #include "core/format/address_space.h"
 
-#include "core/base/withholding.h"
+#include "core/base/muting.h"
 
 #include <inttypes.h>
 
@@ -114,9 +114,9 @@ void h5q_warn_as(const h5q_address_space *space, h5q_status code, uint64_t offse
 
 void h5q_give_warning(const h5q_address_space *space, h5q_error *warning) {
     if (!space->options->warn) return;
-    bool *withheld = h5q_withholding_flag();
-    if (withheld) {
-        *withheld = true;
+    bool *muted = h5q_muted_warning_flag();
+    if (muted) {
+        *muted = true;
         return;
     }
     if (space->info.number) h5q_explain(warning, "%s", space->info.name);

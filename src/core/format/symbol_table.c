@@ -3,7 +3,7 @@
 #include "core/format/symbol_table.h"
 
 #include "core/base/map.h"
-#include "core/base/withholding.h"
+#include "core/base/muting.h"
 #include "core/format/btree1.h"
 #include "core/format/local_heap.h"
 
@@ -262,9 +262,9 @@ static void prefetch_headers(const h5q_address_space *space, h5q_cursor message)
     h5q_error ignored;
     message.err = h5q_clear(&ignored);
     h5q_entries entries = {.arena = {.budget = space->options->max_header_bytes}};
-    bool has_warned, *earlier = h5q_withhold_warnings(&has_warned);
+    bool has_warned, *earlier = h5q_mute_warnings(&has_warned);
     h5q_collect_symbols(space, &message, &entries);
-    h5q_withhold_warnings(earlier);
+    h5q_mute_warnings(earlier);
 
     const h5q_item *items = entries.items.items;
     h5q_vector headers = {0};

@@ -21,7 +21,7 @@ static bool check_unchanged(h5q_store *store, h5q_error *err) {
     file_store *file = (file_store *)store;
     struct stat status;
     if (!file->has_changed) {
-        if (fstat(file->descriptor, &status) != 0) {
+        if (h5q_fstat(file->descriptor, &status) != 0) {
             h5q_set_system_error(err, errno, H5Q_NO_ADDRESS);
             return false;
         }

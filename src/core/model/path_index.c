@@ -2,7 +2,7 @@
 
 #include "core/base/lock.h"
 #include "core/base/map.h"
-#include "core/base/withholding.h"
+#include "core/base/muting.h"
 #include "core/model/file.h"
 #include "core/model/path_names.h"
 #include "core/model/walk.h"
@@ -209,7 +209,7 @@ static h5q_path_index *make_index(h5q_file *file, h5q_order order, bool descendi
                          .descending = descending,
                          .speculation = &logging,
                          .skims_leaves = true};
-    bool has_warned, *earlier = h5q_withhold_warnings(&has_warned);
+    bool has_warned, *earlier = h5q_mute_warnings(&has_warned);
     h5q_error error;
     h5q_object *root = h5q_open_address(file, h5q_describe_file(file)->root_address, &error);
     if (root)
@@ -217,7 +217,7 @@ static h5q_path_index *make_index(h5q_file *file, h5q_order order, bool descendi
     else
         keep_fault(&b, "/", &error);
     h5q_close_object(root);
-    h5q_withhold_warnings(earlier);
+    h5q_mute_warnings(earlier);
     if (!h5q_ok(err)) {
         free_index(index);
         return NULL;

@@ -1,6 +1,6 @@
 #include "core/model/sources.h"
 
-#include "core/base/withholding.h"
+#include "core/base/muting.h"
 #include "core/format/indirect.h"
 #include "core/model/external_file.h"
 #include "core/model/origins.h"
@@ -55,9 +55,9 @@ static void close_source(const h5q_array *source) {
 
 /* The dataset has had its warnings already. */
 static const h5q_array *reopen(const h5q_array *owner, h5q_error *err) {
-    bool has_warned, *earlier = h5q_withhold_warnings(&has_warned);
+    bool has_warned, *earlier = h5q_mute_warnings(&has_warned);
     h5q_object *fresh = h5q_reopen((const h5q_object *)owner, err);
-    h5q_withhold_warnings(earlier);
+    h5q_mute_warnings(earlier);
     if (!fresh) return NULL;
     fresh->array.warned = owner->warned;
     return &fresh->array;

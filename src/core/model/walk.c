@@ -2,8 +2,8 @@
 
 #include "core/base/checked.h"
 #include "core/base/memory.h"
+#include "core/base/muting.h"
 #include "core/base/parallel.h"
-#include "core/base/withholding.h"
 #include "core/format/entries.h"
 #include "core/model/object.h"
 #include "core/model/path_names.h"
@@ -282,10 +282,10 @@ static bool attempt_part(void *context, uint64_t number, unsigned slot) {
                         .skims_leaves = own->skims_leaves};
     stack s = {.walker = &ahead};
     own->speculation->begin(a->result);
-    bool has_warned = false, *earlier = h5q_withhold_warnings(&has_warned);
+    bool has_warned = false, *earlier = h5q_mute_warnings(&has_warned);
     bool has_ended = walk_part(&s, job, number);
-    h5q_withhold_warnings(earlier);
-    /* A part is walked again to give its warnings, unless the caller withholds them too. */
+    h5q_mute_warnings(earlier);
+    /* A part is walked again to give its warnings, unless the caller mutes them too. */
     a->has_failed = !has_ended || (has_warned && !earlier);
     a->links_listed = s.links_listed;
     return true;

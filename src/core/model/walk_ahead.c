@@ -4,8 +4,8 @@
 
 #include "core/base/checked.h"
 #include "core/base/map.h"
+#include "core/base/muting.h"
 #include "core/base/parallel.h"
-#include "core/base/withholding.h"
 #include "core/format/indirect.h"
 #include "core/model/object.h"
 #include "core/type/compiled.h"
@@ -147,7 +147,7 @@ static bool read_object(void *context, uint64_t number, unsigned slot) {
     h5q_look_ahead *ahead = context;
     const h5q_walker *walker = ahead->walker;
     reading *r = &ahead->batch[ahead->done + number];
-    bool has_warned, *earlier = h5q_withhold_warnings(&has_warned);
+    bool has_warned, *earlier = h5q_mute_warnings(&has_warned);
     h5q_error error;
     h5q_object *object = h5q_open_address(ahead->file, r->place.address, &error);
     if (object) {
@@ -158,7 +158,7 @@ static bool read_object(void *context, uint64_t number, unsigned slot) {
         r->bytes += object->arena.used > OBJECT_BYTES ? object->arena.used - OBJECT_BYTES : 0;
     }
     h5q_close_object(object);
-    h5q_withhold_warnings(earlier);
+    h5q_mute_warnings(earlier);
     return error.code != H5Q_IO; /* a host that is down is not asked for the rest */
 }
 

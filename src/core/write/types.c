@@ -1,7 +1,7 @@
 #include "core/write/types.h"
 
 #include "core/base/checksum.h"
-#include "core/base/withholding.h"
+#include "core/base/muting.h"
 #include "core/format/encoders.h"
 #include "core/format/message/datatype.h"
 #include "core/format/message/encoders.h"
@@ -129,9 +129,9 @@ static const h5q_type *read_back(h5q_workspace work, h5q_span message, h5q_error
         .options = &full,
         .info = {.offset_size = h5q_offset_size(work.scratch), .length_size = h5q_length_size(work.scratch)}};
     h5q_cursor c = h5q_cursor_at(&space, 0, message, "datatype", &fault);
-    bool *withheld = h5q_withhold_warnings(NULL);
+    bool *muted = h5q_mute_warnings(NULL);
     const h5q_type *type = h5q_decode_datatype(&space, &c, false, work.arena);
-    h5q_withhold_warnings(withheld);
+    h5q_mute_warnings(muted);
     if (h5q_ok(&fault)) return type;
     h5q_set_error(err, fault.code == H5Q_NOMEM ? H5Q_NOMEM : H5Q_INVALID, H5Q_NO_ADDRESS, "%s", fault.what);
     return NULL;

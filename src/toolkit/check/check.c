@@ -1,5 +1,5 @@
 /* h5q_check: the findings on a file, then what is left of each damaged object, then a verdict. */
-#include "core/base/withholding.h"
+#include "core/base/muting.h"
 #include "core/model/file.h"
 #include "core/model/options.h"
 #include "toolkit/check/inspect.h"
@@ -56,13 +56,13 @@ static void assess_as_a_whole(h5q_file *file, h5q_findings *f, h5q_remarks *summ
         zeros_start = h5q_start_of_zeros(file->space.store, size, &f->progress, &failure);
     bool is_damaged = verdict_of(f) == H5Q_DAMAGED;
     if (h5q_ok(&failure) && (is_damaged || size - zeros_start > H5Q_LONGEST_SLACK)) {
-        bool has_warned, *earlier = h5q_withhold_warnings(&has_warned); /* each would repeat a finding */
+        bool has_warned, *earlier = h5q_mute_warnings(&has_warned); /* each would repeat a finding */
         inventory all;
         if (h5q_take_inventory(&all, file, &f->progress, &failure) && is_damaged)
             sum_up_damage(&all, f, summary);
         zeros = h5q_count_zeros_in_values(&all, zeros_start);
         h5q_free_inventory(&all);
-        h5q_withhold_warnings(earlier);
+        h5q_mute_warnings(earlier);
     }
     if (failure.code == H5Q_STOPPED || failure.code == H5Q_NOMEM)
         f->failure = failure;

@@ -1,6 +1,6 @@
 #include "toolkit/copy/copier.h"
 
-#include "core/base/withholding.h"
+#include "core/base/muting.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -91,9 +91,9 @@ uint64_t h5q_id_of(h5q_copier *copier, const h5q_file *file, uint64_t address, h
 }
 
 bool h5q_check_opens(h5q_file *file, uint64_t address, h5q_error *cause) {
-    bool has_warned, *earlier = h5q_withhold_warnings(&has_warned); /* they come when it is copied */
+    bool has_warned, *earlier = h5q_mute_warnings(&has_warned); /* they come when it is copied */
     h5q_object *target = h5q_open_address(file, address, cause);
-    h5q_withhold_warnings(earlier);
+    h5q_mute_warnings(earlier);
     h5q_close_object(target);
     return target;
 }

@@ -1,7 +1,7 @@
 #include "toolkit/copy/guard.h"
 
+#include "core/base/muting.h"
 #include "core/base/url.h"
-#include "core/base/withholding.h"
 #include "core/model/file.h"
 #include "toolkit/copy/named_files.h"
 
@@ -121,9 +121,9 @@ static void search_file(h5q_guard *guard, h5q_file *file) {
 
 void h5q_guard_file(h5q_guard *guard, h5q_file *file) {
     if (!is_searching(guard) || h5q_is_url(file->name)) return;
-    bool has_warned, *earlier = h5q_withhold_warnings(&has_warned); /* they come when it is copied */
+    bool has_warned, *earlier = h5q_mute_warnings(&has_warned); /* they come when it is copied */
     search_file(guard, file);
-    h5q_withhold_warnings(earlier);
+    h5q_mute_warnings(earlier);
 }
 
 bool h5q_check_guard(h5q_guard *guard, h5q_error *err) {

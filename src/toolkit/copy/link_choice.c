@@ -1,7 +1,7 @@
 #include "toolkit/copy/link_choice.h"
 
 #include "core/base/checksum.h"
-#include "core/base/withholding.h"
+#include "core/base/muting.h"
 #include "core/format/entries.h"
 #include "core/model/object.h"
 #include "core/model/path_index.h"
@@ -197,13 +197,13 @@ bool h5q_choose_only(h5q_link_choice *choice, const char *path, h5q_error *err) 
 /* Damage and warnings are left for the copy to meet. */
 static void walk_quietly(h5q_enter_fn *enter, void *context, bool skims_leaves, location start,
                          const char *path) {
-    bool has_warned, *earlier = h5q_withhold_warnings(&has_warned);
+    bool has_warned, *earlier = h5q_mute_warnings(&has_warned);
     h5q_object *object = h5q_open_address(start.file, start.address, NULL);
     h5q_walker walker = {
         .enter = enter, .context = context, .order = H5Q_AS_STORED, .skims_leaves = skims_leaves};
     if (object) h5q_walk(&walker, object, path);
     h5q_close_object(object);
-    h5q_withhold_warnings(earlier);
+    h5q_mute_warnings(earlier);
 }
 
 /* A link back to a group above the excluded one does not make that group excluded. Nor is a committed type,

@@ -1,7 +1,7 @@
 /* toolkit/decode/netcdf_attributes.c describes the attributes. */
 #include "toolkit/recover/dimensions.h"
 
-#include "core/base/withholding.h"
+#include "core/base/muting.h"
 #include "core/format/name_heap.h"
 #include "toolkit/decode/netcdf_attributes.h"
 #include "toolkit/recover/salvage.h"
@@ -196,11 +196,11 @@ bool h5q_plan_dimensions(dimension_plan *plan, const inventory *all, uint64_t fi
         h5q_close_heap(heap);
         return false;
     }
-    bool has_warned, *earlier = h5q_withhold_warnings(&has_warned); /* copying gives the warnings */
+    bool has_warned, *earlier = h5q_mute_warnings(&has_warned); /* copying gives the warnings */
     for (size_t i = 0; i < all->items.count; i++) read_item(&p, i, heap);
     bool needs_mending = p.has_lost_paths || p.has_damaged_records;
     for (size_t i = 0; needs_mending && i < all->items.count; i++) mend_variable(&p, &p.variables[i]);
-    h5q_withhold_warnings(earlier);
+    h5q_mute_warnings(earlier);
     plan->leaves_classic_model = p.has_lost_paths || plan->stand_ins.count;
     h5q_close_heap(heap);
     h5q_map_free(&p.scales);

@@ -1,6 +1,6 @@
 #include "toolkit/recover/guess.h"
 
-#include "core/base/withholding.h"
+#include "core/base/muting.h"
 #include "core/format/extension.h"
 #include "core/format/fragments.h"
 #include "core/format/message/dataspace.h"
@@ -210,9 +210,9 @@ bool h5q_guess_lost_parts(h5q_address_space *space, bool has_superblock, h5q_vec
     if (!h5q_find_marks(&(h5q_sweep){.store = space->store, .progress = progress, .err = err}, marks))
         return false;
     bool has_warned; /* of wrong guesses */
-    bool *earlier = h5q_withhold_warnings(&has_warned);
+    bool *earlier = h5q_mute_warnings(&has_warned);
     bool is_hdf5 = has_superblock || guess_superblock(space, marks, err);
     if (is_hdf5) guess_root(space, marks);
-    h5q_withhold_warnings(earlier);
+    h5q_mute_warnings(earlier);
     return is_hdf5 && h5q_ok(err);
 }

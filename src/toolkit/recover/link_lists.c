@@ -1,4 +1,4 @@
-#include "core/base/withholding.h"
+#include "core/base/muting.h"
 #include "toolkit/recover/search_state.h"
 
 size_t h5q_add_link_list(search *s, uint64_t group, uint64_t address) {
@@ -29,11 +29,11 @@ static bool is_left_over(const search *s, const h5q_entries *entries) {
 
 void h5q_adopt_index(search *s, uint64_t group, h5q_link_storage storage) {
     h5q_entries entries = {.arena = {.budget = s->space->options->max_header_bytes}};
-    bool has_warned = false, *earlier = h5q_withhold_warnings(&has_warned);
+    bool has_warned = false, *earlier = h5q_mute_warnings(&has_warned);
     h5q_error ignored;
     bool is_sound = h5q_collect_stored_links(s->space, storage, &entries, h5q_clear(&ignored)) &&
                     !entries.damage.total && !has_warned;
-    h5q_withhold_warnings(earlier);
+    h5q_mute_warnings(earlier);
     if (is_sound) {
         /* Where the group is unknown, the heap stands in for it. */
         uint64_t owner = group == H5Q_NO_ADDRESS ? storage.heap : group;

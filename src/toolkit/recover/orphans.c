@@ -1,4 +1,4 @@
-#include "core/base/withholding.h"
+#include "core/base/muting.h"
 #include "core/model/object.h"
 #include "toolkit/recover/search_state.h"
 
@@ -81,9 +81,9 @@ static void note_children(search *s, size_t parent) {
  * An object with no links was deleted while it was open. */
 static bool try_header(search *s, uint64_t address) {
     bool has_warned = false;
-    bool *earlier = h5q_withhold_warnings(&has_warned);
+    bool *earlier = h5q_mute_warnings(&has_warned);
     h5q_object *object = h5q_try_address(s->all, address);
-    h5q_withhold_warnings(earlier);
+    h5q_mute_warnings(earlier);
 
     if (!object) return false;
     const h5q_info *info = h5q_describe(object);

@@ -1,6 +1,6 @@
 #include "toolkit/recover/search.h"
 
-#include "core/base/withholding.h"
+#include "core/base/muting.h"
 #include "core/model/file.h"
 #include "toolkit/recover/search_state.h"
 
@@ -31,13 +31,13 @@ bool h5q_search_file(inventory *all, const h5q_vector *marks) {
         h5q_include_extent(&s.sweep.skipped, (h5q_extent){0, info->expected_size}, s.err);
     }
     /* Much that is tried is not what it seemed, so its warnings would mean nothing. */
-    bool has_warned, *earlier = h5q_withhold_warnings(&has_warned);
+    bool has_warned, *earlier = h5q_mute_warnings(&has_warned);
     gather_marks(&s, marks);
     if (h5q_ok(s.err)) h5q_find_orphans(&s);
     if (h5q_ok(s.err)) h5q_find_old_links(&s);
     if (h5q_ok(s.err)) h5q_find_new_links(&s);
     if (h5q_ok(s.err)) h5q_attach_orphans(&s);
-    h5q_withhold_warnings(earlier);
+    h5q_mute_warnings(earlier);
 
     for (size_t i = 0; i < s.link_lists.count; i++) h5q_vector_free(&link_list_at(&s, i)->links);
     h5q_vector_free(&s.link_lists);

@@ -2,8 +2,8 @@
 
 #include "cli/text/memory.h"
 #include "core/base/checked.h"
+#include "core/base/muting.h"
 #include "core/base/parallel.h"
-#include "core/base/withholding.h"
 
 #include <stdlib.h>
 
@@ -41,9 +41,9 @@ static bool print_part(void *context, uint64_t number, unsigned slot) {
         if (i && job->addresses[i] == job->addresses[i - 1]) continue;
         size_t start = out->buffer.size;
         *p->printer->is_abandoned = false;
-        bool has_warned = false, *earlier = h5q_withhold_warnings(&has_warned);
+        bool has_warned = false, *earlier = h5q_mute_warnings(&has_warned);
         bool is_printed = job->print(job->context, p->printer, job->addresses[i]);
-        h5q_withhold_warnings(earlier);
+        h5q_mute_warnings(earlier);
         if (is_printed && !has_warned && !*p->printer->is_abandoned && !out->failure)
             p->blocks[p->count++] = (block){job->addresses[i], start, out->buffer.size - start};
     }

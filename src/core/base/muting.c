@@ -1,13 +1,13 @@
-#include "core/base/withholding.h"
+#include "core/base/muting.h"
 
 static _Thread_local bool *flag;
 
-bool *h5q_withhold_warnings(bool *raised) {
+bool *h5q_mute_warnings(bool *raised) {
     bool *earlier = flag;
     flag = raised;
     return earlier;
 }
 
-bool *h5q_withholding_flag(void) {
+bool *h5q_muted_warning_flag(void) {
     return flag;
 }
