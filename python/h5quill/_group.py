@@ -28,8 +28,11 @@ class Group(_core.GroupNode, HLObject, NameMapping):
         return GroupID(self)
 
     def _list_names(self) -> tuple[list[str], Exception | None]:
-        """An intact list is kept, as programs ask a group of a million links for its length in a loop."""
-        if self._known_names is None or self._known_names[1] or not self:
+        """An intact list is kept, as programs ask a group of a million links for its length in a loop.
+
+        It is not kept beside a writer that is followed.
+        """
+        if self._known_names is None or self._known_names[1] or not self or self._open_file.origin.swmr:
             self._known_names = super()._list_names()
         return self._known_names
 

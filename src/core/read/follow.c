@@ -94,15 +94,21 @@ static bool confirm(const h5q_array *array, h5q_live_read read, const h5q_chunk_
         return true;
     h5q_chunk_record again;
     if (!load_latest(array, scratch, err) || !locate(scratch->latest, read.cell, &again, err)) return false;
-    if (again.address != record->address) return false;
-    if (record->address == H5Q_NO_ADDRESS || !array->grid.filtered) return true;
-    if (again.size != record->size || again.mask != record->mask) return false;
+    if (again.address != record->address || again.size != record->size || again.mask != record->mask)
+        return false;
+    if (record->address == H5Q_NO_ADDRESS || !(read.out || array->grid.filtered)) return true;
 
-    /* The last chunk of a growing dataset moves at every commit, so it may have left and come back. */
-    h5q_buffer bytes = {0};
-    bool is_same = read_located(array, read, record, &bytes, err) &&
-                   memcmp(bytes.data, scratch->stored.data, record->size) == 0;
-    h5q_buffer_free(&bytes);
+    /* The last chunk of a growing dataset may move at every commit, so it may have left and come back. What
+     * had its place meanwhile cannot be there again unchanged, since a writer moves a chunk only to change
+     * it. */
+    const uint8_t *first = read.out ? read.out : scratch->stored.data;
+    uint64_t size = read.out ? read.size : record->size;
+    h5q_buffer second = {0};
+    bool is_same =
+        h5q_buffer_reserve(&second, size, err) &&
+        h5q_read_at(array->space, h5q_add(record->address, read.offset), second.data, size, "values", err) &&
+        memcmp(first, second.data, size) == 0;
+    h5q_buffer_free(&second);
     return is_same;
 }
 

@@ -2,7 +2,8 @@
  *
  * A writer may move a chunk, and give its old place to another. So stored bytes count only if the file was
  * not written while they were found and read, or else if a new look from the object's header down finds them
- * in the same place. Each chunk is judged alone, so a long read gets on however often the writer commits. */
+ * in the same place, and a second read gives the same bytes. Each chunk is judged alone, so a long read gets
+ * on however often the writer commits. */
 #ifndef H5Q_CORE_READ_FOLLOW_H
 #define H5Q_CORE_READ_FOLLOW_H
 
