@@ -308,6 +308,18 @@ const h5q_meaning *h5q_describe_decoded(const h5q_object *decoded);
 h5q_object *h5q_open_decoded_member(const h5q_object *decoded, size_t index, h5q_error *error);
 h5q_object *h5q_open_decoded_labels(const h5q_object *decoded, size_t index, h5q_error *error);
 
+/* ---- NumPy's types ---- */
+
+typedef struct h5q_numpy_type {
+    char kind;   /* NumPy's letter: b, i, u, f or c; 0 if the datatype is no number to NumPy */
+    size_t size; /* 0 if NumPy has no number of that kind with the range and precision */
+    h5q_byte_order order;
+} h5q_numpy_type;
+
+/* The number that h5py reads a datatype as. An enum of FALSE and TRUE is a boolean, any other enum is its
+ * base, and a compound of two like floats "r" and "i" is complex. */
+h5q_numpy_type h5q_numpy_type_of(const h5q_type *type);
+
 /* ---- Arrow streams ----
  * Arrays as a table, through Arrow's C stream interface. A row is one step along an array's first dimension,
  * and a missing value is null. docs/tables.md gives the type of each column.

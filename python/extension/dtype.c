@@ -1,5 +1,7 @@
 #include "dtype.h"
 
+#include "h5quill_toolkit.h"
+
 static PyObject *describe(const h5q_type *type);
 
 static PyObject *enum_value(const h5q_type *base, const void *value) {
@@ -26,18 +28,32 @@ static PyObject *describe_members(const h5q_type *type) {
     return members;
 }
 
-/* A tuple of the class, the size, and what else tells the types of that class apart. */
+/* NumPy's name for a number, such as "<f8". VAX floats are converted to this machine's byte order. */
+static PyObject *name_of_number(const h5q_type *type, h5q_numpy_type number) {
+    static const char order_letters[] = {
+        [H5Q_LITTLE_ENDIAN] = '<', [H5Q_BIG_ENDIAN] = '>', [H5Q_VAX_ORDER] = '='};
+    if (number.size)
+        return PyUnicode_FromFormat("%c%c%zu", order_letters[number.order], number.kind, number.size);
+    if (number.kind == 'i' || number.kind == 'u')
+        return PyErr_Format(PyExc_TypeError, "NumPy has no integer of %u bits", type->precision);
+    if (type->type_class == H5Q_COMPOUND) type = type->members[0].type;
+    if (type->type_class == H5Q_COMPLEX) type = type->base;
+    return PyErr_Format(PyExc_ValueError,
+                        "Insufficient precision in available types to represent a float with %u bits of "
+                        "exponent and %u of mantissa",
+                        type->exponent_bits, type->mantissa_bits);
+}
+
+/* A tuple of the class, the size, and what else tells the types of that class apart. All that NumPy has as
+ * plain numbers count as one class. */
 static PyObject *describe(const h5q_type *type) {
+    enum { ANY_NUMBER = -1 };
     int kind = (int)type->type_class;
     Py_ssize_t size = (Py_ssize_t)type->size;
-    int order = (int)type->order;
+    h5q_numpy_type number = h5q_numpy_type_of(type);
+    if (number.kind && (type->type_class != H5Q_ENUM || number.kind == 'b'))
+        return Py_BuildValue("inN", ANY_NUMBER, size, name_of_number(type, number));
     switch (type->type_class) {
-    case H5Q_INTEGER:
-    case H5Q_BITFIELD:
-    case H5Q_TIME: return Py_BuildValue("iniiI", kind, size, order, type->is_signed, type->precision);
-    case H5Q_FLOAT:
-        return Py_BuildValue("iniIII", kind, size, order, type->exponent_bits, type->mantissa_bits,
-                             type->exponent_bias);
     case H5Q_STRING: return Py_BuildValue("inii", kind, size, type->is_variable, type->is_utf8);
     case H5Q_OPAQUE: return Py_BuildValue("iny", kind, size, type->tag);
     case H5Q_REFERENCE: return Py_BuildValue("ini", kind, size, (int)type->reference_form);
@@ -46,10 +62,8 @@ static PyObject *describe(const h5q_type *type) {
     case H5Q_ARRAY:
         return Py_BuildValue("inNN", kind, size, describe(type->base),
                              tuple_of_numbers(type->dims, type->rank));
-    case H5Q_SEQUENCE:
-    case H5Q_COMPLEX: break;
+    default: return Py_BuildValue("inN", kind, size, describe(type->base));
     }
-    return Py_BuildValue("inN", kind, size, describe(type->base));
 }
 
 PyObject *dtype_of(const h5q_type *type) {

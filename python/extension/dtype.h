@@ -1,4 +1,5 @@
-/* The dtype that h5py gives to a datatype. h5quill/_stored_types.py chooses it, from a description made here.
+/* The dtype that h5py gives to a datatype. The library chooses it for numbers, and h5quill/_stored_types.py
+ * builds the rest from a description made here.
  */
 #ifndef H5Q_PYTHON_DTYPE_H
 #define H5Q_PYTHON_DTYPE_H

@@ -12,8 +12,10 @@ from ._dtypes import (check_complex_dtype, check_dtype, check_enum_dtype, check_
 from ._file import File, is_hdf5
 from ._group import Group
 from ._indexing import MultiBlockSlice
+from ._jobs import assert_equal, check, diff, recover, repack
 from ._links import ExternalLink, HardLink, SoftLink
 from ._references import Reference, RegionReference
+from ._reports import CheckReport, Comparison, Difference, Finding, Mismatch, RecoveryReport, Remark
 from ._spaces import UNLIMITED
 from ._table import Table
 
@@ -25,6 +27,8 @@ __all__ = [
     "UNLIMITED", "check_complex_dtype", "check_dtype", "check_enum_dtype", "check_opaque_dtype",
     "check_ref_dtype", "check_string_dtype", "check_vlen_dtype", "complex_compat_dtype", "enum_dtype",
     "is_hdf5", "opaque_dtype", "ref_dtype", "regionref_dtype", "special_dtype", "string_dtype", "vlen_dtype",
+    "check", "diff", "assert_equal", "repack", "recover",
+    "CheckReport", "Comparison", "Difference", "Finding", "Mismatch", "RecoveryReport", "Remark",
     "h5r", "h5t", "version", "_hl",
 ]
 

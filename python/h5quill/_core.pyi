@@ -18,6 +18,9 @@ _Region = tuple[int, int, bytes]
 _Link = tuple[int, bytes | None, bytes | None]
 # The names that are intact, and the error that tells of the others.
 _Names = tuple[list[str], Exception | None]
+# A name, then None or the content that stands in its place, the size of that, and the fields of h5q_options.
+_JobInput = tuple[bytes, bytes | Callable[[int, int], bytes] | None, int, dict[str, Any]]
+_Strings = tuple[bytes, ...]
 
 version: str
 
@@ -43,6 +46,27 @@ class OpenFile:
     def origin(self) -> Origin: ...
     def take_warnings(self) -> list[str]: ...
     def close(self) -> None: ...
+
+
+class Job:
+    # These two return the report's JSON.
+    def check(self, file: _JobInput, exclude: _Strings, /) -> str: ...
+    def recover(self, source: _JobInput, target: bytes, force: bool, /) -> str: ...
+
+    # Returns the JSON, the text and the messages.
+    def compare(self, a: bytes | Node, b: bytes | Node, options: dict[str, Any], path: bytes | None,
+                path_in_b: bytes | None, absolute: float, relative: float, exclude: _Strings,
+                ignore_attributes: _Strings, ignore_types: bool, follow_links: bool, stop_at_first: bool,
+                /) -> tuple[str, str, str]: ...
+
+    # Returns the warnings.
+    def repack(self, source: Node, target: bytes, compress: str | None, chunks: _Strings, only: _Strings,
+               exclude: _Strings, inlines: bool, force: bool, /) -> list[str]: ...
+
+    def stop(self) -> None: ...
+    # The bytes that are done, and their total.
+    def progress(self) -> tuple[int, int]: ...
+    def take_warnings(self) -> list[str]: ...
 
 
 class Node:

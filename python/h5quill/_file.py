@@ -69,7 +69,17 @@ class File(Group):
             s3_region=aws_region or s3_region, s3_key_id=secret_id or s3_key_id,
             s3_secret=secret_key or s3_secret, s3_session_token=session_token or s3_session_token,
             s3_requester_pays=s3_requester_pays)
-        opened = open_source(name, driver, swmr, options)
+        self._open(name, driver, swmr, options)
+
+    @classmethod
+    def _open_with(cls, source: Any, options: dict[str, Any]) -> File:
+        """Open with any fields of h5q_options."""
+        file = cls.__new__(cls)
+        file._open(source, None, False, options)
+        return file
+
+    def _open(self, source: Any, driver: str | None, swmr: bool, options: dict[str, Any]) -> None:
+        opened = open_source(source, driver, swmr, options)
         # With swmr=True the caller knows that the file is being written, so these warnings are dropped.
         messages = opened.take_warnings()
         self._bind_root(opened)
@@ -78,7 +88,7 @@ class File(Group):
             messages.append(f"{self.filename}: the file is cut short: it has {info.size} of its "
                             f"{info.expected_size} bytes")
         for message in ([] if swmr else messages) + opened.take_warnings():
-            warnings.warn(message, FileWarning, stacklevel=2)
+            warnings.warn(message, FileWarning, stacklevel=3)
 
     if TYPE_CHECKING:
         @classmethod

@@ -70,6 +70,13 @@ class FileLikeReader:
         status = os.fstat(self._file.fileno())
         return status.st_mtime_ns, status.st_size
 
+    def reads(self, path: str | bytes | os.PathLike[Any]) -> bool:
+        """Whether the object has a descriptor of the file at `path`."""
+        try:
+            return os.path.samestat(os.fstat(self._file.fileno()), os.stat(path))
+        except (OSError, AttributeError):
+            return False
+
     def _read_some(self, offset: int, count: int) -> bytes:
         if self._is_system_file:
             piece = os.pread(self._file.fileno(), count, offset)

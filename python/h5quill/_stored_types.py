@@ -11,17 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from ._dtypes import (BOOLEAN_MEMBERS, check_complex_dtype, check_vlen_dtype, enum_dtype, ref_dtype,
-                      regionref_dtype, string_dtype, vlen_dtype, with_metadata)
+from ._dtypes import (check_vlen_dtype, enum_dtype, ref_dtype, regionref_dtype, string_dtype, vlen_dtype,
+                      with_metadata)
 from ._links import decode_name
 
 Description = tuple[Any, ...]
 
-(_INTEGER, _FLOAT, _TIME, _STRING, _BITFIELD, _OPAQUE, _COMPOUND, _REFERENCE, _ENUM, _SEQUENCE, _ARRAY,
- _COMPLEX) = range(12)
-
-# By h5q_byte_order. VAX floats are converted to this machine's.
-_BYTE_ORDERS = "<>="
+_NUMBER = -1  # stands for each class whose type h5q_numpy_type_of gives
+_STRING = 3
+_OPAQUE, _COMPOUND, _REFERENCE, _ENUM, _SEQUENCE, _ARRAY, _COMPLEX = range(5, 12)
 
 # By h5q_reference_form: the dtype, and the bytes that libhdf5 takes for one in memory.
 _REFERENCE_FORMS = ((ref_dtype, 8), (regionref_dtype, 12), (ref_dtype, 64))
@@ -30,26 +28,8 @@ _POINTER_SIZE = struct.calcsize("P")
 _NUMPY_TAG = b"NUMPY:"
 
 
-def _integer(size: int, order: int, is_signed: bool, precision: int) -> np.dtype[Any]:
-    """A size that NumPy does not have becomes the next larger."""
-    if precision > 64:
-        raise TypeError(f"NumPy has no integer of {precision} bits")
-    size = next((usual for usual in (1, 2, 4) if usual >= size), 8)
-    return np.dtype(f"{_BYTE_ORDERS[order]}{'i' if is_signed else 'u'}{size}")
-
-
-def _float(size: int, order: int, exponent_bits: int, mantissa_bits: int, bias: int) -> np.dtype[Any]:
-    """The smallest of NumPy's that is no smaller, and has the range and precision."""
-    for name in ("float16", "float32", "float64", "longdouble"):
-        dtype: np.dtype[Any] = np.dtype(name)
-        limits = np.finfo(dtype)
-        # NumPy does not count the leading bit of the x87 format, which stores it.
-        room = 64 if limits.nmant == 63 else limits.nmant
-        has_range = limits.minexp <= 1 - bias and 2**exponent_bits - 1 - bias <= limits.maxexp
-        if dtype.itemsize >= size and room >= mantissa_bits and has_range:
-            return dtype.newbyteorder(_BYTE_ORDERS[order])  # type: ignore[arg-type]
-    raise ValueError(f"Insufficient precision in available types to represent a float with {exponent_bits} "
-                     f"bits of exponent and {mantissa_bits} of mantissa")
+def _number(size: int, name: str) -> np.dtype[Any]:
+    return np.dtype(name)
 
 
 def _string(size: int, is_variable: bool, is_utf8: bool) -> np.dtype[Any]:
@@ -73,10 +53,7 @@ def _reference(size: int, form: int) -> np.dtype[Any]:
 
 
 def _enum(size: int, base: Description, members: list[tuple[bytes, int]]) -> np.dtype[Any]:
-    values = {decode_name(name): value for name, value in members}
-    if values == BOOLEAN_MEMBERS:
-        return np.dtype(bool)
-    return enum_dtype(values, make_dtype(base))
+    return enum_dtype({decode_name(name): value for name, value in members}, make_dtype(base))
 
 
 def _sequence(size: int, base: Description) -> np.dtype[Any]:
@@ -88,16 +65,8 @@ def _array(size: int, base: Description, dims: tuple[int, ...]) -> np.dtype[Any]
 
 
 def _complex(size: int, base: Description) -> np.dtype[Any]:
-    """h5py rounds quadruple precision to a long double here, though it refuses such a float by itself."""
-    _, half_size, order, *_ = base
-    is_long = half_size == np.dtype(np.longdouble).itemsize
-    half = np.dtype(f"{_BYTE_ORDERS[order]}g") if is_long else make_dtype(base)
-    return _complex_or_pair(np.dtype([("r", half), ("i", half)]))
-
-
-def _complex_or_pair(pair: np.dtype[Any]) -> np.dtype[Any]:
-    whole = check_complex_dtype(pair)
-    return pair if whole is None else whole
+    """This is only for halves that NumPy has no complex type of."""
+    return np.dtype([("r", make_dtype(base)), ("i", make_dtype(base))])
 
 
 def _size_in_memory(description: Description) -> int:
@@ -132,16 +101,15 @@ def _compound(size: int, is_indirect: bool, members: list[tuple[bytes, int, Desc
         end = offset + shift + dtype.itemsize
         shift += _size_in_memory(description) - description[1]
     names = [name for name, _, _ in (by_offset if is_indirect else members)]
-    return _complex_or_pair(np.dtype({"names": [name.decode(errors="surrogateescape") for name in names],
-                                      "formats": [fields[name][0] for name in names],
-                                      "offsets": [fields[name][1] for name in names],
-                                      "itemsize": max(size + shift, end)}))
+    return np.dtype({"names": [name.decode(errors="surrogateescape") for name in names],
+                     "formats": [fields[name][0] for name in names],
+                     "offsets": [fields[name][1] for name in names],
+                     "itemsize": max(size + shift, end)})
 
 
 _MAKERS: dict[int, Callable[..., np.dtype[Any]]] = {
-    _INTEGER: _integer, _FLOAT: _float, _TIME: _integer, _STRING: _string, _BITFIELD: _integer,
-    _OPAQUE: _opaque, _COMPOUND: _compound, _REFERENCE: _reference, _ENUM: _enum, _SEQUENCE: _sequence,
-    _ARRAY: _array, _COMPLEX: _complex,
+    _NUMBER: _number, _STRING: _string, _OPAQUE: _opaque, _COMPOUND: _compound, _REFERENCE: _reference,
+    _ENUM: _enum, _SEQUENCE: _sequence, _ARRAY: _array, _COMPLEX: _complex,
 }
 
 

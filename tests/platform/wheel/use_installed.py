@@ -31,10 +31,15 @@ with h5quill.File(options.file) as file:
         if "nbit" not in dataset.filter_names:
             assert values.tobytes() == file[dataset.attrs["plain"]][()].tobytes(), dataset.name
 
+    assert not datasets[0].read_intact().mask.any()
+    assert h5quill.diff(datasets[0], datasets[0]).equal
+
 if options.carries_codecs:
     loaded = Path("/proc/self/maps").read_text()
     for codec in CODECS:
         assert re.search(rf"/h5quill\.libs/lib{codec}-", loaded), f"lib{codec} is not the wheel's"
 
 subprocess.run([options.command, "stats", options.file, zstandard], check=True, stdout=subprocess.DEVNULL)
+subprocess.run([sys.executable, "-m", "h5quill", "stats", options.file, zstandard], check=True,
+               stdout=subprocess.DEVNULL)
 print(f"h5quill {h5quill.__version__} read {len(datasets)} filtered datasets from {package}")

@@ -4,6 +4,7 @@
 #include "core/base/checked.h"
 #include "core/base/utf8.h"
 #include "core/type/unpadded.h"
+#include "h5quill_toolkit.h"
 #include "toolkit/text/element.h"
 #include "toolkit/text/json/string.h"
 
@@ -40,29 +41,21 @@ static const bool is_big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
 
 /* ---- Types ---- */
 
-static bool is_complex_part(const h5q_type *t) {
-    return t->type_class == H5Q_FLOAT && !h5q_is_half(t);
-}
-
-/* h5py stores a complex number as a compound of "r" and "i". */
-static bool is_complex_pair(const h5q_type *t) {
-    const h5q_member *m = t->members;
-    return t->member_count == 2 && strcmp(m[0].name, "r") == 0 && strcmp(m[1].name, "i") == 0 &&
-           is_complex_part(m[0].type) && is_complex_part(m[1].type) && m[0].type->native == m[1].type->native;
-}
-
+/* A .npy file cannot hold Python's objects, so strings and references are text, and a number that NumPy lacks
+ * is rounded if it is a float, and otherwise bytes. */
 static dtype_kind kind_of(const h5q_type *t) {
+    h5q_numpy_type number = h5q_numpy_type_of(t);
+    /* A boolean is written as it is stored, so a wider one stays an integer. */
+    if (number.kind == DTYPE_BOOLEAN && t->size > 1) number = h5q_numpy_type_of(t->base);
+    if (number.size || number.kind == DTYPE_FLOAT || number.kind == DTYPE_COMPLEX)
+        return (dtype_kind)number.kind;
     switch (t->type_class) {
-    case H5Q_FLOAT: return DTYPE_FLOAT;
     case H5Q_STRING: return t->is_variable ? DTYPE_UNICODE : DTYPE_BYTES;
     case H5Q_REFERENCE: return DTYPE_UNICODE;
     case H5Q_ARRAY: return DTYPE_ARRAY;
-    case H5Q_COMPOUND: return is_complex_pair(t) ? DTYPE_COMPLEX : DTYPE_RECORD;
-    case H5Q_COMPLEX: return is_complex_part(t->base) ? DTYPE_COMPLEX : DTYPE_RECORD;
-    default:
-        if (!h5q_is_numeric(t) || t->precision > 64) return DTYPE_VOID;
-        if (h5q_is_boolean(t)) return DTYPE_BOOLEAN;
-        return t->native <= H5Q_INT64 ? DTYPE_SIGNED : DTYPE_UNSIGNED;
+    case H5Q_COMPOUND:
+    case H5Q_COMPLEX: return DTYPE_RECORD;
+    default: return DTYPE_VOID;
     }
 }
 

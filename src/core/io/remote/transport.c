@@ -271,7 +271,10 @@ static bool prepare(exchange *x, const h5q_transport *t) {
     if (request->netrc) curl.curl_easy_setopt(x->handle, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
     load_cookies(x);
     curl.curl_easy_setopt(x->handle, CURLOPT_HTTPHEADER, x->headers);
-    curl.curl_easy_setopt(x->handle, CURLOPT_PATH_AS_IS, (long)request->keeps_dots);
+    /* Recent releases of libcurl refuse to sign a request that has this option, so only a path that needs it
+     * gets it. */
+    bool has_dots = strstr(request->url, "/./") || strstr(request->url, "/../");
+    curl.curl_easy_setopt(x->handle, CURLOPT_PATH_AS_IS, (long)(request->keeps_dots && has_dots));
     curl.curl_easy_setopt(x->handle, CURLOPT_NOSIGNAL, 1L);
     curl.curl_easy_setopt(x->handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     curl.curl_easy_setopt(x->handle, CURLOPT_CONNECTTIMEOUT, t->connect_seconds);
