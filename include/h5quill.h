@@ -151,6 +151,10 @@ typedef struct h5q_options {
     /* Follow a writer that adds to the file, whether or not it is a SWMR writer. By default, reading a file
      * that has changed since it was opened fails with H5Q_CAUSE_FILE_CHANGED. See h5q_refresh. */
     bool follow_writer;
+
+    /* The values of a virtual source whose file or dataset is missing are lost, as those of a damaged one
+     * are. By default they read as the fill value with a warning, since libhdf5 reads them so. */
+    bool require_sources;
 } h5q_options;
 
 /* Open a file read-only, without locking it. `name` is a path, or a URL that starts with http://, https://

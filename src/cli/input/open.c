@@ -143,6 +143,12 @@ void report_traffic(const reporter *r, uint64_t requests, uint64_t bytes) {
                  requests == 1 ? "" : "s", bytes);
 }
 
+h5q_file *open_input_for_values(reporter *r, const h5q_options *settings) {
+    h5q_options options = *settings;
+    options.require_sources = true;
+    return open_input(r, &options);
+}
+
 void close_input(const reporter *r, h5q_file *file) {
     if (!file) return;
     name_recover(r);

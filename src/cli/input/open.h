@@ -12,6 +12,8 @@ extern const option open_options[], driver_options[];
 /* Open r->file, which may be "-" or a URL, sending warnings to `r`. NULL after reporting why not.
  * Afterwards r->file is the name to print: a URL has lost its password and query. */
 h5q_file *open_input(reporter *r, const h5q_options *settings);
+/* The same for a command that gives the values themselves, to which a missing virtual source is a loss. */
+h5q_file *open_input_for_values(reporter *r, const h5q_options *settings);
 /* Close it, name `recover` if that would help, and report its traffic if that was asked for. `file` may be
  * NULL. */
 void close_input(const reporter *r, h5q_file *file);

@@ -98,7 +98,7 @@ static bool write_job(export_job *job, const settings *s) {
 
 static bool export_file(const settings *s, const command_line *line) {
     reporter r = {.file = line->operands[0]};
-    export_job job = {.settings = &s->export, .reporter = &r, .file = open_input(&r, &s->open)};
+    export_job job = {.settings = &s->export, .reporter = &r, .file = open_input_for_values(&r, &s->open)};
     if (!job.file) return false;
     const export_format *asked = format_asked_for(s->format, s->export.output);
     view_options form = (asked ? asked : format_named("csv"))->form;

@@ -193,7 +193,7 @@ static bool show_file(const settings *s, const command_line *line) {
         return false;
     }
     reporter r = {.file = line->operands[0]};
-    h5q_file *file = open_input(&r, line->open);
+    h5q_file *file = open_input_for_values(&r, line->open);
     if (!file) return false;
     decoding d = start_decoding(file, &r, (view_options){.decodes = !s->is_stored});
     d.has_convention = true; /* Nobody asked for decoding, so finding no convention needs no note. */

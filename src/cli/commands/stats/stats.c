@@ -198,7 +198,7 @@ static bool print_file(stats *s, const command_line *line) {
     }
     s->reporter.file = line->operands[0];
     s->decodes |= s->at.size > 0;
-    h5q_file *file = open_input(&s->reporter, line->open);
+    h5q_file *file = open_input_for_values(&s->reporter, line->open);
     bool succeeded = file && print_path(s, file, line->operand_count > 1 ? line->operands[1] : "/");
     close_input(&s->reporter, file);
     return finish_output(&s->out, "standard output") && succeeded;

@@ -109,8 +109,9 @@ static uint64_t add_growing_source(resolver *r, h5q_resolved_mapping resolved, u
     source_state state = name_source(r, &resolved, 0) ? probe_source(r, &resolved, d, &extent) : MISSING;
     h5q_hyperslab_dim t = h5q_dim_of(resolved.stored->source.ranges[d]);
     resolved.length = h5q_positions_below(&t, extent);
-    resolved.lacks_length = state == DAMAGED;
-    if (state != MISSING) add_resolved(r, resolved);
+    bool is_required = r->array->space->options->require_sources && h5q_ok(r->err);
+    resolved.lacks_length = state == DAMAGED || (state == MISSING && is_required);
+    if (state != MISSING || is_required) add_resolved(r, resolved);
     return resolved.length;
 }
 

@@ -14,7 +14,7 @@ typedef struct h5q_resolved_mapping {
     uint64_t first, length; /* the positions that it takes of the target's unlimited dimension, if any */
     uint64_t low, high;     /* the coordinates of the first dimension that it may cover */
     uint64_t highest;       /* the greatest `high` up to this mapping; mappings are sorted by `low` */
-    bool lacks_length;      /* its source is too damaged to tell `length` */
+    bool lacks_length;      /* its source is missing, or too damaged to tell `length` */
 } h5q_resolved_mapping;
 
 /* Set the array's resolved mappings, and its extent along unlimited dimensions. */

@@ -283,6 +283,9 @@ static bool read_from(transfer *t, h5q_virtual_source *source) {
     if (!source->array) {
         if (!h5q_ok(&source->failure))
             t->err = source->failure;
+        else if (t->request->array->space->options->require_sources)
+            h5q_set_error(&t->err, H5Q_NOT_FOUND, H5Q_NO_ADDRESS, "virtual source %s in %s is missing",
+                          mapping->dataset, mapping->file);
         else
             h5q_warn_once(t->request->array, H5Q_MISSING_SOURCE,
                           "virtual source %s in %s was not found; missing sources read as the fill value",
