@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "read.h"
-#include "toolkit/decode/netcdf.h"
+#include "toolkit/decode/netcdf/model.h"
 
 #include <string.h>
 

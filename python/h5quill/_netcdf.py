@@ -30,7 +30,7 @@ def warn_left_out(what: str, cause: str) -> None:
     warnings.warn(f"{what} is left out: {cause}", FileWarning, stacklevel=2)
 
 
-# ---- The structs of src/toolkit/decode/netcdf.h ----
+# ---- The structs of src/toolkit/decode/netcdf/model.h ----
 
 class Dimension(NamedTuple):
     name: str

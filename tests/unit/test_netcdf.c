@@ -1,7 +1,7 @@
 /* The netCDF-4 data model. What is expected of netcdf.nc is what ncdump shows. */
 #include "testing.h"
 
-#include "toolkit/decode/netcdf.h"
+#include "toolkit/decode/netcdf/model.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -3,8 +3,8 @@
 
 #include "cli/input/labels.h"
 #include "cli/text/memory.h"
+#include "toolkit/decode/cf/geography.h"
 #include "toolkit/decode/coordinate_search.h"
-#include "toolkit/decode/place.h"
 
 #include <inttypes.h>
 

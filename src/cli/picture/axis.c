@@ -1,7 +1,7 @@
 #include "cli/picture/axis.h"
 
 #include "cli/input/labels.h"
-#include "toolkit/decode/place.h"
+#include "toolkit/decode/cf/geography.h"
 #include "toolkit/job/number_batch.h"
 
 #include <math.h>

@@ -8,7 +8,7 @@
 #include "toolkit/copy/copier.h"
 #include "toolkit/copy/link_choice.h"
 #include "toolkit/copy/target.h"
-#include "toolkit/decode/netcdf_attributes.h"
+#include "toolkit/decode/netcdf/attributes.h"
 #include "toolkit/text/suggestion.h"
 
 #include <stdlib.h>

@@ -12,7 +12,7 @@
 
 #include "core/base/arena.h"
 #include "core/read/derived.h"
-#include "toolkit/decode/netcdf.h"
+#include "toolkit/decode/netcdf/model.h"
 #include "toolkit/decode/view.h"
 
 typedef struct {

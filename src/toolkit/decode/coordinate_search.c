@@ -2,8 +2,8 @@
 
 #include "core/base/checked.h"
 #include "core/type/number.h"
+#include "toolkit/decode/cf/geography.h"
 #include "toolkit/decode/convention.h"
-#include "toolkit/decode/place.h"
 #include "toolkit/decode/view_scan.h"
 
 #include <inttypes.h>

@@ -7,7 +7,7 @@
 #ifndef H5Q_TOOLKIT_DECODE_VIEW_H
 #define H5Q_TOOLKIT_DECODE_VIEW_H
 
-#include "toolkit/decode/cf_time.h"
+#include "toolkit/decode/cf/times.h"
 
 typedef enum {
     TIMES_AS_NUMBERS, /* in the units of the view's `clock` */

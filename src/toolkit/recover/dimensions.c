@@ -3,7 +3,7 @@
 
 #include "core/base/muting.h"
 #include "core/format/name_heap.h"
-#include "toolkit/decode/netcdf_attributes.h"
+#include "toolkit/decode/netcdf/attributes.h"
 #include "toolkit/recover/salvage.h"
 
 #include <math.h>

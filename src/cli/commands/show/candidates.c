@@ -3,7 +3,7 @@
 #include "cli/input/array_walk.h"
 #include "cli/text/memory.h"
 #include "core/base/checked.h"
-#include "toolkit/decode/nexus.h"
+#include "toolkit/decode/nexus/nexus.h"
 #include "toolkit/text/element.h"
 #include "toolkit/text/printable.h"
 #include "toolkit/text/type_summary.h"

@@ -2,7 +2,7 @@
 #ifndef H5Q_CLI_COMMANDS_SHOW_TICKS_H
 #define H5Q_CLI_COMMANDS_SHOW_TICKS_H
 
-#include "toolkit/decode/cf_time.h"
+#include "toolkit/decode/cf/times.h"
 #include "toolkit/text/text.h"
 
 /* `span` is how far the axis reaches, which says how many digits tell its ticks apart; or 0 for a value that

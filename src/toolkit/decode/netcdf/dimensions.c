@@ -1,6 +1,6 @@
 /* Which dimension each axis of a variable has. */
 #include "core/base/checked.h"
-#include "toolkit/decode/netcdf_nodes.h"
+#include "toolkit/decode/netcdf/nodes.h"
 
 #include <inttypes.h>
 #include <stdio.h>

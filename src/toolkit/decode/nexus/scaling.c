@@ -1,10 +1,10 @@
 /* NeXus's scaled values: (stored + NAME_offset) * NAME_scaling_factor. Each of the two fields is one number
  * or, like a detector's gain map, an array with the last dimensions of the values. */
-#include "toolkit/decode/nexus_scaling.h"
+#include "toolkit/decode/nexus/scaling.h"
 
 #include "core/base/checked.h"
 #include "core/type/number.h"
-#include "toolkit/decode/cf_packing.h"
+#include "toolkit/decode/cf/packing.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -9,10 +9,10 @@
  * SIGNAL_axes for "axes", and may have only a canSAS_class of SASentry or SASdata for NX_class. An axis with
  * one value more than its dimension holds the edges of bins. From the root down, the attribute "default"
  * names the link that leads to the plot to show. */
-#include "toolkit/decode/nexus.h"
+#include "toolkit/decode/nexus/nexus.h"
 
 #include "core/model/has_attribute.h"
-#include "toolkit/decode/nexus_scaling.h"
+#include "toolkit/decode/nexus/scaling.h"
 
 #include <stdlib.h>
 #include <string.h>

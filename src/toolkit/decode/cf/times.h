@@ -1,9 +1,9 @@
 /* Times as the CF conventions store them: a number of some unit since a reference time, in a calendar. */
-#ifndef H5Q_TOOLKIT_DECODE_CF_TIME_H
-#define H5Q_TOOLKIT_DECODE_CF_TIME_H
+#ifndef H5Q_TOOLKIT_DECODE_CF_TIMES_H
+#define H5Q_TOOLKIT_DECODE_CF_TIMES_H
 
 #include "core/base/error.h"
-#include "toolkit/decode/calendar.h"
+#include "toolkit/decode/cf/calendar.h"
 
 /* From 1970-01-01T00:00:00 in some calendar. */
 typedef struct {

@@ -1,5 +1,5 @@
 /* Years are counted from March here, so that a leap day is the last of its year. Day 0 is 0000-03-01. */
-#include "toolkit/decode/calendar.h"
+#include "toolkit/decode/cf/calendar.h"
 
 #include <stddef.h>
 #include <strings.h>

@@ -5,11 +5,11 @@
  *   DIMENSION_LIST       for each axis, a sequence of references to its scales
  *   _Netcdf4Dimid        the number of a scale's dimension
  *   _Netcdf4Coordinates  for each axis, that number; all there is on a scale, which cannot have scales */
-#include "toolkit/decode/netcdf_attributes.h"
+#include "toolkit/decode/netcdf/attributes.h"
 
 #include "core/model/has_attribute.h"
 #include "core/type/number.h"
-#include "toolkit/decode/netcdf.h"
+#include "toolkit/decode/netcdf/model.h"
 
 #include <stdlib.h>
 #include <string.h>

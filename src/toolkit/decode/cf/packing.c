@@ -1,7 +1,7 @@
-#include "toolkit/decode/cf_packing.h"
+#include "toolkit/decode/cf/packing.h"
 
 #include "core/type/number.h"
-#include "toolkit/decode/netcdf_attributes.h"
+#include "toolkit/decode/netcdf/attributes.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
-/* The netCDF model while it is built. Each node starts with what netcdf.h shows of it. */
+/* The netCDF model while it is built. Each node starts with what model.h shows of it. */
 #ifndef H5Q_TOOLKIT_DECODE_NETCDF_NODES_H
 #define H5Q_TOOLKIT_DECODE_NETCDF_NODES_H
 
 #include "core/base/map.h"
-#include "toolkit/decode/netcdf.h"
-#include "toolkit/decode/netcdf_attributes.h"
+#include "toolkit/decode/netcdf/attributes.h"
+#include "toolkit/decode/netcdf/model.h"
 
 typedef struct netcdf_dimension_node {
     netcdf_dimension shown;

@@ -2,8 +2,8 @@
  * arrays of characters. Many files that are not netCDF use the same attributes, so any dataset may. */
 #include "core/model/has_attribute.h"
 #include "core/type/number.h"
-#include "toolkit/decode/cf_packing.h"
-#include "toolkit/decode/netcdf_attributes.h"
+#include "toolkit/decode/cf/packing.h"
+#include "toolkit/decode/netcdf/attributes.h"
 #include "toolkit/decode/text_steps.h"
 
 #include <assert.h>

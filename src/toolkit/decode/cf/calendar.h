@@ -1,7 +1,7 @@
 /* The calendars of the CF conventions (section 4.4): between a date and its number of days from 1970-01-01.
  */
-#ifndef H5Q_TOOLKIT_DECODE_CALENDAR_H
-#define H5Q_TOOLKIT_DECODE_CALENDAR_H
+#ifndef H5Q_TOOLKIT_DECODE_CF_CALENDAR_H
+#define H5Q_TOOLKIT_DECODE_CF_CALENDAR_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* Latitudes and longitudes, and the element that is nearest to a place on Earth. */
-#ifndef H5Q_TOOLKIT_DECODE_PLACE_H
-#define H5Q_TOOLKIT_DECODE_PLACE_H
+#ifndef H5Q_TOOLKIT_DECODE_CF_GEOGRAPHY_H
+#define H5Q_TOOLKIT_DECODE_CF_GEOGRAPHY_H
 
 #include "toolkit/decode/view.h"
 

@@ -1,6 +1,6 @@
 /* What a NeXus file asks to have plotted. */
-#ifndef H5Q_TOOLKIT_DECODE_NEXUS_H
-#define H5Q_TOOLKIT_DECODE_NEXUS_H
+#ifndef H5Q_TOOLKIT_DECODE_NEXUS_NEXUS_H
+#define H5Q_TOOLKIT_DECODE_NEXUS_NEXUS_H
 
 #include "core/base/error.h"
 

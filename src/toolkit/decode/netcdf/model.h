@@ -5,8 +5,8 @@
  *
  * A model holds no handles and never changes, so threads may share it, and it may outlive the file. All that
  * it points to lives as long as it does. */
-#ifndef H5Q_TOOLKIT_DECODE_NETCDF_H
-#define H5Q_TOOLKIT_DECODE_NETCDF_H
+#ifndef H5Q_TOOLKIT_DECODE_NETCDF_MODEL_H
+#define H5Q_TOOLKIT_DECODE_NETCDF_MODEL_H
 
 #include "h5quill.h"
 

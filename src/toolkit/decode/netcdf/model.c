@@ -4,7 +4,7 @@
  * group's datasets before its subgroups. */
 #include "core/base/checked.h"
 #include "core/model/walk_ahead.h"
-#include "toolkit/decode/netcdf_nodes.h"
+#include "toolkit/decode/netcdf/nodes.h"
 
 #include <stdlib.h>
 #include <string.h>

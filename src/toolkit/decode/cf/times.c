@@ -1,4 +1,4 @@
-#include "toolkit/decode/cf_time.h"
+#include "toolkit/decode/cf/times.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "toolkit/decode/place.h"
+#include "toolkit/decode/cf/geography.h"
 
 #include "core/base/checked.h"
 #include "core/select/ordinal.h"

@@ -10,7 +10,7 @@
  * Before version 0.7, a data frame was a dataset of compounds with the index first, and the categories of its
  * column NAME were /uns/NAME_categories. A sparse matrix had "h5sparse_format" and "h5sparse_shape", and
  * raw/X and raw/var were raw.X and raw.var. */
-#include "toolkit/decode/cf_packing.h"
+#include "toolkit/decode/cf/packing.h"
 #include "toolkit/decode/sparse.h"
 
 #include "core/base/checked.h"
