@@ -110,7 +110,10 @@ static bool select_entries(const walk *w, line *l) {
     unsigned along = 1 - w->matrix->line_axis;
     const uint64_t *list = w->block->lists[along];
     size_t kept = 0;
-    for (size_t i = 0; i < l->count; i++) {
+    /* Of a whole line, each sound entry stays as it is. */
+    if (w->places.count == w->line_length)
+        while (kept < l->count && l->indices[kept] < w->line_length) kept++;
+    for (size_t i = kept; i < l->count; i++) {
         uint64_t index = l->indices[i];
         if (index >= w->line_length)
             return malformed(w->err, "the sparse matrix has the index %" PRIu64 " in a dimension of %" PRIu64,
