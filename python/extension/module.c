@@ -3,6 +3,7 @@
 #include "arrow_capsule.h"
 #include "attributes.h"
 #include "dataset.h"
+#include "decoded.h"
 #include "group.h"
 #include "jobs.h"
 #include "netcdf_model.h"
@@ -94,7 +95,7 @@ PyMODINIT_FUNC PyInit__core(void) {
     bool is_made = PyModule_AddStringConstant(module, "version", h5q_version()) == 0 &&
                    add_open_file_type(module) && add_node_type(module) && add_group_type(module) &&
                    add_dataset_type(module) && add_attributes_type(module) && add_arrow_functions(module) &&
-                   add_netcdf_functions(module) && add_job_type(module);
+                   add_decoding_functions(module) && add_netcdf_functions(module) && add_job_type(module);
     if (!is_made) Py_CLEAR(module);
     return module;
 }

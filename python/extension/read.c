@@ -48,7 +48,8 @@ static bool read_as(read_job *job, h5q_native as, void *buffer, size_t size) {
                                    .buffer_size = size,
                                    .as = as,
                                    .proceed = may_proceed,
-                                   .context = job};
+                                   .context = job,
+                                   .missing = job->reader->missing};
     h5q_status status = h5q_read_into(job->reader->array, &job->index->selection, &destination, &job->error);
     return status == H5Q_OK || status == H5Q_RANGE;
 }
@@ -137,6 +138,8 @@ static bool convert_slab(void *context, const h5q_slab *slab) {
     read_job *job = context;
     converter *c = &job->converters[slab->slot];
     uint8_t *out = job->out + slab->first * c->conversion->steps->size;
+    uint8_t *missing = slab->missing[0] ? job->reader->missing : NULL;
+    for (size_t i = 0; missing && i < slab->count; i++) missing[slab->first + i] = slab->missing[0][i] != 0;
     return may_proceed(job) && convert_elements(c, slab->values[0], slab->count, out);
 }
 

@@ -11,6 +11,7 @@ typedef struct {
     const h5q_object *array; /* the dataset or attribute */
     PyObject *dtype;
     const conversion *conversion; /* from the array's type to `dtype`; NULL if their bytes are the same */
+    uint8_t *missing;             /* NULL, or room for a flag for each selected element of a decoded array */
 } reader;
 
 /* A new array, or the one element if the index is scalar, or an Empty for a null dataspace. */

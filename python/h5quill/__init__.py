@@ -6,6 +6,7 @@ from ._attributes import AttributeManager
 from ._base import Empty, FileWarning, HLObject
 from ._dataset import Dataset
 from ._datatype import Datatype
+from ._decoded import Decoded, DecodedArray, DecodedCells, DecodedGroup, DecodedTable, decode
 from ._dtypes import (check_complex_dtype, check_dtype, check_enum_dtype, check_opaque_dtype, check_ref_dtype,
                       check_string_dtype, check_vlen_dtype, complex_compat_dtype, enum_dtype, opaque_dtype,
                       ref_dtype, regionref_dtype, special_dtype, string_dtype, vlen_dtype)
@@ -14,6 +15,7 @@ from ._group import Group
 from ._indexing import MultiBlockSlice
 from ._jobs import assert_equal, check, diff, recover, repack
 from ._links import ExternalLink, HardLink, SoftLink
+from ._matlab import loadmat
 from ._references import Reference, RegionReference
 from ._reports import CheckReport, Comparison, Difference, Finding, Mismatch, RecoveryReport, Remark
 from ._spaces import UNLIMITED
@@ -22,6 +24,7 @@ from ._table import Table
 __version__ = _core.version
 
 __all__ = [
+    "Decoded", "DecodedArray", "DecodedCells", "DecodedGroup", "DecodedTable", "decode", "loadmat",
     "AttributeManager", "Dataset", "Datatype", "Empty", "ExternalLink", "File", "FileWarning", "Group",
     "HLObject", "HardLink", "MultiBlockSlice", "Reference", "RegionReference", "SoftLink", "Table",
     "UNLIMITED", "check_complex_dtype", "check_dtype", "check_enum_dtype", "check_opaque_dtype",

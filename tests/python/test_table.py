@@ -58,7 +58,8 @@ class Batch(ctypes.Structure):
 
 def stream_in(capsule):
     get_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
-    return Stream.from_address(get_pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"arrow_array_stream"))
+    address = get_pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"arrow_array_stream")
+    return Stream.from_address(address)
 
 
 def rows_in_next_batch(capsule):

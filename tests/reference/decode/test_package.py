@@ -1,0 +1,82 @@
+"""h5quill.decode and h5quill.loadmat beside anndata, netCDF4 and mat73, and under DuckDB and pyarrow."""
+import anndata
+import duckdb
+import h5py
+import mat73
+import netCDF4
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+import scipy.sparse
+from conventions import matlab, matlab_struct, matlab_text, references
+
+import h5quill
+
+CELLS, GENES = 300, 800
+
+
+@pytest.fixture(params=["csr", "csc"])
+def cells(request, tmp_path):
+    """What anndata holds, and the file that it wrote of it."""
+    obs = pd.DataFrame({"kind": pd.Categorical(["B", None, "T"] * (CELLS // 3)),
+                        "age": pd.array([30, 40, None] * (CELLS // 3), "Int64"),
+                        "ok": pd.array([None, True, False] * (CELLS // 3), "boolean"),
+                        "size": [0.5, np.nan, 2] * (CELLS // 3)},
+                       pd.Index([f"cell{i}" for i in range(CELLS)], object))
+    var = pd.DataFrame(index=pd.Index([f"gene{i}" for i in range(GENES)], object))
+    data = anndata.AnnData(scipy.sparse.random(CELLS, GENES, 0.3, request.param, "f4", 1), obs, var)
+    with anndata.settings.override(allow_write_nullable_strings=True):
+        data.write_h5ad(tmp_path / "cells.h5ad", compression="gzip")
+    with h5quill.File(tmp_path / "cells.h5ad") as file:
+        yield data, h5quill.decode(file)
+
+
+def test_genes_and_the_whole_matrix_equal_those_of_anndata(cells):
+    data, decoded = cells
+    np.testing.assert_array_equal(decoded["X"][:, "gene7"], data[:, "gene7"].X.toarray().ravel())
+    np.testing.assert_array_equal(decoded["X"]["cell9", 100:], data["cell9", 100:].X.toarray().ravel())
+    whole = decoded["X"].to_scipy()
+    assert whole.format == data.X.format and (whole != data.X).nnz == 0
+
+
+def test_duckdb_queries_obs(cells):
+    obs = cells[1]["obs"]
+    query = "select kind, count(*), sum(age), count(ok), max(size) from obs group by kind order by kind"
+    assert duckdb.sql(query).fetchall() == [("B", 100, 3000, 0, 0.5), ("T", 100, None, 100, 2),
+                                            (None, 100, 4000, 100, None)]
+    table = pa.table(h5quill.Table(obs, ["age", "_index"]))
+    table.validate(full=True)
+    assert table.slice(1, 2).to_pylist() == [{"age": 40, "_index": "cell1"}, {"age": None, "_index": "cell2"}]
+
+
+def test_a_variable_equals_that_of_netcdf4(tmp_path):
+    with netCDF4.Dataset(tmp_path / "sea.nc", "w") as out:
+        out.createDimension("time", None)
+        out.createDimension("x", 3)
+        time = out.createVariable("time", "f8", ["time"])
+        time.units = "hours since 2020-01-01"
+        time[:] = np.arange(5000)
+        sst = out.createVariable("sst", "i2", ["time", "x"], fill_value=-1)
+        sst.scale_factor = 0.25
+        sst[:4000] = np.ma.masked_greater(np.random.default_rng(1).random((4000, 3)) * 30, 25)
+        expected = sst[:]
+    with h5quill.File(tmp_path / "sea.nc") as file:
+        sea = h5quill.decode(file)
+        assert sea["sst"][:].tolist() == expected.tolist()
+        table = pa.table(h5quill.Table(sea))
+    table.validate(full=True)
+    assert table["sst"].to_pylist() == expected.tolist()
+    assert table["time"][25].as_py().isoformat() == "2020-01-02T01:00:00"
+
+
+def test_a_workspace_equals_that_of_mat73(tmp_path):
+    path = tmp_path / "trial.mat"
+    with h5py.File(path, "w", userblock_size=512) as f:
+        trial = matlab_struct(f, "trial", "name", "spikes", "notes")
+        matlab_text(trial, "name", "S01")
+        matlab(trial, "spikes", "double", np.arange(6.0).reshape(2, 3))
+        notes = [matlab(f.require_group("#refs#"), str(n), "int32", np.int32([[n, 7]])) for n in range(3)]
+        matlab(trial, "notes", "cell", references([notes]))
+    ours, theirs = h5quill.loadmat(path)["trial"], mat73.loadmat(path)["trial"]
+    np.testing.assert_equal({**ours, "notes": list(ours["notes"])}, theirs)
