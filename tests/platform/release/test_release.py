@@ -27,6 +27,10 @@ CORRECTED = {
         r"check --json paths\.h5": "a name with a slash, which libhdf5 cannot open, got no warning",
     },
     "96ce37e": {
+        r"(check --json|dump|dump --xml|stats --json|diff --json \S+) library/(old_)?layouts\.h5"
+        r"|export .* library/(old_)?layouts\.h5 /external":
+            "external raw data beside its file was not found from another folder",
+        r"check --json library/plain_chunk\.h5": "zeros at the end of a file got no warning",
         r"diff --json ((library/(old_)?groups|tiny/links_(new|old)|xml/sample)\.h5 ?){2}":
             "external links to a missing file were called equal",
     },
