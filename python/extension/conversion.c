@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* What a dtype says of itself. */
+/* The dtype that a part is converted to. */
 typedef struct {
     PyObject *dtype;
     char kind; /* NumPy's letter */
@@ -69,7 +69,7 @@ static bool refuse(const target *to) {
     return false;
 }
 
-/* So is anything but Python objects for what points into the file. */
+/* Variable strings, sequences and references become Python objects. Any other dtype is a TypeError. */
 static bool check_takes_objects(const target *to) {
     if (to->kind != 'O')
         PyErr_Format(PyExc_TypeError, "The stored type can only be read as objects, not as %R", to->dtype);
@@ -139,7 +139,8 @@ static bool choose_number_step(step *s, const h5q_type *from, const target *to) 
 
 /* ---- Containers ---- */
 
-/* A container is copied whole if its children are, to where they already lie. */
+/* A container is copied whole if each child is copied, and has the same offset in the dtype as in the file.
+ */
 static void settle_container(conversion *p, const h5q_part *part, size_t wanted_children) {
     step *s = &p->steps[part->index];
     bool is_copy = s->size == part->type->size && wanted_children == part->child_count;
@@ -196,7 +197,7 @@ static bool choose_compound_step(conversion *p, const h5q_part *part, const targ
 }
 
 static bool choose_array_step(conversion *p, const h5q_part *part, const target *to, bool decodes_strings) {
-    /* h5py looks for strings one level down, and no further. */
+    /* h5py decodes the strings of an array type, but not those of an array of arrays. */
     if (part->children->type->type_class == H5Q_ARRAY) decodes_strings = false;
     PyObject *subarray = optional(to->dtype, "subdtype");
     PyObject *dtype, *shape;
@@ -226,7 +227,7 @@ static bool choose_sequence_step(conversion *p, const h5q_part *part, const targ
     return is_chosen || refuse(to);
 }
 
-/* ---- The rest ---- */
+/* ---- Strings and opaque bytes ---- */
 
 static bool choose_string_step(step *s, const h5q_type *from, const target *to, bool decodes_strings) {
     if (to->kind == 'S' && to->size == 0) {
@@ -244,7 +245,7 @@ static bool choose_string_step(step *s, const h5q_type *from, const target *to, 
 }
 
 /* Opaque bytes are only copied, so they can be read as plain bytes or as the dtype that their tag names. Any
- * other would take seconds for days, or bytes from a file for pointers to Python objects. */
+ * other dtype could misread their unit of time, or take bytes from a file for pointers to Python objects. */
 static bool choose_opaque_step(step *s, const h5q_type *from, const target *to) {
     PyObject *own = dtype_of(from);
     int is_own = own ? PyObject_RichCompareBool(own, to->dtype, Py_EQ) : -1;

@@ -28,7 +28,8 @@ static uint8_t *place_at(places out, size_t index) {
     return out.first + index * out.stride;
 }
 
-/* False if an exception is set, which is then carried unless an earlier one is. */
+/* Release the GIL. False if an exception was set; it is moved to `exception`, unless that holds one already.
+ */
 static bool drop_gil(PyGILState_STATE gil, carried_exception *exception) {
     bool has_failed = PyErr_Occurred();
     if (has_failed && !exception->type)
@@ -147,7 +148,8 @@ static bool fetch_sequence(converter *c, const h5q_type *type, const uint8_t *el
     return fetched->stored;
 }
 
-/* The items stay where they are for as long as the outer array holds this one. Needs the GIL. */
+/* Make the array for one sequence. `fetched->items` stays valid while the outer array holds it. Needs the
+ * GIL. */
 static PyObject *new_sequence(PyObject *dtype, sequence *fetched) {
     PyObject *array = PyObject_CallFunction(hooks.zeros, "nO", (Py_ssize_t)fetched->count, dtype);
     Py_buffer view;
@@ -233,7 +235,7 @@ static bool convert_compounds(converter *c, const h5q_part *part, h5q_strided in
     return true;
 }
 
-/* The items of all elements form a table, which is taken by its longer side. */
+/* Convert element by element or item by item, whichever makes fewer calls. */
 static bool convert_arrays(converter *c, const h5q_part *part, h5q_strided in, places out) {
     const h5q_part *item = part->children;
     size_t stored_size = item->type->size;

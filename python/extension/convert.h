@@ -1,5 +1,6 @@
-/* Following a conversion. All here is called without the GIL, on any thread. It takes the GIL only to make
- * Python objects, and for many at a time, so that it never waits for a file while it holds it. */
+/* Carrying out a conversion. These functions are called without the GIL, on any thread. Each takes the GIL
+ * only to make Python objects, and for many at a time, so that it never waits for a file while it holds it.
+ */
 #ifndef H5Q_PYTHON_CONVERT_H
 #define H5Q_PYTHON_CONVERT_H
 

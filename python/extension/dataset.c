@@ -23,7 +23,7 @@ static bool prepare(node *n, PyObject *dtype, reader *r, conversion **own_conver
         *own_conversion = pristine ? make_conversion(type, pristine, false) : NULL;
         Py_XDECREF(pristine);
     }
-    /* Making it may have let another thread do the same. */
+    /* Making the conversion runs Python code, during which another thread may have made one too. */
     if (!n->conversion) {
         n->conversion = *own_conversion;
         *own_conversion = NULL;
@@ -52,7 +52,7 @@ static PyObject *read_dataset(node *n, parse_fn *parse, PyObject *key, PyObject 
     return unpin_node(n, result);
 }
 
-/* A method and not a slot, as h5py's takes a second argument. */
+/* This is a method and not a slot, as h5py's __getitem__ takes a second argument. */
 static PyObject *dataset_getitem(node *n, PyObject *arguments, PyObject *keywords) {
     static const char *const names[] = {"args", "new_dtype", NULL};
     PyObject *key, *dtype = Py_None;

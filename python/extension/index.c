@@ -6,7 +6,7 @@
 
 static bool is_basic_item(PyObject *item) {
     if (PyLong_CheckExact(item) || PySlice_Check(item) || item == Py_Ellipsis) return true;
-    /* An array or a tensor has __index__ too, whatever its shape. Only the array is a sequence. */
+    /* An array or a tensor has __index__ too, whatever its shape. Its length tells it from an integer. */
     return PyIndex_Check(item) && !PySequence_Check(item) && !PyType_GetSlot(Py_TYPE(item), Py_mp_length);
 }
 

@@ -26,7 +26,7 @@ bool pin_node(node *n, PyObject *if_closed) {
         return false;
     }
     if (!pin_file(n->file, if_closed)) return false;
-    /* The threads that were reading when the process forked will never be done. */
+    /* In a forked child, the pins of the parent's other threads would never be released. */
     if (n->fork_count != h5q_fork_count()) n->pins = 0;
     n->fork_count = h5q_fork_count();
     n->pins++;
@@ -40,9 +40,9 @@ PyObject *unpin_node(node *n, PyObject *result) {
     return result;
 }
 
-/* ---- Life and death ---- */
+/* ---- Opening and closing ---- */
 
-/* A file on disk is the same whoever opened it. Any other is known only within its file. */
+/* A file on disk has one identity however often it is opened. Each opening of any other has its own. */
 static void set_identity(node *n) {
     const h5q_info *info = h5q_describe(n->object);
     const h5q_file_info *holder = h5q_describe_file(info->file);
@@ -123,7 +123,7 @@ static void bind_root(node *n, open_file *s, h5q_file *file) {
     if (root) bind(n, s, root, strdup("/"));
 }
 
-/* Become the root group of a file, or of the file that holds another node. */
+/* Become the root group of an open file, or of the file that holds another node. */
 static PyObject *node_bind_root(node *n, PyObject *within) {
     if (!check_is_unbound(n)) return NULL;
     if (PyObject_TypeCheck(within, open_file_type)) {

@@ -27,7 +27,7 @@ node *as_node(PyObject *object);
 
 /* Keep `n->object` and its file open. Raises `if_closed` if they are not. */
 bool pin_node(node *n, PyObject *if_closed);
-/* Undo that, and issue the library's warnings. Returns `result`, or releases it and returns NULL if an
+/* Undo pin_node, and issue the library's warnings. Returns `result`, or releases it and returns NULL if an
  * exception is set. */
 PyObject *unpin_node(node *n, PyObject *result);
 
@@ -35,7 +35,7 @@ PyObject *unpin_node(node *n, PyObject *result);
  * malloc or NULL, on failure too. */
 PyObject *new_node(open_file *s, h5q_object *object, char *path);
 
-/* Release what the node holds of the library's. */
+/* Close the node's h5q_object. */
 void close_node(node *n);
 
 /* The dtype of a pinned node, as a borrowed reference. */

@@ -36,7 +36,7 @@ class Dataset(_core.DatasetNode, HLObject):
     shape or a region reference.
     """
 
-    # The extension makes datasets without calling __init__, so these defaults are the class's.
+    # The extension makes datasets without calling __init__, so these defaults are class attributes.
     _known_storage: Storage | None = None
     _known_chunks: NDArray[np.uint64] | None = None
 

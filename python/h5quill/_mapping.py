@@ -8,7 +8,7 @@ from ._base import refuse_writing
 
 
 class NameMapping(MutableMapping[str, Any]):
-    """Mutable in name only, so that `isinstance` answers as it does for h5py."""
+    """It derives from MutableMapping only so that `isinstance` answers as it does for h5py."""
 
     if TYPE_CHECKING:
         def _list_names(self) -> tuple[list[str], Exception | None]: ...
@@ -42,7 +42,7 @@ class NameMapping(MutableMapping[str, Any]):
 
 
 def _names_then_error(names: list[str], damage: Exception) -> Iterator[str]:
-    """A loop over a damaged object gets what is intact before it hears of the rest."""
+    """A loop over a damaged object gets the intact names, and then the exception for the rest."""
     yield from names
     raise damage
 

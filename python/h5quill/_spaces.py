@@ -18,7 +18,7 @@ Shape = tuple[int, ...]
 
 
 class SpaceID:
-    """A shape and a selection in it, with the methods of h5py's SpaceID that only look."""
+    """A shape and a selection in it, with the methods of h5py's SpaceID that change nothing."""
 
     def __init__(self, shape: Shape | None, max_shape: Shape | None = None,
                  region: tuple[int, int, bytes] | None = None) -> None:

@@ -19,7 +19,7 @@ _Key = tuple[Any, ...]
 
 
 class VariableArray(BackendArray):
-    """`dtype` is a view of the dataset's in native byte order, or an object's if strings become str."""
+    """A variable's lazy array. `dtype` has native byte order, and is `object` if strings become str."""
 
     def __init__(self, file: SharedFile, variable: _netcdf.Variable, dtype: np.dtype[Any],
                  is_text: bool) -> None:
@@ -61,14 +61,14 @@ class VariableArray(BackendArray):
 
 
 def _check_bounds(key: _Key, shape: tuple[int, ...]) -> None:
-    """xarray leaves this to the engine, having added the length to each negative index."""
+    """xarray adds the length to each negative index, but leaves checking the bounds to the engine."""
     for axis, (item, length) in enumerate(zip(key, shape)):
         if not isinstance(item, slice) and np.any((item < 0) | (item >= length)):
             raise IndexError(f"An index is out of range for axis {axis}, of length {length}")
 
 
 def _read_stored(dataset: Dataset, key: _Key, dtype: np.dtype[Any] | None) -> NDArray[Any]:
-    """Always an array, since a lone element that is itself an array could not be told from one."""
+    """The result is always an array, as a single element of a sequence would be mistaken for one."""
     if not key:
         return np.asarray(dataset._read(..., dtype))
     spans = tuple(slice(item, item + 1) if isinstance(item, (int, np.integer)) else item for item in key)

@@ -42,7 +42,7 @@ class CachedFile:
         return frozenset(files | {self._behind_file_object} if self._behind_file_object else files)
 
     def close(self) -> None:
-        """The file closes with its last reference instead, so that a read needs no lock against this."""
+        """Does nothing. The file closes with its last reference, so eviction cannot end a read."""
 
 
 class SharedFile:

@@ -115,7 +115,7 @@ def _report_faults(file: NetcdfFile, group: _netcdf.Group, dropped: set[str]) ->
 
 
 def _dtypes(file: NetcdfFile, dataset: Dataset) -> tuple[np.dtype[Any], Any]:
-    """That of the values, and that of the encoding."""
+    """The dtype of a variable's values, and the one in its `encoding`."""
     stored = _netcdf.stored_dtype(dataset, file.model.is_declared)
     if stored.shape:
         raise TypeError("its elements are arrays")
