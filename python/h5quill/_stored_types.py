@@ -29,6 +29,9 @@ _NUMPY_TAG = b"NUMPY:"
 
 
 def _number(size: int, name: str) -> np.dtype[Any]:
+    """As in h5py, a float's `byteorder` is "<" or ">" even if that is this machine's, and not "="."""
+    if name[1] == "f":
+        return np.dtype(name[1:]).newbyteorder(name[0])  # type: ignore[arg-type]
     return np.dtype(name)
 
 

@@ -22,6 +22,12 @@ class Types(PackageCase):
             dataset.write(h5s.ALL, h5s.ALL, values, datatype)
         return self.file["d"]
 
+    def test_numbers_spell_their_byte_order_as_in_h5py(self):
+        for name in ("<i4", ">u2", "<f2", "<f8", ">f4", "<c8", ">c16", "?"):
+            self.dataset(np.zeros(1, name))
+            with h5py.File(self.path) as file:
+                self.assertEqual(self.file["d"].dtype.byteorder, file["d"].dtype.byteorder, name)
+
     def test_values_come_back_as_written(self):
         dtypes = ["i1", ">u2", "i8", "f2", ">f4", "f8", "g", "c8", ">c16", "G", "?",
                   h5py.string_dtype("utf-8", 3), h5py.enum_dtype({"off": 0, "on": 1}, ">i2"),

@@ -13,6 +13,7 @@ test_example(read_a_group read_values /forecast "weather.h5: a group has no valu
 test_example(read_table read_table /network/stations "Harbour 4\nSummit 1342" name altitude)
 test_example(list_group list_group /forecast "temperature 3x4 @units")
 test_example(walk_links walk_links /forecast "/forecast\ntemperature")
+test_example(describe_dataset describe_dataset /forecast/temperature "f[48]\nin a file of [0-9]+ bytes")
 test_example(sum_values sum_values /forecast/temperature "82.75")
 test_example(compare_equal_files compare_files weather.h5 "equal")
 test_example(compare_objects compare_files weather.h5
