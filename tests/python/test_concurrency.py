@@ -45,6 +45,14 @@ class Pickles(PackageCase):
                 raise
             self.skipTest("this build reads no URLs")
 
+    def test_an_error_from_opening_a_url_names_it_without_secrets(self):
+        for status, kind in (404, FileNotFoundError), (403, OSError):
+            url = self.serve(lambda request: request.reply(status)).url + "/run.h5"
+            with self.assertRaises(kind) as caught:
+                self.open_url(url.replace("://", "://me:SECRET@") + "?sig=SECRET")
+            self.assertIn(url + ": ", str(caught.exception))
+            self.assertNotIn("SECRET", str(caught.exception))
+
     def test_each_kind_of_object(self):
         with h5py.File(self.tmp / "other.h5", "w") as other:
             other["far"] = 2

@@ -34,8 +34,8 @@ static uint64_t unused_metadata(const h5q_cached_file *file) {
     return file->metadata_fetched - h5q_min(file->metadata_used, file->metadata_fetched);
 }
 
-/* A reader that used most of the last n bytes will want the next n. It need not have used all of them, because
- * threads read a little out of order. */
+/* A reader that used most of the last n bytes will want the next n. It need not have used all of them,
+ * because threads read a little out of order. */
 static uint64_t read_ahead(const h5q_cached_file *file, uint64_t offset, uint64_t room) {
     for (uint64_t n = LARGEST_READ_AHEAD; n >= SMALLEST_GUESS; n /= 2)
         if (n <= room && h5q_bytes_used(file, offset - h5q_min(n, offset), offset) >= n / 4 * 3) return n;
