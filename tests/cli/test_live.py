@@ -33,12 +33,13 @@ class Rewriting(Case):
         def write(value):
             with h5py.File(self.tmp / "f.h5", "w") as f:
                 f.create_dataset("d", data=np.full(8_000_000, value, "u1"), **layout)
+        pipes = {"stdout": PIPE, "stderr": PIPE, "bufsize": 0}
         for layout in {}, {"chunks": (4096,)}, {"chunks": (4096,), "compression": 1}:
             for name in "f.h5", "-":
                 write(7)
                 command = [PROGRAM, "export", "--threads=2", name, "d"]
                 with self.subTest(name, **layout), open(self.tmp / "f.h5", "rb") as source, \
-                        Popen(command, stdin=source, stdout=PIPE, stderr=PIPE, bufsize=0, cwd=self.tmp) as reader:
+                        Popen(command, stdin=source, **pipes, cwd=self.tmp) as reader:
                     reader.stdout.read(1000)  # it waits until we take more
                     write(8)
                     text, messages = reader.communicate(timeout=120)

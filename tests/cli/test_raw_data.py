@@ -46,7 +46,8 @@ class Confinement(Case):
         self.assert_read(self.export("home/raw", cwd=self.tmp))
 
     def test_any_other_needs_the_option(self):
-        for name in "../key", self.tmp / "key", ".raw", ".ssh/key", "out", "up/key", "to-hidden", "../home-too/key":
+        for name in ("../key", self.tmp / "key", ".raw", ".ssh/key", "out", "up/key", "to-hidden",
+                     "../home-too/key"):
             with self.subTest(name):
                 self.assert_refused(self.export(name), name)
                 self.assert_read(self.export(name, "--trust-external"))
@@ -80,7 +81,8 @@ class Confinement(Case):
         with h5py.File(self.home / "plain.h5", "w") as f:
             f.create_dataset("e", (2, 3), "u1", data=list(SECRET))
         for command in (["dump", "e.h5"], ["export", "e.h5", "e"], ["stats", "e.h5"], ["show", "e.h5", "e"],
-                        ["check", "e.h5"], ["diff", "e.h5", "plain.h5"], ["repack", "--inline", "e.h5", "out.h5"]):
+                        ["check", "e.h5"], ["diff", "e.h5", "plain.h5"],
+                        ["repack", "--inline", "e.h5", "out.h5"]):
             with self.subTest(command[0]):
                 done = run(*command, cwd=self.home)
                 self.assertIn(b"--trust-external", done.stdout + done.stderr)

@@ -97,7 +97,7 @@ class LogIn(RemoteCase):
 
     def test_token_does_not_go_with_a_signed_url(self):
         server = self.start(lambda r: r.reply(404))
-        for query in "sv=2024-11-04&sp=r&sig=abc%3D", "x-goog-signature=1", "X-Goog-Signature=1", "Signature=1":
+        for query in "sp=r&sig=abc%3D", "x-goog-signature=1", "X-Goog-Signature=1", "Signature=1":
             self.refusal("ls", f"{server.url}/f?{query}", env={"H5QUILL_TOKEN": "SECRET"})
         self.assertEqual(self.sent(server, "Authorization"), set())
         self.refusal("ls", f"{server.url}/f?design=sig", env={"H5QUILL_TOKEN": "SECRET"})
@@ -105,8 +105,8 @@ class LogIn(RemoteCase):
 
     def test_token_in_clear_passes_no_proxy(self):
         proxy = self.start(lambda r: r.reply(404))
-        self.assert_reads("-d", "values", self.site.url + "/f",
-                          env={"H5QUILL_TOKEN": "SECRET", "http_proxy": proxy.url, "no_proxy": "", "NO_PROXY": ""})
+        variables = {"H5QUILL_TOKEN": "SECRET", "http_proxy": proxy.url, "no_proxy": "", "NO_PROXY": ""}
+        self.assert_reads("-d", "values", self.site.url + "/f", env=variables)
         self.assertEqual(self.sent(proxy, "Authorization"), set())
 
     def test_token_is_not_for_s3_and_adds_no_header(self):

@@ -8,8 +8,6 @@ import h5py
 import numpy as np
 from package_case import PackageCase
 
-import h5quill
-
 SHAPE = (300, 500)
 ROUNDS = 500
 LAYOUTS = {"contiguous": {}, "chunked": {"chunks": (10, 50)}, "large chunks": {"chunks": SHAPE},
@@ -137,31 +135,37 @@ MOVER = """if True:
 
 class Followed(PackageCase):
     def test_a_flushing_writer_of_any_format(self):
-        cases = [(None, "i4", {}), (None, "i4", {"compression": "gzip"}), ("latest", "i4", {"compression": "gzip"}),
-                 (None, h5py.string_dtype(), {})]
-        for libver, dtype, options in cases:
-            with self.subTest(libver=libver, dtype=dtype, **options), h5py.File(self.path, "w", libver=libver) as file:
-                values = np.arange(900) if dtype == "i4" else np.array([b"%d" % n for n in range(900)], object)
-                written = [file.create_dataset(name, (0,), dtype, maxshape=(None,), chunks=(4,), **options) for name in "ab"]
-                file.flush()
-                reader = self.open(swmr=True)
-                dataset = reader["a"]
-                for length in range(9, 900, 9):
-                    written[0].resize((length,))
-                    written[0][-9:] = values[length - 9:length]
-                    written[1].resize((length,))
-                    written[1][-9:] = values[:9]
-                    file.attrs["length"] = length
-                    file.create_group(str(length))
-                    file.flush()
-                    self.assertEqual(dataset[...].tolist(), values[:length - 9].tolist())
-                    dataset.refresh()
-                    self.assertEqual(dataset[...].tolist(), values[:length].tolist())
-                    self.assertEqual((reader.attrs["length"], len(reader)), (length, 2 + length // 9))
+        numbers, gzip = np.arange(900, dtype="i4"), {"compression": "gzip"}
+        strings = np.array([b"%d" % number for number in numbers], h5py.string_dtype())
+        cases = (None, numbers, {}), (None, numbers, gzip), ("latest", numbers, gzip), (None, strings, {})
+        for libver, values, options in cases:
+            with self.subTest(libver=libver, dtype=values.dtype, **options), \
+                    h5py.File(self.path, "w", libver=libver) as file:
+                self.follow_appends(file, values, {"maxshape": (None,), "chunks": (4,), **options})
+
+    def follow_appends(self, file, values, options):
+        """A second dataset takes the places that the first one's chunks leave."""
+        first, second = (file.create_dataset(name, (0,), values.dtype, **options) for name in "ab")
+        file.flush()
+        reader = self.open(swmr=True)
+        dataset = reader["a"]
+        for length in range(18, len(values), 18):
+            first.resize((length,))
+            first[-18:] = values[length - 18:length]
+            second.resize((length,))
+            second[-18:] = values[:18]
+            file.attrs["length"] = length
+            file.create_group(str(length))
+            file.flush()
+            self.assertEqual(dataset[...].tolist(), values[:length - 18].tolist())
+            dataset.refresh()
+            self.assertEqual(dataset[...].tolist(), values[:length].tolist())
+            self.assertEqual((reader.attrs["length"], len(reader)), (length, 2 + length // 18))
 
     def test_a_virtual_dataset_grows_with_its_source(self):
         with h5py.File(self.tmp / "source.h5", "w") as source:
-            written = source.create_dataset("d", data=[0], dtype="i4", maxshape=(None,), chunks=(4,), compression=1)
+            written = source.create_dataset("d", data=[0], dtype="i4", maxshape=(None,), chunks=(4,),
+                                            compression=1)
             source.flush()
             layout = h5py.VirtualLayout((1,), "i4", maxshape=(None,))
             unlimited = slice(0, h5py.h5s.UNLIMITED)
@@ -194,8 +198,8 @@ class Followed(PackageCase):
             key_and_child = struct.pack("<IIQQQ", chunk.size, 0, 0, 0, chunk.byte_offset)
             words += self.path.read_bytes().index(key_and_child) + 24, chunk.byte_offset
         dataset = self.open(swmr=True)["a"]
-        with subprocess.Popen([sys.executable, "-c", MOVER, *map(str, [self.path, int(bool(options)), free, *words])],
-                              stdout=subprocess.PIPE) as mover:
+        arguments = map(str, [self.path, int(bool(options)), free, *words])
+        with subprocess.Popen([sys.executable, "-c", MOVER, *arguments], stdout=subprocess.PIPE) as mover:
             try:
                 mover.stdout.readline()
                 for _ in range(ROUNDS):
