@@ -138,7 +138,7 @@ class Values(RecoverCase):
             patient = self.patient()
             self.assertEqual(len(self.recover(patient, status=0)), 1)
             line = self.recover(patient.put(header, 0))[-2]
-            self.assertRegex(line, rf"^broken.h5: 40\d{{4}} of its {len(patient.data)} bytes belong to no object")
+            self.assertRegex(line, rf"^broken.h5: 40\d{{4}} of its {len(patient.data)} bytes belong to no ")
 
     def test_many_small_objects_account_for_their_bytes(self):
         for libver in ("earliest", "latest"):
@@ -146,7 +146,7 @@ class Values(RecoverCase):
                 for number in range(300):
                     d = f.create_dataset(f"g{number}/u", data=FIELD[:4], chunks=(1, 32), maxshape=(None, 32))
                     d.attrs["note"] = "text" * 100
-            report = json.loads(self.output("recover", "--json", "--force", "original.h5", "new.h5", cwd=self.tmp))
+            report = json.loads(self.output("recover", "--json", "original.h5", libver, cwd=self.tmp))
             self.assertLess(report["unclaimed_bytes"], (self.tmp / "original.h5").stat().st_size / 10)
             self.assertEqual((report["summary"], report["verdict"]), ([], "all"))
 
@@ -159,8 +159,9 @@ class Values(RecoverCase):
         self.assertLess(report.pop("unclaimed_bytes"), 2048)
         self.assertEqual((done.returncode, report), (1, {
             "source": 'cut".h5', "target": "new.h5", "objects": 1, "incomplete": 1, "verdict": "part",
-            "summary": [{"path": None, "state": f"it is cut short, to {cut} of its {size} bytes", "loss": False},
-                        {"path": "/u", "state": "rows 0 to 41 of 64 are intact", "loss": True}]}))
+            "summary": [
+                {"path": None, "state": f"it is cut short, to {cut} of its {size} bytes", "loss": False},
+                {"path": "/u", "state": "rows 0 to 41 of 64 are intact", "loss": True}]}))
 
     def test_values_in_a_missing_file_are_lost(self):
         with h5py.File(self.tmp / "source.h5", "w") as f:

@@ -92,9 +92,10 @@ static int read_source(void *context, uint64_t offset, void *buffer, size_t coun
     return pread(*(int *)context, buffer, count, (off_t)offset) != (ssize_t)count;
 }
 
-TEST(bytes_without_a_name) {
+TEST(bytes_without_a_name_or_a_superblock) {
     cut_source(make_source());
-    int descriptor = open(source, O_RDONLY);
+    int descriptor = open(source, O_RDWR);
+    assert_int_equal(write(descriptor, "destroyed", 8), 8);
     h5q_byte_source bytes = {read_source, &descriptor, (uint64_t)lseek(descriptor, 0, SEEK_END), -1};
     h5q_recover_options options = {.size = sizeof options, .bytes = &bytes};
     h5q_recovery_report *report = h5q_recover("memory", target, &options, NULL);
@@ -160,7 +161,10 @@ TEST(values_that_vanish_at_any_time_are_listed) {
             .size = sizeof options, .open = &one_thread, .context = &plan, .progress = interrupt};
         h5q_error error;
         h5q_recovery_report *report = h5q_recover(source, target, &options, &error);
-        if (!report) fail_msg("%s", error.what);
+        if (!report) {
+            fail_msg("%s", error.what);
+            return;
+        }
         assert_int_equal(report->verdict, plan.has_acted ? H5Q_RECOVERED_PART : H5Q_RECOVERED_ALL);
         if (plan.has_acted) assert_non_null(strstr(report->json, "it changed while it was being read"));
         h5q_free_recovery_report(report);
@@ -175,7 +179,7 @@ int main(void) {
     snprintf(target, sizeof target, "%s/target.h5", folder);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(findings_are_values),
-        cmocka_unit_test(bytes_without_a_name),
+        cmocka_unit_test(bytes_without_a_name_or_a_superblock),
         cmocka_unit_test(each_job_stops_at_any_call),
         cmocka_unit_test(values_that_vanish_at_any_time_are_listed),
     };

@@ -42,11 +42,12 @@ bool h5q_open_name_heap(const h5q_address_space *space, uint64_t address, h5q_na
     return true;
 }
 
-const char *h5q_name_in_heap(const h5q_name_heap *names, uint64_t offset, h5q_arena *arena) {
+const char *h5q_name_in_heap(const h5q_name_heap *names, uint64_t offset, h5q_arena *arena, h5q_error *err) {
     if (!offset || h5q_overlaps_any(&names->free_blocks, (h5q_extent){offset, 1})) return NULL;
-    h5q_error ignored;
-    const char *before = h5q_local_string(&names->heap, offset - 1, arena, h5q_clear(&ignored));
-    const char *name = before && !before[0] ? h5q_local_string(&names->heap, offset, arena, &ignored) : NULL;
+    h5q_error fault;
+    const char *before = h5q_local_string(&names->heap, offset - 1, arena, h5q_clear(&fault));
+    const char *name = before && !before[0] ? h5q_local_string(&names->heap, offset, arena, &fault) : NULL;
+    if (fault.code == H5Q_NOMEM) *err = fault;
     return name && name[0] ? name : NULL;
 }
 
@@ -97,6 +98,7 @@ h5q_map h5q_list_heap_strings(const h5q_name_heap *names, h5q_error *err) {
             found.start = start;
     }
     end_run(&found, whole, true, &strings, err);
+    if (cut_off.code == H5Q_NOMEM) *err = cut_off;
     h5q_buffer_free(&data);
     return strings;
 }

@@ -27,8 +27,9 @@ typedef struct {
 bool h5q_open_name_heap(const h5q_address_space *space, uint64_t address, h5q_name_heap *names,
                         h5q_error *err);
 
-/* A copy in `arena`, or NULL unless a string that is in use starts at `offset`. */
-const char *h5q_name_in_heap(const h5q_name_heap *names, uint64_t offset, h5q_arena *arena);
+/* A copy in `arena`, or NULL unless a string that is in use starts at `offset`. `err` is set only for want
+ * of memory. */
+const char *h5q_name_in_heap(const h5q_name_heap *names, uint64_t offset, h5q_arena *arena, h5q_error *err);
 
 /* The set of the hashes of those strings that are in use and lie among other plausible strings. */
 h5q_map h5q_list_heap_strings(const h5q_name_heap *names, h5q_error *err);

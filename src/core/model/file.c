@@ -155,21 +155,22 @@ h5q_file *h5q_open_memory(const void *bytes, size_t size, const h5q_options *opt
     return set ? open_root(set, "", (h5q_opened){.store = h5q_memory_store(bytes, size, err)}, err) : NULL;
 }
 
+h5q_file *h5q_open_store(h5q_store *store, const h5q_options *options, bool lacks_superblock,
+                         h5q_error *err) {
+    h5q_file_set *set = store ? new_set(options, err) : NULL;
+    if (!set) {
+        h5q_close_store(store);
+        return NULL;
+    }
+    h5q_opened opened = h5q_open_single(store, &set->options, err);
+    opened.lacks_superblock = lacks_superblock;
+    return open_root(set, "", opened, err);
+}
+
 h5q_file *h5q_open_custom(h5q_read_fn *read, void *context, uint64_t size, const h5q_options *options,
                           h5q_error *error) {
     h5q_error spare, *err = h5q_begin(error, &spare);
-    h5q_file_set *set = new_set(options, err);
-    if (!set) return NULL;
-    h5q_store *store = h5q_custom_store(read, context, size, err);
-    return open_root(set, "", h5q_open_single(store, &set->options, err), err);
-}
-
-h5q_file *h5q_open_descriptor(int descriptor, const h5q_options *options, h5q_error *err) {
-    h5q_store *store = h5q_descriptor_store(descriptor, err);
-    h5q_file_set *set = store ? new_set(options, err) : NULL;
-    if (set) return open_root(set, "", h5q_open_single(store, &set->options, err), err);
-    h5q_close_store(store);
-    return NULL;
+    return h5q_open_store(h5q_custom_store(read, context, size, err), options, false, err);
 }
 
 void h5q_close(h5q_file *file) {

@@ -49,8 +49,9 @@ typedef struct {
  * it opens any object. */
 h5q_file *h5q_open_without_superblock(const char *name, const h5q_options *options, h5q_error *err);
 
-/* As h5q_open, for a single file that is open already. Takes the descriptor. */
-h5q_file *h5q_open_descriptor(int descriptor, const h5q_options *options, h5q_error *err);
+/* Open a single file that has no name, in either of those ways. Takes `store`, which is NULL after a failure.
+ */
+h5q_file *h5q_open_store(h5q_store *store, const h5q_options *options, bool lacks_superblock, h5q_error *err);
 
 /* Open the store behind a name of this set, local or remote. */
 h5q_opened h5q_open_named(const h5q_file_set *set, const char *name, h5q_driver driver, h5q_error *err);

@@ -57,6 +57,7 @@ static void read_item(planner *p, size_t index, h5q_heap *heap) {
         h5q_error cause;
         p->has_damaged_records |=
             !h5q_netcdf_read_records(object, heap, &p->plan->arena, &v->records, h5q_clear(&cause));
+        if (!h5q_is_loss(&cause)) *p->all->err = cause;
         p->is_netcdf |=
             v->records.is_bare || v->records.dimension_ids || v->records.dimension_id != NETCDF_NO_ID;
         if (v->records.is_scale) note_scale(p, v);

@@ -30,10 +30,11 @@ static bool is_left_over(const search *s, const h5q_entries *entries) {
 void h5q_adopt_index(search *s, uint64_t group, h5q_link_storage storage) {
     h5q_entries entries = {.arena = {.budget = s->space->options->max_header_bytes}};
     bool has_warned = false, *earlier = h5q_mute_warnings(&has_warned);
-    h5q_error ignored;
-    bool is_sound = h5q_collect_stored_links(s->space, storage, &entries, h5q_clear(&ignored)) &&
+    h5q_error cause;
+    bool is_sound = h5q_collect_stored_links(s->space, storage, &entries, h5q_clear(&cause)) &&
                     !entries.damage.total && !has_warned;
     h5q_mute_warnings(earlier);
+    if (!h5q_is_loss(&cause)) *s->err = cause;
     if (is_sound) {
         /* Where the group is unknown, the heap stands in for it. */
         uint64_t owner = group == H5Q_NO_ADDRESS ? storage.heap : group;

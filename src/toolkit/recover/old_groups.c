@@ -59,8 +59,9 @@ static bool is_root_node(const search *s, uint64_t address) {
     h5q_btree1 tree = tree_at(s, address);
     h5q_btree1_node node;
     h5q_buffer bytes = {0};
-    h5q_error ignored;
-    bool is_loaded = h5q_load_btree1_node(&tree, address, 0, &bytes, &node, h5q_clear(&ignored));
+    h5q_error cause;
+    bool is_loaded = h5q_load_btree1_node(&tree, address, 0, &bytes, &node, h5q_clear(&cause));
+    if (!h5q_is_loss(&cause)) *s->err = cause;
     h5q_buffer_free(&bytes);
     return is_loaded && node.left == H5Q_NO_ADDRESS && node.right == H5Q_NO_ADDRESS;
 }
@@ -136,7 +137,7 @@ static bool fits_heap(const old_search *o, const loose_heap *h, h5q_textbuf *nam
     const char *last = "";
     names->size = 0;
     for (size_t i = 0; i < o->symbols.count && last; i++) {
-        const char *name = h5q_name_in_heap(&h->names, symbol_at(o, i)->name_offset, &arena);
+        const char *name = h5q_name_in_heap(&h->names, symbol_at(o, i)->name_offset, &arena, o->s->err);
         bool fits = name && strcmp(last, name) < 0 && h5q_is_plausible_name(name);
         if (fits) h5q_text_printf(names, "%s/", name);
         last = fits ? name : NULL;
@@ -217,11 +218,11 @@ static void adopt_node(old_search *o, uint64_t node) {
     if (h->link_list == NO_ITEM) h->link_list = h5q_add_link_list(s, h5q_owner_of(s, h->address), h->address);
     for (size_t i = 0; i < o->symbols.count; i++) {
         const h5q_symbol *entry = symbol_at(o, i);
-        h5q_entry link = {.name = h5q_name_in_heap(&h->names, entry->name_offset, &s->names),
+        h5q_entry link = {.name = h5q_name_in_heap(&h->names, entry->name_offset, &s->names, s->err),
                           .address = entry->address};
         if (entry->cache_type == H5Q_CACHES_SOFT_LINK) {
             link.link = H5Q_SOFT_LINK;
-            link.target = h5q_name_in_heap(&h->names, entry->target_offset, &s->names);
+            link.target = h5q_name_in_heap(&h->names, entry->target_offset, &s->names, s->err);
         }
         if (link.name && (link.link == H5Q_HARD_LINK || link.target))
             h5q_add_to_link_list(s, h->link_list, link);

@@ -34,9 +34,17 @@ bool h5q_is_whole_group(const search *s, uint64_t group) {
     return h5q_map_get(&s->whole_groups, 0, group);
 }
 
+static h5q_list *try_links(const search *s, const h5q_object *group) {
+    if (!group) return NULL;
+    h5q_error cause;
+    h5q_list *links = h5q_list_links(group, H5Q_AS_STORED, &cause);
+    if (!h5q_is_loss(&cause)) *s->err = cause;
+    return links;
+}
+
 h5q_list *h5q_list_known_links(const search *s, uint64_t group) {
     h5q_object *object = h5q_try_address(s->all, group);
-    h5q_list *links = object ? h5q_list_links(object, H5Q_AS_STORED, NULL) : NULL;
+    h5q_list *links = try_links(s, object);
     h5q_close_object(object);
     return links;
 }
@@ -61,7 +69,7 @@ static void note_structures(search *s, uint64_t address) {
 static void note_children(search *s, size_t parent) {
     uint64_t address = orphan_at(s, parent)->address;
     h5q_object *group = h5q_try_address(s->all, address);
-    h5q_list *links = group ? h5q_list_links(group, H5Q_AS_STORED, NULL) : NULL;
+    h5q_list *links = try_links(s, group);
     if (links && h5q_list_loss(links, 0))
         h5q_note_garbled_links(s->all, group, links);
     else if (links)

@@ -200,9 +200,10 @@ static bool open_source(recovery *r, const char *name, const h5q_options *settin
     if (has_root) return true;
 
     h5q_status code = r->refusal.code;
-    h5q_error ignored;
+    h5q_error again = {.code = H5Q_OK};
     if (code == H5Q_NOT_HDF5 || code == H5Q_CORRUPT || code == H5Q_TRUNCATED || code == H5Q_UNSUPPORTED)
-        r->file = h5q_open_input_without_superblock(name, bytes, settings, &ignored);
+        r->file = h5q_open_input_without_superblock(name, bytes, settings, &again);
+    if (again.code == H5Q_NOMEM) r->read_failure = again;
     r->has_marks = true;
     if (r->file &&
         h5q_guess_lost_parts(&r->file->space, has_superblock, &r->marks, &r->progress, &r->read_failure))
