@@ -42,6 +42,7 @@ bool parse_options(PyObject *given, warning_queue *warnings, h5q_options *option
                                         "no_external",
                                         "trust_external",
                                         "follow_writer",
+                                        "require_sources",
                                         "s3_requester_pays",
                                         "s3_endpoint",
                                         "s3_region",
@@ -52,13 +53,14 @@ bool parse_options(PyObject *given, warning_queue *warnings, h5q_options *option
                                         NULL};
     *options = (h5q_options){.size = sizeof *options, .warn = keep_warning, .warn_context = (void *)warnings};
     unsigned long long memory = 0, cache_bytes = 0;
-    int driver = H5Q_DRIVER_GUESS, no_external = 0, trust_external = 0, follow_writer = 0, requester_pays = 0;
+    int driver = H5Q_DRIVER_GUESS, no_external = 0, trust_external = 0, follow_writer = 0,
+        require_sources = 0, requester_pays = 0;
     PyObject *no_arguments = PyTuple_New(0);
     bool is_parsed =
         no_arguments &&
-        PyArg_ParseTupleAndKeywords(no_arguments, given, "|iIKKppppzzzzzz:File", (char **)names, &driver,
+        PyArg_ParseTupleAndKeywords(no_arguments, given, "|iIKKpppppzzzzzz:File", (char **)names, &driver,
                                     &options->threads, &memory, &cache_bytes, &no_external, &trust_external,
-                                    &follow_writer, &requester_pays, &options->s3_endpoint,
+                                    &follow_writer, &require_sources, &requester_pays, &options->s3_endpoint,
                                     &options->s3_region, &options->s3_key_id, &options->s3_secret,
                                     &options->s3_session_token, &options->bearer_token);
     Py_XDECREF(no_arguments);
@@ -68,6 +70,7 @@ bool parse_options(PyObject *given, warning_queue *warnings, h5q_options *option
     options->no_external = no_external;
     options->trust_external = trust_external;
     options->follow_writer = follow_writer;
+    options->require_sources = require_sources;
     options->s3_requester_pays = requester_pays;
     return is_parsed;
 }

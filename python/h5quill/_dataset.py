@@ -1,6 +1,7 @@
 """Datasets."""
 from __future__ import annotations
 
+import contextlib
 import math
 import posixpath
 import time
@@ -241,7 +242,13 @@ class Dataset(_core.DatasetNode, HLObject):
         names = [item for item in items if isinstance(item, str)]
         dtype = FieldsView(self, self.dtype, names).dtype if names else self.dtype
         rest = tuple(item for item in items if not isinstance(item, str))
-        values = self._read_selection(rest, dtype, self._read_masked, self._read_masked)
+        with contextlib.ExitStack() as files:
+            source = self
+            # In a file that is opened as h5py opens it, a missing virtual source reads as the fill value.
+            if self.is_virtual:
+                file = files.enter_context(self.file._open_anew({"require_sources": True}))
+                source = file[self.name or self.ref]
+            values = self._read_selection(rest, dtype, source._read_masked, source._read_masked)
         if isinstance(values, Empty):
             raise TypeError("The region selects nothing of a scalar dataset")
         masked: np.ma.MaskedArray[Any, Any] = values[names[0]] if len(names) == 1 else values

@@ -6,10 +6,11 @@ import os
 import warnings
 from typing import IO, TYPE_CHECKING, Any, TypeVar
 
+from . import _core
 from ._base import FileWarning, refuse_writing
 from ._group import Group
 from ._ids import FileID, ObjectID
-from ._sources import library_options, open_source
+from ._sources import Source, _is_url, library_options, open_source
 
 Self = TypeVar("Self", bound="File")
 _Text = str | bytes | None
@@ -89,6 +90,27 @@ class File(Group):
                             f"{info.expected_size} bytes")
         for message in ([] if swmr else messages) + opened.take_warnings():
             warnings.warn(message, FileWarning, stacklevel=3)
+
+    def _source(self, options: dict[str, Any]) -> Source:
+        """How to open the file anew: with its own options, except for these."""
+        source, info = self._open_file.origin.source, self._file_info
+        assert source
+        options = {**source.options, **options}
+        if info.number != 0:
+            options.pop("driver", None)  # It was meant for the file whose link led here.
+        elif not isinstance(source.content, str) or _is_url(source.content):
+            return source._replace(options=options)
+        return Source(info.absolute_name, 0, options)
+
+    def _open_anew(self, options: dict[str, Any]) -> File:
+        """Open the same version of the file, with some other options."""
+        opened = _core.OpenFile(*self._source(options), self._open_file.origin)
+        opened.take_warnings()  # The first opening gave them.
+        file = File.__new__(File)
+        file._bind_root(opened)
+        if not self.swmr_mode and file._version != self._version:
+            raise OSError(f"{self.filename}: the file changed while it was open")
+        return file
 
     if TYPE_CHECKING:
         @classmethod

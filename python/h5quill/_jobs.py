@@ -14,7 +14,7 @@ from . import _core
 from ._base import FileWarning, HLObject
 from ._file import File
 from ._reports import CheckReport, Comparison, RecoveryReport, from_json
-from ._sources import FileLikeReader, Source, _is_url, describe_source, is_file_like, library_options
+from ._sources import FileLikeReader, Source, describe_source, is_file_like, library_options
 
 _Name = str | bytes | os.PathLike[Any]
 _Input = _Name | IO[bytes] | File
@@ -72,17 +72,9 @@ def _encode_all(names: _Patterns) -> tuple[bytes, ...]:
 
 
 def _source_of(file: _Input, options: dict[str, Any]) -> Source:
-    """How to open the file anew. A File gives its own options, except for those that are set here."""
     if not isinstance(file, File):
         return describe_source(file, None, False, options)
-    source, info = file._open_file.origin.source, file._file_info
-    assert source
-    options = {**source.options, **options}
-    if info.number != 0:
-        options.pop("driver", None)  # It was meant for the file whose link led here.
-    elif not isinstance(source.content, str) or _is_url(source.content):
-        return source._replace(options=options)
-    return Source(info.absolute_name, 0, options)
+    return file._source(options)
 
 
 def _job_input(file: _Input, options: dict[str, Any]) -> _core._JobInput:

@@ -70,6 +70,16 @@ class Damage(PackageCase):
             found = self.open()["d"].read_intact()
         self.assertEqual(found.tolist(), list(range(2500)) + [None] * 7500)
 
+    def test_read_intact_masks_a_missing_virtual_source_but_not_the_fill_value(self):
+        layout = h5py.VirtualLayout((6,), "i4")
+        layout[:2] = h5py.VirtualSource(".", "source", (2,))
+        layout[2:4] = h5py.VirtualSource("absent.h5", "source", (2,))
+        with self.writing() as file:
+            file["source"] = np.array([1, 2], "i4")
+            file.create_virtual_dataset("d", layout, fillvalue=-1)
+        with self.assertWarnsRegex(h5quill.FileWarning, "absent.h5.*2 of 6"):
+            self.assertEqual(self.file["d"].read_intact().tolist(), [1, 2, None, None, -1, -1])
+
     def test_read_intact_does_not_take_a_missing_decoder_for_damage(self):
         with self.writing() as file:
             dataset = file.create_dataset("d", (4,), "u1", compression=444, allow_unknown_filter=True)
