@@ -30,6 +30,8 @@ CORRECTED = {
         r"(check --json|dump|dump --xml|stats --json|diff --json \S+) library/(old_)?layouts\.h5"
         r"|export .* library/(old_)?layouts\.h5 /external":
             "external raw data beside its file was not found from another folder",
+        r"(stats --json|export \S+ \S+) tiny/virtual_(new|old)\.h5( /view)?":
+            "the values of a missing virtual source were taken for the fill value, with status 0",
         r"check --json library/plain_chunk\.h5": "zeros at the end of a file got no warning",
         r"diff --json ((library/(old_)?groups|tiny/links_(new|old)|xml/sample)\.h5 ?){2}":
             "external links to a missing file were called equal",
