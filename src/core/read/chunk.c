@@ -164,8 +164,8 @@ bool h5q_deliver_chunk(const h5q_request *request, h5q_read_cache *cache, const 
     h5q_error err;
     h5q_chunk_record record;
     /* Any read can find that a file which follows a writer has changed. What was read is then dropped. */
-    bool is_found =
-        !h5q_is_live(array->space) && h5q_look_up_chunk(scratch, array, cell, &record, h5q_clear(&err));
+    h5q_clear(&err);
+    bool is_found = !h5q_is_live(array->space) && h5q_look_up_chunk(scratch, array, cell, &record, &err);
     if (h5q_is_live(array->space)) return deliver_live(request, tile, cell, scratch);
     if (!is_found)
         return err.code == H5Q_LIMIT ? h5q_fail_sink(request->sink, &err)

@@ -22,6 +22,7 @@ typedef struct {
     h5q_vector cells;                  /* of uint64_t: the touched ones of each dimension in turn */
     size_t first_cell[H5Q_MAX_RANK];   /* where each dimension's start */
     uint64_t cell_count[H5Q_MAX_RANK]; /* how many it has */
+    unsigned rank;
     uint64_t chunks, chunks_per_task;
     uint64_t first, end; /* the chunks that the tasks are to read */
 } chunk_job;
@@ -70,7 +71,8 @@ static bool plan_job(const h5q_request *request, chunk_job *job, h5q_error *err)
     job->request = request;
     job->cells = (h5q_vector){0};
     job->chunks = 1;
-    for (unsigned d = 0; d < array->shape.rank; d++) {
+    job->rank = array->shape.rank;
+    for (unsigned d = 0; d < job->rank; d++) {
         job->first_cell[d] = job->cells.count;
         if (!list_cells(&request->map.axes[d], array->layout.chunk_dims[d], &job->cells, err)) return false;
         job->cell_count[d] = job->cells.count - job->first_cell[d];
@@ -90,9 +92,8 @@ static bool plan_job(const h5q_request *request, chunk_job *job, h5q_error *err)
 }
 
 static void cell_of(const chunk_job *job, uint64_t number, uint64_t *cell) {
-    unsigned rank = job->request->array->shape.rank;
-    h5q_coordinates_in(job->cell_count, rank, number, cell);
-    for (unsigned d = 0; d < rank; d++)
+    h5q_coordinates_in(job->cell_count, job->rank, number, cell);
+    for (unsigned d = 0; d < job->rank; d++)
         cell[d] = ((const uint64_t *)job->cells.items)[job->first_cell[d] + cell[d]];
 }
 
