@@ -1,9 +1,12 @@
 """Reading files again and again holds no more objects, memory or descriptors than reading them once."""
+import contextlib
 import ctypes
 import gc
 import io
 import os
+import pickle
 import sys
+import tempfile
 import unittest
 import warnings
 import weakref
@@ -35,15 +38,40 @@ def malloc_bytes():
     return info.uordblks + info.hblkhd
 
 
+def do_jobs():
+    with tempfile.TemporaryDirectory() as folder:
+        for path in FILES:
+            with h5quill.File(path) as file:
+                h5quill.check(io.BytesIO(path.read_bytes()), exclude="x")
+                h5quill.diff(path, FILES[0], exclude="x")
+                h5quill.diff(file, FILES[0])
+                h5quill.recover(path, f"{folder}/new.h5", force=True)
+                with contextlib.suppress(OSError):
+                    h5quill.repack(file, f"{folder}/new.h5", force=True)
+                file._repr_html_()
+                file.visititems(read_intact)
+
+
+def read_intact(name, item):
+    pickle.dumps(item)
+    if isinstance(item, h5quill.Dataset):
+        with contextlib.suppress(OSError, TypeError, ValueError):
+            item.read_intact()
+
+
 def read_everything():
     """Returns how many questions were asked, many of which end in an exception."""
+    do_jobs()
     return sum(1 for path in FILES for _ in Survey(h5quill, path))
 
 
 def holdings():
     gc.collect()
     sys._clear_type_cache()  # it holds the names of recent look-ups
-    shared = (None, True, False, h5quill.Dataset, h5quill.Group, h5quill.Reference, h5quill.ref_dtype)
+    shared = [h5quill.Dataset, h5quill.Group, h5quill.Reference, h5quill.ref_dtype]
+    # From 3.12 on these are immortal, and their counts mean nothing.
+    if sys.version_info < (3, 12):
+        shared += [None, True, False]
     return {"blocks": sys.getallocatedblocks(), "bytes": malloc_bytes(),
             "references": sum(map(sys.getrefcount, shared)), "descriptors": len(os.listdir("/dev/fd"))}
 
