@@ -127,7 +127,8 @@ class Matrices(DecodeCase):
         for change, message in [({"indices": [0, 3]}, "index 3"), ({"indices": [0, -1]}, "negative"),
                                 ({"indptr": [0, 2, 1]}, "pointers"), ({"indptr": [0, 1, 3]}, "pointers"),
                                 ({"indptr": [0, 2]}, "2 pointers for 2 rows"),
-                                ({"indptr": [1, 1, 2]}, "start at 1"), ({"data": [1, 2, 3]}, "3 values but 2"),
+                                ({"indptr": [1, 1, 2]}, "start at 1"),
+                                ({"data": [1, 2, 3]}, "3 values but 2"),
                                 ({"indices": [0.0, 1]}, "integers")]:
             with self.create() as f:
                 parts = {"data": [1, 2], "indices": [0, 1], "indptr": [0, 1, 2], **change}

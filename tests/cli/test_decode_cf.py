@@ -104,7 +104,8 @@ class Values(DecodeCase):
         for dtype in fills:
             self.assertEqual((self.json(dtype), self.json("time" + dtype)),
                              ([7, None], ["2020-05-08T00:00:00", None]), dtype)
-        self.assertEqual([self.json(name) for name in ("byte", "own", "nan")], [[-127], [-32767, None], ["NaN"]])
+        self.assertEqual([self.json(name) for name in ("byte", "own", "nan")],
+                         [[-127], [-32767, None], ["NaN"]])
         self.assertEqual(self.stats("f4")[0]["mean"], 7)
 
     def test_the_default_fill_is_data_outside_netcdf(self):
@@ -421,8 +422,8 @@ class Grids(DecodeCase):
                           ("time=2020..", "(indices 1 to 2)"), ("time=..2019-12", "(indices 0 to 0)"),
                           ("time=2020-01-02", "(index 2)"), ("time=2020-01-01T23:00", "(index 1)"),
                           ("lon=-180..-90", "(indices 2 to 3)"), ("lon=350", "(index 0)"),
-                          ("lon=45", "(index 1)"), ("lat=51.92", "(index 1)"), ("time=2020-01", "(indices 1 to 2)"),
-                          ("time=2019", "(index 0)")]:
+                          ("lon=45", "(index 1)"), ("lat=51.92", "(index 1)"),
+                          ("time=2020-01", "(indices 1 to 2)"), ("time=2019", "(index 0)")]:
             self.assertIn(taken, self.noted("export", "sst", "--at", at)[1], at)
         for at in "name=a,b", "station=0":
             self.assertEqual(self.noted("export", "rain", "--at", at, "--format", "json")[0], ["[0,3,6]"])

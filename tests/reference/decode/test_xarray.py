@@ -39,7 +39,8 @@ def open_dataset(file, group=None):
                                   decode_times=xr.coders.CFDatetimeCoder(use_cftime=True))
         stored = xr.load_dataset(file, group=group, engine="netcdf4", decode_cf=False)
         for name, variable in dict(dataset.variables).items():
-            if variable.dtype.kind in "iuf" and (gaps := gaps_that_xarray_keeps(stored.variables[name])).any():
+            is_number = variable.dtype.kind in "iuf"
+            if is_number and (gaps := gaps_that_xarray_keeps(stored.variables[name])).any():
                 dataset[name] = variable.copy(data=variable.where(~gaps).values)
         return dataset
 
