@@ -1,4 +1,4 @@
-/* toolkit/decode/netcdf_attributes.c describes the attributes. */
+/* toolkit/decode/netcdf/attributes.c describes the attributes. */
 #include "toolkit/recover/dimensions.h"
 
 #include "core/base/muting.h"
@@ -58,8 +58,7 @@ static void read_item(planner *p, size_t index, h5q_heap *heap) {
         p->has_damaged_records |=
             !h5q_netcdf_read_records(object, heap, &p->plan->arena, &v->records, h5q_clear(&cause));
         if (!h5q_is_loss(&cause)) *p->all->err = cause;
-        p->is_netcdf |=
-            v->records.is_bare || v->records.dimension_ids || v->records.dimension_id != NETCDF_NO_ID;
+        p->is_netcdf |= netcdf_marks_dataset(&v->records);
         if (v->records.is_scale) note_scale(p, v);
     }
     h5q_close_object(object);
