@@ -5,9 +5,9 @@ import h5py
 import numpy as np
 
 with h5py.File(Path(__file__).with_name("gauge.nc"), "w", libver=("v108", "v108")) as file:
-    time = file.create_dataset("time", data=np.int32([0, 6, 12]))
+    time = file.create_dataset("time", data=np.array([0, 6, 12], "i4"))
     time.attrs["units"] = np.bytes_("hours since 2020-01-01")
     time.make_scale("time")
-    level = file.create_dataset("level", data=np.int16([125, -1, 250]))
+    level = file.create_dataset("level", data=np.array([125, -1, 250], "i2"))
     level.attrs.update(units=np.bytes_("m"), scale_factor=0.01, _FillValue=np.int16(-1))
     level.dims[0].attach_scale(time)

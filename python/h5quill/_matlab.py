@@ -1,7 +1,6 @@
 """A MATLAB workspace as NumPy values."""
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Iterable
 from typing import Any
 
@@ -26,20 +25,22 @@ def loadmat(file: Any, variable_names: str | Iterable[str] | None = None, *,
     With `squeeze`, a 1x1 array of numbers is its element, and a row, a column or a 0x0 array has one
     dimension.
     """
-    with contextlib.ExitStack() as opened:
-        workspace = meaning_of(file if isinstance(file, Group) else opened.enter_context(File(file)))
-        workspace.check_members()
-        numbers = {name: number for number, name in enumerate(workspace.member_names)}
-        if variable_names is None:
-            # These two hold the contents of cells and objects. Opening them would list them for nothing.
-            names = [name for name in numbers if name not in ("#refs#", "#subsystem#")]
-        else:
-            names = [variable_names] if isinstance(variable_names, str) else list(variable_names)
-        for name in names:
-            if name not in numbers:
-                raise KeyError(f"The file has no variable {name!r}")
-        loader = _Loader(squeeze)
-        return {name: loader.load_member(workspace, numbers[name]) for name in names}
+    if not isinstance(file, Group):
+        with File(file) as opened:
+            return loadmat(opened, variable_names, squeeze=squeeze)
+    workspace = meaning_of(file)
+    workspace.check_members()
+    numbers = {name: number for number, name in enumerate(workspace.member_names)}
+    if variable_names is None:
+        # These two hold the contents of cells and objects. Opening them would list them for nothing.
+        names = [name for name in numbers if name not in ("#refs#", "#subsystem#")]
+    else:
+        names = [variable_names] if isinstance(variable_names, str) else list(variable_names)
+    for name in names:
+        if name not in numbers:
+            raise KeyError(f"The file has no variable {name!r}")
+    loader = _Loader(squeeze)
+    return {name: loader.load_member(workspace, numbers[name]) for name in names}
 
 
 class _Loader:

@@ -128,14 +128,14 @@ h5q_object *h5q_open_decoded(h5q_file *file, const char *path, const h5q_decode_
     return publish(parts, err);
 }
 
-const h5q_meaning *h5q_describe_decoded(const h5q_object *object) {
-    const decoded_object *decoded = as_decoded(object);
-    return decoded ? &decoded->meaning : NULL;
+const h5q_meaning *h5q_describe_decoded(const h5q_object *decoded) {
+    const decoded_object *parts = as_decoded(decoded);
+    return parts ? &parts->meaning : NULL;
 }
 
-h5q_object *h5q_open_decoded_member(const h5q_object *object, size_t index, h5q_error *error) {
+h5q_object *h5q_open_decoded_member(const h5q_object *decoded, size_t index, h5q_error *error) {
     h5q_error spare, *err = h5q_begin(error, &spare);
-    const decoded_object *parent = as_decoded(object);
+    const decoded_object *parent = as_decoded(decoded);
     if (!parent || index >= parent->meaning.member_count) {
         h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "the object has no decoded member %zu", index);
         return NULL;
@@ -143,12 +143,12 @@ h5q_object *h5q_open_decoded_member(const h5q_object *object, size_t index, h5q_
     data_view *member = h5q_open_view_member(parent->view, index, err);
     if (!member && parent->view->member_names) h5q_explain(err, "%s", parent->view->member_names[index]);
     return publish(
-        (decoded_object){.view = member, .times = parent->times, .parent = h5q_retain_object(object)}, err);
+        (decoded_object){.view = member, .times = parent->times, .parent = h5q_retain_object(decoded)}, err);
 }
 
-h5q_object *h5q_open_decoded_labels(const h5q_object *object, size_t index, h5q_error *error) {
+h5q_object *h5q_open_decoded_labels(const h5q_object *decoded, size_t index, h5q_error *error) {
     h5q_error spare, *err = h5q_begin(error, &spare);
-    const decoded_object *parent = as_decoded(object);
+    const decoded_object *parent = as_decoded(decoded);
     if (!parent || index >= parent->meaning.label_count) {
         h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "the object has no decoded labels %zu", index);
         return NULL;
@@ -157,5 +157,5 @@ h5q_object *h5q_open_decoded_labels(const h5q_object *object, size_t index, h5q_
     data_view *labels = h5q_open_coordinate(parent->view, coordinate, parent->times, err);
     if (!labels) h5q_explain(err, "the labels %s", coordinate->path);
     return publish(
-        (decoded_object){.view = labels, .times = parent->times, .parent = h5q_retain_object(object)}, err);
+        (decoded_object){.view = labels, .times = parent->times, .parent = h5q_retain_object(decoded)}, err);
 }

@@ -114,7 +114,7 @@ static bool scan_padded(const data_view *view, const h5q_axis *axes, const h5q_c
     const uint64_t *extent = h5q_describe(view->in_stored_order)->shape->dims;
     h5q_block whole;
     h5q_aim_block(&whole, axes, r.rank);
-    h5q_axis inside[H5Q_MAX_RANK], last[H5Q_MAX_RANK];
+    h5q_axis inside[H5Q_MAX_RANK] = {0}, last[H5Q_MAX_RANK] = {0};
     uint64_t start[H5Q_MAX_RANK] = {0}, dims[H5Q_MAX_RANK] = {0};
     for (unsigned d = 0; d < r.rank; d++) {
         h5q_range range = axes[d].range;
