@@ -271,7 +271,7 @@ def test_a_tree_closes_its_file(grid):
 
 def test_credentials_are_copied_but_never_pickled(grid, serve):
     server = serve()
-    dataset = open_dataset(f"{server.url}/grid.nc?signature=SECRET", bearer_token="SECRET", threads=1)
+    dataset = open_dataset(f"{server.url}/grid.nc?key=SECRET", bearer_token="SECRET", threads=1)
     assert b"SECRET" not in pickle.dumps(dataset)
     dataset.close()
     server.requests.clear()
