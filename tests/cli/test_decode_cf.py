@@ -348,6 +348,24 @@ class OtherGrids(DecodeCase):
             variable(f, "v", ["lon"], [1, 2, 3, 4])
         self.assertEqual(self.noted("export", "v", "--at", "lon=-80")[0], ["lon,v", "270,4"])
 
+    def test_a_range_of_longitudes_crosses_the_edge_of_the_grid(self):
+        for grid, at, longitudes, values in [
+                ([0, 90, 180, 270], "-90..90", [-90, 0, 90], [3, 0, 1]),
+                ([0, 90, 180, 270], "270..90", [-90, 0, 90], [3, 0, 1]),
+                ([0, 90, 180, 270], "-180..180", [-180, -90, 0, 90], [2, 3, 0, 1]),
+                ([0, 90, 180, 270, 360], "-90..90", [-90, 0, 90], [3, 0, 1]),
+                ([-180, -90, 0, 90], "90..-90", [90, 180, 270], [3, 0, 1]),
+                ([170, 180, -170], "175..-165", [180, 190], [1, 2]),
+                ([270, 180, 90, 0], "-90..90", [90, 0, -90], [2, 3, 0])]:
+            with self.create() as f:
+                coordinate(f, "x", grid, units="degrees_east")
+                variable(f, "v", ["x"], np.arange(len(grid)))
+            self.assertEqual(self.noted("export", "v", "--at", f"lon={at}")[0][1:],
+                             [f"{x},{v}" for x, v in zip(longitudes, values)], (grid, at))
+        lines, note = self.noted("stats", "v", "--at", "lon=-90..90")
+        self.assertIn("lon=90..-90 (indices 2 to 0)", note)
+        self.assertRegex("\n".join(lines), r"max +3\n.*at +\[3\]")
+
 
 class Grids(DecodeCase):
     def setUp(self):
@@ -443,7 +461,6 @@ class Grids(DecodeCase):
                                   ("sst", "time=2020-01-03", "no value is in that period"),
                                   ("sst", "time=2035-07", "no value is in that period"),
                                   ("sst", "time=2020-01-04T00:00:00", "more than one step"),
-                                  ("sst", "lon=-90..90", "edge of the grid"),
                                   ("sst", "lat=52,lat=52", "already"),
                                   ("sst", "time=2020-02-30", "no 2020-02-30"),
                                   ("rain", "name=x", "no label 'x'"),

@@ -12,7 +12,7 @@ bool set_at(void *settings, const option *o, const char *value);
 
 /* Apply --slice, which may be NULL, and then --at, which may be empty, to dimensions that the slice left
  * whole. One line on standard error says which coordinates were taken. False after reporting why not, of
- * `path`. */
+ * `path`. A range of longitudes that crosses the edge of the grid turns the view. */
 bool select_part(decoding *d, const data_view *view, const char *path, const char *slice_notation,
                  const h5q_textbuf *at, slice *result);
 /* The same for a picture. A period of time that would leave more than two dimensions gives its first time. */

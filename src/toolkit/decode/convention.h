@@ -13,7 +13,7 @@
 #include "core/base/arena.h"
 #include "core/read/derived.h"
 #include "toolkit/decode/netcdf/model.h"
-#include "toolkit/decode/view.h"
+#include "toolkit/decode/turn.h"
 
 typedef struct {
     const char *name;
@@ -67,6 +67,7 @@ typedef struct view_recipe {
     unsigned stored_axes[H5Q_MAX_RANK]; /* the stored dimension behind each of the view's */
     int text_axis;                      /* the stored dimension whose elements make one string, or NO_AXIS */
     const void *padding;                /* the stored element that stands for those beyond the extent */
+    grid_turn turn;
 
     const struct sparse_matrix *sparse; /* or NULL */
 
@@ -74,7 +75,7 @@ typedef struct view_recipe {
     const void *members; /* for `open_member` */
 } view_recipe;
 
-/* The arrangement that transposes, pads, and joins characters into strings. */
+/* The arrangement that transposes, turns, pads, and joins characters into strings. */
 arrange_fn h5q_rearrange;
 
 /* Give the view of an array the objects that follow its recipe, unless it has them. */

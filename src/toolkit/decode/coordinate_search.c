@@ -14,6 +14,10 @@
 
 enum { FULL_CIRCLE = 360 };
 
+/* What may be added to a longitude to bring it into a range, from the least. */
+enum { WESTWARD, UNSHIFTED, EASTWARD, SHIFT_COUNT };
+static const int shifts[SHIFT_COUNT] = {-FULL_CIRCLE, 0, FULL_CIRCLE};
+
 /* The two ends of what was asked for, which are the same text unless it is a range. */
 typedef struct {
     const char *whole, *low, *high;
@@ -46,10 +50,16 @@ typedef struct {
 typedef struct {
     const data_view *coordinate;
     bool is_longitude;
-    interval turns[3];         /* as asked for, and for a longitude a turn before and after */
-    long double period_length; /* of the low end, if that is a period of time; else 0 */
+    interval turns[SHIFT_COUNT]; /* the values that each shift brings into what was asked for */
+    long double period_length;   /* of the low end, if that is a period of time; else 0 */
 
-    hits inside, inside_any_turn;
+    hits inside;
+    /* Of longitudes, without those that repeat the first ones a circle later. */
+    hits shifted[SHIFT_COUNT];
+    uint64_t period;
+    long double first_value, west;
+    bool is_falling;
+
     uint64_t nearest, seen;
     long double nearest_distance, least, most;
     long double nearest_value, neighbour; /* the neighbour is the nearest of the other values */
@@ -89,11 +99,10 @@ static bool parse_request(number_search *s, const request *r, h5q_error *err) {
         wanted.high += FULL_CIRCLE;
     else if (low.low > high.low && *r->high)
         wanted = (interval){high.low, low.high, low.excludes_high};
-    static const int shifts[] = {0, -FULL_CIRCLE, FULL_CIRCLE};
-    for (size_t i = 0; i < 3; i++) {
+    for (size_t i = 0; i < SHIFT_COUNT; i++) {
         const h5q_type *type = s->coordinate->type;
         interval *turn = &s->turns[i];
-        *turn = (interval){as_stored(type, wanted.low + shifts[i]), as_stored(type, wanted.high + shifts[i]),
+        *turn = (interval){as_stored(type, wanted.low - shifts[i]), as_stored(type, wanted.high - shifts[i]),
                            false};
         turn->excludes_high = wanted.excludes_high && turn->high > turn->low;
     }
@@ -113,12 +122,24 @@ static long double distance_between(const number_search *s, long double a, long 
     return fabsl(s->is_longitude ? remainderl(a - b, FULL_CIRCLE) : a - b);
 }
 
+static void take_longitude(number_search *s, uint64_t index, long double value) {
+    static const long double rounding = 1e-4L; /* of a float near 360 */
+    if (s->seen == 0) s->first_value = value;
+    if (s->seen == 1) s->is_falling = remainderl(value - s->first_value, FULL_CIRCLE) < 0;
+    if (fabsl(value - s->first_value) > FULL_CIRCLE - rounding) return;
+    s->period = index + 1;
+    for (size_t i = 0; i < SHIFT_COUNT; i++) {
+        if (!is_inside(&s->turns[i], value)) continue;
+        add_hit(&s->shifted[i], index);
+        s->west = fminl(s->west, value + shifts[i]);
+        return;
+    }
+}
+
 static void take_number(number_search *s, uint64_t index, long double value) {
-    const interval *wanted = &s->turns[0];
+    const interval *wanted = &s->turns[UNSHIFTED];
     if (is_inside(wanted, value)) add_hit(&s->inside, index);
-    if (s->is_longitude &&
-        (is_inside(wanted, value) || is_inside(&s->turns[1], value) || is_inside(&s->turns[2], value)))
-        add_hit(&s->inside_any_turn, index);
+    if (s->is_longitude) take_longitude(s, index, value);
     long double distance = distance_between(s, value, wanted->low);
     /* Halfway between two, xarray takes the greater. */
     bool wins_tie = distance == s->nearest_distance && value > wanted->low && !s->is_tie_settled;
@@ -161,21 +182,52 @@ static void spell_number(const data_view *coordinate, long double number, char o
         snprintf(out, CF_TIME_SIZE, "%.7Lg", number);
 }
 
+static bool lie_together(const hits *h) {
+    return h->count && h->last - h->first + 1 == h->count;
+}
+
+/* Join the longitudes on the two sides of a jump, which `western` and the next shift bring into the range. */
+static bool match_across_jump(const number_search *s, size_t western, coordinate_match *match) {
+    size_t leading = western + s->is_falling, trailing = western + !s->is_falling;
+    const hits *before = &s->shifted[leading], *after = &s->shifted[trailing];
+    if (!lie_together(before) || !lie_together(after) || (before->last + 1) % s->period != after->first)
+        return false;
+    /* 350..40 is better known as -10..40 than as 350..400. */
+    int back = s->turns[UNSHIFTED].high > FULL_CIRCLE && s->west > FULL_CIRCLE / 2.0L ? FULL_CIRCLE : 0;
+    match->first = before->first;
+    match->count = before->count + after->count;
+    match->turn = (grid_turn){.period = s->period,
+                              .first = before->first,
+                              .dimension = match->dimension,
+                              .longitude = match->coordinate,
+                              .before_jump = before->count,
+                              .shifts = {shifts[leading] - back, shifts[trailing] - back},
+                              .west = (double)s->west - back};
+    return true;
+}
+
 static bool match_range(const number_search *s, const char *what, coordinate_match *match, h5q_error *err) {
-    bool needs_turn = s->is_longitude && (s->turns[0].low < s->least || s->turns[0].high > s->most);
-    const hits *found = needs_turn ? &s->inside_any_turn : &s->inside;
+    const interval *wanted = &s->turns[UNSHIFTED];
+    const hits *found = &s->inside;
+    size_t western = 0;
+    if (s->is_longitude && s->inside.count < s->seen && (wanted->low < s->least || wanted->high > s->most)) {
+        while (western < EASTWARD && !s->shifted[western].count) western++;
+        bool has_jump = western < EASTWARD && s->shifted[western + 1].count;
+        if (has_jump)
+            return match_across_jump(s, western, match) ||
+                   malformed(
+                       err,
+                       "the values in that range do not lie together, as the longitudes are not in order");
+        found = &s->shifted[western];
+    }
     match->first = found->first;
     match->count = found->count;
-    if (found->count && found->last - found->first + 1 == found->count) return true;
+    if (lie_together(found)) return true;
     char least[CF_TIME_SIZE], most[CF_TIME_SIZE];
     spell_number(s->coordinate, s->least, least);
     spell_number(s->coordinate, s->most, most);
     if (!found->count)
         return malformed(err, "no value is in that %s; they run from %s to %s", what, least, most);
-    if (needs_turn)
-        return malformed(
-            err, "the range crosses the edge of the grid, which runs from %s to %s; take each side apart",
-            least, most);
     return malformed(err, "the values in that %s do not lie together, as the coordinate is not in order",
                      what);
 }
@@ -185,7 +237,7 @@ static bool match_range(const number_search *s, const char *what, coordinate_mat
  * mean step. */
 static bool match_nearest(const number_search *s, coordinate_match *match, h5q_error *err) {
     match->first = s->nearest;
-    long double wanted = s->turns[0].low;
+    long double wanted = s->turns[UNSHIFTED].low;
     long double step = isnan(s->neighbour) ? 0 : distance_between(s, s->nearest_value, s->neighbour);
     if (wanted > s->least && wanted < s->most)
         step = fmaxl(step, (s->most - s->least) / (long double)(s->is_longitude ? s->seen - 1 : 1));
@@ -210,6 +262,7 @@ static bool search_numbers(const data_view *coordinate, const request *r, coordi
     number_search s = {.coordinate = coordinate,
                        .nearest_distance = INFINITY,
                        .least = INFINITY,
+                       .west = INFINITY,
                        .most = -INFINITY,
                        .nearest_value = NAN,
                        .neighbour = NAN};
@@ -324,24 +377,34 @@ static bool refuse_name(const data_view *view, h5q_error *err) {
     return malformed(err, "there is no such coordinate; expected one of %s", known);
 }
 
-static bool find_name(const data_view *view, const char *name, coordinate_match *match, h5q_error *err) {
-    for (size_t i = 0; i < view->coordinate_count; i++) {
-        const view_coordinate *c = &view->coordinates[i];
-        if (strcmp(c->name, name) != 0) continue;
-        if (c->rank != 1)
-            return malformed(err,
-                             "that coordinate has %u dimensions; expected one, or a single latitude and "
-                             "longitude together",
-                             c->rank);
-        match->coordinate = c;
-        match->dimension = c->axes[0];
+/* A name that is the view's own comes before "lat" or "lon" as the name of a kind. */
+static bool look_up_name(const data_view *view, const char *name, coordinate_match *match) {
+    match->coordinate = h5q_coordinate_named(view, name);
+    const view_coordinate *c = match->coordinate;
+    for (unsigned d = 0; d < view->shape.rank && !(c && strcmp(c->name, name) == 0); d++) {
+        if (!view->dimension_names[d] || strcmp(view->dimension_names[d], name) != 0) continue;
+        match->coordinate = NULL;
+        match->dimension = d;
         return true;
     }
-    for (match->dimension = 0; match->dimension < view->shape.rank; match->dimension++) {
-        const char *own = view->dimension_names[match->dimension];
-        if (own && strcmp(own, name) == 0) return true;
-    }
-    return refuse_name(view, err);
+    if (c && c->rank) match->dimension = c->axes[0];
+    return c != NULL;
+}
+
+bool h5q_find_named_dimension(const data_view *view, const char *name, unsigned *dimension) {
+    coordinate_match match = {0};
+    bool is_known = look_up_name(view, name, &match) && (!match.coordinate || match.coordinate->rank);
+    *dimension = match.dimension;
+    return is_known;
+}
+
+static bool find_name(const data_view *view, const char *name, coordinate_match *match, h5q_error *err) {
+    if (!look_up_name(view, name, match)) return refuse_name(view, err);
+    return !match->coordinate || match->coordinate->rank == 1 ||
+           malformed(err,
+                     "that coordinate has %u dimensions; expected one, or a single latitude and "
+                     "longitude together",
+                     match->coordinate->rank);
 }
 
 static bool search(const data_view *view, const request *r, coordinate_match *match, h5q_error *err) {

@@ -1,5 +1,5 @@
-/* Reading a box of a view whose elements lie otherwise than the stored ones: transposed, padded past the
- * stored extent, or with a dimension of characters joined into strings. */
+/* Reading a box of a view whose elements lie otherwise than the stored ones: transposed, turned, padded past
+ * the stored extent, or with a dimension of characters joined into strings. */
 #include "toolkit/decode/convention.h"
 
 #include "core/base/checked.h"
@@ -7,6 +7,7 @@
 #include "core/type/number.h"
 
 #include <assert.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The stored box, with the block's steps counted in stored elements. */
@@ -115,6 +116,18 @@ static bool pass_loss_on(void *context, const h5q_loss *stored) {
     return h5q_add_block_loss(p->block, &loss, &p->failure);
 }
 
+/* Make the axis of a turned dimension a list of the stored indices, which the caller frees. */
+static uint64_t *unturn_axis(placement *p, h5q_error *err) {
+    const view_recipe *recipe = p->view->recipe;
+    h5q_axis *axis = &p->axes[recipe->stored_axes[recipe->turn.dimension]];
+    uint64_t *indices = h5q_alloc_zeroed(axis->index_count, sizeof *indices, err);
+    for (size_t i = 0; indices && i < axis->index_count; i++)
+        indices[i] = h5q_unturned(&recipe->turn, axis->indices ? axis->indices[i]
+                                                               : axis->range.start + i * axis->range.stride);
+    axis->indices = indices;
+    return indices;
+}
+
 bool h5q_rearrange(const void *context, const h5q_block *block, h5q_error *err) {
     const data_view *view = context;
     placement p = {.view = view, .block = block};
@@ -125,6 +138,8 @@ bool h5q_rearrange(const void *context, const h5q_block *block, h5q_error *err) 
     else if (p.is_clipped)
         memset(block->values, 0, stored_count * p.size);
     if (!h5q_product(p.counts, p.rank)) return true;
+    uint64_t *unturned = NULL;
+    if (view->recipe->turn.period && !(unturned = unturn_axis(&p, err))) return false;
     h5q_consumer consumer = {.size = sizeof consumer,
                              .context = &p,
                              .process = place_slab,
@@ -133,6 +148,7 @@ bool h5q_rearrange(const void *context, const h5q_block *block, h5q_error *err) 
                              .any_order = true};
     h5q_selection selection = {.size = sizeof selection, .axes = p.axes};
     h5q_scan_selection(&view->recipe->stored, 1, &selection, &consumer, err);
+    free(unturned);
     if (!h5q_ok(&p.failure)) *err = p.failure;
     return h5q_ok(err);
 }

@@ -285,7 +285,8 @@ data_view *h5q_open_coordinate(const data_view *view, const view_coordinate *coo
         labels->kind == VIEW_ARRAY && !labels->shape.is_null && labels->shape.rank == coordinate->rank;
     for (unsigned d = 0; fits && d < coordinate->rank; d++)
         fits = labels->shape.dims[d] == view->shape.dims[coordinate->axes[d]];
-    if (fits && h5q_derive_arrays(labels, err)) return labels;
+    if (fits && h5q_derive_arrays(labels, err) && h5q_turn_coordinate(view, coordinate, labels, err))
+        return labels;
     h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "its shape does not fit that of %s", view->path);
     h5q_close_view(labels);
     return NULL;

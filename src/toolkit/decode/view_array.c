@@ -53,7 +53,7 @@ bool h5q_derive_arrays(data_view *view, h5q_error *err) {
     }
     view->array = decode_array(view, arranged, err);
 
-    bool is_only_padded = recipe->padding && recipe->text_axis == NO_AXIS;
+    bool is_only_padded = recipe->padding && recipe->text_axis == NO_AXIS && !recipe->turn.period;
     bool has_entries = recipe->sparse && recipe->sparse->data;
     if (view->is_transposed || is_only_padded || has_entries)
         view->in_stored_order = decode_array(view, recipe->stored, err);

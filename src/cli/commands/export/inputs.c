@@ -50,7 +50,7 @@ export_input input_of_view(const export_job *job, data_view *view, const char *n
     if (part)
         input.slice = *part;
     else
-        resolve_slice(NULL, &view->shape, &input.slice, &cannot_fail);
+        h5q_resolve_slice(NULL, &view->shape, &input.slice, &cannot_fail);
     if (view->kind != VIEW_ARRAY) return input;
     input.type = view->type;
     compile_input(job, &input);

@@ -39,7 +39,8 @@ static bool refuse_shape(const export_job *job, const export_input *input) {
 }
 
 static bool is_same_slice(const slice *a, const slice *b, unsigned rank) {
-    return a->rank == b->rank && memcmp(a->ranges, b->ranges, rank * sizeof *a->ranges) == 0;
+    return a->rank == b->rank && a->turn.period == b->turn.period && a->turn.first == b->turn.first &&
+           memcmp(a->ranges, b->ranges, rank * sizeof *a->ranges) == 0;
 }
 
 bool align_shapes(const export_job *job) {

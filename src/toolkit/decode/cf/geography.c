@@ -44,17 +44,31 @@ bool h5q_is_longitude(const data_view *coordinate) {
     return is_angle(coordinate, units, names);
 }
 
-static const view_coordinate *coordinate_that(bool (*passes)(const data_view *coordinate),
-                                              const data_view *view, const char *name) {
-    for (const view_coordinate *c = view->coordinates; c < view->coordinates + view->coordinate_count; c++) {
-        if (strcmp(c->name, name) != 0) continue;
-        h5q_error ignored;
-        data_view *opened = h5q_open_coordinate(view, c, TIMES_AS_STORED, h5q_clear(&ignored));
-        bool has_passed = passes(opened);
-        h5q_close_view(opened);
-        return has_passed ? c : NULL;
-    }
+typedef bool coordinate_test(const data_view *coordinate);
+
+static bool passes(coordinate_test *test, const data_view *view, const view_coordinate *c) {
+    h5q_error ignored;
+    data_view *opened = h5q_open_coordinate(view, c, TIMES_AS_STORED, h5q_clear(&ignored));
+    bool has_passed = test(opened);
+    h5q_close_view(opened);
+    return has_passed;
+}
+
+const view_coordinate *h5q_coordinate_named(const data_view *view, const char *name) {
+    for (size_t i = 0; i < view->coordinate_count; i++)
+        if (strcmp(view->coordinates[i].name, name) == 0) return &view->coordinates[i];
+    coordinate_test *test = NULL;
+    if (strcmp(name, "lat") == 0) test = h5q_is_latitude;
+    if (strcmp(name, "lon") == 0) test = h5q_is_longitude;
+    for (size_t i = 0; test && i < view->coordinate_count; i++)
+        if (passes(test, view, &view->coordinates[i])) return &view->coordinates[i];
     return NULL;
+}
+
+static const view_coordinate *coordinate_that(coordinate_test *test, const data_view *view,
+                                              const char *name) {
+    const view_coordinate *c = h5q_coordinate_named(view, name);
+    return c && passes(test, view, c) ? c : NULL;
 }
 
 bool h5q_find_place_coordinates(const data_view *view, const char *latitude, const char *longitude,

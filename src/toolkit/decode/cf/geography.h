@@ -8,6 +8,10 @@
 bool h5q_is_latitude(const data_view *coordinate);
 bool h5q_is_longitude(const data_view *coordinate);
 
+/* The view's coordinate of this name, or NULL. Failing that, "lat" and "lon" name its first latitude and its
+ * first longitude. */
+const view_coordinate *h5q_coordinate_named(const data_view *view, const char *name);
+
 /* A latitude and a longitude that have the same dimensions, as those of stations or of a curvilinear grid do.
  * Neither can then be searched without the other. */
 typedef struct {
