@@ -177,10 +177,12 @@ void h5q_free_comparison(h5q_comparison *comparison);
 typedef struct h5q_repack_options {
     size_t size;
     const char *compress; /* such as "gzip", "shuffle+zstd:9" or "none"; NULL keeps the filters */
-    /* NULL ends each of these three lists. */
+    /* NULL ends each of these lists. */
     const char *const *chunks;  /* shapes such as "100x100", or "/images=1xallxall" for one dataset */
     const char *const *only;    /* paths; if there are any, only what they lead to is copied */
     const char *const *exclude; /* paths or globs of what is left out */
+    const char *const *at;      /* values of coordinates, such as "lat=35..70,time=2020" */
+    const char *const *slices;  /* parts of datasets, such as "/images=0:100,::2" */
     bool inlines; /* take in the contents of virtual sources, external raw data and external links */
     bool force;   /* replace a file named `target`, unless it holds some of the source */
     h5q_progress_fn *progress;

@@ -1,4 +1,4 @@
-"""xarray with engine="h5quill", beside its netcdf4 engine."""
+"""xarray with engine="h5quill", beside its netcdf4 engine; and `repack --at` beside its `sel`."""
 import os
 import subprocess
 from pathlib import Path

@@ -223,20 +223,24 @@ static PyObject *job_repack(job *self, PyObject *arguments) {
     const char *target;
     PyObject *result = NULL;
     h5q_repack_options options = {.size = sizeof options, .progress = note_progress, .context = self};
-    string_list chunks = {0}, only = {0}, exclude = {0};
+    string_list chunks = {0}, only = {0}, exclude = {0}, at = {0}, slices = {0};
     int inlines, force;
-    if (PyArg_ParseTuple(arguments, "O!yzO&O&O&pp", node_type, &source, &target, &options.compress,
-                         parse_strings, &chunks, parse_strings, &only, parse_strings, &exclude, &inlines,
-                         &force)) {
+    if (PyArg_ParseTuple(arguments, "O!yzO&O&O&O&O&pp", node_type, &source, &target, &options.compress,
+                         parse_strings, &chunks, parse_strings, &only, parse_strings, &exclude, parse_strings,
+                         &at, parse_strings, &slices, &inlines, &force)) {
         options.chunks = chunks.items;
         options.only = only.items;
         options.exclude = exclude.items;
+        options.at = at.items;
+        options.slices = slices.items;
         options.inlines = inlines;
         options.force = force;
         result = repack_node(source, target, &options);
     }
     free(chunks.items);
     free(only.items);
+    free(at.items);
+    free(slices.items);
     free(exclude.items);
     return result;
 }

@@ -69,7 +69,8 @@ class Job:
 
     # Returns the warnings.
     def repack(self, source: Node, target: bytes, compress: str | None, chunks: _Strings, only: _Strings,
-               exclude: _Strings, inlines: bool, force: bool, /) -> list[str]: ...
+               exclude: _Strings, at: _Strings, slices: _Strings, inlines: bool, force: bool,
+               /) -> list[str]: ...
 
     def stop(self) -> None: ...
     # The bytes that are done, and their total.

@@ -149,9 +149,30 @@ def _chunk_rules(chunks: _Shape | Sequence[_Shape] | Mapping[str, _Shape]) -> li
     return list(map(_spell_shape, shapes))
 
 
+def _spell_bounds(separator: str, *bounds: object) -> str:
+    return separator.join("" if bound is None else str(bound) for bound in bounds)
+
+
+def _spell_values(wanted: object) -> str:
+    if not isinstance(wanted, slice):
+        return str(wanted)
+    if wanted.step is not None:
+        raise ValueError("a range of a coordinate takes no step; `slices` selects by index")
+    return _spell_bounds("..", wanted.start, wanted.stop)
+
+
+def _spell_key(key: object) -> str:
+    if isinstance(key, tuple):
+        return ",".join(_spell_key(part) for part in key) or "..."
+    if isinstance(key, slice):
+        return _spell_bounds(":", key.start, key.stop, key.step)
+    return "..." if key is Ellipsis else str(key)
+
+
 def repack(source: _Input, target: _Name, *, compress: str | None = None,
            chunks: _Shape | Sequence[_Shape] | Mapping[str, _Shape] = (), only: _Patterns = (),
-           exclude: _Patterns = (), inline: bool = False, force: bool = False,
+           exclude: _Patterns = (), at: _Patterns | Mapping[str, object] = (),
+           slices: _Patterns | Mapping[str, object] = (), inline: bool = False, force: bool = False,
            progress: _Progress | None = None, threads: int | None = None, memory: int | None = None,
            no_external: bool | None = None, trust_external: bool | None = None) -> None:
     """Copy a file without its dead space, as `h5quill repack` does. The target appears only once it is whole.
@@ -161,6 +182,9 @@ def repack(source: _Input, target: _Name, *, compress: str | None = None,
               or the command's spelling, such as "images=1xallxall"
     only      the paths of the objects to keep
     exclude   the paths or globs of the objects to leave out
+    at        values of netCDF coordinates, such as {"lat": slice(35, 70), "time": "2020"}, where a slice
+              includes both ends; or the command's spelling, such as "lat=35..70,time=2020"
+    slices    parts of datasets, such as {"images": numpy.s_[:100, ::2]}; or "images=:100,::2"
     inline    take in the contents of virtual sources, external raw data and external links
     force     replace a target that exists, where otherwise FileExistsError is raised
 
@@ -168,7 +192,12 @@ def repack(source: _Input, target: _Name, *, compress: str | None = None,
     """
     options = library_options(threads=threads, memory=memory, no_external=no_external,
                               trust_external=trust_external)
-    lists = _encode_all(_chunk_rules(chunks)), _encode_all(only), _encode_all(exclude)
+    if isinstance(at, Mapping):
+        at = [f"{name}={_spell_values(wanted)}" for name, wanted in at.items()]
+    if isinstance(slices, Mapping):
+        slices = [f"{path}={_spell_key(key)}" for path, key in slices.items()]
+    lists = (_encode_all(_chunk_rules(chunks)), _encode_all(only), _encode_all(exclude), _encode_all(at),
+             _encode_all(slices))
     job = _core.Job()
     with _opened(source, options) as file:
         if not isinstance(file, File):

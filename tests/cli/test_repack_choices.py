@@ -117,7 +117,9 @@ class Choosing(RepackCase):
             self.assertEqual([f[entry[0]].name for entry in f["x"].attrs["REFERENCE_LIST"]], ["/v"])
         with self.repack("--only", "x") as f:
             self.assertNotIn("REFERENCE_LIST", f["x"].attrs)
-        self.assertIn("it refers to /x, which is left out", self.refuses("--only", "u"))
+        with self.repack("--only", "u") as f:
+            self.assertEqual((list(f), f["u"].dims[0][0].name), (["u", "x"], "/x"))
+        self.assertIn("it refers to /x, which is left out", self.refuses("--exclude", "x"))
 
     def test_a_classic_netcdf_file_is_none_without_a_dimension(self):
         with self.create() as f:

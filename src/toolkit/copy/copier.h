@@ -8,6 +8,7 @@
 #include "core/model/object.h"
 #include "toolkit/copy/copy.h"
 #include "toolkit/copy/named_files.h"
+#include "toolkit/copy/subset.h"
 
 typedef enum {
     H5Q_UNSEEN,
@@ -57,6 +58,11 @@ static inline bool h5q_advance_copy(const h5q_copier *copier, uint64_t stored_by
     return !copier->settings->progress || h5q_advance(copier->settings->progress, stored_bytes, err);
 }
 
+/* NULL if all of the object is copied. */
+static inline const h5q_cut *h5q_cut_in(const h5q_copier *copier, const h5q_object *object) {
+    return h5q_cut_of(copier->settings->subset, object->info.file, object->info.address);
+}
+
 static inline bool h5q_is_own_file(const h5q_mapping *mapping) {
     return strcmp(mapping->file, ".") == 0;
 }
@@ -95,7 +101,9 @@ bool h5q_check_encoders(const h5q_storage *storage, h5q_error *cause);
 /* values.c and stored_chunks.c. Both give a dataset up at its first loss. */
 bool h5q_copy_values(h5q_copier *copier, const h5q_copy_place *place, const h5q_storage *storage,
                      h5q_error *err);
-bool h5q_copy_stored_chunks(h5q_copier *copier, const h5q_copy_place *place, h5q_error *err);
+/* It copies the chunks that fill a box of `dims` at the origin of the copy. */
+bool h5q_copy_stored_chunks(h5q_copier *copier, const h5q_copy_place *place, const uint64_t *dims,
+                            h5q_error *err);
 void h5q_free_chunk_slots(h5q_copier *copier);
 
 /* values.c: read the part of a box that lies in the dataset, and write it. A loss is left in `cause`. */

@@ -62,6 +62,7 @@ typedef struct {
     bool detaches_lost; /* dimension scales forget the datasets that do not open */
     bool inlines;       /* virtual datasets, external raw data and external links become plain contents */
     const struct h5q_link_choice *choice; /* see link_choice.h; NULL for all links */
+    const struct h5q_subset *subset;      /* see subset.h; NULL for all values */
 } h5q_copy_settings;
 
 /* All three must outlive the copier. */

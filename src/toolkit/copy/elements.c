@@ -66,6 +66,11 @@ static bool translate_reference(translation *t, const h5q_type *type, uint8_t *e
 
     h5q_reference copy = *original;
     bool is_local = !original->file && original->address != H5Q_NO_ADDRESS;
+    if (is_local && original->region && h5q_cut_of(copier->settings->subset, file, original->address)) {
+        h5q_set_error(h5q_clear(&cause), H5Q_UNSUPPORTED, H5Q_NO_ADDRESS,
+                      "it refers to a region of a dataset that is cut; --exclude leaves it out");
+        return lose_value(t, &cause, type, element);
+    }
     if (is_local) {
         copy.address = h5q_id_of(copier, file, original->address, t->err);
         if (!copy.address) return false;

@@ -88,9 +88,11 @@ static bool add_link(h5q_link_choice *choice, h5q_map *set, const h5q_info *grou
 
 typedef struct tracer tracer;
 
+/* Comes before each link is followed. False ends the trace. */
+typedef bool visit_fn(tracer *t, const h5q_object *group, const h5q_entry *link, bool is_last);
+
 struct tracer {
-    /* Comes before each link is followed. False ends the trace. */
-    bool (*visit)(tracer *t, const h5q_object *group, const h5q_entry *link, bool is_last);
+    visit_fn *visit;
     void *context;
     h5q_object *at;
     h5q_map above;    /* the groups that an exclusion has passed through */
@@ -410,15 +412,30 @@ static bool check_link(tracer *t, const h5q_object *group, const h5q_entry *link
     return !check->is_cut && link->link != H5Q_EXTERNAL_LINK;
 }
 
-bool h5q_choice_cuts_path(const h5q_link_choice *choice, const h5q_object *group, const char *path) {
-    if (!choice) return false;
+static bool trace_to_cut(const h5q_link_choice *choice, location start, const char *path, visit_fn *visit) {
     h5q_error ignored;
     path_check check = {.choice = choice};
-    tracer t = {.visit = check_link,
+    tracer t = {.visit = visit,
                 .context = &check,
-                .at = h5q_open_address(group->info.file, group->info.address, &ignored),
+                .at = h5q_open_address(start.file, start.address, &ignored),
                 .err = &ignored};
     if (t.at) trace(&t, path, true);
     h5q_close_object(t.at);
     return check.is_cut;
+}
+
+bool h5q_choice_cuts_path(const h5q_link_choice *choice, const h5q_object *group, const char *path) {
+    return choice &&
+           trace_to_cut(choice, (location){group->info.file, group->info.address}, path, check_link);
+}
+
+static bool check_exclusion(tracer *t, const h5q_object *group, const h5q_entry *link, bool is_last) {
+    (void)is_last;
+    path_check *check = t->context;
+    check->is_cut = has_link(&check->choice->excluded, &group->info, link->name);
+    return !check->is_cut;
+}
+
+bool h5q_choice_excludes(const h5q_link_choice *choice, const char *path) {
+    return trace_to_cut(choice, root_of(choice), path, check_exclusion);
 }

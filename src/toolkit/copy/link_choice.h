@@ -20,6 +20,8 @@ bool h5q_choose_to_exclude(h5q_link_choice *choice, const char *path, h5q_error 
  * be copied, because another hard link leads to it. */
 bool h5q_settle_link_choice(h5q_link_choice *choice, h5q_error *err);
 
+/* Whether a link on the path has been excluded. This may be asked before the choice is settled. */
+bool h5q_choice_excludes(const h5q_link_choice *choice, const char *path);
 bool h5q_choice_keeps_link(const h5q_link_choice *choice, const h5q_object *group, const char *name);
 /* Whether hard links lead to the object in the original, but none will in the copy. */
 bool h5q_choice_leaves_out(const h5q_link_choice *choice, h5q_file *file, uint64_t address);

@@ -96,6 +96,7 @@ static bool copy_attributes(h5q_copier *copier, const h5q_copy_place *owner, h5q
         const char *name = h5q_list_entry(list, i)->name;
         if (settings->keeps_attribute && !settings->keeps_attribute(settings->context, owner->id, name))
             continue;
+        if (h5q_cut_voids_attribute(h5q_cut_in(copier, owner->object), name)) continue;
         h5q_object *attribute = h5q_list_open(list, i, &cause);
         h5q_copy_place place = {owner->path, name, attribute, owner->id};
         if (attribute)
@@ -162,10 +163,12 @@ static bool add_object(h5q_copier *copier, const h5q_copy_place *place, const h5
         if (!name_type(copier, info, &type, err)) return false;
         copy.type = &type;
     }
+    const h5q_cut *cut = h5q_cut_in(copier, place->object);
+    if (cut) copy.shape = &cut->shape;
     /* Some writers give a maximum shape to a dataset that cannot grow. It has no effect, so it is dropped. */
     h5q_shape fixed;
     if (storage && !h5q_storage_can_grow(storage)) {
-        fixed = *info->shape;
+        fixed = *copy.shape;
         fixed.max_dims = NULL;
         copy.shape = &fixed;
     }

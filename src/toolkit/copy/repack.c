@@ -5,6 +5,7 @@
 #include "core/type/compiled.h"
 #include "h5quill_toolkit.h"
 #include "toolkit/copy/chunk_rules.h"
+#include "toolkit/copy/companions.h"
 #include "toolkit/copy/copier.h"
 #include "toolkit/copy/link_choice.h"
 #include "toolkit/copy/target.h"
@@ -19,6 +20,7 @@ typedef struct {
     h5q_compression compression;
     h5q_chunk_rules chunk_rules;
     h5q_link_choice *choice; /* NULL if all is copied */
+    h5q_subset *subset;      /* NULL if nothing is cut */
     h5q_target target;
     uint64_t chunk_dims[H5Q_MAX_RANK]; /* of the present dataset */
     bool leaves_classic_model;
@@ -54,7 +56,10 @@ enum { COMPRESSED_CHUNK_BYTES = 4 << 20 };
 
 static bool choose_storage(void *context, const h5q_copy_place *place, h5q_storage *storage) {
     repacking *r = context;
-    const h5q_info *dataset = h5q_describe(place->object);
+    h5q_info info = *h5q_describe(place->object);
+    const h5q_info *dataset = &info;
+    const h5q_cut *cut = h5q_cut_of(r->subset, info.file, info.address);
+    if (cut) info.shape = &cut->shape;
     if (storage->layout == H5Q_VIRTUAL || storage->external_count || dataset->shape->rank == 0) return true;
 
     /* netCDF-C 4.9 cannot read a filtered variable of variable-length values. Filters would not reach their
@@ -100,6 +105,19 @@ static bool choose_paths(repacking *r, const char *const *paths, choose_fn *choo
     return true;
 }
 
+static bool has_any(const char *const *list) {
+    return list && list[0];
+}
+
+static bool choose_links(repacking *r, h5q_error *err) {
+    const h5q_repack_options *options = &r->options;
+    r->choice = h5q_new_link_choice(r->file, options->inlines, err);
+    return r->choice && choose_paths(r, options->only, h5q_choose_only, err) &&
+           choose_paths(r, options->exclude, h5q_choose_to_exclude, err) &&
+           h5q_settle_link_choice(r->choice, err) &&
+           (!has_any(options->only) || h5q_choose_companions(r->choice, r->file, options->only, err));
+}
+
 static bool take_options(repacking *r, h5q_error *err) {
     const h5q_repack_options *options = &r->options;
     if (options->compress && !h5q_parse_compression(&r->compression, options->compress, err)) {
@@ -108,11 +126,10 @@ static bool take_options(repacking *r, h5q_error *err) {
     }
     for (size_t i = 0; options->chunks && options->chunks[i]; i++)
         if (!h5q_add_chunk_rule(&r->chunk_rules, options->chunks[i], r->file, err)) return false;
-    if (!(options->only && options->only[0]) && !(options->exclude && options->exclude[0])) return true;
-    r->choice = h5q_new_link_choice(r->file, options->inlines, err);
-    return r->choice && choose_paths(r, options->only, h5q_choose_only, err) &&
-           choose_paths(r, options->exclude, h5q_choose_to_exclude, err) &&
-           h5q_settle_link_choice(r->choice, err);
+    if ((has_any(options->only) || has_any(options->exclude)) && !choose_links(r, err)) return false;
+    if (has_any(options->at) || has_any(options->slices))
+        r->subset = h5q_plan_subset(r->file, r->choice, options->inlines, options->at, options->slices, err);
+    return h5q_ok(err);
 }
 
 static bool is_dimension_scale(h5q_file *file, uint64_t address) {
@@ -156,7 +173,8 @@ static bool copy_file(repacking *r, h5q_error *err) {
                                   .guard = &r->target.guard,
                                   .progress = &progress,
                                   .inlines = r->options.inlines,
-                                  .choice = r->choice};
+                                  .choice = r->choice,
+                                  .subset = r->subset};
     h5q_copier *copier = h5q_open_copier(r->file, r->target.writer, &settings, err);
     bool is_copied = copier && h5q_copy_user_block(copier, err) && h5q_copy_tree(copier, root, "/", err) &&
                      h5q_copy_unlinked(copier, err);
@@ -186,6 +204,7 @@ h5q_status h5q_repack(h5q_file *source, const char *target, const h5q_repack_opt
     h5q_clear(&r.loss);
     if (h5q_copy_sized(options, &r.options, sizeof r.options, err)) repack(&r, target, err);
     h5q_close_target(&r.target);
+    h5q_free_subset(r.subset);
     h5q_free_link_choice(r.choice);
     h5q_free_chunk_rules(&r.chunk_rules);
     return err->code;

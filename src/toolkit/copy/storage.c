@@ -35,6 +35,23 @@ static bool check_sources_are_kept(const h5q_copier *copier, const h5q_object *d
     return h5q_ok(cause);
 }
 
+/* The mapping would take other elements from a source that is cut. */
+static bool check_sources_are_uncut(const h5q_copier *copier, const h5q_info *dataset, h5q_error *cause) {
+    const h5q_storage *storage = dataset->storage;
+    for (size_t i = 0; copier->settings->subset && i < storage->mapping_count && h5q_ok(cause); i++) {
+        const h5q_mapping *mapping = &storage->mappings[i];
+        if (!h5q_is_own_file(mapping)) continue;
+        h5q_object *source = h5q_open_object(dataset->file, mapping->dataset, NULL);
+        bool is_pattern = strchr(mapping->dataset, '%') != NULL;
+        if (source ? h5q_cut_in(copier, source) != NULL : is_pattern)
+            h5q_set_error(cause, H5Q_INVALID, H5Q_NO_ADDRESS,
+                          "its virtual source %s %s cut; --inline takes in the values that it has now",
+                          mapping->dataset, source ? "is" : "may be");
+        h5q_close_object(source);
+    }
+    return h5q_ok(cause);
+}
+
 /* An element does not tell which source it came from, and so not which file a reference in it means. */
 static bool check_references_are_own(const h5q_info *dataset, h5q_error *cause) {
     const h5q_storage *storage = dataset->storage;
@@ -51,8 +68,8 @@ static bool check_references_are_own(const h5q_info *dataset, h5q_error *cause) 
 }
 
 /* A virtual dataset gets chunks so that its gaps take no space, and any other if it may grow. */
-static void make_plain(const h5q_info *dataset, h5q_storage *storage, uint64_t *chunk_dims) {
-    const h5q_shape *shape = dataset->shape;
+static void make_plain(const h5q_info *dataset, const h5q_shape *shape, h5q_storage *storage,
+                       uint64_t *chunk_dims) {
     bool needs_chunks = storage->layout == H5Q_VIRTUAL && shape->rank > 0 && shape->elements > 0;
     for (unsigned d = 0; d < shape->rank; d++) needs_chunks |= shape->max_dims[d] > shape->dims[d];
     /* The gaps of a virtual dataset read as its fill value, whatever its fill time says. */
@@ -65,14 +82,25 @@ static void make_plain(const h5q_info *dataset, h5q_storage *storage, uint64_t *
     storage->chunk_dims = chunk_dims;
 }
 
+/* libhdf5 lets a chunk exceed only a dimension that may grow. */
+static void fit_chunks(const h5q_shape *shape, h5q_storage *storage, uint64_t *chunk_dims) {
+    for (unsigned d = 0; d < shape->rank; d++)
+        chunk_dims[d] = h5q_max(h5q_min(storage->chunk_dims[d], shape->max_dims[d]), 1);
+    storage->chunk_dims = chunk_dims;
+}
+
 bool h5q_plan_storage(const h5q_copier *copier, const h5q_object *dataset, h5q_storage *storage,
                       uint64_t *chunk_dims, h5q_error *cause) {
     *storage = *dataset->info.storage;
     if (storage->layout != H5Q_CHUNKED) storage->filter_count = 0; /* no reader applies them */
+    const h5q_cut *cut = h5q_cut_in(copier, dataset);
+    if (cut && storage->layout == H5Q_CHUNKED) fit_chunks(&cut->shape, storage, chunk_dims);
     if (storage->layout != H5Q_VIRTUAL && !storage->external_count) return true;
     if (copier->settings->guard)
         h5q_guard_storage(copier->settings->guard, dataset->info.file->name, storage);
-    if (!copier->settings->inlines) return check_sources_are_kept(copier, dataset, cause);
-    make_plain(&dataset->info, storage, chunk_dims);
+    if (!copier->settings->inlines && !cut)
+        return check_sources_are_kept(copier, dataset, cause) &&
+               check_sources_are_uncut(copier, &dataset->info, cause);
+    make_plain(&dataset->info, cut ? &cut->shape : dataset->info.shape, storage, chunk_dims);
     return check_references_are_own(&dataset->info, cause);
 }

@@ -19,8 +19,10 @@ typedef struct {
     h5q_copier *copier;
     const h5q_copy_place *place;
     const h5q_array *array;
-    h5q_vector chunks; /* of h5q_chunk, whose `start` is not set */
-    h5q_vector starts; /* of `rank` coordinates */
+    const h5q_cut *cut;   /* or NULL */
+    const uint64_t *dims; /* of the box of the copy that is wanted */
+    h5q_vector chunks;    /* of h5q_chunk, whose `start` is not set */
+    h5q_vector starts;    /* of `rank` coordinates */
     uint64_t bytes;
     h5q_error *cause, *err;
 } batch;
@@ -92,6 +94,10 @@ static bool store_chunk(void *context, uint64_t task, unsigned slot_number) {
     /* The reader knows whether a short chunk is damaged, or only lacks what lies beyond the dataset. */
     if (!slot->has_full_size || is_unfiltered_edge(b->array, &chunk))
         return h5q_copy_box(b->copier, b->place, chunk.start, b->array->storage.chunk_dims, b->cause, b->err);
+    uint64_t start[H5Q_MAX_RANK];
+    for (unsigned d = 0; d < b->array->shape.rank; d++)
+        start[d] = chunk.start[d] - h5q_start_of_cut(b->cut, d);
+    chunk.start = start;
     h5q_error fault;
     return h5q_write_chunk(b->copier->writer, b->place->id, &chunk, slot->stored.data, &fault) == H5Q_OK ||
            h5q_blame_writer(&fault, b->cause, b->err);
@@ -127,8 +133,10 @@ static bool add_to_batch(void *context, const h5q_chunk *chunk) {
     batch *b = context;
     const h5q_shape *shape = &b->array->shape;
     /* A dataset that has shrunk may still index chunks beyond its end. */
-    for (unsigned d = 0; d < shape->rank; d++)
-        if (chunk->start[d] >= shape->dims[d]) return true;
+    for (unsigned d = 0; d < shape->rank; d++) {
+        uint64_t first = h5q_start_of_cut(b->cut, d);
+        if (chunk->start[d] < first || chunk->start[d] - first >= b->dims[d]) return true;
+    }
 
     h5q_chunk *added = h5q_vector_push(&b->chunks, sizeof *added, b->err);
     uint64_t *start = added ? h5q_vector_push(&b->starts, shape->rank * sizeof *start, b->err) : NULL;
@@ -140,13 +148,16 @@ static bool add_to_batch(void *context, const h5q_chunk *chunk) {
     return (b->chunks.count < BATCH_CHUNKS && b->bytes < most_bytes) || copy_batch(b);
 }
 
-bool h5q_copy_stored_chunks(h5q_copier *copier, const h5q_copy_place *place, h5q_error *err) {
+bool h5q_copy_stored_chunks(h5q_copier *copier, const h5q_copy_place *place, const uint64_t *dims,
+                            h5q_error *err) {
     if (!copier->slots) copier->slots = h5q_alloc_zeroed(slot_count(copier), sizeof *copier->slots, err);
     if (!copier->slots) return false;
     h5q_error cause, index_fault;
     batch b = {.copier = copier,
                .place = place,
                .array = &place->object->array,
+               .cut = h5q_cut_in(copier, place->object),
+               .dims = dims,
                .cause = h5q_clear(&cause),
                .err = err};
     h5q_status status = h5q_each_chunk(place->object, add_to_batch, &b, &index_fault);

@@ -166,8 +166,9 @@ bool h5q_copy_tree(h5q_copier *copier, const h5q_object *object, const char *pat
                          .fault = take_fault,
                          .context = &t,
                          .order = H5Q_BY_CREATION,
-                         .needs = H5Q_NEEDS_ATTRIBUTES | H5Q_NEEDS_CHUNK_INDEX};
-    if (!copier->settings->choice) walker.needs |= H5Q_NEEDS_VALUES;
+                         .needs = H5Q_NEEDS_ATTRIBUTES};
+    if (!copier->settings->subset) walker.needs |= H5Q_NEEDS_CHUNK_INDEX;
+    if (!copier->settings->subset && !copier->settings->choice) walker.needs |= H5Q_NEEDS_VALUES;
     h5q_walk(&walker, object, path);
     h5q_vector_free(&t.groups);
     return h5q_ok(err);

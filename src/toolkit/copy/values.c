@@ -1,5 +1,6 @@
 /* Copying a dataset's values by reading them. One that stores all its elements is read in large tiles that
- * suit both its own chunks and the copy's. Any other is scanned, so that what is unwritten stays so. */
+ * suit both its own chunks and the copy's. Any other is scanned, so that what is unwritten stays so,
+ * and so is one that is cut. */
 #include "core/read/chunk.h"
 #include "core/read/prefetch.h"
 #include "core/read/virtual/mappings.h"
@@ -14,6 +15,8 @@ enum { TILE_BYTES = 8 << 20, SHORTEST_RUN_BYTES = 4096 };
 typedef struct {
     h5q_copier *copier;
     const h5q_copy_place *place;
+    const h5q_cut *cut;             /* or NULL */
+    uint64_t scanned[H5Q_MAX_RANK]; /* where in the copy the scanned box starts */
     uint64_t stored_bytes, stored_chunks;
     h5q_error *cause, *err;
 } job;
@@ -27,7 +30,7 @@ static bool write_box(const job *j, const uint64_t *start, const uint64_t *dims,
         return false;
     if (h5q_write_box(j->copier->writer, j->place->id, start, dims, elements, &fault) != H5Q_OK)
         return h5q_blame_writer(&fault, j->cause, j->err);
-    double share = (double)count / (double)info->shape->elements;
+    double share = (double)count / (double)(j->cut ? &j->cut->shape : info->shape)->elements;
     return h5q_advance_copy(j->copier, (uint64_t)(share * (double)j->stored_bytes), j->err);
 }
 
@@ -36,10 +39,11 @@ static bool write_box(const job *j, const uint64_t *start, const uint64_t *dims,
 static bool copy_tile(const job *j, const uint64_t *start, const uint64_t *tile) {
     const h5q_object *dataset = j->place->object;
     const h5q_shape *shape = dataset->info.shape;
-    uint64_t dims[H5Q_MAX_RANK] = {0};
+    uint64_t dims[H5Q_MAX_RANK] = {0}, in_copy[H5Q_MAX_RANK] = {0};
     h5q_range ranges[H5Q_MAX_RANK];
     for (unsigned d = 0; d < shape->rank; d++) {
         dims[d] = h5q_min(tile[d], shape->dims[d] - start[d]);
+        in_copy[d] = start[d] - h5q_start_of_cut(j->cut, d);
         ranges[d] = (h5q_range){.start = start[d], .stride = 1, .count = dims[d], .block = 1};
     }
     uint64_t size = h5q_mul(h5q_product(dims, shape->rank), dataset->info.type->size);
@@ -48,12 +52,17 @@ static bool copy_tile(const job *j, const uint64_t *start, const uint64_t *tile)
         return h5q_fail(j->cause, H5Q_LIMIT, H5Q_NO_ADDRESS, "a chunk or an element exceeds the chunk limit");
     void *elements = h5q_buffer_reserve(&j->copier->elements, size, j->err);
     return elements && h5q_read(dataset, ranges, H5Q_RAW, elements, size, j->cause) == H5Q_OK &&
-           write_box(j, start, dims, elements);
+           write_box(j, in_copy, dims, elements);
 }
 
 bool h5q_copy_box(h5q_copier *copier, const h5q_copy_place *place, const uint64_t *start,
                   const uint64_t *box_dims, h5q_error *cause, h5q_error *err) {
-    return copy_tile(&(job){.copier = copier, .place = place, .cause = cause, .err = err}, start, box_dims);
+    job j = {.copier = copier,
+             .place = place,
+             .cut = h5q_cut_in(copier, place->object),
+             .cause = cause,
+             .err = err};
+    return copy_tile(&j, start, box_dims);
 }
 
 /* Multiply each dimension of the tile, from the last, until it reaches `goal` or has `most` elements. */
@@ -160,19 +169,62 @@ static bool copy_slab(void *context, const h5q_slab *slab) {
     assert(!slab->is_uniform);
     const h5q_type *type = j->place->object->info.type;
     const void *elements = slab->values[0];
-    if (type->indirect) {
+    uint64_t start[H5Q_MAX_RANK] = {0};
+    for (unsigned d = 0; d < j->place->object->info.shape->rank; d++)
+        start[d] = j->scanned[d] + slab->box_start[d];
+    bool is_shifted = j->cut && j->cut->shift.before_jump;
+    if (type->indirect || is_shifted) {
         void *copy = h5q_buffer_reserve(&j->copier->elements, slab->count * type->size, j->err);
         if (!copy) return false;
         elements = memcpy(copy, elements, slab->count * type->size);
+        if (is_shifted && !h5q_shift_longitudes(j->cut, type, start, slab->box_dims, copy, j->cause))
+            return false;
     }
-    return write_box(j, slab->box_start, slab->box_dims, elements);
+    return write_box(j, start, slab->box_dims, elements);
 }
 
-static void copy_by_scan(job *j) {
+/* `axes` is NULL for all of the dataset. */
+static void copy_by_scan(job *j, const h5q_axis *axes) {
     h5q_consumer consumer = {.size = sizeof consumer, .context = j, .finish = copy_slab, .any_order = true};
+    h5q_selection selection = {.size = sizeof selection, .axes = axes};
     h5q_error fault;
-    h5q_status status = h5q_scan(&j->place->object, 1, NULL, &consumer, &fault);
+    h5q_status status = h5q_scan_selection(&j->place->object, 1, &selection, &consumer, &fault);
     if (status != H5Q_OK && status != H5Q_STOPPED) *j->cause = fault;
+}
+
+/* ---- A cut ---- */
+
+static bool scan_box_of_cut(job *j, const h5q_storage *storage, const uint64_t *dims) {
+    if (h5q_product(dims, j->cut->shape.rank) == 0) return true;
+    h5q_axis axes[H5Q_MAX_RANK];
+    h5q_arena arena = {.budget = UINT64_MAX};
+    if ((j->place->object->info.type->indirect || h5q_check_encoders(storage, j->cause)) &&
+        h5q_select_in_cut(j->cut, j->scanned, dims, axes, &arena, j->err))
+        copy_by_scan(j, axes);
+    h5q_arena_free(&arena);
+    return h5q_ok(j->err) && h5q_ok(j->cause) && check_sources_were_whole(j->place->object, j->cause);
+}
+
+/* The whole chunks are copied as stored. What lies beyond them along each dimension is a box to be read. */
+static void copy_cut(job *j, const h5q_storage *storage) {
+    const h5q_info *info = &j->place->object->info;
+    const h5q_shape *shape = &j->cut->shape;
+    uint64_t whole[H5Q_MAX_RANK], dims[H5Q_MAX_RANK];
+    if (!h5q_keeps_chunks(info, storage) || info->type->indirect ||
+        !h5q_whole_chunks_in_cut(j->cut, info, whole)) {
+        j->stored_bytes = info->storage->size;
+        scan_box_of_cut(j, storage, shape->dims);
+        return;
+    }
+    if (!h5q_copy_stored_chunks(j->copier, j->place, whole, j->err)) return;
+    memcpy(dims, shape->dims, shape->rank * sizeof *dims);
+    for (unsigned d = 0; d < shape->rank; d++) {
+        j->scanned[d] = whole[d];
+        dims[d] -= whole[d];
+        if (!scan_box_of_cut(j, storage, dims)) return;
+        j->scanned[d] = 0;
+        dims[d] = whole[d];
+    }
 }
 
 /* ---- Choosing the way ---- */
@@ -201,24 +253,35 @@ static bool stores_everything(job *j) {
     return h5q_each_chunk(dataset, count_chunk, j, j->cause) == H5Q_OK && j->stored_chunks == cells;
 }
 
+static void copy_by_reading(job *j, const h5q_storage *storage) {
+    const h5q_object *dataset = j->place->object;
+    bool is_whole = stores_everything(j);
+    bool stores_any = is_whole || j->stored_chunks || dataset->info.storage->layout == H5Q_VIRTUAL;
+    if (!h5q_ok(j->cause) || !stores_any) return;
+    /* The writer would skip an optional filter that it lacks, and so leave the values uncompressed. */
+    if (!dataset->info.type->indirect && !h5q_check_encoders(storage, j->cause)) return;
+    if (is_whole)
+        copy_in_tiles(j, storage);
+    else if (check_sources_exist(&dataset->array, j->cause))
+        copy_by_scan(j, NULL);
+    check_sources_were_whole(dataset, j->cause);
+}
+
 bool h5q_copy_values(h5q_copier *copier, const h5q_copy_place *place, const h5q_storage *storage,
                      h5q_error *err) {
     const h5q_info *info = &place->object->info;
     if (storage->layout == H5Q_VIRTUAL || storage->external_count || info->shape->elements == 0) return true;
-    if (h5q_keeps_chunks(info, storage) && !info->type->indirect)
-        return h5q_copy_stored_chunks(copier, place, err);
-
     h5q_error cause;
-    job j = {.copier = copier, .place = place, .cause = h5q_clear(&cause), .err = err};
-    bool is_whole = stores_everything(&j);
-    bool stores_any = is_whole || j.stored_chunks || info->storage->layout == H5Q_VIRTUAL;
-    /* The writer would skip an optional filter that it lacks, and so leave the values uncompressed. */
-    if (h5q_ok(&cause) && stores_any && (info->type->indirect || h5q_check_encoders(storage, &cause))) {
-        if (is_whole)
-            copy_in_tiles(&j, storage);
-        else if (check_sources_exist(&place->object->array, &cause))
-            copy_by_scan(&j);
-        check_sources_were_whole(place->object, &cause);
-    }
+    job j = {.copier = copier,
+             .place = place,
+             .cut = h5q_cut_in(copier, place->object),
+             .cause = h5q_clear(&cause),
+             .err = err};
+    if (j.cut)
+        copy_cut(&j, storage);
+    else if (h5q_keeps_chunks(info, storage) && !info->type->indirect)
+        h5q_copy_stored_chunks(copier, place, info->shape->dims, err);
+    else
+        copy_by_reading(&j, storage);
     return h5q_ok(&cause) ? h5q_ok(err) : h5q_lose(copier, place, H5Q_LOST_VALUES, &cause, err);
 }

@@ -4,13 +4,16 @@
 #include "cli/input/overwrite.h"
 #include "cli/report/job_meter.h"
 #include "h5quill_toolkit.h"
+#include "toolkit/text/printable.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 typedef struct {
     h5q_options open;
     const char *compress;
-    h5q_vector chunks, only, exclude; /* of const char * */
+    h5q_vector chunks, only, exclude, at, slices; /* of const char * */
     bool inlines, force;
 } repack_settings;
 
@@ -24,10 +27,16 @@ static const option options[] = {
     {0, "chunks", REQUIRED_VALUE, "[PATH=]SHAPE",
      "give one dataset, or all of that rank, chunks such as 100x100 or 1xall; may be repeated", add_string,
      FIELD(chunks)},
-    {0, "only", REQUIRED_VALUE, "PATH", "copy only this object and what is under it; may be repeated",
-     add_string, FIELD(only)},
+    {0, "only", REQUIRED_VALUE, "PATH",
+     "copy only this object, what is under it and the coordinates that it needs; may be repeated", add_string,
+     FIELD(only)},
     {0, "exclude", REQUIRED_VALUE, "PATH", "leave out this object, or all that fit a glob; may be repeated",
      add_string, FIELD(exclude)},
+    {0, "at", REQUIRED_VALUE, "NAME=V,...",
+     "cut all netCDF variables at the nearest coordinate or to a range, as in lat=35..70,time=2020",
+     add_string, FIELD(at)},
+    {0, "slice", REQUIRED_VALUE, "PATH=SLICE",
+     "cut a dataset by index, as in images=0:100,::2; may be repeated", add_string, FIELD(slices)},
     {0, "inline", NO_VALUE, NULL,
      "turn virtual datasets, external raw data and external links into plain contents", set_flag,
      FIELD(inlines)},
@@ -39,6 +48,7 @@ static const option options[] = {
 static const example examples[] = {
     {"run.h5 small.h5 --compress shuffle+gzip:6", "compress it on all cores"},
     {"run.h5 series.h5 --chunks /u=allx16x16", "make the history of one point quick to read"},
+    {"sea.nc europe.nc --only sst --at lat=35..70,lon=-10..40", "cut out a region of one variable"},
     {"master.h5 whole.h5 --inline", "gather a file and those that it names into one"},
     {0},
 };
@@ -51,6 +61,17 @@ static const command_syntax syntax = {
     .options = options,
     .examples = examples};
 
+static void tell_sizes(const char *input, uint64_t before, const char *name) {
+    struct stat after;
+    if (stat(name, &after) != 0) return;
+    h5q_textbuf sizes[2] = {0};
+    h5q_append_size(&sizes[0], before);
+    h5q_append_size(&sizes[1], (uint64_t)after.st_size);
+    complain("%s has %s, and %s has %s", input, h5q_text_string(&sizes[0]), name, h5q_text_string(&sizes[1]));
+    h5q_text_free(&sizes[0]);
+    h5q_text_free(&sizes[1]);
+}
+
 static bool repack(repack_settings *settings, const char *input, const char *name) {
     if (!spares_standard_input(name, input)) return false;
     reporter r = {.file = input};
@@ -62,6 +83,8 @@ static bool repack(repack_settings *settings, const char *input, const char *nam
                               .chunks = end_with_null(&settings->chunks),
                               .only = end_with_null(&settings->only),
                               .exclude = end_with_null(&settings->exclude),
+                              .at = end_with_null(&settings->at),
+                              .slices = end_with_null(&settings->slices),
                               .inlines = settings->inlines,
                               .force = settings->force,
                               .progress = show_job_progress,
@@ -70,6 +93,7 @@ static bool repack(repack_settings *settings, const char *input, const char *nam
     bool is_done = h5q_repack(file, name, &job, &error) == H5Q_OK;
     end_progress();
     if (!is_done) report_error(&r, NULL, &error);
+    if (is_done && isatty(STDERR_FILENO)) tell_sizes(r.file, h5q_describe_file(file)->size, name);
     close_input(&r, file);
     return is_done;
 }
@@ -87,5 +111,7 @@ int run_repack(int argc, char **argv) {
     h5q_vector_free(&settings.chunks);
     h5q_vector_free(&settings.only);
     h5q_vector_free(&settings.exclude);
+    h5q_vector_free(&settings.at);
+    h5q_vector_free(&settings.slices);
     return is_done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

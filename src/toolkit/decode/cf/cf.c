@@ -6,7 +6,6 @@
 #include "toolkit/decode/netcdf/attributes.h"
 #include "toolkit/decode/text_steps.h"
 
-#include <assert.h>
 #include <string.h>
 #include <strings.h>
 
@@ -94,23 +93,6 @@ static bool take_dimensions(data_view *view, const netcdf_variable *variable, h5
 
 /* ---- Coordinates ---- */
 
-/* By section 2.7: a name is looked for in the group and then in those above it, or else it is a path. */
-static const netcdf_variable *variable_named(const data_view *view, const netcdf_model *model,
-                                             const netcdf_group *group, const char *name) {
-    assert(group);
-    for (const netcdf_group *above = group; above; above = above->parent) {
-        const netcdf_variable *found = h5q_netcdf_variable_named(above, name);
-        if (found) return found;
-    }
-    for (; strncmp(name, "../", 3) == 0 && group->parent; name += 3) group = group->parent;
-    h5q_object *start = h5q_open_object(h5q_describe(view->object)->file, group->path, NULL);
-    h5q_object *dataset = start ? h5q_open_relative(start, name, NULL) : NULL;
-    const netcdf_variable *variable = dataset ? h5q_netcdf_variable_of(model, dataset) : NULL;
-    h5q_close_object(dataset);
-    h5q_close_object(start);
-    return variable;
-}
-
 /* Add `labels` to the view's coordinates, unless it is among them already or has a dimension that the
  * variable lacks. `known_axis` is the axis whose scale `labels` is, or NO_AXIS; it matters when a variable
  * has a dimension twice. */
@@ -135,17 +117,6 @@ static bool add_coordinate(data_view *view, const netcdf_variable *variable, con
     return h5q_ok(err);
 }
 
-/* A group may have its own coordinate for a dimension of a group above it, and the nearest counts
- * (section 2.7). Only the coordinate in the dimension's own group is stored as its scale. */
-static const netcdf_variable *nearest_coordinate(const netcdf_group *group,
-                                                 const netcdf_dimension *dimension) {
-    for (; group && group != dimension->group; group = group->parent) {
-        const netcdf_variable *other = h5q_netcdf_variable_named(group, dimension->name);
-        if (other && other->rank == 1 && other->dimensions[0] == dimension) return other;
-    }
-    return dimension->coordinate;
-}
-
 static bool find_coordinates(data_view *view, const netcdf_model *model, const netcdf_variable *variable,
                              h5q_error *err) {
     static const char separators[] = " ,\t\n";
@@ -154,14 +125,16 @@ static bool find_coordinates(data_view *view, const netcdf_model *model, const n
     view_coordinate *all = h5q_view_allocate(view, view->shape.rank + strlen(names), sizeof *all, err);
     view->coordinates = all;
     for (unsigned d = 0; all && d < view->shape.rank; d++) {
-        const netcdf_variable *labels = nearest_coordinate(variable->group, variable->dimensions[d]);
+        const netcdf_variable *labels =
+            h5q_netcdf_nearest_coordinate(variable->group, variable->dimensions[d]);
         if (!add_coordinate(view, variable, labels, (int)d, all, err)) return false;
     }
     while (all && *(names += strspn(names, separators))) {
         size_t length = strcspn(names, separators);
         const char *name = h5q_view_format(view, err, "%.*s", (int)length, names);
         if (!name) return false;
-        const netcdf_variable *labels = variable_named(view, model, variable->group, name);
+        const netcdf_variable *labels =
+            h5q_netcdf_find_variable(model, h5q_describe(view->object)->file, variable->group, name);
         if (!add_coordinate(view, variable, labels, NO_AXIS, all, err)) return false;
         names += length;
     }

@@ -86,6 +86,15 @@ const netcdf_dimension *h5q_netcdf_dimension_of(const netcdf_model *model, const
 /* A variable of the group itself, or NULL. */
 const netcdf_variable *h5q_netcdf_variable_named(const netcdf_group *group, const char *name);
 
+/* The variable that a name in an attribute of one in `group` means, or NULL. The name is looked for in the
+ * group and then in those above it, or else it is a path in the model's `file`. */
+const netcdf_variable *h5q_netcdf_find_variable(const netcdf_model *model, h5q_file *file,
+                                                const netcdf_group *group, const char *name);
+/* A group may have its own coordinate for a dimension of a group above it, and the nearest counts. Only the
+ * coordinate in the dimension's own group is stored as its scale. NULL if there is none. */
+const netcdf_variable *h5q_netcdf_nearest_coordinate(const netcdf_group *group,
+                                                     const netcdf_dimension *dimension);
+
 /* Whether netCDF keeps an attribute of this name from its users. */
 bool h5q_netcdf_hides_attribute(const char *name);
 
