@@ -8,7 +8,8 @@ if(NOT TARGET h5quill::h5quill)
 endif()
 
 foreach(example read_values read_table list_group sum_values write_file compress_file compare_files
-                decode_values arrow_stream walk_links follow_writer check_file recover_file describe_dataset)
+                decode_values arrow_stream walk_links follow_writer check_file recover_file describe_dataset
+                save_dataset append_rows)
   add_executable(${example} ${example}.c)
   target_link_libraries(${example} PRIVATE h5quill::h5quill)
 endforeach()

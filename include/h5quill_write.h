@@ -65,6 +65,18 @@ void h5q_close_writer(h5q_writer *writer);
 /* The type of a C number, or for H5Q_TEXT of a variable UTF-8 string. NULL for H5Q_RAW. */
 const h5q_type *h5q_type_of(h5q_native native);
 
+/* Other types. Each points at its arguments, which must outlive it, and is checked where it is used. */
+
+/* UTF-8 text of `size` bytes, padded with NULs; or of any length, if `size` is 0. */
+h5q_type h5q_string_type(size_t size);
+/* A struct of `size` bytes. Each member has a name, a type and an offset. */
+h5q_type h5q_compound_type(size_t size, const h5q_member *members, size_t count);
+/* Each member has a name, and a value of the integer type `base`. */
+h5q_type h5q_enum_type(const h5q_type *base, const h5q_member *members, size_t count);
+h5q_type h5q_array_type(const h5q_type *base, unsigned rank, const uint64_t *dims);
+h5q_type h5q_sequence_type(const h5q_type *base);
+h5q_type h5q_reference_type(h5q_reference_form form);
+
 /* How an object keeps its links or its attributes. Their creation order is that of the calls. */
 typedef struct h5q_list_settings {
     bool tracks_order, indexes_order;

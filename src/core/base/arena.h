@@ -14,6 +14,14 @@ typedef struct {
     uint64_t used, budget;
 } h5q_arena;
 
+/* An arena without a budget whose first pieces come from the caller's stack, for a call that is made very
+ * often. */
+enum { H5Q_ARENA_ROOM_WORDS = 128 };
+static inline h5q_arena h5q_arena_on(uint64_t room[H5Q_ARENA_ROOM_WORDS]) {
+    return (h5q_arena){
+        .next = (uint8_t *)room, .room = H5Q_ARENA_ROOM_WORDS * sizeof *room, .budget = UINT64_MAX};
+}
+
 static inline uint64_t h5q_arena_piece_size(uint64_t size) {
     return h5q_round_up(h5q_max(size, 1), sizeof(uint64_t));
 }

@@ -2,12 +2,14 @@
 
 #include <assert.h>
 #include <stddef.h>
+#include <time.h>
 
 static pthread_mutex_t registry = PTHREAD_MUTEX_INITIALIZER;
 static pthread_once_t watching = PTHREAD_ONCE_INIT;
 static h5q_lock foreign_code = {.mutex = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 static h5q_lock *first_lock = &foreign_code; /* guarded by `registry` */
 static unsigned fork_count;                  /* changes only in a new child, which has one thread */
+static struct timespec time_of_fork;
 
 #ifdef NDEBUG
 #define COUNT_HELD(change) ((void)0)
@@ -39,6 +41,7 @@ static void drop_all(void) {
  * them, and would wait for them to leave. */
 static void start_child(void) {
     fork_count++;
+    clock_gettime(CLOCK_REALTIME, &time_of_fork);
     drop_all();
     for (h5q_lock *lock = first_lock; lock; lock = lock->next) {
         pthread_mutex_init(&lock->mutex, NULL);
@@ -102,4 +105,9 @@ h5q_lock *h5q_foreign_code_lock(void) {
 
 unsigned h5q_fork_count(void) {
     return fork_count;
+}
+
+uint64_t h5q_time_of_fork(void) {
+    const uint64_t nanoseconds_per_second = 1000000000;
+    return (uint64_t)time_of_fork.tv_sec * nanoseconds_per_second + (uint64_t)time_of_fork.tv_nsec;
 }

@@ -8,6 +8,7 @@
 
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef struct h5q_lock {
     pthread_mutex_t mutex;
@@ -32,6 +33,9 @@ h5q_lock *h5q_foreign_code_lock(void);
 /* How many forks lie between this process and the one that first made a lock. Work that another thread
  * began under another count will never end, and a connection made under it belongs to an ancestor. */
 unsigned h5q_fork_count(void);
+
+/* When the last of those forks was, in nanoseconds since 1970. */
+uint64_t h5q_time_of_fork(void);
 
 /* For assertions before a callback: whether this thread holds no lock. */
 bool h5q_holds_no_lock(void);

@@ -11,6 +11,11 @@ typedef struct {
 
 /* The value stored under the key, or 0. */
 uint64_t h5q_map_get(const h5q_map *map, uint64_t major, uint64_t minor);
+/* The same for a table of pointers. */
+static inline void *h5q_map_pointer(const h5q_map *map, uint64_t major, uint64_t minor) {
+    return (void *)(uintptr_t)h5q_map_get(map, major, minor); /* NOLINT(performance-no-int-to-ptr) */
+}
+
 /* `value` must not be 0. */
 bool h5q_map_put(h5q_map *map, uint64_t major, uint64_t minor, uint64_t value, h5q_error *err);
 /* Use the map as a set of keys. True if the key is new to it; false if it is not, or on failure. */

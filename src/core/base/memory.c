@@ -74,3 +74,13 @@ void h5q_vector_free(h5q_vector *vector) {
     free(vector->items);
     *vector = (h5q_vector){0};
 }
+
+void h5q_repeat_element(uint8_t *out, size_t size, const uint8_t *element, size_t element_size) {
+    if (!element || size == 0) {
+        memset(out, 0, size);
+        return;
+    }
+    memcpy(out, element, h5q_min(size, element_size));
+    for (size_t done = element_size; done < size; done *= 2)
+        memcpy(out + done, out, h5q_min(done, size - done));
+}

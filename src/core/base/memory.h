@@ -11,6 +11,10 @@ void *h5q_alloc_zeroed(uint64_t count, size_t size, h5q_error *err);
 /* The concatenation of a printf format, on the heap. */
 char *h5q_format(h5q_error *err, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* Fill `size` bytes with copies of an element, or with zeros if that is NULL. The last copy may be cut short.
+ */
+void h5q_repeat_element(uint8_t *out, size_t size, const uint8_t *element, size_t element_size);
+
 typedef struct {
     const uint8_t *data;
     size_t size;

@@ -4,8 +4,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <time.h>
 #include <unistd.h>
 #ifdef __linux__
@@ -180,4 +182,36 @@ uint64_t h5q_file_clock(void) {
     clock_gettime(CLOCK_REALTIME, &now);
 #endif
     return nanoseconds(now);
+}
+
+bool h5q_sync_contents(int descriptor) {
+#ifdef __APPLE__
+    /* There, fsync leaves the data in the drive's own cache. */
+    return fcntl(descriptor, F_FULLFSYNC) == 0 || fsync(descriptor) == 0;
+#else
+    return fdatasync(descriptor) == 0;
+#endif
+}
+
+bool h5q_lock_whole_file(int descriptor) {
+    return flock(descriptor, LOCK_EX | LOCK_NB) == 0;
+}
+
+void h5q_unlock_whole_file(int descriptor) {
+    flock(descriptor, LOCK_UN);
+}
+
+/* A lease for reading is granted only while the file has no writer. A writer that comes in the moment that we
+ * hold it raises a signal, which is made one that is ignored by default. */
+bool h5q_has_no_writer(const char *name) {
+#if defined(__linux__) && !defined(H5Q_POSIX_ONLY)
+    int descriptor = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0) return false;
+    bool is_granted = fcntl(descriptor, F_SETSIG, SIGURG) == 0 && fcntl(descriptor, F_SETLEASE, F_RDLCK) == 0;
+    close(descriptor);
+    return is_granted;
+#else
+    (void)name;
+    return false;
+#endif
 }

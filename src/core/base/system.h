@@ -30,6 +30,14 @@ bool h5q_insert_blocks(int descriptor, uint64_t size);
 void h5q_start_syncing(int descriptor);
 /* As fstat, by the quickest way. */
 int h5q_fstat(int descriptor, struct stat *status);
+/* As fsync, but it may leave out the file's times. False with errno set. */
+bool h5q_sync_contents(int descriptor);
+/* The exclusive lock that libhdf5 takes, without waiting. False with errno set. Every system with libhdf5 has
+ * it. */
+bool h5q_lock_whole_file(int descriptor);
+void h5q_unlock_whole_file(int descriptor);
+/* True only if the system can tell that no process has the file open for writing. */
+bool h5q_has_no_writer(const char *name);
 /* When the file was last written, in nanoseconds since 1970. */
 uint64_t h5q_modification_time(const struct stat *status);
 /* The earliest such time that a write could get from now on. The system's clock for files may tick slowly. */

@@ -36,7 +36,10 @@ typedef struct {
     uint64_t extension;         /* the superblock extension's address, or 0 */
     h5q_shared_index shared[H5Q_SHARED_INDEXES];
     uint64_t superblock_size;
-    h5q_claims *claims; /* mostly NULL; set it only while nothing else uses the file */
+    bool has_driver;               /* the superblock has the information of a driver other than the default */
+    bool is_open_for_swmr;         /* as its flags say */
+    struct h5q_edit_hooks *editor; /* NULL unless the file is under edit; see read/editing.h */
+    h5q_claims *claims;            /* mostly NULL; set it only while nothing else uses the file */
 } h5q_address_space;
 
 static inline uint64_t h5q_offset_of(const h5q_address_space *space, uint64_t address) {

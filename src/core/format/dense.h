@@ -30,6 +30,17 @@ static inline h5q_btree2_kind h5q_order_index_kind(h5q_message_type type) {
     return type == H5Q_MESSAGE_LINK ? H5Q_BTREE2_LINK_ORDER : H5Q_BTREE2_ATTRIBUTE_ORDER;
 }
 
+enum { H5Q_LARGEST_DENSE_RECORD = 17 };
+
+static inline size_t h5q_dense_record_size(h5q_btree2_kind kind) {
+    switch (kind) {
+    case H5Q_BTREE2_LINK_NAMES: return sizeof(uint32_t) + H5Q_LINK_ID_SIZE;
+    case H5Q_BTREE2_LINK_ORDER: return sizeof(uint64_t) + H5Q_LINK_ID_SIZE;
+    case H5Q_BTREE2_ATTRIBUTE_NAMES: return H5Q_LARGEST_DENSE_RECORD;
+    default: return H5Q_LARGEST_DENSE_RECORD - sizeof(uint32_t);
+    }
+}
+
 h5q_dense_record h5q_decode_dense_record(h5q_btree2_kind kind, h5q_cursor *c);
 /* What an index is sorted by: the hash or the creation order, in the bytes of a record. */
 uint64_t h5q_dense_key(h5q_btree2_kind kind, const uint8_t *bytes);

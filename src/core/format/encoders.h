@@ -23,9 +23,11 @@ uint64_t h5q_encode_extension(h5q_image *out, unsigned chunk_node_k);
 
 enum { H5Q_LARGEST_MESSAGE = UINT16_MAX };
 
-/* Of `header`, these take the link count, the times and the settings for attributes. */
-void h5q_encode_message(h5q_image *messages, const h5q_header *header, h5q_message_type type,
+/* `tracks_order` says whether the header tracks the creation order of attributes. */
+void h5q_store_message(uint8_t *out, bool tracks_order, h5q_message_type type, const h5q_message *message);
+void h5q_encode_message(h5q_image *messages, bool tracks_order, h5q_message_type type,
                         const h5q_message *message);
+/* Of `header`, this takes the link count, the times and the settings for attributes. */
 uint64_t h5q_encode_header(h5q_image *out, const h5q_header *header, h5q_span messages);
 
 /* The parts of a header that must fit a given place. Its first block is the prefix, `size` bytes of messages
@@ -33,10 +35,10 @@ uint64_t h5q_encode_header(h5q_image *out, const h5q_header *header, h5q_span me
 size_t h5q_header_prefix_size(const h5q_header *header, size_t largest_size);
 void h5q_encode_header_prefix(h5q_image *out, const h5q_header *header, size_t size, size_t largest_size);
 /* The message of the link count, if it needs one. */
-void h5q_encode_link_count(h5q_image *messages, const h5q_header *header);
-void h5q_encode_continuation(h5q_image *messages, const h5q_header *header, h5q_extent block);
+void h5q_encode_link_count(h5q_image *messages, bool tracks_order, uint32_t link_count);
+void h5q_encode_continuation(h5q_image *messages, bool tracks_order, h5q_extent block);
 /* A null message of `size` bytes in all. With too few for one, they are a gap, which only ends a block. */
-void h5q_encode_unused_room(h5q_image *messages, const h5q_header *header, size_t size);
+void h5q_encode_unused_room(h5q_image *messages, bool tracks_order, size_t size);
 void h5q_encode_continuation_block(h5q_image *out, h5q_span messages);
 
 /* ---- Links and attributes: `type` says which ---- */
@@ -115,7 +117,8 @@ typedef struct {
 /* Add an object, to a new collection if none is open, and return the room for its bytes. */
 uint8_t *h5q_encode_heap_object(h5q_image *out, h5q_open_collection *collection, uint64_t size,
                                 h5q_heap_id *id);
-void h5q_close_collection(h5q_image *out, h5q_open_collection *collection);
+/* It is padded to `least_size`, which is at least the 4096 bytes that the format requires. */
+void h5q_close_collection(h5q_image *out, h5q_open_collection *collection, size_t least_size);
 
 /* ---- What heap objects hold ---- */
 

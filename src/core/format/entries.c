@@ -72,8 +72,7 @@ bool h5q_read_entries_info(const h5q_header *header, h5q_message_type type, h5q_
     bool of_links = type == H5Q_MESSAGE_LINK;
     h5q_message_type info_type = of_links ? H5Q_MESSAGE_LINK_INFO : H5Q_MESSAGE_ATTRIBUTE_INFO;
     const h5q_message *message = header->first[info_type];
-    *info = (h5q_entries_info){
-        .heap = H5Q_NO_ADDRESS, .name_index = H5Q_NO_ADDRESS, .order_index = H5Q_NO_ADDRESS};
+    *info = h5q_empty_entries_info(false, false);
     if (!message) return true;
     h5q_cursor c = h5q_message_cursor(header->space, info_type, message, err);
     h5q_version_byte(&c, H5Q_INFO_VERSION, H5Q_INFO_VERSION);

@@ -18,6 +18,10 @@ typedef struct {
     uint64_t heap, name_index, order_index; /* undefined unless storage is dense */
 } h5q_entries_info;
 
+static inline h5q_entries_info h5q_empty_entries_info(bool tracks_order, bool indexes_order) {
+    return (h5q_entries_info){tracks_order, indexes_order, 0, H5Q_NO_ADDRESS, H5Q_NO_ADDRESS, H5Q_NO_ADDRESS};
+}
+
 /* `type` is that of links or of attributes. Without a message, `info` says compact and untracked. */
 bool h5q_read_entries_info(const h5q_header *header, h5q_message_type type, h5q_entries_info *info,
                            h5q_error *err);

@@ -11,7 +11,7 @@ uint64_t h5q_encode_extension(h5q_image *out, unsigned chunk_node_k) {
 
     h5q_header header = {.link_count = 1, .attribute_limits = H5Q_DEFAULT_PHASE_LIMITS};
     h5q_message message = {.body = h5q_image_bytes(&body), .flags = H5Q_CONSTANT_FLAG | H5Q_NEVER_SHARE_FLAG};
-    h5q_encode_message(&messages, &header, H5Q_MESSAGE_BTREE_K, &message);
+    h5q_encode_message(&messages, false, H5Q_MESSAGE_BTREE_K, &message);
     uint64_t address = h5q_encode_header(out, &header, h5q_image_bytes(&messages));
     h5q_free_image(&body);
     h5q_free_image(&messages);

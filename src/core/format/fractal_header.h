@@ -69,6 +69,11 @@ static inline size_t h5q_fractal_direct_prefix(const h5q_fractal_header *heap) {
            (heap->flags & H5Q_FRACTAL_CHECKSUMS_BLOCKS ? H5Q_CHECKSUM_SIZE : 0);
 }
 
+/* Of an indirect block in a heap without filters. */
+static inline uint64_t h5q_fractal_indirect_size(const h5q_fractal_header *heap, unsigned rows) {
+    return h5q_fractal_block_prefix(heap) + rows * heap->width * heap->offset_size + H5Q_CHECKSUM_SIZE;
+}
+
 static inline uint64_t h5q_fractal_block_size(const h5q_fractal_header *heap, unsigned row) {
     return row ? heap->first_block_size << (row - 1) : heap->first_block_size;
 }

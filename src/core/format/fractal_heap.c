@@ -105,7 +105,7 @@ bool h5q_read_direct_block(const h5q_address_space *space, const h5q_fractal_hea
 bool h5q_read_indirect_block(const h5q_address_space *space, const h5q_fractal_header *heap, uint64_t address,
                              uint64_t offset, unsigned rows, uint64_t *children, h5q_error *err) {
     uint64_t count = rows * heap->width;
-    uint64_t size = h5q_fractal_block_prefix(heap) + count * heap->offset_size + H5Q_CHECKSUM_SIZE;
+    uint64_t size = h5q_fractal_indirect_size(heap, rows);
     h5q_buffer bytes = {0};
     h5q_cursor c = h5q_load(space, address, size, &bytes, what_block, err);
     h5q_signature(&c, H5Q_FRACTAL_INDIRECT_SIGNATURE);
@@ -203,13 +203,9 @@ static stored_bytes decode_huge_place(const h5q_fractal_heap *heap, h5q_cursor *
     return where;
 }
 
-uint64_t h5q_huge_object_key(h5q_cursor record) {
-    h5q_skip(&record, record.size - record.length_size);
-    return h5q_length(&record);
-}
-
 static int compare_huge_key(const void *key, h5q_cursor record) {
-    return h5q_compare(h5q_huge_object_key(record), *(const uint64_t *)key);
+    h5q_skip(&record, record.size - record.length_size);
+    return h5q_compare(h5q_length(&record), *(const uint64_t *)key);
 }
 
 /* An id holds the object's place if that fits, and otherwise a key into a tree of places. */
@@ -252,11 +248,6 @@ uint64_t h5q_fractal_offset(const h5q_fractal_heap *heap, h5q_cursor id) {
 
 uint64_t h5q_fractal_object_count(const h5q_fractal_heap *heap) {
     return h5q_add(h5q_add(heap->header.managed_count, heap->header.huge_count), heap->header.tiny_count);
-}
-
-uint64_t h5q_managed_object_size(const h5q_fractal_header *heap, const uint8_t *id) {
-    if (id[0] >> H5Q_FRACTAL_ID_KIND_SHIFT != H5Q_FRACTAL_MANAGED) return 0;
-    return h5q_load_le(id + 1 + h5q_fractal_offset_width(heap), h5q_fractal_length_width(heap));
 }
 
 typedef struct {

@@ -34,18 +34,12 @@ h5q_cursor h5q_fractal_object(h5q_fractal_heap *heap, h5q_cursor *id, const char
  */
 uint64_t h5q_fractal_offset(const h5q_fractal_heap *heap, h5q_cursor id);
 
-/* The size of a managed object, and 0 for any other. */
-uint64_t h5q_managed_object_size(const h5q_fractal_header *heap, const uint8_t *id);
-
 /* For whoever adds to a heap without filters. The first loads the addresses of an indirect block's children,
  * and the second a whole direct block. `offset` is the block's place in the heap. */
 bool h5q_read_indirect_block(const h5q_address_space *space, const h5q_fractal_header *heap, uint64_t address,
                              uint64_t offset, unsigned rows, uint64_t *children, h5q_error *err);
 bool h5q_read_direct_block(const h5q_address_space *space, const h5q_fractal_header *heap, uint64_t address,
                            uint64_t offset, h5q_buffer *bytes, h5q_error *err);
-
-/* The key in a record of the B-tree of huge objects. */
-uint64_t h5q_huge_object_key(h5q_cursor record);
 
 /* As the header counts them. */
 uint64_t h5q_fractal_object_count(const h5q_fractal_heap *heap);

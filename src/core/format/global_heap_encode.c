@@ -23,9 +23,9 @@ uint8_t *h5q_encode_heap_object(h5q_image *out, h5q_open_collection *collection,
     return h5q_extend(out, h5q_round_up(size, H5Q_HEAP_ALIGNMENT));
 }
 
-void h5q_close_collection(h5q_image *out, h5q_open_collection *collection) {
+void h5q_close_collection(h5q_image *out, h5q_open_collection *collection, size_t least_size) {
     if (collection->objects == 0) return;
-    size_t used = out->size - collection->start, size = h5q_max(used, H5Q_SMALLEST_COLLECTION);
+    size_t used = out->size - collection->start, size = h5q_max(used, least_size);
     if (size - used >= h5q_heap_header_size(h5q_length_size(out))) {
         size_t start = out->size;
         h5q_put_u16(out, H5Q_FREE_SPACE_INDEX);

@@ -1,35 +1,47 @@
 #include "core/format/encoders.h"
+#include "core/format/message/rules.h"
 
 enum { VERSION = 2 };
 
-void h5q_encode_message(h5q_image *messages, const h5q_header *header, h5q_message_type type,
-                        const h5q_message *message) {
-    h5q_put_u8(messages, type);
-    h5q_put_u16(messages, message->body.size);
-    h5q_put_u8(messages, message->flags);
-    if (header->tracks_attribute_order) h5q_put_u16(messages, message->creation_order);
-    h5q_put_bytes(messages, message->body.data, message->body.size);
+void h5q_store_message(uint8_t *out, bool tracks_order, h5q_message_type type, const h5q_message *message) {
+    uint8_t *flags = out + 1 + sizeof(uint16_t);
+    out[0] = (uint8_t)type;
+    h5q_store_le(out + 1, sizeof(uint16_t), message->body.size);
+    *flags = (uint8_t)message->flags;
+    if (tracks_order) h5q_store_le(flags + 1, H5Q_MESSAGE_2_ORDER, message->creation_order);
+    if (message->body.size)
+        memcpy(out + h5q_message_prefix_size(tracks_order), message->body.data, message->body.size);
 }
 
-void h5q_encode_link_count(h5q_image *messages, const h5q_header *header) {
-    if (header->link_count <= 1) return;
+void h5q_encode_message(h5q_image *messages, bool tracks_order, h5q_message_type type,
+                        const h5q_message *message) {
+    if (message->body.size > H5Q_LARGEST_MESSAGE)
+        h5q_set_error(messages->err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS,
+                      "a %s is too large for the 65535 bytes of a message",
+                      type < H5Q_MESSAGE_TYPES ? h5q_message_name(type) : "message");
+    uint8_t *out = h5q_extend(messages, h5q_message_prefix_size(tracks_order) + message->body.size);
+    if (out) h5q_store_message(out, tracks_order, type, message);
+}
+
+void h5q_encode_link_count(h5q_image *messages, bool tracks_order, uint32_t link_count) {
+    if (link_count <= 1) return;
     uint8_t count[1 + sizeof(uint32_t)] = {H5Q_LINK_COUNT_VERSION};
-    h5q_store_le(count + 1, sizeof(uint32_t), header->link_count);
-    h5q_encode_message(messages, header, H5Q_MESSAGE_LINK_COUNT,
+    h5q_store_le(count + 1, sizeof(uint32_t), link_count);
+    h5q_encode_message(messages, tracks_order, H5Q_MESSAGE_LINK_COUNT,
                        &(h5q_message){.body = {count, sizeof count}, .flags = H5Q_NEVER_SHARE_FLAG});
 }
 
-void h5q_encode_continuation(h5q_image *messages, const h5q_header *header, h5q_extent block) {
+void h5q_encode_continuation(h5q_image *messages, bool tracks_order, h5q_extent block) {
     uint8_t body[2 * sizeof(uint64_t)];
     unsigned offset_size = h5q_offset_size(messages), length_size = h5q_length_size(messages);
     h5q_store_le(body, offset_size, block.offset);
     h5q_store_le(body + offset_size, length_size, block.size);
-    h5q_encode_message(messages, header, H5Q_MESSAGE_CONTINUATION,
+    h5q_encode_message(messages, tracks_order, H5Q_MESSAGE_CONTINUATION,
                        &(h5q_message){.body = {body, offset_size + length_size}});
 }
 
-void h5q_encode_unused_room(h5q_image *messages, const h5q_header *header, size_t size) {
-    size_t prefix = h5q_message_prefix_size(header->tracks_attribute_order), start = messages->size;
+void h5q_encode_unused_room(h5q_image *messages, bool tracks_order, size_t size) {
+    size_t prefix = h5q_message_prefix_size(tracks_order), start = messages->size;
     h5q_extend(messages, size);
     if (size >= prefix) h5q_patch_uint(messages, start + 1, sizeof(uint16_t), size - prefix);
 }
@@ -84,9 +96,9 @@ uint64_t h5q_encode_header(h5q_image *out, const h5q_header *header, h5q_span me
     enum { CONTINUATION = H5Q_NEW_OFFSET_SIZE + H5Q_NEW_LENGTH_SIZE };
     h5q_image own = h5q_image_like(out);
     if (messages.size < h5q_message_prefix_size(true) + CONTINUATION)
-        h5q_encode_unused_room(&own, header,
+        h5q_encode_unused_room(&own, header->tracks_attribute_order,
                                h5q_message_prefix_size(header->tracks_attribute_order) + CONTINUATION);
-    h5q_encode_link_count(&own, header);
+    h5q_encode_link_count(&own, header->tracks_attribute_order, header->link_count);
 
     size_t start = out->size, size = messages.size + own.size;
     h5q_encode_header_prefix(out, header, size, size);

@@ -165,6 +165,8 @@ bool h5q_read_superblock(h5q_address_space *space, h5q_error *err) {
     if (h5q_apply_commit_log(space, err) && decode_superblock(space, &stored, err))
         space->info.size = space->info.expected_size;
     if (!h5q_ok(err)) return false;
+    space->has_driver = stored.driver != H5Q_NO_ADDRESS;
+    space->is_open_for_swmr = space->info.left_open && stored.flags & H5Q_OPEN_FOR_SWMR;
     if (stored.extension != H5Q_NO_ADDRESS) {
         space->extension = stored.extension;
         if (!h5q_read_extension(space, space->extension, err)) return false;

@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { COPY_BYTES = 1 << 20, ANYONE_READS_AND_WRITES = 0666, ONLY_OWNER = 0600, PERMISSIONS = 0777 };
+enum { COPY_BYTES = 1 << 20, ONLY_OWNER = 0600, PERMISSIONS = 0777 };
 
 /* ---- Bytes ---- */
 
@@ -133,7 +133,7 @@ static int create_temporary(const h5q_new_file *file, mode_t permissions, char *
 
 /* A file that needs a name for a moment is private, so that nobody can open it in that moment. */
 int h5q_open_scratch_file(const h5q_new_file *beside, h5q_error *err) {
-    int descriptor = h5q_open_nameless(beside->folder, ANYONE_READS_AND_WRITES);
+    int descriptor = h5q_open_nameless(beside->folder, H5Q_ANYONE_READS_AND_WRITES);
     if (descriptor >= 0) return descriptor;
     char *name;
     descriptor = create_temporary(beside, ONLY_OWNER, &name, err);
@@ -160,8 +160,8 @@ static bool resolve_name(h5q_new_file *file, const char *name, h5q_error *err) {
 }
 
 bool h5q_start_new_file(h5q_new_file *file, const char *name, bool may_replace, h5q_error *err) {
-    *file =
-        (h5q_new_file){.descriptor = -1, .may_replace = may_replace, .permissions = ANYONE_READS_AND_WRITES};
+    *file = (h5q_new_file){
+        .descriptor = -1, .may_replace = may_replace, .permissions = H5Q_ANYONE_READS_AND_WRITES};
     struct stat old;
     /* A symbolic link that leads nowhere takes up the name, but has nothing to pass on. */
     bool exists = (may_replace ? stat(name, &old) : lstat(name, &old)) == 0;
@@ -238,14 +238,16 @@ static bool publish_by_renaming(const h5q_new_file *file, h5q_error *err) {
 bool h5q_publish_new_file(h5q_new_file *file, h5q_error *err) {
     if (!file->skips_sync && fsync(file->descriptor) != 0) return fail_with_errno(err);
     if (!h5q_link_nameless(file->descriptor, file->name) && !publish_by_renaming(file, err)) return false;
-    if (file->skips_sync) return true;
-    /* The file is whole either way, so a folder that cannot be synced is no failure. */
-    int folder = open(file->folder, O_RDONLY | O_CLOEXEC);
-    if (folder >= 0) {
-        fsync(folder);
-        close(folder);
-    }
+    if (!file->skips_sync) h5q_sync_folder(file);
     return true;
+}
+
+/* The file is whole either way, so a folder that cannot be synced is no failure. */
+void h5q_sync_folder(const h5q_new_file *file) {
+    int folder = open(file->folder, O_RDONLY | O_CLOEXEC);
+    if (folder < 0) return;
+    fsync(folder);
+    close(folder);
 }
 
 void h5q_close_new_file(h5q_new_file *file) {

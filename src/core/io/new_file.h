@@ -7,6 +7,8 @@
 
 #include <sys/types.h>
 
+enum { H5Q_ANYONE_READS_AND_WRITES = 0666 }; /* which the umask then restricts */
+
 typedef struct {
     int descriptor; /* for reading and writing */
     char *name;     /* to be */
@@ -29,6 +31,8 @@ bool h5q_start_new_file(h5q_new_file *file, const char *name, bool may_replace, 
  * file that replaces another. */
 void h5q_restrict_new_file(h5q_new_file *file, const char *model);
 bool h5q_publish_new_file(h5q_new_file *file, h5q_error *err);
+/* Make the name of a published file survive a power cut. */
+void h5q_sync_folder(const h5q_new_file *file);
 void h5q_close_new_file(h5q_new_file *file);
 
 /* The descriptor of another nameless file in the same folder, or -1. */

@@ -1,6 +1,7 @@
 /* The public calls that show a dataset's chunks as they are stored. */
 #include "core/model/object.h"
 #include "core/read/chunk.h"
+#include "core/read/editing.h"
 #include "core/read/follow.h"
 
 #include <inttypes.h>
@@ -38,7 +39,9 @@ static bool list_chunk(void *context, const uint64_t *cell, const h5q_chunk_reco
 
 h5q_status h5q_each_chunk(const h5q_object *dataset, h5q_chunk_fn *visit, void *context, h5q_error *error) {
     h5q_error spare, *err = h5q_begin(error, &spare);
-    if (!check_is_chunked(dataset, err)) return err->code;
+    h5q_reading reading;
+    if (!check_is_chunked(dataset, err) || !h5q_begin_reading_array(&dataset->array, true, &reading, err))
+        return err->code;
     h5q_damage damage = {0};
     h5q_index *index = h5q_open_index(&dataset->array.grid, err);
     h5q_chunk_visitor visitor = {
@@ -46,6 +49,7 @@ h5q_status h5q_each_chunk(const h5q_object *dataset, h5q_chunk_fn *visit, void *
     if (index && h5q_walk_chunks(index, &visitor, err) && damage.total) *err = *h5q_damage_cause(&damage, 0);
     h5q_close_index(index);
     h5q_damage_free(&damage);
+    h5q_end_reading(&reading);
     return err->code;
 }
 
@@ -62,6 +66,8 @@ static bool find_cell(const h5q_array *array, const uint64_t *start, uint64_t *c
 /* Find a chunk, and read it if it is stored and fits in the buffer, which may be NULL. */
 static bool read_stored(const h5q_array *array, const uint64_t *cell, h5q_chunk_record *record, void *buffer,
                         size_t size, h5q_error *err) {
+    h5q_reading reading;
+    if (!h5q_begin_reading_array(array, true, &reading, err)) return false;
     h5q_scratch scratch = {0};
     /* The caller will allocate by the size, so it is checked against the file even if nothing is read. */
     if (!h5q_is_live(array->space) && h5q_look_up_chunk(&scratch, array, cell, record, err) &&
@@ -79,6 +85,7 @@ static bool read_stored(const h5q_array *array, const uint64_t *cell, h5q_chunk_
             h5q_read_live(array, (h5q_live_read){cell, 0, record->size, buffer}, &scratch, record, err);
     }
     h5q_free_scratch(&scratch, 1);
+    h5q_end_reading(&reading);
     return h5q_ok(err);
 }
 

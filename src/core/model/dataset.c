@@ -65,8 +65,8 @@ static bool load_chunked(h5q_object *object, h5q_error *err) {
     uint64_t chunk_bytes = h5q_mul(h5q_product(layout->chunk_dims, layout->rank), array->type->size);
     if (chunk_bytes > INT64_MAX) return reject(object, "the size of a chunk exceeds 63 bits", err);
     array->storage.chunk_dims = layout->chunk_dims;
-    array->grid =
-        (h5q_chunk_grid){array->space, layout, &array->shape, chunk_bytes, array->storage.filter_count > 0};
+    array->grid = (h5q_chunk_grid){
+        array->space, layout, &array->shape, chunk_bytes, array->storage.filter_count > 0, 0};
     return check_nothing_is_lost(&object->header, H5Q_MESSAGE_PIPELINE, err);
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     uint64_t revisions;
     h5q_error warning;     /* worth a warning unless it is H5Q_OK */
     bool has_gaps;         /* between its members, so its size says nothing of its end */
+    bool is_for_editing;   /* the editor judges a file that was never closed */
     bool lacks_superblock; /* so none is read */
 } h5q_opened;
 

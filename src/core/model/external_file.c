@@ -2,9 +2,11 @@
 
 #include "core/base/url.h"
 #include "core/io/block_cache.h"
+#include "core/io/new_file.h"
 #include "core/io/remote/location.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 
@@ -116,7 +118,7 @@ static bool lies_within(const char *resolved, const char *folder) {
     char base[PATH_MAX];
     if (!folder || !realpath(folder, base)) return false;
     size_t length = strcmp(base, "/") == 0 ? 0 : strlen(base);
-    return strncmp(resolved, base, length) == 0 && resolved[length] == '/' &&
+    return strncmp(resolved, base, length) == 0 && (resolved[length] == '/' || !resolved[length]) &&
            !strstr(resolved + length, "/.");
 }
 
@@ -181,11 +183,37 @@ h5q_store *h5q_open_raw_file(const h5q_file *from, const char *name, h5q_raw_cho
     char path[PATH_MAX];
     if (!find_raw_file(from, name, path, choice, err)) return NULL;
     /* Raw data never moves, so a writer is followed just by reading what is there. */
-    bool follows = from->space.store->is_live;
+    bool follows = from->space.store->is_live || from->space.editor;
     h5q_store *store = h5q_file_store(path, err);
     if (store && (follows || h5q_check_same_as_before(from->set, path, h5q_pin_file_store(store), true, err)))
         return h5q_cached_store(store, err);
     h5q_close_store(store);
     h5q_explain(err, "external raw data file %s", name);
     return NULL;
+}
+
+/* A file that does not exist yet may be made wherever one could be read. */
+int h5q_open_raw_file_to_write(const h5q_file *from, const char *name, h5q_error *err) {
+    h5q_raw_choice choice;
+    char path[PATH_MAX];
+    if (!is_allowed(from, name, err)) return -1;
+    const char *slash = strrchr(name, '/'), *last = slash ? slash + 1 : name;
+    char *missing = NULL;
+    bool may_be_made = last[0] != '.' || from->set->options.trust_external;
+    if (!find_raw_file(from, name, path, &choice, err) && err->code == H5Q_NOT_FOUND && may_be_made) {
+        char *folder = h5q_format(h5q_clear(err), "%.*s.", (int)(last - name), name);
+        if (folder && find_raw_file(from, folder, path, &choice, err))
+            missing = h5q_format(err, "%s/%s", path, last);
+        free(folder);
+    }
+    if (!h5q_ok(err)) return -1;
+    int flags = O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
+    int descriptor =
+        missing ? open(missing, flags | O_CREAT, H5Q_ANYONE_READS_AND_WRITES) : open(path, flags);
+    if (descriptor < 0) {
+        h5q_set_system_error(err, errno, H5Q_NO_ADDRESS);
+        h5q_explain(err, "external raw data file %s", name);
+    }
+    free(missing);
+    return descriptor;
 }

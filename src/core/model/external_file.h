@@ -16,5 +16,7 @@ typedef enum { H5Q_RAW_ONLY_ONE, H5Q_RAW_IN_CURRENT_FOLDER, H5Q_RAW_BESIDE_FILE 
 /* A file of external raw data. Unless the options trust `from`, it must lie in the folder of `from` or under
  * HDF5_EXTFILE_PREFIX; any other fails with H5Q_CAUSE_OUTSIDE_FOLDER. */
 h5q_store *h5q_open_raw_file(const h5q_file *from, const char *name, h5q_raw_choice *choice, h5q_error *err);
+/* The same file, made if it is missing, as a descriptor for reading and writing; or -1. */
+int h5q_open_raw_file_to_write(const h5q_file *from, const char *name, h5q_error *err);
 
 #endif

@@ -4,6 +4,7 @@
 #include "core/format/superblock.h"
 #include "core/model/options.h"
 #include "core/model/path_index.h"
+#include "core/read/editing.h"
 #include "core/read/read_cache.h"
 
 #include <inttypes.h>
@@ -57,7 +58,7 @@ static void set_names(h5q_file *file, h5q_file_name name, h5q_error *err) {
     if (file->shown_name) h5q_hide_secrets(file->shown_name);
 }
 
-h5q_file *h5q_new_file(h5q_file_set *set, h5q_file_name name, const h5q_opened *opened, h5q_error *err) {
+h5q_file *h5q_load_file(h5q_file_set *set, h5q_file_name name, const h5q_opened *opened, h5q_error *err) {
     h5q_store *store = opened->store;
     h5q_file *file = h5q_alloc(sizeof *file, err);
     if (!file) {
@@ -122,8 +123,8 @@ static void free_set(h5q_file_set *set) {
 
 /* Frees the set on failure. */
 static h5q_file *open_root(h5q_file_set *set, const char *name, h5q_opened opened, h5q_error *err) {
-    if (opened.store) set->root = h5q_new_file(set, (h5q_file_name){name, 0}, &opened, err);
-    if (set->root) h5q_warn_on_opening(set->root, &opened);
+    if (opened.store) set->root = h5q_load_file(set, (h5q_file_name){name, 0}, &opened, err);
+    if (set->root && !opened.is_for_editing) h5q_warn_on_opening(set->root, &opened);
     if (set->root && h5q_map_put(&set->numbers, set->root->identity[0], set->root->identity[1], 1, err))
         return set->root;
     free_set(set);
@@ -173,8 +174,18 @@ h5q_file *h5q_open_custom(h5q_read_fn *read, void *context, uint64_t size, const
     return h5q_open_store(h5q_custom_store(read, context, size, err), options, false, err);
 }
 
+h5q_file *h5q_open_for_editing(const char *name, h5q_store *store, const h5q_options *options,
+                               h5q_error *err) {
+    h5q_file_set *set = new_set(options, err);
+    return set ? open_root(set, name, (h5q_opened){.store = store, .is_for_editing = true}, err) : NULL;
+}
+
+/* An editor commits, lets go of the file, and then calls this again. */
 void h5q_close(h5q_file *file) {
-    if (file && file == file->set->root) free_set(file->set);
+    if (file && file->space.editor)
+        file->space.editor->close(file);
+    else if (file && file == file->set->root)
+        free_set(file->set);
 }
 
 const h5q_file_info *h5q_describe_file(const h5q_file *file) {

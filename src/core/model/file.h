@@ -53,10 +53,14 @@ h5q_file *h5q_open_without_superblock(const char *name, const h5q_options *optio
  */
 h5q_file *h5q_open_store(h5q_store *store, const h5q_options *options, bool lacks_superblock, h5q_error *err);
 
+/* For the editor. It keeps the store, whose `close` must do nothing. */
+h5q_file *h5q_open_for_editing(const char *name, h5q_store *store, const h5q_options *options,
+                               h5q_error *err);
+
 /* Open the store behind a name of this set, local or remote. */
 h5q_opened h5q_open_named(const h5q_file_set *set, const char *name, h5q_driver driver, h5q_error *err);
 /* Read the superblock of a file that is not yet in its set. Takes the store, and closes it on failure. */
-h5q_file *h5q_new_file(h5q_file_set *set, h5q_file_name name, const h5q_opened *opened, h5q_error *err);
+h5q_file *h5q_load_file(h5q_file_set *set, h5q_file_name name, const h5q_opened *opened, h5q_error *err);
 void h5q_warn_on_opening(const h5q_file *file, const h5q_opened *opened);
 void h5q_free_file(h5q_file *file);
 

@@ -112,7 +112,7 @@ h5q_file *h5q_file_named(h5q_file_set *set, h5q_file_name name, h5q_error *err) 
         return known;
     }
 
-    h5q_file *file = h5q_new_file(set, name, &opened, err);
+    h5q_file *file = h5q_load_file(set, name, &opened, err);
     if (!file) return NULL;
     h5q_take_lock(&set->lock);
     known = file_with_identity(set, file->identity);

@@ -5,6 +5,7 @@
 #include "core/model/object.h"
 #include "core/model/path.h"
 #include "core/model/path_names.h"
+#include "core/read/editing.h"
 #include "core/read/follow.h"
 
 #include <stdlib.h>
@@ -42,16 +43,16 @@ static h5q_list *try_to_list(const h5q_object *owner, collect_fn *collect, const
     *list = (h5q_list){{h5q_retain_file(owner->info.file), owner->info.address},
                        owner->depth,
                        {.only = only, .arena = {.budget = owner->arena.budget}}};
-    /* In a live file, the owner's header may lead to blocks that have moved. */
-    const h5q_address_space *space = owner->array.space;
-    h5q_header header = owner->header;
-    bool is_stale = h5q_is_live(space) && owner->info.kind != H5Q_ATTRIBUTE;
-    if ((is_stale && !h5q_read_header(space, owner->info.address, &list->entries.arena, &header, err)) ||
-        !collect(&header, &list->entries, err) || !put_in_order(&list->entries, order, err)) {
-        h5q_close_list(list);
-        return NULL;
+    h5q_reading reading;
+    if (h5q_begin_reading_array(&owner->array, false, &reading, err)) {
+        h5q_header header;
+        if (h5q_current_header(owner, &list->entries.arena, &header, err))
+            collect(&header, &list->entries, err);
+        h5q_end_reading(&reading);
     }
-    return list;
+    if (h5q_ok(err) && put_in_order(&list->entries, order, err)) return list;
+    h5q_close_list(list);
+    return NULL;
 }
 
 static h5q_list *make_list(const h5q_object *owner, collect_fn *collect, const char *only, h5q_order order,
@@ -138,6 +139,10 @@ size_t h5q_list_count(const h5q_list *list) {
 
 const h5q_item *h5q_list_item(const h5q_list *list, size_t index) {
     return index < h5q_list_count(list) ? (const h5q_item *)list->entries.items.items + index : NULL;
+}
+
+h5q_location h5q_list_owner(const h5q_list *list) {
+    return list->owner;
 }
 
 const h5q_entry *h5q_list_entry(const h5q_list *list, size_t index) {

@@ -7,6 +7,7 @@
 #include "core/format/message/rules.h"
 #include "core/model/dataset.h"
 #include "core/read/derived.h"
+#include "core/read/editing.h"
 #include "core/read/follow.h"
 #include "core/read/kept.h"
 
@@ -77,22 +78,51 @@ static void load_by_kind(h5q_object *object, h5q_error *err) {
     }
 }
 
+static void describe_from_header(h5q_object *object, const h5q_object *reader, h5q_error *err) {
+    object->reader = reader;
+    object->array.warned = reader ? reader->array.warned : &object->warned;
+    object->info.link_count = object->header.link_count;
+    load_by_kind(object, err);
+    read_comment(object, err);
+    h5q_edit_hooks *editor = object->array.space->editor;
+    if (editor && h5q_ok(err)) editor->attach(editor, object, err);
+}
+
 h5q_object *h5q_load_object(h5q_file *file, uint64_t address, const h5q_object *reader, h5q_error *err) {
+    h5q_reading reading;
+    if (!h5q_begin_reading(&file->space, &reading, err)) return NULL;
     h5q_object *object = new_object(file, address, err);
     if (object && h5q_read_header(&file->space, address, &object->arena, &object->header, err)) {
-        object->reader = reader;
-        object->array.warned = reader ? reader->array.warned : &object->warned;
-        object->info.link_count = object->header.link_count;
-        load_by_kind(object, err);
-        read_comment(object, err);
+        describe_from_header(object, reader, err);
         if (h5q_ok(err)) h5q_warn_of_stray_messages(&object->header, object->info.kind);
     }
+    h5q_end_reading(&reading);
     return publish(object, err);
+}
+
+h5q_object *h5q_load_from_messages(h5q_file *file, const h5q_header *settings, h5q_span messages,
+                                   h5q_error *err) {
+    h5q_object *object = new_object(file, settings->address, err);
+    if (!object) return NULL;
+    object->header = *settings;
+    object->header.space = &file->space;
+    object->header.arena = &object->arena;
+    if (h5q_adopt_messages(&object->header, messages, err)) describe_from_header(object, NULL, err);
+    return publish(object, err);
+}
+
+bool h5q_current_header(const h5q_object *object, h5q_arena *arena, h5q_header *header, h5q_error *err) {
+    const h5q_address_space *space = object->array.space;
+    if (object->info.kind != H5Q_ATTRIBUTE && (space->editor || h5q_is_live(space)))
+        return h5q_read_header(space, object->info.address, arena, header, err);
+    *header = object->header;
+    return true;
 }
 
 h5q_object *h5q_load_attribute(h5q_file *file, uint64_t owner, const h5q_message *message, h5q_error *err) {
     h5q_object *object = new_object(file, owner, err);
-    if (!object) return NULL;
+    h5q_reading reading; /* its type may be a committed one */
+    if (!object || !h5q_begin_reading(&file->space, &reading, err)) return publish(object, err);
     h5q_cursor c = h5q_message_cursor(&file->space, H5Q_MESSAGE_ATTRIBUTE, message, err);
     c.bytes = (const uint8_t *)h5q_arena_copy(&object->arena, c.bytes, c.size, err);
     h5q_attribute_message attribute;
@@ -107,6 +137,7 @@ h5q_object *h5q_load_attribute(h5q_file *file, uint64_t owner, const h5q_message
         array->storage.allocation = H5Q_ALLOCATE_EARLY;
         expose_array(object, H5Q_ATTRIBUTE);
     }
+    h5q_end_reading(&reading);
     return publish(object, err);
 }
 
@@ -147,6 +178,7 @@ void h5q_close_object(h5q_object *object) {
     if (!object || atomic_fetch_sub(&object->other_handles, 1) > 0) return;
     const h5q_derivation *derivation = object->array.derivation;
     if (derivation && derivation->release) derivation->release(derivation->context);
+    if (object->edited) object->array.space->editor->detach(object->array.space->editor, object);
     h5q_release_kept(&object->array);
     h5q_release_file(object->info.file);
     h5q_arena_free(&object->arena);

@@ -21,6 +21,8 @@ struct h5q_object {
     atomic_uint other_handles;   /* from h5q_retain_object */
     const char *path;            /* that led to it from `path_start`; NULL unless its file follows a writer */
     uint64_t path_start;
+    struct h5q_edited *edited; /* in a file under edit, with its other handles in a list; else NULL */
+    h5q_object *previous_handle, *next_handle;
     unsigned depth; /* links opened from lists on the way here */
 };
 
@@ -29,6 +31,12 @@ h5q_object *h5q_load_object(h5q_file *file, uint64_t address, const h5q_object *
 /* This starts at `group`, or at the root if that is NULL. */
 h5q_object *h5q_load_path(h5q_file *file, const h5q_object *group, const char *path, const h5q_object *reader,
                           h5q_error *err);
+/* For the editor, which has a header's settings and messages before the store does. */
+h5q_object *h5q_load_from_messages(h5q_file *file, const h5q_header *settings, h5q_span messages,
+                                   h5q_error *err);
+/* The header as the file has it now. It is the object's own, unless the file changes; then it is read into
+ * `arena`. */
+bool h5q_current_header(const h5q_object *object, h5q_arena *arena, h5q_header *header, h5q_error *err);
 h5q_object *h5q_load_attribute(h5q_file *file, uint64_t owner, const h5q_message *message, h5q_error *err);
 
 /* reopen.c. Let an object of a file that follows a writer remember how it was reached, so that h5q_reopen can

@@ -4,6 +4,7 @@
 #include "core/model/external_file.h"
 #include "core/model/object.h"
 #include "core/model/path_names.h"
+#include "core/read/editing.h"
 #include "core/read/follow.h"
 
 typedef struct {
@@ -43,8 +44,8 @@ static const h5q_entry *find_link(const traversal *t, h5q_entries *found) {
     const h5q_location *at = t->at;
     const h5q_object *start = t->start;
     h5q_header header;
-    if (start && start->info.file == at->file && start->info.address == at->address &&
-        !h5q_is_live(&at->file->space))
+    if (start && !at->file->space.editor && start->info.file == at->file &&
+        start->info.address == at->address && !h5q_is_live(&at->file->space))
         header = start->header;
     else if (!h5q_read_header(&at->file->space, at->address, &found->arena, &header, t->err))
         return NULL;
@@ -62,7 +63,12 @@ static bool step_into(traversal *t, const char *path, size_t length, bool *is_fo
     char *name = h5q_arena_copy(&found.arena, path, length, t->err);
     if (name) h5q_unescape_name(name);
     found.only = name;
-    const h5q_entry *link = name ? find_link(t, &found) : NULL;
+    const h5q_entry *link = NULL;
+    h5q_reading reading;
+    if (name && h5q_begin_reading(&t->at->file->space, &reading, t->err)) {
+        link = find_link(t, &found);
+        h5q_end_reading(&reading);
+    }
     *is_found = link;
     bool stepped = link && follow_link(t, link);
     h5q_free_entries(&found);
@@ -134,6 +140,10 @@ h5q_object *h5q_load_path(h5q_file *file, const h5q_object *group, const char *p
                           h5q_error *err) {
     uint64_t start = group ? group->info.address : file->space.info.root_address;
     h5q_object *object = NULL;
+    h5q_reading reading;
+    if (!(group ? h5q_begin_reading_array(&group->array, false, &reading, err)
+                : h5q_begin_reading(&file->space, &reading, err)))
+        return NULL;
     h5q_tries tries = h5q_first_try(&file->space);
     do {
         h5q_close_object(object);
@@ -142,6 +152,7 @@ h5q_object *h5q_load_path(h5q_file *file, const h5q_object *group, const char *p
                                                            : NULL;
         h5q_release_file(at.file);
     } while (h5q_try_again(&tries, err));
+    h5q_end_reading(&reading);
     return h5q_remember_path(object, file, start, path, err);
 }
 

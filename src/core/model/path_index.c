@@ -6,6 +6,7 @@
 #include "core/model/file.h"
 #include "core/model/path_names.h"
 #include "core/model/walk.h"
+#include "core/read/editing.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -339,8 +340,7 @@ static char *copy_path(const h5q_path_index *index, uint64_t address, h5q_error 
     return path;
 }
 
-char *h5q_path_of(h5q_file *file, uint64_t address, h5q_error *error) {
-    h5q_error spare, *err = h5q_begin(error, &spare);
+static char *find_path(h5q_file *file, uint64_t address, h5q_error *err) {
     const h5q_path_index *index = h5q_index_paths(file, H5Q_BY_NAME, false, err);
     if (!index) return NULL;
     if (index->damage.code != H5Q_IO || h5q_spell_path(index, address, true, NULL))
@@ -350,5 +350,15 @@ char *h5q_path_of(h5q_file *file, uint64_t address, h5q_error *error) {
     h5q_path_index *again = make_index(file, H5Q_BY_NAME, false, err);
     char *path = again ? copy_path(again, address, err) : NULL;
     free_index(again);
+    return path;
+}
+
+/* An editor frees the index at each change of a link, and so waits for this turn. */
+char *h5q_path_of(h5q_file *file, uint64_t address, h5q_error *error) {
+    h5q_error spare, *err = h5q_begin(error, &spare);
+    h5q_reading reading;
+    if (!h5q_begin_reading(&file->space, &reading, err)) return NULL;
+    char *path = find_path(file, address, err);
+    h5q_end_reading(&reading);
     return path;
 }

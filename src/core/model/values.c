@@ -3,6 +3,7 @@
 #include "core/model/object.h"
 #include "core/model/options.h"
 #include "core/model/records.h"
+#include "core/read/editing.h"
 #include "core/read/read.h"
 #include "core/read/scan.h"
 #include "core/type/number.h"
@@ -47,8 +48,8 @@ static bool check_room(const h5q_destination *to, uint64_t elements, size_t elem
                     "the selection needs %" PRIu64 " bytes but the buffer has %zu", needed, to->buffer_size);
 }
 
-static bool read_as_described(const h5q_object *array, const h5q_selection *selection,
-                              const h5q_destination *to, h5q_error *err) {
+static bool read_selected(const h5q_object *array, const h5q_selection *selection, const h5q_destination *to,
+                          h5q_error *err) {
     h5q_checked_selection selected;
     if (!check_selection(array, selection, &selected, err)) return false;
     if (h5q_wants_records(to))
@@ -57,6 +58,16 @@ static bool read_as_described(const h5q_object *array, const h5q_selection *sele
     const h5q_type *type = to->as == H5Q_RAW ? array->info.type : target_type(array->info.type, to->as, err);
     return type && check_room(to, selected.elements, type->size, err) &&
            h5q_read_checked(&array->array, &selected, type, to, err);
+}
+
+/* One turn covers the whole read, so that it gives the values of one moment. */
+static bool read_as_described(const h5q_object *array, const h5q_selection *selection,
+                              const h5q_destination *to, h5q_error *err) {
+    h5q_reading reading;
+    if (!h5q_begin_reading_array(&array->array, false, &reading, err)) return false;
+    bool is_read = read_selected(array, selection, to, err);
+    h5q_end_reading(&reading);
+    return is_read;
 }
 
 /* A dataset of times is described as it is stored. Numbers are read from a twin that knows what they mean. */

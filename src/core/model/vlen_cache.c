@@ -1,4 +1,5 @@
 #include "core/model/vlen_cache.h"
+#include "core/read/editing.h"
 
 #include <assert.h>
 #include <stdatomic.h>
@@ -150,10 +151,13 @@ const h5q_collection *h5q_get_collection(h5q_collections *c, const h5q_file *fil
         if (!found && holds(&c->passing[i], file, address)) found = &c->passing[i];
     }
     c->taken = 0;
-    if (!found)
+    h5q_reading reading;
+    if (!found && h5q_begin_reading(&file->space, &reading, err)) {
         found = h5q_map_get(&c->wasted, file->space.info.number, address)
                     ? load_shared(c, file, address, err)
                     : load_passing(c, file, address, err);
+        h5q_end_reading(&reading);
+    }
     assert(!found || holds(found, file, address));
     c->last = found;
     return found ? &found->collection : NULL;

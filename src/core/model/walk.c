@@ -159,6 +159,7 @@ static void enter(stack *s, h5q_visit *visit, h5q_object *owned) {
 
 static bool is_plain_leaf(const frame *group, uint64_t address) {
     const h5q_object *owner = group->visit.object;
+    if (owner->array.space->editor) return false; /* only opening it takes a turn to read */
     h5q_arena arena = {.budget = owner->arena.budget};
     h5q_header header;
     h5q_error error;

@@ -36,6 +36,7 @@ struct h5q_array {
     const h5q_external_files *external_files;
     atomic_uint *warned; /* a bit for each h5q_warning_kind that has been raised */
     _Atomic(struct h5q_kept *) kept;
+    bool is_gone;                            /* an editor made the object, and abandoned it */
     const struct h5q_derivation *derivation; /* NULL unless the elements are computed; see derived.h */
 };
 

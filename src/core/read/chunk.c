@@ -2,6 +2,7 @@
 
 #include "core/format/superblock.h"
 #include "core/read/contiguous.h"
+#include "core/read/editing.h"
 #include "core/read/follow.h"
 #include "core/read/stored_values.h"
 #include "core/read/warning.h"
@@ -42,7 +43,8 @@ static h5q_chunk_key key_of(const h5q_array *array, const uint64_t *cell, const 
                            .dataset = array->external_files->header_address(array),
                            .address = record->address,
                            .stored_size = record->size,
-                           .skipped_filters = h5q_skipped_filters(array, cell, record)};
+                           .skipped_filters = h5q_skipped_filters(array, cell, record),
+                           .generation = array->grid.generation};
 }
 
 /* Some writers leave out the unused end of an edge chunk. */
@@ -106,6 +108,15 @@ static bool decode(const h5q_array *array, const uint64_t *cell, const h5q_chunk
     return true;
 }
 
+bool h5q_decode_chunk(const h5q_array *array, const uint64_t *cell, const h5q_chunk_record *record,
+                      h5q_scratch *scratch, h5q_error *err) {
+    uint64_t origin[H5Q_MAX_RANK];
+    return check_loadable(array, record, err) && h5q_buffer_reserve(&scratch->stored, record->size, err) &&
+           h5q_read_at(array->space, record->address, scratch->stored.data, record->size, "chunk", err) &&
+           decode(array, cell, record, scratch, err) &&
+           check_size(array, tile_at(array, cell, origin), scratch->chunk.size, record->address, err);
+}
+
 /* An unfiltered chunk is read only where it is needed, unless that spans most of it anyway. */
 static bool is_read_in_place(const h5q_request *request, h5q_tile tile) {
     const h5q_array *array = request->array;
@@ -162,6 +173,8 @@ bool h5q_deliver_chunk(const h5q_request *request, h5q_read_cache *cache, const 
     uint64_t origin[H5Q_MAX_RANK];
     h5q_tile tile = tile_at(array, cell, origin);
     h5q_error err;
+    const uint8_t *edited = array->space->editor ? array->space->editor->cached_chunk(array, origin) : NULL;
+    if (edited) return h5q_deliver_tile(request, tile, edited);
     h5q_chunk_record record;
     /* Any read can find that a file which follows a writer has changed. What was read is then dropped. */
     h5q_clear(&err);

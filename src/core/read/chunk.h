@@ -16,6 +16,10 @@ const uint64_t *h5q_whole_chunk_dims(const h5q_array *array);
 /* Bit i is set if filter i was not applied to the chunk. */
 uint32_t h5q_skipped_filters(const h5q_array *array, const uint64_t *cell, const h5q_chunk_record *record);
 
+/* Read and decode a whole chunk into scratch->chunk. An edge chunk may lack its unused end. */
+bool h5q_decode_chunk(const h5q_array *array, const uint64_t *cell, const h5q_chunk_record *record,
+                      h5q_scratch *scratch, h5q_error *err);
+
 /* In these, `cache` may be NULL. */
 
 /* Deliver the requested part of a chunk, or its loss. False if the sink has failed. */

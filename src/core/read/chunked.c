@@ -2,6 +2,7 @@
 
 #include "core/base/parallel.h"
 #include "core/read/chunk.h"
+#include "core/read/editing.h"
 #include "core/read/warning.h"
 
 #include <inttypes.h>
@@ -34,6 +35,8 @@ static bool check_decodable(void *context, const uint64_t *cell, const h5q_chunk
 }
 
 bool h5q_check_chunked(const h5q_array *array, h5q_error *err) {
+    h5q_reading reading;
+    if (!h5q_begin_reading_array(array, false, &reading, err)) return false;
     h5q_scratch scratch = {0};
     h5q_index *index = h5q_scratch_index(&scratch, array, err);
     h5q_pipeline pipeline = {array->storage.filters, array->storage.filter_count};
@@ -45,6 +48,7 @@ bool h5q_check_chunked(const h5q_array *array, h5q_error *err) {
         if (found.code == H5Q_NO_FILTER) *err = found;
     }
     h5q_reset_scratch(&scratch, 1);
+    h5q_end_reading(&reading);
     /* In a live file the index may have moved, and each chunk is judged when it is read. */
     if (h5q_is_live(array->space)) h5q_clear(err);
     return h5q_ok(err);
@@ -52,15 +56,11 @@ bool h5q_check_chunked(const h5q_array *array, h5q_error *err) {
 
 /* Append the cells of one dimension that hold a requested coordinate. */
 static bool list_cells(const h5q_axis_map *axis, uint64_t chunk, h5q_vector *cells, h5q_error *err) {
-    uint64_t low = 0; /* the coordinates below it are in listed cells */
-    for (const h5q_series *series = axis->series; series < axis->series + axis->count; series++) {
-        h5q_series rest[H5Q_CLIPPED_PARTS];
-        while (h5q_clip_series(series, low, UINT64_MAX, rest)) {
-            uint64_t *cell = h5q_vector_push(cells, sizeof *cell, err);
-            if (!cell) return false;
-            *cell = rest[0].from / chunk;
-            low = h5q_mul(*cell + 1, chunk);
-        }
+    for (uint64_t low = 0, next; h5q_next_coordinate(axis, low, &next);) {
+        uint64_t *cell = h5q_vector_push(cells, sizeof *cell, err);
+        if (!cell) return false;
+        *cell = next / chunk;
+        low = h5q_mul(*cell + 1, chunk);
     }
     return true;
 }

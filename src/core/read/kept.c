@@ -75,7 +75,10 @@ const h5q_array *h5q_take_source(const h5q_array *owner, size_t number, h5q_conv
 /* A source that is virtual is opened anew each time, as that is what counts against the limit on nesting. */
 void h5q_put_back_source(const h5q_array *owner, size_t number, const h5q_array *source,
                          h5q_conversion_plan *plan) {
-    bool may_keep = source->storage.layout != H5Q_VIRTUAL && !h5q_may_be_changing(source->space);
+    bool is_under_edit =
+        owner->space->editor || source->space->editor; /* so its path may come to lead elsewhere */
+    bool may_keep =
+        !is_under_edit && source->storage.layout != H5Q_VIRTUAL && !h5q_may_be_changing(source->space);
     struct h5q_kept *kept = may_keep ? kept_by(owner) : NULL;
     kept_source *entry = kept ? malloc(sizeof *entry) : NULL;
     if (!entry || !h5q_claim_source_place(owner->external_files->read_cache(owner))) {

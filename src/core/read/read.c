@@ -6,6 +6,7 @@
 #include "core/read/collections.h"
 #include "core/read/contiguous.h"
 #include "core/read/derived.h"
+#include "core/read/editing.h"
 #include "core/read/points.h"
 #include "core/read/stored_values.h"
 #include "core/read/virtual/virtual.h"
@@ -38,7 +39,7 @@ bool h5q_is_worth_caching(const h5q_array *array, const h5q_checked_selection *s
                                 h5q_mul(selection->elements, array->type->size));
 }
 
-bool h5q_execute_read(const h5q_request *request) {
+static bool read_by_layout(const h5q_request *request) {
     const h5q_array *array = request->array;
     h5q_tile whole = h5q_whole_array(array);
     switch (array->storage.layout) {
@@ -50,6 +51,19 @@ bool h5q_execute_read(const h5q_request *request) {
     if (array->storage.external_count) return h5q_read_external(request);
     if (array->layout.address == H5Q_NO_ADDRESS) return h5q_deliver_fill(request, whole);
     return h5q_read_stored_tile(request, whole, NULL, array->layout.address, request->scratch);
+}
+
+/* In a file under edit, a scan lets the file change between two of its reads. */
+bool h5q_execute_read(const h5q_request *request) {
+    const h5q_array *array = request->array;
+    if (!array->space->editor) return read_by_layout(request);
+    h5q_error err;
+    h5q_reading reading;
+    if (!h5q_begin_reading_array(array, false, &reading, h5q_clear(&err)))
+        return h5q_fail_sink(request->sink, &err);
+    bool delivered = read_by_layout(request);
+    h5q_end_reading(&reading);
+    return delivered;
 }
 
 bool h5q_is_stored_contiguously(const h5q_array *array) {

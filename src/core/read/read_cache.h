@@ -13,7 +13,7 @@ void h5q_close_read_cache(h5q_read_cache *cache);
 
 /* All that decides what a chunk decodes to. In a damaged file, two datasets may claim the same bytes. */
 typedef struct {
-    uint64_t file, dataset, address, stored_size, skipped_filters;
+    uint64_t file, dataset, address, stored_size, skipped_filters, generation;
 } h5q_chunk_key;
 
 typedef struct h5q_cached_chunk h5q_cached_chunk;

@@ -365,7 +365,7 @@ static void release(scan *s, h5q_error *err) {
 static const void *values_of_one_slab(const h5q_array *array, const h5q_checked_selection *selection,
                                       void *room) {
     uint64_t count = selection->elements, size = h5q_mul(count, array->type->size);
-    if (!selection->is_everything || count > H5Q_SLAB_ELEMENTS) return NULL;
+    if (!selection->is_everything || count > H5Q_SLAB_ELEMENTS || array->space->editor) return NULL;
     const void *values = array->layout.compact;
     if (array->storage.layout != H5Q_COMPACT) {
         h5q_error error;

@@ -3,6 +3,7 @@
 #include "core/read/chunk.h"
 #include "core/read/chunked.h"
 #include "core/read/derived.h"
+#include "core/read/editing.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -112,14 +113,21 @@ static bool mark_stored_cells(h5q_scan_plan *plan, h5q_error *err) {
     bool walks = plan->selection->elements > FEW_ELEMENTS || plan->selection->is_everything;
     for (size_t i = 0; i < plan->array_count; i++) {
         const h5q_array *array = plan->arrays[i];
-        if (stores_nothing(array)) continue;
-        if (!stores_chunks(array) || !walks) return h5q_mark_all_stored(plan->tiling, err);
+        h5q_reading reading;
+        if (!h5q_begin_reading_array(array, false, &reading, err)) return false;
+        bool is_indexed = !reading.hooks || !reading.hooks->has_waiting_chunks(array);
+        bool is_empty = is_indexed && stores_nothing(array),
+             can_walk = is_indexed && walks && stores_chunks(array);
+        if (is_empty || !can_walk) h5q_end_reading(&reading);
+        if (is_empty) continue;
+        if (!can_walk) return h5q_mark_all_stored(plan->tiling, err);
         h5q_error cause;
         h5q_scratch scratch = {0};
         h5q_index *index = h5q_scratch_index(&scratch, array, h5q_clear(&cause));
         h5q_chunk_visitor visitor = {.visit = mark_chunk, .context = &(chunk_marker){plan->tiling, array}};
         scratch.index_failed = !index || !h5q_walk_chunks(index, &visitor, &cause);
         h5q_reset_scratch(&scratch, 1);
+        h5q_end_reading(&reading);
         if (cause.code == H5Q_NOMEM) {
             *err = cause;
             return false;

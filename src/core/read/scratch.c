@@ -6,9 +6,13 @@
 #include <assert.h>
 
 h5q_index *h5q_scratch_index(h5q_scratch *scratch, const h5q_array *array, h5q_error *err) {
-    if (!scratch->index) {
+    /* The last chunk goes too, since another may have its address by now. */
+    while (!scratch->index || !h5q_index_is_current(scratch->index)) {
+        h5q_close_index(scratch->index);
+        scratch->chunk.data = NULL;
         scratch->array = array;
         scratch->index = h5q_take_index(array, err);
+        if (!scratch->index) break;
     }
     assert(scratch->array == array);
     return scratch->index;

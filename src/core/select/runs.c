@@ -77,6 +77,14 @@ size_t h5q_first_series_from(const h5q_axis_map *axis, uint64_t coordinate) {
     return low;
 }
 
+bool h5q_next_coordinate(const h5q_axis_map *axis, uint64_t low, uint64_t *coordinate) {
+    size_t first = h5q_first_series_from(axis, low);
+    h5q_series rest[H5Q_CLIPPED_PARTS];
+    if (first == axis->count || !clip(&axis->series[first], low, UINT64_MAX, rest)) return false;
+    *coordinate = rest[0].from;
+    return true;
+}
+
 static bool map_hyperslab(const h5q_hyperslab_dim *dim, uint64_t first, uint64_t length, h5q_arena *arena,
                           h5q_axis_map *axis, h5q_error *err) {
     h5q_series *parts = h5q_arena_alloc(arena, H5Q_CLIPPED_PARTS * sizeof *parts, err);

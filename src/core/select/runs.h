@@ -58,6 +58,9 @@ void h5q_append_series(h5q_series_list *list, h5q_series series);
 /* The index of the first series that reaches `coordinate` or lies beyond it. */
 size_t h5q_first_series_from(const h5q_axis_map *axis, uint64_t coordinate);
 
+/* Set `coordinate` to the first from `low` on that is mapped. False if there is none. */
+bool h5q_next_coordinate(const h5q_axis_map *axis, uint64_t low, uint64_t *coordinate);
+
 /* From an array's elements to those of a destination. */
 typedef struct {
     uint64_t base; /* the destination's element where all positions are 0 */

@@ -1,6 +1,7 @@
 /* h5q_verify: the structures of an object and of its file, and the way to the caller's callbacks. */
 #include "core/verify/verify.h"
 #include "core/model/derived_object.h"
+#include "core/read/editing.h"
 
 #include "core/format/cache_image.h"
 #include "core/format/dataset_rules.h"
@@ -66,7 +67,13 @@ static bool verify_file(const h5q_address_space *space, h5q_damage *damage, h5q_
 }
 
 static bool verify_structures(const h5q_verification *verification) {
-    const h5q_header *header = &verification->object->header;
+    h5q_arena arena = {.budget = verification->object->arena.budget};
+    h5q_header current;
+    const h5q_header *header = &current;
+    if (!h5q_current_header(verification->object, &arena, &current, verification->err)) {
+        h5q_arena_free(&arena);
+        return false;
+    }
     bool is_root = header->address == header->space->info.root_address;
     h5q_damage damage = {0};
     bool finished = (!header->loss || h5q_tell_cause(verification, H5Q_FAULT, header->loss)) &&
@@ -74,6 +81,7 @@ static bool verify_structures(const h5q_verification *verification) {
                     h5q_verify_entries(header, &damage, verification->err) &&
                     h5q_tell_damage(verification, &damage);
     h5q_damage_free(&damage);
+    h5q_arena_free(&arena);
     return finished;
 }
 
@@ -94,23 +102,32 @@ static bool verify_rules(const h5q_verification *verification) {
     return h5q_tell_cause(verification, H5Q_FAULT, &cause);
 }
 
-h5q_status h5q_verify(const h5q_object *object, const h5q_verifier *verifier, h5q_error *error) {
-    h5q_error spare;
-    h5q_verification verification = {.object = object, .err = h5q_begin(error, &spare)};
+static void verify_object(h5q_verification *verification) {
+    const h5q_object *object = verification->object;
     const h5q_storage *storage = object->info.storage;
-    if (!h5q_check_is_stored(object, verification.err) ||
-        !h5q_copy_sized(verifier, &verification.verifier, sizeof verification.verifier, verification.err) ||
-        (object->info.kind != H5Q_ATTRIBUTE && !verify_structures(&verification)) || !storage ||
-        !verify_rules(&verification))
-        return verification.err->code;
+    if ((object->info.kind != H5Q_ATTRIBUTE && !verify_structures(verification)) || !storage ||
+        !verify_rules(verification))
+        return;
     /* Contiguous values are not read, so no read would warn that they pass the recorded end. */
     if (storage->layout == H5Q_CONTIGUOUS && object->info.kind == H5Q_DATASET)
         h5q_warn_if_past_end(object->header.space, object->array.layout.address, object->array.layout.size);
     if (storage->layout == H5Q_VIRTUAL)
-        h5q_verify_mappings(&verification);
+        h5q_verify_mappings(verification);
     else if (storage->external_count)
-        h5q_verify_raw_files(&verification);
+        h5q_verify_raw_files(verification);
     else
-        h5q_verify_values(&verification);
-    return verification.err->code;
+        h5q_verify_values(verification);
+}
+
+h5q_status h5q_verify(const h5q_object *object, const h5q_verifier *verifier, h5q_error *error) {
+    h5q_error spare, *err = h5q_begin(error, &spare);
+    h5q_verification verification = {.object = object, .err = err};
+    h5q_reading reading;
+    if (h5q_check_is_stored(object, err) &&
+        h5q_copy_sized(verifier, &verification.verifier, sizeof verification.verifier, err) &&
+        h5q_begin_reading_array(&object->array, true, &reading, err)) {
+        verify_object(&verification);
+        h5q_end_reading(&reading);
+    }
+    return err->code;
 }

@@ -122,12 +122,41 @@ static open_chunk *begin_chunk(h5q_writer *writer, h5q_pending_dataset *dataset,
     return give_memory(writer, chunk, arriving == dataset->chunk_elements, err) ? chunk : NULL;
 }
 
+static bool store_job(void *context, const h5q_chunk_job *job, h5q_span stored, h5q_error *err) {
+    h5q_writer *writer = context;
+    h5q_indexed_chunk *entry = entry_at(job->owner, job->place);
+    entry->size = stored.size;
+    entry->mask = job->mask;
+    if (!h5q_spool_append(&writer->values, stored.data, stored.size, &entry->offset, err)) return false;
+    h5q_return_chunk_buffer(&writer->queue, job->bytes, job->size);
+    return true;
+}
+
+static void drop_job(void *context, const h5q_chunk_job *job) {
+    (void)context;
+    free(job->bytes);
+}
+
+void h5q_start_chunk_queue(h5q_writer *writer, unsigned threads) {
+    h5q_init_queue(&writer->queue, threads, store_job, drop_job, writer);
+}
+
+/* Takes the job's bytes, on failure too. */
+static bool enqueue(h5q_writer *writer, const h5q_chunk_job *job, h5q_error *err) {
+    bool has_nothing_to_wait_for = writer->queue.count == 0 && job->pipeline.count == 0;
+    if (has_nothing_to_wait_for ? store_job(writer, job, (h5q_span){job->bytes, job->size}, err)
+                                : h5q_enqueue_chunk(&writer->queue, job, err))
+        return true;
+    free(job->bytes);
+    return false;
+}
+
 /* The caller sets the job's `bytes`. */
 static h5q_chunk_job job_for(h5q_pending_dataset *dataset, size_t place) {
     return (h5q_chunk_job){.pipeline = {dataset->storage.filters, dataset->storage.filter_count},
                            .type = dataset->type->stored,
                            .size = dataset->chunk_elements * dataset->type->stored->size,
-                           .chunks = &dataset->chunks,
+                           .owner = dataset,
                            .place = place};
 }
 
@@ -154,7 +183,7 @@ static bool end_chunk(h5q_writer *writer, open_chunk *open, h5q_error *err) {
     }
     h5q_chunk_job job = job_for(dataset, chunk.place);
     job.bytes = chunk.elements;
-    return h5q_enqueue_chunk(&writer->queue, &job, err);
+    return enqueue(writer, &job, err);
 }
 
 static bool add_to_chunk(h5q_writer *writer, h5q_pending_dataset *dataset, const uint64_t *start,
@@ -219,7 +248,7 @@ bool h5q_enqueue_held_chunks(h5q_writer *writer, h5q_pending_dataset *dataset, h
             free(job.bytes);
             return false;
         }
-        if (!h5q_enqueue_chunk(&writer->queue, &job, err)) return false;
+        if (!enqueue(writer, &job, err)) return false;
     }
     return true;
 }
@@ -255,16 +284,16 @@ bool h5q_add_stored_chunk(h5q_writer *writer, h5q_pending_dataset *dataset, cons
     if (!entry) return false;
     entry->size = chunk->size;
     entry->mask = chunk->skipped & (uint32_t)h5q_low_bits((unsigned)dataset->storage.filter_count);
-    if (writer->queue.jobs.count == 0)
+    if (writer->queue.count == 0)
         return h5q_spool_append(&writer->values, bytes, chunk->size, &entry->offset, err);
 
     /* The chunk must not overtake those in the queue, or the order in the file would depend on timing. */
     h5q_chunk_job job = {.bytes = h5q_chunk_buffer(&writer->queue, chunk->size, err),
                          .size = chunk->size,
                          .mask = entry->mask,
-                         .chunks = &dataset->chunks,
+                         .owner = dataset,
                          .place = dataset->chunks.count - 1};
     if (!job.bytes) return false;
     memcpy(job.bytes, bytes, chunk->size);
-    return h5q_enqueue_chunk(&writer->queue, &job, err);
+    return enqueue(writer, &job, err);
 }

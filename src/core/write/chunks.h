@@ -20,6 +20,7 @@ bool h5q_close_chunks(h5q_writer *writer, h5q_error *err);
 /* Send on the chunks that were held, once their handles are resolved. */
 bool h5q_enqueue_held_chunks(h5q_writer *writer, h5q_pending_dataset *dataset, h5q_error *err);
 
+void h5q_start_chunk_queue(h5q_writer *writer, unsigned threads);
 void h5q_free_chunks(h5q_writer *writer);
 
 #endif

@@ -21,12 +21,6 @@ h5q_pending_dataset *h5q_add_pending_dataset(h5q_writer *writer, const h5q_new_o
 }
 
 void h5q_fill_elements(const h5q_pending_dataset *dataset, uint8_t *elements, size_t count) {
-    size_t element_size = dataset->type->given->size, size = count * element_size;
-    if (!dataset->storage.fill || count == 0) {
-        memset(elements, 0, size);
-        return;
-    }
-    memcpy(elements, dataset->storage.fill, element_size);
-    for (size_t done = element_size; done < size; done *= 2)
-        memcpy(elements + done, elements, h5q_min(done, size - done));
+    size_t element_size = dataset->type->given->size;
+    h5q_repeat_element(elements, count * element_size, dataset->storage.fill, element_size);
 }

@@ -156,7 +156,7 @@ static bool write_user_block(h5q_writer *writer, h5q_error *err) {
 static bool move_values(h5q_writer *writer, const file_map *map, h5q_error *err) {
     h5q_spool *values = &writer->values;
     if (!h5q_flush_spool(values, err)) return false;
-    assert(values->base == 0 && writer->queue.jobs.count == 0);
+    assert(values->base == 0 && writer->queue.count == 0);
     values->base = writer->user_block_size + map->values;
     return h5q_shift_file(writer->file.descriptor, values->size, values->base, err);
 }

@@ -24,7 +24,7 @@ typedef struct {
 
 static void add_message(builder *b, h5q_message_type type, unsigned flags) {
     assert(b->body.size <= H5Q_LARGEST_MESSAGE);
-    h5q_encode_message(&b->messages, &b->header, type,
+    h5q_encode_message(&b->messages, b->header.tracks_attribute_order, type,
                        &(h5q_message){.body = h5q_image_bytes(&b->body), .flags = flags});
     b->body.size = 0;
 }
@@ -168,7 +168,7 @@ static void add_list(builder *b, h5q_message_type type, const h5q_pending_list *
     for (unsigned i = 0; !is_dense && i < list->count; i++) {
         h5q_message message = {.body = named[i].body,
                                .creation_order = type == H5Q_MESSAGE_ATTRIBUTE ? i : 0};
-        h5q_encode_message(&b->messages, &b->header, type, &message);
+        h5q_encode_message(&b->messages, b->header.tracks_attribute_order, type, &message);
     }
 }
 

@@ -21,7 +21,7 @@ bool h5q_advance_section(h5q_section *section) {
 }
 
 uint64_t h5q_end_section(h5q_section *section) {
-    h5q_close_collection(&section->image, &section->collection);
+    h5q_close_collection(&section->image, &section->collection, H5Q_SMALLEST_COLLECTION);
     flush(section);
     uint64_t end = section->image.origin;
     h5q_free_image(&section->image);
@@ -31,7 +31,7 @@ uint64_t h5q_end_section(h5q_section *section) {
 uint8_t *h5q_add_heap_object(h5q_section *heaps, uint64_t size, h5q_heap_id *id) {
     size_t used = heaps->collection.objects ? heaps->image.size - heaps->collection.start : 0;
     if (used >= H5Q_SMALLEST_COLLECTION && used + size > FULL_COLLECTION) {
-        h5q_close_collection(&heaps->image, &heaps->collection);
+        h5q_close_collection(&heaps->image, &heaps->collection, H5Q_SMALLEST_COLLECTION);
         h5q_advance_section(heaps);
     }
     return h5q_encode_heap_object(&heaps->image, &heaps->collection, size, id);

@@ -41,8 +41,4 @@ static inline const char *h5q_keep_string(h5q_arena *arena, const char *text, h5
     return text ? h5q_keep(arena, text, strlen(text), err) : NULL;
 }
 
-static inline const void *h5q_map_pointer(const h5q_map *map, uint64_t major, uint64_t minor) {
-    return (const void *)(uintptr_t)h5q_map_get(map, major, minor); /* NOLINT(performance-no-int-to-ptr) */
-}
-
 #endif

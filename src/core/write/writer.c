@@ -22,16 +22,14 @@ h5q_writer *h5q_create(const char *name, const h5q_write_options *options, h5q_e
     writer->held = h5q_new_spool(&writer->file, true);
     writer->variables = h5q_new_spool(&writer->file, true);
     writer->pieces = h5q_new_spool(&writer->file, true);
-    writer->queue.output = &writer->values;
-    writer->queue.threads =
-        (unsigned)h5q_min(full.threads ? full.threads : h5q_usable_cores(), H5Q_MAX_THREADS);
+    h5q_start_chunk_queue(writer, full.threads ? full.threads : h5q_usable_cores());
     return writer;
 }
 
 void h5q_close_writer(h5q_writer *writer) {
     if (!writer) return;
-    h5q_free_chunks(writer);
     h5q_free_queue(&writer->queue);
+    h5q_free_chunks(writer);
     h5q_free_spool(&writer->values);
     h5q_free_spool(&writer->held);
     h5q_free_spool(&writer->variables);

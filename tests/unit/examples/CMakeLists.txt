@@ -36,6 +36,16 @@ add_test(NAME examples/write_file
                  $<TARGET_FILE:sum_values>)
 set_tests_properties(examples/write_file PROPERTIES PASS_REGULAR_EXPRESSION "^7470000\n$")
 
+# The editor's two: each runs twice on one file.
+add_test(NAME examples/save_dataset
+         COMMAND sh -c "rm -f saved.h5 && \"$0\" saved.h5 a && \"$0\" saved.h5 sea/b && \"$1\" saved.h5 a && \"$2\" saved.h5 sea"
+                 $<TARGET_FILE:save_dataset> $<TARGET_FILE:sum_values> $<TARGET_FILE:list_group>)
+set_tests_properties(examples/save_dataset PROPERTIES PASS_REGULAR_EXPRESSION "^7470000\nb 200x300 @units\n$")
+add_test(NAME examples/append_rows
+         COMMAND sh -c "rm -f log.h5 && echo 1 2 3 | \"$0\" log.h5 && echo 4 5 6.5 | \"$0\" log.h5 && \"$1\" log.h5 readings"
+                 $<TARGET_FILE:append_rows> $<TARGET_FILE:read_values>)
+set_tests_properties(examples/append_rows PROPERTIES PASS_REGULAR_EXPRESSION "^1\n2\n3\n4\n5\n6.5\n$")
+
 # A file that lacks its last bytes is recovered, and the new one is then checked.
 add_test(NAME examples/recover_file
          COMMAND sh -c "rm -f cut.h5 whole.h5; head -c $(($(wc -c < \"$2\") - 8)) \"$2\" > cut.h5; \"$0\" cut.h5 whole.h5; \"$1\" whole.h5"

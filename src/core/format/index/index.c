@@ -50,10 +50,15 @@ h5q_index *h5q_open_index(const h5q_chunk_grid *grid, h5q_error *err) {
     if (!index) return NULL;
     index->ops = ops;
     index->grid = grid;
+    index->generation = grid->generation;
     order_axes(index);
     if (is_empty(index) || (suits_dataspace(grid, err) && ops->open(index, err))) return index;
     h5q_close_index(index);
     return NULL;
+}
+
+bool h5q_index_is_current(const h5q_index *index) {
+    return index->generation == index->grid->generation;
 }
 
 void h5q_close_index(h5q_index *index) {

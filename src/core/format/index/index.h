@@ -13,6 +13,7 @@ typedef struct {
     const h5q_shape *shape;
     uint64_t chunk_bytes;
     bool filtered;
+    uint64_t generation; /* changes whenever an editor moves the index or a chunk */
 } h5q_chunk_grid;
 
 typedef struct {
@@ -26,6 +27,8 @@ typedef struct h5q_index h5q_index;
 
 /* Fails if no chunk at all could be found. The grid must outlive the index. */
 h5q_index *h5q_open_index(const h5q_chunk_grid *grid, h5q_error *err);
+/* False once an editor has changed what the index has loaded. */
+bool h5q_index_is_current(const h5q_index *index);
 void h5q_close_index(h5q_index *index);
 
 /* After H5Q_LIMIT, there is no use in asking for more. */

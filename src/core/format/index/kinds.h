@@ -43,6 +43,7 @@ typedef struct {
 struct h5q_index {
     const h5q_index_ops *ops;
     const h5q_chunk_grid *grid;
+    uint64_t generation; /* the grid's, when this was opened */
     h5q_node_cache nodes;
     bool is_verifying;   /* a walk also tests what only writers use */
     bool has_warned;     /* one warning stands for the whole index */

@@ -40,6 +40,16 @@ static const char *decode_name(attribute_part *part) {
     return h5q_need(&part->c, length > 0, "is empty") ? name : NULL;
 }
 
+bool h5q_split_attribute(h5q_cursor c, h5q_attribute_contents *contents) {
+    attribute_parts parts;
+    split(&c, &parts);
+    *contents = (h5q_attribute_contents){parts.flags,
+                                         {parts.type.c.bytes, parts.type.stated_size},
+                                         {parts.space.c.bytes, parts.space.stated_size},
+                                         {c.bytes + c.position, h5q_left(&c)}};
+    return h5q_ok(c.err);
+}
+
 const char *h5q_attribute_name(h5q_cursor c) {
     attribute_parts parts;
     split(&c, &parts);

@@ -26,6 +26,14 @@ typedef struct {
     const uint8_t *values;
 } h5q_attribute_message;
 
+/* The parts of a message after its name, as they are stored but without their padding. */
+typedef struct {
+    unsigned flags;
+    h5q_span type, space, values;
+} h5q_attribute_contents;
+
+bool h5q_split_attribute(h5q_cursor c, h5q_attribute_contents *contents);
+
 /* NULL on failure. */
 const char *h5q_attribute_name(h5q_cursor c);
 bool h5q_decode_attribute(const h5q_address_space *space, h5q_cursor *c, h5q_arena *arena,

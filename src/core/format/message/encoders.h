@@ -24,6 +24,9 @@ void h5q_encode_externals(h5q_image *out, const h5q_external *externals, size_t 
 void h5q_encode_group_info(h5q_image *out, h5q_phase_limits limits);
 void h5q_encode_link(h5q_image *out, const h5q_link_message *link);
 
+/* The attribute message at `old` under another name. */
+void h5q_encode_renamed_attribute(h5q_image *out, h5q_cursor old, const char *name, bool name_is_utf8);
+
 /* All but the values, which the caller appends. `type` is the body of a datatype or shared message. */
 void h5q_begin_attribute(h5q_image *out, const char *name, bool name_is_utf8, h5q_span type, bool is_shared,
                          const h5q_shape *shape);

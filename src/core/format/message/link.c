@@ -40,27 +40,49 @@ static void decode_value(h5q_cursor *c, h5q_arena *arena, unsigned link_class, h
     }
 }
 
+/* The fields before the name. */
+typedef struct {
+    unsigned flags, link_class, character_set;
+    uint64_t creation_order, name_size;
+} link_prefix;
+
+static inline link_prefix decode_prefix(h5q_cursor *c) {
+    h5q_version_byte(c, H5Q_LINK_VERSION, H5Q_LINK_VERSION);
+    link_prefix prefix = {.flags = h5q_u8(c)};
+    prefix.link_class = prefix.flags & H5Q_LINK_HAS_CLASS ? h5q_u8(c) : H5Q_LINK_CLASS_HARD;
+    if (prefix.flags & H5Q_LINK_HAS_ORDER) prefix.creation_order = h5q_u64(c);
+    prefix.character_set = prefix.flags & H5Q_LINK_HAS_CHARACTER_SET ? h5q_u8(c) : H5Q_ASCII;
+    prefix.name_size = h5q_uint(c, 1U << (prefix.flags & H5Q_LINK_NAME_WIDTH));
+    return prefix;
+}
+
+h5q_link_identity h5q_skip_link_message(h5q_cursor *c) {
+    link_prefix prefix = decode_prefix(c);
+    h5q_link_identity link = {{h5q_take(c, prefix.name_size), prefix.name_size}, prefix.creation_order};
+    h5q_skip(c, prefix.link_class == H5Q_LINK_CLASS_HARD ? c->offset_size : h5q_u16(c));
+    return link;
+}
+
 bool h5q_decode_link_message(const h5q_address_space *space, h5q_cursor *c, h5q_arena *arena,
                              h5q_link_message *link) {
-    *link = (h5q_link_message){.entry = {.address = H5Q_NO_ADDRESS}};
-    h5q_version_byte(c, H5Q_LINK_VERSION, H5Q_LINK_VERSION);
-    unsigned flags = h5q_u8(c);
-    unsigned link_class = flags & H5Q_LINK_HAS_CLASS ? h5q_u8(c) : H5Q_LINK_CLASS_HARD;
-    link->has_creation_order = flags & H5Q_LINK_HAS_ORDER;
-    if (link->has_creation_order) link->creation_order = h5q_u64(c);
-    unsigned character_set = flags & H5Q_LINK_HAS_CHARACTER_SET ? h5q_u8(c) : H5Q_ASCII;
-    link->name_is_utf8 = character_set == H5Q_UTF8;
-    uint64_t name_size = h5q_uint(c, 1U << (flags & H5Q_LINK_NAME_WIDTH));
-    const char *name = link->entry.name = copy_text(h5q_subcursor(c, name_size, "link name"), arena);
+    link_prefix prefix = decode_prefix(c);
+    *link = (h5q_link_message){.entry = {.address = H5Q_NO_ADDRESS},
+                               .creation_order = prefix.creation_order,
+                               .has_creation_order = prefix.flags & H5Q_LINK_HAS_ORDER,
+                               .name_is_utf8 = prefix.character_set == H5Q_UTF8};
+    const char *name = link->entry.name = copy_text(h5q_subcursor(c, prefix.name_size, "link name"), arena);
     if (!name) return false;
-    if (link_class == H5Q_LINK_CLASS_HARD)
+    if (prefix.link_class == H5Q_LINK_CLASS_HARD)
         link->entry.address = h5q_address(c);
     else
-        decode_value(c, arena, link_class, link);
+        decode_value(c, arena, prefix.link_class, link);
 
-    if (flags & ~(unsigned)H5Q_LINK_FLAGS) h5q_warn_of(space, c, "unknown flags of \"%s\" are ignored", name);
-    if (character_set > H5Q_UTF8) h5q_warn_of(space, c, "the name \"%s\" has an unknown character set", name);
-    if (strlen(name) != name_size) h5q_warn_of(space, c, "the name \"%s\" ends before its stated size", name);
+    if (prefix.flags & ~(unsigned)H5Q_LINK_FLAGS)
+        h5q_warn_of(space, c, "unknown flags of \"%s\" are ignored", name);
+    if (prefix.character_set > H5Q_UTF8)
+        h5q_warn_of(space, c, "the name \"%s\" has an unknown character set", name);
+    if (strlen(name) != prefix.name_size)
+        h5q_warn_of(space, c, "the name \"%s\" ends before its stated size", name);
     h5q_expect_end(space, c);
     return h5q_ok(c->err);
 }

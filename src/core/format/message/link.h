@@ -36,6 +36,15 @@ typedef struct {
     h5q_span user_bytes; /* the value of a user-defined link */
 } h5q_link_message;
 
+/* What tells one link from another. The name has no NUL, unless a writer has padded it. */
+typedef struct {
+    h5q_span name;
+    uint64_t creation_order;
+} h5q_link_identity;
+
+/* Step over a message, without copying or checking its strings. */
+h5q_link_identity h5q_skip_link_message(h5q_cursor *c);
+
 /* Strings and bytes are copied into `arena`. */
 bool h5q_decode_link_message(const h5q_address_space *space, h5q_cursor *c, h5q_arena *arena,
                              h5q_link_message *link);
