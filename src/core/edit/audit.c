@@ -132,6 +132,7 @@ static void check_for_overlaps(audit *a) {
 /* The medium still holds the last commit whole, so that is walked, through a reader of its own. */
 static bool run_audit(h5q_editor *editor, size_t budget, h5q_error *err) {
     h5q_options options = *editor->space->options;
+    options.size = sizeof options;
     options.threads = 1;
     options.no_external = true;
     options.follow_writer = false;
