@@ -105,9 +105,9 @@ h5q_object *h5q_make_group(const h5q_object *group, const char *path, h5q_error 
 h5q_object *h5q_make_dataset(const h5q_object *group, const char *path, const h5q_type *type,
                              const h5q_shape *shape, const char *compression, h5q_error *error);
 
-/* Make any group, dataset or committed datatype, a virtual dataset too. The `id` is ignored. A type whose
- * `address` is that of an equal committed type in this file is stored as a use of that type. The fill value
- * is one element in memory, as h5q_source describes it. */
+/* Make any group, dataset or committed datatype, a virtual dataset too. The `id` is ignored. To use a
+ * committed type of this file, copy its h5q_type and set `address` to the address of the committed object.
+ * The fill value is one element in memory, as h5q_source describes it. */
 h5q_object *h5q_make_object(const h5q_object *group, const char *path, const h5q_new_object *object,
                             h5q_error *error);
 

@@ -15,11 +15,17 @@ enum { MOST_AUDITED_BLOCKS = 4096 };
 
 /* ---- Noting blocks ---- */
 
-static void note_block(h5q_claims *claims, h5q_extent extent, bool is_global_heap) {
+typedef struct {
+    h5q_extent extent; /* whose offset is an address */
+    h5q_content content;
+} noted_block;
+
+static void note_block(h5q_claims *claims, h5q_extent extent, h5q_claim_kind kind) {
     h5q_block_notes *notes = (h5q_block_notes *)claims;
-    extent.offset -= notes->space->info.user_block;
-    if (!is_global_heap && extent.size)
-        h5q_vector_add(&notes->blocks, &extent, sizeof extent, &notes->failure);
+    noted_block block = {{extent.offset - notes->space->info.user_block, extent.size},
+                         kind == H5Q_CLAIMED_HUGE_OBJECT ? H5Q_RAW_DATA : H5Q_METADATA};
+    if (kind != H5Q_CLAIMED_GLOBAL_HEAP && extent.size)
+        h5q_vector_add(&notes->blocks, &block, sizeof block, &notes->failure);
 }
 
 void h5q_start_noting_blocks(h5q_block_notes *notes, h5q_address_space *space) {
@@ -36,15 +42,25 @@ static int by_address(const void *first, const void *second) {
     return a->offset != b->offset ? h5q_compare(a->offset, b->offset) : h5q_compare(b->size, a->size);
 }
 
+/* Loading a huge object notes it as metadata, so the note that knows better comes first. */
+static int by_address_and_content(const void *first, const void *second) {
+    const noted_block *a = first, *b = second;
+    int order = by_address(&a->extent, &b->extent);
+    return order ? order : (b->content == H5Q_RAW_DATA) - (a->content == H5Q_RAW_DATA);
+}
+
 /* A decoder may note a block and then a part of it. Only the whole is kept. */
 static void drop_repeats(h5q_vector *list) {
-    h5q_vector_sort(list, sizeof(h5q_extent), by_address);
-    h5q_extent *blocks = list->items;
+    h5q_vector_sort(list, sizeof(noted_block), by_address_and_content);
+    noted_block *blocks = list->items;
     size_t kept = 0;
-    for (size_t i = 0; i < list->count; i++)
-        if (!kept || h5q_add(blocks[i].offset, blocks[i].size) >
-                         h5q_add(blocks[kept - 1].offset, blocks[kept - 1].size))
-            blocks[kept++] = blocks[i];
+    uint64_t kept_end = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        uint64_t end = h5q_add(blocks[i].extent.offset, blocks[i].extent.size);
+        if (end <= kept_end) continue;
+        blocks[kept++] = blocks[i];
+        kept_end = end;
+    }
     list->count = kept;
 }
 
@@ -53,9 +69,15 @@ void h5q_stop_noting_blocks(h5q_block_notes *notes) {
     drop_repeats(&notes->blocks);
 }
 
+h5q_extent h5q_last_noted_block(const h5q_block_notes *notes) {
+    const noted_block *blocks = notes->blocks.items;
+    return notes->blocks.count ? blocks[notes->blocks.count - 1].extent : (h5q_extent){H5Q_NO_ADDRESS, 0};
+}
+
 void h5q_release_noted_blocks(h5q_editor *editor, h5q_block_notes *notes) {
-    const h5q_extent *blocks = notes->blocks.items;
-    for (size_t i = 0; i < notes->blocks.count; i++) h5q_release_if_trusted(editor, blocks[i], H5Q_METADATA);
+    const noted_block *blocks = notes->blocks.items;
+    for (size_t i = 0; i < notes->blocks.count; i++)
+        h5q_release_if_trusted(editor, blocks[i].extent, blocks[i].content);
     h5q_vector_free(&notes->blocks);
 }
 
@@ -83,9 +105,11 @@ static bool note_chunk(void *context, const h5q_chunk *chunk) {
     return note_raw_data(context, chunk->offset, chunk->size);
 }
 
+/* An object beyond a limit is not damaged, only unseen. Such is a virtual dataset whose extent depends on
+ * other files. */
 static void note_fault(void *context, const char *path, const h5q_error *error) {
     audit *a = context;
-    if (!h5q_ok(&a->fault)) return;
+    if (!h5q_ok(&a->fault) || error->code == H5Q_LIMIT) return;
     a->fault = *error;
     h5q_explain(&a->fault, "%s", path);
 }
@@ -118,11 +142,11 @@ static h5q_walk_choice audit_link(void *context, const h5q_visit *visit) {
 
 static void check_for_overlaps(audit *a) {
     h5q_vector *all = &a->raw_data;
-    const h5q_extent *blocks = a->metadata.blocks.items;
+    const noted_block *noted = a->metadata.blocks.items;
     for (size_t i = 0; i < a->metadata.blocks.count; i++)
-        h5q_vector_add(all, &blocks[i], sizeof *blocks, &a->fault);
+        h5q_vector_add(all, &noted[i].extent, sizeof(h5q_extent), &a->fault);
     h5q_vector_sort(all, sizeof(h5q_extent), by_address);
-    blocks = all->items;
+    const h5q_extent *blocks = all->items;
     for (size_t i = 1; i < all->count; i++)
         if (h5q_add(blocks[i - 1].offset, blocks[i - 1].size) > blocks[i].offset)
             h5q_set_error(&a->fault, H5Q_CORRUPT, h5q_offset_of(a->metadata.space, blocks[i].offset),

@@ -154,10 +154,13 @@ static bool move_attribute_values(h5q_editor *editor, uint8_t *body, size_t size
     return h5q_ok(err);
 }
 
-static bool has_late_attribute_values(const compaction *c, h5q_edited *object) {
+/* A large attribute has a block of its own, and variable-length values lie in the global heap. */
+static bool has_late_attributes(const compaction *c, h5q_edited *object) {
     h5q_entries entries = {0};
-    bool has_any = false;
-    h5q_collect_entries(c->editor, object, H5Q_MESSAGE_ATTRIBUTE, &entries, NULL, c->err);
+    h5q_block_notes notes = {0};
+    h5q_collect_entries(c->editor, object, H5Q_MESSAGE_ATTRIBUTE, &entries, &notes, c->err);
+    bool has_any = is_late(c->editor, h5q_last_noted_block(&notes));
+    h5q_vector_free(&notes.blocks);
     for (size_t i = 0; i < entries.items.count && !has_any && h5q_ok(c->err); i++) {
         h5q_attribute_message attribute;
         const h5q_item *item = (const h5q_item *)entries.items.items + i;
@@ -182,7 +185,7 @@ static bool move_entries(compaction *c, h5q_edited *object, h5q_message_type typ
     if (!is_read || !has_room_below(c, H5Q_SMALLEST_COLLECTION, H5Q_METADATA)) return is_read;
     bool of_attributes = type == H5Q_MESSAGE_ATTRIBUTE;
     if (!is_late(editor, (h5q_extent){info.name_index, 1}) &&
-        !(of_attributes && has_late_attribute_values(c, object)))
+        !(of_attributes && has_late_attributes(c, object)))
         return h5q_ok(c->err);
     c->has_moved = true;
     return h5q_open_entry_list(editor, object, type, c->err) &&

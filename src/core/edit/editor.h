@@ -150,13 +150,15 @@ bool h5q_check_is_sound(h5q_editor *editor, h5q_error *err);
 typedef struct {
     h5q_claims claims;
     h5q_address_space *space;
-    h5q_vector blocks; /* of h5q_extent, whose offsets are addresses */
+    h5q_vector blocks;
     h5q_error failure; /* for want of memory, some blocks are missing */
 } h5q_block_notes;
 
 void h5q_start_noting_blocks(h5q_block_notes *notes, h5q_address_space *space);
 void h5q_stop_noting_blocks(h5q_block_notes *notes);
-/* Release those blocks of metadata, and the vector. */
+/* The one that ends last. Its offset is an address, and is undefined if there is none. */
+h5q_extent h5q_last_noted_block(const h5q_block_notes *notes);
+/* Release those blocks, and the vector. */
 void h5q_release_noted_blocks(h5q_editor *editor, h5q_block_notes *notes);
 
 /* ---- commit.c and compact.c ---- */

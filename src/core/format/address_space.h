@@ -21,10 +21,16 @@ typedef struct {
     unsigned count;
 } h5q_shared_index;
 
+typedef enum {
+    H5Q_CLAIMED_STRUCTURE,
+    H5Q_CLAIMED_GLOBAL_HEAP, /* which many objects may share */
+    H5Q_CLAIMED_HUGE_OBJECT  /* of a fractal heap; a paged file keeps it among the raw data */
+} h5q_claim_kind;
+
 /* Told where each structure that is decoded lies, perhaps many times and from many threads. The extent is
  * all the room that the file sets aside for it. */
 typedef struct h5q_claims {
-    void (*take)(struct h5q_claims *claims, h5q_extent extent, bool is_global_heap);
+    void (*take)(struct h5q_claims *claims, h5q_extent extent, h5q_claim_kind kind);
 } h5q_claims;
 
 typedef struct {
@@ -61,15 +67,15 @@ static inline bool h5q_may_be_changing(const h5q_address_space *space) {
     return space->info.left_open || h5q_is_live(space);
 }
 
-/* h5q_load does this by itself. A decoder calls it for a structure that it reads otherwise, or in part. */
-static inline void h5q_claim(const h5q_address_space *space, uint64_t address, uint64_t size) {
-    if (space->claims)
-        space->claims->take(space->claims, (h5q_extent){h5q_offset_of(space, address), size}, false);
+static inline void h5q_claim_as(const h5q_address_space *space, uint64_t address, uint64_t size,
+                                h5q_claim_kind kind) {
+    if (space->claims && address != H5Q_NO_ADDRESS)
+        space->claims->take(space->claims, (h5q_extent){h5q_offset_of(space, address), size}, kind);
 }
 
-static inline void h5q_claim_global_heap(const h5q_address_space *space, uint64_t address, uint64_t size) {
-    if (space->claims)
-        space->claims->take(space->claims, (h5q_extent){h5q_offset_of(space, address), size}, true);
+/* h5q_load does this by itself. A decoder calls it for a structure that it reads otherwise, or in part. */
+static inline void h5q_claim(const h5q_address_space *space, uint64_t address, uint64_t size) {
+    h5q_claim_as(space, address, size, H5Q_CLAIMED_STRUCTURE);
 }
 
 /* In these, `what` names the structure for messages. */

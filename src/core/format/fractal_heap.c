@@ -318,11 +318,31 @@ static bool verify_block(h5q_fractal_heap *heap, table_block block, h5q_damage *
     return h5q_ok(err) || h5q_step_over(damage, err);
 }
 
+static bool claim_huge_object(void *context, h5q_cursor *record) {
+    const h5q_fractal_heap *heap = context;
+    stored_bytes where = decode_huge_place(heap, record);
+    if (h5q_ok(record->err))
+        h5q_claim_as(heap->space, where.address, where.stored_size, H5Q_CLAIMED_HUGE_OBJECT);
+    return h5q_ok(record->err);
+}
+
+/* Only the tree knows of a huge object that no entry names any more. Verifying the tree reports its faults.
+ */
+static void claim_huge_objects(h5q_fractal_heap *heap) {
+    h5q_error ignored;
+    h5q_btree2 tree;
+    if (heap->space->claims && heap->header.huge_tree != H5Q_NO_ADDRESS &&
+        h5q_open_btree2(heap->space, heap->header.huge_tree, huge_tree_kind(heap), &tree,
+                        h5q_clear(&ignored)))
+        h5q_walk_btree2(&tree, &(h5q_btree2_visitor){.visit = claim_huge_object, .context = heap}, &ignored);
+}
+
 bool h5q_verify_fractal_heap(const h5q_address_space *space, uint64_t address, h5q_damage *damage,
                              h5q_error *err) {
     if (address == H5Q_NO_ADDRESS) return true;
     h5q_fractal_heap *heap = h5q_open_fractal_heap(space, address, err);
     if (!heap) return h5q_step_over(damage, err);
+    claim_huge_objects(heap);
     bool finished = verify_block(heap, root_block(heap), damage, err) &&
                     h5q_verify_btree2(space, heap->header.huge_tree, huge_tree_kind(heap), damage, err) &&
                     h5q_verify_free_space(space, heap->header.free_space_manager, damage, err);

@@ -82,7 +82,7 @@ bool h5q_load_collection(const h5q_address_space *space, uint64_t address, h5q_c
         return false;
 
     collection->size = h5q_min(size, h5q_bytes_from(space, address));
-    h5q_claim_global_heap(space, address, collection->size);
+    h5q_claim_as(space, address, collection->size, H5Q_CLAIMED_GLOBAL_HEAP);
     if (!h5q_within_heap_limit(space, address, collection->size, what, err) ||
         !h5q_buffer_reserve(&collection->bytes, collection->size + H5Q_HEAP_OBJECT_MOVE, err))
         return false;

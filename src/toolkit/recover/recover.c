@@ -153,8 +153,8 @@ static void tell_of_search(recovery *r) {
 
 /* ---- Bytes that belong to no object ---- */
 
-static void take_claim(h5q_claims *claims, h5q_extent extent, bool is_global_heap) {
-    (void)is_global_heap;
+static void take_claim(h5q_claims *claims, h5q_extent extent, h5q_claim_kind kind) {
+    (void)kind;
     recovery *r = (recovery *)claims;
     h5q_take_lock(&r->lock);
     h5q_include_extent(&r->claimed, extent, &r->claim_failure);

@@ -26,9 +26,9 @@ typedef struct {
     file_usage usage;
 } usage_walk;
 
-static void take_claim(h5q_claims *claims, h5q_extent extent, bool is_global_heap) {
+static void take_claim(h5q_claims *claims, h5q_extent extent, h5q_claim_kind kind) {
     usage_walk *s = (usage_walk *)claims;
-    h5q_vector *set = is_global_heap ? &s->heaps : &s->metadata;
+    h5q_vector *set = kind == H5Q_CLAIMED_GLOBAL_HEAP ? &s->heaps : &s->metadata;
     pthread_mutex_lock(&s->lock);
     h5q_include_extent(set, extent, &s->failure);
     pthread_mutex_unlock(&s->lock);
