@@ -12,11 +12,13 @@ install(FILES packaging/h5quill.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-c
 set(H5QUILL_ZSH_DIR ${CMAKE_INSTALL_DATADIR}/zsh/site-functions CACHE STRING "Where the zsh completion goes")
 install(FILES packaging/h5quill.zsh DESTINATION ${H5QUILL_ZSH_DIR} RENAME _h5quill)
 
-# The h5dump link has a folder of its own, so that it shadows the real one only for those who ask.
+# The links with the names of the HDF5 tools stay off the PATH, as in the build folder.
 file(RELATIVE_PATH link_target ${CMAKE_INSTALL_FULL_LIBEXECDIR}/h5quill ${CMAKE_INSTALL_FULL_BINDIR}/h5quill)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/packaging)
-file(CREATE_LINK ${link_target} ${PROJECT_BINARY_DIR}/packaging/h5dump SYMBOLIC)
-install(FILES ${PROJECT_BINARY_DIR}/packaging/h5dump DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/h5quill)
+foreach(name IN LISTS tool_names)
+  file(CREATE_LINK ${link_target} ${PROJECT_BINARY_DIR}/packaging/${name} SYMBOLIC)
+  install(FILES ${PROJECT_BINARY_DIR}/packaging/${name} DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/h5quill)
+endforeach()
 
 # The manual page is made from --help, so the two cannot disagree.
 if(NOT CMAKE_CROSSCOMPILING)

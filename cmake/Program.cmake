@@ -9,6 +9,15 @@ add_executable(h5quill src/cli/main.c)
 target_link_libraries(h5quill PRIVATE h5quill_commands)
 include(cmake/Png.cmake)
 
+# Under the name of an HDF5 tool, the program behaves as that tool. The links have a folder of their own, so that they shadow
+# the real tools only for those who ask.
+file(GLOB tool_names CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src/cli/tools src/cli/tools/h5*)
+list(APPEND tool_names h5dump)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
+foreach(name IN LISTS tool_names)
+  file(CREATE_LINK ../h5quill ${PROJECT_BINARY_DIR}/libexec/${name} SYMBOLIC)
+endforeach()
+
 if(is_top_level)
   add_executable(bench_read bench/read.c)
   target_link_libraries(bench_read PRIVATE h5quill_static)

@@ -1,6 +1,6 @@
 # bash completion for h5quill. Commands and options come from its help; anything else is a file name.
 _h5quill_commands() {
-    "$1" --help | sed -nE 's/^  ([a-z]+)  .*/\1/p'
+    "$1" --help | sed -nE -e 's/^  ([a-z]+)  .*/\1/p' -e '/^    h5dump/p'
 }
 
 _h5quill() {

@@ -3,6 +3,7 @@
 local -a choices
 if (( CURRENT == 2 )) || [[ $words[2] == help ]]; then
     choices=(${(f)"$($words[1] --help | sed -nE 's/^  ([a-z]+)  +(.*)/\1:\2/p')"})
+    choices+=($($words[1] --help | sed -n '/^    h5dump/p'))
     if (( CURRENT > 2 )); then
         choices+=('drivers:the options for file drivers and S3')
         _describe topic choices

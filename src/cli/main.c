@@ -2,8 +2,8 @@
 #include "cli/args/help.h"
 #include "cli/commands/commands.h"
 #include "cli/report/report.h"
+#include "cli/tools/tools.h"
 #include "core/base/system.h"
-#include "core/filter/plugin.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -48,7 +48,9 @@ static bool print_usage(int descriptor) {
     h5q_text_add(&out.buffer, "\nCommands:\n");
     for (size_t i = 0; i < COMMAND_COUNT; i++)
         h5q_text_printf(&out.buffer, "  %-9s%s\n", commands[i].name, commands[i].summary);
-    h5q_text_add(&out.buffer, "\n'h5quill help COMMAND' gives the examples and options of a command.\n");
+    h5q_text_add(&out.buffer, "\nThese commands behave as the HDF5 tools of the same names:\n   ");
+    append_tool_names(&out.buffer);
+    h5q_text_add(&out.buffer, "\n\n'h5quill help COMMAND' gives the examples and options of a command.\n");
     return finish_output(&out, "standard output");
 }
 
@@ -71,6 +73,8 @@ static int run_help(char *topic) {
     if (strcmp(topic, "drivers") == 0) return !print_driver_help();
     const command *named = command_named(topic);
     if (named) return named->run(2, (char *[]){topic, (char[]){"--help"}, NULL});
+    const hdf5_tool *tool = tool_named(topic);
+    if (tool) return run_tool(tool, 2, (char *[]){topic, (char[]){"--help"}, NULL});
     const char *meant = guess_command(topic);
     if (meant)
         complain("there is no command '%s'; did you mean '%s'?", topic, meant);
@@ -79,9 +83,9 @@ static int run_help(char *topic) {
     return 1;
 }
 
-static bool is_called_h5dump(const char *program) {
+static const char *last_component(const char *program) {
     const char *slash = strrchr(program, '/');
-    return strcmp(slash ? slash + 1 : program, "h5dump") == 0;
+    return slash ? slash + 1 : program;
 }
 
 /* A bare word that names no file is more likely a mistyped command. A URL or a pattern has punctuation. */
@@ -89,21 +93,18 @@ static bool starts_listing(const char *word) {
     return word[0] == '-' || strpbrk(word, "./%") || access(word, F_OK) == 0;
 }
 
-/* h5dump loads plugins unasked, and whoever runs us under its name expects that. */
-static int run_as_h5dump(int argc, char **argv) {
-    setenv("HDF5_PLUGIN_PATH", h5q_usual_plugin_path, false);
-    return run_dump(argc, argv);
-}
-
 int main(int argc, char **argv) {
     h5q_grow_heaps_in_large_steps();
-    if (argc > 0 && is_called_h5dump(argv[0])) return run_as_h5dump(argc, argv);
+    const hdf5_tool *tool = argc > 0 ? tool_named(last_component(argv[0])) : NULL;
+    if (tool) return run_tool(tool, argc, argv);
     if (argc < 2) {
         print_usage(STDERR_FILENO);
         return 1;
     }
     const command *named = command_named(argv[1]);
     if (named) return named->run(argc - 1, argv + 1);
+    tool = tool_named(argv[1]);
+    if (tool) return run_tool(tool, argc - 1, argv + 1);
     if (strcmp(argv[1], "help") == 0) return run_help(argv[2]);
     if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) return !print_usage(STDOUT_FILENO);
     if (strcmp(argv[1], "--version") == 0 || strcmp(argv[1], "-V") == 0) return !print_version();

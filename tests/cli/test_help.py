@@ -67,7 +67,8 @@ class Help(Case):
 
     def check_completion(self, complete):
         self.assertLessEqual({*self.commands, "help"}, complete(""))
-        self.assertEqual(complete("help", ""), {*self.commands, "drivers"})
+        tools = re.findall(r"(?m)^    (h5dump.*)", self.output("--help").decode())[0].split()
+        self.assertEqual(complete("help", ""), {*self.commands, *tools, "drivers"})
         for command in self.commands:
             self.assertEqual(complete(command, "--"), self.options(command) | self.options("drivers"))
 

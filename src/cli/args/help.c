@@ -2,6 +2,7 @@
 
 #include "cli/input/open.h"
 #include "cli/report/report.h"
+#include "cli/tools/tools.h"
 
 #include <unistd.h>
 
@@ -99,6 +100,11 @@ bool print_driver_help(void) {
 
 bool print_version(void) {
     output out = {.descriptor = STDOUT_FILENO};
+    if (running_tool()) {
+        /* Build scripts take the HDF5 version from the third word of the first line. */
+        h5q_text_printf(&out.buffer, "%s: Version 2.2.0\nh5quill %s\n", running_tool(), h5q_version());
+        return finish_output(&out, "standard output");
+    }
     h5q_text_printf(&out.buffer, "h5quill %s\nfilters:", h5q_version());
     for (size_t i = 0; h5q_builtin_filter(i, NULL); i++)
         h5q_text_printf(&out.buffer, " %s", h5q_builtin_filter(i, NULL));

@@ -26,6 +26,11 @@ bool set_flag(void *settings, const option *o, const char *value) {
     return true;
 }
 
+bool ignore_option(void *settings, const option *o, const char *value) {
+    (void)settings, (void)o, (void)value;
+    return true;
+}
+
 bool set_string(void *settings, const option *o, const char *value) {
     memcpy((char *)settings + o->field, &value, sizeof value);
     return true;
@@ -148,12 +153,14 @@ parse_result parse_command_line(const command_syntax *syntax, void *settings, in
     parse_result result = PARSE_OK;
     for (bool options_ended = false; p.next < argc && result == PARSE_OK;) {
         char *word = argv[p.next++];
-        if (options_ended || word[0] != '-' || !word[1])
+        if (options_ended || word[0] != '-' || !word[1]) {
             argv[line->operand_count++] = word;
-        else if (strcmp(word, "--") == 0)
+            options_ended |= syntax->has_options_first;
+        } else if (strcmp(word, "--") == 0) {
             options_ended = true;
-        else
+        } else {
             result = word[1] == '-' ? parse_long(&p, word + 2) : parse_letters(&p, word + 1);
+        }
     }
     return result;
 }

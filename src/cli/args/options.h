@@ -37,6 +37,7 @@ typedef struct {
     const char *name, *operands, *summary;
     const option *options;
     const example *examples; /* the help opens with them; a row of zeros ends them */
+    bool has_options_first;  /* as in most HDF5 tools, every word from the first operand on is an operand */
 } command_syntax;
 
 /* What the options of every command set, and the words that are not options. */
@@ -55,6 +56,8 @@ parse_result parse_command_line(const command_syntax *syntax, void *settings, in
 /* Ready-made `apply` functions for a bool and for a string at `field`. */
 bool set_flag(void *settings, const option *o, const char *value);
 bool set_string(void *settings, const option *o, const char *value);
+/* For an option of an HDF5 tool that has no effect here. */
+bool ignore_option(void *settings, const option *o, const char *value);
 /* For an option that may be repeated: `field` is an h5q_vector of const char *, which the command frees. */
 bool add_string(void *settings, const option *o, const char *value);
 /* The strings of such a vector as a list that NULL ends. Call it once. */

@@ -49,11 +49,6 @@ static bool show_traffic(void *settings, const option *o, const char *value) {
     return shows_traffic = true;
 }
 
-static bool ignore_option(void *settings, const option *o, const char *value) {
-    (void)settings, (void)o, (void)value;
-    return true;
-}
-
 const option open_options[] = {
     {.help = "Options of every command"},
     {0, "threads", REQUIRED_VALUE, "N", "use at most N threads (default: every usable core)", set_threads, 0},
