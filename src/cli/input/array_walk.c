@@ -34,8 +34,8 @@ static bool visit_view(array_walk *w, const data_view *view, const char *path);
 static bool visit_member(array_walk *w, const data_view *parent, size_t index) {
     if (parent->member_names && w->visitor->skips) {
         h5q_textbuf path = {0};
-        h5q_text_printf(&path, "%s%s", parent->path, strcmp(parent->path, "/") == 0 ? "" : "/");
-        h5q_append_escaped_name(&path, parent->member_names[index]);
+        h5q_text_add(&path, parent->path);
+        h5q_extend_path(&path, parent->member_names[index]);
         bool skips = is_skipped(w, parent->member_names[index], h5q_text_string(&path));
         h5q_text_free(&path);
         if (skips) return true;

@@ -289,8 +289,7 @@ static void compare_links(tree_walk *w, const frame *parent, const match *m) {
     for (int side = 0; side < 2; side++) {
         h5q_textbuf *path = &w->paths[side];
         path->size = parent->path_sizes[side];
-        if (path->data[path->size - 1] != '/') h5q_text_char(path, '/');
-        h5q_append_escaped_name(path, m->name);
+        h5q_extend_path(path, m->name);
     }
     if (!take_paths(w) || is_excluded(w, m->name)) return;
 

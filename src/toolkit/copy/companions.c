@@ -4,6 +4,7 @@
 #include "core/base/memory.h"
 #include "core/base/muting.h"
 #include "core/model/has_attribute.h"
+#include "core/model/path_names.h"
 #include "core/model/walk.h"
 #include "toolkit/decode/netcdf/model.h"
 
@@ -66,7 +67,7 @@ static void keep_dimension(search *s, const netcdf_variable *user, const netcdf_
     keep_variable(s, dimension->coordinate);
     keep_variable(s, h5q_netcdf_nearest_coordinate(user->group, dimension));
     if (dimension->coordinate || !h5q_map_add(&s->seen, 0, (uintptr_t)dimension, s->err)) return;
-    char *path = h5q_format(s->err, "%s/%s", dimension->group->path, dimension->name);
+    char *path = h5q_member_path(dimension->group->path, dimension->name, s->err);
     if (path && !h5q_choice_excludes(s->choice, path)) keep(s, path);
     free(path);
 }

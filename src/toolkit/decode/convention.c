@@ -160,9 +160,7 @@ const char *h5q_view_child_path(data_view *view, const char *name, h5q_error *er
 }
 
 const char *h5q_view_name(const data_view *view) {
-    const char *name = view->path;
-    for (size_t length; name[length = h5q_first_name_length(name)];) name += length + 1;
-    return name;
+    return h5q_last_name(view->path);
 }
 
 const char *h5q_view_parent_path(data_view *view, h5q_error *err) {

@@ -94,11 +94,7 @@ static bool apply_options(data_view *view, const view_options *options, h5q_erro
 
 data_view *h5q_open_named_member(const data_view *parent, size_t index, h5q_error *err) {
     const char *name = parent->member_names[index];
-    char *escaped = h5q_alloc_zeroed(h5q_spell_name(name, true, NULL) + 1, 1, err);
-    if (!escaped) return NULL;
-    h5q_spell_name(name, true, escaped);
-    char *path = h5q_format(err, "%s/%s", strcmp(parent->path, "/") == 0 ? "" : parent->path, escaped);
-    free(escaped);
+    char *path = h5q_member_path(parent->path, name, err);
     if (!path) return NULL;
     const h5q_list *links = parent->recipe->links;
     bool is_listed = links && index < h5q_list_count(links) && h5q_list_entry(links, index)->name == name;

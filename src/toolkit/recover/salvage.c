@@ -1,5 +1,6 @@
 #include "toolkit/recover/salvage.h"
 
+#include "core/model/has_attribute.h"
 #include "core/model/object.h"
 #include "core/type/compiled.h"
 #include "core/type/convert.h"
@@ -194,12 +195,8 @@ static bool write_substitutes(const salvage *job, const box_list *lost, h5q_erro
 bool h5q_add_lost_attribute(h5q_writer *writer, const h5q_copy_place *dataset, const box_list *lost,
                             h5q_error *err) {
     char name[sizeof LOST_ATTRIBUTE "_4294967295"] = LOST_ATTRIBUTE;
-    for (unsigned number = 2;; number++) {
-        h5q_object *earlier = h5q_open_attribute(dataset->object, name, NULL);
-        h5q_close_object(earlier);
-        if (!earlier) break;
+    for (unsigned number = 2; h5q_has_attribute(dataset->object, name); number++)
         snprintf(name, sizeof name, LOST_ATTRIBUTE "_%u", number);
-    }
     uint64_t count = 2 * count_boxes(lost) * lost->rank;
     h5q_new_attribute attribute = {.size = sizeof attribute,
                                    .name = name,

@@ -2,6 +2,7 @@
 
 #include "core/format/ieee.h"
 #include "core/type/number.h"
+#include "h5quill_toolkit.h"
 
 #include <string.h>
 
@@ -23,15 +24,8 @@ h5q_native h5q_native_in_dump(const h5q_type *type) {
     return type->size > sizeof(float) ? H5Q_FLOAT64 : H5Q_FLOAT32;
 }
 
-static bool has_member(const h5q_type *type, const char *name, uint8_t value) {
-    for (const h5q_member *m = type->members; m < type->members + type->member_count; m++)
-        if (strcmp(m->name, name) == 0 && *(const uint8_t *)m->value == value) return true;
-    return false;
-}
-
 bool h5q_is_boolean(const h5q_type *type) {
-    return type->type_class == H5Q_ENUM && type->size == 1 && type->member_count == 2 &&
-           has_member(type, "FALSE", 0) && has_member(type, "TRUE", 1);
+    return type->type_class == H5Q_ENUM && type->size == 1 && h5q_numpy_type_of(type).kind == 'b';
 }
 
 void h5q_append_part_path(h5q_textbuf *out, const h5q_part *part) {

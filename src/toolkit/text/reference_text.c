@@ -11,7 +11,10 @@ bool h5q_append_indexed_path(h5q_textbuf *out, const h5q_path_index *paths, uint
     return length;
 }
 
-void h5q_append_escaped_name(h5q_textbuf *out, const char *name) {
+void h5q_extend_path(h5q_textbuf *out, const char *name) {
+    size_t size = out->size;
+    bool ends_with_slash = size && out->data[size - 1] == '/' && (size == 1 || out->data[size - 2] != '\\');
+    if (!ends_with_slash) h5q_text_char(out, '/');
     if (h5q_text_make_room(out, h5q_spell_name(name, true, NULL)))
         out->size += h5q_spell_name(name, true, h5q_text_end(out));
 }

@@ -8,8 +8,8 @@
 /* Append the object's path, with the names as they are stored. False if no link leads to it. */
 bool h5q_append_indexed_path(h5q_textbuf *out, const h5q_path_index *paths, uint64_t address);
 
-/* Append a link's name as a path must spell it in order to open it. */
-void h5q_append_escaped_name(h5q_textbuf *out, const char *name);
+/* Turn the path of a group into that of its link called `name`, as h5q_member_path does. */
+void h5q_extend_path(h5q_textbuf *out, const char *name);
 
 /* Whether damage, which `cause` then gets, could be why a reference's target is not found. */
 bool h5q_may_hide_target(const h5q_path_index *paths, h5q_error *cause);

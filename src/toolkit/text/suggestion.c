@@ -83,9 +83,8 @@ void h5q_suggest_path(h5q_file *file, const char *path, h5q_error *error) {
         const char *name = likeliest_link(links, path, &size);
         is_found = name;
         if (name) {
-            h5q_text_char(&nearest, '/');
-            size_t start = nearest.size;
-            h5q_append_escaped_name(&nearest, name);
+            size_t start = nearest.size + 1;
+            h5q_extend_path(&nearest, name);
             is_found = !nearest.has_failed;
             differs |=
                 !is_found || nearest.size - start != size || memcmp(nearest.data + start, path, size) != 0;

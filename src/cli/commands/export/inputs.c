@@ -153,8 +153,7 @@ static bool open_table(export_job *job) {
 
 /* The whole path, if it ends with a slash. */
 static const char *last_name(const char *path) {
-    const char *name = path;
-    for (size_t length; name[length = h5q_first_name_length(name)];) name += length + 1;
+    const char *name = h5q_last_name(path);
     return *name ? name : path;
 }
 

@@ -49,8 +49,7 @@ static bool is_hidden(const lister *s, const h5q_list *links, size_t index, cons
     const h5q_entry *link = h5q_list_entry(links, index);
     h5q_textbuf path = {0};
     h5q_text_add(&path, group_path);
-    if (group_path[strlen(group_path) - 1] != '/') h5q_text_char(&path, '/');
-    h5q_append_escaped_name(&path, link->name);
+    h5q_extend_path(&path, link->name);
     bool hides = is_excluded(&s->listing.settings->excluded, link->name, h5q_text_string(&path));
     if (!hides && s->listing.settings->decodes && link->link == H5Q_HARD_LINK) {
         h5q_error error;

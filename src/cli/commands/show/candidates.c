@@ -3,6 +3,7 @@
 #include "cli/input/array_walk.h"
 #include "cli/text/memory.h"
 #include "core/base/checked.h"
+#include "core/model/path_names.h"
 #include "toolkit/decode/nexus/nexus.h"
 #include "toolkit/text/element.h"
 #include "toolkit/text/printable.h"
@@ -40,7 +41,7 @@ static h5q_textbuf *add_label_path(search *s) {
 static bool note_labels(search *s, const data_view *array) {
     for (size_t i = 0; i < array->coordinate_count; i++)
         h5q_text_add(add_label_path(s), array->coordinates[i].path);
-    const char *name = strrchr(array->path, '/') + 1;
+    const char *name = h5q_last_name(array->path);
     char *bounds = array->convention ? h5q_read_string_attribute(array->object, "bounds", NULL) : NULL;
     if (bounds) h5q_text_printf(add_label_path(s), "%.*s%s", (int)(name - array->path), array->path, bounds);
     free(bounds);

@@ -3,6 +3,8 @@
 #include "cli/ddl/print/printer.h"
 #include "cli/input/named.h"
 #include "core/base/error.h"
+#include "core/model/has_attribute.h"
+#include "core/model/path_names.h"
 #include "toolkit/text/suggestion.h"
 
 #include <stdlib.h>
@@ -120,8 +122,7 @@ static void choose_dataset(ddl *d, const object_choice *choice) {
 }
 
 size_t split_last_name(const char *path, h5q_textbuf *name) {
-    size_t start = strlen(path);
-    while (start && (path[start - 1] != '/' || (start > 1 && path[start - 2] == '\\'))) start--;
+    size_t start = (size_t)(h5q_last_name(path) - path);
     for (const char *c = path + start; *c; c++)
         if (c[0] != '\\' || c[1] != '/') h5q_text_char(name, *c);
     return start;
@@ -154,9 +155,7 @@ static bool is_attribute_path(const ddl *d, const char *path) {
     h5q_text_char(&owner_path, '/');
     h5q_text_append(&owner_path, path, split_last_name(path, &name));
     h5q_object *owner = h5q_open_object(d->file, h5q_text_string(&owner_path), NULL);
-    h5q_object *attribute = owner ? h5q_open_attribute(owner, h5q_text_string(&name), NULL) : NULL;
-    bool exists = attribute != NULL;
-    h5q_close_object(attribute);
+    bool exists = h5q_has_attribute(owner, h5q_text_string(&name));
     h5q_close_object(owner);
     h5q_text_free(&name);
     h5q_text_free(&owner_path);

@@ -14,6 +14,7 @@
 #include "toolkit/decode/sparse.h"
 
 #include "core/base/checked.h"
+#include "core/model/path_names.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -216,7 +217,7 @@ static bool is_compound_frame(data_view *view) {
 
 static data_view *open_compound_column(const data_view *frame, size_t index, h5q_error *err) {
     const char *name = frame->member_names[index];
-    char *path = h5q_format(err, "%s/%s", frame->path, name);
+    char *path = h5q_member_path(frame->path, name, err);
     data_view *column = path ? h5q_open_empty_view(frame, path, err) : NULL;
     free(path);
     if (!column) return NULL;

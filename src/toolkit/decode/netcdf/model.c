@@ -3,6 +3,7 @@
  * This does not use h5q_walk, which follows hard links alone: netCDF follows every link, and takes all of a
  * group's datasets before its subgroups. */
 #include "core/base/checked.h"
+#include "core/model/path_names.h"
 #include "core/model/walk_ahead.h"
 #include "toolkit/decode/netcdf/nodes.h"
 
@@ -37,18 +38,10 @@ static const char *copy_name(builder *b, const char *name) {
 }
 
 static const char *join_path(builder *b, const netcdf_group *group, const char *name) {
-    const char *prefix = group->parent ? group->path : "";
-    size_t length = strlen(prefix);
-    char *path = h5q_arena_alloc(&b->model->arena, length + sizeof "/" + 2 * strlen(name), b->err);
-    if (!path) return NULL;
-    char *end = stpcpy(path, prefix);
-    *end++ = '/';
-    for (; *name; name++) {
-        if (*name == '/') *end++ = '\\';
-        *end++ = *name;
-    }
-    *end = '\0';
-    return path;
+    char *path = h5q_member_path(group->path, name, b->err);
+    const char *kept = path ? copy_name(b, path) : NULL;
+    free(path);
+    return kept;
 }
 
 static bool add_fault(builder *b, netcdf_group_node *group, const char *name, const h5q_error *cause) {
