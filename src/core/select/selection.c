@@ -111,6 +111,7 @@ void h5q_coordinates_of(const h5q_checked_selection *selection, uint64_t ordinal
 
 void h5q_box_at(const uint64_t *shape, unsigned rank, uint64_t ordinal, uint64_t most, h5q_box *box) {
     assert(most > 0);
+    box->rank = rank;
     box->ordinal = ordinal;
     box->elements = 1;
     h5q_coordinates_in(shape, rank, ordinal, box->first);

@@ -61,6 +61,7 @@ void h5q_coordinates_of(const h5q_checked_selection *selection, uint64_t ordinal
 
 /* For each dimension, `length` positions from `first`. */
 typedef struct {
+    unsigned rank;
     uint64_t ordinal; /* of its first element */
     uint64_t elements;
     uint64_t first[H5Q_MAX_RANK], length[H5Q_MAX_RANK];

@@ -112,6 +112,7 @@ static void take_cells(h5q_tiling *tiling, uint64_t most, h5q_box *box) {
     h5q_box cells;
     h5q_box_at(tiling->grid, selection->rank, tiling->next_cell, most, &cells);
     tiling->next_cell += cells.elements;
+    box->rank = selection->rank;
     box->elements = 1;
     for (unsigned d = 0; d < selection->rank; d++) {
         const h5q_selected_dim *dim = &selection->dims[d];

@@ -27,39 +27,43 @@ bool h5q_carry_bytes(assessor *by, uint64_t bytes, h5q_error *err) {
                     "its values use the same bytes over and over, so a copy could fill the disk");
 }
 
-box h5q_chunk_shape_of(const h5q_object *dataset) {
+h5q_box h5q_chunk_shape_of(const h5q_object *dataset) {
     const h5q_info *info = h5q_describe(dataset);
-    box shape = h5q_whole_box(info->shape);
+    h5q_box shape = h5q_whole_box(info->shape);
     for (unsigned d = 0; info->storage->layout == H5Q_CHUNKED && d < info->shape->rank; d++)
-        shape.dims[d] = info->storage->chunk_dims[d];
+        shape.length[d] = info->storage->chunk_dims[d];
+    shape.elements = h5q_product(shape.length, shape.rank);
     return shape;
 }
 
-static box grid_of(const h5q_object *dataset) {
-    box grid = h5q_whole_box(h5q_describe(dataset)->shape), chunk = h5q_chunk_shape_of(dataset);
-    for (unsigned d = 0; d < grid.rank; d++) grid.dims[d] = h5q_divide_up(grid.dims[d], chunk.dims[d]);
+static h5q_box grid_of(const h5q_object *dataset) {
+    h5q_box grid = h5q_whole_box(h5q_describe(dataset)->shape), chunk = h5q_chunk_shape_of(dataset);
+    for (unsigned d = 0; d < grid.rank; d++) grid.length[d] = h5q_divide_up(grid.length[d], chunk.length[d]);
+    grid.elements = h5q_product(grid.length, grid.rank);
     return grid;
 }
 
 /* From a box of the grid to the elements that it covers. */
-static box cover(const h5q_object *dataset, box cells) {
-    box whole = h5q_whole_box(h5q_describe(dataset)->shape), chunk = h5q_chunk_shape_of(dataset);
+static h5q_box cover(const h5q_object *dataset, h5q_box cells) {
+    h5q_box whole = h5q_whole_box(h5q_describe(dataset)->shape), chunk = h5q_chunk_shape_of(dataset);
     for (unsigned d = 0; d < cells.rank; d++) {
-        cells.start[d] *= chunk.dims[d];
-        cells.dims[d] = h5q_min(h5q_mul(cells.dims[d], chunk.dims[d]), whole.dims[d] - cells.start[d]);
+        cells.first[d] *= chunk.length[d];
+        cells.length[d] =
+            h5q_min(h5q_mul(cells.length[d], chunk.length[d]), whole.length[d] - cells.first[d]);
     }
+    cells.elements = h5q_product(cells.length, cells.rank);
     return cells;
 }
 
-box h5q_box_of_chunk(const h5q_object *dataset, uint64_t ordinal) {
-    box grid = grid_of(dataset), cell;
-    assert(ordinal < h5q_elements_in_box(&grid));
-    h5q_take_box(&grid, &(run){ordinal, 1}, 1, &cell);
+h5q_box h5q_box_of_chunk(const h5q_object *dataset, uint64_t ordinal) {
+    h5q_box grid = grid_of(dataset), cell;
+    assert(ordinal < grid.elements);
+    h5q_take_box(&grid, &(h5q_stretch){ordinal, 1}, 1, &cell);
     return cover(dataset, cell);
 }
 
-static void add_cells(box_list *list, const h5q_object *dataset, run cells, h5q_error *err) {
-    box grid = grid_of(dataset), part;
+static void add_cells(h5q_box_list *list, const h5q_object *dataset, h5q_stretch cells, h5q_error *err) {
+    h5q_box grid = grid_of(dataset), part;
     while (h5q_take_box(&grid, &cells, UINT64_MAX, &part)) {
         part = cover(dataset, part);
         h5q_add_to_boxes(list, &part, err);
@@ -72,13 +76,13 @@ static void add_cells(box_list *list, const h5q_object *dataset, run cells, h5q_
  * beyond the dataset, which do not count. */
 static uint64_t elements_before(const h5q_object *dataset, const stored_chunk *chunk, uint64_t offset) {
     if (offset <= chunk->stored.offset) return 0;
-    box inside = h5q_box_of_chunk(dataset, chunk->ordinal), stored = h5q_chunk_shape_of(dataset);
+    h5q_box inside = h5q_box_of_chunk(dataset, chunk->ordinal), stored = h5q_chunk_shape_of(dataset);
     uint64_t started = h5q_divide_up(offset - chunk->stored.offset, dataset->array.type->size);
-    uint64_t low = 0, high = h5q_elements_in_box(&inside);
+    uint64_t low = 0, high = inside.elements;
     while (low < high) {
         uint64_t middle = low + (high - low) / 2, coordinates[H5Q_MAX_RANK];
-        h5q_coordinates_in(inside.dims, inside.rank, middle, coordinates);
-        if (h5q_ordinal_in(stored.dims, stored.rank, coordinates) < started)
+        h5q_coordinates_in(inside.length, inside.rank, middle, coordinates);
+        if (h5q_ordinal_in(stored.length, stored.rank, coordinates) < started)
             low = middle + 1;
         else
             high = middle;
@@ -91,11 +95,11 @@ static uint64_t bytes_present(const h5q_object *dataset, const stored_chunk *chu
                    h5q_store_bytes_from(dataset->array.space->store, chunk->stored.offset));
 }
 
-run h5q_next_intact_run(const assessor *by, const h5q_object *dataset, const stored_chunk *chunk,
-                        uint64_t first) {
-    box inside = h5q_box_of_chunk(dataset, chunk->ordinal);
-    if (chunk->state == CHUNK_LOST) return (run){0};
-    if (chunk->state == CHUNK_INTACT) return (run){first, h5q_elements_in_box(&inside) - first};
+h5q_stretch h5q_next_intact_run(const assessor *by, const h5q_object *dataset, const stored_chunk *chunk,
+                                uint64_t first) {
+    h5q_box inside = h5q_box_of_chunk(dataset, chunk->ordinal);
+    if (chunk->state == CHUNK_LOST) return (h5q_stretch){0};
+    if (chunk->state == CHUNK_INTACT) return (h5q_stretch){first, inside.elements - first};
 
     uint64_t end = chunk->stored.offset + bytes_present(dataset, chunk);
     for (size_t i = h5q_first_extent_after(&by->zeroed, chunk->stored.offset);; i++) {
@@ -104,8 +108,8 @@ run h5q_next_intact_run(const assessor *by, const h5q_object *dataset, const sto
         uint64_t gap_start = h5q_min(gap.offset, end);
         uint64_t stop =
             elements_before(dataset, chunk, gap_start - h5q_min(gap_start, dataset->array.type->size - 1));
-        if (first < stop) return (run){first, stop - first};
-        if (gap.offset >= end) return (run){0};
+        if (first < stop) return (h5q_stretch){first, stop - first};
+        if (gap.offset >= end) return (h5q_stretch){0};
         first = h5q_max(first, elements_before(dataset, chunk, h5q_extent_end(gap)));
     }
 }
@@ -129,15 +133,15 @@ static chunk_state state_of_bytes(const assessor *by, const h5q_object *dataset,
 }
 
 static void add_losses_of_chunk(const assessor *by, const h5q_object *dataset, const stored_chunk *chunk,
-                                box_list *lost) {
+                                h5q_box_list *lost) {
     if (chunk->state == CHUNK_INTACT) return;
-    box inside = h5q_box_of_chunk(dataset, chunk->ordinal);
+    h5q_box inside = h5q_box_of_chunk(dataset, chunk->ordinal);
     uint64_t next = 0;
-    for (run intact; (intact = h5q_next_intact_run(by, dataset, chunk, next)).count;) {
-        h5q_add_run_to_boxes(lost, &inside, (run){next, intact.first - next}, by->err);
+    for (h5q_stretch intact; (intact = h5q_next_intact_run(by, dataset, chunk, next)).count;) {
+        h5q_add_run_to_boxes(lost, &inside, (h5q_stretch){next, intact.first - next}, by->err);
         next = intact.first + intact.count;
     }
-    h5q_add_run_to_boxes(lost, &inside, (run){next, h5q_elements_in_box(&inside) - next}, by->err);
+    h5q_add_run_to_boxes(lost, &inside, (h5q_stretch){next, inside.elements - next}, by->err);
 }
 
 /* ---- Decoding ---- */
@@ -159,9 +163,9 @@ typedef struct {
 /* A chunk is decoded whole, so its first element vouches for the rest. */
 static bool decode_chunk(const h5q_object *dataset, stored_chunk *chunk, decoding_slot *slot) {
     const h5q_type *type = dataset->array.type;
-    box inside = h5q_box_of_chunk(dataset, chunk->ordinal);
+    h5q_box inside = h5q_box_of_chunk(dataset, chunk->ordinal);
     h5q_range first[H5Q_MAX_RANK];
-    for (unsigned d = 0; d < inside.rank; d++) first[d] = (h5q_range){inside.start[d], 1, 1, 1};
+    for (unsigned d = 0; d < inside.rank; d++) first[d] = (h5q_range){inside.first[d], 1, 1, 1};
     h5q_error cause;
     if (!h5q_buffer_reserve(&slot->element, type->size, &slot->failure)) return false;
     if (h5q_read(dataset, first, H5Q_RAW, slot->element.data, type->size, &cause) == H5Q_OK) return true;
@@ -212,7 +216,7 @@ typedef struct {
     assessor *by;
     const h5q_object *dataset;
     assessment *result;
-    box grid;
+    h5q_box grid;
     h5q_index *index; /* NULL if it is lost */
 } indexing;
 
@@ -221,10 +225,10 @@ static bool list_chunk(void *context, const uint64_t *cell, const h5q_chunk_reco
     const indexing *in = context;
     const h5q_array *array = &in->dataset->array;
     for (unsigned d = 0; d < array->shape.rank; d++)
-        if (cell[d] >= in->grid.dims[d]) return true;
+        if (cell[d] >= in->grid.length[d]) return true;
     stored_chunk *chunk = h5q_vector_push(&in->result->chunks, sizeof *chunk, err);
     if (!chunk) return false;
-    *chunk = (stored_chunk){.ordinal = h5q_ordinal_in(in->grid.dims, array->shape.rank, cell),
+    *chunk = (stored_chunk){.ordinal = h5q_ordinal_in(in->grid.length, array->shape.rank, cell),
                             .stored = {h5q_offset_of(array->space, record->address), record->size},
                             .skipped = h5q_skipped_filters(array, cell, record)};
     chunk->state = state_of_bytes(in->by, in->dataset, chunk);
@@ -264,18 +268,18 @@ static bool list_chunks(indexing *in) {
 }
 
 /* In a damaged index, only a search for a chunk can tell one that was never written from one that is lost. */
-static void judge_unlisted(indexing *in, run cells) {
+static void judge_unlisted(indexing *in, h5q_stretch cells) {
     for (; in->result->has_damaged_index && in->index && cells.count && in->by->lookups_left;
          in->by->lookups_left--) {
         uint64_t cell[H5Q_MAX_RANK];
-        h5q_coordinates_in(in->grid.dims, in->grid.rank, cells.first, cell);
+        h5q_coordinates_in(in->grid.length, in->grid.rank, cells.first, cell);
         h5q_chunk_record record;
         h5q_error cause;
         bool is_unwritten =
             h5q_find_chunk(in->index, cell, &record, h5q_clear(&cause)) && record.address == H5Q_NO_ADDRESS;
         add_cells(is_unwritten ? &in->result->unwritten : &in->result->lost_storage, in->dataset,
-                  (run){cells.first, 1}, in->by->err);
-        cells = (run){cells.first + 1, cells.count - 1};
+                  (h5q_stretch){cells.first, 1}, in->by->err);
+        cells = (h5q_stretch){cells.first + 1, cells.count - 1};
     }
     add_cells(in->result->has_damaged_index ? &in->result->lost_storage : &in->result->unwritten, in->dataset,
               cells, in->by->err);
@@ -287,7 +291,7 @@ static void sum_up_chunks(indexing *in) {
     for (size_t i = 0; i < in->result->chunks.count; i++) {
         const stored_chunk *chunk = &chunks[i];
         assert(chunk->ordinal >= next);
-        if (chunk->ordinal > next) judge_unlisted(in, (run){next, chunk->ordinal - next});
+        if (chunk->ordinal > next) judge_unlisted(in, (h5q_stretch){next, chunk->ordinal - next});
         next = chunk->ordinal + 1;
         add_losses_of_chunk(in->by, in->dataset, chunk, &in->result->lost_storage);
         h5q_extent present = {chunk->stored.offset, bytes_present(in->dataset, chunk)};
@@ -296,7 +300,7 @@ static void sum_up_chunks(indexing *in) {
         in->by->stored_bytes = h5q_add(in->by->stored_bytes, present.size);
         if (chunk->state != CHUNK_LOST && !h5q_carry_bytes(in->by, present.size, in->by->err)) return;
     }
-    judge_unlisted(in, (run){next, h5q_elements_in_box(&in->grid) - next});
+    judge_unlisted(in, (h5q_stretch){next, in->grid.elements - next});
 }
 
 bool h5q_assess_values(assessor *by, const h5q_object *dataset, bool trusts_decoding, assessment *result) {

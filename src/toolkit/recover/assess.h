@@ -4,8 +4,8 @@
 #define H5Q_TOOLKIT_RECOVER_ASSESS_H
 
 #include "core/io/extents.h"
+#include "core/select/box_list.h"
 #include "toolkit/job/progress.h"
-#include "toolkit/recover/boxes.h"
 
 typedef enum { CHUNK_INTACT, CHUNK_PARTLY_LOST, CHUNK_LOST } chunk_state;
 
@@ -32,9 +32,9 @@ typedef struct {
 
 typedef struct {
     h5q_vector chunks;         /* of stored_chunk, by ordinal */
-    box_list lost_storage;     /* elements whose stored bytes are gone */
-    box_list lost_targets;     /* elements that point at a value or an object that is gone */
-    box_list unwritten;        /* elements that were never stored, and read as the fill value */
+    h5q_box_list lost_storage; /* elements whose stored bytes are gone */
+    h5q_box_list lost_targets; /* elements that point at a value or an object that is gone */
+    h5q_box_list unwritten;    /* elements that were never stored, and read as the fill value */
     h5q_error lack_of_decoder; /* H5Q_NO_FILTER if some chunks count as intact only because they are there */
     bool has_damaged_index;
 } assessment;
@@ -53,8 +53,8 @@ static inline bool is_damaged(const assessment *a) {
 }
 
 /* The dimensions of a chunk, and the part of the dataset that one covers. */
-box h5q_chunk_shape_of(const h5q_object *dataset);
-box h5q_box_of_chunk(const h5q_object *dataset, uint64_t ordinal);
+h5q_box h5q_chunk_shape_of(const h5q_object *dataset);
+h5q_box h5q_box_of_chunk(const h5q_object *dataset, uint64_t ordinal);
 
 /* Whether a failure means that something cannot be had from the file, so that work goes on without it. */
 bool h5q_is_loss(const h5q_error *cause);
@@ -66,7 +66,7 @@ bool h5q_carry_bytes(assessor *by, uint64_t bytes, h5q_error *err);
 
 /* The first run of a chunk's elements, from `first` on in the order of its box, whose stored bytes are
  * intact. The run is empty if there is none. */
-run h5q_next_intact_run(const assessor *by, const h5q_object *dataset, const stored_chunk *chunk,
-                        uint64_t first);
+h5q_stretch h5q_next_intact_run(const assessor *by, const h5q_object *dataset, const stored_chunk *chunk,
+                                uint64_t first);
 
 #endif

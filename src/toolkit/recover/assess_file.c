@@ -15,8 +15,8 @@ enum {
 bool h5q_assess_dataset(assessor *by, const h5q_object *dataset, trust level, assessment *result) {
     if (level == TRUST_NOTHING) {
         *result = (assessment){0};
-        box whole = h5q_whole_box(h5q_describe(dataset)->shape);
-        if (h5q_elements_in_box(&whole)) h5q_add_to_boxes(&result->lost_storage, &whole, by->err);
+        h5q_box whole = h5q_whole_box(h5q_describe(dataset)->shape);
+        if (whole.elements) h5q_add_to_boxes(&result->lost_storage, &whole, by->err);
         return h5q_ok(by->err);
     }
     if (!h5q_assess_values(by, dataset, level == TRUST_DECODING, result)) return false;

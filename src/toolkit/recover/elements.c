@@ -14,7 +14,7 @@ typedef struct {
     h5q_targets targets;
     h5q_buffer elements, lost;
 
-    box chunk;
+    h5q_box chunk;
     uint64_t box_first; /* where the box that is being scanned starts in the chunk */
     h5q_error *err;
 } element_reader;
@@ -51,7 +51,7 @@ static void list_flagged(element_reader *r, const element_batch *batch) {
         for (end = start + 1; end < batch->range.count && batch->lost[end] == batch->lost[start];) end++;
         if (batch->lost[start])
             h5q_add_run_to_boxes(&r->assessment->lost_targets, &r->chunk,
-                                 (run){batch->range.first + start, end - start}, r->err);
+                                 (h5q_stretch){batch->range.first + start, end - start}, r->err);
     }
 }
 
@@ -77,13 +77,13 @@ static bool ignore_loss(void *context, const h5q_loss *loss) {
     return true;
 }
 
-static bool scan_run(element_reader *r, run rest) {
+static bool scan_run(element_reader *r, h5q_stretch rest) {
     h5q_consumer consumer = {.size = sizeof consumer, .context = r, .finish = take_slab, .lose = ignore_loss};
-    box part;
+    h5q_box part;
     for (r->box_first = rest.first; h5q_take_box(&r->chunk, &rest, UINT64_MAX, &part);
          r->box_first = rest.first) {
         h5q_range ranges[H5Q_MAX_RANK];
-        for (unsigned d = 0; d < part.rank; d++) ranges[d] = (h5q_range){part.start[d], 1, part.dims[d], 1};
+        for (unsigned d = 0; d < part.rank; d++) ranges[d] = (h5q_range){part.first[d], 1, part.length[d], 1};
         h5q_error cause;
         bool is_scalar = h5q_describe(r->dataset)->shape->rank == 0;
         if (h5q_scan(&r->dataset, 1, is_scalar ? NULL : ranges, &consumer, &cause) == H5Q_OK) continue;
@@ -95,7 +95,7 @@ static bool scan_run(element_reader *r, run rest) {
 
 static bool visit_chunk(element_reader *r, const stored_chunk *chunk) {
     r->chunk = h5q_box_of_chunk(r->dataset, chunk->ordinal);
-    for (run intact = {0};;) {
+    for (h5q_stretch intact = {0};;) {
         intact = h5q_next_intact_run(r->by, r->dataset, chunk, intact.first + intact.count);
         if (!intact.count) return true;
         if (!scan_run(r, intact)) return false;

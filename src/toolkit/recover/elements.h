@@ -5,8 +5,8 @@
 #include "toolkit/recover/assess.h"
 
 typedef struct {
-    const box *chunk;
-    run range;         /* of the chunk's elements */
+    const h5q_box *chunk;
+    h5q_stretch range; /* of the chunk's elements */
     uint8_t *elements; /* raw, and the visitor's to change */
     uint8_t *lost;     /* a flag for each element; the visitor may set more */
 } element_batch;

@@ -52,10 +52,10 @@ static void append_loss(h5q_textbuf *t, const h5q_copy_place *place, h5q_loss_ki
 
 /* The copier has failed on values that were judged intact. It does not say which, so all are listed. */
 static bool list_all_as_lost(rebuilder *r, const h5q_copy_place *dataset) {
-    box whole = h5q_whole_box(h5q_describe(dataset->object)->shape);
-    if (r->given_up == dataset->id || !h5q_elements_in_box(&whole)) return true;
+    h5q_box whole = h5q_whole_box(h5q_describe(dataset->object)->shape);
+    if (r->given_up == dataset->id || !whole.elements) return true;
     r->given_up = dataset->id;
-    box_list lost = {0};
+    h5q_box_list lost = {0};
     h5q_add_to_boxes(&lost, &whole, &r->failure);
     if (h5q_ok(&r->failure)) h5q_add_lost_attribute(r->salvager.writer, dataset, &lost, &r->failure);
     h5q_free_box_list(&lost);

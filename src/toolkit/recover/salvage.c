@@ -55,14 +55,14 @@ static bool spend(salvager *s, uint64_t bytes) {
 }
 
 /* The size of all the chunks that the boxes touch. */
-static uint64_t bytes_of_chunks(const box_list *boxes, const uint64_t *chunk_dims, size_t element_size) {
+static uint64_t bytes_of_chunks(const h5q_box_list *boxes, const uint64_t *chunk_dims, size_t element_size) {
     uint64_t total = 0;
-    for (size_t i = 0; i < count_boxes(boxes); i++) {
-        box b = h5q_listed_box(boxes, i);
+    for (size_t i = 0; i < h5q_count_boxes(boxes); i++) {
+        h5q_box b = h5q_listed_box(boxes, i);
         uint64_t bytes = element_size;
         for (unsigned d = 0; d < b.rank; d++)
             bytes =
-                h5q_mul(bytes, h5q_round_up(h5q_add(b.start[d] % chunk_dims[d], b.dims[d]), chunk_dims[d]));
+                h5q_mul(bytes, h5q_round_up(h5q_add(b.first[d] % chunk_dims[d], b.length[d]), chunk_dims[d]));
         total = h5q_add(total, bytes);
     }
     return total;
@@ -70,19 +70,19 @@ static uint64_t bytes_of_chunks(const box_list *boxes, const uint64_t *chunk_dim
 
 /* A chunk that is partly lost, or a contiguous dataset, takes all its space however little of it is left. */
 static uint64_t bytes_of_partial_chunks(const h5q_object *dataset, const assessment *damage) {
-    box chunk = h5q_chunk_shape_of(dataset);
+    h5q_box chunk = h5q_chunk_shape_of(dataset);
     uint64_t count = 0, size = h5q_describe(dataset)->type->size;
     for (size_t i = 0; i < damage->chunks.count; i++)
         count += ((const stored_chunk *)damage->chunks.items)[i].state == CHUNK_PARTLY_LOST;
     if (h5q_describe(dataset)->storage->layout != H5Q_CHUNKED)
         return h5q_mul(damage->lost_storage.elements, size);
-    return h5q_mul(count, h5q_mul(h5q_elements_in_box(&chunk), size));
+    return h5q_mul(count, h5q_mul(chunk.elements, size));
 }
 
 static void choose_small_chunks(salvager *s, const h5q_object *dataset, assessment *damage,
                                 h5q_storage *storage) {
-    box largest = h5q_box_of_chunk(dataset, 0);
-    h5q_choose_chunks(&(h5q_shape){.rank = largest.rank, .dims = largest.dims},
+    h5q_box largest = h5q_box_of_chunk(dataset, 0);
+    h5q_choose_chunks(&(h5q_shape){.rank = largest.rank, .dims = largest.length},
                       h5q_describe(dataset)->type->size, H5Q_USUAL_CHUNK_BYTES, s->chunk_dims);
     storage->layout = H5Q_CHUNKED;
     storage->allocation = H5Q_ALLOCATE_BY_CHUNK;
@@ -117,7 +117,7 @@ bool h5q_plan_salvage(salvager *s, const h5q_object *dataset, assessment *damage
 
     /* What is left unwritten becomes NaN, and so do the chunks that never were written. */
     storage->fill = s->substitute.data;
-    box_list lost = h5q_join_box_lists(&damage->lost_storage, &damage->unwritten, err);
+    h5q_box_list lost = h5q_join_box_lists(&damage->lost_storage, &damage->unwritten, err);
     h5q_free_box_list(&damage->lost_storage);
     h5q_free_box_list(&damage->unwritten);
     damage->lost_storage = lost;
@@ -132,10 +132,10 @@ typedef struct {
     const h5q_info *info;
 } salvage;
 
-static bool write_box(const salvage *job, const box *b, const void *values, h5q_error *err) {
+static bool write_box(const salvage *job, const h5q_box *b, const void *values, h5q_error *err) {
     bool is_scalar = job->info->shape->rank == 0;
-    return h5q_write_box(job->salvager->writer, job->place->id, is_scalar ? NULL : b->start,
-                         is_scalar ? NULL : b->dims, values, err) == H5Q_OK;
+    return h5q_write_box(job->salvager->writer, job->place->id, is_scalar ? NULL : b->first,
+                         is_scalar ? NULL : b->length, values, err) == H5Q_OK;
 }
 
 static bool copy_whole_chunks(const salvage *job, const assessment *damage, h5q_error *err) {
@@ -145,8 +145,8 @@ static bool copy_whole_chunks(const salvage *job, const assessment *damage, h5q_
     for (size_t i = 0; i < damage->chunks.count && h5q_ok(err); i++) {
         const stored_chunk *stored = (const stored_chunk *)damage->chunks.items + i;
         if (!h5q_is_carried_whole(dataset, stored)) continue;
-        box part = h5q_box_of_chunk(dataset, stored->ordinal);
-        h5q_chunk chunk = {part.start, stored->stored.offset, stored->stored.size, stored->skipped};
+        h5q_box part = h5q_box_of_chunk(dataset, stored->ordinal);
+        h5q_chunk chunk = {part.first, stored->stored.offset, stored->stored.size, stored->skipped};
         if (h5q_advance(job->salvager->assessor->progress, chunk.size, err) &&
             h5q_buffer_reserve(&bytes, chunk.size, err) &&
             h5q_read_at(space, chunk.offset - space->info.user_block, bytes.data, chunk.size, "chunk", err))
@@ -164,15 +164,15 @@ static bool write_batch(void *context, const element_batch *batch, h5q_error *er
     for (size_t start = 0, end; start < count; start = end + 1) {
         for (end = start; end < count && !batch->lost[end];) end++;
         const uint8_t *values = batch->elements + start * size;
-        run rest = {batch->range.first + start, end - start};
-        for (box part; h5q_take_box(batch->chunk, &rest, UINT64_MAX, &part);
-             values += h5q_elements_in_box(&part) * size)
+        h5q_stretch rest = {batch->range.first + start, end - start};
+        for (h5q_box part; h5q_take_box(batch->chunk, &rest, UINT64_MAX, &part);
+             values += part.elements * size)
             if (!write_box(job, &part, values, err)) return false;
     }
     return true;
 }
 
-static bool write_substitutes(const salvage *job, const box_list *lost, h5q_error *err) {
+static bool write_substitutes(const salvage *job, const h5q_box_list *lost, h5q_error *err) {
     salvager *s = job->salvager;
     size_t size = job->info->type->size, count = h5q_min(PIECE_BYTES / size, lost->elements);
     assert(count && size <= LARGEST_SUBSTITUTE);
@@ -180,9 +180,9 @@ static bool write_substitutes(const salvage *job, const box_list *lost, h5q_erro
     uint8_t *values = h5q_alloc_zeroed(count, size, err);
     if (!values) return false;
     for (size_t i = 0; i < count; i++) memcpy(values + i * size, s->substitute.data, size);
-    for (size_t i = 0; i < count_boxes(lost) && h5q_ok(err); i++) {
-        box whole = h5q_listed_box(lost, i), part;
-        run rest = {0, h5q_elements_in_box(&whole)};
+    for (size_t i = 0; i < h5q_count_boxes(lost) && h5q_ok(err); i++) {
+        h5q_box whole = h5q_listed_box(lost, i), part;
+        h5q_stretch rest = {0, whole.elements};
         while (h5q_take_box(&whole, &rest, count, &part))
             if (!write_box(job, &part, values, err) || !h5q_advance(s->assessor->progress, 0, err)) break;
     }
@@ -192,12 +192,12 @@ static bool write_substitutes(const salvage *job, const box_list *lost, h5q_erro
 
 /* The attribute has one dimension, as netCDF allows no more. The list of an earlier recovery keeps its name.
  */
-bool h5q_add_lost_attribute(h5q_writer *writer, const h5q_copy_place *dataset, const box_list *lost,
+bool h5q_add_lost_attribute(h5q_writer *writer, const h5q_copy_place *dataset, const h5q_box_list *lost,
                             h5q_error *err) {
     char name[sizeof LOST_ATTRIBUTE "_4294967295"] = LOST_ATTRIBUTE;
     for (unsigned number = 2; h5q_has_attribute(dataset->object, name); number++)
         snprintf(name, sizeof name, LOST_ATTRIBUTE "_%u", number);
-    uint64_t count = 2 * count_boxes(lost) * lost->rank;
+    uint64_t count = 2 * h5q_count_boxes(lost) * lost->rank;
     h5q_new_attribute attribute = {.size = sizeof attribute,
                                    .name = name,
                                    .type = h5q_type_of(H5Q_UINT64),
@@ -211,7 +211,7 @@ bool h5q_salvage_values(salvager *s, const h5q_copy_place *place, assessment *da
     if (!copy_whole_chunks(&job, damage, err) ||
         !h5q_visit_elements(s->assessor, place->object, damage, write_batch, &job, err))
         return false;
-    box_list lost = h5q_join_box_lists(&damage->lost_storage, &damage->lost_targets, err);
+    h5q_box_list lost = h5q_join_box_lists(&damage->lost_storage, &damage->lost_targets, err);
     if (h5q_ok(err) && lost.elements && (!s->writes_substitutes || write_substitutes(&job, &lost, err)))
         h5q_add_lost_attribute(s->writer, place, &lost, err);
     h5q_free_box_list(&lost);

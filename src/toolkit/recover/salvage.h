@@ -27,7 +27,7 @@ bool h5q_plan_salvage(salvager *s, const h5q_object *dataset, assessment *damage
 bool h5q_salvage_values(salvager *s, const h5q_copy_place *place, assessment *damage, h5q_error *err);
 
 /* Add the attribute that lists the lost values of the dataset in hand. */
-bool h5q_add_lost_attribute(h5q_writer *writer, const h5q_copy_place *dataset, const box_list *lost,
+bool h5q_add_lost_attribute(h5q_writer *writer, const h5q_copy_place *dataset, const h5q_box_list *lost,
                             h5q_error *err);
 
 #endif

@@ -9,23 +9,24 @@ enum { MOST_RANGES_LISTED = 4 };
 typedef struct {
     uint64_t count;
     size_t range_count;
-    run ranges[MOST_RANGES_LISTED];
+    h5q_stretch ranges[MOST_RANGES_LISTED];
 } intact_rows;
 
 static void add_rows(intact_rows *rows, uint64_t start, uint64_t stop) {
     if (start >= stop) return;
-    if (rows->range_count < MOST_RANGES_LISTED) rows->ranges[rows->range_count] = (run){start, stop - start};
+    if (rows->range_count < MOST_RANGES_LISTED)
+        rows->ranges[rows->range_count] = (h5q_stretch){start, stop - start};
     rows->range_count++;
     rows->count += stop - start;
 }
 
-static intact_rows find_intact_rows(uint64_t all_rows, const box_list *lost) {
+static intact_rows find_intact_rows(uint64_t all_rows, const h5q_box_list *lost) {
     intact_rows rows = {0};
     uint64_t next = 0;
-    for (size_t i = 0; i < count_boxes(lost); i++) {
-        box b = h5q_listed_box(lost, i);
-        add_rows(&rows, next, b.start[0]);
-        next = h5q_max(next, b.start[0] + b.dims[0]);
+    for (size_t i = 0; i < h5q_count_boxes(lost); i++) {
+        h5q_box b = h5q_listed_box(lost, i);
+        add_rows(&rows, next, b.first[0]);
+        next = h5q_max(next, b.first[0] + b.length[0]);
     }
     add_rows(&rows, next, all_rows);
     return rows;
@@ -34,7 +35,7 @@ static intact_rows find_intact_rows(uint64_t all_rows, const box_list *lost) {
 static void append_ranges(h5q_textbuf *t, const intact_rows *rows) {
     h5q_text_add(t, rows->count == 1 ? "row " : "rows ");
     for (size_t i = 0; i < rows->range_count; i++) {
-        run range = rows->ranges[i];
+        h5q_stretch range = rows->ranges[i];
         if (i) h5q_text_add(t, i + 1 == rows->range_count ? " and " : ", ");
         h5q_text_unsigned(t, range.first);
         if (range.count > 1) h5q_text_printf(t, " to %" PRIu64, range.first + range.count - 1);
@@ -46,18 +47,19 @@ static const char *verb_for(uint64_t count) {
 }
 
 /* As slices, in the syntax of Python and of --slice. */
-static void append_boxes(h5q_textbuf *t, const box_list *lost) {
-    size_t count = count_boxes(lost), listed = h5q_min(count, MOST_RANGES_LISTED);
+static void append_boxes(h5q_textbuf *t, const h5q_box_list *lost) {
+    size_t count = h5q_count_boxes(lost), listed = h5q_min(count, MOST_RANGES_LISTED);
     for (size_t i = 0; i < listed; i++) {
-        box b = h5q_listed_box(lost, i);
+        h5q_box b = h5q_listed_box(lost, i);
         for (unsigned d = 0; d < b.rank; d++)
-            h5q_text_printf(t, "%s%" PRIu64 ":%" PRIu64, d ? "," : " [", b.start[d], b.start[d] + b.dims[d]);
+            h5q_text_printf(t, "%s%" PRIu64 ":%" PRIu64, d ? "," : " [", b.first[d],
+                            b.first[d] + b.length[d]);
         h5q_text_char(t, ']');
     }
     if (count > listed) h5q_text_printf(t, " and %zu more", count - listed);
 }
 
-static void append_partial_loss(h5q_textbuf *t, const h5q_shape *shape, const box_list *lost) {
+static void append_partial_loss(h5q_textbuf *t, const h5q_shape *shape, const h5q_box_list *lost) {
     uint64_t intact = shape->elements - lost->elements, all_rows = shape->dims[0];
     intact_rows rows = find_intact_rows(all_rows, lost);
     uint64_t others = intact - rows.count * (shape->elements / all_rows);
@@ -81,7 +83,7 @@ static void append_partial_loss(h5q_textbuf *t, const h5q_shape *shape, const bo
 void h5q_append_intact_values(h5q_textbuf *t, const h5q_shape *shape, const assessment *damage) {
     assert(has_losses(damage));
     h5q_error failure;
-    box_list lost = h5q_join_box_lists(&damage->lost_storage, &damage->lost_targets, h5q_clear(&failure));
+    h5q_box_list lost = h5q_join_box_lists(&damage->lost_storage, &damage->lost_targets, h5q_clear(&failure));
     if (!h5q_ok(&failure))
         h5q_text_fail(t);
     else if (shape->elements == 1)
@@ -93,7 +95,7 @@ void h5q_append_intact_values(h5q_textbuf *t, const h5q_shape *shape, const asse
     h5q_free_box_list(&lost);
 }
 
-void h5q_append_unwritten_values(h5q_textbuf *t, const h5q_shape *shape, const box_list *unwritten) {
+void h5q_append_unwritten_values(h5q_textbuf *t, const h5q_shape *shape, const h5q_box_list *unwritten) {
     if (unwritten->elements == shape->elements) {
         h5q_text_add(t, "it was never written, and reads as the fill value");
         return;

@@ -12,7 +12,7 @@
 void h5q_append_intact_values(h5q_textbuf *t, const h5q_shape *shape, const assessment *damage);
 
 /* Such as "70 of 110 values were never written, and read as the fill value: [4:11,0:10]". */
-void h5q_append_unwritten_values(h5q_textbuf *t, const h5q_shape *shape, const box_list *unwritten);
+void h5q_append_unwritten_values(h5q_textbuf *t, const h5q_shape *shape, const h5q_box_list *unwritten);
 
 /* Whether the item is lost, or has lost values or links. */
 bool h5q_has_summary(const inventory_item *it);
