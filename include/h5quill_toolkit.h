@@ -197,6 +197,33 @@ typedef struct h5q_repack_options {
 h5q_status h5q_repack(h5q_file *source, const char *target, const h5q_repack_options *options,
                       h5q_error *error);
 
+/* What becomes of a reference to an object that is not among those copied. */
+typedef enum h5q_outer_references {
+    /* In the same file it keeps its target. From another file the target is copied too, and gets the path
+     * that it had if that is free. */
+    H5Q_KEEP_OUTER_REFERENCES,
+    H5Q_COPY_OUTER_TARGETS,   /* the target is copied in any case, and gets a name in the root group */
+    H5Q_DROP_OUTER_REFERENCES /* it becomes null */
+} h5q_outer_references;
+
+/* Every field's default is zero. */
+typedef struct h5q_copy_options {
+    size_t size;
+    bool is_shallow; /* of a group, copy the members but not what is under them */
+    bool omits_attributes;
+    bool expands_soft_links, expands_external_links; /* copy what they lead to, if they lead anywhere */
+    h5q_outer_references references;
+    h5q_progress_fn *progress;
+    void *context;
+} h5q_copy_options;
+
+/* Copy an object and all under it, from any open file, to `path` from a `group` of a file under edit (see
+ * h5quill_edit.h). Chunks are copied as stored, and references lead to the copies. So do a virtual dataset's
+ * mappings to its own file, or else they name the file that it came from. Anything that cannot be carried
+ * over fails the call, which then makes no link. `options` may be NULL. */
+h5q_status h5q_copy_object(const h5q_object *source, const h5q_object *group, const char *path,
+                           const h5q_copy_options *options, h5q_error *error);
+
 /* ---- Recovering ---- */
 
 typedef enum h5q_recovery_verdict {

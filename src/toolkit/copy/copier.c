@@ -9,12 +9,12 @@
 /* The ids of objects in other files count from here, which is past any address that can be read. */
 #define FIRST_FOREIGN_ID (H5Q_FIRST_SPARE_ID / 2)
 
-h5q_copier *h5q_open_copier(h5q_file *file, h5q_writer *writer, const h5q_copy_settings *settings,
+h5q_copier *h5q_open_copier(h5q_file *file, h5q_copy_output output, const h5q_copy_settings *settings,
                             h5q_error *err) {
     h5q_copier *copier = h5q_alloc(sizeof *copier, h5q_clear(err));
     if (!copier) return NULL;
     *copier = (h5q_copier){.file = file,
-                           .writer = writer,
+                           .output = output,
                            .settings = settings,
                            .heap = h5q_open_heap(file, err),
                            .paths = {.budget = UINT64_MAX},
@@ -46,7 +46,7 @@ bool h5q_copy_user_block(h5q_copier *copier, h5q_error *err) {
     if (!bytes) return false;
     h5q_error cause;
     if (space->store->read(space->store, 0, bytes, size, h5q_clear(&cause))) {
-        h5q_set_user_block(copier->writer, bytes, size, err);
+        h5q_set_user_block(copier->output.writer, bytes, size, err);
     } else {
         h5q_explain(&cause, "user block");
         h5q_lose(copier, &(h5q_copy_place){.path = "/"}, H5Q_LOST_VALUES, &cause, err);
@@ -62,6 +62,21 @@ bool h5q_lose(const h5q_copier *copier, const h5q_copy_place *place, h5q_loss_ki
     if (cause->code == H5Q_NOMEM) *err = *cause;
     return h5q_ok(err) &&
            h5q_may_go_on(copier->settings->lose(copier->settings->context, place, kind, cause), err);
+}
+
+bool h5q_allow_only_harmless_loss(h5q_file *file, const h5q_copy_place *place, h5q_loss_kind kind,
+                                  const h5q_error *cause, h5q_error *loss) {
+    h5q_error placed = *cause;
+    if (place->attribute) h5q_explain(&placed, "attribute \"%s\"", place->attribute);
+    h5q_explain(&placed, "%s", place->path);
+    /* A link or reference that leads nowhere held nothing, unless its target merely could not be read. */
+    bool is_harmless =
+        kind == H5Q_LOST_TARGET && (cause->code == H5Q_NOT_FOUND || cause->code == H5Q_CORRUPT);
+    if (is_harmless)
+        h5q_give_warning(&file->space, &placed);
+    else
+        *loss = placed;
+    return is_harmless;
 }
 
 bool h5q_blame_writer(const h5q_error *fault, h5q_error *cause, h5q_error *err) {

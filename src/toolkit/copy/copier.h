@@ -13,6 +13,7 @@
 typedef enum {
     H5Q_UNSEEN,
     H5Q_WANTED, /* the new file has its id somewhere, so it must be added */
+    H5Q_ADDED,  /* ahead of its turn, without attributes, values or links */
     H5Q_COPIED,
     H5Q_REFUSED /* the writer would not take it */
 } h5q_copy_state;
@@ -25,14 +26,16 @@ typedef struct {
 
 struct h5q_copier {
     h5q_file *file;
-    h5q_writer *writer;
+    h5q_copy_output output;
     const h5q_copy_settings *settings;
     h5q_heap *heap;
 
     h5q_map states;      /* from an id to its h5q_copy_state */
     h5q_map foreign_ids; /* from the number of another file and an address in it, to an id */
     h5q_vector wanted;   /* of h5q_wanted_object */
-    h5q_arena paths;     /* of the wanted objects */
+    size_t wanted_done;
+    h5q_arena paths;      /* of the wanted objects */
+    unsigned depth_ahead; /* the calls of h5q_want_added that are under way */
 
     h5q_arena names; /* of other files, as the copy has them; freed after each link and dataset */
     bool knows_folder, is_beside_original, has_warned_of_names;
@@ -69,7 +72,9 @@ static inline bool h5q_is_own_file(const h5q_mapping *mapping) {
 
 /* renaming.c: the name by which the copy reaches a file that the original names. On failure it is `name`. */
 const char *h5q_name_for_copy(h5q_copier *copier, const char *name, h5q_file_use use, h5q_error *err);
-/* The same for all the files that a dataset names. */
+/* The absolute folder of a file, with no symbolic link in it, in PATH_MAX bytes. False if there is none. */
+bool h5q_resolve_folder_of(const char *path, char *resolved, h5q_error *err);
+/* As h5q_name_for_copy, for all the files that a dataset names. */
 bool h5q_rename_files_of(h5q_copier *copier, h5q_storage *storage, h5q_error *err);
 
 /* 0 for want of memory. */
@@ -87,7 +92,9 @@ uint64_t h5q_want_object(h5q_copier *copier, h5q_file *file, uint64_t address, c
                          h5q_error *err);
 
 /* object.c: all of an object but its links. Its state then tells whether it was lost. */
-bool h5q_copy_object(h5q_copier *copier, const h5q_copy_place *place, h5q_error *err);
+bool h5q_copy_contents(h5q_copier *copier, const h5q_copy_place *place, h5q_error *err);
+/* Want an object and add it at once, as a file under edit cannot use an id before it has the object. */
+bool h5q_want_added(h5q_copier *copier, h5q_file *file, uint64_t address, h5q_error *err);
 
 /* storage.c: set how the copy of a dataset is stored. `chunk_dims` is room for a chunk's dimensions. Fails
  * with a cause if the dataset cannot be carried over. */

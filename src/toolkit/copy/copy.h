@@ -1,4 +1,4 @@
-/* Copying objects from an open file to a writer. `repack` stops at the first loss, and `recover` goes on.
+/* Copying objects from an open file to an output. `repack` stops at the first loss, and `recover` goes on.
  *
  * A copier remembers what it has copied, so an object with several names is copied once, and references and
  * committed types lead to the copies. The callbacks run one at a time, but not always on the calling thread.
@@ -9,6 +9,7 @@
 
 #include "core/write/declare.h"
 #include "toolkit/copy/guard.h"
+#include "toolkit/copy/output.h"
 #include "toolkit/job/progress.h"
 
 typedef struct h5q_copier h5q_copier;
@@ -55,18 +56,32 @@ typedef struct {
      * yourself; otherwise the copier does that next. */
     bool (*added)(void *context, const h5q_copy_place *place, bool *has_values);
 
+    /* Whether an object lies outside the part of the file that was asked for. Dimension scales forget such
+     * datasets. */
+    bool (*is_outside)(void *context, const h5q_file *file, uint64_t address);
+
+    /* Asked of the target of a reference that has not been met yet. Here false makes the reference null. */
+    bool (*follows_reference)(void *context, h5q_file *file, uint64_t address, h5q_error *err);
+
     h5q_guard *guard; /* told of the files that the copied links and datasets name; may be NULL */
     h5q_progress
         *progress; /* advanced by the stored bytes that are copied, and at each object; may be NULL */
 
     bool detaches_lost; /* dimension scales forget the datasets that do not open */
     bool inlines;       /* virtual datasets, external raw data and external links become plain contents */
+    bool expands_soft_links, expands_external_links; /* into hard links, unless they lead nowhere */
+    bool trusts_chunks; /* those that are copied as stored are not decoded, so damage is copied with them */
     const struct h5q_link_choice *choice; /* see link_choice.h; NULL for all links */
     const struct h5q_subset *subset;      /* see subset.h; NULL for all values */
 } h5q_copy_settings;
 
+/* For the `lose` callback of a job that the first loss ends. A harmless one becomes a warning of `file`. Any
+ * other goes to `loss`, after the path of its object, and the result is false. */
+bool h5q_allow_only_harmless_loss(h5q_file *file, const h5q_copy_place *place, h5q_loss_kind kind,
+                                  const h5q_error *cause, h5q_error *loss);
+
 /* All three must outlive the copier. */
-h5q_copier *h5q_open_copier(h5q_file *file, h5q_writer *writer, const h5q_copy_settings *settings,
+h5q_copier *h5q_open_copier(h5q_file *file, h5q_copy_output output, const h5q_copy_settings *settings,
                             h5q_error *err);
 void h5q_close_copier(h5q_copier *copier);
 

@@ -13,6 +13,8 @@ static bool is_reference_list(const h5q_copy_place *place) {
 
 static bool is_left_out(const h5q_copier *copier, h5q_file *file, uint64_t address) {
     if (h5q_choice_leaves_out(copier->settings->choice, file, address)) return true;
+    const h5q_copy_settings *settings = copier->settings;
+    if (settings->is_outside && settings->is_outside(settings->context, file, address)) return true;
     h5q_error cause;
     return copier->settings->detaches_lost && address != H5Q_NO_ADDRESS && !h5q_has_copied(copier, address) &&
            !h5q_check_opens(file, address, &cause);
@@ -22,7 +24,8 @@ bool h5q_detach_left_out(h5q_copier *copier, const h5q_copy_place *place, uint8_
                          uint64_t *count) {
     const h5q_copy_settings *settings = copier->settings;
     const h5q_object *list = place->object;
-    if ((!settings->choice && !settings->detaches_lost) || !is_reference_list(place)) return false;
+    if ((!settings->choice && !settings->detaches_lost && !settings->is_outside) || !is_reference_list(place))
+        return false;
 
     size_t size = list->info.type->size;
     const h5q_member *dataset = &list->info.type->members[0];

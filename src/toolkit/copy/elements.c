@@ -42,7 +42,7 @@ static bool translate_variable(translation *t, const h5q_part *leaf, uint8_t *el
     if (items.copy)
         translate_leaves(t, leaf->children, (h5q_strided){items.copy, type->base->size, items.count});
     if (h5q_ok(t->err) &&
-        h5q_make_variable(t->copier->writer, type, items.values, items.count, element, &cause) != H5Q_OK)
+        h5q_output_variable(t->copier->output, type, items.values, items.count, element, &cause) != H5Q_OK)
         lose_to_writer(t, &cause, type, element);
     h5q_release_items(&items);
     return h5q_ok(t->err);
@@ -72,19 +72,31 @@ static bool translate_reference(translation *t, const h5q_type *type, uint8_t *e
         return lose_value(t, &cause, type, element);
     }
     if (is_local) {
-        copy.address = h5q_id_of(copier, file, original->address, t->err);
-        if (!copy.address) return false;
-        h5q_copy_state state = h5q_state_of(copier, copy.address);
-        if (state == H5Q_REFUSED) {
-            h5q_set_error(&cause, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS, "it could not be copied");
+        const h5q_copy_settings *settings = copier->settings;
+        uint64_t address = original->address, id = h5q_id_of(copier, file, address, t->err);
+        if (!id) return false;
+        if (h5q_state_of(copier, id) == H5Q_UNSEEN) {
+            if (!check_is_kept(t, address, &cause)) return lose_value(t, &cause, type, element);
+            if (!h5q_check_opens(file, address, &cause))
+                return make_null(&t->lost_target, &cause, type, element);
+            if (settings->follows_reference &&
+                !settings->follows_reference(settings->context, file, address, t->err))
+                return memset(element, 0, type->size);
+        }
+        if (copier->output.edit && h5q_state_of(copier, id) < H5Q_ADDED) {
+            /* Adding the target may use the heap, so the reference is fetched again. */
+            if (!h5q_want_added(copier, file, address, t->err)) return false;
+            original = h5q_fetch_reference(copier->heap, t->array, type, element, &cause);
+            if (!original) return lose_value(t, &cause, type, element);
+            copy = *original;
+        }
+        if (h5q_state_of(copier, id) == H5Q_REFUSED) {
+            h5q_set_error(h5q_clear(&cause), H5Q_UNSUPPORTED, H5Q_NO_ADDRESS, "it could not be copied");
             return make_null(&t->lost_target, &cause, type, element);
         }
-        if (state == H5Q_UNSEEN && !check_is_kept(t, original->address, &cause))
-            return lose_value(t, &cause, type, element);
-        if (state == H5Q_UNSEEN && !h5q_check_opens(file, original->address, &cause))
-            return make_null(&t->lost_target, &cause, type, element);
+        copy.address = id;
     }
-    if (h5q_make_reference(copier->writer, type, &copy, element, &cause) != H5Q_OK)
+    if (h5q_output_reference(copier->output, type, &copy, element, &cause) != H5Q_OK)
         return lose_to_writer(t, &cause, type, element);
     return !is_local || h5q_want_object(copier, file, original->address, NULL, t->err);
 }

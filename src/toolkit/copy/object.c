@@ -12,7 +12,9 @@
 /* The type of a dataset or attribute as the writer takes it: a committed type's address becomes an id. */
 static bool name_type(h5q_copier *copier, const h5q_info *info, h5q_type *type, h5q_error *err) {
     *type = *info->type;
-    if (type->address != H5Q_NO_ADDRESS) type->address = h5q_id_of(copier, info->file, type->address, err);
+    if (type->address == H5Q_NO_ADDRESS) return true;
+    if (copier->output.edit) h5q_want_added(copier, info->file, type->address, err);
+    type->address = h5q_id_of(copier, info->file, type->address, err);
     return h5q_ok(err);
 }
 
@@ -36,7 +38,7 @@ static bool add_attribute(h5q_copier *copier, const h5q_copy_place *place, const
                               .shape = shape,
                               .values = values};
     h5q_error fault;
-    if (h5q_add_attribute(copier->writer, place->id, &copy, &fault) != H5Q_OK)
+    if (h5q_output_attribute(copier->output, place->id, &copy, &fault) != H5Q_OK)
         return h5q_lose_to_writer(copier, place, H5Q_LOST_ATTRIBUTES, &fault, err);
     return want_type(copier, &attribute->info, err);
 }
@@ -176,46 +178,72 @@ static bool add_object(h5q_copier *copier, const h5q_copy_place *place, const h5
     copy.keeps_filter_values = storage && h5q_keeps_chunks(info, storage) && !info->type->indirect;
 
     h5q_error fault, cause;
-    if (h5q_add_object(copier->writer, &copy, &fault) != H5Q_OK) {
+    if (h5q_output_object(copier->output, &copy, &fault) != H5Q_OK) {
         h5q_blame_writer(&fault, h5q_clear(&cause), err);
         return refuse(copier, place, &cause, err);
     }
-    return h5q_map_put(&copier->states, 0, place->id, H5Q_COPIED, err) &&
+    return h5q_map_put(&copier->states, 0, place->id, H5Q_ADDED, err) &&
            (!storage || want_type(copier, info, err));
 }
 
+/* Adding the target of a reference in the fill value may come here again, so that value is dealt with first,
+ * and in memory of its own. */
 static bool add_dataset(h5q_copier *copier, const h5q_copy_place *place, h5q_storage *storage,
                         uint64_t *chunk_dims, h5q_error *err) {
     const h5q_copy_settings *settings = copier->settings;
     h5q_error cause;
     if (!h5q_plan_storage(copier, place->object, storage, chunk_dims, h5q_clear(&cause)))
         return refuse(copier, place, &cause, err);
-    h5q_arena_free(&copier->names);
-    if (!h5q_rename_files_of(copier, storage, err)) return false;
-    if (settings->choose_storage &&
-        !h5q_may_go_on(settings->choose_storage(settings->context, place, storage), err))
-        return false;
-    const h5q_type *type = place->object->info.type;
-    if (!type->indirect || !storage->fill) return add_object(copier, place, storage, err);
+    if (h5q_state_of(copier, place->id) == H5Q_ADDED) return true;
 
-    h5q_storage translated = *storage;
-    void *fill = h5q_buffer_reserve(&copier->elements, type->size, err);
-    if (!fill) return false;
-    translated.fill = memcpy(fill, storage->fill, type->size);
-    return h5q_translate_elements(copier, place, fill, 1, NULL, err) &&
-           add_object(copier, place, &translated, err);
+    const h5q_type *type = place->object->info.type;
+    void *fill = type->indirect && storage->fill ? h5q_alloc(type->size, err) : NULL;
+    if (fill) h5q_translate_elements(copier, place, memcpy(fill, storage->fill, type->size), 1, NULL, err);
+    h5q_arena_free(&copier->names);
+    if (h5q_ok(err) && h5q_rename_files_of(copier, storage, err) &&
+        h5q_may_go_on(
+            !settings->choose_storage || settings->choose_storage(settings->context, place, storage), err)) {
+        h5q_storage translated = *storage;
+        if (fill) translated.fill = fill;
+        add_object(copier, place, &translated, err);
+    }
+    free(fill);
+    return h5q_ok(err);
 }
 
-bool h5q_copy_object(h5q_copier *copier, const h5q_copy_place *place, h5q_error *err) {
+/* Unless that has been done. `storage` is set for a dataset. */
+static bool add_any(h5q_copier *copier, const h5q_copy_place *place, h5q_storage *storage,
+                    uint64_t *chunk_dims, h5q_error *err) {
+    if (place->object->info.kind == H5Q_DATASET) return add_dataset(copier, place, storage, chunk_dims, err);
+    return h5q_state_of(copier, place->id) == H5Q_ADDED || add_object(copier, place, NULL, err);
+}
+
+bool h5q_want_added(h5q_copier *copier, h5q_file *file, uint64_t address, h5q_error *err) {
+    enum { DEEPEST = 16 };
+    uint64_t id = h5q_want_object(copier, file, address, NULL, err);
+    if (!id || h5q_state_of(copier, id) != H5Q_WANTED) return id;
+    if (copier->depth_ahead == DEEPEST)
+        return h5q_fail(err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS, "fill values refer to one another's datasets");
+    h5q_object *object = h5q_open_address(file, address, err);
+    if (!object) return false;
+    h5q_storage storage;
+    uint64_t chunk_dims[H5Q_MAX_RANK];
+    copier->depth_ahead++;
+    add_any(copier, &(h5q_copy_place){.path = "an object that it refers to", .object = object, .id = id},
+            &storage, chunk_dims, err);
+    copier->depth_ahead--;
+    h5q_close_object(object);
+    return h5q_ok(err);
+}
+
+bool h5q_copy_contents(h5q_copier *copier, const h5q_copy_place *place, h5q_error *err) {
     const h5q_copy_settings *settings = copier->settings;
     bool is_dataset = place->object->info.kind == H5Q_DATASET;
     h5q_storage storage;
     uint64_t chunk_dims[H5Q_MAX_RANK];
-    if (is_dataset)
-        add_dataset(copier, place, &storage, chunk_dims, err);
-    else
-        add_object(copier, place, NULL, err);
-    if (!h5q_ok(err) || h5q_state_of(copier, place->id) != H5Q_COPIED) return h5q_ok(err);
+    if (!add_any(copier, place, &storage, chunk_dims, err) || h5q_state_of(copier, place->id) != H5Q_ADDED ||
+        !h5q_map_put(&copier->states, 0, place->id, H5Q_COPIED, err))
+        return h5q_ok(err);
 
     bool has_values = false;
     if (!copy_attributes(copier, place, err) ||

@@ -2,7 +2,6 @@
  * name beside the file that holds it, so each name is changed to lead to the same file as before. */
 #include "core/base/url.h"
 #include "toolkit/copy/copier.h"
-#include "toolkit/copy/target.h"
 #include "toolkit/text/text.h"
 
 #include <limits.h>
@@ -14,7 +13,7 @@ typedef struct {
     const char *name;
 } location;
 
-static bool resolve_folder_of(const char *path, char *resolved, h5q_error *err) {
+bool h5q_resolve_folder_of(const char *path, char *resolved, h5q_error *err) {
     char *folder = h5q_format(err, "%.*s.", h5q_folder_length(path), path);
     bool is_resolved = folder && realpath(folder, resolved);
     free(folder);
@@ -30,11 +29,11 @@ static bool take_first(void *context, const h5q_found_file *found) {
 
 /* If the original is a symbolic link, readers also search beside the file that it leads to. */
 static bool is_beside_original(const h5q_copier *copier, h5q_error *err) {
-    const char *own = h5q_folder_of(copier->writer);
+    const char *own = copier->output.folder;
     char folder[PATH_MAX], file[PATH_MAX];
-    if (!resolve_folder_of(copier->file->name, folder, err) || strcmp(folder, own) != 0) return false;
+    if (!h5q_resolve_folder_of(copier->file->name, folder, err) || strcmp(folder, own) != 0) return false;
     return !realpath(copier->file->name, file) ||
-           (resolve_folder_of(file, folder, err) && strcmp(folder, own) == 0);
+           (h5q_resolve_folder_of(file, folder, err) && strcmp(folder, own) == 0);
 }
 
 /* The way from one absolute folder to another, with a slash at its end unless it is empty. Two folders that
@@ -70,6 +69,7 @@ const char *h5q_name_for_copy(h5q_copier *copier, const char *name, h5q_file_use
         if (name[0] != '/') warn_once(copier, name, "which the copy will seek beside itself");
         return name;
     }
+    if (!copier->output.folder) return name;
     if (!copier->knows_folder) copier->is_beside_original = is_beside_original(copier, err);
     copier->knows_folder = true;
     if (copier->is_beside_original) return name;
@@ -78,10 +78,10 @@ const char *h5q_name_for_copy(h5q_copier *copier, const char *name, h5q_file_use
     h5q_find_named_files(original, name, use, take_first, &where, err);
     if (where.name[0] == '/') return name;
     /* A file that is missing now is expected to appear beside the original. */
-    if (!where.is_found && (use == H5Q_RAW_DATA_FILE || !resolve_folder_of(original, where.folder, err)))
+    if (!where.is_found && (use == H5Q_RAW_DATA_FILE || !h5q_resolve_folder_of(original, where.folder, err)))
         return name;
 
-    const char *own = h5q_folder_of(copier->writer);
+    const char *own = copier->output.folder;
     size_t length = strlen(own);
     bool is_below =
         strncmp(where.folder, own, length) == 0 && (!where.folder[length] || where.folder[length] == '/');

@@ -31,17 +31,7 @@ typedef struct {
 
 static bool lose(void *context, const h5q_copy_place *place, h5q_loss_kind kind, const h5q_error *cause) {
     repacking *r = context;
-    h5q_error placed = *cause;
-    if (place->attribute) h5q_explain(&placed, "attribute \"%s\"", place->attribute);
-    h5q_explain(&placed, "%s", place->path);
-    /* A link or reference that leads nowhere held nothing, unless its target merely could not be read. */
-    bool is_harmless =
-        kind == H5Q_LOST_TARGET && (cause->code == H5Q_NOT_FOUND || cause->code == H5Q_CORRUPT);
-    if (is_harmless)
-        h5q_give_warning(&r->file->space, &placed);
-    else
-        r->loss = placed;
-    return is_harmless;
+    return h5q_allow_only_harmless_loss(r->file, place, kind, cause, &r->loss);
 }
 
 static bool keeps_attribute(void *context, uint64_t owner, const char *name) {
@@ -175,7 +165,7 @@ static bool copy_file(repacking *r, h5q_error *err) {
                                   .inlines = r->options.inlines,
                                   .choice = r->choice,
                                   .subset = r->subset};
-    h5q_copier *copier = h5q_open_copier(r->file, r->target.writer, &settings, err);
+    h5q_copier *copier = h5q_open_copier(r->file, h5q_output_of(&r->target), &settings, err);
     bool is_copied = copier && h5q_copy_user_block(copier, err) && h5q_copy_tree(copier, root, "/", err) &&
                      h5q_copy_unlinked(copier, err);
     h5q_close_copier(copier);

@@ -1,5 +1,5 @@
-/* Copying chunks as they are stored. Each is also decoded, on all threads, if there is a decoder for it:
- * only that shows damage, which the copy must not pass on as sound. */
+/* Copying chunks as they are stored. Unless they are trusted, each is also decoded, on all threads, if there
+ * is a decoder for it: only that shows damage, which the copy must not pass on as sound. */
 #include "core/base/parallel.h"
 #include "core/read/prefetch.h"
 #include "toolkit/copy/copier.h"
@@ -58,11 +58,21 @@ static bool load_chunk(void *context, uint64_t task, unsigned slot_number) {
     h5q_chunk chunk = chunk_at(b, task);
     uint64_t address = address_of(b, &chunk), full_size = array->grid.chunk_bytes;
     slot->has_full_size = false;
-    if (!h5q_space_holds(array->space, address, chunk.size, "chunk", cause) ||
+    /* A file under edit may be the one that is being written, so it is read by a call that takes a turn. */
+    bool is_edited = array->space->editor;
+    if ((!is_edited && !h5q_space_holds(array->space, address, chunk.size, "chunk", cause)) ||
         h5q_max(chunk.size, full_size) > array->space->options->max_chunk_bytes ||
-        !h5q_buffer_reserve(&slot->stored, chunk.size, cause) ||
-        !h5q_read_at(array->space, address, slot->stored.data, chunk.size, "chunk", cause))
+        !h5q_buffer_reserve(&slot->stored, chunk.size, cause))
         return true;
+    if (is_edited)
+        h5q_read_chunk(b->place->object, chunk.start, NULL, slot->stored.data, chunk.size, cause);
+    else
+        h5q_read_at(array->space, address, slot->stored.data, chunk.size, "chunk", cause);
+    if (!h5q_ok(cause)) return true;
+    if (b->copier->settings->trusts_chunks) {
+        slot->has_full_size = array->storage.filter_count || chunk.size == full_size;
+        return true;
+    }
 
     h5q_pipeline pipeline = {array->storage.filters, array->storage.filter_count};
     h5q_encoded encoded = {{slot->stored.data, chunk.size}, chunk.skipped, full_size, chunk.offset};
@@ -99,7 +109,7 @@ static bool store_chunk(void *context, uint64_t task, unsigned slot_number) {
         start[d] = chunk.start[d] - h5q_start_of_cut(b->cut, d);
     chunk.start = start;
     h5q_error fault;
-    return h5q_write_chunk(b->copier->writer, b->place->id, &chunk, slot->stored.data, &fault) == H5Q_OK ||
+    return h5q_output_chunk(b->copier->output, b->place->id, &chunk, slot->stored.data, &fault) == H5Q_OK ||
            h5q_blame_writer(&fault, b->cause, b->err);
 }
 
@@ -144,6 +154,7 @@ static bool add_to_batch(void *context, const h5q_chunk *chunk) {
     *added = *chunk;
     memcpy(start, chunk->start, shape->rank * sizeof *start);
     b->bytes = h5q_add(b->bytes, chunk->size);
+    if (b->array->space->editor) return true; /* this callback may not change such a file */
     uint64_t most_bytes = h5q_wants_prefetch(b->array->space) ? 2 * H5Q_PREFETCH_BYTES : BATCH_BYTES;
     return (b->chunks.count < BATCH_CHUNKS && b->bytes < most_bytes) || copy_batch(b);
 }

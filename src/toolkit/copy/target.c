@@ -9,8 +9,8 @@ bool h5q_blame_target(const h5q_target *target, h5q_error *err) {
     return false;
 }
 
-const char *h5q_folder_of(const h5q_writer *writer) {
-    return writer->file.folder;
+h5q_copy_output h5q_output_of(const h5q_target *target) {
+    return (h5q_copy_output){.writer = target->writer, .folder = target->writer->file.folder};
 }
 
 static bool restrict_to_input(void *context, const h5q_found_file *found) {

@@ -3,8 +3,8 @@
 #ifndef H5Q_TOOLKIT_COPY_TARGET_H
 #define H5Q_TOOLKIT_COPY_TARGET_H
 
-#include "h5quill_write.h"
 #include "toolkit/copy/guard.h"
+#include "toolkit/copy/output.h"
 
 typedef struct {
     const char *name;
@@ -26,7 +26,6 @@ void h5q_close_target(h5q_target *target);
 /* Put the file's name in front of an error of its writer. Returns false. */
 bool h5q_blame_target(const h5q_target *target, h5q_error *err);
 
-/* The absolute folder of a writer's file, with no symbolic link in it. */
-const char *h5q_folder_of(const h5q_writer *writer);
+h5q_copy_output h5q_output_of(const h5q_target *target);
 
 #endif

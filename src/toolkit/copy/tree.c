@@ -38,7 +38,7 @@ static bool add_renamed_link(const tree *t, h5q_new_link link) {
         if (!mended) return false;
         for (char *slash = strchr(mended, '/'); slash; slash = strchr(slash, '/')) *slash = '_';
         entry.name = mended;
-        h5q_add_link(t->copier->writer, present_group(t)->id, &link, &fault);
+        h5q_output_link(t->copier->output, present_group(t)->id, &link, &fault);
         free(mended);
     }
     /* Only an object that nothing leads to would keep the file from being finished. */
@@ -54,7 +54,7 @@ static bool add_link(const tree *t, const h5q_visit *visit, const h5q_entry *ent
                          .user_bytes = item->user_bytes,
                          .user_size = item->user_size};
     h5q_error fault;
-    if (h5q_add_link(t->copier->writer, present_group(t)->id, &link, &fault) == H5Q_OK) return true;
+    if (h5q_output_link(t->copier->output, present_group(t)->id, &link, &fault) == H5Q_OK) return true;
     h5q_copy_place place = {.path = visit->escaped_path, .object = visit->object};
     if (entry->link == H5Q_HARD_LINK) place.id = entry->address;
     return h5q_lose_to_writer(t->copier, &place, H5Q_LOST_NAME, &fault, t->err) && add_renamed_link(t, link);
@@ -75,12 +75,24 @@ static bool inline_link(const tree *t, const h5q_visit *visit) {
     return id && (h5q_state_of(t->copier, id) == H5Q_REFUSED || add_hard_link(t, visit, id));
 }
 
+static bool is_expanded(const h5q_copy_settings *settings, const h5q_visit *visit) {
+    h5q_link kind = visit->link->link;
+    if (!(kind == H5Q_SOFT_LINK && settings->expands_soft_links) &&
+        !(kind == H5Q_EXTERNAL_LINK && settings->expands_external_links))
+        return false;
+    h5q_error cause;
+    h5q_close_object(h5q_list_open(visit->siblings, visit->index, &cause));
+    return cause.code != H5Q_NOT_FOUND;
+}
+
 static bool copy_symbolic_link(const tree *t, const h5q_visit *visit) {
     h5q_copier *copier = t->copier;
     const h5q_entry *link = visit->link;
     const h5q_object *group = present_group(t)->object;
     if (copier->settings->guard) h5q_guard_link(copier->settings->guard, group->info.file->name, link);
-    if (link->link == H5Q_EXTERNAL_LINK && copier->settings->inlines) return inline_link(t, visit);
+    if ((link->link == H5Q_EXTERNAL_LINK && copier->settings->inlines) ||
+        is_expanded(copier->settings, visit))
+        return inline_link(t, visit);
     if (link->link == H5Q_EXTERNAL_LINK) {
         h5q_entry renamed = *link;
         h5q_arena_free(&copier->names);
@@ -122,14 +134,14 @@ static h5q_walk_choice enter(void *context, const h5q_visit *visit) {
     uint64_t id = h5q_id_of(copier, info->file, info->address, t->err);
     if (!id) return H5Q_WALK_STOP;
     h5q_copy_state before = h5q_state_of(copier, id);
-    bool is_new = before == H5Q_UNSEEN || before == H5Q_WANTED;
+    bool is_new = before < H5Q_COPIED;
     h5q_copy_place place = {.path = visit->path, .object = visit->object, .id = id};
     /* Hard links were checked before the copy began, but an inlined link may lead to what is excluded. */
     h5q_error cause;
     if (is_new && !h5q_check_not_excluded(copier->settings->choice, info->file, info->address, visit->path,
                                           h5q_clear(&cause)))
         return h5q_lose(copier, &place, H5Q_LOST_OBJECT, &cause, t->err) ? H5Q_WALK_PAST : H5Q_WALK_STOP;
-    if (is_new && !h5q_copy_object(copier, &place, t->err)) return H5Q_WALK_STOP;
+    if (is_new && !h5q_copy_contents(copier, &place, t->err)) return H5Q_WALK_STOP;
     if (h5q_state_of(copier, id) != H5Q_COPIED) return H5Q_WALK_PAST;
     if (visit->link && !add_hard_link(t, visit, id)) return H5Q_WALK_STOP;
     if (!is_new || info->kind != H5Q_GROUP) return H5Q_WALK_PAST;
@@ -179,11 +191,11 @@ bool h5q_copy_tree(h5q_copier *copier, const h5q_object *object, const char *pat
 /* Its id is in the new file already, and must stand for something. */
 static bool add_empty_group(const h5q_copier *copier, uint64_t id, h5q_error *err) {
     h5q_new_object group = {.size = sizeof group, .id = id, .kind = H5Q_GROUP};
-    return h5q_add_object(copier->writer, &group, err) == H5Q_OK;
+    return h5q_output_object(copier->output, &group, err) == H5Q_OK;
 }
 
 static bool copy_wanted(h5q_copier *copier, h5q_wanted_object wanted, h5q_error *err) {
-    if (h5q_state_of(copier, wanted.id) == H5Q_WANTED) {
+    if (h5q_state_of(copier, wanted.id) < H5Q_COPIED) {
         h5q_error cause;
         h5q_object *object = h5q_open_address(wanted.file, wanted.address, &cause);
         if (object)
@@ -199,8 +211,9 @@ static bool copy_wanted(h5q_copier *copier, h5q_wanted_object wanted, h5q_error 
 bool h5q_copy_unlinked(h5q_copier *copier, h5q_error *err) {
     h5q_clear(err);
     /* The list grows meanwhile. */
-    for (size_t i = 0; i < copier->wanted.count; i++)
-        if (!copy_wanted(copier, ((const h5q_wanted_object *)copier->wanted.items)[i], err)) return false;
-    copier->wanted.count = 0;
+    while (copier->wanted_done < copier->wanted.count) {
+        h5q_wanted_object wanted = ((const h5q_wanted_object *)copier->wanted.items)[copier->wanted_done++];
+        if (!copy_wanted(copier, wanted, err)) return false;
+    }
     return true;
 }

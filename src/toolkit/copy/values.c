@@ -28,7 +28,7 @@ static bool write_box(const job *j, const uint64_t *start, const uint64_t *dims,
     h5q_error fault;
     if (!h5q_translate_elements(j->copier, j->place, j->copier->elements.data, count, NULL, j->err))
         return false;
-    if (h5q_write_box(j->copier->writer, j->place->id, start, dims, elements, &fault) != H5Q_OK)
+    if (h5q_output_box(j->copier->output, j->place->id, info->type, start, dims, elements, &fault) != H5Q_OK)
         return h5q_blame_writer(&fault, j->cause, j->err);
     double share = (double)count / (double)(j->cut ? &j->cut->shape : info->shape)->elements;
     return h5q_advance_copy(j->copier, (uint64_t)(share * (double)j->stored_bytes), j->err);

@@ -286,7 +286,7 @@ bool h5q_rebuild_file(inventory *all, h5q_target *target, h5q_remarks *remarks, 
                                .progress = all->assessor.progress,
                                .detaches_lost = all->assessor.has_lost_objects};
     bool is_planned = h5q_plan_dimensions(&r.dimensions, all, H5Q_FIRST_SPARE_ID + all->items.count);
-    h5q_copier *copier = is_planned ? h5q_open_copier(all->file, target->writer, &hooks, err) : NULL;
+    h5q_copier *copier = is_planned ? h5q_open_copier(all->file, h5q_output_of(target), &hooks, err) : NULL;
     r.salvager = (salvager){.writer = target->writer,
                             .copier = copier,
                             .assessor = &all->assessor,
