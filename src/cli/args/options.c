@@ -125,7 +125,7 @@ static parse_result apply(parser *p, char letter, const char *name, size_t lengt
         return PARSE_FAILED;
     }
     if (!o->apply)
-        return (o->letter == 'h' ? print_help(p->syntax) : print_version()) ? PARSE_DONE : PARSE_FAILED;
+        return (o->letter == 'V' ? print_version() : print_help(p->syntax)) ? PARSE_DONE : PARSE_FAILED;
     return o->apply(own ? p->settings : p->line->open, o, value) ? PARSE_OK : PARSE_FAILED;
 }
 

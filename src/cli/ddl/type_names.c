@@ -69,3 +69,16 @@ bool holds_time(const h5q_type *type) {
         if (holds_time(type->members[i].type)) return true;
     return type->type_class == H5Q_TIME || (type->base && holds_time(type->base));
 }
+
+uint64_t size_in_memory(const h5q_type *t) {
+    static const uint64_t references[] = {
+        [H5Q_OLD_OBJECT_REF] = 8, [H5Q_OLD_REGION_REF] = 12, [H5Q_ANY_REF] = 64};
+    uint64_t size = t->size;
+    if (!t->indirect) return size;
+    if (t->type_class == H5Q_REFERENCE) return references[t->reference_form];
+    if (t->type_class == H5Q_ARRAY) return size / t->base->size * size_in_memory(t->base);
+    if (t->type_class != H5Q_COMPOUND) return t->is_variable ? 8 : 16;
+    for (size_t i = 0; i < t->member_count; i++)
+        size += size_in_memory(t->members[i].type) - t->members[i].type->size;
+    return size;
+}

@@ -28,4 +28,7 @@ extern const char *const reference_names[H5Q_ANY_REF + 1];
 /* Whether the type is or contains a time, whose values h5dump does not print. */
 bool holds_time(const h5q_type *type);
 
+/* The size that libhdf5 reports for a type, which is that in its memory, where a string is a pointer. */
+uint64_t size_in_memory(const h5q_type *type);
+
 #endif

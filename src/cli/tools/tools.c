@@ -7,6 +7,7 @@
 
 static const hdf5_tool tools[] = {
     {"h5dump", run_dump},
+    {"h5ls", run_h5ls},
 };
 
 enum { TOOL_COUNT = sizeof tools / sizeof *tools };

@@ -10,6 +10,8 @@ typedef struct {
     int (*run)(int argc, char **argv); /* as for a command: argv[0] is the name, and it returns the status */
 } hdf5_tool;
 
+int run_h5ls(int argc, char **argv);
+
 /* NULL if no tool has that name. */
 const hdf5_tool *tool_named(const char *name);
 int run_tool(const hdf5_tool *tool, int argc, char **argv);

@@ -16,9 +16,14 @@
 enum { LONGEST_EXACT_CELL = 26 };
 
 bool is_plain_number(const h5q_type *type, const value_style *style) {
+    if (style->is_hex) return false;
     if (type->type_class == H5Q_FLOAT) return type->native != H5Q_LONG_DOUBLE && !style->double_format;
     return type->type_class == H5Q_INTEGER && type->precision <= 64 && !style->bits.length &&
            !style->bytes_are_text;
+}
+
+number_cells_fn *number_cells_in(const value_style *style, h5q_native type) {
+    return style->has_15_digits && type == H5Q_FLOAT64 ? fifteen_digit_cells : number_cells_for(type);
 }
 
 bool needs_plan(const h5q_type *type, const value_style *style) {
@@ -36,14 +41,14 @@ static void empty_lost_cells(cells *c, const uint8_t *lost) {
     c->text.size = end;
 }
 
-static void format_numbers(cells *c, const h5q_type *type, const uint8_t *values) {
+static void format_numbers(cells *c, const value_style *style, const h5q_type *type, const uint8_t *values) {
     if (!type->is_native) {
         h5q_convert(type, values, type->size, c->count, type->native, c->converted, NULL);
         values = c->converted;
     }
     char *base = must_reserve(&c->text, c->count * LONGEST_NUMBER_CELL + NUMBER_CELLS_SLACK);
-    c->text.size = number_cells_for(type->native)(values, h5q_size_of_native(type->native), c->count, base, 0,
-                                                  c->starts);
+    c->text.size = number_cells_in(style, type->native)(values, h5q_size_of_native(type->native), c->count,
+                                                        base, 0, c->starts);
 }
 
 static void format_exact_floats(cells *c, const h5q_type *type, const uint8_t *values) {
@@ -159,7 +164,7 @@ void format_cells(cells *c, printer *p, const plan *by, const uint8_t *values, c
     else if (p->style->is_exact && type->type_class == H5Q_FLOAT)
         format_exact_floats(c, type, values);
     else
-        format_numbers(c, type, values);
+        format_numbers(c, p->style, type, values);
     if (lost && !by && !type->is_variable) empty_lost_cells(c, lost);
     c->starts[count] = (uint32_t)c->text.size;
     for (size_t i = 1; i <= STARTS_PADDING; i++) c->starts[count + i] = INT32_MAX;

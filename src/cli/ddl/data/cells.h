@@ -3,6 +3,7 @@
 #define H5Q_CLI_DDL_DATA_CELLS_H
 
 #include "cli/ddl/data/columns.h"
+#include "cli/text/number/number_cells.h"
 #include "core/type/losses.h"
 
 enum { STARTS_PADDING = 16, LONGEST_CELLS = INT32_MAX - 1 };
@@ -24,6 +25,8 @@ typedef struct {
 } cells;
 
 bool is_plain_number(const h5q_type *type, const value_style *style);
+/* The function that spells a run of plain numbers. */
+number_cells_fn *number_cells_in(const value_style *style, h5q_native type);
 /* Plain numbers and variable-length strings need no plan, as format_cells has loops of its own for them. */
 bool needs_plan(const h5q_type *type, const value_style *style);
 

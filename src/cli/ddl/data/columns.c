@@ -30,7 +30,7 @@ bool plan_columns(columns *c, const plan *by, const value_style *style, size_t c
     }
     for (size_t i = 0; i < by->count; i++)
         c->of_step[i].spell =
-            has_column(&by->steps[i], style) ? number_cells_for(by->steps[i].type->native) : NULL;
+            has_column(&by->steps[i], style) ? number_cells_in(style, by->steps[i].type->native) : NULL;
     c->literals.size = 0;
     h5q_text_append(&c->literals, by->literals.data, by->literals.size);
     must_reserve(&c->literals, MOVE_SIZE);

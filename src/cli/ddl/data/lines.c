@@ -76,18 +76,6 @@ static inline char *put_rising(char *out, rising_number *n, uint64_t value) {
     return out + n->digits;
 }
 
-/* Count the cells, from the first of `starts`, that end at or before the offset `reach`. They are compared in
- * groups of a fixed size, which needs no branch. */
-static inline size_t count_fitting(const uint32_t *starts, size_t reach) {
-    int32_t last = (int32_t)h5q_min(reach, LONGEST_CELLS);
-    for (size_t count = 0;; count += STARTS_PADDING) {
-        int32_t fitting = 0;
-#pragma GCC unroll 1 /* GCC would unroll the loop, and then fail to vectorise it */
-        for (size_t i = 1; i <= STARTS_PADDING; i++) fitting += (int32_t)starts[count + i] <= last;
-        if (fitting < STARTS_PADDING) return count + (size_t)fitting;
-    }
-}
-
 /* Cells `from` up to `to` are in one row, from `position`. The last loses its comma if it ends a list. */
 static void break_stretch(line_breaker *b, size_t from, size_t to, uint64_t position, bool ends_list) {
     const uint32_t *starts = b->cells->starts;
@@ -187,5 +175,5 @@ void break_lines(const line_layout *layout, cells *c, uint64_t first, open_line 
         }
     }
     c->line_head = b.head;
-    *line = (open_line){b.column, b.line_start};
+    *line = (open_line){.column = b.column, .first = b.line_start};
 }

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-static step *add_step(plan *p, step_fn *print, const h5q_part *part, size_t offset, unsigned indent) {
+step *add_step(plan *p, step_fn *print, const h5q_part *part, size_t offset, unsigned indent) {
     if (p->count == 0 || h5q_is_power_of_two(p->count))
         p->steps = must_reallocate(p->steps, h5q_max(2 * p->count, 1), sizeof *p->steps);
     step *s = &p->steps[p->count++];

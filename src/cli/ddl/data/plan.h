@@ -18,8 +18,10 @@ typedef struct {
     escaping strings;
     const char *double_format, *long_double_format; /* a user's printf formats, or NULL */
     bool is_exact;       /* floats with no such format take the fewest digits that read back exactly */
+    bool has_15_digits;  /* for doubles, as in h5ls, in place of the 6 of %g */
     bit_field bits;      /* the part of each integer to print; all of it if the length is 0 */
     bool bytes_are_text; /* one-byte integers are characters */
+    bool is_hex;         /* an element is spelled as its stored bytes */
     bool is_bare;        /* as in XML: spaces stand for the brackets and commas inside a value */
     /* Spell a reference inside a compound, array or sequence. Called from several threads at once. */
     bool (*append_reference)(void *context, printer *p, h5q_reference_form form,
@@ -60,6 +62,9 @@ struct plan {
     size_t tail_start;           /* the literal text after the last step */
     h5q_compiled_type *compiled; /* only the outermost plan has it */
 };
+
+/* Add a step after the literal text so far. The result lasts until the next is added. */
+step *add_step(plan *p, step_fn *print, const h5q_part *part, size_t offset, unsigned indent);
 
 /* `indent` is the column where a compound's closing brace goes. */
 plan *compile_plan(const h5q_type *type, const value_style *style, unsigned indent);

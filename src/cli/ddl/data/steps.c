@@ -105,7 +105,7 @@ static bool print_exact_float(printer *p, const step *s, const uint8_t *value) {
 }
 
 /* One byte is 0x2a; several are 2a:00:01. */
-static void append_hex(h5q_textbuf *t, const uint8_t *bytes, size_t size, bool reversed) {
+void append_hex(h5q_textbuf *t, const uint8_t *bytes, size_t size, bool reversed) {
     char *out = must_reserve(t, 3 * size + 2);
     if (size == 1) *out++ = '0', *out++ = 'x';
     for (size_t i = 0; i < size; i++) {

@@ -71,7 +71,7 @@ static bool format_slab(void *context, const h5q_slab *slab) {
         out_of_memory();
     format_cells(&s->cells, &s->printer, w->plan, slab->values[0], slab->lost[0], slab->count);
     s->has_lines = starts_line(w, slab->first);
-    if (s->has_lines) break_slab(w, s, slab->first, (open_line){LINE_FULL, slab->first});
+    if (s->has_lines) break_slab(w, s, slab->first, (open_line){.column = LINE_FULL, .first = slab->first});
     return true;
 }
 
@@ -93,6 +93,7 @@ static void number_as_subset(line_layout *layout) {
 static void lay_out(line_layout *layout, const value_job *job) {
     layout->indent = job->indent;
     layout->width = job->width;
+    layout->form = job->line_form;
     layout->shows_indices = job->shows_indices;
     take_ranges(layout, job);
     layout->has_selection = job->selection != NULL;

@@ -24,6 +24,7 @@ typedef struct {
      * 0. */
     const plan *plan;
     line_breaking *break_lines;
+    const void *line_form;
     void (*lose)(void *context, const h5q_loss *loss);
     void *context;
 } value_job;

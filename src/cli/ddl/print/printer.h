@@ -143,6 +143,8 @@ void ddl_references(ddl *d, const h5q_object *array, loss_log *log);
 bool ddl_nested_reference(void *context, printer *p, h5q_reference_form form, const h5q_reference *reference);
 
 /* regions.c */
+/* A point, or a block as its two corners. */
+void append_region_item(h5q_textbuf *out, const h5q_region *region, uint64_t index);
 void ddl_region(ddl *d, const h5q_region *region);
 void ddl_mapping_selection(ddl *d, const h5q_region *region);
 

@@ -23,21 +23,6 @@ static bool add_chunk_size(void *total, const h5q_chunk *chunk) {
     return true;
 }
 
-/* h5dump's compression ratio is against an element's size in libhdf5's memory, where a string is a pointer.
- */
-static double size_in_memory(const h5q_type *t) {
-    static const double references[] = {
-        [H5Q_OLD_OBJECT_REF] = 8, [H5Q_OLD_REGION_REF] = 12, [H5Q_ANY_REF] = 64};
-    double size = (double)t->size;
-    if (!t->indirect) return size;
-    if (t->type_class == H5Q_REFERENCE) return references[t->reference_form];
-    if (t->type_class == H5Q_ARRAY) return size / (double)t->base->size * size_in_memory(t->base);
-    if (t->type_class != H5Q_COMPOUND) return t->is_variable ? 8 : 16;
-    for (size_t i = 0; i < t->member_count; i++)
-        size += size_in_memory(t->members[i].type) - (double)t->members[i].type->size;
-    return size;
-}
-
 static void print_chunked(ddl *d, const h5q_object *dataset, const char *path) {
     const h5q_info *info = h5q_describe(dataset);
     ddl_line(d, "CHUNKED ( ");
@@ -51,7 +36,7 @@ static void print_chunked(ddl *d, const h5q_object *dataset, const char *path) {
     }
     print_number_line(d, "SIZE ", stored);
     if (!info->storage->filter_count) return;
-    double size = (double)info->shape->elements * size_in_memory(info->type);
+    double size = (double)info->shape->elements * (double)size_in_memory(info->type);
     h5q_text_printf(ddl_text(d), " (%.3f:1 COMPRESSION)", stored ? size / (double)stored : 0);
 }
 

@@ -13,8 +13,7 @@ static void append_corner(h5q_textbuf *out, const h5q_range *ranges, unsigned ra
     h5q_text_char(out, ')');
 }
 
-/* A point, or a block as its two corners. */
-static void append_item(h5q_textbuf *out, const h5q_region *region, uint64_t index) {
+void append_region_item(h5q_textbuf *out, const h5q_region *region, uint64_t index) {
     h5q_range ranges[H5Q_MAX_RANK];
     region_item(region, index, ranges);
     append_corner(out, ranges, region->rank, false);
@@ -29,7 +28,7 @@ static void print_items(ddl *d, const h5q_region *region, size_t column) {
     for (uint64_t i = 0, count = region_item_count(region); i < count && poll_streams(d->streams); i++) {
         item.size = 0;
         h5q_text_char(&item, ' ');
-        append_item(&item, region, i);
+        append_region_item(&item, region, i);
         if (i + 1 < count) h5q_text_char(&item, ',');
         if (i && column + item.size + LIST_MARGIN > d->settings->width) {
             ddl_line(d, "");

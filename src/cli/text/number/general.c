@@ -4,6 +4,7 @@
 
 #include "cli/text/number/powers_of_ten.h"
 #include "toolkit/text/number/integer.h"
+#include "toolkit/text/number/wide_powers.h"
 
 #include <math.h>
 #include <stdbool.h>
@@ -18,13 +19,18 @@ static double side_of_half(double value, int power, double half) {
     return power >= 0 ? fma(value, power_of_ten(power), -half) : fma(-half, power_of_ten(-power), value);
 }
 
-/* Round a positive value to `digits` * 10^(exponent - 5). */
-static inline bool round_to_six(double value, uint32_t *digits, int *exponent) {
+/* The power of ten of a positive value's first digit. */
+static inline int decimal_exponent(double value) {
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
     /* 78913 / 2^18 is log10(2); the bias keeps the shifted number positive. */
     int guess = (int)((((int64_t)(bits >> 52) - 1023) * 78913 + (INT64_C(400) << 18)) >> 18) - 400;
-    *exponent = guess + (value >= power_of_ten(guess + 1));
+    return guess + (value >= power_of_ten(guess + 1));
+}
+
+/* Round a positive value to `digits` * 10^(exponent - 5). */
+static inline bool round_to_six(double value, uint32_t *digits, int *exponent) {
+    *exponent = decimal_exponent(value);
     double scaled = value * power_of_ten(DIGITS - 1 - *exponent);
     *digits = (uint32_t)scaled;
     double excess = scaled - *digits - 0.5;
@@ -59,9 +65,9 @@ static inline char *put_exponent(char *out, int exponent) {
     return out + 2;
 }
 
-static char *put_unusual(char *out, double magnitude) {
+static char *put_unusual(char *out, double magnitude, int digits) {
     const char *word = magnitude == 0 ? "0\0" : isnan(magnitude) ? "nan" : isinf(magnitude) ? "inf" : NULL;
-    if (!word) return out + snprintf(out, GENERAL_ROOM - 1, "%g", magnitude);
+    if (!word) return out + snprintf(out, GENERAL_ROOM - 1, "%.*g", digits, magnitude);
     memcpy(out, word, 3);
     return out + (magnitude == 0 ? 1 : 3);
 }
@@ -73,7 +79,7 @@ char *put_general(char *out, double value) {
     uint32_t digits;
     int exponent;
     if (!(value > 1e-290 && value < 1e290) || !round_to_six(value, &digits, &exponent))
-        return put_unusual(out, value);
+        return put_unusual(out, value, DIGITS);
 
     uint64_t spread = eight_digits(digits) >> 16, characters = spread | ASCII_ZEROS;
     unsigned count = 8 - (unsigned)__builtin_clzll(spread) / 8; /* without trailing zeros */
@@ -83,4 +89,63 @@ char *put_general(char *out, double value) {
     memcpy(out, "0.00000", 8);
     put_word(out + 1 - exponent, characters);
     return out + 1 - exponent + count;
+}
+
+/* Round a positive value to `digits` * 10^(exponent - 14). The product of its significand and the leading 64
+ * bits of the power of ten is off by less than 2^-13 of the last digit. False if it is that close to a half.
+ */
+static inline bool round_to_fifteen(double value, uint64_t *digits, int *exponent) {
+    const uint64_t half = UINT64_C(1) << 63, doubt = UINT64_C(1) << 52, limit = UINT64_C(1000000000000000);
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    *exponent = decimal_exponent(value);
+    int power = 14 - *exponent;
+    /* 1741647 / 2^19 is log2(10). */
+    int binary_power = (int)(((int64_t)power * 1741647 + (INT64_C(2048) << 19)) >> 19) - 2048;
+    int shift = 62 - ((int)(bits >> 52) - 1023) - binary_power;
+    wide scaled = multiply_wide(bits << 11 | half, wide_power(power).high);
+    uint64_t fraction = scaled.high << (64 - shift) | scaled.low >> shift;
+    *digits = (scaled.high >> shift) + (fraction >= half);
+    if (*digits == limit) {
+        *digits /= 10;
+        ++*exponent;
+    }
+    return fraction - (half - doubt) > 2 * doubt;
+}
+
+char *put_fifteen_digits(char *out, double value) {
+    enum { COUNT = 15 };
+    *out = '-';
+    out += signbit(value) != 0;
+    value = fabs(value);
+    uint64_t digits;
+    int exponent;
+    if (!(value > 1e-290 && value < 1e290) || !round_to_fifteen(value, &digits, &exponent))
+        return put_unusual(out, value, COUNT);
+
+    uint64_t front = eight_digits((uint32_t)(digits / 10000000));
+    uint64_t back = eight_digits((uint32_t)(digits % 10000000)) >> 8;
+    int count =
+        back ? 16 - __builtin_clzll(back) / 8 : 8 - __builtin_clzll(front) / 8; /* to the last not 0 */
+    front |= ASCII_ZEROS, back |= ASCII_ZEROS;
+    bool has_exponent = exponent < -4 || exponent >= COUNT;
+    if (exponent < 0 && !has_exponent) {
+        memcpy(out, "0.00000", 8);
+        out += 1 - exponent;
+        put_word(out, front);
+        put_word(out + 8, back);
+        return out + count;
+    }
+    int whole = has_exponent ? 1 : exponent + 1;
+    put_word(out, front);
+    if (whole < 8) {
+        put_word(out + whole + 1, front >> 8 * whole);
+        put_word(out + 9, back);
+    } else {
+        put_word(out + 8, back);
+        put_word(out + whole + 1, back >> 8 * (whole - 8));
+    }
+    out[whole] = '.';
+    out += count > whole ? count + 1 : whole;
+    return has_exponent ? put_exponent(out, exponent) : out;
 }

@@ -5,8 +5,8 @@
 #include "toolkit/text/number/integer.h"
 
 #define NUMBER_CELLS(name, c_type, put)                                                                      \
-    static uint32_t name(const uint8_t *numbers, size_t stride, size_t count, char *base, uint32_t start,    \
-                         uint32_t *starts) {                                                                 \
+    uint32_t name(const uint8_t *numbers, size_t stride, size_t count, char *base, uint32_t start,           \
+                  uint32_t *starts) {                                                                        \
         char *out = base + start;                                                                            \
         for (size_t i = 0; i < count; i++) {                                                                 \
             c_type number;                                                                                   \
@@ -19,18 +19,22 @@
         return (uint32_t)(out - base);                                                                       \
     }
 
-NUMBER_CELLS(int8_cells, int8_t, put_signed)
-NUMBER_CELLS(int16_cells, int16_t, put_signed)
-NUMBER_CELLS(int32_cells, int32_t, put_signed)
-NUMBER_CELLS(int64_cells, int64_t, put_signed)
-NUMBER_CELLS(uint8_cells, uint8_t, put_unsigned)
-NUMBER_CELLS(uint16_cells, uint16_t, put_unsigned)
-NUMBER_CELLS(uint32_cells, uint32_t, put_unsigned)
-NUMBER_CELLS(uint64_cells, uint64_t, put_unsigned)
-NUMBER_CELLS(float32_cells, float, put_general)
-NUMBER_CELLS(float64_cells, double, put_general)
+static NUMBER_CELLS(int8_cells, int8_t, put_signed) static NUMBER_CELLS(int16_cells, int16_t, put_signed) static NUMBER_CELLS(int32_cells, int32_t, put_signed) static NUMBER_CELLS(
+    int64_cells, int64_t,
+    put_signed) static NUMBER_CELLS(uint8_cells, uint8_t,
+                                    put_unsigned) static NUMBER_CELLS(uint16_cells, uint16_t,
+                                                                      put_unsigned) static NUMBER_CELLS(uint32_cells,
+                                                                                                        uint32_t,
+                                                                                                        put_unsigned) static NUMBER_CELLS(uint64_cells,
+                                                                                                                                          uint64_t,
+                                                                                                                                          put_unsigned) static NUMBER_CELLS(float32_cells,
+                                                                                                                                                                            float,
+                                                                                                                                                                            put_general) static NUMBER_CELLS(float64_cells,
+                                                                                                                                                                                                             double,
+                                                                                                                                                                                                             put_general)
+    NUMBER_CELLS(fifteen_digit_cells, double, put_fifteen_digits)
 
-number_cells_fn *portable_number_cells(h5q_native type) {
+        number_cells_fn *portable_number_cells(h5q_native type) {
     static number_cells_fn *const functions[] = {
         [H5Q_INT8] = int8_cells,       [H5Q_INT16] = int16_cells,   [H5Q_INT32] = int32_cells,
         [H5Q_INT64] = int64_cells,     [H5Q_UINT8] = uint8_cells,   [H5Q_UINT16] = uint16_cells,

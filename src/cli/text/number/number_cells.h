@@ -4,8 +4,8 @@
 
 #include "h5quill.h"
 
-/* The most that a cell takes, " -9223372036854775808,", and what a run may scribble past its end. */
-enum { LONGEST_NUMBER_CELL = 22, NUMBER_CELLS_SLACK = 32 };
+/* The most that a cell takes, " -1.23456789012345e-308,", and what a run may scribble past its end. */
+enum { LONGEST_NUMBER_CELL = 24, NUMBER_CELLS_SLACK = 48 };
 
 /* Write the cells of `count` numbers at `base` + `start`, and the position of each to `starts`. The numbers
  * lie `stride` bytes apart and need not be aligned. Returns the position after the last cell. */
@@ -14,6 +14,9 @@ typedef uint32_t number_cells_fn(const uint8_t *numbers, size_t stride, size_t c
 
 /* The fastest function for this machine, for any type but long double. */
 number_cells_fn *number_cells_for(h5q_native type);
+
+/* Doubles as %.15g spells them. */
+number_cells_fn fifteen_digit_cells;
 
 number_cells_fn *portable_number_cells(h5q_native type);
 /* NULL on a machine with neither AVX2 nor NEON. */
