@@ -337,6 +337,17 @@ const h5q_meaning *h5q_describe_decoded(const h5q_object *decoded);
 h5q_object *h5q_open_decoded_member(const h5q_object *decoded, size_t index, h5q_error *error);
 h5q_object *h5q_open_decoded_labels(const h5q_object *decoded, size_t index, h5q_error *error);
 
+typedef struct h5q_match {
+    h5q_selection
+        selection;     /* for h5q_read_into and h5q_scan_selection; of a table, for each of its columns */
+    const bool *drops; /* for each dimension, whether a single value has picked one element of it */
+} h5q_match;
+
+/* Find the part of a decoded array or table that terms such as "lat=52,time=2020-07" or "cell_type=B" take,
+ * as --at does. The rule for threads above holds here too. The result needs nothing to stay open. */
+h5q_match *h5q_match_coordinates(const h5q_object *decoded, const char *terms, h5q_error *error);
+void h5q_free_match(h5q_match *match);
+
 /* ---- NumPy's types ---- */
 
 typedef struct h5q_numpy_type {

@@ -98,6 +98,30 @@ static PyObject *decode_labels(PyObject *Py_UNUSED(module), PyObject *arguments)
     return open_part(arguments, h5q_open_decoded_labels);
 }
 
+static PyObject *index_of_axis(const h5q_axis *axis, bool drops) {
+    if (axis->indices) return tuple_of_numbers(axis->indices, axis->index_count);
+    unsigned long long start = axis->range.start, stop = start + axis->range.count;
+    return drops ? PyLong_FromUnsignedLongLong(start)
+                 : PyObject_CallFunction((PyObject *)&PySlice_Type, "KK", start, stop);
+}
+
+static PyObject *match_coordinates(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    node *n;
+    const char *terms;
+    if (!PyArg_ParseTuple(arguments, "O!y", node_type, &n, &terms) || !pin_node(n, PyExc_ValueError))
+        return NULL;
+    h5q_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    h5q_match *match = h5q_match_coordinates(n->object, terms, &error);
+    PyEval_RestoreThread(thread);
+    if (!match) return unpin_node(n, raise_for_opening(n, &error));
+    PyObject *items = PyList_New(0);
+    for (unsigned d = 0; items && d < h5q_describe_decoded(n->object)->shape->rank; d++)
+        if (!append_new(items, index_of_axis(&match->selection.axes[d], match->drops[d]))) Py_CLEAR(items);
+    h5q_free_match(match);
+    return unpin_node(n, items);
+}
+
 /* ---- Reading ---- */
 
 /* Read with strings of variable length as str. `missing` is NULL, or has room for the flags. */
@@ -192,6 +216,7 @@ bool add_decoding_functions(PyObject *module) {
     static PyMethodDef functions[] = {{"decode", decode, METH_VARARGS, NULL},
                                       {"decode_member", decode_member, METH_VARARGS, NULL},
                                       {"decode_labels", decode_labels, METH_VARARGS, NULL},
+                                      {"match_coordinates", match_coordinates, METH_VARARGS, NULL},
                                       {"read_decoded", read_decoded, METH_VARARGS, NULL},
                                       {"read_sparse_parts", read_sparse_parts, METH_O, NULL},
                                       {0}};

@@ -16,6 +16,7 @@ from ._base import FileWarning, HLObject
 from ._dataset import Dataset
 from ._group import Group
 from ._indexing import cross_lists
+from ._notation import spell_terms
 from ._views import check_may_copy
 
 ARRAY, TABLE, GROUP, CELLS, UNKNOWN = range(5)
@@ -166,7 +167,19 @@ class Decoded:
         raise TypeError("A decoded object cannot be pickled; pickle its dataset or group, and decode that")
 
 
-class DecodedArray(Decoded):
+class _Shaped(Decoded):
+    """What arrays and tables share."""
+
+    def locate(self, /, **terms: object) -> tuple[int | slice | NDArray[np.intp], ...]:
+        """For each dimension, the index of the part that `at` reads."""
+        if not terms:
+            return (slice(None),) * len(self._meaning.shape or ())
+        with self._lock:
+            items = _core.match_coordinates(self._meaning.node, ",".join(spell_terms(terms)).encode())
+        return tuple(np.array(item, np.intp) if isinstance(item, tuple) else item for item in items)
+
+
+class DecodedArray(_Shaped):
     """A decoded array or sparse matrix. Indexing reads from it, as from a Dataset.
 
     Along a dimension that has strings for labels, an index may also be a label or a list of them. The result
@@ -227,6 +240,13 @@ class DecodedArray(Decoded):
         items, leading_axes = cross_lists(self._replace_labels(items), self.ndim)
         values = read_array(self._meaning, items)
         return np.moveaxis(values, leading_axes, range(len(leading_axes))) if leading_axes else values
+
+    def at(self, /, **terms: object) -> Any:
+        """Read by coordinates or by columns of obs and var, as --at does: `at(symbol=["CD4", "MS4A1"])`.
+
+        Each term is a value, a list of values, or a slice that includes both its ends.
+        """
+        return read_array(self._meaning, self.locate(**terms))
 
     def _replace_labels(self, items: tuple[Any, ...]) -> tuple[Any, ...]:
         replaced = []
@@ -320,7 +340,7 @@ class _Labels(Mapping[str, DecodedArray]):
         return f"<labels {list(self)}>"
 
 
-class DecodedTable(Decoded):
+class DecodedTable(_Shaped):
     """A data frame. A name gives that column as a DecodedArray, and any other index a dict of rows."""
 
     @property
@@ -346,6 +366,10 @@ class DecodedTable(Decoded):
         if key not in self.columns:
             raise KeyError(f"{self.name} has no column {key!r}")
         return self._member(self.columns.index(key))
+
+    def at(self, /, **terms: object) -> Any:
+        """A dict of the rows whose columns have these values, as in `at(cell_type="B")`."""
+        return self[self.locate(**terms)]
 
     def _readable_columns(self) -> dict[str, DecodedArray]:
         """One column that breaks the convention does not cost the others. Damage is still an error."""

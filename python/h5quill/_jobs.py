@@ -13,6 +13,7 @@ from typing import IO, Any, ParamSpec
 from . import _core
 from ._base import FileWarning, HLObject
 from ._file import File
+from ._notation import spell_key, spell_terms
 from ._reports import CheckReport, Comparison, RecoveryReport, from_json
 from ._sources import FileLikeReader, Source, describe_source, is_file_like, library_options
 
@@ -149,26 +150,6 @@ def _chunk_rules(chunks: _Shape | Sequence[_Shape] | Mapping[str, _Shape]) -> li
     return list(map(_spell_shape, shapes))
 
 
-def _spell_bounds(separator: str, *bounds: object) -> str:
-    return separator.join("" if bound is None else str(bound) for bound in bounds)
-
-
-def _spell_values(wanted: object) -> str:
-    if not isinstance(wanted, slice):
-        return str(wanted)
-    if wanted.step is not None:
-        raise ValueError("a range of a coordinate takes no step; `slices` selects by index")
-    return _spell_bounds("..", wanted.start, wanted.stop)
-
-
-def _spell_key(key: object) -> str:
-    if isinstance(key, tuple):
-        return ",".join(_spell_key(part) for part in key) or "..."
-    if isinstance(key, slice):
-        return _spell_bounds(":", key.start, key.stop, key.step)
-    return "..." if key is Ellipsis else str(key)
-
-
 def repack(source: _Input, target: _Name, *, compress: str | None = None,
            chunks: _Shape | Sequence[_Shape] | Mapping[str, _Shape] = (), only: _Patterns = (),
            exclude: _Patterns = (), at: _Patterns | Mapping[str, object] = (),
@@ -193,9 +174,9 @@ def repack(source: _Input, target: _Name, *, compress: str | None = None,
     options = library_options(threads=threads, memory=memory, no_external=no_external,
                               trust_external=trust_external)
     if isinstance(at, Mapping):
-        at = [f"{name}={_spell_values(wanted)}" for name, wanted in at.items()]
+        at = spell_terms(at)
     if isinstance(slices, Mapping):
-        slices = [f"{path}={_spell_key(key)}" for path, key in slices.items()]
+        slices = [f"{path}={spell_key(key)}" for path, key in slices.items()]
     lists = (_encode_all(_chunk_rules(chunks)), _encode_all(only), _encode_all(exclude), _encode_all(at),
              _encode_all(slices))
     job = _core.Job()

@@ -461,7 +461,7 @@ class Grids(DecodeCase):
                                   ("sst", "time=2020-01-03", "no value is in that period"),
                                   ("sst", "time=2035-07", "no value is in that period"),
                                   ("sst", "time=2020-01-04T00:00:00", "more than one step"),
-                                  ("sst", "lat=52,lat=52", "already"),
+                                  ("sst", "lat=52,lon=1,lat=99", "more than one step"),
                                   ("sst", "time=2020-02-30", "no 2020-02-30"),
                                   ("rain", "name=x", "no label 'x'"),
                                   ("rain", "station=3", "0 to 2"),

@@ -99,6 +99,27 @@ def sparse(parent, name, dense, form):
                    indptr=indptr)
 
 
+def write_cells(file, form="csr"):
+    """The file of docs/cells.md. Returns its matrix."""
+    dense = np.array([[7, 2, 0], [0, 0, 9], [0, 3, 4], [5, 0, 1]], "f4")
+    with h5py.File(file, "w") as f:
+        obs = frame(f, "obs", ["cell0", "cell1", "cell2", "cell3"], ["cell_type", "age", "total", "kept"])
+        encoded(obs, "cell_type", "categorical", codes=np.int8([0, 1, 2, 0]), categories=strings("B", "T", "NK"))
+        obs.update(age=[30, 20, 50, 40], total=dense.sum(1), kept=[True, False, True, True])
+        var = frame(f, "var", ["ENSG1", "ENSG2", "ENSG3"], ["symbol", "total"])
+        var.update(symbol=strings("MS4A1", "CD8A", "CD4"), total=dense.sum(0))
+        for column in "obs/age", "obs/total", "var/total":
+            f[column].attrs["encoding-type"] = "array"
+        if form == "dense":
+            f["X"] = dense
+        else:
+            sparse(f, "X", dense, form)
+        f["obsm/X_umap"] = [[0.5, 1], [2, -3], [4, 5], [1, 1.5]]
+        f["varm/PCs"] = [[1, 2], [3, 4], [5, 6]]
+        sparse(f, "obsp/near", np.eye(4, k=1, dtype="i4"), "csr")
+    return dense
+
+
 # ---- MATLAB ----
 
 def matlab(parent, name, class_name, values=None, **attributes):

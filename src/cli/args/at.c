@@ -44,6 +44,13 @@ static bool append_choice(h5q_textbuf *out, const data_view *view, const at_term
     const coordinate_match *m = &t->match;
     uint64_t first = m->turn.period ? 0 : m->first, last = first + m->count - 1;
     h5q_text_printf(out, "%s%s=", out->size ? ", " : "", t->name);
+    bool is_annotation = m->coordinate && m->coordinate->table;
+    bool is_span = m->is_period || strstr(t->value, "..");
+    if (m->is_range && (m->list || is_annotation || !is_span)) {
+        h5q_text_printf(out, "%s (%" PRIu64 " of %" PRIu64 ")", t->value, m->count,
+                        view->shape.dims[m->dimension]);
+        return true;
+    }
     if (!append_coordinate(out, view, m->coordinate, &first, error)) return false;
     if (m->is_range) {
         h5q_text_add(out, "..");
@@ -70,12 +77,11 @@ static bool append_place(h5q_textbuf *out, const data_view *view, const at_term 
     return true;
 }
 
-static bool apply_terms(const data_view *view, const h5q_textbuf *at, unsigned most_dimensions, slice *result,
-                        h5q_textbuf *choice, h5q_error *error) {
+static bool apply_terms(const data_view *view, const h5q_textbuf *at, unsigned most_dimensions,
+                        h5q_arena *arena, slice *result, h5q_textbuf *choice, h5q_error *error) {
     if (!at->size) return true;
-    h5q_arena arena = {.budget = UINT64_MAX};
     h5q_vector list = {0};
-    bool ok = h5q_parse_at_terms(at->data, &arena, &list, error) &&
+    bool ok = h5q_parse_at_terms(at->data, arena, &list, error) &&
               h5q_apply_at_terms(view, list.items, list.count, most_dimensions, result, error);
     /* The command opened the view for this one part, and has not yet read from it. */
     if (ok && result->turn.period) ok = h5q_turn_view((data_view *)view, &result->turn, error);
@@ -85,7 +91,6 @@ static bool apply_terms(const data_view *view, const h5q_textbuf *at, unsigned m
     for (size_t i = 0; ok && i < list.count; i++)
         if (!terms[i].is_of_place) ok = append_choice(choice, view, &terms[i], error);
     h5q_vector_free(&list);
-    h5q_arena_free(&arena);
     return ok;
 }
 
@@ -94,7 +99,7 @@ static bool select_and_tell(decoding *d, const data_view *view, const char *path
     h5q_error error;
     h5q_textbuf choice = {0};
     bool is_selected = h5q_resolve_slice(slice_notation, &view->shape, result, &error) &&
-                       apply_terms(view, at, most_dimensions, result, &choice, &error);
+                       apply_terms(view, at, most_dimensions, &d->arena, result, &choice, &error);
     if (!is_selected) report_error(d->reporter, path, &error);
     if (is_selected && choice.size &&
         strcmp(h5q_text_string(&choice), h5q_text_string(&d->last_choice)) != 0) {

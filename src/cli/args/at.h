@@ -5,7 +5,8 @@
 #include "cli/args/slice.h"
 #include "cli/input/decoding.h"
 
-#define AT_HELP "take the nearest coordinate or a range, as in lat=52,time=2020-01..2020-06; implies --decode"
+#define AT_HELP                                                                                              \
+    "take a value, a range or a list, as in lat=52,time=2020-01..2020-06 or cell_type=B; implies --decode"
 
 /* An option's `apply` function, which adds its terms to the `text` at `field`. The caller frees that. */
 bool set_at(void *settings, const option *o, const char *value);

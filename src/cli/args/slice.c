@@ -10,14 +10,9 @@ bool set_slice(void *settings, const option *o, const char *value) {
     return false;
 }
 
-void slice_axes(const slice *s, unsigned rank, h5q_axis *axes) {
-    for (unsigned d = 0; d < rank; d++)
-        axes[d] = (h5q_axis){.range = s->ranges[d], .reversed = is_reversed(s, d)};
-}
-
 void slice_coordinates(const slice *s, unsigned rank, uint64_t ordinal, uint64_t *coordinates) {
     h5q_axis axes[H5Q_MAX_RANK];
-    slice_axes(s, rank, axes);
+    h5q_slice_axes(s, rank, axes);
     h5q_selected_coordinates(ordinal, axes, rank, coordinates);
     if (s->turn.period)
         coordinates[s->turn.dimension] = h5q_unturned(&s->turn, coordinates[s->turn.dimension]);

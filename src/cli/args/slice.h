@@ -8,9 +8,6 @@
 /* An option's `apply` function, which checks the notation and stores it as the string at `field`. */
 bool set_slice(void *settings, const option *o, const char *value);
 
-/* The slice as a selection's axes, for an array of `rank` dimensions. */
-void slice_axes(const slice *s, unsigned rank, h5q_axis *axes);
-
 /* The array's coordinates, `rank` in all, of the slice's ordinal-th element. */
 void slice_coordinates(const slice *s, unsigned rank, uint64_t ordinal, uint64_t *coordinates);
 

@@ -5,8 +5,10 @@
 
 decoding start_decoding(h5q_file *file, reporter *r, view_options options) {
     h5q_error error;
-    decoding d = {
-        .viewer = h5q_open_viewer(file, options, &error), .reporter = r, .decodes = options.decodes};
+    decoding d = {.viewer = h5q_open_viewer(file, options, &error),
+                  .reporter = r,
+                  .decodes = options.decodes,
+                  .arena = {.budget = UINT64_MAX}};
     if (!d.viewer) out_of_memory();
     return d;
 }
@@ -18,6 +20,7 @@ void end_decoding(decoding *d) {
     h5q_text_free(&d->hint);
     h5q_text_free(&d->last_note);
     h5q_text_free(&d->last_choice);
+    h5q_arena_free(&d->arena);
     h5q_close_viewer(d->viewer);
 }
 

@@ -3,6 +3,7 @@
 #define H5Q_CLI_INPUT_DECODING_H
 
 #include "cli/report/report.h"
+#include "core/base/arena.h"
 #include "toolkit/decode/view.h"
 
 #define DECODE_HELP                                                                                          \
@@ -17,6 +18,7 @@ typedef struct {
     h5q_textbuf hint;                     /* the one line that ends a command which did not decode */
     h5q_textbuf last_note;                /* a note is not repeated for the next object */
     h5q_textbuf last_choice;              /* nor is what --at took */
+    h5q_arena arena;                      /* for the lists and the annotations that --at and --fields take */
 } decoding;
 
 decoding start_decoding(h5q_file *file, reporter *r, view_options options);

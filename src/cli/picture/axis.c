@@ -29,8 +29,7 @@ static long double number_at(const data_view *coordinate, const uint64_t *indice
 }
 
 uint64_t index_at(const plot_axis *a, uint64_t position) {
-    const h5q_range *range = &a->part->ranges[a->dimension];
-    return range->start + position * range->stride;
+    return h5q_sliced_index(a->part, a->dimension, position);
 }
 
 long double coordinate_at(const plot_axis *a, uint64_t position) {
@@ -45,7 +44,9 @@ plot_axis open_axis(const data_view *view, const slice *part, unsigned dimension
                    .length = part->ranges[dimension].count,
                    .name = view->dimension_names[dimension],
                    .is_backwards = is_reversed(part, dimension)};
-    const view_coordinate *c = h5q_coordinate_of_dimension(view, dimension);
+    const view_coordinate *c = part->picked_by[dimension];
+    if (c) a.name = c->name;
+    if (!c) c = h5q_coordinate_of_dimension(view, dimension);
     if (c) a.coordinate = open_coordinate_or_warn(view, c, TIMES_AS_NUMBERS, r);
     a.first = coordinate_at(&a, 0);
     a.last = coordinate_at(&a, a.length - 1);
@@ -75,9 +76,10 @@ static double northward_change(const plot_axis *a) {
         if (opened && h5q_is_latitude(opened)) {
             uint64_t first[H5Q_MAX_RANK], last[H5Q_MAX_RANK];
             for (unsigned d = 0; d < c->rank; d++) {
-                const h5q_range *range = &a->part->ranges[c->axes[d]];
+                uint64_t middle =
+                    h5q_sliced_index(a->part, c->axes[d], a->part->ranges[c->axes[d]].count / 2);
                 bool is_own = c->axes[d] == a->dimension;
-                first[d] = is_own ? index_at(a, 0) : range->start + range->count / 2 * range->stride;
+                first[d] = is_own ? index_at(a, 0) : middle;
                 last[d] = is_own ? index_at(a, a->length - 1) : first[d];
             }
             change = (double)(number_at(opened, last) - number_at(opened, first));

@@ -170,6 +170,9 @@ static bool take_slice(planner *p, const char *spelling) {
 static bool take_match(planner *p, const netcdf_variable *variable, const at_term *terms, size_t index) {
     const at_term *t = &terms[index];
     const coordinate_match *m = &t->match;
+    if (m->list)
+        return h5q_fail(p->err, H5Q_INVALID, H5Q_NO_ADDRESS,
+                        "--at %s=%s: the elements with that label do not lie together", t->name, t->value);
     if (!t->is_of_place) {
         dimension_cut cut = {
             .axis = {m->first, 1, m->count, false, m->turn.period}, .names = {t->name}, .turn = m->turn};

@@ -11,6 +11,7 @@
 
 typedef struct {
     const char *name, *value;
+    h5q_arena *arena; /* keeps the term's text, and the lists of indices that come of it */
 
     /* What h5q_apply_at_terms took. The latitude of a place has that place, and its longitude nothing. */
     bool is_of_place;
@@ -19,10 +20,11 @@ typedef struct {
     coordinate_match match;
 } at_term;
 
-/* Add the terms of `notation` to a vector of at_term. Their text is kept in the arena. */
+/* Add the terms of `notation` to a vector of at_term. */
 bool h5q_parse_at_terms(const char *notation, h5q_arena *arena, h5q_vector *terms, h5q_error *err);
 
-/* Narrow `part` along dimensions that it has whole. A period of time that would leave more than
+/* Narrow `part` along dimensions that it has whole. Terms of one name take what any of them takes, and terms
+ * of several names along one dimension what all of them take. A period of time that would leave more than
  * `most_dimensions` gives its first time. If the part then has a turn, it is one of the turned view. */
 bool h5q_apply_at_terms(const data_view *view, at_term *terms, size_t count, unsigned most_dimensions,
                         slice *part, h5q_error *err);

@@ -52,7 +52,8 @@ typedef struct view_recipe {
     h5q_arena arena;
     h5q_vector objects; /* that are closed with the view */
     h5q_list *attributes, *links;
-    h5q_heap *heap; /* or NULL */
+    h5q_heap *heap;    /* or NULL */
+    data_view *parent; /* that is closed with the view; or NULL */
 
     const h5q_object *stored;
     const h5q_type *arranged_type; /* before the steps */

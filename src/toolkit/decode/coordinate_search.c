@@ -2,27 +2,25 @@
 
 #include "core/base/checked.h"
 #include "core/type/number.h"
+#include "toolkit/decode/annotations.h"
 #include "toolkit/decode/cf/geography.h"
 #include "toolkit/decode/convention.h"
+#include "toolkit/decode/label_search.h"
 #include "toolkit/decode/view_scan.h"
+#include "toolkit/text/suggestion.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { FULL_CIRCLE = 360 };
 
 /* What may be added to a longitude to bring it into a range, from the least. */
 enum { WESTWARD, UNSHIFTED, EASTWARD, SHIFT_COUNT };
 static const int shifts[SHIFT_COUNT] = {-FULL_CIRCLE, 0, FULL_CIRCLE};
-
-/* The two ends of what was asked for, which are the same text unless it is a range. */
-typedef struct {
-    const char *whole, *low, *high;
-    bool is_range;
-} request;
 
 static bool is_missing(const h5q_slab *slab, size_t index) {
     return slab->missing[0] && slab->missing[0][index];
@@ -33,6 +31,18 @@ static bool scan_coordinate(const data_view *coordinate, bool (*take)(void *cont
     h5q_axis all = {.range = {0, 1, coordinate->shape.elements, 1}};
     h5q_consumer consumer = {.size = sizeof consumer, .context = context, .finish = take};
     return h5q_scan_views(&coordinate, 1, &all, &consumer, err);
+}
+
+bool h5q_match_indices(const h5q_vector *indices, h5q_arena *arena, coordinate_match *match, h5q_error *err) {
+    const uint64_t *all = indices->items;
+    match->first = all[0];
+    match->count = indices->count;
+    match->list = NULL;
+    size_t following = 1;
+    while (following < indices->count && all[following] == all[0] + following) following++;
+    if (following == indices->count) return true;
+    match->list = (void *)h5q_arena_copy(arena, all, indices->count * sizeof *all, err);
+    return match->list != NULL;
 }
 
 /* ---- Numbers and times ---- */
@@ -54,6 +64,8 @@ typedef struct {
     long double period_length;   /* of the low end, if that is a period of time; else 0 */
 
     hits inside;
+    h5q_vector *indices; /* of all those, if they are wanted; else NULL */
+    h5q_error failure;
     /* Of longitudes, without those that repeat the first ones a circle later. */
     hits shifted[SHIFT_COUNT];
     uint64_t period;
@@ -84,17 +96,23 @@ static bool parse_value(const data_view *coordinate, const char *text, interval 
     }
     char *end;
     long double number = strtold(text, &end);
+    const h5q_type *type = coordinate->type;
+    for (size_t i = 0; type->type_class == H5Q_ENUM && i < type->member_count; i++) {
+        if (strcasecmp(type->members[i].name, text) != 0) continue;
+        h5q_convert(type, type->members[i].value, type->size, 1, H5Q_LONG_DOUBLE, &number, NULL);
+        end = strchr(text, '\0');
+    }
     *value = (interval){number, number, false};
     return (!*end && isfinite(number)) || malformed(err, "'%s' is not a number", text);
 }
 
-static bool parse_request(number_search *s, const request *r, h5q_error *err) {
+static bool parse_request(number_search *s, const wanted_values *r, h5q_error *err) {
     interval low, high;
     if (!parse_value(s->coordinate, r->low, &low, err) || !parse_value(s->coordinate, r->high, &high, err))
         return false;
     interval wanted = {low.low, high.high, high.excludes_high};
     s->period_length = low.excludes_high ? low.high - low.low : 0;
-    s->is_longitude = h5q_is_longitude(s->coordinate) && *r->low && *r->high;
+    s->is_longitude = !s->indices && h5q_is_longitude(s->coordinate) && *r->low && *r->high;
     if (wanted.low > wanted.high && s->is_longitude)
         wanted.high += FULL_CIRCLE;
     else if (low.low > high.low && *r->high)
@@ -139,6 +157,7 @@ static void take_longitude(number_search *s, uint64_t index, long double value) 
 static void take_number(number_search *s, uint64_t index, long double value) {
     const interval *wanted = &s->turns[UNSHIFTED];
     if (is_inside(wanted, value)) add_hit(&s->inside, index);
+    if (is_inside(wanted, value) && s->indices) h5q_vector_add(s->indices, &index, sizeof index, &s->failure);
     if (s->is_longitude) take_longitude(s, index, value);
     long double distance = distance_between(s, value, wanted->low);
     /* Halfway between two, xarray takes the greater. */
@@ -206,6 +225,15 @@ static bool match_across_jump(const number_search *s, size_t western, coordinate
     return true;
 }
 
+/* `what` is NULL for a single value. */
+static bool refuse_values(const number_search *s, const char *what, h5q_error *err) {
+    char least[CF_TIME_SIZE], most[CF_TIME_SIZE];
+    spell_number(s->coordinate, s->least, least);
+    spell_number(s->coordinate, s->most, most);
+    if (!what) return malformed(err, "no element has that value; they run from %s to %s", least, most);
+    return malformed(err, "no value is in that %s; they run from %s to %s", what, least, most);
+}
+
 static bool match_range(const number_search *s, const char *what, coordinate_match *match, h5q_error *err) {
     const interval *wanted = &s->turns[UNSHIFTED];
     const hits *found = &s->inside;
@@ -223,11 +251,7 @@ static bool match_range(const number_search *s, const char *what, coordinate_mat
     match->first = found->first;
     match->count = found->count;
     if (lie_together(found)) return true;
-    char least[CF_TIME_SIZE], most[CF_TIME_SIZE];
-    spell_number(s->coordinate, s->least, least);
-    spell_number(s->coordinate, s->most, most);
-    if (!found->count)
-        return malformed(err, "no value is in that %s; they run from %s to %s", what, least, most);
+    if (!found->count) return refuse_values(s, what, err);
     return malformed(err, "the values in that %s do not lie together, as the coordinate is not in order",
                      what);
 }
@@ -257,17 +281,25 @@ static bool names_whole_days(const number_search *s) {
     return clock && s->period_length * (long double)clock->unit > half_a_day;
 }
 
-static bool search_numbers(const data_view *coordinate, const request *r, coordinate_match *match,
+static bool scan_numbers(const data_view *coordinate, const wanted_values *r, h5q_vector *indices,
+                         number_search *s, h5q_error *err) {
+    *s = (number_search){.coordinate = coordinate,
+                         .indices = indices,
+                         .nearest_distance = INFINITY,
+                         .least = INFINITY,
+                         .west = INFINITY,
+                         .most = -INFINITY,
+                         .nearest_value = NAN,
+                         .neighbour = NAN};
+    if (!parse_request(s, r, err) || !scan_coordinate(coordinate, take_numbers, s, err)) return false;
+    *err = s->failure;
+    return h5q_ok(err) && (s->seen || malformed(err, "the coordinate has no values"));
+}
+
+static bool search_numbers(const data_view *coordinate, const wanted_values *r, coordinate_match *match,
                            h5q_error *err) {
-    number_search s = {.coordinate = coordinate,
-                       .nearest_distance = INFINITY,
-                       .least = INFINITY,
-                       .west = INFINITY,
-                       .most = -INFINITY,
-                       .nearest_value = NAN,
-                       .neighbour = NAN};
-    if (!parse_request(&s, r, err) || !scan_coordinate(coordinate, take_numbers, &s, err)) return false;
-    if (!s.seen) return malformed(err, "the coordinate has no values");
+    number_search s;
+    if (!scan_numbers(coordinate, r, NULL, &s, err)) return false;
     if (r->is_range) return match_range(&s, "range", match, err);
     if (names_whole_days(&s) || (s.period_length > 0 && s.inside.count)) {
         match->is_range = match->is_period = s.inside.count > 1;
@@ -277,66 +309,16 @@ static bool search_numbers(const data_view *coordinate, const request *r, coordi
     return s.inside.count || match_nearest(&s, match, err);
 }
 
-/* ---- Labels ---- */
-
-enum { WHOLE, LOW, HIGH, LABEL_COUNT };
-
-typedef struct {
-    const data_view *coordinate;
-    const char *labels[LABEL_COUNT];
-    hits found[LABEL_COUNT];
-    h5q_heap *heap;
-    h5q_error failure;
-} label_search;
-
-/* Fortran pads its strings with spaces. */
-static bool is_label(const char *stored, const char *wanted) {
-    size_t length = strlen(wanted);
-    return strncmp(stored, wanted, length) == 0 && !stored[length + strspn(stored + length, " ")];
-}
-
-static bool take_labels(void *context, const h5q_slab *slab) {
-    label_search *s = context;
-    const h5q_type *type = s->coordinate->type;
-    for (size_t i = 0; i < slab->count; i++) {
-        if (is_missing(slab, i)) continue;
-        h5q_text label;
-        const uint8_t *element = (const uint8_t *)slab->values[0] + i * type->size;
-        if (h5q_fetch_strings(s->heap, s->coordinate->source, type, element, type->size, 1, &label,
-                              &s->failure) != H5Q_OK)
-            return false;
-        for (size_t k = 0; k < LABEL_COUNT; k++)
-            if (is_label(label.bytes, s->labels[k])) add_hit(&s->found[k], slab->first + i);
-    }
-    return true;
-}
-
-/* A label may itself hold two dots, so the whole text is tried first. */
-static bool search_labels(const data_view *coordinate, const request *r, coordinate_match *match,
-                          h5q_error *err) {
-    label_search s = {.coordinate = coordinate, .labels = {r->whole, r->low, r->high}};
-    s.heap = h5q_open_heap(h5q_describe(coordinate->source)->file, err);
-    bool is_read = s.heap && scan_coordinate(coordinate, take_labels, &s, err);
-    h5q_close_heap(s.heap);
-    if (!h5q_ok(&s.failure)) *err = s.failure;
-    if (!is_read) return false;
-    if (s.found[WHOLE].count > 1)
-        return malformed(err,
-                         "%" PRIu64 " have that label, the first at index %" PRIu64
-                         " and the last at %" PRIu64 "; choose one with --slice",
-                         s.found[WHOLE].count, s.found[WHOLE].first, s.found[WHOLE].last);
-    if (s.found[WHOLE].count) {
-        match->first = s.found[WHOLE].first;
-        match->is_range = false;
-        return true;
-    }
-    for (size_t k = LOW; k <= HIGH; k++)
-        if (*s.labels[k] && !s.found[k].count) return malformed(err, "there is no label '%s'", s.labels[k]);
-    uint64_t first = *r->low ? s.found[LOW].first : 0;
-    uint64_t last = *r->high ? s.found[HIGH].last : coordinate->shape.elements - 1;
-    match->first = h5q_min(first, last);
-    match->count = h5q_max(first, last) - match->first + 1;
-    return true;
+static bool search_unordered(const data_view *column, const wanted_values *r, h5q_arena *arena,
+                             coordinate_match *match, h5q_error *err) {
+    number_search s;
+    h5q_vector indices = {0};
+    bool is_found = scan_numbers(column, r, &indices, &s, err) &&
+                    (indices.count ? h5q_match_indices(&indices, arena, match, err)
+                                   : refuse_values(&s, r->is_range ? "range" : NULL, err));
+    match->is_range |= indices.count > 1;
+    h5q_vector_free(&indices);
+    return is_found;
 }
 
 /* ---- Indices ---- */
@@ -348,7 +330,7 @@ static bool parse_index(const char *text, uint64_t absent, uint64_t length, uint
                      length - 1);
 }
 
-static bool search_indices(uint64_t length, const request *r, coordinate_match *match, h5q_error *err) {
+static bool search_indices(uint64_t length, const wanted_values *r, coordinate_match *match, h5q_error *err) {
     uint64_t low, high;
     if (!parse_index(r->low, 0, length, &low, err) || !parse_index(r->high, length - 1, length, &high, err))
         return false;
@@ -359,22 +341,36 @@ static bool search_indices(uint64_t length, const request *r, coordinate_match *
 
 /* ---- Names ---- */
 
-static void list_name(char *list, size_t size, const char *name) {
-    size_t used = strlen(list);
-    snprintf(list + used, size - used, "%s%s", used ? ", " : "", name);
+typedef struct {
+    char text[sizeof(((h5q_error *)0)->what) / 2];
+    h5q_nearest_name nearest;
+} known_names;
+
+static void list_name(known_names *known, const char *name) {
+    size_t used = strlen(known->text);
+    snprintf(known->text + used, sizeof known->text - used, "%s%s", used ? ", " : "", name);
+    h5q_consider_name(&known->nearest, name);
 }
 
-static bool refuse_name(const data_view *view, h5q_error *err) {
-    char known[sizeof err->what / 2] = "";
+static bool refuse_name(const data_view *view, annotation_list annotations, const char *name,
+                        h5q_error *err) {
+    known_names known = {.nearest = h5q_seek_name(name)};
     for (unsigned d = 0; d < view->shape.rank; d++)
-        if (view->dimension_names[d]) list_name(known, sizeof known, view->dimension_names[d]);
+        if (view->dimension_names[d]) list_name(&known, view->dimension_names[d]);
     for (size_t i = 0; i < view->coordinate_count; i++) {
         const view_coordinate *c = &view->coordinates[i];
-        if (c->rank == 1 && h5q_coordinate_of_dimension(view, c->axes[0]) != c)
-            list_name(known, sizeof known, c->name);
+        if (c->rank == 1 && h5q_coordinate_of_dimension(view, c->axes[0]) != c) list_name(&known, c->name);
     }
-    if (!*known) return malformed(err, "no dimension has a name; --slice selects by index");
-    return malformed(err, "there is no such coordinate; expected one of %s", known);
+    for (const view_coordinate *c = annotations.items; c < annotations.items + annotations.count; c++)
+        if (c->column || !view->dimension_names[c->axes[0]]) list_name(&known, c->name);
+    if (!*known.text) return malformed(err, "no dimension has a name; --slice selects by index");
+    if (!annotations.count)
+        return malformed(err, "there is no such coordinate; expected one of %s", known.text);
+    if (!*known.nearest.name)
+        return malformed(err, "there is no such column; expected one of %s", known.text);
+    h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "there is no such column");
+    h5q_suggest_nearest(&known.nearest, err);
+    return false;
 }
 
 /* A name that is the view's own comes before "lat" or "lon" as the name of a kind. */
@@ -398,8 +394,19 @@ bool h5q_find_named_dimension(const data_view *view, const char *name, unsigned 
     return is_known;
 }
 
-static bool find_name(const data_view *view, const char *name, coordinate_match *match, h5q_error *err) {
-    if (!look_up_name(view, name, match)) return refuse_name(view, err);
+static bool find_annotation(const data_view *view, const char *name, h5q_arena *arena,
+                            coordinate_match *match, h5q_error *err) {
+    annotation_list annotations;
+    if (!h5q_list_annotations(view, arena, &annotations, err)) return false;
+    match->coordinate = h5q_find_annotation(view, annotations, name, err);
+    if (!match->coordinate) return refuse_name(view, annotations, name, err);
+    match->dimension = match->coordinate->axes[0];
+    return true;
+}
+
+static bool find_name(const data_view *view, const char *name, h5q_arena *arena, coordinate_match *match,
+                      h5q_error *err) {
+    if (!look_up_name(view, name, match)) return find_annotation(view, name, arena, match, err);
     return !match->coordinate || match->coordinate->rank == 1 ||
            malformed(err,
                      "that coordinate has %u dimensions; expected one, or a single latitude and "
@@ -407,7 +414,8 @@ static bool find_name(const data_view *view, const char *name, coordinate_match 
                      match->coordinate->rank);
 }
 
-static bool search(const data_view *view, const request *r, coordinate_match *match, h5q_error *err) {
+static bool search(const data_view *view, const wanted_values *r, h5q_arena *arena, coordinate_match *match,
+                   h5q_error *err) {
     uint64_t length = view->shape.dims[match->dimension];
     if (!length) return malformed(err, "the dimension is empty");
     if (!match->coordinate) return search_indices(length, r, match, err);
@@ -419,25 +427,47 @@ static bool search(const data_view *view, const request *r, coordinate_match *ma
         coordinate = h5q_open_coordinate(view, match->coordinate, TIMES_AS_STORED, &ignored);
     if (!coordinate) return false;
     h5q_clear(err);
-    if (h5q_is_number(coordinate->type))
+    if (h5q_is_number(coordinate->type) && match->coordinate->table)
+        search_unordered(coordinate, r, arena, match, err);
+    else if (h5q_is_number(coordinate->type))
         search_numbers(coordinate, r, match, err);
     else if (coordinate->type->type_class == H5Q_STRING)
-        search_labels(coordinate, r, match, err);
+        h5q_search_labels(coordinate, r, arena, match, err);
     else
         h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "the coordinate holds neither numbers nor text");
     h5q_close_view(coordinate);
     return h5q_ok(err);
 }
 
-bool h5q_search_coordinate(const data_view *view, const char *name, const char *wanted,
+/* Genes are often indexed by their identifiers, and sought by the symbols that another column has. */
+static void suggest_column(const data_view *view, const coordinate_match *failed, const char *label,
+                           h5q_arena *arena, h5q_error *err) {
+    h5q_error ignored;
+    annotation_list list;
+    h5q_list_annotations(view, arena, &list, h5q_clear(&ignored));
+    for (const view_coordinate *c = list.items; c < list.items + list.count; c++) {
+        if (c->axes[0] != failed->dimension) continue;
+        data_view *column = h5q_open_coordinate(view, c, TIMES_AS_NUMBERS, &ignored);
+        bool has_label = column && column->type->type_class == H5Q_STRING &&
+                         h5q_search_labels(column, &(wanted_values){label, label, label, false}, arena,
+                                           &(coordinate_match){0}, &ignored);
+        h5q_close_view(column);
+        if (!has_label) continue;
+        h5q_set_error(h5q_clear(err), H5Q_NOT_FOUND, H5Q_NO_ADDRESS,
+                      "there is no label '%s'; did you mean '%s=%s'?", label, c->name, label);
+        return;
+    }
+}
+
+bool h5q_search_coordinate(const data_view *view, const char *name, const char *wanted, h5q_arena *arena,
                            coordinate_match *match, h5q_error *err) {
     const char *dots = strstr(wanted, "..");
     *match = (coordinate_match){.count = 1, .is_range = dots != NULL};
-    if (!find_name(view, name, match, h5q_clear(err))) return false;
+    if (!find_name(view, name, arena, match, h5q_clear(err))) return false;
     if (!*wanted) return malformed(err, "expected a value, or LOW..HIGH");
-    char *low = h5q_format(err, "%.*s", (int)(dots ? (size_t)(dots - wanted) : strlen(wanted)), wanted);
-    bool is_found =
-        low && search(view, &(request){wanted, low, dots ? dots + 2 : wanted, dots != NULL}, match, err);
-    free(low);
-    return is_found;
+    const char *low = dots ? h5q_arena_copy(arena, wanted, (size_t)(dots - wanted), err) : wanted;
+    wanted_values values = {wanted, low, dots ? dots + 2 : wanted, dots != NULL};
+    if (low && search(view, &values, arena, match, err)) return true;
+    if (err->code == H5Q_NOT_FOUND && !dots) suggest_column(view, match, wanted, arena, err);
+    return false;
 }

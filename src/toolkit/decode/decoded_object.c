@@ -4,6 +4,7 @@
 #include "core/format/message/datatype.h"
 #include "core/model/derived_object.h"
 #include "core/model/options.h"
+#include "toolkit/decode/at_terms.h"
 #include "toolkit/decode/sparse.h"
 
 #include <stdlib.h>
@@ -158,4 +159,57 @@ h5q_object *h5q_open_decoded_labels(const h5q_object *decoded, size_t index, h5q
     if (!labels) h5q_explain(err, "the labels %s", coordinate->path);
     return publish(
         (decoded_object){.view = labels, .times = parent->times, .parent = h5q_retain_object(decoded)}, err);
+}
+
+/* ---- Matching coordinates ---- */
+
+typedef struct {
+    h5q_match match; /* first, so that it leads to the rest */
+    h5q_arena arena;
+    h5q_axis axes[H5Q_MAX_RANK];
+    bool drops[H5Q_MAX_RANK];
+} owned_match;
+
+/* The caller's view is not turned, so a range across the edge of its grid becomes a list. */
+static bool take_part(owned_match *m, slice *part, unsigned rank, h5q_error *err) {
+    if (part->turn.period) {
+        uint64_t count = part->ranges[part->turn.dimension].count;
+        uint64_t *list = h5q_arena_array(&m->arena, count, sizeof *list, err);
+        if (!list) return false;
+        for (uint64_t i = 0; i < count; i++) list[i] = h5q_unturned(&part->turn, i);
+        part->lists[part->turn.dimension] = list;
+    }
+    h5q_slice_axes(part, rank, m->axes);
+    for (unsigned d = 0; d < rank; d++) m->drops[d] = true;
+    for (unsigned own = 0; own < part->rank; own++) m->drops[part->axes[own]] = false;
+    m->match = (h5q_match){{.size = sizeof m->match.selection, .axes = m->axes}, m->drops};
+    return true;
+}
+
+h5q_match *h5q_match_coordinates(const h5q_object *decoded, const char *terms, h5q_error *error) {
+    h5q_error spare, *err = h5q_begin(error, &spare);
+    const decoded_object *parts = as_decoded(decoded);
+    if (!parts || (parts->view->kind != VIEW_ARRAY && parts->view->kind != VIEW_TABLE)) {
+        h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "the object is no decoded array or table");
+        return NULL;
+    }
+    owned_match *m = h5q_alloc_zeroed(1, sizeof *m, err);
+    if (!m) return NULL;
+    m->arena.budget = UINT64_MAX;
+    const data_view *view = parts->view;
+    h5q_vector list = {0};
+    slice part;
+    bool is_found = h5q_parse_at_terms(terms, &m->arena, &list, err) &&
+                    h5q_resolve_slice(NULL, &view->shape, &part, err) &&
+                    h5q_apply_at_terms(view, list.items, list.count, H5Q_MAX_RANK, &part, err) &&
+                    take_part(m, &part, view->shape.rank, err);
+    h5q_vector_free(&list);
+    if (is_found) return &m->match;
+    h5q_free_match(&m->match);
+    return NULL;
+}
+
+void h5q_free_match(h5q_match *match) {
+    if (match) h5q_arena_free(&((owned_match *)match)->arena);
+    free(match);
 }

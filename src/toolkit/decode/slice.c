@@ -143,3 +143,11 @@ bool h5q_resolve_slice(const char *notation, const h5q_shape *shape, slice *resu
     }
     return true;
 }
+
+void h5q_slice_axes(const slice *s, unsigned rank, h5q_axis *axes) {
+    for (unsigned d = 0; d < rank; d++)
+        axes[d] = (h5q_axis){.range = s->ranges[d],
+                             .reversed = is_reversed(s, d),
+                             .indices = s->lists[d],
+                             .index_count = s->lists[d] ? s->ranges[d].count : 0};
+}

@@ -253,6 +253,19 @@ static bool walk_lines(walk *w) {
     return true;
 }
 
+/* A list of lines is walked a run of neighbours at a time. */
+static bool walk_selection(walk *w) {
+    const uint64_t *lines = w->block->lists[w->matrix->line_axis];
+    if (!lines) return walk_lines(w);
+    for (uint64_t first = 0, end, count = w->lines.count; first < count; first = end) {
+        for (end = first + 1; end < count && lines[end] == lines[end - 1] + 1;) end++;
+        w->lines = (h5q_range){lines[first], 1, end - first, 1};
+        w->origin = w->block->origin + (int64_t)first * w->line_step;
+        if (!walk_lines(w)) return false;
+    }
+    return true;
+}
+
 static walk start_walk(const data_view *view, const h5q_block *block, h5q_error *err) {
     const sparse_matrix *matrix = view->recipe->sparse;
     unsigned along = 1 - matrix->line_axis;
@@ -283,12 +296,13 @@ bool h5q_each_sparse_entry(const data_view *view, const h5q_axis axes[2], sparse
                            void *context, h5q_error *err) {
     h5q_block whole = {0};
     h5q_aim_block(&whole, axes, 2);
+    for (unsigned d = 0; d < 2; d++) whole.lists[d] = axes[d].indices;
     walk w = start_walk(view, &whole, err);
     w.visit = visit;
     w.context = context;
     w.finds_zero = true;
     void *zero = h5q_alloc_zeroed(1, w.type->size, err);
-    if (zero && walk_lines(&w) && w.visited < whole.count)
+    if (zero && walk_selection(&w) && w.visited < whole.count)
         visit_entries(&w, &(sparse_entries){1, zero, &w.first_zero, whole.count - w.visited});
     free(zero);
     return end_walk(&w);
@@ -316,15 +330,7 @@ static bool arrange_sparse(const void *context, const h5q_block *block, h5q_erro
     memset(block->values, 0, block->count * target.size);
     w.visit = scatter;
     w.context = &target;
-    const uint64_t *lines = block->lists[w.matrix->line_axis];
-    if (!lines) walk_lines(&w);
-    /* A list of lines is walked a run of neighbours at a time. */
-    for (uint64_t first = 0, end, count = w.lines.count; lines && first < count && h5q_ok(err); first = end) {
-        for (end = first + 1; end < count && lines[end] == lines[end - 1] + 1;) end++;
-        w.lines = (h5q_range){lines[first], 1, end - first, 1};
-        w.origin = block->origin + (int64_t)first * w.line_step;
-        walk_lines(&w);
-    }
+    walk_selection(&w);
     return end_walk(&w);
 }
 

@@ -29,7 +29,8 @@ typedef struct {
 /* False stops the walk. */
 typedef bool sparse_entries_fn(void *context, const sparse_entries *entries);
 
-/* Visit the selected entries, and last one zero that is repeated for all other selected elements. */
+/* Visit the selected entries, and last one zero that is repeated for all other selected elements. Lists must
+ * rise. */
 bool h5q_each_sparse_entry(const data_view *view, const h5q_axis axes[2], sparse_entries_fn *visit,
                            void *context, h5q_error *err);
 

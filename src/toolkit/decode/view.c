@@ -126,9 +126,19 @@ data_view *h5q_open_view_member(const data_view *parent, size_t index, h5q_error
     data_view *member = parent->recipe->open_member(parent, index, h5q_clear(err));
     if (!member) return NULL;
     member->is_referred |= parent->is_referred || parent->kind == VIEW_CELLS;
+    if (parent->kind == VIEW_TABLE) member->annotations[0] = parent->path;
     if (h5q_derive_arrays(member, err)) return member;
     h5q_close_view(member);
     return NULL;
+}
+
+data_view *h5q_descend_view(data_view *parent, size_t index, h5q_error *err) {
+    data_view *member = h5q_open_view_member(parent, index, err);
+    if (member)
+        member->recipe->parent = parent;
+    else
+        h5q_close_view(parent);
+    return member;
 }
 
 /* ---- Opening and closing ---- */
@@ -223,6 +233,7 @@ static data_view *build_view(viewer *v, const h5q_object *object, const char *pa
     view->recipe->times = options->times;
     bool is_built = depth != DECODED_AS_CENTRES || h5q_view_as_bin_centres(view, err);
     if (is_built && depth != STORED && kind != H5Q_ATTRIBUTE) is_built = apply_convention(view, err);
+    if (view->kind == VIEW_TABLE) view->annotations[0] = view->path;
     if (is_built && depth != PROBED) {
         bool needs_links = view->kind == VIEW_GROUP && !view->recipe->open_member;
         is_built = needs_links ? h5q_view_list_links(view, err)
@@ -261,22 +272,39 @@ data_view *h5q_open_view_at(viewer *v, const char *path, h5q_error *err) {
     return h5q_open_owning_view(v, h5q_open_object(v->file, path, err), path, err);
 }
 
-data_view *h5q_open_coordinate(const data_view *view, const view_coordinate *coordinate, time_form times,
-                               h5q_error *err) {
+/* The members of a table open with the viewer's options. */
+static data_view *open_annotation(viewer *v, const view_coordinate *annotation, view_options options,
+                                  h5q_error *err) {
+    view_options usual = v->options;
+    v->options = options;
+    data_view *table = h5q_open_view_at(v, annotation->table, err);
+    data_view *column = table ? h5q_descend_view(table, annotation->column, err) : NULL;
+    v->options = usual;
+    return column;
+}
+
+static data_view *open_labels(const data_view *view, const view_coordinate *coordinate, view_options options,
+                              h5q_error *err) {
     viewer *v = view->recipe->viewer;
+    if (coordinate->table) return open_annotation(v, coordinate, options, err);
     h5q_file *file = coordinate->is_in_viewed_file ? v->file : h5q_describe(view->object)->file;
     h5q_object *object = h5q_open_object(file, coordinate->path, err);
     if (!object) return NULL;
-    view_options options = {.decodes = true, .times = times};
     view_depth depth = coordinate->holds_edges ? DECODED_AS_CENTRES : DECODED;
     data_view *labels = build_view(v, object, coordinate->path, depth, &options, err);
     labels = hand_object_to(labels, object, err);
-    if (!labels) return NULL;
     /* A table that is one dataset of compounds labels by its index. */
-    if (labels->kind == VIEW_TABLE && labels->recipe->stored) {
+    if (labels && labels->kind == VIEW_TABLE && labels->recipe->stored) {
         labels->kind = VIEW_ARRAY;
         h5q_view_as_field(labels, 0);
     }
+    return labels;
+}
+
+data_view *h5q_open_coordinate(const data_view *view, const view_coordinate *coordinate, time_form times,
+                               h5q_error *err) {
+    data_view *labels = open_labels(view, coordinate, (view_options){.decodes = true, .times = times}, err);
+    if (!labels) return NULL;
     bool fits =
         labels->kind == VIEW_ARRAY && !labels->shape.is_null && labels->shape.rank == coordinate->rank;
     for (unsigned d = 0; fits && d < coordinate->rank; d++)
@@ -298,6 +326,7 @@ void h5q_close_view(data_view *view) {
     for (size_t i = 0; i < recipe->objects.count; i++) h5q_close_object(objects[i]);
     h5q_vector_free(&recipe->objects);
     h5q_arena_free(&recipe->arena);
+    h5q_close_view(recipe->parent);
     free(view);
 }
 

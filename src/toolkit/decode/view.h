@@ -43,7 +43,11 @@ typedef struct {
     const unsigned *axes;   /* the view's dimension behind each of its own */
     bool is_in_viewed_file; /* and not in that of the view's object, to which an external link may have led */
     bool holds_edges;       /* of bins, whose centres are then its view's values */
+    const char *table;      /* of an annotation, the path of the table that has it as a `column`; else NULL */
+    size_t column;
 } view_coordinate;
+
+enum { ANNOTATED_DIMENSIONS = 2 };
 
 typedef struct {
     view_kind kind;
@@ -62,7 +66,10 @@ typedef struct {
     const char *dimension_names[H5Q_MAX_RANK]; /* each may be NULL */
     size_t coordinate_count;
     const view_coordinate *coordinates; /* those of the dimensions themselves come first */
-    bool is_labelled_matrix;            /* the coordinates of its two dimensions name its rows and columns */
+    /* For each of the first dimensions, NULL or the path of a table about its elements; see annotations.h. */
+    const char *annotations[ANNOTATED_DIMENSIONS];
+    bool is_labelled_matrix; /* the coordinates of its two dimensions name its rows and columns */
+    bool is_embedding;       /* a labelled matrix whose rows are points, and whose columns have no labels */
     bool pads_rank; /* a scalar or a vector has two dimensions only because the convention needs them */
 
     /* Of an array. */
@@ -92,6 +99,8 @@ data_view *h5q_open_owning_view(viewer *v, h5q_object *object, const char *path,
 data_view *h5q_open_view_at(viewer *v, const char *path, h5q_error *err);
 /* Close a member before its parent. */
 data_view *h5q_open_view_member(const data_view *parent, size_t index, h5q_error *err);
+/* The same, but the member takes over its parent, also after a failure. */
+data_view *h5q_descend_view(data_view *parent, size_t index, h5q_error *err);
 /* Fails unless the coordinate is an array that fits the view. */
 data_view *h5q_open_coordinate(const data_view *view, const view_coordinate *coordinate, time_form times,
                                h5q_error *err);

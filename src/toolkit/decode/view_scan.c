@@ -215,23 +215,26 @@ static bool scan_only_elements(const data_view *const *views, size_t count, cons
 bool h5q_scan_views(const data_view *const *views, size_t count, const h5q_axis *axes,
                     const h5q_consumer *consumer, h5q_error *err) {
     const data_view *first = views[0];
-    bool is_empty = first->shape.is_null, is_reversed = false;
+    bool is_empty = first->shape.is_null, is_reversed = false, has_list = false, lists_rise = true;
     for (unsigned d = 0; d < first->shape.rank; d++) {
         is_empty |= axes[d].range.count == 0;
         is_reversed |= axes[d].reversed;
+        has_list |= axes[d].indices != NULL;
+        for (size_t i = 1; i < axes[d].index_count; i++)
+            lists_rise &= axes[d].indices[i] > axes[d].indices[i - 1];
     }
     h5q_clear(err);
     if (is_empty) return true;
 
     bool is_free_to_order = consumer->any_order && count == 1;
-    if (is_free_to_order && first->recipe->sparse) {
+    if (is_free_to_order && first->recipe->sparse && lists_rise) {
         entry_relay r = {.consumer = consumer, .steps = h5q_view_steps(first), .err = err};
         h5q_each_sparse_entry(first, axes, pass_entries, &r, err);
         h5q_free_decoded_slab(&r.decoded);
         return h5q_ok(err);
     }
     if (is_free_to_order && first->is_transposed) return h5q_scan_view_by_columns(first, axes, consumer, err);
-    if (is_free_to_order && first->in_stored_order && !is_reversed)
+    if (is_free_to_order && first->in_stored_order && !is_reversed && !has_list)
         return scan_padded(first, axes, consumer, err);
 
     h5q_arena arena = {.budget = UINT64_MAX};

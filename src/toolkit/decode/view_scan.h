@@ -25,7 +25,7 @@ uint64_t h5q_view_ordinal(const h5q_slab *slab, size_t index);
 size_t h5q_view_run(const h5q_slab *slab, size_t index, uint64_t *stride);
 
 /* Stream the same selection of `count` array views of one shape, or that all have one element. `axes` has a
- * range, with blocks of 1, for each dimension.
+ * range, with blocks of 1, for each dimension; where it has a list, the range gives its count.
  *
  * In any order, one view comes as the file has it: by columns, or as the entries of a sparse matrix and then
  * one zero that is repeated all over the selection. So use h5q_view_ordinal and `repeats` rather than the

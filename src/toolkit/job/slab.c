@@ -38,7 +38,7 @@ void h5q_selected_coordinates(uint64_t ordinal, const h5q_axis *axes, unsigned r
     for (unsigned d = rank; d--; ordinal /= axes[d].range.count) {
         const h5q_range *r = &axes[d].range;
         uint64_t position = axes[d].reversed ? r->count - 1 - ordinal % r->count : ordinal % r->count;
-        coordinates[d] = r->start + position * r->stride;
+        coordinates[d] = axes[d].indices ? axes[d].indices[position] : r->start + position * r->stride;
     }
 }
 

@@ -15,7 +15,8 @@ uint64_t h5q_slab_repeats(const h5q_slab *slab, unsigned rank);
  */
 uint64_t h5q_slab_ordinal(const h5q_slab *slab, const uint64_t *dims, unsigned rank, uint64_t index);
 
-/* The array's coordinates of the ordinal-th element that `axes` select, each a range with blocks of 1. */
+/* The array's coordinates of the ordinal-th element that `axes` select, each a range with blocks of 1 or a
+ * list whose range has its count. */
 void h5q_selected_coordinates(uint64_t ordinal, const h5q_axis *axes, unsigned rank, uint64_t *coordinates);
 /* The same for both ends of a range of lost elements. */
 h5q_loss h5q_locate_loss(const h5q_lost_range *range, const h5q_axis *axes, unsigned rank);

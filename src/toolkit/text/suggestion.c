@@ -7,12 +7,9 @@
 #include <ctype.h>
 #include <stdio.h>
 
-/* Comparing two names takes the product of their lengths. */
-enum { LONGEST_COMPARED = 255 };
-
 size_t h5q_edit_distance(const char *a, size_t a_size, const char *b, size_t b_size) {
-    if (a_size > LONGEST_COMPARED || b_size > LONGEST_COMPARED) return SIZE_MAX;
-    size_t row[LONGEST_COMPARED + 1];
+    if (a_size > H5Q_LONGEST_COMPARED || b_size > H5Q_LONGEST_COMPARED) return SIZE_MAX;
+    size_t row[H5Q_LONGEST_COMPARED + 1];
     for (size_t j = 0; j <= b_size; j++) row[j] = j;
     for (size_t i = 0; i < a_size; i++) {
         size_t diagonal = row[0]++;
@@ -70,6 +67,26 @@ void h5q_add_suggestion(h5q_error *error, const char *name) {
     size_t used = strlen(error->what);
     snprintf(error->what + used, sizeof error->what - used, "; did you mean '%s'?", name);
     error->offset = H5Q_NO_ADDRESS;
+}
+
+/* Labels such as the names of genes are short and many, so a near one must be nearer than for a path. */
+h5q_nearest_name h5q_seek_name(const char *wanted) {
+    size_t size = strlen(wanted);
+    return (h5q_nearest_name){.wanted = wanted, .too_far = h5q_min(size, 3 + size / 6)};
+}
+
+void h5q_consider_name(h5q_nearest_name *nearest, const char *name) {
+    size_t size = strlen(name), wanted_size = strlen(nearest->wanted);
+    if (h5q_max(size, wanted_size) - h5q_min(size, wanted_size) >= nearest->too_far) return;
+    size_t distance = h5q_edit_distance(nearest->wanted, wanted_size, name, size);
+    if (distance >= nearest->too_far) return;
+    nearest->too_far = distance;
+    memcpy(nearest->name, name, size + 1);
+}
+
+bool h5q_suggest_nearest(const h5q_nearest_name *nearest, h5q_error *error) {
+    if (*nearest->name) h5q_add_suggestion(error, nearest->name);
+    return *nearest->name;
 }
 
 void h5q_suggest_path(h5q_file *file, const char *path, h5q_error *error) {

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+import recipes
 import scipy.sparse
-from conventions import matlab, matlab_struct, matlab_text, references
+from conventions import matlab, matlab_struct, matlab_text, references, write_cells
 
 import h5quill
 
@@ -38,6 +39,22 @@ def test_genes_and_the_whole_matrix_equal_those_of_anndata(cells):
     np.testing.assert_array_equal(decoded["X"]["cell9", 100:], data["cell9", 100:].X.toarray().ravel())
     whole = decoded["X"].to_scipy()
     assert whole.format == data.X.format and (whole != data.X).nnz == 0
+
+
+def test_columns_choose_as_masks_do_in_anndata(cells):
+    data, decoded = cells
+    genes = ["gene700", "gene3"]
+    np.testing.assert_array_equal(decoded["X"].at(kind="T", var=genes), data[data.obs.kind == "T", genes].X.toarray())
+    assert decoded["obs"].at(age=slice(35, None))["_index"].tolist() == list(data.obs_names[1::3])
+    with pytest.raises(KeyError, match="did you mean 'gene7'"):
+        decoded["X"].at(var="Gene7")
+
+
+def test_the_recipe_for_cells(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    write_cells("cells.h5ad")
+    exec("".join(recipes.blocks("cells.md", "python")), {})
+    assert capsys.readouterr().out.startswith("['cell0' 'cell3'] [0.5 6. ]")
 
 
 def test_duckdb_queries_obs(cells):

@@ -39,12 +39,26 @@ static inline void end_line(h5q_textbuf *out, bool is_empty) {
     h5q_text_char(out, '\n');
 }
 
+static inline void append_keys(const sheet *s, h5q_textbuf *out, size_t from, size_t to,
+                               const uint64_t *position) {
+    for (size_t k = from; k < to; k++) {
+        append_key(out, &s->keys.items[k], &s->job.inputs->slice, position);
+        h5q_text_char(out, s->rules.separator);
+    }
+}
+
 /* ---- Grids ---- */
 
 static void start_grid_line(const sheet *s, h5q_textbuf *out, uint64_t row) {
     if (s->layout != LABELLED_GRID) return;
-    append_key(out, &s->keys.items[0], &s->job.inputs->slice, (uint64_t[]){row, 0});
+    append_key(out, &s->keys.items[ROW_KEY], &s->job.inputs->slice, (uint64_t[]){row, 0});
     h5q_text_char(out, s->rules.separator);
+}
+
+static void end_grid_line(const sheet *s, h5q_textbuf *out, uint64_t row, bool is_empty) {
+    if (s->layout == LABELLED_GRID)
+        append_keys(s, out, FIRST_ANNOTATION_KEY, s->keys.count, (uint64_t[]){row, 0});
+    end_line(out, is_empty);
 }
 
 /* Numbers that are present go in runs, to the end of a line or down a single column. Returns how many. */
@@ -66,19 +80,21 @@ static void convert_grid(void *context, batch *b) {
     uint64_t position = (b->slab->first + b->from) * s->columns.count % s->line_cells;
     uint64_t apostrophes = 0;
     for (size_t i = b->from; i < b->to;) {
-        if (!position) start_grid_line(s, out, (b->slab->first + i) / s->line_cells);
+        uint64_t row = (b->slab->first + i) / s->line_cells;
+        if (!position) start_grid_line(s, out, row);
         size_t count = are_numbers ? append_number_run(s, b, i, position) : 0;
         if (count) {
             i += count;
             position = (position + count) % s->line_cells;
-            if (!position) end_line(out, false);
+            if (!position) end_grid_line(s, out, row, false);
             continue;
         }
         for (const column *c = s->columns.items; c < s->columns.items + s->columns.count; c++) {
             size_t start = out->size;
             append_cell(s, b, c, i, &apostrophes);
             if (++position < s->line_cells) continue;
-            end_line(out, s->line_cells == 1 && s->layout == BARE_GRID && out->size == start + 1);
+            end_grid_line(s, out, row,
+                          s->line_cells == 1 && s->layout == BARE_GRID && out->size == start + 1);
             position = 0;
         }
         i++;
@@ -101,23 +117,17 @@ static void append_header_cell(sheet *s, h5q_textbuf *out, const h5q_textbuf *na
 
 static void append_grid_header(sheet *s, h5q_textbuf *out) {
     const slice *part = &s->job.inputs->slice;
-    append_header_cell(s, out, &s->keys.items[0].name);
+    append_header_cell(s, out, &s->keys.items[ROW_KEY].name);
     for (uint64_t i = 0; part->elements && i < s->line_cells; i++) {
-        append_key(out, &s->keys.items[1], part, (uint64_t[]){0, i});
+        append_key(out, &s->keys.items[COLUMN_KEY], part, (uint64_t[]){0, i});
         h5q_text_char(out, s->rules.separator);
     }
+    for (size_t k = FIRST_ANNOTATION_KEY; k < s->keys.count; k++)
+        append_header_cell(s, out, &s->keys.items[k].name);
     end_line(out, false);
 }
 
 /* ---- Tables ---- */
-
-static inline void append_keys(const sheet *s, h5q_textbuf *out, size_t from, size_t to,
-                               const uint64_t *position) {
-    for (size_t k = from; k < to; k++) {
-        append_key(out, &s->keys.items[k], &s->job.inputs->slice, position);
-        h5q_text_char(out, s->rules.separator);
-    }
-}
 
 static void convert_table(void *context, batch *b) {
     sheet *s = context;
@@ -178,6 +188,9 @@ static bool lay_out(sheet *s) {
     bool is_keyed = has_coordinates(input->view) && are_same_rank(&s->job);
     bool is_matrix = input->view->is_labelled_matrix && !s->job.names_inputs && input->slice.rank == 2 &&
                      !input->compiled->root->child_count;
+    /* A line of a grid has no place for what describes its columns. */
+    for (size_t i = 0; i < s->job.annotations.count; i++)
+        is_matrix &= ((const view_coordinate *)s->job.annotations.items)[i].axes[0] == 0;
     if (is_matrix) {
         s->layout = LABELLED_GRID;
         s->line_cells = input->slice.dims[1];

@@ -31,7 +31,8 @@ static const option options[] = {
      set_slice, FIELD(export.slice)},
     {0, "decode", NO_VALUE, NULL, DECODE_HELP, set_flag, FIELD(export.decodes)},
     {0, "at", REQUIRED_VALUE, "NAME=V,...", AT_HELP, set_at, FIELD(export.at)},
-    {0, "fields", REQUIRED_VALUE, "A,B", "take these members of a compound, or columns of a table",
+    {0, "fields", REQUIRED_VALUE, "A,B",
+     "take these members of a compound or columns of a table, or put these columns of obs beside a matrix",
      set_string, FIELD(export.fields)},
     {0, "raw-text", NO_VALUE, NULL, "put no apostrophe before a string that a spreadsheet would run",
      set_flag, FIELD(export.raw_text)},
@@ -48,6 +49,7 @@ static const example examples[] = {
     {"run.h5 events --fields time,channel > events.csv", "two columns of a table, as CSV"},
     {"run.h5 scan/x scan/y -o points.tsv", "two datasets side by side"},
     {"sea.nc sst --at lat=52,lon=4.3", "a decoded time series at one place"},
+    {"cells.h5ad X --at symbol=CD4,symbol=MS4A1 --fields cell_type", "two genes, beside a column of obs"},
     {"run.h5 scan/image --slice ::2,-100: -o corner.png", "a part of an image, as a picture"},
     {"run.h5 frames --slice 7 --log --range 1%,99.9% -o 7.png", "a frame whose values span decades"},
     {0},
@@ -106,6 +108,7 @@ static bool export_file(const settings *s, const command_line *line) {
     decoding d = start_decoding(job.file, &r, form);
     job.decoding = &d;
     job.is_picture = asked && asked->write == write_png;
+    job.is_sheet = !asked || asked->write == write_csv || asked->write == write_tsv;
     /* A picture leaves out the fill value anyway, and has the same colours whether or not its values are
      * unpacked. */
     if (job.is_picture && !looks_at_values(&s->export.picture)) d.unmentioned = "CF";

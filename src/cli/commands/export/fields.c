@@ -1,7 +1,11 @@
 /* --fields. The choice is a compound type of the same size with fewer members, so no writer knows of it. */
 #include "cli/commands/export/job.h"
 #include "cli/text/memory.h"
+#include "toolkit/decode/annotations.h"
+#include "toolkit/text/suggestion.h"
 #include "toolkit/text/type_summary.h"
+
+#include <stdlib.h>
 
 /* Find the member that `list` starts with, and return the length of its dotted name, or 0. Names may hold
  * commas and dots themselves, so the list cannot be split first; the longest match wins. */
@@ -99,6 +103,51 @@ bool choose_columns(const export_job *job, size_t *order, size_t *count) {
             if (order[i] == index)
                 return refuse(job, &job->table, "--fields names '%s' twice", table->member_names[index]);
         if (index) order[(*count)++] = index;
+        list += length;
+        if (!*list) return true;
+    }
+}
+
+static bool refuse_annotation(const export_job *job, const export_input *matrix, annotation_list all,
+                              const char *name) {
+    h5q_error error;
+    h5q_set_error(h5q_clear(&error), H5Q_INVALID, H5Q_NO_ADDRESS,
+                  "no table of its rows or columns has a column '%s'", name);
+    h5q_nearest_name nearest = h5q_seek_name(name);
+    for (size_t i = 0; i < all.count; i++) h5q_consider_name(&nearest, all.items[i].name);
+    h5q_suggest_nearest(&nearest, &error);
+    return refuse(job, matrix, "%s", error.what);
+}
+
+/* Here too a name may hold commas, so the longest that `list` starts with is tried first. */
+static const view_coordinate *match_annotation(const export_job *job, const export_input *matrix,
+                                               annotation_list all, const char *list, size_t *length) {
+    h5q_error error;
+    char *name = strcpy(must_allocate(strlen(list) + 1, 1), list), *comma;
+    const view_coordinate *found;
+    while (!(found = h5q_find_annotation(matrix->view, all, name, h5q_clear(&error))) && h5q_ok(&error) &&
+           (comma = strrchr(name, ',')))
+        *comma = '\0';
+    if (!h5q_ok(&error))
+        refuse(job, matrix, "--fields %s: %s", name, error.what);
+    else if (!found)
+        refuse_annotation(job, matrix, all, name);
+    *length = strlen(name);
+    free(name);
+    return found;
+}
+
+bool choose_annotations(export_job *job, const export_input *matrix) {
+    if (!job->is_sheet || job->input_count > 1)
+        return refuse(job, matrix, "--fields puts columns beside one matrix, in CSV or TSV only");
+    h5q_error error;
+    annotation_list all;
+    if (!h5q_list_annotations(matrix->view, &job->decoding->arena, &all, h5q_clear(&error))) out_of_memory();
+    for (const char *list = job->settings->fields;; list++) {
+        size_t length;
+        const view_coordinate *column = match_annotation(job, matrix, all, list, &length);
+        if (!column) return false;
+        *(view_coordinate *)must_push(&job->annotations, sizeof *column) = *column;
         list += length;
         if (!*list) return true;
     }

@@ -1,10 +1,9 @@
 /* Opening the objects that the command line names. */
 #include "cli/args/at.h"
 #include "cli/commands/export/job.h"
-#include "cli/input/named.h"
 #include "cli/text/memory.h"
-#include "core/model/attribute_times.h"
 #include "core/model/path_names.h"
+#include "toolkit/decode/annotations.h"
 #include "toolkit/text/element.h"
 
 #include <float.h>
@@ -65,7 +64,6 @@ void close_export_input(export_input *input) {
     free(input->compiled);
     free(input->name);
     h5q_close_view(input->view);
-    h5q_close_object(input->object);
 }
 
 static bool check_options_apply(const export_job *job, const export_input *input) {
@@ -82,27 +80,61 @@ static bool check_options_apply(const export_job *job, const export_input *input
     return !unfit || refuse(job, input, "is a group; %s expects a dataset, as 'h5quill ls' shows", unfit);
 }
 
-static bool open_one(const export_job *job, export_input *input) {
+static bool open_view(const export_job *job, export_input *input) {
+    input->view = open_named_view(job->decoding, job->file, input->path);
+    if (input->view && input->view->kind != VIEW_UNKNOWN) notice_view(job->decoding, input->view);
+    return input->view != NULL;
+}
+
+static bool prepare_input(export_job *job, export_input *input) {
     const export_settings *s = job->settings;
-    h5q_error error;
-    input->object = open_named_or_attribute(job->file, input->path, job->reporter);
-    if (!input->object) return false;
-    if (h5q_interpret_times(input->object, &error))
-        input->view = h5q_open_view(job->decoding->viewer, input->object, input->path, &error);
-    if (!input->view) {
-        report_error(job->reporter, input->path, &error);
-        return false;
-    }
-    if (input->view->kind != VIEW_UNKNOWN) notice_view(job->decoding, input->view);
     if (!check_options_apply(job, input)) return false;
     if (!(job->is_picture ? select_picture_part : select_part)(job->decoding, input->view, input->path,
                                                                s->slice, &s->at, &input->slice))
         return false;
     if (input->view->kind != VIEW_ARRAY) return true;
     input->type = input->view->type;
-    if (s->fields && !choose_fields(job, input)) return false;
+    bool has_annotations = input->view->is_labelled_matrix && input->type->type_class != H5Q_COMPOUND;
+    if (s->fields && !(has_annotations ? choose_annotations(job, input) : choose_fields(job, input)))
+        return false;
     compile_input(job, input);
     return true;
+}
+
+/* ---- Columns beside a matrix ---- */
+
+/* Whether the input is the annotation, or the table that has it. A table's index labels the matrix already.
+ */
+static bool stands_for(const export_input *input, const view_coordinate *annotation) {
+    const char *path = input->view->path;
+    return strcmp(path, annotation->path) == 0 ||
+           (annotation->column && strcmp(path, annotation->table) == 0);
+}
+
+/* If all inputs but one matrix are its annotations, as obs/cell_type is of obsm/X_umap, leave only that. */
+static void set_annotations_aside(export_job *job) {
+    export_input *end = job->inputs + job->input_count, *matrix = job->inputs;
+    while (matrix < end && !matrix->view->is_labelled_matrix) matrix++;
+    if (matrix == end || job->input_count == 1 || !job->is_sheet) return;
+    h5q_error error;
+    annotation_list all;
+    if (!h5q_list_annotations(matrix->view, &job->decoding->arena, &all, h5q_clear(&error))) out_of_memory();
+    for (const export_input *input = job->inputs; input < end; input++) {
+        if (input == matrix) continue;
+        const view_coordinate *first = NULL;
+        for (const view_coordinate *c = all.items; c < all.items + all.count; c++) {
+            if (!stands_for(input, c) || (first && first->axes != c->axes)) continue;
+            first = c;
+            *(view_coordinate *)must_push(&job->annotations, sizeof *c) = *c;
+        }
+        if (first) continue;
+        job->annotations.count = 0;
+        return;
+    }
+    for (export_input *input = job->inputs; input < end; input++)
+        if (input != matrix) close_export_input(input);
+    job->inputs[0] = *matrix;
+    job->input_count = 1;
 }
 
 /* ---- Tables ---- */
@@ -175,7 +207,11 @@ bool open_inputs(export_job *job, char *const *paths, size_t count) {
     job->input_count = count;
     for (size_t i = 0; i < count; i++) job->inputs[i].path = paths[i];
     for (size_t i = 0; i < count; i++)
-        if (!name_input(job, &job->inputs[i]) || !open_one(job, &job->inputs[i])) return false;
+        if (!name_input(job, &job->inputs[i]) || !open_view(job, &job->inputs[i])) return false;
+    set_annotations_aside(job);
+    count = job->input_count;
+    for (size_t i = 0; i < count; i++)
+        if (!prepare_input(job, &job->inputs[i])) return false;
     bool is_table = count == 1 && job->inputs->view->kind == VIEW_TABLE;
     job->names_inputs = count > 1 || is_table;
     return !is_table || open_table(job);
@@ -184,5 +220,6 @@ bool open_inputs(export_job *job, char *const *paths, size_t count) {
 void close_inputs(export_job *job) {
     for (size_t i = 0; i < job->input_count; i++) close_export_input(&job->inputs[i]);
     close_export_input(&job->table);
+    h5q_vector_free(&job->annotations);
     free(job->inputs);
 }

@@ -16,9 +16,8 @@ typedef struct {
 } export_settings;
 
 typedef struct {
-    const char *path;   /* for messages */
-    char *name;         /* among the other inputs: the path's last name, or all of it if that is ambiguous */
-    h5q_object *object; /* NULL if the view owns it */
+    const char *path; /* for messages */
+    char *name;       /* among the other inputs: the path's last name, or all of it if that is ambiguous */
     data_view *view;
     slice slice;
 
@@ -37,8 +36,10 @@ typedef struct {
     export_input *inputs;
     size_t input_count;
     export_input table; /* if the one PATH is a table, whose columns are then the inputs */
-    bool names_inputs;  /* there are several, or they are a table's */
-    bool is_picture;
+    h5q_vector
+        annotations;   /* of view_coordinate: the columns that go beside the one input, a labelled matrix */
+    bool names_inputs; /* there are several, or they are a table's */
+    bool is_picture, is_sheet; /* the format is PNG; or CSV or TSV */
     output *out;
     bool is_terminal; /* `out` is */
 } export_job;
@@ -52,6 +53,8 @@ bool open_inputs(export_job *job, char *const *paths, size_t count);
 bool choose_fields(const export_job *job, export_input *input);
 /* The members of the job's table that --fields names, after its index. `order` has room for all. */
 bool choose_columns(const export_job *job, size_t *order, size_t *count);
+/* The annotations of a matrix that --fields names. */
+bool choose_annotations(export_job *job, const export_input *matrix);
 void close_inputs(export_job *job);
 
 /* An input for all of a view, or for `part` of it, which it takes over. */

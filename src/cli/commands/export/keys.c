@@ -1,7 +1,9 @@
 #include "cli/commands/export/keys.h"
 
 #include "cli/text/memory.h"
+#include "core/model/path_names.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 bool has_coordinates(const data_view *view) {
@@ -52,7 +54,7 @@ static bool add_held(const export_job *job, const export_input *input, const vie
     added->coordinate = c;
     h5q_text_add(&added->name, c->name);
     h5q_axis all[H5Q_MAX_RANK], own[H5Q_MAX_RANK];
-    slice_axes(&input->slice, input->view->shape.rank, all);
+    h5q_slice_axes(&input->slice, input->view->shape.rank, all);
     for (unsigned d = 0; d < c->rank; d++) own[d] = all[c->axes[d]];
     h5q_error error;
     bool is_loaded = load_labels(opened, own, &added->cells, &error);
@@ -123,7 +125,7 @@ static bool check_same_dimensions(const export_job *job) {
 static labels selected_labels(const export_input *input, const view_coordinate *c) {
     h5q_error ignored;
     h5q_axis axes[H5Q_MAX_RANK];
-    slice_axes(&input->slice, input->view->shape.rank, axes);
+    h5q_slice_axes(&input->slice, input->view->shape.rank, axes);
     data_view *opened = h5q_open_coordinate(input->view, c, TIMES_AS_TEXT, &ignored);
     labels found = {0};
     if (!opened || !load_labels(opened, &axes[c->axes[0]], &found, &ignored)) found.bytes.size = 0;
@@ -160,6 +162,19 @@ bool check_same_coordinates(const export_job *job) {
     return true;
 }
 
+static bool add_annotations(const export_job *job, const export_input *input, const cell_rules *rules,
+                            keys *k) {
+    const view_coordinate *all = job->annotations.items;
+    for (const view_coordinate *c = all; c < all + job->annotations.count; c++) {
+        h5q_error error;
+        data_view *opened = h5q_open_coordinate(input->view, c, TIMES_AS_TEXT, &error);
+        if (!opened) report_error(job->reporter, c->path, &error);
+        if (opened) notice_view(job->decoding, opened);
+        if (!opened || !add_held(job, input, c, opened, rules, k)) return false;
+    }
+    return true;
+}
+
 bool coordinate_keys(export_job *job, const cell_rules *rules, keys *k) {
     const data_view *view = job->inputs->view;
     export_input *inputs = must_allocate(job->input_count + view->coordinate_count, sizeof *inputs);
@@ -174,20 +189,37 @@ bool coordinate_keys(export_job *job, const cell_rules *rules, keys *k) {
         bool is_added = c->rank == 1 && h5q_coordinate_of_dimension(view, c->axes[0]) == c;
         if (!is_added && !add_coordinate(job, c, -1, rules, k)) return false;
     }
-    return true;
+    return add_annotations(job, &job->inputs[k->streamed], rules, k);
+}
+
+/* As AnnData names them when it makes a data frame of obsm: X_umap1, X_umap2. */
+static void add_numbered_columns(const export_input *input, const cell_rules *rules, keys *k) {
+    static const unsigned axis = 1;
+    static const view_coordinate columns = {.rank = 1, .axes = &axis};
+    key *added = add_key(k);
+    added->coordinate = &columns;
+    const slice *part = &input->slice;
+    for (uint64_t i = 0, count = part->elements ? part->ranges[axis].count : 0; i < count; i++) {
+        uint64_t index = h5q_sliced_index(part, axis, is_reversed(part, axis) ? count - 1 - i : i);
+        h5q_text_printf(&added->cells.bytes, "%s%" PRIu64, h5q_last_name(input->view->path), index + 1);
+        end_label(&added->cells);
+    }
+    protect_labels(&added->cells, rules, k);
 }
 
 bool matrix_keys(const export_job *job, const cell_rules *rules, keys *k) {
     const export_input *input = job->inputs;
-    for (unsigned d = 0; d < 2; d++) {
-        const view_coordinate *c = h5q_coordinate_of_dimension(input->view, d);
-        data_view *opened = open_coordinate_or_warn(input->view, c, TIMES_AS_TEXT, job->reporter);
-        if (!opened)
+    for (unsigned d = ROW_KEY; d <= COLUMN_KEY; d++) {
+        const view_coordinate *c = d == COLUMN_KEY ? input->slice.picked_by[d] : NULL;
+        if (!c) c = h5q_coordinate_of_dimension(input->view, d);
+        data_view *opened = c ? open_coordinate_or_warn(input->view, c, TIMES_AS_TEXT, job->reporter) : NULL;
+        if (opened && !add_held(job, input, c, opened, rules, k)) return false;
+        if (!c)
+            add_numbered_columns(input, rules, k);
+        else if (!opened)
             add_index(k, input->view, d);
-        else if (!add_held(job, input, c, opened, rules, k))
-            return false;
     }
-    return true;
+    return add_annotations(job, input, rules, k);
 }
 
 void free_keys(keys *k, export_job *job) {

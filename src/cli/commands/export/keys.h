@@ -15,6 +15,8 @@ typedef struct {
     labels cells;
 } key;
 
+enum { ROW_KEY, COLUMN_KEY, FIRST_ANNOTATION_KEY }; /* of a labelled matrix */
+
 typedef struct {
     key *items;
     size_t count;
@@ -36,18 +38,16 @@ keys index_keys(const export_input *input);
 /* The keys of the job's first input, with the streamed coordinates put in front of its inputs. The job must
  * be a copy, whose inputs are then its own. False after reporting why. Call free_keys either way. */
 bool coordinate_keys(export_job *job, const cell_rules *rules, keys *k);
-/* The same, but only those of a labelled matrix's rows and columns. */
+/* The same, but those of a labelled matrix's rows and columns, and then the job's annotations. */
 bool matrix_keys(const export_job *job, const cell_rules *rules, keys *k);
 void free_keys(keys *k, export_job *job);
 
 /* `position` counts the selected coordinates before the element's, along each dimension of the input. */
 static inline void append_key(h5q_textbuf *out, const key *k, const slice *part, const uint64_t *position) {
     if (!k->coordinate) {
-        const h5q_range *range = &part->ranges[k->dimension];
-        uint64_t own = position[k->dimension];
+        uint64_t own = position[k->dimension], last = part->ranges[k->dimension].count - 1;
         h5q_text_unsigned(
-            out,
-            range->start + range->stride * (is_reversed(part, k->dimension) ? range->count - 1 - own : own));
+            out, h5q_sliced_index(part, k->dimension, is_reversed(part, k->dimension) ? last - own : own));
         return;
     }
     uint64_t ordinal = 0;

@@ -141,8 +141,9 @@ static bool shade_transposed(const export_job *job, picture *p) {
     for (size_t first = 0, rows; is_written && first < height; first += rows) {
         rows = h5q_min(BAND_PIXELS / width, height - first);
         export_input band = *job->inputs;
-        band.slice.ranges[d].start +=
-            (is_reversed(whole, d) ? height - first - rows : first) * whole->ranges[d].stride;
+        uint64_t skipped = is_reversed(whole, d) ? height - first - rows : first;
+        band.slice.ranges[d].start = h5q_sliced_index(whole, d, skipped);
+        if (whole->lists[d]) band.slice.lists[d] += skipped;
         band.slice.ranges[d].count = band.slice.dims[1] = rows;
         band.slice.elements = width * rows;
         p->band.size = 0;

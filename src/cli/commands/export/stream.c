@@ -39,6 +39,10 @@ static bool refuse_shape(const export_job *job, const export_input *input) {
 }
 
 static bool is_same_slice(const slice *a, const slice *b, unsigned rank) {
+    for (unsigned d = 0; d < rank; d++)
+        for (uint64_t i = 0;
+             (a->lists[d] || b->lists[d]) && i < h5q_min(a->ranges[d].count, b->ranges[d].count); i++)
+            if (h5q_sliced_index(a, d, i) != h5q_sliced_index(b, d, i)) return false;
     return a->rank == b->rank && a->turn.period == b->turn.period && a->turn.first == b->turn.first &&
            memcmp(a->ranges, b->ranges, rank * sizeof *a->ranges) == 0;
 }
@@ -181,7 +185,7 @@ static h5q_status scan(const stream *s, const export_input *inputs, size_t count
     const data_view **views = must_allocate(count, sizeof(void *));
     for (size_t i = 0; i < count; i++) views[i] = inputs[i].view;
     h5q_axis axes[H5Q_MAX_RANK];
-    slice_axes(&inputs->slice, inputs->view->shape.rank, axes);
+    h5q_slice_axes(&inputs->slice, inputs->view->shape.rank, axes);
     if (s->by_columns)
         h5q_scan_view_by_columns(inputs->view, axes, consumer, error);
     else

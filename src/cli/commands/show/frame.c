@@ -82,8 +82,9 @@ void choose_first_frame(frame *f) {
         f->stepped = s->axes[0];
         h5q_range *range = &s->ranges[f->stepped];
         bool is_backwards = is_reversed(s, f->stepped);
-        if (is_backwards) range->start += (range->count - 1) * range->stride;
-        f->next_index = is_backwards ? range->start - range->stride : range->start + range->stride;
+        f->next_index = h5q_sliced_index(s, f->stepped, is_backwards ? range->count - 2 : 1);
+        range->start = h5q_sliced_index(s, f->stepped, is_backwards ? range->count - 1 : 0);
+        s->lists[f->stepped] = NULL;
         f->frame_count *= range->count;
         s->elements /= range->count;
         range->count = 1;

@@ -175,7 +175,7 @@ static bool scan(reducer *r, unsigned channel) {
     forwards.reversed = 0;
     forwards.ranges[f->channel_dimension].start += channel;
     h5q_axis axes[H5Q_MAX_RANK];
-    slice_axes(&forwards, f->view->shape.rank, axes);
+    h5q_slice_axes(&forwards, f->view->shape.rank, axes);
     h5q_consumer consumer = {.size = sizeof consumer,
                              .context = r,
                              .process = reduce_slab,

@@ -111,7 +111,7 @@ static bool print_array(void *context, const data_view *array, const char *path)
     notice_view(&s->decoding, array);
     selected.reversed = 0; /* positions are the dataset's, so no figure depends on the direction */
     h5q_axis axes[H5Q_MAX_RANK];
-    slice_axes(&selected, array->shape.rank, axes);
+    h5q_slice_axes(&selected, array->shape.rank, axes);
     loss_log log = {.reporter = &s->reporter, .path = path, .rank = array->shape.rank};
     h5q_statistics_request request = {axes,     s->ignored.items, s->ignored.count,
                                       log_loss, show_progress,    &log};

@@ -252,16 +252,26 @@ static bool decode_compound_frame(data_view *view, h5q_error *err) {
 
 /* ---- Matrices ---- */
 
-/* The path of the index of the data frame `name` in the group at the first `length` bytes of the view's path.
- */
-static const char *find_index(data_view *view, size_t length, const char *name) {
+/* A data frame that describes the elements along one dimension of an array. */
+typedef struct {
+    const char *dimension, *path,
+        *index; /* the last two are paths, and `index` is NULL if there is no frame */
+} axis_frame;
+
+/* The data frame `name` in the group at the first `length` bytes of the view's path. */
+static axis_frame find_frame(data_view *view, size_t length, const char *name, const char *dimension) {
     h5q_error ignored;
-    const char *frame = h5q_view_format(view, h5q_clear(&ignored), "%.*s/%s", (int)length, view->path, name);
-    const h5q_object *object = h5q_view_try_path(view, frame);
+    axis_frame frame = {dimension,
+                        h5q_view_format(view, h5q_clear(&ignored), "%.*s/%s", (int)length, view->path, name),
+                        NULL};
+    const h5q_object *object = h5q_view_try_path(view, frame.path);
     const h5q_info *info = object ? h5q_describe(object) : NULL;
-    if (!length && info && info->kind == H5Q_DATASET && info->type->type_class == H5Q_COMPOUND) return frame;
     const char *index = h5q_try_text_attribute(view, object, "_index");
-    return index ? h5q_view_format(view, &ignored, "%s/%s", frame, index) : NULL;
+    if (!length && info && info->kind == H5Q_DATASET && info->type->type_class == H5Q_COMPOUND)
+        frame.index = frame.path;
+    else if (index)
+        frame.index = h5q_view_format(view, &ignored, "%s/%s", frame.path, index);
+    return frame;
 }
 
 static bool drop_ending(const char *path, size_t *length, const char *ending) {
@@ -271,28 +281,48 @@ static bool drop_ending(const char *path, size_t *length, const char *ending) {
     return ends;
 }
 
-/* X, raw/X and each layer have a row for each of obs, and a column for each of var. */
-static bool find_indexes(data_view *view, const char **rows, const char **columns) {
+/* Find the frames of an array's first dimensions by its place, and return how many it has. X, raw/X and each
+ * layer have a row for each of obs and a column for each of var. The arrays in obsm and varm have such rows,
+ * and those in obsp and varp have such rows and columns. */
+static unsigned find_frames(data_view *view, axis_frame frames[ANNOTATED_DIMENSIONS]) {
+    static const struct {
+        const char *group, *frame, *second_dimension;
+    } sides[] = {
+        {"/obsm", "obs", NULL}, {"/varm", "var", NULL}, {"/obsp", "obs", "obs2"}, {"/varp", "var", "var2"}};
+    if (view->kind != VIEW_ARRAY || !view->shape.rank) return 0;
     size_t length = (size_t)(h5q_view_name(view) - view->path) - 1;
+    for (size_t i = 0; i < sizeof sides / sizeof *sides; i++) {
+        if (!drop_ending(view->path, &length, sides[i].group)) continue;
+        frames[0] = frames[1] = find_frame(view, length, sides[i].frame, sides[i].frame);
+        frames[1].dimension = sides[i].second_dimension;
+        if (!frames[0].index) return 0;
+        return frames[1].dimension && view->shape.rank > 1 ? 2 : 1;
+    }
     bool is_old_raw = strcmp(view->path, "/raw.X") == 0;
     if (!drop_ending(view->path, &length, "/layers") && strcmp(h5q_view_name(view), "X") != 0 && !is_old_raw)
-        return false;
-    *columns = find_index(view, length, is_old_raw ? "raw.var" : "var");
+        return 0;
+    frames[1] = find_frame(view, length, is_old_raw ? "raw.var" : "var", "var");
     drop_ending(view->path, &length, "/raw");
-    *rows = find_index(view, length, "obs");
-    return *rows && *columns;
+    frames[0] = find_frame(view, length, "obs", "obs");
+    return view->shape.rank == 2 && frames[0].index && frames[1].index ? 2 : 0;
 }
 
 static bool is_annotated(data_view *view) {
-    const char *rows, *columns;
-    return view->kind == VIEW_ARRAY && view->shape.rank == 2 && find_indexes(view, &rows, &columns);
+    axis_frame frames[ANNOTATED_DIMENSIONS];
+    return find_frames(view, frames) > 0;
 }
 
 static bool annotate(data_view *view, h5q_error *err) {
-    const char *rows, *columns;
-    if (view->kind != VIEW_ARRAY || view->shape.rank != 2 || !find_indexes(view, &rows, &columns))
-        return true;
-    return h5q_label_matrix(view, 0, "obs", rows, err) && h5q_label_matrix(view, 1, "var", columns, err);
+    size_t length = (size_t)(h5q_view_name(view) - view->path) - 1;
+    if (drop_ending(view->path, &length, "/obs") || drop_ending(view->path, &length, "/var"))
+        view->annotations[0] = h5q_view_parent_path(view, err);
+    axis_frame frames[ANNOTATED_DIMENSIONS];
+    unsigned count = find_frames(view, frames);
+    for (unsigned d = 0; d < count && h5q_label_matrix(view, d, frames[d].dimension, frames[d].index, err);
+         d++)
+        view->annotations[d] = frames[d].path;
+    if (count == 1 && view->shape.rank == 2) view->is_labelled_matrix = view->is_embedding = true;
+    return h5q_ok(err);
 }
 
 static bool decode_sparse(data_view *view, h5q_error *err) {
@@ -331,6 +361,26 @@ static const char *read_encoding(data_view *view, h5q_error *err) {
                   : h5q_view_text_attribute(view, "encoding-type", err);
 }
 
+/* Whether the encoding is one that we decode, or one whose objects mean just what they store. */
+static bool is_known(const char *encoding) {
+    static const char *const plain[] = {"anndata",      "MuData",    "raw",    "dict",           "array",
+                                        "string-array", "rec-array", "string", "numeric-scalar", "null"};
+    for (size_t i = 0; i < sizeof plain / sizeof *plain; i++)
+        if (strcmp(encoding, plain[i]) == 0) return true;
+    for (size_t i = 0; i < sizeof group_encodings / sizeof *group_encodings; i++)
+        if (strcmp(encoding, group_encodings[i].name) == 0) return true;
+    return false;
+}
+
+/* The buffers of an awkward array, for one, would pass for a group of ordinary arrays. */
+static bool name_unknown_encoding(data_view *view, const char *encoding, h5q_error *err) {
+    view->kind = VIEW_UNKNOWN;
+    view->class_name = encoding;
+    view->note =
+        h5q_view_format(view, err, "has AnnData's encoding %s, which h5quill cannot decode", encoding);
+    return view->note != NULL;
+}
+
 static bool applies(data_view *view) {
     return h5q_view_has_attribute(view, "encoding-type") || h5q_view_has_attribute(view, "h5sparse_format") ||
            is_compound_frame(view) || is_old_categorical(view) || is_old_categories_group(view) ||
@@ -342,6 +392,7 @@ static bool decode(data_view *view, h5q_error *err) {
     if (is_old_categorical(view)) return decode_old_categorical(view, err);
     if (is_compound_frame(view)) return decode_compound_frame(view, err);
     const char *encoding = read_encoding(view, err);
+    if (encoding && !is_known(encoding)) return name_unknown_encoding(view, encoding, err);
     for (size_t i = 0; encoding && i < sizeof group_encodings / sizeof *group_encodings; i++) {
         if (strcmp(encoding, group_encodings[i].name) != 0) continue;
         if (view->kind != VIEW_GROUP) return malformed(err, "is a dataset, but a %s is a group", encoding);

@@ -37,6 +37,7 @@ static bool decode_matrix(data_view *view, h5q_error *err) {
         return false;
     view->class_name = "csc_matrix";
     bool is_old = h5q_link_resolves(view->object, "genes");
+    if (!is_old) view->annotations[0] = h5q_view_child_path(view, "features", err);
     return label_with(view, 0, "feature", is_old ? "genes" : "features/id", err) &&
            label_with(view, 1, "barcode", "barcodes", err) &&
            label_with(view, 0, "name", is_old ? "gene_names" : "features/name", err);
