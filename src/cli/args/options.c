@@ -87,7 +87,7 @@ static void complain_of_unknown(const parser *p, const char *word, int length) {
 
 static bool takes_next_word(const parser *p, const option *o, bool is_letter) {
     if (o->rule == REQUIRED_VALUE) return p->next < p->count;
-    if (!is_letter || p->next + 1 >= p->count) return false;
+    if (!is_letter || o->rule == ATTACHED_VALUE || p->next + 1 >= p->count) return false;
     const char *word = p->words[p->next];
     return o->rule == OPTIONAL_VALUE ? word[0] != '-' : word[0] && !word[strspn(word, "0123456789")];
 }

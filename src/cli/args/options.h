@@ -11,6 +11,7 @@
 typedef enum {
     NO_VALUE,
     REQUIRED_VALUE,
+    ATTACHED_VALUE, /* optional, and only in the same word */
     OPTIONAL_VALUE, /* attached; or, after a letter, the next word unless that is an option or the last */
     OPTIONAL_NUMBER /* likewise, but a next word that is not a number stays an operand */
 } value_rule;

@@ -8,6 +8,7 @@
 static const hdf5_tool tools[] = {
     {"h5dump", run_dump},
     {"h5ls", run_h5ls},
+    {"h5diff", run_h5diff},
 };
 
 enum { TOOL_COUNT = sizeof tools / sizeof *tools };

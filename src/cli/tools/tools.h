@@ -11,6 +11,7 @@ typedef struct {
 } hdf5_tool;
 
 int run_h5ls(int argc, char **argv);
+int run_h5diff(int argc, char **argv);
 
 /* NULL if no tool has that name. */
 const hdf5_tool *tool_named(const char *name);

@@ -63,7 +63,7 @@ static const option options[] = {
     {0, "vfd-name", REQUIRED_VALUE, "DRIVER", NULL, set_driver, TAKES_NAME},
     {'?', NULL, NO_VALUE, NULL, NULL, NULL, 0},
     {'e', "errors", NO_VALUE, NULL, NULL, ignore_option, 0},
-    {0, "enable-error-stack", OPTIONAL_VALUE, "N", NULL, ignore_option, 0},
+    {0, "enable-error-stack", ATTACHED_VALUE, "N", NULL, ignore_option, 0},
     {0, "page-buffer-size", REQUIRED_VALUE, "N", NULL, ignore_option, 0},
     {0},
 };

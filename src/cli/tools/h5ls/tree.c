@@ -1,7 +1,7 @@
 /* The line of each object and link, as the walker meets them. */
 #include "cli/text/memory.h"
 #include "cli/tools/h5ls/lister.h"
-#include "core/base/checksum.h"
+#include "cli/tools/link_texts.h"
 #include "core/model/walk.h"
 
 #include <stdlib.h>
@@ -9,11 +9,10 @@
 /* What all walks of one operand share: its own, and one for each link that is followed. */
 typedef struct {
     lister *lister;
-    size_t path_start;   /* a name is shown from this byte of its path on */
-    size_t base_length;  /* of the operand's path; the names inside a group are shown from there */
-    h5q_textbuf targets; /* of the links that were followed, each with its NUL */
-    h5q_map followed;    /* from the hash of such a target to its position plus 1 */
-    unsigned depth;      /* of links followed inside one another */
+    size_t path_start;  /* a name is shown from this byte of its path on */
+    size_t base_length; /* of the operand's path; the names inside a group are shown from there */
+    link_texts followed;
+    unsigned depth; /* of links followed inside one another */
     bool has_dangling_link;
 } listing;
 
@@ -101,22 +100,6 @@ static void list_object(tree_walk *w, const h5q_visit *visit, const char *same_a
 
 static void walk_from(listing *list, const h5q_object *start, const char *path, tree_walk w);
 
-/* False if a link with this text was followed before. h5ls goes by the text, wherever the link is. */
-static bool is_new_target(listing *list, const h5q_entry *link) {
-    size_t start = list->targets.size;
-    if (link->link == H5Q_EXTERNAL_LINK) h5q_text_printf(&list->targets, "%s\n", link->target_file);
-    h5q_text_append(&list->targets, link->target, strlen(link->target) + 1);
-    const char *text = list->targets.data + start;
-    uint64_t hash = h5q_lookup3(text, strlen(text)), position, clashes = 0;
-    for (; (position = h5q_map_get(&list->followed, clashes, hash)); clashes++)
-        if (strcmp(list->targets.data + position - 1, text) == 0) {
-            list->targets.size = start;
-            return false;
-        }
-    must_put(&list->followed, clashes, hash, start + 1);
-    return true;
-}
-
 static void follow_link(listing *list, const h5q_list *links, size_t index, const char *path) {
     enum { DEEPEST = 256 }; /* each costs C stack */
     lister *l = list->lister;
@@ -124,7 +107,7 @@ static void follow_link(listing *list, const h5q_list *links, size_t index, cons
         .code = H5Q_LIMIT, .offset = H5Q_NO_ADDRESS, .what = "too many links lead here in a row"};
     h5q_object *target = list->depth < DEEPEST ? h5q_list_open(links, index, &error) : NULL;
     list->has_dangling_link |= !target;
-    if (!is_new_target(list, h5q_list_entry(links, index))) {
+    if (!add_link_text(&list->followed, h5q_list_entry(links, index))) {
         h5q_text_add(listed_text(l), " {Already Visited}\n");
     } else if (target) {
         h5q_text_char(listed_text(l), ' ');
@@ -307,7 +290,6 @@ bool list_path(lister *l, const char *path) {
     h5q_close_object(start);
     h5q_close_list(link);
     h5q_close_object(root);
-    h5q_text_free(&list.targets);
-    h5q_map_free(&list.followed);
+    free_link_texts(&list.followed);
     return (is_symbolic || start) && !(list.has_dangling_link && l->settings->refuses_dangling_links);
 }
