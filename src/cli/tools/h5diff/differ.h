@@ -31,7 +31,7 @@ static inline bool prints_values(const h5diff_settings *settings) {
 /* What decides the last lines and the exit status. */
 typedef struct {
     bool differs; /* also where h5diff overlooks that, or only calls the objects not comparable */
-    bool has_failed, has_incomparable, has_unmatched, has_nothing_in_common;
+    bool has_failed, has_incomparable, has_unmatched;
 } verdict;
 
 /* The arrays that are being compared because references led to them, from the innermost. */
@@ -81,7 +81,7 @@ bool are_one_object(const differ *d, const h5q_object *a, const h5q_object *b);
 /* A line that marks a name as the first side's, both sides' or the second's, as `order` is below, at or above
  * 0. */
 void say_presence(const differ *d, int order, const char *name);
-/* The number of differences between two attributes. `owners` are paths, or NULL. */
+/* The number of differences between two attributes. `owners` are paths. */
 uint64_t diff_attributes(differ *d, const h5q_object *const attributes[2], const char *const names[2],
                          const char *const owners[2]);
 /* The number of differences between the values of two datasets. */

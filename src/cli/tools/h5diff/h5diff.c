@@ -37,6 +37,7 @@ static bool set_test(void *settings, const option *o, const char *value) {
     command->diff.tolerance = strtod(value, &end);
     if (!(command->diff.tolerance >= 0) || strncmp(value, "0x", 2) == 0)
         return reject_value(o, value, "a decimal number that is not negative");
+    if (o->field == BY_RELATIVE && command->diff.tolerance == 0) command->diff.test = BY_BITS;
     if (*end) complain("warning: as in h5diff, '%s' counts as %g", value, command->diff.tolerance);
     return true;
 }
@@ -132,10 +133,6 @@ static void say_last_lines(const differ *d) {
     const h5diff_settings *settings = d->settings;
     h5q_textbuf *t = diff_text(d);
     if (settings->is_quiet || d->verdict.has_failed) return;
-    if (d->verdict.has_nothing_in_common) {
-        h5q_text_add(t, "No common objects found. Files are not comparable.\n");
-        if (!settings->is_verbose) h5q_text_add(t, "Use -v for a list of objects.\n");
-    }
     if (d->verdict.has_incomparable && !settings->lists_incomparable) {
         h5q_text_add(t, "--------------------------------\nSome objects are not "
                         "comparable\n--------------------------------\n");

@@ -27,6 +27,7 @@ typedef struct {
     h5q_textbuf paths;
     link_texts followed;
     unsigned depth; /* of links followed inside one another */
+    bool has_dangling_link;
 } inventory;
 
 bool is_excluded(const h5q_vector *exclusions, const char *path) {
@@ -72,6 +73,7 @@ static void follow_link(inventory *side, const h5q_visit *visit) {
         report_error(side->reporter, visit->path, &error);
     else if (!target)
         add_entry(side, visit->path, NULL, H5Q_NO_ADDRESS);
+    side->has_dangling_link |= !target;
     if (target && add_link_text(&side->followed, visit->link)) {
         side->depth++;
         add_tree(side, target, visit->path);
@@ -196,6 +198,7 @@ static bool settle_part(void *context, uint64_t number, unsigned slot) {
     } else {
         output_write(d->out, p->out.buffer.data, p->out.buffer.size);
         d->verdict.differs |= p->differ.verdict.differs;
+        d->verdict.has_unmatched |= p->differ.verdict.has_unmatched;
         d->verdict.has_incomparable |= p->differ.verdict.has_incomparable;
     }
     return !d->out->failure;
@@ -238,7 +241,6 @@ static void match_sides(matching *m) {
         j += order >= 0;
     }
     if (d->settings->is_verbose) h5q_text_char(diff_text(d), '\n');
-    d->verdict.has_nothing_in_common = !m->pairs.count;
 }
 
 static void diff_groups(differ *d, const diff_item items[2], h5q_object *const roots[2]) {
@@ -256,6 +258,7 @@ static void diff_groups(differ *d, const diff_item items[2], h5q_object *const r
     diff_pairs(&m);
     h5q_vector_free(&m.pairs);
     for (int i = 0; i < 2; i++) {
+        d->verdict.has_failed |= d->settings->refuses_dangling_links && m.sides[i].has_dangling_link;
         h5q_vector_free(&m.sides[i].entries);
         h5q_text_free(&m.sides[i].paths);
         free_link_texts(&m.sides[i].followed);

@@ -59,11 +59,9 @@ uint64_t diff_attributes(differ *d, const h5q_object *const attributes[2], const
     const char *titles[2];
     for (int side = 0; side < 2; side++) {
         h5q_text_add(&texts[side], names[side]);
-        if (owners) {
-            h5q_text_add(&texts[side], " of <");
-            h5q_text_add(&texts[side], owners[side]);
-            h5q_text_char(&texts[side], '>');
-        }
+        h5q_text_add(&texts[side], " of <");
+        h5q_text_add(&texts[side], owners[side]);
+        h5q_text_char(&texts[side], '>');
         titles[side] = h5q_text_string(&texts[side]);
     }
     if (prints_values(d->settings)) say_names(d, "attribute", titles);
@@ -108,7 +106,7 @@ static void match_attributes(differ *d, h5q_list *const lists[2]) {
     if (level)
         h5q_text_printf(diff_text(d), "Attributes status:  %zu common, %zu only in obj1, %zu only in obj2\n",
                         common, next[0] - common, next[1] - common);
-    d->verdict.differs |= next[0] > common || next[1] > common;
+    if (next[0] > common || next[1] > common) d->verdict.differs = d->verdict.has_unmatched = true;
 }
 
 static void diff_common_attributes(differ *d, h5q_list *const lists[2], const char *const paths[2]) {
@@ -159,10 +157,11 @@ uint64_t diff_datasets(differ *d, const h5q_object *const datasets[2], const cha
     return diff_values(d, datasets, titles);
 }
 
+/* h5diff opens the file behind an external link anew each time, and so does not know it again. */
 bool are_one_object(const differ *d, const h5q_object *a, const h5q_object *b) {
     const h5q_info *first = h5q_describe(a), *second = h5q_describe(b);
-    return d->settings->opens_alike && first->address == second->address &&
-           h5q_describe_file(first->file)->device &&
+    return d->settings->opens_alike && first->file == d->files[0] && second->file == d->files[1] &&
+           first->address == second->address && h5q_describe_file(first->file)->device &&
            memcmp(first->file->identity, second->file->identity, sizeof first->file->identity) == 0;
 }
 

@@ -1,6 +1,8 @@
 /* h5diff compares the values that two references lead to, or else their regions. */
 #include "cli/ddl/regions.h"
 #include "cli/tools/h5diff/rows.h"
+#include "toolkit/compare/target.h"
+#include "toolkit/text/printable.h"
 
 #include <inttypes.h>
 
@@ -76,8 +78,9 @@ static bool may_follow(const differ *d, const h5q_object *const arrays[2]) {
     return depth < LONGEST_CHAIN;
 }
 
-static uint64_t diff_referenced_attributes(differ *d, const h5q_reference *const references[2],
+static uint64_t diff_referenced_attributes(const value_table *table, const h5q_reference *const references[2],
                                            const h5q_object *const owners[2]) {
+    differ *d = table->differ;
     const char *const names[2] = {references[0]->attribute, references[1]->attribute};
     h5q_object *attributes[2];
     for (int side = 0; side < 2; side++)
@@ -89,7 +92,7 @@ static uint64_t diff_referenced_attributes(differ *d, const h5q_reference *const
             h5q_text_printf(diff_text(d), "Warning: Cannot open referenced attribute%d\n", arrays[0] ? 2 : 1);
         d->verdict.differs |= arrays[0] || arrays[1];
     } else if (may_follow(d, arrays)) {
-        count = diff_attributes(d, arrays, names, NULL);
+        count = diff_attributes(d, arrays, names, table->titles);
     }
     for (int side = 0; side < 2; side++) h5q_close_object(attributes[side]);
     return count;
@@ -108,7 +111,7 @@ static uint64_t diff_targets(const value_table *table, const h5q_reference *cons
         !references[0]->attribute != !references[1]->attribute)
         return 1;
     if (references[0]->region) return diff_regions(d, references);
-    if (references[0]->attribute) return diff_referenced_attributes(d, references, targets);
+    if (references[0]->attribute) return diff_referenced_attributes(table, references, targets);
     if (kind == H5Q_DATASET) return may_follow(d, targets) ? diff_datasets(d, targets, table->titles) : 0;
     if (d->settings->is_verbose)
         say_of_pair(d,
@@ -121,7 +124,38 @@ static uint64_t diff_targets(const value_table *table, const h5q_reference *cons
     return 0;
 }
 
+/* h5diff passes over an old-style reference inside a compound, array or sequence, such as those of dimension
+ * scales. We compare where the two lead, if both targets have a path. */
+static void diff_target_paths(row_batch *b, const h5q_type *const types[2], const uint8_t *const values[2]) {
+    const h5q_object *const *arrays = b->table->arrays;
+    const h5q_reference *references[2];
+    h5q_textbuf texts[2] = {{0}};
+    bool have_paths = true;
+    for (int side = 0; side < 2 && have_paths; side++) {
+        h5q_error error;
+        references[side] =
+            h5q_fetch_reference(b->heaps[side], arrays[side], types[side], values[side], &error);
+        have_paths = references[side] &&
+                     h5q_append_portable_target(&texts[side], arrays[side], references[side], &error) &&
+                     *h5q_text_string(&texts[side]) == '/';
+    }
+    if (have_paths && strcmp(texts[0].data, texts[1].data) != 0 &&
+        !h5q_path_leads_to_both(arrays, references, 0) && !h5q_path_leads_to_both(arrays, references, 1)) {
+        b->count++;
+        if (prints_values(b->settings)) start_row(b, false);
+        for (int side = 0; prints_values(b->settings) && side < 2; side++) {
+            h5q_append_printable(&b->text, texts[side].data);
+            h5q_text_char(&b->text, side ? '\n' : ' ');
+        }
+    }
+    for (int side = 0; side < 2; side++) h5q_text_free(&texts[side]);
+}
+
 void diff_references(row_batch *b, const h5q_type *const types[2], const uint8_t *const values[2]) {
+    if (types[0]->reference_form != H5Q_ANY_REF && types[0] != h5q_describe(b->table->arrays[0])->type) {
+        diff_target_paths(b, types, values);
+        return;
+    }
     const h5q_reference *references[2];
     h5q_object *targets[2] = {NULL, NULL};
     bool are_read = true;
