@@ -22,6 +22,10 @@ static const command commands[] = {
     {"check", "verify every structure, checksum and chunk", run_check},
     {"stats", "sum up the numbers of each dataset", run_stats},
     {"diff", "show what differs between two files or folders", run_diff},
+    {"cp", "copy an object into a new or an existing file", run_cp},
+    {"mv", "move or rename an object in a file", run_mv},
+    {"rm", "remove objects or attributes from a file, and erase their bytes", run_rm},
+    {"set", "set an attribute", run_set},
     {"repack", "copy a file without dead space, or with other chunks and filters", run_repack},
     {"recover", "write all that is intact in a damaged file as a sound one", run_recover},
     {"compile", "turn the text of a dump back into a file", run_compile},
@@ -40,9 +44,10 @@ static const struct {
 
 static bool print_usage(int descriptor) {
     output out = {.descriptor = descriptor};
-    h5q_text_add(&out.buffer,
-                 "usage: h5quill COMMAND [OPTIONS] FILE...\n"
-                 "       h5quill FILE [PATH]    (the same as ls)\n\nRead HDF5 files.\n\nExamples:\n");
+    h5q_text_add(
+        &out.buffer,
+        "usage: h5quill COMMAND [OPTIONS] FILE...\n"
+        "       h5quill FILE [PATH]    (the same as ls)\n\nRead and change HDF5 files.\n\nExamples:\n");
     for (size_t i = 0; i < sizeof examples / sizeof *examples; i++)
         append_example(&out.buffer, examples[i].command, &examples[i].example);
     h5q_text_add(&out.buffer, "\nCommands:\n");

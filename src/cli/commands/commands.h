@@ -11,6 +11,10 @@ int run_diff(int argc, char **argv);
 int run_check(int argc, char **argv);
 int run_repack(int argc, char **argv);
 int run_recover(int argc, char **argv);
+int run_cp(int argc, char **argv);
+int run_mv(int argc, char **argv);
+int run_rm(int argc, char **argv);
+int run_set(int argc, char **argv);
 int run_dump(int argc, char **argv);
 int run_compile(int argc, char **argv);
 

@@ -160,22 +160,29 @@ static bool erase(h5q_editor *editor, h5q_extent block, h5q_error *err) {
     return h5q_write_repeated(&editor->pages, block, NULL, 1, err);
 }
 
-static bool erase_released(h5q_editor *editor, h5q_error *err) {
+static bool erase_set(h5q_editor *editor, const h5q_extent_set *blocks, h5q_error *err) {
+    for (h5q_extent block = h5q_next_in_set(blocks, 0, 1); block.size;
+         block = h5q_next_in_set(blocks, h5q_extent_end(block), 1))
+        if (!erase(editor, block, err)) return false;
+    return true;
+}
+
+/* The holes that the file came with may hold an earlier state of what is removed now. */
+static bool erase_released(h5q_editor *editor, bool with_holes, h5q_error *err) {
     h5q_vector *erasures = &editor->collections.erasures;
     for (; erasures->count; erasures->count--)
         if (!erase(editor, ((const h5q_extent *)erasures->items)[erasures->count - 1], err)) return false;
-    for (unsigned pool = 0; pool < H5Q_POOLS; pool++) {
-        const h5q_extent_set *released = &editor->allocator.released[pool];
-        for (h5q_extent block = h5q_next_in_set(released, 0, 1); block.size;
-             block = h5q_next_in_set(released, h5q_extent_end(block), 1))
-            if (!erase(editor, block, err)) return false;
-    }
+    for (unsigned pool = 0; pool < H5Q_POOLS; pool++)
+        if (!erase_set(editor, &editor->allocator.released[pool], err) ||
+            (with_holes && !erase_set(editor, &editor->allocator.holes[pool], err)))
+            return false;
     return h5q_write_out(&editor->pages, err);
 }
 
 /* The commit stands, even if this fails. */
 static bool finish_commit(commit *c, uint64_t end) {
     h5q_editor *editor = c->editor;
+    bool came_with_holes = editor->hole_list.size > 0;
     editor->recorded_end = end;
     editor->stored_size = c->size;
     editor->is_marked_open = false;
@@ -191,7 +198,7 @@ static bool finish_commit(commit *c, uint64_t end) {
     if (c->has_log)
         h5q_resize_medium(&editor->pages, c->size, editor->options.erases ? c->err : h5q_clear(&ignored));
     if (c->syncs) editor->pages.is_unsynced = false;
-    if (editor->options.erases && h5q_ok(c->err)) erase_released(editor, c->err);
+    if (editor->options.erases && h5q_ok(c->err)) erase_released(editor, came_with_holes, c->err);
     h5q_commit_space(&editor->allocator);
     return h5q_ok(c->err);
 }

@@ -1,4 +1,4 @@
-"""Repack the conformance files, and have libhdf5 judge each copy."""
+"""Repack the conformance files, or copy them with `cp`, and have libhdf5 judge each copy."""
 import argparse
 import os
 import shutil
@@ -20,7 +20,23 @@ def parse_arguments():
     parser.add_argument("-k", default="", help="only the files with this in their path")
     parser.add_argument("--every", type=int, default=4, help="only every n-th file, unless -k chooses them")
     parser.add_argument("--compress", help="repack with this compression")
+    parser.add_argument("--cp", action="store_true", help="copy through the editor, with `cp IN / OUT`")
     return parser.parse_args()
+
+
+def try_cp(program, original, copy):
+    beside = original.with_name(f"{original.name}.copied")
+    done = judge.run(program, "cp", original, "/", beside.name)
+    if done.returncode == 0:
+        beside.replace(copy)
+        if judge.is_sound(program, original):
+            judge.expect_sound(program, copy, "of the copy")
+            judge.expect_no_difference(program, original, copy)
+        readers = [dump for dump in (judge.NEW_H5DUMP, judge.OLD_H5DUMP) if judge.compare_dumps(dump, original, copy)]
+        return ["repacked", *map(str, readers)] + ["ncdump"] * judge.compare_ncdumps(original, copy)
+    if done.returncode != 1 or (judge.is_sound(program, original) and judge.printed(judge.NEW_H5DUMP, original)):
+        raise judge.Verdict(f"a sound file is refused, with {done.returncode}: {done.stderr}")
+    return ["refused, as h5dump or check refuses the original"]
 
 
 def try_file(program, original, copy, options):
@@ -49,7 +65,8 @@ def main():
         for file in [file for file in files if arguments.k in str(file)][::step]:
             name = file.relative_to(arguments.files)
             try:
-                outcomes.update(try_file(arguments.program.resolve(), *(f / name for f in folders), options))
+                paths = arguments.program.resolve(), *(folder / name for folder in folders)
+                outcomes.update(try_cp(*paths) if arguments.cp else try_file(*paths, options))
             except judge.Verdict as verdict:
                 print(f"{name}: {verdict}", flush=True)
                 outcomes["failed"] += 1
