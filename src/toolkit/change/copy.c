@@ -120,17 +120,23 @@ static bool place_scale(copying *c, const h5q_scaled_dataset *scale, const h5q_l
     return h5q_ok(c->err);
 }
 
+/* A coordinate variable of several dimensions needs further scales in its turn. */
 static bool place_scales(copying *c, const h5q_dimension_table *copied, const h5q_link_path *to) {
     h5q_map placed = {0};
-    for (size_t i = 0; i < copied->datasets.count && h5q_ok(c->err); i++) {
-        const h5q_scaled_dataset *user = h5q_scaled_at(copied, i);
-        for (unsigned axis = 0; axis < user->rank && h5q_ok(c->err); axis++) {
-            uint64_t address = h5q_axis_scale(&c->dimensions, user, axis);
+    h5q_vector users = {0};
+    for (size_t i = 0; i < copied->datasets.count; i++)
+        h5q_vector_add(&users, h5q_scaled_at(copied, i), sizeof(h5q_scaled_dataset), c->err);
+    for (size_t i = 0; i < users.count && h5q_ok(c->err); i++) {
+        h5q_scaled_dataset user = ((const h5q_scaled_dataset *)users.items)[i];
+        for (unsigned axis = 0; axis < user.rank && h5q_ok(c->err); axis++) {
+            uint64_t address = h5q_axis_scale(&c->dimensions, &user, axis);
             const h5q_scaled_dataset *scale = h5q_find_scaled(&c->dimensions, address);
-            if (scale && !h5q_find_scaled(copied, address) && h5q_map_add(&placed, 0, address, c->err))
-                place_scale(c, scale, to);
+            if (scale && !h5q_find_scaled(copied, address) && h5q_map_add(&placed, 0, address, c->err) &&
+                place_scale(c, scale, to) && !h5q_map_get(&c->kept, 0, address))
+                h5q_vector_add(&users, scale, sizeof *scale, c->err);
         }
     }
+    h5q_vector_free(&users);
     h5q_map_free(&placed);
     return h5q_ok(c->err);
 }

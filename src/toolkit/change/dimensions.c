@@ -179,33 +179,34 @@ static bool store_users(const h5q_object *scale, const h5q_vector *users, h5q_er
     return h5q_ok(err);
 }
 
-/* Strike the users in `changed` from a scale's list and, if `are_added`, enter them as their own lists say.
- */
+static bool lists_user(const h5q_vector *users, size_t count, scale_user user) {
+    const scale_user *listed = users->items;
+    for (size_t i = 0; i < count; i++)
+        if (listed[i].address == user.address && listed[i].axis == user.axis) return true;
+    return false;
+}
+
+/* Strike the users that are `gone` from a scale's list, and enter those that are `added`. */
 static bool revise_users(const h5q_dimension_table *table, const h5q_scaled_dataset *scale,
-                         const h5q_map *changed, bool are_added, h5q_error *err) {
+                         const h5q_map *added, const h5q_map *gone, h5q_error *err) {
     h5q_vector users = {0};
     h5q_object *object = h5q_open_address(table->file, scale->address, err);
     if (object) read_users(object, &users, err);
-    size_t before = users.count;
+    size_t before = users.count, kept = 0;
     scale_user *listed = users.items;
-    users.count = 0;
-    for (size_t i = 0; i < before; i++) {
-        const h5q_scaled_dataset *user = h5q_find_scaled(table, listed[i].address);
-        bool is_relisted = user && listed[i].axis < user->rank &&
-                           h5q_axis_scale(table, user, listed[i].axis) == scale->address;
-        if (!h5q_map_get(changed, 0, listed[i].address) || (are_added && !is_relisted))
-            listed[users.count++] = listed[i];
+    for (size_t i = 0; i < before; i++)
+        if (!h5q_map_get(gone, 0, listed[i].address)) listed[kept++] = listed[i];
+    users.count = kept;
+
+    for (size_t i = 0; i < table->datasets.count; i++) {
+        const h5q_scaled_dataset *dataset = h5q_scaled_at(table, i);
+        if (!dataset->records.scale_addresses || !h5q_map_get(added, 0, dataset->address)) continue;
+        for (scale_user user = {dataset->address, 0}; user.axis < dataset->rank; user.axis++)
+            if (dataset->records.scale_addresses[user.axis] == scale->address &&
+                !lists_user(&users, kept, user))
+                h5q_vector_add(&users, &user, sizeof user, err);
     }
-    bool has_changed = users.count < before;
-    for (size_t i = 0; are_added && i < table->datasets.count; i++) {
-        const h5q_scaled_dataset *user = h5q_scaled_at(table, i);
-        if (!user->records.scale_addresses || !h5q_map_get(changed, 0, user->address)) continue;
-        for (unsigned axis = 0; axis < user->rank; axis++)
-            if (user->records.scale_addresses[axis] == scale->address)
-                has_changed |=
-                    !!h5q_vector_add(&users, &(scale_user){user->address, axis}, sizeof *listed, err);
-    }
-    if (has_changed && h5q_ok(err)) store_users(object, &users, err);
+    if ((kept < before || users.count > kept) && h5q_ok(err)) store_users(object, &users, err);
     h5q_close_object(object);
     h5q_vector_free(&users);
     return h5q_ok(err);
@@ -290,7 +291,7 @@ bool h5q_forget_scaled(const h5q_dimension_table *table, const h5q_map *gone, h5
                               scale->path, dataset->path);
         }
         if (h5q_ok(err) && renumber_axes(table, dataset, scales, &numbers, err) && dataset->records.is_scale)
-            revise_users(table, dataset, gone, false, err);
+            revise_users(table, dataset, &(h5q_map){0}, gone, err);
     }
     h5q_map_free(&numbers);
     return h5q_ok(err);
@@ -298,6 +299,9 @@ bool h5q_forget_scaled(const h5q_dimension_table *table, const h5q_map *gone, h5
 
 bool h5q_adopt_scaled(const h5q_dimension_table *table, const h5q_dimension_table *source,
                       const h5q_map *originals, const h5q_map *copies, h5q_error *err) {
+    /* A file's dimensions stay right if they all go together, to a file that has none. */
+    if (originals->count == source->datasets.count && originals->count == table->datasets.count) return true;
+
     /* The numbers that the copies came with mean nothing here, so they are kept from being looked up. */
     h5q_dimension_table kept = {.file = table->file};
     for (size_t i = 0; i < table->datasets.count; i++)
@@ -314,7 +318,7 @@ bool h5q_adopt_scaled(const h5q_dimension_table *table, const h5q_dimension_tabl
             scales[axis] = original ? h5q_map_get(copies, 0, h5q_axis_scale(source, original, axis))
                                     : h5q_axis_scale(&kept, dataset, axis);
         if (renumber_axes(table, dataset, scales, &numbers, err) && dataset->records.is_scale)
-            revise_users(table, dataset, originals, true, err);
+            revise_users(table, dataset, originals, &(h5q_map){0}, err);
     }
     h5q_map_free(&numbers);
     h5q_free_dimension_table(&kept);

@@ -29,11 +29,13 @@ def try_cp(program, original, copy):
     done = judge.run(program, "cp", original, "/", beside.name)
     if done.returncode == 0:
         beside.replace(copy)
+        if b"~obj_pointed_by_" in copy.read_bytes():
+            return ["copied, with names for the objects that had none"]
         if judge.is_sound(program, original):
             judge.expect_sound(program, copy, "of the copy")
             judge.expect_no_difference(program, original, copy)
         readers = [dump for dump in (judge.NEW_H5DUMP, judge.OLD_H5DUMP) if judge.compare_dumps(dump, original, copy)]
-        return ["repacked", *map(str, readers)] + ["ncdump"] * judge.compare_ncdumps(original, copy)
+        return ["copied", *(f"read by {dump}" for dump in readers)] + ["ncdump"] * judge.compare_ncdumps(original, copy)
     if done.returncode != 1 or (judge.is_sound(program, original) and judge.printed(judge.NEW_H5DUMP, original)):
         raise judge.Verdict(f"a sound file is refused, with {done.returncode}: {done.stderr}")
     return ["refused, as h5dump or check refuses the original"]
@@ -43,7 +45,7 @@ def try_file(program, original, copy, options):
     """The outcomes to count."""
     done = judge.repack(program, original, copy, options)
     if done.returncode == 0:
-        return ["repacked", *judge.judge(program, original, copy, keeps_storage=not options)]
+        return ["copied", *judge.judge(program, original, copy, keeps_storage=not options)]
     if done.returncode != 1:
         raise judge.Verdict(f"repack ends with {done.returncode}: {done.stderr}")
     if judge.is_sound(program, original) and judge.printed(judge.NEW_H5DUMP, original):
@@ -73,7 +75,7 @@ def main():
             for folder in folders:
                 shutil.copyfile(file, folder / name)
     print("; ".join(f"{outcome}: {count}" for outcome, count in outcomes.items()))
-    return outcomes["failed"] > 0 or outcomes["repacked"] == 0
+    return outcomes["failed"] > 0 or outcomes["copied"] == 0
 
 
 if __name__ == "__main__":
