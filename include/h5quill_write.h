@@ -31,8 +31,10 @@ typedef struct h5q_writer h5q_writer;
 /* Every field's default is zero. */
 typedef struct h5q_write_options {
     size_t size;
-    unsigned threads; /* most threads that compress; by default every usable core */
-    bool replace;     /* let the result take the place of a file that has its name */
+    unsigned threads;   /* most threads that compress; by default every usable core */
+    bool replace;       /* let the result take the place of a file that has its name */
+    uint64_t page_size; /* if not 0, the file's space is paged: from 512 bytes to 1 GiB */
+    bool allows_swmr;   /* use the format of HDF5 1.10, to which libhdf5 can write in SWMR mode */
 } h5q_write_options;
 
 /* Start a file. Nothing appears under `name`, or changes there, before h5q_finish. If the name is taken

@@ -13,13 +13,12 @@
 /* ---- A new file ---- */
 
 static bool check_layout(const h5q_edit_options *options, h5q_error *err) {
-    enum { SMALLEST_PAGE = 512, LARGEST_PAGE = 1 << 30 };
     uint64_t block = options->user_block, page = options->page_size;
     return h5q_require(err,
                        block == 0 || (h5q_is_power_of_two(block) && block >= H5Q_SMALLEST_USER_BLOCK &&
                                       block <= UINT32_MAX),
                        "a user block is a power of two from 512 bytes to 2 GiB") &&
-           h5q_require(err, page == 0 || (page >= SMALLEST_PAGE && page <= LARGEST_PAGE),
+           h5q_require(err, page == 0 || (page >= H5Q_SMALLEST_PAGE && page <= H5Q_LARGEST_PAGE),
                        "a page has from 512 bytes to 1 GiB") &&
            h5q_require(err, page == 0 || block % page == 0,
                        "the user block of a paged file is a whole number of pages");
@@ -37,15 +36,9 @@ static void encode_empty_file(h5q_image *out, const h5q_edit_options *options) {
     enum { ROOT_ROOM = 256 };
     h5q_image messages = h5q_image_like(out), body = h5q_image_like(out);
     h5q_header header = {.link_count = 1, .attribute_limits = H5Q_DEFAULT_PHASE_LIMITS};
-    h5q_encode_superblock(out, 0, 0, 0, 0);
-    uint64_t extension = H5Q_NO_ADDRESS;
-    if (options->page_size) {
-        h5q_encode_paged_space(&body, options->page_size);
-        put_message(&messages, false, H5Q_MESSAGE_FILE_SPACE, H5Q_NEVER_SHARE_FLAG | H5Q_MARK_IF_UNKNOWN_FLAG,
-                    &body);
-        extension = h5q_encode_header(out, &header, h5q_image_bytes(&messages));
-        messages.size = 0;
-    }
+    h5q_encode_superblock(out, false, 0, 0, 0, 0);
+    h5q_space_settings space = h5q_space_with_pages(options->page_size);
+    uint64_t extension = h5q_encode_extension(out, H5Q_DEFAULT_CHUNK_NODE_K, &space);
 
     const h5q_list_settings *links = &options->root_links, *attributes = &options->root_attributes;
     bool tracks_order = header.tracks_attribute_order = attributes->tracks_order;
@@ -59,7 +52,7 @@ static void encode_empty_file(h5q_image *out, const h5q_edit_options *options) {
     h5q_encode_unused_room(&messages, tracks_order, ROOT_ROOM);
     uint64_t root = h5q_encode_header(out, &header, h5q_image_bytes(&messages));
 
-    h5q_encode_superblock(&body, options->user_block, extension, root,
+    h5q_encode_superblock(&body, false, options->user_block, extension, root,
                           h5q_round_up(out->size, h5q_max(options->page_size, 1)));
     if (h5q_ok(out->err)) memcpy(out->bytes, body.bytes, body.size);
     h5q_free_image(&messages);

@@ -38,6 +38,9 @@ typedef enum {
     H5Q_BTREE2_CHUNKS_FILTERED = 11
 } h5q_btree2_kind;
 
+/* libhdf5's choices for new trees. Its largest nodes are those of chunk indexes. */
+enum { H5Q_SPLIT_PERCENT = 100, H5Q_MERGE_PERCENT = 40, H5Q_LARGEST_NEW_NODE = 2048 };
+
 typedef struct {
     const h5q_address_space *space;
     uint64_t address;

@@ -3,8 +3,8 @@
 #include <assert.h>
 
 /* libhdf5's choices for the indexes of links, attributes and huge objects. */
-enum { NODE_SIZE = 512, SPLIT_PERCENT = 100, MERGE_PERCENT = 40 };
-enum { MOST_CHILDREN = NODE_SIZE / H5Q_NEW_OFFSET_SIZE };
+enum { NODE_SIZE = 512 };
+enum { MOST_CHILDREN = H5Q_LARGEST_NEW_NODE / H5Q_NEW_OFFSET_SIZE, HEADER_SIZE = 38 };
 
 h5q_btree2 h5q_new_btree2(h5q_btree2_kind kind, size_t record_size, unsigned offset_size) {
     h5q_btree2 tree = {.address = H5Q_NO_ADDRESS,
@@ -12,8 +12,8 @@ h5q_btree2 h5q_new_btree2(h5q_btree2_kind kind, size_t record_size, unsigned off
                        .node_size = NODE_SIZE,
                        .record_size = record_size,
                        .offset_size = offset_size,
-                       .split_percent = SPLIT_PERCENT,
-                       .merge_percent = MERGE_PERCENT,
+                       .split_percent = H5Q_SPLIT_PERCENT,
+                       .merge_percent = H5Q_MERGE_PERCENT,
                        .root = H5Q_NO_ADDRESS};
     h5q_size_btree2_levels(&tree);
     return tree;
@@ -59,7 +59,7 @@ static h5q_btree2_pointer encode_subtree(h5q_image *out, const h5q_btree2 *tree,
                                          const uint8_t *records, size_t count) {
     h5q_btree2_pointer node = {.records = count, .total_records = count, .depth = depth};
     h5q_btree2_pointer children[MOST_CHILDREN];
-    uint8_t separators[NODE_SIZE];
+    uint8_t separators[H5Q_LARGEST_NEW_NODE];
     if (depth > 0) {
         /* One record stays in this node between each two children. */
         size_t child_count = h5q_divide_up(count + 1, tree->levels[depth - 1].most_under + 1);
@@ -76,14 +76,23 @@ static h5q_btree2_pointer encode_subtree(h5q_image *out, const h5q_btree2 *tree,
         }
         records = separators;
     }
-    node.address = h5q_next_address(out);
+    node.address = h5q_begin_block(out, tree->node_size);
     h5q_encode_btree2_node(out, tree, depth, records, node.records, children);
+    h5q_end_block(out, node.address);
     return node;
 }
 
 uint64_t h5q_encode_btree2(h5q_image *out, h5q_btree2_kind kind, const h5q_image *records, size_t count) {
+    return h5q_encode_sized_btree2(out, kind, NODE_SIZE, records, count);
+}
+
+uint64_t h5q_encode_sized_btree2(h5q_image *out, h5q_btree2_kind kind, size_t node_size,
+                                 const h5q_image *records, size_t count) {
+    assert(node_size <= H5Q_LARGEST_NEW_NODE);
     if (!h5q_ok(out->err)) return H5Q_NO_ADDRESS;
     h5q_btree2 tree = h5q_new_btree2(kind, records->size / count, h5q_offset_size(out));
+    tree.node_size = (uint32_t)node_size;
+    h5q_size_btree2_levels(&tree);
     while (tree.levels[tree.depth].most_under < count) {
         assert(tree.depth < H5Q_BTREE2_MAX_DEPTH);
         tree.depth++;
@@ -93,7 +102,7 @@ uint64_t h5q_encode_btree2(h5q_image *out, h5q_btree2_kind kind, const h5q_image
     tree.root = root.address;
     tree.root_records = root.records;
     tree.total_records = count;
-    uint64_t address = h5q_next_address(out);
+    uint64_t address = h5q_begin_block(out, HEADER_SIZE);
     h5q_encode_btree2_header(out, &tree);
     return address;
 }

@@ -10,14 +10,23 @@
 #include "core/format/indirect.h"
 
 /* `end` is the address that follows the file's last byte. The extension may be H5Q_NO_ADDRESS. */
-void h5q_encode_superblock(h5q_image *out, uint64_t user_block, uint64_t extension, uint64_t root,
-                           uint64_t end);
+void h5q_encode_superblock(h5q_image *out, bool allows_swmr, uint64_t user_block, uint64_t extension,
+                           uint64_t root, uint64_t end);
 /* Change the `size` bytes of a superblock of any version, so that they give another end and no writer. */
 void h5q_revise_superblock(uint8_t *bytes, size_t size, const h5q_file_info *info, uint64_t end);
-/* The body of the message of a superblock extension which says that the file's space is paged. */
-void h5q_encode_paged_space(h5q_image *out, uint64_t page_size);
-/* A superblock extension that gives the size of the nodes of all chunk indexes. */
-uint64_t h5q_encode_extension(h5q_image *out, unsigned chunk_node_k);
+
+/* How libhdf5 is to manage the file's space; as in h5q_file_info. */
+typedef struct {
+    unsigned strategy;
+    uint64_t threshold, page_size;
+} h5q_space_settings;
+
+/* Those of a paged file, or the default ones if `page_size` is 0. */
+h5q_space_settings h5q_space_with_pages(uint64_t page_size);
+
+/* A superblock extension with those of the settings that are not the default ones. If there are none, nothing
+ * is added, and the result is H5Q_NO_ADDRESS. */
+uint64_t h5q_encode_extension(h5q_image *out, unsigned chunk_node_k, const h5q_space_settings *space);
 
 /* ---- Object headers ---- */
 
@@ -66,6 +75,8 @@ void h5q_encode_btree2_node(h5q_image *out, const h5q_btree2 *tree, unsigned dep
                             size_t count, const h5q_btree2_pointer *children);
 /* A whole tree. `records` holds `count` of one size, at least one, in order. */
 uint64_t h5q_encode_btree2(h5q_image *out, h5q_btree2_kind kind, const h5q_image *records, size_t count);
+uint64_t h5q_encode_sized_btree2(h5q_image *out, h5q_btree2_kind kind, size_t node_size,
+                                 const h5q_image *records, size_t count);
 
 /* ---- Chunk indexes ---- */
 
@@ -101,6 +112,8 @@ void h5q_encode_chunk_key(h5q_image *out, uint64_t size, uint32_t mask, const ui
                           uint64_t within);
 
 uint64_t h5q_encode_btree1_index(h5q_image *out, const h5q_chunk_list *list);
+/* The index of layout version 4 that suits every shape, and that a SWMR writer can add to. */
+uint64_t h5q_encode_btree2_index(h5q_image *out, const h5q_chunk_list *list, bool is_filtered);
 uint64_t h5q_btree1_index_size(unsigned rank, uint64_t chunks, unsigned node_k);
 
 /* ---- Heaps ---- */

@@ -68,3 +68,15 @@ void h5q_pad(h5q_image *out, size_t start, size_t unit) {
     size_t used = out->size - start;
     h5q_extend(out, h5q_round_up(used, unit) - used);
 }
+
+uint64_t h5q_begin_block(h5q_image *out, uint64_t size) {
+    uint64_t next = h5q_next_address(out), address = h5q_start_in_pages(next, size, out->page_size);
+    if (address > next) h5q_extend(out, address - next);
+    return address;
+}
+
+void h5q_end_block(h5q_image *out, uint64_t address) {
+    uint64_t next = h5q_next_address(out);
+    if (out->page_size && h5q_ok(out->err))
+        h5q_extend(out, h5q_end_in_pages(address, next - address, out->page_size) - next);
+}

@@ -14,6 +14,7 @@ typedef struct {
     uint64_t origin; /* the address of bytes[0] */
     h5q_error *err;
     unsigned offset_size, length_size; /* of the file; 0 stands for those of a new file */
+    uint64_t page_size;                /* 0 unless the blocks are placed as in a paged file */
 } h5q_image;
 
 static inline unsigned h5q_offset_size(const h5q_image *out) {
@@ -105,6 +106,22 @@ void h5q_put_string(h5q_image *out, const char *text);
 void h5q_put_checksum(h5q_image *out, size_t start);
 /* Add zeros until what was put from position `start` on is a multiple of `unit` bytes. */
 void h5q_pad(h5q_image *out, size_t start, size_t unit);
+
+/* In a paged file, a block that is smaller than a page lies within one, and any other has whole pages to
+ * itself. libhdf5's page buffer and its handling of free space rely on that. These give the address of a
+ * block that could start at `address`, and the first address that is free after it. */
+static inline uint64_t h5q_start_in_pages(uint64_t address, uint64_t size, uint64_t page_size) {
+    return page_size && address % page_size + size > page_size ? h5q_round_up(address, page_size) : address;
+}
+
+static inline uint64_t h5q_end_in_pages(uint64_t start, uint64_t size, uint64_t page_size) {
+    return page_size && size >= page_size ? h5q_round_up(start + size, page_size) : start + size;
+}
+
+/* Add the zeros that must come before a block of `size` bytes, and return its address. */
+uint64_t h5q_begin_block(h5q_image *out, uint64_t size);
+/* Add those that must follow the block at `address`, which ends the image. */
+void h5q_end_block(h5q_image *out, uint64_t address);
 
 /* For a size whose width may be 1, 2, 4 or 8 bytes: the binary logarithm of the least that will do. */
 static inline unsigned h5q_width_code(uint64_t value) {

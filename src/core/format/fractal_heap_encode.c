@@ -160,6 +160,7 @@ static void end_direct_block(const heap_builder *b) {
     size_t start = block->address - b->out->origin;
     h5q_pad(b->out, start, block->size);
     if (h5q_ok(b->out->err)) h5q_seal_direct_block(&b->header, b->out->bytes + start, block->size);
+    h5q_end_block(b->out, block->address);
 }
 
 static void add_managed(heap_builder *b, h5q_span object, uint8_t *id) {
@@ -169,8 +170,8 @@ static void add_managed(heap_builder *b, h5q_span object, uint8_t *id) {
         uint64_t offset = h5q_book_direct_block(&b->header, object.size, b->out->err);
         direct_block *added = h5q_vector_push(&b->blocks, sizeof *added, b->out->err);
         if (!added) return;
-        *added =
-            (direct_block){offset, h5q_fractal_direct_size_at(&b->header, offset), h5q_next_address(b->out)};
+        uint64_t size = h5q_fractal_direct_size_at(&b->header, offset);
+        *added = (direct_block){offset, size, h5q_begin_block(b->out, size)};
         h5q_begin_direct_block(b->out, &b->header, offset);
         block = added;
     }
@@ -193,14 +194,19 @@ static uint64_t encode_table(heap_builder *b, uint64_t offset, unsigned rows) {
             children[i] = encode_table(b, at, h5q_fractal_row_at(&b->header, size));
         at += size;
     }
-    uint64_t address = h5q_next_address(b->out);
+    size_t pointers = (size_t)rows * WIDTH * b->header.offset_size;
+    uint64_t address =
+        h5q_begin_block(b->out, h5q_fractal_block_prefix(&b->header) + pointers + H5Q_CHECKSUM_SIZE);
     h5q_encode_indirect_block(b->out, &b->header, offset, rows, children);
+    h5q_end_block(b->out, address);
     return address;
 }
 
 uint64_t h5q_encode_fractal_heap(h5q_image *out, h5q_message_type type, const h5q_named_message *messages,
                                  size_t count, h5q_image *ids) {
-    heap_builder b = {out, .header = h5q_new_fractal_heap(type, h5q_next_address(out), h5q_offset_size(out))};
+    enum { HEADER_SIZE = 146 }; /* with the widest offsets and lengths */
+    heap_builder b = {
+        out, .header = h5q_new_fractal_heap(type, h5q_begin_block(out, HEADER_SIZE), h5q_offset_size(out))};
     h5q_fractal_header *heap = &b.header;
     uint8_t *id = h5q_extend(ids, h5q_mul(count, heap->id_size));
 
@@ -218,9 +224,10 @@ uint64_t h5q_encode_fractal_heap(h5q_image *out, h5q_message_type type, const h5
     for (size_t i = 0; i < count && h5q_ok(out->err); i++) {
         h5q_span object = messages[i].body;
         if (object.size <= LARGEST_MANAGED) continue;
-        h5q_book_huge_object(heap, (h5q_extent){h5q_next_address(out), object.size}, id + i * heap->id_size,
-                             &part);
+        uint64_t address = h5q_begin_block(out, object.size);
+        h5q_book_huge_object(heap, (h5q_extent){address, object.size}, id + i * heap->id_size, &part);
         h5q_put_bytes(out, object.data, object.size);
+        h5q_end_block(out, address);
     }
     if (heap->huge_count) heap->huge_tree = h5q_encode_btree2(out, H5Q_BTREE2_HUGE, &part, heap->huge_count);
 

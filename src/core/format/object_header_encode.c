@@ -100,11 +100,15 @@ uint64_t h5q_encode_header(h5q_image *out, const h5q_header *header, h5q_span me
                                h5q_message_prefix_size(header->tracks_attribute_order) + CONTINUATION);
     h5q_encode_link_count(&own, header->tracks_attribute_order, header->link_count);
 
-    size_t start = out->size, size = messages.size + own.size;
+    size_t size = messages.size + own.size;
+    uint64_t address =
+        h5q_begin_block(out, h5q_header_prefix_size(header, size) + size + H5Q_HEADER_2_CHECKSUM);
+    size_t start = out->size;
     h5q_encode_header_prefix(out, header, size, size);
     h5q_put_bytes(out, messages.data, messages.size);
     h5q_put_bytes(out, own.bytes, own.size);
     h5q_put_checksum(out, start);
     h5q_free_image(&own);
-    return out->origin + start;
+    h5q_end_block(out, address);
+    return address;
 }

@@ -24,7 +24,9 @@ enum {
     H5Q_DEFAULT_SPACE_PAGE_SIZE = 4096
 };
 
-enum { H5Q_PAGED_STRATEGY = 1 }; /* among those of h5q_file_info */
+enum { H5Q_SMALLEST_PAGE = 512, H5Q_LARGEST_PAGE = 1 << 30 };
+enum { H5Q_SWMR_SUPERBLOCK = 3 }; /* the first version with which libhdf5 writes in SWMR mode */
+enum { H5Q_PAGED_STRATEGY = 1 };  /* among those of h5q_file_info */
 
 /* Sound files have up to this many bytes after their recorded end. */
 enum { H5Q_LONGEST_PADDING = 512 };

@@ -2,12 +2,12 @@
 #include "core/format/encoders.h"
 #include "core/format/superblock.h"
 
-void h5q_encode_superblock(h5q_image *out, uint64_t user_block, uint64_t extension, uint64_t root,
-                           uint64_t end) {
+void h5q_encode_superblock(h5q_image *out, bool allows_swmr, uint64_t user_block, uint64_t extension,
+                           uint64_t root, uint64_t end) {
     enum { VERSION = 2, NO_FLAGS = 0 };
     size_t start = out->size;
     h5q_put_text(out, H5Q_FILE_SIGNATURE);
-    h5q_put_u8(out, VERSION);
+    h5q_put_u8(out, allows_swmr ? H5Q_SWMR_SUPERBLOCK : VERSION);
     h5q_put_u8(out, H5Q_NEW_OFFSET_SIZE);
     h5q_put_u8(out, H5Q_NEW_LENGTH_SIZE);
     h5q_put_u8(out, NO_FLAGS);

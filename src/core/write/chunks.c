@@ -122,12 +122,17 @@ static open_chunk *begin_chunk(h5q_writer *writer, h5q_pending_dataset *dataset,
     return give_memory(writer, chunk, arriving == dataset->chunk_elements, err) ? chunk : NULL;
 }
 
+static bool store_chunk(h5q_writer *writer, h5q_indexed_chunk *entry, const void *bytes, h5q_error *err) {
+    entry->offset = h5q_reserve_values(writer, entry->size);
+    return h5q_spool_write(&writer->values, entry->offset, bytes, entry->size, err);
+}
+
 static bool store_job(void *context, const h5q_chunk_job *job, h5q_span stored, h5q_error *err) {
     h5q_writer *writer = context;
     h5q_indexed_chunk *entry = entry_at(job->owner, job->place);
     entry->size = stored.size;
     entry->mask = job->mask;
-    if (!h5q_spool_append(&writer->values, stored.data, stored.size, &entry->offset, err)) return false;
+    if (!store_chunk(writer, entry, stored.data, err)) return false;
     h5q_return_chunk_buffer(&writer->queue, job->bytes, job->size);
     return true;
 }
@@ -284,8 +289,7 @@ bool h5q_add_stored_chunk(h5q_writer *writer, h5q_pending_dataset *dataset, cons
     if (!entry) return false;
     entry->size = chunk->size;
     entry->mask = chunk->skipped & (uint32_t)h5q_low_bits((unsigned)dataset->storage.filter_count);
-    if (writer->queue.count == 0)
-        return h5q_spool_append(&writer->values, bytes, chunk->size, &entry->offset, err);
+    if (writer->queue.count == 0) return store_chunk(writer, entry, bytes, err);
 
     /* The chunk must not overtake those in the queue, or the order in the file would depend on timing. */
     h5q_chunk_job job = {.bytes = h5q_chunk_buffer(&writer->queue, chunk->size, err),

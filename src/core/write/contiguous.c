@@ -9,7 +9,8 @@ static bool allocate(h5q_writer *writer, h5q_pending_dataset *dataset, h5q_error
     uint64_t size = h5q_mul(dataset->shape.elements, dataset->type->given->size);
     if (h5q_add(dataset->spool->size, size) > INT64_MAX / 2)
         return h5q_fail(err, H5Q_IO, H5Q_NO_ADDRESS, "the file is too large");
-    dataset->offset = h5q_spool_reserve(dataset->spool, size);
+    dataset->offset = dataset->spool == &writer->values ? h5q_reserve_values(writer, size)
+                                                        : h5q_spool_reserve(dataset->spool, size);
     return true;
 }
 

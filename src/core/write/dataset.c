@@ -24,3 +24,13 @@ void h5q_fill_elements(const h5q_pending_dataset *dataset, uint8_t *elements, si
     size_t element_size = dataset->type->given->size;
     h5q_repeat_element(elements, count * element_size, dataset->storage.fill, element_size);
 }
+
+/* A SWMR writer cannot safely add to a version 1 B-tree. */
+h5q_index_kind h5q_index_kind_of(const h5q_writer *writer, const h5q_pending_dataset *dataset) {
+    if (!writer->layout.allows_swmr) return H5Q_INDEX_BTREE1;
+    const h5q_shape *shape = &dataset->shape;
+    for (unsigned d = 0; d < shape->rank; d++)
+        if (shape->dims[d] != shape->max_dims[d] || shape->dims[d] != dataset->storage.chunk_dims[d])
+            return H5Q_INDEX_BTREE2;
+    return H5Q_INDEX_SINGLE;
+}

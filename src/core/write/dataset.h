@@ -29,6 +29,9 @@ struct h5q_pending_dataset {
 h5q_pending_dataset *h5q_add_pending_dataset(h5q_writer *writer, const h5q_new_object *object,
                                              const h5q_declared_type *type, h5q_error *err);
 
+/* The kind of index that a chunked dataset gets. */
+h5q_index_kind h5q_index_kind_of(const h5q_writer *writer, const h5q_pending_dataset *dataset);
+
 /* Set `count` elements to the fill value. */
 void h5q_fill_elements(const h5q_pending_dataset *dataset, uint8_t *elements, size_t count);
 

@@ -16,7 +16,7 @@ enum {
 };
 
 /* The addresses at which the parts of the file start. The headers follow the superblock and its
- * extension, which it has only if the chunk indexes have nodes of an unusual size. */
+ * extension, which it has only for unusual settings. In a paged file, each part starts a page. */
 typedef struct {
     uint64_t extension, heaps, indexes, padding, values;
     unsigned chunk_node_k;
@@ -80,6 +80,7 @@ static uint64_t size_of_indexes(const h5q_writer *writer, unsigned node_k) {
 /* A node of the usual size takes over 2 KB even for one chunk, which would bloat a file of small datasets. */
 static unsigned choose_chunk_node_k(const h5q_writer *writer) {
     enum { SMALL_K = 4, LEAST_SAVING = 64 << 10, LEAST_SHARE = 16 };
+    if (writer->layout.allows_swmr) return H5Q_DEFAULT_CHUNK_NODE_K;
     uint64_t usual = size_of_indexes(writer, H5Q_DEFAULT_CHUNK_NODE_K);
     uint64_t worthwhile = h5q_max(LEAST_SAVING, writer->values.size / LEAST_SHARE);
     return size_of_indexes(writer, SMALL_K) + worthwhile < usual ? SMALL_K : H5Q_DEFAULT_CHUNK_NODE_K;
@@ -95,29 +96,47 @@ static void encode_indexes(const h5q_writer *writer, const file_map *map, h5q_se
                                .count = dataset->chunks.count,
                                .base = map->values,
                                .node_k = map->chunk_node_k};
-        dataset->index = h5q_encode_btree1_index(&indexes->image, &list);
+        h5q_index_kind kind = h5q_index_kind_of(writer, dataset);
+        if (kind == H5Q_INDEX_BTREE1) dataset->index = h5q_encode_btree1_index(&indexes->image, &list);
+        if (kind == H5Q_INDEX_BTREE2)
+            dataset->index =
+                h5q_encode_btree2_index(&indexes->image, &list, dataset->storage.filter_count > 0);
     }
 }
 
 /* Returns the address of the extension. */
 static uint64_t encode_superblock(const h5q_writer *writer, const file_map *map, h5q_section *section) {
-    h5q_encode_superblock(&section->image, writer->user_block_size, map->extension, writer->root->address,
-                          map->values + writer->values.size);
-    if (map->chunk_node_k == H5Q_DEFAULT_CHUNK_NODE_K) return H5Q_NO_ADDRESS;
-    return h5q_encode_extension(&section->image, map->chunk_node_k);
+    h5q_encode_superblock(&section->image, writer->layout.allows_swmr, writer->user_block_size,
+                          map->extension, writer->root->address, map->values + writer->values.size);
+    return h5q_encode_extension(&section->image, map->chunk_node_k, &writer->layout.space);
+}
+
+/* Only plain version 1 B-trees have a size that is simple to work out. */
+static uint64_t measure_indexes(const h5q_writer *writer, const file_map *map, h5q_error *err) {
+    if (!writer->layout.allows_swmr && !h5q_page_size_of(writer))
+        return size_of_indexes(writer, map->chunk_node_k);
+    h5q_section indexes = h5q_measured_section(writer, err);
+    encode_indexes(writer, map, &indexes);
+    return h5q_end_section(&indexes);
+}
+
+/* The values are moved fastest by whole blocks of the file system. */
+static uint64_t align_values(const h5q_writer *writer, uint64_t address) {
+    if (h5q_page_size_of(writer)) return address;
+    uint64_t unit = h5q_max(writer->layout.alignment, 1);
+    if (writer->values.size >= WORTH_ALIGNING && H5Q_FILE_BLOCK % unit == 0) unit = H5Q_FILE_BLOCK;
+    return h5q_round_up(writer->user_block_size + address, unit) - writer->user_block_size;
 }
 
 static bool measure_metadata(h5q_writer *writer, file_map *map, h5q_error *err) {
     *map = (file_map){.chunk_node_k = choose_chunk_node_k(writer)};
-    h5q_section headers = h5q_new_section(NULL, 0, err), heaps = headers;
+    h5q_section headers = h5q_measured_section(writer, err), heaps = headers;
     map->extension = encode_superblock(writer, map, &headers);
     h5q_encode_objects(writer, 0, &headers, &heaps);
     map->heaps = h5q_end_section(&headers);
     map->indexes = map->heaps + h5q_end_section(&heaps);
-    map->values = map->padding = map->indexes + size_of_indexes(writer, map->chunk_node_k);
-    if (writer->values.size >= WORTH_ALIGNING)
-        map->values =
-            h5q_round_up(writer->user_block_size + map->padding, H5Q_FILE_BLOCK) - writer->user_block_size;
+    map->padding = map->indexes + measure_indexes(writer, map, err);
+    map->values = align_values(writer, map->padding);
     return h5q_ok(err);
 }
 
@@ -153,6 +172,11 @@ static bool write_user_block(h5q_writer *writer, h5q_error *err) {
 
 /* ---- Values ---- */
 
+static void end_page(h5q_writer *writer) {
+    uint64_t size = writer->values.size;
+    h5q_spool_reserve(&writer->values, h5q_round_up(size, h5q_max(h5q_page_size_of(writer), 1)) - size);
+}
+
 static bool move_values(h5q_writer *writer, const file_map *map, h5q_error *err) {
     h5q_spool *values = &writer->values;
     if (!h5q_flush_spool(values, err)) return false;
@@ -184,6 +208,7 @@ static bool resolve_stretch(h5q_writer *writer, const h5q_declared_type *type, u
 
 /* The heaps of all datasets come in one piece, so that small datasets can share a collection. */
 static bool write_heaps(h5q_writer *writer, const file_map *map, h5q_error *err) {
+    end_page(writer);
     uint64_t start = map->values + writer->values.size;
     h5q_section heaps = h5q_new_section(writer, start, err);
     h5q_image stored = {.err = err};
@@ -208,7 +233,7 @@ static bool write_resolved_contiguous(h5q_writer *writer, h5q_pending_dataset *d
     writer->scratch.size = 0;
     uint8_t *bytes = h5q_extend(&writer->scratch, h5q_min(size, STEP_BYTES));
     if (!bytes || !h5q_drain_queue(&writer->queue, err)) return false;
-    dataset->offset = h5q_spool_reserve(&writer->values, size);
+    dataset->offset = h5q_reserve_values(writer, size);
     for (uint64_t done = 0; done < size; done += STEP_BYTES) {
         size_t count = h5q_min(size - done, STEP_BYTES);
         if (!h5q_spool_read(&writer->held, from + done, bytes, count, err) ||
@@ -226,7 +251,9 @@ static bool write_resolved_values(h5q_writer *writer, h5q_error *err) {
             return false;
         if (!h5q_enqueue_held_chunks(writer, dataset, err)) return false;
     }
-    return h5q_drain_queue(&writer->queue, err) && h5q_flush_spool(&writer->values, err);
+    if (!h5q_drain_queue(&writer->queue, err)) return false;
+    end_page(writer);
+    return h5q_flush_spool(&writer->values, err);
 }
 
 h5q_status h5q_finish(h5q_writer *writer, h5q_error *error) {

@@ -65,13 +65,24 @@ static void store_mappings(const builder *b, h5q_span mappings, h5q_layout_messa
     layout->heap_index = id.index;
 }
 
+/* The message itself is the index of a dataset that is one chunk. */
+static void describe_index(const builder *b, const h5q_pending_dataset *dataset, h5q_layout_message *layout) {
+    layout->index = h5q_index_kind_of(b->writer, dataset);
+    if (layout->index != H5Q_INDEX_SINGLE) return;
+    const h5q_indexed_chunk *chunk = dataset->chunks.count ? dataset->chunks.items : NULL;
+    layout->has_size = dataset->storage.filter_count > 0;
+    layout->address = chunk ? b->values + chunk->offset : H5Q_NO_ADDRESS;
+    layout->size = chunk ? chunk->size : 0;
+    layout->single_mask = chunk ? chunk->mask : 0;
+}
+
 static void add_layout(builder *b, const h5q_pending_dataset *dataset) {
     h5q_layout_message layout = {.kind = dataset->storage.layout,
                                  .address = dataset->index,
                                  .size = h5q_mul(dataset->shape.elements, dataset->type->stored->size),
                                  .rank = dataset->shape.rank,
-                                 .chunk_dims = dataset->storage.chunk_dims,
-                                 .index = H5Q_INDEX_BTREE1};
+                                 .chunk_dims = dataset->storage.chunk_dims};
+    if (layout.kind == H5Q_CHUNKED) describe_index(b, dataset, &layout);
     if (layout.kind == H5Q_CONTIGUOUS && dataset->offset != H5Q_NO_ADDRESS)
         layout.address = b->values + dataset->offset;
     if (dataset->mappings.size) store_mappings(b, dataset->mappings, &layout);

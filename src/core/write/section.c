@@ -20,19 +20,39 @@ bool h5q_advance_section(h5q_section *section) {
     return section->image.size < WORTH_A_WRITE ? h5q_ok(section->image.err) : flush(section);
 }
 
+static void close_collection(h5q_section *heaps) {
+    if (!heaps->collection.objects) return;
+    h5q_close_collection(&heaps->image, &heaps->collection, H5Q_SMALLEST_COLLECTION);
+    h5q_end_block(&heaps->image, heaps->image.origin + heaps->collection.start);
+}
+
 uint64_t h5q_end_section(h5q_section *section) {
-    h5q_close_collection(&section->image, &section->collection, H5Q_SMALLEST_COLLECTION);
+    close_collection(section);
+    h5q_begin_block(&section->image, section->image.page_size);
     flush(section);
     uint64_t end = section->image.origin;
     h5q_free_image(&section->image);
     return end;
 }
 
+/* A collection that starts a page may run on into the next ones. Any other must end within its page. */
+static bool has_room(const h5q_section *heaps, uint64_t more) {
+    uint64_t used = heaps->image.size - heaps->collection.start,
+             address = heaps->image.origin + heaps->collection.start;
+    if (used >= H5Q_SMALLEST_COLLECTION && used + more > FULL_COLLECTION) return false;
+    uint64_t stored = h5q_heap_header_size(H5Q_NEW_LENGTH_SIZE) + h5q_round_up(more, H5Q_HEAP_ALIGNMENT);
+    return h5q_start_in_pages(address, used + stored, heaps->image.page_size) == address;
+}
+
 uint8_t *h5q_add_heap_object(h5q_section *heaps, uint64_t size, h5q_heap_id *id) {
-    size_t used = heaps->collection.objects ? heaps->image.size - heaps->collection.start : 0;
-    if (used >= H5Q_SMALLEST_COLLECTION && used + size > FULL_COLLECTION) {
-        h5q_close_collection(&heaps->image, &heaps->collection, H5Q_SMALLEST_COLLECTION);
+    if (heaps->collection.objects && !has_room(heaps, size)) {
+        close_collection(heaps);
         h5q_advance_section(heaps);
+    }
+    if (!heaps->collection.objects) {
+        uint64_t needed =
+            2 * h5q_heap_header_size(H5Q_NEW_LENGTH_SIZE) + h5q_round_up(size, H5Q_HEAP_ALIGNMENT);
+        h5q_begin_block(&heaps->image, h5q_max(needed, H5Q_SMALLEST_COLLECTION));
     }
     return h5q_encode_heap_object(&heaps->image, &heaps->collection, size, id);
 }

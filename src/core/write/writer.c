@@ -5,6 +5,7 @@
 #include "core/model/options.h"
 #include "core/write/chunks.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 h5q_writer *h5q_create(const char *name, const h5q_write_options *options, h5q_error *error) {
@@ -13,6 +14,11 @@ h5q_writer *h5q_create(const char *name, const h5q_write_options *options, h5q_e
     if (!h5q_copy_sized(options, &full, sizeof full, err)) return NULL;
     h5q_writer *writer = h5q_alloc_zeroed(1, sizeof *writer, err);
     if (!writer) return NULL;
+    h5q_file_layout layout = {.space = h5q_space_with_pages(full.page_size), .allows_swmr = full.allows_swmr};
+    if (!h5q_set_file_layout(writer, &layout, err)) {
+        free(writer);
+        return NULL;
+    }
     if (!h5q_start_new_file(&writer->file, name, full.replace, err)) {
         h5q_close_writer(writer);
         return NULL;
@@ -85,4 +91,40 @@ h5q_pending_object *h5q_name_object(h5q_writer *writer, uint64_t id, h5q_error *
     *object = (h5q_pending_object){.id = id, .number = (uint32_t)writer->objects.count - 1};
     *slot = object;
     return h5q_map_put(&writer->ids, 0, id, writer->objects.count, err) ? object : NULL;
+}
+
+/* ---- The layout ---- */
+
+static bool is_page_size(uint64_t size) {
+    return size >= H5Q_SMALLEST_PAGE && size <= H5Q_LARGEST_PAGE;
+}
+
+h5q_file_layout h5q_layout_like(const h5q_file_info *info) {
+    bool is_paged = info->space_strategy == H5Q_PAGED_STRATEGY && is_page_size(info->space_page_size);
+    return (h5q_file_layout){.space = h5q_space_with_pages(is_paged ? info->space_page_size : 0),
+                             .allows_swmr = info->superblock_version >= H5Q_SWMR_SUPERBLOCK};
+}
+
+bool h5q_set_file_layout(h5q_writer *writer, const h5q_file_layout *layout, h5q_error *err) {
+    assert(writer->values.size == 0);
+    if (!h5q_require(err, is_page_size(layout->space.page_size), "a page has from 512 bytes to 1 GiB") ||
+        !h5q_require(err, layout->alignment <= H5Q_LARGEST_PAGE, "an alignment is at most 1 GiB"))
+        return false;
+    writer->layout = *layout;
+    if (h5q_page_size_of(writer)) writer->layout.alignment = 0;
+    return true;
+}
+
+uint64_t h5q_page_size_of(const h5q_writer *writer) {
+    return writer->layout.space.strategy == H5Q_PAGED_STRATEGY ? writer->layout.space.page_size : 0;
+}
+
+uint64_t h5q_reserve_values(h5q_writer *writer, uint64_t size) {
+    const h5q_file_layout *layout = &writer->layout;
+    uint64_t page_size = h5q_page_size_of(writer),
+             start = h5q_start_in_pages(writer->values.size, size, page_size);
+    if (layout->alignment && size >= layout->alignment_threshold)
+        start = h5q_round_up(start, layout->alignment);
+    h5q_spool_reserve(&writer->values, h5q_end_in_pages(start, size, page_size) - writer->values.size);
+    return start;
 }

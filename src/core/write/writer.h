@@ -64,8 +64,18 @@ struct h5q_pending_object {
     h5q_pending_dataset *dataset;
 };
 
+/* How the file is laid out, beyond what its contents demand. */
+typedef struct {
+    h5q_space_settings space;
+    bool allows_swmr;
+    /* Unless the file is paged, values of at least `alignment_threshold` bytes start at a multiple of this.
+     */
+    uint64_t alignment, alignment_threshold;
+} h5q_file_layout;
+
 struct h5q_writer {
     h5q_new_file file;
+    h5q_file_layout layout;
     h5q_error failure; /* that every later call repeats */
 
     h5q_arena arena;
@@ -87,6 +97,16 @@ struct h5q_writer {
     size_t chunks_in_pieces;
     h5q_queue queue; /* the chunks that have all their elements */
 };
+
+/* The layout that keeps what a file's own allows. */
+h5q_file_layout h5q_layout_like(const h5q_file_info *info);
+/* Call it before any values are given. */
+bool h5q_set_file_layout(h5q_writer *writer, const h5q_file_layout *layout, h5q_error *err);
+
+/* 0 unless the file is paged. */
+uint64_t h5q_page_size_of(const h5q_writer *writer);
+/* Set room aside in `values` for a chunk or a contiguous dataset, and return where it starts. */
+uint64_t h5q_reserve_values(h5q_writer *writer, uint64_t size);
 
 /* Every public call starts with h5q_begin_call, and returns what h5q_end_call gives. */
 bool h5q_begin_call(h5q_writer *writer, h5q_error *err);

@@ -22,9 +22,20 @@ void h5q_encode_chunk_key(h5q_image *out, uint64_t size, uint32_t mask, const ui
  * is full, so that the places of its children and the chunks below it follow from its number. */
 typedef struct {
     unsigned number;
-    uint64_t address, node_count;
+    uint64_t first_node, node_count; /* the nodes of the whole tree are numbered */
     uint64_t chunks_per_child;
+    uint64_t root;
 } level;
+
+/* The nodes follow one another from the root on, but for the gaps that pages need. */
+static uint64_t address_of_node(uint64_t root, uint64_t number, uint64_t size, uint64_t page_size) {
+    if (!page_size) return root + number * size;
+    if (size >= page_size) return root + number * h5q_round_up(size, page_size);
+    uint64_t in_first_page = (page_size - root % page_size) / size, in_page = page_size / size;
+    if (number < in_first_page) return root + number * size;
+    number -= in_first_page;
+    return (root / page_size + 1 + number / in_page) * page_size + number % in_page * size;
+}
 
 static size_t node_size(unsigned rank, uint64_t most_children) {
     size_t key_size = h5q_chunk_key_size(rank);
@@ -46,31 +57,37 @@ static void encode_key(h5q_image *out, const h5q_chunk_list *list, uint64_t inde
 
 static void encode_node(h5q_image *out, const h5q_chunk_list *list, const level *l, uint64_t node) {
     uint64_t most_children = 2 * (uint64_t)list->node_k;
-    size_t start = out->size, size = node_size(list->shape->rank, most_children);
-    uint64_t address = h5q_next_address(out), level_below = l->address + l->node_count * size;
+    size_t size = node_size(list->shape->rank, most_children);
+    uint64_t address = h5q_begin_block(out, size), number = l->first_node + node, page_size = out->page_size;
+    uint64_t level_below = l->first_node + l->node_count;
+    size_t start = out->size;
     uint64_t first = node * most_children;
     uint64_t end = h5q_min(first + most_children, h5q_divide_up(list->count, l->chunks_per_child));
-    h5q_begin_chunk_node(out, l->number, end - first, node > 0 ? address - size : H5Q_NO_ADDRESS,
-                         node + 1 < l->node_count ? address + size : H5Q_NO_ADDRESS);
+    h5q_begin_chunk_node(out, l->number, end - first,
+                         node > 0 ? address_of_node(l->root, number - 1, size, page_size) : H5Q_NO_ADDRESS,
+                         node + 1 < l->node_count ? address_of_node(l->root, number + 1, size, page_size)
+                                                  : H5Q_NO_ADDRESS);
     for (uint64_t child = first; child < end; child++) {
         encode_key(out, list, child * l->chunks_per_child);
-        h5q_put_address(out,
-                        l->number ? level_below + child * size : list->base + list->chunks[child].offset);
+        h5q_put_address(out, l->number ? address_of_node(l->root, level_below + child, size, page_size)
+                                       : list->base + list->chunks[child].offset);
     }
     encode_key(out, list, end * l->chunks_per_child);
     h5q_pad(out, start, size);
+    h5q_end_block(out, address);
 }
 
 uint64_t h5q_encode_btree1_index(h5q_image *out, const h5q_chunk_list *list) {
-    uint64_t root = h5q_next_address(out), most_children = 2 * (uint64_t)list->node_k;
-    level l = {.chunks_per_child = 1};
+    uint64_t most_children = 2 * (uint64_t)list->node_k;
+    level l = {.chunks_per_child = 1,
+               .root = h5q_begin_block(out, node_size(list->shape->rank, most_children))};
     for (; l.chunks_per_child * most_children < list->count; l.number++) l.chunks_per_child *= most_children;
     for (; l.chunks_per_child > 0; l.chunks_per_child /= most_children, l.number--) {
-        l.address = h5q_next_address(out);
+        l.first_node += l.node_count;
         l.node_count = h5q_divide_up(list->count, l.chunks_per_child * most_children);
         for (uint64_t node = 0; node < l.node_count; node++) encode_node(out, list, &l, node);
     }
-    return root;
+    return l.root;
 }
 
 uint64_t h5q_btree1_index_size(unsigned rank, uint64_t chunks, unsigned node_k) {
