@@ -3,7 +3,7 @@ foreach(target h5quill_core h5quill_toolkit h5quill_commands)
   target_compile_definitions(${target} PRIVATE FUZZING_BUILD_UNSAFE_FOR_PRODUCTION)
 endforeach()
 
-foreach(name commands ddl filters)
+foreach(name commands ddl filters matlab)
   add_executable(fuzz_${name} ${name}.c)
   target_link_libraries(fuzz_${name} PRIVATE h5quill_commands)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)

@@ -267,7 +267,8 @@ typedef enum h5q_time_form {
     H5Q_TIMES_AS_TEXT,    /* strings of ISO 8601, in UTC */
     H5Q_TIMES_AS_NUMBERS, /* in the `units` and the `calendar` */
     /* NumPy's datetime64 as h5py stores it, which an Arrow stream gives as timestamps: an opaque int64 whose
-     * tag names its unit. Times in a calendar other than the Gregorian ones are still text. */
+     * tag names its unit. Times in a calendar other than the Gregorian ones are still text.
+     * MATLAB's durations, which are otherwise seconds, are then timedelta64 in the same way. */
     H5Q_TIMES_AS_DATETIME64
 } h5q_time_form;
 
@@ -284,7 +285,7 @@ h5q_object *h5q_open_decoded(h5q_file *file, const char *path, const h5q_decode_
 
 typedef enum h5q_form {
     H5Q_FORM_ARRAY,
-    H5Q_FORM_TABLE,  /* named members that are arrays of one length; the first is the index */
+    H5Q_FORM_TABLE,  /* named members that are arrays of one length; the first is any index */
     H5Q_FORM_GROUP,  /* named members: a group, or a struct */
     H5Q_FORM_CELLS,  /* a member for each element of the shape, in row-major order */
     H5Q_FORM_UNKNOWN /* a committed datatype, or an object of a class that we cannot decode */
@@ -300,7 +301,7 @@ typedef struct h5q_labels {
 /* A string or an object that does not apply is NULL. */
 typedef struct h5q_meaning {
     h5q_form form;
-    const char *path;       /* for messages; that of a cell's contents, such as "/c{2}", opens nothing */
+    const char *path;       /* h5q_open_decoded takes it, even that of a cell's contents, such as "/c{2}" */
     const char *convention; /* "CF", "AnnData", "10x", "MATLAB", "NeXus" or "pandas" */
     const char *class_name; /* what the convention calls it, such as "csr_matrix" or "cell" */
     /* For the user, after the path: what to know of the object, and how it breaks its convention. */

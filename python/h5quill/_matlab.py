@@ -1,6 +1,7 @@
 """A MATLAB workspace as NumPy values."""
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,6 +13,7 @@ from ._file import File
 from ._group import Group
 
 _BEING_LOADED = object()
+_MOST_PADDED_BYTES = 32 << 20
 
 
 def loadmat(file: Any, variable_names: str | Iterable[str] | None = None, *,
@@ -20,7 +22,9 @@ def loadmat(file: Any, variable_names: str | Iterable[str] | None = None, *,
 
     `file` is an open File, or anything that File opens. Numbers and logicals are arrays in MATLAB's order of
     dimensions, text is str, a struct is a dict, a cell array or an array of structs is an array of objects,
-    and a sparse matrix is SciPy's csc_matrix. An object of any other class is None, with a FileWarning.
+    and a sparse matrix is SciPy's csc_matrix. Strings and categoricals are arrays of str, datetimes are
+    datetime64, durations are timedelta64, and a table or a timetable is a dict of columns. An object of any
+    other class is None, with a FileWarning.
 
     With `squeeze`, a 1x1 array of numbers is its element, and a row, a column or a 0x0 array has one
     dimension.
@@ -41,6 +45,24 @@ def loadmat(file: Any, variable_names: str | Iterable[str] | None = None, *,
             raise KeyError(f"The file has no variable {name!r}")
     loader = _Loader(squeeze)
     return {name: loader.load_member(workspace, numbers[name]) for name in names}
+
+
+def _read_text_in_pieces(array: Meaning) -> Any:
+    """The library pads each string to the longest, so one long string would multiply the memory of all."""
+    axis = array.shape.index(max(array.shape))
+    length = array.shape[axis]
+    step = max(_MOST_PADDED_BYTES * length // (math.prod(array.shape) * array.node._dtype.itemsize), 1)
+    keys = ((slice(None),) * axis + (slice(start, start + step),) for start in range(0, length, step))
+    return np.concatenate([np.asarray(read_array(array, key)) for key in keys], axis)
+
+
+def _read_unmasked(array: Meaning) -> Any:
+    """What is missing is None or NaT under its mask already. Only numbers have no such value of their own."""
+    dtype = array.node._dtype
+    if dtype.kind == "S" and array.shape and math.prod(array.shape) * dtype.itemsize > _MOST_PADDED_BYTES:
+        return _read_text_in_pieces(array)
+    values = read_array(array, ())
+    return values.data if isinstance(values, np.ma.MaskedArray) and values.dtype.kind in "OMm" else values
 
 
 class _Loader:
@@ -77,8 +99,8 @@ class _Loader:
         if array.sparse_dimension != NOT_SPARSE:
             return read_sparse(array)
         if self._squeezes and array.shape == (1, 1):
-            return read_array(array, (0, 0))
-        values = read_array(array, ())
+            return _read_unmasked(array)[0, 0] if array.may_be_missing else read_array(array, (0, 0))
+        values = _read_unmasked(array)
         return values.reshape(self._shape_of(values.shape)) if array.shape else values
 
     def _load_container(self, container: Meaning) -> Any:

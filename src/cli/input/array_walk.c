@@ -99,7 +99,7 @@ void walk_arrays(decoding *d, const data_view *start, const char *path, const ar
     array_walk w = {.decoding = d, .visitor = visitor, .start = start};
     h5q_walker walker = {.enter = enter, .fault = note_fault, .context = &w, .needs = visitor->needs};
     if (d->decodes) walker.needs |= H5Q_NEEDS_ATTRIBUTES;
-    if (h5q_describe(start->object)->kind == H5Q_ATTRIBUTE)
+    if (start->is_referred || h5q_describe(start->object)->kind == H5Q_ATTRIBUTE)
         visit_view(&w, start, path);
     else
         h5q_walk(&walker, start->object, path);

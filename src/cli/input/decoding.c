@@ -2,6 +2,7 @@
 
 #include "cli/input/named.h"
 #include "cli/text/memory.h"
+#include "toolkit/decode/inner_path.h"
 
 decoding start_decoding(h5q_file *file, reporter *r, view_options options) {
     h5q_error error;
@@ -24,11 +25,27 @@ void end_decoding(decoding *d) {
     h5q_close_viewer(d->viewer);
 }
 
+/* Only decoding gives such a path a meaning, so it implies --decode. */
+static data_view *open_inner_view(decoding *d, h5q_file *file, const char *path, h5q_error *error) {
+    h5q_set_decoding(d->viewer, true);
+    data_view *view = h5q_open_inner_view(d->viewer, file, path, error);
+    d->decodes |= view != NULL;
+    h5q_set_decoding(d->viewer, d->decodes);
+    return view;
+}
+
 data_view *open_named_view(decoding *d, h5q_file *file, const char *path) {
-    h5q_object *object = open_named_or_attribute(file, path, d->reporter);
-    if (!object) return NULL;
     h5q_error error;
-    data_view *view = h5q_open_owning_view(d->viewer, object, path, &error);
+    data_view *view = NULL;
+    h5q_object *object = h5q_open_object(file, path, &error);
+    bool may_be_inner = !object && error.code == H5Q_NOT_FOUND;
+    if (may_be_inner) view = open_inner_view(d, file, path, &error);
+    bool has_inner_fault = may_be_inner && !h5q_ok(&error);
+    if (!object && !view && !has_inner_fault) {
+        object = open_named_or_attribute(file, path, d->reporter);
+        if (!object) return NULL;
+    }
+    if (object) view = h5q_open_owning_view(d->viewer, object, path, &error);
     if (!view) report_error(d->reporter, path, &error);
     return view;
 }

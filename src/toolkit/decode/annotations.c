@@ -33,7 +33,8 @@ bool h5q_list_annotations(const data_view *view, h5q_arena *arena, annotation_li
         if (!view->annotations[d]) continue;
         h5q_error ignored;
         data_view *table = h5q_open_view_at(view->recipe->viewer, view->annotations[d], &ignored);
-        if (table && table->kind == VIEW_TABLE) add_columns(table, &axes[d], arena, &all, err);
+        if (table && h5q_tabulate_view(table, &ignored) && table->kind == VIEW_TABLE)
+            add_columns(table, &axes[d], arena, &all, err);
         h5q_close_view(table);
     }
     view_coordinate *items = h5q_arena_array(arena, all.count, sizeof *items, err);

@@ -209,6 +209,11 @@ static void *allocate_for(data_view *view, const h5q_object *array, size_t eleme
     return NULL;
 }
 
+bool h5q_check_held_size(uint64_t bytes, h5q_error *err) {
+    return h5q_ok(err) && (bytes <= LARGEST_WHOLE_READ ||
+                           h5q_fail(err, H5Q_LIMIT, H5Q_NO_ADDRESS, "it is too large to hold"));
+}
+
 void *h5q_view_read_whole(data_view *view, const h5q_object *array, h5q_native as, h5q_error *err) {
     const h5q_info *info = h5q_describe(array);
     size_t size = as == H5Q_RAW ? info->type->size : h5q_native_type(as)->size;

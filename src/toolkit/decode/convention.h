@@ -68,12 +68,16 @@ typedef struct view_recipe {
     unsigned stored_axes[H5Q_MAX_RANK]; /* the stored dimension behind each of the view's */
     int text_axis;                      /* the stored dimension whose elements make one string, or NO_AXIS */
     const void *padding;                /* the stored element that stands for those beyond the extent */
+    uint64_t picked[H5Q_MAX_RANK];      /* the index along each stored dimension that the view lacks */
     grid_turn turn;
+
+    uint64_t first_computed; /* see held.h */
 
     const struct sparse_matrix *sparse; /* or NULL */
 
     data_view *(*open_member)(const data_view *parent, size_t index, h5q_error *err);
-    const void *members; /* for `open_member` */
+    const void *members;                               /* for `open_member` */
+    bool (*tabulate)(data_view *view, h5q_error *err); /* or NULL */
 } view_recipe;
 
 /* The arrangement that transposes, turns, pads, and joins characters into strings. */
@@ -102,6 +106,13 @@ bool h5q_view_as_bin_centres(data_view *view, h5q_error *err);
 void h5q_view_as_field(data_view *view, size_t index);
 /* Make the view a group of its object's links. */
 bool h5q_view_list_links(data_view *view, h5q_error *err);
+
+/* h5py's way to store NumPy's datetime64 and timedelta64, which Python and the Arrow stream both know. */
+#define NUMPY_TIME_TYPE(code)                                                                                \
+    {                                                                                                        \
+        .type_class = H5Q_OPAQUE, .size = sizeof(int64_t), .address = H5Q_NO_ADDRESS,                        \
+        .tag = H5Q_HOST_ORDER == H5Q_LITTLE_ENDIAN ? "NUMPY:<" code : "NUMPY:>" code                         \
+    }
 
 /* ---- Memory and objects that live as long as the view ---- */
 
@@ -132,6 +143,15 @@ h5q_object *h5q_view_follow_reference(const data_view *view, const h5q_object *a
 /* All raw elements of an array, or all as `as`. */
 void *h5q_view_read_whole(data_view *view, const h5q_object *array, h5q_native as, h5q_error *err);
 
+/* Fail if that is more than a view may hold in memory. */
+bool h5q_check_held_size(uint64_t bytes, h5q_error *err);
+
+/* The decoded view of an object from which `whole` takes something, with times as numbers. */
+data_view *h5q_open_part_view(const data_view *whole, const h5q_object *object, const char *path,
+                              h5q_error *err);
+/* Give an array that was made after its view was opened the form of times that the viewer asks for. */
+bool h5q_apply_view_options(data_view *view, h5q_error *err);
+
 /* A view with no object of its own, such as one struct of an array of them. */
 data_view *h5q_open_empty_view(const data_view *parent, const char *path, h5q_error *err);
 
@@ -157,6 +177,11 @@ typedef struct {
 
 nexus_memo *h5q_nexus_memo_of(const data_view *view);
 void h5q_free_nexus_memo(nexus_memo *memo);
+
+/* What the viewer remembers of a MAT-file's objects: NULL until it is first needed. */
+typedef struct matlab_memo matlab_memo;
+matlab_memo **h5q_matlab_memo_of(const data_view *view);
+void h5q_free_matlab_memo(matlab_memo *memo);
 
 /* ---- Attributes ---- */
 

@@ -71,15 +71,8 @@ static bool describe(data_view *view, h5q_meaning *meaning, h5q_error *err) {
     return true;
 }
 
-/* h5py's way to store NumPy's datetime64, which Python and the Arrow stream both know. */
 static const h5q_type *datetime_type(const cf_clock *clock) {
-#define DATETIME(unit)                                                                                       \
-    {                                                                                                        \
-        .type_class = H5Q_OPAQUE, .size = sizeof(int64_t), .address = H5Q_NO_ADDRESS,                        \
-        .tag = H5Q_HOST_ORDER == H5Q_LITTLE_ENDIAN ? "NUMPY:<M8[" unit "]" : "NUMPY:>M8[" unit "]"           \
-    }
-    static const h5q_type microseconds = DATETIME("us"), nanoseconds = DATETIME("ns");
-#undef DATETIME
+    static const h5q_type microseconds = NUMPY_TIME_TYPE("M8[us]"), nanoseconds = NUMPY_TIME_TYPE("M8[ns]");
     return cf_counts_nanoseconds(clock) ? &nanoseconds : &microseconds;
 }
 
@@ -124,7 +117,9 @@ h5q_object *h5q_open_decoded(h5q_file *file, const char *path, const h5q_decode_
         return NULL;
     }
     decoded_object parts = {.times = forms[full.times]};
-    parts.viewer = h5q_open_viewer(file, (view_options){.decodes = true, .times = parts.times}, err);
+    view_options form = {
+        .decodes = true, .times = parts.times, .has_timedeltas = parts.times == TIMES_AS_TICKS};
+    parts.viewer = h5q_open_viewer(file, form, err);
     if (parts.viewer) parts.view = h5q_open_view_at(parts.viewer, path, err);
     return publish(parts, err);
 }

@@ -30,9 +30,9 @@ static void plan_placement(placement *p) {
     p->rank = stored->shape->rank;
     p->size = stored->type->size;
     p->width = recipe->arranged_type->size / p->size;
-    /* MATLAB's one string is a scalar, so a stored dimension of one element may have none in the view. */
+    /* The view may lack a stored dimension: MATLAB's one string is a scalar, and a table's column a list. */
     for (unsigned s = 0; s < p->rank; s++) {
-        p->axes[s] = (h5q_axis){.range = {0, 1, 1, 1}};
+        p->axes[s] = (h5q_axis){.range = {recipe->picked[s], 1, 1, 1}};
         p->counts[s] = 1;
         p->steps[s] = 1;
     }

@@ -22,10 +22,8 @@ static bool run_utf8_step(const view_step *step, const void *in, void *out, uint
 }
 
 bool h5q_add_utf8_step(data_view *view, const char *encoding, size_t unit, h5q_error *err) {
-    /* A character of four bytes in UTF-8 takes four in UTF-16 too, and no smaller encoding has one. */
-    enum { LONGEST_SHORT_CHARACTER = 3 };
     size_t most_characters = unit == 1 ? view->type->size : view->type->size / 2;
-    const h5q_type *type = h5q_new_text_type(view, most_characters * LONGEST_SHORT_CHARACTER, err);
+    const h5q_type *type = h5q_new_text_type(view, most_characters * UTF8_FOR_UTF16_UNIT, err);
     if (type) h5q_view_add_step(view, (view_step){.run = run_utf8_step, .state = encoding, .to = type});
     return type != NULL;
 }

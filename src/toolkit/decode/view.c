@@ -1,9 +1,11 @@
 /* Opening views: the table of conventions, and the members of plain groups. */
 #include "toolkit/decode/convention.h"
 
+#include "core/format/message/datatype.h"
 #include "core/model/attribute_times.h"
 #include "core/model/path_names.h"
 #include "core/type/number.h"
+#include "toolkit/decode/inner_path.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -21,6 +23,7 @@ struct viewer {
     netcdf_model *model;
     unsigned model_file_number;
     nexus_memo nexus;
+    matlab_memo *matlab;
 };
 
 viewer *h5q_open_viewer(h5q_file *file, view_options options, h5q_error *err) {
@@ -33,7 +36,16 @@ void h5q_close_viewer(viewer *v) {
     if (!v) return;
     if (v->model) h5q_netcdf_free_model(v->model);
     h5q_free_nexus_memo(&v->nexus);
+    h5q_free_matlab_memo(v->matlab);
     free(v);
+}
+
+void h5q_set_decoding(viewer *v, bool decodes) {
+    v->options.decodes = decodes;
+}
+
+matlab_memo **h5q_matlab_memo_of(const data_view *view) {
+    return &view->recipe->viewer->matlab;
 }
 
 nexus_memo *h5q_nexus_memo_of(const data_view *view) {
@@ -77,8 +89,32 @@ static bool run_time_step(const view_step *step, const void *in, void *out, uint
     return true;
 }
 
+/* The state is the number of ticks in a second. */
+static bool run_timedelta_step(const view_step *step, const void *in, void *out, uint8_t *missing,
+                               size_t count, h5q_error *err) {
+    const double *seconds = in;
+    for (size_t i = 0; i < count; i++) {
+        long double ticks = missing[i] ? 0 : seconds[i] * *(const long double *)step->state;
+        if (!(fabsl(ticks) < INT64_MAX))
+            return h5q_fail(err, H5Q_RANGE, H5Q_NO_ADDRESS, "%g seconds are too long for a timedelta",
+                            seconds[i]);
+        ((int64_t *)out)[i] = missing[i] ? CF_NOT_A_TIME : llroundl(ticks);
+    }
+    return true;
+}
+
+static void add_timedelta_step(data_view *view) {
+    static const h5q_type types[] = {
+        [SHORT_DURATION] = NUMPY_TIME_TYPE("m8[ns]"), [LONG_DURATION] = NUMPY_TIME_TYPE("m8[us]")};
+    static const long double ticks[] = {[SHORT_DURATION] = 1e9L, [LONG_DURATION] = 1e6L};
+    h5q_view_add_step(view, (view_step){.run = run_timedelta_step,
+                                        .state = &ticks[view->duration],
+                                        .to = &types[view->duration]});
+}
+
 static bool apply_options(data_view *view, const view_options *options, h5q_error *err) {
     if (view->kind != VIEW_ARRAY) return true;
+    if (view->duration && options->has_timedeltas) add_timedelta_step(view);
     if (view->clock && options->times != TIMES_AS_NUMBERS) {
         bool has_ticks = options->times == TIMES_AS_TICKS && cf_is_real_calendar(view->clock->calendar);
         const h5q_type *type =
@@ -88,6 +124,16 @@ static bool apply_options(data_view *view, const view_options *options, h5q_erro
         return type != NULL;
     }
     return true;
+}
+
+bool h5q_apply_view_options(data_view *view, h5q_error *err) {
+    return apply_options(view, &view->recipe->viewer->options, err);
+}
+
+bool h5q_tabulate_view(data_view *view, h5q_error *err) {
+    if (view->kind != VIEW_CELLS || !view->recipe->tabulate) return true;
+    view->annotations[0] = view->path;
+    return view->recipe->tabulate(view, h5q_clear(err));
 }
 
 /* ---- Groups ---- */
@@ -248,6 +294,11 @@ data_view *h5q_open_view(viewer *v, const h5q_object *object, const char *path, 
     return build_view(v, object, path, v->options.decodes ? DECODED : STORED, &v->options, err);
 }
 
+data_view *h5q_open_part_view(const data_view *whole, const h5q_object *object, const char *path,
+                              h5q_error *err) {
+    return build_view(whole->recipe->viewer, object, path, DECODED, &(view_options){.decodes = true}, err);
+}
+
 data_view *h5q_probe_view(viewer *v, const h5q_object *object, const char *path, h5q_error *err) {
     return build_view(v, object, path, PROBED, &v->options, err);
 }
@@ -269,7 +320,13 @@ data_view *h5q_open_owning_view(viewer *v, h5q_object *object, const char *path,
 }
 
 data_view *h5q_open_view_at(viewer *v, const char *path, h5q_error *err) {
-    return h5q_open_owning_view(v, h5q_open_object(v->file, path, err), path, err);
+    h5q_object *object = h5q_open_object(v->file, path, err);
+    if (object || err->code != H5Q_NOT_FOUND || !v->options.decodes)
+        return h5q_open_owning_view(v, object, path, err);
+    h5q_error inner;
+    data_view *view = h5q_open_inner_view(v, v->file, path, &inner);
+    if (view || !h5q_ok(&inner)) *err = inner;
+    return view;
 }
 
 /* The members of a table open with the viewer's options. */
@@ -278,7 +335,11 @@ static data_view *open_annotation(viewer *v, const view_coordinate *annotation, 
     view_options usual = v->options;
     v->options = options;
     data_view *table = h5q_open_view_at(v, annotation->table, err);
-    data_view *column = table ? h5q_descend_view(table, annotation->column, err) : NULL;
+    data_view *column = NULL;
+    if (table && h5q_tabulate_view(table, err))
+        column = h5q_descend_view(table, annotation->column, err);
+    else
+        h5q_close_view(table);
     v->options = usual;
     return column;
 }

@@ -19,6 +19,7 @@ typedef enum {
 typedef struct {
     bool decodes; /* if not, every view is of the stored values */
     time_form times;
+    bool has_timedeltas; /* durations are NumPy's timedelta64 as h5py stores it, and not seconds */
 } view_options;
 
 /* What the views of one file share. It must outlive them. */
@@ -26,11 +27,13 @@ typedef struct viewer viewer;
 
 viewer *h5q_open_viewer(h5q_file *file, view_options options, h5q_error *err);
 void h5q_close_viewer(viewer *v);
+/* For the views that are opened from now on. */
+void h5q_set_decoding(viewer *v, bool decodes);
 
 typedef enum {
     VIEW_ARRAY,  /* `shape` values of `type` */
     VIEW_GROUP,  /* named members: a group, or a struct */
-    VIEW_TABLE,  /* named members that are arrays of one length, `shape`; the first is the index */
+    VIEW_TABLE,  /* named members that are arrays of one length, `shape`; the first is any index */
     VIEW_CELLS,  /* `shape` members without names, in row-major order */
     VIEW_UNKNOWN /* a committed datatype, or an object of a class that we cannot decode */
 } view_kind;
@@ -49,6 +52,9 @@ typedef struct {
 
 enum { ANNOTATED_DIMENSIONS = 2 };
 
+/* As timedeltas, short durations count nanoseconds and long ones microseconds. */
+typedef enum { NO_DURATION, SHORT_DURATION, LONG_DURATION } duration_span;
+
 typedef struct {
     view_kind kind;
     const char *path;
@@ -60,7 +66,7 @@ typedef struct {
     const char *note;       /* what a user should be told, with or without decoding; or NULL */
     const char *warning;    /* what breaks the convention, and how the view does without it; or NULL */
     bool is_internal;       /* only the convention's bookkeeping, which listings leave out */
-    bool is_referred; /* it lies in a cell or a compound, so its `path` only describes it and opens nothing */
+    bool is_referred;       /* it lies in a cell or a compound, so its `path` is that of no stored object */
 
     h5q_shape shape;
     const char *dimension_names[H5Q_MAX_RANK]; /* each may be NULL */
@@ -82,12 +88,14 @@ typedef struct {
     const h5q_object *source; /* for h5q_fetch, when the type is `indirect` */
     const char *units;        /* or NULL */
     const cf_clock *clock;    /* NULL unless the values are times */
+    duration_span duration;   /* of values that are durations, in seconds */
     bool may_be_missing;
     bool has_no_marker; /* only netCDF's default fill or a valid range can make a value missing */
     bool is_transposed; /* the file has the values in column-major order */
 
     size_t member_count;
     const char *const *member_names; /* NULL for cells */
+    bool lacks_index;                /* of a table whose first column is like any other */
 
     struct view_recipe *recipe; /* private: see convention.h */
 } data_view;
@@ -96,6 +104,7 @@ typedef struct {
 data_view *h5q_open_view(viewer *v, const h5q_object *object, const char *path, h5q_error *err);
 /* A view that takes over `object`, which may be NULL after a failure. */
 data_view *h5q_open_owning_view(viewer *v, h5q_object *object, const char *path, h5q_error *err);
+/* The path may lead into a decoded object, as inner_path.h describes. */
 data_view *h5q_open_view_at(viewer *v, const char *path, h5q_error *err);
 /* Close a member before its parent. */
 data_view *h5q_open_view_member(const data_view *parent, size_t index, h5q_error *err);
@@ -105,6 +114,10 @@ data_view *h5q_descend_view(data_view *parent, size_t index, h5q_error *err);
 data_view *h5q_open_coordinate(const data_view *view, const view_coordinate *coordinate, time_form times,
                                h5q_error *err);
 void h5q_close_view(data_view *view);
+
+/* Make the view of an array of structs that of a table with a column for each field. Any other stays as it
+ * is. */
+bool h5q_tabulate_view(data_view *view, h5q_error *err);
 
 bool h5q_is_same_shape(const h5q_shape *a, const h5q_shape *b);
 

@@ -3,6 +3,7 @@ import anndata
 import duckdb
 import h5py
 import mat73
+import matlab_objects as m
 import netCDF4
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import pytest
 import recipes
 import scipy.sparse
 from conventions import matlab, matlab_struct, matlab_text, references, write_cells
+from outside import SHARED
 
 import h5quill
 
@@ -97,3 +99,38 @@ def test_a_workspace_equals_that_of_mat73(tmp_path):
         matlab(trial, "notes", "cell", references([notes]))
     ours, theirs = h5quill.loadmat(path)["trial"], mat73.loadmat(path)["trial"]
     np.testing.assert_equal({**ours, "notes": list(ours["notes"])}, theirs)
+
+
+def test_the_recipe_for_matlab(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    m.save_trial("trial.mat")
+    names = {}
+    exec("".join(recipes.blocks("matlab.md", "python")), names)
+    assert capsys.readouterr().out.startswith("S01 2024-03-01T09:30:00")
+    arrow = pa.table(names["visits"])
+    arrow.validate(full=True)
+    assert arrow["subject"].to_pylist() == ["S01", "S02", None]
+    pd.testing.assert_frame_equal(arrow.to_pandas(), pd.DataFrame(names["workspace"]["visits"]))
+
+
+def test_one_long_string_among_many(tmp_path):
+    texts = [["x" * 20_000], [None], *([str(i)] for i in range(5000))]
+    m.save(tmp_path / "s.mat", s=m.string(*texts))
+    assert h5quill.loadmat(tmp_path / "s.mat", squeeze=False)["s"].tolist() == texts
+
+
+@pytest.mark.skipif(not (SHARED / "matlab").exists(), reason="there are no files that MATLAB saved")
+def test_objects_that_matlab_saved():
+    with pytest.warns(h5quill.FileWarning) as notes:
+        found = {name: value for file in (SHARED / "matlab").glob("*.mat") for name, value in h5quill.loadmat(file).items()}
+    assert {name for name, value in found.items() if value is None} == {n for n in found if n.startswith("cdur")}
+    assert not any("decode:" in str(note.message) for note in notes)
+    assert found["string_array"].tolist() == [["Apple", "Banana", "Cherry"], ["Date", "Fig", "Grapes"]]
+    assert found["dt_tz"] == np.datetime64("2025-04-01T16:00")
+    assert (found["dur_array"] / np.timedelta64(1, "s")).tolist() == [[10, 20, 30], [40, 50, 60]]
+    assert found["dur_years"][0] == np.timedelta64(31556952, "s")
+    assert found["cat_missing"].tolist() == ["cat", None, "dog", "mouse"]
+    assert list(found["table_row_names"]["Row"]) == ["R1", "R2", "R3"]
+    assert list(found["table_multi_col_data"]["multicoldata_2"]) == [4, 5, 6]
+    assert found["timetable_from_sample_rate"]["Time"][2] == np.timedelta64(200, "us")
+    assert found["timetable_from_starttime_calendarDuration"]["Time"][2] == np.datetime64("2020-07-01")

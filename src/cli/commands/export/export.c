@@ -93,7 +93,7 @@ static bool write_job(export_job *job, const settings *s) {
     job->is_terminal = isatty(d.out.descriptor);
     bool is_legible = !f->is_binary || !job->is_terminal;
     if (!is_legible) complain("%s is not text; expected -o OUT or a pipe, not a terminal", f->name);
-    bool is_published = close_destination(&d, is_legible && f->write(job));
+    bool is_published = close_destination(&d, is_legible && (!job->input_count || f->write(job)));
     job->out = NULL;
     return is_published;
 }
@@ -109,6 +109,7 @@ static bool export_file(const settings *s, const command_line *line) {
     job.decoding = &d;
     job.is_picture = asked && asked->write == write_png;
     job.is_sheet = !asked || asked->write == write_csv || asked->write == write_tsv;
+    job.may_nest = !asked || asked->write == write_json;
     /* A picture leaves out the fill value anyway, and has the same colours whether or not its values are
      * unpacked. */
     if (job.is_picture && !looks_at_values(&s->export.picture)) d.unmentioned = "CF";

@@ -95,14 +95,15 @@ static bool refuse_column(const export_job *job, const char *list) {
 
 bool choose_columns(const export_job *job, size_t *order, size_t *count) {
     const data_view *table = job->table.view;
-    *count = 1;
+    size_t index_count = !table->lacks_index;
+    *count = index_count;
     for (const char *list = job->settings->fields;; list++) {
         size_t length, index = match_column(table, list, &length);
         if (index == SIZE_MAX) return refuse_column(job, list);
-        for (size_t i = 1; i < *count; i++)
+        for (size_t i = index_count; i < *count; i++)
             if (order[i] == index)
                 return refuse(job, &job->table, "--fields names '%s' twice", table->member_names[index]);
-        if (index) order[(*count)++] = index;
+        if (index >= index_count) order[(*count)++] = index;
         list += length;
         if (!*list) return true;
     }

@@ -82,8 +82,14 @@ static bool check_options_apply(const export_job *job, const export_input *input
 
 static bool open_view(const export_job *job, export_input *input) {
     input->view = open_named_view(job->decoding, job->file, input->path);
-    if (input->view && input->view->kind != VIEW_UNKNOWN) notice_view(job->decoding, input->view);
-    return input->view != NULL;
+    if (!input->view) return false;
+    if (input->view->kind != VIEW_UNKNOWN) notice_view(job->decoding, input->view);
+    const export_settings *s = job->settings;
+    h5q_error error;
+    bool needs_table = !job->may_nest || s->fields || s->at.size;
+    if (!needs_table || job->input_count > 1 || h5q_tabulate_view(input->view, &error)) return true;
+    report_error(job->reporter, input->path, &error);
+    return false;
 }
 
 static bool prepare_input(export_job *job, export_input *input) {
@@ -151,14 +157,21 @@ static bool add_table_column(export_job *job, size_t index) {
         job->inputs[job->input_count++] = input_of_view(job, column, name, &job->table.slice);
         return true;
     }
+    bool is_nested = column && column->is_referred;
+    if (is_nested && job->may_nest && job->table.slice.elements == table->shape.elements &&
+        !job->table.slice.reversed && !job->table.slice.lists[0]) {
+        notice_view(job->decoding, column);
+        job->inputs[job->input_count++] = input_of_view(job, column, name, NULL);
+        return true;
+    }
     if (column)
         h5q_set_error(&error, H5Q_INVALID, H5Q_NO_ADDRESS,
-                      "does not have one value for each of the table's %" PRIu64 " rows",
-                      table->shape.elements);
+                      "does not have one value for each of the table's %" PRIu64 " rows%s",
+                      table->shape.elements, is_nested ? ", so only JSON of the whole table holds it" : "");
     h5q_close_view(column);
     h5q_explain(&error, "the column %s", name);
-    bool is_left_out =
-        index && !job->settings->fields && (error.code == H5Q_INVALID || error.code == H5Q_NOT_FOUND);
+    bool is_left_out = (index || table->lacks_index) && !job->settings->fields &&
+                       (error.code == H5Q_INVALID || error.code == H5Q_NOT_FOUND);
     if (is_left_out)
         complain("%s: warning: %s: %s; it is left out", job->reporter->file, job->table.path, error.what);
     else
@@ -178,7 +191,8 @@ static bool open_table(export_job *job) {
     bool is_open = !job->settings->fields || choose_columns(job, order, &count);
     for (size_t i = 0; is_open && i < count; i++) is_open = add_table_column(job, order[i]);
     free(order);
-    return is_open;
+    return is_open && (job->input_count || !count ||
+                       refuse(job, &job->table, "has no column that this format can hold"));
 }
 
 /* ---- All inputs ---- */
@@ -213,6 +227,7 @@ bool open_inputs(export_job *job, char *const *paths, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (!prepare_input(job, &job->inputs[i])) return false;
     bool is_table = count == 1 && job->inputs->view->kind == VIEW_TABLE;
+    if (is_table && !job->inputs->view->member_count && job->may_nest) return true;
     job->names_inputs = count > 1 || is_table;
     return !is_table || open_table(job);
 }

@@ -40,6 +40,7 @@ typedef struct {
         annotations;   /* of view_coordinate: the columns that go beside the one input, a labelled matrix */
     bool names_inputs; /* there are several, or they are a table's */
     bool is_picture, is_sheet; /* the format is PNG; or CSV or TSV */
+    bool may_nest;             /* the format is JSON, or none was asked for */
     output *out;
     bool is_terminal; /* `out` is */
 } export_job;

@@ -237,7 +237,7 @@ static bool write_records(const export_job *job, record *r) {
 
 static dtype dtype_of_input(const export_job *job, const export_input *input) {
     const data_view *view = input->view;
-    dtype d = new_dtype(input->compiled, job->settings->decodes && view->convention);
+    dtype d = new_dtype(input->compiled, job->decoding->decodes && view->convention);
     if (has_ticks(view)) d.time_unit = cf_counts_nanoseconds(view->clock) ? "ns" : "us";
     return d;
 }

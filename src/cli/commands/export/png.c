@@ -233,7 +233,7 @@ bool write_png(const export_job *job) {
     picture p = {.numbers = start_numbers(value, input->type->size, &s->ignored, job->reporter, input->path),
                  .scale = {INFINITY, -INFINITY, s->is_log},
                  .is_transposed = orient(job)};
-    if (!job->settings->decodes) ignore_number(&p.numbers, no_data_value(input->view->object));
+    if (!job->decoding->decodes) ignore_number(&p.numbers, no_data_value(input->view->object));
     if (s->low.kind == PERCENTILE_BOUND || s->high.kind == PERCENTILE_BOUND)
         p.sample.values = must_allocate(SAMPLE_SIZE, sizeof(double));
     stream first_pass = {job, input, 1, &p, collect_values, merge_collected, .is_first_pass = true};

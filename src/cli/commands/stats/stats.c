@@ -177,6 +177,7 @@ static bool print_path(stats *s, h5q_file *file, const char *given) {
     const char *path = h5q_text_string(&rooted);
     s->decoding = start_decoding(file, &s->reporter, (view_options){.decodes = s->decodes});
     data_view *start = open_named_view(&s->decoding, file, path);
+    s->decodes = s->decoding.decodes;
     bool is_fit = start && check_start(s, start, path);
     s->decoding.has_convention |= is_fit && start->convention; /* a table's columns may have none */
     if (is_fit && s->fields)

@@ -8,7 +8,9 @@
  *   sparse            a group with `data`, `ir` and `jc`; MATLAB_sparse is the number of rows
  *   empty             a dataset that holds the dimensions, and has MATLAB_empty
  *
- * The objects of all other classes are numbers that point into "#subsystem#", whose form is not published. */
+ * A variable of any other class is a handle: numbers that point into "#subsystem#". */
+#include "toolkit/decode/matlab/matlab.h"
+
 #include "toolkit/decode/sparse.h"
 #include "toolkit/decode/text_steps.h"
 
@@ -64,7 +66,8 @@ static bool interpret_elements(data_view *view, h5q_error *err) {
     }
     bool is_complex = stored->type_class == H5Q_COMPOUND && stored->member_count == 2 &&
                       strcmp(stored->members[0].name, "real") == 0 &&
-                      strcmp(stored->members[1].name, "imag") == 0;
+                      strcmp(stored->members[1].name, "imag") == 0 &&
+                      h5q_is_number(stored->members[0].type) && h5q_is_number(stored->members[1].type);
     if (!is_complex)
         return malformed(err, "is of the MATLAB class %s, but holds no numbers", view->class_name);
     h5q_type *type = h5q_view_allocate(view, 1, sizeof *type, err);
@@ -80,11 +83,12 @@ static bool interpret_elements(data_view *view, h5q_error *err) {
 }
 
 static bool decode_numbers(data_view *view, h5q_error *err) {
-    const h5q_shape *stored = h5q_describe(view->object)->shape;
+    const h5q_shape *stored = h5q_describe(view->recipe->stored)->shape;
     if (!reverse_shape(view, stored, NO_AXIS, err)) return false;
     view->is_transposed = stored->rank > 1;
     if (view->is_transposed) view->recipe->arrange = h5q_rearrange;
-    if (stored->elements > 1) view->change = "has its dimensions in the reverse of MATLAB's order";
+    if (stored->elements > 1 && !view->change)
+        view->change = "has its dimensions in the reverse of MATLAB's order";
     if (is_of_class(view, "logical")) view->change = "holds MATLAB's logicals";
     return interpret_elements(view, err);
 }
@@ -162,13 +166,14 @@ static data_view *open_cell(const data_view *cells, size_t index, h5q_error *err
     return cell;
 }
 
-static bool is_references(const h5q_object *object) {
+bool h5q_matlab_is_references(const h5q_object *object) {
     const h5q_info *info = h5q_describe(object);
     return info->kind == H5Q_DATASET && info->type->type_class == H5Q_REFERENCE;
 }
 
 static bool view_as_cells(data_view *view, const h5q_object *references, h5q_error *err) {
-    if (!is_references(references)) return malformed(err, "is a MATLAB cell array, but holds no references");
+    if (!h5q_matlab_is_references(references))
+        return malformed(err, "is a MATLAB cell array, but holds no references");
     if (!reverse_shape(view, h5q_describe(references)->shape, NO_AXIS, err)) return false;
     view->kind = VIEW_CELLS;
     view->member_count = view->shape.elements;
@@ -177,12 +182,6 @@ static bool view_as_cells(data_view *view, const h5q_object *references, h5q_err
     view->change = "holds references to MATLAB's cells or structs";
     return true;
 }
-
-typedef struct {
-    size_t count;
-    const char *const *names;
-    const h5q_object **references;
-} struct_fields;
 
 typedef struct {
     const data_view *array;
@@ -242,7 +241,8 @@ static bool order_fields(data_view *view, h5q_error *err) {
 
 static bool is_struct_array(data_view *view) {
     h5q_object *first = view->member_count ? h5q_list_open(view->recipe->links, 0, NULL) : NULL;
-    bool is_array = first && is_references(first) && !h5q_try_text_attribute(view, first, "MATLAB_class");
+    bool is_array =
+        first && h5q_matlab_is_references(first) && !h5q_try_text_attribute(view, first, "MATLAB_class");
     h5q_close_object(first);
     return is_array;
 }
@@ -260,13 +260,14 @@ static bool decode_struct(data_view *view, h5q_error *err) {
         if (!references[i]) return false;
         const h5q_shape *own = h5q_describe(references[i])->shape,
                         *first = h5q_describe(references[0])->shape;
-        if (!is_references(references[i]) || !h5q_is_same_shape(own, first))
+        if (!h5q_matlab_is_references(references[i]) || !h5q_is_same_shape(own, first))
             return malformed(err, "the field %s does not fit the others of its array of structs",
                              fields->names[i]);
     }
     if (!view_as_cells(view, references[0], err)) return false;
     view->recipe->members = fields;
     view->recipe->open_member = open_struct;
+    view->recipe->tabulate = h5q_matlab_tabulate_structs;
     return true;
 }
 
@@ -284,19 +285,27 @@ static data_view *open_bare_struct(const data_view *array, size_t index, h5q_err
     return h5q_open_empty_view(array, array->path, err);
 }
 
-/* An array of structs that have no fields counts as empty too, whatever its dimensions. */
-static bool decode_empty(data_view *view, h5q_error *err) {
-    enum { MOST_BARE_STRUCTS = 1 << 20 };
+bool h5q_matlab_is_empty(const h5q_object *variable) {
+    uint64_t flag = 0;
+    return h5q_read_number_attribute(variable, "MATLAB_empty", H5Q_UINT64, &flag, NULL) == H5Q_OK && flag;
+}
+
+static bool read_empty_shape(data_view *view, uint64_t most_elements, h5q_error *err) {
     uint64_t dims[H5Q_MAX_RANK];
     uint64_t rank = view->shape.elements;
     if (view->kind != VIEW_ARRAY || view->type->type_class != H5Q_INTEGER || !rank || rank > H5Q_MAX_RANK)
         return malformed(err, "is marked MATLAB_empty, but holds no dimensions");
-    if (h5q_read(view->object, NULL, H5Q_UINT64, dims, sizeof dims, err) != H5Q_OK ||
-        !h5q_view_set_shape(view, dims, (unsigned)rank, err))
-        return false;
+    return h5q_read(view->recipe->stored, NULL, H5Q_UINT64, dims, sizeof dims, err) == H5Q_OK &&
+           h5q_view_set_shape(view, dims, (unsigned)rank, err) &&
+           (view->shape.elements <= most_elements ||
+            malformed(err, "is marked MATLAB_empty, but none of its dimensions is 0"));
+}
+
+/* An array of structs that have no fields counts as empty too, whatever its dimensions. */
+static bool decode_empty(data_view *view, h5q_error *err) {
+    enum { MOST_BARE_STRUCTS = 1 << 20 };
     bool is_struct = is_of_class(view, "struct");
-    if (view->shape.elements > (is_struct ? MOST_BARE_STRUCTS : 0))
-        return malformed(err, "is marked MATLAB_empty, but none of its dimensions is 0");
+    if (!read_empty_shape(view, is_struct ? MOST_BARE_STRUCTS : 0, err)) return false;
     view->change = "is empty, and holds its dimensions";
     if (is_struct || is_of_class(view, "cell")) {
         view->kind = VIEW_CELLS;
@@ -308,8 +317,19 @@ static bool decode_empty(data_view *view, h5q_error *err) {
     view->recipe->arrange = arrange_zeros;
     view->type = view->recipe->arranged_type =
         is_text ? h5q_new_text_type(view, 1, err) : type_of_class(view);
-    if (is_text) return view->type && h5q_view_set_shape(view, dims, 0, err);
+    if (is_text) return view->type && h5q_view_set_shape(view, NULL, 0, err);
     return interpret_elements(view, err);
+}
+
+bool h5q_matlab_view_numbers(data_view *view, const h5q_object *variable, h5q_error *err) {
+    if (variable && h5q_describe(variable)->kind != H5Q_DATASET) return malformed(err, "it holds no numbers");
+    if (variable) h5q_take_values_from(view, variable);
+    if (variable && !h5q_matlab_is_empty(variable)) return decode_numbers(view, err);
+    bool has_shape =
+        variable ? read_empty_shape(view, 0, err) : h5q_view_set_shape(view, (uint64_t[]){0, 0}, 2, err);
+    view->recipe->arrange = arrange_zeros;
+    view->type = view->recipe->arranged_type = h5q_native_type(H5Q_FLOAT64);
+    return has_shape;
 }
 
 /* ---- The convention ---- */
@@ -330,12 +350,9 @@ static bool decode(data_view *view, h5q_error *err) {
     bool is_group = view->kind == VIEW_GROUP;
     bool is_known = type_of_class(view) || is_of_class(view, "char") || is_of_class(view, "cell") ||
                     is_of_class(view, "struct");
-    if (!is_known) {
-        view->kind = VIEW_UNKNOWN;
-        view->note = h5q_view_format(
-            view, err, "is a MATLAB object of the class %s, which h5quill cannot decode", view->class_name);
-        return view->note != NULL;
-    }
+    if ((!is_known || is_of_class(view, "uint32")) && h5q_matlab_decode_object(view, err)) return true;
+    if (h5q_ok(err) && !is_known) h5q_matlab_name_undecoded(view, NULL, err);
+    if (!h5q_ok(err) || !is_known) return h5q_ok(err);
     uint64_t is_empty = 0;
     if (h5q_view_has_attribute(view, "MATLAB_empty") &&
         h5q_read_number_attribute(view->object, "MATLAB_empty", H5Q_UINT64, &is_empty, err) != H5Q_OK)
