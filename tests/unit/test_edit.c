@@ -1,99 +1,11 @@
 /* What each call of the editor does. Every test ends by closing the file, checking all of it, and reading it
- * again. tests/reference/edit has libhdf5 judge such files, and what a kill leaves of them. */
-#include "h5quill_edit.h"
-#include "h5quill_toolkit.h"
-#include "testing.h"
+ * again. tests/reference/differential/run_edits.py has libhdf5 judge such files. */
+#include "editing.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-static char folder[] = "/tmp/h5quill-edit-XXXXXX", name[sizeof folder + sizeof "/edited.h5"];
-static h5q_error error;
-static h5q_file *file;
-static const h5q_object *root;
-
-#define assert_ok(call)                                                                                      \
-    do {                                                                                                     \
-        if ((call) != H5Q_OK) fail_msg("%s", error.what);                                                    \
-    } while (0)
-
-#define DIMS(...) ((const uint64_t[]){__VA_ARGS__})
-#define SOURCE(of_type, array)                                                                               \
-    (&(h5q_source){                                                                                          \
-        .size = sizeof(h5q_source), .type = (of_type), .buffer = (array), .buffer_size = sizeof(array)})
-
-static void *made(void *handle) {
-    if (!handle) fail_msg("%s", error.what);
-    return handle;
-}
-
-static void edit(h5q_edit_mode mode, h5q_edit_options options) {
-    options.size = sizeof options;
-    options.no_sync = true;
-    file = made(h5q_edit(name, mode, &options, &error));
-    root = h5q_root(file);
-}
-
-static void create(void) {
-    unlink(name);
-    edit(H5Q_CREATE_NEW, (h5q_edit_options){0});
-}
-
-static void edit_copy_of(const char *fixture) {
-    h5q_file *original = open_fixture(fixture, NULL);
-    FILE *in = made(fopen(h5q_describe_file(original)->name, "rb")), *out = made(fopen(name, "wb"));
-    for (int byte; (byte = getc(in)) != EOF;) putc(byte, out);
-    fclose(in);
-    fclose(out);
-    h5q_close(original);
-    edit(H5Q_EDIT_EXISTING, (h5q_edit_options){0});
-}
-
-static void close_and_check(void) {
-    assert_ok(h5q_commit_and_close(file, &error));
-    h5q_check_report *report = made(h5q_check(name, NULL, &error));
-    if (report->verdict != H5Q_SOUND) fail_msg("%s", report->json);
-    h5q_free_check_report(report);
-}
-
-static void reopen(void) {
-    close_and_check();
-    edit(H5Q_EDIT_EXISTING, (h5q_edit_options){0});
-}
-
-static uint64_t file_size(void) {
-    struct stat status;
-    assert_int_equal(stat(name, &status), 0);
-    return (uint64_t)status.st_size;
-}
-
-static h5q_object *make_ints(const char *path, h5q_shape shape, const h5q_storage *storage) {
-    h5q_new_object dataset = {.size = sizeof dataset,
-                              .kind = H5Q_DATASET,
-                              .type = h5q_type_of(H5Q_INT32),
-                              .shape = &shape,
-                              .storage = storage};
-    return made(h5q_make_object(root, path, &dataset, &error));
-}
-
-static void put_number(const char *path, int32_t value) {
-    h5q_object *dataset = make_ints(path, (h5q_shape){0}, NULL);
-    assert_ok(h5q_write(dataset, NULL, H5Q_INT32, &value, sizeof value, &error));
-    h5q_close_object(dataset);
-}
-
-static void expect_ints(const char *path, const int32_t *expected, size_t count) {
-    h5q_object *dataset = open_object(file, path);
-    assert_int_equal(h5q_describe(dataset)->shape->elements, count);
-    int32_t *found = made(calloc(count + 1, sizeof *found));
-    assert_ok(h5q_read(dataset, NULL, H5Q_INT32, found, count * sizeof *found, &error));
-    assert_memory_equal(found, expected, count * sizeof *found);
-    free(found);
-    h5q_close_object(dataset);
-}
 
 static void expect_number(const char *path, int32_t value) {
     expect_ints(path, &value, 1);
@@ -594,17 +506,6 @@ TEST(every_object_that_libhdf5_wrote_can_be_changed) {
         assert_int_equal(count_links("/"), 0);
         close_and_check();
     }
-}
-
-static int make_folder(void **state __attribute__((unused))) {
-    if (!mkdtemp(folder)) return 1;
-    snprintf(name, sizeof name, "%s/edited.h5", folder);
-    return 0;
-}
-
-static int remove_folder(void **state __attribute__((unused))) {
-    unlink(name);
-    return rmdir(folder);
 }
 
 int main(void) {

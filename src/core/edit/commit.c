@@ -1,12 +1,12 @@
 /* Committing and abandoning. A commit has three steps, and a sync after each makes it survive a power cut:
  *
  *     1. Write the new blocks. Nothing leads to them yet.
- *     2. Move the superblock's end past them, and switch the heaps. Write the log, unless step 3 is one
- * write.
- *     3. Switch the objects.
+ *     2. Move the superblock's end past them, and write the log.
+ *     3. Switch the heaps, and then the objects.
  *
  * After any of these writes the file is valid for libhdf5, which knows nothing of the log. With the log,
- * h5quill also finds all objects of one commit. */
+ * h5quill also finds all objects of one commit. A kill cannot tear a write within a page, so without syncs
+ * there is no log if one such write switches all the objects. A power cut can tear any write. */
 #include "core/edit/commit.h"
 
 #include "core/edit/entry_list.h"
@@ -65,8 +65,8 @@ static uint64_t page_of(const commit *c, uint64_t address) {
     return h5q_offset_of(c->editor->space, address) / H5Q_ATOMIC_PAGE;
 }
 
-/* Make one write of the switches from `first` to `end`, or of their old bytes, without the bytes at either
- * end that are right already. */
+/* Make one write of the switches from `first` to `end`, without the bytes at either end that are right
+ * already. Or write all their old bytes, since a write that failed may have changed any of them. */
 static bool write_switches(commit *c, size_t first, size_t end, bool takes_back, h5q_error *err) {
     const h5q_switch *switches = c->plan.switches.items;
     uint64_t low = UINT64_MAX, high = 0;
@@ -82,8 +82,8 @@ static bool write_switches(commit *c, size_t first, size_t end, bool takes_back,
     for (size_t i = first; i < end; i++)
         memcpy(wanted + (switches[i].address - low),
                c->plan.bytes.bytes + switches[i].at + (takes_back ? switches[i].size : 0), switches[i].size);
-    while (start < stop && wanted[start] == present[start]) start++;
-    while (start < stop && wanted[stop - 1] == present[stop - 1]) stop--;
+    while (!takes_back && start < stop && wanted[start] == present[start]) start++;
+    while (!takes_back && start < stop && wanted[stop - 1] == present[stop - 1]) stop--;
     return start == stop ||
            h5q_write_through(&c->editor->pages, offset + start, wanted + start, stop - start, err);
 }
@@ -144,10 +144,10 @@ static bool write_commit(commit *c, uint64_t end) {
         !h5q_resize_medium(pages, c->size, c->err) || !sync_step(c))
         return false;
     bool is_one_write = h5q_is_one_write(editor, &c->plan);
-    c->has_log = !is_one_write;
-    if (switch_until(c, H5Q_SWITCH_COUNTING) && (!c->has_log || write_log(c)) && sync_step(c) &&
-        (!is_one_write || switch_objects_at_once(c)) && switch_until(c, H5Q_SWITCH_SIBLING + 1) &&
-        sync_step(c))
+    c->has_log = !is_one_write || c->syncs;
+    if (switch_until(c, H5Q_SWITCH_HEAP) && (!c->has_log || write_log(c)) && sync_step(c) &&
+        switch_until(c, H5Q_SWITCH_COUNTING) && (!is_one_write || switch_objects_at_once(c)) &&
+        switch_until(c, H5Q_SWITCH_SIBLING + 1) && sync_step(c))
         return true;
     take_back(c);
     return false;
@@ -200,6 +200,7 @@ static bool finish_commit(commit *c, uint64_t end) {
     if (c->syncs) editor->pages.is_unsynced = false;
     if (editor->options.erases && h5q_ok(c->err)) erase_released(editor, came_with_holes, c->err);
     h5q_commit_space(&editor->allocator);
+    h5q_lower_old_end(editor);
     return h5q_ok(c->err);
 }
 

@@ -17,10 +17,18 @@ enum {
     TOLERATED_BYTES = 8 << 10,
     PIECE_BYTES = 256 << 10,
     MOST_LISTED_HOLES = 4096,
-    SMALLEST_LISTED_HOLE = 32
+    FEWEST_LISTED_BYTES = 32
 };
 
 /* ---- Moving blocks ---- */
+
+void h5q_lower_old_end(h5q_editor *editor) {
+    editor->old_end = h5q_min(editor->old_end, editor->allocator.end);
+    for (unsigned pool = 0; pool < H5Q_POOLS && editor->old_end; pool++) {
+        h5q_extent hole = h5q_next_in_set(&editor->allocator.holes[pool], editor->old_end - 1, 1);
+        if (hole.size && hole.offset < editor->old_end) editor->old_end = hole.offset;
+    }
+}
 
 typedef struct {
     h5q_editor *editor;
@@ -29,8 +37,7 @@ typedef struct {
 } compaction;
 
 static bool is_late(const h5q_editor *editor, h5q_extent block) {
-    return block.offset != H5Q_NO_ADDRESS && block.offset >= editor->first_end &&
-           h5q_extent_end(block) > editor->first_moved;
+    return block.offset != H5Q_NO_ADDRESS && h5q_extent_end(block) > editor->first_moved;
 }
 
 static bool has_room_below(const compaction *c, uint64_t size, h5q_content content) {
@@ -229,9 +236,9 @@ static bool compact(h5q_editor *editor, h5q_error *err) {
         uint64_t unused = h5q_bytes_in_holes(&editor->allocator), used = editor->allocator.end - unused;
         /* Closing costs at most a few times what this opening has written. */
         if (unused <= h5q_max(used / TOLERATED_SHARE, TOLERATED_BYTES) + 2 * editor->allocator.page_size ||
-            editor->allocator.end <= editor->first_end)
+            editor->allocator.end <= editor->old_end)
             break;
-        editor->first_moved = h5q_max(used + used / (4 * TOLERATED_SHARE), editor->first_end);
+        editor->first_moved = h5q_max(used + used / (4 * TOLERATED_SHARE), editor->old_end);
         compaction c = {editor, false, false, &failure};
         if (move_blocks(&c) && !c.has_moved && !has_risen && round + 1 < MOST_ROUNDS) {
             c.may_rise = has_risen = true;
@@ -252,8 +259,9 @@ static uint64_t round_to_page(const h5q_editor *editor, uint64_t end) {
     return h5q_round_up(end, h5q_max(editor->allocator.page_size, 1));
 }
 
-/* A file that was written once has only the crumbs of alignment, and gets no list. Nor does a damaged one,
- * since a list also says that the file need not be audited. */
+/* A small file that was written once gets no list. A larger one does if it has room for more headers, which
+ * would otherwise go after its values and pin the end there. A damaged file gets none, since a list also says
+ * that the file need not be audited. */
 uint64_t h5q_end_with_hole_list(const h5q_editor *editor) {
     enum { COUNT_STEP = 8 }; /* so that the end seldom moves for the list alone */
     const h5q_allocator *space = &editor->allocator;
@@ -262,8 +270,11 @@ uint64_t h5q_end_with_hole_list(const h5q_editor *editor) {
         bytes += space->holes[pool].bytes + space->released[pool].bytes;
         count += space->holes[pool].count + space->released[pool].count;
     }
-    uint64_t least = editor->first_end ? SMALLEST_LISTED_HOLE
-                                       : h5q_max(TOLERATED_BYTES, space->end / (8 * TOLERATED_SHARE));
+    bool has_room_for_headers =
+        space->end > 2 * TOLERATED_BYTES && h5q_next_in_set(&space->holes[0], 0, H5Q_ATOMIC_PAGE / 8).size;
+    uint64_t least = editor->first_end || has_room_for_headers
+                         ? FEWEST_LISTED_BYTES
+                         : h5q_max(TOLERATED_BYTES, space->end / (8 * TOLERATED_SHARE));
     if (bytes < h5q_max(least, 2 * space->page_size) || editor->trust == H5Q_DISTRUSTED) return space->end;
     return round_to_page(
         editor, space->end + h5q_hole_list_size(h5q_round_up(h5q_min(count, MOST_LISTED_HOLES), COUNT_STEP)));
@@ -287,7 +298,7 @@ static bool write_hole_list(h5q_editor *editor, uint64_t end, h5q_error *err) {
     uint64_t last_block_end = editor->allocator.end, room = end - last_block_end;
     if (room < h5q_hole_list_size(1) || editor->trust == H5Q_DISTRUSTED) return true;
     h5q_vector list = {0};
-    for (uint64_t smallest = SMALLEST_LISTED_HOLE; list_holes(editor, smallest, &list, err); smallest *= 2)
+    for (uint64_t smallest = 1; list_holes(editor, smallest, &list, err); smallest *= 2)
         if (list.count < MOST_LISTED_HOLES && h5q_hole_list_size(list.count + 1) <= room) break;
     uint64_t rest = room - h5q_min(room, h5q_hole_list_size(list.count + 1));
     if (rest) h5q_vector_add(&list, &(h5q_hole){last_block_end, rest, H5Q_METADATA}, sizeof(h5q_hole), err);
@@ -318,8 +329,10 @@ static void end_file(h5q_editor *editor) {
     h5q_error ignored;
     uint64_t end = h5q_min(h5q_end_with_hole_list(editor), editor->recorded_end),
              slack = editor->recorded_end - end;
-    bool cuts =
-        slack > h5q_min(end / (2 * TOLERATED_SHARE), LARGEST_KEPT_SLACK) || (slack && editor->is_unflushed);
+    /* Slack that no list names would be lost for good, and would stand between the holes on either side. */
+    bool is_listed = editor->recorded_end - editor->allocator.end >= h5q_hole_list_size(1);
+    bool cuts = slack > h5q_min(end / (2 * TOLERATED_SHARE), LARGEST_KEPT_SLACK) ||
+                (slack && (editor->is_unflushed || !is_listed));
     if (end >= editor->allocator.end && h5q_write_out(&editor->pages, h5q_clear(&ignored)) &&
         write_hole_list(editor, cuts ? end : editor->recorded_end, &ignored) && cuts)
         cut_file(editor, end, &ignored);

@@ -72,6 +72,7 @@ struct h5q_editor {
     uint64_t recorded_end;  /* the address that the superblock gives as the end */
     uint64_t stored_size;   /* of the medium */
     uint64_t first_end;     /* of the blocks that the file had when it was opened */
+    uint64_t old_end;       /* of those that remain */
     uint64_t first_moved;   /* while closing, blocks from this address on are moved down */
     h5q_extent hole_list;   /* the one that the file came with, until a commit has made it void */
     bool is_hole_list_void; /* in the store */
@@ -173,6 +174,8 @@ bool h5q_abandon_changes(h5q_editor *editor, h5q_error *err);
 /* Put into `out` the superblock as it would be with this end. */
 bool h5q_encode_revised_superblock(h5q_editor *editor, uint64_t end, h5q_image *out);
 
+/* Call it when blocks have become holes, as those may be the last that the file was opened with. */
+void h5q_lower_old_end(h5q_editor *editor);
 /* Where the file must end for the list of holes to fit after its last block. */
 uint64_t h5q_end_with_hole_list(const h5q_editor *editor);
 /* The last commit, and those that give back space. */

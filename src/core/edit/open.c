@@ -183,7 +183,8 @@ static bool find_space(h5q_editor *editor, h5q_error *err) {
         h5q_commit_space(allocator);
     }
     h5q_vector_free(&holes);
-    editor->first_end = editor->is_unflushed ? 0 : allocator->end;
+    editor->first_end = editor->old_end = editor->is_unflushed ? 0 : allocator->end;
+    h5q_lower_old_end(editor);
     space->padding = 0;
     space->info.size = space->info.expected_size = editor->stored_size;
     return h5q_ok(err);

@@ -65,7 +65,7 @@ def numbers(values):
     return (U64 * len(values))(*values)
 
 
-def sized(kind, **members):
+def sized(kind, /, **members):
     return kind(size=c.sizeof(kind), **members)
 
 

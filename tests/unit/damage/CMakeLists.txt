@@ -1,11 +1,15 @@
-# The test stands between the library and the system, to count blocks, and to refuse blocks and reads.
-add_executable(test_damage test_damage.c explore.c)
-target_include_directories(test_damage PRIVATE ..)
-target_link_libraries(test_damage PRIVATE test_helpers)
-target_link_options(test_damage PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free,--wrap=pread64)
+set(damage_cases truncation changed_bytes failed_allocations failed_reads failed_allocations_on_threads
+                 failed_reads_on_threads)
+set(editing_faults_cases kills_and_power_cuts failed_writes a_full_disk failed_allocations_in_edits edits_of_damaged_files)
 
-foreach(name truncation changed_bytes failed_allocations failed_reads failed_allocations_on_threads
-             failed_reads_on_threads)
-  add_test(NAME damage/${name} COMMAND test_damage ${name})
-  set_tests_properties(damage/${name} PROPERTIES TIMEOUT 600)
+foreach(program damage editing_faults)
+  add_executable(test_${program} test_${program}.c explore.c saboteur.c)
+  target_include_directories(test_${program} PRIVATE ..)
+  target_link_libraries(test_${program} PRIVATE test_helpers)
+  target_link_options(test_${program} PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free,--wrap=pread64)
+  foreach(name IN LISTS ${program}_cases)
+    add_test(NAME damage/${name} COMMAND test_${program} ${name})
+    set_tests_properties(damage/${name} PROPERTIES TIMEOUT 600)
+  endforeach()
 endforeach()
+target_sources(test_editing_faults PRIVATE edit_script.c)

@@ -45,6 +45,8 @@ add_test(NAME examples/append_rows
          COMMAND sh -c "rm -f log.h5 && echo 1 2 3 | \"$0\" log.h5 && echo 4 5 6.5 | \"$0\" log.h5 && \"$1\" log.h5 readings"
                  $<TARGET_FILE:append_rows> $<TARGET_FILE:read_values>)
 set_tests_properties(examples/append_rows PROPERTIES PASS_REGULAR_EXPRESSION "^1\n2\n3\n4\n5\n6.5\n$")
+add_test(NAME examples/append_rows_beside_libhdf5
+         COMMAND ${H5QUILL_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_append_rows.py $<TARGET_FILE:append_rows>)
 
 # A file that lacks its last bytes is recovered, and the new one is then checked.
 add_test(NAME examples/recover_file
