@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.18)
 file(STRINGS include/h5quill.h version REGEX "^#define H5Q_VERSION ")
 string(REGEX MATCH "[0-9]+[.][0-9.]+" version "${version}")
-project(h5quill VERSION ${version} DESCRIPTION "A fast, safe reader of HDF5 files" LANGUAGES C)
+project(h5quill VERSION ${version} DESCRIPTION "A fast, safe implementation of HDF5" LANGUAGES C)
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_top_level)
 option(H5QUILL_TESTS "Build the tests, which need cmocka" OFF)

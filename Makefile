@@ -35,6 +35,7 @@ bench: all
 
 differential:
 	tests/run --build $(BUILD) differential -- --count 2000 $(ARGS)
+	tests/run --build $(BUILD) edits -- --count 300 $(ARGS)
 
 fuzz:
 	fuzz/run $(ARGS)

@@ -305,8 +305,13 @@ class DecodedArray(_Shaped):
         check_may_copy(copy)
         values = self[...]
         if isinstance(values, np.ma.MaskedArray) and values.mask.any():
-            blank = {"f": np.nan, "c": np.nan, "M": np.datetime64("NaT", "s"), "m": np.timedelta64("NaT", "s"),
-                     "O": None}
+            blank = {
+                "f": np.nan,
+                "c": np.nan,
+                "M": np.datetime64("NaT", "s"),
+                "m": np.timedelta64("NaT", "s"),
+                "O": None,
+            }
             if dtype is not None and np.dtype(dtype).kind in blank:
                 values = values.astype(dtype)
             if values.dtype.kind not in blank:

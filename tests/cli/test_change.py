@@ -134,7 +134,9 @@ class Move(ChangeCase):
             f["y"].attrs["unit"] = "m"
         self.assertIn("that name is taken", self.refuses("mv", self.a, "g/x", "y"))
         self.assertIn("into itself", self.refuses("mv", self.a, "g", "g/h"))
-        self.assertIn("cannot replace a group that holds it", self.refuses("mv", self.a, "g/x", "g", "--force"))
+        self.assertIn(
+            "cannot replace a group that holds it", self.refuses("mv", self.a, "g/x", "g", "--force")
+        )
         self.change("mv", self.a, "y", "./y", "--force").close()
         self.change("mv", self.a, "y@unit", "y@units").close()
         self.change("mv", self.a, "y", "new/").close()
@@ -209,7 +211,9 @@ class Set(ChangeCase):
     def assert_sets(self, value, expected, old=None, changes_type=False):
         with self.subTest(value=value, old=old):
             found, warned = self.set(value, old)
-            self.assertEqual((type(found), np.shape(found), warned), (type(expected), np.shape(expected), changes_type))
+            self.assertEqual(
+                (type(found), np.shape(found), warned), (type(expected), np.shape(expected), changes_type)
+            )
             self.assertEqual(getattr(found, "dtype", None), getattr(expected, "dtype", None))
             np.testing.assert_array_equal(found, expected)
 
@@ -244,8 +248,13 @@ class Set(ChangeCase):
     def test_bad_values(self):
         with h5py.File(self.a, "w") as f:
             f.attrs["a"] = [1, 2]
-        for value, cause in [("[1, 2", "not JSON"), ("[[1], [2, 3]]", "differ in length"), ("[1, [2]]", "depth"),
-                             ('[1, "a"]', "only numbers"), ("1" + "0" * 30, "no type can hold")]:
+        for value, cause in [
+            ("[1, 2", "not JSON"),
+            ("[[1], [2, 3]]", "differ in length"),
+            ("[1, [2]]", "depth"),
+            ('[1, "a"]', "only numbers"),
+            ("1" + "0" * 30, "no type can hold"),
+        ]:
             self.assertIn(cause, self.refuses("set", self.a, "@a", value))
         self.assertIn("PATH@NAME", self.refuses("set", self.a, "a", "1"))
 

@@ -36,11 +36,25 @@ class Grids(RepackCase):
         with self.create() as f:
             scale(f, "time", np.arange(24) * 30.0, units="days since 2019-01-01", calendar="360_day")
             scale(f, "y", np.arange(75.0, -90, -30), units="degrees_north")
-            scale(f, "x", longitudes, units="degrees_east", bounds="x_bounds", valid_range=[0, 3600], **attributes)
-            f.create_dataset("nv", (2,), "f4").make_scale("This is a netCDF dimension but not a netCDF variable.")
-            attach(f, f.create_dataset("x_bounds", data=np.arange(0, 360, 30)[:, None] + [-15, 15]), "x", "nv")
+            scale(
+                f,
+                "x",
+                longitudes,
+                units="degrees_east",
+                bounds="x_bounds",
+                valid_range=[0, 3600],
+                **attributes,
+            )
+            f.create_dataset("nv", (2,), "f4").make_scale(
+                "This is a netCDF dimension but not a netCDF variable."
+            )
+            attach(
+                f, f.create_dataset("x_bounds", data=np.arange(0, 360, 30)[:, None] + [-15, 15]), "x", "nv"
+            )
             sst = f.create_dataset("sst", data=SST, chunks=(4, 3, 6), maxshape=(None, 6, 12), compression=9)
-            attach(f, sst, "time", "y", "x").attrs.update(scale_factor=0.5, coordinates="depth", grid_mapping="crs: x y")
+            attach(f, sst, "time", "y", "x").attrs.update(
+                scale_factor=0.5, coordinates="depth", grid_mapping="crs: x y"
+            )
             attach(f, f.create_dataset("late", data=np.arange(15), maxshape=(None,)), "time")
             attach(f, f.create_dataset("label", data=[f"row {i}" for i in range(6)]), "y")
             f["depth"], f["crs"], f["other"] = 5.0, 0, np.arange(12)
@@ -58,7 +72,9 @@ class Grids(RepackCase):
         self.make()
         with self.repack("--at", "time=2020-02..", "--at", "y=14,nv=1") as f:
             np.testing.assert_array_equal(f["sst"], SST[13:, 2:3])
-            self.assertEqual([f[name][...].tolist() for name in ("late", "label", "y")], [[13, 14], [b"row 2"], [15]])
+            self.assertEqual(
+                [f[name][...].tolist() for name in ("late", "label", "y")], [[13, 14], [b"row 2"], [15]]
+            )
             self.assertEqual([f[name].shape for name in ("nv", "x_bounds", "other")], [(1,), (12, 1), (12,)])
 
     def test_longitudes_across_the_edge_increase(self):

@@ -24,13 +24,14 @@ class VocabularyCase(Case):
         return json.loads(self.output(*args, "--json"))
 
     def commands_with(self, option):
-        commands = "ls find show export dump check stats diff repack recover compile".split()
+        commands = "ls find show export dump check stats diff repack recover compile cp mv rm set".split()
         return {command for command in commands if f" {option}".encode() in self.output(command, "--help")}
 
 
 class Force(VocabularyCase):
     def test_every_command_that_writes_a_file_has_it(self):
-        self.assertEqual(self.commands_with("--force"), {"export", "dump", "repack", "recover", "compile"})
+        self.assertEqual(self.commands_with("--force"),
+                         {"export", "dump", "repack", "recover", "compile", "cp", "mv", "rm", "set"})
 
     def test_dump_replaces_another_hdf5_file_only_with_it(self):
         other = shutil.copy(self.file, self.tmp / "other.h5")

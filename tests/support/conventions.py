@@ -104,7 +104,9 @@ def write_cells(file, form="csr"):
     dense = np.array([[7, 2, 0], [0, 0, 9], [0, 3, 4], [5, 0, 1]], "f4")
     with h5py.File(file, "w") as f:
         obs = frame(f, "obs", ["cell0", "cell1", "cell2", "cell3"], ["cell_type", "age", "total", "kept"])
-        encoded(obs, "cell_type", "categorical", codes=np.int8([0, 1, 2, 0]), categories=strings("B", "T", "NK"))
+        encoded(
+            obs, "cell_type", "categorical", codes=np.int8([0, 1, 2, 0]), categories=strings("B", "T", "NK")
+        )
         obs.update(age=[30, 20, 50, 40], total=dense.sum(1), kept=[True, False, True, True])
         var = frame(f, "var", ["ENSG1", "ENSG2", "ENSG3"], ["symbol", "total"])
         var.update(symbol=strings("MS4A1", "CD8A", "CD4"), total=dense.sum(0))

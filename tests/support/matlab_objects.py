@@ -51,8 +51,16 @@ def table(rows, row_names=(), units=(), **variables):
 
 
 def timetable(rows, times, **variables):
-    return Instance("timetable", any={"data": [list(variables.values())], "varNames": [list(variables)],
-                                      "numRows": column(rows), "rowTimes": times, "dimNames": [["Time", "Variables"]]})
+    return Instance(
+        "timetable",
+        any={
+            "data": [list(variables.values())],
+            "varNames": [list(variables)],
+            "numRows": column(rows),
+            "rowTimes": times,
+            "dimNames": [["Time", "Variables"]],
+        },
+    )
 
 
 class Workspace:
@@ -82,7 +90,9 @@ class Workspace:
         if isinstance(value, list) and not any(value):
             return matlab_empty(parent, name, "cell", 0, 0)
         if isinstance(value, list):
-            return matlab(parent, name, "cell", references([[self.hide(v, is_property) for v in row] for row in value]))
+            return matlab(
+                parent, name, "cell", references([[self.hide(v, is_property) for v in row] for row in value])
+            )
         if not value.size:
             return matlab_empty(parent, name, "double", *value.shape)
         if value.dtype == bool:
@@ -114,8 +124,15 @@ class Workspace:
 
     def directory(self):
         names = "".join(name + "\0" for name in self.names[1:]).encode()
-        regions = [names + bytes(-len(names) % 8)] + [np.uint32(sum(rows, [])).tobytes() for rows in (
-            [[0, name or 0, 0, 0] for name in self.classes], self.lists[True], self.instances, self.lists[False])]
+        regions = [names + bytes(-len(names) % 8)] + [
+            np.uint32(sum(rows, [])).tobytes()
+            for rows in (
+                [[0, name or 0, 0, 0] for name in self.classes],
+                self.lists[True],
+                self.instances,
+                self.lists[False],
+            )
+        ]
         ends = 40 + np.cumsum([len(region) for region in regions])
         return np.array([4, len(self.names) - 1, *ends, *[ends[-1]] * 3], "<u4").tobytes() + b"".join(regions)
 
@@ -124,7 +141,9 @@ class Workspace:
         defaults = [[usual.get(self.names[name or 0], [])] for name in self.classes]
         directory = self.hide(np.frombuffer(self.directory(), "u1")[:, None])
         cells = [directory, self.hide([]), *self.cells, self.hide([]), self.hide([]), self.hide(defaults)]
-        matlab(self.file.require_group("#subsystem#"), "MCOS", "FileWrapper__", references([[c] for c in cells]))
+        matlab(
+            self.file.require_group("#subsystem#"), "MCOS", "FileWrapper__", references([[c] for c in cells])
+        )
         return directory
 
 
@@ -141,8 +160,15 @@ def save(path, structs=None, **variables):
 
 def save_trial(path):
     """The file of docs/matlab.md."""
-    visits = table(3, subject=string(["S01"], ["S02"], [None]), group=categorical(["control", "drug"], 1, 2, 2),
-                   seen=datetime("2024-03-01T09:30", "2024-03-02", "NaT"), score=np.array([[1.5, 2], [3, 4], [5, 6]]))
+    visits = table(
+        3,
+        subject=string(["S01"], ["S02"], [None]),
+        group=categorical(["control", "drug"], 1, 2, 2),
+        seen=datetime("2024-03-01T09:30", "2024-03-02", "NaT"),
+        score=np.array([[1.5, 2], [3, 4], [5, 6]]),
+    )
     trial = {"subject": "S01", "rate": column(250), "spikes": np.arange(1.0, 7).reshape(2, 3),
              "ok": np.array([[True, False]]), "notes": []}
-    return save(path, {"people": {"name": ["Ada", "Bo"], "age": [column(36), column()]}}, trial=trial, visits=visits)
+    return save(
+        path, {"people": {"name": ["Ada", "Bo"], "age": [column(36), column()]}}, trial=trial, visits=visits
+    )

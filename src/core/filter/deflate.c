@@ -28,9 +28,13 @@ const char *h5q_fit_deflate(h5q_fitting *fitting) {
     return fitting->values[0] > HIGHEST_LEVEL ? "the level is not 0 to 9" : NULL;
 }
 
+/* A file records zlib's level. For each, this is libdeflate's fastest level that is no larger, both in sum
+ * and in the geometric mean, on 117 samples of real and simulated data with and without shuffling. */
+static const uint8_t level_for_zlib[HIGHEST_LEVEL + 1] = {0, 1, 1, 2, 2, 3, 5, 5, 6, 8};
+
 bool h5q_encode_deflate(h5q_stage *stage) {
     h5q_encoder *encoder = stage->encoder;
-    uint32_t level = (uint32_t)h5q_min(h5q_stage_value(stage, 0), HIGHEST_LEVEL);
+    uint32_t level = level_for_zlib[h5q_min(h5q_stage_value(stage, 0), HIGHEST_LEVEL)];
     if (!encoder->deflater || encoder->deflate_level != level) {
         libdeflate_free_compressor(encoder->deflater);
         encoder->deflater = libdeflate_alloc_compressor((int)level);

@@ -11,7 +11,9 @@ import scipy.sparse
 
 
 def quill(*args, status=0):
-    done = subprocess.run([os.environ["H5QUILL"], *map(str, args)], capture_output=True, text=True, timeout=60)
+    done = subprocess.run(
+        [os.environ["H5QUILL"], *map(str, args)], capture_output=True, text=True, timeout=60
+    )
     assert done.returncode == status, done.stderr
     return done.stderr
 
@@ -40,8 +42,12 @@ def appended(path):
     quill("check", path)
     with netCDF4.Dataset(path) as f:
         groups = [f, *f.groups.values()]
-        return {f"{g.path}/{name}".lstrip("/"): v.dimensions for g in groups for name, v in g.variables.items()
-                if name != "more"}
+        return {
+            f"{g.path}/{name}".lstrip("/"): v.dimensions
+            for g in groups
+            for name, v in g.variables.items()
+            if name != "more"
+        }
 
 
 @pytest.mark.parametrize("file_format", ["NETCDF4", "NETCDF4_CLASSIC"])

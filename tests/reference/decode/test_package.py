@@ -46,7 +46,9 @@ def test_genes_and_the_whole_matrix_equal_those_of_anndata(cells):
 def test_columns_choose_as_masks_do_in_anndata(cells):
     data, decoded = cells
     genes = ["gene700", "gene3"]
-    np.testing.assert_array_equal(decoded["X"].at(kind="T", var=genes), data[data.obs.kind == "T", genes].X.toarray())
+    np.testing.assert_array_equal(
+        decoded["X"].at(kind="T", var=genes), data[data.obs.kind == "T", genes].X.toarray()
+    )
     assert decoded["obs"].at(age=slice(35, None))["_index"].tolist() == list(data.obs_names[1::3])
     with pytest.raises(KeyError, match="did you mean 'gene7'"):
         decoded["X"].at(var="Gene7")
@@ -122,8 +124,14 @@ def test_one_long_string_among_many(tmp_path):
 @pytest.mark.skipif(not (SHARED / "matlab").exists(), reason="there are no files that MATLAB saved")
 def test_objects_that_matlab_saved():
     with pytest.warns(h5quill.FileWarning) as notes:
-        found = {name: value for file in (SHARED / "matlab").glob("*.mat") for name, value in h5quill.loadmat(file).items()}
-    assert {name for name, value in found.items() if value is None} == {n for n in found if n.startswith("cdur")}
+        found = {
+            name: value
+            for file in (SHARED / "matlab").glob("*.mat")
+            for name, value in h5quill.loadmat(file).items()
+        }
+    assert {name for name, value in found.items() if value is None} == {
+        n for n in found if n.startswith("cdur")
+    }
     assert not any("decode:" in str(note.message) for note in notes)
     assert found["string_array"].tolist() == [["Apple", "Banana", "Cherry"], ["Date", "Fig", "Grapes"]]
     assert found["dt_tz"] == np.datetime64("2025-04-01T16:00")

@@ -18,10 +18,19 @@ EDIT_OR_CREATE, FILL_IF_SET, ALLOCATE_EARLY, ALLOCATE_LATE, ALLOCATE_BY_CHUNK = 
 DEFLATE, SHUFFLE, FLETCHER32 = 1, 2, 3
 
 Type = type("Type", (quill.Type,), {"_fields_": [("flags", c.c_bool * 4)]})
-ListSettings = struct((c.c_bool, "tracks_order indexes_order has_limits"), (c.c_uint, "most_compact fewest_dense"))
-ReadOptions = struct((SIZE, "size"), (c.c_uint, "threads"), (c.c_char * 140, "others"), (U64, "chunk_cache_bytes"))
-Options = struct((SIZE, "size"), (P, "reading"), (c.c_bool, "no_sync no_lock erases"), (U64, "user_block page_size"),
-                 (ListSettings, "root_links root_attributes"))
+ListSettings = struct(
+    (c.c_bool, "tracks_order indexes_order has_limits"), (c.c_uint, "most_compact fewest_dense")
+)
+ReadOptions = struct(
+    (SIZE, "size"), (c.c_uint, "threads"), (c.c_char * 140, "others"), (U64, "chunk_cache_bytes")
+)
+Options = struct(
+    (SIZE, "size"),
+    (P, "reading"),
+    (c.c_bool, "no_sync no_lock erases"),
+    (U64, "user_block page_size"),
+    (ListSettings, "root_links root_attributes"),
+)
 Filter = struct((c.c_uint, "id"), (c.c_char_p, "name"), (c.c_bool, "optional"), (SIZE, "value_count"),
                 (c.POINTER(c.c_uint32), "values"))
 Storage = struct((INTEGER, "layout"), (U64, "offset stored_size"), (c.POINTER(U64), "chunk_dims"),
@@ -53,9 +62,13 @@ class Recording:
 
     def __init__(self, start):
         self.bytes, self.events = bytearray(start), []
-        self.medium = sized(Medium, read=Transfer(self.read), sync=Sync(lambda _: self.note("sync")),
-                            write=Transfer(lambda _, at, data, size: self.note("write", at, c.string_at(data, size))),
-                            resize=Resize(lambda _, size: self.note("resize", size)))
+        self.medium = sized(
+            Medium,
+            read=Transfer(self.read),
+            sync=Sync(lambda _: self.note("sync")),
+            write=Transfer(lambda _, at, data, size: self.note("write", at, c.string_at(data, size))),
+            resize=Resize(lambda _, size: self.note("resize", size)),
+        )
 
     def read(self, _, offset, buffer, count):
         c.memmove(buffer, bytes(self.bytes[offset:offset + count]), count)
@@ -105,7 +118,9 @@ class CEditor:
             for member, name, offset in zip(members, dtype.names, offsets_in(dtype)):
                 member.name, member.offset = name.encode(), offset
                 member.type = c.cast(self.type_of(dtype[name]), c.POINTER(quill.Type))
-            made = library.h5q_compound_type(SIZE(size_of(dtype)), P(self.address(members)), SIZE(len(members)))
+            made = library.h5q_compound_type(
+                SIZE(size_of(dtype)), P(self.address(members)), SIZE(len(members))
+            )
         elif string := h5py.check_string_dtype(dtype):
             made = library.h5q_string_type(SIZE(string.length or 0))
             made.is_utf8 = string.encoding == "utf-8"
@@ -119,7 +134,9 @@ class CEditor:
             made = library.h5q_enum_type(P(self.type_of(np.dtype(dtype.str))), P(self.address(members)),
                                          SIZE(len(members)))
         else:
-            native = quill.NATIVES.index(np.dtype(dtype.str[1:]).type if dtype.str[1:] != "f2" else np.float32)
+            native = quill.NATIVES.index(
+                np.dtype(dtype.str[1:]).type if dtype.str[1:] != "f2" else np.float32
+            )
             made = Type.from_buffer_copy(library.h5q_type_of(native)[0])
             if dtype.byteorder == ">":
                 made.order, made.is_native = 1, False
@@ -201,7 +218,9 @@ class CEditor:
         self.make(path, DATATYPE, type=self.type_of(dtype))
 
     def make_dataset(self, path, dtype, shape, settings):
-        storage = Storage(layout=CONTIGUOUS, fill_defined=True, fill_time=FILL_IF_SET, allocation=ALLOCATE_LATE)
+        storage = Storage(
+            layout=CONTIGUOUS, fill_defined=True, fill_time=FILL_IF_SET, allocation=ALLOCATE_LATE
+        )
         if "is_compact" in settings:
             storage.layout, storage.allocation = COMPACT, ALLOCATE_EARLY
         if "chunks" in settings:
@@ -209,9 +228,11 @@ class CEditor:
             storage.chunk_dims = numbers(settings["chunks"])
         if "fillvalue" in settings:
             storage.fill = settings["fillvalue"].tobytes()
-        filters = [Filter(number, b"", number != FLETCHER32, number == DEFLATE, (c.c_uint32 * 1)(1))
-                   for number, key in ((SHUFFLE, "shuffle"), (DEFLATE, "compression"), (FLETCHER32, "fletcher32"))
-                   if settings.get(key)]
+        filters = [
+            Filter(number, b"", number != FLETCHER32, number == DEFLATE, (c.c_uint32 * 1)(1))
+            for number, key in ((SHUFFLE, "shuffle"), (DEFLATE, "compression"), (FLETCHER32, "fletcher32"))
+            if settings.get(key)
+        ]
         storage.filters, storage.filter_count = (Filter * len(filters))(*filters), len(filters)
         is_committed = isinstance(dtype, bytes)
         with self.open(dtype if is_committed else b"/") as handle:

@@ -77,12 +77,17 @@ def facts_of(item):
         return {**facts, "type": or_unreadable(lambda: item.dtype)}
     if item.get_create_plist().get_attr_creation_order():
         facts["order of attributes"] = []
-        h5a.iterate(item, facts["order of attributes"].append, index_type=h5.INDEX_CRT_ORDER, order=h5.ITER_INC)
-    return {**facts, **(facts_of_group(item) if isinstance(item, h5py.h5g.GroupID) else facts_of_dataset(item))}
+        h5a.iterate(
+            item, facts["order of attributes"].append, index_type=h5.INDEX_CRT_ORDER, order=h5.ITER_INC
+        )
+    return {
+        **facts,
+        **(facts_of_group(item) if isinstance(item, h5py.h5g.GroupID) else facts_of_dataset(item)),
+    }
 
 
 class Contents:
-    """`facts`, `paths` and `link_counts` are by address. The fact about a hard link is its target's address."""
+    """`facts`, `paths` and `link_counts` are by address. The fact of a hard link is its target's address."""
 
     def __init__(self, name):
         self.facts, self.paths, self.link_counts, self.links_found = {}, {}, {}, Counter()
@@ -107,7 +112,8 @@ class Contents:
 
 def first_difference(expected, found):
     key = next(key for key in [*expected, *found] if expected.get(key, "absent") != found.get(key, "absent"))
-    return f"{str(key)[:100]} is {str(found.get(key, 'absent'))[:200]}, not {str(expected.get(key, 'absent'))[:200]}"
+    is_now, was = (str(facts.get(key, "absent"))[:200] for facts in (found, expected))
+    return f"{str(key)[:100]} is {is_now}, not {was}"
 
 
 def contents_of(name):

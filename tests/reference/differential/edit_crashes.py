@@ -12,8 +12,14 @@ KILLED = "killed.h5"
 
 def complaint(*command):
     """What a program says if it fails, or None."""
-    done = subprocess.run(command, stdout=subprocess.DEVNULL if "dump" in Path(command[0]).name else subprocess.PIPE,
-                          stderr=subprocess.PIPE, text=True, errors="replace", timeout=120)
+    done = subprocess.run(
+        command,
+        stdout=subprocess.DEVNULL if "dump" in Path(command[0]).name else subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        errors="replace",
+        timeout=120,
+    )
     return f"{command[0]}: {(done.stdout or '')[:400]}{done.stderr[:400]}" if done.returncode else None
 
 
@@ -80,7 +86,9 @@ def kill_at_each_write(dice, start, events, commands):
                     expect_old_or_new(contents_of_image(image), before, after)
                     expect_content(commands, KILLED)
                 except Exception as fault:
-                    fault.add_note(f"after event {number} of {len(commit)}, {cut[:2]}, torn: {cut is not event}")
+                    fault.add_note(
+                        f"after event {number} of {len(commit)}, {cut[:2]}, torn: {cut is not event}"
+                    )
                     raise
                 judged += 1
         before = after

@@ -1,7 +1,7 @@
 """Random programs of edits, for any editor to play beside h5py.
 
-A program is a series of turns, and a turn is one opening of the file. Each step of a turn names a method of an
-editor and gives its arguments. `H5pyEditor` defines those methods for h5py and for any module with its interface.
+A program is a series of turns, and a turn is one opening of the file. Each step of a turn names a method of
+an editor and gives its arguments. `H5pyEditor` defines those methods for any module with h5py's interface.
 
     for turn in Programmer(dice, "twin.h5").turns(5):  # h5py has by now played the turn on twin.h5
         play(turn, H5pyEditor(module, "ours.h5"))
@@ -19,8 +19,13 @@ from outside import H5REF
 
 TEXT = h5py.string_dtype()
 NUMBERS = [np.dtype(code) for code in "i1 u1 <i2 >u2 <i4 >i4 <i8 <u8 <f4 >f4 <f8".split()]
-OTHER_TYPES = [np.dtype("S7"), h5py.vlen_dtype(np.dtype("<i4")), h5py.enum_dtype({"off": 0, "on": 1}, "i1"),
-               np.dtype([("x", "<f8"), ("n", ">i2"), ("tag", "S3")]), np.dtype([("id", "<i4"), ("note", TEXT)])]
+OTHER_TYPES = [
+    np.dtype("S7"),
+    h5py.vlen_dtype(np.dtype("<i4")),
+    h5py.enum_dtype({"off": 0, "on": 1}, "i1"),
+    np.dtype([("x", "<f8"), ("n", ">i2"), ("tag", "S3")]),
+    np.dtype([("id", "<i4"), ("note", TEXT)]),
+]
 EXACT_FILTERS = {h5z.FILTER_DEFLATE, h5z.FILTER_SHUFFLE, h5z.FILTER_FLETCHER32, h5z.FILTER_LZF}
 MOST_ELEMENTS = 1 << 20
 LIBHDF5_ERRORS = (OSError, RuntimeError, KeyError, ValueError, TypeError)
@@ -77,7 +82,9 @@ class H5pyEditor:
         if settings.pop("is_compact", False):
             settings["dcpl"] = self.module.h5p.create(self.module.h5p.DATASET_CREATE)
             settings["dcpl"].set_layout(self.module.h5d.COMPACT)
-        self.file.create_dataset(path, shape, self.file[dtype] if isinstance(dtype, bytes) else dtype, **settings)
+        self.file.create_dataset(
+            path, shape, self.file[dtype] if isinstance(dtype, bytes) else dtype, **settings
+        )
 
     def make_hard_link(self, path, target):
         self.file[path] = self.file[target]
@@ -148,7 +155,11 @@ def is_usual_type(stored):
 
 
 def is_usual(array):
-    return array.shape is not None and math.prod(array.shape) <= MOST_ELEMENTS and is_usual_type(array.get_type())
+    return (
+        array.shape is not None
+        and math.prod(array.shape) <= MOST_ELEMENTS
+        and is_usual_type(array.get_type())
+    )
 
 
 def is_writable(dataset):
@@ -198,7 +209,9 @@ class Programmer:
 
     def name(self):
         self.names += 1
-        stem = self.dice.weighted((30, self.dice.choice("abcxyzABC_")), (2, "été "), (2, "n" * 90), (0.3, "L" * 2500))
+        stem = self.dice.weighted(
+            (30, self.dice.choice("abcxyzABC_")), (2, "été "), (2, "n" * 90), (0.3, "L" * 2500)
+        )
         return f"{stem}~{self.names}".encode()
 
     def open(self, path):
@@ -218,7 +231,9 @@ class Programmer:
         """Of an object of that kind, which a walk down the hard links has found; or None."""
         for _ in range(8):
             path, item = b"/", self.open(b"/")
-            while isinstance(item, h5py.h5g.GroupID) and not (isinstance(item, kind) and self.dice.chance(0.35)):
+            while isinstance(item, h5py.h5g.GroupID) and not (
+                isinstance(item, kind) and self.dice.chance(0.35)
+            ):
                 names = self.links_of(path)
                 hard = [name for name in self.dice.sample(names, min(len(names), 12))
                         if item.links.get_info(name).type == h5l.TYPE_HARD]
@@ -250,7 +265,9 @@ class Programmer:
         return (group or self.some_group()).rstrip(b"/") + b"/" + self.name()
 
     def dtype(self):
-        return self.dice.weighted((4, self.dice.choice(NUMBERS)), (2, TEXT), (3, self.dice.choice(OTHER_TYPES)))
+        return self.dice.weighted(
+            (4, self.dice.choice(NUMBERS)), (2, TEXT), (3, self.dice.choice(OTHER_TYPES))
+        )
 
     def values(self, dtype, shape):
         dice, values = self.dice, np.zeros(shape, dtype)
@@ -262,7 +279,9 @@ class Programmer:
             longest = dice.weighted((8, 9), (2, 200), (len(flat) < 20, 9000))
             for i in range(len(flat)):
                 length = dice.randint(0, longest)
-                flat[i] = dice.randbytes(length // 2).hex().encode() if is_text else np.arange(length, dtype="<i4")
+                flat[i] = (
+                    dice.randbytes(length // 2).hex().encode() if is_text else np.arange(length, dtype="<i4")
+                )
         else:
             numbers = dice.numpy.integers(2 if h5py.check_enum_dtype(dtype) else 100, size=shape)
             values[...] = np.asarray(numbers).astype(dtype)
@@ -280,7 +299,11 @@ class Programmer:
 
     def make_group(self):
         path, tracks_order = self.new_path(), self.dice.chance(0.3)
-        self.do("make_group", self.new_path(path) if not tracks_order and self.dice.chance(0.2) else path, tracks_order)
+        self.do(
+            "make_group",
+            self.new_path(path) if not tracks_order and self.dice.chance(0.2) else path,
+            tracks_order,
+        )
 
     def make_datatype(self):
         self.do("make_datatype", self.new_path(), self.dtype())
@@ -299,8 +322,12 @@ class Programmer:
         settings = {"track_order": dice.chance(0.2)}
         if rank and dice.chance(0.65):
             least = 1 if most < 1000 else 8
-            settings["chunks"] = tuple(dice.randint(max(n // least * (least > 1), 1), dice.choice([n // least or 1, n]))
-                                       if dice.chance(0.7) else max(n // 20, 1) for n in shape)
+            settings["chunks"] = tuple(
+                dice.randint(max(n // least * (least > 1), 1), dice.choice([n // least or 1, n]))
+                if dice.chance(0.7)
+                else max(n // 20, 1)
+                for n in shape
+            )
             settings["maxshape"] = tuple(dice.weighted((3, None), (1, n), (1, 2 * n)) for n in shape)
             if dice.chance(0.5) and not dtype.hasobject:
                 settings.update(compression="gzip", compression_opts=1, shuffle=dice.chance(0.5),
@@ -315,8 +342,13 @@ class Programmer:
 
     def make_link(self, group=None):
         path, target = self.new_path(group), self.some_path() or b"/"
-        self.do(*self.dice.weighted((3, ("make_hard_link", path, target)), (2, ("make_soft_link", path, "/nowhere")),
-                                    (1, ("make_external_link", path, "absent.h5", "/data"))))
+        self.do(
+            *self.dice.weighted(
+                (3, ("make_hard_link", path, target)),
+                (2, ("make_soft_link", path, "/nowhere")),
+                (1, ("make_external_link", path, "absent.h5", "/data")),
+            )
+        )
 
     def make_many_links(self):
         group = self.some_group()
@@ -362,8 +394,12 @@ class Programmer:
     def resize(self):
         path, dataset = self.some_dataset(is_chunked=True)
         if path:
-            shape = tuple(self.dice.choice([n, self.dice.randint(0, min(n + n // 2 + 3, most or MOST_ELEMENTS))])
-                          if most != 0 else 0 for n, most in zip(dataset.shape, dataset.maxshape))
+            shape = tuple(
+                self.dice.choice([n, self.dice.randint(0, min(n + n // 2 + 3, most or MOST_ELEMENTS))])
+                if most != 0
+                else 0
+                for n, most in zip(dataset.shape, dataset.maxshape)
+            )
             if math.prod(shape) <= MOST_ELEMENTS:
                 self.do("resize", path, shape)
 
@@ -371,7 +407,9 @@ class Programmer:
         path, dataset = self.some_dataset(is_chunked=True)
         if path and dataset.maxshape[0] is None and 0 < math.prod(dataset.shape[1:]) < 1000:
             for _ in range(self.dice.choice([1, 3, 20])):
-                self.do("append", path, self.values(dataset.dtype, (self.dice.randint(1, 5), *dataset.shape[1:])))
+                self.do(
+                    "append", path, self.values(dataset.dtype, (self.dice.randint(1, 5), *dataset.shape[1:]))
+                )
                 if self.dice.chance(0.15):
                     self.do("flush")
 

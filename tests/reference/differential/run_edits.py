@@ -1,12 +1,11 @@
 """Play seeded random programs of edits through h5quill_edit.h and through h5py, and compare the two files.
 
-A program starts from no file, from a random one, or from a conformance file, and libhdf5 takes some of the turns
-on our file too. With --kills, libhdf5 also opens what a kill would leave after each of our writes.
+A program starts from no file, from a random one, or from a conformance file, and libhdf5 takes some of the
+turns on our file too. With --kills, libhdf5 also opens what a kill would leave after each of our writes.
 Run it with the Python that stands beside h5dump 2.2.0, as `make differential` does."""
 import argparse
 import contextlib
 import multiprocessing
-import os
 import shutil
 import sys
 import tempfile
@@ -57,7 +56,9 @@ class Trial:
         kind = dice.weighted((2, "new"), (2, "random"), (3 * bool(self.outside_files), "outside"))
         if kind == "new":
             h5py.File(TWIN, "w", libver=("v108", "latest")).close()
-            layout = dice.weighted((4, {}), (1, {"user_block": 512}), (1, {"page_size": dice.choice([512, 4096])}))
+            layout = dice.weighted(
+                (4, {}), (1, {"user_block": 512}), (1, {"page_size": dice.choice([512, 4096])})
+            )
             CEditor(self.library, OURS, no_sync=True, **layout).close()
             return
         if kind == "random":
@@ -69,7 +70,11 @@ class Trial:
     def judges(self):
         """Those that are content with the twin. Old h5dump cannot read all that is new, nor the reverse."""
         check = [self.arguments.build / "h5quill", "check", "--no-external"]
-        return [command for command in (check, [H5DUMP, "-H"], [H5DUMP_1_10, "-H"]) if not complaint(*command, TWIN)]
+        return [
+            command
+            for command in (check, [H5DUMP, "-H"], [H5DUMP_1_10, "-H"])
+            if not complaint(*command, TWIN)
+        ]
 
     def take_turn(self, turn, judges):
         dice = self.dice
@@ -115,8 +120,12 @@ class Trial:
         try:
             self.run()
         except Exception as fault:
-            if self.is_ours.value or os.environ.get("VERBOSE"):
-                print(f"seed {self.seed}, from {self.origin}:", *traceback.format_exception_only(fault), flush=True)
+            if self.is_ours.value:
+                print(
+                    f"seed {self.seed}, from {self.origin}:",
+                    *traceback.format_exception_only(fault),
+                    flush=True,
+                )
             sys.exit(1)
 
     def outcome(self):

@@ -34,9 +34,15 @@ def try_cp(program, original, copy):
         if judge.is_sound(program, original):
             judge.expect_sound(program, copy, "of the copy")
             judge.expect_no_difference(program, original, copy)
-        readers = [dump for dump in (judge.NEW_H5DUMP, judge.OLD_H5DUMP) if judge.compare_dumps(dump, original, copy)]
-        return ["copied", *(f"read by {dump}" for dump in readers)] + ["ncdump"] * judge.compare_ncdumps(original, copy)
-    if done.returncode != 1 or (judge.is_sound(program, original) and judge.printed(judge.NEW_H5DUMP, original)):
+        readers = [
+            dump for dump in (judge.NEW_H5DUMP, judge.OLD_H5DUMP) if judge.compare_dumps(dump, original, copy)
+        ]
+        return ["copied", *(f"read by {dump}" for dump in readers)] + ["ncdump"] * judge.compare_ncdumps(
+            original, copy
+        )
+    if done.returncode != 1 or (
+        judge.is_sound(program, original) and judge.printed(judge.NEW_H5DUMP, original)
+    ):
         raise judge.Verdict(f"a sound file is refused, with {done.returncode}: {done.stderr}")
     return ["refused, as h5dump or check refuses the original"]
 

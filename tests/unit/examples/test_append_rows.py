@@ -61,8 +61,10 @@ class AppendRows(unittest.TestCase):
         self.assertRaises(BlockingIOError, h5py.File, self.name, "r+")
 
     def test_a_file_whose_writer_died_loses_its_open_flag(self):
-        dying = ("import h5py, os, sys; f = h5py.File(sys.argv[1], 'w', libver='latest');"
-                 "f.create_dataset('readings', data=[[0., 0, 0]], maxshape=(None, 3)); f.flush(); os._exit(0)")
+        dying = (
+            "import h5py, os, sys; f = h5py.File(sys.argv[1], 'w', libver='latest');"
+            "f.create_dataset('readings', data=[[0., 0, 0]], maxshape=(None, 3)); f.flush(); os._exit(0)"
+        )
         subprocess.run([sys.executable, "-c", dying, self.name], check=True)
         self.assertRaises(OSError, rows_in, self.name)
         self.assertEqual(self.append(1, 3).returncode, 0)

@@ -64,7 +64,7 @@ void fail_side(differ *d, int side, const char *path, const h5q_error *error);
 
 /* match.c */
 /* Whether the path is one of these, or below one. */
-bool is_excluded(const h5q_vector *exclusions, const char *path);
+bool is_excluded_path(const h5q_vector *exclusions, const char *path);
 /* Compare the objects or links at these absolute paths, and all below them. */
 void diff_paths(differ *d, const char *const paths[2]);
 

@@ -30,7 +30,7 @@ typedef struct {
     bool has_dangling_link;
 } inventory;
 
-bool is_excluded(const h5q_vector *exclusions, const char *path) {
+bool is_excluded_path(const h5q_vector *exclusions, const char *path) {
     for (size_t i = 0; i < exclusions->count; i++) {
         const char *excluded = ((const char **)exclusions->items)[i];
         size_t length = strlen(excluded);
@@ -56,7 +56,7 @@ typedef struct {
 } inventory_walk;
 
 static void add_entry(inventory *side, const char *path, h5q_file *file, uint64_t address) {
-    if (is_excluded(&side->settings->excluded_paths, path + side->prefix_length)) return;
+    if (is_excluded_path(&side->settings->excluded_paths, path + side->prefix_length)) return;
     *(entry *)must_push(&side->entries, sizeof(entry)) = (entry){side->paths.size, file, address};
     h5q_text_append(&side->paths, path, strlen(path) + 1);
 }

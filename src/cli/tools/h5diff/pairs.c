@@ -130,7 +130,7 @@ static void diff_common_attributes(differ *d, h5q_list *const lists[2], const ch
 }
 
 static void diff_attribute_lists(differ *d, const h5q_object *const owners[2], const char *const paths[2]) {
-    if (is_excluded(&d->settings->excluded_attributes, paths[0])) return;
+    if (is_excluded_path(&d->settings->excluded_attributes, paths[0])) return;
     h5q_list *lists[2];
     for (int side = 0; side < 2; side++) {
         h5q_error error;
