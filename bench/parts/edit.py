@@ -12,7 +12,7 @@ BESIDE_LIBHDF5 = [("96 frames of 1 MiB, shuffle and gzip 4", "frames", 96),
                   ("10,000 rows, each flushed", "flushes", 10_000),
                   ("20,000 small datasets with three attributes", "small", 20_000)]
 GROWING = [("appends", "rows", 100_000), ("flushes", "flushes", 10_000),
-           ("links in one group", "links", 100_000), ("attributes of one object", "attributes", 100_000)]
+           ("links in one group", "links", 20_000), ("attributes of one object", "attributes", 20_000)]
 
 
 def seconds(program: Path, job: str, file: Path, count: int, *more: str) -> float:

@@ -113,7 +113,8 @@ TEST(a_group_grows_large_and_shrinks_again) {
     enum { COUNT = 6000, KEPT = 3 };
     for (int tracks = 0; tracks < 2; tracks++) {
         unlink(name);
-        edit(H5Q_CREATE_NEW, (h5q_edit_options){.root_links = {tracks, tracks}});
+        edit(H5Q_CREATE_NEW,
+             (h5q_edit_options){.root_links = {.tracks_order = tracks, .indexes_order = tracks}});
         char path[32];
         for (int i = 0; i < COUNT; i++) {
             snprintf(path, sizeof path, "member %d", i);
@@ -379,7 +380,8 @@ TEST(a_stored_chunk_is_taken_as_it_is) {
     assert_ok(h5q_write_from(from, NULL, SOURCE(NULL, values), &error));
     uint8_t bytes[256];
     h5q_chunk chunk;
-    assert_ok(h5q_read_chunk(from, DIMS(0), &chunk, bytes, sizeof bytes, &error));
+    const uint64_t start[] = {0};
+    assert_ok(h5q_read_chunk(from, start, &chunk, bytes, sizeof bytes, &error));
     assert_ok(h5q_store_chunk(to, &chunk, bytes, &error));
     h5q_close_object(from);
     h5q_close_object(to);
@@ -426,6 +428,39 @@ TEST(abandoning_gives_back_the_last_commit) {
     reopen();
     expect_number("kept", 1);
     assert_int_equal(count_links("/"), 2);
+    close_and_check();
+}
+
+TEST(abandoning_takes_back_appended_rows_and_any_number_of_new_objects) {
+    create();
+    h5q_object *log =
+        make_ints("log", (h5q_shape){.rank = 1, .dims = DIMS(0), .max_dims = DIMS(H5Q_UNLIMITED)},
+                  &(h5q_storage){.layout = H5Q_CHUNKED, .chunk_dims = DIMS(8), .fill = &(int32_t){FILL}});
+    const int32_t row[] = {7};
+    assert_ok(h5q_append(log, SOURCE(NULL, row), &error));
+    assert_ok(h5q_flush(file, &error));
+    assert_ok(h5q_append(log, SOURCE(NULL, row), &error));
+    uint8_t bytes[64];
+    h5q_chunk chunk;
+    assert_ok(h5q_read_chunk(log, DIMS(0), &chunk, bytes, sizeof bytes, &error));
+    for (int i = 0; i < 1000; i++) {
+        char path[16];
+        snprintf(path, sizeof path, "%d/x", i);
+        put_number(path, i);
+    }
+    h5q_object *read = open_object(file, "1/x"), *changed = open_object(file, "2/x");
+    assert_ok(h5q_set_string_attribute(changed, "a", "b", &error));
+    expect_number("2/x", 2);
+    assert_ok(h5q_abandon(file, &error));
+    assert_int_equal(h5q_read(read, NULL, H5Q_INT32, bytes, sizeof bytes, &error), H5Q_INVALID);
+    assert_int_equal(h5q_set_string_attribute(changed, "a", "b", &error), H5Q_INVALID);
+    h5q_close_object(read);
+    h5q_close_object(changed);
+    assert_ok(h5q_resize(log, DIMS(2), &error));
+    h5q_close_object(log);
+    reopen();
+    expect_ints("log", (int32_t[]){7, FILL}, 2);
+    assert_int_equal(count_links("/"), 1);
     close_and_check();
 }
 
@@ -528,6 +563,7 @@ int main(void) {
         cmocka_unit_test(a_stored_chunk_is_taken_as_it_is),
         cmocka_unit_test(a_virtual_dataset_shows_its_source_as_that_changes),
         cmocka_unit_test(abandoning_gives_back_the_last_commit),
+        cmocka_unit_test(abandoning_takes_back_appended_rows_and_any_number_of_new_objects),
         cmocka_unit_test(paged_files_and_user_blocks_stay_so),
         cmocka_unit_test(a_file_in_memory_becomes_an_image),
         cmocka_unit_test(every_object_that_libhdf5_wrote_can_be_changed),

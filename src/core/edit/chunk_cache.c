@@ -100,7 +100,12 @@ static bool send(h5q_editor *editor, h5q_open_chunk *chunk, bool stays, h5q_erro
                          .size = array->grid.chunk_bytes,
                          .owner = chunk};
     chunk->stays = stays;
-    if (job.pipeline.count == 0) return store_filtered(editor, &job, (h5q_span){job.bytes, job.size}, err);
+    if (job.pipeline.count == 0 && stays && h5q_store_appended_rows(editor, chunk->owner, chunk, err)) {
+        set_state(&editor->chunks, chunk, H5Q_CHUNK_STORED);
+        return true;
+    }
+    if (job.pipeline.count == 0)
+        return h5q_ok(err) && store_filtered(editor, &job, (h5q_span){job.bytes, job.size}, err);
     if (!h5q_enqueue_chunk(&editor->chunks.queue, &job, err)) return false;
     set_state(&editor->chunks, chunk, H5Q_CHUNK_QUEUED);
     return true;

@@ -10,6 +10,7 @@
 typedef struct h5q_chunk_node {
     unsigned level;
     size_t count;
+    size_t size; /* of this allocation */
     bool is_dirty;
     uint64_t left, right; /* the siblings, as they were last stored */
     uint64_t *keys;
@@ -75,12 +76,13 @@ static bool is_empty(const h5q_chunk_tree *tree) {
 
 static node *new_node(const tree_edit *e, unsigned level) {
     size_t entries_size = (e->capacity + 1) * sizeof(h5q_chunk_entry);
-    node *n =
-        h5q_alloc(sizeof *n + entries_size + (e->capacity + 2) * e->key_words * sizeof(uint64_t), e->err);
+    size_t size = sizeof(node) + entries_size + (e->capacity + 2) * e->key_words * sizeof(uint64_t);
+    node *n = h5q_alloc(size, e->err);
     if (!n) return NULL;
-    *n = (node){.level = level, .is_dirty = true, .keys = (uint64_t *)(n->entries + e->capacity + 1)};
+    *n = (node){
+        .level = level, .size = size, .is_dirty = true, .keys = (uint64_t *)(n->entries + e->capacity + 1)};
     memset(n->keys, 0, e->key_words * sizeof *n->keys);
-    e->editor->loaded_nodes++;
+    e->editor->node_bytes += size;
     return n;
 }
 
@@ -88,14 +90,14 @@ static void unload(h5q_editor *editor, h5q_chunk_entry *entry) {
     node *n = entry->node;
     if (!n) return;
     for (size_t i = 0; n->level && i < n->count; i++) unload(editor, &n->entries[i]);
+    editor->node_bytes -= n->size;
     free(n);
     entry->node = NULL;
-    editor->loaded_nodes--;
 }
 
 static void decode_entries(const tree_edit *e, const h5q_btree1_node *stored, node *n) {
     h5q_cursor c = stored->entries;
-    *n = (node){n->level, stored->children, false, stored->left, stored->right, n->keys};
+    *n = (node){n->level, stored->children, n->size, false, stored->left, stored->right, n->keys};
     for (size_t i = 0; i <= n->count; i++) {
         h5q_chunk_entry *entry = &n->entries[i];
         *entry = no_entry;

@@ -100,6 +100,7 @@ h5q_chunked *h5q_open_chunked(h5q_editor *editor, h5q_edited *object, h5q_error 
     dataset->dataset = h5q_open_edited(editor, object, err);
     if (dataset->dataset && check_is_editable(editor, &dataset->dataset->array, err)) {
         const h5q_array *array = &dataset->dataset->array;
+        dataset->kept_rows = object->is_new ? 0 : array->shape.dims[0];
         bool is_our_kind = array->layout.index == H5Q_INDEX_BTREE1;
         dataset->tree = h5q_chunk_tree_at(editor, is_our_kind ? array->layout.address : H5Q_NO_ADDRESS,
                                           array->shape.rank, array->type->size);
@@ -166,6 +167,26 @@ bool h5q_store_chunk_bytes(h5q_editor *editor, h5q_chunked *dataset, const uint6
         return true;
     h5q_release(&editor->allocator, block, H5Q_RAW_DATA);
     return false;
+}
+
+bool h5q_store_appended_rows(h5q_editor *editor, h5q_chunked *dataset, const h5q_open_chunk *chunk,
+                             h5q_error *err) {
+    const h5q_array *array = &dataset->dataset->array;
+    uint64_t rows = array->layout.chunk_dims[0], start = chunk->start[0];
+    h5q_chunk_record record;
+    if (array->type->indirect || dataset->kept_rows <= start || dataset->kept_rows - start >= rows ||
+        !h5q_find_in_chunk_tree(editor, &dataset->tree, chunk->start, &record, err) ||
+        record.address == H5Q_NO_ADDRESS || record.size != array->grid.chunk_bytes ||
+        h5q_is_fresh(&editor->allocator, record.address) ||
+        (record.address < editor->first_end && !h5q_trusts_pointers(editor)))
+        return false;
+    uint64_t row_size = record.size / rows, kept = (dataset->kept_rows - start) * row_size;
+    h5q_extent added = {h5q_offset_of(editor->space, record.address) + kept,
+                        h5q_min(array->shape.dims[0] - start, rows) * row_size - kept};
+    dataset->tree.is_unsettled = true; /* so that the reader forgets what it has cached of the chunk */
+    return h5q_mark_changed(editor, dataset->object, err) &&
+           h5q_save_old_values(&editor->undo, &editor->pages, editor->file->name, added, err) &&
+           h5q_write_raw(&editor->pages, added.offset, chunk->elements + kept, added.size, err);
 }
 
 bool h5q_release_stored_chunk(h5q_editor *editor, const h5q_array *array, const uint64_t *start,

@@ -10,6 +10,7 @@ typedef struct h5q_chunked {
     h5q_object *dataset; /* a handle of our own, since chunks are stored after the caller has closed theirs */
     h5q_chunk_tree tree;
     size_t cached, waiting; /* its chunks in the cache, and those of them that are not yet stored */
+    uint64_t kept_rows;     /* that the last commit has, if all changes since lie after them; else 0 */
     bool has_encoders;      /* as far as has been checked */
 } h5q_chunked;
 
@@ -30,6 +31,11 @@ bool h5q_replace_chunk(h5q_editor *editor, h5q_chunked *dataset, const uint64_t 
 /* The same for bytes that have yet to be written. On a failure to write them, nothing changes. */
 bool h5q_store_chunk_bytes(h5q_editor *editor, h5q_chunked *dataset, const uint64_t *start, h5q_span bytes,
                            uint32_t mask, h5q_error *err);
+
+/* If rows have only been appended to an unfiltered chunk, write just those, in place: the last commit does
+ * not reach them. False if the chunk must be stored whole, and on failure. */
+bool h5q_store_appended_rows(h5q_editor *editor, h5q_chunked *dataset, const h5q_open_chunk *chunk,
+                             h5q_error *err);
 
 /* Release a chunk's block, and the heap objects of its values. */
 bool h5q_release_stored_chunk(h5q_editor *editor, const h5q_array *array, const uint64_t *start,

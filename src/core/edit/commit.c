@@ -254,6 +254,7 @@ bool h5q_abandon_changes(h5q_editor *editor, h5q_error *err) {
     editor->has_written |= editor->is_hole_list_void && editor->pages.is_unsynced;
     editor->is_hole_list_void = false;
     h5q_drop_pages(pages);
+    h5q_forget_retired_objects(editor);
     h5q_abandon_space(&editor->allocator);
     h5q_clear(&editor->failure);
     if (!h5q_resize_medium(pages, editor->stored_size, err) ||

@@ -269,7 +269,6 @@ static bool load(h5q_editor *editor, h5q_edited *object, h5q_error *err) {
             refuse(&header, "its header has no room to grow", err);
     }
     h5q_arena_free(&arena);
-    if (!h5q_ok(err)) unload(editor, object);
     return h5q_ok(err);
 }
 
@@ -286,7 +285,12 @@ h5q_edited *h5q_load_edited(h5q_editor *editor, uint64_t address, h5q_error *err
     bool was_loaded = !object || object->is_loaded;
     if (!was_loaded) object->is_loaded = true; /* so that closing its last handle does not free it */
     h5q_drop_lock(&editor->lock);
-    if (was_loaded || load(editor, object, err)) return object;
+    if (was_loaded) return object;
+    /* A new object may have been retired. */
+    object->is_new = h5q_is_fresh(&editor->allocator, address);
+    if (load(editor, object, err) && (!object->is_new || h5q_mark_changed(editor, object, err)))
+        return object;
+    unload(editor, object);
     set_loaded(editor, object, false);
     return NULL;
 }
@@ -383,13 +387,18 @@ bool h5q_add_edited(h5q_editor *editor, h5q_edited *object, h5q_error *err) {
 
 /* ---- Forgetting ---- */
 
-void h5q_forget_edited(h5q_editor *editor, h5q_edited *object) {
-    unload(editor, object);
-    h5q_take_lock(&editor->lock);
+/* Under the lock. */
+static void mark_as_gone(h5q_editor *editor, h5q_edited *object) {
     h5q_map_remove(&editor->objects, 0, object->address);
     object->is_gone = true;
     for (h5q_object *handle = object->handles; handle; handle = handle->next_handle)
         handle->array.is_gone = true;
+}
+
+void h5q_forget_edited(h5q_editor *editor, h5q_edited *object) {
+    unload(editor, object);
+    h5q_take_lock(&editor->lock);
+    mark_as_gone(editor, object);
     h5q_drop_lock(&editor->lock);
     set_loaded(editor, object, false);
 }
@@ -397,6 +406,7 @@ void h5q_forget_edited(h5q_editor *editor, h5q_edited *object) {
 /* Take the next object off the list of changed ones. It is NULL for one that is gone. */
 static h5q_edited *take_changed(h5q_editor *editor) {
     h5q_edited *object = ((h5q_edited **)editor->changed.items)[--editor->changed.count];
+    editor->unretired = 0;
     h5q_take_lock(&editor->lock);
     bool is_gone = object->is_gone;
     object->is_changed = object->is_unsettled = false;
@@ -424,6 +434,39 @@ static void unload_objects(h5q_editor *editor, bool unloads_all) {
     }
 }
 
+bool h5q_may_retire(h5q_editor *editor, const h5q_edited *object) {
+    return object->is_new && !object->is_gone && object->link_count > 0 && !object->chunked &&
+           !object->links.dense && !object->attributes.dense && !h5q_is_open(editor, object);
+}
+
+void h5q_retire_new_objects(h5q_editor *editor) {
+    h5q_edited **changed = editor->changed.items;
+    size_t kept = editor->unretired;
+    for (size_t i = kept; i < editor->changed.count; i++) {
+        h5q_edited *object = changed[i];
+        if (!object->is_unsettled && h5q_may_retire(editor, object)) {
+            object->is_changed = false;
+            unload(editor, object);
+            set_loaded(editor, object, false);
+        } else {
+            changed[kept++] = object;
+        }
+    }
+    editor->changed.count = editor->unretired = kept;
+}
+
+void h5q_forget_retired_objects(h5q_editor *editor) {
+    uint64_t zero, address;
+    h5q_take_lock(&editor->lock);
+    for (size_t position = 0; h5q_map_next(&editor->objects, &position, &zero, &address);) {
+        h5q_edited *object = h5q_map_pointer(&editor->objects, 0, address);
+        if (object->is_loaded || !h5q_is_fresh(&editor->allocator, address)) continue;
+        mark_as_gone(editor, object);
+        position--;
+    }
+    h5q_drop_lock(&editor->lock);
+}
+
 void h5q_commit_objects(h5q_editor *editor) {
     assert(editor->unsettled.count == 0);
     bool has_changed_many = editor->changed.count > MOST_KEPT_OBJECTS;
@@ -433,6 +476,7 @@ void h5q_commit_objects(h5q_editor *editor) {
         object->is_new = object->has_gained_links = object->has_lost_links = false;
         object->committed_link_count = object->link_count;
         object->links_to_it_made = 0;
+        if (object->chunked) object->chunked->kept_rows = object->chunked->dataset->array.shape.dims[0];
         editor->commits_of_objects++;
     }
     if (!has_changed_many && editor->commits_of_objects <= MOST_KEPT_OBJECTS) return;

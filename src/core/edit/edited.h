@@ -88,6 +88,12 @@ bool h5q_is_open(h5q_editor *editor, const h5q_edited *object);
 
 /* Free its trees and heaps, written or not, and forget it. */
 void h5q_forget_edited(h5q_editor *editor, h5q_edited *object);
+/* A new object that is closed, simple and settled is "retired": the store has all of it, so its memory is
+ * freed. */
+bool h5q_may_retire(h5q_editor *editor, const h5q_edited *object);
+void h5q_retire_new_objects(h5q_editor *editor);
+/* Before the space is abandoned: those that have been opened again since are gone too. */
+void h5q_forget_retired_objects(h5q_editor *editor);
 /* After a commit, all objects are unchanged. After abandoning, they are as the store has them again. */
 void h5q_commit_objects(h5q_editor *editor);
 bool h5q_abandon_objects(h5q_editor *editor, h5q_error *err);
@@ -105,6 +111,8 @@ bool h5q_encode_first_block(h5q_editor *editor, const h5q_edited *object, h5q_sp
 bool h5q_settle_object(h5q_editor *editor, h5q_edited *object, h5q_error *err);
 /* Settle all objects and collections. */
 bool h5q_settle(h5q_editor *editor, h5q_error *err);
+/* Call it only where the caller holds no h5q_edited. */
+bool h5q_retire_if_many(h5q_editor *editor, h5q_error *err);
 /* Bring the editor's memory back within its bounds. Nothing is lost if this fails for a full disk. */
 bool h5q_trim_memory(h5q_editor *editor, h5q_error *err);
 

@@ -50,11 +50,12 @@ struct h5q_editor {
 
     h5q_map objects;           /* from an address to its h5q_edited */
     h5q_vector changed;        /* of pointers: the objects that have changed since the last commit */
+    size_t unretired;          /* the first so many of those were not fit to be retired */
     h5q_vector unsettled;      /* of pointers: those that the store lags behind */
     h5q_vector unlinked;       /* of addresses: the objects that may have to be deleted */
     h5q_map touched;           /* the addresses of all objects that this opening has changed */
     size_t commits_of_objects; /* since the unchanged ones were last unloaded */
-    size_t loaded_nodes;       /* of all trees */
+    size_t node_bytes;         /* that the nodes of all trees take in memory */
     h5q_vector siblings;       /* of h5q_sibling_change */
     h5q_chunk_cache chunks;
     h5q_open_collections collections;

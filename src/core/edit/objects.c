@@ -225,7 +225,7 @@ h5q_edited *h5q_make_edited(h5q_editor *editor, const h5q_new_object *declared, 
 static h5q_object *make_object(h5q_editor *editor, const h5q_object *group, const char *path,
                                const h5q_new_object *given, h5q_error *err) {
     h5q_link_place place;
-    if (!h5q_delete_unlinked(editor, err) ||
+    if (!h5q_delete_unlinked(editor, err) || !h5q_retire_if_many(editor, err) ||
         (path && !h5q_find_link_place(editor, group, path, &place, err)) ||
         (editor->unlinked.count == editor->unlinked.capacity &&
          !h5q_vector_grow(&editor->unlinked, sizeof(uint64_t), err)))

@@ -9,6 +9,7 @@
  * its records is in the link that leads to it. */
 typedef struct h5q_record_node {
     bool is_dirty;
+    uint32_t size; /* of this allocation */
     uint8_t *records;
     h5q_record_link children[]; /* none in a leaf */
 } node;
@@ -41,11 +42,13 @@ static size_t fewest_at(const tree_edit *e, unsigned depth) {
 static node *new_node(const tree_edit *e, unsigned depth) {
     size_t records = capacity_at(e, depth) + 1,
            links_size = depth ? (records + 1) * sizeof(h5q_record_link) : 0;
-    node *made = h5q_alloc(sizeof *made + links_size + records * e->record_size, e->err);
+    size_t size = sizeof(node) + links_size + records * e->record_size;
+    node *made = h5q_alloc(size, e->err);
     if (!made) return NULL;
     made->is_dirty = false;
     made->records = (uint8_t *)made->children + links_size;
-    e->editor->loaded_nodes++;
+    made->size = (uint32_t)size;
+    e->editor->node_bytes += size;
     return made;
 }
 
@@ -75,17 +78,17 @@ static void unload(h5q_editor *editor, h5q_record_link *link) {
     if (!link->node) return;
     for (size_t i = 0; link->stored.depth && i <= link->stored.records; i++)
         unload(editor, &link->node->children[i]);
+    editor->node_bytes -= link->node->size;
     free(link->node);
     link->node = NULL;
-    editor->loaded_nodes--;
 }
 
 /* For a node whose records and children have gone elsewhere. */
 static void discard(const tree_edit *e, const h5q_record_link *link) {
     h5q_release(&e->editor->allocator, (h5q_extent){link->stored.address, e->tree->header.node_size},
                 H5Q_METADATA);
+    e->editor->node_bytes -= link->node->size;
     free(link->node);
-    e->editor->loaded_nodes--;
 }
 
 static void recount(h5q_record_link *link) {

@@ -80,6 +80,7 @@ bool h5q_resize_chunked(h5q_editor *editor, h5q_chunked *dataset, const uint64_t
         return false;
     if (!shrinks) return h5q_set_shape(editor, dataset->object, &shape, err);
 
+    dataset->kept_rows = 0;
     if ((cuts_chunks && !h5q_check_can_encode(dataset, err)) ||
         !h5q_mark_changed(editor, dataset->object, err) || !h5q_store_chunks_of(editor, dataset->object, err))
         return false;

@@ -5,8 +5,10 @@
 #include <assert.h>
 #include <time.h>
 
-/* Trees that have more nodes in memory than this, all together, are settled and unloaded. */
-enum { MOST_LOADED_NODES = 8192 };
+enum {
+    MOST_NODE_BYTES = 40 << 20, /* trees that take more memory, all together, are settled and unloaded */
+    RETIRED_AT_ONCE = 256       /* few enough objects to stay in the core's cache */
+};
 
 bool h5q_make_fresh(h5q_editor *editor, uint64_t *address, uint64_t size, h5q_error *err) {
     if (*address != H5Q_NO_ADDRESS && h5q_is_fresh(&editor->allocator, *address)) return true;
@@ -157,8 +159,24 @@ bool h5q_settle(h5q_editor *editor, h5q_error *err) {
     return h5q_ok(err) && h5q_settle_collections(editor, err);
 }
 
+/* Large lists and chunk indexes are left for later, as they would be written again and again. */
+bool h5q_retire_if_many(h5q_editor *editor, h5q_error *err) {
+    if (editor->changed.count - editor->unretired < RETIRED_AT_ONCE) return true;
+    h5q_edited **objects = editor->unsettled.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < editor->unsettled.count; i++) {
+        if (h5q_ok(err) && h5q_may_retire(editor, objects[i]) && h5q_settle_object(editor, objects[i], err))
+            objects[i]->is_unsettled = false;
+        else
+            objects[kept++] = objects[i];
+    }
+    editor->unsettled.count = kept;
+    h5q_retire_new_objects(editor);
+    return h5q_ok(err);
+}
+
 bool h5q_trim_memory(h5q_editor *editor, h5q_error *err) {
-    if (editor->loaded_nodes > MOST_LOADED_NODES) {
+    if (editor->node_bytes > MOST_NODE_BYTES) {
         if (!h5q_settle(editor, err)) return false;
         h5q_take_lock(&editor->lock);
         uint64_t zero, address;

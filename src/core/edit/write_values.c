@@ -54,6 +54,7 @@ static bool write_chunks(const h5q_value_write *write, h5q_chunked *dataset, uns
     uint64_t length = write->array->layout.chunk_dims[d], next;
     for (uint64_t low = 0; h5q_next_coordinate(&write->map->axes[d], low, &next);
          low = h5q_add(start[d], length)) {
+        if (d == 0 && next < dataset->kept_rows) dataset->kept_rows = 0;
         start[d] = next - next % length;
         if (!write_chunks(write, dataset, d + 1, start)) return false;
     }

@@ -102,6 +102,8 @@ def elements(dataset):
 
 # Callers allocate these, and they have no `size` that would let them grow.
 FROZEN = {"h5q_error", "h5q_type", "h5q_storage", "h5q_entry", "h5q_chunk", "h5q_reference"}
+# Before the writer, only the library allocated an h5q_type, so the struct could grow.
+TYPE_MAY_GROW = not (RELEASE / "include" / "h5quill_write.h").exists()
 
 
 def fields_and_enumerators(library):
@@ -139,10 +141,19 @@ class Promises(unittest.TestCase):
     maxDiff = None
 
     def test_the_abi_only_grows(self):
-        status, report = run("abidiff", "--no-added-syms", "--leaf-changes-only",
-                             "--suppressions", Path(__file__).with_name("growth.abignore"),
-                             "--headers-dir1", RELEASE / "include", "--headers-dir2", ROOT / "include",
-                             RELEASE / "build" / "libh5quill.so", TODAY / "libh5quill.so")
+        lists = ["growth.abignore", *["before_the_writer.abignore"] * TYPE_MAY_GROW]
+        status, report = run(
+            "abidiff",
+            "--no-added-syms",
+            "--leaf-changes-only",
+            *(word for name in lists for word in ("--suppr", Path(__file__).with_name(name))),
+            "--headers-dir1",
+            RELEASE / "include",
+            "--headers-dir2",
+            ROOT / "include",
+            RELEASE / "build" / "libh5quill.so",
+            TODAY / "libh5quill.so",
+        )
         self.assertEqual(status, 0, report.decode())
 
     def test_python_keeps_its_names_and_parameters(self):
@@ -155,6 +166,7 @@ class Promises(unittest.TestCase):
         old = fields_and_enumerators(RELEASE / "build" / "libh5quill.so")
         self.assertIn(("h5q_options", "threads", "64"), old)
         self.assertEqual({name for name, field, _ in old if field == "sizeof"}, FROZEN)
+        old = {fact for fact in old if not (TYPE_MAY_GROW and fact[:2] == ("h5q_type", "sizeof"))}
         self.assertEqual(old - fields_and_enumerators(TODAY / "libh5quill.so"), set())
 
     def test_examples_run_on_todays_library_and_compile_with_todays_header(self):
