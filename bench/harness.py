@@ -1,8 +1,10 @@
 """What every part of the benchmark is given."""
 import os
+import runpy
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 
 import workloads
 from measure import Command, digest, run_into
@@ -11,6 +13,18 @@ from measure import Command, digest, run_into
 REFERENCE = Path(sys.executable).parent
 # The Python that has netCDF4, xarray, fsspec and the other peers.
 PEER_PYTHON = Path(os.environ.get("H5REF_PYTHON", Path.home() / "h5ref-python"), "bin", "python")
+
+
+def outside_workloads(name: str) -> ModuleType | None:
+    """The workloads that some targets are stated on, which lie beside the checkout."""
+    shared = Path(os.environ.get("H5QUILL_SHARED", Path(__file__).resolve().parents[2] / "shared"))
+    path = shared / "workloads" / f"{name}.py"
+    if not path.exists():
+        print(f"\nSKIPPED: the workloads of {path}, which is missing")
+        return None
+    module = ModuleType(name)
+    vars(module).update(runpy.run_path(str(path)))
+    return module
 
 
 @dataclass

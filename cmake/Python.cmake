@@ -1,7 +1,7 @@
 # The Python package. It is laid out in python/ of the build folder, which PYTHONPATH can name, and pip
 # installs it through scikit-build-core, which sets SKBUILD. Without Python's headers it is left out.
 option(H5QUILL_PYTHON_PACKAGE "Build the Python package if Python's headers are found" ON)
-if(NOT H5QUILL_PYTHON_PACKAGE OR CMAKE_CROSSCOMPILING OR H5QUILL_SANITIZE MATCHES "fuzzer|thread")
+if(NOT H5QUILL_PYTHON_PACKAGE OR CMAKE_CROSSCOMPILING OR H5QUILL_SANITIZE MATCHES "fuzzer")
   return()
 endif()
 
@@ -43,7 +43,7 @@ if(SKBUILD)
 endif()
 
 file(GLOB package_files CONFIGURE_DEPENDS RELATIVE ${package_source} ${package_source}/*.py*
-     ${package_source}/py.typed)
+     ${package_source}/py.typed ${package_source}/_stand_in)
 file(MAKE_DIRECTORY ${package_build})
 foreach(file IN LISTS package_files)
   file(CREATE_LINK ${package_source}/${file} ${package_build}/${file} SYMBOLIC)

@@ -382,6 +382,8 @@ typedef struct h5q_info {
     const h5q_type *type;       /* NULL for a group */
     const h5q_shape *shape;     /* datasets and attributes, else NULL */
     const h5q_storage *storage; /* datasets and attributes, else NULL */
+    bool tracks_attribute_order, indexes_attribute_order; /* their order of creation */
+    uint32_t modification_time;                           /* seconds since 1970; 0 if it is not recorded */
 } h5q_info;
 
 /* Open the object at `path`, following soft and external links. "/" is the root group. HDF5 forbids a

@@ -154,6 +154,12 @@ h5q_status h5q_write_chunk(h5q_writer *writer, uint64_t dataset, const h5q_chunk
  * unless the filter is optional: chunks skip an optional filter that is missing or does not help. */
 h5q_status h5q_check_encoder(const h5q_filter *filter, h5q_error *error);
 
+/* Visit the filters that a text such as "shuffle+zstd:5" spells, as `repack --compress` takes it, until
+ * `visit` returns false. Each is valid during its call. */
+h5q_status h5q_each_spelled_filter(const char *compression,
+                                   bool (*visit)(void *context, const h5q_filter *filter), void *context,
+                                   h5q_error *error);
+
 /* ---- Variable-length values and references ----
  * Their raw elements must come from these calls, or be all zeros, which is null. Such an element may then
  * be given any number of times to the same writer: in values, in a fill value or inside a sequence. */

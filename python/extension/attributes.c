@@ -4,6 +4,7 @@
 #include "dtype.h"
 #include "names.h"
 #include "read.h"
+#include "set_attribute.h"
 
 typedef struct {
     PyObject ob_base;
@@ -78,6 +79,19 @@ static PyObject *attributes_subscript(attributes *self, PyObject *key) {
     return unpin_node(self->owner, value);
 }
 
+static int attributes_assign(attributes *self, PyObject *key, PyObject *value) {
+    if (!value) return delete_attribute(self->owner, key) ? 0 : -1;
+    int is_set = set_plain_attribute(self->owner, key, value);
+    if (is_set) return is_set > 0 ? 0 : -1;
+    PyObject *result = PyObject_CallMethod((PyObject *)self, "create", "OO", key, value);
+    Py_XDECREF(result);
+    return result ? 0 : -1;
+}
+
+static PyObject *attributes_set(attributes *self, PyObject *arguments) {
+    return set_attribute(self->owner, arguments);
+}
+
 static PyObject *attributes_has(attributes *self, PyObject *key) {
     const char *name = encode_name(key);
     if (!name || !pin_node(self->owner, PyExc_ValueError)) return NULL;
@@ -104,6 +118,7 @@ static PyObject *attributes_owner(attributes *self, void *Py_UNUSED(closure)) {
 
 bool add_attributes_type(PyObject *module) {
     static PyMethodDef methods[] = {{"_has", (PyCFunction)attributes_has, METH_O, NULL},
+                                    {"_set", (PyCFunction)attributes_set, METH_VARARGS, NULL},
                                     {"_open", (PyCFunction)attributes_open, METH_O, NULL},
                                     {"_list_names", (PyCFunction)attributes_list_names, METH_NOARGS, NULL},
                                     {0}};
@@ -112,6 +127,7 @@ bool add_attributes_type(PyObject *module) {
                                   {Py_tp_dealloc, attributes_dealloc},
                                   {Py_tp_traverse, attributes_traverse},
                                   {Py_mp_subscript, attributes_subscript},
+                                  {Py_mp_ass_subscript, attributes_assign},
                                   {Py_tp_methods, methods},
                                   {Py_tp_getset, properties},
                                   {0}};

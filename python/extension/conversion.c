@@ -21,9 +21,9 @@ static bool choose_part_step(conversion *p, const h5q_part *part, const target *
 
 /* Python caches the look-up only of a name that is interned. */
 static PyObject *get_attribute(PyObject *owner, const char *name) {
-    PyObject *interned = PyUnicode_InternFromString(name);
-    PyObject *value = interned ? PyObject_GetAttr(owner, interned) : NULL;
-    Py_XDECREF(interned);
+    PyObject *key = PyUnicode_InternFromString(name);
+    PyObject *value = key ? PyObject_GetAttr(owner, key) : NULL;
+    Py_XDECREF(key);
     return value;
 }
 

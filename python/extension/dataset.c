@@ -3,6 +3,7 @@
 #include "dtype.h"
 #include "read.h"
 #include "storage.h"
+#include "write.h"
 
 /* A reader for the node's own dtype, if `dtype` is None. Its conversion is the node's, or else put in
  * `own_conversion`.
@@ -117,7 +118,7 @@ static PyObject *dataset_shape(node *n, void *Py_UNUSED(closure)) {
     if (!pin_node(n, PyExc_ValueError)) return NULL;
     const h5q_shape *shape = h5q_describe(n->object)->shape;
     PyObject *made = shape->is_null ? Py_NewRef(Py_None) : tuple_of_numbers(shape->dims, shape->rank);
-    if (!n->shape) n->shape = Py_XNewRef(made);
+    if (!n->shape && !n->file->is_under_edit) n->shape = Py_XNewRef(made);
     return unpin_node(n, made);
 }
 
@@ -128,6 +129,14 @@ bool add_dataset_type(PyObject *module) {
         {"_read_points", (PyCFunction)dataset_read_points, METH_VARARGS, NULL},
         {"_read_intact", (PyCFunction)dataset_read_intact, METH_VARARGS, NULL},
         {"_read_into", (PyCFunction)dataset_read_into, METH_VARARGS, NULL},
+        {"_write", (PyCFunction)write_to_dataset, METH_VARARGS, NULL},
+        {"_store_chunk", (PyCFunction)store_chunk, METH_VARARGS, NULL},
+        {"resize", (PyCFunction)(void (*)(void))resize_dataset, METH_VARARGS | METH_KEYWORDS,
+         "resize($self, /, size, axis=None)\n--\n\n"
+         "Give a chunked dataset another shape within its maxshape, or another length along one axis."},
+        {"append", (PyCFunction)append_to_dataset, METH_O,
+         "append($self, rows, /)\n--\n\n"
+         "Lengthen the first dimension by one row or by an array of rows, and write them there."},
         {"_read_fill", (PyCFunction)dataset_read_fill, METH_NOARGS, NULL},
         {"_selection_shape", (PyCFunction)dataset_selection_shape, METH_O, NULL},
         {"_describe_storage", (PyCFunction)describe_storage, METH_NOARGS, NULL},
@@ -141,7 +150,8 @@ bool add_dataset_type(PyObject *module) {
          .doc = "The dimensions, or None for an empty dataset."},
         {.name = "dtype", .get = (getter)node_dtype, .doc = "The NumPy type of the elements."},
         {0}};
-    static PyType_Slot slots[] = {{Py_tp_methods, methods}, {Py_tp_getset, properties}, {0}};
+    static PyType_Slot slots[] = {
+        {Py_mp_ass_subscript, assign_to_dataset}, {Py_tp_methods, methods}, {Py_tp_getset, properties}, {0}};
     static PyType_Spec spec = {.name = "h5quill._core.DatasetNode",
                                .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
                                .slots = slots};

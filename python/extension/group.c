@@ -1,5 +1,7 @@
 #include "group.h"
 
+#include "create.h"
+#include "links.h"
 #include "names.h"
 #include "visit.h"
 
@@ -169,6 +171,12 @@ bool add_group_type(PyObject *module) {
         {"_open_reference", (PyCFunction)group_open_reference, METH_VARARGS, NULL},
         {"_find_link", (PyCFunction)group_find_link, METH_O, NULL},
         {"_list_names", (PyCFunction)group_list_names, METH_NOARGS, NULL},
+        {"_make", (PyCFunction)make_object, METH_VARARGS, NULL},
+        {"_make_plain", (PyCFunction)make_plain_dataset, METH_VARARGS, NULL},
+        {"_make_link", (PyCFunction)make_link, METH_VARARGS, NULL},
+        {"_move", (PyCFunction)move_link, METH_VARARGS, NULL},
+        {"_unlink", (PyCFunction)remove_link, METH_O, NULL},
+        {"_copy", (PyCFunction)copy_object, METH_VARARGS, NULL},
         {"_visit", (PyCFunction)visit_group, METH_VARARGS, NULL},
         {0}};
     static PyType_Slot slots[] = {{Py_mp_subscript, group_subscript}, {Py_tp_methods, methods}, {0}};

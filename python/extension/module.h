@@ -28,11 +28,19 @@
     F(shared_dtype)                                                                                          \
     F(item_dtypes)                                                                                           \
     F(resolve_axis)                                                                                          \
+    F(ConversionError)                                                                                       \
+    F(read_only_error)                                                                                       \
+    F(sequence_items)                                                                                        \
+    F(ndarray)                                                                                               \
+    F(asarray)                                                                                               \
     F(empty)                                                                                                 \
     F(zeros)
 
 #define DECLARE_HOOK(name) PyObject *name;
 extern struct hooks { HOOKS(DECLARE_HOOK) } hooks;
+
+/* The names that are looked up often. Python caches the look-up only of one that is interned. */
+extern struct interned { PyObject *copy, *dtype, *metadata; } interned;
 
 /* Make a type and add it to the module. `base` may be NULL. The result is never released. */
 PyTypeObject *add_type(PyObject *module, PyType_Spec *spec, PyTypeObject *base);
@@ -46,7 +54,19 @@ PyObject *decode_name(const char *name);
 /* The bytes of a name that is str or bytes. They last as long as `name`. */
 const char *encode_name(PyObject *name);
 
+/* The same for a name that is to be stored or changed, which a NUL must not cut short. */
+const char *encode_new_name(PyObject *name);
+
 PyObject *tuple_of_numbers(const uint64_t *numbers, size_t count);
+
+/* One length or coordinate, and a sequence of at most H5Q_MAX_RANK. */
+bool parse_number(PyObject *given, uint64_t *number);
+bool parse_numbers(PyObject *given, uint64_t *numbers, unsigned *count);
+
+/* The result of a method that returns nothing. */
+static inline PyObject *none_if(bool has_succeeded) {
+    return has_succeeded ? Py_NewRef(Py_None) : NULL;
+}
 
 /* Append `item`, which may be NULL after a failure, and release it. */
 bool append_new(PyObject *list, PyObject *item);

@@ -4,6 +4,7 @@
 #include "conversion.h"
 #include "core/base/lock.h"
 #include "dtype.h"
+#include "value_type.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -34,9 +35,10 @@ bool pin_node(node *n, PyObject *if_closed) {
 }
 
 PyObject *unpin_node(node *n, PyObject *result) {
-    if (!issue_warnings(n->file, n->path)) Py_CLEAR(result);
+    issue_warnings(n->file, n->path);
     if (n->pins) n->pins--;
     unpin_file(n->file);
+    if (PyErr_Occurred()) Py_CLEAR(result);
     return result;
 }
 
@@ -47,7 +49,7 @@ static void set_identity(node *n) {
     const h5q_info *info = h5q_describe(n->object);
     const h5q_file_info *holder = h5q_describe_file(info->file);
     bool is_on_disk = holder->device != 0;
-    n->identity[0] = is_on_disk ? holder->device : (uintptr_t)n->file;
+    n->identity[0] = is_on_disk ? holder->device : (uintptr_t)n->file->host;
     n->identity[1] = is_on_disk ? holder->inode : holder->number;
     n->identity[2] = info->address;
 }
@@ -221,6 +223,19 @@ static PyObject *node_base_dtype(node *n, void *Py_UNUSED(closure)) {
     return unpin_node(n, is_enum ? dtype_of(type->base) : PyErr_Format(PyExc_TypeError, "Not an enum"));
 }
 
+static PyObject *node_spell_type(node *n, PyObject *Py_UNUSED(arguments)) {
+    if (!pin_node(n, PyExc_ValueError)) return NULL;
+    const h5q_type *type = h5q_describe(n->object)->type;
+    return unpin_node(n, type ? spell_type(type) : PyErr_Format(PyExc_TypeError, "A group has no datatype"));
+}
+
+static PyObject *node_tracking(node *n, void *Py_UNUSED(closure)) {
+    if (!pin_node(n, PyExc_ValueError)) return NULL;
+    const h5q_info *info = h5q_describe(n->object);
+    return unpin_node(n, Py_BuildValue("iiI", info->tracks_attribute_order, info->indexes_attribute_order,
+                                       info->modification_time));
+}
+
 static PyObject *node_attrs(node *n, void *Py_UNUSED(closure)) {
     return new_attributes(n);
 }
@@ -276,6 +291,7 @@ bool add_node_type(PyObject *module) {
     static PyMethodDef methods[] = {
         {"_bind", (PyCFunction)node_bind, METH_O, NULL},
         {"_bind_root", (PyCFunction)node_bind_root, METH_O, NULL},
+        {"_spell_type", (PyCFunction)node_spell_type, METH_NOARGS, NULL},
         {"_reload", (PyCFunction)node_reload, METH_NOARGS, NULL},
         {"_list_holding_files", (PyCFunction)node_list_holding_files, METH_NOARGS, NULL},
         {"_describe_file", (PyCFunction)node_describe_file, METH_NOARGS, NULL},
@@ -285,6 +301,7 @@ bool add_node_type(PyObject *module) {
         {.name = "attrs", .get = (getter)node_attrs, .doc = "The object's attributes, as a mapping."},
         {.name = "_dtype", .get = (getter)node_dtype},
         {.name = "_base_dtype", .get = (getter)node_base_dtype},
+        {.name = "_tracking", .get = (getter)node_tracking},
         {.name = "_is_open", .get = (getter)node_is_open},
         {.name = "_identity", .get = (getter)node_identity},
         {.name = "_open_file", .get = (getter)node_open_file},

@@ -1,7 +1,9 @@
 #include "open_file.h"
 
+#include "edited_file.h"
 #include "node.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 
@@ -26,8 +28,21 @@ void *raise_error(const open_file *file, const char *path, const h5q_error *erro
     return NULL;
 }
 
+void raise_system_error(const h5q_error *error, PyObject *message) {
+    int number = error->system_error;
+    if (!number && error->cause == H5Q_CAUSE_NAME_TAKEN) number = EEXIST;
+    if (!number && error->code == H5Q_NOT_FOUND) number = ENOENT;
+    if (!number || error->code == H5Q_NOMEM) {
+        PyErr_SetObject(error->code == H5Q_NOMEM ? PyExc_MemoryError : PyExc_OSError, message);
+        return;
+    }
+    PyObject *exception = PyObject_CallFunction(PyExc_OSError, "iO", number, message);
+    if (exception) PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
+    Py_XDECREF(exception);
+}
+
 bool issue_warnings(open_file *file, const char *path) {
-    warning *first = take_warnings(&file->warnings);
+    warning *first = take_warnings(&file->host->warnings);
     for (const warning *w = first; w && !PyErr_Occurred(); w = w->next) {
         /* Another thread may have been reading another object. */
         bool is_ours = file->pins == 1 || pthread_equal(w->thread, pthread_self());
@@ -45,10 +60,19 @@ static void release_file(open_file *file) {
     while (file->nodes) close_node(file->nodes);
     h5q_close_heap(file->spare_heap);
     file->spare_heap = NULL;
+    if (file->is_under_edit && file->handle) {
+        /* The commit gives up the GIL, and no other thread may release the file meanwhile. */
+        file->pins++;
+        release_edited_handle(file);
+        file->pins--;
+    }
     h5q_close(file->handle);
     file->handle = NULL;
     free_warnings(take_warnings(&file->warnings));
     Py_CLEAR(file->source);
+    open_file *host = file->host;
+    file->host = file;
+    if (host != file) Py_DECREF((PyObject *)host);
 }
 
 bool pin_file(open_file *file, PyObject *if_closed) {
@@ -66,20 +90,29 @@ void unpin_file(open_file *file) {
 
 static PyObject *open_file_close(open_file *file, PyObject *Py_UNUSED(arguments)) {
     file->is_closed = true;
+    /* The last pin or opening closes the file, but the caller must learn now whether their changes are safe.
+     */
+    if (file->handle && file->may_write && is_edited_here(file) && (file->pins || file->host->openings > 1))
+        return flush_file(file, NULL);
     if (!file->pins) release_file(file);
-    return Py_NewRef(Py_None);
+    return none_if(!PyErr_Occurred());
 }
 
 static int open_file_traverse(open_file *file, visitproc visit, void *arg) {
     Py_VISIT(Py_TYPE((PyObject *)file));
-    Py_VISIT(file->source);
+    /* A file-like object must not be taken for garbage before the last commit has been written to it. */
+    if (!file->is_under_edit) Py_VISIT(file->source);
     Py_VISIT(file->origin);
     return 0;
 }
 
 static void open_file_dealloc(open_file *file) {
     PyObject_GC_UnTrack(file);
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
     release_file(file);
+    if (PyErr_Occurred()) PyErr_WriteUnraisable(NULL);
+    PyErr_Restore(type, value, traceback);
     Py_CLEAR(file->origin);
     free_instance((PyObject *)file);
 }
@@ -115,14 +148,22 @@ static bool open_source(open_file *file, uint64_t size, h5q_options *options) {
     return false;
 }
 
-static PyObject *open_file_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords)) {
-    PyObject *source, *given, *origin;
-    unsigned long long size;
-    if (!PyArg_ParseTuple(arguments, "OKO!O", &source, &size, &PyDict_Type, &given, &origin)) return NULL;
-    open_file *file = (open_file *)PyType_GenericAlloc(type, 0);
+open_file *new_open_file(PyObject *source, PyObject *origin) {
+    open_file *file = (open_file *)PyType_GenericAlloc(open_file_type, 0);
     if (!file) return NULL;
     file->source = Py_NewRef(source);
     file->origin = Py_NewRef(origin);
+    file->host = file;
+    return file;
+}
+
+static PyObject *open_file_new(PyTypeObject *Py_UNUSED(type), PyObject *arguments,
+                               PyObject *Py_UNUSED(keywords)) {
+    PyObject *source, *given, *origin;
+    unsigned long long size;
+    if (!PyArg_ParseTuple(arguments, "OKO!O", &source, &size, &PyDict_Type, &given, &origin)) return NULL;
+    open_file *file = new_open_file(source, origin);
+    if (!file) return NULL;
     h5q_options options;
     if (parse_options(given, &file->warnings, &options) && open_source(file, size, &options))
         return (PyObject *)file;
@@ -147,12 +188,22 @@ static PyObject *open_file_origin(open_file *file, void *Py_UNUSED(closure)) {
     return Py_NewRef(file->origin);
 }
 
+static PyObject *open_file_changes(open_file *file, void *Py_UNUSED(closure)) {
+    return PyLong_FromUnsignedLongLong(file->host->changes);
+}
+
 bool add_open_file_type(PyObject *module) {
     static PyMethodDef methods[] = {
         {"close", (PyCFunction)open_file_close, METH_NOARGS, NULL},
+        {"share", (PyCFunction)share_file, METH_VARARGS, NULL},
+        {"flush", (PyCFunction)flush_file, METH_NOARGS, NULL},
+        {"abandon", (PyCFunction)abandon_changes, METH_NOARGS, NULL},
+        {"image", (PyCFunction)copy_file_image, METH_NOARGS, NULL},
         {"take_warnings", (PyCFunction)open_file_take_warnings, METH_NOARGS, NULL},
         {0}};
-    static PyGetSetDef properties[] = {{.name = "origin", .get = (getter)open_file_origin}, {0}};
+    static PyGetSetDef properties[] = {{.name = "origin", .get = (getter)open_file_origin},
+                                       {.name = "changes", .get = (getter)open_file_changes},
+                                       {0}};
     static PyType_Slot slots[] = {{Py_tp_new, open_file_new},           {Py_tp_dealloc, open_file_dealloc},
                                   {Py_tp_traverse, open_file_traverse}, {Py_tp_methods, methods},
                                   {Py_tp_getset, properties},           {0}};

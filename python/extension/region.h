@@ -7,4 +7,7 @@
 /* A tuple of the kind, the rank, and as bytes the 64-bit numbers of its ranges, points or blocks. */
 PyObject *describe_region(const h5q_region *region);
 
+/* The reverse. The region points into `given`. */
+bool parse_region(PyObject *given, h5q_region *region);
+
 #endif

@@ -5,11 +5,11 @@
 
 #include <string.h>
 
-static PyObject *describe_filter(const h5q_filter *filter) {
+PyObject *describe_filter(const h5q_filter *filter) {
     PyObject *values = PyList_New(0);
     for (size_t i = 0; values && i < filter->value_count; i++)
         if (!append_new(values, PyLong_FromUnsignedLong(filter->values[i]))) Py_CLEAR(values);
-    return Py_BuildValue("IiNy", filter->id, filter->optional, values, filter->name);
+    return Py_BuildValue("IiNy", filter->id, filter->optional, values, filter->name ? filter->name : "");
 }
 
 static PyObject *list_filters(const h5q_storage *storage) {

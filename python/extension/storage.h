@@ -10,4 +10,7 @@ PyObject *list_mappings(node *n, PyObject *no_arguments);
 PyObject *list_chunks(node *n, PyObject *no_arguments);
 PyObject *find_chunk(node *n, PyObject *arguments);
 
+/* Its number, whether it is optional, its values and its name. */
+PyObject *describe_filter(const h5q_filter *filter);
+
 #endif

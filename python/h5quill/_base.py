@@ -1,14 +1,16 @@
 """What groups, datasets and datatypes have in common."""
 from __future__ import annotations
 
-import io
+import math
+import os
 import posixpath
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _core
+from ._errors import FileWarning as FileWarning
 from ._ids import ObjectID
 from ._references import Reference, RegionProxy
 
@@ -16,15 +18,8 @@ if TYPE_CHECKING:
     from ._file import File
     from ._group import Group
 
-
-class FileWarning(UserWarning):
-    """The file can be read, but something in it is in doubt."""
-
-
-def refuse_writing(*arguments: Any, **options: Any) -> NoReturn:
-    """Not available, as h5quill only reads."""
-    # This class is both an OSError and a ValueError, which h5py raises for a file that is open for reading.
-    raise io.UnsupportedOperation("h5quill only reads HDF5 files; use h5py to write or change one")
+_SIGNATURE = b"\x89HDF\r\n\x1a\n"
+_SMALLEST_USER_BLOCK = 512
 
 
 class Empty:
@@ -41,6 +36,14 @@ class Empty:
 
     def __repr__(self) -> str:
         return f"Empty(dtype={self.dtype!r})"
+
+
+def is_empty_dataspace(obj: Any) -> bool:
+    """Whether the `id` is that of a dataset or an attribute with a null dataspace."""
+    return obj.shape is None
+
+
+product = math.prod
 
 
 class FileInfo(NamedTuple):
@@ -77,10 +80,14 @@ class HLObject(_core.Node):
         return ObjectID(self)
 
     @property
+    def _id(self) -> ObjectID:
+        return self.id
+
+    @property
     def file(self) -> File:
         """The file that holds the object."""
         from ._file import File
-        return File(self.id)
+        return File(ObjectID(self))
 
     @property
     def parent(self) -> Group:
@@ -97,7 +104,7 @@ class HLObject(_core.Node):
 
     @property
     def regionref(self) -> RegionProxy:
-        """Tells the shapes of region references."""
+        """`regionref[index]` makes a reference to a part of a dataset. It also tells the shapes of those."""
         return RegionProxy(self)
 
     @property
@@ -136,3 +143,16 @@ class HLObject(_core.Node):
     def __reduce__(self) -> tuple[Any, ...]:
         from ._pickling import reduce_object
         return reduce_object(self)
+
+
+def is_hdf5(fname: str | bytes | os.PathLike[Any]) -> bool:
+    """Whether a local file has HDF5's signature, at its start or after a user block."""
+    if not os.path.isfile(fname):
+        return False
+    with open(fname, "rb") as file:
+        offset = 0
+        while found := os.pread(file.fileno(), len(_SIGNATURE), offset):
+            if found == _SIGNATURE:
+                return True
+            offset = max(2 * offset, _SMALLEST_USER_BLOCK)
+    return False

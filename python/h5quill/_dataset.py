@@ -7,21 +7,24 @@ import posixpath
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _core
-from ._base import Empty, FileWarning, HLObject, refuse_writing
+from ._base import Empty, FileWarning, HLObject
 from ._chunk_slices import chunk_slices
-from ._dimensions import DimensionManager, is_scale
+from ._dimensions import DimensionManager, is_scale, make_scale
 from ._dtypes import check_string_dtype
+from ._editing import flush
 from ._ids import DatasetID, ObjectID
 from ._indexing import cross_lists, is_basic, numpy_index
 from ._references import RegionReference
 from ._spaces import UNLIMITED, SpaceID
 from ._storage import VIRTUAL, Storage, VDSmap
+from ._values import Values, as_fields, as_values
 from ._views import AsStrView, AsTypeView, FieldsView, check_may_copy, decode_strings
 
 _COMPRESSORS = ("gzip", "lzf", "szip")
@@ -30,7 +33,7 @@ _SECONDS_BETWEEN_RELOADS = 0.001
 
 
 class Dataset(_core.DatasetNode, HLObject):
-    """An array in a file. Indexing reads from it.
+    """An array in a file. Indexing reads from it, and assigning to an index writes to it.
 
     An index has, for each dimension, an integer, a slice, a list, a mask or a MultiBlockSlice. Lists in
     several dimensions are written with `numpy.ix_`. An index may also name fields, or be a mask of the whole
@@ -40,6 +43,7 @@ class Dataset(_core.DatasetNode, HLObject):
     # The extension makes datasets without calling __init__, so these defaults are class attributes.
     _known_storage: Storage | None = None
     _known_chunks: NDArray[np.uint64] | None = None
+    _known_changes = 0  # the file's count of changes, when those two were found
 
     def __init__(self, bind: ObjectID, *, readonly: bool = True) -> None:
         super().__init__(bind)
@@ -89,24 +93,34 @@ class Dataset(_core.DatasetNode, HLObject):
 
     def refresh(self) -> None:
         """See what a writer has added, if opened with `swmr=True`. It waits for other threads' reads."""
-        while not self._reload():
+        while not self._open_file.origin.editing and not self._reload():
             time.sleep(_SECONDS_BETWEEN_RELOADS)
         self._known_storage = self._known_chunks = None
 
     # ---- Storage ----
 
+    def _forget_if_changed(self) -> None:
+        changes = self._open_file.changes
+        if changes != self._known_changes:
+            self._known_storage = self._known_chunks = None
+            self._known_changes = changes
+
     @property
     def _storage(self) -> Storage:
-        if self._known_storage is None:
-            self._known_storage = Storage(*self._describe_storage())
-        return self._known_storage
+        self._forget_if_changed()
+        storage = self._known_storage = self._known_storage or Storage(*self._describe_storage())
+        return storage
 
     @property
     def _chunk_table(self) -> NDArray[np.uint64]:
         """A row for each chunk: its filter mask, offset and size, and its first coordinates."""
-        if self._known_chunks is None:
-            self._known_chunks = np.frombuffer(self._list_chunks(), np.uint64).reshape(-1, 3 + self.ndim)
-        return self._known_chunks
+        self._forget_if_changed()
+        table = self._known_chunks
+        if table is None:
+            table = self._known_chunks = np.frombuffer(self._list_chunks(), np.uint64).reshape(
+                -1, 3 + self.ndim
+            )
+        return table
 
     @property
     def _filters(self) -> dict[str, Any]:
@@ -186,6 +200,11 @@ class Dataset(_core.DatasetNode, HLObject):
 
     # ---- Reading ----
 
+    @property
+    def _fast_reader(self) -> SimpleNamespace:
+        """h5py has this shortcut past its own indexing, and some programs use it. Ours needs none."""
+        return SimpleNamespace(read=self.__getitem__)
+
     def _read_any(self, key: Any, dtype: np.dtype[Any] | None) -> Any:
         """Read as `dtype`, if given. The extension calls this for a key of more than integers and slices."""
         items = key if isinstance(key, tuple) else (key,)
@@ -204,31 +223,37 @@ class Dataset(_core.DatasetNode, HLObject):
 
         return self._read_selection(items, dtype, self._read, self._read_points)
 
-    def _read_selection(self, items: tuple[Any, ...], dtype: Any, read_axes: Callable[[Any, Any], Any],
-                        read_points: Callable[[bytes, Any], Any]) -> Any:
-        """Read what an index without field names selects, with one of the two functions."""
+    def _locate(self, items: tuple[Any, ...]) -> tuple[tuple[Any, ...] | bytes, list[int]]:
+        """What an index without field names selects: an item for each dimension, or the coordinates of points.
+
+        The second result is the axes that NumPy puts first, if it transposes.
+        """
         only = items[0] if len(items) == 1 else None
         if isinstance(only, np.ndarray) and only.dtype.kind == "b" and only.ndim > 1:
             if only.shape != self.shape:
                 raise TypeError("Boolean indexing array has incompatible shape")
-            return read_points(np.argwhere(only).astype(np.uint64).tobytes(), dtype)
+            return np.argwhere(only).astype(np.uint64).tobytes(), []
         if not isinstance(only, RegionReference):
-            items, leading_axes = cross_lists(items, self.ndim)
-            values = read_axes(items, dtype)
-            if leading_axes:
-                return values.transpose(*leading_axes, *sorted(set(range(values.ndim)) - set(leading_axes)))
-            return values
-
+            return cross_lists(items, self.ndim)
         if not only or self.file[only] != self:
             raise ValueError("Region reference must point to this dataset")
-        space = only._space(self.shape)
-        if self.shape == () and space.get_select_npoints() == 0:
+        index = only._space(self.shape).as_index()
+        return index if isinstance(index, tuple) else index.tobytes(), []
+
+    def _read_selection(self, items: tuple[Any, ...], dtype: Any, read_axes: Callable[[Any, Any], Any],
+                        read_points: Callable[[bytes, Any], Any]) -> Any:
+        """Read what an index without field names selects, with one of the two functions."""
+        place, leading_axes = self._locate(items)
+        space = (
+            items[0]._space(self.shape) if len(items) == 1 and isinstance(items[0], RegionReference) else None
+        )
+        if space and self.shape == () and space.get_select_npoints() == 0:
             return Empty(self.dtype)
-        index = space.as_index()
-        if isinstance(index, tuple):
-            return read_axes(index, dtype)
-        values = read_points(index.tobytes(), dtype)
-        return values.reshape((*(space.selected_shape() or ()), *values.shape[1:]))
+        if isinstance(place, tuple):
+            values = read_axes(place, dtype)
+            return values.transpose(_numpy_order(leading_axes, values.ndim)) if leading_axes else values
+        values = read_points(place, dtype)
+        return values.reshape((*(space.selected_shape() or ()), *values.shape[1:])) if space else values
 
     def read_intact(self, index: Any = ...) -> np.ma.MaskedArray[Any, Any]:
         """Read `self[index]` from a damaged dataset, as a masked array in which what is lost is masked.
@@ -343,16 +368,70 @@ class Dataset(_core.DatasetNode, HLObject):
         except ValueError:
             raise TypeError(f"Can't broadcast {np.shape(values)} -> {np.shape(target)}") from None
 
+    # ---- Writing ----
+
+    def _write_any(self, key: Any, data: Any) -> None:
+        """The extension calls this for all but plain numbers under a key of integers and slices."""
+        if self.shape is None:
+            raise TypeError("An empty dataset has no elements to write")
+        items = key if isinstance(key, tuple) else (key,)
+        names = [item for item in items if isinstance(item, str)]
+        if names:
+            items = tuple(item for item in items if not isinstance(item, str))
+        values = as_fields(data, self.dtype, names) if names else as_values(data, self.dtype)
+        place, leading_axes = self._locate(items)
+        shape = (len(place) // 8 // self.ndim,) if isinstance(place, bytes) else self._selection_shape(place)
+        if leading_axes:
+            values = _transposed_back(values, shape, leading_axes)
+        elif isinstance(place, bytes) and math.prod(values.shape) == shape[0]:
+            shape = values.shape
+        if 0 not in shape or values.array.size:
+            values = values.broadcast(shape)
+        self._write(place, values.packed())
+
+    def _prepare_rows(self, rows: Any) -> Any:
+        """The extension calls this to append anything but plain numbers."""
+        if self.chunks is None:
+            raise TypeError("Only a chunked dataset can be appended to; create it with maxshape=(None, ...)")
+        values = as_values(rows, self.dtype)
+        if self.shape[1:] not in (values.shape, values.shape[1:]):
+            raise ValueError(f"Values of shape {values.shape} are no rows of a dataset of shape {self.shape}")
+        return values.packed()
+
+    def write_direct(self, source: NDArray[Any], source_sel: Any = None, dest_sel: Any = None) -> None:
+        """Do `self[dest_sel] = source[source_sel]`."""
+        if not source.flags.c_contiguous:
+            raise TypeError("The source must be a C-contiguous array")
+        values = source if source_sel is None else source[numpy_index(source_sel, source.shape)]
+        self[... if dest_sel is None else dest_sel] = values
+
+    def make_scale(self, name: str | bytes = "") -> None:
+        """Make the dataset a dimension scale, which `dims[i].attach_scale` then gives to others."""
+        make_scale(self, name)
+
     def flush(self) -> None:
-        """Does nothing, as nothing is written."""
+        """Commit all changes to the file, as `File.flush` does."""
+        if self._open_file.origin.is_writable:
+            flush(self._open_file)
 
     def __repr__(self) -> str:
         if not self:
             return "<Closed HDF5 dataset>"
-        name = '("anonymous")' if self.name is None else f'"{posixpath.basename(self.name)}"'
+        name = "(anonymous)" if self.name is None else f'"{posixpath.basename(self.name)}"'
         return f'<HDF5 dataset {name}: shape {self.shape}, type "{self.dtype.str}">'
 
-    __setitem__ = write_direct = resize = make_scale = refuse_writing
+
+def _numpy_order(leading_axes: list[int], rank: int) -> list[int]:
+    return [*leading_axes, *(axis for axis in range(rank) if axis not in leading_axes)]
+
+
+def _transposed_back(values: Values, shape: tuple[int, ...], leading_axes: list[int]) -> Values:
+    """From the order of axes that NumPy gives a selection, to the dataset's."""
+    order = _numpy_order(leading_axes, len(shape))
+    transposed = tuple(shape[axis] for axis in order)
+    values = values.broadcast(transposed)
+    array = np.broadcast_to(values.array, transposed + values.array.shape[len(values.shape):])
+    return Values(np.moveaxis(array, range(len(order)), order), values.element, shape)
 
 
 def _without_ones(shape: tuple[int, ...]) -> list[int]:

@@ -4,11 +4,21 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from ._base import refuse_writing
+import numpy as np
+
+from ._dtypes import ref_dtype, string_dtype, vlen_dtype
 from ._links import decode_name
+from ._spelling import STRING, Spelling, type_of
 
 if TYPE_CHECKING:
     from ._dataset import Dataset
+
+_USERS_DTYPE = np.dtype([("dataset", ref_dtype), ("dimension", np.uint32)], align=True)
+_SCALES_DTYPE = vlen_dtype(ref_dtype)
+
+
+def as_bytes(text: str | bytes) -> bytes:
+    return bytes(text) if isinstance(text, bytes) else text.encode(errors="surrogateescape")
 
 
 def _as_text(value: Any) -> Any:
@@ -19,6 +29,33 @@ def _as_text(value: Any) -> Any:
 def is_scale(dataset: Dataset) -> bool:
     kind = _as_text(dataset.attrs.get("CLASS"))
     return isinstance(kind, str) and kind == "DIMENSION_SCALE"
+
+
+def _set_text(dataset: Dataset, name: str, text: bytes) -> None:
+    """The specification asks for a fixed string that ends in a NUL."""
+    kind = type_of(Spelling(STRING, len(text) + 1))
+    dataset.attrs._set(name, (text + b"\0", kind), kind, ())
+
+
+def make_scale(dataset: Dataset, name: str | bytes | None) -> None:
+    if "DIMENSION_LIST" in dataset.attrs:
+        raise RuntimeError("A dataset that has scales cannot be one itself")
+    _set_text(dataset, "CLASS", b"DIMENSION_SCALE")
+    if name is not None:
+        _set_text(dataset, "NAME", as_bytes(name))
+
+
+def _users(scale: Dataset) -> list[tuple[Any, int]]:
+    """The datasets that have the scale, each with the dimension."""
+    listed = scale.attrs.get("REFERENCE_LIST")
+    return [] if listed is None else listed.tolist()
+
+
+def _set_users(scale: Dataset, users: list[tuple[Any, int]]) -> None:
+    if users:
+        scale.attrs.create("REFERENCE_LIST", np.array(users, _USERS_DTYPE))
+    elif "REFERENCE_LIST" in scale.attrs:
+        del scale.attrs["REFERENCE_LIST"]
 
 
 class DimensionProxy:
@@ -33,6 +70,52 @@ class DimensionProxy:
         labels = self._dataset.attrs.get("DIMENSION_LABELS")
         label: str = "" if labels is None else _as_text(labels[self._dimension])
         return label
+
+    @label.setter
+    def label(self, label: str | bytes) -> None:
+        labels = np.array([as_bytes(dimension.label) for dimension in self._dataset.dims], object)
+        labels[self._dimension] = as_bytes(label)
+        self._dataset.attrs.create("DIMENSION_LABELS", labels, dtype=string_dtype("ascii"))
+
+    def _set_references(self, references: list[Any]) -> None:
+        attrs = self._dataset.attrs
+        lists = attrs.get("DIMENSION_LIST")
+        if lists is None:
+            lists = np.fromiter(([] for _ in self._dataset.shape), object)
+        lists[self._dimension] = references
+        if not any(map(len, lists)):
+            del attrs["DIMENSION_LIST"]
+        elif "DIMENSION_LIST" in attrs:
+            attrs.modify("DIMENSION_LIST", lists)
+        else:
+            attrs.create("DIMENSION_LIST", lists, dtype=_SCALES_DTYPE)
+
+    def _is_user(self, user: tuple[Any, int]) -> bool:
+        return bool(user[0]._address == self._dataset.ref._address and user[1] == self._dimension)
+
+    def attach_scale(self, dset: Dataset) -> None:
+        """Give the dimension a scale. A dataset that is no scale yet becomes one."""
+        dataset = self._dataset
+        if dset == dataset or is_scale(dataset) or "DIMENSION_LIST" in dset.attrs:
+            raise RuntimeError("A scale cannot have scales of its own")
+        if dset._identity[:2] != dataset._identity[:2]:
+            raise RuntimeError("A scale must be in the same file as its dataset")
+        references = list(self._references())
+        if all(reference._address != dset.ref._address for reference in references):
+            self._set_references([*references, dset.ref])
+        users = _users(dset)
+        if not any(map(self._is_user, users)):
+            _set_users(dset, [*users, (dataset.ref, self._dimension)])
+        if not is_scale(dset):
+            make_scale(dset, None)
+
+    def detach_scale(self, dset: Dataset) -> None:
+        references = self._references()
+        others = [reference for reference in references if reference._address != dset.ref._address]
+        if len(others) == len(references):
+            raise RuntimeError("The dataset is not a scale of this dimension")
+        self._set_references(others)
+        _set_users(dset, [user for user in _users(dset) if not self._is_user(user)])
 
     def _references(self) -> Any:
         lists = self._dataset.attrs.get("DIMENSION_LIST")
@@ -80,8 +163,6 @@ class DimensionProxy:
         if not self._dataset:
             return "<Dimension of closed HDF5 dataset>"
         return f'<"{self.label}" dimension {self._dimension} of HDF5 dataset at {id(self._dataset)}>'
-
-    attach_scale = detach_scale = refuse_writing
 
 
 class DimensionManager:

@@ -1,4 +1,4 @@
-"""What an object's `id` is: the part of h5py's low-level identifiers that readers of files use."""
+"""What an object's `id` is: the part of h5py's low-level identifiers that programs use."""
 from __future__ import annotations
 
 import os
@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from ._spaces import SpaceID
-from ._storage import CHUNKED, PropDCID, StoreInfo
+from ._storage import CHUNKED, PropDCID, PropGCID, StoreInfo
 
 if TYPE_CHECKING:
+    from ._attributes import AttributeManager
     from ._base import HLObject
     from ._dataset import Dataset
+    from ._datatype_ids import TypeID
     from ._group import Group
 
 Result = TypeVar("Result")
@@ -29,6 +31,9 @@ class ObjectID:
     @property
     def fileno(self) -> tuple[int, int]:
         return self._node._identity[:2]
+
+    def close(self) -> None:
+        """Does nothing, as an object is closed once nothing refers to it."""
 
     def __bool__(self) -> bool:
         return self.valid
@@ -48,6 +53,9 @@ class GroupID(ObjectID):
     def get_num_objs(self) -> int:
         return len(self._node)
 
+    def get_create_plist(self) -> PropGCID:
+        return PropGCID(self._node)
+
 
 class FileID(GroupID):
     @property
@@ -57,11 +65,12 @@ class FileID(GroupID):
     def get_filesize(self) -> int:
         return self._node._file_info.size
 
+    def get_file_image(self) -> bytes:
+        """The bytes of the whole file, with every change so far."""
+        return self._node.file._image()
 
-class TypeID(ObjectID):
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        return self._node._dtype
+    def close(self) -> None:
+        self._node.file.close()
 
 
 class ArrayID(ObjectID):
@@ -81,11 +90,27 @@ class ArrayID(ObjectID):
     def get_storage_size(self) -> int:
         return self._node._storage.size
 
+    def get_type(self) -> TypeID:
+        from ._datatype_ids import type_id_of
+        return type_id_of(self._node)
+
+    def _packed(self, array: Any, mtype: TypeID | None) -> Any:
+        """With `mtype`, the bytes of the array are elements of that type."""
+        from ._spelling import type_of
+        from ._values import as_values
+        if mtype is None or array.dtype.hasobject:
+            return as_values(array, self.dtype).packed()
+        return np.ascontiguousarray(array), type_of(mtype._spelling)
+
 
 class AttrID(ArrayID):
-    def __init__(self, node: Dataset, name: bytes) -> None:
+    def __init__(self, node: Dataset, name: bytes, attributes: AttributeManager) -> None:
         super().__init__(node)
         self.name = name
+        self._attributes = attributes
+
+    def write(self, arr: Any, mtype: TypeID | None = None) -> None:
+        self._attributes._set(self.name, self._packed(np.asarray(arr), mtype))
 
     def get_name(self) -> bytes:
         return self.name
@@ -100,7 +125,35 @@ class DatasetID(ArrayID):
         self._node.refresh()
 
     def get_create_plist(self) -> PropDCID:
-        return PropDCID(self._node._storage)
+        return PropDCID(self._node)
+
+    def flush(self) -> None:
+        self._node.flush()
+
+    def set_extent(self, shape: tuple[int, ...]) -> None:
+        self._node.resize(shape)
+
+    def extend(self, shape: tuple[int, ...]) -> None:
+        """Grow to at least this shape."""
+        if len(shape) != self.rank:
+            raise TypeError(f"The new shape has {len(shape)} dimensions, and the dataset {self.rank}")
+        grown = tuple(map(max, shape, self.shape))
+        if grown != self.shape:
+            self._node.resize(grown)
+
+    def write(self, mspace: SpaceID, fspace: SpaceID, arr_obj: Any, mtype: TypeID | None = None,
+              dxpl: None = None) -> None:
+        """Write the whole dataset. Both selections must be h5s.ALL."""
+        if mspace.shape is not None or fspace.shape is not None:
+            raise NotImplementedError(
+                "h5quill provides DatasetID.write only with h5s.ALL; use dataset[index]"
+            )
+        self._node._write((), self._packed(arr_obj, mtype))
+
+    def write_direct_chunk(self, offsets: tuple[int, ...], data: Any, filter_mask: int = 0,
+                           dxpl: None = None) -> None:
+        """Store the bytes of the chunk that starts at `offsets`, which have been through its filters."""
+        self._node._store_chunk(self._coordinates(offsets), data, filter_mask)
 
     def get_offset(self) -> int | None:
         """Where contiguous values lie in the file."""
@@ -158,8 +211,10 @@ class DatasetID(ArrayID):
         if out is None:
             return mask, stored
         view = memoryview(out)
-        if view.readonly or not view.contiguous or view.format != "B" or view.ndim != 1:
-            raise ValueError("out must be a writable and contiguous buffer of bytes")
+        if view.readonly:
+            raise BufferError("out cannot be written to")
+        if not view.contiguous or view.format != "B" or view.ndim != 1:
+            raise ValueError("out must be a contiguous buffer of bytes")
         if len(view) < size:
             raise ValueError(f"out buffer is only {len(view)} bytes, {size} bytes required")
         view[:size] = stored

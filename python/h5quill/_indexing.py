@@ -88,14 +88,18 @@ def numpy_index(key: Any, shape: tuple[int, ...]) -> tuple[Any, ...]:
     return items if leading_axes else _crossed_index(list(flattened), shape)
 
 
-def _crossed_index(items: list[Any], shape: tuple[int, ...]) -> tuple[Any, ...]:
+def expand_ellipsis(items: list[Any], rank: int) -> list[Any]:
+    """An item for each dimension."""
     ellipsis = next((place for place, item in enumerate(items) if item is ...), len(items))
     items = items[:ellipsis] + items[ellipsis + 1:]
-    if len(items) > len(shape):
-        raise ValueError(f"{len(items)} indexing arguments for {len(shape)} dimensions")
-    items[ellipsis:ellipsis] = [slice(None)] * (len(shape) - len(items))
+    if len(items) > rank:
+        raise ValueError(f"{len(items)} indexing arguments for {rank} dimensions")
+    items[ellipsis:ellipsis] = [slice(None)] * (rank - len(items))
+    return items
 
-    axes = [_positions(item, length) for item, length in zip(items, shape)]
+
+def _crossed_index(items: list[Any], shape: tuple[int, ...]) -> tuple[Any, ...]:
+    axes = [_positions(item, length) for item, length in zip(expand_ellipsis(items, len(shape)), shape)]
     crossed = iter(np.ix_(*(axis for axis in axes if not isinstance(axis, int))))
     return tuple(axis if isinstance(axis, int) else next(crossed) for axis in axes)
 

@@ -1,11 +1,12 @@
 """The kinds of link, as `Group.get(name, getlink=True)` gives them."""
 from __future__ import annotations
 
+import operator
 import os
 from typing import Any
 
 # The values of h5q_link.
-_HARD, _SOFT, _EXTERNAL = range(3)
+HARD, SOFT, EXTERNAL = range(3)
 
 
 class HardLink:
@@ -14,6 +15,8 @@ class HardLink:
 
 class SoftLink:
     """A link to a path in the same file."""
+
+    _path = property(operator.attrgetter("path"))  # h5py's name for it, which programs read
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -24,6 +27,8 @@ class SoftLink:
 
 class ExternalLink:
     """A link to a path in another file."""
+
+    _path, _filename = property(operator.attrgetter("path")), property(operator.attrgetter("filename"))
 
     def __init__(self, filename: str | bytes | os.PathLike[Any], path: str) -> None:
         self.filename = os.fsdecode(filename)
@@ -44,11 +49,15 @@ def decode_name(name: bytes) -> Any:
         return name
 
 
+def encode_name(name: str | bytes) -> bytes:
+    return name if isinstance(name, bytes) else name.encode()
+
+
 def make_link(kind: int, target: bytes | None, file: bytes | None) -> Link:
-    if kind == _HARD:
+    if kind == HARD:
         return HardLink()
-    if kind == _SOFT:
+    if kind == SOFT:
         return SoftLink(decode_name(target or b""))
-    if kind == _EXTERNAL:
+    if kind == EXTERNAL:
         return ExternalLink(file or b"", decode_name(target or b""))
     raise TypeError("Unknown link type")

@@ -4,12 +4,8 @@ from __future__ import annotations
 from collections.abc import ItemsView, Iterator, KeysView, MutableMapping, ValuesView
 from typing import TYPE_CHECKING, Any
 
-from ._base import refuse_writing
-
 
 class NameMapping(MutableMapping[str, Any]):
-    """It derives from MutableMapping only so that `isinstance` answers as it does for h5py."""
-
     if TYPE_CHECKING:
         def _list_names(self) -> tuple[list[str], Exception | None]: ...
 
@@ -37,8 +33,6 @@ class NameMapping(MutableMapping[str, Any]):
 
     def _ipython_key_completions_(self) -> list[str]:
         return sorted(name for name in self if isinstance(name, str))
-
-    __setitem__ = __delitem__ = refuse_writing
 
 
 def _names_then_error(names: list[str], damage: Exception) -> Iterator[str]:

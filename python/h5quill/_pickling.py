@@ -71,6 +71,8 @@ def _check_keeps_name(pickled: HLObject) -> None:
 def reduce_object(pickled: HLObject) -> tuple[Any, ...]:
     info = pickled._file_info
     origin = pickled._open_file.origin._replace(source=None)
+    if origin.editing:
+        raise TypeError("A file that is open for writing cannot be pickled, nor can its objects")
     if origin.description is not None and info.number == 0:
         raise TypeError("Only a file that was opened by its path or URL can be pickled, and its objects")
     if info.number != 0:

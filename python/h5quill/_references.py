@@ -1,8 +1,9 @@
 """References to objects and to regions of datasets."""
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
+from ._regions import select
 from ._spaces import SpaceID
 
 if TYPE_CHECKING:
@@ -25,8 +26,11 @@ class Reference:
     def __bool__(self) -> bool:
         return self._address is not None
 
+    def _parts(self) -> tuple[Any, ...]:
+        return self._address, self._file, self._region
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._address, self._file, self._region)
+        return type(self), self._parts()
 
     def __repr__(self) -> str:
         return "<HDF5 object reference>" if self else "<HDF5 object reference (null)>"
@@ -52,8 +56,11 @@ class RegionProxy:
     def __init__(self, owner: HLObject) -> None:
         self._owner = owner
 
-    def __getitem__(self, key: Any) -> NoReturn:
-        raise RuntimeError("h5quill only reads HDF5 files, and a new region reference is written to its file")
+    def __getitem__(self, key: Any) -> RegionReference:
+        shape = getattr(self._owner, "shape", None)
+        if shape is None:
+            raise TypeError("Region references can only be made to datasets that have elements")
+        return RegionReference(self._owner._identity[-1], None, select(shape, key).region)
 
     def shape(self, ref: RegionReference) -> tuple[int, ...] | None:
         """The shape of the whole dataset that the reference points into."""

@@ -31,6 +31,16 @@ class Source(NamedTuple):
     options: dict[str, Any]  # the fields of h5q_options
 
 
+class Editing:
+    """What the openings of one file under edit have in common."""
+
+    def __init__(self, path: str | None = None, medium: Any = None) -> None:
+        self.path = path  # of a file on disk
+        self.medium = medium  # of a file-like object
+        self.libver: tuple[str, str] | None = None
+        self.swmr_mode = False
+
+
 class Origin(NamedTuple):
     """How a file was opened."""
 
@@ -40,6 +50,8 @@ class Origin(NamedTuple):
     source: Source | None  # with credentials, so a pickle has None here
     description: str | None = None  # of a file that has no name, and so cannot be opened again
     has_query: bool = False  # Its URL has a query, which a pickle leaves out.
+    editing: Editing | None = None
+    is_writable: bool = False
 
 
 def is_file_like(source: object) -> bool:
@@ -110,10 +122,16 @@ def library_options(**given: Any) -> dict[str, Any]:
     return options
 
 
-def describe_source(given: Any, driver: str | None, swmr: bool, options: dict[str, Any]) -> Source:
-    """`given` is a path, a URL or a binary file-like object."""
+def check_driver(given: Any, driver: str | None) -> None:
     if driver not in _DRIVERS:
         raise ValueError(f"Unknown driver type {driver!r}")
+    if driver == "fileobj" and not is_file_like(given):
+        raise ValueError("The driver 'fileobj' needs a file-like object")
+
+
+def describe_source(given: Any, driver: str | None, swmr: bool, options: dict[str, Any]) -> Source:
+    """`given` is a path, a URL or a binary file-like object."""
+    check_driver(given, driver)
     options = {**options, "follow_writer": swmr}
     if not is_file_like(given):
         return Source(os.fsdecode(given), 0, {**options, "driver": _DRIVERS[driver]})

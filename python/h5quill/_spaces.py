@@ -12,7 +12,7 @@ from ._indexing import MultiBlockSlice
 UNLIMITED = 2**64 - 1
 
 # The values of h5q_region_kind.
-_NONE, _ALL, _POINTS, _REGULAR, _BLOCKS = range(5)
+NONE, ALL, POINTS, REGULAR, BLOCKS = range(5)
 
 Shape = tuple[int, ...]
 
@@ -25,8 +25,8 @@ class SpaceID:
         """`shape` is None for a null dataspace, and for a virtual source, whose shape is not known."""
         self.shape = shape
         self._max_shape = max_shape or shape
-        self._kind, rank, numbers = region or (_ALL, 0, b"")
-        self._rank = len(shape or ()) if self._kind in (_NONE, _ALL) else rank
+        self._kind, rank, numbers = region or (ALL, 0, b"")
+        self._rank = len(shape or ()) if self._kind in (NONE, ALL) else rank
         self._numbers = np.frombuffer(numbers, np.uint64)
 
     def get_simple_extent_dims(self, maxdims: bool = False) -> Shape | None:
@@ -39,30 +39,30 @@ class SpaceID:
         return 0 if self.shape is None else math.prod(self.shape)
 
     def is_regular_hyperslab(self) -> bool:
-        return self._kind == _REGULAR
+        return self._kind == REGULAR
 
     def get_regular_hyperslab(self) -> tuple[Shape, ...]:
         """The start, stride, count and block, each with a number for every dimension."""
-        if self._kind != _REGULAR:
+        if self._kind != REGULAR:
             raise ValueError("The selection is not a regular hyperslab")
         return tuple(zip(*self._ranges()))
 
     def get_select_npoints(self) -> int:
-        if self._kind == _ALL:
+        if self._kind == ALL:
             return self.get_simple_extent_npoints()
-        if self._kind == _REGULAR:
+        if self._kind == REGULAR:
             return math.prod(count * block for _, _, count, block in self._ranges())
-        if self._kind == _BLOCKS:
+        if self._kind == BLOCKS:
             return sum(math.prod((last - first + 1).tolist()) for first, last in self._blocks())
-        return 0 if self._kind == _NONE else len(self._points())
+        return 0 if self._kind == NONE else len(self._points())
 
     def get_select_bounds(self) -> tuple[Shape, Shape] | None:
         """The first and last coordinates of the box around the selection. None if it is empty or unknown."""
         if self.get_select_npoints() == 0:
             return None
-        if self._kind == _ALL:
+        if self._kind == ALL:
             return (0,) * self._rank, tuple(length - 1 for length in self.shape or ())
-        if self._kind == _REGULAR:
+        if self._kind == REGULAR:
             first = tuple(start for start, *_ in self._ranges())
             last = tuple(min(start + (count - 1) * stride + block - 1, UNLIMITED)
                          for start, stride, count, block in self._ranges())
@@ -91,11 +91,11 @@ class SpaceID:
         self._check_fits()
         if self.get_select_npoints() == 0:
             return (slice(0),) * len(self.shape or ())
-        if self._kind == _ALL:
+        if self._kind == ALL:
             return ()
-        if self._kind == _POINTS:
+        if self._kind == POINTS:
             return self._points()
-        if self._kind == _REGULAR:
+        if self._kind == REGULAR:
             return tuple(MultiBlockSlice(start, max(stride, block), count, block)
                          for start, stride, count, block in self._ranges())
         boxes = [np.indices((last - first + 1).tolist(), np.uint64).reshape(self._rank, -1).T + first
@@ -110,11 +110,11 @@ class SpaceID:
             return self.shape if count else None
         if count == 0:
             return (0,) * len(self.shape)
-        if self._kind == _ALL:
+        if self._kind == ALL:
             return self.shape
-        if self._kind == _POINTS:
+        if self._kind == POINTS:
             return (count,)
-        if self._kind == _REGULAR:
+        if self._kind == REGULAR:
             return tuple(blocks * block for _, _, blocks, block in self._ranges())
 
         # Each dimension is taken to have as many layers as there would be if all were like its first.

@@ -3,6 +3,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from . import _core
 from ._spaces import SpaceID
 
 # The values of h5q_layout, which are also libhdf5's.
@@ -14,6 +15,8 @@ _FILTER_NAMES = {1: "gzip", 2: "shuffle", 3: "fletcher32", 4: "szip", 6: "scaleo
 _LIBRARY_NAMES = {1: b"deflate", 2: b"shuffle", 3: b"fletcher32", 4: b"szip", 5: b"nbit", 6: b"scaleoffset"}
 
 _SZIP_ENTROPY_CODING = 4
+
+CRT_ORDER_TRACKED, CRT_ORDER_INDEXED = 1, 2
 
 
 class Filter(NamedTuple):
@@ -71,11 +74,26 @@ class VDSmap(NamedTuple):
     src_space: SpaceID
 
 
-class PropDCID:
+class PropGCID:
+    """The method of h5py's creation property lists that tells whether attributes keep their order."""
+
+    def __init__(self, node: _core.Node) -> None:
+        self._node = node
+
+    def get_attr_creation_order(self) -> int:
+        tracks, indexes, _ = self._node._tracking
+        return CRT_ORDER_TRACKED * tracks | CRT_ORDER_INDEXED * indexes
+
+    def get_obj_track_times(self) -> bool:
+        return self._node._tracking[2] != 0
+
+
+class PropDCID(PropGCID):
     """The methods of h5py's dataset creation property list that tell of the layout and the filters."""
 
-    def __init__(self, storage: Storage) -> None:
-        self._storage = storage
+    def __init__(self, dataset: Any) -> None:
+        super().__init__(dataset)
+        self._storage: Storage = dataset._storage
 
     def get_layout(self) -> int:
         return self._storage.layout

@@ -13,7 +13,9 @@ if TYPE_CHECKING:
 
 def check_may_copy(copy: bool | None) -> None:
     if copy is False:
-        raise ValueError("copy=False was given, but reading from a file always makes a new array")
+        raise ValueError(
+            "copy=False was given, but a memory allocation cannot be avoided in reading from a file"
+        )
 
 
 class View:

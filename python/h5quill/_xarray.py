@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import xarray
 from xarray.backends import BackendEntrypoint, StoreBackendEntrypoint
 
-from ._file import _SIGNATURE, is_hdf5
+from ._base import _SIGNATURE, is_hdf5
 from ._sources import _is_url, is_file_like
 from ._xarray_files import share_file
 from ._xarray_store import GroupStore, NetcdfFile

@@ -1,10 +1,13 @@
-"""The reading part of h5py.h5r, which programs use to follow the references in MATLAB's files."""
+"""The part of h5py.h5r that programs use to follow references, as in MATLAB's files."""
 from __future__ import annotations
 
 from ._ids import ObjectID
+from ._lacking import lacking
 from ._references import Reference, RegionReference
 
 __all__ = ["Reference", "RegionReference", "dereference", "get_name"]
+
+OBJECT, DATASET_REGION = range(2)
 
 
 def dereference(ref: Reference, id: ObjectID) -> ObjectID | None:
@@ -16,3 +19,6 @@ def get_name(ref: Reference, loc: ObjectID) -> bytes | None:
     """The path of the reference's target. None if it has none."""
     name = loc._node.file[ref].name if ref else None
     return name.encode() if isinstance(name, str) else name
+
+
+__getattr__ = lacking(__name__)

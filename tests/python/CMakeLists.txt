@@ -14,6 +14,12 @@ if(H5QUILL_SANITIZE MATCHES "address")
 endif()
 
 file(GLOB python_tests CONFIGURE_DEPENDS test_*.py)
+if(H5QUILL_SANITIZE MATCHES "thread")
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libtsan.so OUTPUT_VARIABLE runtime
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  list(APPEND environment LD_PRELOAD=${runtime})
+  set(python_tests test_writing_threads.py)
+endif()
 foreach(source IN LISTS python_tests)
   get_filename_component(name ${source} NAME_WE)
   add_test(NAME python/${name} COMMAND ${H5QUILL_PYTHON} -B -m unittest ${name}

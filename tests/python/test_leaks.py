@@ -1,4 +1,4 @@
-"""Reading files again and again holds no more objects, memory or descriptors than reading them once."""
+"""Reading and writing files again and again holds no more objects, memory or descriptors than doing it once."""
 import contextlib
 import ctypes
 import gc
@@ -14,6 +14,7 @@ import weakref
 from harness import FIXTURES
 
 import h5quill
+from every_write import write_everything
 from survey import Survey
 
 FILES = [FIXTURES / "library" / f"{name}.h5" for name in ("classes", "references", "doubtful")]
@@ -62,10 +63,15 @@ def read_intact(name, item):
 def read_everything():
     """Returns how many questions were asked, many of which end in an exception."""
     do_jobs()
+    with tempfile.TemporaryDirectory() as folder:
+        for target in f"{folder}/new.h5", io.BytesIO():
+            with h5quill.File(target, "w", sync=False) as file:
+                write_everything(h5quill, file)
     return sum(1 for path in FILES for _ in Survey(h5quill, path))
 
 
 def holdings():
+    h5quill._spelling._known_types.clear()  # it keeps up to a thousand dtypes
     gc.collect()
     sys._clear_type_cache()  # it holds the names of recent look-ups
     shared = [h5quill.Dataset, h5quill.Group, h5quill.Reference, h5quill.ref_dtype]

@@ -110,13 +110,12 @@ class Groups(PackageCase):
     def test_an_object_keeps_its_file_open(self):
         self.assertEqual(h5quill.File(self.path)["g/d"][1], 2)
 
-    def test_writing_is_refused(self):
+    def test_a_file_that_is_open_for_reading_refuses_changes(self):
         before = self.path.read_bytes()
-        attempts = [lambda mode=mode: h5quill.File(self.path, mode) for mode in ("w", "a", "r+", "x")]
-        attempts += [lambda: self.file.create_group("new"), lambda: self.file["g/d"].__setitem__(0, 1),
-                     lambda: self.file.attrs.update(a=1), lambda: self.file.require_group("new")]
+        attempts = [lambda: self.file.create_group("new"), lambda: self.file["g/d"].__setitem__(0, 1),
+                    lambda: self.file.attrs.update(a=1), lambda: self.file.require_group("new")]
         for attempt in attempts:
-            self.assertRaisesRegex(io.UnsupportedOperation, "only reads", attempt)
+            self.assertRaisesRegex(io.UnsupportedOperation, "open only for reading", attempt)
         self.assertEqual(self.path.read_bytes(), before)
 
 

@@ -105,6 +105,12 @@ bool h5q_is_fresh(const h5q_allocator *allocator, uint64_t address) {
            h5q_set_meets(&allocator->filled[1], first_byte);
 }
 
+bool h5q_is_unused(const h5q_allocator *allocator, uint64_t address) {
+    h5q_extent first_byte = {address, 1};
+    return address >= allocator->end || h5q_set_meets(&allocator->holes[0], first_byte) ||
+           h5q_set_meets(&allocator->released[0], first_byte);
+}
+
 void h5q_release(h5q_allocator *allocator, h5q_extent block, h5q_content content) {
     uint64_t page = allocator->page_size;
     if (page && block.offset % page == 0) block.size = room_for(allocator, block.size);

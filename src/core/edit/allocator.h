@@ -45,6 +45,8 @@ uint64_t h5q_allocate(h5q_allocator *allocator, uint64_t size, h5q_content conte
 void h5q_release(h5q_allocator *allocator, h5q_extent block, h5q_content content);
 
 bool h5q_is_fresh(const h5q_allocator *allocator, uint64_t address);
+/* Whether no block of metadata is there, or only one that has been released. */
+bool h5q_is_unused(const h5q_allocator *allocator, uint64_t address);
 
 static inline bool h5q_is_in_one_page(const h5q_address_space *space, h5q_extent block) {
     return h5q_offset_of(space, block.offset) % H5Q_ATOMIC_PAGE + block.size <= H5Q_ATOMIC_PAGE;

@@ -98,6 +98,7 @@ static bool send(h5q_editor *editor, h5q_open_chunk *chunk, bool stays, h5q_erro
                          .type = array->type,
                          .bytes = chunk->elements,
                          .size = array->grid.chunk_bytes,
+                         .may_round = true,
                          .owner = chunk};
     chunk->stays = stays;
     if (job.pipeline.count == 0 && stays && h5q_store_appended_rows(editor, chunk->owner, chunk, err)) {

@@ -115,6 +115,7 @@ bool h5q_add_to_collection(h5q_editor *editor, h5q_heap_use use, h5q_span object
     }
     if (object.size) memcpy(bytes, object.data, object.size);
     mark_live(c->live, id->index);
+    if (!c->is_unsettled) outdate_copies(editor);
     c->is_unsettled = true;
     return true;
 }

@@ -32,12 +32,9 @@ const h5q_type *h5q_checked_memory_type(h5q_editor *editor, const h5q_type *give
 
 /* A type from another file has that file's address, so an address alone proves nothing. */
 static bool is_committed_here(h5q_editor *editor, uint64_t address, const h5q_type *stored, h5q_error *err) {
-    if (address == 0 || address >= editor->allocator.end) return false;
+    if (address == 0 || h5q_is_unused(&editor->allocator, address)) return false;
     const h5q_edited *loaded = h5q_loaded_at(editor, address);
     if (loaded && loaded->kind != H5Q_DATATYPE) return false;
-    if (h5q_set_meets(&editor->allocator.holes[0], (h5q_extent){address, 1}) ||
-        h5q_set_meets(&editor->allocator.released[0], (h5q_extent){address, 1}))
-        return false;
     h5q_object *object = h5q_load_object(editor->file, address, NULL, err);
     bool is_same = object && object->info.kind == H5Q_DATATYPE && h5q_same_type(object->info.type, stored) &&
                    object->info.type->is_utf8 == stored->is_utf8;

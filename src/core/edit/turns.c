@@ -161,7 +161,15 @@ static bool has_waiting_chunks(const h5q_array *array) {
     return object && object->chunked && object->chunked->waiting;
 }
 
+static bool is_deleted(h5q_edit_hooks *hooks, uint64_t address) {
+    h5q_editor *editor = (h5q_editor *)hooks;
+    const h5q_edited *object = h5q_loaded_at(editor, address);
+    return object ? object->link_count == 0 && !h5q_is_open(editor, object)
+                  : h5q_is_unused(&editor->allocator, address);
+}
+
 void h5q_set_reading_hooks(h5q_editor *editor) {
+    editor->hooks.is_deleted = is_deleted;
     editor->readers_fork_count = h5q_fork_count();
     editor->hooks.begin_reading = begin_reading;
     editor->hooks.end_reading = end_reading;

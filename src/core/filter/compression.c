@@ -112,6 +112,18 @@ bool h5q_parse_compression(h5q_compression *c, const char *spec, h5q_error *err)
     return false;
 }
 
+h5q_status h5q_each_spelled_filter(const char *compression,
+                                   bool (*visit)(void *context, const h5q_filter *filter), void *context,
+                                   h5q_error *error) {
+    h5q_error spare, *err = h5q_begin(error, &spare);
+    h5q_compression c;
+    if (!h5q_parse_compression(&c, compression, err)) return err->code;
+    for (size_t i = 0; i < c.count && h5q_ok(err); i++)
+        if (!visit(context, &c.filters[i]))
+            h5q_set_error(err, H5Q_STOPPED, H5Q_NO_ADDRESS, "the caller stopped the call");
+    return err->code;
+}
+
 static bool has_checksum(const h5q_filter *filters, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (filters[i].id == FLETCHER32) return true;

@@ -11,6 +11,7 @@ typedef struct {
     struct libdeflate_compressor *deflater;
     uint32_t deflate_level;
     struct ZSTD_CCtx_s *zstd;
+    bool may_round; /* floats to the digits that scale-offset asks for; a copy must keep them as they are */
 } h5q_encoder;
 
 /* The result lies in the input or in the encoder, until its next use. `mask` receives the filters that were

@@ -22,7 +22,7 @@ enum { MODE_DECIMAL = 0, MODE_INTEGER = 2, HEADER_SIZE = 21 };
 /* An element is held as the number that its bytes spell, also if it is a float. */
 typedef struct {
     unsigned size, bits;
-    bool is_float, is_signed, is_big_endian, has_fill;
+    bool is_float, is_signed, is_big_endian, has_fill, may_round;
     uint64_t count, minimum, fill;
     double scale;
     float single_scale;
@@ -133,12 +133,12 @@ static bool is_less(const coding *c, uint64_t a, uint64_t b) {
     return (a ^ sign) < (b ^ sign);
 }
 
-/* All ones if no code gives the element back exactly. */
+/* All ones if no code gives the element back, exactly or else rounded if that is allowed. */
 static uint64_t code_of(const coding *c, uint64_t element) {
     if (!c->is_float) return (element - c->minimum) & h5q_low_bits(8 * c->size);
     double scaled = round((value_of(c, element) - value_of(c, c->minimum)) * c->scale);
     if (!(scaled >= 0 && scaled < ldexp(1, 8 * (int)c->size - 1))) return UINT64_MAX;
-    return float_of(c, (uint64_t)scaled) == element ? (uint64_t)scaled : UINT64_MAX;
+    return c->may_round || float_of(c, (uint64_t)scaled) == element ? (uint64_t)scaled : UINT64_MAX;
 }
 
 static void choose_codes(coding *c, const uint8_t *elements, unsigned least_bits) {
@@ -163,6 +163,7 @@ bool h5q_encode_scale_offset(h5q_stage *stage) {
     coding c;
     if (!read_parameters(stage, &c) || stage->bytes.size != c.count * c.size) return false;
     const uint8_t *elements = stage->bytes.data;
+    c.may_round = stage->encoder->may_round;
     choose_codes(&c, elements, c.is_float ? 0 : h5q_stage_value(stage, SCALE));
     bool is_plain = c.bits == 8 * c.size;
     size_t size = HEADER_SIZE + c.count * c.bits / 8 + !is_plain;

@@ -82,6 +82,9 @@ static void describe_from_header(h5q_object *object, const h5q_object *reader, h
     object->reader = reader;
     object->array.warned = reader ? reader->array.warned : &object->warned;
     object->info.link_count = object->header.link_count;
+    object->info.tracks_attribute_order = object->header.tracks_attribute_order;
+    object->info.indexes_attribute_order = object->header.indexes_attribute_order;
+    object->info.modification_time = object->header.times.modification;
     load_by_kind(object, err);
     read_comment(object, err);
     h5q_edit_hooks *editor = object->array.space->editor;
@@ -154,9 +157,18 @@ h5q_object *h5q_open_object(h5q_file *file, const char *path, h5q_error *error) 
     return object;
 }
 
+bool h5q_check_is_not_deleted(const h5q_file *file, uint64_t address, h5q_error *err) {
+    h5q_reading reading;
+    if (!h5q_begin_reading(&file->space, &reading, err)) return false;
+    if (reading.hooks && reading.hooks->is_deleted(reading.hooks, address))
+        h5q_set_error(err, H5Q_NOT_FOUND, H5Q_NO_ADDRESS, "the object has been deleted");
+    h5q_end_reading(&reading);
+    return h5q_ok(err);
+}
+
 h5q_object *h5q_open_address(h5q_file *file, uint64_t address, h5q_error *error) {
     h5q_error spare, *err = h5q_begin(error, &spare);
-    h5q_file *awake = h5q_wake_file(file, err);
+    h5q_file *awake = h5q_check_is_not_deleted(file, address, err) ? h5q_wake_file(file, err) : NULL;
     if (!awake) return NULL;
     h5q_object *object = NULL;
     h5q_tries tries = h5q_first_try(&awake->space);

@@ -49,4 +49,7 @@ h5q_object *h5q_reopen(const h5q_object *object, h5q_error *err);
 /* Fail unless the object has values. */
 bool h5q_check_is_array(const h5q_object *object, h5q_error *err);
 
+/* In a file under edit, an address may be that of an object that has been deleted. */
+bool h5q_check_is_not_deleted(const h5q_file *file, uint64_t address, h5q_error *err);
+
 #endif

@@ -72,7 +72,9 @@ h5q_object *h5q_open_reference(const h5q_object *array, const h5q_reference *ref
         return NULL;
     }
     h5q_file *file = open_target_file(array->info.file, reference->file, err);
-    h5q_object *object = file ? h5q_load_object(file, reference->address, NULL, err) : NULL;
+    h5q_object *object = file && h5q_check_is_not_deleted(file, reference->address, err)
+                             ? h5q_load_object(file, reference->address, NULL, err)
+                             : NULL;
     h5q_release_file(file);
     return object;
 }

@@ -25,6 +25,8 @@ typedef struct h5q_edit_hooks {
      * stored. */
     const uint8_t *(*cached_chunk)(const h5q_array *array, const uint64_t *start);
     bool (*has_waiting_chunks)(const h5q_array *array);
+    /* Whether the object that had this address has lost its last link and is not open. */
+    bool (*is_deleted)(struct h5q_edit_hooks *hooks, uint64_t address);
     void (*close)(h5q_file *file);
 } h5q_edit_hooks;
 

@@ -94,11 +94,15 @@ static bool choose_kind(const h5q_type *from, const h5q_type *to, step_kind *kin
     return true;
 }
 
+/* The halves of a complex number pair up with members named "r" and "i". */
+static bool has_members(const h5q_type *type) {
+    return type->type_class == H5Q_COMPOUND || type->type_class == H5Q_COMPLEX;
+}
+
 static bool add_steps(h5q_conversion_plan *plan, step s, h5q_error *err) {
     const h5q_type *from = s.from->type, *to = s.to->type;
     if (!choose_kind(from, to, &s.kind)) {
-        if (from->type_class != to->type_class ||
-            (to->type_class != H5Q_COMPOUND && to->type_class != H5Q_COMPLEX))
+        if (!has_members(from) || !has_members(to))
             return h5q_fail(err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS, "its datatype cannot be converted");
         for (size_t i = 0; i < s.to->child_count; i++) {
             step member = {.to = &s.to->children[i]};

@@ -57,6 +57,7 @@ void h5q_return_chunk_buffer(h5q_queue *queue, uint8_t *buffer, size_t size) {
 static bool filter(h5q_encoder *encoder, queued_job *queued, h5q_error *err) {
     h5q_chunk_job *job = &queued->job;
     if (job->pipeline.count == 0) return true;
+    encoder->may_round = job->may_round;
     h5q_span result =
         h5q_encode(encoder, &job->pipeline, job->type, (h5q_span){job->bytes, job->size}, &job->mask, err);
     if (!result.data || result.data == job->bytes) return result.data;

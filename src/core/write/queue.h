@@ -14,7 +14,8 @@ typedef struct {
     uint8_t *bytes;
     size_t size;
     uint32_t mask;
-    void *owner; /* this and `place` are the caller's */
+    bool may_round; /* as h5q_encoder has it */
+    void *owner;    /* this and `place` are the caller's */
     size_t place;
 } h5q_chunk_job;
 

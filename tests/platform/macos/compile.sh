@@ -13,5 +13,5 @@ read -ra definitions <<<"$(sed -n 's/^add_compile_definitions(\(.*\))$/\1/p' cma
 
 find src -name '*.c' | xargs -n 32 -P "$(nproc)" clang -fsyntax-only --target=arm64-apple-macos13 -std=c11 \
     -Wall -Wextra -Wconversion -Werror -nostdlibinc -isystem "$apple" -isystem "$work" -Isrc -Iinclude \
-    "${definitions[@]/#/-D}" -DH5Q_VERSION='""'
+    "${definitions[@]/#/-D}"
 echo "$(find src -name '*.c' | wc -l) sources compile for macOS"

@@ -102,10 +102,12 @@ def check_exact_trip(program, original, longest, short_files):
         done = run(folder, program, "compile", "-e", "-", result, text=dumped.stdout)
         if done.returncode != 0:
             return refusal(done, result)
-        difference = run(folder, program, "diff", original, result)
+        difference = run(folder, program, "diff", "--trust-external", original, result)
         # Where a virtual source or raw data is missing, diff does not call even the original equal.
-        is_incomplete = (difference.returncode == 2
-                         and run(folder, program, "diff", original, original).returncode == 2)
+        is_incomplete = (
+            difference.returncode == 2
+            and run(folder, program, "diff", "--trust-external", original, original).returncode == 2
+        )
         if difference.stdout or (difference.returncode != 0 and not is_incomplete):
             return "FAILED", (difference.stdout + difference.stderr).decode(errors="replace")[:300]
         is_same = compare_by(H5DUMP, original, folder) if original in short_files else None

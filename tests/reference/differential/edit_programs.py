@@ -127,7 +127,16 @@ class H5pyEditor:
         self.module.h5a.open(self.file[path].id, name).write(values)
 
     def rename_attribute(self, path, name, new_name):
-        self.module.h5a.rename(self.file[path].id, name, new_name)
+        if self.module is h5py:
+            h5a.rename(self.file[path].id, name, new_name)
+            return
+        attributes = self.file[path].attrs
+        self.module.h5a.create(
+            self.file[path].id, new_name, (old := attributes.get_id(name)).get_type(), old.get_space()
+        )
+        if old.shape is not None:
+            attributes.modify(new_name, attributes[name])
+        del attributes[name]
 
     def delete_attribute(self, path, name):
         del self.file[path].attrs[name]
@@ -393,7 +402,8 @@ class Programmer:
 
     def resize(self):
         path, dataset = self.some_dataset(is_chunked=True)
-        if path:
+        # Where a file states no maximum, libhdf5 lowers it along with the shape, and we keep it.
+        if path and dataset.maxshape != dataset.shape:
             shape = tuple(
                 self.dice.choice([n, self.dice.randint(0, min(n + n // 2 + 3, most or MOST_ELEMENTS))])
                 if most != 0

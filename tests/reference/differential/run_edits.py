@@ -17,6 +17,7 @@ from pathlib import Path
 import h5py
 
 import files
+import h5quill
 import quill
 from dice import Dice
 from edit_c import CEditor, Recording
@@ -39,6 +40,7 @@ def parse_arguments():
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=2000, help="the number of seeds")
     parser.add_argument("--kills", action="store_true", help="judge the file after each write")
+    parser.add_argument("--package", action="store_true", help="edit through the Python package")
     parser.add_argument("--keep", type=Path, help="copy the files of each seed that differs into this folder")
     return parser.parse_args()
 
@@ -83,6 +85,9 @@ class Trial:
             return
         self.steps.value += len(turn)
         options = {"chunk_cache_bytes": dice.choice([0, 0, 1, 3000]), "erases": dice.chance(0.1)}
+        if self.arguments.package:
+            play(turn, H5pyEditor(h5quill, OURS))
+            return
         if not self.arguments.kills:
             play(turn, CEditor(self.library, OURS, threads=dice.choice([1, 2]), no_sync=True, **options))
             return
