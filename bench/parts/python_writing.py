@@ -14,6 +14,9 @@ import h5py
 from harness import PEER_PYTHON, Bench, outside_workloads
 from measure import duration, print_head, print_row, ratio
 
+TENSORSTORE_PYTHON = Path(
+    os.environ.get("H5REF_TENSORSTORE", Path.home() / "h5ref-tensorstore"), "bin", "python"
+)
 ROUNDS = 3
 COMMITTING = ("append_and_flush", "reopen_and_add")  # These are also timed without syncs, as h5py has none.
 
@@ -42,8 +45,13 @@ def time_jobs(b: Bench) -> None:
 def time_libraries(b: Bench) -> None:
     script = Path(__file__).parents[1] / "library_writes.py"
     environment = {**os.environ, "PYTHONPATH": str(b.build / "python")}
-    theirs, ours = (json.loads(subprocess.check_output([PEER_PYTHON, script, b.data, side], env=environment))
-                    for side in ("peer", "h5quill"))
+    theirs: dict[str, list[float]] = {}
+    ours: dict[str, list[float]] = {}
+    for python, jobs in (TENSORSTORE_PYTHON, "arrays"), (PEER_PYTHON, "libraries"):
+        for side, results in ("peer", theirs), ("h5quill", ours):
+            results.update(
+                json.loads(subprocess.check_output([python, script, b.data, side, jobs], env=environment))
+            )
     print_head("Writing", "Peer", "h5quill", "Ratio", "Size, theirs / ours")
     for title, (peer, peer_size) in theirs.items():
         time, size = ours[title]

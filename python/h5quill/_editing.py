@@ -8,7 +8,6 @@ import io
 import os
 import sys
 import threading
-import weakref
 from typing import Any, NamedTuple
 
 from . import _core
@@ -97,13 +96,22 @@ class Medium(FileLikeReader):
 
 # ---- Files that are open already ----
 
-_turns: weakref.WeakValueDictionary[tuple[int, str], Any] = weakref.WeakValueDictionary()
+_TURN_COUNT = 64
+_turns: list[threading.RLock] = []
 _no_turn = contextlib.nullcontext()
 
 
+def _make_turns() -> None:
+    _turns[:] = (threading.RLock() for _ in range(_TURN_COUNT))
+
+
+_make_turns()
+os.register_at_fork(after_in_child=_make_turns)
+
+
 def turn_at(path: str | None) -> contextlib.AbstractContextManager[Any]:
-    """Threads take turns to open and close a file, so that none finds it locked by another that is half way."""
-    return _no_turn if path is None else _turns.setdefault((os.getpid(), path), threading.RLock())  # type: ignore[no-any-return]
+    """Threads take turns to open and close a file, so that none finds it locked by one that is half way."""
+    return _no_turn if path is None else _turns[hash(path) % _TURN_COUNT]
 
 
 def _is_same_file(path: str, name: str) -> bool:

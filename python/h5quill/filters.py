@@ -18,6 +18,7 @@ CHUNK_BASE = 16 << 10  # the bytes of a chunk in a dataset of 1 MiB
 CHUNK_MIN = 8 << 10
 CHUNK_MAX = 1 << 20
 
+_BITSHUFFLE, _BITSHUFFLE_PREFIX = 32008, (0, 0, 0)
 _GZIP_LEVELS = range(10)
 _SZIP_CODINGS = {"ec": h5z.SZIP_EC_OPTION_MASK, "nn": h5z.SZIP_NN_OPTION_MASK}
 _NAMES = ("gzip", "szip", "lzf", "shuffle", "fletcher32", "scaleoffset", "zstd", "lz4", "bzip2", "blosc",
@@ -125,7 +126,10 @@ def _by_number(id: int, options: Any, allows_unknown: bool) -> Filter:
         raise ValueError(f"Unknown compression filter number: {id}; h5quill has no encoder for it")
     if options is not None and not isinstance(options, tuple):
         raise TypeError("The compression_opts of a filter that is given by number must be a tuple")
-    return _optional(id, *options or ())
+    options = options or ()
+    # The plugin of bitshuffle puts three values of its own before those that the user gives.
+    is_short = id == _BITSHUFFLE and len(options) <= len(_BITSHUFFLE_PREFIX)
+    return _optional(id, *(_BITSHUFFLE_PREFIX if is_short else ()), *options)
 
 
 def _compressors(compression: Any, options: Any, allows_unknown: bool) -> list[Filter]:

@@ -1,6 +1,7 @@
 #include "core/edit/chunked.h"
 #include "core/edit/heap_values.h"
 #include "core/read/chunk.h"
+#include "core/read/read_cache.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -264,7 +265,7 @@ static void drop_job(void *context, const h5q_chunk_job *job) {
 
 void h5q_init_chunk_cache(h5q_editor *editor) {
     const h5q_options *options = editor->space->options;
-    editor->chunks.budget = options->chunk_cache_bytes;
+    editor->chunks.budget = h5q_chunk_cache_bytes(options);
     h5q_init_queue(&editor->chunks.queue, options->threads, store_filtered, drop_job, editor);
 }
 

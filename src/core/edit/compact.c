@@ -14,9 +14,13 @@
 enum {
     MOST_ROUNDS = 4,
     TOLERATED_SHARE = 8, /* holes of up to this fraction of the blocks are left */
+    CLOSER_SHARE = 64,   /* or of this one, in a new file of FEW_OBJECTS, as moving looks at each */
+    FEW_OBJECTS = 64,
     TOLERATED_BYTES = 8 << 10,
     PIECE_BYTES = 256 << 10,
     MOST_LISTED_HOLES = 4096,
+    FEW_HOLES = 32, /* every opening reads the list, so a longer one has only holes of at least */
+    LARGE_HOLE = 1024,
     FEWEST_LISTED_BYTES = 32
 };
 
@@ -232,13 +236,15 @@ static bool compact(h5q_editor *editor, h5q_error *err) {
     h5q_error failure;
     h5q_clear(&failure);
     bool has_risen = false;
+    uint64_t share =
+        editor->touched.count <= FEW_OBJECTS && !editor->first_end ? CLOSER_SHARE : TOLERATED_SHARE;
     for (unsigned round = 0; round < MOST_ROUNDS; round++) {
         uint64_t unused = h5q_bytes_in_holes(&editor->allocator), used = editor->allocator.end - unused;
         /* Closing costs at most a few times what this opening has written. */
-        if (unused <= h5q_max(used / TOLERATED_SHARE, TOLERATED_BYTES) + 2 * editor->allocator.page_size ||
+        if (unused <= h5q_max(used / share, TOLERATED_BYTES) + 2 * editor->allocator.page_size ||
             editor->allocator.end <= editor->old_end)
             break;
-        editor->first_moved = h5q_max(used + used / (4 * TOLERATED_SHARE), editor->old_end);
+        editor->first_moved = h5q_max(used + used / (4 * share), editor->old_end);
         compaction c = {editor, false, false, &failure};
         if (move_blocks(&c) && !c.has_moved && !has_risen && round + 1 < MOST_ROUNDS) {
             c.may_rise = has_risen = true;
@@ -265,7 +271,7 @@ static uint64_t round_to_page(const h5q_editor *editor, uint64_t end) {
 uint64_t h5q_end_with_hole_list(const h5q_editor *editor) {
     enum { COUNT_STEP = 8 }; /* so that the end seldom moves for the list alone */
     const h5q_allocator *space = &editor->allocator;
-    uint64_t bytes = 0, count = 1;
+    uint64_t bytes = 0, count = 1; /* the list's own room is a hole too */
     for (unsigned pool = 0; pool < H5Q_POOLS; pool++) {
         bytes += space->holes[pool].bytes + space->released[pool].bytes;
         count += space->holes[pool].count + space->released[pool].count;
@@ -276,8 +282,8 @@ uint64_t h5q_end_with_hole_list(const h5q_editor *editor) {
                          ? FEWEST_LISTED_BYTES
                          : h5q_max(TOLERATED_BYTES, space->end / (8 * TOLERATED_SHARE));
     if (bytes < h5q_max(least, 2 * space->page_size) || editor->trust == H5Q_DISTRUSTED) return space->end;
-    return round_to_page(
-        editor, space->end + h5q_hole_list_size(h5q_round_up(h5q_min(count, MOST_LISTED_HOLES), COUNT_STEP)));
+    count = h5q_min(count, h5q_min(FEW_HOLES + bytes / LARGE_HOLE, MOST_LISTED_HOLES));
+    return round_to_page(editor, space->end + h5q_hole_list_size(h5q_round_up(count, COUNT_STEP)));
 }
 
 static bool list_holes(const h5q_editor *editor, uint64_t smallest, h5q_vector *list, h5q_error *err) {
@@ -299,7 +305,9 @@ static bool write_hole_list(h5q_editor *editor, uint64_t end, h5q_error *err) {
     if (room < h5q_hole_list_size(1) || editor->trust == H5Q_DISTRUSTED) return true;
     h5q_vector list = {0};
     for (uint64_t smallest = 1; list_holes(editor, smallest, &list, err); smallest *= 2)
-        if (list.count < MOST_LISTED_HOLES && h5q_hole_list_size(list.count + 1) <= room) break;
+        if (list.count < (smallest < LARGE_HOLE ? FEW_HOLES : MOST_LISTED_HOLES) &&
+            h5q_hole_list_size(list.count + 1) <= room)
+            break;
     uint64_t rest = room - h5q_min(room, h5q_hole_list_size(list.count + 1));
     if (rest) h5q_vector_add(&list, &(h5q_hole){last_block_end, rest, H5Q_METADATA}, sizeof(h5q_hole), err);
 

@@ -9,7 +9,6 @@
 #include <string.h>
 
 enum {
-    DEFAULT_CAPACITY = 32 << 20,
     LEAST_CHARGE = 1 << 10, /* for a chunk however small, which keeps the buckets short */
     BYTES_PER_BUCKET = 4 << 10,
     MOST_BUCKETS = 1 << 20,
@@ -41,7 +40,7 @@ struct h5q_read_cache {
 h5q_read_cache *h5q_open_read_cache(const h5q_options *options, h5q_error *err) {
     h5q_read_cache *cache = h5q_alloc_zeroed(1, sizeof *cache, err);
     if (!cache) return NULL;
-    cache->capacity = options->chunk_cache_bytes ? options->chunk_cache_bytes : DEFAULT_CAPACITY;
+    cache->capacity = h5q_chunk_cache_bytes(options);
     cache->bucket_count = h5q_min(h5q_divide_up(cache->capacity, BYTES_PER_BUCKET), MOST_BUCKETS);
     cache->threads = options->threads;
     h5q_init_lock(&cache->lock);

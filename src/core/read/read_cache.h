@@ -34,4 +34,9 @@ void h5q_return_scratch(h5q_read_cache *cache, struct h5q_scratch *scratch);
 bool h5q_claim_source_place(h5q_read_cache *cache);
 void h5q_yield_source_place(h5q_read_cache *cache);
 
+static inline uint64_t h5q_chunk_cache_bytes(const h5q_options *options) {
+    enum { DEFAULT_BYTES = 32 << 20 };
+    return options->chunk_cache_bytes ? options->chunk_cache_bytes : DEFAULT_BYTES;
+}
+
 #endif
