@@ -349,6 +349,21 @@ typedef struct h5q_match {
 h5q_match *h5q_match_coordinates(const h5q_object *decoded, const char *terms, h5q_error *error);
 void h5q_free_match(h5q_match *match);
 
+/* ---- References for Zarr ---- */
+
+typedef struct h5q_zarr_options {
+    size_t size;
+    const char *url;            /* where readers will find the file; by default its own name */
+    const char *const *exclude; /* globs for the names or paths to leave out, and then NULL */
+    h5q_progress_fn *progress;
+    void *context;
+} h5q_zarr_options;
+
+/* The JSON with which Zarr reads a group in place: kerchunk's references, of version 1. The URL in them has
+ * no user, password or query. A variable whose filter or type Zarr lacks fails the call with H5Q_UNSUPPORTED.
+ * `options` may be NULL. Release the text with free(). */
+char *h5q_zarr_references(const h5q_object *group, const h5q_zarr_options *options, h5q_error *error);
+
 /* ---- NumPy's types ---- */
 
 typedef struct h5q_numpy_type {

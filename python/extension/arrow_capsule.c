@@ -7,6 +7,7 @@
  * read through Python, and Python waits for those reads before it exits. */
 #include "arrow_capsule.h"
 
+#include "arrow_column.h"
 #include "h5quill_toolkit.h"
 #include "node.h"
 
@@ -196,7 +197,7 @@ static bool pin_column(pinned_stream *self, PyObject *item, bool is_only, h5q_co
     return !PyErr_Occurred();
 }
 
-static bool open_inner(pinned_stream *self, PyObject *items, bool binary_strings) {
+static bool open_inner(pinned_stream *self, PyObject *items, const h5q_arrow_options *options) {
     size_t count = (size_t)PyTuple_Size(items);
     h5q_column *columns = calloc(count + 1, sizeof *columns);
     if (!columns) return PyErr_NoMemory();
@@ -204,9 +205,8 @@ static bool open_inner(pinned_stream *self, PyObject *items, bool binary_strings
     for (size_t i = 0; ok && i < count; i++)
         ok = pin_column(self, PyTuple_GetItem(items, (Py_ssize_t)i), count == 1, &columns[i]);
 
-    h5q_arrow_options options = {.size = sizeof options, .binary_strings = binary_strings};
     h5q_error error;
-    if (ok && h5q_open_arrow_stream(columns, count, &options, &self->inner, &error) != H5Q_OK) {
+    if (ok && h5q_open_arrow_stream(columns, count, options, &self->inner, &error) != H5Q_OK) {
         PyObject *kind = PyExc_ValueError;
         if (error.code == H5Q_NOMEM) kind = PyExc_MemoryError;
         if (error.code == H5Q_NOT_FOUND) kind = PyExc_KeyError;
@@ -221,7 +221,10 @@ static bool open_inner(pinned_stream *self, PyObject *items, bool binary_strings
 static PyObject *arrow_stream(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *items;
     int binary_strings;
-    if (!PyArg_ParseTuple(arguments, "O!p", &PyTuple_Type, &items, &binary_strings)) return NULL;
+    unsigned long long batch_bytes = 0;
+    if (!PyArg_ParseTuple(arguments, "O!p|K", &PyTuple_Type, &items, &binary_strings, &batch_bytes))
+        return NULL;
+    h5q_arrow_options options = {sizeof options, binary_strings, batch_bytes};
     free_released_streams(NULL);
     struct ArrowArrayStream *stream = calloc(1, sizeof *stream);
     if (!stream) return PyErr_NoMemory();
@@ -231,7 +234,7 @@ static PyObject *arrow_stream(PyObject *Py_UNUSED(module), PyObject *arguments) 
         return NULL;
     }
     pinned_stream *self = calloc(1, sizeof *self + (size_t)PyTuple_Size(items) * sizeof(open_file *));
-    if (self && open_inner(self, items, binary_strings)) {
+    if (self && open_inner(self, items, &options)) {
         *stream = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release_stream, self};
         return capsule;
     }
@@ -243,6 +246,7 @@ static PyObject *arrow_stream(PyObject *Py_UNUSED(module), PyObject *arguments) 
 
 bool add_arrow_functions(PyObject *module) {
     static PyMethodDef functions[] = {{"arrow_stream", arrow_stream, METH_VARARGS, NULL},
+                                      {"arrow_column", arrow_column, METH_O, NULL},
                                       {"stop_arrow_streams", wait_for_visitors, METH_NOARGS, NULL},
                                       {0}};
     pthread_atfork(NULL, NULL, forget_visitors);

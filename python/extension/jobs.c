@@ -245,6 +245,25 @@ static PyObject *job_repack(job *self, PyObject *arguments) {
     return result;
 }
 
+static PyObject *job_references(job *self, PyObject *arguments) {
+    node *group;
+    PyObject *result = NULL;
+    h5q_zarr_options options = {.size = sizeof options, .progress = note_progress, .context = self};
+    string_list exclude = {0};
+    if (PyArg_ParseTuple(arguments, "O!zO&", node_type, &group, &options.url, parse_strings, &exclude) &&
+        pin_node(group, PyExc_ValueError)) {
+        options.exclude = exclude.items;
+        h5q_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        char *text = h5q_zarr_references(group->object, &options, &error);
+        PyEval_RestoreThread(thread);
+        result = unpin_node(group, text ? text_of_report(text) : raise_for_job(group->file, &error));
+        free(text);
+    }
+    free(exclude.items);
+    return result;
+}
+
 /* ---- For the caller's thread ---- */
 
 static PyObject *job_stop(job *self, PyObject *Py_UNUSED(arguments)) {
@@ -271,6 +290,7 @@ bool add_job_type(PyObject *module) {
                                     {"compare", (PyCFunction)job_compare, METH_VARARGS, NULL},
                                     {"repack", (PyCFunction)job_repack, METH_VARARGS, NULL},
                                     {"recover", (PyCFunction)job_recover, METH_VARARGS, NULL},
+                                    {"references", (PyCFunction)job_references, METH_VARARGS, NULL},
                                     {"stop", (PyCFunction)job_stop, METH_NOARGS, NULL},
                                     {"progress", (PyCFunction)job_progress, METH_NOARGS, NULL},
                                     {"take_warnings", (PyCFunction)job_take_warnings, METH_NOARGS, NULL},

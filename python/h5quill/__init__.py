@@ -16,7 +16,7 @@ from ._errors import FileWarning
 from ._file import File
 from ._group import Group
 from ._indexing import MultiBlockSlice
-from ._jobs import assert_equal, check, diff, recover, repack
+from ._jobs import assert_equal, check, diff, recover, references, repack
 from ._links import ExternalLink, HardLink, SoftLink
 from ._matlab import loadmat
 from ._references import Reference, RegionReference
@@ -73,6 +73,7 @@ __all__ = [
     "assert_equal",
     "repack",
     "recover",
+    "references",
     "CheckReport",
     "Comparison",
     "Difference",

@@ -322,6 +322,11 @@ class Dataset(_core.DatasetNode, HLObject):
         from ._table import Table
         return Table(self).__arrow_c_stream__(requested_schema)
 
+    @property
+    def __arrow_c_array__(self) -> Callable[..., tuple[object, object]]:
+        from ._table import column_export
+        return column_export(self)
+
     def astype(self, dtype: DTypeLike) -> Dataset | AsTypeView:
         """A view that converts as it reads. A number that does not fit becomes the nearest that does."""
         wanted = np.dtype(dtype)

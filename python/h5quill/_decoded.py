@@ -4,7 +4,7 @@ from __future__ import annotations
 import math
 import threading
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -324,6 +324,11 @@ class DecodedArray(_Shaped):
         """The rows as an Arrow stream, in which a missing value is null."""
         from ._table import Table
         return Table(self).__arrow_c_stream__(requested_schema)
+
+    @property
+    def __arrow_c_array__(self) -> Callable[..., tuple[object, object]]:
+        from ._table import column_export
+        return column_export(self)
 
 
 class _Labels(Mapping[str, DecodedArray]):

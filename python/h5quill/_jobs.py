@@ -188,6 +188,24 @@ def repack(source: _Input, target: _Name, *, compress: str | None = None,
                    progress), stacklevel=3)
 
 
+def references(source: _Input | HLObject, *, url: str | None = None, exclude: _Patterns = (),
+               progress: _Progress | None = None, no_external: bool | None = None,
+               trust_external: bool | None = None) -> dict[str, Any]:
+    """kerchunk's references of a file or a group, with which Zarr and xarray read it in place.
+
+    `url` says where readers will find the file; by default it is the file's own name. `exclude` has globs for
+    the names or paths to leave out. `progress` is as for `check`.
+    """
+    job = _core.Job()
+    with _opened(source, library_options(no_external=no_external, trust_external=trust_external)) as group:
+        if group._open_file.origin.editing:
+            raise ValueError("The file is open for writing, and closing it may move its chunks")
+        found: dict[str, Any] = json.loads(
+            _run(job, lambda: job.references(group, url, _encode_all(exclude)), progress)
+        )
+    return found
+
+
 def diff(a: _Input | HLObject, b: _Input | HLObject, path: str | None = None, path_in_b: str | None = None, *,
          abs: float = 0.0, rel: float = 0.0, exclude: _Patterns = (), ignore_attr: _Patterns = (),
          ignore_types: bool = False, follow_links: bool = False, quiet: bool = False,

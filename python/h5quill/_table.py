@@ -3,7 +3,8 @@ from __future__ import annotations
 
 import atexit
 import posixpath
-from collections.abc import Iterable, Mapping
+import sys
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from . import _core
@@ -49,6 +50,19 @@ class Table:
 
     def __repr__(self) -> str:
         return f"<HDF5 table of {', '.join(name for _, name, _, _ in self._inputs)}>"
+
+
+def column_export(array: _Array) -> Callable[..., tuple[object, object]]:
+    """The method `__arrow_c_array__`, with which Polars makes a Series of the values of a plain column.
+
+    Polars asks for the same methods in the same order for a Series as for a DataFrame, but needs structs for a frame
+    and must not get them for a Series. So only the code of its Series finds this method.
+    """
+    asker = sys._getframe(2).f_globals.get("__name__", "")
+    if not asker.startswith("polars.series") or array.dtype.names or not array.shape or not array.shape[0]:
+        raise AttributeError("__arrow_c_array__")
+    return lambda requested_schema=None: _core.arrow_column(
+        _core.arrow_stream(tuple(_fields_of(array, None)), False, sys.maxsize))
 
 
 def _name_of(array: _Array) -> str:

@@ -6,14 +6,13 @@ import os
 import pty
 import resource
 import signal
-import struct
 import subprocess
 import unittest
-import zlib
 
 import h5py
 import numpy as np
 from conventions import coordinate, variable
+from pictures import read_png
 from harness import PROGRAM, Case, run
 from terminal import on_terminal
 
@@ -44,19 +43,6 @@ def strict_json(data, **more):
     def reject(word):
         raise ValueError(word)
     return json.loads(data.decode(), parse_constant=reject, **more)
-
-
-def read_png(data):
-    """The palette indices, the palette and the other chunks."""
-    chunks, at = {}, 8
-    while at < len(data):
-        size, name = struct.unpack_from(">I4s", data, at)
-        chunks[name] = chunks.get(name, b"") + data[at + 8:at + 8 + size]
-        at += 12 + size
-    width, height = struct.unpack_from(">II", chunks[b"IHDR"])
-    rows = np.frombuffer(zlib.decompress(chunks[b"IDAT"]), "u1").reshape(height, 1 + width)
-    assert not rows[:, 0].any(), "libpng does not filter the rows of a palette picture"
-    return rows[:, 1:], np.frombuffer(chunks[b"PLTE"], "u1").reshape(-1, 3), chunks
 
 
 class ExportCase(Case):
@@ -326,7 +312,7 @@ class Shapes(ExportCase):
             (["g/grid", "--slice", "0,4"], "expected -4 to 3"),
             (["g/grid", "--slice", "-4"], "expected -3 to 2"),
             (["g/grid", "--slice", "0,0,0"], "expected at most 2"),
-            (["g/grid", "--format", "xls"], "expects csv, tsv, json, jsonl, npy or png"),
+            (["g/grid", "--format", "xls"], "expects csv, tsv, json, jsonl, npy, png or kerchunk"),
             (["g/grid", "--fields", "x"], "expects a compound"),
             (["d", "--fields", "id,nope"], "has no field 'nope'; expected one of id, at, tag, v, ok"),
             (["d", "--fields", "id,id"], "twice"),
@@ -433,8 +419,15 @@ class Pictures(ExportCase):
 class Destinations(ExportCase):
     def test_the_extension_of_another_format_is_refused(self):
         self.store([1, 2])
-        for name, advice in [("t.parquet", ".Table"), ("fixed.h5", "repack"), ("t.csv.gz", "| gzip"),
-                             ("t.NC", "nccopy"), ("t.xlsx", ".csv"), ("t.tiff", ".png"), ("t.npz", ".npy")]:
+        for name, advice in [
+            ("t.parquet", ".Table"),
+            ("fixed.h5", "repack"),
+            ("t.csv.gz", "| gzip"),
+            ("t.NC", "repack --only"),
+            ("t.xlsx", ".csv"),
+            ("t.tiff", ".png"),
+            ("t.npz", ".npy"),
+        ]:
             self.assertIn(advice, self.refusal("export", self.file, "d", "-o", self.tmp / name))
         self.assertEqual(os.listdir(self.tmp), ["in.h5"])
 

@@ -29,6 +29,21 @@ class Storage(Case):
         self.name = "new.h5"
         self.assertEqual(self.usage()["advice"], [])
 
+    def test_groups_have_totals_and_the_largest_datasets_are_named(self):
+        with self.create() as f:
+            f["a/b/noise"], f["a/small"], f["other"] = np.random.rand(200_000), [1, 2], np.random.rand(50_000)
+        totals = {
+            item["path"]: item["stored_size"] for item in self.listing()["objects"] if item["kind"] == "group"
+        }
+        self.assertEqual(totals, {"/": 2_000_016, "/a": 1_600_016, "/a/b": 1_600_000})
+        self.assertEqual([item["path"] for item in self.usage()["largest"]], ["/a/b/noise", "/other"])
+        self.assertEqual(self.usage()["advice"], [])
+
+    def test_compression_is_advised_where_it_gains_much(self):
+        with self.create() as f:
+            f["counts"] = np.random.poisson(3, (1000, 500))
+        self.assert_advice_cures("compression")
+
     def test_a_deleted_dataset_is_dead_space(self):
         with self.create(userblock_size=512) as f:
             f["gone"], f["kept"] = np.ones(500_000), np.ones(10)

@@ -31,7 +31,7 @@ class VocabularyCase(Case):
 class Force(VocabularyCase):
     def test_every_command_that_writes_a_file_has_it(self):
         self.assertEqual(self.commands_with("--force"),
-                         {"export", "dump", "repack", "recover", "compile", "cp", "mv", "rm", "set"})
+                         {"export", "show", "dump", "repack", "recover", "compile", "cp", "mv", "rm", "set"})
 
     def test_dump_replaces_another_hdf5_file_only_with_it(self):
         other = shutil.copy(self.file, self.tmp / "other.h5")

@@ -308,7 +308,7 @@ h5q_status h5q_open_arrow_stream(const h5q_column *columns, size_t count, const 
     table_reader *reader = h5q_alloc_zeroed(1, sizeof *reader, err);
     if (!reader) return err->code;
     reader->arena.budget = UINT64_MAX;
-    reader->batch_bytes = full.batch_bytes ? h5q_min(full.batch_bytes, MAX_BLOCK_BYTES) : DEFAULT_BATCH_BYTES;
+    reader->batch_bytes = full.batch_bytes ? full.batch_bytes : DEFAULT_BATCH_BYTES;
     h5q_clear(&reader->error);
     if (plan_table(reader, columns, count, full.binary_strings, err))
         *stream = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release_stream, reader};

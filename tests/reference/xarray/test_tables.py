@@ -184,3 +184,13 @@ def test_python_exits_while_a_consumer_reads_ahead(tmp_path, source):
         print(duckdb.sql("select * from events limit 2").fetchall())"""
     done = subprocess.run([sys.executable, "-c", program, tmp_path / "f.h5"], capture_output=True, timeout=60)
     assert (done.returncode, done.stdout, done.stderr) == (0, b"[(0.0, 0.0, 0), (0.0, 0.0, 0)]\n", b"")
+
+
+def test_polars_takes_a_plain_column_as_a_series_and_as_a_frame(tmp_path):
+    import polars
+    with h5quill.File(tmp_path / "f.h5", "w") as file:
+        file.update(x=np.arange(3_000_000), words=["a", "b"], rows=np.ones(2, "i2,f8"))
+        assert polars.Series(file["x"]).to_list() == list(range(3_000_000))
+        assert polars.Series(h5quill.decode(file["words"])).to_list() == ["a", "b"]
+        assert polars.DataFrame(file["words"]).to_dict(as_series=False) == {"words": ["a", "b"]}
+        assert polars.DataFrame(file["rows"]).columns == ["f0", "f1"]

@@ -1,22 +1,29 @@
 /* The `export` command: the values of datasets, in a format that other programs read. */
 #include "cli/args/at.h"
+#include "cli/args/exclude.h"
 #include "cli/commands/commands.h"
-#include "cli/commands/export/destination.h"
 #include "cli/commands/export/formats.h"
+#include "cli/commands/export/references.h"
 #include "cli/input/open.h"
+#include "cli/report/destination.h"
 
+#include <strings.h>
 #include <unistd.h>
 
 typedef struct {
     export_settings export;
     const export_format *format; /* or NULL */
+    bool gives_references;
+    references_settings references;
     h5q_options open;
 } settings;
 
 static bool set_format(void *all, const option *o, const char *value) {
     settings *s = all;
     s->format = format_named(value);
-    return s->format || reject_value(o, value, "csv, tsv, json, jsonl, npy or png");
+    s->gives_references = strcasecmp(value, "kerchunk") == 0;
+    return s->format || s->gives_references ||
+           reject_value(o, value, "csv, tsv, json, jsonl, npy, png or kerchunk");
 }
 
 #define FIELD(name) offsetof(settings, name)
@@ -26,7 +33,7 @@ static const option options[] = {
     {'o', "output", REQUIRED_VALUE, "OUT", "write to OUT, which appears only when complete", set_string,
      FIELD(export.output)},
     {0, "format", REQUIRED_VALUE, "FORMAT",
-     "csv, tsv, json, jsonl, npy or png (default: OUT's extension, or else csv)", set_format, 0},
+     "csv, tsv, json, jsonl, npy, png or kerchunk (default: OUT's extension, or else csv)", set_format, 0},
     {0, "slice", REQUIRED_VALUE, "S", "take a part, in NumPy's notation, such as 3:20:2,-5: or 0,...",
      set_slice, FIELD(export.slice)},
     {0, "decode", NO_VALUE, NULL, DECODE_HELP, set_flag, FIELD(export.decodes)},
@@ -42,6 +49,10 @@ static const option options[] = {
      FIELD(export.force)},
     {.help = "Options for png"},
     PICTURE_OPTIONS(FIELD(export.picture)),
+    {.help = "Options for kerchunk"},
+    {0, "url", REQUIRED_VALUE, "URL", "where readers will find FILE (default: its own name)", set_string,
+     FIELD(references.url)},
+    EXCLUDE_OPTION(FIELD(references.excluded)),
     {0},
 };
 
@@ -52,6 +63,8 @@ static const example examples[] = {
     {"cells.h5ad X --at symbol=CD4,symbol=MS4A1 --fields cell_type", "two genes, beside a column of obs"},
     {"run.h5 scan/image --slice ::2,-100: -o corner.png", "a part of an image, as a picture"},
     {"run.h5 frames --slice 7 --log --range 1%,99.9% -o 7.png", "a frame whose values span decades"},
+    {"sea.nc / --format kerchunk --url s3://data/sea.nc -o sea.json",
+     "references, with which Zarr reads the file"},
     {0},
 };
 
@@ -86,7 +99,9 @@ static const export_format *format_for(const export_job *job, const settings *s)
 
 static bool write_job(export_job *job, const settings *s) {
     destination d;
-    if (!open_destination(&d, s->export.output, job)) return false;
+    if (!open_destination(&d, s->export.output,
+                          (destination_rules){job->file, job->reporter->file, s->export.force}))
+        return false;
     const export_format *f = format_for(job, s);
     if (!f) return close_destination(&d, false);
     job->out = &d.out;
@@ -127,11 +142,16 @@ int run_export(int argc, char **argv) {
     parse_result parsed = parse_command_line(&syntax, &s, argc, argv, &line);
     s.export.decodes |= s.export.at.size > 0;
     bool succeeded = parsed == PARSE_DONE;
-    if (parsed == PARSE_OK && line.operand_count >= 2)
+    if (parsed == PARSE_OK && s.gives_references)
+        succeeded = export_references(&s.export, &s.references, &line);
+    else if (parsed == PARSE_OK && (s.references.url || s.references.excluded.count))
+        complain("--url and --exclude are for --format kerchunk");
+    else if (parsed == PARSE_OK && line.operand_count >= 2)
         succeeded = export_file(&s, &line);
     else if (parsed == PARSE_OK)
         complain("export expects a FILE and the PATH of a dataset in it; 'h5quill ls FILE' shows the paths");
     h5q_text_free(&s.export.at);
+    h5q_vector_free(&s.references.excluded);
     h5q_vector_free(&s.export.picture.ignored);
     return !succeeded;
 }

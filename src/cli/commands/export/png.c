@@ -1,21 +1,10 @@
 /* A 2-D slice as a picture. One pass finds the range of the finite values, and a second shades them. */
 #include "cli/commands/export/job.h"
-#include "cli/text/memory.h"
-
-#ifndef H5Q_LIBPNG
-
-bool write_png(const export_job *job) {
-    (void)job;
-    complain("cannot write png: this h5quill was built without libpng");
-    return false;
-}
-
-#else
-
-#include "cli/commands/export/png_writer.h"
 #include "cli/commands/export/stream.h"
 #include "cli/picture/axis.h"
 #include "cli/picture/numbers.h"
+#include "cli/picture/png_writer.h"
+#include "cli/text/memory.h"
 #include "core/base/checked.h"
 #include "toolkit/text/element.h"
 #include "toolkit/text/json/string.h"
@@ -219,7 +208,7 @@ static png_writer *start_picture(const export_job *job, const picture *p) {
     if (r.is_log) h5q_text_add(&comment, ", logarithmic");
     const uint64_t *dims = job->inputs->slice.dims;
     png_writer *writer =
-        start_png(job->out, (uint32_t)dims[!p->is_transposed], (uint32_t)dims[p->is_transposed],
+        start_png(job->out, (uint32_t)dims[!p->is_transposed], (uint32_t)dims[p->is_transposed], false,
                   r.low <= r.high ? h5q_text_string(&comment) : "no finite values");
     h5q_text_free(&comment);
     return writer;
@@ -251,5 +240,3 @@ bool write_png(const export_job *job) {
     end_numbers(&p.numbers);
     return is_complete;
 }
-
-#endif

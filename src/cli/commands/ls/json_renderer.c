@@ -115,6 +115,9 @@ static void put_object(json_renderer *j, const ls_item *it) {
         put_type(j, it->info->type);
     else
         h5q_json_unsigned(&j->json, "items", it->link_count);
+    if (it->info->kind == H5Q_GROUP && j->listing->usage)
+        h5q_json_unsigned(&j->json, "stored_size",
+                          h5q_map_get(&j->listing->usage->group_totals, 0, it->info->address));
     if (it->info->kind == H5Q_DATASET) put_dataset(j, it);
     if (it->decoded) put_decoded(j, it->decoded);
     if (!j->listing->settings->attributes) return;

@@ -22,7 +22,7 @@ typedef struct {
     output *out;
     terminal terminal;
     bool abridges;
-    const struct file_usage *usage; /* for a renderer to end with, or NULL */
+    const struct file_usage *usage; /* with --storage; else NULL */
     h5q_json_printer printer;
 } listing;
 

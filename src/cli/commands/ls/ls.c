@@ -193,6 +193,11 @@ static bool list_object(const ls_settings *settings, reporter *r, h5q_file *file
     s.renderer = settings->json ? open_json_renderer(l) : open_tree_renderer(l);
     /* JSON leaves its line open between objects, where progress would overwrite it. */
     if (!settings->json || !l->terminal.is_terminal) begin_progress("objects", 0);
+    file_usage usage = {0};
+    if (settings->storage) {
+        usage = measure_usage(file);
+        l->usage = &usage;
+    }
     bool needs_attributes = settings->attributes || settings->decodes;
     h5q_walker walker = {.enter = enter,
                          .leave = leave,
@@ -202,11 +207,6 @@ static bool list_object(const ls_settings *settings, reporter *r, h5q_file *file
                          .needs = H5Q_NEEDS_CHUNK_INDEX | (needs_attributes ? H5Q_NEEDS_ATTRIBUTES : 0U),
                          .depth_limit = settings->depth == UINT64_MAX ? 0 : settings->depth + 1};
     h5q_walk(&walker, start, path);
-    file_usage usage = {0};
-    if (settings->storage && !out.failure) {
-        usage = measure_usage(file);
-        l->usage = &usage;
-    }
     end_progress();
     s.renderer->close(s.renderer);
     free_usage(&usage);

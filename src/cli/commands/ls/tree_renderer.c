@@ -93,6 +93,13 @@ static void add_notes(tree_renderer *t, const ls_item *it) {
     }
     if (t->listing->settings->storage && t->stored.is_known && it->info->storage->layout != H5Q_VIRTUAL)
         note_storage(t, it->info);
+    uint64_t total =
+        t->listing->usage ? h5q_map_get(&t->listing->usage->group_totals, 0, it->info->address) : 0;
+    if (total && it->info->kind == H5Q_GROUP) {
+        h5q_append_size(&t->row.cells[REMARK], total);
+        h5q_text_add(&t->row.cells[REMARK], " stored in all");
+        add_note(t, PLAIN);
+    }
     if (t->listing->settings->attributes) each_attribute(t->listing, it, note_attribute, t);
 }
 

@@ -22,7 +22,9 @@ typedef struct {
     pthread_mutex_t lock;
     h5q_vector values, heaps, metadata;
     h5q_error failure; /* a want of memory for those sets */
-    h5q_map seen;
+    h5q_map seen, seen_heaps;
+    uint64_t heap_bytes;    /* of those */
+    h5q_vector open_totals; /* of uint64_t, for each group that the walk is in */
     file_usage usage;
 } usage_walk;
 
@@ -31,6 +33,7 @@ static void take_claim(h5q_claims *claims, h5q_extent extent, h5q_claim_kind kin
     h5q_vector *set = kind == H5Q_CLAIMED_GLOBAL_HEAP ? &s->heaps : &s->metadata;
     pthread_mutex_lock(&s->lock);
     h5q_include_extent(set, extent, &s->failure);
+    if (set == &s->heaps && add_to_set(&s->seen_heaps, 0, extent.offset)) s->heap_bytes += extent.size;
     pthread_mutex_unlock(&s->lock);
 }
 
@@ -75,13 +78,28 @@ static void append_better_chunks(h5q_textbuf *t, const h5q_info *dataset, uint64
     h5q_append_dims(t, dims, shape->rank);
 }
 
+static void note_size(usage_walk *s, const char *path, uint64_t bytes) {
+    if (s->open_totals.count) ((uint64_t *)s->open_totals.items)[s->open_totals.count - 1] += bytes;
+    large_dataset *list = s->usage.largest, *place = &list[MOST_LARGE_DATASETS - 1], entry = *place;
+    if (bytes <= place->bytes) return;
+    for (; place > list && place[-1].bytes < bytes; place--) *place = place[-1];
+    entry.bytes = bytes;
+    entry.path.size = 0;
+    h5q_text_add(&entry.path, path);
+    h5q_text_string(&entry.path);
+    *place = entry;
+}
+
 static void measure_dataset(usage_walk *s, const h5q_visit *v) {
     const h5q_info *info = h5q_describe(v->object);
     h5q_include_values(&s->values, v->object, &s->failure);
+    uint64_t heaps_before = s->heap_bytes;
     follow_elements(s, v->object);
+    footprint stored = measure_footprint(v->object, NULL);
+    if (!info->storage->external_count)
+        note_size(s, v->escaped_path, stored.bytes + s->heap_bytes - heaps_before);
     if (info->storage->layout != H5Q_CHUNKED) return;
 
-    footprint stored = measure_footprint(v->object, NULL);
     s->usage.is_whole &= stored.is_known;
     uint64_t chunk_bytes =
         h5q_mul(h5q_product(info->storage->chunk_dims, info->shape->rank), info->type->size);
@@ -106,7 +124,15 @@ static h5q_walk_choice enter(void *context, const h5q_visit *v) {
     note_status(s, h5q_verify_structures(v->object));
     measure_attributes(s, v->object);
     if (info->kind == H5Q_DATASET) measure_dataset(s, v);
+    if (info->kind == H5Q_GROUP) *(uint64_t *)must_push(&s->open_totals, sizeof(uint64_t)) = 0;
     return H5Q_WALK_INTO;
+}
+
+static void leave(void *context, const h5q_visit *v) {
+    usage_walk *s = context;
+    uint64_t *totals = s->open_totals.items, total = totals[--s->open_totals.count];
+    if (s->open_totals.count) totals[s->open_totals.count - 1] += total;
+    if (total) must_put(&s->usage.group_totals, 0, h5q_describe(v->object)->address, total);
 }
 
 static void note_fault(void *context, const char *path, const h5q_error *error) {
@@ -170,6 +196,7 @@ file_usage measure_usage(h5q_file *file) {
     h5q_claim(space, 0, space->superblock_size);
     h5q_object *root = h5q_open_object(file, "/", NULL);
     h5q_walker walker = {.enter = enter,
+                         .leave = leave,
                          .fault = note_fault,
                          .context = &s,
                          .order = H5Q_BY_NAME,
@@ -180,15 +207,24 @@ file_usage measure_usage(h5q_file *file) {
     space->claims = NULL;
 
     add_up(&s, space);
+    for (large_dataset *d = s.usage.largest; d < s.usage.largest + MOST_LARGE_DATASETS && d->bytes; d++) {
+        h5q_object *dataset = h5q_open_object(file, d->path.data, NULL);
+        if (dataset) d->saving = estimate_saving(dataset, d->bytes);
+        h5q_close_object(dataset);
+    }
     if (!h5q_ok(&s.failure)) out_of_memory();
     h5q_vector_free(&s.values);
     h5q_vector_free(&s.heaps);
     h5q_vector_free(&s.metadata);
     h5q_map_free(&s.seen);
+    h5q_map_free(&s.seen_heaps);
+    h5q_vector_free(&s.open_totals);
     return s.usage;
 }
 
 void free_usage(file_usage *usage) {
+    h5q_map_free(&usage->group_totals);
+    for (size_t i = 0; i < MOST_LARGE_DATASETS; i++) h5q_text_free(&usage->largest[i].path);
     h5q_text_free(&usage->tiniest.path);
     h5q_text_free(&usage->tiniest.better_chunks);
 }

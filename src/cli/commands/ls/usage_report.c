@@ -5,8 +5,14 @@
 #include <inttypes.h>
 
 /* Less than these is not worth a word of advice. */
-enum { NOTABLE_DEAD_BYTES = 64 << 10, NOTABLE_DEAD_PERCENT = 10, NOTABLE_PLACES = 16 };
-enum { LABEL_WIDTH = 14, SIZE_WIDTH = 10, MOST_ADVICE = 3 };
+enum {
+    NOTABLE_DEAD_BYTES = 64 << 10,
+    NOTABLE_DEAD_PERCENT = 10,
+    NOTABLE_PLACES = 16,
+    NOTABLE_SAVING_PERCENT = 20,
+    NOTABLE_DATASET_PERCENT = 5
+};
+enum { LABEL_WIDTH = 14, SIZE_WIDTH = 10, MOST_ADVICE = 4 };
 
 typedef struct {
     const char *topic;
@@ -64,6 +70,14 @@ static size_t gather_advice(const file_usage *u, const char *name, advice *list)
         append_word(&a->command, h5q_text_string(&choice));
         h5q_text_free(&choice);
     }
+    uint64_t saving = 0;
+    for (size_t i = 0; i < MOST_LARGE_DATASETS; i++) saving += u->largest[i].saving;
+    if (percent_of(saving, u->size) >= NOTABLE_SAVING_PERCENT) {
+        advice *a = advise_repack(&list[count++], "compression", name);
+        h5q_text_add(&a->reason, "by a sample of the values, compression would save about ");
+        h5q_append_size(&a->reason, saving);
+        h5q_text_add(&a->command, " --compress shuffle+gzip");
+    }
     if (u->metadata_places >= NOTABLE_PLACES) {
         advice *a = advise_repack(&list[count++], "scattered_metadata", name);
         h5q_text_printf(&a->reason,
@@ -86,6 +100,14 @@ static void append_share(h5q_textbuf *t, const char *label, uint64_t bytes, uint
     h5q_text_free(&size);
 }
 
+static size_t count_notable(const file_usage *u) {
+    size_t count = 0;
+    while (count < MOST_LARGE_DATASETS &&
+           percent_of(u->largest[count].bytes, u->size) >= NOTABLE_DATASET_PERCENT)
+        count++;
+    return count;
+}
+
 void append_usage(h5q_textbuf *t, const terminal *to, const file_usage *u, const char *name) {
     h5q_text_char(t, '\n');
     append_share(t, "whole file", u->size, u->size);
@@ -94,6 +116,14 @@ void append_usage(h5q_textbuf *t, const terminal *to, const file_usage *u, const
     if (u->heaps) append_share(t, "  global heap", u->heaps, u->size);
     append_share(t, "  metadata", u->metadata, u->size);
     append_share(t, u->is_whole ? "  dead space" : "  dead or lost", u->unreached, u->size);
+    for (size_t i = 0; i < count_notable(u); i++) {
+        if (i == 0) h5q_text_char(t, '\n');
+        append_share(t, i ? "" : "largest", u->largest[i].bytes, u->size);
+        t->size--; /* the path goes on the same line */
+        h5q_text_spaces(t, 2);
+        h5q_append_printable(t, u->largest[i].path.data);
+        h5q_text_char(t, '\n');
+    }
 
     advice list[MOST_ADVICE];
     size_t count = gather_advice(u, name, list);
@@ -119,6 +149,14 @@ void write_json_usage(h5q_json *j, const file_usage *u, const char *name) {
     else
         h5q_json_null(j, "dead");
     h5q_json_unsigned(j, "metadata_places", u->metadata_places);
+    h5q_json_open(j, "largest", '[');
+    for (size_t i = 0; i < count_notable(u); i++) {
+        h5q_json_open(j, NULL, '{');
+        h5q_json_string(j, "path", u->largest[i].path.data);
+        h5q_json_unsigned(j, "stored_size", u->largest[i].bytes);
+        h5q_json_close(j, '}');
+    }
+    h5q_json_close(j, ']');
     h5q_json_open(j, "advice", '[');
     advice list[MOST_ADVICE];
     size_t count = gather_advice(u, name, list);

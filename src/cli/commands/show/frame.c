@@ -71,6 +71,11 @@ bool holds_counts(const frame *f, double least) {
            least >= LEAST_MARK;
 }
 
+bool is_scatter(const frame *f) {
+    const char *convention = f->view->convention;
+    return convention && strcmp(convention, "AnnData") == 0 && f->part.rank == 2 && f->part.dims[1] == 2;
+}
+
 void choose_first_frame(frame *f) {
     slice *s = &f->part;
     assert(s->elements > 1);

@@ -12,8 +12,7 @@ typedef struct {
     number_source numbers;
     slice part; /* of one or two dimensions, each longer than 1 */
 
-    /* A colour image is drawn by its brightness: the mean of this many channels, from the one in `part` on.
-     */
+    /* A colour image has this many channels, from the one in `part` on. Their mean is its brightness. */
     unsigned channel_count; /* 0 if the array is no colour image */
     unsigned channel_dimension;
 
@@ -28,6 +27,9 @@ void choose_first_frame(frame *f);
 static inline bool is_channel(const frame *f, unsigned dimension) {
     return f->channel_count && dimension == f->channel_dimension;
 }
+
+/* Whether it is two columns of a table of cells or genes, whose rows are points. */
+bool is_scatter(const frame *f);
 
 /* Whether the frame counts events, as a detector does, given its least value. A single high count then
  * matters. */

@@ -22,7 +22,10 @@ typedef struct {
     grid_cell **own_cells; /* for each slot; NULL until it is used */
     bool has_background;
     double background; /* the value of each element that no slab has: the zero of a sparse matrix */
+    bool reports_losses;
     loss_log log;
+    numbers_fn *take; /* if set, it gets the numbers, and there is no grid */
+    void *context;
 } reducer;
 
 uint64_t first_in_cell(uint64_t length, size_t count, size_t index) {
@@ -156,16 +159,26 @@ static bool reduce_slab(void *context, const h5q_slab *slab) {
     return true;
 }
 
+static bool pass_slab_on(void *context, const h5q_slab *slab) {
+    const reducer *r = context;
+    double numbers[NUMBERS_AT_ONCE];
+    for (size_t first = 0; first < slab->count; first += NUMBERS_AT_ONCE) {
+        size_t count = h5q_min(slab->count - first, NUMBERS_AT_ONCE);
+        load_numbers(&r->frame->numbers, slab, first, count, numbers);
+        r->take(r->context, slab->first + first, numbers, count);
+    }
+    return true;
+}
+
 static bool finish_slab(void *context, const h5q_slab *slab) {
-    (void)context;
-    advance_progress(as_view_slab(slab)->repeats * slab->count);
+    const reducer *r = context;
+    advance_progress((r->take ? 1 : as_view_slab(slab)->repeats) * slab->count);
     return true;
 }
 
 static bool note_loss(void *context, const h5q_loss *loss) {
     reducer *r = context;
-    /* Only a second pass has an origin, and the first has reported the losses. */
-    if (r->frame->numbers.origin == 0) log_loss(&r->log, loss);
+    if (r->reports_losses) log_loss(&r->log, loss);
     return true;
 }
 
@@ -178,10 +191,10 @@ static bool scan(reducer *r, unsigned channel) {
     h5q_slice_axes(&forwards, f->view->shape.rank, axes);
     h5q_consumer consumer = {.size = sizeof consumer,
                              .context = r,
-                             .process = reduce_slab,
+                             .process = r->take ? pass_slab_on : reduce_slab,
                              .finish = finish_slab,
                              .lose = note_loss,
-                             .any_order = true};
+                             .any_order = !r->take};
     h5q_error error;
     begin_progress(f->view->path, f->part.elements);
     bool is_read = h5q_scan_views(&f->view, 1, axes, &consumer, &error);
@@ -189,6 +202,14 @@ static bool scan(reducer *r, unsigned channel) {
     close_loss_log(&r->log);
     if (!is_read) report_error(f->reporter, f->view->path, &error);
     return is_read;
+}
+
+bool stream_frame(const frame *f, unsigned channel, bool reports_losses, numbers_fn *take, void *context) {
+    loss_log log = {.reporter = f->reporter, .path = f->view->path, .rank = f->view->shape.rank};
+    return scan(
+        &(reducer){
+            .frame = f, .reports_losses = reports_losses, .log = log, .take = take, .context = context},
+        channel);
 }
 
 static void add_background(const reducer *r) {
@@ -207,7 +228,9 @@ bool reduce_frame(const frame *f, const size_t counts[2], grid *g) {
     *g = (grid){.lengths = {part->rank == 2 ? part->dims[0] : 1, part->dims[part->rank - 1]},
                 .counts = {counts[ROWS], counts[COLUMNS]}};
     size_t slots = h5q_slot_count(h5q_describe(f->view->object)->file);
+    /* Only a second pass has an origin, and the first has reported the losses. */
     reducer r = {.frame = f,
+                 .reports_losses = f->numbers.origin == 0,
                  .grid = g,
                  .own_cells = must_allocate(slots, sizeof(void *)),
                  .log = {.reporter = f->reporter, .path = f->view->path, .rank = f->view->shape.rank}};

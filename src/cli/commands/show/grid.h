@@ -38,4 +38,11 @@ uint64_t position_of_cell(uint64_t length, size_t count, size_t index);
  * reporting why nothing can be drawn. */
 bool reduce_frame(const frame *f, const size_t counts[2], grid *g);
 
+/* `first` counts the frame's elements in the order of their indices. A number is NaN if there is no value. */
+typedef void numbers_fn(void *context, uint64_t first, const double *numbers, size_t count);
+
+/* Give `take` every number of one channel of the frame, on several threads. Lost values are reported only if
+ * `reports_losses`. False after reporting why the frame cannot be read. */
+bool stream_frame(const frame *f, unsigned channel, bool reports_losses, numbers_fn *take, void *context);
+
 #endif

@@ -1,23 +1,23 @@
-/* A line of Braille dots, two across and four down in each character. Where a column of dots stands for many
- * values, it reaches from the least to the greatest. */
+/* A line plot. Where a column of it stands for many values, it reaches from the least to the greatest. */
+#include "cli/commands/show/braille.h"
 #include "cli/commands/show/grid.h"
 #include "cli/commands/show/outliers.h"
 #include "cli/commands/show/plot.h"
+#include "cli/commands/show/svg.h"
 #include "cli/text/memory.h"
 #include "core/base/checked.h"
 
 #include <assert.h>
 #include <stdlib.h>
 
-enum { DOTS_ACROSS = 2, DOTS_DOWN = 4, FEWEST_COLUMNS = 10 };
+enum { FEWEST_COLUMNS = 10, FIGURE_CELLS = 2000 };
 
 typedef struct {
     const plot *plot;
     plot_axis axis;
     grid grid;
     value_scale scale;
-    size_t columns, rows;
-    uint8_t *dots; /* for each character, the bits that Unicode gives its dots */
+    braille canvas;
 } line_plot;
 
 /* The dots from `top` to `bottom` in column `x`. */
@@ -25,30 +25,23 @@ typedef struct {
     long x, top, bottom;
 } stroke;
 
-static void set_dot(const line_plot *l, long x, long y) {
-    static const uint8_t bits[DOTS_DOWN][DOTS_ACROSS] = {
-        {0x01, 0x08}, {0x02, 0x10}, {0x04, 0x20}, {0x40, 0x80}};
-    l->dots[(size_t)(y / DOTS_DOWN) * l->columns + (size_t)(x / DOTS_ACROSS)] |=
-        bits[y % DOTS_DOWN][x % DOTS_ACROSS];
-}
-
 static void join_dots(const line_plot *l, long from_x, long from_y, long to_x, long to_y) {
     long steps = labs(to_x - from_x) > labs(to_y - from_y) ? labs(to_x - from_x) : labs(to_y - from_y);
     for (long i = 0; i <= steps; i++) {
         double share = steps ? (double)i / (double)steps : 0;
-        set_dot(l, from_x + lround(share * (double)(to_x - from_x)),
+        set_dot(&l->canvas, from_x + lround(share * (double)(to_x - from_x)),
                 from_y + lround(share * (double)(to_y - from_y)));
     }
 }
 
 static long x_of(const line_plot *l, size_t cell) {
     size_t last = l->grid.counts[1] - 1, turn = l->axis.is_backwards ? last - cell : cell;
-    return (long)((turn * (l->columns * DOTS_ACROSS - 1) + last / 2) / last);
+    return (long)((turn * (l->canvas.columns * DOTS_ACROSS - 1) + last / 2) / last);
 }
 
 static long y_of(const line_plot *l, double value) {
     double share = share_of(&l->scale, value);
-    return lround((l->plot->settings->flips ? share : 1 - share) * (double)(l->rows * DOTS_DOWN - 1));
+    return lround((l->plot->settings->flips ? share : 1 - share) * (double)(l->canvas.rows * DOTS_DOWN - 1));
 }
 
 static stroke stroke_of(const line_plot *l, size_t cell) {
@@ -72,21 +65,6 @@ static void draw_strokes(const line_plot *l) {
         else
             join_dots(l, before.x, shared, own.x, shared);
     }
-}
-
-static void append_dots(const line_plot *l, size_t row) {
-    const uint8_t *dots = l->dots + row * l->columns;
-    h5q_textbuf *out = l->plot->out;
-    size_t end = l->columns;
-    while (end && !dots[end - 1]) end--;
-    set_colour(out, l->plot->terminal, CYAN);
-    for (size_t column = 0; column < end; column++) {
-        /* U+2800 and up, in UTF-8. */
-        const uint8_t character[] = {0xe2, 0xa0 | dots[column] >> 6, 0x80 | (dots[column] & 0x3f)};
-        dots[column] ? h5q_text_append(out, character, sizeof character) : h5q_text_char(out, ' ');
-    }
-    set_colour(out, l->plot->terminal, PLAIN);
-    h5q_text_char(out, '\n');
 }
 
 static size_t choose_ticks(const line_plot *l, tick *ticks) {
@@ -115,27 +93,50 @@ static void append_plot(line_plot *l) {
     enum { TOP, MIDDLE, BOTTOM, LABEL_COUNT };
     const plot *p = l->plot;
     h5q_textbuf labels[LABEL_COUNT] = {0};
-    size_t margin = 0, middle = l->rows / 2;
+    size_t margin = 0, middle = l->canvas.rows / 2;
     for (size_t i = 0; i < LABEL_COUNT; i++) {
         double down = (double)i / BOTTOM;
         if (i == MIDDLE || l->scale.low < l->scale.high)
             append_value_label(&labels[i], p, &l->scale, p->settings->flips ? down : 1 - down);
         margin = h5q_max(margin, labels[i].size);
     }
-    l->columns = h5q_max(p->width - h5q_min(margin + AXIS_WIDTH, p->width), FEWEST_COLUMNS);
+    l->canvas.columns = h5q_max(p->width - h5q_min(margin + AXIS_WIDTH, p->width), FEWEST_COLUMNS);
     /* With as many columns of dots as cells, no column is left out. */
-    if (l->grid.counts[1] < l->axis.length) l->columns = h5q_min(l->columns, l->grid.counts[1] / DOTS_ACROSS);
-    l->dots = must_allocate(l->rows, l->columns);
+    if (l->grid.counts[1] < l->axis.length)
+        l->canvas.columns = h5q_min(l->canvas.columns, l->grid.counts[1] / DOTS_ACROSS);
+    l->canvas.dots = must_allocate(l->canvas.rows, l->canvas.columns);
     draw_strokes(l);
-    for (size_t row = 0; row < l->rows; row++) {
+    for (size_t row = 0; row < l->canvas.rows; row++) {
         bool has_label = row % middle == 0;
         append_margin(p, has_label ? &labels[row / middle] : &(h5q_textbuf){0}, margin);
-        append_dots(l, row);
+        append_dots(p->out, p->terminal, &l->canvas, row);
     }
     tick ticks[MOST_TICKS];
-    append_horizontal_axis(p, &l->axis, ticks, choose_ticks(l, ticks), margin, l->columns);
+    append_horizontal_axis(p, &l->axis, ticks, choose_ticks(l, ticks), margin, l->canvas.columns);
     for (size_t i = 0; i < LABEL_COUNT; i++) h5q_text_free(&labels[i]);
-    free(l->dots);
+    free(l->canvas.dots);
+}
+
+static void save_line(const line_plot *l) {
+    const plot *p = l->plot;
+    svg *s = p->figure->svg;
+    begin_svg(s, p, WIDE_ASPECT);
+    begin_svg_path(s, false);
+    size_t cells = l->grid.counts[1];
+    for (size_t i = 0; i < cells; i++) {
+        const grid_cell *cell = &l->grid.cells[i];
+        double across = (double)(l->axis.is_backwards ? cells - 1 - i : i) / (double)(cells - 1);
+        for (int end = 0; end < 2 && has_value(cell); end++) {
+            double up = share_of(&l->scale, end ? cell->most : cell->least);
+            add_svg_point(s, across, p->settings->flips ? 1 - up : up, !end && (!i || !has_value(cell - 1)));
+        }
+    }
+    end_svg_path(s);
+    add_svg_axis(s, BOTTOM_SIDE, &l->axis, false);
+    const data_view *view = p->frame->view;
+    add_svg_scale(
+        s, LEFT_SIDE,
+        &(svg_scale){l->scale, p->frame->numbers.origin, view->clock, p->settings->flips, view->units});
 }
 
 bool draw_line(const plot *p) {
@@ -143,12 +144,14 @@ bool draw_line(const plot *p) {
     /* An odd number of rows has one in the middle, for the label of the middle value. */
     line_plot l = {.plot = p,
                    .axis = open_axis(f->view, &f->part, f->part.axes[0], f->reporter),
-                   .rows = (p->height - 1) | 1};
+                   .canvas.rows = (p->height - 1) | 1};
     orient_horizontally(&l.axis);
     bool is_read;
     do {
         size_t columns = h5q_max(p->width - h5q_min(value_label_room(p), p->width), FEWEST_COLUMNS);
-        is_read = reduce_frame(f, (size_t[]){1, h5q_min(l.axis.length, columns * DOTS_ACROSS)}, &l.grid);
+        is_read = reduce_frame(
+            f, (size_t[]){1, h5q_min(l.axis.length, p->figure ? FIGURE_CELLS : columns * DOTS_ACROSS)},
+            &l.grid);
     } while (is_read && needs_second_pass(p, &l.grid));
     value_list drawn = list_drawn(&l);
     /* A peak is what a line is looked at for, so only one that would flatten all else is cut off. */
@@ -156,7 +159,7 @@ bool draw_line(const plot *p) {
     l.scale = scale_without_outliers(drawn, p->settings->is_log, outliers);
     bool is_drawn = is_read && settle_scale(p, drawn, &l.scale);
     if (is_drawn) {
-        append_plot(&l);
+        p->figure ? save_line(&l) : append_plot(&l);
         note_uneven_axis(p, &l.axis);
         note_range(p, &l.scale, drawn, &l.grid);
     }

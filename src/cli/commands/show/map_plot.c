@@ -1,5 +1,6 @@
 /* A plane as a map of colours, with a colour bar at its right. */
 #include "cli/commands/show/grid.h"
+#include "cli/commands/show/map_picture.h"
 #include "cli/commands/show/outliers.h"
 #include "cli/commands/show/pixels.h"
 #include "cli/commands/show/plot.h"
@@ -12,6 +13,8 @@
 #include <stdlib.h>
 
 enum { BAR_GAP = 2, BAR_WIDTH = 2, LABEL_SLACK = 2, FEWEST_COLUMNS = 10, FEWEST_ROWS = 5 };
+/* A figure takes its scale from up to this many cells along each side. */
+enum { FIGURE_CELLS = 500 };
 
 typedef struct {
     const plot *plot;
@@ -23,6 +26,8 @@ typedef struct {
     bool shows_peaks; /* of the cells, rather than their means */
     value_list drawn; /* for each cell, or NaN */
     value_scale scale;
+    bool is_in_colour;
+    grid channels[COLOURS]; /* for a terminal, if it is */
 } map_plot;
 
 /* ---- Size ---- */
@@ -39,6 +44,10 @@ static size_t width_of_label(const plot_axis *a, uint64_t position) {
 static void choose_size(map_plot *m) {
     enum { LEAST_SHARE = 3, CHARACTER_ASPECT = 2 };
     const plot *p = m->plot;
+    if (p->figure) {
+        m->columns = m->pixel_rows = FIGURE_CELLS;
+        return;
+    }
     const plot_axis *v = &m->vertical;
     size_t labels = h5q_max(width_of_label(v, v->length / 2),
                             h5q_max(width_of_label(v, 0), width_of_label(v, v->length - 1)));
@@ -137,18 +146,41 @@ static value_scale default_scale(const map_plot *m) {
     return scale.low <= scale.high ? scale : scale_without_outliers(m->drawn, is_log, for_points);
 }
 
-/* The cell along an axis that the `pixel`-th of `pixels` shows. */
-static size_t cell_at(const map_plot *m, const plot_axis *a, size_t pixel, size_t pixels) {
-    size_t cells = cells_along(m, a), turn = (2 * pixel + 1) * cells / (2 * pixels);
+/* The cell along an axis that the `index`-th of `pixels` shows. */
+static size_t cell_at(const map_plot *m, const plot_axis *a, size_t index, size_t pixels) {
+    size_t cells = cells_along(m, a), turn = (2 * index + 1) * cells / (2 * pixels);
     return a->is_backwards ? cells - 1 - turn : turn;
 }
 
-static uint8_t shade_at(const map_plot *m, size_t pixel_row, size_t column) {
+static pixel shade_at(const map_plot *m, size_t pixel_row, size_t column) {
     size_t down = cell_at(m, &m->vertical, pixel_row, m->pixel_rows);
     size_t across = cell_at(m, &m->horizontal, column, m->columns);
-    size_t width = m->grid.counts[1];
-    return shade_of(&m->scale,
-                    m->drawn.values[m->is_transposed ? across * width + down : down * width + across]);
+    size_t width = m->grid.counts[1],
+           index = m->is_transposed ? across * width + down : down * width + across;
+    if (!m->is_in_colour) return shade_of(&m->scale, m->drawn.values[index]);
+    pixel levels = 0;
+    for (const grid *g = m->channels; g < m->channels + COLOURS; g++)
+        levels =
+            levels << 8 | (has_value(&g->cells[index]) ? level_of(&m->scale, mean_of(&g->cells[index])) : 0);
+    return IS_RGB | levels;
+}
+
+/* Bytes, and floats from 0 to 1, have a range by custom. */
+static value_scale scale_of_colours(const map_plot *m) {
+    const grid_cell *whole = &m->grid.whole;
+    bool is_log = m->plot->settings->is_log;
+    if (is_log) return default_scale(m);
+    if (m->plot->frame->numbers.value.type->native == H5Q_UINT8) return (value_scale){0, UINT8_MAX, false};
+    return (value_scale){fmin(whole->least, 0), whole->most <= 1 ? 1 : whole->most, false};
+}
+
+static bool reduce_channels(map_plot *m) {
+    frame one = *m->plot->frame;
+    one.channel_count = 0;
+    for (grid *g = m->channels; g < m->channels + COLOURS;
+         g++, one.part.ranges[one.channel_dimension].start++)
+        if (!reduce_frame(&one, m->grid.counts, g)) return false;
+    return true;
 }
 
 /* ---- Drawing ---- */
@@ -170,7 +202,7 @@ static void append_bar(const map_plot *m, size_t row) {
     const plot *p = m->plot;
     size_t depth = pixels_in_character(p->terminal);
     bool is_constant = m->scale.low == m->scale.high;
-    uint8_t shades[2 * BAR_WIDTH];
+    pixel shades[2 * BAR_WIDTH];
     for (size_t i = 0; i < depth * BAR_WIDTH; i++) {
         size_t pixel_row = row * depth + i / BAR_WIDTH;
         shades[i] = shade_at_share(is_constant ? 0.5 : 1 - (double)pixel_row / (double)(m->pixel_rows - 1));
@@ -197,14 +229,14 @@ static void append_plot(const map_plot *m) {
     }
     append_axis_title(p->out, &m->vertical);
     h5q_text_char(p->out, '\n');
-    uint8_t *shades = must_allocate(depth, m->columns);
+    pixel *shades = must_allocate(depth * m->columns, sizeof *shades);
     for (size_t row = 0; row < m->rows; row++) {
         append_margin(p, &labels[row], margin);
         h5q_text_free(&labels[row]);
         for (size_t i = 0; i < depth * m->columns; i++)
             shades[i] = shade_at(m, row * depth + i / m->columns, i % m->columns);
         append_pixels(p->out, p->terminal, shades, m->columns);
-        append_bar(m, row);
+        if (!m->is_in_colour) append_bar(m, row);
         h5q_text_char(p->out, '\n');
     }
     free(shades);
@@ -216,7 +248,7 @@ static void append_plot(const map_plot *m) {
 static void note_reduction(const map_plot *m) {
     uint64_t down = h5q_divide_up(m->vertical.length, cells_along(m, &m->vertical));
     uint64_t across = h5q_divide_up(m->horizontal.length, cells_along(m, &m->horizontal));
-    bool is_colour = m->plot->frame->channel_count > 0;
+    bool is_colour = m->plot->frame->channel_count > 0 && !m->is_in_colour;
     if (is_colour) h5q_text_add(m->plot->out, "the brightness of a colour image");
     if (down > 1 || across > 1)
         h5q_text_printf(m->plot->out, "%seach point is the %s of up to %" PRIu64 "x%" PRIu64 " values",
@@ -232,6 +264,7 @@ bool draw_map(const plot *p) {
     orient_map(&m.vertical, &m.horizontal);
     if (p->settings->flips) m.vertical.is_backwards = !m.vertical.is_backwards;
     m.is_transposed = m.vertical.dimension != part->axes[0];
+    m.is_in_colour = is_rgb(p->frame) && (p->figure || p->terminal->has_colour);
     bool is_drawn;
     do {
         choose_size(&m);
@@ -242,18 +275,23 @@ bool draw_map(const plot *p) {
     } while (is_drawn && needs_second_pass(p, &m.grid));
     if (is_drawn) {
         choose_values(&m);
-        m.scale = default_scale(&m);
+        m.scale = m.is_in_colour ? scale_of_colours(&m) : default_scale(&m);
         is_drawn = settle_scale(p, m.drawn, &m.scale);
     }
-    if (is_drawn) {
+    if (is_drawn && p->figure) is_drawn = save_map(p, &m.vertical, &m.horizontal, &m.scale);
+    if (is_drawn && !p->figure && m.is_in_colour) is_drawn = reduce_channels(&m);
+    if (is_drawn && !p->figure) {
         append_plot(&m);
         note_reduction(&m);
+    }
+    if (is_drawn) {
         note_uneven_axis(p, &m.vertical);
         note_uneven_axis(p, &m.horizontal);
         note_range(p, &m.scale, m.drawn, &m.grid);
     }
     free(m.drawn.values);
     free(m.grid.cells);
+    for (size_t i = 0; i < COLOURS; i++) free(m.channels[i].cells);
     close_axis(&m.vertical);
     close_axis(&m.horizontal);
     return is_drawn;

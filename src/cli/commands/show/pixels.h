@@ -9,7 +9,11 @@ static inline size_t pixels_in_character(const terminal *to) {
     return to->has_colour ? 2 : 1;
 }
 
-/* A line of `count` characters, from pixels_in_character rows of as many shades. */
-void append_pixels(h5q_textbuf *out, const terminal *to, const uint8_t *shades, size_t count);
+/* A shade; or, for a terminal that has colour, IS_RGB with a byte each of red, green and blue below it. */
+typedef uint32_t pixel;
+enum { IS_RGB = 1 << 24 };
+
+/* A line of `count` characters, from pixels_in_character rows of as many pixels. */
+void append_pixels(h5q_textbuf *out, const terminal *to, const pixel *shades, size_t count);
 
 #endif

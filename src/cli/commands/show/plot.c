@@ -62,8 +62,7 @@ typedef struct {
 } tick_label;
 
 /* Centred on its tick, but within the line. */
-static void lay_out_label(const plot *p, const plot_axis *a, tick t, size_t left, tick_label *label) {
-    append_axis_label(&label->words, a, t.position);
+static void lay_out_label(const plot *p, tick t, size_t left, tick_label *label) {
     size_t width = display_width(label->words.data, label->words.size), centre = left + t.offset;
     label->start = centre - h5q_min(width / 2, centre);
     label->start = h5q_min(label->start, p->width - h5q_min(width, p->width));
@@ -99,9 +98,20 @@ static void append_rule(const plot *p, const tick *ticks, const tick_label *labe
 
 void append_horizontal_axis(const plot *p, const plot_axis *a, const tick *ticks, size_t count, size_t margin,
                             size_t columns) {
+    h5q_textbuf words[MOST_TICKS] = {0}, title = {0};
+    for (size_t i = 0; i < count; i++) append_axis_label(&words[i], a, ticks[i].position);
+    append_axis_title(&title, a);
+    append_labelled_axis(p, words, &title, ticks, count, margin, columns);
+}
+
+void append_labelled_axis(const plot *p, h5q_textbuf *words, h5q_textbuf *title, const tick *ticks,
+                          size_t count, size_t margin, size_t columns) {
     size_t left = margin + AXIS_WIDTH;
     tick_label labels[MOST_TICKS] = {0};
-    for (size_t i = 0; i < count; i++) lay_out_label(p, a, ticks[i], left, &labels[i]);
+    for (size_t i = 0; i < count; i++) {
+        labels[i].words = words[i];
+        lay_out_label(p, ticks[i], left, &labels[i]);
+    }
     choose_labels(labels, count);
     h5q_text_spaces(p->out, margin);
     append_rule(p, ticks, labels, count, columns);
@@ -115,12 +125,10 @@ void append_horizontal_axis(const plot *p, const plot_axis *a, const tick *ticks
     }
     h5q_text_char(p->out, '\n');
 
-    h5q_textbuf title = {0};
-    append_axis_title(&title, a);
-    size_t width = display_width(title.data, title.size);
+    size_t width = display_width(title->data, title->size);
     h5q_text_spaces(p->out, left + (columns - h5q_min(width, columns)) / 2);
-    h5q_text_printf(p->out, "%s\n", h5q_text_string(&title));
-    h5q_text_free(&title);
+    h5q_text_printf(p->out, "%s\n", h5q_text_string(title));
+    h5q_text_free(title);
 }
 
 /* ---- Notes ---- */

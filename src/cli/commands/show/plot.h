@@ -1,4 +1,4 @@
-/* Drawing a frame, and what the two kinds of plot share. */
+/* Drawing a frame, and what the kinds of plot share. */
 #ifndef H5Q_CLI_COMMANDS_SHOW_PLOT_H
 #define H5Q_CLI_COMMANDS_SHOW_PLOT_H
 
@@ -7,7 +7,16 @@
 #include "cli/picture/scale.h"
 #include "cli/report/terminal.h"
 
+typedef struct svg svg;
+
+/* A file that a plot goes into. */
 typedef struct {
+    output *out;
+    svg *svg; /* NULL for a PNG, which has only the picture */
+} figure;
+
+typedef struct {
+    const figure *figure; /* NULL for the terminal. With one, `out` gets only the title and the notes. */
     frame *frame;
     const picture_settings *settings;
     const terminal *terminal;
@@ -21,6 +30,8 @@ enum { VALUE_LABEL_ROOM = 11, TIME_LABEL_ROOM = 20, LARGE_INTEGER_ROOM = 22 };
 /* These return false after reporting why nothing can be drawn. */
 bool draw_line(const plot *p);
 bool draw_map(const plot *p);
+/* Of a frame that is_scatter. */
+bool draw_scatter(const plot *p);
 
 /* Whether the frame must be reduced once more to tell its values apart. If so, this frees the grid's cells.
  */
@@ -47,6 +58,10 @@ enum { MOST_TICKS = 5, AXIS_WIDTH = 2 };
 /* The axis below a plot of `columns`, with the labels that there is room for and its title. */
 void append_horizontal_axis(const plot *p, const plot_axis *a, const tick *ticks, size_t count, size_t margin,
                             size_t columns);
+
+/* The same for any labels and title, which it frees. */
+void append_labelled_axis(const plot *p, h5q_textbuf *words, h5q_textbuf *title, const tick *ticks,
+                          size_t count, size_t margin, size_t columns);
 
 /* The line below the plot that gives the least and the greatest of all its values. */
 void note_range(const plot *p, const value_scale *scale, value_list drawn, const grid *g);

@@ -2,8 +2,9 @@
 #include "cli/args/at.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/show/candidates.h"
-#include "cli/commands/show/plot.h"
+#include "cli/commands/show/svg.h"
 #include "cli/input/open.h"
+#include "cli/report/destination.h"
 #include "cli/text/memory.h"
 #include "core/base/checked.h"
 #include "toolkit/text/element.h"
@@ -11,15 +12,16 @@
 #include "toolkit/text/type_summary.h"
 
 #include <stdlib.h>
+#include <strings.h>
 #include <unistd.h>
 
 /* The title, axes and notes take some of the terminal's lines, and so does the next prompt. */
 enum { LINES_BESIDE_PLOT = 9, FEWEST_LINES = 9, MOST_LINES = 100, MOST_COLUMNS = 400 };
 
 typedef struct {
-    const char *slice, *field;
+    const char *slice, *field, *output;
     h5q_textbuf at;
-    bool is_stored;
+    bool is_stored, force;
     picture_settings picture;
 } settings;
 
@@ -27,6 +29,10 @@ typedef struct {
 
 static const option options[] = {
     {.help = "Options"},
+    {'o', "output", REQUIRED_VALUE, "OUT", "save a map as OUT.png, or any plot with its axes as OUT.svg",
+     set_string, FIELD(output)},
+    {0, "force", NO_VALUE, NULL, "let OUT replace an HDF5 or netCDF file, unless it is an input", set_flag,
+     FIELD(force)},
     {0, "slice", REQUIRED_VALUE, "S", "take a part, in NumPy's notation, such as 7,:,: or :,100", set_slice,
      FIELD(slice)},
     {0, "at", REQUIRED_VALUE, "NAME=V,...",
@@ -43,6 +49,8 @@ static const example examples[] = {
     {"scan.nxs", "the default plot of a NeXus file"},
     {"sea.nc sst --at time=2020-07", "a map, with north up"},
     {"sea.nc sst --at lat=52,lon=4.3", "a time series at one place"},
+    {"sea.nc sst --at time=2020-07 -o july.svg", "the map as a figure, with axes and a colour bar"},
+    {"cells.h5ad obsm/X_umap", "a scatter plot of cells"},
     {"run.h5 frames --slice 7 --log --ignore -1", "one frame, without its dead pixels"},
     {0},
 };
@@ -50,7 +58,8 @@ static const example examples[] = {
 static const command_syntax syntax = {
     .name = "show",
     .operands = "FILE [PATH]",
-    .summary = "Draw a dataset in the terminal: a line for one dimension, and a colour map for two.",
+    .summary =
+        "Draw a dataset in the terminal or into a file: a line for one dimension, and a colour map for two.",
     .options = options,
     .examples = examples};
 
@@ -133,6 +142,40 @@ static void append_position(const plot *p) {
     if (p->out->size > start) h5q_text_char(p->out, '\n');
 }
 
+static bool draw(const plot *p) {
+    if (p->frame->part.rank == 1) return draw_line(p);
+    return is_scatter(p->frame) ? draw_scatter(p) : draw_map(p);
+}
+
+static bool has_extension(const char *name, const char *extension) {
+    const char *dot = strrchr(name, '.');
+    return dot && strcasecmp(dot, extension) == 0;
+}
+
+/* What a PNG has no room for, such as the range of the values, is left in the plot's text. */
+static bool save(const settings *s, const plot *p) {
+    const frame *f = p->frame;
+    bool is_svg = has_extension(s->output, ".svg");
+    if (!is_svg && (f->part.rank == 1 || is_scatter(f))) {
+        complain("%s: %s: is drawn as a %s plot, which needs its axes; save it as .svg", f->reporter->file,
+                 f->view->path, f->part.rank == 1 ? "line" : "scatter");
+        return false;
+    }
+    destination d;
+    if (!open_destination(
+            &d, s->output,
+            (destination_rules){h5q_describe(f->view->object)->file, f->reporter->file, s->force}))
+        return false;
+    svg drawing = {0};
+    figure into = {&d.out, is_svg ? &drawing : NULL};
+    plot saved = *p;
+    saved.figure = &into;
+    bool is_drawn = draw(&saved);
+    if (is_drawn && is_svg) write_svg(&drawing, p->out, &d.out);
+    h5q_text_free(&drawing.body);
+    return close_destination(&d, is_drawn);
+}
+
 static bool draw_array(const settings *s, decoding *d, const data_view *view, const terminal *to,
                        h5q_textbuf *out) {
     frame f = {.view = view, .reporter = d->reporter};
@@ -159,7 +202,7 @@ static bool draw_array(const settings *s, decoding *d, const data_view *view, co
                                 MOST_LINES)};
     append_title(&p, s);
     append_position(&p);
-    bool is_drawn = f.part.rank == 1 ? draw_line(&p) : draw_map(&p);
+    bool is_drawn = s->output ? save(s, &p) : draw(&p);
     append_frame_advice(out, &f);
     if (!is_drawn) out->size = 0;
     end_numbers(&f.numbers);
@@ -168,6 +211,7 @@ static bool draw_array(const settings *s, decoding *d, const data_view *view, co
 
 static bool show_path(const settings *s, decoding *d, h5q_file *file, const char *path, output *out) {
     terminal to = describe_terminal(out->descriptor);
+    if (s->output) to.has_colour = to.has_true_colour = false; /* the title may go into the file */
     data_view *view = open_named_view(d, file, path);
     if (view && view->kind != VIEW_ARRAY && view->kind != VIEW_UNKNOWN) {
         data_view *group = view;
@@ -190,6 +234,10 @@ static bool show_file(const settings *s, const command_line *line) {
     }
     if (s->is_stored && s->at.size) {
         complain("--at needs the decoded coordinates; with --no-decode, use --slice");
+        return false;
+    }
+    if (s->output && !has_extension(s->output, ".png") && !has_extension(s->output, ".svg")) {
+        complain("%s: show saves only .png and .svg", s->output);
         return false;
     }
     reporter r = {.file = line->operands[0]};

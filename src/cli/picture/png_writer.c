@@ -1,4 +1,4 @@
-#include "cli/commands/export/png_writer.h"
+#include "cli/picture/png_writer.h"
 
 #include "cli/report/report.h"
 #include "cli/text/memory.h"
@@ -26,6 +26,8 @@ struct png_writer {
     output *out;
     h5q_textbuf row;
     uint32_t width, rows_left;
+    bool is_rgb;
+    size_t row_size;
 };
 
 bool load_png(void) {
@@ -59,10 +61,13 @@ static void write_head(png_writer *w, const char *comment) {
     png_text note = {
         .compression = PNG_TEXT_COMPRESSION_NONE, .key = (char[]){"Comment"}, .text = (char *)comment};
     libpng.png_set_write_fn(w->png, w, on_write, on_flush);
-    libpng.png_set_IHDR(w->png, w->info, w->width, w->rows_left, 8, PNG_COLOR_TYPE_PALETTE,
-                        PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-    libpng.png_set_PLTE(w->png, w->info, palette, LAST_SHADE + 1);
-    libpng.png_set_tRNS(w->png, w->info, (png_byte[]){[NO_SHADE] = 0}, 1, NULL);
+    libpng.png_set_IHDR(w->png, w->info, w->width, w->rows_left, 8,
+                        w->is_rgb ? PNG_COLOR_TYPE_RGB : PNG_COLOR_TYPE_PALETTE, PNG_INTERLACE_NONE,
+                        PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    if (!w->is_rgb) {
+        libpng.png_set_PLTE(w->png, w->info, palette, LAST_SHADE + 1);
+        libpng.png_set_tRNS(w->png, w->info, (png_byte[]){[NO_SHADE] = 0}, 1, NULL);
+    }
     libpng.png_set_text(w->png, w->info, &note, 1);
     libpng.png_write_info(w->png, w->info);
 }
@@ -78,9 +83,13 @@ static bool try_start(png_writer *w, const char *comment) {
     return w->info;
 }
 
-png_writer *start_png(output *out, uint32_t width, uint32_t height, const char *comment) {
+png_writer *start_png(output *out, uint32_t width, uint32_t height, bool is_rgb, const char *comment) {
     png_writer *w = must_allocate(1, sizeof *w);
-    *w = (png_writer){.out = out, .width = width, .rows_left = height};
+    *w = (png_writer){.out = out,
+                      .width = width,
+                      .rows_left = height,
+                      .is_rgb = is_rgb,
+                      .row_size = (size_t)width * (is_rgb ? 3 : 1)};
     if (try_start(w, comment)) return w;
     free_png_writer(w);
     return NULL;
@@ -96,9 +105,9 @@ static bool write_row(png_writer *w) {
 
 bool write_pixels(png_writer *w, const char *pixels, size_t count) {
     for (size_t done = 0, taken; done < count; done += taken) {
-        taken = h5q_min(count - done, w->width - w->row.size);
+        taken = h5q_min(count - done, w->row_size - w->row.size);
         h5q_text_append(&w->row, pixels + done, taken);
-        if (w->row.size == w->width && !write_row(w)) return false;
+        if (w->row.size == w->row_size && !write_row(w)) return false;
     }
     return true;
 }
@@ -108,6 +117,29 @@ void free_png_writer(png_writer *w) {
     libpng.png_destroy_write_struct(&w->png, &w->info);
     h5q_text_free(&w->row);
     free(w);
+}
+
+#else
+
+bool load_png(void) {
+    complain("cannot write png: this h5quill was built without libpng");
+    return false;
+}
+
+/* Without load_png, nothing calls these. */
+
+png_writer *start_png(output *out, uint32_t width, uint32_t height, bool is_rgb, const char *comment) {
+    (void)out, (void)width, (void)height, (void)is_rgb, (void)comment;
+    return NULL;
+}
+
+bool write_pixels(png_writer *w, const char *pixels, size_t count) {
+    (void)w, (void)pixels, (void)count;
+    return false;
+}
+
+void free_png_writer(png_writer *w) {
+    (void)w;
 }
 
 #endif
