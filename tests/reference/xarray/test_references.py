@@ -21,8 +21,9 @@ def group_of(references):
 
 
 def comparable(attributes):
-    """JSON has no types of numbers, and netCDF4 adds attributes of its own to none of these."""
-    return {name: np.asarray(value).squeeze().tolist() for name, value in attributes.items()}
+    """JSON has no types of numbers. netCDF4 replaces the bytes that are no UTF-8, and we keep them."""
+    return {name: value.encode(errors="surrogateescape").decode(errors="replace") if isinstance(value, str)
+            else np.asarray(value).squeeze().tolist() for name, value in attributes.items()}
 
 
 @pytest.mark.parametrize("path", [ROOT / "examples" / "sea.nc", *FILES], ids=lambda path: path.name)
