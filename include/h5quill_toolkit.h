@@ -183,8 +183,10 @@ typedef struct h5q_repack_options {
     const char *const *exclude; /* paths or globs of what is left out */
     const char *const *at;      /* values of coordinates, such as "lat=35..70,time=2020" */
     const char *const *slices;  /* parts of datasets, such as "/images=0:100,::2" */
-    bool inlines; /* take in the contents of virtual sources, external raw data and external links */
-    bool force;   /* replace a file named `target`, unless it holds some of the source */
+    bool inlines;       /* take in the contents of virtual sources, external raw data and external links */
+    bool force;         /* replace a file named `target`, unless it holds some of the source */
+    bool allows_swmr;   /* write the format that SWMR writers need, even if the source has an older one */
+    uint64_t page_size; /* of a paged file; 0 keeps the source's pages, if it has any */
     h5q_progress_fn *progress;
     void *context;
 } h5q_repack_options;

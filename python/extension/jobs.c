@@ -224,10 +224,11 @@ static PyObject *job_repack(job *self, PyObject *arguments) {
     PyObject *result = NULL;
     h5q_repack_options options = {.size = sizeof options, .progress = note_progress, .context = self};
     string_list chunks = {0}, only = {0}, exclude = {0}, at = {0}, slices = {0};
-    int inlines, force;
-    if (PyArg_ParseTuple(arguments, "O!yzO&O&O&O&O&pp", node_type, &source, &target, &options.compress,
+    int inlines, force, allows_swmr;
+    unsigned long long page_size;
+    if (PyArg_ParseTuple(arguments, "O!yzO&O&O&O&O&ppKp", node_type, &source, &target, &options.compress,
                          parse_strings, &chunks, parse_strings, &only, parse_strings, &exclude, parse_strings,
-                         &at, parse_strings, &slices, &inlines, &force)) {
+                         &at, parse_strings, &slices, &inlines, &force, &page_size, &allows_swmr)) {
         options.chunks = chunks.items;
         options.only = only.items;
         options.exclude = exclude.items;
@@ -235,6 +236,8 @@ static PyObject *job_repack(job *self, PyObject *arguments) {
         options.slices = slices.items;
         options.inlines = inlines;
         options.force = force;
+        options.page_size = page_size;
+        options.allows_swmr = allows_swmr;
         result = repack_node(source, target, &options);
     }
     free(chunks.items);

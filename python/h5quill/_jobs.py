@@ -154,7 +154,8 @@ def _chunk_rules(chunks: _Shape | Sequence[_Shape] | Mapping[str, _Shape]) -> li
 def repack(source: _Input, target: _Name, *, compress: str | None = None,
            chunks: _Shape | Sequence[_Shape] | Mapping[str, _Shape] = (), only: _Patterns = (),
            exclude: _Patterns = (), at: _Patterns | Mapping[str, object] = (),
-           slices: _Patterns | Mapping[str, object] = (), inline: bool = False, force: bool = False,
+           slices: _Patterns | Mapping[str, object] = (), inline: bool = False,
+           page_size: int | None = None, swmr: bool = False, force: bool = False,
            progress: _Progress | None = None, threads: int | None = None, memory: int | None = None,
            no_external: bool | None = None, trust_external: bool | None = None) -> None:
     """Copy a file without its dead space, as `h5quill repack` does. The target appears only once it is whole.
@@ -168,6 +169,8 @@ def repack(source: _Input, target: _Name, *, compress: str | None = None,
               includes both ends; or the command's spelling, such as "lat=35..70,time=2020"
     slices    parts of datasets, such as {"images": numpy.s_[:100, ::2]}; or "images=:100,::2"
     inline    take in the contents of virtual sources, external raw data and external links
+    page_size the bytes of a page, for a paged file; by default the source's pages are kept
+    swmr      write the newer format that SWMR writers need, even if the source has an older one
     force     replace a target that exists, where otherwise FileExistsError is raised
 
     Damage raises OSError, and a bad option ValueError. `progress` is as for `check`.
@@ -185,8 +188,8 @@ def repack(source: _Input, target: _Name, *, compress: str | None = None,
         if not isinstance(file, File):
             raise TypeError("repack copies a file; to copy one object, give its file and only=its path")
         _check_spares_source(_source_of(file, {}).content, target)
-        _warn(_run(job, lambda: job.repack(file, os.fsencode(target), compress, *lists, inline, force),
-                   progress), stacklevel=3)
+        _warn(_run(job, lambda: job.repack(file, os.fsencode(target), compress, *lists, inline, force,
+                                           page_size or 0, swmr), progress), stacklevel=3)
 
 
 def references(source: _Input | HLObject, *, url: str | None = None, exclude: _Patterns = (),

@@ -1,16 +1,19 @@
 #include "cli/args/options.h"
 
+#include "cli/args/foreign.h"
 #include "cli/args/guess.h"
 #include "cli/args/help.h"
 #include "cli/input/open.h"
 #include "cli/report/report.h"
 #include "cli/text/memory.h"
+#include "core/base/checked.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 typedef struct {
     const command_syntax *syntax;
@@ -63,6 +66,23 @@ bool parse_count(const option *o, const char *value, uint64_t least, uint64_t mo
     return reject_value(o, value, expected);
 }
 
+/* 0 unless the unit is nothing, or is like K, KB or KiB. */
+static uint64_t bytes_per_unit(const char *unit) {
+    static const char prefixes[] = "KMGT";
+    if (!*unit) return 1;
+    const char *prefix = strchr(prefixes, toupper((unsigned char)*unit++));
+    if (!prefix || (*unit && strcasecmp(unit, "B") != 0 && strcasecmp(unit, "iB") != 0)) return 0;
+    return UINT64_C(1024) << 10 * (prefix - prefixes);
+}
+
+bool parse_size(const option *o, const char *value, uint64_t *bytes) {
+    char *unit;
+    uint64_t number = strtoull(value, &unit, 10);
+    *bytes = h5q_mul(number, bytes_per_unit(unit));
+    return (isdigit((unsigned char)value[0]) && *bytes > 0 && *bytes < UINT64_MAX) ||
+           reject_value(o, value, "a size such as 65536, 512M or 2G");
+}
+
 static const option *find_in(const option *o, char letter, const char *name, size_t length) {
     for (; o->letter || o->name || o->help; o++)
         if (name ? o->name && strlen(o->name) == length && strncmp(o->name, name, length) == 0
@@ -79,6 +99,9 @@ static void complain_of_unknown(const parser *p, const char *word, int length) {
     for (size_t i = 0; i < sizeof tables / sizeof(const option *); i++)
         for (const option *o = tables[i]; o->letter || o->name || o->help; o++)
             if (o->name && o->help) consider_name(&g, o->name);
+    /* "-depth" is a slip for "--depth", and no group of another tool's letters. */
+    bool is_slip = dashes == 1 && g.best && g.length > 2;
+    if (!is_slip && complain_of_foreign_flag(p->syntax->name, word, length)) return;
     if (g.best)
         complain("unknown option '%.*s'; did you mean '--%s'?", length, word, g.best);
     else
@@ -126,7 +149,10 @@ static parse_result apply(parser *p, char letter, const char *name, size_t lengt
     }
     if (!o->apply)
         return (o->letter == 'V' ? print_version() : print_help(p->syntax)) ? PARSE_DONE : PARSE_FAILED;
-    return o->apply(own ? p->settings : p->line->open, o, value) ? PARSE_OK : PARSE_FAILED;
+    if (o->apply(own ? p->settings : p->line->open, o, value)) return PARSE_OK;
+    /* Every command takes -f for a driver, but h5ls and h5repack mean something else by it. */
+    if (!own) complain_of_foreign_flag(p->syntax->name, word, shown);
+    return PARSE_FAILED;
 }
 
 static parse_result parse_long(parser *p, const char *name) {

@@ -66,6 +66,8 @@ const char *const *end_with_null(h5q_vector *strings);
 
 /* A whole number from `least` to `most`. False after complaining. */
 bool parse_count(const option *o, const char *value, uint64_t least, uint64_t most, uint64_t *count);
+/* A number of bytes above 0, perhaps with a unit. False after complaining. */
+bool parse_size(const option *o, const char *value, uint64_t *bytes);
 /* Complain that the option expects something else, and return false. */
 bool reject_value(const option *o, const char *value, const char *expected);
 

@@ -8,10 +8,8 @@
 #include "core/base/url.h"
 #include "toolkit/job/input.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <strings.h>
 #include <unistd.h>
 
 #define FIELD(name) offsetof(h5q_options, name)
@@ -23,20 +21,9 @@ static bool set_threads(void *settings, const option *o, const char *value) {
     return true;
 }
 
-/* 0 unless the unit is nothing, or is like K, KB or KiB. */
-static uint64_t bytes_per_unit(const char *unit) {
-    static const char prefixes[] = "KMGT";
-    if (!*unit) return 1;
-    const char *prefix = strchr(prefixes, toupper((unsigned char)*unit++));
-    if (!prefix || (*unit && strcasecmp(unit, "B") != 0 && strcasecmp(unit, "iB") != 0)) return 0;
-    return UINT64_C(1024) << 10 * (prefix - prefixes);
-}
-
 static bool set_memory(void *settings, const option *o, const char *value) {
-    char *unit;
-    uint64_t number = strtoull(value, &unit, 10), bytes = h5q_mul(number, bytes_per_unit(unit));
-    if (!isdigit((unsigned char)value[0]) || bytes == 0 || bytes == UINT64_MAX)
-        return reject_value(o, value, "a size such as 65536, 512M or 2G");
+    uint64_t bytes;
+    if (!parse_size(o, value, &bytes)) return false;
     ((h5q_options *)settings)->memory = bytes;
     return true;
 }

@@ -6,9 +6,8 @@
 #include <stdlib.h>
 
 static const hdf5_tool tools[] = {
-    {"h5dump", run_dump},
-    {"h5ls", run_h5ls},
-    {"h5diff", run_h5diff},
+    {"h5dump", run_dump},       {"h5ls", run_h5ls},     {"h5diff", run_h5diff},
+    {"h5repack", run_h5repack}, {"h5copy", run_h5copy}, {"h5clear", run_h5clear},
 };
 
 enum { TOOL_COUNT = sizeof tools / sizeof *tools };

@@ -12,6 +12,9 @@ typedef struct {
 
 int run_h5ls(int argc, char **argv);
 int run_h5diff(int argc, char **argv);
+int run_h5repack(int argc, char **argv);
+int run_h5copy(int argc, char **argv);
+int run_h5clear(int argc, char **argv);
 
 /* NULL if no tool has that name. */
 const hdf5_tool *tool_named(const char *name);

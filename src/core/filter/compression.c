@@ -48,7 +48,15 @@ static const filter_spelling *find_spelling(const char *name, size_t length) {
     return NULL;
 }
 
-static bool reject_name(h5q_error *err) {
+/* `name` is what remains of the text. */
+static bool reject_name(const char *name, h5q_error *err) {
+    static const char *const of_h5repack[][2] = {
+        {"GZIP", "gzip:LEVEL"}, {"gzip=", "gzip:LEVEL"}, {"SHUF", "shuffle"}, {"FLET", "fletcher32"},
+        {"SZIP", "szip"},       {"NBIT", "nbit"},        {"NONE", "none"}};
+    for (size_t i = 0; i < sizeof of_h5repack / sizeof *of_h5repack; i++)
+        if (strncmp(name, of_h5repack[i][0], strlen(of_h5repack[i][0])) == 0)
+            return h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS,
+                            "that filter is spelled %s here, as in shuffle+gzip:4", of_h5repack[i][1]);
     char names[sizeof err->what / 2] = "";
     for (size_t i = 0, used = 0; i < SPELLING_COUNT; i++, used = strlen(names))
         snprintf(names + used, sizeof names - used, "%s, ", spellings[i].name);
@@ -85,7 +93,7 @@ static bool check_place(const h5q_compression *c, const filter_spelling *next, h
 static bool parse_filter(h5q_compression *c, const char **at, h5q_error *err) {
     size_t length = strcspn(*at, ":+"), i = c->count;
     const filter_spelling *s = find_spelling(*at, length);
-    if (!s) return reject_name(err);
+    if (!s) return reject_name(*at, err);
     if (!check_place(c, s, err)) return false;
     *at += length;
     memcpy(c->values[i], s->values, sizeof s->values);

@@ -34,7 +34,7 @@ static bool decode_image(const h5q_address_space *space, h5q_cursor *c, h5q_vect
     return h5q_ok(c->err);
 }
 
-static bool read_patches(const h5q_address_space *space, h5q_cursor *message, h5q_vector *patches) {
+bool h5q_read_cache_image(const h5q_address_space *space, h5q_cursor *message, h5q_vector *patches) {
     h5q_version_byte(message, 0, 0);
     uint64_t address = h5q_address(message), size = h5q_length(message);
     if (address == H5Q_NO_ADDRESS) return true;
@@ -47,7 +47,7 @@ static bool read_patches(const h5q_address_space *space, h5q_cursor *message, h5
 
 bool h5q_apply_cache_image(h5q_address_space *space, h5q_cursor *message) {
     h5q_vector patches = {0};
-    h5q_store *overlaid = read_patches(space, message, &patches) && patches.count
+    h5q_store *overlaid = h5q_read_cache_image(space, message, &patches) && patches.count
                               ? h5q_overlay_store(space->store, patches, message->err)
                               : NULL;
     if (overlaid)
@@ -59,7 +59,7 @@ bool h5q_apply_cache_image(h5q_address_space *space, h5q_cursor *message) {
 
 bool h5q_verify_cache_image(const h5q_address_space *space, h5q_cursor *message) {
     h5q_vector patches = {0};
-    bool sound = read_patches(space, message, &patches);
+    bool sound = h5q_read_cache_image(space, message, &patches);
     h5q_vector_free(&patches);
     return sound;
 }

@@ -4,6 +4,8 @@
 
 #include "core/format/address_space.h"
 
+/* Add an h5q_patch for each structure in the image that `message` points at. */
+bool h5q_read_cache_image(const h5q_address_space *space, h5q_cursor *message, h5q_vector *patches);
 /* Lay the image that `message` points at over space->store. */
 bool h5q_apply_cache_image(h5q_address_space *space, h5q_cursor *message);
 /* Only load and decode it. */

@@ -157,10 +157,11 @@ static bool enqueue(h5q_writer *writer, const h5q_chunk_job *job, h5q_error *err
 }
 
 /* The caller sets the job's `bytes`. */
-static h5q_chunk_job job_for(h5q_pending_dataset *dataset, size_t place) {
+static h5q_chunk_job job_for(const h5q_writer *writer, h5q_pending_dataset *dataset, size_t place) {
     return (h5q_chunk_job){.pipeline = {dataset->storage.filters, dataset->storage.filter_count},
                            .type = dataset->type->stored,
                            .size = dataset->chunk_elements * dataset->type->stored->size,
+                           .may_round = writer->may_round,
                            .owner = dataset,
                            .place = place};
 }
@@ -186,7 +187,7 @@ static bool end_chunk(h5q_writer *writer, open_chunk *open, h5q_error *err) {
         free(chunk.elements);
         return h5q_ok(err);
     }
-    h5q_chunk_job job = job_for(dataset, chunk.place);
+    h5q_chunk_job job = job_for(writer, dataset, chunk.place);
     job.bytes = chunk.elements;
     return enqueue(writer, &job, err);
 }
@@ -246,7 +247,7 @@ bool h5q_close_chunks(h5q_writer *writer, h5q_error *err) {
 
 bool h5q_enqueue_held_chunks(h5q_writer *writer, h5q_pending_dataset *dataset, h5q_error *err) {
     for (size_t place = 0; place < dataset->chunks.count; place++) {
-        h5q_chunk_job job = job_for(dataset, place);
+        h5q_chunk_job job = job_for(writer, dataset, place);
         job.bytes = h5q_chunk_buffer(&writer->queue, job.size, err);
         if (!job.bytes ||
             !h5q_spool_read(&writer->held, entry_at(dataset, place)->offset, job.bytes, job.size, err)) {
@@ -295,6 +296,7 @@ bool h5q_add_stored_chunk(h5q_writer *writer, h5q_pending_dataset *dataset, cons
     h5q_chunk_job job = {.bytes = h5q_chunk_buffer(&writer->queue, chunk->size, err),
                          .size = chunk->size,
                          .mask = entry->mask,
+                         .may_round = writer->may_round,
                          .owner = dataset,
                          .place = dataset->chunks.count - 1};
     if (!job.bytes) return false;

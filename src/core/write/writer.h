@@ -76,6 +76,7 @@ typedef struct {
 struct h5q_writer {
     h5q_new_file file;
     h5q_file_layout layout;
+    bool may_round;    /* as h5q_encoder has it */
     h5q_error failure; /* that every later call repeats */
 
     h5q_arena arena;

@@ -27,6 +27,7 @@ h5q_copier *h5q_open_copier(h5q_file *file, h5q_copy_output output, const h5q_co
 void h5q_close_copier(h5q_copier *copier) {
     if (!copier) return;
     h5q_free_chunk_slots(copier);
+    h5q_end_retyping(&copier->retyping);
     h5q_buffer_free(&copier->elements);
     h5q_arena_free(&copier->paths);
     h5q_arena_free(&copier->names);

@@ -8,6 +8,7 @@
 #include "core/model/object.h"
 #include "toolkit/copy/copy.h"
 #include "toolkit/copy/named_files.h"
+#include "toolkit/copy/retyping.h"
 #include "toolkit/copy/subset.h"
 
 typedef enum {
@@ -40,6 +41,7 @@ struct h5q_copier {
     h5q_arena names; /* of other files, as the copy has them; freed after each link and dataset */
     bool knows_folder, is_beside_original, has_warned_of_names;
 
+    h5q_retyping retyping;        /* of the present dataset */
     h5q_buffer elements;          /* on their way to the writer */
     struct h5q_chunk_slot *slots; /* for chunks that are copied as stored */
 };
@@ -100,8 +102,10 @@ bool h5q_want_added(h5q_copier *copier, h5q_file *file, uint64_t address, h5q_er
  * with a cause if the dataset cannot be carried over. */
 bool h5q_plan_storage(const h5q_copier *copier, const h5q_object *dataset, h5q_storage *storage,
                       uint64_t *chunk_dims, h5q_error *cause);
-/* Whether the copy's chunks and filters are the original's. */
-bool h5q_keeps_chunks(const h5q_info *dataset, const h5q_storage *storage);
+/* Fail unless the values can be read, and stored in this way. */
+bool h5q_check_other_storage(const h5q_info *dataset, const h5q_storage *storage, h5q_error *cause);
+/* Whether the copy's chunks can be the original's, byte for byte. */
+bool h5q_keeps_chunks(const h5q_copier *copier, const h5q_info *dataset, const h5q_storage *storage);
 /* Fail unless every filter has an encoder, be it optional or not. */
 bool h5q_check_encoders(const h5q_storage *storage, h5q_error *cause);
 

@@ -52,6 +52,9 @@ typedef struct {
      * are copied as stored unless their dimensions, or the pointer to their filters, change. */
     bool (*choose_storage)(void *context, const h5q_copy_place *place, h5q_storage *storage);
 
+    /* Whether to do for one dataset what `inlines` does for all. */
+    bool (*inlines_dataset)(void *context, const h5q_info *dataset);
+
     /* An object and its attributes have been added. Set `has_values` after writing a dataset's values
      * yourself; otherwise the copier does that next. */
     bool (*added)(void *context, const h5q_copy_place *place, bool *has_values);
@@ -69,7 +72,8 @@ typedef struct {
 
     bool detaches_lost; /* dimension scales forget the datasets that do not open */
     bool inlines;       /* virtual datasets, external raw data and external links become plain contents */
-    bool expands_soft_links, expands_external_links; /* into hard links, unless they lead nowhere */
+    bool expands_soft_links, expands_external_links;     /* into hard links, unless they lead nowhere */
+    bool makes_attributes_native, makes_datasets_native; /* see retyping.h */
     bool trusts_chunks; /* those that are copied as stored are not decoded, so damage is copied with them */
     const struct h5q_link_choice *choice; /* see link_choice.h; NULL for all links */
     const struct h5q_subset *subset;      /* see subset.h; NULL for all values */

@@ -31,16 +31,20 @@ static bool add_attribute(h5q_copier *copier, const h5q_copy_place *place, const
     const h5q_object *attribute = place->object;
     h5q_type type;
     if (!name_type(copier, &attribute->info, &type, err)) return false;
+    h5q_retyping retyping = {0};
+    if (copier->settings->makes_attributes_native && h5q_start_retyping(&retyping, attribute->info.type, err))
+        values = h5q_retype(&retyping, values, shape->elements, err);
     h5q_new_attribute copy = {.size = sizeof copy,
                               .name = place->attribute,
                               .name_is_utf8 = attribute->name_is_utf8,
-                              .type = &type,
+                              .type = retyping.plan ? retyping.type : &type,
                               .shape = shape,
                               .values = values};
     h5q_error fault;
-    if (h5q_output_attribute(copier->output, place->id, &copy, &fault) != H5Q_OK)
-        return h5q_lose_to_writer(copier, place, H5Q_LOST_ATTRIBUTES, &fault, err);
-    return want_type(copier, &attribute->info, err);
+    bool is_refused = h5q_ok(err) && h5q_output_attribute(copier->output, place->id, &copy, &fault) != H5Q_OK;
+    h5q_end_retyping(&retyping);
+    if (is_refused) return h5q_lose_to_writer(copier, place, H5Q_LOST_ATTRIBUTES, &fault, err);
+    return h5q_ok(err) && want_type(copier, &attribute->info, err);
 }
 
 /* Strike the columns that are left out from the `count` raw `elements` of an AnnData column list. */
@@ -163,7 +167,7 @@ static bool add_object(h5q_copier *copier, const h5q_copy_place *place, const h5
     h5q_type type;
     if (info->type) {
         if (!name_type(copier, info, &type, err)) return false;
-        copy.type = &type;
+        copy.type = storage && copier->retyping.plan ? copier->retyping.type : &type;
     }
     const h5q_cut *cut = h5q_cut_in(copier, place->object);
     if (cut) copy.shape = &cut->shape;
@@ -175,7 +179,7 @@ static bool add_object(h5q_copier *copier, const h5q_copy_place *place, const h5
         copy.shape = &fixed;
     }
     copy.storage = storage;
-    copy.keeps_filter_values = storage && h5q_keeps_chunks(info, storage) && !info->type->indirect;
+    copy.keeps_filter_values = storage && h5q_keeps_chunks(copier, info, storage);
 
     h5q_error fault, cause;
     if (h5q_output_object(copier->output, &copy, &fault) != H5Q_OK) {
@@ -184,6 +188,18 @@ static bool add_object(h5q_copier *copier, const h5q_copy_place *place, const h5
     }
     return h5q_map_put(&copier->states, 0, place->id, H5Q_ADDED, err) &&
            (!storage || want_type(copier, info, err));
+}
+
+/* The type stays where the values lie outside the file, or cannot be filtered again. */
+static bool make_native(h5q_copier *copier, const h5q_info *dataset, h5q_storage *storage, h5q_error *err) {
+    h5q_end_retyping(&copier->retyping);
+    h5q_error ignored;
+    if (storage->layout == H5Q_VIRTUAL || storage->external_count ||
+        !h5q_check_encoders(storage, h5q_clear(&ignored)))
+        return true;
+    if (h5q_start_retyping(&copier->retyping, dataset->type, err))
+        storage->fill = h5q_retype(&copier->retyping, storage->fill, 1, err);
+    return h5q_ok(err);
 }
 
 /* Adding the target of a reference in the fill value may come here again, so that value is dealt with first,
@@ -205,7 +221,8 @@ static bool add_dataset(h5q_copier *copier, const h5q_copy_place *place, h5q_sto
             !settings->choose_storage || settings->choose_storage(settings->context, place, storage), err)) {
         h5q_storage translated = *storage;
         if (fill) translated.fill = fill;
-        add_object(copier, place, &translated, err);
+        if (!settings->makes_datasets_native || make_native(copier, &place->object->info, &translated, err))
+            add_object(copier, place, &translated, err);
     }
     free(fill);
     return h5q_ok(err);

@@ -1,9 +1,10 @@
 /* h5q_repack: the copier, stopped by the first loss. */
+#include "toolkit/copy/repack.h"
+
 #include "core/filter/compression.h"
 #include "core/model/has_attribute.h"
 #include "core/model/options.h"
 #include "core/type/compiled.h"
-#include "h5quill_toolkit.h"
 #include "toolkit/copy/chunk_rules.h"
 #include "toolkit/copy/companions.h"
 #include "toolkit/copy/copier.h"
@@ -17,6 +18,7 @@
 typedef struct {
     h5q_file *file;
     h5q_repack_options options;
+    const h5q_repack_extras *extras;
     h5q_compression compression;
     h5q_chunk_rules chunk_rules;
     h5q_link_choice *choice; /* NULL if all is copied */
@@ -38,6 +40,31 @@ static bool keeps_attribute(void *context, uint64_t owner, const char *name) {
     const repacking *r = context;
     (void)owner;
     return !r->leaves_classic_model || strcmp(name, NETCDF_CLASSIC_MARK) != 0;
+}
+
+static bool keeps_link(void *context, const h5q_object *group, const char *name) {
+    const h5q_repack_extras *extras = ((repacking *)context)->extras;
+    return extras->keeps_link(extras->context, group, name);
+}
+
+static bool inlines_dataset(void *context, const h5q_info *dataset) {
+    const h5q_repack_extras *extras = ((repacking *)context)->extras;
+    return extras->inlines_dataset(extras->context, dataset);
+}
+
+static bool choose_extra_storage(void *context, const h5q_copy_place *place, h5q_storage *storage) {
+    const repacking *r = context;
+    const h5q_info *dataset = h5q_describe(place->object);
+    h5q_storage chosen = *storage;
+    r->extras->choose_storage(r->extras->context, dataset, &chosen);
+    h5q_error cause;
+    if (h5q_check_other_storage(dataset, &chosen, h5q_clear(&cause))) {
+        *storage = chosen;
+        return true;
+    }
+    h5q_explain(&cause, "%s keeps its storage", place->path);
+    h5q_warn_as(&r->file->space, cause.code, H5Q_NO_ADDRESS, cause.what);
+    return true;
 }
 
 /* Each chunk is compressed afresh, so larger ones make a smaller file. Two of these fit the default chunk
@@ -147,6 +174,20 @@ static void settle_netcdf_model(repacking *r, const h5q_object *root) {
 
 /* ---- The copy ---- */
 
+static bool set_layout(const repacking *r, h5q_error *err) {
+    h5q_file_layout layout = r->extras->layout ? *r->extras->layout : h5q_layout_like(&r->file->space.info);
+    if (r->options.page_size) layout.space = h5q_space_with_pages(r->options.page_size);
+    layout.allows_swmr |= r->options.allows_swmr;
+    r->target.writer->may_round = r->extras->may_round;
+    return h5q_set_file_layout(r->target.writer, &layout, err);
+}
+
+static bool give_user_block(const repacking *r, h5q_copier *copier, h5q_error *err) {
+    h5q_span block = r->extras->user_block;
+    if (block.size == 0) return h5q_copy_user_block(copier, err);
+    return h5q_set_user_block(r->target.writer, block.data, block.size, err) == H5Q_OK;
+}
+
 static bool copy_file(repacking *r, h5q_error *err) {
     h5q_object *root = h5q_open_object(r->file, "/", err);
     if (!root) {
@@ -156,17 +197,25 @@ static bool copy_file(repacking *r, h5q_error *err) {
     settle_netcdf_model(r, root);
     h5q_progress progress = {
         .tell = r->options.progress, .context = r->options.context, .total = r->file->space.info.size};
+    const h5q_repack_extras *extras = r->extras;
     h5q_copy_settings settings = {.context = r,
                                   .lose = lose,
                                   .keeps_attribute = keeps_attribute,
-                                  .choose_storage = choose_storage,
+                                  .keeps_link = extras->keeps_link ? keeps_link : NULL,
+                                  .choose_storage =
+                                      extras->choose_storage ? choose_extra_storage : choose_storage,
+                                  .inlines_dataset = extras->inlines_dataset ? inlines_dataset : NULL,
+                                  .expands_soft_links = extras->expands_links,
+                                  .expands_external_links = extras->expands_links,
+                                  .makes_attributes_native = extras->makes_attributes_native,
+                                  .makes_datasets_native = extras->makes_datasets_native,
                                   .guard = &r->target.guard,
                                   .progress = &progress,
                                   .inlines = r->options.inlines,
                                   .choice = r->choice,
                                   .subset = r->subset};
     h5q_copier *copier = h5q_open_copier(r->file, h5q_output_of(&r->target), &settings, err);
-    bool is_copied = copier && h5q_copy_user_block(copier, err) && h5q_copy_tree(copier, root, "/", err) &&
+    bool is_copied = copier && give_user_block(r, copier, err) && h5q_copy_tree(copier, root, "/", err) &&
                      h5q_copy_unlinked(copier, err);
     h5q_close_copier(copier);
     h5q_close_object(root);
@@ -183,19 +232,25 @@ static bool repack(repacking *r, const char *name, h5q_error *err) {
         return false;
     /* The copier tells the guard only of what it copies. */
     if (r->choice) h5q_guard_file(&r->target.guard, r->file);
-    return h5q_check_target(&r->target, err) && copy_file(r, err) &&
+    return h5q_check_target(&r->target, err) && set_layout(r, err) && copy_file(r, err) &&
            h5q_check_rules_were_used(&r->chunk_rules, err) && h5q_finish_target(&r->target, err);
 }
 
-h5q_status h5q_repack(h5q_file *source, const char *target, const h5q_repack_options *options,
-                      h5q_error *error) {
-    h5q_error spare, *err = h5q_begin(error, &spare);
-    repacking r = {.file = source};
+bool h5q_repack_with(h5q_file *source, const char *target, const h5q_repack_options *options,
+                     const h5q_repack_extras *extras, h5q_error *err) {
+    repacking r = {.file = source, .extras = extras};
     h5q_clear(&r.loss);
     if (h5q_copy_sized(options, &r.options, sizeof r.options, err)) repack(&r, target, err);
     h5q_close_target(&r.target);
     h5q_free_subset(r.subset);
     h5q_free_link_choice(r.choice);
     h5q_free_chunk_rules(&r.chunk_rules);
+    return h5q_ok(err);
+}
+
+h5q_status h5q_repack(h5q_file *source, const char *target, const h5q_repack_options *options,
+                      h5q_error *error) {
+    h5q_error spare, *err = h5q_begin(error, &spare);
+    h5q_repack_with(source, target, options, &(h5q_repack_extras){0}, err);
     return err->code;
 }

@@ -1,11 +1,12 @@
 /* Deciding how the copy of a dataset is stored. */
+#include "core/format/dataset_rules.h"
 #include "core/type/compiled.h"
 #include "toolkit/copy/copier.h"
 #include "toolkit/copy/link_choice.h"
 
 #include <stdlib.h>
 
-bool h5q_keeps_chunks(const h5q_info *dataset, const h5q_storage *storage) {
+static bool has_same_chunks(const h5q_info *dataset, const h5q_storage *storage) {
     const h5q_storage *own = dataset->storage;
     return own->layout == H5Q_CHUNKED && storage->layout == H5Q_CHUNKED &&
            own->filter_count == storage->filter_count &&
@@ -13,10 +14,43 @@ bool h5q_keeps_chunks(const h5q_info *dataset, const h5q_storage *storage) {
            memcmp(own->chunk_dims, storage->chunk_dims, dataset->shape->rank * sizeof *own->chunk_dims) == 0;
 }
 
+bool h5q_keeps_chunks(const h5q_copier *copier, const h5q_info *dataset, const h5q_storage *storage) {
+    return has_same_chunks(dataset, storage) && !dataset->type->indirect && !copier->retyping.plan;
+}
+
 bool h5q_check_encoders(const h5q_storage *storage, h5q_error *cause) {
     for (size_t i = 0; i < storage->filter_count; i++)
         if (h5q_check_encoder(&storage->filters[i], cause) != H5Q_OK) return false;
     return true;
+}
+
+static bool check_writer_takes(const h5q_info *dataset, const h5q_storage *storage, h5q_error *cause) {
+    h5q_shape shape = *dataset->shape;
+    for (unsigned d = 0; d < shape.rank && storage->layout == H5Q_CHUNKED; d++)
+        if (shape.dims[d] > 0 && storage->chunk_dims[d] > shape.max_dims[d])
+            return h5q_require(cause, false, "a chunk would be larger than a dimension that cannot grow");
+    if (!h5q_storage_can_grow(storage)) shape.max_dims = NULL;
+    h5q_arena arena = {.budget = UINT64_MAX};
+    h5q_image scratch = {.err = cause};
+    h5q_map known = {0};
+    h5q_workspace work = {&arena, &scratch};
+    const h5q_declared_type *type = h5q_declare_type(work, &known, dataset->type, cause);
+    h5q_new_object object = {.kind = H5Q_DATASET, .type = dataset->type, .shape = &shape, .storage = storage};
+    h5q_declared_dataset declared;
+    if (type) h5q_declare_dataset(work, &object, type, &declared, cause);
+    h5q_map_free(&known);
+    h5q_free_image(&scratch);
+    h5q_arena_free(&arena);
+    return h5q_ok(cause);
+}
+
+bool h5q_check_other_storage(const h5q_info *dataset, const h5q_storage *storage, h5q_error *cause) {
+    const h5q_storage *own = dataset->storage;
+    if (own->layout == H5Q_CHUNKED ? has_same_chunks(dataset, storage) : own->layout == storage->layout)
+        return true;
+    h5q_pipeline filters = {own->filters, own->layout == H5Q_CHUNKED ? own->filter_count : 0};
+    return h5q_can_decode(&filters, 0, cause) && h5q_check_encoders(storage, cause) &&
+           check_writer_takes(dataset, storage, cause);
 }
 
 /* A source that is left out would silently read as the fill value. */
@@ -98,7 +132,9 @@ bool h5q_plan_storage(const h5q_copier *copier, const h5q_object *dataset, h5q_s
     if (storage->layout != H5Q_VIRTUAL && !storage->external_count) return true;
     if (copier->settings->guard)
         h5q_guard_storage(copier->settings->guard, dataset->info.file->name, storage);
-    if (!copier->settings->inlines && !cut)
+    const h5q_copy_settings *settings = copier->settings;
+    if (!settings->inlines && !cut &&
+        !(settings->inlines_dataset && settings->inlines_dataset(settings->context, &dataset->info)))
         return check_sources_are_kept(copier, dataset, cause) &&
                check_sources_are_uncut(copier, &dataset->info, cause);
     make_plain(&dataset->info, cut ? &cut->shape : dataset->info.shape, storage, chunk_dims);

@@ -28,7 +28,11 @@ static bool write_box(const job *j, const uint64_t *start, const uint64_t *dims,
     h5q_error fault;
     if (!h5q_translate_elements(j->copier, j->place, j->copier->elements.data, count, NULL, j->err))
         return false;
-    if (h5q_output_box(j->copier->output, j->place->id, info->type, start, dims, elements, &fault) != H5Q_OK)
+    h5q_retyping *retyping = &j->copier->retyping;
+    elements = h5q_retype(retyping, elements, count, j->err);
+    if (!elements) return false;
+    const h5q_type *type = retyping->plan ? retyping->type : info->type;
+    if (h5q_output_box(j->copier->output, j->place->id, type, start, dims, elements, &fault) != H5Q_OK)
         return h5q_blame_writer(&fault, j->cause, j->err);
     double share = (double)count / (double)(j->cut ? &j->cut->shape : info->shape)->elements;
     return h5q_advance_copy(j->copier, (uint64_t)(share * (double)j->stored_bytes), j->err);
@@ -210,8 +214,7 @@ static void copy_cut(job *j, const h5q_storage *storage) {
     const h5q_info *info = &j->place->object->info;
     const h5q_shape *shape = &j->cut->shape;
     uint64_t whole[H5Q_MAX_RANK], dims[H5Q_MAX_RANK];
-    if (!h5q_keeps_chunks(info, storage) || info->type->indirect ||
-        !h5q_whole_chunks_in_cut(j->cut, info, whole)) {
+    if (!h5q_keeps_chunks(j->copier, info, storage) || !h5q_whole_chunks_in_cut(j->cut, info, whole)) {
         j->stored_bytes = info->storage->size;
         scan_box_of_cut(j, storage, shape->dims);
         return;
@@ -279,7 +282,7 @@ bool h5q_copy_values(h5q_copier *copier, const h5q_copy_place *place, const h5q_
              .err = err};
     if (j.cut)
         copy_cut(&j, storage);
-    else if (h5q_keeps_chunks(info, storage) && !info->type->indirect)
+    else if (h5q_keeps_chunks(copier, info, storage))
         h5q_copy_stored_chunks(copier, place, info->shape->dims, err);
     else
         copy_by_reading(&j, storage);

@@ -1,5 +1,6 @@
 #include "toolkit/recover/rebuild.h"
 
+#include "core/write/writer.h"
 #include "toolkit/recover/assess_file.h"
 #include "toolkit/recover/dimensions.h"
 #include "toolkit/recover/salvage.h"
@@ -286,7 +287,10 @@ bool h5q_rebuild_file(inventory *all, h5q_target *target, h5q_remarks *remarks, 
                                .progress = all->assessor.progress,
                                .detaches_lost = all->assessor.has_lost_objects};
     bool is_planned = h5q_plan_dimensions(&r.dimensions, all, H5Q_FIRST_SPARE_ID + all->items.count);
-    h5q_copier *copier = is_planned ? h5q_open_copier(all->file, h5q_output_of(target), &hooks, err) : NULL;
+    h5q_file_layout layout = h5q_layout_like(h5q_describe_file(all->file));
+    h5q_copier *copier = is_planned && h5q_set_file_layout(target->writer, &layout, err)
+                             ? h5q_open_copier(all->file, h5q_output_of(target), &hooks, err)
+                             : NULL;
     r.salvager = (salvager){.writer = target->writer,
                             .copier = copier,
                             .assessor = &all->assessor,

@@ -1,7 +1,7 @@
 """Write seeded random files with h5py, and compare h5quill's text with h5dump's and its values with h5py's.
 
 Values are read both through the C library and through the Python package.
-Each file is then repacked, and libhdf5 judges the copy.
+The other HDF5 tools are compared with ours. Each file is then repacked, and libhdf5 judges the copy.
 Run it with the Python that stands beside h5dump 2.2.0, as `make differential` does."""
 import argparse
 import contextlib
@@ -19,6 +19,7 @@ import package
 import quill
 import repacked
 import text
+import tools
 import values
 from dice import Dice
 
@@ -63,7 +64,8 @@ def try_seed(seed, programs, keep):
         if written < 0:
             return SKIPPED
         code = written
-        for step in (values.compare, text.compare, package.compare, repacked.compare, large.compare):
+        for step in (values.compare, text.compare, package.compare, tools.compare, repacked.compare,
+                     large.compare):
             code = code or exit_code(step, seed, programs)
         if code and keep:
             shutil.copytree(folder, keep / str(seed), dirs_exist_ok=True)

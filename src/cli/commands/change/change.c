@@ -1,16 +1,13 @@
 /* The commands `cp`, `mv`, `rm` and `set`. Each makes one commit, or leaves the file as it was. */
 #include "toolkit/change/change.h"
 
+#include "cli/args/options.h"
 #include "cli/commands/commands.h"
-#include "cli/input/open.h"
-#include "cli/input/overwrite.h"
-#include "cli/report/job_meter.h"
+#include "cli/input/editing.h"
 #include "cli/text/memory.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 typedef struct {
     h5q_options open;
@@ -43,40 +40,10 @@ static parse_result parse(const command_syntax *syntax, int fewest, int most, in
     return PARSE_FAILED;
 }
 
-/* What is removed or replaced is always erased, since a file is often changed just before it is shared. */
-static h5q_file *open_to_change(reporter *r, const change_settings *settings, h5q_edit_mode mode,
-                                h5q_edit_options options) {
-    const char *name = r->file;
-    if (strcmp(name, "-") == 0) {
-        complain("standard input cannot be changed; name a file");
-        return NULL;
-    }
-    job_input input;
-    if (!prepare_input(r, &settings->open, &input)) return NULL;
-    options.size = sizeof options;
-    options.reading = &input.options;
-    options.erases = true;
-    h5q_error error;
-    h5q_file *file = h5q_edit(name, mode, &options, &error);
-    if (!file) report_error(r, NULL, &error);
-    return file;
-}
-
-static bool commit_or_abandon(reporter *r, h5q_file *file, h5q_error *error) {
-    if (h5q_ok(error)) {
-        h5q_commit_and_close(file, error);
-    } else {
-        h5q_abandon(file, NULL);
-        h5q_commit_and_close(file, NULL);
-    }
-    if (!h5q_ok(error)) report_error(r, NULL, error);
-    return h5q_ok(error);
-}
-
 static int change_file(parse_result parsed, const change_settings *settings, change_fn *change) {
     if (parsed != PARSE_OK) return parsed == PARSE_DONE ? EXIT_SUCCESS : EXIT_FAILURE;
     reporter r = {.file = settings->operands[0]};
-    h5q_file *file = open_to_change(&r, settings, H5Q_EDIT_EXISTING, (h5q_edit_options){0});
+    h5q_file *file = open_to_change(&r, &settings->open, H5Q_EDIT_EXISTING, (h5q_edit_options){0});
     if (!file) return EXIT_FAILURE;
     h5q_error error;
     change(file, settings, h5q_clear(&error));
@@ -98,43 +65,27 @@ static const command_syntax cp_syntax = {
                           {"wind.nc / weather.nc", "add all the variables of one file to another"},
                           {0}}};
 
-/* A new file is open to no more users than the input is. netCDF can append only to a file that tracks the
- * order of its links and attributes. */
-static h5q_file *open_output(reporter *r, const change_settings *settings, bool is_new) {
-    if (!is_new) return open_to_change(r, settings, H5Q_EDIT_OR_CREATE, (h5q_edit_options){0});
-    struct stat input;
-    mode_t mask = umask(0);
-    umask(stat(settings->operands[0], &input) == 0 ? mask | (~input.st_mode & (S_IRWXG | S_IRWXO)) : mask);
-    h5q_list_settings ordered = {.tracks_order = true, .indexes_order = true};
-    return open_to_change(r, settings, H5Q_CREATE_NEW,
-                          (h5q_edit_options){.root_links = ordered, .root_attributes = ordered});
+static bool copy(void *context, h5q_file *source, h5q_file *target, h5q_copy_options *options,
+                 h5q_error *err) {
+    const change_settings *settings = context;
+    return h5q_copy_path(source, settings->operands[1], target,
+                         settings->operand_count > 3 ? settings->operands[3] : NULL, settings->force, options,
+                         err);
 }
 
 int run_cp(int argc, char **argv) {
     change_settings settings = {0};
     parse_result parsed = parse(&cp_syntax, 3, 4, argc, argv, &settings);
     if (parsed != PARSE_OK) return parsed == PARSE_DONE ? EXIT_SUCCESS : EXIT_FAILURE;
-    char **operands = settings.operands;
-    reporter in = {.file = operands[0]}, out = {.file = operands[2]};
-    bool is_one_file = would_overwrite_input(operands[2], operands[0]),
-         is_new = access(operands[2], F_OK) != 0;
-    h5q_file *source = is_one_file ? NULL : open_input(&in, &settings.open);
-    h5q_file *target = is_one_file || source ? open_output(&out, &settings, is_new) : NULL;
-    bool is_done = false;
-    if (target) {
-        job_meter meter = {.label = in.file};
-        h5q_copy_options options = {.size = sizeof options, .progress = show_job_progress, .context = &meter};
-        h5q_error error;
-        h5q_copy_path(source ? source : target, operands[1], target,
-                      settings.operand_count > 3 ? operands[3] : NULL, settings.force, &options,
-                      h5q_clear(&error));
-        end_progress();
-        bool is_about_input = error.code != H5Q_OK && error.code != H5Q_INVALID && error.code != H5Q_IO;
-        is_done = commit_or_abandon(is_about_input ? &in : &out, target, &error);
-        if (!is_done && is_new) unlink(operands[2]);
-    }
-    close_input(&in, source);
-    return is_done ? EXIT_SUCCESS : EXIT_FAILURE;
+    /* netCDF can append only to a file that tracks the order of its links and attributes. */
+    h5q_list_settings ordered = {.tracks_order = true, .indexes_order = true};
+    copy_between_files job = {.input = settings.operands[0],
+                              .output = settings.operands[2],
+                              .settings = &settings.open,
+                              .if_new = {.root_links = ordered, .root_attributes = ordered},
+                              .copy = copy,
+                              .context = &settings};
+    return run_copy(&job) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 /* ---- mv ---- */

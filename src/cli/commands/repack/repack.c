@@ -4,20 +4,23 @@
 #include "cli/input/overwrite.h"
 #include "cli/report/job_meter.h"
 #include "h5quill_toolkit.h"
-#include "toolkit/text/printable.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
     h5q_options open;
     const char *compress;
     h5q_vector chunks, only, exclude, at, slices; /* of const char * */
-    bool inlines, force;
+    uint64_t page_size;
+    bool inlines, force, swmr;
 } repack_settings;
 
 #define FIELD(name) offsetof(repack_settings, name)
+
+static bool set_page_size(void *settings, const option *o, const char *value) {
+    return parse_size(o, value, &((repack_settings *)settings)->page_size);
+}
 
 static const option options[] = {
     {.help = "Options"},
@@ -40,6 +43,9 @@ static const option options[] = {
     {0, "inline", NO_VALUE, NULL,
      "turn virtual datasets, external raw data and external links into plain contents", set_flag,
      FIELD(inlines)},
+    {0, "page-size", REQUIRED_VALUE, "SIZE", "make a paged file for a cloud store, with pages such as 4M",
+     set_page_size, 0},
+    {0, "swmr", NO_VALUE, NULL, "write the newer format that SWMR writers need", set_flag, FIELD(swmr)},
     {0, "force", NO_VALUE, NULL, "replace all of OUT if it exists, unless it is an input", set_flag,
      FIELD(force)},
     {0},
@@ -61,17 +67,6 @@ static const command_syntax syntax = {
     .options = options,
     .examples = examples};
 
-static void tell_sizes(const char *input, uint64_t before, const char *name) {
-    struct stat after;
-    if (stat(name, &after) != 0) return;
-    h5q_textbuf sizes[2] = {0};
-    h5q_append_size(&sizes[0], before);
-    h5q_append_size(&sizes[1], (uint64_t)after.st_size);
-    complain("%s has %s, and %s has %s", input, h5q_text_string(&sizes[0]), name, h5q_text_string(&sizes[1]));
-    h5q_text_free(&sizes[0]);
-    h5q_text_free(&sizes[1]);
-}
-
 static bool repack(repack_settings *settings, const char *input, const char *name) {
     if (!spares_standard_input(name, input)) return false;
     reporter r = {.file = input};
@@ -87,13 +82,20 @@ static bool repack(repack_settings *settings, const char *input, const char *nam
                               .slices = end_with_null(&settings->slices),
                               .inlines = settings->inlines,
                               .force = settings->force,
+                              .page_size = settings->page_size,
+                              .allows_swmr = settings->swmr,
                               .progress = show_job_progress,
                               .context = &meter};
     h5q_error error;
     bool is_done = h5q_repack(file, name, &job, &error) == H5Q_OK;
     end_progress();
     if (!is_done) report_error(&r, NULL, &error);
-    if (is_done && isatty(STDERR_FILENO)) tell_sizes(r.file, h5q_describe_file(file)->size, name);
+    if (is_done && isatty(STDERR_FILENO)) {
+        h5q_textbuf sizes = {0};
+        append_sizes_of_copy(&sizes, r.file, h5q_describe_file(file)->size, name);
+        complain("%s", h5q_text_string(&sizes));
+        h5q_text_free(&sizes);
+    }
     close_input(&r, file);
     return is_done;
 }

@@ -22,8 +22,9 @@ typedef struct {
 static bool set_verbose(void *settings, const option *o, const char *value) {
     (void)o;
     h5diff_settings *diff = &((h5diff_command *)settings)->diff;
+    /* h5diff takes the level from the first -v, however many follow. */
+    if (!diff->is_verbose) diff->verbose_level = value ? (unsigned)strtoul(value, NULL, 10) : 0;
     diff->is_verbose = true;
-    diff->verbose_level = value ? (unsigned)strtoul(value, NULL, 10) : 0;
     return true;
 }
 
