@@ -9,6 +9,7 @@
 #include "core/io/overlay.h"
 #include "core/model/file.h"
 
+#include <assert.h>
 #include <limits.h>
 
 typedef struct {
@@ -58,7 +59,18 @@ static h5q_extent block_of(const h5q_header *header, const h5q_message *message,
     return (h5q_extent){header->address, header->first_block_size};
 }
 
-/* The message becomes a NIL one of the same size. */
+/* libhdf5 refuses a block of version 2 that has both a NIL message and a gap after its last message. So the
+ * messages from `next` on move up to `end`. Returns the size of the gap, which is then before them. */
+static size_t close_gap(const h5q_header *header, uint8_t *next, const uint8_t *end) {
+    size_t prefix_size = h5q_message_prefix_size(header->tracks_attribute_order), used = 0;
+    size_t room = (size_t)(end - next);
+    while (used + prefix_size <= room) used += prefix_size + h5q_load_le(next + used + 1, sizeof(uint16_t));
+    assert(used <= room);
+    memmove(next + room - used, next, used);
+    return room - used;
+}
+
+/* The message becomes a NIL one. */
 static bool void_message(clearer *c, const h5q_header *header, const h5q_message *message) {
     bool is_version_1 = header->version == 1;
     h5q_extent block = block_of(header, message, c->err);
@@ -66,13 +78,12 @@ static bool void_message(clearer *c, const h5q_header *header, const h5q_message
     uint8_t *bytes = load(c, offset, block.size);
     if (!bytes) return false;
     uint8_t *body = bytes + (message->address - block.offset);
-    uint8_t *prefix = body - (is_version_1 ? H5Q_MESSAGE_1_PREFIX
-                                           : h5q_message_prefix_size(header->tracks_attribute_order));
-    size_t type_size = is_version_1 ? sizeof(uint16_t) : sizeof(uint8_t);
-    memset(prefix, 0, type_size);
-    prefix[type_size + sizeof(uint16_t)] = 0; /* the flags, which follow the size */
-    memset(body, 0, message->body.size);
-    size_t summed = block.size - H5Q_CHECKSUM_SIZE;
+    size_t prefix_size =
+        is_version_1 ? H5Q_MESSAGE_1_PREFIX : h5q_message_prefix_size(header->tracks_attribute_order);
+    size_t size = message->body.size, summed = block.size - H5Q_CHECKSUM_SIZE;
+    if (!is_version_1) size += close_gap(header, body + size, bytes + summed);
+    uint8_t *prefix = memset(body - prefix_size, 0, prefix_size + size);
+    h5q_store_le(prefix + (is_version_1 ? sizeof(uint16_t) : sizeof(uint8_t)), sizeof(uint16_t), size);
     if (!is_version_1) h5q_store_le(bytes + summed, H5Q_CHECKSUM_SIZE, h5q_lookup3(bytes, summed));
     return store(c, offset, block.size);
 }

@@ -1,12 +1,13 @@
 #include "toolkit/copy/retyping.h"
 
-#include "core/type/number.h"
+#include "core/base/checked.h"
+#include "h5quill_write.h"
 
 static const h5q_type *native_twin(const h5q_type *type, h5q_arena *arena, size_t *alignment, h5q_error *err);
 
 static const h5q_type *native_number(const h5q_type *type) {
     if (type->native == H5Q_RAW) return type;
-    const h5q_type *native = h5q_native_type(type->native);
+    const h5q_type *native = h5q_type_of(type->native);
     bool is_wider = type->type_class == H5Q_FLOAT ? type->mantissa_bits > native->mantissa_bits ||
                                                         type->exponent_bits > native->exponent_bits
                                                   : type->precision > native->precision;

@@ -84,6 +84,11 @@ void diff_integers(row_batch *b, const h5q_type *const types[2], const uint8_t *
     if (!is_relative) return;
     /* For an unsigned type, the difference that h5diff divides has wrapped around too. */
     double shown_gap = wider->is_signed ? (double)gap : fabs((double)wrapped(gap, size));
+    if (!wider->is_signed && size == sizeof(uint32_t)) {
+        /* These it takes for signed numbers altogether. */
+        magnitude = fabs((double)wrapped(n[0].bits, size));
+        shown_gap = fabs((double)wrapped(n[1].bits, size) - (double)wrapped(n[0].bits, size));
+    }
     if (n[0].bits)
         h5q_text_printf(&b->text, "%-14f\n", shown_gap / magnitude);
     else
