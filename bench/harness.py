@@ -15,12 +15,19 @@ REFERENCE = Path(sys.executable).parent
 PEER_PYTHON = Path(os.environ.get("H5REF_PYTHON", Path.home() / "h5ref-python"), "bin", "python")
 
 
-def outside_workloads(name: str) -> ModuleType | None:
+def outside_path(name: str) -> Path | None:
     """The workloads that some targets are stated on, which lie beside the checkout."""
     shared = Path(os.environ.get("H5QUILL_SHARED", Path(__file__).resolve().parents[2] / "shared"))
     path = shared / "workloads" / f"{name}.py"
     if not path.exists():
         print(f"\nSKIPPED: the workloads of {path}, which is missing")
+        return None
+    return path
+
+
+def outside_workloads(name: str) -> ModuleType | None:
+    path = outside_path(name)
+    if not path:
         return None
     module = ModuleType(name)
     vars(module).update(runpy.run_path(str(path)))

@@ -1,6 +1,6 @@
 """Write the sample files that the manual uses. All their values are invented.
 
-It needs h5py, xarray with netCDF4, and anndata: run it with the Python of `tools/install-reference python`."""
+It needs h5py, xarray, netCDF4 and anndata: run it with the Python of `tools/install-reference python`."""
 import os
 import sys
 from pathlib import Path
@@ -8,6 +8,7 @@ from pathlib import Path
 import anndata
 import h5py
 import numpy as np
+from numpy.typing import NDArray
 import pandas as pd
 import scipy.sparse
 import xarray
@@ -41,7 +42,7 @@ def write_gauge() -> None:
         level.dims[0].attach_scale(time)
 
 
-def rings(side: int, radius: float) -> np.ndarray:
+def rings(side: int, radius: float) -> NDArray[np.float64]:
     y, x = np.ogrid[:side, :side]
     distance = np.hypot(x - side / 2, y - side / 2) / side
     return np.asarray(

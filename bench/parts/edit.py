@@ -67,7 +67,8 @@ def run(b: Bench) -> None:
 
     print_head("One commit", "Without syncs", "With syncs")
     commits, costs = 500, []
-    for more in [], ["sync"]:
+    options: list[list[str]] = [[], ["sync"]]
+    for more in options:
         file.unlink()
         costs.append(seconds(ours, "flushes", file, commits, *more) / commits)
     print_row("A row appended", *(f"{cost * 1000:.3f} ms" for cost in costs))
@@ -75,7 +76,7 @@ def run(b: Bench) -> None:
     seconds(ours, "links", other, 1_000_000)
     seconds(ours, "add", other, 0, "sync")
     costs = [statistics.median(seconds(ours, "add", other, first + i, *more) for i in range(ROUNDS))
-             for first, more in ((1, []), (1 + ROUNDS, ["sync"]))]
+             for first, more in zip((1, 1 + ROUNDS), options)]
     print_row(
         "Open a file of a million groups, add one, and close", *(f"{cost * 1000:.3f} ms" for cost in costs)
     )

@@ -33,7 +33,7 @@ def time_jobs(b: Bench) -> None:
         modules = [h5py, unsynced, ours] if job.__name__ in COMMITTING else [h5py, ours]
         files = [str(b.data / f"written{number}.h5") for number in range(len(modules))]
         rounds = [[writing.seconds(job, *run) for run in zip(modules, files)] for _ in range(1 + ROUNDS)]
-        theirs, time, *synced = map(statistics.median, zip(*rounds[1:]))
+        theirs, time, *synced = (float(statistics.median(times)) for times in zip(*rounds[1:]))
         ours.assert_equal(*files[:2])
         sizes = " / ".join(f"{os.path.getsize(file) / 1e6:.2f}" for file in files[:2])
         print_row(f"`{job.__name__}`", duration(theirs), duration(time), ratio(theirs, time), f"{sizes} MB",

@@ -51,8 +51,13 @@ def run(b: Bench) -> None:
         ("`h5diff` of 20,000 datasets", "h5diff", [small, twin_of(small)]),
         ("`h5diff -v` with 1,000,000 differences", "h5diff", ["-v", b.file(million), b.file(other_million)])]
     writers: list[tuple[str, str, Command]] = [
-        ("`h5repack -f SHUF -f GZIP=4` of 256 MB", "h5repack", ["-f", "SHUF", "-f", "GZIP=4", b.file(plain_field)]),
-        ("`h5copy` of 20,000 datasets", "h5copy", ["-i", small, "-s", "/", "-d", "/copy", "-o"])]
+        (
+            "`h5repack -f SHUF -f GZIP=4` of 256 MB",
+            "h5repack",
+            ["-f", "SHUF", "-f", "GZIP=4", b.file(plain_field)],
+        ),
+        ("`h5copy` of 20,000 datasets", "h5copy", ["-i", small, "-s", "/", "-d", "/copy", "-o"]),
+    ]
     print_head("Tool", "2.2.0", "h5quill", "Ratio", "Size, ours to theirs")
     for title, tool, arguments in readers:
         commands: list[Command] = [[folder / tool, *arguments] for folder in (REFERENCE, b.build / "libexec")]

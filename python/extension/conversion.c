@@ -112,7 +112,7 @@ static h5q_type integer_type(size_t size, bool is_signed, h5q_byte_order order) 
 }
 
 static bool has_same_bytes(const h5q_type *from, const h5q_type *to) {
-    if (from->is_native && to->is_native) return from->native == to->native;
+    if (from->is_native && to->is_native && to->order == H5Q_HOST_ORDER) return from->native == to->native;
     if (from->size != to->size || from->precision != to->precision) return false;
     if (from->size > 1 && from->order != to->order) return false;
     if (from->type_class == H5Q_FLOAT) return h5q_is_ieee(from) && h5q_is_ieee(to);

@@ -3,6 +3,7 @@
 #include "arrow_capsule.h"
 #include "attributes.h"
 #include "dataset.h"
+#include "decode_strings.h"
 #include "decoded.h"
 #include "edited_file.h"
 #include "group.h"
@@ -112,10 +113,13 @@ static PyObject *without_secrets(PyObject *Py_UNUSED(module), PyObject *name) {
     return shown;
 }
 
-static PyMethodDef functions[] = {
-    {"without_secrets", without_secrets, METH_O, NULL},  {"set_hooks", set_hooks, METH_O, NULL},
-    {"spelled_filters", spelled_filters, METH_O, NULL},  {"can_encode", can_encode, METH_O, NULL},
-    {"list_decoders", list_decoders, METH_NOARGS, NULL}, {0}};
+static PyMethodDef functions[] = {{"without_secrets", without_secrets, METH_O, NULL},
+                                  {"set_hooks", set_hooks, METH_O, NULL},
+                                  {"spelled_filters", spelled_filters, METH_O, NULL},
+                                  {"can_encode", can_encode, METH_O, NULL},
+                                  {"decode_strings", decode_strings, METH_VARARGS, NULL},
+                                  {"list_decoders", list_decoders, METH_NOARGS, NULL},
+                                  {0}};
 
 static PyModuleDef definition = {
     .m_base = PyModuleDef_HEAD_INIT, .m_name = "h5quill._core", .m_size = -1, .m_methods = functions};

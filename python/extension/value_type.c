@@ -12,7 +12,7 @@ void *keep_memory(PyObject *kept, size_t count, size_t size) {
     if (bytes > PY_SSIZE_T_MAX) return PyErr_NoMemory();
     PyObject *block = PyByteArray_FromStringAndSize(NULL, (Py_ssize_t)bytes);
     char *memory = block ? PyByteArray_AsString(block) : NULL;
-    return append_new(kept, block) ? memset(memory, 0, bytes) : NULL;
+    return append_new(kept, block) && memory ? memset(memory, 0, bytes) : NULL;
 }
 
 /* ---- From a type to its spelling ---- */

@@ -30,7 +30,8 @@ class AttributeManager(_core.Attributes, NameMapping):
 
     def create(self, name: str | bytes, data: Any, shape: Any = None, dtype: Any = None) -> None:
         """Make an attribute or replace one, as `attrs[name] = data` does, but with a shape or a dtype."""
-        stored, dtype = (None, None) if dtype is None else stored_type(dtype, self._owner)  # type: ignore[arg-type]
+        owner: Any = self._owner
+        stored, dtype = (None, None) if dtype is None else stored_type(dtype, owner)
         if isinstance(data, Empty):
             self._set(name, None, type_of(stored or spell(data.dtype)), None)
             return

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _core
-from ._errors import FileWarning as FileWarning
 from ._ids import ObjectID
 from ._references import Reference, RegionProxy
 

@@ -17,7 +17,7 @@ class Config:
     vds_min_hdf5_version = (1, 9, 233)
 
     def __init__(self) -> None:
-        # Whether new files, groups and datasets keep the order in which their members and attributes were made.
+        # Whether new files, groups and datasets keep the order of creation of their members and attributes.
         self.track_order = False
         self.default_file_mode = "r"
 

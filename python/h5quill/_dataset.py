@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _core
-from ._base import Empty, FileWarning, HLObject
+from ._base import Empty, HLObject
+from ._errors import FileWarning
 from ._chunk_slices import chunk_slices
 from ._dimensions import DimensionManager, is_scale, make_scale
 from ._dtypes import check_string_dtype
@@ -224,7 +225,7 @@ class Dataset(_core.DatasetNode, HLObject):
         return self._read_selection(items, dtype, self._read, self._read_points)
 
     def _locate(self, items: tuple[Any, ...]) -> tuple[tuple[Any, ...] | bytes, list[int]]:
-        """What an index without field names selects: an item for each dimension, or the coordinates of points.
+        """What an index without field names selects: an item for each dimension, or a list of points.
 
         The second result is the axes that NumPy puts first, if it transposes.
         """

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _core
-from ._base import FileWarning, HLObject
+from ._base import HLObject
+from ._errors import FileWarning
 from ._dataset import Dataset
 from ._group import Group
 from ._indexing import cross_lists

@@ -48,7 +48,7 @@ def make_scale(dataset: Dataset, name: str | bytes | None) -> None:
 def _users(scale: Dataset) -> list[tuple[Any, int]]:
     """The datasets that have the scale, each with the dimension."""
     listed = scale.attrs.get("REFERENCE_LIST")
-    return [] if listed is None else listed.tolist()
+    return [] if listed is None else list(listed.tolist())
 
 
 def _set_users(scale: Dataset, users: list[tuple[Any, int]]) -> None:

@@ -111,7 +111,9 @@ os.register_at_fork(after_in_child=_make_turns)
 
 def turn_at(path: str | None) -> contextlib.AbstractContextManager[Any]:
     """Threads take turns to open and close a file, so that none finds it locked by one that is half way."""
-    return _no_turn if path is None else _turns[hash(path) % _TURN_COUNT]
+    if path is None:
+        return _no_turn
+    return _turns[hash(path) % _TURN_COUNT]
 
 
 def _is_same_file(path: str, name: str) -> bool:

@@ -164,7 +164,10 @@ class File(Group):
     else:
         @classmethod
         def in_memory(cls, file_image=None, **options):
-            """Make a file in memory, or open a copy of `file_image` there. `id.get_file_image()` gives its bytes."""
+            """Make a file in memory, or open a copy of `file_image` there.
+
+            `id.get_file_image()` gives its bytes.
+            """
             if file_image is None:
                 return cls("<in memory>", "w", driver="core", backing_store=False, **options)
             file = cls.__new__(cls)
@@ -248,8 +251,8 @@ class File(Group):
     def close(self) -> None:
         """Commit all changes, and close the file and all that came from it.
 
-        A read on another thread ends with an OSError. A file that an external link led to stays open until the
-        one that has the link is closed.
+        A read on another thread ends with an OSError. A file that an external link led to stays open until
+        the one that has the link is closed.
         """
         if not self or self._file_info.number != 0:
             return

@@ -119,7 +119,7 @@ class Group(_core.GroupNode, HLObject, NameMapping):
 
     def create_group(self, name: str | bytes | None, track_order: bool | None = None, *,
                      track_times: bool | None = False) -> Group:
-        """Make a group, and those on the way to it. With `track_order`, it lists its members as they were made."""
+        """Make a group, and those on the way to it. `track_order` lists members as they were made."""
         made: Group = self._make(name, ValueError, GROUP, *tracking(track_order, track_times))
         return made
 
@@ -127,7 +127,7 @@ class Group(_core.GroupNode, HLObject, NameMapping):
                        **kwds: Any) -> Dataset:
         """Make a dataset from `data`, or one of this `shape` and `dtype`. The keywords are h5py's.
 
-        chunks, maxshape     the shape of a chunk, and up to which the dataset may grow; None there is no limit
+        chunks, maxshape     the shape of a chunk, and that to which the dataset may grow, with None for any
         compression          "gzip", "lzf", "szip", "zstd", "lz4", "bzip2", "blosc", "bitshuffle", or a filter
         compression_opts     its level or options
         shuffle, fletcher32, scaleoffset, fillvalue, fill_time, external, track_order, track_times
@@ -195,7 +195,7 @@ class Group(_core.GroupNode, HLObject, NameMapping):
         return made
 
     def __setitem__(self, name: str | bytes, obj: Any) -> None:
-        """Link an object under another name, store a link, commit a dtype, or make a dataset of anything else."""
+        """Give an object another name, store a link, commit a dtype, or else make a dataset."""
         if not isinstance(name, (str, bytes)):
             raise TypeError(f"A name should be string or bytes, not {type(name)}")
         if not config.track_order and self._make_plain(name, obj, OSError) is not None:
@@ -246,13 +246,14 @@ class Group(_core.GroupNode, HLObject, NameMapping):
         else:
             own_name = source.name
         if isinstance(dest, Group):
+            group = dest
             path = name if name is not None else posixpath.basename(encode_name(own_name).rstrip(b"/"))
         elif isinstance(dest, (str, bytes)):
-            dest, path = self, dest
+            group, path = self, dest
         else:
             raise TypeError("A copy goes to a path or into a Group")
         with as_our_object(source) as original:
-            dest._copy(original, path, shallow, expand_soft, expand_external, expand_refs, without_attrs)
+            group._copy(original, path, shallow, expand_soft, expand_external, expand_refs, without_attrs)
 
     def _require(self, name: str | bytes, kind: type[Result], make: Callable[[], Result]) -> Result:
         if name not in self:
@@ -276,7 +277,7 @@ class Group(_core.GroupNode, HLObject, NameMapping):
         if name not in self:
             return self._require(name, Dataset, lambda: self.create_dataset(name, shape, dtype, **options))
         dataset = self._require(name, Dataset, lambda: self.create_dataset(name, shape, dtype, **options))
-        shape = None if shape is None else as_shape(shape)  # type: ignore[assignment]
+        shape = None if shape is None else as_shape(shape)
         if shape != dataset.shape and ("maxshape" not in options or options["maxshape"] != dataset.maxshape):
             raise TypeError(f"Shapes do not match (existing {dataset.shape} vs new {shape})")
         fits = dataset.dtype == dtype if exact else np.can_cast(dtype, dataset.dtype)

@@ -1,6 +1,7 @@
 """What an object's `id` is: the part of h5py's low-level identifiers that programs use."""
 from __future__ import annotations
 
+import itertools
 import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -194,8 +195,10 @@ class DatasetID(ArrayID):
 
     def chunk_iter(self, func: Callable[[StoreInfo], Result | None]) -> Result | None:
         """Call `func` for each chunk that has been written, until it returns something other than None."""
-        for row in self._chunk_table():
-            result = func(_describe_chunk(row.tolist()))
+        masks, offsets, sizes, *start = self._chunk_table().T.tolist()
+        # StoreInfo's own constructor is Python code, and would take most of the time.
+        for chunk in map(tuple.__new__, itertools.repeat(StoreInfo), zip(zip(*start), masks, offsets, sizes)):
+            result = func(chunk)  # type: ignore[arg-type]
             if result is not None:
                 return result
         return None

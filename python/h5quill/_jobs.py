@@ -12,7 +12,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import IO, Any, ParamSpec
 
 from . import _core
-from ._base import FileWarning, HLObject
+from ._base import HLObject
+from ._errors import FileWarning
 from ._file import File
 from ._notation import spell_key, spell_terms
 from ._reports import CheckReport, Comparison, RecoveryReport, from_json

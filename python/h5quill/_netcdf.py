@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _core
-from ._base import Empty, FileWarning, HLObject
+from ._base import Empty, HLObject
+from ._errors import FileWarning
 from ._dataset import Dataset
 from ._dtypes import BOOLEAN_MEMBERS, check_string_dtype, enum_dtype
 from ._file import File

@@ -90,4 +90,8 @@ def select(shape: tuple[int, ...], key: Any) -> Selected:
 def _merged(runs: Any) -> tuple[int, int, int, int]:
     """Blocks that touch are stored as one, as libhdf5 stores them."""
     start, stride, count, block = runs
-    return (start, 1, 1, count * block) if stride == block and count != UNLIMITED else runs
+    return (
+        (start, 1, 1, count * block)
+        if stride == block and count != UNLIMITED
+        else (start, stride, count, block)
+    )

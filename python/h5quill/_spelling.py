@@ -1,4 +1,4 @@
-"""The datatype that h5py stores for each dtype, and how the extension gathers an array's items as that type."""
+"""The datatype that h5py stores for each dtype, and how an array's items are gathered as that type."""
 from __future__ import annotations
 
 import functools
@@ -45,8 +45,8 @@ class Spelling(NamedTuple):
     is_signed: bool = False
     precision: int = 0
     bit_offset: int = 0
-    # The positions of the sign and the exponent, the exponent's bits, the mantissa's position and bits, the bias,
-    # and the kind of leading bit.
+    # The positions of the sign and the exponent, the exponent's bits, the mantissa's position and bits, the
+    # bias, and the kind of leading bit.
     float_layout: tuple[int, ...] = (0,) * 7
     is_variable: bool = False
     is_utf8: bool = False
@@ -114,12 +114,12 @@ def _growth(spelling: Spelling) -> int:
 
 def _fields(dtype: np.dtype[Any]) -> list[tuple[str, np.dtype[Any], int]]:
     fields: Any = dtype.fields
-    return [(name, *fields[name][:2]) for name in dtype.names or ()]
+    return [(name, fields[name][0], fields[name][1]) for name in dtype.names or ()]
 
 
 def _compound(dtype: np.dtype[Any], keeps_enums: bool) -> Spelling:
-    """A member that is larger in the file than in the array moves the later ones. This undoes the way in which
-    _stored_types.py finds their offsets."""
+    """A member that is larger in the file than in the array moves the later ones. This undoes the way in
+    which _stored_types.py finds their offsets."""
     members = {}
     end = growth = 0
     for name, field, offset in sorted(_fields(dtype), key=lambda field: field[2]):
@@ -194,8 +194,8 @@ def _steps(dtype: np.dtype[Any], spelling: Spelling, start: int, to: int) -> lis
 
 type_of = functools.lru_cache(maxsize=1024)(_core.Type)
 
-# Dtypes that differ only in their metadata are equal, so these are found by identity. Each entry keeps its dtype
-# alive, and has the names of its fields, which the user may change.
+# Dtypes that differ only in their metadata are equal, so these are found by identity. Each entry keeps its
+# dtype alive, and has the names of its fields, which the user may change.
 _known_types: dict[int, tuple[np.dtype[Any], Any, _core.Type]] = {}
 _MOST_KNOWN_TYPES = 1024
 

@@ -55,8 +55,8 @@ class Table:
 def column_export(array: _Array) -> Callable[..., tuple[object, object]]:
     """The method `__arrow_c_array__`, with which Polars makes a Series of the values of a plain column.
 
-    Polars asks for the same methods in the same order for a Series as for a DataFrame, but needs structs for a frame
-    and must not get them for a Series. So only the code of its Series finds this method.
+    Polars asks for the same methods in the same order for a Series as for a DataFrame, but needs structs
+    for a frame and must not get them for a Series. So only its Series finds this method.
     """
     asker = sys._getframe(2).f_globals.get("__name__", "")
     if not asker.startswith("polars.series") or array.dtype.names or not array.shape or not array.shape[0]:

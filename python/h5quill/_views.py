@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from . import _core
+
 if TYPE_CHECKING:
     from ._dataset import Dataset
 
@@ -82,8 +84,9 @@ def decode_strings(stored: Any, encoding: str, errors: str, dtype: np.dtype[Any]
         return stored.decode(encoding, errors)
     if not isinstance(stored, np.ndarray):
         return stored
-    strings = [string.decode(encoding, errors) for string in stored.ravel().tolist()]
-    return np.array(strings, dtype).reshape(stored.shape)
+    strings = np.empty(stored.shape, object)
+    _core.decode_strings(np.ascontiguousarray(stored), stored.dtype.hasobject, strings, encoding, errors)
+    return strings.astype(dtype, copy=False)
 
 
 class FieldsView(View):

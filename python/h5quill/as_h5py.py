@@ -1,4 +1,4 @@
-"""Standing in for h5py: `python -m h5quill.as_h5py SCRIPT [ARGUMENT...]`, or `-m MODULE` in place of the script."""
+"""Standing in for h5py: `python -m h5quill.as_h5py SCRIPT [ARGUMENT...]`, or `-m MODULE`."""
 from __future__ import annotations
 
 import os

@@ -26,7 +26,7 @@ _NAMES = ("gzip", "szip", "lzf", "shuffle", "fletcher32", "scaleoffset", "zstd",
 
 
 def __getattr__(name: str) -> tuple[str, ...]:
-    """`encode` and `decode` are the names of the filters that work here. Finding those loads their libraries."""
+    """`encode` and `decode` name the filters that work here. Finding those loads their libraries."""
     if name not in ("encode", "decode"):
         raise AttributeError(f"h5quill does not provide filters.{name}")
     return tuple(filter(_is_available, _NAMES))

@@ -11,7 +11,7 @@ __all__ = ["AttrID", "create", "delete", "exists", "open"]
 
 
 def exists(loc: ObjectID, name: bytes) -> bool:
-    return name in loc._node.attrs
+    return loc._node.attrs._has(name)
 
 
 def open(loc: ObjectID, name: bytes) -> AttrID:

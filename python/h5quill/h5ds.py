@@ -48,7 +48,7 @@ def get_label(dset: DatasetID, idx: int) -> bytes:
 
 
 def set_label(dset: DatasetID, idx: int, label: bytes) -> None:
-    dset._node.dims[idx].label = label
+    dset._node.dims[idx].label = label  # type: ignore[assignment]
 
 
 __getattr__ = lacking(__name__)

@@ -45,9 +45,13 @@ class Names(ToolCase):
             self.assertRegex(text, rf"^{name}: Version 2\.2\.0\nh5quill \d")
 
     def test_a_flag_of_theirs_on_a_command_of_ours_gets_our_spelling(self):
-        for line, ours in [("ls -r a.h5", "--depth"), ("repack -f GZIP=4 a.h5 b.h5", "--compress"),
-                           ("repack --compress GZIP=4 a.h5 b.h5", "gzip:LEVEL"), ("cp -i a.h5", "cp IN PATH OUT"),
-                           ("diff --delta=1 a.h5 a.h5", "--abs")]:
+        for line, ours in [
+            ("ls -r a.h5", "--depth"),
+            ("repack -f GZIP=4 a.h5 b.h5", "--compress"),
+            ("repack --compress GZIP=4 a.h5 b.h5", "gzip:LEVEL"),
+            ("cp -i a.h5", "cp IN PATH OUT"),
+            ("diff --delta=1 a.h5 a.h5", "--abs"),
+        ]:
             self.assertIn(ours, run(*line.split(), cwd=self.tmp).stderr.decode())
 
 
@@ -71,7 +75,9 @@ class Compare(ToolCase):
 
     def test_tolerances(self):
         self.pair([1.0, 100.0], [1.0, 101.0])
-        self.assertEqual(self.tool("h5diff a.h5 b.h5", status=1), "dataset: </x> and </x>\n1 differences found\n")
+        self.assertEqual(
+            self.tool("h5diff a.h5 b.h5", status=1), "dataset: </x> and </x>\n1 differences found\n"
+        )
         for option, status in [("-d 1.5", 0), ("-d 0.5", 1), ("-p 0.02", 0), ("-p 0.001", 1)]:
             self.tool(f"h5diff {option} a.h5 b.h5", status)
         self.tool("h5diff a.h5 none.h5", status=2)
@@ -100,8 +106,18 @@ class Repack(ToolCase):
         self.assertEqual((f["grid"].fletcher32, f["group/ramp"].fletcher32), (True, False))
 
     def test_mistakes_leave_no_output(self):
-        for options in ["-f GZIP=10", "-f none:SHUF", "-f SHUF -f grid:FLET", "-l CONTI -f SHUF", "-l CHUNK=0",
-                        "-b 700", "--low=3 --high=2", "-S PAGE -G 100", "-e none", "-u none"]:
+        for options in [
+            "-f GZIP=10",
+            "-f none:SHUF",
+            "-f SHUF -f grid:FLET",
+            "-l CONTI -f SHUF",
+            "-l CHUNK=0",
+            "-b 700",
+            "--low=3 --high=2",
+            "-S PAGE -G 100",
+            "-e none",
+            "-u none",
+        ]:
             self.tool(f"h5repack {options} a.h5 b.h5", status=1)
         self.assertEqual(os.listdir(self.tmp), ["a.h5"])
         self.tool("h5repack a.h5 a.h5", status=1)
@@ -153,7 +169,9 @@ class Copy(ToolCase):
     def test_a_failure_changes_nothing(self):
         before = (self.tmp / "a.h5").read_bytes()
         for paths in ["-s grid -d group", "-s none -d new", "-s grid -d no/parent"]:
-            self.assertEqual(self.tool(f"h5copy -i a.h5 -o a.h5 {paths}", status=1), "Error in copy...Exiting\n")
+            self.assertEqual(
+                self.tool(f"h5copy -i a.h5 -o a.h5 {paths}", status=1), "Error in copy...Exiting\n"
+            )
         self.assertEqual((self.tmp / "a.h5").read_bytes(), before)
 
 

@@ -1,4 +1,4 @@
-"""Reading and writing files again and again holds no more objects, memory or descriptors than doing it once."""
+"""Reading and writing again and again holds no more objects, memory or descriptors than doing it once."""
 import contextlib
 import ctypes
 import gc

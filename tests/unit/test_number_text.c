@@ -1,4 +1,5 @@
 /* Our number formatting, portable and vectorised, against the C library's. */
+#include "cli/ddl/data/user_format.h"
 #include "cli/text/number/number_cells.h"
 #include "testing.h"
 
@@ -135,9 +136,39 @@ TEST(integers_at_each_change_of_length_match) {
     }
 }
 
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+
+TEST(user_formats_match) {
+    static const char *const flags[] = {"", "+", " ", "#", "-30", "030", "+25", "-+012"};
+    uint64_t seed = 5;
+    h5q_textbuf ours = {0};
+    for (int i = 0; i < 200000; i++) {
+        bool is_long = i % 4 == 0;
+        char text[32], expected[512];
+        snprintf(text, sizeof text, "%%%s.%d%s%c", flags[next_random(&seed) % 8],
+                 (int)(next_random(&seed) % 21), is_long ? "L" : "", "efgEFG"[next_random(&seed) % 6]);
+        /* Short significands give ties, and nines give carries. */
+        uint64_t significand = next_random(&seed) >> next_random(&seed) % 64;
+        long double value = ldexpl((long double)significand, (int)(next_random(&seed) % 200) - 130);
+        if (i % 5 == 0) value = powl(10, i % 41 - 20) * (1 - powl(10, -(i % 19)) / 2);
+        if (i % 3 == 0) value = -value;
+        if (is_long)
+            snprintf(expected, sizeof expected, text, value);
+        else
+            snprintf(expected, sizeof expected, text, (double)value);
+        user_format format;
+        assert_true(parse_user_format(text, is_long, &format));
+        ours.size = 0;
+        append_formatted(&ours, &format, value);
+        assert_string_equal(h5q_text_string(&ours), expected);
+    }
+    h5q_text_free(&ours);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(special_floats_match),
+        cmocka_unit_test(user_formats_match),
         cmocka_unit_test(random_bit_patterns_of_every_type_match),
         cmocka_unit_test(near_ties_match_at_every_exponent),
         cmocka_unit_test(short_decimals_match_at_every_exponent),

@@ -41,7 +41,7 @@ typedef struct {
     bool one_value_a_line;
     bool hides_indices, escapes_all, keeps_utf8, bytes_are_text, is_exact;
     const spelling *spelling;
-    const char *double_format, *long_double_format; /* checked, or NULL */
+    user_format double_format, long_double_format;
 
     binary_form binary;
     bool shows_progress; /* of each dataset; no output goes where that would disturb it */

@@ -168,6 +168,7 @@ static void insert_entry(const tree_edit *e, node *n, size_t index, const uint64
 /* Split the overfull node of an entry, and give its parent the new one. A node that has grown at its end
  * stays full, since the next chunks will most likely come after it too. */
 static bool split_child(const tree_edit *e, node *parent, size_t index, const uint64_t *added) {
+    assert(parent->entries[index].node);
     node *left = parent->entries[index].node, *right = new_node(e, left->level);
     if (!right) return false;
     bool has_grown_at_end = compare_start(e, added, key_at(e, left, left->count - 1)) >= 0;

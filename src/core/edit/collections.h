@@ -47,6 +47,6 @@ bool h5q_settle_collections(struct h5q_editor *editor, h5q_error *err);
  */
 bool h5q_finish_collections(struct h5q_editor *editor, bool may_grow, h5q_error *err);
 /* Forget everything, written or not. The struct stays usable. */
-void h5q_forget_open_collections(h5q_open_collections *collections);
+void h5q_forget_open_collections(h5q_open_collections *all);
 
 #endif

@@ -409,8 +409,9 @@ static h5q_edited *take_changed(h5q_editor *editor) {
     editor->unretired = 0;
     h5q_take_lock(&editor->lock);
     bool is_gone = object->is_gone;
+    assert(is_gone || object->is_loaded);
     object->is_changed = object->is_unsettled = false;
-    free_if_unused(editor, object);
+    if (is_gone) free_if_unused(editor, object);
     h5q_drop_lock(&editor->lock);
     return is_gone ? NULL : object;
 }
@@ -506,6 +507,7 @@ bool h5q_abandon_objects(h5q_editor *editor, h5q_error *err) {
     while (editor->changed.count) {
         h5q_edited *object = ((h5q_edited **)editor->changed.items)[editor->changed.count - 1];
         if (object->is_new && !object->is_gone) h5q_forget_edited(editor, object);
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): an object is not freed while it is on this list */
         if (!object->is_gone && h5q_is_open(editor, object) && !show_stored(editor, object->address, err))
             return false;
         object = take_changed(editor);

@@ -8,6 +8,7 @@
 #include "core/model/path.h"
 #include "core/model/path_index.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 bool h5q_name_is_utf8(const char *name) {
@@ -202,7 +203,7 @@ static bool make_link(h5q_editor *editor, const h5q_object *group, const h5q_new
 
     h5q_arena arena = {.budget = UINT64_MAX};
     h5q_link_message link;
-    h5q_link_place place;
+    h5q_link_place place = {0};
     if (h5q_declare_link((h5q_workspace){&arena, h5q_reuse_image(editor, &editor->scratch, err)}, &given,
                          &link, err) &&
         h5q_find_link_place(editor, group, path, &place, err)) {
@@ -244,6 +245,7 @@ static bool find_link(h5q_editor *editor, const h5q_object *start, const char *p
 }
 
 static bool remove_link(h5q_editor *editor, const found_link *found, bool uncounts, h5q_error *err) {
+    assert(found->group);
     const h5q_entry *entry = &found->item->entry;
     h5q_forget_group_paths(editor);
     outdate_object_paths(editor);
@@ -303,6 +305,7 @@ static bool move_link(h5q_editor *editor, const found_link *found, h5q_link_plac
     h5q_link_message link = {.entry = item->entry};
     if (item->entry.link == H5Q_USER_LINK) link.user_bytes = (h5q_span){item->user_bytes, item->user_size};
 
+    assert(place.missing);
     /* One switch makes a new name in the same group, so the object's count never needs to change. */
     const char *rest = place.missing + strcspn(place.missing, "/");
     bool counts = item->entry.link == H5Q_HARD_LINK && (place.group != found->group || next_name(&rest));
@@ -320,7 +323,7 @@ h5q_status h5q_move(const h5q_object *group, const char *path, const char *new_p
     h5q_error spare, *err = h5q_begin(error, &spare);
     h5q_editor *editor = h5q_begin_edit(group, err);
     found_link found = {0};
-    h5q_link_place place;
+    h5q_link_place place = {0};
     if (editor && find_link(editor, group, path, &found, err) &&
         h5q_find_link_place(editor, group, new_path, &place, err))
         move_link(editor, &found, place, err);

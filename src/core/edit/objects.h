@@ -15,7 +15,7 @@ bool h5q_find_used_type(h5q_editor *editor, const h5q_type *given, h5q_used_type
 void h5q_encode_used_type(h5q_image *out, const h5q_used_type *type);
 
 /* Make an object that no link leads to yet. On failure nothing is left of it. */
-h5q_edited *h5q_make_edited(h5q_editor *editor, const h5q_new_object *given, h5q_error *err);
+h5q_edited *h5q_make_edited(h5q_editor *editor, const h5q_new_object *declared, h5q_error *err);
 
 /* ---- links.c ---- */
 

@@ -105,6 +105,7 @@ static void put(const tree_edit *e, h5q_record_link *link, size_t index, const u
     memmove(record_at(e, link, index + 1), record_at(e, link, index), (count - index) * e->record_size);
     memcpy(record_at(e, link, index), record, e->record_size);
     if (link->stored.depth == 0) return;
+    assert(child);
     h5q_record_link *children = link->node->children;
     memmove(children + child_index + 1, children + child_index, (count + 1 - child_index) * sizeof *children);
     children[child_index] = *child;

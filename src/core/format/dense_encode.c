@@ -2,6 +2,7 @@
 #include "core/format/dense.h"
 #include "core/format/encoders.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -30,6 +31,7 @@ void h5q_encode_dense_record(h5q_image *out, h5q_btree2_kind kind, const h5q_den
  * attributes in the same order as it does from an object header. */
 static uint64_t encode_index(h5q_image *out, h5q_btree2_kind kind, const entry *entries, size_t count,
                              const h5q_image *ids) {
+    assert(count > 0);
     size_t id_size = ids->size / count;
     h5q_image records = h5q_image_like(out);
     for (size_t i = 0; i < count; i++) {

@@ -183,7 +183,7 @@ static void add_managed(heap_builder *b, h5q_span object, uint8_t *id) {
 static uint64_t encode_table(heap_builder *b, uint64_t offset, unsigned rows) {
     assert(rows <= MOST_ROWS);
     const direct_block *blocks = b->blocks.items;
-    uint64_t children[MOST_ROWS * WIDTH], at = offset;
+    uint64_t children[MOST_ROWS * WIDTH] = {0}, at = offset;
     for (unsigned i = 0; i < rows * WIDTH; i++) {
         uint64_t size = h5q_fractal_block_size(&b->header, i / WIDTH);
         if (b->next_block == b->blocks.count || blocks[b->next_block].offset >= at + size)

@@ -19,7 +19,7 @@ char *h5q_member_path(const char *group_path, const char *name, h5q_error *err) 
     size_t start = strcmp(group_path, "/") == 0 ? 0 : strlen(group_path);
     char *path = h5q_alloc_zeroed(start + h5q_spell_name(name, true, NULL) + sizeof "/", 1, err);
     if (!path) return NULL;
-    memcpy(path, group_path, start);
+    memcpy(path, group_path, start); // NOLINT(bugprone-not-null-terminated-result)
     path[start] = '/';
     h5q_spell_name(name, true, path + start + 1);
     return path;

@@ -153,6 +153,11 @@ bool h5q_map_box(const h5q_checked_selection *selection, const h5q_box *box, uin
 typedef struct {
     const h5q_axis_map *axes;
     h5q_tile tile;
+    /* The dimensions after `last` are not walked. They take the one run `inner` from each `inner_size`
+     * elements. */
+    unsigned last;
+    h5q_run inner;
+    uint64_t inner_size;
     h5q_series pending; /* held back in case the next one continues it; its count is 0 at first */
     h5q_series_fn *visit;
     void *context;
@@ -167,15 +172,43 @@ static inline bool emit(tile_walk *w, h5q_series series) {
     return true;
 }
 
-/* Emit a part of the last dimension. Coordinate 0 of its row would be element `from` of the tile. */
+/* Whether neighbouring positions of a dimension give neighbouring elements, at both ends. */
+static inline bool is_dense(const tile_walk *w, uint64_t pitch) {
+    return w->inner.length == w->inner_size && pitch == w->inner_size;
+}
+
+/* Without this, a short last dimension such as an image's three colours would cost a step for each pixel. */
+static void merge_last_dimensions(tile_walk *w) {
+    w->inner = (h5q_run){.length = 1};
+    w->inner_size = 1;
+    for (w->last = w->tile.rank - 1; w->last > 0; w->last--) {
+        const h5q_axis_map *axis = &w->axes[w->last];
+        uint64_t low = w->tile.origin ? w->tile.origin[w->last] : 0, extent = w->tile.extent[w->last];
+        h5q_series parts[H5Q_CLIPPED_PARTS];
+        if (axis->count != 1 || clip(axis->series, low, h5q_add(low, extent), parts) != 1 ||
+            parts->count != 1 || (parts->length > 1 && !is_dense(w, axis->pitch)))
+            return;
+        w->inner.from += (parts->from - low) * w->inner_size;
+        w->inner.to += parts->to * axis->pitch;
+        w->inner.length *= parts->length;
+        w->inner_size *= extent;
+    }
+}
+
+/* Emit a part of the dimension `last`. Its coordinate 0 would be the tile's ordinal `from` over the
+ * dimensions so far. */
 static inline bool emit_row(tile_walk *w, const h5q_series *part, uint64_t from, uint64_t to,
                             uint64_t pitch) {
-    if (pitch == 1 || part->length == 1)
-        return emit(w, (h5q_series){from + part->from, to + part->to * pitch, part->length, part->count,
-                                    part->from_stride, part->to_stride * pitch});
+    uint64_t size = w->inner_size, length = w->inner.length;
+    from = from * size + w->inner.from;
+    to += w->inner.to;
+    if (is_dense(w, pitch) || part->length == 1)
+        return emit(w, (h5q_series){from + part->from * size, to + part->to * pitch, part->length * length,
+                                    part->count, part->from_stride * size, part->to_stride * pitch});
     for (uint64_t i = 0; i < part->count; i++) {
         h5q_run run = h5q_run_of(part, i);
-        if (!emit(w, (h5q_series){from + run.from, to + run.to * pitch, 1, run.length, 1, pitch}))
+        if (!emit(w,
+                  (h5q_series){from + run.from * size, to + run.to * pitch, length, run.length, size, pitch}))
             return false;
     }
     return true;
@@ -191,7 +224,7 @@ static bool walk_axis(tile_walk *w, unsigned d, uint64_t outer, uint64_t to) {
         h5q_series parts[H5Q_CLIPPED_PARTS];
         unsigned count = clip(&axis->series[s], low, high, parts);
         for (const h5q_series *part = parts; part < parts + count; part++) {
-            if (d + 1 == w->tile.rank) {
+            if (d == w->last) {
                 if (!emit_row(w, part, from, to, axis->pitch)) return false;
                 continue;
             }
@@ -208,10 +241,12 @@ static bool walk_axis(tile_walk *w, unsigned d, uint64_t outer, uint64_t to) {
 
 bool h5q_each_series(const h5q_element_map *map, h5q_tile tile, h5q_series_fn *visit, void *context) {
     tile_walk w = {.axes = map->axes, .tile = tile, .visit = visit, .context = context};
-    if (tile.rank == 0)
+    if (tile.rank == 0) {
         w.pending = h5q_single_run(0, map->base, 1);
-    else if (!walk_axis(&w, 0, 0, map->base))
-        return false;
+    } else {
+        merge_last_dimensions(&w);
+        if (!walk_axis(&w, 0, 0, map->base)) return false;
+    }
     return !w.pending.count || visit(context, &w.pending);
 }
 

@@ -314,8 +314,9 @@ bool h5q_copy_path(h5q_file *source, const char *path, h5q_file *target, const c
         c.import = h5q_open_import(c.source, target, options, true, err);
     }
     /* Behind an external link, the object has another path in its own file. */
-    char *own_path = c.import && c.source != source ? h5q_path_of(c.source, object->info.address, err) : NULL;
-    if (c.import && h5q_ok(err)) copy_object(&c, object, own_path ? own_path : from.path, &to);
+    char *own_path =
+        object && c.import && c.source != source ? h5q_path_of(c.source, object->info.address, err) : NULL;
+    if (object && c.import && h5q_ok(err)) copy_object(&c, object, own_path ? own_path : from.path, &to);
     free(own_path);
     h5q_close_import(c.import);
     h5q_free_dimension_table(&c.dimensions);

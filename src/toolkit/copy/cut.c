@@ -11,7 +11,7 @@ h5q_cut *h5q_new_cut(const h5q_shape *shape, h5q_arena *arena, h5q_error *err) {
     h5q_cut *cut = h5q_arena_alloc(arena, sizeof *cut, err);
     uint64_t *dims = h5q_arena_array(arena, 2 * (size_t)shape->rank, sizeof *dims, err);
     h5q_cut_axis *axes = h5q_arena_array(arena, shape->rank, sizeof *axes, err);
-    if (!h5q_ok(err)) return NULL;
+    if (!cut || !dims || !axes) return NULL;
     *cut = (h5q_cut){.shape = *shape, .dims = dims, .max_dims = dims + shape->rank, .axes = axes};
     cut->shape.dims = cut->dims;
     cut->shape.max_dims = cut->max_dims;

@@ -220,7 +220,7 @@ bool h5q_scan_views(const data_view *const *views, size_t count, const h5q_axis 
         is_empty |= axes[d].range.count == 0;
         is_reversed |= axes[d].reversed;
         has_list |= axes[d].indices != NULL;
-        for (size_t i = 1; i < axes[d].index_count; i++)
+        for (size_t i = 1; axes[d].indices && i < axes[d].index_count; i++)
             lists_rise &= axes[d].indices[i] > axes[d].indices[i - 1];
     }
     h5q_clear(err);

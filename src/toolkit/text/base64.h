@@ -11,7 +11,7 @@ static inline void h5q_append_base64(h5q_textbuf *t, const void *bytes, size_t s
         uint32_t group = 0;
         for (size_t i = 0; i < 3; i++) group = group << 8 | (done + i < size ? next[done + i] : 0);
         for (size_t i = 0; i < 4; i++)
-            h5q_text_char(t, done + i > size ? (char)'=' : digits[group >> (18 - 6 * i) & 63]);
+            h5q_text_char(t, (char)(done + i > size ? '=' : digits[group >> (18 - 6 * i) & 63]));
     }
 }
 

@@ -17,9 +17,21 @@ from values import Mismatch
 LS_FLAGS = ["-r", "-v", "-d", "-f", "-l", "-S", "-s", "-w60", "--follow-symlinks"]
 DIFF_FLAGS = [["-r"], ["-v"], ["-v1"], ["-v2"], ["-q"], ["-d", "2"], ["-p", "0.5"], ["-n", "3"], ["-N"],
               ["--use-system-epsilon"]]
-REPACK_FLAGS = [["-f", "GZIP=3"], ["-f", "SHUF", "-f", "GZIP=1"], ["-f", "NONE"], ["-l", "CONTI"], ["-l", "COMPA"],
-                ["-l", "CHUNK=2x3"], ["-l", "CHUNK=2"], ["-m", "200"], ["-L"], ["-S", "PAGE", "-G", "1024"], ["-n"],
-                ["-a", "512", "-t", "64"], ["--prune"]]
+REPACK_FLAGS = [
+    ["-f", "GZIP=3"],
+    ["-f", "SHUF", "-f", "GZIP=1"],
+    ["-f", "NONE"],
+    ["-l", "CONTI"],
+    ["-l", "COMPA"],
+    ["-l", "CHUNK=2x3"],
+    ["-l", "CHUNK=2"],
+    ["-m", "200"],
+    ["-L"],
+    ["-S", "PAGE", "-G", "1024"],
+    ["-n"],
+    ["-a", "512", "-t", "64"],
+    ["--prune"],
+]
 COPY_FLAGS = ["shallow", "noattr", "soft"]
 
 
@@ -35,8 +47,15 @@ def run(programs, tool, arguments, is_ours):
 def fail(tool, arguments, expected, found, done):
     lines = difflib.unified_diff(*(text.decode("latin-1").split("\n") for text in (expected, found)), n=2,
                                  lineterm="")
-    raise Mismatch("\n".join([f"{tool} {shlex.join(arguments)}: exit {done.returncode}",
-                              *(line[:160] for line in list(lines)[2:14]), done.stderr.decode("latin-1")[:300]]))
+    raise Mismatch(
+        "\n".join(
+            [
+                f"{tool} {shlex.join(arguments)}: exit {done.returncode}",
+                *(line[:160] for line in list(lines)[2:14]),
+                done.stderr.decode("latin-1")[:300],
+            ]
+        )
+    )
 
 
 def compare_text(programs, tool, arguments):
@@ -48,7 +67,10 @@ def compare_text(programs, tool, arguments):
     ours = run(programs, tool, arguments, True)
     if "-p" in arguments and ours.stdout.count(b"\n[") > theirs.stdout.count(b"\n["):
         return  # h5diff misses differences from tiny or infinite numbers
-    if not differences.is_incomparable(ours) and (ours.stdout, ours.returncode) != (theirs.stdout, theirs.returncode):
+    if not differences.is_incomparable(ours) and (ours.stdout, ours.returncode) != (
+        theirs.stdout,
+        theirs.returncode,
+    ):
         fail(tool, arguments, theirs.stdout, ours.stdout, ours)
 
 
@@ -121,7 +143,7 @@ def compare_copies(dice, programs, name):
     ours = run(programs, "h5copy", [*arguments, "ours.h5"], True)
     expect_sound(programs, "h5copy", arguments, ours)
     expected, found = contents(programs, "theirs.h5"), contents(programs, "ours.h5")
-    # h5copy leaves the addresses of the source in nested references, and a virtual dataset without its sources.
+    # h5copy leaves old addresses in nested references, and a virtual dataset without its sources.
     is_lossy = re.search(rb"H5T_REFERENCE|VIRTUAL", contents(programs, name, "-p", "-H") or b"VIRTUAL")
     if expected and found != expected and not is_lossy:
         fail("h5copy", arguments, expected, found or b"", ours)
@@ -134,7 +156,9 @@ def compare_clearing(dice, programs, name):
     if run(programs, "h5clear", [*arguments, "theirs.h5"], False).returncode:
         return
     ours = run(programs, "h5clear", [*arguments, "ours.h5"], True)
-    expected, found = (run(programs, "h5clear", ["--filesize", copy], False).stdout for copy in ("theirs.h5", "ours.h5"))
+    expected, found = (
+        run(programs, "h5clear", ["--filesize", copy], False).stdout for copy in ("theirs.h5", "ours.h5")
+    )
     with h5py.File(name) as file:
         strategy, persists, _ = file.id.get_create_plist().get_file_space_strategy()
     # libhdf5 may move the end again as it closes a file whose free space it manages.
@@ -153,7 +177,9 @@ def compare(dice, programs):
     shutil.copy(name, "ours.h5")
     try:
         change_some_values(dice, "ours.h5")
-        compare_text(programs, "h5diff", [*dice.choice(DIFF_FLAGS), *dice.choice(DIFF_FLAGS[:5]), name, "ours.h5"])
+        compare_text(
+            programs, "h5diff", [*dice.choice(DIFF_FLAGS), *dice.choice(DIFF_FLAGS[:5]), name, "ours.h5"]
+        )
     except (TypeError, ValueError):
         pass  # NumPy has no type for some numbers
     for step in (compare_repacks, compare_copies, compare_clearing, None):

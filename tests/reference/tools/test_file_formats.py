@@ -9,7 +9,9 @@ import pytest
 
 
 def quill(*args):
-    subprocess.run([os.environ["H5QUILL"], *map(str, args)], check=True, timeout=60, stdout=subprocess.DEVNULL)
+    subprocess.run(
+        [os.environ["H5QUILL"], *map(str, args)], check=True, timeout=60, stdout=subprocess.DEVNULL
+    )
 
 
 def write(path, **options):
@@ -66,7 +68,10 @@ def test_cache_image(tmp_path):
     path, access = tmp_path / "image.h5", h5py.h5p.create(h5py.h5p.FILE_ACCESS)
     access.set_libver_bounds(h5py.h5f.LIBVER_LATEST, h5py.h5f.LIBVER_LATEST)
     library = ctypes.CDLL(h5py.h5p.__file__)
-    assert library.H5Pset_mdc_image_config(ctypes.c_int64(access.id), ctypes.byref(ImageConfig(1, 1, 0, -1))) == 0
+    assert (
+        library.H5Pset_mdc_image_config(ctypes.c_int64(access.id), ctypes.byref(ImageConfig(1, 1, 0, -1)))
+        == 0
+    )
     write(h5py.h5f.create(bytes(path), fapl=access))
     content = path.read_bytes()
     start = content.index(b"MDCI")

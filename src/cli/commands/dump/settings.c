@@ -125,7 +125,9 @@ static void forget_width(dump_settings *s) {
 static bool set_format(void *settings, const option *o, const char *value) {
     bool is_long = o->field == FIELD(ddl.long_double_format);
     forget_width(settings);
-    if (is_float_format(value, is_long)) return set_string(settings, o, value);
+    ddl_settings *ddl = &((dump_settings *)settings)->ddl;
+    if (parse_user_format(value, is_long, is_long ? &ddl->long_double_format : &ddl->double_format))
+        return true;
     return reject_value(o, value,
                         is_long ? "one conversion of a long double, such as %.3Lf or %Lg"
                                 : "one conversion of a double, such as %.3f or %g");
@@ -298,7 +300,7 @@ static const char *conflict_in(const dump_settings *s) {
     if (s->ddl.binary && !s->values_to.path) return "--binary needs a file to write to: add -o FILE";
     if (s->ddl.binary && s->ddl.bit_field_count)
         return "--binary writes whole values, so it cannot be used with -M";
-    if (s->ddl.is_exact && s->ddl.double_format) return "--exact and --format cannot be used together";
+    if (s->ddl.is_exact && s->ddl.double_format.text) return "--exact and --format cannot be used together";
     if (!s->is_xml) return NULL;
     if (s->ddl.choice_count)
         return "XML always holds the whole file, so it cannot be used with -a -d -g -l -t -N";

@@ -124,7 +124,7 @@ static bool refuse_annotation(const export_job *job, const export_input *matrix,
 static const view_coordinate *match_annotation(const export_job *job, const export_input *matrix,
                                                annotation_list all, const char *list, size_t *length) {
     h5q_error error;
-    char *name = strcpy(must_allocate(strlen(list) + 1, 1), list), *comma;
+    char *name = memcpy(must_allocate(strlen(list) + 1, 1), list, strlen(list) + 1), *comma;
     const view_coordinate *found;
     while (!(found = h5q_find_annotation(matrix->view, all, name, h5q_clear(&error))) && h5q_ok(&error) &&
            (comma = strrchr(name, ',')))

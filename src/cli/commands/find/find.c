@@ -47,7 +47,7 @@ typedef struct {
 static void examine(search *s, const h5q_visit *v) {
     if (!passes_name_test(s, v)) return;
     h5q_object *opened = NULL;
-    if (!v->object && v->link->link == H5Q_HARD_LINK) {
+    if (!v->object && v->link && v->link->link == H5Q_HARD_LINK) {
         h5q_error error;
         opened = h5q_list_open(v->siblings, v->index, &error);
         if (!opened) {

@@ -38,6 +38,6 @@ void end_svg_path(svg *s);
  * ends. */
 void add_svg_axis(svg *s, svg_side side, const plot_axis *a, bool has_cells);
 /* On BAR_SIDE this also draws the colour bar. */
-void add_svg_scale(svg *s, svg_side side, const svg_scale *scale);
+void add_svg_scale(svg *s, svg_side side, const svg_scale *given);
 
 #endif

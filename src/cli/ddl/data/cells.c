@@ -17,7 +17,7 @@ enum { LONGEST_EXACT_CELL = 26 };
 
 bool is_plain_number(const h5q_type *type, const value_style *style) {
     if (style->is_hex) return false;
-    if (type->type_class == H5Q_FLOAT) return type->native != H5Q_LONG_DOUBLE && !style->double_format;
+    if (type->type_class == H5Q_FLOAT) return type->native != H5Q_LONG_DOUBLE && !style->double_format.text;
     return type->type_class == H5Q_INTEGER && type->precision <= 64 && !style->bits.length &&
            !style->bytes_are_text;
 }
@@ -26,8 +26,16 @@ number_cells_fn *number_cells_in(const value_style *style, h5q_native type) {
     return style->has_15_digits && type == H5Q_FLOAT64 ? fifteen_digit_cells : number_cells_for(type);
 }
 
+/* A wide format takes the way that limits the length of the text. */
+static bool is_formatted_float(const h5q_type *type, const value_style *style) {
+    const user_format *format = &style->double_format;
+    return type->type_class == H5Q_FLOAT && type->size <= sizeof(double) && type->native != H5Q_LONG_DOUBLE &&
+           !style->is_hex && format->is_bare && format->conversion.width < CONVERSION_ROOM &&
+           format->conversion.precision < CONVERSION_ROOM;
+}
+
 bool needs_plan(const h5q_type *type, const value_style *style) {
-    return !type->is_variable && !is_plain_number(type, style);
+    return !type->is_variable && !is_formatted_float(type, style) && !is_plain_number(type, style);
 }
 
 static void empty_lost_cells(cells *c, const uint8_t *lost) {
@@ -63,6 +71,21 @@ static void format_exact_floats(cells *c, const h5q_type *type, const uint8_t *v
         *out++ = ',';
     }
     h5q_text_commit(&c->text, out);
+}
+
+static void format_as_user_asks(cells *c, const user_format *format, const h5q_type *type,
+                                const uint8_t *values) {
+    const double *numbers = c->converted;
+    h5q_convert(type, values, type->size, c->count, H5Q_FLOAT64, c->converted, NULL);
+    for (size_t i = 0; i < c->count; i++) {
+        c->starts[i] = (uint32_t)c->text.size;
+        char *out = must_reserve(&c->text, 2 * CONVERSION_ROOM);
+        *out++ = ' ';
+        char *end = put_converted(out, &format->conversion, numbers[i]);
+        h5q_text_commit(&c->text, end ? end : out);
+        if (!end) append_formatted(&c->text, format, numbers[i]);
+        h5q_text_char(&c->text, ',');
+    }
 }
 
 static void note_failure(cells *c, size_t index, const h5q_error *cause) {
@@ -161,6 +184,8 @@ void format_cells(cells *c, printer *p, const plan *by, const uint8_t *values, c
         format_by_plan(c, p, by, type->size, values, lost);
     else if (type->is_variable)
         format_variable_strings(c, p, type, values, lost);
+    else if (is_formatted_float(type, p->style))
+        format_as_user_asks(c, &p->style->double_format, type, values);
     else if (p->style->is_exact && type->type_class == H5Q_FLOAT)
         format_exact_floats(c, type, values);
     else

@@ -2,6 +2,7 @@
 #ifndef H5Q_CLI_DDL_DATA_PLAN_H
 #define H5Q_CLI_DDL_DATA_PLAN_H
 
+#include "cli/ddl/data/user_format.h"
 #include "cli/text/escape.h"
 #include "core/type/compiled.h"
 
@@ -16,7 +17,7 @@ typedef struct {
 
 typedef struct {
     escaping strings;
-    const char *double_format, *long_double_format; /* a user's printf formats, or NULL */
+    user_format double_format, long_double_format;
     bool is_exact;       /* floats with no such format take the fewest digits that read back exactly */
     bool has_15_digits;  /* for doubles, as in h5ls, in place of the 6 of %g */
     bit_field bits;      /* the part of each integer to print; all of it if the length is 0 */

@@ -34,7 +34,9 @@ static bool print_long_double(printer *p, const step *s, const uint8_t *value) {
     (void)s;
     long double number;
     memcpy(&number, value, sizeof number);
-    h5q_text_printf(p->out, "%Lg", number);
+    static const user_format usual = {
+        .text = "%Lg", .is_long = true, .is_bare = true, .conversion = {.letter = 'g', .precision = 6}};
+    append_formatted(p->out, &usual, number);
     return true;
 }
 
@@ -85,13 +87,15 @@ static long double load_float(const h5q_type *type, const uint8_t *value) {
     return number;
 }
 
-static const char *user_format_for(const h5q_type *type, const value_style *style) {
-    return h5q_native_in_dump(type) == H5Q_LONG_DOUBLE ? style->long_double_format : style->double_format;
+/* NULL if the user gave none. */
+static const user_format *user_format_for(const h5q_type *type, const value_style *style) {
+    const user_format *format =
+        h5q_native_in_dump(type) == H5Q_LONG_DOUBLE ? &style->long_double_format : &style->double_format;
+    return format->text ? format : NULL;
 }
 
 static bool print_formatted_float(printer *p, const step *s, const uint8_t *value) {
-    append_formatted(p->out, user_format_for(s->type, p->style),
-                     h5q_native_in_dump(s->type) == H5Q_LONG_DOUBLE, load_float(s->type, value));
+    append_formatted(p->out, user_format_for(s->type, p->style), load_float(s->type, value));
     return true;
 }
 
@@ -223,10 +227,9 @@ static bool print_sequence(printer *p, const step *s, const uint8_t *value) {
 
 static bool print_imaginary_part(printer *p, const step *s, const uint8_t *value) {
     const h5q_type *part = s->type->base;
-    const char *format = user_format_for(part, p->style);
+    const user_format *format = user_format_for(part, p->style);
     if (format) {
-        append_formatted_with_sign(p->out, format, h5q_native_in_dump(part) == H5Q_LONG_DOUBLE,
-                                   load_float(part, value));
+        append_formatted_with_sign(p->out, format, load_float(part, value));
         return true;
     }
     size_t plus = p->out->size;

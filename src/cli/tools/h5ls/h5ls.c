@@ -133,6 +133,7 @@ static bool list_operand(const h5ls_command *command, const char *operand, liste
     }
     close_input(&r, l->file);
     free(name);
+    l->reporter = NULL;
     *has_failed |= !is_listed || r.failed;
     /* h5ls gives up at an object that is not there, whose line it leaves unfinished. */
     const h5q_textbuf *t = listed_text(l);

@@ -10,7 +10,7 @@ enum { TYPE_INDENT = 15, TYPE_INDENT_STEP = 4, MEMBER_NAME_WIDTH = 16 };
 size_t append_listed_name(h5q_textbuf *t, const char *name, bool escapes_spaces) {
     size_t start = t->size;
     for (const uint8_t *at = (const uint8_t *)name; *at; at++) {
-        char letter = *at == ' ' && escapes_spaces ? ' ' : h5q_escape_letter(*at);
+        char letter = (char)(*at == ' ' && escapes_spaces ? ' ' : h5q_escape_letter(*at));
         if (letter)
             h5q_text_append(t, (char[]){'\\', letter}, 2);
         else if (*at >= ' ' && *at <= '~')

@@ -51,6 +51,16 @@ static void decode_integer(h5q_cursor *c, type_prefix prefix, h5q_type *t) {
         t->size == 1U << step && t->precision == 8 * t->size && (t->order == H5Q_HOST_ORDER || t->size == 1);
 }
 
+/* Whether this machine's long double is x87's extended format, and the type is that. */
+static bool is_own_x87(const h5q_type *t) {
+    enum { MANTISSA_BITS = 64, EXPONENT_BITS = 15, BITS = 80 };
+    return LDBL_MANT_DIG == MANTISSA_BITS && t->size == sizeof(long double) && t->precision == BITS &&
+           t->bit_offset == 0 && t->mantissa_position == 0 && t->mantissa_bits == MANTISSA_BITS &&
+           t->exponent_position == MANTISSA_BITS && t->exponent_bits == EXPONENT_BITS &&
+           t->exponent_bias == LDBL_MAX_EXP - 1 && t->sign_position == BITS - 1 &&
+           t->leading_bit == H5Q_LEADING_STORED;
+}
+
 /* Whether an IEEE format with this bias and mantissa holds every value of the type. */
 static bool fits_ieee(const h5q_type *t, int64_t bias, unsigned mantissa_bits) {
     int64_t largest = (int64_t)h5q_low_bits(t->exponent_bits) - 1 - t->exponent_bias;
@@ -116,7 +126,8 @@ static void decode_float(type_reader *r, type_prefix prefix, h5q_type *t) {
     t->exponent_bias = h5q_u32(c);
     if (!check_float_fields(r, t)) return;
     t->native = native_float(t);
-    t->is_native = t->order == H5Q_HOST_ORDER && t->size >= sizeof(float) && h5q_is_ieee(t);
+    t->is_native =
+        t->order == H5Q_HOST_ORDER && t->size >= sizeof(float) && (h5q_is_ieee(t) || is_own_x87(t));
 }
 
 static void decode_text_bits(h5q_cursor *c, uint32_t bits, h5q_type *t) {

@@ -12,6 +12,7 @@
 #include "core/base/map.h"
 #include "core/model/path_names.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -117,6 +118,7 @@ static bool add_column(table_maker *m, table_column column, h5q_error *err) {
     uint64_t hash = h5q_lookup3((const uint8_t *)column.name, strlen(column.name)),
              length = strlen(column.name);
     uint64_t earlier = h5q_map_get(&m->names, length, hash);
+    assert(!earlier || m->columns.items);
     if (earlier && strcmp(((table_column *)m->columns.items)[earlier - 1].name, column.name) == 0) {
         column.name = h5q_view_format(m->view, err, "%s_%zu", column.name, m->columns.count + 1);
         return add_column(m, column, err);
