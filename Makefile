@@ -1,5 +1,5 @@
-# A thin front for CMake. `all`, `bench` and `fuzz` install nothing. The others install missing Debian
-# packages, and `wheel` and `differential` the reference tools.
+# A thin front for CMake. `all`, `profiled`, `bench` and `fuzz` install nothing. The others install missing
+# Debian packages, and `wheel` and `differential` the reference tools.
 BUILD ?= build
 FILE ?= examples/weather.h5
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
@@ -12,11 +12,14 @@ MAKEFLAGS += --no-print-directory
 configure = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
 compile = cmake --build $(BUILD) --parallel $(JOBS)
 
-.PHONY: all demo test bench differential fuzz package wheel clean
+.PHONY: all profiled demo test bench differential fuzz package wheel clean
 
 all:
 	@$(configure)
 	@$(compile)
+
+profiled:
+	@tools/build-profiled $(BUILD) $(CMAKE_FLAGS)
 
 demo:
 	@tools/install-packages build >&2
@@ -46,7 +49,7 @@ package:
 
 wheel:
 	@tools/install-packages build
-	@tools/install-reference
+	@tools/install-reference python wheel
 	tools/wheel $(BUILD)
 
 clean:

@@ -12,6 +12,17 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prot
 # Exact float text and scale-offset decoding rely on each operation rounding by itself.
 add_compile_options(-ffp-contract=off)
 
+# tools/build-profiled sets this, first to `generate` and then to `use`. Only gcc's profiles are known.
+set(H5QUILL_PROFILE "" CACHE STRING "The pass of a profile-guided build")
+if(H5QUILL_PROFILE STREQUAL "generate" AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  add_compile_options(-fprofile-generate)
+  add_link_options(-fprofile-generate)
+elseif(H5QUILL_PROFILE STREQUAL "use" AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  # Code that the training never ran is optimised as usual, and not for size.
+  add_compile_options(-fprofile-use -fprofile-correction -fprofile-partial-training -Wno-missing-profile
+                      -Wno-error=coverage-mismatch)
+endif()
+
 # Assertions guard our own invariants, so every build that is tested keeps them.
 if(H5QUILL_TESTS OR H5QUILL_SANITIZE)
   add_compile_options(-UNDEBUG)

@@ -7,7 +7,7 @@ install(TARGETS h5quill_shared h5quill_static EXPORT h5quill INCLUDES DESTINATIO
 install(DIRECTORY include/ TYPE INCLUDE)
 install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
-install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES packaging/h5quill.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME h5quill)
 set(H5QUILL_ZSH_DIR ${CMAKE_INSTALL_DATADIR}/zsh/site-functions CACHE STRING "Where the zsh completion goes")
 install(FILES packaging/h5quill.zsh DESTINATION ${H5QUILL_ZSH_DIR} RENAME _h5quill)
@@ -51,9 +51,9 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The h5quill contributors")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
-set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "A drop-in replacement for h5dump, with commands to list, search, plot, export,
-summarise, compare, check, repack and recover HDF5 files, and the C library
-behind them.")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Drop-in replacements for h5dump, h5ls, h5diff, h5repack, h5copy and h5clear;
+commands to list, search, plot, export, compare, check, change and recover
+HDF5 files; and the C library behind them.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 include(CPack)

@@ -1,13 +1,14 @@
 # Optional libraries, which are not linked but loaded on first use: see src/core/base/shared_library.h.
 include_guard()
 
-# What to give dlopen: the SONAME, with its folder if the system would not look there.
+# What to give dlopen: the SONAME, with its folder if the system would not look there. A wheel, which links its
+# codecs, runs on other systems and so names no folder.
 function(h5quill_loadable_name library result)
   execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${library} OUTPUT_VARIABLE headers ERROR_QUIET)
   get_filename_component(folder ${library} DIRECTORY)
   if(NOT headers MATCHES "SONAME +([^\n]+)")
     set(${result} ${library} PARENT_SCOPE)
-  elseif(folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
+  elseif(folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES OR H5QUILL_LINK_CODECS)
     set(${result} ${CMAKE_MATCH_1} PARENT_SCOPE)
   else()
     set(${result} ${folder}/${CMAKE_MATCH_1} PARENT_SCOPE)

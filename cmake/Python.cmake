@@ -24,7 +24,14 @@ file(GLOB extension_sources CONFIGURE_DEPENDS python/extension/*.c)
 add_library(h5quill_python MODULE ${extension_sources})
 set_target_properties(h5quill_python PROPERTIES PREFIX "" OUTPUT_NAME _core SUFFIX .abi3.so
                                                 LIBRARY_OUTPUT_DIRECTORY ${package_build})
-target_compile_definitions(h5quill_python PRIVATE Py_LIMITED_API=0x030B0000)
+# Free-threaded Python has no stable ABI, so there the module is built for that one version.
+execute_process(COMMAND ${Python_EXECUTABLE} -c "import sysconfig as s; print(s.get_config_var('Py_GIL_DISABLED') or 0)"
+                OUTPUT_VARIABLE is_free_threaded OUTPUT_STRIP_TRAILING_WHITESPACE)
+if(is_free_threaded)
+  set_target_properties(h5quill_python PROPERTIES SUFFIX .${Python_SOABI}.so)
+else()
+  target_compile_definitions(h5quill_python PRIVATE Py_LIMITED_API=0x030B0000)
+endif()
 # Python's tables of slots hold functions as void *.
 target_compile_options(h5quill_python PRIVATE -Wno-pedantic)
 target_include_directories(h5quill_python PRIVATE src)

@@ -28,6 +28,7 @@ cmp <(h5quill --version) <("$build/package/h5quill" --version)
 dpkg-deb -x "$build"/h5quill_*.deb unpacked
 grep -q 'threads' unpacked/usr/share/man/man1/h5quill.1
 test ! -e unpacked/usr/bin/h5dump
+test -e unpacked/usr/share/doc/h5quill/examples/run.h5
 zsh -n /usr/share/zsh/vendor-completions/_h5quill
 # shellcheck disable=SC1091
 source /usr/share/bash-completion/completions/h5quill

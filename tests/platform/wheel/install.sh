@@ -28,13 +28,14 @@ test_wheel() {
 # None of these is the Python whose headers build the wheel. Debian 12's is 3.11, the oldest that it serves.
 newest=${H5REF_NEWEST:-$HOME/h5ref-newest}
 "$root/tools/wheel" "$build"
+ls "$build"/dist/*manylinux_2_28*.whl
 test_wheel oldest /usr/bin/python3
 test_wheel with-h5py "$newest/with-h5py/bin/python"
 use_wheel newest "$newest/alone/bin/python"
 
-echo "pip install ."
-# The wheel's build folder saves compiling all again.
-CC=${CC:-cc} "$peers" -m pip install --quiet --no-build-isolation --no-deps --no-index --target "$work/source" \
-    -C build-dir="$build/wheel/build" -C cmake.define.H5QUILL_LINK_CODECS=OFF "$root"
-(cd "$work" && PYTHONPATH=$work/source "$peers" "$here/use_installed.py" \
+echo "the source distribution, in free-threaded Python"
+free=$newest/free-threaded/bin/python
+CC=${CC:-cc} "$free" -m pip install --quiet --no-build-isolation --no-deps --no-index --target "$work/source" \
+    -C cmake.define.CMAKE_C_FLAGS_RELEASE=-O0 "$build"/dist/*.tar.gz
+(cd "$work" && PYTHONPATH=$work/source "$free" "$here/use_installed.py" \
     "$root/tests/fixtures/filters.h5" --command "$work/source/bin/h5quill")

@@ -9,7 +9,7 @@ from pathlib import Path
 import h5quill
 
 ZSTANDARD, BLOSC2 = 32015, 32026
-CODECS = ["aec", "blosc", "bz2", "deflate", "lz4", "lzf", "zfp", "zstd"]
+CODECS = ["aec", "blosc", "blosc2", "bz2", "deflate", "lz4", "lzf", "zfp", "zstd"]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("file")
@@ -22,8 +22,9 @@ assert (package / "py.typed").exists() and (package / "_core.pyi").exists()
 assert importlib.metadata.version("h5quill") == h5quill.__version__
 
 with h5quill.File(options.file) as file:
-    # Debian 12 has no Blosc2.
-    datasets = [dataset for dataset in file["filtered"].values() if BLOSC2 not in dataset.filter_ids]
+    # Debian 12 has no Blosc2 to build with.
+    datasets = [dataset for dataset in file["filtered"].values()
+                if options.carries_codecs or BLOSC2 not in dataset.filter_ids]
     zstandard = next(dataset.name for dataset in datasets if ZSTANDARD in dataset.filter_ids)
     for dataset in datasets:
         # The expected bytes are the stored ones, which for N-bit have padding that NumPy's do not.
@@ -38,6 +39,8 @@ if options.carries_codecs:
     loaded = Path("/proc/self/maps").read_text()
     for codec in CODECS:
         assert re.search(rf"/h5quill\.libs/lib{codec}-", loaded), f"lib{codec} is not the wheel's"
+    licensed = list(package.parent.glob("h5quill-*.dist-info/licenses/*/"))
+    assert len(licensed) >= len(list(package.with_suffix(".libs").iterdir())), licensed
 
 subprocess.run([options.command, "stats", options.file, zstandard], check=True, stdout=subprocess.DEVNULL)
 subprocess.run([sys.executable, "-m", "h5quill", "stats", options.file, zstandard], check=True,

@@ -27,7 +27,7 @@
     F(curl_easy_getinfo) F(curl_easy_strerror) F(curl_easy_cleanup) \
     F(curl_multi_init) F(curl_multi_add_handle) F(curl_multi_perform) F(curl_multi_poll) \
     F(curl_multi_info_read) F(curl_multi_remove_handle) F(curl_multi_cleanup) \
-    F(curl_slist_append) F(curl_slist_free_all)
+    F(curl_slist_append) F(curl_slist_free_all) F(curl_version_info)
 /* clang-format on */
 H5Q_SHARED_LIBRARY(curl, H5Q_LIBCURL, FUNCTIONS);
 
@@ -215,23 +215,24 @@ static void add_header(exchange *x, char *text) {
     free(text);
 }
 
-/* Before 7.86, libcurl leaves the headers that S3 needs out of the signature. */
-#if CURL_AT_LEAST_VERSION(7, 86, 0)
+/* The libcurl that is loaded may be older or newer than the headers that we were compiled with. Before 7.86,
+ * it leaves the headers that S3 needs out of the signature. */
 static void sign(exchange *x, const h5q_s3_settings *s3) {
+    enum { AWS_SIGV4 = CURLOPTTYPE_STRINGPOINT + 305 }; /* which headers before 7.75 do not name */
+    const curl_version_info_data *loaded = curl.curl_version_info(CURLVERSION_FIRST);
+    if (loaded->version_num < CURL_VERSION_BITS(7, 86, 0)) {
+        h5q_set_error(x->err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS,
+                      "signed requests need libcurl 7.86 or later, and this is %.40s", loaded->version);
+        return;
+    }
     static const char hash_of_nothing[] = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855";
-    set_new_text(x, CURLOPT_AWS_SIGV4, h5q_format(x->err, "aws:amz:%s:s3", x->request->region));
+    set_new_text(x, (CURLoption)AWS_SIGV4, h5q_format(x->err, "aws:amz:%s:s3", x->request->region));
     set_text(x, CURLOPT_USERNAME, s3->key_id);
     set_text(x, CURLOPT_PASSWORD, s3->secret);
     /* S3 insists on the hash of the body, which libcurl 7 does not send by itself. */
     add_header(x, h5q_format(x->err, "x-amz-content-sha256: %s", hash_of_nothing));
     if (*s3->token) add_header(x, h5q_format(x->err, "x-amz-security-token: %s", s3->token));
 }
-#else
-static void sign(exchange *x, const h5q_s3_settings *s3) {
-    (void)s3;
-    h5q_set_error(x->err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS, "signed requests need libcurl 7.86 or later");
-}
-#endif
 
 /* libcurl's own jar cannot be shared by threads, so cookies pass from request to request as lines of text. */
 static void load_cookies(exchange *x) {
