@@ -201,6 +201,13 @@ void h5q_hide_secrets(char *name);
 /* The requests made and the bytes fetched so far, for the file and all that it names. 0 unless remote. */
 void h5q_count_traffic(const h5q_file *file, uint64_t *requests, uint64_t *bytes);
 
+/* End the requests of a remote file and of those that it names, and refuse further ones until
+ * h5q_resume_requests. The calls that need them fail with the `system_error` EINTR. Any thread may call these
+ * at any time. With NULL, h5q_stop_requests applies to all files that are open or being opened, and is safe
+ * in a signal handler. */
+void h5q_stop_requests(const h5q_file *file);
+void h5q_resume_requests(const h5q_file *file);
+
 /* ---- Datatypes ---- */
 
 typedef enum h5q_class {

@@ -36,7 +36,14 @@ def add_licences(prefix: Path, unpacked: Path) -> None:
 def main(prefix: Path, wheel: Path, folder: Path) -> None:
     overlook_zlib_ng()
     os.environ["AUDITWHEEL_LD_LIBRARY_PATH"] = str(prefix / "lib")
-    sys.argv[1:] = ["repair", "--plat", f"manylinux_2_28_{platform.machine()}", "--wheel-dir", str(folder), str(wheel)]
+    sys.argv[1:] = [
+        "repair",
+        "--plat",
+        f"manylinux_2_28_{platform.machine()}",
+        "--wheel-dir",
+        str(folder),
+        str(wheel),
+    ]
     if auditwheel.main.main():
         sys.exit(1)
     repaired = next(folder.glob("*.whl"))

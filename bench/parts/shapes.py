@@ -48,10 +48,27 @@ JOBS: list[tuple[str, str, Job]] = [
     ("small-gzip", "all datasets", lambda file: [group["signal"][()] for group in file.values()]),
 ]
 DUMPS: list[tuple[str, list[str]]] = [
-    ("rank6", ["-m", "%.17g"]), ("rank6", ["-m", "%.3f"]), ("rank6", ["-m", "%+14.6e"]), ("attributes", ["-x"]),
-    ("small-gzip", ["-H"]), ("small-gzip", ["-n"]),
-    *((name, []) for name in ("long-double", "attributes", "bool", "opaque", "sequences", "utf8-strings", "int64-be",
-                              "rank6", "small-gzip"))]
+    ("rank6", ["-m", "%.17g"]),
+    ("rank6", ["-m", "%.3f"]),
+    ("rank6", ["-m", "%+14.6e"]),
+    ("attributes", ["-x"]),
+    ("small-gzip", ["-H"]),
+    ("small-gzip", ["-n"]),
+    *(
+        (name, [])
+        for name in (
+            "long-double",
+            "attributes",
+            "bool",
+            "opaque",
+            "sequences",
+            "utf8-strings",
+            "int64-be",
+            "rank6",
+            "small-gzip",
+        )
+    ),
+]
 
 
 def print_worst_first(title: str, peer: str, rows: list[Row]) -> None:

@@ -1,6 +1,7 @@
 #include "jobs.h"
 
 #include "h5quill_toolkit.h"
+#include "interrupts.h"
 #include "node.h"
 
 #include <errno.h>
@@ -69,6 +70,7 @@ static bool parse_input(job *self, PyObject *given, job_input *input) {
     if (!PyArg_ParseTuple(given, "yOKO!", &input->name, &content, &size, &PyDict_Type, &options) ||
         !parse_options(options, &self->warnings, &input->options))
         return false;
+    watch_for_interrupt(input->name);
     input->bytes = content == Py_None ? NULL : &input->own_bytes;
     if (PyBytes_Check(content)) {
         input->own_bytes = (h5q_byte_source){.read = read_image,

@@ -1,11 +1,13 @@
 #include "open_file.h"
 
 #include "edited_file.h"
+#include "interrupts.h"
 #include "node.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <string.h>
 
 PyTypeObject *open_file_type;
 
@@ -21,7 +23,7 @@ PyObject *describe_error(const open_file *file, const char *path, const h5q_erro
 }
 
 void *raise_error(const open_file *file, const char *path, const h5q_error *error) {
-    if (PyErr_Occurred()) return NULL;
+    if (PyErr_Occurred() || (error->system_error == EINTR && PyErr_CheckSignals() < 0)) return NULL;
     PyObject *message = describe_error(file, path, error);
     if (message) PyErr_SetObject(error->code == H5Q_NOMEM ? PyExc_MemoryError : PyExc_OSError, message);
     Py_XDECREF(message);
@@ -81,6 +83,10 @@ bool pin_file(open_file *file, PyObject *if_closed) {
         return false;
     }
     file->pins++;
+    if (file->is_remote) {
+        watch_for_interrupt(h5q_describe_file(file->handle)->name);
+        h5q_resume_requests(file->handle);
+    }
     return true;
 }
 
@@ -90,6 +96,7 @@ void unpin_file(open_file *file) {
 
 static PyObject *open_file_close(open_file *file, PyObject *Py_UNUSED(arguments)) {
     file->is_closed = true;
+    if (file->running_reads) h5q_stop_requests(file->handle);
     /* The last pin or opening closes the file, but the caller must learn now whether their changes are safe.
      */
     if (file->handle && file->may_write && is_edited_here(file) && (file->pins || file->host->openings > 1))
@@ -127,6 +134,8 @@ static bool open_source(open_file *file, uint64_t size, h5q_options *options) {
     const char *data = bytes ? PyBytes_AsString(bytes) : NULL;
     size_t length = bytes ? (size_t)PyBytes_Size(bytes) : 0;
     if (!bytes) options->threads = 1;
+    file->is_remote = name && strstr(data, "://");
+    if (name) watch_for_interrupt(data);
 
     h5q_error error;
     PyThreadState *thread = PyEval_SaveThread();

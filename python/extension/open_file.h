@@ -15,7 +15,8 @@ typedef struct open_file {
     PyObject ob_base;
     h5q_file *handle;
     atomic_bool is_closed;
-    size_t pins;
+    bool is_remote;
+    size_t pins, running_reads;
     struct node *nodes;   /* all that are open, since they must be closed before the file */
     h5q_heap *spare_heap; /* keeps its cache from one small read to the next */
     warning_queue warnings;

@@ -225,10 +225,13 @@ static bool fill_array(const reader *r, const parsed_index *index, const void *e
     job.exception = (carried_exception){0};
     h5q_clear(&job.error);
 
+    s->running_reads++;
     PyThreadState *thread = PyEval_SaveThread();
     bool is_done =
         !size || (elements ? convert_at_once(&job, elements, 1, &heap) : run_job(&job, size, &heap));
     PyEval_RestoreThread(thread);
+    /* close() stopped the requests for the sake of such reads, but an Arrow stream outlives it. */
+    if (--s->running_reads == 0 && s->is_closed) h5q_resume_requests(s->handle);
 
     if (s->spare_heap)
         h5q_close_heap(heap);

@@ -50,7 +50,7 @@ static bool add_many(const h5q_object *root, h5q_error *e) {
     h5q_object *group = h5q_open_relative(root, "new", e);
     bool is_done = group;
     for (int i = 0; is_done && i < MANY; i++) {
-        char name[16];
+        char name[32];
         snprintf(name, sizeof name, "name %d", i);
         h5q_entry link = {.name = name, .link = H5Q_SOFT_LINK, .target = "/nowhere"};
         is_done =

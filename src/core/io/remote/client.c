@@ -1,13 +1,13 @@
 #include "core/io/remote/client.h"
 
 #include "core/base/checked.h"
-#include "core/base/pause.h"
 #include "core/base/url.h"
 #include "core/io/remote/credentials.h"
 #include "core/io/remote/remote.h"
 #include "core/io/remote/throttle.h"
 
 #include <assert.h>
+#include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +21,7 @@ struct h5q_client {
     h5q_credentials credentials;
     h5q_transport *transport;
     h5q_throttle throttle;
+    h5q_stopping stopping;
     void (*warn)(void *context, const h5q_error *warning);
     void *warn_context;
     atomic_uint_fast64_t requests, bytes, successes;
@@ -47,10 +48,21 @@ typedef struct {
     bool has_new_cookies;
 } attempt;
 
+atomic_uint h5q_stops_of_all;
+
+void h5q_stop_all_clients(void) {
+    h5q_stops_of_all++;
+}
+
+void h5q_set_client_stopped(h5q_client *client, bool is_stopped) {
+    client->stopping.stops_seen = h5q_stops_of_all - is_stopped;
+}
+
 h5q_client *h5q_open_client(const char *name, const h5q_options *options, h5q_error *err) {
     h5q_client *client = h5q_alloc_zeroed(1, sizeof *client, err);
     if (!client) return NULL;
     h5q_init_lock(&client->lock);
+    h5q_set_client_stopped(client, false);
     h5q_init_throttle(&client->throttle, H5Q_MOST_REQUESTS);
     client->warn = options->warn;
     client->warn_context = options->warn_context;
@@ -154,6 +166,7 @@ static bool remember_failure(h5q_route *route, uint64_t offset, h5q_error *err) 
 }
 
 void h5q_remember_failure(h5q_client *client, h5q_route *route, uint64_t offset, h5q_error *err) {
+    if (err->system_error == EINTR) return;
     h5q_take_lock(&client->lock);
     remember_failure(route, offset, err);
     h5q_drop_lock(&client->lock);
@@ -221,10 +234,11 @@ static bool send_request(attempt *a, h5q_http_reply *reply, h5q_error *err) {
                                 .range = a->range,
                                 .keeps_dots = client->credentials.is_s3_name,
                                 .region = signing_region(a),
-                                .cookies = a->cookies};
+                                .cookies = a->cookies,
+                                .stopping = &client->stopping};
     h5q_choose_credentials(&client->credentials, a->home, &request);
     memset(reply, 0, sizeof *reply);
-    h5q_begin_request(&client->throttle);
+    h5q_begin_request(&client->throttle, &client->stopping);
     if (!repeats_failure(client, a->route, err) && h5q_exchange(client->transport, &request, reply, err)) {
         client->requests++;
         client->bytes += reply->received;
@@ -355,7 +369,7 @@ bool h5q_ask(h5q_client *client, h5q_route *route, h5q_http_range range, h5q_htt
         /* It is no failure to be turned away while other requests use up the rate limit. */
         if (asks_for_pause(reply) && client->successes != successes) continue;
         if (a.tries == MOST_TRIES) return give_up(&a, reply, err);
-        if (!asks_for_pause(reply)) h5q_pause((long)pause_after(a.tries));
+        if (!asks_for_pause(reply)) h5q_pause_unless_stopped(&client->stopping, pause_after(a.tries));
         a.tries++;
     }
 }

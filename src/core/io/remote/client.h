@@ -38,6 +38,8 @@ bool h5q_reject_reply(const h5q_http_reply *reply, h5q_error *err);
 /* Make h5q_ask fail in this way for a while. If it fails already, `err` becomes that failure. */
 void h5q_remember_failure(h5q_client *client, h5q_route *route, uint64_t offset, h5q_error *err);
 
+void h5q_set_client_stopped(h5q_client *client, bool is_stopped);
+
 /* Whether the host has made us wait for sending too many requests. Takes no lock. */
 bool h5q_is_rate_limited(const h5q_client *client);
 void h5q_client_traffic(const h5q_client *client, uint64_t *requests, uint64_t *bytes);

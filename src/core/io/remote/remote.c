@@ -231,3 +231,7 @@ void h5q_remote_traffic(h5q_remote *remote, uint64_t *requests, uint64_t *bytes)
     *requests = *bytes = 0;
     if (remote) h5q_client_traffic(remote->client, requests, bytes);
 }
+
+void h5q_set_remote_stopped(h5q_remote *remote, bool is_stopped) {
+    if (remote) h5q_set_client_stopped(remote->client, is_stopped);
+}

@@ -23,6 +23,10 @@ h5q_store *h5q_remote_store(h5q_remote *remote, const char *name, h5q_error *err
 /* Whether opening failed in the way that S3 also reports a missing key to those who may not list keys. */
 bool h5q_is_denied_or_absent(const h5q_error *err);
 
+/* See h5q_stop_requests. `remote` may be NULL. */
+void h5q_set_remote_stopped(h5q_remote *remote, bool is_stopped);
+void h5q_stop_all_clients(void);
+
 /* Both are 0 if `remote` is NULL. */
 void h5q_remote_traffic(h5q_remote *remote, uint64_t *requests, uint64_t *bytes);
 

@@ -1,7 +1,6 @@
 #include "core/io/remote/throttle.h"
 
 #include "core/base/checked.h"
-#include "core/base/pause.h"
 
 #include <assert.h>
 
@@ -23,7 +22,7 @@ void h5q_destroy_throttle(h5q_throttle *throttle) {
     h5q_destroy_lock(&throttle->lock);
 }
 
-void h5q_begin_request(h5q_throttle *throttle) {
+void h5q_begin_request(h5q_throttle *throttle, h5q_stopping *stopping) {
     h5q_take_lock(&throttle->lock);
     if (throttle->fork_count != h5q_fork_count()) {
         throttle->fork_count = h5q_fork_count();
@@ -32,9 +31,9 @@ void h5q_begin_request(h5q_throttle *throttle) {
     for (;;) {
         while (throttle->in_flight >= throttle->allowed) h5q_await_change(&throttle->lock);
         uint64_t now = h5q_milliseconds(), resume_at = throttle->resume_at;
-        if (now >= resume_at) break;
+        if (now >= resume_at || h5q_is_stopped(stopping)) break;
         h5q_drop_lock(&throttle->lock);
-        h5q_pause((long)(resume_at - now));
+        h5q_pause_unless_stopped(stopping, resume_at - now);
         h5q_take_lock(&throttle->lock);
     }
     throttle->in_flight++;

@@ -3,6 +3,7 @@
 #define H5Q_CORE_IO_REMOTE_THROTTLE_H
 
 #include "core/base/lock.h"
+#include "core/io/remote/stopping.h"
 
 #include <stdint.h>
 
@@ -19,8 +20,8 @@ uint64_t h5q_milliseconds(void);
 void h5q_init_throttle(h5q_throttle *throttle, unsigned most);
 void h5q_destroy_throttle(h5q_throttle *throttle);
 
-/* Wait until a request may start. */
-void h5q_begin_request(h5q_throttle *throttle);
+/* Wait until a request may start, or the client is stopped. */
+void h5q_begin_request(h5q_throttle *throttle, h5q_stopping *stopping);
 void h5q_end_request(h5q_throttle *throttle);
 /* End a request that the server found one too many: start none for a while, and then fewer at once. False
  * if such a pause is under way already. */

@@ -10,6 +10,7 @@
 
 #define CURL_DISABLE_TYPECHECK
 #include <curl/curl.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -31,7 +32,7 @@
 /* clang-format on */
 H5Q_SHARED_LIBRARY(curl, H5Q_LIBCURL, FUNCTIONS);
 
-enum { CONNECT_SECONDS = 15, STALL_SECONDS = 30, LONGEST_TIMEOUT_SECONDS = 86400, POLL_MS = 250 };
+enum { CONNECT_SECONDS = 15, STALL_SECONDS = 30, LONGEST_TIMEOUT_SECONDS = 86400 };
 
 /* libcurl's handles for one request at a time, with the sockets that they keep open. */
 typedef struct connection {
@@ -306,12 +307,14 @@ static const char *describe(CURLcode result) {
 }
 
 /* The same as curl_easy_perform, but it lets go of `busy` while it waits. */
-static CURLcode transfer(connection *c) {
+static CURLcode transfer(connection *c, h5q_stopping *stopping) {
     int running = 1, queued;
     CURLMcode state = curl.curl_multi_add_handle(c->multi, c->easy);
-    while (state == CURLM_OK && curl.curl_multi_perform(c->multi, &running) == CURLM_OK && running) {
+    while (state == CURLM_OK) {
+        if (h5q_is_stopped(stopping)) return CURLE_ABORTED_BY_CALLBACK;
+        if (curl.curl_multi_perform(c->multi, &running) != CURLM_OK || !running) break;
         h5q_drop_lock(&c->busy);
-        state = curl.curl_multi_poll(c->multi, NULL, 0, POLL_MS, NULL);
+        state = curl.curl_multi_poll(c->multi, NULL, 0, H5Q_STOP_POLL_MS, NULL);
         h5q_take_lock(&c->busy);
     }
     const CURLMsg *done = curl.curl_multi_info_read(c->multi, &queued);
@@ -320,6 +323,7 @@ static CURLcode transfer(connection *c) {
 
 static void read_outcome(exchange *x, CURLcode result) {
     h5q_http_reply *reply = x->reply;
+    if (result == CURLE_ABORTED_BY_CALLBACK) h5q_set_system_error(x->err, EINTR, H5Q_NO_ADDRESS);
     if (result != CURLE_OK && !reply->overflowed) reply->failure = describe(result);
     reply->may_pass = may_pass(result);
     const char *redirect = NULL;
@@ -341,7 +345,7 @@ bool h5q_exchange(h5q_transport *transport, const h5q_http_request *request, h5q
     curl_socket_t socket = CURL_SOCKET_BAD;
     h5q_take_lock(&c->busy);
     if (prepare(&x, transport)) {
-        read_outcome(&x, transfer(c));
+        read_outcome(&x, transfer(c, request->stopping));
         curl.curl_easy_getinfo(c->easy, CURLINFO_ACTIVESOCKET, &socket);
         curl.curl_multi_remove_handle(c->multi, c->easy);
     }

@@ -3,6 +3,7 @@
 #define H5Q_CORE_IO_REMOTE_TRANSPORT_H
 
 #include "core/io/remote/location.h"
+#include "core/io/remote/stopping.h"
 
 /* Keeps connections open between requests, for any number of threads. */
 typedef struct h5q_transport h5q_transport;
@@ -25,6 +26,7 @@ typedef struct {
     const char *netrc;   /* the file in which to look up the host */
     const char *cookies; /* from an earlier reply; each goes only where it belongs */
     bool omits_token;    /* the user gave one, but it would travel in clear */
+    h5q_stopping *stopping;
 } h5q_http_request;
 
 enum {
