@@ -24,7 +24,7 @@ profiled:
 demo:
 	@tools/install-packages build >&2
 	@$(configure) >&2
-	@$(compile) h5quill >&2
+	@$(compile) --target h5quill >&2
 	@$(BUILD)/h5quill dump -- "$(FILE)"
 
 test:

@@ -38,6 +38,7 @@ def outside_workloads(name: str) -> ModuleType | None:
 class Bench:
     build: Path
     match: str
+    seed: int = 0
 
     @property
     def data(self) -> Path:

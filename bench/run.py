@@ -3,6 +3,7 @@ import argparse
 import importlib
 import os
 import pkgutil
+import random
 import subprocess
 from pathlib import Path
 
@@ -19,11 +20,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
     parser.add_argument("-k", default="", help="only the workloads whose function name contains this")
+    parser.add_argument("--seed", type=int, default=random.randrange(10**6), help="of the part `drawn`")
     parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)}; by default all but growth")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(unknown)}")
-    bench = Bench(options.build.resolve(), options.k)
+    bench = Bench(options.build.resolve(), options.k, options.seed)
     bench.data.mkdir(exist_ok=True)
     version = subprocess.run([REFERENCE / "h5dump", "-V"], capture_output=True, text=True, check=True).stdout
     print(f"{version.strip()}, h5py {h5py.__version__}, {len(os.sched_getaffinity(0))} cores")

@@ -8,10 +8,10 @@ from pathlib import Path
 import anndata
 import h5py
 import numpy as np
-from numpy.typing import NDArray
 import pandas as pd
 import scipy.sparse
 import xarray
+from numpy.typing import NDArray
 
 FOLDER = Path(__file__).resolve().parent
 
@@ -104,6 +104,16 @@ def write_cells() -> None:
     anndata.AnnData(counts, obs, var, obsm={"X_umap": umap}).write_h5ad("cells.h5ad")
 
 
+def write_filtered() -> None:
+    """Cell Ranger's matrix of three barcodes and two genes."""
+    counts = scipy.sparse.csc_matrix(np.array([[1, 0, 4], [2, 3, 0]], "i4"))
+    with create("filtered.h5") as file:
+        file.create_group("matrix").update({
+            "data": counts.data, "indices": counts.indices, "indptr": counts.indptr, "shape": counts.shape,
+            "barcodes": [b"AAAC-1", b"AAAG-1", b"AAAT-1"], "features/id": [b"ENSG2", b"ENSG3"],
+            "features/name": [b"CD8A", b"CD4"]})
+
+
 def write_scan() -> None:
     """A NeXus file with a powder pattern as its default plot, and a stack of frames."""
     with create("scan.nxs") as file:
@@ -134,6 +144,7 @@ def write_trial() -> None:
 
 if __name__ == "__main__":
     os.chdir(FOLDER)
-    writers = [write_weather, write_gauge, write_run, write_sea, write_cells, write_scan, write_trial]
+    writers = [write_weather, write_gauge, write_run, write_sea, write_cells, write_filtered, write_scan,
+               write_trial]
     for write in writers:
         write()

@@ -29,8 +29,17 @@ def add_licences(prefix: Path, unpacked: Path) -> None:
     for library in unpacked.glob("h5quill.libs/*"):
         name = "lib/" + re.sub(r"-[0-9a-f]{8}\.", ".", library.name)
         package = next(package for package in packages if name in package["files"])
-        shutil.copytree(Path(package["extracted_package_dir"], "info", "licenses"),
-                        next(unpacked.glob("*.dist-info")) / "licenses" / package["name"], dirs_exist_ok=True)
+        folder = next(unpacked.glob("*.dist-info")) / "licenses" / package["name"]
+        if package["name"] == "libgomp":
+            # gcc's packages have only the exception to its licence.
+            folder.mkdir(parents=True)
+            for text in (
+                Path("/usr/share/common-licenses/GPL-3"),
+                *prefix.glob("share/licenses/gcc-libs/*gomp*"),
+            ):
+                shutil.copy(text, folder)
+        else:
+            shutil.copytree(Path(package["extracted_package_dir"], "info", "licenses"), folder)
 
 
 def main(prefix: Path, wheel: Path, folder: Path) -> None:

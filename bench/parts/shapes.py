@@ -71,11 +71,11 @@ DUMPS: list[tuple[str, list[str]]] = [
 ]
 
 
-def print_worst_first(title: str, peer: str, rows: list[Row]) -> None:
+def print_worst_first(title: str, peer: str, rows: list[Row], shown: int | None = None) -> None:
     if not rows:
         return
     print_head(title, peer, "h5quill", "Ratio")
-    for name, theirs, ours in sorted(rows, key=lambda row: row[1] / row[2]):
+    for name, theirs, ours in sorted(rows, key=lambda row: row[1] / row[2])[:shown]:
         print_row(name, duration(theirs), duration(ours), ratio(theirs, ours))
     print_row("Geometric mean", "", "", ratio(statistics.geometric_mean(row[1] / row[2] for row in rows), 1))
 

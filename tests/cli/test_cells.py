@@ -5,7 +5,6 @@ import unittest
 import h5py
 import numpy as np
 
-import recipes
 from conventions import DecodeCase, compressed, coordinate, encoded, frame, sparse, variable, write_cells
 from harness import run
 
@@ -19,7 +18,7 @@ class Cells(DecodeCase):
     def at(self, path, terms, *args):
         return self.noted("export", path, "--at", terms, *args)[0]
 
-    def test_the_manual(self):
+    def test_a_10x_matrix(self):
         with h5py.File(self.tmp / "filtered.h5", "w") as f:
             data, indices, indptr = compressed(np.array([[1, 0], [2, 3]]))
             f.create_group("matrix").update(
@@ -34,11 +33,6 @@ class Cells(DecodeCase):
                     "features/genome": np.bytes_(["human", "mouse"]),
                 }
             )
-        for command in recipes.commands("cells.md"):
-            self.assertEqual(run(*command, cwd=self.tmp).returncode, 0, command)
-        for command, shown in recipes.transcripts("cells.md"):
-            done = run(*command, cwd=self.tmp)
-            self.assertEqual((done.stderr + done.stdout).decode(), shown)
         self.file = self.tmp / "filtered.h5"
         self.assertEqual(self.at("matrix", "genome=mouse")[1:], ["E2,A,CD4,0", "E2,C,CD4,3"])
 

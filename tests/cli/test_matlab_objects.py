@@ -6,7 +6,6 @@ import h5py
 import numpy as np
 from numpy.testing import assert_array_equal
 
-import recipes
 from conventions import DecodeCase
 from harness import run
 from matlab_objects import (MARK, Instance, categorical, column, datetime, duration, save, save_trial, string,
@@ -65,13 +64,6 @@ class Arrays(DecodeCase):
 
 
 class Tables(DecodeCase):
-    def test_the_manual(self):
-        save_trial(self.tmp / "trial.mat")
-        for command in recipes.commands("matlab.md"):
-            self.assertEqual(run(*command, cwd=self.tmp).returncode, 0, command)
-        for command, shown in recipes.transcripts("matlab.md"):
-            self.assertEqual(self.output(*command, cwd=self.tmp).decode(), shown)
-
     def test_columns_of_every_kind(self):
         save(
             self.file,

@@ -125,11 +125,11 @@ class Grids(RepackCase):
 
 
 class Plain(RepackCase):
-    def test_the_recipe_of_the_manual(self):
+    def test_two_datasets(self):
         images = np.arange(150 * 4 * 3).reshape(150, 4, 3)
         with self.create() as f:
             f["images"], f["time"] = images, np.arange(150)
-        with self.repack(*options_of_recipe("run.h5")) as f:
+        with self.repack("--slice", "images=0:100,::2", "--slice", "time=0:100") as f:
             np.testing.assert_array_equal(f["images"], images[:100, ::2])
             np.testing.assert_array_equal(f["time"], np.arange(100))
 

@@ -100,7 +100,7 @@ class Notebooks(PackageCase):
 
 class Manual(PackageCase):
     def test_the_examples_run(self):
-        shutil.copytree(ROOT / "examples", self.tmp / "examples")
+        shutil.copytree(ROOT / "examples", self.tmp, dirs_exist_ok=True)
         examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL)
         self.assertTrue(examples)
         done = subprocess.run([sys.executable, "-c", "\n".join(examples)], cwd=self.tmp, capture_output=True,

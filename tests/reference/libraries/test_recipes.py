@@ -1,4 +1,4 @@
-"""Each recipe of docs/python-writing.md runs, and the real h5py then reads what the libraries wrote."""
+"""Each Python example of the manual runs, and the real h5py then reads what the libraries wrote."""
 import shutil
 import subprocess
 import sys
@@ -97,3 +97,24 @@ if __name__ == "__main__":
         subprocess.check_output([sys.executable, "-m", "h5quill.as_h5py", "job.py"], cwd=tmp_path)
         == b"True\n"
     )
+
+
+@pytest.mark.parametrize("page", [page for page in recipes.PAGES if recipes.blocks(page, "python")
+                                  and page.name != "python-writing.md"], ids=lambda page: page.name)
+def test_the_other_pages(page, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
+    for command, _ in recipes.shell_examples(page) if page.name == "recover.md" else []:
+        recipes.run_in_shell(command, tmp_path)
+    subprocess.run(
+        [sys.executable, "-c", "\n".join(recipes.blocks(page, "python"))],
+        cwd=tmp_path,
+        check=True,
+        timeout=300,
+    )
+
+
+def test_a_script_that_is_not_changed(tmp_path):
+    (tmp_path / "script.py").write_text("import h5py; print(h5py.File.__module__)")
+    command = next(code for code in recipes.blocks("python-writing.md", "sh") if "as_h5py" in code)
+    printed = subprocess.check_output([sys.executable, *command.partition("#")[0].split()[1:]], cwd=tmp_path)
+    assert printed.startswith(b"h5quill")
