@@ -5,7 +5,7 @@
 #include "core/format/message/datatype.h"
 #include "core/model/vlen_walk.h"
 #include "core/type/number.h"
-#include "region.h"
+#include "reference.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -197,16 +197,6 @@ static bool convert_sequences(converter *c, const h5q_part *part, h5q_strided in
 }
 
 /* ---- References ---- */
-
-/* Needs the GIL. */
-static PyObject *new_reference(const h5q_type *type, const h5q_reference *reference) {
-    bool is_region = reference->region || type->reference_form == H5Q_OLD_REGION_REF;
-    PyObject *reference_class = is_region ? hooks.RegionReference : hooks.Reference;
-    if (reference->address == H5Q_NO_ADDRESS) return PyObject_CallNoArgs(reference_class);
-    PyObject *region = reference->region ? describe_region(reference->region) : Py_NewRef(Py_None);
-    return PyObject_CallFunction(reference_class, "KyN", (unsigned long long)reference->address,
-                                 reference->file, region);
-}
 
 static bool convert_references(converter *c, const h5q_type *type, h5q_strided in, places out) {
     bool reads_file = type->reference_form != H5Q_OLD_OBJECT_REF;

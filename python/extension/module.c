@@ -10,6 +10,7 @@
 #include "jobs.h"
 #include "netcdf_model.h"
 #include "new_storage.h"
+#include "reference.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -135,7 +136,7 @@ PyMODINIT_FUNC PyInit__core(void) {
                    add_open_file_type(module) && add_node_type(module) && add_group_type(module) &&
                    add_dataset_type(module) && add_attributes_type(module) && add_arrow_functions(module) &&
                    add_decoding_functions(module) && add_netcdf_functions(module) && add_job_type(module) &&
-                   add_value_type_type(module) && add_editing_functions(module);
+                   add_value_type_type(module) && add_editing_functions(module) && add_reference_type(module);
     if (!is_made) Py_CLEAR(module);
     return module;
 }

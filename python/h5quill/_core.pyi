@@ -73,6 +73,12 @@ class Type:
     def dtype(self) -> np.dtype[Any]: ...
 
 
+class ReferenceParts:
+    _address: int | None
+    _file: bytes | None
+    _region: _Region | None
+
+
 class OpenFile:
     # The source is a name, an image, or a function that reads from a file of `size` bytes.
     def __new__(cls, source: str | bytes | Callable[[int, int], bytes], size: int, options: dict[str, Any],

@@ -3,6 +3,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from . import _core
 from ._regions import select
 from ._spaces import SpaceID
 
@@ -10,10 +11,10 @@ if TYPE_CHECKING:
     from ._base import HLObject
 
 
-class Reference:
+class Reference(_core.ReferenceParts):
     """Stands for an object: `group[reference]` opens it. It is false if it is null."""
 
-    __slots__ = ("_address", "_file", "_region")
+    __slots__ = ()
     typecode = 0
     typesize = 8
 

@@ -12,6 +12,8 @@ from . import _core
 if TYPE_CHECKING:
     from ._dataset import Dataset
 
+_STRINGS_AT_ONCE = 2048
+
 
 def check_may_copy(copy: bool | None) -> None:
     if copy is False:
@@ -84,9 +86,15 @@ def decode_strings(stored: Any, encoding: str, errors: str, dtype: np.dtype[Any]
         return stored.decode(encoding, errors)
     if not isinstance(stored, np.ndarray):
         return stored
-    strings = np.empty(stored.shape, object)
-    _core.decode_strings(np.ascontiguousarray(stored), stored.dtype.hasobject, strings, encoding, errors)
-    return strings.astype(dtype, copy=False)
+    flat, strings = stored.ravel(), np.empty(stored.size, dtype)
+    if dtype.kind == "O":
+        _core.decode_strings(flat, flat.dtype.hasobject, strings, encoding, errors)
+    else:
+        # Each str is only passed on, so a few at a time use the same memory again.
+        for start in range(0, flat.size, _STRINGS_AT_ONCE):
+            some = slice(start, start + _STRINGS_AT_ONCE)
+            strings[some] = decode_strings(flat[some], encoding, errors, np.dtype(object))
+    return strings.reshape(stored.shape)
 
 
 class FieldsView(View):

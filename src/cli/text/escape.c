@@ -19,19 +19,29 @@ static void append_octal_digits(h5q_textbuf *t, unsigned value) {
         3);
 }
 
-/* h5dump sign-extends a byte above 127 to 32 bits before it prints it in octal. */
-static void append_signed_octal(h5q_textbuf *t, uint8_t byte) {
-    if (byte < 128)
-        h5q_text_char(t, '\\');
-    else
-        h5q_text_add(t, "\\37777777");
-    append_octal_digits(t, byte < 128 ? byte : byte | 0400U);
+/* h5dump sign-extends a byte above 127 to 32 bits before it prints it in octal. Such bytes come in runs, and
+ * the result is the length of the one at the start. */
+static size_t append_high_bytes(h5q_textbuf *t, const uint8_t *bytes, size_t size) {
+    static const char start[] = "\\37777777";
+    enum { LENGTH = sizeof start - 1 + 3 };
+    size_t count = 0;
+    while (count < size && bytes[count] > INT8_MAX) count++;
+    char *out = must_reserve(t, count * LENGTH);
+    for (size_t i = 0; i < count; i++, out += LENGTH) {
+        memcpy(out, start, sizeof start);
+        out[LENGTH - 3] = (char)('4' + (bytes[i] >> 6));
+        out[LENGTH - 2] = (char)('0' + (bytes[i] >> 3 & 7));
+        out[LENGTH - 1] = (char)('0' + (bytes[i] & 7));
+    }
+    h5q_text_commit(t, out);
+    return count;
 }
 
 static void append_special(h5q_textbuf *t, uint8_t byte, escaping mode) {
     char letter = h5q_escape_letter(byte);
     if (!letter) {
-        append_signed_octal(t, byte);
+        h5q_text_char(t, '\\');
+        append_octal_digits(t, byte);
     } else if (mode & ESCAPE_ALL || (mode & ESCAPE_CONTROLS && byte < ' ')) {
         append_escape(t, letter);
     } else {
@@ -64,6 +74,7 @@ void append_string_value(h5q_textbuf *t, const uint8_t *bytes, size_t size, esca
         done += plain;
         if (done == size) break;
         size_t kept = keep_character(t, bytes + done, size - done, mode);
+        if (!kept) kept = append_high_bytes(t, bytes + done, mode & KEEP_UTF8 ? 1 : size - done);
         if (!kept) append_special(t, bytes[done], mode);
         done += kept ? kept : 1;
     }

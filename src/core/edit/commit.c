@@ -211,6 +211,9 @@ bool h5q_secure_new_file(h5q_editor *editor, bool is_closing, h5q_error *err) {
     if (!editor->is_unflushed || (editor->replaces && editor->was_abandoned)) return true;
     if (editor->replaces) {
         if (!h5q_name_local_medium(editor->local, syncs, err)) return false;
+        /* The name may have gone to a copy. */
+        editor->space->info.device = editor->local->identity[0];
+        editor->space->info.inode = editor->local->identity[1];
     } else if (syncs && !is_closing) {
         if (!h5q_sync_medium(&editor->pages, err)) return false;
         if (editor->local) h5q_sync_local_name(editor->local);

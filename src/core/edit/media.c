@@ -137,6 +137,8 @@ bool h5q_name_local_medium(h5q_local_medium *local, bool syncs, h5q_error *err) 
         return fail_with_errno(err);
     if (is_same_file(&named, &ours)) return true;
     unlock_and_close(local, &local->descriptor);
+    local->identity[0] = (uint64_t)named.st_dev;
+    local->identity[1] = named.st_ino;
     return open_existing(local, local->created.name, &ours, err);
 }
 

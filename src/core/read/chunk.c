@@ -205,8 +205,10 @@ bool h5q_deliver_chunk(const h5q_request *request, h5q_read_cache *cache, const 
     }
 
     scratch->chunk.data = NULL;
+    /* New memory for an unfiltered chunk costs more than reading it, so it is kept only at its second use. */
+    bool keeps = cache && leaves_some_unread(request, tile) &&
+                 (array->grid.filtered || h5q_is_read_again(cache, &key));
     /* Other threads see a chunk as soon as it is kept, so its check cannot wait. */
-    bool keeps = cache && leaves_some_unread(request, tile);
     bool is_read =
         check_loadable(array, &record, &err) && h5q_buffer_reserve(&scratch->stored, record.size, &err) &&
         (keeps ? h5q_read_at(array->space, record.address, scratch->stored.data, record.size, "chunk", &err)

@@ -13,6 +13,7 @@ enum {
     BYTES_PER_BUCKET = 4 << 10,
     MOST_BUCKETS = 1 << 20,
     SPARE_SCRATCHES = 4,
+    SIGHTINGS = 2048,
     LARGEST_SPARE_BUFFER = 2 << 20,
     SOURCE_PLACES = 24 /* fewer than the files that a set keeps awake anyway */
 };
@@ -30,6 +31,7 @@ struct h5q_read_cache {
     unsigned threads;
     _Atomic(h5q_scratch *) spare[SPARE_SCRATCHES];
     atomic_uint kept_sources;
+    atomic_ushort sightings[SIGHTINGS]; /* some bits of the hashes of chunks that were read but not kept */
 
     h5q_lock lock;              /* guards what follows */
     h5q_cached_chunk **buckets; /* NULL until a chunk is kept */
@@ -71,11 +73,20 @@ bool h5q_cache_could_hold(const h5q_read_cache *cache, uint64_t chunks, uint64_t
     return h5q_mul(chunks, charge_for(size)) <= cache->capacity;
 }
 
+static uint64_t hash_of(const h5q_chunk_key *key) {
+    const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
+    return (key->address + key->file * golden_ratio) * golden_ratio >> 32;
+}
+
+bool h5q_is_read_again(h5q_read_cache *cache, const h5q_chunk_key *key) {
+    uint64_t hash = hash_of(key);
+    unsigned short mark = (unsigned short)(hash / SIGHTINGS | 1);
+    return atomic_exchange(&cache->sightings[hash % SIGHTINGS], mark) == mark;
+}
+
 /* The pointer that leads to the chunk, or else the NULL that ends its bucket. */
 static h5q_cached_chunk **link_to(const h5q_read_cache *cache, const h5q_chunk_key *key) {
-    const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
-    uint64_t hash = (key->address + key->file * golden_ratio) * golden_ratio >> 32;
-    h5q_cached_chunk **link = &cache->buckets[hash % cache->bucket_count];
+    h5q_cached_chunk **link = &cache->buckets[hash_of(key) % cache->bucket_count];
     while (*link && memcmp(&(*link)->key, key, sizeof *key) != 0) link = &(*link)->next_in_bucket;
     return link;
 }

@@ -18,6 +18,9 @@ typedef struct {
 
 typedef struct h5q_cached_chunk h5q_cached_chunk;
 
+/* Whether this was asked of the chunk a short while ago. It may err either way. */
+bool h5q_is_read_again(h5q_read_cache *cache, const h5q_chunk_key *key);
+
 /* Whether that many decoded chunks of `size` bytes fit in the cache together. */
 bool h5q_cache_could_hold(const h5q_read_cache *cache, uint64_t chunks, uint64_t size);
 /* NULL if the chunk is not there. Otherwise `bytes` stay valid until the chunk is unpinned. */

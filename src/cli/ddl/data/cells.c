@@ -10,6 +10,7 @@
 #include "toolkit/text/element.h"
 #include "toolkit/text/number/shortest.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 /* The longest cell of an exact double is " -2.2250738585072014e-308,". */
@@ -169,6 +170,37 @@ static void format_by_plan(cells *c, printer *p, const plan *by, size_t size, co
     }
 }
 
+/* An enum has few values, so most of its cells are copies of an earlier one. */
+static void format_enums(cells *c, printer *p, const plan *by, size_t size, const uint8_t *values) {
+    enum { SHORT_CELL = 32 };
+    struct {
+        uint64_t value;
+        uint32_t start, length;
+    } known[UINT8_MAX + 1] = {0};
+    p->out = &c->text;
+    for (size_t i = 0; i < c->count; i++) {
+        uint64_t value = size == 1 ? values[i] : h5q_load_le(values + i * size, (unsigned)size);
+        size_t slot = (value ^ value >> (CHAR_BIT * size - CHAR_BIT) << 1) & UINT8_MAX;
+        c->starts[i] = (uint32_t)c->text.size;
+        if (known[slot].length && known[slot].value == value) {
+            char *out = must_reserve(&c->text, SHORT_CELL);
+            memmove(out, c->text.data + known[slot].start, SHORT_CELL);
+            c->text.size += known[slot].length;
+            continue;
+        }
+        h5q_text_char(&c->text, ' ');
+        if (!print_element(p, by, values + i * size) || !fits(c, &p->error)) {
+            note_failure(c, i, &p->error);
+            continue;
+        }
+        h5q_text_char(&c->text, ',');
+        size_t length = c->text.size - c->starts[i];
+        known[slot].value = value;
+        known[slot].start = c->starts[i];
+        known[slot].length = length <= SHORT_CELL ? (uint32_t)length : 0;
+    }
+}
+
 void format_cells(cells *c, printer *p, const plan *by, const uint8_t *values, const uint8_t *lost,
                   size_t count) {
     if (count >= c->capacity) {
@@ -180,7 +212,9 @@ void format_cells(cells *c, printer *p, const plan *by, const uint8_t *values, c
     c->wraps = false;
     c->text.size = c->failures.count = 0;
     const h5q_type *type = h5q_describe(p->array)->type;
-    if (by)
+    if (by && type->type_class == H5Q_ENUM && type->size <= sizeof(uint64_t) && !lost)
+        format_enums(c, p, by, type->size, values);
+    else if (by)
         format_by_plan(c, p, by, type->size, values, lost);
     else if (type->is_variable)
         format_variable_strings(c, p, type, values, lost);
