@@ -76,9 +76,8 @@ static uint64_t write_empty_file(h5q_editor *editor, h5q_error *err) {
     editor->trust = H5Q_TRUSTED;
     editor->replaces = editor->local && editor->local->predecessor >= 0;
     /* A file that replaces none has its name from the start, so that a second writer finds it locked. */
-    if (h5q_ok(err) && editor->local && editor->local->is_nameless && !editor->replaces &&
-        h5q_name_local_medium(editor->local, false, err))
-        memcpy(editor->pages.store.identity, editor->local->identity, sizeof editor->pages.store.identity);
+    if (h5q_ok(err) && editor->local && editor->local->is_nameless && !editor->replaces)
+        h5q_name_local_medium(editor->local, false, err);
     return used;
 }
 

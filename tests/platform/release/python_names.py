@@ -35,7 +35,8 @@ def print_names(path, value):
             is_ours = getattr(member, "__module__", "h5quill").startswith("h5quill")
             is_public = not name.startswith("_") and is_ours and not inspect.ismodule(member)
             if "._" in value.__name__ and not hasattr(value, "__all__"):  # a stand-in under h5py._hl
-                is_public &= name in h5quill.__all__
+                is_public &= name in h5quill.__all__ and inspect.isclass(member) \
+                    and member.__module__ == value.__name__
             if is_public or hasattr(value, "__all__"):
                 print_names(f"{path}.{name}", member)
 

@@ -8,8 +8,6 @@
 #include "core/type/unpadded.h"
 #include "toolkit/text/number/integer.h"
 
-static const char gap_after_position[] = "          ";
-
 static void append_position(row_batch *b) {
     const value_table *table = b->table;
     unsigned rank = table->shape->rank;
@@ -38,7 +36,7 @@ void start_row(row_batch *b, bool is_relative) {
         append_position(b);
     else
         h5q_text_add(&b->text, "      ");
-    h5q_text_add(&b->text, gap_after_position);
+    h5q_text_add(&b->text, GAP_AFTER_POSITION);
 }
 
 static void append_padded(h5q_textbuf *t, const char *words, size_t width, escaping mode) {
@@ -103,7 +101,7 @@ static void print_characters(row_batch *b, const string *first, const string *se
         start_row(b, false);
     } else {
         if (!b->text.size) b->starts_relative = false;
-        h5q_text_printf(&b->text, "[ %zu]%s", i, gap_after_position);
+        h5q_text_printf(&b->text, "[ %zu]%s", i, GAP_AFTER_POSITION);
     }
     h5q_text_spaces(&b->text, 2);
     append_string_value(&b->text, (uint8_t[]){character_at(first, i)}, 1, ESCAPE_ALL);

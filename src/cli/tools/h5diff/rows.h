@@ -4,6 +4,10 @@
 
 #include "cli/tools/h5diff/differ.h"
 
+#define GAP_AFTER_POSITION "          "
+
+enum { ELEMENTS_AT_ONCE = 256 };
+
 /* Two arrays whose values are being compared. */
 typedef struct {
     differ *differ;
@@ -38,6 +42,11 @@ void flush_rows(row_batch *b);
 void diff_integers(row_batch *b, const h5q_type *const types[2], const uint8_t *const values[2]);
 void diff_floats(row_batch *b, const h5q_type *const types[2], const uint8_t *const values[2]);
 void diff_complex_numbers(row_batch *b, const h5q_type *const types[2], const uint8_t *const values[2]);
+
+/* float_rows.c: up to ELEMENTS_AT_ONCE neighbours, from the batch's `ordinal` on. False if they need the care
+ * of diff_elements, and nothing is done. */
+bool diff_many_floats(row_batch *b, const h5q_type *const types[2], const uint8_t *const values[2],
+                      size_t count);
 
 /* references.c. It prints by itself, so it needs its turn. */
 void diff_references(row_batch *b, const h5q_type *const types[2], const uint8_t *const values[2]);

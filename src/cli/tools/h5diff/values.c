@@ -38,17 +38,19 @@ static bool is_within_limits(row_batch *b, const value_scan *s, const uint8_t *c
 }
 
 static void diff_slab(const value_scan *s, const h5q_slab *slab) {
-    enum { AT_ONCE = 256 };
     row_batch *b = &s->batches[slab->slot];
     const size_t sizes[2] = {s->parts[0]->type->size, s->parts[1]->type->size};
     for (int side = 0; side < 2; side++)
         if (s->parts[side]->type->indirect && !b->heaps[side] &&
             !(b->heaps[side] = h5q_open_heap(s->table.differ->files[side], NULL)))
             out_of_memory();
-    for (size_t at = 0, count; (count = h5q_next_intact(slab, 2, &at, AT_ONCE)); at += count) {
+    for (size_t at = 0, count; (count = h5q_next_intact(slab, 2, &at, ELEMENTS_AT_ONCE)); at += count) {
         const uint8_t *values[2] = {(const uint8_t *)slab->values[0] + at * sizes[0],
                                     (const uint8_t *)slab->values[1] + at * sizes[1]};
         if (s->trusts_bytes && memcmp(values[0], values[1], count * sizes[0]) == 0) continue;
+        b->ordinal = slab->first + at;
+        if (diff_many_floats(b, (const h5q_type *[]){s->parts[0]->type, s->parts[1]->type}, values, count))
+            continue;
         for (size_t i = 0; i < count; i++, values[0] += sizes[0], values[1] += sizes[1]) {
             if (s->trusts_bytes && memcmp(values[0], values[1], sizes[0]) == 0) continue;
             b->ordinal = slab->first + at + i;
