@@ -4,6 +4,7 @@
 #include "conversion.h"
 #include "core/base/lock.h"
 #include "dtype.h"
+#include "set_attribute.h"
 #include "value_type.h"
 
 #include <stdlib.h>
@@ -291,6 +292,7 @@ bool add_node_type(PyObject *module) {
     static PyMethodDef methods[] = {
         {"_bind", (PyCFunction)node_bind, METH_O, NULL},
         {"_bind_root", (PyCFunction)node_bind_root, METH_O, NULL},
+        {"_rename_attribute", (PyCFunction)rename_attribute, METH_VARARGS, NULL},
         {"_spell_type", (PyCFunction)node_spell_type, METH_NOARGS, NULL},
         {"_reload", (PyCFunction)node_reload, METH_NOARGS, NULL},
         {"_list_holding_files", (PyCFunction)node_list_holding_files, METH_NOARGS, NULL},

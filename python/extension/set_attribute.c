@@ -99,3 +99,15 @@ bool delete_attribute(node *owner, PyObject *key) {
     PyEval_RestoreThread(thread);
     return end_change(owner, name, &error, PyExc_KeyError);
 }
+
+PyObject *rename_attribute(node *owner, PyObject *arguments) {
+    PyObject *key, *new_key;
+    if (!PyArg_ParseTuple(arguments, "OO", &key, &new_key)) return NULL;
+    const char *name = encode_new_name(key), *new_name = name ? encode_new_name(new_key) : NULL;
+    if (!new_name || !begin_change(owner, PyExc_OSError)) return NULL;
+    h5q_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    h5q_rename_attribute(owner->object, name, new_name, &error);
+    PyEval_RestoreThread(thread);
+    return none_if(end_change(owner, name, &error, PyExc_OSError));
+}

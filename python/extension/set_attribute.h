@@ -10,6 +10,7 @@ int set_plain_attribute(node *owner, PyObject *name, PyObject *value);
 
 /* The arguments are those of Attributes._set in _core.pyi. */
 PyObject *set_attribute(node *owner, PyObject *arguments);
+PyObject *rename_attribute(node *owner, PyObject *arguments);
 bool delete_attribute(node *owner, PyObject *name);
 
 #endif

@@ -11,23 +11,6 @@ from typing import Any
 # It holds an h5py.py that calls install_as_h5py, and the metadata of a release of h5py.
 _FOLDER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "_stand_in")
 
-_SUBMODULES = (
-    "_hl",
-    "filters",
-    "h5",
-    "h5a",
-    "h5d",
-    "h5ds",
-    "h5f",
-    "h5p",
-    "h5py_warnings",
-    "h5r",
-    "h5s",
-    "h5t",
-    "h5z",
-    "version",
-)
-
 # Libraries such as h5netcdf and Dask tell h5py's objects from others by the module of their class.
 _MODULES_OF_CLASSES = {"File": "files", "Group": "group", "Dataset": "dataset", "Datatype": "datatype",
                        "AttributeManager": "attrs"}
@@ -62,7 +45,10 @@ def install_as_h5py() -> None:
     stand_in = _add_module("h5py", **contents, __all__=package.__all__, __doc__=package.__doc__, __path__=[],
                            __file__=package.__file__, __version__=package.version.version, __getattr__=_lack)
     stand_in.__spec__.submodule_search_locations = []  # type: ignore[union-attr]
-    sys.modules.update({f"h5py.{name}": getattr(package, name) for name in _SUBMODULES})
+    public = {name: getattr(package, name) for name in package.__all__}
+    sys.modules.update(
+        {f"h5py.{name}": value for name, value in public.items() if isinstance(value, types.ModuleType)}
+    )
     sys.modules.update({f"h5py._hl.{name}": getattr(package._hl, name) for name in package._hl.__all__})
     for name, module in _MODULES_OF_CLASSES.items():
         getattr(package, name).__module__ = f"h5py._hl.{module}"

@@ -26,6 +26,10 @@ def create(loc: ObjectID, name: bytes, tid: TypeID, space: SpaceID) -> AttrID:
     return open(loc, name)
 
 
+def rename(loc: ObjectID, name: bytes, new_name: bytes) -> None:
+    loc._node._rename_attribute(name, new_name)
+
+
 def delete(loc: ObjectID, name: bytes) -> None:
     del loc._node.attrs[name]
 

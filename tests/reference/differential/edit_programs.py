@@ -127,16 +127,7 @@ class H5pyEditor:
         self.module.h5a.open(self.file[path].id, name).write(values)
 
     def rename_attribute(self, path, name, new_name):
-        if self.module is h5py:
-            h5a.rename(self.file[path].id, name, new_name)
-            return
-        attributes = self.file[path].attrs
-        self.module.h5a.create(
-            self.file[path].id, new_name, (old := attributes.get_id(name)).get_type(), old.get_space()
-        )
-        if old.shape is not None:
-            attributes.modify(new_name, attributes[name])
-        del attributes[name]
+        self.module.h5a.rename(self.file[path].id, name, new_name)
 
     def delete_attribute(self, path, name):
         del self.file[path].attrs[name]
