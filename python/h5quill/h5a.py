@@ -7,7 +7,7 @@ from ._lacking import lacking
 from ._spaces import SpaceID
 from ._spelling import type_of
 
-__all__ = ["AttrID", "create", "delete", "exists", "open"]
+__all__ = ["AttrID", "create", "delete", "exists", "open", "rename"]
 
 
 def exists(loc: ObjectID, name: bytes) -> bool:
