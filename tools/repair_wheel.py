@@ -16,7 +16,7 @@ from auditwheel.wheeltools import InWheel
 
 
 def overlook_zlib_ng() -> None:
-    """auditwheel takes the symbols of zlib-ng, which it bundles, for those of a system's zlib that is too new."""
+    """auditwheel takes zlib-ng, which it bundles, for a system's zlib that is too new."""
     find = auditwheel.wheel_abi.elf_find_versioned_symbols
 
     def find_others(elf: Any) -> list[tuple[str, str]]:

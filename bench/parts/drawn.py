@@ -47,7 +47,7 @@ FILTERS: list[dict[str, Any]] = [
     {"shuffle": True},
     {"fletcher32": True},
 ]
-OPTIONS = {
+OPTIONS: dict[str, list[list[str]]] = {
     "h5dump": [[], ["-y", "-w", "0"], ["-m", "%.4e"], ["-x"], ["-p", "-H"], ["-e", "-r"]],
     "h5ls": [["-d"], ["-r", "-v"], ["-d", "-S"]],
     "h5diff": [[], ["-d", "0.5"], ["-r"], ["-p", "0.01"]],

@@ -53,22 +53,9 @@ DUMPS: list[tuple[str, list[str]]] = [
     ("rank6", ["-m", "%+14.6e"]),
     ("attributes", ["-x"]),
     ("small-gzip", ["-H"]),
-    ("small-gzip", ["-n"]),
-    *(
-        (name, [])
-        for name in (
-            "long-double",
-            "attributes",
-            "bool",
-            "opaque",
-            "sequences",
-            "utf8-strings",
-            "int64-be",
-            "rank6",
-            "small-gzip",
-        )
-    ),
-]
+    ("small-gzip", ["-n"])]
+DUMPS += [(name, []) for name in ("long-double", "attributes", "bool", "opaque", "sequences", "utf8-strings",
+                                  "int64-be", "rank6", "small-gzip")]
 
 
 def print_worst_first(title: str, peer: str, rows: list[Row], shown: int | None = None) -> None:

@@ -197,8 +197,9 @@ class DatasetID(ArrayID):
         """Call `func` for each chunk that has been written, until it returns something other than None."""
         masks, offsets, sizes, *start = self._chunk_table().T.tolist()
         # StoreInfo's own constructor is Python code, and would take most of the time.
-        for chunk in map(tuple.__new__, itertools.repeat(StoreInfo), zip(zip(*start), masks, offsets, sizes)):
-            result = func(chunk)  # type: ignore[arg-type]
+        make: Callable[..., StoreInfo] = tuple.__new__
+        for chunk in map(make, itertools.repeat(StoreInfo), zip(zip(*start), masks, offsets, sizes)):
+            result = func(chunk)
             if result is not None:
                 return result
         return None

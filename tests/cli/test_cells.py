@@ -6,7 +6,6 @@ import h5py
 import numpy as np
 
 from conventions import DecodeCase, compressed, coordinate, encoded, frame, sparse, variable, write_cells
-from harness import run
 
 
 class Cells(DecodeCase):

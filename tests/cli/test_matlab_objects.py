@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 
 from conventions import DecodeCase
 from harness import run
-from matlab_objects import (MARK, Instance, categorical, column, datetime, duration, save, save_trial, string,
+from matlab_objects import (MARK, Instance, categorical, column, datetime, duration, save, string,
                             string_words, table, timetable)
 
 
