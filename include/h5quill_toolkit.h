@@ -214,6 +214,8 @@ typedef struct h5q_copy_options {
     bool is_shallow; /* of a group, copy the members but not what is under them */
     bool omits_attributes;
     bool expands_soft_links, expands_external_links; /* copy what they lead to, if they lead anywhere */
+    /* In a copy in another folder, leave the file names of external links and raw data as they are. */
+    bool keeps_file_names;
     h5q_outer_references references;
     h5q_progress_fn *progress;
     void *context;

@@ -150,6 +150,19 @@ class Repack(ToolCase):
         self.assertIsInstance(self.opened().get("group/link", getlink=True), h5py.HardLink)
         self.assertEqual(self.tool("h5repack --prune a.h5 c.h5"), "Pruned /group/link.\nPruned /nowhere.\n")
 
+    def test_in_another_folder_links_keep_their_text_and_virtual_datasets_their_values(self):
+        with h5py.File(self.tmp / "master.h5", "w") as f:
+            f["link"] = h5py.ExternalLink("a.h5", "/grid")
+            layout = h5py.VirtualLayout(GRID.shape, GRID.dtype)
+            layout[:] = h5py.VirtualSource("a.h5", "grid", GRID.shape)
+            f.create_virtual_dataset("view", layout)
+        (self.tmp / "far").mkdir()
+        self.tool("h5repack master.h5 far/b.h5")
+        self.tool("h5copy -i master.h5 -o far/b.h5 -s / -d copy")
+        for group in self.opened("far/b.h5"), self.opened("far/b.h5")["copy"]:
+            self.assertEqual(group.get("link", getlink=True).filename, "a.h5")
+            assert_array_equal(group["view"], GRID)
+
     def test_user_block_and_alignment(self):
         (self.tmp / "text").write_text("hello")
         self.tool("h5repack -u text -b 4096 -a 4096 -t 1000 a.h5 b.h5")

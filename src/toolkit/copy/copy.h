@@ -74,6 +74,7 @@ typedef struct {
     bool inlines;       /* virtual datasets, external raw data and external links become plain contents */
     bool expands_soft_links, expands_external_links;     /* into hard links, unless they lead nowhere */
     bool makes_attributes_native, makes_datasets_native; /* see retyping.h */
+    bool keeps_file_names;                               /* as in h5q_copy_options */
     bool trusts_chunks; /* those that are copied as stored are not decoded, so damage is copied with them */
     const struct h5q_link_choice *choice; /* see link_choice.h; NULL for all links */
     const struct h5q_subset *subset;      /* see subset.h; NULL for all values */
@@ -83,6 +84,11 @@ typedef struct {
  * other goes to `loss`, after the path of its object, and the result is false. */
 bool h5q_allow_only_harmless_loss(h5q_file *file, const h5q_copy_place *place, h5q_loss_kind kind,
                                   const h5q_error *cause, h5q_error *loss);
+
+/* Whether following a link failed because its target is missing, or because links form a loop. */
+static inline bool h5q_leads_nowhere(const h5q_error *cause) {
+    return cause->code == H5Q_NOT_FOUND || cause->code == H5Q_LIMIT;
+}
 
 /* All three must outlive the copier. */
 h5q_copier *h5q_open_copier(h5q_file *file, h5q_copy_output output, const h5q_copy_settings *settings,

@@ -199,6 +199,7 @@ h5q_import *h5q_open_import(h5q_file *source, h5q_file *target, const h5q_copy_o
                                            .progress = &import->progress,
                                            .expands_soft_links = import->options.expands_soft_links,
                                            .expands_external_links = import->options.expands_external_links,
+                                           .keeps_file_names = import->options.keeps_file_names,
                                            .trusts_chunks = true};
     import->output.folder = find_folder(import, err);
     if (h5q_ok(err)) import->output.edit = h5q_open_edit_output(target, err);

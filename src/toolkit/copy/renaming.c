@@ -81,6 +81,14 @@ const char *h5q_name_for_copy(h5q_copier *copier, const char *name, h5q_file_use
     if (!where.is_found && (use == H5Q_RAW_DATA_FILE || !h5q_resolve_folder_of(original, where.folder, err)))
         return name;
 
+    /* A link that leads nowhere gives an error, but a source that is not found would read as the fill value.
+     */
+    if (copier->settings->keeps_file_names && (use != H5Q_SOURCE_FILE || !where.is_found)) {
+        if (where.is_found && use == H5Q_LINKED_FILE)
+            warn_once(copier, name, "which the copy will seek beside itself");
+        return name;
+    }
+
     const char *own = copier->output.folder;
     size_t length = strlen(own);
     bool is_below =

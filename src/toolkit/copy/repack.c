@@ -211,6 +211,7 @@ static bool copy_file(repacking *r, h5q_error *err) {
                                   .makes_datasets_native = extras->makes_datasets_native,
                                   .guard = &r->target.guard,
                                   .progress = &progress,
+                                  .keeps_file_names = extras->keeps_file_names,
                                   .inlines = r->options.inlines,
                                   .choice = r->choice,
                                   .subset = r->subset};

@@ -15,7 +15,8 @@ typedef struct {
     bool (*keeps_link)(void *context, const h5q_object *group, const char *name);
     bool expands_links; /* soft and external ones, into hard links, unless they lead nowhere */
     bool makes_attributes_native, makes_datasets_native;
-    bool may_round; /* floats, to the digits that a scale-offset filter asks for */
+    bool keeps_file_names; /* as in h5q_copy_options */
+    bool may_round;        /* floats, to the digits that a scale-offset filter asks for */
 
     const h5q_file_layout *layout; /* NULL for one like the source's */
     h5q_span user_block;           /* in place of the source's, unless it is empty */

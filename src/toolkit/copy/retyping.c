@@ -11,9 +11,7 @@ static const h5q_type *native_number(const h5q_type *type) {
     bool is_wider = type->type_class == H5Q_FLOAT ? type->mantissa_bits > native->mantissa_bits ||
                                                         type->exponent_bits > native->exponent_bits
                                                   : type->precision > native->precision;
-    /* A half float is native already, and would only become larger. */
-    bool is_half = type->type_class == H5Q_FLOAT && type->size < native->size;
-    return is_wider || (is_half && type->order == native->order) ? type : native;
+    return is_wider ? type : native;
 }
 
 static void lay_out_members(h5q_type *twin, h5q_member *members, h5q_arena *arena, size_t *alignment,
@@ -74,7 +72,9 @@ bool h5q_start_retyping(h5q_retyping *r, const h5q_type *type, h5q_error *err) {
     if (type->indirect || type->address != H5Q_NO_ADDRESS) return true;
     size_t alignment;
     r->type = native_twin(type, &r->arena, &alignment, err);
-    if (h5q_ok(err) && !h5q_same_type(type, r->type)) r->plan = h5q_plan_conversion(type, r->type, err);
+    /* Single bytes are the same in either order, but their type still names one. */
+    if (h5q_ok(err) && (!h5q_same_type(type, r->type) || type->order != r->type->order))
+        r->plan = h5q_plan_conversion(type, r->type, err);
     return h5q_ok(err);
 }
 

@@ -82,7 +82,7 @@ static bool is_expanded(const h5q_copy_settings *settings, const h5q_visit *visi
         return false;
     h5q_error cause;
     h5q_close_object(h5q_list_open(visit->siblings, visit->index, &cause));
-    return cause.code != H5Q_NOT_FOUND;
+    return !h5q_leads_nowhere(&cause);
 }
 
 static bool copy_symbolic_link(const tree *t, const h5q_visit *visit) {

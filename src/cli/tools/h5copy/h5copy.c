@@ -101,6 +101,7 @@ static bool copy(void *context, h5q_file *source, h5q_file *target, h5q_copy_opt
         h5q_explain(err, "%s", command->source);
         return err->code == H5Q_NOT_FOUND && copy_dangling_link(command, source, root, err);
     }
+    settings->keeps_file_names = true;
     settings->is_shallow = command->flags & SHALLOW;
     settings->omits_attributes = command->flags & NO_ATTRIBUTES;
     settings->expands_soft_links = command->flags & SOFT;

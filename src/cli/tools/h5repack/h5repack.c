@@ -9,6 +9,7 @@
 #include "cli/tools/tools.h"
 #include "core/format/superblock.h"
 #include "core/model/list.h"
+#include "toolkit/copy/copy.h"
 #include "toolkit/copy/repack.h"
 
 #include <errno.h>
@@ -209,11 +210,11 @@ static bool keeps_link(void *context, const h5q_object *group, const char *name)
     h5repack_command *command = context;
     h5q_list *found = h5q_find_link(group, name, NULL);
     h5q_link kind = found ? h5q_list_entry(found, 0)->link : H5Q_HARD_LINK;
-    bool is_pruned = kind == H5Q_SOFT_LINK || kind == H5Q_EXTERNAL_LINK;
-    if (is_pruned && command->merges) {
+    bool is_pruned = kind != H5Q_HARD_LINK;
+    if (is_pruned && command->merges && kind != H5Q_USER_LINK) {
         h5q_error error;
         h5q_close_object(h5q_list_open(found, 0, &error));
-        is_pruned = error.code == H5Q_NOT_FOUND;
+        is_pruned = h5q_leads_nowhere(&error);
     }
     h5q_close_list(found);
     if (!is_pruned) return true;
@@ -277,6 +278,7 @@ static bool repack_file(h5repack_command *command, h5q_file *file, reporter *r) 
                                 .expands_links = command->merges,
                                 .makes_attributes_native = command->is_native,
                                 .makes_datasets_native = command->is_native && has_rules(&command->rules),
+                                .keeps_file_names = true,
                                 .may_round = true,
                                 .layout = &layout};
     bool is_done = settle_rules(&command->rules, file) &&

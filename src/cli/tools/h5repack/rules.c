@@ -3,6 +3,7 @@
 
 #include "cli/report/report.h"
 #include "cli/text/memory.h"
+#include "core/select/ordinal.h"
 
 bool has_rules(const storage_rules *rules) {
     return rules->for_all.sets_filters || rules->for_all.sets_layout || rules->for_some.count > 0;
@@ -111,7 +112,7 @@ static void set_layout(h5q_storage *storage, h5q_layout layout) {
                                                   : H5Q_ALLOCATE_LATE;
 }
 
-void apply_rules(storage_rules *rules, const h5q_info *dataset, h5q_storage *storage) {
+static void change_storage(storage_rules *rules, const h5q_info *dataset, h5q_storage *storage) {
     chosen_rules chosen = rules_for(rules, dataset);
     if (chosen.filters && (dataset->shape->elements > 0 || storage->layout == H5Q_CHUNKED)) {
         storage->filters = chosen.filters->filters;
@@ -128,6 +129,23 @@ void apply_rules(storage_rules *rules, const h5q_info *dataset, h5q_storage *sto
         set_layout(storage, H5Q_CHUNKED);
         storage->chunk_dims = rules->strip;
     }
+}
+
+/* libhdf5 refuses szip for a chunk of less than one block. */
+static bool suits_chunks(const h5q_storage *storage, unsigned rank) {
+    for (size_t i = 0; i < storage->filter_count; i++) {
+        const h5q_filter *filter = &storage->filters[i];
+        if (filter->id == SZIP && filter->value_count > 1 &&
+            filter->values[1] > h5q_product(storage->chunk_dims, rank))
+            return false;
+    }
+    return true;
+}
+
+void apply_rules(storage_rules *rules, const h5q_info *dataset, h5q_storage *storage) {
+    h5q_storage changed = *storage;
+    change_storage(rules, dataset, &changed);
+    if (suits_chunks(&changed, dataset->shape->rank)) *storage = changed;
 }
 
 void free_rules(storage_rules *rules) {
