@@ -11,7 +11,7 @@ from typing import Callable, Sequence, Union
 Command = Sequence[Union[str, Path]]
 Action = Callable[[], object]
 
-ROUNDS = 5
+ROUNDS = 3
 TURN_SECONDS = 0.3
 
 
