@@ -10,7 +10,6 @@
 #include "toolkit/text/element.h"
 #include "toolkit/text/number/shortest.h"
 
-#include <limits.h>
 #include <stdlib.h>
 
 /* The longest cell of an exact double is " -2.2250738585072014e-308,". */
@@ -180,7 +179,8 @@ static void format_enums(cells *c, printer *p, const plan *by, size_t size, cons
     p->out = &c->text;
     for (size_t i = 0; i < c->count; i++) {
         uint64_t value = size == 1 ? values[i] : h5q_load_le(values + i * size, (unsigned)size);
-        size_t slot = (value ^ value >> (CHAR_BIT * size - CHAR_BIT) << 1) & UINT8_MAX;
+        size_t slot =
+            (values[i * size] ^ (size_t)values[i * size + size - 1] << 1) & UINT8_MAX; /* in either order */
         c->starts[i] = (uint32_t)c->text.size;
         if (known[slot].length && known[slot].value == value) {
             char *out = must_reserve(&c->text, SHORT_CELL);
