@@ -95,7 +95,7 @@ static bool run_timedelta_step(const view_step *step, const void *in, void *out,
     const double *seconds = in;
     for (size_t i = 0; i < count; i++) {
         long double ticks = missing[i] ? 0 : seconds[i] * *(const long double *)step->state;
-        if (!(fabsl(ticks) < INT64_MAX))
+        if (!(fabsl(ticks) < (long double)INT64_MAX))
             return h5q_fail(err, H5Q_RANGE, H5Q_NO_ADDRESS, "%g seconds are too long for a timedelta",
                             seconds[i]);
         ((int64_t *)out)[i] = missing[i] ? CF_NOT_A_TIME : llroundl(ticks);

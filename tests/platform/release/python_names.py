@@ -6,6 +6,8 @@ import h5quill
 # The special methods that users call through Python's syntax, or through NumPy and Arrow.
 PROTOCOLS = {f"__{name}__" for name in """init getitem iter reversed len contains bool enter exit array
                                           arrow_c_stream arrow_c_schema""".split()}
+CLASSES_OF_H5PY = {"AttributeManager", "Dataset", "Datatype", "Empty", "ExternalLink", "File", "Group",
+                   "HLObject", "HardLink", "SoftLink"}
 
 
 def print_parameters(path, function):
@@ -35,8 +37,7 @@ def print_names(path, value):
             is_ours = getattr(member, "__module__", "h5quill").startswith("h5quill")
             is_public = not name.startswith("_") and is_ours and not inspect.ismodule(member)
             if "._" in value.__name__ and not hasattr(value, "__all__"):  # a stand-in under h5py._hl
-                is_public &= name in h5quill.__all__ and inspect.isclass(member) \
-                    and member.__module__ == value.__name__
+                is_public &= name in CLASSES_OF_H5PY and member.__module__ == value.__name__
             if is_public or hasattr(value, "__all__"):
                 print_names(f"{path}.{name}", member)
 

@@ -114,7 +114,7 @@ def test_the_other_pages(page, tmp_path):
 
 
 def test_a_script_that_is_not_changed(tmp_path):
-    (tmp_path / "script.py").write_text("import h5py; print(h5py.File.__module__)")
+    (tmp_path / "script.py").write_text("import h5py; print(h5py.File.__init__.__module__)")
     command = next(code for code in recipes.blocks("python-writing.md", "sh") if "as_h5py" in code)
     printed = subprocess.check_output([sys.executable, *command.partition("#")[0].split()[1:]], cwd=tmp_path)
     assert printed.startswith(b"h5quill")

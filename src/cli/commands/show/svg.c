@@ -141,8 +141,8 @@ void add_svg_axis(svg *s, svg_side side, const plot_axis *a, bool has_cells) {
     uint64_t last = a->length - 1;
     long double ends[] = {a->first, a->last};
     if (!a->coordinate) {
-        ends[0] = index_at(a, 0);
-        ends[1] = index_at(a, last);
+        ends[0] = (long double)index_at(a, 0);
+        ends[1] = (long double)index_at(a, last);
     }
     bool is_even = a->coordinate ? has_numeric_coordinate(a) && !a->coordinate->clock && !is_uneven(a)
                                  : !a->part->lists[a->dimension];
