@@ -18,7 +18,7 @@
 
 /* The caller's buffer takes the values, so this bounds only the lists of chunks. */
 enum { ELEMENTS_AT_ONCE = 1 << 26 };
-enum { ASSEMBLED_BYTES = 16 << 20, CONTIGUOUS_BYTES_PER_TASK = 2 << 20 };
+enum { ASSEMBLED_BYTES = 16 << 20, CONTIGUOUS_BYTES_PER_TASK = 2 << 20, SHORT_RUN_BYTES = 8 << 10 };
 
 bool h5q_check_readable(const h5q_array *array, h5q_error *err) {
     return array->storage.layout != H5Q_CHUNKED || h5q_check_chunked(array, err);
@@ -182,6 +182,39 @@ static bool read_boxes(const h5q_request *request, const h5q_checked_selection *
     return delivered;
 }
 
+/* Whether the selected elements follow one another in the array. `first` is then the ordinal of the first. */
+static bool is_one_run(const h5q_shape *shape, const h5q_checked_selection *selection, uint64_t *first) {
+    uint64_t pitch = 1, length = 1;
+    *first = 0;
+    for (unsigned d = shape->rank; d--; pitch *= shape->dims[d]) {
+        const h5q_selected_dim *dim = &selection->dims[d];
+        if (dim->list || dim->is_reversed || !h5q_dim_is_dense(&dim->hyperslab) ||
+            (selection->shape[d] > 1 && length != pitch))
+            return false;
+        *first += dim->hyperslab.start * pitch;
+        length *= selection->shape[d];
+    }
+    return true;
+}
+
+/* A row of a plain local dataset needs only one read, and planning it would take as long again. False leaves
+ * the read to the usual way, which also tells the cause of a failure. */
+static bool read_short_run(const h5q_array *array, const h5q_checked_selection *selection, void *buffer) {
+    const h5q_address_space *space = array->space;
+    size_t element_size = array->type->size;
+    uint64_t first, size = h5q_mul(selection->elements, element_size);
+    if (size > SHORT_RUN_BYTES || selection->points || !h5q_is_stored_contiguously(array) ||
+        h5q_is_arranged(array) || space->editor || h5q_wants_prefetch(space) || h5q_is_live(space) ||
+        h5q_has_padding(array->type) || !is_one_run(&array->shape, selection, &first))
+        return false;
+    uint64_t offset = h5q_mul(first, element_size);
+    h5q_error ignored;
+    return h5q_add(offset, size) <= array->storage.size &&
+           h5q_read_at(space, h5q_add(array->layout.address, offset), buffer, size, "values",
+                       h5q_clear(&ignored)) &&
+           !h5q_is_live(space);
+}
+
 static bool read_selection(const h5q_array *array, const h5q_checked_selection *selection,
                            const h5q_type *type, const h5q_unpacker *unpacker,
                            const h5q_destination *destination, h5q_error *err) {
@@ -198,6 +231,8 @@ static bool read_selection(const h5q_array *array, const h5q_checked_selection *
     if (!h5q_same_type(array->type, type)) {
         conversion.plan = h5q_plan_conversion(array->type, type, err);
         if (!conversion.plan) return false;
+    } else if (!unpacker && read_short_run(array, selection, destination->buffer)) {
+        return true;
     }
     h5q_sink sink;
     h5q_interrupt interrupt = {destination->proceed, destination->context, pthread_self(), 0, 0};
