@@ -21,6 +21,8 @@ elseif(H5QUILL_PROFILE STREQUAL "use" AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
   # Code that the training never ran is optimised as usual, and not for size.
   add_compile_options(-fprofile-use -fprofile-correction -fprofile-partial-training -Wno-missing-profile
                       -Wno-error=coverage-mismatch)
+  # With a profile, gcc makes the breaking of lines slower.
+  set_property(SOURCE src/cli/ddl/data/lines.c APPEND PROPERTY COMPILE_OPTIONS -fno-profile-use)
 endif()
 
 # Assertions guard our own invariants, so every build that is tested keeps them.
