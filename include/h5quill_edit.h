@@ -12,10 +12,10 @@
  * error until h5q_abandon. Chunks are compressed and stored behind the caller, so a later call may report
  * their failure.
  *
- * Threads and processes. Any number of threads may read and change one file; changes take turns. A callback
- * of h5q_scan or h5q_walk_group may change the file, and any other callback may not. After fork(), the child
- * may read the file until the parent next writes to it. It cannot change or commit the file, and may close
- * it.
+ * Threads and processes. Any number of threads may read and change one file; changes take turns. A comparison
+ * or a repacking of the file takes one turn for all its work. A callback of h5q_scan or h5q_walk_group may
+ * change the file, and any other callback may not. After fork(), the child may read the file until the parent
+ * next writes to it. It cannot change or commit the file, and may close it.
  *
  * Paths. A `path` starts at `group`, or at the root if it starts with a slash. It may lead through soft
  * links, but not into another file. A call that makes a link also makes the groups that lead to it, and fails
@@ -121,6 +121,18 @@ h5q_status h5q_move(const h5q_object *group, const char *path, const char *new_p
 /* Remove a link. An object that has lost its last hard link is deleted once it is closed. */
 h5q_status h5q_unlink(const h5q_object *group, const char *path, h5q_error *error);
 
+/* Changes update these facts in place, in what h5q_describe and h5q_describe_file returned. So a thread that
+ * runs beside one that changes the file reads them from a snapshot, which never waits for a change to end.
+ * Any object of any file has one. */
+typedef struct h5q_snapshot {
+    h5q_shape shape; /* its `dims` are those below; null for a group or a datatype */
+    uint64_t dims[H5Q_MAX_RANK];
+    uint64_t storage_offset, storage_size, file_size;
+    uint32_t link_count;
+} h5q_snapshot;
+
+void h5q_take_snapshot(const h5q_object *object, h5q_snapshot *snapshot);
+
 /* ---- Values ---- */
 
 /* The items of one sequence, in memory. */
@@ -156,7 +168,8 @@ h5q_status h5q_write_from(const h5q_object *dataset, const h5q_selection *select
 h5q_status h5q_append(const h5q_object *dataset, const h5q_source *rows, h5q_error *error);
 
 /* Give a chunked dataset other dimensions, within its maximum. What is cut off reads as the fill value if it
- * comes back. */
+ * comes back. A dimension that is given as H5Q_SAME_LENGTH stays as it is. */
+#define H5Q_SAME_LENGTH UINT64_MAX
 h5q_status h5q_resize(const h5q_object *dataset, const uint64_t *dims, h5q_error *error);
 
 /* Store a chunk as h5q_read_chunk gives it, already filtered; its `offset` is ignored. The filters need no

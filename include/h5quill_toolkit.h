@@ -224,7 +224,8 @@ typedef struct h5q_copy_options {
 /* Copy an object and all under it, from any open file, to `path` from a `group` of a file under edit (see
  * h5quill_edit.h). Chunks are copied as stored, and references lead to the copies. So do a virtual dataset's
  * mappings to its own file, or else they name the file that it came from. Anything that cannot be carried
- * over fails the call, which then makes no link. `options` may be NULL. */
+ * over fails the call, which then makes no link. No other thread may change what is being copied. `options`
+ * may be NULL. */
 h5q_status h5q_copy_object(const h5q_object *source, const h5q_object *group, const char *path,
                            const h5q_copy_options *options, h5q_error *error);
 

@@ -42,7 +42,8 @@ static PyObject *read_dataset(node *n, parse_fn *parse, PyObject *key, PyObject 
     reader r;
     conversion *own_conversion = NULL;
     PyObject *result = NULL;
-    if (parse(h5q_describe(n->object)->shape, key, &index) && prepare(n, dtype, &r, &own_conversion)) {
+    h5q_snapshot now;
+    if (parse(shape_of_node(n, &now), key, &index) && prepare(n, dtype, &r, &own_conversion)) {
         if (out == Py_None)
             result = read_values(&r, &index);
         else if (read_into_array(&r, &index, out))
@@ -81,7 +82,9 @@ static PyObject *dataset_read_intact(node *n, PyObject *arguments) {
     const h5q_info *info = h5q_describe(n->object);
     parse_fn *parse = PyBytes_Check(key) ? parse_points : parse_index;
     parsed_index index;
-    conversion *steps = parse(info->shape, key, &index) ? make_conversion(info->type, dtype, false) : NULL;
+    h5q_snapshot now;
+    conversion *steps =
+        parse(shape_of_node(n, &now), key, &index) ? make_conversion(info->type, dtype, false) : NULL;
     reader r = {.owner = n, .array = n->object, .dtype = dtype, .conversion = steps};
     PyObject *result = steps ? read_intact_values(&r, &index) : NULL;
     free_conversion(steps);
@@ -101,7 +104,8 @@ static PyObject *dataset_read_into(node *n, PyObject *arguments) {
 static PyObject *dataset_selection_shape(node *n, PyObject *key) {
     if (!pin_node(n, PyExc_ValueError)) return NULL;
     parsed_index index;
-    bool is_parsed = parse_index(h5q_describe(n->object)->shape, key, &index);
+    h5q_snapshot now;
+    bool is_parsed = parse_index(shape_of_node(n, &now), key, &index);
     release_index(&index);
     return unpin_node(n, is_parsed ? tuple_of_numbers(index.dims, index.rank) : NULL);
 }
@@ -116,7 +120,8 @@ static PyObject *dataset_read_fill(node *n, PyObject *Py_UNUSED(arguments)) {
 static PyObject *dataset_shape(node *n, void *Py_UNUSED(closure)) {
     if (n->shape) return Py_NewRef(n->shape);
     if (!pin_node(n, PyExc_ValueError)) return NULL;
-    const h5q_shape *shape = h5q_describe(n->object)->shape;
+    h5q_snapshot now;
+    const h5q_shape *shape = shape_of_node(n, &now);
     PyObject *made = shape->is_null ? Py_NewRef(Py_None) : tuple_of_numbers(shape->dims, shape->rank);
     if (!n->shape && !n->file->is_under_edit) n->shape = Py_XNewRef(made);
     return unpin_node(n, made);

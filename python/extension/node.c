@@ -200,6 +200,12 @@ static PyObject *node_name(node *n, void *Py_UNUSED(closure)) {
     return pin_node(n, PyExc_ValueError) ? unpin_node(n, find_path(n)) : NULL;
 }
 
+const h5q_shape *shape_of_node(const node *n, h5q_snapshot *snapshot) {
+    if (!n->file->is_under_edit) return h5q_describe(n->object)->shape;
+    h5q_take_snapshot(n->object, snapshot);
+    return &snapshot->shape;
+}
+
 PyObject *dtype_of_node(node *n) {
     if (n->dtype) return n->dtype;
     const h5q_type *type = h5q_describe(n->object)->type;
@@ -258,11 +264,14 @@ static PyObject *node_open_file(node *n, void *Py_UNUSED(closure)) {
 static PyObject *node_describe_file(node *n, PyObject *Py_UNUSED(arguments)) {
     if (!pin_node(n, PyExc_ValueError)) return NULL;
     const h5q_file_info *info = h5q_describe_file(h5q_describe(n->object)->file);
-    return unpin_node(n,
-                      Py_BuildValue("NNIKKKI", PyUnicode_DecodeFSDefault(info->name),
-                                    PyUnicode_DecodeFSDefault(info->absolute_name), info->number,
-                                    (unsigned long long)info->size, (unsigned long long)info->expected_size,
-                                    (unsigned long long)info->user_block, info->superblock_version));
+    h5q_snapshot now;
+    h5q_take_snapshot(n->object, &now);
+    uint64_t expected_size =
+        n->file->is_under_edit && info->number == 0 ? now.file_size : info->expected_size;
+    return unpin_node(n, Py_BuildValue("NNIKKKI", PyUnicode_DecodeFSDefault(info->name),
+                                       PyUnicode_DecodeFSDefault(info->absolute_name), info->number,
+                                       (unsigned long long)now.file_size, (unsigned long long)expected_size,
+                                       (unsigned long long)info->user_block, info->superblock_version));
 }
 
 /* The library's callback, without the GIL. An exception stays set, as this is the caller's thread. */

@@ -2,6 +2,7 @@
 #ifndef H5Q_PYTHON_NODE_H
 #define H5Q_PYTHON_NODE_H
 
+#include "h5quill_edit.h"
 #include "open_file.h"
 
 typedef struct node {
@@ -37,6 +38,9 @@ PyObject *new_node(open_file *s, h5q_object *object, char *path);
 
 /* Close the node's h5q_object. */
 void close_node(node *n);
+
+/* The shape of a pinned node. It lies in `snapshot` if another thread could change it. */
+const h5q_shape *shape_of_node(const node *n, h5q_snapshot *snapshot);
 
 /* The dtype of a pinned node, as a borrowed reference. */
 PyObject *dtype_of_node(node *n);

@@ -37,10 +37,12 @@ PyObject *describe_storage(node *n, PyObject *Py_UNUSED(no_arguments)) {
     const h5q_storage *storage = h5q_describe(n->object)->storage;
     PyObject *chunks = storage->layout == H5Q_CHUNKED ? tuple_of_numbers(storage->chunk_dims, shape->rank)
                                                       : Py_NewRef(Py_None);
-    PyObject *offset =
-        storage->offset == H5Q_NO_ADDRESS ? Py_NewRef(Py_None) : PyLong_FromUnsignedLongLong(storage->offset);
+    h5q_snapshot now;
+    h5q_take_snapshot(n->object, &now);
+    PyObject *offset = now.storage_offset == H5Q_NO_ADDRESS ? Py_NewRef(Py_None)
+                                                            : PyLong_FromUnsignedLongLong(now.storage_offset);
     return unpin_node(n, Py_BuildValue("iNKNNNN", (int)storage->layout, offset,
-                                       (unsigned long long)storage->size, chunks,
+                                       (unsigned long long)now.storage_size, chunks,
                                        tuple_of_numbers(shape->max_dims, shape->rank), list_filters(storage),
                                        list_externals(storage)));
 }
@@ -111,18 +113,22 @@ static h5q_status read_chunk(const node *n, const uint64_t *start, h5q_chunk *ch
     return status;
 }
 
+/* Another thread may store the chunk anew between the call that gives its size and the one that reads it. */
 static PyObject *describe_chunk(const node *n, const uint64_t *start, bool wants_bytes) {
-    h5q_chunk chunk;
+    h5q_chunk chunk = {0};
     h5q_error error;
+    PyObject *bytes = NULL;
     h5q_status status = read_chunk(n, start, &chunk, NULL, &error);
+    while (status == H5Q_OK && !bytes) {
+        uint64_t size = chunk.size;
+        bytes = PyBytes_FromStringAndSize(NULL, wants_bytes ? (Py_ssize_t)size : 0);
+        if (!bytes) return NULL;
+        if (wants_bytes) status = read_chunk(n, start, &chunk, bytes, &error);
+        if (chunk.size != size) status = H5Q_OK;
+        if (chunk.size != size || status != H5Q_OK) Py_CLEAR(bytes);
+    }
     if (status == H5Q_NOT_FOUND) return Py_NewRef(Py_None);
     if (status != H5Q_OK) return raise_about(n, &error);
-    PyObject *bytes = PyBytes_FromStringAndSize(NULL, wants_bytes ? (Py_ssize_t)chunk.size : 0);
-    if (!bytes) return NULL;
-    if (wants_bytes && read_chunk(n, start, &chunk, bytes, &error) != H5Q_OK) {
-        Py_DECREF(bytes);
-        return raise_about(n, &error);
-    }
     return Py_BuildValue("IKKN", chunk.skipped, (unsigned long long)chunk.offset,
                          (unsigned long long)chunk.size, bytes);
 }

@@ -58,7 +58,8 @@ int assign_to_dataset(node *n, PyObject *key, PyObject *value) {
     parsed_index index;
     bool is_plain = gather_for_numbers(n, value, &values);
     if (is_plain) {
-        is_plain = parse_index(h5q_describe(n->object)->shape, key, &index) &&
+        h5q_snapshot now;
+        is_plain = parse_index(shape_of_node(n, &now), key, &index) &&
                    ends_like(&values.view, index.dims, index.rank);
         if (is_plain) write_selection(n, &index, &values, &error);
         release_index(&index);
@@ -72,7 +73,8 @@ int assign_to_dataset(node *n, PyObject *key, PyObject *value) {
 PyObject *write_to_dataset(node *n, PyObject *arguments) {
     PyObject *key, *given;
     if (!PyArg_ParseTuple(arguments, "OO", &key, &given) || !begin_change(n, PyExc_OSError)) return NULL;
-    const h5q_shape *shape = h5q_describe(n->object)->shape;
+    h5q_snapshot now;
+    const h5q_shape *shape = shape_of_node(n, &now);
     h5q_error error = {.code = H5Q_OK};
     gathered values = {0};
     parsed_index index;
@@ -100,8 +102,9 @@ PyObject *append_to_dataset(node *n, PyObject *rows) {
     error.code = H5Q_OK;
     gathered values = {0};
     PyObject *prepared = NULL;
+    h5q_snapshot now;
     bool is_gathered = info->storage->layout == H5Q_CHUNKED && gather_for_numbers(n, rows, &values) &&
-                       is_rows(&values.view, info->shape);
+                       is_rows(&values.view, shape_of_node(n, &now));
     if (!is_gathered && !PyErr_Occurred()) {
         release_gathered(&values);
         prepared = PyObject_CallMethod((PyObject *)n, "_prepare_rows", "(O)", rows);
@@ -139,7 +142,7 @@ static bool parse_new_shape(const h5q_info *info, PyObject *size, PyObject *axis
         PyErr_Format(PyExc_ValueError, "The axis must be from 0 to %u", rank - 1);
         return false;
     }
-    memcpy(dims, info->shape->dims, rank * sizeof *dims);
+    for (unsigned other = 0; other < rank; other++) dims[other] = H5Q_SAME_LENGTH;
     return parse_number(size, &dims[d]);
 }
 

@@ -6,10 +6,11 @@
 
 enum { WIDEST_NUMBER = 16 };
 
-h5q_allocator h5q_new_allocator(h5q_address_space *space, uint64_t end) {
+h5q_allocator h5q_new_allocator(h5q_address_space *space, h5q_lock *size_lock, uint64_t end) {
     uint64_t page_size = space->info.space_strategy == H5Q_PAGED_STRATEGY ? space->info.space_page_size : 0;
     if (page_size) end = h5q_round_up(end, page_size);
-    return (h5q_allocator){.space = space, .page_size = page_size, .end = end, .committed_end = end};
+    return (h5q_allocator){
+        .space = space, .size_lock = size_lock, .page_size = page_size, .end = end, .committed_end = end};
 }
 
 void h5q_free_allocator(h5q_allocator *allocator) {
@@ -95,7 +96,9 @@ uint64_t h5q_allocate(h5q_allocator *allocator, uint64_t size, h5q_content conte
     h5q_add_to_set(holes, (h5q_extent){address + size, end - address - size});
     allocator->end = end;
     space->store->size = h5q_max(space->store->size, h5q_offset_of(space, end));
+    h5q_take_lock(allocator->size_lock);
     space->info.size = space->info.expected_size = space->store->size;
+    h5q_drop_lock(allocator->size_lock);
     return address;
 }
 

@@ -4,6 +4,7 @@
 #ifndef H5Q_CORE_EDIT_ALLOCATOR_H
 #define H5Q_CORE_EDIT_ALLOCATOR_H
 
+#include "core/base/lock.h"
 #include "core/edit/extent_set.h"
 #include "core/format/address_space.h"
 
@@ -22,6 +23,7 @@ enum { H5Q_POOLS = 2 };
 
 typedef struct {
     h5q_address_space *space;    /* its size follows `end` */
+    h5q_lock *size_lock;         /* guards that size, which h5q_take_snapshot reads without a turn */
     uint64_t page_size;          /* 0 unless the file is paged */
     uint64_t end, committed_end; /* of the last block */
     bool defers_all;             /* fresh blocks wait for the commit too, which then erases them */
@@ -30,7 +32,7 @@ typedef struct {
     h5q_extent_set released[H5Q_POOLS]; /* what the next commit makes into holes */
 } h5q_allocator;
 
-h5q_allocator h5q_new_allocator(h5q_address_space *space, uint64_t end);
+h5q_allocator h5q_new_allocator(h5q_address_space *space, h5q_lock *size_lock, uint64_t end);
 void h5q_free_allocator(h5q_allocator *allocator);
 
 static inline unsigned h5q_pool_of(const h5q_allocator *allocator, h5q_content content) {

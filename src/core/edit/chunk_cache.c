@@ -45,7 +45,9 @@ static void make_newest(h5q_chunk_cache *cache, h5q_open_chunk *chunk) {
 
 static void set_state(h5q_chunk_cache *cache, h5q_open_chunk *chunk, h5q_chunk_state state) {
     cache->changed += (size_t)(state == H5Q_CHUNK_CHANGED) - (chunk->state == H5Q_CHUNK_CHANGED);
-    chunk->owner->waiting += (size_t)(state != H5Q_CHUNK_STORED) - (chunk->state != H5Q_CHUNK_STORED);
+    size_t more_waiting = (size_t)(state != H5Q_CHUNK_STORED) - (chunk->state != H5Q_CHUNK_STORED);
+    cache->waiting += more_waiting;
+    chunk->owner->waiting += more_waiting;
     if (state == H5Q_CHUNK_QUEUED && chunk->state != H5Q_CHUNK_QUEUED) leave_order(cache, chunk);
     if (state != H5Q_CHUNK_QUEUED && chunk->state == H5Q_CHUNK_QUEUED) make_newest(cache, chunk);
     chunk->state = state;

@@ -28,7 +28,7 @@ typedef struct {
     h5q_map chunks; /* from an owner and the hash of a start, to the first chunk with those */
     h5q_open_chunk *oldest, *newest;
     uint64_t bytes, budget;
-    size_t changed; /* chunks in that state */
+    size_t changed, waiting; /* chunks in that state, and chunks in any state but stored */
     h5q_queue queue;
     h5q_scratch scratch;
     h5q_buffer padded;

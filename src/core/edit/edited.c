@@ -154,12 +154,16 @@ static void show_shape(h5q_object *handle, const h5q_shape *shape) {
 
 static void show_layout(h5q_object *handle, const h5q_layout_message *layout, uint64_t generation) {
     h5q_array *array = &handle->array;
-    h5q_layout_message shown = *layout;
-    shown.chunk_dims = array->layout.chunk_dims;
-    shown.compact = array->layout.compact;
-    if (shown.compact && shown.compact != layout->compact)
-        memcpy((uint8_t *)shown.compact, layout->compact, h5q_min(layout->size, array->layout.size));
-    array->layout = shown;
+    /* The other fields never change, and a scan reads them between its turns. */
+    h5q_layout_message *shown = &array->layout;
+    if (shown->compact && shown->compact != layout->compact)
+        memcpy((uint8_t *)shown->compact, layout->compact, h5q_min(layout->size, shown->size));
+    shown->address = layout->address;
+    shown->size = layout->size;
+    shown->has_size = layout->has_size;
+    shown->index = layout->index;
+    shown->edges_unfiltered = layout->edges_unfiltered;
+    shown->single_mask = layout->single_mask;
     array->grid.generation = generation;
     if (layout->kind != H5Q_CONTIGUOUS || array->storage.external_count) return;
     bool is_stored = layout->address != H5Q_NO_ADDRESS;
@@ -315,6 +319,12 @@ h5q_edited *h5q_edited_of(h5q_editor *editor, const h5q_object *object, unsigned
 
 /* ---- Changes ---- */
 
+static void set_changed(h5q_editor *editor, h5q_edited *object, bool is_changed) {
+    h5q_take_lock(&editor->lock);
+    object->is_changed = is_changed;
+    h5q_drop_lock(&editor->lock);
+}
+
 static bool reserve(h5q_vector *list, h5q_error *err) {
     return list->count < list->capacity || h5q_vector_grow(list, sizeof(h5q_edited *), err);
 }
@@ -330,7 +340,7 @@ bool h5q_mark_changed(h5q_editor *editor, h5q_edited *object, h5q_error *err) {
             !h5q_map_put(&editor->touched, 0, object->address, 1, err))
             return false;
         ((h5q_edited **)editor->changed.items)[editor->changed.count++] = object;
-        object->is_changed = true;
+        set_changed(editor, object, true);
         editor->was_abandoned = false;
     }
     ((h5q_edited **)editor->unsettled.items)[editor->unsettled.count++] = object;
@@ -446,7 +456,7 @@ void h5q_retire_new_objects(h5q_editor *editor) {
     for (size_t i = kept; i < editor->changed.count; i++) {
         h5q_edited *object = changed[i];
         if (!object->is_unsettled && h5q_may_retire(editor, object)) {
-            object->is_changed = false;
+            set_changed(editor, object, false);
             unload(editor, object);
             set_loaded(editor, object, false);
         } else {

@@ -18,11 +18,16 @@ typedef struct {
 
 struct h5q_edited {
     uint64_t address;
-    h5q_object *handles;           /* the open ones, linked by their `next_handle` */
-    bool is_loaded;                /* the fields after these flags are set */
-    bool is_new;                   /* the last commit does not have it */
-    bool is_changed, is_unsettled; /* it is in the editor's list of that name */
-    bool is_gone;                  /* deleted or abandoned; it stays only for those lists and its handles */
+
+    /* Closing a handle takes no turn, so these change only under the editor's lock. They stand apart from the
+     * other flags, as a compiler may read neighbouring flags with one instruction. */
+    bool is_loaded;      /* the fields from `kind` on are set */
+    bool is_changed;     /* it is in the editor's list of that name */
+    bool is_gone;        /* deleted or abandoned; it stays only for the editor's lists and its handles */
+    h5q_object *handles; /* the open ones, linked by their `next_handle` */
+
+    bool is_new;       /* the last commit does not have it */
+    bool is_unsettled; /* it is in the editor's list of that name */
 
     h5q_kind kind;
     uint32_t link_count;

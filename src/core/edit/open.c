@@ -282,7 +282,7 @@ static bool start(h5q_editor *editor, const char *name, const h5q_medium *medium
     h5q_address_space *space = editor->space;
     editor->stored_size = pages->medium_size;
     editor->recorded_end = editor->stored_size - space->info.user_block;
-    editor->allocator = h5q_new_allocator(space, editor->recorded_end);
+    editor->allocator = h5q_new_allocator(space, &editor->lock, editor->recorded_end);
     editor->allocator.defers_all = editor->options.erases;
     if (used) h5q_add_to_set(&editor->allocator.holes[0], (h5q_extent){used, editor->allocator.end - used});
     if ((space->info.left_open && !adopt_unclosed(editor, err)) || !find_space(editor, err)) return false;

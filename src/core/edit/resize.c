@@ -94,6 +94,11 @@ h5q_status h5q_resize(const h5q_object *dataset, const uint64_t *dims, h5q_error
     h5q_error spare, *err = h5q_begin(error, &spare);
     h5q_editor *editor = h5q_begin_edit(dataset, err);
     h5q_chunked *chunked = editor ? h5q_chunked_of(editor, dataset, "be resized", err) : NULL;
-    if (chunked) h5q_resize_chunked(editor, chunked, dims, err);
+    if (!chunked) return h5q_end_edit(editor, err);
+    const h5q_shape *shape = &chunked->dataset->array.shape;
+    uint64_t lengths[H5Q_MAX_RANK];
+    for (unsigned d = 0; d < shape->rank; d++)
+        lengths[d] = dims[d] == H5Q_SAME_LENGTH ? shape->dims[d] : dims[d];
+    h5q_resize_chunked(editor, chunked, lengths, err);
     return h5q_end_edit(editor, err);
 }

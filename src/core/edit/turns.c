@@ -99,10 +99,12 @@ h5q_status h5q_end_edit(h5q_editor *editor, h5q_error *err) {
 
 /* ---- Reading ---- */
 
-static bool needs_work(const h5q_editor *editor, const h5q_edited *stored) {
+/* The chunks that must be stored are those of `dataset`, or of all datasets if it is NULL. */
+static bool needs_work(const h5q_editor *editor, bool needs_stored_chunks, const h5q_edited *dataset) {
     if (!h5q_ok(&editor->failure)) return false;
-    return editor->unsettled.count || h5q_has_unsettled_collections(&editor->collections) ||
-           (stored && stored->chunked && stored->chunked->waiting);
+    if (editor->unsettled.count || h5q_has_unsettled_collections(&editor->collections)) return true;
+    if (!needs_stored_chunks) return false;
+    return dataset ? dataset->chunked && dataset->chunked->waiting : editor->chunks.waiting != 0;
 }
 
 /* A child of fork() inherits the counts of threads that it does not have. */
@@ -119,14 +121,15 @@ static bool adopt_in_child(h5q_editor *editor, h5q_error *err) {
 static bool begin_reading(h5q_reading *reading, const h5q_array *array, bool needs_stored_chunks,
                           h5q_error *err) {
     h5q_editor *editor = (h5q_editor *)reading->hooks;
-    h5q_edited *stored = needs_stored_chunks ? ((const h5q_object *)array)->edited : NULL;
+    const h5q_edited *dataset = needs_stored_chunks && array ? ((const h5q_object *)array)->edited : NULL;
     bool is_nested = is_reading(editor), settles = false;
     h5q_take_lock(&editor->lock);
     bool goes_on = adopt_in_child(editor, err);
     reading->is_counted = goes_on && !is_nested && !is_writer(editor);
     if (reading->is_counted) {
-        while (editor->has_writer || (editor->readers && needs_work(editor, stored))) await_turn(editor);
-        settles = needs_work(editor, stored);
+        while (editor->has_writer || (editor->readers && needs_work(editor, needs_stored_chunks, dataset)))
+            await_turn(editor);
+        settles = needs_work(editor, needs_stored_chunks, dataset);
         if (settles)
             become_writer(editor);
         else
@@ -136,7 +139,7 @@ static bool begin_reading(h5q_reading *reading, const h5q_array *array, bool nee
     if (!goes_on) return false;
 
     if (settles) {
-        if (!stored || h5q_store_chunks_of(editor, stored, err)) h5q_settle(editor, err);
+        if (!needs_stored_chunks || h5q_store_chunks_of(editor, dataset, err)) h5q_settle(editor, err);
         stop_writing(editor, err, true);
     }
     reading->outer = innermost;
@@ -169,6 +172,7 @@ static bool is_deleted(h5q_edit_hooks *hooks, uint64_t address) {
 }
 
 void h5q_set_reading_hooks(h5q_editor *editor) {
+    editor->hooks.lock = &editor->lock;
     editor->hooks.is_deleted = is_deleted;
     editor->readers_fork_count = h5q_fork_count();
     editor->hooks.begin_reading = begin_reading;

@@ -66,8 +66,6 @@ static bool find_cell(const h5q_array *array, const uint64_t *start, uint64_t *c
 /* Find a chunk, and read it if it is stored and fits in the buffer, which may be NULL. */
 static bool read_stored(const h5q_array *array, const uint64_t *cell, h5q_chunk_record *record, void *buffer,
                         size_t size, h5q_error *err) {
-    h5q_reading reading;
-    if (!h5q_begin_reading_array(array, true, &reading, err)) return false;
     h5q_scratch scratch = {0};
     /* The caller will allocate by the size, so it is checked against the file even if nothing is read. */
     if (!h5q_is_live(array->space) && h5q_look_up_chunk(&scratch, array, cell, record, err) &&
@@ -85,7 +83,6 @@ static bool read_stored(const h5q_array *array, const uint64_t *cell, h5q_chunk_
             h5q_read_live(array, (h5q_live_read){cell, 0, record->size, buffer}, &scratch, record, err);
     }
     h5q_free_scratch(&scratch, 1);
-    h5q_end_reading(&reading);
     return h5q_ok(err);
 }
 
@@ -95,16 +92,18 @@ h5q_status h5q_read_chunk(const h5q_object *dataset, const uint64_t *start, h5q_
     const h5q_array *array = &dataset->array;
     uint64_t cell[H5Q_MAX_RANK];
     h5q_chunk_record record = {.address = H5Q_NO_ADDRESS};
-    if (!check_is_chunked(dataset, err) || !find_cell(array, start, cell, err) ||
-        !read_stored(array, cell, &record, buffer, size, err))
+    h5q_reading reading;
+    if (!check_is_chunked(dataset, err) || !h5q_begin_reading_array(array, true, &reading, err))
         return err->code;
-    if (record.address == H5Q_NO_ADDRESS) {
-        h5q_set_error(err, H5Q_NOT_FOUND, H5Q_NO_ADDRESS, "the chunk was never written");
-        return err->code;
+    if (find_cell(array, start, cell, err) && read_stored(array, cell, &record, buffer, size, err)) {
+        if (record.address == H5Q_NO_ADDRESS)
+            h5q_set_error(err, H5Q_NOT_FOUND, H5Q_NO_ADDRESS, "the chunk was never written");
+        else if (chunk)
+            *chunk = describe(array, start, cell, &record);
+        if (h5q_ok(err) && buffer && record.size > size)
+            h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS,
+                          "the chunk has %" PRIu64 " bytes but the buffer has %zu", record.size, size);
     }
-    if (chunk) *chunk = describe(array, start, cell, &record);
-    if (buffer && record.size > size)
-        h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS,
-                      "the chunk has %" PRIu64 " bytes but the buffer has %zu", record.size, size);
+    h5q_end_reading(&reading);
     return err->code;
 }

@@ -10,6 +10,7 @@
 #include "core/read/editing.h"
 #include "core/read/follow.h"
 #include "core/read/kept.h"
+#include "h5quill_edit.h"
 
 #include <stdlib.h>
 
@@ -195,6 +196,19 @@ void h5q_close_object(h5q_object *object) {
     h5q_release_file(object->info.file);
     h5q_arena_free(&object->arena);
     free(object);
+}
+
+void h5q_take_snapshot(const h5q_object *object, h5q_snapshot *snapshot) {
+    const h5q_info *info = &object->info;
+    h5q_lock_facts(&info->file->space);
+    snapshot->shape = info->shape ? *info->shape : (h5q_shape){.is_null = true};
+    for (unsigned d = 0; d < snapshot->shape.rank; d++) snapshot->dims[d] = info->shape->dims[d];
+    snapshot->shape.dims = snapshot->dims;
+    snapshot->storage_offset = info->storage ? info->storage->offset : H5Q_NO_ADDRESS;
+    snapshot->storage_size = info->storage ? info->storage->size : 0;
+    snapshot->link_count = info->link_count;
+    snapshot->file_size = info->file->space.info.size;
+    h5q_unlock_facts(&info->file->space);
 }
 
 const h5q_info *h5q_describe(const h5q_object *object) {

@@ -8,6 +8,7 @@
 #include "core/read/scan.h"
 #include "core/type/number.h"
 #include "core/type/packed_time.h"
+#include "h5quill_edit.h"
 
 #include <inttypes.h>
 
@@ -34,11 +35,10 @@ static h5q_selection selection_of(const h5q_object *array, const h5q_range *rang
     return (h5q_selection){.size = sizeof(h5q_selection), .axes = rank ? axes : NULL};
 }
 
-static bool check_selection(const h5q_object *array, const h5q_selection *given,
+static bool check_selection(const h5q_shape *shape, const h5q_selection *given,
                             h5q_checked_selection *checked, h5q_error *err) {
     h5q_selection full;
-    return h5q_copy_sized(given, &full, sizeof full, err) &&
-           h5q_select(array->info.shape, &full, checked, err);
+    return h5q_copy_sized(given, &full, sizeof full, err) && h5q_select(shape, &full, checked, err);
 }
 
 static bool check_room(const h5q_destination *to, uint64_t elements, size_t element_size, h5q_error *err) {
@@ -51,7 +51,7 @@ static bool check_room(const h5q_destination *to, uint64_t elements, size_t elem
 static bool read_selected(const h5q_object *array, const h5q_selection *selection, const h5q_destination *to,
                           h5q_error *err) {
     h5q_checked_selection selected;
-    if (!check_selection(array, selection, &selected, err)) return false;
+    if (!check_selection(array->info.shape, selection, &selected, err)) return false;
     if (h5q_wants_records(to))
         return check_room(to, selected.elements, h5q_record_size(to), err) &&
                h5q_read_records(array, &selected, to, err);
@@ -107,18 +107,23 @@ h5q_status h5q_read(const h5q_object *array, const h5q_range *selection, h5q_nat
     return err->code;
 }
 
-static bool same_shape(const h5q_shape *a, const h5q_shape *b) {
-    return a->is_null == b->is_null && a->rank == b->rank &&
-           memcmp(a->dims, b->dims, a->rank * sizeof *a->dims) == 0;
+static bool has_shape(const h5q_object *array, const h5q_shape *shape) {
+    h5q_snapshot now;
+    h5q_take_snapshot(array, &now);
+    return now.shape.is_null == shape->is_null && now.shape.rank == shape->rank &&
+           memcmp(now.dims, shape->dims, shape->rank * sizeof *now.dims) == 0;
 }
 
-static bool check_arrays(const h5q_object *const *arrays, size_t count, h5q_error *err) {
+/* Sets `first` to the snapshot of the first array. */
+static bool check_arrays(const h5q_object *const *arrays, size_t count, h5q_snapshot *first, h5q_error *err) {
+    if (count == 0) return h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS, "there is no array to scan");
+    h5q_take_snapshot(arrays[0], first);
     for (size_t i = 0; i < count; i++) {
         if (!h5q_check_is_array(arrays[i], err)) return false;
-        if (!same_shape(arrays[0]->info.shape, arrays[i]->info.shape))
+        if (i > 0 && !has_shape(arrays[i], &first->shape))
             return h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS, "the arrays differ in shape");
     }
-    return count > 0 || h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS, "there is no array to scan");
+    return true;
 }
 
 h5q_status h5q_scan_selection(const h5q_object *const *arrays, size_t count, const h5q_selection *selection,
@@ -126,8 +131,9 @@ h5q_status h5q_scan_selection(const h5q_object *const *arrays, size_t count, con
     h5q_error spare, *err = h5q_begin(error, &spare);
     h5q_consumer full;
     h5q_checked_selection selected;
-    if (!h5q_copy_sized(consumer, &full, sizeof full, err) || !check_arrays(arrays, count, err) ||
-        !check_selection(arrays[0], selection, &selected, err))
+    h5q_snapshot first;
+    if (!h5q_copy_sized(consumer, &full, sizeof full, err) || !check_arrays(arrays, count, &first, err) ||
+        !check_selection(&first.shape, selection, &selected, err))
         return err->code;
     h5q_arena arena = {.budget = UINT64_MAX};
     const h5q_array *only, **inner = count == 1 ? &only : h5q_arena_array(&arena, count, sizeof(void *), err);

@@ -2,6 +2,7 @@
 #ifndef H5Q_CORE_READ_EDITING_H
 #define H5Q_CORE_READ_EDITING_H
 
+#include "core/base/lock.h"
 #include "core/read/array.h"
 
 /* A turn to read. While it lasts, no thread changes the file, and its store has every change but the chunks
@@ -14,6 +15,7 @@ typedef struct h5q_reading {
 } h5q_reading;
 
 typedef struct h5q_edit_hooks {
+    h5q_lock *lock;      /* held for a moment while an open object's shape or the file's size changes */
     uint64_t generation; /* counts the changes to where any dataset's values are */
     bool (*begin_reading)(h5q_reading *reading, const h5q_array *array, bool needs_stored_chunks,
                           h5q_error *err);
@@ -30,6 +32,15 @@ typedef struct h5q_edit_hooks {
     void (*close)(h5q_file *file);
 } h5q_edit_hooks;
 
+/* Between these two, the facts of an h5q_snapshot can be read without a turn. */
+static inline void h5q_lock_facts(const h5q_address_space *space) {
+    if (space->editor) h5q_take_lock(space->editor->lock);
+}
+
+static inline void h5q_unlock_facts(const h5q_address_space *space) {
+    if (space->editor) h5q_drop_lock(space->editor->lock);
+}
+
 /* Only a turn that has begun is ended. */
 static inline bool h5q_begin_reading(const h5q_address_space *space, h5q_reading *reading, h5q_error *err) {
     reading->hooks = space->editor;
@@ -42,6 +53,12 @@ static inline bool h5q_begin_reading_array(const h5q_array *array, bool needs_st
                                            h5q_reading *reading, h5q_error *err) {
     reading->hooks = array->space->editor;
     return !reading->hooks || reading->hooks->begin_reading(reading, array, needs_stored_chunks, err);
+}
+
+/* A turn for a whole job, which then sees the file as of one moment, with all its chunks in their indexes. */
+static inline bool h5q_hold_still(const h5q_address_space *space, h5q_reading *reading, h5q_error *err) {
+    reading->hooks = space->editor;
+    return !reading->hooks || reading->hooks->begin_reading(reading, NULL, true, err);
 }
 
 static inline void h5q_end_reading(h5q_reading *reading) {

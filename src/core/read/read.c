@@ -28,13 +28,18 @@ uint64_t h5q_band_of(const h5q_array *array, const h5q_checked_selection *select
     const uint64_t *chunk_dims = h5q_whole_chunk_dims(array);
     if (!chunk_dims) return 1;
     /* A band of more chunks than the file has bytes is nearly empty, and only delays the first values. */
+    h5q_lock_facts(array->space);
     uint64_t most = h5q_mul(h5q_product(chunk_dims, array->shape.rank), array->space->info.size);
+    h5q_unlock_facts(array->space);
     return h5q_min(h5q_band_elements(selection, chunk_dims), most);
 }
 
 bool h5q_is_worth_caching(const h5q_array *array, const h5q_checked_selection *selection) {
     bool has_chunks = h5q_reads_whole_chunks(array) || array->storage.layout == H5Q_VIRTUAL;
-    return has_chunks && selection->elements < array->shape.elements &&
+    h5q_lock_facts(array->space);
+    bool is_part = selection->elements < array->shape.elements;
+    h5q_unlock_facts(array->space);
+    return has_chunks && is_part &&
            h5q_cache_could_hold(array->external_files->read_cache(array), 1,
                                 h5q_mul(selection->elements, array->type->size));
 }

@@ -6,6 +6,7 @@
 #include "core/model/options.h"
 #include "core/model/vlen_walk.h"
 #include "core/type/variable_bytes.h"
+#include "h5quill_edit.h"
 #include "toolkit/arrow/arrow_column.h"
 
 #include <errno.h>
@@ -23,7 +24,8 @@ enum {
 typedef struct {
     h5q_object *dataset; /* the stream's own handle */
     const h5q_info *info;
-    const char *name; /* of its first input, for messages */
+    h5q_snapshot opened; /* the stream keeps this shape if an editor resizes the dataset */
+    const char *name;    /* of its first input, for messages */
     h5q_compiled_type *type;
     h5q_heap *heap;
     uint64_t row_elements, row_bytes;
@@ -68,13 +70,15 @@ static source *find_source(table_reader *reader, const h5q_column *input, h5q_er
     *s = (source){.dataset = h5q_retain_object(input->array),
                   .info = info,
                   .may_be_missing = meaning && meaning->may_be_missing};
-    s->row_elements = h5q_product(row_dims(info->shape), row_rank(info->shape));
+    h5q_take_snapshot(input->array, &s->opened);
+    const h5q_shape *shape = &s->opened.shape;
+    s->row_elements = h5q_product(row_dims(shape), row_rank(shape));
     s->row_bytes = h5q_mul(s->row_elements, info->type->size);
-    if (s == reader->sources) reader->row_count = count_rows(info->shape);
+    if (s == reader->sources) reader->row_count = count_rows(shape);
 
-    if (count_rows(info->shape) != reader->row_count)
+    if (count_rows(shape) != reader->row_count)
         h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "it has %" PRIu64 " rows, but \"%s\" has %" PRIu64,
-                      count_rows(info->shape), reader->sources->name, reader->row_count);
+                      count_rows(shape), reader->sources->name, reader->row_count);
     if (s->row_bytes > ARROW_MAX_BYTES)
         h5q_set_error(err, H5Q_LIMIT, H5Q_NO_ADDRESS, "one row is larger than Arrow allows");
     s->name = h5q_arena_copy(&reader->arena, input->name, strlen(input->name), err);
@@ -87,7 +91,7 @@ static bool add_column(table_reader *reader, const arrow_planner *planner, sourc
     size_t index = reader->root.child_count++;
     arrow_column *column = &reader->root.children[index];
     reader->column_sources[index] = s;
-    const h5q_shape *shape = s->info->shape;
+    const h5q_shape *shape = &s->opened.shape;
     const char *own_name = h5q_arena_copy(&reader->arena, name, strlen(name), err);
     arrow_stored row = {part, row_rank(shape), row_dims(shape), s->info->type->size};
     column->offset = part->offset;
@@ -161,7 +165,7 @@ static bool plan_table(table_reader *reader, const h5q_column *inputs, size_t co
 /* ---- Reading ---- */
 
 static bool read_block(source *s, uint64_t first_row, uint64_t row_count, h5q_error *err) {
-    const h5q_shape *shape = s->info->shape;
+    const h5q_shape *shape = &s->opened.shape;
     h5q_axis axes[H5Q_MAX_RANK];
     for (unsigned d = 0; d < shape->rank; d++) axes[d] = (h5q_axis){.range = {0, 1, shape->dims[d], 1}};
     uint64_t rows = h5q_min(s->block_rows, row_count - first_row);

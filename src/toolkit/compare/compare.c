@@ -3,6 +3,7 @@
 #include "core/base/url.h"
 #include "core/model/object.h"
 #include "core/model/options.h"
+#include "core/read/editing.h"
 #include "core/type/packed_time.h"
 #include "toolkit/compare/engine.h"
 #include "toolkit/compare/report.h"
@@ -195,7 +196,14 @@ h5q_comparison *h5q_compare_objects(const h5q_object *a, const h5q_object *b,
         if (c->names[side] && info->kind == H5Q_DATASET && h5q_holds_long_time(info->type))
             starts[side] = own[side] = h5q_open_address(info->file, info->address, &c->job.error);
     }
-    if (h5q_ok(&c->job.error)) h5q_compare_trees(&c->job, starts);
+    h5q_reading turns[2];
+    if (h5q_ok(&c->job.error) && h5q_hold_still(a->array.space, &turns[0], &c->job.error)) {
+        if (h5q_hold_still(b->array.space, &turns[1], &c->job.error)) {
+            h5q_compare_trees(&c->job, starts);
+            h5q_end_reading(&turns[1]);
+        }
+        h5q_end_reading(&turns[0]);
+    }
     for (int side = 0; side < 2; side++) h5q_close_object(own[side]);
     return conclude(c, err);
 }

@@ -5,6 +5,7 @@
 #include "core/model/options.h"
 #include "core/model/path_names.h"
 #include "core/model/walk.h"
+#include "core/read/editing.h"
 #include "toolkit/copy/copier.h"
 #include "toolkit/text/text.h"
 
@@ -186,9 +187,11 @@ h5q_import *h5q_open_import(h5q_file *source, h5q_file *target, const h5q_copy_o
     import->names_types = names_types;
     h5q_clear(&import->loss);
     h5q_copy_sized(options, &import->options, sizeof import->options, err);
+    h5q_lock_facts(&source->space);
     import->progress = (h5q_progress){.tell = import->options.progress,
                                       .context = import->options.context,
                                       .total = source->space.info.size};
+    h5q_unlock_facts(&source->space);
     import->settings = (h5q_copy_settings){.context = import,
                                            .lose = lose,
                                            .keeps_link = keeps_link,

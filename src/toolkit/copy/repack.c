@@ -4,6 +4,7 @@
 #include "core/filter/compression.h"
 #include "core/model/has_attribute.h"
 #include "core/model/options.h"
+#include "core/read/editing.h"
 #include "core/type/compiled.h"
 #include "toolkit/copy/chunk_rules.h"
 #include "toolkit/copy/companions.h"
@@ -241,7 +242,12 @@ bool h5q_repack_with(h5q_file *source, const char *target, const h5q_repack_opti
                      const h5q_repack_extras *extras, h5q_error *err) {
     repacking r = {.file = source, .extras = extras};
     h5q_clear(&r.loss);
-    if (h5q_copy_sized(options, &r.options, sizeof r.options, err)) repack(&r, target, err);
+    h5q_reading turn;
+    if (h5q_copy_sized(options, &r.options, sizeof r.options, err) &&
+        h5q_hold_still(&source->space, &turn, err)) {
+        repack(&r, target, err);
+        h5q_end_reading(&turn);
+    }
     h5q_close_target(&r.target);
     h5q_free_subset(r.subset);
     h5q_free_link_choice(r.choice);

@@ -20,7 +20,8 @@ enum { LARGEST_WHOLE_READ = 1 << 30, LONGEST_JOINED_TEXT = 1 << 28 };
 void h5q_take_values_from(data_view *view, const h5q_object *array) {
     const h5q_info *info = h5q_describe(array);
     view->kind = VIEW_ARRAY;
-    view->shape = *info->shape;
+    h5q_take_snapshot(array, &view->recipe->snapshot);
+    view->shape = view->recipe->snapshot.shape;
     view->type = view->recipe->arranged_type = info->type;
     view->source = view->recipe->stored = array;
     for (unsigned d = 0; d < info->shape->rank; d++) view->recipe->stored_axes[d] = d;

@@ -12,6 +12,7 @@
 
 #include "core/base/arena.h"
 #include "core/read/derived.h"
+#include "h5quill_edit.h"
 #include "toolkit/decode/netcdf/model.h"
 #include "toolkit/decode/turn.h"
 
@@ -63,6 +64,8 @@ typedef struct view_recipe {
     view_step steps[MOST_STEPS];
     size_t step_count;
     size_t steps_in_array; /* how many there were when the view's `array` was made */
+
+    h5q_snapshot snapshot; /* of `stored`, as a view keeps its shape when an editor resizes the dataset */
 
     /* For `h5q_rearrange`. */
     unsigned stored_axes[H5Q_MAX_RANK]; /* the stored dimension behind each of the view's */

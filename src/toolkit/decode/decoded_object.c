@@ -3,7 +3,9 @@
 
 #include "core/format/message/datatype.h"
 #include "core/model/derived_object.h"
+#include "core/model/object.h"
 #include "core/model/options.h"
+#include "core/read/editing.h"
 #include "toolkit/decode/at_terms.h"
 #include "toolkit/decode/sparse.h"
 
@@ -119,9 +121,13 @@ h5q_object *h5q_open_decoded(h5q_file *file, const char *path, const h5q_decode_
     decoded_object parts = {.times = forms[full.times]};
     view_options form = {
         .decodes = true, .times = parts.times, .has_timedeltas = parts.times == TIMES_AS_TICKS};
+    h5q_reading turn;
+    if (!h5q_begin_reading(&file->space, &turn, err)) return NULL;
     parts.viewer = h5q_open_viewer(file, form, err);
     if (parts.viewer) parts.view = h5q_open_view_at(parts.viewer, path, err);
-    return publish(parts, err);
+    h5q_object *object = publish(parts, err);
+    h5q_end_reading(&turn);
+    return object;
 }
 
 const h5q_meaning *h5q_describe_decoded(const h5q_object *decoded) {
@@ -136,10 +142,14 @@ h5q_object *h5q_open_decoded_member(const h5q_object *decoded, size_t index, h5q
         h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "the object has no decoded member %zu", index);
         return NULL;
     }
+    h5q_reading turn;
+    if (!h5q_begin_reading(decoded->array.space, &turn, err)) return NULL;
     data_view *member = h5q_open_view_member(parent->view, index, err);
     if (!member && parent->view->member_names) h5q_explain(err, "%s", parent->view->member_names[index]);
-    return publish(
+    h5q_object *object = publish(
         (decoded_object){.view = member, .times = parent->times, .parent = h5q_retain_object(decoded)}, err);
+    h5q_end_reading(&turn);
+    return object;
 }
 
 h5q_object *h5q_open_decoded_labels(const h5q_object *decoded, size_t index, h5q_error *error) {
@@ -150,10 +160,14 @@ h5q_object *h5q_open_decoded_labels(const h5q_object *decoded, size_t index, h5q
         return NULL;
     }
     const view_coordinate *coordinate = &parent->view->coordinates[index];
+    h5q_reading turn;
+    if (!h5q_begin_reading(decoded->array.space, &turn, err)) return NULL;
     data_view *labels = h5q_open_coordinate(parent->view, coordinate, parent->times, err);
     if (!labels) h5q_explain(err, "the labels %s", coordinate->path);
-    return publish(
+    h5q_object *object = publish(
         (decoded_object){.view = labels, .times = parent->times, .parent = h5q_retain_object(decoded)}, err);
+    h5q_end_reading(&turn);
+    return object;
 }
 
 /* ---- Matching coordinates ---- */
