@@ -3,8 +3,12 @@
 
 #include <string.h>
 
-static PyObject *decode_item(const char *item, size_t size, bool is_object, const char *encoding,
-                             const char *errors) {
+typedef struct {
+    const char *encoding, *errors;
+    PyObject *(*decode)(const char *, Py_ssize_t, const char *); /* spares looking the encoding up; or NULL */
+} decoding;
+
+static PyObject *decode_item(const char *item, size_t size, bool is_object, const decoding *how) {
     Py_ssize_t length = (Py_ssize_t)size;
     if (is_object) {
         PyObject *bytes;
@@ -15,21 +19,22 @@ static PyObject *decode_item(const char *item, size_t size, bool is_object, cons
     } else {
         while (length && item[length - 1] == '\0') length--;
     }
-    return encoding ? PyUnicode_Decode(item, length, encoding, errors)
-                    : PyUnicode_DecodeUTF8(item, length, errors);
+    return how->decode ? how->decode(item, length, how->errors)
+                       : PyUnicode_Decode(item, length, how->encoding, how->errors);
 }
 
 PyObject *decode_strings(PyObject *Py_UNUSED(module), PyObject *arguments) {
     Py_buffer stored, out;
     int are_objects;
-    const char *encoding, *errors;
-    if (!PyArg_ParseTuple(arguments, "y*pw*ss", &stored, &are_objects, &out, &encoding, &errors)) return NULL;
-    if (strcmp(encoding, "utf-8") == 0) encoding = NULL; /* which spares looking it up each time */
+    decoding how = {0};
+    if (!PyArg_ParseTuple(arguments, "y*pw*ss", &stored, &are_objects, &out, &how.encoding, &how.errors))
+        return NULL;
+    if (strcmp(how.encoding, "utf-8") == 0) how.decode = PyUnicode_DecodeUTF8;
+    if (strcmp(how.encoding, "ascii") == 0) how.decode = PyUnicode_DecodeASCII;
     PyObject **strings = out.buf;
     size_t count = (size_t)out.len / sizeof(PyObject *), size = count ? (size_t)stored.len / count : 0;
     for (size_t i = 0; i < count; i++) {
-        PyObject *string =
-            decode_item((const char *)stored.buf + i * size, size, are_objects, encoding, errors);
+        PyObject *string = decode_item((const char *)stored.buf + i * size, size, are_objects, &how);
         if (!string) break;
         Py_XDECREF(strings[i]);
         strings[i] = string;

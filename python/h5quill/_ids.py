@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from ._datatype_ids import TypeID
     from ._group import Group
 
+_CHUNKS_AT_ONCE = 512
+
 Result = TypeVar("Result")
 
 
@@ -195,13 +197,16 @@ class DatasetID(ArrayID):
 
     def chunk_iter(self, func: Callable[[StoreInfo], Result | None]) -> Result | None:
         """Call `func` for each chunk that has been written, until it returns something other than None."""
-        masks, offsets, sizes, *start = self._chunk_table().T.tolist()
+        table = self._chunk_table()
         # StoreInfo's own constructor is Python code, and would take most of the time.
         make: Callable[..., StoreInfo] = tuple.__new__
-        for chunk in map(make, itertools.repeat(StoreInfo), zip(zip(*start), masks, offsets, sizes)):
-            result = func(chunk)
-            if result is not None:
-                return result
+        # Long lists would keep the garbage collector busy.
+        for first in range(0, len(table), _CHUNKS_AT_ONCE):
+            masks, offsets, sizes, *start = table[first:first + _CHUNKS_AT_ONCE].T.tolist()
+            for chunk in map(make, itertools.repeat(StoreInfo), zip(zip(*start), masks, offsets, sizes)):
+                result = func(chunk)
+                if result is not None:
+                    return result
         return None
 
     def read_direct_chunk(self, offsets: tuple[int, ...], dxpl: None = None,

@@ -51,11 +51,48 @@ class ManyObjects(Case):
         with open(self.file, "r+b") as file:
             file.seek(self.chunk_offset)
             file.write(b"\xff")
-        for options in ([], ["-H"], ["-p", "-z", "descending"], ["-g", "g30", "-g", "/"], ["-y", "-w", "30"]):
+        for options in ([], ["-H"], ["-p", "-z", "descending"], ["-g", "g30", "-g", "/"], ["-y", "-w", "30"],
+                        ["-n"], ["--contents=1"], ["-x", "-H"], ["-x"]):
             one, many = (run("dump", f"--threads={n}", *options, self.file) for n in (1, 4))
             self.assertEqual((many.returncode, many.stderr), (one.returncode, one.stderr))
             self.assertEqual(many.stdout, one.stdout)
         self.assertIn(b"/g45/summed: lost 4 values", many.stderr)
+
+
+class UnnamedTypes(Case):
+    """They come first, but are looked for only once a dataset has a committed type, or much text is waiting."""
+
+    def dumps(self, write_before):
+        file = self.tmp / "late.h5"
+        with h5py.File(file, "w") as f:
+            write_before(f)
+            f["type"] = np.dtype("i2")
+            f["type"].attrs["note"] = 5
+            f.create_dataset("z/typed", data=[5], dtype=f["type"])
+            f["z/dangling"] = h5py.SoftLink("/nowhere")
+            address = h5py.h5o.get_info(f["type"].id).addr
+            del f["type"]
+        whole = self.output("dump", "--threads=3", file)
+        self.assertEqual(whole.split(b"\n")[2], b'   DATATYPE "#%d" H5T_STD_I16LE;' % address)
+        self.assertEqual(whole, self.output("dump", "-g", "/", file))  # which looks for them at once
+        self.assertEqual(self.output("dump", "--threads=3", "-n", file).split(b"\n")[2],
+                         b" datatype   /#%d" % address)
+        xml = self.output("dump", "--threads=3", "-x", file)
+        self.assertIn(
+            b'<hdf5:NamedDataType Name="#%d" OBJ-XID="xid_%d"' % (address, 2**64 - 2), xml.split(b"\n")[3]
+        )
+        self.assertIn(b'LinkName="dangling" OBJ-XID="xid_%d"' % (2**64 - 3), xml)
+        return whole
+
+    def test_after_many_objects(self):
+        self.dumps(lambda f: [f.create_dataset(f"a/{i}", data=[i]) for i in range(2000)])
+
+    def test_after_a_large_dataset(self):
+        self.dumps(lambda f: f.create_dataset("a", data=np.arange(100_000)))
+
+    def test_after_more_text_than_is_held_back(self):
+        text = self.dumps(lambda f: [f.create_dataset(f"a/{i}", (2000,), "S100") for i in range(25)])
+        self.assertGreater(len(text), 16 << 20)
 
 
 class PathIndex(Case):

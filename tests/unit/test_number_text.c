@@ -165,10 +165,35 @@ TEST(user_formats_match) {
     h5q_text_free(&ours);
 }
 
+TEST(a_batch_of_floats_is_rounded_as_each_alone) {
+    static const char *const formats[] = {"%.17g", "%.2f", "%+14.6e", "%g", "%#.0f"};
+    uint64_t seed = 6, left_to_printf = 0;
+    for (size_t round = 0; round < 2000; round++) {
+        double values[ROWS_AT_ONCE];
+        size_t count = round % ROWS_AT_ONCE + 1;
+        for (size_t i = 0; i < count; i++)
+            values[i] = ldexp((double)(int32_t)next_random(&seed), (int)(next_random(&seed) % 40) - 35);
+        user_format format;
+        assert_true(parse_user_format(formats[round % 5], false, &format));
+        rounded_floats rounded;
+        round_doubles(&format.conversion, values, count, &rounded);
+        for (size_t i = 0; i < count; i++) {
+            left_to_printf += !rounded.forms[i].is_rounded;
+            if (!rounded.forms[i].is_rounded) continue;
+            char expected[2 * CONVERSION_ROOM], actual[2 * CONVERSION_ROOM];
+            snprintf(expected, sizeof expected, format.text, values[i]);
+            *put_rounded(actual, &format.conversion, &rounded, i) = '\0';
+            assert_string_equal(actual, expected);
+        }
+    }
+    assert_in_range(left_to_printf, 0, 1000);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(special_floats_match),
         cmocka_unit_test(user_formats_match),
+        cmocka_unit_test(a_batch_of_floats_is_rounded_as_each_alone),
         cmocka_unit_test(random_bit_patterns_of_every_type_match),
         cmocka_unit_test(near_ties_match_at_every_exponent),
         cmocka_unit_test(short_decimals_match_at_every_exponent),

@@ -250,7 +250,7 @@ TEST(a_slab_holds_bounded_variable_length_bytes) {
             scan(NULL,
                  &(h5q_consumer){.size = sizeof(h5q_consumer), .context = &most, .finish = note_longest}),
             H5Q_OK);
-        assert_int_equal(most, (256 << 10) / 4000);
+        assert_int_equal(most, (64 << 10) / 4000);
     }
 }
 

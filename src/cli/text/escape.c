@@ -1,8 +1,12 @@
 #include "cli/text/escape.h"
 
 #include "cli/text/memory.h"
+#include "core/base/checked.h"
 #include "core/base/utf8.h"
 #include "toolkit/text/printable.h"
+
+#include <assert.h>
+#include <pthread.h>
 
 static bool is_plain_ascii(uint8_t byte) {
     return byte >= ' ' && byte <= '~';
@@ -19,27 +23,15 @@ static void append_octal_digits(h5q_textbuf *t, unsigned value) {
         3);
 }
 
-/* h5dump sign-extends a byte above 127 to 32 bits before it prints it in octal. Such bytes come in runs, and
- * the result is the length of the one at the start. */
-static size_t append_high_bytes(h5q_textbuf *t, const uint8_t *bytes, size_t size) {
-    static const char start[] = "\\37777777";
-    enum { LENGTH = sizeof start - 1 + 3 };
-    size_t count = 0;
-    while (count < size && bytes[count] > INT8_MAX) count++;
-    char *out = must_reserve(t, count * LENGTH);
-    for (size_t i = 0; i < count; i++, out += LENGTH) {
-        memcpy(out, start, sizeof start);
-        out[LENGTH - 3] = (char)('4' + (bytes[i] >> 6));
-        out[LENGTH - 2] = (char)('0' + (bytes[i] >> 3 & 7));
-        out[LENGTH - 1] = (char)('0' + (bytes[i] & 7));
-    }
-    h5q_text_commit(t, out);
-    return count;
-}
-
-static void append_special(h5q_textbuf *t, uint8_t byte, escaping mode) {
+static void append_byte(h5q_textbuf *t, uint8_t byte, escaping mode) {
     char letter = h5q_escape_letter(byte);
-    if (!letter) {
+    if (byte > INT8_MAX) {
+        /* h5dump sign-extends the byte to 32 bits before it prints it in octal. */
+        h5q_text_add(t, "\\37777777");
+        append_octal_digits(t, byte | 0400U);
+    } else if (!letter && is_plain_ascii(byte)) {
+        h5q_text_char(t, (char)byte);
+    } else if (!letter) {
         h5q_text_char(t, '\\');
         append_octal_digits(t, byte);
     } else if (mode & ESCAPE_ALL || (mode & ESCAPE_CONTROLS && byte < ' ')) {
@@ -59,24 +51,45 @@ static size_t keep_character(h5q_textbuf *t, const uint8_t *bytes, size_t size, 
     return length;
 }
 
-/* Copy the bytes up to the first that may need escaping, and count them. */
-static size_t copy_plain_start(char *out, const uint8_t *bytes, size_t size) {
-    size_t done = 0;
-    for (; done < size && is_plain_ascii(bytes[done]) && bytes[done] != '"' && bytes[done] != '\\'; done++)
-        out[done] = (char)bytes[done];
-    return done;
+/* The text of one byte. Copying it whole needs no branch on the kind of byte, which is hard to predict. */
+typedef struct {
+    char text[15];
+    uint8_t length;
+} spelled_byte;
+
+enum { BYTE_MODES = (ESCAPE_ALL | ESCAPE_CONTROLS) + 1 };
+static spelled_byte spelled_bytes[BYTE_MODES][UINT8_MAX + 1];
+
+static void spell_all_bytes(void) {
+    h5q_textbuf t = {0};
+    for (escaping mode = 0; mode < BYTE_MODES; mode++)
+        for (unsigned byte = 0; byte <= UINT8_MAX; byte++, t.size = 0) {
+            spelled_byte *spelled = &spelled_bytes[mode][byte];
+            append_byte(&t, (uint8_t)byte, mode);
+            assert(t.data && t.size <= sizeof spelled->text);
+            memcpy(spelled->text, t.data, t.size);
+            spelled->length = (uint8_t)t.size;
+        }
+    h5q_text_free(&t);
 }
 
 void append_string_value(h5q_textbuf *t, const uint8_t *bytes, size_t size, escaping mode) {
+    enum { AT_ONCE = 1024 };
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, spell_all_bytes);
+    const spelled_byte *table = spelled_bytes[mode & (BYTE_MODES - 1)];
     for (size_t done = 0; done < size;) {
-        size_t plain = copy_plain_start(must_reserve(t, size - done), bytes + done, size - done);
-        t->size += plain;
-        done += plain;
-        if (done == size) break;
-        size_t kept = keep_character(t, bytes + done, size - done, mode);
-        if (!kept) kept = append_high_bytes(t, bytes + done, mode & KEEP_UTF8 ? 1 : size - done);
-        if (!kept) append_special(t, bytes[done], mode);
-        done += kept ? kept : 1;
+        size_t kept = bytes[done] > INT8_MAX ? keep_character(t, bytes + done, size - done, mode) : 0;
+        done += kept;
+        if (kept) continue;
+        size_t end = h5q_min(size, done + (mode & KEEP_UTF8 ? 1 : AT_ONCE));
+        char *out = must_reserve(t, (end - done) * sizeof *table);
+        for (; done < end; done++) {
+            const spelled_byte *spelled = &table[bytes[done]];
+            memcpy(out, spelled, sizeof *spelled);
+            out += spelled->length;
+        }
+        h5q_text_commit(t, out);
     }
 }
 

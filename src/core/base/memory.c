@@ -1,6 +1,7 @@
 #include "core/base/memory.h"
 
 #include "core/base/checked.h"
+#include "core/base/system.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -36,10 +37,12 @@ char *h5q_format(h5q_error *err, const char *format, ...) {
 }
 
 uint8_t *h5q_buffer_reserve(h5q_buffer *buffer, uint64_t size, h5q_error *err) {
+    enum { LARGE_BUFFER = 4 << 20 };
     if (buffer->data && size <= buffer->capacity) return buffer->data;
     free(buffer->data);
     buffer->data = h5q_alloc(size, err);
     buffer->capacity = buffer->data ? size : 0;
+    if (buffer->capacity >= LARGE_BUFFER) h5q_prefer_huge_pages(buffer->data, buffer->capacity);
     return buffer->data;
 }
 

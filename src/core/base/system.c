@@ -12,6 +12,7 @@
 #include <unistd.h>
 #ifdef __linux__
 #include <linux/magic.h>
+#include <sys/mman.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
@@ -86,6 +87,13 @@ void h5q_start_syncing(int descriptor) {
     sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
+void h5q_prefer_huge_pages(void *memory, size_t size) {
+    enum { HUGE_PAGE = 2 << 20 };
+    size_t before = -(uintptr_t)memory % HUGE_PAGE;
+    if (size >= before + HUGE_PAGE)
+        madvise((char *)memory + before, (size - before) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
 void h5q_widen_pipe(int descriptor, int size) {
     fcntl(descriptor, F_SETPIPE_SZ, size);
 }
@@ -139,6 +147,10 @@ bool h5q_insert_blocks(int descriptor, uint64_t size) {
 
 void h5q_start_syncing(int descriptor) {
     (void)descriptor;
+}
+
+void h5q_prefer_huge_pages(void *memory, size_t size) {
+    (void)memory, (void)size;
 }
 
 void h5q_widen_pipe(int descriptor, int size) {

@@ -20,9 +20,10 @@ enum {
  * library, and a child of fork() only loses the slots that other threads were using. */
 typedef struct {
     atomic_bool in_use;
-    uint64_t start, end; /* what it holds of one block; `end` is 0 if nothing */
-    unsigned loads;      /* from that block */
-    bool is_checked;     /* the inner store has passed a check since the bytes were read */
+    uint64_t start, end;        /* what it holds of one block; `end` is 0 if nothing */
+    unsigned loads;             /* from that block */
+    _Atomic uint64_t whole_end; /* `end` if it holds all of the block, else 0; read without `in_use` */
+    bool is_checked;            /* the inner store has passed a check since the bytes were read */
     h5q_buffer bytes;
 } slot;
 
@@ -40,7 +41,8 @@ static bool read_inner(h5q_store *inner, uint64_t offset, void *buffer, size_t c
 }
 
 /* The first reads in a block take little more than they need, so that scattered objects are cheap too: one
- * for a header, and one for its values. A read that goes on from the last takes the whole block. After many
+ * for a header, and one for its values. A read that goes on from the last takes the whole block, as does one
+ * in a block that follows a whole one. After many
  * misses in a row, as with random rows of a dataset, a short read takes no more than it needs. */
 static bool load(block_cache *cache, slot *s, uint64_t offset, size_t count, h5q_error *err) {
     h5q_store *inner = cache->inner;
@@ -55,7 +57,10 @@ static bool load(block_cache *cache, slot *s, uint64_t offset, size_t count, h5q
     uint64_t block = offset - offset % BLOCK_SIZE, block_end = h5q_min(block + BLOCK_SIZE, inner->size);
     if (s->end <= block || s->end > block_end) s->loads = 0;
     bool goes_on = s->loads && s->start <= offset && offset <= s->end;
+    const slot *before = &cache->slots[(block / BLOCK_SIZE + SLOTS - 1) % SLOTS];
+    goes_on |= !is_random && block && atomic_load_explicit(&before->whole_end, memory_order_relaxed) == block;
     bool is_short = s->loads++ < MOST_SHORT_READS && !goes_on;
+    atomic_store_explicit(&s->whole_end, is_short ? 0 : block_end, memory_order_relaxed);
     uint64_t end = is_short ? h5q_min(offset + count + margin, block_end) : block_end;
     s->start = is_short ? offset : block;
     s->end = 0;

@@ -18,7 +18,7 @@
 
 /* The caller's buffer takes the values, so this bounds only the lists of chunks. */
 enum { ELEMENTS_AT_ONCE = 1 << 26 };
-enum { ASSEMBLED_BYTES = 16 << 20, CONTIGUOUS_BYTES_PER_TASK = 2 << 20, SHORT_RUN_BYTES = 8 << 10 };
+enum { ASSEMBLED_BYTES = 16 << 20, CONTIGUOUS_BYTES_PER_TASK = 2 << 20 };
 
 bool h5q_check_readable(const h5q_array *array, h5q_error *err) {
     return array->storage.layout != H5Q_CHUNKED || h5q_check_chunked(array, err);
@@ -208,7 +208,7 @@ static bool read_short_run(const h5q_array *array, const h5q_checked_selection *
     const h5q_address_space *space = array->space;
     size_t element_size = array->type->size;
     uint64_t first, size = h5q_mul(selection->elements, element_size);
-    if (size > SHORT_RUN_BYTES || selection->points || !h5q_is_stored_contiguously(array) ||
+    if (size > H5Q_SMALL_READ || selection->points || !h5q_is_stored_contiguously(array) ||
         h5q_is_arranged(array) || space->editor || h5q_wants_prefetch(space) || h5q_is_live(space) ||
         h5q_has_padding(array->type) || !is_one_run(&array->shape, selection, &first))
         return false;

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 enum {
-    SLAB_BYTES = 256 << 10,
+    SLAB_BYTES = 64 << 10,
     SLABS_IN_NARROW_BOX = 4,      /* a box up to this many slabs is taken as one */
     VARIABLE_SLABS_PER_BOX = 4,   /* for each thread, in a box that is wide only for its variable lengths */
     WIDE_BYTES = 8 << 20,         /* for each two threads that share a box */

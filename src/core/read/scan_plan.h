@@ -11,7 +11,7 @@
 #include "core/select/partition.h"
 #include "core/select/tiling.h"
 
-enum { H5Q_SLAB_ELEMENTS = 16 << 10, H5Q_SLAB_VARIABLE_BYTES = 256 << 10 };
+enum { H5Q_SLAB_ELEMENTS = 16 << 10, H5Q_SLAB_VARIABLE_BYTES = 64 << 10 };
 
 typedef struct {
     const h5q_array *const *arrays;

@@ -1,12 +1,10 @@
 #include "core/read/stored_values.h"
 
-enum { SMALL_READ = 8 << 10 };
-
 bool h5q_read_values_at(const h5q_request *request, h5q_scratch *scratch, uint64_t address, void *buffer,
                         size_t size, const char *what, h5q_error *err) {
     const h5q_address_space *space = request->array->space;
     /* A box that needs only one small read may find it in the block cache, and then needs no check at all. */
-    bool may_be_only = !scratch->has_read && size <= SMALL_READ;
+    bool may_be_only = !scratch->has_read && size <= H5Q_SMALL_READ;
     scratch->has_read = true;
     if (may_be_only || !request->checks_later || !space->store->read_unchecked || !size)
         return h5q_read_at(space, address, buffer, size, what, err);

@@ -215,8 +215,38 @@ static bool narrow(const h5q_type *from, const h5q_type *to, word *words, size_t
     return to->size == sizeof(double) || doubles_to_singles(words, count);
 }
 
+#define CAST_ALL(from_type, to_type)                                                                         \
+    for (size_t i = 0; i < count; i++) {                                                                     \
+        from_type number;                                                                                    \
+        memcpy(&number, in + i * sizeof number, sizeof number);                                              \
+        to_type cast = (to_type)number;                                                                      \
+        memcpy(out + i * sizeof cast, &cast, sizeof cast);                                                   \
+    }
+#define CAST_TO_FLOAT(from_type)                                                                             \
+    if (to == H5Q_FLOAT32) CAST_ALL(from_type, float)                                                        \
+    if (to == H5Q_FLOAT64) CAST_ALL(from_type, double)                                                       \
+    return true;
+
+/* The commonest conversions, of adjacent C numbers to floats that hold their range, need no steps between.
+ * False for any other. */
+static bool cast_to_floats(h5q_native from, const uint8_t *restrict in, h5q_native to, uint8_t *restrict out,
+                           size_t count) {
+    if (to != H5Q_FLOAT32 && to != H5Q_FLOAT64) return false;
+    switch (from) {
+    case H5Q_INT8: CAST_TO_FLOAT(int8_t)
+    case H5Q_INT16: CAST_TO_FLOAT(int16_t)
+    case H5Q_INT32: CAST_TO_FLOAT(int32_t)
+    case H5Q_UINT8: CAST_TO_FLOAT(uint8_t)
+    case H5Q_UINT16: CAST_TO_FLOAT(uint16_t)
+    case H5Q_FLOAT32: CAST_TO_FLOAT(float)
+    default: return false;
+    }
+}
+
 bool h5q_convert_fast(const h5q_type *from, const uint8_t *in, size_t stride, const h5q_type *to,
                       uint8_t *out, size_t count) {
+    if (from->is_native && stride == from->size && cast_to_floats(from->native, in, to->native, out, count))
+        return true;
     word words[BLOCK];
     bool all_fit = true;
     for (size_t done = 0; done < count; done += BLOCK) {

@@ -58,6 +58,17 @@ static inline void h5q_text_spaces(h5q_textbuf *t, size_t count) {
     t->size += count;
 }
 
+/* A newline and an indent. A short indent is one move of a fixed size, which is quicker than a call. */
+static inline void h5q_text_new_line(h5q_textbuf *t, size_t indent) {
+    enum { MOVE = 32 };
+    if (!h5q_text_make_room(t, 1 + indent + MOVE)) return;
+    char *out = h5q_text_end(t);
+    *out++ = '\n';
+    for (size_t done = 0; done < indent; done += MOVE)
+        memcpy(out + done, "                                ", MOVE);
+    t->size += 1 + indent;
+}
+
 /* Never NULL, even after a failure. */
 static inline const char *h5q_text_string(h5q_textbuf *t) {
     if (!h5q_text_make_room(t, 1)) return "";

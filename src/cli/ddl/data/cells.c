@@ -26,16 +26,23 @@ number_cells_fn *number_cells_in(const value_style *style, h5q_native type) {
     return style->has_15_digits && type == H5Q_FLOAT64 ? fifteen_digit_cells : number_cells_for(type);
 }
 
-/* A wide format takes the way that limits the length of the text. */
-static bool is_formatted_float(const h5q_type *type, const value_style *style) {
+/* The format by which a batch of these floats is spelled, or NULL. A wide format takes the way that limits
+ * the length of the text. */
+static const user_format *batch_format(const h5q_type *type, const value_style *style) {
+    if (type->type_class != H5Q_FLOAT || style->is_hex) return NULL;
     const user_format *format = &style->double_format;
-    return type->type_class == H5Q_FLOAT && type->size <= sizeof(double) && type->native != H5Q_LONG_DOUBLE &&
-           !style->is_hex && format->is_bare && format->conversion.width < CONVERSION_ROOM &&
-           format->conversion.precision < CONVERSION_ROOM;
+    if (type->native == H5Q_LONG_DOUBLE && type->is_native)
+        format = style->long_double_format.text || style->is_exact ? &style->long_double_format
+                                                                   : &usual_long_double_format;
+    else if (type->native == H5Q_LONG_DOUBLE || type->size > sizeof(double))
+        return NULL;
+    bool is_narrow =
+        format->conversion.width < CONVERSION_ROOM && format->conversion.precision < CONVERSION_ROOM;
+    return format->is_bare && is_narrow ? format : NULL;
 }
 
 bool needs_plan(const h5q_type *type, const value_style *style) {
-    return !type->is_variable && !is_formatted_float(type, style) && !is_plain_number(type, style);
+    return !type->is_variable && !batch_format(type, style) && !is_plain_number(type, style);
 }
 
 static void empty_lost_cells(cells *c, const uint8_t *lost) {
@@ -73,18 +80,31 @@ static void format_exact_floats(cells *c, const h5q_type *type, const uint8_t *v
     h5q_text_commit(&c->text, out);
 }
 
-static void format_as_user_asks(cells *c, const user_format *format, const h5q_type *type,
-                                const uint8_t *values) {
+static void format_as_printf(cells *c, const user_format *format, const h5q_type *type,
+                             const uint8_t *values) {
     const double *numbers = c->converted;
-    h5q_convert(type, values, type->size, c->count, H5Q_FLOAT64, c->converted, NULL);
+    if (!format->is_long) h5q_convert(type, values, type->size, c->count, H5Q_FLOAT64, c->converted, NULL);
+    rounded_floats rounded;
     for (size_t i = 0; i < c->count; i++) {
+        size_t index = i % ROWS_AT_ONCE, batch = h5q_min(ROWS_AT_ONCE, c->count - i);
+        if (index == 0 && format->is_long)
+            round_long_doubles(&format->conversion, values + i * type->size, batch, &rounded);
+        if (index == 0 && !format->is_long) round_doubles(&format->conversion, numbers + i, batch, &rounded);
+
         c->starts[i] = (uint32_t)c->text.size;
         char *out = must_reserve(&c->text, 2 * CONVERSION_ROOM);
         *out++ = ' ';
-        char *end = put_converted(out, &format->conversion, numbers[i]);
-        h5q_text_commit(&c->text, end ? end : out);
-        if (!end) append_formatted(&c->text, format, numbers[i]);
-        h5q_text_char(&c->text, ',');
+        if (rounded.forms[index].is_rounded) {
+            out = put_rounded(out, &format->conversion, &rounded, index);
+        } else {
+            long double value;
+            h5q_convert(type, values + i * type->size, 0, 1, H5Q_LONG_DOUBLE, &value, NULL);
+            h5q_text_commit(&c->text, out);
+            append_formatted(&c->text, format, value);
+            out = must_reserve(&c->text, 1);
+        }
+        *out = ',';
+        h5q_text_commit(&c->text, out + 1);
     }
 }
 
@@ -218,8 +238,8 @@ void format_cells(cells *c, printer *p, const plan *by, const uint8_t *values, c
         format_by_plan(c, p, by, type->size, values, lost);
     else if (type->is_variable)
         format_variable_strings(c, p, type, values, lost);
-    else if (is_formatted_float(type, p->style))
-        format_as_user_asks(c, &p->style->double_format, type, values);
+    else if (batch_format(type, p->style))
+        format_as_printf(c, batch_format(type, p->style), type, values);
     else if (p->style->is_exact && type->type_class == H5Q_FLOAT)
         format_exact_floats(c, type, values);
     else

@@ -15,6 +15,8 @@ typedef struct {
     uint64_t row_start, line_start;   /* the ordinals of their first elements */
     uint64_t positions[H5Q_MAX_RANK]; /* of the current row */
     h5q_textbuf head; /* how its lines start: a newline, the indent and a prefix such as "(3,0," */
+    unsigned spelled; /* the coordinates in that prefix that are still right */
+    size_t spelled_ends[H5Q_MAX_RANK]; /* the size of the head up to each number of coordinates */
 } line_breaker;
 
 static inline uint64_t length_of(h5q_range range) {
@@ -39,18 +41,21 @@ void coordinates_of(const line_layout *layout, uint64_t ordinal, uint64_t *coord
 }
 
 static void step_to_next_row(line_breaker *b) {
-    for (unsigned d = b->layout->rank - 1; d-- && ++b->positions[d] == length_of(b->layout->ranges[d]);)
-        b->positions[d] = 0;
+    unsigned d = b->layout->rank - 1;
+    while (d && ++b->positions[d - 1] == length_of(b->layout->ranges[d - 1])) b->positions[--d] = 0;
+    b->spelled = (unsigned)h5q_min(b->spelled, d ? d - 1 : 0);
 }
 
+/* From one row to the next, mostly the last coordinate alone changes. */
 static void spell_row_index(line_breaker *b) {
     const line_layout *layout = b->layout;
-    char *out = b->head.data + 1 + layout->indent;
-    *out++ = '(';
-    for (unsigned d = 0; d + 1 < layout->rank; d++) {
+    char *out = b->head.data + b->spelled_ends[b->spelled];
+    for (unsigned d = b->spelled; d + 1 < layout->rank; d++) {
         out = put_unsigned(out, coordinate_at(layout->ranges[d], b->positions[d]));
         *out++ = ',';
+        b->spelled_ends[d + 1] = (size_t)(out - b->head.data);
     }
+    b->spelled = layout->rank - 1;
     h5q_text_commit(&b->head, out);
 }
 
@@ -84,8 +89,7 @@ static void break_stretch(line_breaker *b, size_t from, size_t to, uint64_t posi
     const h5q_range range = b->layout->ranges[b->layout->rank - 1];
     const bool shows_indices = b->layout->shows_indices;
     /* Testing whether a line holds just one cell pays only if most lines do. Among cells of mixed lengths,
-     * the processor would often predict that test wrongly.
-     */
+     * the processor would often predict that test wrongly. */
     const bool has_long_cells = stretch_end - starts[from] > (to - from) * (limit / 2);
     rising_number index = {1, 10};
     size_t column = b->column, next, last_line = 0;
@@ -141,9 +145,11 @@ static void start_breaking(line_breaker *b, const line_layout *layout, uint64_t 
     b->head = b->cells->line_head;
     b->head.size = 0;
     must_reserve(&b->head, layout->indent + layout->rank * INTEGER_ROOM + HEAD_MOVE);
-    h5q_text_char(&b->head, '\n');
     /* With no index, the first cell's own space completes one more level. */
-    h5q_text_spaces(&b->head, layout->indent + INDENT_STEP - 1);
+    h5q_text_new_line(&b->head, layout->indent + (layout->shows_indices ? 0 : INDENT_STEP - 1));
+    if (layout->shows_indices) h5q_text_char(&b->head, '(');
+    b->spelled = 0;
+    b->spelled_ends[0] = b->head.size;
 }
 
 void break_lines(const line_layout *layout, cells *c, uint64_t first, open_line *line, h5q_textbuf *out) {

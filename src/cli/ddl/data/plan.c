@@ -35,11 +35,11 @@ static void add_part(plan *p, const h5q_part *part, const value_style *style, si
     if (!style->is_bare) h5q_text_char(&p->literals, '{');
     for (size_t i = 0; i < part->child_count; i++) {
         if (i) h5q_text_char(&p->literals, style->is_bare ? ' ' : ',');
-        if (!style->is_bare) break_line(&p->literals, indent + INDENT_STEP);
+        if (!style->is_bare) h5q_text_new_line(&p->literals, indent + INDENT_STEP);
         add_part(p, &part->children[i], style, offset + part->children[i].offset, indent + INDENT_STEP);
     }
     if (style->is_bare) return;
-    break_line(&p->literals, indent);
+    h5q_text_new_line(&p->literals, indent);
     h5q_text_char(&p->literals, '}');
 }
 

@@ -1,5 +1,6 @@
 #include "cli/ddl/data/steps.h"
 
+#include "cli/ddl/data/cells.h"
 #include "cli/ddl/data/user_format.h"
 #include "cli/text/memory.h"
 #include "cli/text/number/general.h"
@@ -34,9 +35,7 @@ static bool print_long_double(printer *p, const step *s, const uint8_t *value) {
     (void)s;
     long double number;
     memcpy(&number, value, sizeof number);
-    static const user_format usual = {
-        .text = "%Lg", .is_long = true, .is_bare = true, .conversion = {.letter = 'g', .precision = 6}};
-    append_formatted(p->out, &usual, number);
+    append_formatted(p->out, &usual_long_double_format, number);
     return true;
 }
 
@@ -110,15 +109,18 @@ static bool print_exact_float(printer *p, const step *s, const uint8_t *value) {
 
 /* One byte is 0x2a; several are 2a:00:01. */
 void append_hex(h5q_textbuf *t, const uint8_t *bytes, size_t size, bool reversed) {
-    char *out = must_reserve(t, 3 * size + 2);
+#define ROW(h)                                                                                               \
+    h "0:" h "1:" h "2:" h "3:" h "4:" h "5:" h "6:" h "7:" h "8:" h "9:" h "a:" h "b:" h "c:" h "d:" h      \
+      "e:" h "f:"
+    static const char spelled[] = ROW("0") ROW("1") ROW("2") ROW("3") ROW("4") ROW("5") ROW("6") ROW("7")
+        ROW("8") ROW("9") ROW("a") ROW("b") ROW("c") ROW("d") ROW("e") ROW("f");
+    enum { LENGTH = sizeof "00:" - 1 };
+    if (size == 0) return;
+    char *out = must_reserve(t, LENGTH * size + sizeof "0x");
     if (size == 1) *out++ = '0', *out++ = 'x';
-    for (size_t i = 0; i < size; i++) {
-        uint8_t byte = bytes[reversed ? size - 1 - i : i];
-        if (i) *out++ = ':';
-        *out++ = "0123456789abcdef"[byte >> 4];
-        *out++ = "0123456789abcdef"[byte & 15];
-    }
-    h5q_text_commit(t, out);
+    for (size_t i = 0; i < size; i++, out += LENGTH)
+        memcpy(out, spelled + LENGTH * (size_t)bytes[reversed ? size - 1 - i : i], LENGTH + 1);
+    h5q_text_commit(t, out - 1);
 }
 
 /* The least significant byte comes first. A bit field is padded to a C type, as in h5dump. */
@@ -177,7 +179,7 @@ static bool print_enum(printer *p, const step *s, const uint8_t *value) {
 
 static bool print_bare_array(printer *p, const step *s, const uint8_t *value) {
     for (size_t at = 0; at < s->type->size; at += s->type->base->size) {
-        if (at && p->after_array) break_line(p->out, s->indent + INDENT_STEP);
+        if (at && p->after_array) h5q_text_new_line(p->out, s->indent + INDENT_STEP);
         if (at) h5q_text_char(p->out, ' ');
         p->after_array = false;
         if (!print_element(p, s->inner, value + at)) return false;
@@ -194,7 +196,7 @@ static bool print_array(printer *p, const step *s, const uint8_t *value) {
     h5q_text_add(p->out, "[ ");
     for (size_t at = 0, column = 0; at < s->type->size; at += size, column++) {
         if (at) h5q_text_char(p->out, ',');
-        if (column == row || (at && p->after_array)) break_line(p->out, s->indent + INDENT_STEP);
+        if (column == row || (at && p->after_array)) h5q_text_new_line(p->out, s->indent + INDENT_STEP);
         if (column == row)
             column = 0;
         else if (at)
@@ -211,16 +213,37 @@ bool check_element_size(printer *p, const step *s, const uint8_t *value) {
     return h5q_check_element_size(p->heap, p->array, s->part, value, &p->error);
 }
 
+/* The cells of plain numbers are the items of a sequence but for their first space and last comma. */
+static void append_number_items(printer *p, const h5q_type *base, const h5q_items *items) {
+    enum { AT_ONCE = 256 };
+    uint32_t starts[AT_ONCE];
+    size_t opening = p->out->size;
+    number_cells_fn *spell = number_cells_for(base->native);
+    for (size_t done = 0; done < items->count; done += AT_ONCE) {
+        size_t count = h5q_min(items->count - done, AT_ONCE);
+        char *out = must_reserve(p->out, count * LONGEST_NUMBER_CELL + NUMBER_CELLS_SLACK);
+        p->out->size += spell(items->values + done * base->size, base->size, count, out, 0, starts);
+    }
+    p->out->data[opening] = '(';
+    p->out->data[p->out->size - 1] = ')';
+}
+
 static bool print_sequence(printer *p, const step *s, const uint8_t *value) {
     h5q_items items;
     if (!h5q_fetch_items(p->heap, p->array, s->type, value, &items, &p->error)) return false;
     bool is_bare = p->style->is_bare, is_whole = true;
-    h5q_text_char(p->out, is_bare ? ' ' : '(');
-    for (size_t i = 0; is_whole && i < items.count; i++) {
-        if (i) h5q_text_add(p->out, is_bare ? " " : ", ");
-        is_whole = print_element(p, s->inner, items.values + i * s->type->base->size);
+    const h5q_type *base = s->type->base;
+    if (items.count && !is_bare && base->is_native && is_plain_number(base, p->style) &&
+        !p->style->is_exact) {
+        append_number_items(p, base, &items);
+    } else {
+        h5q_text_char(p->out, is_bare ? ' ' : '(');
+        for (size_t i = 0; is_whole && i < items.count; i++) {
+            if (i) h5q_text_add(p->out, is_bare ? " " : ", ");
+            is_whole = print_element(p, s->inner, items.values + i * base->size);
+        }
+        if (!is_bare) h5q_text_char(p->out, ')');
     }
-    if (!is_bare) h5q_text_char(p->out, ')');
     h5q_release_items(&items);
     return is_whole;
 }

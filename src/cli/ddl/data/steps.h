@@ -16,9 +16,4 @@ void append_hex(h5q_textbuf *t, const uint8_t *bytes, size_t size, bool reversed
 /* `string` has no data if it is null. */
 void append_variable_string(printer *p, h5q_span string);
 
-static inline void break_line(h5q_textbuf *out, unsigned indent) {
-    h5q_text_char(out, '\n');
-    h5q_text_spaces(out, indent);
-}
-
 #endif

@@ -7,6 +7,9 @@
 /* The most digits that a width or a precision may have. More would only let one value take gigabytes. */
 enum { MOST_DIGITS = 4 };
 
+const user_format usual_long_double_format = {
+    .text = "%Lg", .is_long = true, .is_bare = true, .conversion = {.letter = 'g', .precision = 6}};
+
 /* The first % that is not half of a %%, or NULL. */
 static const char *find_conversion(const char *format) {
     while ((format = strchr(format, '%')) && format[1] == '%') format += 2;
@@ -49,12 +52,14 @@ static void print_formatted(h5q_textbuf *t, const char *text, bool is_long, long
 }
 
 void append_formatted(h5q_textbuf *t, const user_format *format, long double value) {
-    char *end = NULL;
-    if (format->is_bare)
-        end = put_converted_long(must_reserve(t, format->conversion.width + CONVERSION_ROOM),
-                                 &format->conversion, format->is_long ? value : (double)value);
-    if (end)
-        h5q_text_commit(t, end);
+    rounded_floats rounded;
+    rounded.forms[0].is_rounded = false;
+    if (format->is_bare && format->is_long) round_long_doubles(&format->conversion, &value, 1, &rounded);
+    if (format->is_bare && !format->is_long)
+        round_doubles(&format->conversion, &(double){(double)value}, 1, &rounded);
+    if (rounded.forms[0].is_rounded)
+        h5q_text_commit(t, put_rounded(must_reserve(t, format->conversion.width + CONVERSION_ROOM),
+                                       &format->conversion, &rounded, 0));
     else
         print_formatted(t, format->text, format->is_long, value);
 }

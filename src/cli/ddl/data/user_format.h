@@ -14,6 +14,9 @@ typedef struct {
     float_conversion conversion;
 } user_format;
 
+/* How long doubles are spelled if the user gives no format. */
+extern const user_format usual_long_double_format;
+
 /* False unless printf would take exactly one argument for `text`: a double, or else a long double. */
 bool parse_user_format(const char *text, bool is_long, user_format *format);
 

@@ -7,6 +7,8 @@
 
 #include <stdlib.h>
 
+enum { MOST_HELD_ELEMENTS = 64 << 10 };
+
 typedef struct {
     printer printer;
     cells cells;
@@ -147,6 +149,8 @@ void begin_job_progress(value_job *job, const char *path) {
 
 h5q_status write_values(value_writer *w, const value_job *job, output *out, h5q_error *error) {
     const h5q_type *type = h5q_describe(job->array)->type;
+    /* Holding back the text of a large array would cost more than it could save. */
+    if (h5q_describe(job->array)->shape->elements > MOST_HELD_ELEMENTS) output_fill_gap(out);
     w->job = job;
     w->out = out;
     w->line = (open_line){0};

@@ -42,6 +42,7 @@ static bool print_tree(ddl *d, const char *path, h5q_kind kind) {
 
 void ddl_whole_file(ddl *d) {
     print_tree(d, "/", H5Q_GROUP);
+    ddl_settle_unnamed_types(d);
 }
 
 static void choose_group(ddl *d, const char *path) {

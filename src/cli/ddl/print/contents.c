@@ -40,12 +40,13 @@ static h5q_walk_choice list_entry(void *context, const h5q_visit *v) {
     static const char *const labels[] = {
         [H5Q_GROUP] = " group      ", [H5Q_DATASET] = " dataset    ", [H5Q_DATATYPE] = " datatype   "};
     ddl *d = context;
-    if (!poll_streams(d->streams)) return H5Q_WALK_STOP;
+    if (!poll_streams(d->streams) || is_abandoned(d->ahead)) return H5Q_WALK_STOP;
     if (!v->object) {
         list_link(d, v);
         return H5Q_WALK_PAST;
     }
     const h5q_info *info = h5q_describe(v->object);
+    ddl_note_type(d, info);
     start_entry(d, labels[info->kind], v->path);
     if (add_object(&d->shown, info)) {
         if (d->settings->lists_attributes) list_attributes(d, v);
@@ -58,17 +59,25 @@ static h5q_walk_choice list_entry(void *context, const h5q_visit *v) {
     return H5Q_WALK_PAST;
 }
 
-void ddl_contents(ddl *d) {
-    ddl_line(d, "FILE_CONTENTS {");
+static void list_unnamed_types(void *context) {
+    const ddl *d = context;
+    const h5q_path_index *paths = paths_in_document(d->settings, d->file);
     uint64_t address;
-    for (size_t i = 0;
-         (address = h5q_unnamed_type(paths_in_document(d->settings, d->file), i)) != H5Q_NO_ADDRESS; i++) {
+    for (size_t i = 0; (address = h5q_unnamed_type(paths, i)) != H5Q_NO_ADDRESS; i++) {
         ddl_line(d, " datatype   /#");
         h5q_text_unsigned(ddl_text(d), address);
     }
+}
+
+void ddl_contents(ddl *d) {
+    ddl_line(d, "FILE_CONTENTS {");
+    ddl_defer_unnamed_types(d, list_unnamed_types);
     h5q_object *root = ddl_open_path(d, "/");
-    h5q_walker w = ddl_walker(d, list_entry);
-    if (root) h5q_walk(&w, root, "/");
+    h5q_walker walker = ddl_walker(d, list_entry);
+    h5q_speculation speculation;
+    if (ddl_speculation(d, list_entry, NULL, &speculation)) walker.speculation = &speculation;
+    if (root) h5q_walk(&walker, root, "/");
     h5q_close_object(root);
+    ddl_settle_unnamed_types(d);
     ddl_line(d, " }");
 }

@@ -17,11 +17,11 @@ output *ddl_value_stream(const ddl *d, const h5q_object *array) {
 /* Once DDL has reached a terminal, its last line is open there, and the progress would overwrite it. */
 static bool may_show_progress(const ddl *d) {
     const output *text = d->streams->ddl;
-    return d->settings->shows_progress && !d->is_abandoned && !(text->is_terminal && text->flushed);
+    return d->settings->shows_progress && !d->ahead && !(text->is_terminal && text->flushed);
 }
 
 bool ddl_values(ddl *d, value_job job, loss_log *log) {
-    if (!has_room_for(d, job.array)) return false;
+    if (!has_room_in(d->ahead, job.array)) return false;
     output *out = ddl_value_stream(d, job.array);
     value_style style = d->style;
     style.strings = (style.strings & ~(escaping)ESCAPE_CONTROLS) | (out->is_terminal ? ESCAPE_CONTROLS : 0U);

@@ -40,11 +40,11 @@ static bool print_part(void *context, uint64_t number, unsigned slot) {
     for (size_t i = first; i < end && !out->failure; i++) {
         if (i && job->addresses[i] == job->addresses[i - 1]) continue;
         size_t start = out->buffer.size;
-        *p->printer->is_abandoned = false;
+        p->printer->ahead->is_abandoned = false;
         bool has_warned = false, *earlier = h5q_mute_warnings(&has_warned);
         bool is_printed = job->print(job->context, p->printer, job->addresses[i]);
         h5q_mute_warnings(earlier);
-        if (is_printed && !has_warned && !*p->printer->is_abandoned && !out->failure)
+        if (is_printed && !has_warned && !is_abandoned(p->printer->ahead) && !out->failure)
             p->blocks[p->count++] = (block){job->addresses[i], start, out->buffer.size - start};
     }
     return true;

@@ -136,22 +136,36 @@ void ddl_unnamed_type(ddl *d, h5q_file *file, uint64_t address, const char *name
     h5q_close_object(datatype);
 }
 
-static void print_unnamed_types(ddl *d, h5q_file *file) {
+static void print_unnamed_types(ddl *d) {
     uint64_t address;
     for (size_t i = 0;
-         (address = h5q_unnamed_type(paths_in_document(d->settings, file), i)) != H5Q_NO_ADDRESS; i++) {
+         (address = h5q_unnamed_type(paths_in_document(d->settings, d->file), i)) != H5Q_NO_ADDRESS; i++) {
         char name[sizeof "#18446744073709551615"];
         snprintf(name, sizeof name, "#%" PRIu64, address);
-        ddl_unnamed_type(d, file, address, name);
+        ddl_unnamed_type(d, d->file, address, name);
     }
+}
+
+/* The document's printer may be in the middle of anything by now, so these get one of their own. */
+static void fill_in_unnamed_types(void *context) {
+    const ddl *document = context;
+    ddl d;
+    ddl_start(&d, document->settings, document->file, document->reporter, document->streams);
+    d.indent = INDENT_STEP;
+    print_unnamed_types(&d);
+    ddl_finish(&d);
 }
 
 static h5q_walk_choice enter_group(ddl *d, const h5q_visit *v) {
     const h5q_info *info = h5q_describe(v->object);
     ddl_named(d, "GROUP", v->name);
     ddl_open(d);
-    if (v->depth == 0 && strcmp(v->name, "/") == 0 && info->file == d->file)
-        print_unnamed_types(d, info->file);
+    if (v->depth == 0 && strcmp(v->name, "/") == 0 && info->file == d->file) {
+        if (d->settings->choice_count)
+            print_unnamed_types(d);
+        else
+            ddl_defer_unnamed_types(d, fill_in_unnamed_types);
+    }
     print_id(d, info);
     print_comment(d, info);
     if (is_repeated(d, info)) {
@@ -169,7 +183,8 @@ static void leave_group(void *context, const h5q_visit *v) {
 
 /* A dangling link is no error, and a link back into the first file is not followed. */
 static void print_external_target(ddl *d, const h5q_visit *v) {
-    if (!may_open_other_file(d)) return;
+    /* A file gives some warnings only when it is first opened, and those must come in their turn. */
+    if (!has_turn(d->ahead)) return;
     h5q_error error;
     h5q_object *target = h5q_list_open(v->siblings, v->index, &error);
     if (!target && is_damage(&error)) report_error(d->reporter, v->path, &error);
@@ -220,7 +235,7 @@ static void warn_of_slash(const ddl *d, const char *name) {
 
 static h5q_walk_choice enter(void *context, const h5q_visit *v) {
     ddl *d = context;
-    if (!poll_streams(d->streams) || (d->is_abandoned && *d->is_abandoned)) return H5Q_WALK_STOP;
+    if (!poll_streams(d->streams) || is_abandoned(d->ahead)) return H5Q_WALK_STOP;
     if (v->depth && strchr(v->name, '/')) warn_of_slash(d, v->name);
     if (!v->object) {
         open_link(d, v->link, v->name);
@@ -228,6 +243,7 @@ static h5q_walk_choice enter(void *context, const h5q_visit *v) {
         ddl_close(d);
         return H5Q_WALK_PAST;
     }
+    ddl_note_type(d, h5q_describe(v->object));
     h5q_kind kind = h5q_describe(v->object)->kind;
     if (kind == H5Q_GROUP) return enter_group(d, v);
     if (kind == H5Q_DATASET)

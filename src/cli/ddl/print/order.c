@@ -34,3 +34,18 @@ bool add_object(h5q_map *set, const h5q_info *object) {
 bool is_damage(const h5q_error *error) {
     return error->code == H5Q_CORRUPT || error->code == H5Q_TRUNCATED || error->code == H5Q_NOMEM;
 }
+
+void ddl_defer_unnamed_types(ddl *d, void (*print)(void *d)) {
+    if (may_speculate(d))
+        output_leave_gap(d->streams->ddl, print, d);
+    else
+        print(d); /* their attributes may have values for another stream, which has no gap */
+}
+
+void ddl_note_type(ddl *d, const h5q_info *object) {
+    d->met_committed_type |= object->kind == H5Q_DATASET && object->type->address != H5Q_NO_ADDRESS;
+}
+
+void ddl_settle_unnamed_types(ddl *d) {
+    (d->met_committed_type ? output_fill_gap : output_drop_gap)(d->streams->ddl);
+}

@@ -6,7 +6,7 @@
 #include "cli/ddl/data/value_writer.h"
 #include "cli/ddl/print/document.h"
 #include "cli/ddl/references.h"
-#include "core/base/map.h"
+#include "cli/text/speculative_text.h"
 #include "core/model/walk.h"
 
 /* The arrays whose values are being printed because a reference led to them, from the innermost. */
@@ -29,7 +29,8 @@ typedef struct {
     bit_field bits; /* of the DATA block that is being printed */
     unsigned external_depth;
     const reference_chain *chain;
-    atomic_bool *is_abandoned; /* NULL unless the output is speculative */
+    speculative_text *ahead; /* NULL unless the output is speculative */
+    bool met_committed_type; /* as the type of a dataset */
 } ddl;
 
 /* printer.c: the printer and its lines. */
@@ -45,8 +46,7 @@ static inline void ddl_add(const ddl *d, const char *words) {
 }
 
 static inline void ddl_line(const ddl *d, const char *words) {
-    h5q_text_char(ddl_text(d), '\n');
-    h5q_text_spaces(ddl_text(d), d->indent);
+    h5q_text_new_line(ddl_text(d), d->indent);
     ddl_add(d, words);
 }
 
@@ -69,6 +69,13 @@ h5q_walker ddl_walker(ddl *d, h5q_enter_fn *enter);
 /* Losses are reported, and NULL means that all is lost. Take the entries by ddl_sorted_index. */
 h5q_list *ddl_list_attributes(const ddl *d, const h5q_object *owner, const char *path);
 size_t ddl_sorted_index(const ddl *d, const h5q_list *attributes, size_t position);
+/* h5dump starts with the committed types that datasets use but no link leads to. Only a pass over all headers
+ * finds them, and most files have no committed type at all, so their place is left as a gap. `print` gets
+ * `d`. */
+void ddl_defer_unnamed_types(ddl *d, void (*print)(void *d));
+/* Each visit of the walk over the file goes to the first, and the second follows the walk. */
+void ddl_note_type(ddl *d, const h5q_info *object);
+void ddl_settle_unnamed_types(ddl *d);
 /* False if the object was in the set already. */
 bool add_object(h5q_map *set, const h5q_info *object);
 /* Whether an object failed to open for a worse reason than a link that leads nowhere. */
@@ -102,9 +109,6 @@ void ddl_link(ddl *d, const h5q_entry *link, const char *name);
 /* speculative_output.c */
 /* How a walk with these callbacks prints many small objects on all threads. False if `d` cannot. */
 bool ddl_speculation(const ddl *d, h5q_enter_fn *enter, h5q_leave_fn *leave, h5q_speculation *speculation);
-/* Speculative output takes no large array and opens no other file. If these say no, it is abandoned. */
-bool has_room_for(const ddl *d, const h5q_object *array);
-bool may_open_other_file(const ddl *d);
 /* Whether all that `d` prints is text for one stream, and is not speculative itself. */
 bool may_speculate(const ddl *d);
 /* A printer that goes on where `d` stands, but into memory. */

@@ -30,7 +30,7 @@ typedef struct {
 bool ddl_nested_reference(void *context, printer *p, h5q_reference_form form,
                           const h5q_reference *reference) {
     const ddl *d = context;
-    if (reference->file && !may_open_other_file(d)) return true;
+    if (reference->file && !has_turn(d->ahead)) return true;
     return print_nested_reference(d->settings, p, form, reference);
 }
 
@@ -156,7 +156,7 @@ static void print_reference(reference_job *job, h5q_heap *heap, const void *elem
     const h5q_info *info = h5q_describe(job->array);
     h5q_error error;
     const h5q_reference *reference = h5q_fetch_reference(heap, job->array, info->type, element, &error);
-    if (reference && reference->file && !may_open_other_file(job->ddl)) return;
+    if (reference && reference->file && !has_turn(job->ddl->ahead)) return;
     if (reference && use_early_target(job->ddl, &job->early, reference->address)) return;
     h5q_object *object = reference ? h5q_open_reference(job->array, reference, &error) : NULL;
     if (object) {
@@ -228,7 +228,7 @@ static void warn_of_dangling(const reference_job *job) {
 }
 
 void ddl_references(ddl *d, const h5q_object *array, loss_log *log) {
-    if (!has_room_for(d, array)) return;
+    if (!has_room_in(d->ahead, array)) return;
     reference_job job = {.ddl = d, .array = array, .log = log};
     reference_chain here = {h5q_describe(array), d->chain};
     d->chain = &here;

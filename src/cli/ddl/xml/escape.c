@@ -32,6 +32,10 @@ static bool ends_section(const uint8_t *bytes, size_t at) {
 static size_t plain_length(const uint8_t *bytes, size_t size, xml_place place, escaping mode) {
     size_t at = 0;
     while (at < size && !replacements[place][bytes[at]] && !ends_section(bytes, at)) {
+        if (bytes[at] >= ' ' && bytes[at] <= '~') {
+            at++;
+            continue;
+        }
         uint32_t character;
         size_t length = decode_utf8(bytes + at, size - at, &character);
         if (!length || !is_xml_character(character) || (mode & ESCAPE_CONTROLS && is_high_control(character)))

@@ -12,7 +12,9 @@ static void report_fault(void *context, const char *path, const h5q_error *error
 static void print_attribute(xml *x, const h5q_list *attributes, size_t index, const char *owner_path) {
     const char *name = h5q_list_entry(attributes, index)->name;
     h5q_textbuf path = {0};
-    h5q_text_printf(&path, "%s@%s", owner_path, name);
+    h5q_text_add(&path, owner_path);
+    h5q_text_char(&path, '@');
+    h5q_text_add(&path, name);
     h5q_error error;
     h5q_object *attribute = h5q_list_open(attributes, index, &error);
     if (attribute) {
@@ -39,7 +41,7 @@ static void print_attributes(xml *x, const h5q_visit *v) {
     for (size_t i = 0; h5q_list_loss(attributes, i); i++)
         report_error(x->reporter, v->path, h5q_list_loss(attributes, i));
     size_t count = h5q_list_count(attributes);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count && output_poll(x->out); i++)
         print_attribute(x, attributes, x->settings->is_descending ? count - 1 - i : i, v->path);
     h5q_close_list(attributes);
 }
@@ -123,7 +125,7 @@ static void print_unnamed_type(xml *x, uint64_t address) {
         xml_tag(x, "NamedDataType");
         xml_attribute(x, "Name", h5q_text_string(&name));
         xml_id(x, "OBJ-XID", --x->spare_id);
-        xml_id(x, "Parents", x->ancestors[0]);
+        xml_id(x, "Parents", h5q_describe_file(x->file)->root_address);
         xml_attribute(x, "H5ParentPaths", "/");
         xml_enter(x);
         xml_type(x, h5q_describe(type)->type);
@@ -152,15 +154,26 @@ static void note_ancestor(xml *x, const h5q_visit *v) {
     x->ancestors[v->depth] = address_of(v);
 }
 
+/* The document's writer may be in the middle of anything by now, so these get one of their own. */
+static void print_unnamed_types(void *context) {
+    xml *document = context, x;
+    xml_start(&x, document->settings, document->file, document->reporter, document->out);
+    x.indent = INDENT_STEP;
+    uint64_t address;
+    for (size_t i = 0; (address = h5q_unnamed_type(xml_paths(&x), i)) != H5Q_NO_ADDRESS; i++)
+        print_unnamed_type(&x, address);
+    document->spare_id = x.spare_id;
+    xml_finish(&x);
+}
+
 static void enter_root(xml *x, const h5q_visit *v) {
     xml_tag(x, "RootGroup");
     xml_id(x, "OBJ-XID", address_of(v));
     xml_attribute(x, "H5Path", "/");
     xml_enter(x);
     print_attributes(x, v);
-    uint64_t address;
-    for (size_t i = 0; (address = h5q_unnamed_type(xml_paths(x), i)) != H5Q_NO_ADDRESS; i++)
-        print_unnamed_type(x, address);
+    /* Only a pass over all headers finds these, and most files have no committed type at all. */
+    output_leave_gap(x->out, print_unnamed_types, x);
 }
 
 static void enter_group(xml *x, const h5q_visit *v) {
@@ -212,8 +225,8 @@ static void print_link(xml *x, const h5q_visit *v) {
 
 static h5q_walk_choice enter_object(xml *x, const h5q_visit *v) {
     h5q_kind kind = h5q_describe(v->object)->kind;
-    bool is_repeated = h5q_map_get(&x->shown, 0, address_of(v));
-    xml_remember(&x->shown, address_of(v), true);
+    bool is_repeated = !add_to_set(&x->shown, 0, address_of(v));
+    if (is_repeated && !has_turn(x->ahead)) return H5Q_WALK_STOP;
     if (kind == H5Q_GROUP && !is_repeated) {
         note_ancestor(x, v);
         (v->depth ? enter_group : enter_root)(x, v);
@@ -230,9 +243,9 @@ static h5q_walk_choice enter_object(xml *x, const h5q_visit *v) {
 
 static h5q_walk_choice enter(void *context, const h5q_visit *v) {
     xml *x = context;
-    if (!output_poll(x->out)) return H5Q_WALK_STOP;
+    if (!output_poll(x->out) || is_abandoned(x->ahead)) return H5Q_WALK_STOP;
     if (v->object) return enter_object(x, v);
-    print_link(x, v);
+    if (xml_take_turn(x)) print_link(x, v);
     return H5Q_WALK_PAST;
 }
 
@@ -244,12 +257,15 @@ void xml_tree(xml *x, const h5q_object *root) {
                                   .what = "the root is not a group"});
         return;
     }
+    h5q_speculation speculation = xml_speculation(enter, leave_group);
     h5q_walk(&(h5q_walker){.enter = enter,
                            .leave = leave_group,
                            .fault = report_fault,
                            .context = x,
                            .order = x->settings->order,
                            .descending = x->settings->is_descending,
+                           .speculation = &speculation,
                            .needs = walk_needs(x->settings)},
              root, "/");
+    output_drop_gap(x->out);
 }

@@ -224,7 +224,7 @@ static bool point_to_unnamed_type(xml *x, const h5q_info *array) {
     uint64_t user = h5q_map_get(&x->type_users, 0, array->type->address);
     if (!user && array->kind == H5Q_DATASET) {
         user = array->address;
-        if (user) xml_remember(&x->type_users, array->type->address, user);
+        if (user) must_put(&x->type_users, 0, array->type->address, user);
     }
     if (!user) return false;
     xml_tag(x, "NamedDataTypePtr");
@@ -236,6 +236,7 @@ static bool point_to_unnamed_type(xml *x, const h5q_info *array) {
 void xml_shape_and_type(xml *x, const h5q_info *array) {
     print_shape(x, array->shape);
     uint64_t address = array->type->address;
+    if (address != H5Q_NO_ADDRESS && !xml_take_turn(x)) return;
     if (address == H5Q_NO_ADDRESS || !(point_to_named_type(x, address) || point_to_unnamed_type(x, array)))
         xml_type(x, array->type);
 }

@@ -48,6 +48,7 @@ static bool print_reference(printer *p, const step *s, const uint8_t *value) {
 bool xml_nested_reference(void *context, printer *p, h5q_reference_form form,
                           const h5q_reference *reference) {
     const xml *x = context;
+    if (reference->file && !has_turn(x->ahead)) return true;
     return print_nested_reference(x->settings, p, form, reference);
 }
 
@@ -97,8 +98,7 @@ static size_t mark_gap(const line_layout *layout, const cells *c, size_t from, u
                        h5q_textbuf *out) {
     size_t to = from;
     while (to < c->count && c->starts[to + 1] == c->starts[to]) to++;
-    h5q_text_char(out, '\n');
-    h5q_text_spaces(out, layout->indent);
+    h5q_text_new_line(out, layout->indent);
     h5q_text_printf(out, "<LostValues First=\"%" PRIu64 "\" Count=\"%zu\"/>", first + from, to - from);
     return to;
 }
@@ -133,6 +133,7 @@ static unsigned line_width(const xml *x, const h5q_type *type) {
 }
 
 void xml_values(xml *x, const h5q_object *array, const char *path) {
+    if (!has_room_in(x->ahead, array)) return;
     const h5q_info *info = h5q_describe(array);
     loss_log log = {.reporter = x->reporter, .path = path, .rank = info->shape->rank};
     plan *by = is_plain_number(info->type, &x->style) ? NULL : compile_xml_plan(x, info->type);
@@ -144,7 +145,7 @@ void xml_values(xml *x, const h5q_object *array, const char *path) {
                      .break_lines = fill_lines,
                      .lose = log_loss,
                      .context = &log};
-    if (x->settings->shows_progress) begin_job_progress(&job, path);
+    if (x->settings->shows_progress && !x->ahead) begin_job_progress(&job, path);
     h5q_error error;
     h5q_status status = write_values(x->values, &job, x->out, &error);
     if (status != H5Q_OK && status != H5Q_STOPPED) {

@@ -71,27 +71,33 @@ static void print_document(xml *x) {
     h5q_text_printf(xml_text(x), "\n</%sHDF5-File>\n", x->prefix);
 }
 
-static void adapt_style(xml *x) {
+void xml_start(xml *x, const ddl_settings *settings, h5q_file *file, reporter *r, output *out) {
+    *x = (xml){.settings = settings,
+               .file = file,
+               .reporter = r,
+               .out = out,
+               .prefix = tag_prefix(settings),
+               .prefix_length = strlen(tag_prefix(settings)),
+               .style = style_for(settings),
+               .values = new_value_writer(file),
+               .spare_id = UINT64_MAX};
     x->style.strings &= ~(escaping)ESCAPE_ALL; /* as in h5dump, -e has no effect */
-    if (x->out->is_terminal) x->style.strings |= ESCAPE_CONTROLS;
+    if (out->is_terminal) x->style.strings |= ESCAPE_CONTROLS;
     x->style.is_bare = true;
     x->style.append_reference = xml_nested_reference;
     x->style.context = x;
 }
 
+void xml_finish(xml *x) {
+    free_value_writer(x->values);
+    h5q_map_free(&x->shown);
+    h5q_map_free(&x->type_users);
+    free(x->ancestors);
+}
+
 void print_xml(const ddl_settings *settings, h5q_file *file, reporter *r, output *out) {
-    xml x = {.settings = settings,
-             .file = file,
-             .reporter = r,
-             .out = out,
-             .prefix = tag_prefix(settings),
-             .style = style_for(settings),
-             .values = new_value_writer(file),
-             .spare_id = UINT64_MAX};
-    adapt_style(&x);
+    xml x;
+    xml_start(&x, settings, file, r, out);
     print_document(&x);
-    free_value_writer(x.values);
-    h5q_map_free(&x.shown);
-    h5q_map_free(&x.type_users);
-    free(x.ancestors);
+    xml_finish(&x);
 }

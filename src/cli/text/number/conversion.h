@@ -2,7 +2,7 @@
 #ifndef H5Q_CLI_TEXT_NUMBER_CONVERSION_H
 #define H5Q_CLI_TEXT_NUMBER_CONVERSION_H
 
-#include <stdbool.h>
+#include "cli/text/number/digit_row.h"
 
 typedef struct {
     char letter; /* one of "aAeEfFgG" */
@@ -11,12 +11,31 @@ typedef struct {
     unsigned width, precision;
 } float_conversion;
 
-/* What these need beyond the width. */
+typedef struct {
+    /* If false, it is left to printf: %a, more than 18 digits, an extreme value, or one that is too nearly
+     * half way between two spellings. */
+    bool is_rounded;
+    bool is_negative, has_exponent;
+    int exponent;
+    unsigned decimals; /* how many of the digits follow the point */
+} rounded_form;
+
+/* Up to ROWS_AT_ONCE numbers, as a conversion rounds them. */
+typedef struct {
+    rounded_form forms[ROWS_AT_ONCE];
+    uint64_t digits[ROWS_AT_ONCE];
+    digit_row rows[ROWS_AT_ONCE];
+} rounded_floats;
+
+void round_doubles(const float_conversion *conversion, const double *values, size_t count,
+                   rounded_floats *rounded);
+/* The values need not be aligned. */
+void round_long_doubles(const float_conversion *conversion, const void *values, size_t count,
+                        rounded_floats *rounded);
+
+/* What put_rounded needs beyond the width. */
 enum { CONVERSION_ROOM = 96 };
 
-/* NULL leaves the value to printf: %a, more than 18 digits, an extreme value, or one that is about half way
- * between two spellings. */
-char *put_converted(char *out, const float_conversion *conversion, double value);
-char *put_converted_long(char *out, const float_conversion *conversion, long double value);
+char *put_rounded(char *out, const float_conversion *conversion, const rounded_floats *rounded, size_t index);
 
 #endif

@@ -2,6 +2,7 @@
  * the rounding unless the result lies as close as that to a half, and only then is more work done. */
 #include "cli/text/number/general.h"
 
+#include "cli/text/number/exponents.h"
 #include "cli/text/number/powers_of_ten.h"
 #include "toolkit/text/number/integer.h"
 #include "toolkit/text/number/wide_powers.h"
@@ -23,8 +24,7 @@ static double side_of_half(double value, int power, double half) {
 static inline int decimal_exponent(double value) {
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
-    /* 78913 / 2^18 is log10(2); the bias keeps the shifted number positive. */
-    int guess = (int)((((int64_t)(bits >> 52) - 1023) * 78913 + (INT64_C(400) << 18)) >> 18) - 400;
+    int guess = decimal_exponent_of_power((int)(bits >> 52) - 1023);
     return guess + (value >= power_of_ten(guess + 1));
 }
 
@@ -54,17 +54,6 @@ static inline char *put_with_point(char *out, uint64_t characters, unsigned coun
     return out + (count > whole ? count + 1 : whole);
 }
 
-static inline char *put_exponent(char *out, int exponent) {
-    unsigned magnitude = (unsigned)(exponent < 0 ? -exponent : exponent), long_form = magnitude >= 100;
-    out[0] = 'e';
-    out[1] = exponent < 0 ? '-' : '+';
-    out[2] = (char)('0' + magnitude / 100);
-    out += 2 + long_form;
-    out[0] = (char)('0' + magnitude / 10 % 10);
-    out[1] = (char)('0' + magnitude % 10);
-    return out + 2;
-}
-
 static char *put_unusual(char *out, double magnitude, int digits) {
     const char *word = magnitude == 0 ? "0\0" : isnan(magnitude) ? "nan" : isinf(magnitude) ? "inf" : NULL;
     if (!word) return out + snprintf(out, GENERAL_ROOM - 1, "%.*g", digits, magnitude);
@@ -84,7 +73,7 @@ char *put_general(char *out, double value) {
     uint64_t spread = eight_digits(digits) >> 16, characters = spread | ASCII_ZEROS;
     unsigned count = 8 - (unsigned)__builtin_clzll(spread) / 8; /* without trailing zeros */
     if (exponent < -4 || exponent >= DIGITS)
-        return put_exponent(put_with_point(out, characters, count, 1), exponent);
+        return put_exponent(put_with_point(out, characters, count, 1), 'e', exponent);
     if (exponent >= 0) return put_with_point(out, characters, count, (unsigned)exponent + 1);
     memcpy(out, "0.00000", 8);
     put_word(out + 1 - exponent, characters);
@@ -95,14 +84,12 @@ char *put_general(char *out, double value) {
  * bits of the power of ten is off by less than 2^-13 of the last digit. False if it is that close to a half.
  */
 static inline bool round_to_fifteen(double value, uint64_t *digits, int *exponent) {
-    const uint64_t half = UINT64_C(1) << 63, doubt = UINT64_C(1) << 52, limit = UINT64_C(1000000000000000);
+    const uint64_t half = UINT64_C(1) << 63, error = UINT64_C(1) << 52, limit = UINT64_C(1000000000000000);
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
     *exponent = decimal_exponent(value);
     int power = 14 - *exponent;
-    /* 1741647 / 2^19 is log2(10). */
-    int binary_power = (int)(((int64_t)power * 1741647 + (INT64_C(2048) << 19)) >> 19) - 2048;
-    int shift = 62 - ((int)(bits >> 52) - 1023) - binary_power;
+    int shift = 62 - ((int)(bits >> 52) - 1023) - binary_exponent_of_power(power);
     wide scaled = multiply_wide(bits << 11 | half, wide_power(power).high);
     uint64_t fraction = scaled.high << (64 - shift) | scaled.low >> shift;
     *digits = (scaled.high >> shift) + (fraction >= half);
@@ -110,7 +97,7 @@ static inline bool round_to_fifteen(double value, uint64_t *digits, int *exponen
         *digits /= 10;
         ++*exponent;
     }
-    return fraction - (half - doubt) > 2 * doubt;
+    return fraction - (half - error) > 2 * error;
 }
 
 char *put_fifteen_digits(char *out, double value) {
@@ -147,5 +134,5 @@ char *put_fifteen_digits(char *out, double value) {
     }
     out[whole] = '.';
     out += count > whole ? count + 1 : whole;
-    return has_exponent ? put_exponent(out, exponent) : out;
+    return has_exponent ? put_exponent(out, 'e', exponent) : out;
 }

@@ -7,6 +7,7 @@
 #ifndef H5Q_CLI_TEXT_NUMBER_NUMBER_BATCH_H
 #define H5Q_CLI_TEXT_NUMBER_NUMBER_BATCH_H
 
+#include "cli/text/number/digit_row.h"
 #include "cli/text/number/number_cells.h"
 #include "cli/text/number/shuffle_masks.h"
 #include "core/base/checked.h"
@@ -16,7 +17,7 @@
 
 #define KERNEL TARGET H5Q_KERNEL
 
-enum { BATCH = 64 };
+enum { BATCH = 64, FEWEST_IN_BATCH = 4 };
 
 typedef int32_t ints __attribute__((vector_size(4 * LANES)));
 
@@ -37,8 +38,8 @@ KERNEL ints times(ints value, int factor);
 KERNEL ints absolute(ints value);
 /* The digits of values below 10^4, one to a byte; see eight_digits in integer.h. */
 KERNEL ints four_digits(ints value);
-/* Transpose three words of digits for each of LANES numbers. */
-KERNEL void store_digits(batch *b, size_t at, ints high, ints middle, ints low);
+/* Transpose three words of digits for each of LANES numbers, into 16 bytes that lie `stride` apart. */
+KERNEL void store_digits(void *out, size_t stride, ints high, ints middle, ints low);
 /* These fill in `parts` and `unfit`, for a multiple of LANES numbers. */
 KERNEL void split_all_integers(batch *b, const double *values, size_t count);
 KERNEL void split_all_floats(batch *b, double *values, size_t count);
@@ -55,7 +56,8 @@ KERNEL void spell_integers(batch *b, size_t at) {
     ints has_high = p.high > 0, has_more = (p.high | p.middle) > 0;
     ints leading = p.high | (p.middle & ~has_high) | (p.low & ~has_more);
     ints more_digits = -(4 * (has_high + has_more) + (leading > 9) + (leading > 99) + (leading > 999));
-    store_digits(b, at, four_digits(p.high), four_digits(p.middle), four_digits(p.low));
+    store_digits(b->digits[at], sizeof *b->digits, four_digits(p.high), four_digits(p.middle),
+                 four_digits(p.low));
     choose_masks(b, at, 2 * more_digits - p.negative);
 }
 
@@ -66,7 +68,7 @@ KERNEL void spell_floats(batch *b, size_t at) {
         -(((high >> 24 | low) > 0) + (low > 0) + (low > 0xff) + (low > 0xffff) + (low > 0xffffff));
     ints size = absolute(exponent), is_plain = (exponent >= -4) & (exponent < FLOAT_DIGITS);
     ints form = (is_plain & (exponent + 4)) | (~is_plain & (FORM_PLUS_2 - (exponent < 0) - 2 * (size > 99)));
-    store_digits(b, at, high, low, four_digits(size));
+    store_digits(b->digits[at], sizeof *b->digits, high, low, four_digits(size));
     choose_masks(b, at, (times(form, FLOAT_DIGITS) + more_digits) * 2 - p.negative);
 }
 
@@ -99,8 +101,44 @@ KERNEL void load(h5q_native type, const uint8_t *numbers, size_t stride, size_t 
     }
 }
 
+TARGET static void batch_rows(const uint64_t *values, size_t count, digit_row *rows) {
+    typedef uint32_t words __attribute__((vector_size(4 * LANES)));
+    const uint64_t eight = 100000000;
+    const ints zeros = (ints){0} + 0x30303030;
+    uint32_t eights[3][ROWS_AT_ONCE]; /* of eight digits, of which the first has four at most */
+    for (size_t i = 0; i < h5q_round_up(count, LANES); i++) {
+        uint64_t value = i < count ? values[i] : 0, high = value / eight;
+        eights[0][i] = (uint32_t)(high / eight);
+        eights[1][i] = (uint32_t)(high % eight);
+        eights[2][i] = (uint32_t)(value % eight);
+    }
+    for (size_t i = 0; i < count; i += LANES) {
+        words top, middle, low;
+        memcpy(&top, &eights[0][i], sizeof top);
+        memcpy(&middle, &eights[1][i], sizeof middle);
+        memcpy(&low, &eights[2][i], sizeof low);
+        store_digits(rows[i], sizeof *rows, zeros, four_digits((ints)top) | zeros,
+                     four_digits((ints)(middle / 10000)) | zeros);
+        store_digits(rows[i] + ROW_DIGITS / 2, sizeof *rows, four_digits((ints)(middle % 10000)) | zeros,
+                     four_digits((ints)(low / 10000)) | zeros, four_digits((ints)(low % 10000)) | zeros);
+    }
+}
+
+KERNEL bool has_long_integer(h5q_native type, const uint8_t *numbers, size_t stride, size_t count) {
+    const uint64_t limit = UINT64_C(1) << 40; /* a little above the twelve digits that a mask takes */
+    uint64_t bits = 0;
+    for (size_t i = 0; (type == H5Q_INT64 || type == H5Q_UINT64) && i < count; i++) {
+        uint64_t number;
+        memcpy(&number, numbers + i * stride, sizeof number);
+        bits |= type == H5Q_INT64 ? (number + limit) / 2 : number;
+    }
+    return bits >= limit;
+}
+
 KERNEL uint32_t batch_cells(h5q_native type, const uint8_t *numbers, size_t stride, size_t count, char *base,
                             uint32_t at, uint32_t *starts) {
+    if (has_long_integer(type, numbers, stride, count))
+        return portable_number_cells(type)(numbers, stride, count, base, at, starts);
     _Alignas(32) double values[BATCH + LANES];
     batch b;
     b.unfit = 0;
@@ -131,6 +169,8 @@ KERNEL uint32_t batch_cells(h5q_native type, const uint8_t *numbers, size_t stri
 #define NUMBER_CELLS(name, type, size)                                                                       \
     TARGET static uint32_t name(const uint8_t *numbers, size_t stride, size_t count, char *base,             \
                                 uint32_t at, uint32_t *starts) {                                             \
+        if (count < FEWEST_IN_BATCH)                                                                         \
+            return portable_number_cells(type)(numbers, stride, count, base, at, starts);                    \
         size_t i = 0;                                                                                        \
         for (; stride == (size) && i + BATCH <= count; i += BATCH)                                           \
             at = batch_cells(type, numbers + i * (size), size, BATCH, base, at, starts + i);                 \

@@ -16,7 +16,7 @@ typedef uint32_t number_cells_fn(const uint8_t *numbers, size_t stride, size_t c
 number_cells_fn *number_cells_for(h5q_native type);
 
 /* Doubles as %.15g spells them. */
-number_cells_fn fifteen_digit_cells;
+extern number_cells_fn *const fifteen_digit_cells;
 
 number_cells_fn *portable_number_cells(h5q_native type);
 /* NULL on a machine with neither AVX2 nor NEON. */

@@ -27,16 +27,17 @@ KERNEL ints four_digits(ints value) {
     return tens | (twos - (ints)_mm256_maddubs_epi16((__m256i)tens, _mm256_set1_epi16(10))) << 8;
 }
 
-KERNEL void store_digits(batch *b, size_t at, ints high, ints middle, ints low) {
+KERNEL void store_digits(void *out, size_t stride, ints high, ints middle, ints low) {
     __m256i pairs_0 = _mm256_unpacklo_epi32((__m256i)high, (__m256i)middle),
             pairs_2 = _mm256_unpackhi_epi32((__m256i)high, (__m256i)middle);
     __m256i lows_0 = _mm256_unpacklo_epi32((__m256i)low, (__m256i)low),
             lows_2 = _mm256_unpackhi_epi32((__m256i)low, (__m256i)low);
-    __m128i *out = (__m128i *)b->digits[at];
-    _mm256_storeu2_m128i(out + 4, out + 0, _mm256_unpacklo_epi64(pairs_0, lows_0));
-    _mm256_storeu2_m128i(out + 5, out + 1, _mm256_unpackhi_epi64(pairs_0, lows_0));
-    _mm256_storeu2_m128i(out + 6, out + 2, _mm256_unpacklo_epi64(pairs_2, lows_2));
-    _mm256_storeu2_m128i(out + 7, out + 3, _mm256_unpackhi_epi64(pairs_2, lows_2));
+    __m256i both[] = {_mm256_unpacklo_epi64(pairs_0, lows_0), _mm256_unpackhi_epi64(pairs_0, lows_0),
+                      _mm256_unpacklo_epi64(pairs_2, lows_2), _mm256_unpackhi_epi64(pairs_2, lows_2)};
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++)
+        _mm256_storeu2_m128i((void *)((char *)out + (i + 4) * stride), (void *)((char *)out + i * stride),
+                             both[i]);
 }
 
 KERNEL ints join(__m128i first, __m128i second) {
@@ -145,5 +146,10 @@ KERNEL void apply_mask(const shuffle_mask *mask, const uint8_t *digits, char *ou
 
 number_cells_fn *vector_number_cells(h5q_native type) {
     return h5q_has_avx2() ? batch_functions[type] : NULL;
+}
+
+bool spell_rows_with_vectors(const uint64_t *values, size_t count, digit_row *rows) {
+    if (h5q_has_avx2()) batch_rows(values, count, rows);
+    return h5q_has_avx2();
 }
 #endif

@@ -26,9 +26,11 @@ KERNEL ints four_digits(ints value) {
     return (ints)(tens | (twos - tens * 10) << 8);
 }
 
-KERNEL void store_digits(batch *b, size_t at, ints high, ints middle, ints low) {
+KERNEL void store_digits(void *out, size_t stride, ints high, ints middle, ints low) {
     int32x4x4_t words = {{(int32x4_t)high, (int32x4_t)middle, (int32x4_t)low, (int32x4_t)low}};
-    vst4q_s32((int32_t *)b->digits[at], words);
+    int32_t transposed[LANES][4];
+    vst4q_s32(transposed[0], words);
+    for (size_t i = 0; i < LANES; i++) memcpy((char *)out + i * stride, transposed[i], sizeof transposed[i]);
 }
 
 /* The low halves of four 64-bit lanes. */
@@ -117,5 +119,10 @@ KERNEL void apply_mask(const shuffle_mask *mask, const uint8_t *digits, char *ou
 
 number_cells_fn *vector_number_cells(h5q_native type) {
     return batch_functions[type];
+}
+
+bool spell_rows_with_vectors(const uint64_t *values, size_t count, digit_row *rows) {
+    batch_rows(values, count, rows);
+    return true;
 }
 #endif

@@ -4,8 +4,7 @@
 #define H5Q_CLI_TOOLS_H5DIFF_DIFFER_H
 
 #include "cli/ddl/subset.h"
-#include "cli/text/output.h"
-#include "cli/text/report.h"
+#include "cli/text/speculative_text.h"
 #include "core/base/memory.h"
 #include "core/type/compiled.h"
 
@@ -48,8 +47,7 @@ typedef struct {
     output *out;
     verdict verdict;
     const array_chain *chain;
-    bool is_ahead;     /* of its turn, so that its text may be thrown away */
-    bool is_abandoned; /* it was ahead, and met something that has to wait for its turn */
+    speculative_text *ahead; /* NULL unless it works ahead of its turn */
 } differ;
 
 static inline h5q_textbuf *diff_text(const differ *d) {

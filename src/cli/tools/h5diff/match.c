@@ -123,8 +123,7 @@ enum { PAIRS_IN_PART = 64 };
 /* Some pairs, compared into memory ahead of their turn. */
 typedef struct {
     differ differ;
-    output out;
-    reporter reporter;
+    speculative_text text;
 } part;
 
 typedef struct {
@@ -160,32 +159,24 @@ static void diff_pair(differ *d, const matching *m, size_t number) {
 
 static void diff_part(differ *d, const matching *m, uint64_t number) {
     size_t end = h5q_min((number + 1) * PAIRS_IN_PART, m->pairs.count);
-    for (size_t i = number * PAIRS_IN_PART; i < end && !d->is_abandoned && output_poll(d->out); i++)
+    for (size_t i = number * PAIRS_IN_PART; i < end && !is_abandoned(d->ahead) && output_poll(d->out); i++)
         diff_pair(d, m, i);
 }
 
-static void abandon_for_message(reporter *r, const h5q_error *message, bool is_warning) {
-    (void)message, (void)is_warning;
-    ((part *)((char *)r - offsetof(part, reporter)))->differ.is_abandoned = true;
-}
-
 static bool diff_ahead(void *context, uint64_t number, unsigned slot) {
-    enum { MOST_BYTES = 1 << 20 };
     const matching *m = context;
     const differ *d = m->differ;
     part *p = &m->parts[slot];
-    p->reporter = (reporter){.file = "", .divert = abandon_for_message};
-    p->out = (output){.buffer = p->out.buffer, .is_terminal = d->out->is_terminal, .holds = MOST_BYTES};
-    p->out.buffer.size = 0;
+    clear_speculative_text(&p->text);
     p->differ = (differ){.settings = d->settings,
                          .files = {d->files[0], d->files[1]},
-                         .reporters = {&p->reporter, &p->reporter},
-                         .out = &p->out,
-                         .is_ahead = true};
+                         .reporters = {&p->text.reporter, &p->text.reporter},
+                         .out = &p->text.out,
+                         .ahead = &p->text};
     bool has_warned = false, *earlier = h5q_mute_warnings(&has_warned);
     diff_part(&p->differ, m, number);
     h5q_mute_warnings(earlier);
-    p->differ.is_abandoned |= has_warned || p->out.failure || p->differ.verdict.has_failed;
+    if (has_warned || p->differ.verdict.has_failed) p->text.is_abandoned = true;
     return true;
 }
 
@@ -193,10 +184,9 @@ static bool settle_part(void *context, uint64_t number, unsigned slot) {
     const matching *m = context;
     differ *d = m->differ;
     const part *p = &m->parts[slot];
-    if (p->differ.is_abandoned) {
+    if (!commit_speculative_text(&p->text, NULL, d->out, NULL)) {
         diff_part(d, m, number);
     } else {
-        output_write(d->out, p->out.buffer.data, p->out.buffer.size);
         d->verdict.differs |= p->differ.verdict.differs;
         d->verdict.has_unmatched |= p->differ.verdict.has_unmatched;
         d->verdict.has_incomparable |= p->differ.verdict.has_incomparable;
@@ -212,8 +202,10 @@ static void diff_pairs(matching *m) {
         return;
     }
     m->parts = must_allocate(2 * (size_t)threads, sizeof *m->parts);
+    for (size_t i = 0; i < 2 * (size_t)threads; i++)
+        start_speculative_text(&m->parts[i].text, m->differ->reporters[0], m->differ->out);
     h5q_run_ordered(threads, count, diff_ahead, settle_part, m);
-    for (size_t i = 0; i < 2 * (size_t)threads; i++) h5q_text_free(&m->parts[i].out.buffer);
+    for (size_t i = 0; i < 2 * (size_t)threads; i++) h5q_text_free(&m->parts[i].text.out.buffer);
     free(m->parts);
 }
 

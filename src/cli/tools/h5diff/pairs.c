@@ -110,7 +110,7 @@ static void match_attributes(differ *d, h5q_list *const lists[2]) {
 }
 
 static void diff_common_attributes(differ *d, h5q_list *const lists[2], const char *const paths[2]) {
-    for (size_t next[2] = {0, 0}; has_next(lists, next) && !d->is_abandoned;) {
+    for (size_t next[2] = {0, 0}; has_next(lists, next) && !is_abandoned(d->ahead);) {
         int order = order_of_next(lists, next);
         h5q_object *attributes[2] = {NULL, NULL};
         for (int side = 0; order == 0 && side < 2; side++) {

@@ -151,16 +151,6 @@ static void overlook_types(void *context, const char *member, h5q_textbuf summar
     for (int side = 0; side < 2; side++) h5q_text_free(&summaries[side]);
 }
 
-/* Work that is ahead of its turn takes no large array, which has all threads in its turn, and opens no
- * other file. */
-static bool must_wait(const h5q_info *array) {
-    enum { MOST_BYTES = 256 << 10 };
-    const uint64_t *chunk_dims = array->storage->chunk_dims;
-    uint64_t elements =
-        h5q_max(array->shape->elements, chunk_dims ? h5q_product(chunk_dims, array->shape->rank) : 0);
-    return h5q_mul(elements, array->type->size) > MOST_BYTES || array->storage->layout == H5Q_VIRTUAL;
-}
-
 /* Most small arrays are equal, and two reads tell that sooner than a scan can start. */
 static bool are_small_and_equal(const h5q_object *const arrays[2]) {
     enum { SMALL = 4096 };
@@ -176,8 +166,8 @@ static bool are_small_and_equal(const h5q_object *const arrays[2]) {
 uint64_t diff_values(differ *d, const h5q_object *const arrays[2], const char *const titles[2]) {
     const h5q_info *infos[2] = {h5q_describe(arrays[0]), h5q_describe(arrays[1])};
     bool has_subsets = d->settings->subsets[0] && infos[0]->kind == H5Q_DATASET && !d->chain;
-    d->is_abandoned |= d->is_ahead && (must_wait(infos[0]) || must_wait(infos[1]));
-    if (d->is_abandoned || !infos[0]->shape->elements || (!has_subsets && are_small_and_equal(arrays)))
+    if (!has_room_in(d->ahead, arrays[0]) || !has_room_in(d->ahead, arrays[1]) ||
+        !infos[0]->shape->elements || (!has_subsets && are_small_and_equal(arrays)))
         return 0;
 
     paired_types types;

@@ -128,8 +128,8 @@ static bool print_simple_array(printer *p, const step *s, const uint8_t *value) 
     for (size_t at = 0; at < s->type->size; at += s->type->base->size) {
         if (at) h5q_text_char(p->out, ' ');
         if (at && p->after_array)
-            break_line(p->out,
-                       h5q_describe(p->array)->kind == H5Q_ATTRIBUTE ? ATTRIBUTE_INDENT : DATASET_INDENT);
+            h5q_text_new_line(p->out, h5q_describe(p->array)->kind == H5Q_ATTRIBUTE ? ATTRIBUTE_INDENT
+                                                                                    : DATASET_INDENT);
         if (at) h5q_text_char(p->out, ' ');
         p->after_array = false;
         if (!print_element(p, s->inner, value + at)) return false;

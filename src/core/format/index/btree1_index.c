@@ -8,6 +8,7 @@
 #include "core/format/index/kinds.h"
 
 #include <assert.h>
+#include <string.h>
 
 enum {
     STORED_SIZE_WIDTH = 4,
@@ -54,16 +55,29 @@ static bool decode_start(const h5q_chunk_grid *grid, h5q_cursor *key, uint64_t *
     return h5q_ok(key->err);
 }
 
+/* A look-up may have to load a leaf anew each time, so this too reads in place, and seldom divides. */
 static bool check_keys(const h5q_chunk_grid *grid, const step *s) {
     unsigned rank = grid->shape->rank;
+    const uint64_t *chunk_dims = grid->layout->chunk_dims, *max_dims = grid->shape->max_dims;
     uint64_t start[H5Q_MAX_RANK];
+    memset(start, 0, rank * sizeof *start);
     for (size_t i = 0; i < s->node.children; i++) {
-        h5q_cursor key = h5q_btree1_entry(&s->node, i);
-        if (!decode_start(grid, &key, start)) return false;
-        bool after = i ? compare_key(coordinates_at(&s->node, i - 1), start, rank) < 0
-                       : !s->low || compare_key(s->low, start, rank) <= 0;
+        const uint8_t *coordinates = coordinates_at(&s->node, i);
+        bool is_on_grid = true;
+        int order = 0; /* beside the key before */
+        for (size_t d = 0; d < rank; d++) {
+            uint64_t next = h5q_load_le(coordinates + H5Q_COORDINATE_SIZE * d, H5Q_COORDINATE_SIZE);
+            if (next == start[d]) continue;
+            bool is_neighbour = next > start[d] && next - start[d] == chunk_dims[d];
+            is_on_grid &= (is_neighbour || next % chunk_dims[d] == 0) && next <= max_dims[d];
+            if (!order) order = h5q_compare(next, start[d]);
+            start[d] = next;
+        }
+        bool after = i ? order > 0 : !s->low || compare_key(s->low, start, rank) <= 0;
         bool before = !s->high || compare_key(s->high, start, rank) > 0;
-        if (!h5q_need(&key, after && before, "its keys are out of order")) return false;
+        if (is_on_grid && after && before) continue;
+        h5q_cursor key = h5q_btree1_entry(&s->node, i);
+        return decode_start(grid, &key, start) && h5q_need(&key, false, "its keys are out of order");
     }
     return true;
 }

@@ -26,6 +26,36 @@ static inline uint64_t eight_digits(uint32_t value) {
     return tens | (twos - tens * 10) << 8;
 }
 
+static inline uint64_t whole_power_of_ten(unsigned exponent) {
+    static const uint64_t powers[] = {1,
+                                      10,
+                                      100,
+                                      1000,
+                                      10000,
+                                      100000,
+                                      1000000,
+                                      10000000,
+                                      100000000,
+                                      1000000000,
+                                      10000000000,
+                                      100000000000,
+                                      1000000000000,
+                                      10000000000000,
+                                      100000000000000,
+                                      1000000000000000,
+                                      10000000000000000,
+                                      100000000000000000,
+                                      1000000000000000000,
+                                      10000000000000000000U};
+    return powers[exponent];
+}
+
+/* Zero has one digit. 1233 / 2^12 is log10(2). */
+static inline unsigned count_digits(uint64_t value) {
+    unsigned guess = (unsigned)(64 - __builtin_clzll(value | 1)) * 1233 >> 12;
+    return guess + ((value | 1) >= whole_power_of_ten(guess));
+}
+
 static inline char *put_short(char *out, uint32_t value) {
     uint64_t digits = eight_digits(value);
     unsigned zeros = (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
