@@ -87,6 +87,13 @@ void h5q_start_syncing(int descriptor) {
     sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
+/* Elsewhere it may cost more than it saves, or turn off compression, as on Btrfs. */
+void h5q_prepare_large_write(int descriptor, uint64_t offset, size_t size) {
+    struct statfs volume;
+    if (fstatfs(descriptor, &volume) == 0 && (uint32_t)volume.f_type == EXT4_SUPER_MAGIC)
+        fallocate(descriptor, FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)size);
+}
+
 void h5q_prefer_huge_pages(void *memory, size_t size) {
     enum { HUGE_PAGE = 2 << 20 };
     size_t before = -(uintptr_t)memory % HUGE_PAGE;
@@ -147,6 +154,10 @@ bool h5q_insert_blocks(int descriptor, uint64_t size) {
 
 void h5q_start_syncing(int descriptor) {
     (void)descriptor;
+}
+
+void h5q_prepare_large_write(int descriptor, uint64_t offset, size_t size) {
+    (void)descriptor, (void)offset, (void)size;
 }
 
 void h5q_prefer_huge_pages(void *memory, size_t size) {

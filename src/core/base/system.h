@@ -44,6 +44,9 @@ uint64_t h5q_modification_time(const struct stat *status);
 uint64_t h5q_file_clock(void);
 /* Whether a write that follows an fstat gets a new time even within one tick of that clock. */
 bool h5q_has_fine_file_times(int descriptor);
+/* Have the file system set aside the blocks for a large write, where that is quicker than finding them one
+ * page at a time. The file's size stays. */
+void h5q_prepare_large_write(int descriptor, uint64_t offset, size_t size);
 /* Ask for huge pages under memory that is about to be filled, as they cost far fewer page faults. */
 void h5q_prefer_huge_pages(void *memory, size_t size);
 /* If the descriptor is a pipe's, let it hold that many bytes. */

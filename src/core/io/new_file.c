@@ -24,6 +24,8 @@ static bool fail_with_errno(h5q_error *err) {
 }
 
 bool h5q_write_at(int descriptor, uint64_t offset, const void *bytes, size_t size, h5q_error *err) {
+    enum { LARGE_WRITE = 512 << 10 };
+    if (size >= LARGE_WRITE) h5q_prepare_large_write(descriptor, offset, size);
     for (size_t done = 0; done < size;) {
         ssize_t count = pwrite(descriptor, (const char *)bytes + done, size - done, (off_t)(offset + done));
         if (count < 0 && errno != EINTR) return fail_with_errno(err);

@@ -122,7 +122,10 @@ static void note_warning(void *err, const h5q_error *warning) {
 /* The reader knows the format's rules, so a type is sound if it reads back without a warning. */
 static const h5q_type *read_back(h5q_workspace work, h5q_span message, h5q_error *err) {
     h5q_error fault;
-    h5q_options options = {.size = sizeof options, .warn = note_warning, .warn_context = h5q_clear(&fault)},
+    h5q_options options = {.size = sizeof options,
+                           .threads = 1,
+                           .warn = note_warning,
+                           .warn_context = h5q_clear(&fault)},
                 full;
     h5q_complete_options(&options, &full, err);
     h5q_address_space space = {
