@@ -9,7 +9,7 @@ endif()
 
 foreach(example read_values read_table list_group sum_values write_file compress_file compare_files
                 decode_values arrow_stream walk_links follow_writer check_file recover_file describe_dataset
-                save_dataset append_rows)
+                save_dataset append_rows zarr_references)
   add_executable(${example} ${example}.c)
   target_link_libraries(${example} PRIVATE h5quill::h5quill)
 endforeach()

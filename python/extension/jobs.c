@@ -168,6 +168,8 @@ static PyObject *compare_files(job *self, PyObject *a, PyObject *b, PyObject *gi
         !parse_options(given, &self->warnings, &open))
         return NULL;
     options.open = &open;
+    watch_for_interrupt(name_a);
+    watch_for_interrupt(name_b);
     h5q_error error;
     PyThreadState *thread = PyEval_SaveThread();
     h5q_comparison *comparison = h5q_compare_files(name_a, name_b, &options, &error);
@@ -189,13 +191,14 @@ static PyObject *compare_nodes(node *a, node *b, const h5q_compare_options *opti
 static PyObject *job_compare(job *self, PyObject *arguments) {
     PyObject *a, *b, *open, *result = NULL;
     h5q_compare_options options = {.size = sizeof options, .progress = note_progress, .context = self};
-    string_list exclude = {0}, ignored = {0};
+    string_list exclude = {0}, fields = {0}, ignored = {0};
     int ignore_types, follow_links, stop_at_first;
-    if (PyArg_ParseTuple(arguments, "OOO!O&O&ddO&O&ppp", &a, &b, &PyDict_Type, &open, parse_optional,
+    if (PyArg_ParseTuple(arguments, "OOO!O&O&ddO&O&O&ppp", &a, &b, &PyDict_Type, &open, parse_optional,
                          &options.path, parse_optional, &options.path_in_b, &options.absolute,
-                         &options.relative, parse_strings, &exclude, parse_strings, &ignored, &ignore_types,
-                         &follow_links, &stop_at_first)) {
+                         &options.relative, parse_strings, &exclude, parse_strings, &fields, parse_strings,
+                         &ignored, &ignore_types, &follow_links, &stop_at_first)) {
         options.exclude = exclude.items;
+        options.fields = fields.items;
         options.ignore_attributes = ignored.items;
         options.ignore_types = ignore_types;
         options.follow_links = follow_links;
@@ -204,6 +207,7 @@ static PyObject *job_compare(job *self, PyObject *arguments) {
                                   : compare_nodes(as_node(a), as_node(b), &options);
     }
     free(exclude.items);
+    free(fields.items);
     free(ignored.items);
     return result;
 }

@@ -105,8 +105,8 @@ class Job:
     # Returns the JSON, the text and the messages.
     def compare(self, a: bytes | Node, b: bytes | Node, options: dict[str, Any], path: bytes | None,
                 path_in_b: bytes | None, absolute: float, relative: float, exclude: _Strings,
-                ignore_attributes: _Strings, ignore_types: bool, follow_links: bool, stop_at_first: bool,
-                /) -> tuple[str, str, str]: ...
+                fields: _Strings, ignore_attributes: _Strings, ignore_types: bool, follow_links: bool,
+                stop_at_first: bool, /) -> tuple[str, str, str]: ...
 
     # Returns the warnings.
     def repack(self, source: Node, target: bytes, compress: str | None, chunks: _Strings, only: _Strings,

@@ -218,8 +218,8 @@ def references(source: _Input | HLObject, *, url: str | None = None, exclude: _P
 
 
 def diff(a: _Input | HLObject, b: _Input | HLObject, path: str | None = None, path_in_b: str | None = None, *,
-         abs: float = 0.0, rel: float = 0.0, exclude: _Patterns = (), ignore_attr: _Patterns = (),
-         ignore_types: bool = False, follow_links: bool = False, quiet: bool = False,
+         abs: float = 0.0, rel: float = 0.0, exclude: _Patterns = (), fields: _Patterns = (),
+         ignore_attr: _Patterns = (), ignore_types: bool = False, follow_links: bool = False, quiet: bool = False,
          progress: _Progress | None = None, threads: int | None = None, memory: int | None = None,
          no_external: bool | None = None, trust_external: bool | None = None) -> Comparison:
     """Compare two files, folders, groups or datasets, as `h5quill diff` does.
@@ -229,6 +229,7 @@ def diff(a: _Input | HLObject, b: _Input | HLObject, path: str | None = None, pa
     path, path_in_b  where to start in each file; `path_in_b` is by default `path`
     abs, rel         numbers are equal if |a-b| <= abs, or if |a-b| <= rel * max(|a|, |b|)
     exclude          globs for the names or paths of objects to skip
+    fields           the only members of compound datasets to compare
     ignore_attr      globs for the names of attributes to skip
     ignore_types     let number types differ, such as float32 and float64
     follow_links     compare what soft and external links lead to, and not their text
@@ -251,7 +252,7 @@ def diff(a: _Input | HLObject, b: _Input | HLObject, path: str | None = None, pa
         start_a, start_b = (None if place is None else _encode(place) for place in places)
         report, text, messages = _run(job, lambda: job.compare(
             sides[0], sides[1], options, start_a, start_b, abs, rel, _encode_all(exclude),
-            _encode_all(ignore_attr), ignore_types, follow_links, quiet), progress)
+            _encode_all(fields), _encode_all(ignore_attr), ignore_types, follow_links, quiet), progress)
     comparison: Comparison = from_json(Comparison, {**json.loads(report), "text": text + messages})
     return comparison
 

@@ -77,6 +77,17 @@ class Numbers(DiffCase):
                 "    at [550,7]: 275007 -> -1",
                 *(f"  [{row},7]: {row * 500 + 7} -> -1" for row in range(0, 250, 50)), "  ..."])
 
+    def test_chunks_that_are_stored_alike_hide_nothing(self):
+        values = np.arange(1, 400_001, dtype="<i4").reshape(400, 1000)
+        storage = dict(chunks=(30, 300), shuffle=True, fletcher32=True)
+        self.write(values, np.where(values == 399_999, 0, values), **storage)
+        self.assertEqual(self.places(), [([399, 998], "", 399999, 0)])
+        self.write(values, values.view("<f4"), **storage)
+        self.assertEqual(self.differences("--ignore-types")[0]["count"], values.size)
+        self.make(lambda f, side: f.create_dataset("x", (400, 1000), "i4", fillvalue=side, **storage)
+                  .write_direct(values, np.s_[:390], np.s_[:390]))
+        self.assertEqual(self.differences()[-1]["count"], 10_000)
+
     def test_places_are_in_row_order_whatever_the_chunks(self):
         random = np.random.default_rng(3)
         a = np.zeros((400, 60, 50), "f4")
@@ -183,6 +194,15 @@ class OtherTypes(DiffCase):
                                         "  largest difference 0.5, relative 1",
                                         "    at [1].at.xy[1,2]: 0 -> 0.5",
                                         "  [1].at.xy[1,2]: 0 -> 0.5", '  [3].name: "" -> "n"'])
+
+    def test_fields_choose_the_members(self):
+        self.write(np.array([(1, 2.0, 3)], [("id", "i4"), ("x", "f8"), ("old", "i1")]),
+                   np.array([(2.5, 1, 7)], [("x", "f8"), ("id", "i4"), ("new", "i1")]))
+        self.assertEqual(self.lines("--fields", "id"), [])
+        self.assertEqual(self.places("--fields", "x,id"), [([0], ".x", 2, 2.5)])
+        self.assertEqual([found["member"] for found in self.differences("--fields", "new")], ["new"])
+        done = self.diff("--fields", "id,y")
+        self.assertEqual((done.returncode, done.stderr), (2, b'h5quill: a.h5: /x: it has no member "y"\n'))
 
     def test_the_largest_difference_is_found_inside_its_element(self):
         dtype = [("name", "S1"), ("n", "i1"), ("list", h5py.vlen_dtype("i4")), ("xy", "f4", (3,))]

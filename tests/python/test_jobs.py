@@ -110,6 +110,13 @@ class Diff(JobCase):
                              ("/run/grid", h5quill.Mismatch([2, 3], "", 63, 63.5)))
         self.assertTrue(a and b)
 
+    def test_fields(self):
+        with h5quill.File.in_memory() as file:
+            for name, stamp in ("a", 1), ("b", 2):
+                file[name] = np.array([(5, stamp)], [("count", "i4"), ("stamp", "i8")])
+            self.assertEqual([h5quill.diff(file["a"], file["b"], fields=fields).equal
+                              for fields in ("count", ["count", "stamp"], ())], [True, False, False])
+
     def test_folders(self):
         for name, path in (("one", self.a), ("two", self.b)):
             (self.tmp / name).mkdir()

@@ -53,7 +53,7 @@ class Stalled(PackageCase):
             np.testing.assert_array_equal(dataset[()], VALUES)
 
     def test_ctrl_c_in_opening_and_in_a_job(self):
-        for call in (h5quill.File, h5quill.check):
+        for call in (h5quill.File, h5quill.check, lambda url: h5quill.diff(url, url)):
             self.has_stalled.clear()
             self.server.requests.clear()
             with self.assertRaises(KeyboardInterrupt):

@@ -2,10 +2,8 @@
 #ifndef H5Q_CLI_DDL_PROPERTY_NAMES_H
 #define H5Q_CLI_DDL_PROPERTY_NAMES_H
 
+#include "core/filter/ids.h"
 #include "h5quill.h"
-
-/* The filters that DDL has keywords for. */
-enum { FILTER_DEFLATE = 1, FILTER_SHUFFLE, FILTER_FLETCHER32, FILTER_SZIP, FILTER_NBIT, FILTER_SCALE_OFFSET };
 
 /* The options in the first value of the szip filter. */
 enum {

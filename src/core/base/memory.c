@@ -15,7 +15,10 @@ static void *checked(void *memory, uint64_t size, h5q_error *err) {
 }
 
 void *h5q_alloc(uint64_t size, h5q_error *err) {
-    return checked(size <= PTRDIFF_MAX ? malloc(size ? size : 1) : NULL, size, err);
+    enum { LARGE = 4 << 20 };
+    void *memory = size <= PTRDIFF_MAX ? malloc(size ? size : 1) : NULL;
+    if (memory && size >= LARGE) h5q_prefer_huge_pages(memory, size);
+    return checked(memory, size, err);
 }
 
 void *h5q_alloc_zeroed(uint64_t count, size_t size, h5q_error *err) {
@@ -37,12 +40,10 @@ char *h5q_format(h5q_error *err, const char *format, ...) {
 }
 
 uint8_t *h5q_buffer_reserve(h5q_buffer *buffer, uint64_t size, h5q_error *err) {
-    enum { LARGE_BUFFER = 4 << 20 };
     if (buffer->data && size <= buffer->capacity) return buffer->data;
     free(buffer->data);
     buffer->data = h5q_alloc(size, err);
     buffer->capacity = buffer->data ? size : 0;
-    if (buffer->capacity >= LARGE_BUFFER) h5q_prefer_huge_pages(buffer->data, buffer->capacity);
     return buffer->data;
 }
 

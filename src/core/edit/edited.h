@@ -65,21 +65,6 @@ bool h5q_mark_changed(h5q_editor *editor, h5q_edited *object, h5q_error *err);
 /* Count one hard link more or fewer. */
 bool h5q_count_link(h5q_editor *editor, h5q_edited *object, bool is_added, h5q_error *err);
 
-/* Its settings alone, for the encoders. */
-h5q_header h5q_header_settings(const h5q_edited *object);
-/* With a copy of its messages in `arena`, for the decoders. */
-bool h5q_header_of(const h5q_editor *editor, const h5q_edited *object, h5q_arena *arena, h5q_header *header,
-                   h5q_error *err);
-/* Open it, without settling it. */
-h5q_object *h5q_open_edited(h5q_editor *editor, const h5q_edited *object, h5q_error *err);
-
-/* Replace the first message of a type, or add one. */
-bool h5q_set_message(h5q_edited *object, h5q_message_type type, unsigned flags, h5q_span body,
-                     h5q_error *err);
-/* Remove the bytes of `messages` from `start` to `end`. */
-void h5q_cut_messages(h5q_edited *object, size_t start, size_t end);
-void h5q_remove_messages(h5q_edited *object, h5q_message_type type);
-
 /* These change a dataset's message, and what its open handles say. */
 bool h5q_set_shape(h5q_editor *editor, h5q_edited *dataset, const h5q_shape *shape, h5q_error *err);
 bool h5q_set_layout(h5q_editor *editor, h5q_edited *dataset, const h5q_layout_message *layout,
@@ -103,6 +88,25 @@ void h5q_forget_retired_objects(h5q_editor *editor);
 void h5q_commit_objects(h5q_editor *editor);
 bool h5q_abandon_objects(h5q_editor *editor, h5q_error *err);
 void h5q_free_objects(h5q_editor *editor);
+
+/* ---- messages.c ---- */
+
+/* Fill in the object from its stored header. */
+bool h5q_load_messages(h5q_editor *editor, h5q_edited *object, h5q_error *err);
+/* Its settings alone, for the encoders. */
+h5q_header h5q_header_settings(const h5q_edited *object);
+/* With a copy of its messages in `arena`, for the decoders. */
+bool h5q_header_of(const h5q_editor *editor, const h5q_edited *object, h5q_arena *arena, h5q_header *header,
+                   h5q_error *err);
+/* Open it, without settling it. */
+h5q_object *h5q_open_edited(h5q_editor *editor, const h5q_edited *object, h5q_error *err);
+
+/* Replace the first message of a type, or add one. */
+bool h5q_set_message(h5q_edited *object, h5q_message_type type, unsigned flags, h5q_span body,
+                     h5q_error *err);
+/* Remove the bytes of `messages` from `start` to `end`. */
+void h5q_cut_messages(h5q_edited *object, size_t start, size_t end);
+void h5q_remove_messages(h5q_edited *object, h5q_message_type type);
 
 /* ---- settle.c ---- */
 

@@ -156,7 +156,7 @@ static bool read_file(h5q_editor *editor, const char *name, h5q_error *err) {
 }
 
 /* libhdf5 marks a file of its newest format while it is open. A SWMR writer gives up the lock, so only of
- * such a writer is it in doubt whether it has died. */
+ * such a writer is it uncertain whether it has died. */
 static bool adopt_unclosed(h5q_editor *editor, h5q_error *err) {
     if (editor->space->is_open_for_swmr && editor->local && editor->local->is_locked &&
         !h5q_check_no_other_writer(editor->local, editor->file->name, err))

@@ -1,14 +1,13 @@
 #include "core/filter/compression.h"
 
 #include "core/base/error.h"
+#include "core/filter/ids.h"
 #include "h5quill_write.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { FLETCHER32 = 3, SZIP = 4, NBIT = 5 };
 
 typedef struct h5q_filter_spelling {
     const char *name;
@@ -28,7 +27,7 @@ static const filter_spelling spellings[] = {
     {.name = "lz4", .id = 32004},
     {.name = "lzf", .id = 32000},
     {.name = "bzip2", .id = 307, .value_count = 1, .values = {9}, .lowest_level = 1, .highest_level = 9},
-    {.name = "szip", .id = SZIP},
+    {.name = "szip", .id = H5Q_FILTER_SZIP},
     {.name = "blosc",
      .id = 32001,
      .value_count = 7,
@@ -36,8 +35,8 @@ static const filter_spelling spellings[] = {
      .level_at = 4,
      .highest_level = 9},
     {.name = "bitshuffle", .id = 32008, .value_count = 5, .values = {0, 0, 0, 0, 2}},
-    {.name = "nbit", .id = NBIT},
-    {.name = "fletcher32", .id = FLETCHER32},
+    {.name = "nbit", .id = H5Q_FILTER_NBIT},
+    {.name = "fletcher32", .id = H5Q_FILTER_FLETCHER32},
 };
 
 enum { SPELLING_COUNT = sizeof spellings / sizeof *spellings };
@@ -82,8 +81,9 @@ static bool parse_level(const filter_spelling *s, const char **at, uint32_t *lev
  * checksum's four bytes are no part of an element, and a later filter such as szip would drop them. */
 static bool check_place(const h5q_compression *c, const filter_spelling *next, h5q_error *err) {
     if (c->count == 0) return true;
-    if (next->id == NBIT) return h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS, "nbit must be the first filter");
-    if (c->filters[c->count - 1].id == FLETCHER32)
+    if (next->id == H5Q_FILTER_NBIT)
+        return h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS, "nbit must be the first filter");
+    if (c->filters[c->count - 1].id == H5Q_FILTER_FLETCHER32)
         return h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS, "fletcher32 must be the last filter");
     return c->count < H5Q_MOST_SPELLED_FILTERS ||
            h5q_fail(err, H5Q_INVALID, H5Q_NO_ADDRESS, "expected at most %d filters",
@@ -104,8 +104,10 @@ static bool parse_filter(h5q_compression *c, const char **at, h5q_error *err) {
         if (!parse_level(s, at, &c->values[i][s->level_at], err)) return false;
     }
     /* As in libhdf5, a chunk may skip a compressor that does not help, but never its checksum. */
-    c->filters[c->count++] = (h5q_filter){
-        .id = s->id, .optional = s->id != FLETCHER32, .value_count = s->value_count, .values = c->values[i]};
+    c->filters[c->count++] = (h5q_filter){.id = s->id,
+                                          .optional = s->id != H5Q_FILTER_FLETCHER32,
+                                          .value_count = s->value_count,
+                                          .values = c->values[i]};
     return h5q_check_encoder(&c->filters[i], err) == H5Q_OK;
 }
 
@@ -114,7 +116,7 @@ bool h5q_parse_compression(h5q_compression *c, const char *spec, h5q_error *err)
     if (strcmp(spec, "none") == 0) return true;
     for (const char *at = spec; parse_filter(c, &at, err); at++) {
         if (*at) continue;
-        c->filters[c->count] = (h5q_filter){.id = FLETCHER32};
+        c->filters[c->count] = (h5q_filter){.id = H5Q_FILTER_FLETCHER32};
         return true;
     }
     return false;
@@ -134,7 +136,7 @@ h5q_status h5q_each_spelled_filter(const char *compression,
 
 static bool has_checksum(const h5q_filter *filters, size_t count) {
     for (size_t i = 0; i < count; i++)
-        if (filters[i].id == FLETCHER32) return true;
+        if (filters[i].id == H5Q_FILTER_FLETCHER32) return true;
     return false;
 }
 

@@ -1,4 +1,5 @@
 #include "core/filter/blocks.h"
+#include "core/filter/ids.h"
 #include "core/filter/registry.h"
 
 #include <libdeflate.h>
@@ -11,11 +12,12 @@ bool h5q_can_decode(const h5q_pipeline *pipeline, uint32_t mask, h5q_error *err)
 
 /* How much a filter may have added to the data, by a header, a checksum or a failure to compress. */
 static uint64_t most_growth(const h5q_filter *filter, uint64_t size) {
-    enum { SHUFFLE = 2, FLETCHER32 = 3, ZFP = 32013, HEADERS = 1024 };
+    enum { HEADERS = 1024 };
     switch (filter->id) {
-    case SHUFFLE: return 0;
-    case FLETCHER32: return sizeof(uint32_t);
-    case ZFP: return h5q_add(h5q_mul(size, 32), HEADERS); /* it pads up to four dimensions to whole blocks */
+    case H5Q_FILTER_SHUFFLE: return 0;
+    case H5Q_FILTER_FLETCHER32: return sizeof(uint32_t);
+    case H5Q_FILTER_ZFP:
+        return h5q_add(h5q_mul(size, 32), HEADERS); /* it pads up to four dimensions to whole blocks */
     default: return h5q_add(size, HEADERS);
     }
 }

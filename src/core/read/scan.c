@@ -5,6 +5,7 @@
 #include "core/read/derived.h"
 #include "core/read/scan_plan.h"
 #include "core/read/scratch.h"
+#include "core/read/twins.h"
 #include "core/read/warning.h"
 #include "core/type/padding.h"
 #include "core/type/variable_bytes.h"
@@ -58,6 +59,7 @@ typedef struct {
     size_t array_count;
     h5q_scan_plan plan;
     const h5q_consumer *consumer;
+    bool may_be_twins; /* the plan's first two arrays */
     h5q_batch batch;
     window *windows;
     slab_slot *slots;
@@ -89,6 +91,12 @@ static bool fill_window(const scan *s, window *w, uint64_t index) {
         lane *l = &w->lanes[i];
         if (!h5q_aim_sink_at_buffer(&l->sink, &plan->arrays[i]->storage, &l->values, room, box->elements))
             return false;
+        if (i == 1 && s->may_be_twins && !w->lanes[0].sink.losses.count &&
+            h5q_are_twins_in(plan->arrays, (h5q_scratch *[]){w->lanes[0].scratch, l->scratch},
+                             plan->selection, box)) {
+            memcpy(l->sink.data, w->lanes[0].sink.data, box->elements * l->sink.type->size);
+            continue;
+        }
         h5q_request request = {.array = plan->arrays[i],
                                .sink = &l->sink,
                                .threads = plan->threads_per_box,
@@ -275,6 +283,7 @@ static bool scan_batch(scan *s) {
 
 /* Each batch is planned, and so prefetched, while the one before it is still to be read. */
 static bool scan_batches(scan *s, h5q_error *err) {
+    s->may_be_twins = s->plan.array_count > 1 && h5q_may_be_twins(s->plan.arrays[0], s->plan.arrays[1]);
     h5q_batch next = {0};
     bool going = h5q_next_batch(&s->plan, &s->batch, err);
     while (going && s->batch.count) {

@@ -1,6 +1,7 @@
 #include "core/write/queue.h"
 
 #include "core/base/parallel.h"
+#include "core/filter/ids.h"
 
 #include <assert.h>
 #include <signal.h>
@@ -10,7 +11,7 @@ enum {
     USUAL_BYTES = 8 << 20,
     MOST_BYTES = 256 << 20, /* rather than take more, some threads stay idle */
     MOST_JOBS = 4096,
-    BYTES_WORTH_A_THREAD = 32 << 10
+    WORK_WORTH_A_THREAD = 32 << 10
 };
 
 typedef enum { WAITING, FILTERING, FILTERED, FAILED } job_state;
@@ -54,6 +55,18 @@ void h5q_return_chunk_buffer(h5q_queue *queue, uint8_t *buffer, size_t size) {
 
 /* ---- Filtering ---- */
 
+/* The work of a job, as the bytes that could be compressed in that time. */
+static uint64_t work_of(const h5q_chunk_job *job) {
+    enum { LIGHT_FILTER_SPEED = 32 };
+    uint64_t work = 0;
+    for (size_t i = 0; i < job->pipeline.count; i++) {
+        unsigned id = job->pipeline.filters[i].id;
+        work += id == H5Q_FILTER_SHUFFLE || id == H5Q_FILTER_FLETCHER32 ? job->size / LIGHT_FILTER_SPEED
+                                                                        : job->size;
+    }
+    return work;
+}
+
 static bool filter(h5q_encoder *encoder, queued_job *queued, h5q_error *err) {
     h5q_chunk_job *job = &queued->job;
     if (job->pipeline.count == 0) return true;
@@ -70,7 +83,7 @@ static bool filter(h5q_encoder *encoder, queued_job *queued, h5q_error *err) {
 static void filter_next(h5q_queue *queue, h5q_encoder *encoder) {
     queued_job *queued = queue->unclaimed;
     queue->unclaimed = queued->newer;
-    queue->unclaimed_bytes -= queued->job.size;
+    queue->unclaimed_work -= work_of(&queued->job);
     queued->state = FILTERING;
     h5q_drop_lock(&queue->lock);
     h5q_error ignored; /* the caller tries a failed job again, and so learns the cause */
@@ -165,7 +178,7 @@ bool h5q_drain_queue(h5q_queue *queue, h5q_error *err) {
 /* While the caller filters one job, each other thread needs two to keep busy. */
 static bool must_store_oldest(h5q_queue *queue) {
     if (queue->count == 0) return false;
-    if (queue->threads == 1 || queue->count >= MOST_JOBS ||
+    if (queue->threads == 1 || queue->count >= MOST_JOBS || queue->oldest->job.pipeline.count == 0 ||
         (queue->bytes >= MOST_BYTES && queue->count > 1) ||
         (queue->bytes >= USUAL_BYTES && queue->count >= 2 * (size_t)queue->threads))
         return true;
@@ -194,9 +207,9 @@ bool h5q_enqueue_chunk(h5q_queue *queue, const h5q_chunk_job *job, h5q_error *er
     *(queue->oldest ? &queue->newest->newer : &queue->oldest) = added;
     queue->newest = added;
     if (!queue->unclaimed) queue->unclaimed = added;
-    queue->unclaimed_bytes += job->size;
+    queue->unclaimed_work += work_of(job);
     worker *idle = NULL;
-    for (unsigned i = 1; !idle && i < queue->threads && queue->unclaimed_bytes >= BYTES_WORTH_A_THREAD; i++)
+    for (unsigned i = 1; !idle && i < queue->threads && queue->unclaimed_work >= WORK_WORTH_A_THREAD; i++)
         if (!queue->workers[i].is_running) idle = &queue->workers[i];
     h5q_drop_lock(&queue->lock);
     if (idle) start(idle);
@@ -219,7 +232,7 @@ void h5q_cancel_queue(h5q_queue *queue) {
     forget_parents_threads(queue);
     h5q_take_lock(&queue->lock);
     queue->unclaimed = NULL;
-    queue->unclaimed_bytes = 0;
+    queue->unclaimed_work = 0;
     h5q_drop_lock(&queue->lock);
     for (unsigned i = 0; queue->workers && i < queue->threads; i++) join(&queue->workers[i]);
     while (queue->count) {

@@ -35,7 +35,7 @@ typedef struct {
 
     h5q_lock lock; /* guards what follows, and the states of jobs and workers */
     struct h5q_queued_job *oldest, *newest, *unclaimed;
-    uint64_t unclaimed_bytes;
+    uint64_t unclaimed_work;
 
     h5q_vector spares; /* buffers of `spare_size` bytes, which save the system from mapping new pages */
     size_t spare_size;

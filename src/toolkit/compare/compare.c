@@ -11,6 +11,7 @@
 #include "toolkit/text/printable.h"
 #include "toolkit/text/suggestion.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -23,6 +24,7 @@ typedef struct {
     h5q_vector unreadable;  /* of pointers to h5q_unreadable */
     h5q_textbuf text, json, messages;
     h5q_json writer;
+    bool is_interrupted; /* h5q_stop_requests has ended the opening of a file */
 } collector;
 
 /* The arena does not align for the long doubles in these. */
@@ -108,9 +110,13 @@ static h5q_object *open_side(void *context, int side, const char *name, const ch
     if (shown) h5q_hide_secrets(shown);
     c->names[side] = shown;
     h5q_error error;
+    /* Opening the second file would start new requests after the user has ended those of the first. */
+    c->files[side] = NULL;
+    if (c->is_interrupted) return NULL;
     h5q_file *file = c->files[side] = h5q_open(name, c->job.options.open, &error);
     h5q_object *object = file ? h5q_open_object(file, path, &error) : NULL;
     if (file && error.code == H5Q_NOT_FOUND) h5q_suggest_path(file, path, &error);
+    c->is_interrupted = !object && error.system_error == EINTR;
     if (!object) keep_fault(c, side, file ? path : NULL, &error);
     return object;
 }

@@ -121,6 +121,14 @@ static bool same_numbering(const h5q_type *a, const h5q_type *b) {
 
 static void pair(const type_pairer *pairer, const h5q_part *part_a, const h5q_part *part_b);
 
+static bool is_wanted(const type_pairer *pairer, const h5q_part *part) {
+    const char *const *field = pairer->observer->fields;
+    if (!field || !*field || part->parent->parent || part->parent->type->type_class != H5Q_COMPOUND)
+        return true;
+    while (*field && strcmp(*field, part->name) != 0) field++;
+    return *field;
+}
+
 static void pair_children(const type_pairer *pairer, pairing *p) {
     const h5q_part *a = p->parts[0], *b = p->parts[1];
     p->trusts_bytes = p->method != BY_FETCHED_ITEM && a->type->size == b->type->size;
@@ -128,6 +136,7 @@ static void pair_children(const type_pairer *pairer, pairing *p) {
     for (size_t i = 0; i < a->child_count; i++) {
         const h5q_part *child = &a->children[i];
         const h5q_part *twin = b->children;
+        if (!is_wanted(pairer, child)) continue;
         if (p->method == BY_MEMBER && !(twin = h5q_child_named(b, child->name, i))) {
             note_types(pairer, child, NULL);
             continue;
@@ -136,7 +145,8 @@ static void pair_children(const type_pairer *pairer, pairing *p) {
         p->trusts_bytes &= pairer->pairings[child->index].trusts_bytes && child->offset == twin->offset;
     }
     for (size_t i = 0; p->method == BY_MEMBER && i < b->child_count; i++)
-        if (!h5q_child_named(a, b->children[i].name, i)) note_types(pairer, NULL, &b->children[i]);
+        if (is_wanted(pairer, &b->children[i]) && !h5q_child_named(a, b->children[i].name, i))
+            note_types(pairer, NULL, &b->children[i]);
 }
 
 static void pair(const type_pairer *pairer, const h5q_part *part_a, const h5q_part *part_b) {

@@ -6,7 +6,7 @@
 #include "toolkit/text/text.h"
 
 typedef enum {
-    NOT_COMPARABLE, /* also a member that only A has */
+    NOT_COMPARABLE, /* also a member that only A has, or that was not asked for */
     AS_NUMBERS,
     AS_BITS, /* numbers that are no quantities, so tolerances do not apply */
     AS_NAMES,
@@ -39,6 +39,7 @@ typedef struct {
     void (*note)(void *context, const char *member, h5q_textbuf summaries[2]);
     void *context;
     bool ignores_number_types;
+    const char *const *fields; /* as in h5q_compare_options */
 } type_observer;
 
 /* It fails only if memory runs out. Free `paired` in any case. */

@@ -155,6 +155,18 @@ static bool same_shape(const h5q_shape *a, const h5q_shape *b) {
            (!a->rank || memcmp(a->dims, b->dims, a->rank * sizeof *a->dims) == 0);
 }
 
+/* A misspelt field would otherwise let the tables pass as equal. */
+static void check_fields(tree_walk *w, const char *const *fields, const paired_types *types) {
+    const h5q_part *a = types->compiled[0]->root, *b = types->compiled[1]->root;
+    if (a->type->type_class != H5Q_COMPOUND || b->type->type_class != H5Q_COMPOUND) return;
+    for (; fields && *fields; fields++) {
+        if (h5q_child_named(a, *fields, 0) || h5q_child_named(b, *fields, 0)) continue;
+        h5q_error error;
+        h5q_set_error(h5q_clear(&error), H5Q_NOT_FOUND, H5Q_NO_ADDRESS, "it has no member \"%s\"", *fields);
+        h5q_tell_fault(w->job, &w->pair, 0, &error);
+    }
+}
+
 /* The types, shapes and values of anything but groups. */
 static void compare_data(tree_walk *w, h5q_object *const objects[2]) {
     for (int side = 0; side < 2; side++) {
@@ -164,9 +176,11 @@ static void compare_data(tree_walk *w, h5q_object *const objects[2]) {
         return;
     }
     const h5q_info *a = h5q_describe(objects[0]), *b = h5q_describe(objects[1]);
-    type_observer observer = {tell_type_difference, w, w->job->options.ignore_types};
+    type_observer observer = {tell_type_difference, w, w->job->options.ignore_types,
+                              a->kind == H5Q_DATASET ? w->job->options.fields : NULL};
     paired_types types;
-    h5q_pair_types(a->type, b->type, &observer, &types, &w->job->error);
+    if (h5q_pair_types(a->type, b->type, &observer, &types, &w->job->error))
+        check_fields(w, observer.fields, &types);
     if (a->shape && h5q_is_comparing(w->job)) {
         if (!same_shape(a->shape, b->shape)) {
             h5q_textbuf summaries[2] = {{0}};

@@ -1,5 +1,5 @@
 /* Where a copier puts what it copies: the one-pass writer, or a file under edit. Each call here has the
- * contract of its namesake in h5quill_write.h. */
+ * contract of the call of that name in h5quill_write.h. */
 #ifndef H5Q_TOOLKIT_COPY_OUTPUT_H
 #define H5Q_TOOLKIT_COPY_OUTPUT_H
 

@@ -1,6 +1,7 @@
 #include "toolkit/recover/assess.h"
 
 #include "core/base/parallel.h"
+#include "core/filter/ids.h"
 #include "core/model/object.h"
 #include "core/read/chunk.h"
 #include "core/select/ordinal.h"
@@ -8,7 +9,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
-enum { TASK_BYTES = 256 << 10, MOST_CHUNKS_PER_TASK = 256, DEFLATE_FILTER = 1 };
+enum { TASK_BYTES = 256 << 10, MOST_CHUNKS_PER_TASK = 256 };
 
 bool h5q_is_loss(const h5q_error *cause) {
     return cause->code != H5Q_IO && cause->code != H5Q_NOMEM && cause->code != H5Q_STOPPED;
@@ -117,7 +118,7 @@ h5q_stretch h5q_next_intact_run(const assessor *by, const h5q_object *dataset, c
 /* Zeros pass for values under most filters, and are even their own Fletcher32 checksum. */
 static bool notices_zeros(const h5q_storage *storage, const stored_chunk *chunk) {
     for (size_t i = 0; i < storage->filter_count; i++)
-        if (storage->filters[i].id == DEFLATE_FILTER && !(chunk->skipped >> i & 1)) return true;
+        if (storage->filters[i].id == H5Q_FILTER_DEFLATE && !(chunk->skipped >> i & 1)) return true;
     return false;
 }
 

@@ -1,6 +1,7 @@
 /* Types, filters, fill values and attributes, as version 2 of Zarr's specification and kerchunk spell them.
  */
 #include "core/base/memory.h"
+#include "core/filter/ids.h"
 #include "h5quill_write.h"
 #include "toolkit/job/number_batch.h"
 #include "toolkit/text/base64.h"
@@ -62,7 +63,6 @@ bool h5q_put_zarr_dtype(h5q_json *json, const char *key, const h5q_type *type, h
 
 /* ---- Filters ---- */
 
-enum { DEFLATE = 1, SHUFFLE, FLETCHER32, BZIP2 = 307, BLOSC = 32001, ZSTD = 32015 };
 /* These round values as they are written, and do nothing on reading. */
 enum { BITGROOM = 32022, GRANULAR_BITROUND = 32023, BITROUND = 37373 };
 
@@ -70,18 +70,27 @@ static uint32_t value_or(const h5q_filter *filter, size_t index, uint32_t usual)
     return index < filter->value_count ? filter->values[index] : usual;
 }
 
-static void put_level(h5q_json *json, const char *codec, uint32_t level) {
-    h5q_text_printf(h5q_json_value(json, NULL), "{\"id\":\"%s\",\"level\":%d}", codec, (int)level);
+static void open_codec(h5q_json *json, const char *id) {
+    h5q_json_open(json, NULL, '{');
+    h5q_json_string(json, "id", id);
+}
+
+/* `key` is NULL for a codec that has no setting. Zstandard's level may be negative. */
+static void put_codec(h5q_json *json, const char *id, const char *key, uint32_t setting) {
+    open_codec(json, id);
+    if (key) h5q_text_printf(h5q_json_value(json, key), "%d", (int)setting);
+    h5q_json_close(json, '}');
 }
 
 static void put_blosc(h5q_json *json, const h5q_filter *filter) {
     enum { BLOCK_SIZE = 3, LEVEL, SHUFFLING, CODEC, USUAL_LEVEL = 5 };
     static const char *const codecs[] = {"blosclz", "lz4", "lz4hc", "snappy", "zlib", "zstd"};
-    h5q_text_printf(h5q_json_value(json, NULL),
-                    "{\"id\":\"blosc\",\"cname\":\"%s\",\"clevel\":%u,\"shuffle\":%u,\"blocksize\":%u}",
-                    codecs[value_or(filter, CODEC, 0) % (sizeof codecs / sizeof *codecs)],
-                    value_or(filter, LEVEL, USUAL_LEVEL), value_or(filter, SHUFFLING, 1),
-                    value_or(filter, BLOCK_SIZE, 0));
+    open_codec(json, "blosc");
+    h5q_json_string(json, "cname", codecs[value_or(filter, CODEC, 0) % (sizeof codecs / sizeof *codecs)]);
+    h5q_json_unsigned(json, "clevel", value_or(filter, LEVEL, USUAL_LEVEL));
+    h5q_json_unsigned(json, "shuffle", value_or(filter, SHUFFLING, 1));
+    h5q_json_unsigned(json, "blocksize", value_or(filter, BLOCK_SIZE, 0));
+    h5q_json_close(json, '}');
 }
 
 /* Zarr's shuffle takes only whole elements, which a checksum before it may spoil. */
@@ -89,19 +98,26 @@ static bool put_filter(h5q_json *json, const h5q_info *info, const h5q_filter *f
     enum { CHECKSUM_SIZE = 4, USUAL_ZSTD_LEVEL = 3, USUAL_BZIP2_LEVEL = 9 };
     uint32_t size = value_or(filter, 0, (uint32_t)info->type->size);
     switch (filter->id) {
-    case DEFLATE: put_level(json, "zlib", value_or(filter, 0, H5Q_ZARR_INLINE_LEVEL)); return true;
-    case BZIP2: put_level(json, "bz2", value_or(filter, 0, USUAL_BZIP2_LEVEL)); return true;
-    case ZSTD: put_level(json, "zstd", value_or(filter, 0, USUAL_ZSTD_LEVEL)); return true;
-    case BLOSC: put_blosc(json, filter); return true;
-    case FLETCHER32: h5q_text_add(h5q_json_value(json, NULL), "{\"id\":\"fletcher32\"}"); return true;
+    case H5Q_FILTER_DEFLATE:
+        put_codec(json, "zlib", "level", value_or(filter, 0, H5Q_ZARR_INLINE_LEVEL));
+        return true;
+    case H5Q_FILTER_BZIP2:
+        put_codec(json, "bz2", "level", value_or(filter, 0, USUAL_BZIP2_LEVEL));
+        return true;
+    case H5Q_FILTER_ZSTD:
+        put_codec(json, "zstd", "level", value_or(filter, 0, USUAL_ZSTD_LEVEL));
+        return true;
+    case H5Q_FILTER_BLOSC: put_blosc(json, filter); return true;
+    case H5Q_FILTER_FLETCHER32: put_codec(json, "fletcher32", NULL, 0); return true;
     case BITGROOM:
     case GRANULAR_BITROUND:
     case BITROUND: return true;
-    case SHUFFLE:
-        if (filter > info->storage->filters && filter[-1].id == FLETCHER32 && size && CHECKSUM_SIZE % size)
+    case H5Q_FILTER_SHUFFLE:
+        if (filter > info->storage->filters && filter[-1].id == H5Q_FILTER_FLETCHER32 && size &&
+            CHECKSUM_SIZE % size)
             return h5q_fail(err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS,
                             "Zarr cannot undo a shuffle that came after a checksum");
-        h5q_text_printf(h5q_json_value(json, NULL), "{\"id\":\"shuffle\",\"elementsize\":%u}", size);
+        put_codec(json, "shuffle", "elementsize", size);
         return true;
     default:
         return h5q_fail(err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS, "Zarr has no codec for its filter %u (%.60s)",
@@ -116,8 +132,8 @@ bool h5q_put_zarr_filters(h5q_json *json, const h5q_zarr_array *array, h5q_error
         return true;
     }
     h5q_json_open(json, "filters", '[');
-    if (array->info->type->is_variable) h5q_text_add(h5q_json_value(json, NULL), "{\"id\":\"vlen-utf8\"}");
-    if (array->is_inlined) put_level(json, "zlib", H5Q_ZARR_INLINE_LEVEL);
+    if (array->info->type->is_variable) put_codec(json, "vlen-utf8", NULL, 0);
+    if (array->is_inlined) put_codec(json, "zlib", "level", H5Q_ZARR_INLINE_LEVEL);
     for (size_t i = 0; !array->is_inlined && i < storage->filter_count; i++)
         if (!put_filter(json, array->info, &storage->filters[i], err)) return false;
     h5q_json_close(json, ']');

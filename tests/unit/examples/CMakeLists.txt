@@ -60,3 +60,29 @@ add_test(NAME examples/compress_file
                  $<TARGET_FILE:compress_file> $<TARGET_FILE:sum_values> $<TARGET_FILE:list_group>
                  ${PROJECT_SOURCE_DIR}/examples/weather.h5)
 set_tests_properties(examples/compress_file PROPERTIES PASS_REGULAR_EXPRESSION "^82.75\n.*no object named \"network\"")
+
+add_test(NAME examples/zarr_references
+         COMMAND zarr_references ${PROJECT_SOURCE_DIR}/examples/sea.nc s3://bucket/sea.nc)
+set_tests_properties(examples/zarr_references PROPERTIES
+                     PASS_REGULAR_EXPRESSION "\"sst/.zarray\".*\"s3://bucket/sea.nc\", ?[0-9]+, ?[0-9]+")
+
+# The fragments of C in the manual compile, run, and print no error.
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
+set(generator ${CMAKE_CURRENT_SOURCE_DIR}/manual_fragments.py)
+add_custom_command(OUTPUT manual_fragments.c COMMAND ${H5QUILL_PYTHON} -B ${generator} manual_fragments.c ${pages}
+                   DEPENDS ${generator} ${pages})
+add_executable(manual_fragments ${CMAKE_CURRENT_BINARY_DIR}/manual_fragments.c)
+target_link_libraries(manual_fragments PRIVATE h5quill::h5quill)
+target_compile_options(manual_fragments PRIVATE -Wno-shadow -Wno-unused -Wno-unused-parameter)
+
+function(test_page page expected)
+  add_test(NAME examples/manual_${page}
+           COMMAND sh -c "rm -rf $2 && cp -R \"$1\" $2 && cd $2 && tee cut.h5 old.h5 <run.h5 >new.h5 && \"$0\" $2"
+                   $<TARGET_FILE:manual_fragments> ${PROJECT_SOURCE_DIR}/examples ${page})
+  set_tests_properties(examples/manual_${page} PROPERTIES PASS_REGULAR_EXPRESSION "^${expected}end\n$")
+endfunction()
+
+test_page(editing "")
+test_page(library "")
+test_page(toolkit "1.25 m\n")
+test_page(writing "")

@@ -20,6 +20,7 @@ typedef struct {
     h5q_compare_options compare;
     h5q_options open;
     h5q_vector excluded, ignored_attributes; /* of const char * */
+    const char *fields;
     bool quiet, json;
 } diff_settings;
 
@@ -44,6 +45,8 @@ static const option options[] = {
      FIELD(compare.relative)},
     {0, "exclude", REQUIRED_VALUE, "GLOB", "skip objects whose path or name fits; may be repeated",
      add_string, FIELD(excluded)},
+    {0, "fields", REQUIRED_VALUE, "A,B", "compare only these members of compound datasets", set_string,
+     FIELD(fields)},
     {0, "ignore-attr", REQUIRED_VALUE, "NAME", "skip attributes with this name or glob; may be repeated",
      add_string, FIELD(ignored_attributes)},
     {0, "ignore-types", NO_VALUE, NULL, "let number types differ, such as float32 and float64", set_flag,
@@ -165,7 +168,18 @@ static int compare_operands(diff_settings *settings, char **operands, int count)
     if (count > 2) job.options.path = operands[2];
     if (count > 3) job.options.path_in_b = operands[3];
 
+    h5q_textbuf names = {0};
+    h5q_vector fields = {0};
+    if (settings->fields) h5q_text_append(&names, settings->fields, strlen(settings->fields) + 1);
+    for (char *name = names.data; name;) {
+        *(char **)must_push(&fields, sizeof name) = name;
+        if ((name = strchr(name, ','))) *name++ = '\0';
+    }
+    job.options.fields = end_with_null(&fields);
+
     bool has_run = h5q_compare_names(&job, (const char *[]){operands[0], operands[1]});
+    h5q_vector_free(&fields);
+    h5q_text_free(&names);
     if (!has_run) complain("%s", job.error.what);
     bool is_complete = has_run && !job.is_incomplete;
     if (settings->json && job.has_begun) h5q_end_differences(&p.json, is_complete);

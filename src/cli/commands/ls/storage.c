@@ -1,8 +1,7 @@
 #include "cli/commands/ls/storage.h"
 
 #include "core/base/checked.h"
-
-enum { DEFLATE = 1 };
+#include "core/filter/ids.h"
 
 typedef struct {
     const h5q_info *info;
@@ -66,7 +65,7 @@ const char *layout_name(const h5q_storage *storage) {
 }
 
 static const char *known_name(unsigned wanted) {
-    if (wanted == DEFLATE) return "gzip"; /* as h5py, h5repack and their users call it */
+    if (wanted == H5Q_FILTER_DEFLATE) return "gzip"; /* as h5py, h5repack and their users call it */
     unsigned id;
     const char *name;
     for (size_t i = 0; (name = h5q_builtin_filter(i, &id)); i++)

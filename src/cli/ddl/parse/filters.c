@@ -44,14 +44,14 @@ static void skip_scale_offset_mode(scanner *s) {
 }
 
 static void parse_compression(scanner *s, h5q_arena *arena, h5q_filter *filter) {
-    static const char *const names[] = {[FILTER_DEFLATE] = "DEFLATE",
-                                        [FILTER_SZIP] = "SZIP",
-                                        [FILTER_NBIT] = "NBIT",
-                                        [FILTER_SCALE_OFFSET] = "SCALEOFFSET"};
-    filter->id = scan_choice(s, names, FILTER_SCALE_OFFSET + 1);
-    if (filter->id == FILTER_DEFLATE) parse_deflate(s, arena, filter);
-    if (filter->id == FILTER_SZIP) parse_szip(s, arena, filter);
-    if (filter->id == FILTER_SCALE_OFFSET) skip_scale_offset_mode(s);
+    static const char *const names[] = {[H5Q_FILTER_DEFLATE] = "DEFLATE",
+                                        [H5Q_FILTER_SZIP] = "SZIP",
+                                        [H5Q_FILTER_NBIT] = "NBIT",
+                                        [H5Q_FILTER_SCALE_OFFSET] = "SCALEOFFSET"};
+    filter->id = scan_choice(s, names, H5Q_FILTER_SCALE_OFFSET + 1);
+    if (filter->id == H5Q_FILTER_DEFLATE) parse_deflate(s, arena, filter);
+    if (filter->id == H5Q_FILTER_SZIP) parse_szip(s, arena, filter);
+    if (filter->id == H5Q_FILTER_SCALE_OFFSET) skip_scale_offset_mode(s);
 }
 
 /* A filter's name has no quotes, and takes the rest of its line. */
@@ -90,12 +90,12 @@ static h5q_filter parse_filter(scanner *s, h5q_arena *arena) {
         parse_compression(s, arena, &filter);
     } else if (scan_accept_word(s, "PREPROCESSING")) {
         scan_expect_word(s, "SHUFFLE");
-        filter.id = FILTER_SHUFFLE;
+        filter.id = H5Q_FILTER_SHUFFLE;
     } else if (scan_accept_word(s, "CHECKSUM")) {
         if (scan_accept_word(s, "NBIT")) /* the grammar of DDL files it here */
-            filter.id = FILTER_NBIT;
+            filter.id = H5Q_FILTER_NBIT;
         else if (scan_expect_word(s, "FLETCHER32"))
-            filter = (h5q_filter){.id = FILTER_FLETCHER32};
+            filter = (h5q_filter){.id = H5Q_FILTER_FLETCHER32};
     } else if (scan_accept_word(s, "USER_DEFINED_FILTER") || scan_accept_word(s, "UNKNOWN_FILTER")) {
         parse_user_filter(s, arena, &filter);
     } else {
@@ -126,7 +126,7 @@ void settle_filters(parser *p, parsed_array *dataset) {
     for (size_t i = 0; i < dataset->storage.filter_count; i++) {
         const h5q_filter *filter = &dataset->filters[i];
         /* With a scale of our choosing, libhdf5 would round whatever is written later. */
-        if (filter->id == FILTER_SCALE_OFFSET && dataset->type->type.type_class == H5Q_FLOAT) {
+        if (filter->id == H5Q_FILTER_SCALE_OFFSET && dataset->type->type.type_class == H5Q_FLOAT) {
             if (is_first_warning(&p->warned.float_scale))
                 scan_warn(
                     p->scanner, dataset->at,

@@ -130,18 +130,18 @@ static void print_user_filter(ddl *d, const h5q_filter *filter) {
 
 static void print_filter(ddl *d, const h5q_filter *filter) {
     switch (filter->id) {
-    case FILTER_DEFLATE:
-    case FILTER_SCALE_OFFSET: /* h5dump labels the first parameter as the bits, though it is the mode */
+    case H5Q_FILTER_DEFLATE:
+    case H5Q_FILTER_SCALE_OFFSET: /* h5dump labels the first parameter as the bits, though it is the mode */
         print_number_line(d,
-                          filter->id == FILTER_DEFLATE ? "COMPRESSION DEFLATE { LEVEL "
-                                                       : "COMPRESSION SCALEOFFSET { MIN BITS ",
+                          filter->id == H5Q_FILTER_DEFLATE ? "COMPRESSION DEFLATE { LEVEL "
+                                                           : "COMPRESSION SCALEOFFSET { MIN BITS ",
                           parameter(filter, 0));
         ddl_add(d, " }");
         break;
-    case FILTER_SHUFFLE: ddl_line(d, "PREPROCESSING SHUFFLE"); break;
-    case FILTER_FLETCHER32: ddl_line(d, "CHECKSUM FLETCHER32"); break;
-    case FILTER_SZIP: print_szip(d, filter); break;
-    case FILTER_NBIT: ddl_line(d, "COMPRESSION NBIT"); break;
+    case H5Q_FILTER_SHUFFLE: ddl_line(d, "PREPROCESSING SHUFFLE"); break;
+    case H5Q_FILTER_FLETCHER32: ddl_line(d, "CHECKSUM FLETCHER32"); break;
+    case H5Q_FILTER_SZIP: print_szip(d, filter); break;
+    case H5Q_FILTER_NBIT: ddl_line(d, "COMPRESSION NBIT"); break;
     default: print_user_filter(d, filter);
     }
 }

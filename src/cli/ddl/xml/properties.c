@@ -1,22 +1,10 @@
 /* A dataset's layout, filters and fill value as XML. */
+#include "cli/ddl/property_names.h"
 #include "cli/ddl/xml/writer.h"
 #include "cli/text/memory.h"
 
 #include <float.h>
 #include <stdlib.h>
-
-enum { DEFLATE = 1, SHUFFLE, FLETCHER32, SZIP };
-
-/* Bits of szip's first parameter. */
-enum {
-    SZIP_K13 = 1,
-    SZIP_HARDWARE = 2,
-    SZIP_ENTROPY = 4,
-    SZIP_LSB = 8,
-    SZIP_MSB = 16,
-    SZIP_NEAREST = 32,
-    SZIP_RAW = 128
-};
 
 static uint32_t parameter(const h5q_filter *filter, size_t index) {
     return index < filter->value_count ? filter->values[index] : 0;
@@ -26,9 +14,8 @@ static void print_szip(const xml *x, const h5q_filter *filter) {
     uint32_t options = parameter(filter, 0);
     xml_tag(x, "SZIP");
     xml_number(x, "Pixels_per_block", parameter(filter, 1));
-    if (options & (SZIP_HARDWARE | SZIP_K13))
-        xml_attribute(x, "Mode ", options & SZIP_HARDWARE ? "Hardware" : "K13");
-    if (options & (SZIP_ENTROPY | SZIP_NEAREST))
+    if (options & (SZIP_CHIP | SZIP_K13)) xml_attribute(x, "Mode ", options & SZIP_CHIP ? "Hardware" : "K13");
+    if (options & (SZIP_ENTROPY | SZIP_NEAREST_NEIGHBOUR))
         xml_attribute(x, "Coding", options & SZIP_ENTROPY ? "Entropy" : "NN");
     if (options & (SZIP_LSB | SZIP_MSB)) xml_attribute(x, "ByteOrder", options & SZIP_LSB ? "LSB" : "MSB");
     if (options & SZIP_RAW) xml_attribute(x, "Header", "Raw");
@@ -38,14 +25,14 @@ static void print_szip(const xml *x, const h5q_filter *filter) {
 /* h5dump's XML has elements for only four filters. */
 static void print_filter(const xml *x, const h5q_filter *filter) {
     switch (filter->id) {
-    case DEFLATE:
+    case H5Q_FILTER_DEFLATE:
         xml_tag(x, "Deflate");
         xml_number(x, "Level", parameter(filter, 0));
         xml_add(x, "/>");
         break;
-    case SHUFFLE: xml_tag(x, "Shuffle />"); break;
-    case FLETCHER32: xml_tag(x, "Fletcher32 />"); break;
-    case SZIP: print_szip(x, filter); break;
+    case H5Q_FILTER_SHUFFLE: xml_tag(x, "Shuffle />"); break;
+    case H5Q_FILTER_FLETCHER32: xml_tag(x, "Fletcher32 />"); break;
+    case H5Q_FILTER_SZIP: print_szip(x, filter); break;
     default: break;
     }
 }

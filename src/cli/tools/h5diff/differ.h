@@ -47,7 +47,8 @@ typedef struct {
     output *out;
     verdict verdict;
     const array_chain *chain;
-    speculative_text *ahead; /* NULL unless it works ahead of its turn */
+    h5q_heap *spare_heaps[2]; /* or NULL; the strings of many small arrays lie in one collection */
+    speculative_text *ahead;  /* NULL unless it works ahead of its turn */
 } differ;
 
 static inline h5q_textbuf *diff_text(const differ *d) {

@@ -172,6 +172,7 @@ static bool diff_ahead(void *context, uint64_t number, unsigned slot) {
                          .files = {d->files[0], d->files[1]},
                          .reporters = {&p->text.reporter, &p->text.reporter},
                          .out = &p->text.out,
+                         .spare_heaps = {p->differ.spare_heaps[0], p->differ.spare_heaps[1]},
                          .ahead = &p->text};
     bool has_warned = false, *earlier = h5q_mute_warnings(&has_warned);
     diff_part(&p->differ, m, number);
@@ -194,6 +195,13 @@ static bool settle_part(void *context, uint64_t number, unsigned slot) {
     return !d->out->failure;
 }
 
+static void close_spare_heaps(differ *d) {
+    for (int side = 0; side < 2; side++) {
+        h5q_close_heap(d->spare_heaps[side]);
+        d->spare_heaps[side] = NULL;
+    }
+}
+
 static void diff_pairs(matching *m) {
     unsigned threads = h5q_describe_file(m->differ->files[0])->threads;
     uint64_t count = h5q_divide_up(m->pairs.count, PAIRS_IN_PART);
@@ -205,7 +213,10 @@ static void diff_pairs(matching *m) {
     for (size_t i = 0; i < 2 * (size_t)threads; i++)
         start_speculative_text(&m->parts[i].text, m->differ->reporters[0], m->differ->out);
     h5q_run_ordered(threads, count, diff_ahead, settle_part, m);
-    for (size_t i = 0; i < 2 * (size_t)threads; i++) h5q_text_free(&m->parts[i].text.out.buffer);
+    for (size_t i = 0; i < 2 * (size_t)threads; i++) {
+        h5q_text_free(&m->parts[i].text.out.buffer);
+        close_spare_heaps(&m->parts[i].differ);
+    }
     free(m->parts);
 }
 
@@ -300,4 +311,5 @@ void diff_paths(differ *d, const char *const paths[2]) {
         h5q_close_list(operands[i].link);
         h5q_close_object(operands[i].root);
     }
+    close_spare_heaps(d);
 }

@@ -187,6 +187,11 @@ uint64_t diff_values(differ *d, const h5q_object *const arrays[2], const char *c
         s.logs[side] = (loss_log){
             .reporter = d->reporters[side], .path = titles[side], .rank = infos[side]->shape->rank};
 
+    for (int side = 0; side < 2; side++) {
+        s.batches->heaps[side] = d->spare_heaps[side];
+        d->spare_heaps[side] = NULL;
+    }
+
     array_chain here = {{infos[0], infos[1]}, d->chain};
     d->chain = &here;
     if (has_subsets)
@@ -197,7 +202,12 @@ uint64_t diff_values(differ *d, const h5q_object *const arrays[2], const char *c
 
     for (int side = 0; side < 2; side++) close_loss_log(&s.logs[side]);
     for (row_batch *b = s.batches; b < s.batches + slots; b++) {
-        for (int side = 0; side < 2; side++) h5q_close_heap(b->heaps[side]);
+        for (int side = 0; side < 2; side++) {
+            if (d->spare_heaps[side])
+                h5q_close_heap(b->heaps[side]);
+            else
+                d->spare_heaps[side] = b->heaps[side];
+        }
         h5q_text_free(&b->text);
     }
     free(s.batches);

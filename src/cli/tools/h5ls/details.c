@@ -136,11 +136,14 @@ static void list_sizes(const lister *l, const h5q_object *dataset, const char *p
 
 /* The newer pipeline message stores no name for the filters that libhdf5 has built in. */
 static const char *filter_name(const h5q_filter *filter) {
-    static const char *const names[] = {
-        [FILTER_DEFLATE] = "deflate", [FILTER_SHUFFLE] = "shuffle", [FILTER_FLETCHER32] = "fletcher32",
-        [FILTER_SZIP] = "szip",       [FILTER_NBIT] = "nbit",       [FILTER_SCALE_OFFSET] = "scaleoffset"};
+    static const char *const names[] = {[H5Q_FILTER_DEFLATE] = "deflate",
+                                        [H5Q_FILTER_SHUFFLE] = "shuffle",
+                                        [H5Q_FILTER_FLETCHER32] = "fletcher32",
+                                        [H5Q_FILTER_SZIP] = "szip",
+                                        [H5Q_FILTER_NBIT] = "nbit",
+                                        [H5Q_FILTER_SCALE_OFFSET] = "scaleoffset"};
     if (*filter->name) return filter->name;
-    if (filter->id && filter->id <= FILTER_SCALE_OFFSET) return names[filter->id];
+    if (filter->id && filter->id <= H5Q_FILTER_SCALE_OFFSET) return names[filter->id];
     return filter->id < 256 ? "Unknown library filter" : "method";
 }
 

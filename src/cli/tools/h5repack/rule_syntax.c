@@ -59,25 +59,25 @@ static bool take_filter(const char **at, h5q_filter *filter, uint32_t *values) {
     *filter = (h5q_filter){.optional = true};
     if (take_word(at, "UD=")) return take_user_filter(at, filter, values);
     if (take_word(at, "GZIP=")) {
-        filter->id = DEFLATE;
+        filter->id = H5Q_FILTER_DEFLATE;
         filter->value_count = 1;
         return take_number(at, HIGHEST_LEVEL, values);
     }
     if (take_word(at, "SZIP=")) {
-        filter->id = SZIP;
+        filter->id = H5Q_FILTER_SZIP;
         filter->value_count = 2;
         return take_szip(at, values);
     }
     if (take_word(at, "SOFF=")) {
-        filter->id = SCALE_OFFSET;
+        filter->id = H5Q_FILTER_SCALE_OFFSET;
         filter->value_count = 2;
         return take_scale_offset(at, values);
     }
-    filter->id = take_word(at, "SHUF")   ? SHUFFLE
-                 : take_word(at, "FLET") ? FLETCHER32
-                 : take_word(at, "NBIT") ? NBIT
+    filter->id = take_word(at, "SHUF")   ? H5Q_FILTER_SHUFFLE
+                 : take_word(at, "FLET") ? H5Q_FILTER_FLETCHER32
+                 : take_word(at, "NBIT") ? H5Q_FILTER_NBIT
                                          : 0;
-    filter->optional = filter->id != FLETCHER32;
+    filter->optional = filter->id != H5Q_FILTER_FLETCHER32;
     return filter->id || take_word(at, "NONE");
 }
 

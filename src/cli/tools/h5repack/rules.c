@@ -64,7 +64,7 @@ bool settle_rules(storage_rules *rules, h5q_file *file) {
 static bool suits_type(const storage_rule *rule, const h5q_type *type) {
     for (size_t i = 0; i < rule->filter_count; i++) {
         const h5q_filter *filter = &rule->filters[i];
-        if (filter->id == SCALE_OFFSET && filter->value_count > 0 &&
+        if (filter->id == H5Q_FILTER_SCALE_OFFSET && filter->value_count > 0 &&
             (filter->values[0] == INTEGER_BITS) != (type->type_class == H5Q_INTEGER))
             return false;
     }
@@ -135,7 +135,7 @@ static void change_storage(storage_rules *rules, const h5q_info *dataset, h5q_st
 static bool suits_chunks(const h5q_storage *storage, unsigned rank) {
     for (size_t i = 0; i < storage->filter_count; i++) {
         const h5q_filter *filter = &storage->filters[i];
-        if (filter->id == SZIP && filter->value_count > 1 &&
+        if (filter->id == H5Q_FILTER_SZIP && filter->value_count > 1 &&
             filter->values[1] > h5q_product(storage->chunk_dims, rank))
             return false;
     }

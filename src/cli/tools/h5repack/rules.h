@@ -5,11 +5,11 @@
 #include "cli/args/options.h"
 #include "core/base/arena.h"
 #include "core/base/map.h"
+#include "core/filter/ids.h"
 #include "h5quill.h"
 
 enum { MOST_RULE_FILTERS = 32 };
-enum { DEFLATE = 1, SHUFFLE, FLETCHER32, SZIP, NBIT, SCALE_OFFSET }; /* the ids of filters */
-enum { DECIMAL_SCALING = 0, INTEGER_BITS = 2 };                      /* the first value of scale-offset */
+enum { DECIMAL_SCALING = 0, INTEGER_BITS = 2 }; /* the first value of scale-offset */
 
 typedef struct {
     const char *path; /* NULL in the rule for all datasets */
