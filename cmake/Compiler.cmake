@@ -21,6 +21,11 @@ elseif(H5QUILL_PROFILE STREQUAL "use" AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
   # Code that the training never ran is optimised as usual, and not for size.
   add_compile_options(-fprofile-use -fprofile-correction -fprofile-partial-training -Wno-missing-profile
                       -Wno-error=coverage-mismatch)
+  # gcc would clear and copy each struct with a string instruction, which is slow to start.
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    set(strategy vector_loop:256:noalign,libcall:-1:noalign)
+    add_compile_options(-mmemset-strategy=${strategy} -mmemcpy-strategy=${strategy})
+  endif()
   # With a profile, gcc makes the breaking of lines slower.
   set_property(SOURCE src/cli/ddl/data/lines.c APPEND PROPERTY COMPILE_OPTIONS -fno-profile-use)
 endif()
