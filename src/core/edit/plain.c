@@ -164,7 +164,7 @@ bool h5q_write_plain_tile(const h5q_value_write *write, h5q_tile tile, uint64_t 
     h5q_extent old = {*address, elements * write->array->type->size};
     bool is_stored = old.offset != H5Q_NO_ADDRESS;
     if (is_stored && !h5q_space_holds(editor->space, old.offset, old.size, "values", err)) return false;
-    bool covers_all = !write->may_repeat && h5q_coverage_of(write->map, tile).elements == elements;
+    bool covers_all = !write->may_repeat && h5q_wanted_in(write->map, tile).elements == elements;
     bool is_new_and_whole = !is_stored && !h5q_fill_of(write->array);
     bool replaces_all = covers_all && (!write->packer->needs_old || is_new_and_whole);
     bool is_fresh = is_stored && h5q_is_fresh(&editor->allocator, old.offset);

@@ -34,7 +34,7 @@ static bool write_chunk(const h5q_value_write *write, h5q_chunked *dataset, cons
     h5q_tile tile = {array->shape.rank, start, array->layout.chunk_dims};
     if (!h5q_reads_whole_chunks(array)) return write_large_chunk(write, dataset, tile);
 
-    uint64_t written = h5q_coverage_of(write->map, tile).elements, inside = 1;
+    uint64_t written = h5q_wanted_in(write->map, tile).elements, inside = 1;
     for (unsigned d = 0; d < tile.rank; d++)
         inside *= h5q_min(tile.extent[d], array->shape.dims[d] - start[d]);
     h5q_needed_values needed = H5Q_OLD_VALUES;

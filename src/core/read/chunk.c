@@ -123,7 +123,7 @@ static bool is_read_in_place(const h5q_request *request, h5q_tile tile) {
     if (!h5q_reads_whole_chunks(array)) return true;
     if (array->grid.filtered || array->grid.chunk_bytes <= SMALL_PLAIN_CHUNK || request->reads_every_byte)
         return false;
-    h5q_coverage wanted = h5q_coverage_of(&request->map, tile);
+    h5q_wanted wanted = h5q_wanted_in(&request->map, tile);
     return (wanted.last - wanted.first + 1) * array->type->size < array->grid.chunk_bytes / 2;
 }
 
@@ -131,7 +131,7 @@ static bool is_read_in_place(const h5q_request *request, h5q_tile tile) {
 static bool leaves_some_unread(const h5q_request *request, h5q_tile tile) {
     uint64_t inside = 1;
     for (unsigned d = 0; d < tile.rank; d++) inside *= extent_inside(request->array, tile, d);
-    return h5q_coverage_of(&request->map, tile).elements < inside;
+    return h5q_wanted_in(&request->map, tile).elements < inside;
 }
 
 static bool deliver_decoded(const h5q_request *request, h5q_tile tile, h5q_span chunk, uint64_t address) {

@@ -266,8 +266,8 @@ bool h5q_each_run(const h5q_element_map *map, h5q_tile tile, h5q_run_fn *visit, 
     return h5q_each_series(map, tile, visit_runs, &(run_visitor){visit, context});
 }
 
-h5q_coverage h5q_coverage_of(const h5q_element_map *map, h5q_tile tile) {
-    h5q_coverage coverage = {.elements = 1};
+h5q_wanted h5q_wanted_in(const h5q_element_map *map, h5q_tile tile) {
+    h5q_wanted wanted = {.elements = 1};
     for (unsigned d = 0; d < tile.rank; d++) {
         const h5q_axis_map *axis = &map->axes[d];
         uint64_t low = tile.origin ? tile.origin[d] : 0, high = h5q_add(low, tile.extent[d]);
@@ -282,9 +282,9 @@ h5q_coverage h5q_coverage_of(const h5q_element_map *map, h5q_tile tile) {
                 positions += part->count * part->length;
             }
         }
-        coverage.elements = h5q_mul(coverage.elements, positions);
-        coverage.first = coverage.first * tile.extent[d] + (first - low);
-        coverage.last = coverage.last * tile.extent[d] + (last - low);
+        wanted.elements = h5q_mul(wanted.elements, positions);
+        wanted.first = wanted.first * tile.extent[d] + (first - low);
+        wanted.last = wanted.last * tile.extent[d] + (last - low);
     }
-    return coverage;
+    return wanted;
 }

@@ -87,8 +87,8 @@ bool h5q_each_run(const h5q_element_map *map, h5q_tile tile, h5q_run_fn *visit, 
 /* How many elements of a tile are mapped, counting repeats, and the ordinals of its first and last. */
 typedef struct {
     uint64_t elements, first, last;
-} h5q_coverage;
+} h5q_wanted;
 
-h5q_coverage h5q_coverage_of(const h5q_element_map *map, h5q_tile tile);
+h5q_wanted h5q_wanted_in(const h5q_element_map *map, h5q_tile tile);
 
 #endif

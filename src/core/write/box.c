@@ -5,28 +5,28 @@
 #include <assert.h>
 #include <string.h>
 
-static uint64_t shared_length(h5q_bounds a, h5q_bounds b, unsigned d) {
-    uint64_t end = h5q_min(h5q_add(a.start[d], a.dims[d]), h5q_add(b.start[d], b.dims[d]));
-    return end - h5q_min(h5q_max(a.start[d], b.start[d]), end);
+static uint64_t shared_length(h5q_tile a, h5q_tile b, unsigned d) {
+    uint64_t end = h5q_min(h5q_add(a.origin[d], a.extent[d]), h5q_add(b.origin[d], b.extent[d]));
+    return end - h5q_min(h5q_max(a.origin[d], b.origin[d]), end);
 }
 
-uint64_t h5q_overlap_of(h5q_bounds a, h5q_bounds b) {
+uint64_t h5q_overlap_of(h5q_tile a, h5q_tile b) {
     uint64_t count = 1;
     for (unsigned d = 0; d < a.rank; d++) count *= shared_length(a, b, d);
     return count;
 }
 
 /* The elements of `box` before the one at `position` from `corner`. */
-static uint64_t ordinal_in(h5q_bounds box, const uint64_t *corner, const uint64_t *position) {
+static uint64_t ordinal_in(h5q_tile box, const uint64_t *corner, const uint64_t *position) {
     uint64_t ordinal = 0;
     for (unsigned d = 0; d < box.rank; d++)
-        ordinal = ordinal * box.dims[d] + corner[d] + position[d] - box.start[d];
+        ordinal = ordinal * box.extent[d] + corner[d] + position[d] - box.origin[d];
     return ordinal;
 }
 
-void h5q_find_overlap(h5q_bounds a, h5q_bounds b, uint64_t *start, uint64_t *dims) {
+void h5q_find_overlap(h5q_tile a, h5q_tile b, uint64_t *start, uint64_t *dims) {
     for (unsigned d = 0; d < a.rank; d++) {
-        start[d] = h5q_max(a.start[d], b.start[d]);
+        start[d] = h5q_max(a.origin[d], b.origin[d]);
         dims[d] = shared_length(a, b, d);
     }
 }
@@ -56,7 +56,7 @@ static bool copy_runs(const runs *r, const uint8_t *source, const h5q_target_box
 }
 
 bool h5q_copy_overlap(const h5q_given_box *from, const h5q_target_box *to, h5q_error *err) {
-    h5q_bounds a = from->bounds, b = to->bounds;
+    h5q_tile a = from->bounds, b = to->bounds;
     assert(a.rank == b.rank);
     uint64_t corner[H5Q_MAX_RANK], lengths[H5Q_MAX_RANK], position[H5Q_MAX_RANK];
     h5q_find_overlap(a, b, corner, lengths);
@@ -73,9 +73,9 @@ bool h5q_copy_overlap(const h5q_given_box *from, const h5q_target_box *to, h5q_e
     while (outer > 0) {
         outer--;
         r.size *= lengths[outer];
-        r.source_stride *= a.dims[outer];
-        r.target_stride *= b.dims[outer];
-        if (lengths[outer] != a.dims[outer] || lengths[outer] != b.dims[outer]) break;
+        r.source_stride *= a.extent[outer];
+        r.target_stride *= b.extent[outer];
+        if (lengths[outer] != a.extent[outer] || lengths[outer] != b.extent[outer]) break;
     }
     if (outer > 0) r.count = lengths[--outer];
     do {

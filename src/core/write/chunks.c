@@ -102,11 +102,11 @@ static bool join_pieces(h5q_writer *writer, open_chunk *chunk, h5q_error *err) {
 }
 
 /* `arriving` is the number of the chunk's elements that come with the present call. */
-static open_chunk *begin_chunk(h5q_writer *writer, h5q_pending_dataset *dataset, h5q_bounds bounds,
+static open_chunk *begin_chunk(h5q_writer *writer, h5q_pending_dataset *dataset, h5q_tile bounds,
                                uint64_t arriving, h5q_error *err) {
     static const uint64_t origin[H5Q_MAX_RANK];
-    uint64_t needed = h5q_overlap_of(bounds, (h5q_bounds){bounds.rank, origin, dataset->shape.dims});
-    h5q_indexed_chunk *entry = add_entry(dataset, ordinal_of(dataset, bounds.start), err);
+    uint64_t needed = h5q_overlap_of(bounds, (h5q_tile){bounds.rank, origin, dataset->shape.dims});
+    h5q_indexed_chunk *entry = add_entry(dataset, ordinal_of(dataset, bounds.origin), err);
     open_chunk *chunk = entry ? h5q_vector_push(&writer->open_chunks, sizeof *chunk, err) : NULL;
     if (!chunk) return NULL;
     entry->offset = writer->open_chunks.count - 1;
@@ -194,7 +194,7 @@ static bool end_chunk(h5q_writer *writer, open_chunk *open, h5q_error *err) {
 
 static bool add_to_chunk(h5q_writer *writer, h5q_pending_dataset *dataset, const uint64_t *start,
                          const h5q_given_box *box, h5q_error *err) {
-    h5q_bounds bounds = {dataset->shape.rank, start, dataset->storage.chunk_dims};
+    h5q_tile bounds = {dataset->shape.rank, start, dataset->storage.chunk_dims};
     uint64_t arriving = h5q_overlap_of(bounds, box->bounds);
     const h5q_indexed_chunk *entry = find_entry(dataset, ordinal_of(dataset, start));
     assert(arriving > 0);
@@ -217,11 +217,11 @@ static bool add_to_chunk(h5q_writer *writer, h5q_pending_dataset *dataset, const
 bool h5q_add_to_chunks(h5q_writer *writer, h5q_pending_dataset *dataset, const h5q_given_box *box,
                        h5q_error *err) {
     const uint64_t *chunk_dims = dataset->storage.chunk_dims;
-    h5q_bounds bounds = box->bounds;
+    h5q_tile bounds = box->bounds;
     uint64_t first[H5Q_MAX_RANK], counts[H5Q_MAX_RANK], position[H5Q_MAX_RANK], start[H5Q_MAX_RANK];
     for (unsigned d = 0; d < bounds.rank; d++) {
-        first[d] = bounds.start[d] / chunk_dims[d];
-        counts[d] = (bounds.start[d] + bounds.dims[d] - 1) / chunk_dims[d] - first[d] + 1;
+        first[d] = bounds.origin[d] / chunk_dims[d];
+        counts[d] = (bounds.origin[d] + bounds.extent[d] - 1) / chunk_dims[d] - first[d] + 1;
         position[d] = 0;
     }
     do {

@@ -34,15 +34,15 @@ bool h5q_add_to_contiguous(h5q_writer *writer, h5q_pending_dataset *dataset, con
                            h5q_error *err) {
     static const uint64_t origin[H5Q_MAX_RANK];
     assert(dataset->storage.layout == H5Q_COMPACT || dataset->storage.layout == H5Q_CONTIGUOUS);
-    h5q_bounds bounds = box->bounds;
+    h5q_tile bounds = box->bounds;
     uint64_t first = 0, last = 0;
     for (unsigned d = 0; d < bounds.rank; d++) {
-        first = first * dataset->shape.dims[d] + bounds.start[d];
-        last = last * dataset->shape.dims[d] + bounds.start[d] + bounds.dims[d] - 1;
+        first = first * dataset->shape.dims[d] + bounds.origin[d];
+        last = last * dataset->shape.dims[d] + bounds.origin[d] + bounds.extent[d] - 1;
     }
     assert(first <= last && last < dataset->shape.elements);
     /* Values that come in order are written once. Others are written over the fill value. */
-    bool has_gaps = last - first >= h5q_product(bounds.dims, bounds.rank);
+    bool has_gaps = last - first >= h5q_product(bounds.extent, bounds.rank);
     if (!allocate(writer, dataset, err) || !fill_up_to(dataset, has_gaps ? last : first, err)) return false;
     dataset->set = h5q_max(dataset->set, last + 1);
     h5q_target_box whole = {

@@ -5,7 +5,7 @@
 
 #include <assert.h>
 
-bool h5q_add_piece(h5q_spool *spool, h5q_piece *latest, const h5q_given_box *box, h5q_bounds chunk,
+bool h5q_add_piece(h5q_spool *spool, h5q_piece *latest, const h5q_given_box *box, h5q_tile chunk,
                    h5q_image *scratch) {
     uint64_t start[H5Q_MAX_RANK], dims[H5Q_MAX_RANK];
     h5q_find_overlap(box->bounds, chunk, start, dims);

@@ -15,7 +15,7 @@ typedef struct {
 /* In these, `scratch` is room to work in, and takes any error. */
 
 /* Append the part of `box` that lies within `chunk`. */
-bool h5q_add_piece(h5q_spool *spool, h5q_piece *latest, const h5q_given_box *box, h5q_bounds chunk,
+bool h5q_add_piece(h5q_spool *spool, h5q_piece *latest, const h5q_given_box *box, h5q_tile chunk,
                    h5q_image *scratch);
 /* Copy all of a chunk's pieces to their places. */
 bool h5q_join_pieces(h5q_spool *spool, h5q_piece latest, size_t element_size, const h5q_target_box *chunk,
