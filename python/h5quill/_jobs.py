@@ -219,9 +219,10 @@ def references(source: _Input | HLObject, *, url: str | None = None, exclude: _P
 
 def diff(a: _Input | HLObject, b: _Input | HLObject, path: str | None = None, path_in_b: str | None = None, *,
          abs: float = 0.0, rel: float = 0.0, exclude: _Patterns = (), fields: _Patterns = (),
-         ignore_attr: _Patterns = (), ignore_types: bool = False, follow_links: bool = False, quiet: bool = False,
-         progress: _Progress | None = None, threads: int | None = None, memory: int | None = None,
-         no_external: bool | None = None, trust_external: bool | None = None) -> Comparison:
+         ignore_attr: _Patterns = (), ignore_types: bool = False, follow_links: bool = False,
+         quiet: bool = False, progress: _Progress | None = None, threads: int | None = None,
+         memory: int | None = None, no_external: bool | None = None,
+         trust_external: bool | None = None) -> Comparison:
     """Compare two files, folders, groups or datasets, as `h5quill diff` does.
 
     The result's `equal` is true if all could be read and nothing differs; see also its `differences`.

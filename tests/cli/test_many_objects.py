@@ -60,7 +60,7 @@ class ManyObjects(Case):
 
 
 class UnnamedTypes(Case):
-    """They come first, but are looked for only once a dataset has a committed type, or much text is waiting."""
+    """They come first, but are sought only once a dataset has a committed type or much text is waiting."""
 
     def dumps(self, write_before):
         file = self.tmp / "late.h5"

@@ -63,8 +63,9 @@ static inline bool round_to_digits(binary number, unsigned count, uint64_t *digi
     /* That is right or one too low. A look at the next power nearly always tells, and needs no branch. */
     int next = *exponent + 1;
     if (next < LEAST_WIDE_POWER || next > GREATEST_WIDE_POWER) return false;
-    *exponent +=
-        (binary_exponent_of_power(next) == number.exponent) & (number.significand > wide_power(next).high);
+    bool is_near_next = binary_exponent_of_power(next) == number.exponent;
+    bool is_above_next = number.significand > wide_power(next).high;
+    *exponent += is_near_next & is_above_next;
     for (;; ++*exponent) {
         if (!scale(number, (int)count - 1 - *exponent, digits)) return false;
         if (*digits < whole_power_of_ten(count)) return true;
