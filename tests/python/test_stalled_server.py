@@ -17,6 +17,10 @@ VALUES = np.arange(2_000_000)
 class Stalled(PackageCase):
     def setUp(self):
         super().setUp()
+        # A shell starts its background jobs with this signal ignored.
+        self.addCleanup(
+            signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler)
+        )
         with h5py.File(self.tmp / "a.h5", "w") as file:
             file["a"] = VALUES
         data = (self.tmp / "a.h5").read_bytes()
