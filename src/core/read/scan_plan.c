@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 enum {
-    SLAB_BYTES = 64 << 10,
+    SLAB_BYTES = 64 << 10,        /* of each array; the text that is made of them should stay in the cache */
     SLABS_IN_NARROW_BOX = 4,      /* a box up to this many slabs is taken as one */
     VARIABLE_SLABS_PER_BOX = 4,   /* for each thread, in a box that is wide only for its variable lengths */
     WIDE_BYTES = 8 << 20,         /* for each two threads that share a box */
@@ -192,7 +192,7 @@ bool h5q_plan_scan(h5q_scan_plan *plan, h5q_error *err) {
     }
     needs.budget = elements_in(&needs, options->memory);
     plan->threads = options->threads;
-    uint64_t slab = h5q_min(H5Q_SLAB_ELEMENTS, elements_in(&needs, SLAB_BYTES));
+    uint64_t slab = h5q_min(H5Q_SLAB_ELEMENTS, elements_in(&needs, SLAB_BYTES * plan->array_count));
     if (!plan->any_order)
         plan_in_row_order(plan, &needs, slab);
     else if (!plan_in_any_order(plan, &needs, slab, err))
