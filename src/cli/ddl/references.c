@@ -13,6 +13,12 @@ const h5q_path_index *paths_in_document(const ddl_settings *settings, h5q_file *
     return paths_in_order(file, settings->order, settings->is_descending);
 }
 
+bool may_be_held_back(const ddl_settings *settings, const h5q_file *file) {
+    enum { LARGEST_FILE = 32 << 20 };
+    return settings->hides_dataset_values || settings->lists_contents ||
+           h5q_describe_file(file)->size <= LARGEST_FILE;
+}
+
 const char *target_keyword(const h5q_reference *reference, const h5q_object *target) {
     return reference->attribute ? "ATTRIBUTE" : keywords[h5q_describe(target)->kind];
 }

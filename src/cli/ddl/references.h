@@ -8,6 +8,8 @@
 
 /* The index in which each object has the path where the document first shows it. */
 const h5q_path_index *paths_in_document(const ddl_settings *settings, h5q_file *file);
+/* Whether the text may be short enough to be held back, until it is clear that no such index is needed. */
+bool may_be_held_back(const ddl_settings *settings, const h5q_file *file);
 
 /* GROUP, DATASET, DATATYPE or ATTRIBUTE. */
 const char *target_keyword(const h5q_reference *reference, const h5q_object *target);

@@ -69,10 +69,8 @@ void output_fill_gap(output *out) {
     h5q_text_append(&out->buffer, held.data, gap.position);
     gap.fill(gap.context);
     output_flush(out);
-    h5q_text_free(&out->buffer);
-    out->buffer = held;
     write_all(out, held.data + gap.position, held.size - gap.position);
-    out->buffer.size = 0;
+    h5q_text_free(&held);
 }
 
 void output_drop_gap(output *out) {

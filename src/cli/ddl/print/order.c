@@ -36,10 +36,11 @@ bool is_damage(const h5q_error *error) {
 }
 
 void ddl_defer_unnamed_types(ddl *d, void (*print)(void *d)) {
-    if (may_speculate(d))
+    /* Their attributes may have values for another stream, which has no gap. */
+    if (may_speculate(d) && may_be_held_back(d->settings, d->file))
         output_leave_gap(d->streams->ddl, print, d);
     else
-        print(d); /* their attributes may have values for another stream, which has no gap */
+        print(d);
 }
 
 void ddl_note_type(ddl *d, const h5q_info *object) {

@@ -173,7 +173,10 @@ static void enter_root(xml *x, const h5q_visit *v) {
     xml_enter(x);
     print_attributes(x, v);
     /* Only a pass over all headers finds these, and most files have no committed type at all. */
-    output_leave_gap(x->out, print_unnamed_types, x);
+    if (may_be_held_back(x->settings, x->file))
+        output_leave_gap(x->out, print_unnamed_types, x);
+    else
+        print_unnamed_types(x);
 }
 
 static void enter_group(xml *x, const h5q_visit *v) {
