@@ -115,7 +115,9 @@ static open_chunk *begin_chunk(h5q_writer *writer, h5q_pending_dataset *dataset,
                           .missing = needed,
                           .given.size = dataset->chunk_elements};
 
-    if (arriving < needed && writer->open_bytes + chunk_bytes(dataset) > MOST_OPEN_BYTES) {
+    /* One chunk may always be open in memory, since even the largest must be there once it is complete. */
+    if (arriving < needed && writer->open_bytes &&
+        writer->open_bytes + chunk_bytes(dataset) > MOST_OPEN_BYTES) {
         writer->chunks_in_pieces++;
         return chunk;
     }
