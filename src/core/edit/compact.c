@@ -231,6 +231,16 @@ static bool move_blocks(compaction *c) {
     return h5q_end_change(c->editor, was_mid_change, h5q_ok(c->err));
 }
 
+/* Only this opening's blocks move, so the file can shrink no further than to the last block that it had
+ * before. */
+static uint64_t most_to_gain(const h5q_editor *editor) {
+    const h5q_allocator *space = &editor->allocator;
+    if (space->end <= editor->old_end) return 0;
+    if (space->page_size || editor->old_end == 0) return space->end;
+    h5q_extent hole = h5q_next_in_set(&space->holes[0], editor->old_end - 1, 1);
+    return space->end - (hole.size ? h5q_min(hole.offset, editor->old_end) : editor->old_end);
+}
+
 /* The commit before this one has all the caller's changes, so a failure here only leaves the file larger. */
 static bool compact(h5q_editor *editor, h5q_error *err) {
     h5q_error failure;
@@ -242,7 +252,7 @@ static bool compact(h5q_editor *editor, h5q_error *err) {
         uint64_t unused = h5q_bytes_in_holes(&editor->allocator), used = editor->allocator.end - unused;
         /* Closing costs at most a few times what this opening has written. */
         if (unused <= h5q_max(used / share, TOLERATED_BYTES) + 2 * editor->allocator.page_size ||
-            editor->allocator.end <= editor->old_end)
+            most_to_gain(editor) <= used / share)
             break;
         editor->first_moved = h5q_max(used + used / (4 * share), editor->old_end);
         compaction c = {editor, false, false, &failure};
