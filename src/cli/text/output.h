@@ -24,6 +24,11 @@ typedef struct {
     output_gap gap;
 } output;
 
+/* All the bytes that it has been given. */
+static inline uint64_t output_size(const output *out) {
+    return out->flushed + out->buffer.size;
+}
+
 /* These return false once a write has failed. */
 bool output_flush(output *out);
 /* Flush if the buffer is full enough. */

@@ -42,8 +42,8 @@ static bool read_inner(h5q_store *inner, uint64_t offset, void *buffer, size_t c
 
 /* The first reads in a block take little more than they need, so that scattered objects are cheap too: one
  * for a header, and one for its values. A read that goes on from the last takes the whole block, as does one
- * in a block that follows a whole one. After many
- * misses in a row, as with random rows of a dataset, a short read takes no more than it needs. */
+ * in a block that follows a whole one. After many misses in a row, as with random rows of a dataset, a short
+ * read takes no more than it needs. */
 static bool load(block_cache *cache, slot *s, uint64_t offset, size_t count, h5q_error *err) {
     h5q_store *inner = cache->inner;
     unsigned misses = atomic_load_explicit(&cache->misses, memory_order_relaxed);

@@ -211,6 +211,12 @@ void h5q_take_snapshot(const h5q_object *object, h5q_snapshot *snapshot) {
     h5q_unlock_facts(&info->file->space);
 }
 
+bool h5q_is_same_shape(const h5q_shape *a, const h5q_shape *b) {
+    bool is_same = a->is_null == b->is_null && a->rank == b->rank;
+    for (unsigned d = 0; is_same && d < a->rank; d++) is_same = a->dims[d] == b->dims[d];
+    return is_same;
+}
+
 const h5q_info *h5q_describe(const h5q_object *object) {
     return &object->info;
 }

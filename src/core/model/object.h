@@ -52,4 +52,7 @@ bool h5q_check_is_array(const h5q_object *object, h5q_error *err);
 /* In a file under edit, an address may be that of an object that has been deleted. */
 bool h5q_check_is_not_deleted(const h5q_file *file, uint64_t address, h5q_error *err);
 
+/* The maximum dimensions do not count. */
+bool h5q_is_same_shape(const h5q_shape *a, const h5q_shape *b);
+
 #endif

@@ -110,8 +110,7 @@ h5q_status h5q_read(const h5q_object *array, const h5q_range *selection, h5q_nat
 static bool has_shape(const h5q_object *array, const h5q_shape *shape) {
     h5q_snapshot now;
     h5q_take_snapshot(array, &now);
-    return now.shape.is_null == shape->is_null && now.shape.rank == shape->rank &&
-           memcmp(now.dims, shape->dims, shape->rank * sizeof *now.dims) == 0;
+    return h5q_is_same_shape(&now.shape, shape);
 }
 
 /* Sets `first` to the snapshot of the first array. */

@@ -3,6 +3,7 @@
 #include "core/base/map.h"
 #include "core/model/attribute_times.h"
 #include "core/model/file.h"
+#include "core/model/object.h"
 #include "toolkit/compare/arrays.h"
 #include "toolkit/text/glob.h"
 #include "toolkit/text/reference_text.h"
@@ -150,11 +151,6 @@ static void tell_type_difference(void *context, const char *member, h5q_textbuf 
     tell_sides(context, &(h5q_difference){.kind = H5Q_TYPES_DIFFER, .member = member}, summaries);
 }
 
-static bool same_shape(const h5q_shape *a, const h5q_shape *b) {
-    return a->is_null == b->is_null && a->rank == b->rank &&
-           (!a->rank || memcmp(a->dims, b->dims, a->rank * sizeof *a->dims) == 0);
-}
-
 /* A misspelt field would otherwise let the tables pass as equal. */
 static void check_fields(tree_walk *w, const char *const *fields, const paired_types *types) {
     const h5q_part *a = types->compiled[0]->root, *b = types->compiled[1]->root;
@@ -182,7 +178,7 @@ static void compare_data(tree_walk *w, h5q_object *const objects[2]) {
     if (h5q_pair_types(a->type, b->type, &observer, &types, &w->job->error))
         check_fields(w, observer.fields, &types);
     if (a->shape && h5q_is_comparing(w->job)) {
-        if (!same_shape(a->shape, b->shape)) {
+        if (!h5q_is_same_shape(a->shape, b->shape)) {
             h5q_textbuf summaries[2] = {{0}};
             h5q_append_shape_summary(&summaries[0], a->shape);
             h5q_append_shape_summary(&summaries[1], b->shape);

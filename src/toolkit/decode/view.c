@@ -391,12 +391,6 @@ void h5q_close_view(data_view *view) {
     free(view);
 }
 
-bool h5q_is_same_shape(const h5q_shape *a, const h5q_shape *b) {
-    bool is_same = a->is_null == b->is_null && a->rank == b->rank;
-    for (unsigned d = 0; is_same && d < a->rank; d++) is_same = a->dims[d] == b->dims[d];
-    return is_same;
-}
-
 const view_coordinate *h5q_coordinate_of_dimension(const data_view *view, unsigned dimension) {
     const char *name = view->dimension_names[dimension];
     for (size_t i = 0; name && i < view->coordinate_count; i++) {

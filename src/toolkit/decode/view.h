@@ -119,8 +119,6 @@ void h5q_close_view(data_view *view);
  * is. */
 bool h5q_tabulate_view(data_view *view, h5q_error *err);
 
-bool h5q_is_same_shape(const h5q_shape *a, const h5q_shape *b);
-
 /* The coordinate that has this dimension alone and its name, or NULL. */
 const view_coordinate *h5q_coordinate_of_dimension(const data_view *view, unsigned dimension);
 

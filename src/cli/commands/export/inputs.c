@@ -2,6 +2,7 @@
 #include "cli/args/at.h"
 #include "cli/commands/export/job.h"
 #include "cli/text/memory.h"
+#include "core/model/object.h"
 #include "core/model/path_names.h"
 #include "toolkit/decode/annotations.h"
 #include "toolkit/text/element.h"

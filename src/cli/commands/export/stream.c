@@ -4,6 +4,7 @@
 #include "cli/report/progress.h"
 #include "cli/text/memory.h"
 #include "core/base/checked.h"
+#include "core/model/object.h"
 #include "core/model/vlen_walk.h"
 #include "toolkit/text/type_summary.h"
 

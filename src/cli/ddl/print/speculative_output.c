@@ -60,8 +60,7 @@ static bool commit_part(void *context, void *result) {
 }
 
 static uint64_t bytes_printed(void *context) {
-    const output *out = ((const ddl *)context)->streams->ddl;
-    return out->flushed + out->buffer.size;
+    return output_size(((const ddl *)context)->streams->ddl);
 }
 
 bool ddl_speculation(const ddl *d, h5q_enter_fn *enter, h5q_leave_fn *leave, h5q_speculation *speculation) {

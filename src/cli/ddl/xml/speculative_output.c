@@ -42,8 +42,7 @@ static bool commit_part(void *context, void *result) {
 }
 
 static uint64_t bytes_written(void *context) {
-    const output *out = ((const xml *)context)->out;
-    return out->flushed + out->buffer.size;
+    return output_size(((const xml *)context)->out);
 }
 
 /* XML takes about four times as many bytes as DDL for the same work. */

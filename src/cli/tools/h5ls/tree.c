@@ -230,8 +230,7 @@ static bool commit_part(void *context, void *result) {
 }
 
 static uint64_t bytes_listed(void *context) {
-    const output *out = ((const tree_walk *)context)->lister->out;
-    return out->flushed + out->buffer.size;
+    return output_size(((const tree_walk *)context)->lister->out);
 }
 
 static const h5q_speculation speculation = {.new_result = new_part,

@@ -14,6 +14,7 @@
 #include "toolkit/decode/sparse.h"
 
 #include "core/base/checked.h"
+#include "core/model/object.h"
 #include "core/model/path_names.h"
 
 #include <inttypes.h>

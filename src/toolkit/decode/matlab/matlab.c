@@ -15,6 +15,7 @@
 #include "toolkit/decode/text_steps.h"
 
 #include "core/base/checked.h"
+#include "core/model/object.h"
 #include "core/select/ordinal.h"
 #include "core/type/number.h"
 

@@ -12,6 +12,7 @@
 #include "toolkit/decode/nexus/nexus.h"
 
 #include "core/model/has_attribute.h"
+#include "core/model/object.h"
 #include "toolkit/decode/nexus/scaling.h"
 
 #include <stdlib.h>
