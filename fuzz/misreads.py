@@ -76,10 +76,10 @@ def is_narrowed_integer(before: bytes, after: bytes) -> bool:
     return len(old) == len(new) and all(found and 2 * int(found[2]) < int(found[1]) for found in matches)
 
 
-def try_sample(seed: int, newest_format: bool, path: Path, args: argparse.Namespace) -> Counter[str]:
+def try_sample(seed: int, format_name: str, path: Path, args: argparse.Namespace) -> Counter[str]:
     dump, check = ([str(args.program.resolve()), name, "--no-external"] for name in ("dump", "check"))
     h5dump = [str(H5DUMP)]
-    intact = sample_file(seed, newest_format)
+    intact = sample_file(seed, format_name == "newest")
     path.write_bytes(intact)
     expected = read_with(dump, path)
     assert expected.is_silent, expected.messages
@@ -104,10 +104,12 @@ def try_sample(seed: int, newest_format: bool, path: Path, args: argparse.Namesp
             tally["narrowed"] += 1
         else:
             tally["misread"] += 1
+            print(f"misread: --seed {seed} --format {format_name}, with {intact[at:at + args.width].hex()} at",
+                  f"{at} changed to {changed[at:at + args.width].hex()}", flush=True)
             tally["called sound"] += read_with(check, path).output == f"{path.name}: sound\n".encode()
             if args.keep:
                 args.keep.mkdir(exist_ok=True)
-                stem = f"{'newest' if newest_format else 'default'}-{seed}"
+                stem = f"{format_name}-{seed}"
                 (args.keep / f"{stem}.h5").write_bytes(intact)
                 (args.keep / f"{stem}-at-{at}.h5").write_bytes(changed)
     return tally
@@ -132,7 +134,7 @@ def main() -> int:
     seeds = range(args.seed, args.seed + args.count // CHANGES_PER_FILE)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "changed.h5")
-        tallies = [sum((try_sample(seed, name == "newest", path, args) for seed in seeds), Counter[str]())
+        tallies = [sum((try_sample(seed, name, path, args) for seed in seeds), Counter[str]())
                    for name in formats]
     print(" " * 42, *(f"{name:>8}" for name in formats))
     for key, heading in ROWS.items():

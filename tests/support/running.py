@@ -8,6 +8,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import Callable, NamedTuple
@@ -16,6 +17,7 @@ from outside import CONFORMANCE_FILES, H5REF, H5REF_PYTHON, SHARED
 
 ROOT = Path(__file__).resolve().parents[2]
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+REPEATED_LINES = 40
 # How unittest, cmocka and pytest count the tests that they skip.
 SKIP_COUNT = re.compile(r"^OK \(.*skipped=(\d+)"
                         r"|^\[  SKIPPED \] .*?(\d+) test\(s\)"
@@ -125,6 +127,13 @@ def report(job):
     print(job.failure or "", end="\n" if job.failure else "", flush=True)
 
 
+def repeat_failure(job):
+    """A long log is often read or kept only at its end, so what failed is shown again there."""
+    job.log.seek(0)
+    print(f"\n== the end of {job.name}, which FAILED")
+    print(*deque(job.log, REPEATED_LINES), job.failure, sep="")
+
+
 def run_together(jobs, suites, at_once):
     """Most suites keep one core busy and spend time waiting, so each core gets a suite."""
     pool = ThreadPoolExecutor(at_once)
@@ -194,6 +203,9 @@ def main(about, suites, groups):
     run_together([job for job in jobs if not suites[job.name].is_alone], suites, arguments.j)
     run_together([job for job in jobs if suites[job.name].is_alone], suites, 1)
     if len(jobs) > 1:
+        for job in jobs:
+            if job.failure:
+                repeat_failure(job)
         print("\n" + ", ".join(f"{job.name} {clock(job.seconds)}" for job in jobs))
     print(summary(jobs, time.monotonic() - start))
     return int(any(job.failure for job in jobs))
