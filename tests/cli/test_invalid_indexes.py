@@ -130,6 +130,23 @@ class SymbolTables(InvalidCase):
         at = patient.find(b"HEAP")[0] + 24
         self.assert_loss(patient.put(at, patient.get(at) + 8), "bad free list")
 
+    def test_heap_data_that_is_another_structure(self):
+        # A node's undefined siblings pass for a name and for the end of the free list.
+        patient = self.create(lambda f: f.create_group("g"))
+        self.assert_loss(patient.put(patient.find(b"HEAP")[0] + 24, patient.find(b"TREE")[1]), "free list")
+
+    def test_free_block_too_small_for_its_fields(self):
+        for size in 0, 8:
+            patient = self.create(lambda f: f.create_group("g"))
+            heap = patient.find(b"HEAP")[0]
+            block = patient.get(heap + 24) + patient.get(heap + 16)
+            self.assert_loss(patient.put(block + 8, size), "bad free list")
+
+    def test_heap_that_lacks_the_empty_name(self):
+        patient = self.links(3)
+        data = patient.get(patient.find(b"HEAP")[0] + 24)
+        self.assert_warns(patient.put(data, ord("a"), 1), "does not start with the empty name")
+
     def test_name_outside_the_heap(self):
         patient = self.links(3)
         self.assert_loss(patient.put(patient.find(b"SNOD")[0] + SYMBOLS, 5000), "outside")

@@ -46,10 +46,11 @@ bool h5q_verify_local_heap(const h5q_local_heap *heap, h5q_error *err) {
         uint64_t address = heap->data_address + h5q_min(offset, heap->size);
         h5q_cursor c = h5q_peek(heap->space, address, bytes, sizeof bytes, what, err);
         uint64_t next = h5q_uint_or_none(&c, c.length_size), size = h5q_length(&c);
-        /* A list that loops soon frees more than the heap has. Offset 0 holds the empty name. */
-        free_bytes = h5q_add(free_bytes, h5q_max(size, c.position));
-        if (!h5q_need(&c, next && h5q_add(offset, size) <= heap->size && free_bytes <= heap->size,
-                      "bad free list, so its names may be wrong"))
+        /* A free block has room for its own two fields, and offset 0 holds the empty name. */
+        bool is_block = size >= c.position && h5q_add(offset, size) <= heap->size && next != 0;
+        /* A list that loops soon frees more than the heap has. */
+        free_bytes = h5q_add(free_bytes, size);
+        if (!h5q_need(&c, is_block && free_bytes <= heap->size, "bad free list, so its names may be wrong"))
             return false;
         offset = next;
     }

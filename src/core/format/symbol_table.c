@@ -145,6 +145,9 @@ static bool add_node(symbol_reader *r, const h5q_btree1_node *leaf, size_t index
     const char *low = name_at(r, low_offset);
     if (!low && r->err->code != H5Q_CORRUPT && r->err->code != H5Q_TRUNCATED) return false;
     h5q_clear(r->err);
+    if (low && low[0] && low_offset == 0)
+        h5q_warn_at(space, r->names.data_address, "local heap",
+                    "it does not start with the empty name, so its names may be wrong");
     r->last = (heap_name){low_offset, low};
     bool in_order = low;
 
