@@ -95,11 +95,10 @@ typedef struct h5q_compare_options {
     double relative;            /* or if |a-b| <= relative * max(|a|,|b|) */
     const char *const *exclude; /* globs for the names or paths of objects to skip; NULL ends the list */
     const char *const *ignore_attributes; /* the same for the names of attributes */
-    const char *const
-        *fields;        /* the only members of compound datasets to compare, and then NULL; NULL for all */
-    bool ignore_types;  /* let number types differ, such as float32 and float64 */
-    bool follow_links;  /* compare only what soft and external links lead to, and not their text */
-    bool stop_at_first; /* of the differences; its counts may then be too low */
+    const char *const *fields; /* the only members of compounds to compare, as "at.x"; NULL ends the list */
+    bool ignore_types;         /* let number types differ, such as float32 and float64 */
+    bool follow_links;         /* compare only what soft and external links lead to, and not their text */
+    bool stop_at_first;        /* of the differences; its counts may then be too low */
     h5q_progress_fn *progress;
     void *context;
 

@@ -204,6 +204,17 @@ class OtherTypes(DiffCase):
         done = self.diff("--fields", "id,y")
         self.assertEqual((done.returncode, done.stderr), (2, b'h5quill: a.h5: /x: it has no member "y"\n'))
 
+    def test_fields_may_be_nested_or_hold_commas_and_dots(self):
+        row = [("n", "i1"), ("n,m", "i1"), ("n.m", "i1"), ("at", [("x", "i1"), ("y", "i1", (1,))])]
+        self.write(np.zeros(5, row), np.eye(5, dtype="i1").view(row)[:, 0])
+        for fields, members in (("n", [".n"]), ("n,m", [".n,m"]), ("n.m", [".n.m"]), ("at.y", [".at.y[0]"]),
+                                ("at.x,n,m,n", [".n", ".n,m", ".at.x"]), ("at", [".at.x", ".at.y[0]"])):
+            self.assertEqual([place[1] for place in self.places("--fields", fields)], members)
+        for fields, name in ("at.z", "at.z"), ("n,", ""), ("n.x,n", "n.x"):
+            done = self.diff("--fields", fields)
+            self.assertEqual(done.returncode, 2)
+            self.assertIn(f'it has no member "{name}"', done.stderr.decode())
+
     def test_the_largest_difference_is_found_inside_its_element(self):
         dtype = [("name", "S1"), ("n", "i1"), ("list", h5py.vlen_dtype("i4")), ("xy", "f4", (3,))]
         self.write(*(np.array([(name, n, np.array(items, "i4"), xy) for name, n, items, xy in rows], dtype)

@@ -121,12 +121,27 @@ static bool same_numbering(const h5q_type *a, const h5q_type *b) {
 
 static void pair(const type_pairer *pairer, const h5q_part *part_a, const h5q_part *part_b);
 
+/* What is left of a dotted name after the members that lead to `part`. It is empty if the name ends at or
+ * above the part, and NULL if it leads elsewhere. */
+static const char *rest_of_field(const h5q_part *part, const char *field) {
+    if (!part->parent) return field;
+    const char *rest = rest_of_field(part->parent, field);
+    if (!rest || !*rest) return rest;
+    size_t length = strlen(part->name);
+    if (strncmp(rest, part->name, length) != 0) return NULL;
+    rest += length;
+    if (!*rest) return rest;
+    h5q_member inner;
+    size_t inner_length = *rest == '.' ? h5q_match_member(part->type, rest + 1, &inner) : 0;
+    return inner_length && !rest[1 + inner_length] ? rest + 1 : NULL;
+}
+
 static bool is_wanted(const type_pairer *pairer, const h5q_part *part) {
-    const char *const *field = pairer->observer->fields;
-    if (!field || !*field || part->parent->parent || part->parent->type->type_class != H5Q_COMPOUND)
-        return true;
-    while (*field && strcmp(*field, part->name) != 0) field++;
-    return *field;
+    const h5q_vector *fields = pairer->observer->fields;
+    if (!fields) return true;
+    for (size_t i = 0; i < fields->count; i++)
+        if (rest_of_field(part, ((const char *const *)fields->items)[i])) return true;
+    return false;
 }
 
 static void pair_children(const type_pairer *pairer, pairing *p) {

@@ -2,6 +2,7 @@
 #ifndef H5Q_TOOLKIT_COMPARE_PAIRING_H
 #define H5Q_TOOLKIT_COMPARE_PAIRING_H
 
+#include "core/base/memory.h"
 #include "core/type/compiled.h"
 #include "toolkit/text/text.h"
 
@@ -39,7 +40,7 @@ typedef struct {
     void (*note)(void *context, const char *member, h5q_textbuf summaries[2]);
     void *context;
     bool ignores_number_types;
-    const char *const *fields; /* as in h5q_compare_options */
+    const h5q_vector *fields; /* the dotted names of the only members to pair; NULL for all */
 } type_observer;
 
 /* It fails only if memory runs out. Free `paired` in any case. */

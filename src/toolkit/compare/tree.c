@@ -5,6 +5,7 @@
 #include "core/model/file.h"
 #include "core/model/object.h"
 #include "toolkit/compare/arrays.h"
+#include "toolkit/text/element.h"
 #include "toolkit/text/glob.h"
 #include "toolkit/text/reference_text.h"
 #include "toolkit/text/type_summary.h"
@@ -151,16 +152,49 @@ static void tell_type_difference(void *context, const char *member, h5q_textbuf 
     tell_sides(context, &(h5q_difference){.kind = H5Q_TYPES_DIFFER, .member = member}, summaries);
 }
 
-/* A misspelt field would otherwise let the tables pass as equal. */
-static void check_fields(tree_walk *w, const char *const *fields, const paired_types *types) {
-    const h5q_part *a = types->compiled[0]->root, *b = types->compiled[1]->root;
-    if (a->type->type_class != H5Q_COMPOUND || b->type->type_class != H5Q_COMPOUND) return;
-    for (; fields && *fields; fields++) {
-        if (h5q_child_named(a, *fields, 0) || h5q_child_named(b, *fields, 0)) continue;
-        h5q_error error;
-        h5q_set_error(h5q_clear(&error), H5Q_NOT_FOUND, H5Q_NO_ADDRESS, "it has no member \"%s\"", *fields);
-        h5q_tell_fault(w->job, &w->pair, 0, &error);
+/* The length of the dotted name that `list` starts with, of a member of either compound. */
+static size_t match_field(const h5q_type *a, const h5q_type *b, const char *list) {
+    h5q_member member;
+    return h5q_max(h5q_match_member(a, list, &member), h5q_match_member(b, list, &member));
+}
+
+/* Add the members that the options name to `chosen`. A misspelt one is a fault, as it would otherwise let the
+ * tables pass as equal. */
+static void choose_fields(tree_walk *w, const h5q_type *a, const h5q_type *b, h5q_arena *arena,
+                          h5q_vector *chosen) {
+    h5q_error *err = &w->job->error;
+    for (const char *const *entry = w->job->options.fields; *entry; entry++) {
+        const char *list = *entry;
+        do {
+            size_t length = match_field(a, b, list);
+            if (length) {
+                const char *name = h5q_arena_copy(arena, list, length, err);
+                if (!name || !h5q_vector_add(chosen, &name, sizeof name, err)) return;
+            } else {
+                h5q_error error;
+                length = strcspn(list, ",");
+                h5q_set_error(h5q_clear(&error), H5Q_NOT_FOUND, H5Q_NO_ADDRESS, "it has no member \"%.*s\"",
+                              (int)length, list);
+                h5q_tell_fault(w->job, &w->pair, 0, &error);
+            }
+            list += length;
+        } while (*list++);
     }
+}
+
+static void pair_chosen_fields(tree_walk *w, const h5q_info *a, const h5q_info *b, paired_types *types) {
+    const h5q_compare_options *options = &w->job->options;
+    type_observer observer = {tell_type_difference, w, options->ignore_types, NULL};
+    h5q_arena names = {.budget = UINT64_MAX};
+    h5q_vector fields = {0};
+    if (options->fields && *options->fields && a->kind == H5Q_DATASET &&
+        a->type->type_class == H5Q_COMPOUND && b->type->type_class == H5Q_COMPOUND) {
+        choose_fields(w, a->type, b->type, &names, &fields);
+        observer.fields = &fields;
+    }
+    h5q_pair_types(a->type, b->type, &observer, types, &w->job->error);
+    h5q_vector_free(&fields);
+    h5q_arena_free(&names);
 }
 
 /* The types, shapes and values of anything but groups. */
@@ -172,11 +206,8 @@ static void compare_data(tree_walk *w, h5q_object *const objects[2]) {
         return;
     }
     const h5q_info *a = h5q_describe(objects[0]), *b = h5q_describe(objects[1]);
-    type_observer observer = {tell_type_difference, w, w->job->options.ignore_types,
-                              a->kind == H5Q_DATASET ? w->job->options.fields : NULL};
     paired_types types;
-    if (h5q_pair_types(a->type, b->type, &observer, &types, &w->job->error))
-        check_fields(w, observer.fields, &types);
+    pair_chosen_fields(w, a, b, &types);
     if (a->shape && h5q_is_comparing(w->job)) {
         if (!h5q_is_same_shape(a->shape, b->shape)) {
             h5q_textbuf summaries[2] = {{0}};

@@ -39,3 +39,19 @@ void h5q_append_part_path(h5q_textbuf *out, const h5q_part *part) {
     else
         h5q_text_add(out, part->name);
 }
+
+size_t h5q_match_member(const h5q_type *compound, const char *list, h5q_member *found) {
+    size_t longest = 0;
+    for (size_t i = 0; compound->type_class == H5Q_COMPOUND && i < compound->member_count; i++) {
+        const h5q_member *member = &compound->members[i];
+        h5q_member inner = {.type = member->type};
+        size_t length = strlen(member->name);
+        if (strnlen(list, length) < length || memcmp(list, member->name, length) != 0) continue;
+        size_t nested = list[length] == '.' ? h5q_match_member(member->type, list + length + 1, &inner) : 0;
+        if (nested) length += 1 + nested;
+        if ((list[length] && list[length] != ',') || length <= longest) continue;
+        longest = length;
+        *found = (h5q_member){.type = inner.type, .offset = member->offset + inner.offset};
+    }
+    return longest;
+}

@@ -23,4 +23,9 @@ bool h5q_is_boolean(const h5q_type *type);
 /* The members that lead to a part, such as "position.x" or "z.imag". Arrays and sequences add nothing. */
 void h5q_append_part_path(h5q_textbuf *out, const h5q_part *part);
 
+/* Find the member that a list such as "time,position.x" starts with, and return the length of its dotted
+ * name, or 0. Names may hold commas and dots themselves, so the list cannot be split first; the longest match
+ * wins. `found` gets the member's type, and its offset in the whole compound. */
+size_t h5q_match_member(const h5q_type *compound, const char *list, h5q_member *found);
+
 #endif

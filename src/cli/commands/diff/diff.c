@@ -167,19 +167,9 @@ static int compare_operands(diff_settings *settings, char **operands, int count)
     job.options.context = &p;
     if (count > 2) job.options.path = operands[2];
     if (count > 3) job.options.path_in_b = operands[3];
-
-    h5q_textbuf names = {0};
-    h5q_vector fields = {0};
-    if (settings->fields) h5q_text_append(&names, settings->fields, strlen(settings->fields) + 1);
-    for (char *name = names.data; name;) {
-        *(char **)must_push(&fields, sizeof name) = name;
-        if ((name = strchr(name, ','))) *name++ = '\0';
-    }
-    job.options.fields = end_with_null(&fields);
+    job.options.fields = (const char *[]){settings->fields, NULL};
 
     bool has_run = h5q_compare_names(&job, (const char *[]){operands[0], operands[1]});
-    h5q_vector_free(&fields);
-    h5q_text_free(&names);
     if (!has_run) complain("%s", job.error.what);
     bool is_complete = has_run && !job.is_incomplete;
     if (settings->json && job.has_begun) h5q_end_differences(&p.json, is_complete);

@@ -2,28 +2,11 @@
 #include "cli/commands/export/job.h"
 #include "cli/text/memory.h"
 #include "toolkit/decode/annotations.h"
+#include "toolkit/text/element.h"
 #include "toolkit/text/suggestion.h"
 #include "toolkit/text/type_summary.h"
 
 #include <stdlib.h>
-
-/* Find the member that `list` starts with, and return the length of its dotted name, or 0. Names may hold
- * commas and dots themselves, so the list cannot be split first; the longest match wins. */
-static size_t match_member(const h5q_type *compound, const char *list, h5q_member *found) {
-    size_t longest = 0;
-    for (size_t i = 0; compound->type_class == H5Q_COMPOUND && i < compound->member_count; i++) {
-        const h5q_member *member = &compound->members[i];
-        h5q_member inner = {.type = member->type};
-        size_t length = strlen(member->name);
-        if (strnlen(list, length) < length || memcmp(list, member->name, length) != 0) continue;
-        size_t nested = list[length] == '.' ? match_member(member->type, list + length + 1, &inner) : 0;
-        if (nested) length += 1 + nested;
-        if ((list[length] && list[length] != ',') || length <= longest) continue;
-        longest = length;
-        *found = (h5q_member){.type = inner.type, .offset = member->offset + inner.offset};
-    }
-    return longest;
-}
 
 static bool refuse_field(const export_job *job, const export_input *input, const char *list) {
     const h5q_type *type = input->view->type;
@@ -59,7 +42,7 @@ bool choose_fields(const export_job *job, export_input *input) {
     input->narrowed->indirect = false;
     for (const char *list = job->settings->fields;; list++) {
         h5q_member field;
-        size_t length = match_member(input->view->type, list, &field);
+        size_t length = h5q_match_member(input->view->type, list, &field);
         if (!length) return refuse_field(job, input, list);
         field.name = memcpy(must_allocate(length + 1, 1), list, length);
         if (!add_field(job, input, field)) return false;
