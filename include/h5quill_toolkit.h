@@ -357,10 +357,18 @@ void h5q_free_match(h5q_match *match);
 
 /* ---- References for Zarr ---- */
 
+/* A chunk that Zarr reads in place. The texts last until the function that is given them returns. */
+typedef struct h5q_zarr_chunk {
+    const char *key, *url; /* the key is such as "sst/0.3" */
+    uint64_t offset, size;
+} h5q_zarr_chunk;
+
 typedef struct h5q_zarr_options {
     size_t size;
     const char *url;            /* where readers will find the file; by default its own name */
     const char *const *exclude; /* globs for the names or paths to leave out, and then NULL */
+    /* If set, the chunks that are read in place go here and not into the JSON. False stops the job. */
+    bool (*take_chunk)(void *context, const h5q_zarr_chunk *chunk);
     h5q_progress_fn *progress;
     void *context;
 } h5q_zarr_options;

@@ -3,6 +3,7 @@
 #include "h5quill_toolkit.h"
 #include "interrupts.h"
 #include "node.h"
+#include "zarr_chunks.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -13,6 +14,7 @@ typedef struct {
     _Atomic uint64_t done, total;
     atomic_bool is_stopped;
     warning_queue warnings; /* of the files that the job opens itself */
+    zarr_chunks chunks;     /* while it finds references */
 } job;
 
 static bool note_progress(void *context, uint64_t done, uint64_t total) {
@@ -254,10 +256,21 @@ static PyObject *job_repack(job *self, PyObject *arguments) {
     return result;
 }
 
+static bool take_chunk(void *context, const h5q_zarr_chunk *chunk) {
+    return keep_zarr_chunk(&((job *)context)->chunks, chunk);
+}
+
+/* The JSON of all but the chunks that are read in place, and a dict of those. */
+static PyObject *describe_references(const job *self, const char *json) {
+    PyObject *text = text_of_report(json);
+    return text ? Py_BuildValue("NN", text, describe_zarr_chunks(&self->chunks)) : NULL;
+}
+
 static PyObject *job_references(job *self, PyObject *arguments) {
     node *group;
     PyObject *result = NULL;
-    h5q_zarr_options options = {.size = sizeof options, .progress = note_progress, .context = self};
+    h5q_zarr_options options = {
+        .size = sizeof options, .take_chunk = take_chunk, .progress = note_progress, .context = self};
     string_list exclude = {0};
     if (PyArg_ParseTuple(arguments, "O!zO&", node_type, &group, &options.url, parse_strings, &exclude) &&
         pin_node(group, PyExc_ValueError)) {
@@ -266,7 +279,10 @@ static PyObject *job_references(job *self, PyObject *arguments) {
         PyThreadState *thread = PyEval_SaveThread();
         char *text = h5q_zarr_references(group->object, &options, &error);
         PyEval_RestoreThread(thread);
-        result = unpin_node(group, text ? text_of_report(text) : raise_for_job(group->file, &error));
+        if (self->chunks.error.code != H5Q_OK) error = self->chunks.error;
+        result =
+            unpin_node(group, text ? describe_references(self, text) : raise_for_job(group->file, &error));
+        free_zarr_chunks(&self->chunks);
         free(text);
     }
     free(exclude.items);

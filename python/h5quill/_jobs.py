@@ -2,7 +2,6 @@
 from __future__ import annotations
 
 import contextlib
-import gc
 import inspect
 import json
 import os
@@ -205,15 +204,9 @@ def references(source: _Input | HLObject, *, url: str | None = None, exclude: _P
     with _opened(source, library_options(no_external=no_external, trust_external=trust_external)) as group:
         if group._open_file.origin.editing:
             raise ValueError("The file is open for writing, and closing it may move its chunks")
-        text = _run(job, lambda: job.references(group, url, _encode_all(exclude)), progress)
-    # Each chunk becomes a list, and looking for cycles among those would take longer than all the rest.
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        found: dict[str, Any] = json.loads(text)
-    finally:
-        if was_collecting:
-            gc.enable()
+        text, chunks = _run(job, lambda: job.references(group, url, _encode_all(exclude)), progress)
+    found: dict[str, Any] = json.loads(text)
+    found["refs"].update(chunks)
     return found
 
 

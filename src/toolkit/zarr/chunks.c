@@ -39,21 +39,32 @@ void h5q_plan_zarr_array(const h5q_zarr_store *store, h5q_zarr_array *array) {
 
 /* ---- One reference ---- */
 
-static h5q_textbuf *start_reference(const chunk_lister *l, const uint64_t *cell) {
+static const char *key_of(const chunk_lister *l, const uint64_t *cell) {
     h5q_zarr_store *store = l->store;
     store->key.size = store->key_length;
     for (unsigned d = 0; d < h5q_max(l->rank, 1); d++) {
         if (d) h5q_text_char(&store->key, '.');
         h5q_text_unsigned(&store->key, l->rank ? cell[d] : 0);
     }
-    h5q_json_break_line(&store->json);
-    return h5q_json_value(&store->json, h5q_text_string(&store->key));
+    return h5q_text_string(&store->key);
+}
+
+static h5q_textbuf *start_reference(const chunk_lister *l, const uint64_t *cell) {
+    h5q_json_break_line(&l->store->json);
+    return h5q_json_value(&l->store->json, key_of(l, cell));
 }
 
 static void put_place(const chunk_lister *l, const uint64_t *cell, uint64_t offset, uint64_t size) {
+    const h5q_zarr_options *options = l->store->options;
+    if (options->take_chunk) {
+        h5q_zarr_chunk chunk = {key_of(l, cell), l->store->url, offset, size};
+        if (!options->take_chunk(options->context, &chunk))
+            h5q_set_error(l->store->err, H5Q_STOPPED, H5Q_NO_ADDRESS, "the job was stopped");
+        return;
+    }
     h5q_textbuf *out = start_reference(l, cell);
     h5q_text_char(out, '[');
-    h5q_text_join(out, &l->store->url);
+    h5q_text_join(out, &l->store->quoted_url);
     h5q_text_char(out, ',');
     h5q_text_unsigned(out, offset);
     h5q_text_char(out, ',');
@@ -122,7 +133,7 @@ static bool put_chunk(void *context, const h5q_chunk *chunk) {
     if (l->is_stored) l->is_stored[ordinal] = true;
     if (chunk->skipped) return refilter_chunk(l, cell, chunk);
     put_place(l, cell, chunk->offset, chunk->size);
-    return h5q_advance(&l->store->progress, chunk->size, l->store->err);
+    return h5q_ok(l->store->err) && h5q_advance(&l->store->progress, chunk->size, l->store->err);
 }
 
 static uint8_t *new_filled_chunk(const chunk_lister *l) {

@@ -9,12 +9,11 @@
 
 typedef struct {
     h5q_zarr_store store;
-    const char *const *exclude;
     h5q_textbuf document; /* a .zarray or a .zattrs, which becomes a string in the references */
 } referrer;
 
 static bool is_excluded(const referrer *r, const char *name, const char *path) {
-    for (const char *const *glob = r->exclude; glob && *glob; glob++)
+    for (const char *const *glob = r->store.options->exclude; glob && *glob; glob++)
         if (h5q_fits_glob(*glob, name) || h5q_path_fits_glob(*glob, path, r->store.err)) return true;
     return false;
 }
@@ -157,13 +156,11 @@ static bool choose_url(h5q_zarr_store *store, const char *given) {
         return h5q_fail(store->err, H5Q_UNSUPPORTED, H5Q_NO_ADDRESS,
                         "references cannot point into a family or split files");
     const char *name = given ? given : h5q_describe_file(store->file)->absolute_name;
-    char *url = h5q_require(store->err, name && *name, "the file has no name, so the references need a URL")
-                    ? h5q_format(store->err, "%s", name)
-                    : NULL;
-    if (!url) return false;
-    h5q_hide_secrets(url);
-    h5q_json_string(&(h5q_json){.out = &store->url}, NULL, url);
-    free(url);
+    if (h5q_require(store->err, name && *name, "the file has no name, so the references need a URL"))
+        store->url = h5q_format(store->err, "%s", name);
+    if (!store->url) return false;
+    h5q_hide_secrets(store->url);
+    h5q_json_string(&(h5q_json){.out = &store->quoted_url}, NULL, store->url);
     return true;
 }
 
@@ -174,12 +171,12 @@ char *h5q_zarr_references(const h5q_object *group, const h5q_zarr_options *optio
     h5q_file *file = h5q_describe(group)->file;
     h5q_textbuf out = {0};
     referrer r = {.store = {.file = file,
+                            .options = &full,
                             .json.out = &out,
                             .err = err,
                             .progress = {.tell = full.progress,
                                          .context = full.context,
-                                         .total = h5q_describe_file(file)->size}},
-                  .exclude = full.exclude};
+                                         .total = h5q_describe_file(file)->size}}};
     netcdf_model *model = choose_url(&r.store, full.url) ? h5q_netcdf_read_model(file, err) : NULL;
     const netcdf_group *top = model ? h5q_netcdf_group_of(model, group) : NULL;
     if (model && h5q_require(err, top, "references describe a group, such as /")) {
@@ -194,7 +191,8 @@ char *h5q_zarr_references(const h5q_object *group, const h5q_zarr_options *optio
     h5q_netcdf_free_model(model);
     h5q_text_free(&r.document);
     h5q_text_free(&r.store.key);
-    h5q_text_free(&r.store.url);
+    free(r.store.url);
+    h5q_text_free(&r.store.quoted_url);
     if (!is_whole) h5q_text_free(&out);
     return is_whole ? out.data : NULL;
 }

@@ -11,10 +11,12 @@
 
 typedef struct {
     h5q_file *file;
-    h5q_json json;     /* inside the object "refs" */
-    h5q_textbuf url;   /* as a JSON string */
-    h5q_textbuf key;   /* of the group or array at hand, with its last slash; see h5q_zarr_key */
-    size_t key_length; /* of that */
+    const h5q_zarr_options *options;
+    h5q_json json; /* inside the object "refs" */
+    char *url;
+    h5q_textbuf quoted_url; /* as a JSON string */
+    h5q_textbuf key;        /* of the group or array at hand, with its last slash; see h5q_zarr_key */
+    size_t key_length;      /* of that */
     h5q_progress progress;
     h5q_error *err;
 } h5q_zarr_store;

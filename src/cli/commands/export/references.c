@@ -10,8 +10,11 @@
 
 static bool write_references(const h5q_object *group, references_settings *own, reporter *r, output *out) {
     job_meter meter = {.label = r->file};
-    h5q_zarr_options options = {sizeof options, own->url, end_with_null(&own->excluded), show_job_progress,
-                                &meter};
+    h5q_zarr_options options = {.size = sizeof options,
+                                .url = own->url,
+                                .exclude = end_with_null(&own->excluded),
+                                .progress = show_job_progress,
+                                .context = &meter};
     h5q_error error;
     char *text = h5q_zarr_references(group, &options, &error);
     end_progress();
