@@ -53,6 +53,19 @@ class Contents(WritingCase):
                 h5quill.filters.guess_chunk(shape, None, 4), h5py.filters.guess_chunk(shape, None, 4)
             )
 
+    def test_chunks_of_one_number_keep_their_own_number_size_and_level(self):
+        rows = np.repeat([0, 0, 7, 7, 0, 0, 0, 0], 999).reshape(8, 999)
+        rows[5, 998] = rows[6, 500] = 1
+        kinds = [(level, dtype) for dtype in ("u1", "i4", "f8") for level in (0, 1, 9)]
+        with h5quill.File(self.path, "w", threads=1) as file:
+            for level, dtype in kinds:
+                file.create_dataset(f"{level}{dtype}", data=rows, dtype=dtype, chunks=(1, 999), compression=level)
+        with h5py.File(self.path) as file:
+            for level, dtype in kinds:
+                dataset = file[f"{level}{dtype}"]
+                self.assertEqual(dataset[()].tolist(), rows.tolist())
+                self.assertEqual(dataset.id.get_storage_size() < dataset.nbytes, level > 0)
+
     def test_rows_are_appended_and_the_array_may_change_at_once(self):
         with h5quill.File(self.path, "w") as file:
             dataset = file.create_dataset(

@@ -37,6 +37,7 @@ h5q_span h5q_encode(h5q_encoder *encoder, const h5q_pipeline *pipeline, const h5
 void h5q_free_encoder(h5q_encoder *encoder) {
     h5q_free_decoder(&encoder->scratch);
     if (encoder->deflater) libdeflate_free_compressor(encoder->deflater);
+    h5q_buffer_free(&encoder->constant.deflated);
 #ifdef H5Q_LIBZSTD
     if (encoder->zstd) h5q_free_zstd_encoder(encoder->zstd);
 #endif

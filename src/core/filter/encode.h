@@ -5,11 +5,21 @@
 #include "core/base/arena.h"
 #include "core/filter/pipeline.h"
 
+/* The last chunk of one repeated number that was deflated. An array that starts as zeros has many of them. */
+typedef struct {
+    uint64_t pattern;
+    size_t size; /* 0 if there has been none */
+    uint32_t level;
+    h5q_buffer deflated;
+    size_t deflated_size;
+} h5q_constant_chunk;
+
 /* Scratch for one thread, kept between chunks. Zero before first use. */
 typedef struct {
     h5q_decoder scratch;
     struct libdeflate_compressor *deflater;
     uint32_t deflate_level;
+    h5q_constant_chunk constant;
     struct ZSTD_CCtx_s *zstd;
     bool may_round; /* floats to the digits that scale-offset asks for; a copy must keep them as they are */
 } h5q_encoder;
