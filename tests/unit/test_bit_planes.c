@@ -11,6 +11,12 @@ static void check_width(void (*join)(uint8_t *, const uint8_t *, size_t), size_t
     for (size_t element = 0; element < 8 * width; element++)
         for (size_t bit = 0; bit < 8; bit++)
             assert_int_equal(out[element] >> bit & 1, rows[bit * width + element / 8] >> element % 8 & 1);
+
+    /* The columns after the last whole stride take the portable kernel. */
+    uint8_t *again = test_malloc(8 * width);
+    h5q_split_bit_planes(again, out, width);
+    assert_memory_equal(again, rows, 8 * width);
+    test_free(again);
     test_free(out);
     test_free(rows);
 }

@@ -64,7 +64,10 @@ static inline uint64_t h5q_load_le(const uint8_t *bytes, unsigned width) {
 }
 
 static inline void h5q_store_le(uint8_t *bytes, unsigned width, uint64_t value) {
-    for (unsigned i = 0; i < width; i++, value >>= 8) bytes[i] = (uint8_t)value;
+    if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && __builtin_constant_p(width) && width <= sizeof value)
+        memcpy(bytes, &value, width);
+    else
+        for (unsigned i = 0; i < width; i++, value >>= 8) bytes[i] = (uint8_t)value;
 }
 
 uint64_t h5q_wide_uint(h5q_cursor *c, unsigned width);

@@ -55,6 +55,22 @@ static void join_from(size_t column, uint8_t *out, const uint8_t *rows, size_t w
     if (column < width) join_columns(out + ROWS * column, rows + column, width, (unsigned)(width - column));
 }
 
+static inline void split_columns(uint8_t *rows, const uint8_t *bytes, size_t width, unsigned count) {
+    uint64_t row[ROWS] = {0};
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < count; i++) row[i] = h5q_load_le(bytes + ROWS * i, ROWS);
+    transpose_bytes(row);
+    transpose_bits(row);
+#pragma GCC unroll 8
+    for (unsigned r = 0; r < ROWS; r++) h5q_store_le(rows + r * width, count, row[r]);
+}
+
+static void split_from(size_t column, uint8_t *rows, const uint8_t *bytes, size_t width) {
+    for (; column + 8 <= width; column += 8) split_columns(rows + column, bytes + ROWS * column, width, 8);
+    if (column < width)
+        split_columns(rows + column, bytes + ROWS * column, width, (unsigned)(width - column));
+}
+
 #ifdef H5Q_AVX2
 H5Q_AVX2 static inline void swap_fields_avx2(__m256i row[ROWS], int distance, char mask) {
 #pragma GCC unroll 8
@@ -67,7 +83,8 @@ H5Q_AVX2 static inline void swap_fields_avx2(__m256i row[ROWS], int distance, ch
     }
 }
 
-/* A perfect shuffle of bytes, within each half of the registers. Three of them interleave eight rows. */
+/* A perfect shuffle of bytes, within each half of the registers. Three of them interleave eight rows, and
+ * four more undo that. */
 H5Q_AVX2 static inline void riffle(__m256i row[ROWS]) {
     __m256i old[ROWS];
 #pragma GCC unroll 8
@@ -99,6 +116,24 @@ H5Q_AVX2 static size_t join_avx2(uint8_t *out, const uint8_t *rows, size_t width
     }
     return column;
 }
+
+H5Q_AVX2 static size_t split_avx2(uint8_t *rows, const uint8_t *bytes, size_t width) {
+    size_t column = 0;
+    for (; column + sizeof(__m256i) <= width; column += sizeof(__m256i)) {
+        __m256i row[ROWS];
+        const __m128i *halves = (const __m128i *)(bytes + ROWS * column);
+#pragma GCC unroll 8
+        for (size_t r = 0; r < ROWS; r++) row[r] = _mm256_loadu2_m128i(halves + ROWS + r, halves + r);
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; i++) riffle(row);
+        swap_fields_avx2(row, 4, 0x0f);
+        swap_fields_avx2(row, 2, 0x33);
+        swap_fields_avx2(row, 1, 0x55);
+#pragma GCC unroll 8
+        for (size_t r = 0; r < ROWS; r++) _mm256_storeu_si256((__m256i *)(rows + r * width + column), row[r]);
+    }
+    return column;
+}
 #elif defined(H5Q_NEON)
 static inline void swap_fields_neon(uint8x16_t row[ROWS], int distance, uint8_t mask) {
 #pragma GCC unroll 8
@@ -110,7 +145,7 @@ static inline void swap_fields_neon(uint8x16_t row[ROWS], int distance, uint8_t 
     }
 }
 
-/* A perfect shuffle of bytes. Three of them interleave eight rows. */
+/* A perfect shuffle of bytes. Three of them interleave eight rows, and four more undo that. */
 static inline void riffle(uint8x16_t row[ROWS]) {
     uint8x16_t old[ROWS];
     memcpy(old, row, sizeof old);
@@ -138,6 +173,22 @@ static size_t join_neon(uint8_t *out, const uint8_t *rows, size_t width) {
     }
     return column;
 }
+
+static size_t split_neon(uint8_t *rows, const uint8_t *bytes, size_t width) {
+    size_t column = 0;
+    for (; column + sizeof(uint8x16_t) <= width; column += sizeof(uint8x16_t)) {
+        uint8x16_t row[ROWS];
+        memcpy(row, bytes + ROWS * column, sizeof row);
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; i++) riffle(row);
+        swap_fields_neon(row, 4, 0x0f);
+        swap_fields_neon(row, 2, 0x33);
+        swap_fields_neon(row, 1, 0x55);
+#pragma GCC unroll 8
+        for (size_t r = 0; r < ROWS; r++) vst1q_u8(rows + r * width + column, row[r]);
+    }
+    return column;
+}
 #endif
 
 void h5q_join_bit_planes(uint8_t *out, const uint8_t *rows, size_t width) {
@@ -155,12 +206,11 @@ void h5q_join_bit_planes_portably(uint8_t *out, const uint8_t *rows, size_t widt
 }
 
 void h5q_split_bit_planes(uint8_t *rows, const uint8_t *bytes, size_t width) {
-    for (size_t column = 0; column < width; column += 8) {
-        unsigned count = (unsigned)h5q_min(width - column, 8);
-        uint64_t row[ROWS] = {0};
-        for (unsigned i = 0; i < count; i++) row[i] = h5q_load_le(bytes + ROWS * (column + i), ROWS);
-        transpose_bytes(row);
-        transpose_bits(row);
-        for (unsigned r = 0; r < ROWS; r++) h5q_store_le(rows + r * width + column, count, row[r]);
-    }
+    size_t done = 0;
+#ifdef H5Q_AVX2
+    if (h5q_has_avx2()) done = split_avx2(rows, bytes, width);
+#elif defined(H5Q_NEON)
+    done = split_neon(rows, bytes, width);
+#endif
+    split_from(done, rows, bytes, width);
 }

@@ -32,20 +32,31 @@ static inline uint64_t h5q_bits(h5q_bit_reader *r, unsigned count) {
     return high << 32 | h5q_few_bits(r, 32);
 }
 
-/* Into bytes that are zeroed, and known to be enough. */
+/* A writer stores whole words, so it needs this much room after its last bit. */
+enum { H5Q_BIT_WRITER_SLACK = sizeof(uint64_t) };
+
+/* Into bytes that are known to be enough. Set the first field, and zero the rest. */
 typedef struct {
     uint8_t *bytes;
     uint64_t position; /* in bits */
+    uint64_t latest;   /* the bits that were written last */
 } h5q_bit_writer;
 
-/* The low `count` bits of `value`. */
+/* Up to 32 bits. The rest of the byte at the new position is zeroed. */
+static inline void h5q_put_few_bits(h5q_bit_writer *w, uint64_t value, unsigned count) {
+    w->latest = w->latest << count | (value & ((UINT64_C(1) << count) - 1));
+    uint64_t word = w->latest << 1 << (63 - count - w->position % 8);
+    h5q_store_le(w->bytes + w->position / 8, sizeof word, __builtin_bswap64(word));
+    w->position += count;
+}
+
+/* The low `count` bits of `value`, up to 64. */
 static inline void h5q_put_bits(h5q_bit_writer *w, uint64_t value, unsigned count) {
-    while (count > 0) {
-        unsigned room = 8 - w->position % 8, taken = (unsigned)h5q_min(room, count);
-        count -= taken;
-        w->bytes[w->position / 8] |= (uint8_t)((value >> count & h5q_low_bits(taken)) << (room - taken));
-        w->position += taken;
+    if (count > 32) {
+        h5q_put_few_bits(w, value >> 32, count - 32);
+        count = 32;
     }
+    h5q_put_few_bits(w, value, count);
 }
 
 #endif

@@ -56,13 +56,28 @@ static uint8_t *put_match(uint8_t *out, size_t length, size_t distance) {
     return out;
 }
 
+/* The three bytes at `at`, which a fourth must follow. */
+static uint32_t three_at(const uint8_t *bytes, size_t at) {
+    return (uint32_t)h5q_load_le(bytes + at, sizeof(uint32_t)) & 0xffffff;
+}
+
 /* Where the three bytes at `at` may have been seen last. It notes that they are seen here. */
 static size_t exchange_place(uint32_t *places, const uint8_t *bytes, size_t at) {
     const uint32_t golden_ratio = 0x9e3779b1;
-    uint32_t three = (uint32_t)(bytes[at] | bytes[at + 1] << 8 | bytes[at + 2] << 16);
-    uint32_t *slot = &places[three * golden_ratio >> (32 - HASH_BITS)], before = *slot;
+    uint32_t *slot = &places[three_at(bytes, at) * golden_ratio >> (32 - HASH_BITS)], before = *slot;
     *slot = (uint32_t)at;
     return before;
+}
+
+static size_t match_length(const uint8_t *earlier, const uint8_t *bytes, size_t longest) {
+    size_t length = SHORTEST_MATCH;
+    for (; length + sizeof(uint64_t) <= longest; length += sizeof(uint64_t)) {
+        uint64_t difference =
+            h5q_load_le(earlier + length, sizeof difference) ^ h5q_load_le(bytes + length, sizeof difference);
+        if (difference) return length + (size_t)__builtin_ctzll(difference) / CHAR_BIT;
+    }
+    while (length < longest && earlier[length] == bytes[length]) length++;
+    return length;
 }
 
 /* As h5py does, it declines data that it cannot shrink. */
@@ -75,11 +90,11 @@ static bool encode(h5q_stage *stage) {
     memset(places, 0, sizeof *places << HASH_BITS);
     uint8_t *out = start;
     size_t done = 0;
-    for (size_t at = 1; at + SHORTEST_MATCH <= in.size; at = h5q_max(at + 1, done)) {
+    for (size_t at = 1; at + SHORTEST_MATCH < in.size; at = h5q_max(at + 1, done)) {
         size_t before = exchange_place(places, in.data, at);
-        if (at - before > FARTHEST || memcmp(in.data + before, in.data + at, SHORTEST_MATCH) != 0) continue;
-        size_t length = SHORTEST_MATCH, longest = h5q_min(in.size - at, LONGEST_MATCH);
-        while (length < longest && in.data[before + length] == in.data[at + length]) length++;
+        /* In noise the distance is hard to predict and the bytes are not, so they are tested first. */
+        if (three_at(in.data, before) != three_at(in.data, at) || at - before > FARTHEST) continue;
+        size_t length = match_length(in.data + before, in.data + at, h5q_min(in.size - at, LONGEST_MATCH));
         out = put_match(put_literals(out, in.data + done, at - done), length, at - before);
         done = at + length;
         if (done + SHORTEST_MATCH <= in.size) exchange_place(places, in.data, done - 1);

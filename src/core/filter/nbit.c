@@ -35,7 +35,7 @@ static void move_bits(walker *w, size_t at, unsigned low, unsigned count) {
     if (w->unpacked)
         w->unpacked[at] = (uint8_t)(h5q_few_bits(&w->in, count) << low);
     else if (!has_overrun(w))
-        h5q_put_bits(&w->out, w->stage->bytes.data[at] >> low, count);
+        h5q_put_few_bits(&w->out, w->stage->bytes.data[at] >> low, count);
 }
 
 static bool walk_number(walker *w, size_t at, size_t size) {
@@ -106,9 +106,8 @@ bool h5q_encode_nbit(h5q_stage *stage) {
     if (!stage->is_first || size != (uint64_t)h5q_stage_value(stage, ELEMENT_COUNT) * node_size(&w))
         return false;
     if (h5q_padding_holds_data(stage->type, stage->bytes.data, size / stage->type->size)) return false;
-    w.out.bytes = h5q_stage_output(stage, size + 1);
+    w.out.bytes = h5q_stage_output(stage, size + H5Q_BIT_WRITER_SLACK);
     if (!w.out.bytes) return false;
-    memset(w.out.bytes, 0, size + 1);
     if (!walk_repeated(&w, 0, size, 0) || has_overrun(&w)) return false;
     stage->bytes = (h5q_span){w.out.bytes, w.out.position / 8 + 1};
     return true;

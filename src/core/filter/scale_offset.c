@@ -1,5 +1,6 @@
 /* Filter 6: each number as a short code above the chunk's minimum; floats are first scaled by 10^D. A chunk
  * starts with the bits in a code (4), the size of the minimum (1), the minimum, and padding. */
+#include "core/base/cpu.h"
 #include "core/filter/bit_stream.h"
 #include "core/filter/filter.h"
 
@@ -66,10 +67,17 @@ static bool read_parameters(const h5q_stage *stage, coding *c) {
            is_codable(c->size, c->is_float);
 }
 
+/* Call a kernel with the size and class of a coding as constants, so that its loops test neither. */
+#define FOR_ELEMENT_TYPE(kernel, stage, c)                                                                   \
+    ((c).size == 1   ? kernel(stage, c, 1, false)                                                            \
+     : (c).size == 2 ? kernel(stage, c, 2, false)                                                            \
+     : (c).size == 4 ? ((c).is_float ? kernel(stage, c, 4, true) : kernel(stage, c, 4, false))               \
+                     : ((c).is_float ? kernel(stage, c, 8, true) : kernel(stage, c, 8, false)))
+
 /* ---- Decoding ---- */
 
 /* Each step rounds to the element's own precision, as it does for the writer. */
-static uint64_t float_of(const coding *c, uint64_t code) {
+H5Q_KERNEL uint64_t float_of(const coding *c, uint64_t code) {
     if (c->size == sizeof(float)) {
         binary32 x = {(uint32_t)c->minimum};
         x.value += (float)(int32_t)code / c->single_scale;
@@ -80,7 +88,7 @@ static uint64_t float_of(const coding *c, uint64_t code) {
     return x.bits;
 }
 
-static uint64_t next_element(const coding *c, h5q_bit_reader *codes) {
+H5Q_KERNEL uint64_t next_element(const coding *c, h5q_bit_reader *codes) {
     uint64_t code = h5q_bits(codes, c->bits);
     if (c->bits == 8 * c->size) return swapped(code, c->size); /* stored plain */
     if (c->has_fill && code == h5q_low_bits(c->bits)) return c->fill;
@@ -96,11 +104,9 @@ static bool decode_coding(const h5q_stage *stage, h5q_cursor *header, coding *c)
            h5q_need(header, c->bits <= 8 * c->size, "its codes are wider than its elements");
 }
 
-bool h5q_decode_scale_offset(h5q_stage *stage) {
-    if (is_untouched(stage)) return true;
-    h5q_cursor in = h5q_stage_cursor(stage);
-    coding c;
-    if (!decode_coding(stage, &in, &c) || !h5q_has(&in, 1, h5q_divide_up(c.count * c.bits, 8))) return false;
+H5Q_KERNEL bool decode_elements(h5q_stage *stage, coding c, unsigned element_size, bool is_float) {
+    c.size = element_size;
+    c.is_float = is_float;
     uint8_t *out = h5q_stage_output(stage, c.count * c.size);
     if (!out) return false;
     h5q_bit_reader codes = {stage->bytes, 8 * (uint64_t)HEADER_SIZE};
@@ -112,45 +118,57 @@ bool h5q_decode_scale_offset(h5q_stage *stage) {
     return true;
 }
 
+bool h5q_decode_scale_offset(h5q_stage *stage) {
+    if (is_untouched(stage)) return true;
+    h5q_cursor in = h5q_stage_cursor(stage);
+    coding c;
+    if (!decode_coding(stage, &in, &c) || !h5q_has(&in, 1, h5q_divide_up(c.count * c.bits, 8))) return false;
+    return FOR_ELEMENT_TYPE(decode_elements, stage, c);
+}
+
 /* ---- Encoding ---- */
 
-static uint64_t element_at(const coding *c, const uint8_t *elements, size_t index) {
+H5Q_KERNEL uint64_t element_at(const coding *c, const uint8_t *elements, size_t index) {
     uint64_t element = h5q_load_le(elements + index * c->size, c->size);
     return c->is_big_endian ? swapped(element, c->size) : element;
 }
 
-static bool is_fill(const coding *c, uint64_t element) {
+H5Q_KERNEL bool is_fill(const coding *c, uint64_t element) {
     return c->has_fill && element == (c->fill & h5q_low_bits(8 * c->size));
 }
 
-static double value_of(const coding *c, uint64_t element) {
+H5Q_KERNEL double value_of(const coding *c, uint64_t element) {
     return c->size == sizeof(float) ? (binary32){(uint32_t)element}.value : (binary64){element}.value;
 }
 
-static bool is_less(const coding *c, uint64_t a, uint64_t b) {
+H5Q_KERNEL bool is_less(const coding *c, uint64_t a, uint64_t b) {
     if (c->is_float) return value_of(c, a) < value_of(c, b);
     uint64_t sign = (uint64_t)c->is_signed << (8 * c->size - 1);
     return (a ^ sign) < (b ^ sign);
 }
 
 /* All ones if no code gives the element back, exactly or else rounded if that is allowed. */
-static uint64_t code_of(const coding *c, uint64_t element) {
+H5Q_KERNEL uint64_t code_of(const coding *c, uint64_t element) {
     if (!c->is_float) return (element - c->minimum) & h5q_low_bits(8 * c->size);
     double scaled = round((value_of(c, element) - value_of(c, c->minimum)) * c->scale);
     if (!(scaled >= 0 && scaled < ldexp(1, 8 * (int)c->size - 1))) return UINT64_MAX;
     return c->may_round || float_of(c, (uint64_t)scaled) == element ? (uint64_t)scaled : UINT64_MAX;
 }
 
-static void choose_codes(coding *c, const uint8_t *elements, unsigned least_bits) {
-    bool has_minimum = false;
-    for (size_t i = 0; i < c->count; i++) {
+H5Q_KERNEL void choose_codes(coding *c, const uint8_t *elements, unsigned least_bits) {
+    size_t first = 0;
+    while (first < c->count && is_fill(c, element_at(c, elements, first))) first++;
+    uint64_t ordinary = first < c->count ? element_at(c, elements, first) : 0, greatest = ordinary;
+    c->minimum = ordinary;
+    for (size_t i = first; i < c->count; i++) {
         uint64_t element = element_at(c, elements, i);
-        if (is_fill(c, element) || (has_minimum && !is_less(c, element, c->minimum))) continue;
-        c->minimum = element;
-        has_minimum = true;
+        if (is_fill(c, element)) element = ordinary;
+        if (is_less(c, element, c->minimum)) c->minimum = element;
+        if (is_less(c, greatest, element)) greatest = element;
     }
-    uint64_t largest = 0;
-    for (size_t i = 0; i < c->count; i++) {
+    /* Any float may be one that has no code. */
+    uint64_t largest = c->is_float ? 0 : code_of(c, greatest);
+    for (size_t i = first; c->is_float && i < c->count; i++) {
         uint64_t element = element_at(c, elements, i);
         if (!is_fill(c, element)) largest = h5q_max(largest, code_of(c, element));
     }
@@ -158,23 +176,21 @@ static void choose_codes(coding *c, const uint8_t *elements, unsigned least_bits
     c->bits = (unsigned)h5q_min(h5q_max(needed, least_bits), 8 * (uint64_t)c->size);
 }
 
-bool h5q_encode_scale_offset(h5q_stage *stage) {
-    if (is_untouched(stage)) return true;
-    coding c;
-    if (!read_parameters(stage, &c) || stage->bytes.size != c.count * c.size) return false;
+H5Q_KERNEL bool encode_elements(h5q_stage *stage, coding c, unsigned element_size, bool is_float) {
+    c.size = element_size;
+    c.is_float = is_float;
     const uint8_t *elements = stage->bytes.data;
-    c.may_round = stage->encoder->may_round;
     choose_codes(&c, elements, c.is_float ? 0 : h5q_stage_value(stage, SCALE));
     bool is_plain = c.bits == 8 * c.size;
     size_t size = HEADER_SIZE + c.count * c.bits / 8 + !is_plain;
-    uint8_t *out = h5q_stage_output(stage, size);
+    uint8_t *out = h5q_stage_output(stage, size + H5Q_BIT_WRITER_SLACK);
     if (!out) return false;
 
-    memset(out, 0, size);
+    memset(out, 0, HEADER_SIZE + 1);
     h5q_store_le(out, sizeof(uint32_t), c.bits);
     out[sizeof(uint32_t)] = sizeof c.minimum;
     h5q_store_le(out + sizeof(uint32_t) + 1, sizeof c.minimum, c.minimum);
-    h5q_bit_writer codes = {out + HEADER_SIZE, 0};
+    h5q_bit_writer codes = {.bytes = out + HEADER_SIZE};
     for (size_t i = 0; i < c.count; i++) {
         uint64_t element = element_at(&c, elements, i);
         if (is_plain)
@@ -184,6 +200,14 @@ bool h5q_encode_scale_offset(h5q_stage *stage) {
     }
     stage->bytes = (h5q_span){out, size};
     return true;
+}
+
+bool h5q_encode_scale_offset(h5q_stage *stage) {
+    if (is_untouched(stage)) return true;
+    coding c;
+    if (!read_parameters(stage, &c) || stage->bytes.size != c.count * c.size) return false;
+    c.may_round = stage->encoder->may_round;
+    return FOR_ELEMENT_TYPE(encode_elements, stage, c);
 }
 
 /* The mode follows from the type, so a caller that knows only the scale need not choose it. */
