@@ -93,16 +93,16 @@ class Job:
                  *options, *self.options, cwd=folder, **environment)
         self.count_skips_of_ctest(folder)
 
-    def python(self, prefix, *arguments, **more):
+    def python(self, prefix, *arguments, build=None, **more):
         """Run the Python under `prefix`, with our program, our package and tests/support at hand."""
-        build = self.build()
+        build = build or self.build()
         path = os.pathsep.join(map(str, [build / "python", ROOT / "tests" / "support", ROOT / "bench"]))
         self.run(Path(prefix, "bin", "python3"), *arguments, H5QUILL=build / "h5quill", PYTHONPATH=path,
                  **more)
 
-    def pytest(self, *arguments):
+    def pytest(self, *arguments, **more):
         self.python(H5REF_PYTHON, "-m", "pytest", "-q", "-rsfE", "-p", "no:cacheprovider",
-                    "--disable-warnings", *arguments)
+                    "--disable-warnings", *arguments, **more)
 
 
 def clock(seconds):

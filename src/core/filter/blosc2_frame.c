@@ -5,8 +5,7 @@
 enum { HEADER_SIZE_AT = 11, SIZE_AT = 30, STORED_SIZE_AT = 39, ELEMENT_SIZE_AT = 48, LAYER_COUNT_AT = 92 };
 enum { SHORT_LENGTH = 0x1f, LAYER_PREFIX = 5 };
 
-static const char magic[] = "\x9e\xa8"
-                            "b2frame";
+static const char magic[] = H5Q_BLOSC2_MAGIC;
 
 static uint64_t field_at(h5q_cursor *c, size_t position, unsigned width) {
     c->position = 0;

@@ -21,7 +21,7 @@ typedef struct {
     uint32_t deflate_level;
     h5q_constant_chunk constant;
     struct ZSTD_CCtx_s *zstd;
-    bool may_round; /* floats to the digits that scale-offset asks for; a copy must keep them as they are */
+    bool may_round; /* values as scale-offset or ZFP is set to; a copy must keep them as they are */
 } h5q_encoder;
 
 /* The result lies in the input or in the encoder, until its next use. `mask` receives the filters that were
@@ -33,7 +33,9 @@ void h5q_free_encoder(h5q_encoder *encoder);
 /* What some of a filter's values follow from. */
 typedef struct {
     const h5q_type *type;
-    uint64_t chunk_elements, row_elements; /* in a chunk, and along its last dimension */
+    unsigned rank;
+    const uint64_t *chunk_dims;
+    uint64_t chunk_elements;
     bool fill_defined;
     const uint8_t *fill; /* or NULL for zeros */
 } h5q_filtered_data;

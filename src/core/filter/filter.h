@@ -58,13 +58,13 @@ typedef struct {
 typedef const char *h5q_fit_fn(h5q_fitting *fitting);
 
 h5q_fit_fn h5q_fit_deflate, h5q_fit_shuffle, h5q_fit_szip, h5q_fit_nbit, h5q_fit_scale_offset, h5q_fit_bzip2,
-    h5q_fit_lzf, h5q_fit_blosc, h5q_fit_bitshuffle, h5q_fit_zstd;
+    h5q_fit_lzf, h5q_fit_blosc, h5q_fit_blosc2, h5q_fit_bitshuffle, h5q_fit_zfp, h5q_fit_zstd;
 
 /* A filter that rests on an optional library. All zero in a build without that library. */
 typedef struct {
     bool (*load)(const h5q_filter *filter, h5q_error *err); /* must succeed before the others are called */
     h5q_filter_fn *decode;
-    h5q_filter_fn *encode; /* or NULL */
+    h5q_filter_fn *encode;
 } h5q_codec;
 
 extern const h5q_codec h5q_szip, h5q_lzf, h5q_bzip2, h5q_blosc, h5q_blosc2, h5q_lz4, h5q_bitshuffle, h5q_zfp,

@@ -30,11 +30,11 @@ static const known_filter known_filters[] = {
     {32001, "blosc", .codec = &h5q_blosc, .needs = "libblosc", .fit = h5q_fit_blosc},
     {32004, "lz4", .codec = &h5q_lz4, .needs = "liblz4"},
     {32008, "bitshuffle", .codec = &h5q_bitshuffle, .needs = "liblz4 and libzstd", .fit = h5q_fit_bitshuffle},
-    {32013, "zfp", .codec = &h5q_zfp, .needs = "libzfp"},
+    {32013, "zfp", .codec = &h5q_zfp, .needs = "libzfp", .fit = h5q_fit_zfp},
     {32015, "zstd", .codec = &h5q_zstd, .needs = "libzstd", .fit = h5q_fit_zstd},
     {32022, "bitgroom", .decode = pass_through, .encode = pass_through},
     {32023, "granular-bitround", .decode = pass_through, .encode = pass_through},
-    {32026, "blosc2", .codec = &h5q_blosc2, .needs = "libblosc2"},
+    {32026, "blosc2", .codec = &h5q_blosc2, .needs = "libblosc2", .fit = h5q_fit_blosc2},
     {32032, "bitround", .decode = pass_through, .encode = pass_through},
 };
 
@@ -107,7 +107,7 @@ h5q_filter_fn *h5q_find_encoder(const h5q_filter *filter, h5q_error *err) {
     h5q_error cause = {.what = "none is built in"};
     if (known && !known->codec->decode)
         h5q_set_error(&cause, H5Q_NO_FILTER, H5Q_NO_ADDRESS, "this build lacks %s", known->needs);
-    else if (known && known->codec->encode && known->codec->load(filter, &cause))
+    else if (known && known->codec->load(filter, &cause))
         return known->codec->encode;
     const char *name = h5q_filter_name(filter);
     h5q_set_error(err, H5Q_NO_FILTER, H5Q_NO_ADDRESS, "no encoder for filter %u (%.100s): %s", filter->id,

@@ -160,7 +160,8 @@ const char *h5q_fit_szip(h5q_fitting *fitting) {
     uint64_t block = values[BLOCK_PIXELS];
     if (block == 0 || block % 2 || block > LONGEST_BLOCK)
         return "the pixels per block are not even and 2 to 32";
-    uint64_t line = data->row_elements < block ? h5q_max(data->chunk_elements, block) : data->row_elements;
+    uint64_t row = data->chunk_dims[data->rank - 1];
+    uint64_t line = row < block ? h5q_max(data->chunk_elements, block) : row;
 
     values[OPTIONS] &= ~(uint32_t)(OPTION_CHIP | OPTION_LITTLE_ENDIAN | OPTION_BIG_ENDIAN);
     values[OPTIONS] |= OPTION_ALLOW_K13 | OPTION_RAW |

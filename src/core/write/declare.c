@@ -117,7 +117,8 @@ static bool keep_filters(h5q_workspace work, const h5q_declared_type *type, h5q_
         return false;
     h5q_filtered_data data = {.type = type->stored,
                               .chunk_elements = dataset->chunk_elements,
-                              .row_elements = storage->chunk_dims[dataset->shape.rank - 1],
+                              .rank = dataset->shape.rank,
+                              .chunk_dims = storage->chunk_dims,
                               .fill_defined = storage->fill_defined,
                               .fill = storage->fill};
     h5q_filter *filters = h5q_arena_array(work.arena, given->filter_count, sizeof *filters, err);

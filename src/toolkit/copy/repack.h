@@ -16,7 +16,7 @@ typedef struct {
     bool expands_links; /* soft and external ones, into hard links, unless they lead nowhere */
     bool makes_attributes_native, makes_datasets_native;
     bool keeps_file_names; /* as in h5q_copy_options */
-    bool may_round;        /* floats, to the digits that a scale-offset filter asks for */
+    bool may_round;        /* values, as a scale-offset or ZFP filter is set to */
 
     const h5q_file_layout *layout; /* NULL for one like the source's */
     h5q_span user_block;           /* in place of the source's, unless it is empty */
