@@ -68,6 +68,11 @@ static void check_conversions(const h5q_type *from, const uint8_t *in, const lon
             number one;
             assert_int_equal(h5q_convert(from, in + i * STRIDE, 0, 1, to, &one, NULL),
                              fits ? H5Q_OK : H5Q_RANGE);
+            /* Adjacent numbers take another way. */
+            number adjacent;
+            assert_int_equal(h5q_convert(from, in + i * STRIDE, from->size, 1, to, &adjacent, NULL),
+                             fits ? H5Q_OK : H5Q_RANGE);
+            assert_true(value_of(to, (uint8_t *)&adjacent) == expected || isnan(expected));
             all_fit &= fits;
         }
         assert_int_equal(status, all_fit ? H5Q_OK : H5Q_RANGE);
@@ -129,6 +134,59 @@ TEST(small_floats_agree_with_the_reading_of_any_float) {
     }
 }
 
+TEST(a_number_that_does_not_fit_is_found_among_many_that_do) {
+    enum { MANY = 5000 };
+    static uint8_t in[MANY * sizeof(long double)], out[sizeof in];
+    static const long double misfits[] = {-1, 200, 0x1p31L, -0x1p40L, 0x1p63L, 1e200L};
+    const h5q_type *widest = h5q_native_type(H5Q_LONG_DOUBLE);
+    for (h5q_native from = H5Q_INT8; from <= H5Q_LONG_DOUBLE; from++)
+        for (size_t m = 0; m < sizeof misfits / sizeof *misfits; m++) {
+            size_t size = h5q_native_type(from)->size;
+            for (size_t i = 0; i < MANY; i++) {
+                long double value = i == 2500 + m ? misfits[m] : (long double)(i % 100);
+                h5q_convert_numbers(widest, (uint8_t *)&value, 0, h5q_native_type(from), in + i * size, 1);
+            }
+            for (h5q_native to = H5Q_INT8; to <= H5Q_LONG_DOUBLE; to++) {
+                const h5q_type *target = h5q_native_type(to);
+                bool all_fit = true, fits,
+                     result = h5q_convert_numbers(h5q_native_type(from), in, size, target, out, MANY);
+                for (size_t i = 0; i < MANY; i++) {
+                    assert_true(value_of(to, out + i * target->size) ==
+                                nearest(target, value_of(from, in + i * size), &fits));
+                    all_fit &= fits;
+                }
+                assert_int_equal(result, all_fit);
+            }
+        }
+}
+
+static void check_small_float(const h5q_type *type, double value) {
+    uint8_t expected[sizeof value], found[sizeof value];
+    assert_int_equal(h5q_convert_numbers(h5q_native_type(H5Q_FLOAT64), (uint8_t *)&value, 0, type, found, 1),
+                     h5q_store_float(type, value, expected));
+    assert_memory_equal(found, expected, type->size);
+}
+
+TEST(small_floats_agree_with_the_storing_of_any_float) {
+    static const char *const paths[] = {"<f2",    ">f2",    "BFLOAT16LE", "F8E4M3",
+                                        "F8E5M2", "F6E2M3", "F6E3M2",     "F4E2M1"};
+    for (size_t p = 0; p < sizeof paths / sizeof *paths; p++) {
+        h5q_type type;
+        fixture_type(paths[p], &type);
+        assert_true(h5q_has_fast_conversion(h5q_native_type(H5Q_FLOAT64), &type));
+        /* The ties after some numbers at each end of each binade, and the doubles next to them. */
+        for (int exponent = -150; exponent < 130; exponent++)
+            for (int halves = -5; halves <= 5; halves++) {
+                double value = ldexp(1 + ldexp(halves, -2 - (int)type.mantissa_bits), exponent);
+                check_small_float(&type, halves % 2 ? -value : value);
+                check_small_float(&type, nextafter(value, 0));
+                check_small_float(&type, nextafter(value, INFINITY));
+            }
+        const double specials[] = {0, -0.0, INFINITY, -INFINITY, NAN, 1e308, 5e-324};
+        for (size_t i = 0; i < sizeof specials / sizeof *specials; i++) check_small_float(&type, specials[i]);
+    }
+}
+
 TEST(padding_bits_are_no_part_of_an_integer) {
     h5q_type type;
     int32_t values[2];
@@ -166,6 +224,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(plain_numbers_of_either_byte_order),
         cmocka_unit_test(small_floats_agree_with_the_reading_of_any_float),
+        cmocka_unit_test(a_number_that_does_not_fit_is_found_among_many_that_do),
+        cmocka_unit_test(small_floats_agree_with_the_storing_of_any_float),
         cmocka_unit_test(padding_bits_are_no_part_of_an_integer),
         cmocka_unit_test(vax_floats_have_their_words_reversed),
         cmocka_unit_test(both_byte_swaps_reverse_each_word),

@@ -34,11 +34,21 @@ static bool is_small_float(const h5q_type *t) {
            t->mantissa_bits <= DOUBLE_FRACTION_BITS;
 }
 
+/* Such a float whose exponent lies just above its mantissa, so that rounding up may carry into it. */
+static bool is_packed_small_float(const h5q_type *t) {
+    return t->type_class == H5Q_FLOAT && is_small_float(t) && t->mantissa_position == 0 &&
+           t->exponent_position == t->mantissa_bits && t->mantissa_bits > 0 &&
+           t->mantissa_bits < DOUBLE_FRACTION_BITS;
+}
+
 bool h5q_has_fast_conversion(const h5q_type *from, const h5q_type *to) {
-    if (!is_word(from) || !is_word(to) || !to->is_native) return false;
+    enum { HALF_EXPONENT_BITS = 5 };
+    if (!is_word(from) || !is_word(to) || !(h5q_is_plain_number(to) || is_packed_small_float(to)))
+        return false;
     if (from->type_class == H5Q_FLOAT) return h5q_is_plain_number(from) || is_small_float(from);
-    /* By way of a double, a longer integer would be rounded twice. */
-    return to->native != H5Q_FLOAT32 || from->precision <= DOUBLE_FRACTION_BITS;
+    /* By way of a double, a longer integer would be rounded twice, unless it is out of range anyway. */
+    return h5q_is_plain_number(to) || from->precision <= DOUBLE_FRACTION_BITS ||
+           to->exponent_bits <= HALF_EXPONENT_BITS;
 }
 
 /* The loops take their sizes as constants, so that each is compiled four times. */
@@ -48,19 +58,27 @@ bool h5q_has_fast_conversion(const h5q_type *from, const h5q_type *to) {
      : (size) == 4 ? loop(4, __VA_ARGS__)                                                                    \
                    : loop(8, __VA_ARGS__))
 
-/* Where the low `size` bytes of a word lie. */
-static inline size_t low_bytes(size_t size) {
-    return H5Q_HOST_ORDER == H5Q_LITTLE_ENDIAN ? 0 : 8 - size;
+static inline uint64_t reversed(size_t size, uint64_t bits) {
+    return __builtin_bswap64(bits) >> (64 - 8 * size);
 }
 
+/* A copy to or from a variable of just that size is one that compilers vectorise. */
+#define LOAD(type, in) (*(const type *)memcpy(&(type){0}, in, sizeof(type)))
+#define STORE(type, value, out) memcpy(out, &(type){(type)(value)}, sizeof(type))
+
 static inline uint64_t load(size_t size, const uint8_t *in, bool swap) {
-    uint64_t bits = 0;
-    memcpy((uint8_t *)&bits + low_bytes(size), in, size);
-    return swap ? __builtin_bswap64(bits) >> (64 - 8 * size) : bits;
+    uint64_t bits = size == 1   ? *in
+                    : size == 2 ? LOAD(uint16_t, in)
+                    : size == 4 ? LOAD(uint32_t, in)
+                                : LOAD(uint64_t, in);
+    return swap ? reversed(size, bits) : bits;
 }
 
 static inline void store(size_t size, uint64_t bits, uint8_t *out) {
-    memcpy(out, (const uint8_t *)&bits + low_bytes(size), size);
+    if (size == 1) *out = (uint8_t)bits;
+    if (size == 2) STORE(uint16_t, bits, out);
+    if (size == 4) STORE(uint32_t, bits, out);
+    if (size == 8) STORE(uint64_t, bits, out);
 }
 
 static inline void copy_all(size_t size, const uint8_t *restrict in, size_t stride, bool swap,
@@ -68,13 +86,22 @@ static inline void copy_all(size_t size, const uint8_t *restrict in, size_t stri
     for (size_t i = 0; i < count; i++) store(size, load(size, in + i * stride, swap), out + i * size);
 }
 
+/* The first loop of each of these is one that compilers vectorise. */
+
 static inline void load_all(size_t size, const uint8_t *restrict in, size_t stride, bool swap,
                             word *restrict words, size_t count) {
-    for (size_t i = 0; i < count; i++) words[i].bits = load(size, in + i * stride, swap);
+    if (stride == size && !swap)
+        for (size_t i = 0; i < count; i++) words[i].bits = load(size, in + i * size, false);
+    else
+        for (size_t i = 0; i < count; i++) words[i].bits = load(size, in + i * stride, swap);
 }
 
-static inline void store_all(size_t size, const word *restrict words, uint8_t *restrict out, size_t count) {
-    for (size_t i = 0; i < count; i++) store(size, words[i].bits, out + i * size);
+static inline void store_all(size_t size, const word *restrict words, bool swap, uint8_t *restrict out,
+                             size_t count) {
+    if (!swap)
+        for (size_t i = 0; i < count; i++) store(size, words[i].bits, out + i * size);
+    else
+        for (size_t i = 0; i < count; i++) store(size, reversed(size, words[i].bits), out + i * size);
 }
 
 /* With no stride, and each size's own instruction, these loops are ones that compilers vectorise. */
@@ -163,16 +190,53 @@ static void integers_to_doubles(const h5q_type *from, word *words, size_t count)
         words[i].real = fits_signed ? (double)words[i].integer : (double)words[i].bits;
 }
 
-/* These three return false if some value was out of range. */
+/* By way of a double, a long integer would be rounded twice. */
+static void integers_to_singles(const h5q_type *from, word *words, size_t count) {
+    bool is_signed = from->is_signed;
+    for (size_t i = 0; i < count; i++) {
+        float single = is_signed ? (float)words[i].integer : (float)words[i].bits;
+        words[i].bits = LOAD(uint32_t, &single);
+    }
+}
+
+/* These return false if some value was out of range. */
 
 static bool doubles_to_singles(word *words, size_t count) {
-    bool all_fit = true;
+    const double least_to_overflow = 0x1.ffffffp127;
+    uint64_t overflows = 0;
     for (size_t i = 0; i < count; i++) {
+        double magnitude = fabs(words[i].real);
         float single = (float)words[i].real;
-        if (isinf(single) && !isinf(words[i].real)) all_fit = false;
-        words[i].bits = load(sizeof single, (const uint8_t *)&single, false);
+        overflows |= (magnitude >= least_to_overflow) & (magnitude != INFINITY);
+        words[i].bits = LOAD(uint32_t, &single);
     }
-    return all_fit;
+    return !overflows;
+}
+
+/* It rounds to the nearest, with ties to even. Below the normal numbers, an addition does that: the sum's
+ * last bit is worth the least subnormal number. */
+static bool doubles_to_small_floats(h5q_type to, word *words, size_t count) {
+    const unsigned dropped = DOUBLE_FRACTION_BITS - to.mantissa_bits;
+    const int64_t infinity = (int64_t)h5q_low_bits(to.exponent_bits) << to.mantissa_bits;
+    const int64_t quiet_nan = infinity | INT64_C(1) << (to.mantissa_bits - 1);
+    const uint64_t rebias = (uint64_t)(DOUBLE_BIAS - to.exponent_bias) << DOUBLE_FRACTION_BITS;
+    const uint64_t almost_half = h5q_low_bits(dropped - 1);
+    const word least_normal = {.real = ldexp(1, 1 - (int)to.exponent_bias)},
+               wide_infinity = {.real = INFINITY};
+    const word addend = {.real = ldexp(least_normal.real, (int)dropped)};
+    uint64_t overflows = 0;
+    for (size_t i = 0; i < count; i++) {
+        word magnitude = {.bits = words[i].bits & INT64_MAX}, sum = {.real = magnitude.real + addend.real};
+        uint64_t normal = magnitude.bits - rebias;
+        normal = (normal + almost_half + (normal >> dropped & 1)) >> dropped;
+        uint64_t is_tiny = -(uint64_t)(magnitude.integer < least_normal.integer);
+        int64_t small = (int64_t)((is_tiny & (sum.bits - addend.bits)) | (~is_tiny & normal));
+        overflows |= (small >= infinity) & (magnitude.integer < wide_infinity.integer);
+        if (small > infinity) small = infinity;
+        if (magnitude.integer > wide_infinity.integer) small = quiet_nan;
+        words[i].bits = (uint64_t)small | words[i].bits >> 63 << to.sign_position;
+    }
+    return !overflows;
 }
 
 static bool doubles_to_integers(const h5q_type *to, word *words, size_t count) {
@@ -195,12 +259,13 @@ static bool clamp_integers(const h5q_type *from, const h5q_type *to, word *words
     const uint64_t largest = h5q_low_bits(to->precision - to->is_signed);
     const int64_t least = to->is_signed ? -(int64_t)largest - 1 : 0;
     const int64_t largest_signed = (int64_t)h5q_min(largest, INT64_MAX);
+    const bool is_signed = from->is_signed;
     uint64_t changed = 0;
     for (size_t i = 0; i < count; i++) {
         word fitted = words[i];
-        if (!from->is_signed) fitted.bits = h5q_min(fitted.bits, largest);
-        if (from->is_signed && fitted.integer > largest_signed) fitted.integer = largest_signed;
-        if (from->is_signed && fitted.integer < least) fitted.integer = least;
+        if (!is_signed) fitted.bits = h5q_min(fitted.bits, largest);
+        if (is_signed && fitted.integer > largest_signed) fitted.integer = largest_signed;
+        if (is_signed && fitted.integer < least) fitted.integer = least;
         changed |= fitted.bits ^ words[i].bits;
         words[i] = fitted;
     }
@@ -208,45 +273,21 @@ static bool clamp_integers(const h5q_type *from, const h5q_type *to, word *words
 }
 
 static bool narrow(const h5q_type *from, const h5q_type *to, word *words, size_t count) {
+    bool is_real = from->type_class == H5Q_FLOAT;
     if (to->type_class != H5Q_FLOAT)
-        return from->type_class == H5Q_FLOAT ? doubles_to_integers(to, words, count)
-                                             : clamp_integers(from, to, words, count);
-    if (from->type_class != H5Q_FLOAT) integers_to_doubles(from, words, count);
+        return is_real ? doubles_to_integers(to, words, count) : clamp_integers(from, to, words, count);
+    bool is_plain = h5q_is_plain_number(to);
+    if (!is_real && is_plain && to->size == sizeof(float)) {
+        integers_to_singles(from, words, count);
+        return true;
+    }
+    if (!is_real) integers_to_doubles(from, words, count);
+    if (!is_plain) return doubles_to_small_floats(*to, words, count);
     return to->size == sizeof(double) || doubles_to_singles(words, count);
-}
-
-#define CAST_ALL(from_type, to_type)                                                                         \
-    for (size_t i = 0; i < count; i++) {                                                                     \
-        from_type number;                                                                                    \
-        memcpy(&number, in + i * sizeof number, sizeof number);                                              \
-        to_type cast = (to_type)number;                                                                      \
-        memcpy(out + i * sizeof cast, &cast, sizeof cast);                                                   \
-    }
-#define CAST_TO_FLOAT(from_type)                                                                             \
-    if (to == H5Q_FLOAT32) CAST_ALL(from_type, float)                                                        \
-    if (to == H5Q_FLOAT64) CAST_ALL(from_type, double)                                                       \
-    return true;
-
-/* The commonest conversions, of adjacent C numbers to floats that hold their range, need no steps between.
- * False for any other. */
-static bool cast_to_floats(h5q_native from, const uint8_t *restrict in, h5q_native to, uint8_t *restrict out,
-                           size_t count) {
-    if (to != H5Q_FLOAT32 && to != H5Q_FLOAT64) return false;
-    switch (from) {
-    case H5Q_INT8: CAST_TO_FLOAT(int8_t)
-    case H5Q_INT16: CAST_TO_FLOAT(int16_t)
-    case H5Q_INT32: CAST_TO_FLOAT(int32_t)
-    case H5Q_UINT8: CAST_TO_FLOAT(uint8_t)
-    case H5Q_UINT16: CAST_TO_FLOAT(uint16_t)
-    case H5Q_FLOAT32: CAST_TO_FLOAT(float)
-    default: return false;
-    }
 }
 
 bool h5q_convert_fast(const h5q_type *from, const uint8_t *in, size_t stride, const h5q_type *to,
                       uint8_t *out, size_t count) {
-    if (from->is_native && stride == from->size && cast_to_floats(from->native, in, to->native, out, count))
-        return true;
     word words[BLOCK];
     bool all_fit = true;
     for (size_t done = 0; done < count; done += BLOCK) {
@@ -255,7 +296,7 @@ bool h5q_convert_fast(const h5q_type *from, const uint8_t *in, size_t stride, co
                  part);
         widen(from, words, part);
         all_fit &= narrow(from, to, words, part);
-        FOR_SIZE(to->size, store_all, words, out + done * to->size, part);
+        FOR_SIZE(to->size, store_all, words, to->order != H5Q_HOST_ORDER, out + done * to->size, part);
     }
     return all_fit;
 }

@@ -4,6 +4,7 @@
 #include "core/type/any_float.h"
 #include "core/type/bit_field.h"
 #include "core/type/fast_conversion.h"
+#include "core/type/native_cast.h"
 #include "core/type/packed_time.h"
 
 #include <math.h>
@@ -111,17 +112,33 @@ static bool store_real(const h5q_type *t, long double value, uint8_t *out) {
     return !finite || isfinite(value);
 }
 
-bool h5q_convert_numbers(const h5q_type *from, const uint8_t *in, size_t stride, const h5q_type *to,
-                         uint8_t *out, size_t count) {
-    if (from->native == to->native && h5q_is_plain_number(from) && h5q_is_plain_number(to)) {
-        h5q_gather_numbers(in, stride, out, count, from->size, from->order != to->order);
-        return true;
-    }
+static bool convert_and_clamp(const h5q_type *from, const uint8_t *in, size_t stride, const h5q_type *to,
+                              uint8_t *out, size_t count) {
     if (h5q_has_fast_conversion(from, to)) return h5q_convert_fast(from, in, stride, to, out, count);
     bool all_fit = true, whole = from->type_class != H5Q_FLOAT && to->type_class != H5Q_FLOAT;
     for (; count--; in += stride, out += to->size)
         all_fit &=
             whole ? store_integer(to, load_integer(from, in), out) : store_real(to, load_real(from, in), out);
+    return all_fit;
+}
+
+bool h5q_convert_numbers(const h5q_type *from, const uint8_t *in, size_t stride, const h5q_type *to,
+                         uint8_t *out, size_t count) {
+    enum { CAST_BLOCK = 2048 }; /* a value that does not fit costs a second pass over this many */
+    if (from->native == to->native && h5q_is_plain_number(from) && h5q_is_plain_number(to)) {
+        h5q_gather_numbers(in, stride, out, count, from->size, from->order != to->order);
+        return true;
+    }
+    if (!from->is_native || !to->is_native || stride != from->size)
+        return convert_and_clamp(from, in, stride, to, out, count);
+    bool all_fit = true;
+    for (size_t done = 0; done < count; done += CAST_BLOCK) {
+        size_t part = h5q_min(count - done, CAST_BLOCK);
+        const uint8_t *numbers = in + done * stride;
+        uint8_t *place = out + done * to->size;
+        all_fit &= h5q_cast_natives(from->native, numbers, to->native, place, part) ||
+                   convert_and_clamp(from, numbers, stride, to, place, part);
+    }
     return all_fit;
 }
 
