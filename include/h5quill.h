@@ -457,6 +457,11 @@ h5q_list *h5q_list_links(const h5q_object *group, h5q_order order, h5q_error *er
 h5q_list *h5q_list_attributes(const h5q_object *owner, h5q_order order, h5q_error *error);
 void h5q_close_list(h5q_list *list);
 
+/* How long such a list would be. Where the file states that, as dense storage does, the entries are not read.
+ * Otherwise damage among them fails the call. */
+h5q_status h5q_count_links(const h5q_object *group, uint64_t *count, h5q_error *error);
+h5q_status h5q_count_attributes(const h5q_object *owner, uint64_t *count, h5q_error *error);
+
 size_t h5q_list_count(const h5q_list *list);
 /* NULL when `index` is past the end. */
 const h5q_entry *h5q_list_entry(const h5q_list *list, size_t index);

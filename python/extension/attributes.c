@@ -108,6 +108,10 @@ static PyObject *attributes_open(attributes *self, PyObject *key) {
     return unpin_node(self->owner, attribute ? new_node(self->owner->file, attribute, NULL) : NULL);
 }
 
+static PyObject *attributes_count_names(attributes *self, PyObject *Py_UNUSED(arguments)) {
+    return count_names(self->owner, h5q_count_attributes);
+}
+
 static PyObject *attributes_list_names(attributes *self, PyObject *Py_UNUSED(arguments)) {
     return list_names(self->owner, h5q_list_attributes);
 }
@@ -120,6 +124,7 @@ bool add_attributes_type(PyObject *module) {
     static PyMethodDef methods[] = {{"_has", (PyCFunction)attributes_has, METH_O, NULL},
                                     {"_set", (PyCFunction)attributes_set, METH_VARARGS, NULL},
                                     {"_open", (PyCFunction)attributes_open, METH_O, NULL},
+                                    {"_count_names", (PyCFunction)attributes_count_names, METH_NOARGS, NULL},
                                     {"_list_names", (PyCFunction)attributes_list_names, METH_NOARGS, NULL},
                                     {0}};
     static PyGetSetDef properties[] = {{.name = "_owner", .get = (getter)attributes_owner}, {0}};

@@ -166,11 +166,16 @@ static PyObject *group_list_names(node *group, PyObject *Py_UNUSED(arguments)) {
     return list_names(group, h5q_list_links);
 }
 
+static PyObject *group_count_names(node *group, PyObject *Py_UNUSED(arguments)) {
+    return count_names(group, h5q_count_links);
+}
+
 bool add_group_type(PyObject *module) {
     static PyMethodDef methods[] = {
         {"_open_reference", (PyCFunction)group_open_reference, METH_VARARGS, NULL},
         {"_find_link", (PyCFunction)group_find_link, METH_O, NULL},
         {"_list_names", (PyCFunction)group_list_names, METH_NOARGS, NULL},
+        {"_count_names", (PyCFunction)group_count_names, METH_NOARGS, NULL},
         {"_make", (PyCFunction)make_object, METH_VARARGS, NULL},
         {"_make_plain", (PyCFunction)make_plain_dataset, METH_VARARGS, NULL},
         {"_make_link", (PyCFunction)make_link, METH_VARARGS, NULL},

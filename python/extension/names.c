@@ -35,6 +35,17 @@ PyObject *list_names(node *owner, list_fn *list) {
     return unpin_node(owner, result);
 }
 
+PyObject *count_names(node *owner, count_fn *count) {
+    if (!pin_node(owner, PyExc_ValueError)) return NULL;
+    h5q_error error;
+    uint64_t found;
+    PyThreadState *thread = PyEval_SaveThread();
+    h5q_status status = count(owner->object, &found, &error);
+    PyEval_RestoreThread(thread);
+    return unpin_node(owner,
+                      status == H5Q_OK ? PyLong_FromUnsignedLongLong(found) : raise_about(owner, &error));
+}
+
 char *join_path(const char *base, const char *path) {
     if (path[0] == '/' || (base && strcmp(base, "/") == 0)) base = "";
     if (!base) return NULL;

@@ -10,6 +10,9 @@ typedef h5q_list *list_fn(const h5q_object *owner, h5q_order order, h5q_error *e
  */
 PyObject *list_names(node *owner, list_fn *list);
 
+typedef h5q_status count_fn(const h5q_object *owner, uint64_t *count, h5q_error *error);
+PyObject *count_names(node *owner, count_fn *count);
+
 /* Where `path` leads from the group at `base`, without needless dots and slashes. Release it with free().
  * NULL if that takes a `base` and it is NULL, or for want of memory. It needs no GIL and sets no exception.
  */

@@ -31,24 +31,29 @@ Result = TypeVar("Result")
 class Group(_core.GroupNode, HLObject, NameMapping):
     """A mapping from names to groups, datasets and datatypes. A key may also be a path or a reference."""
 
-    _known_names: tuple[int, list[str]] | None = None  # with the file's count of changes at the time
+    _known_count: tuple[int, int] | None = None  # after the file's count of changes at the time
 
     @property
     def id(self) -> GroupID:
         return GroupID(self)
 
     def _list_names(self) -> tuple[list[str], Exception | None]:
-        """An intact list is kept, as programs ask a group of a million links for its length in a loop.
+        """The count is noted, as list() asks for it next."""
+        changes = self._open_file.changes
+        names, damage = super()._list_names()
+        self._known_count = None if damage else (changes, len(names))
+        return names, damage
+
+    def __len__(self) -> int:
+        """It is kept, as an old-style group must be read to be counted, and programs ask in a loop.
 
         It is not kept beside a writer that is followed.
         """
-        opened, known = self._open_file, self._known_names
+        opened, known = self._open_file, self._known_count
         changes = opened.changes
-        if known and known[0] == changes and self and not opened.origin.swmr:
-            return known[1], None
-        names, damage = super()._list_names()
-        self._known_names = None if damage else (changes, names)
-        return names, damage
+        if not (known and known[0] == changes and self and not opened.origin.swmr):
+            known = self._known_count = changes, self._count_names()
+        return known[1]
 
     def _dereference(self, reference: object) -> Any:
         """The extension calls this for a key that is no name."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 class NameMapping(MutableMapping[str, Any]):
     if TYPE_CHECKING:
         def _list_names(self) -> tuple[list[str], Exception | None]: ...
+        def _count_names(self) -> int: ...
 
     def __iter__(self) -> Iterator[str]:
         names, damage = self._list_names()
@@ -17,10 +18,7 @@ class NameMapping(MutableMapping[str, Any]):
         return reversed(list(self))
 
     def __len__(self) -> int:
-        names, damage = self._list_names()
-        if damage:
-            raise damage
-        return len(names)
+        return self._count_names()
 
     def keys(self) -> KeysView[str]:
         return KeysViewHDF5(self)

@@ -107,6 +107,13 @@ static bool visit_record(gathering *g, const record *r, h5q_error *err) {
     return name;
 }
 
+bool h5q_count_dense(const h5q_dense *dense, uint64_t *count, h5q_error *err) {
+    h5q_btree2 names;
+    if (!open_name_index(dense, &names, err)) return false;
+    *count = names.total_records;
+    return true;
+}
+
 bool h5q_walk_dense(const h5q_dense *dense, h5q_error *err) {
     h5q_extent headers[] = {{dense->heap, h5q_fractal_header_size(&dense->space->info)},
                             {dense->name_index, H5Q_BTREE2_LARGEST_HEADER}};

@@ -65,6 +65,8 @@ typedef struct {
 } h5q_dense;
 
 bool h5q_walk_dense(const h5q_dense *dense, h5q_error *err);
+/* As the name index states it. */
+bool h5q_count_dense(const h5q_dense *dense, uint64_t *count, h5q_error *err);
 
 /* Verify the heap and the index of creation order, and that the heap and both indexes count alike. */
 bool h5q_verify_dense(const h5q_dense *dense, h5q_error *err);

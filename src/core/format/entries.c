@@ -128,6 +128,8 @@ static bool collect_dense(const h5q_header *header, h5q_message_type type, h5q_e
         h5q_warn_at(header->space, header->address, "object header",
                     "it has entries both in messages and in dense storage");
     h5q_dense dense = dense_storage(header, type, &info, &entries->damage);
+    if (entries->counts_dense)
+        return h5q_count_dense(&dense, &entries->dense_count, err) || h5q_step_over(&entries->damage, err);
     dense.only = entries->only;
     dense.add = add;
     dense.context = into;

@@ -40,7 +40,9 @@ typedef struct {
 } h5q_item;
 
 typedef struct {
-    const char *only; /* if set, collect only the entry of this name */
+    const char *only;  /* if set, collect only the entry of this name */
+    bool counts_dense; /* if set, the entries in dense storage are only counted */
+    uint64_t dense_count;
     h5q_arena arena;
     h5q_vector items; /* of h5q_item, in no particular order */
     bool tracks_order;

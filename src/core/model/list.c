@@ -79,6 +79,37 @@ h5q_list *h5q_list_attributes(const h5q_object *owner, h5q_order order, h5q_erro
     return make_list(owner, h5q_collect_attributes, NULL, order, h5q_begin(error, &spare));
 }
 
+static bool count_links(const h5q_header *header, h5q_entries *entries, h5q_error *err) {
+    entries->counts_dense = true;
+    return h5q_collect_links(header, entries, err);
+}
+
+static bool count_attributes(const h5q_header *header, h5q_entries *entries, h5q_error *err) {
+    entries->counts_dense = true;
+    return h5q_collect_attributes(header, entries, err);
+}
+
+static h5q_status count_entries(const h5q_object *owner, collect_fn *collect, uint64_t *count,
+                                h5q_error *err) {
+    h5q_list *list = h5q_ok(err) ? make_list(owner, collect, NULL, H5Q_AS_STORED, err) : NULL;
+    if (list && h5q_list_loss(list, 0)) *err = *h5q_list_loss(list, 0);
+    *count = list && h5q_ok(err) ? h5q_add(h5q_list_count(list), list->entries.dense_count) : 0;
+    h5q_close_list(list);
+    return err->code;
+}
+
+h5q_status h5q_count_links(const h5q_object *group, uint64_t *count, h5q_error *error) {
+    h5q_error spare, *err = h5q_begin(error, &spare);
+    if (group->info.kind != H5Q_GROUP)
+        h5q_set_error(err, H5Q_INVALID, H5Q_NO_ADDRESS, "only a group has links");
+    return count_entries(group, count_links, count, err);
+}
+
+h5q_status h5q_count_attributes(const h5q_object *owner, uint64_t *count, h5q_error *error) {
+    h5q_error spare;
+    return count_entries(owner, count_attributes, count, h5q_begin(error, &spare));
+}
+
 /* The link that the name from `path[start]` on has in the group that the path before it leads to. */
 static h5q_list *find_last_name(const h5q_object *group, const char *path, size_t start, h5q_error *err) {
     char *parent_path = h5q_format(err, "%.*s", (int)start, path);
