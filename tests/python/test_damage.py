@@ -14,6 +14,17 @@ from survey import Survey
 
 
 class Damage(PackageCase):
+    def test_each_look_up_in_a_damaged_heap_block_fails(self):
+        with self.writing(libver="latest") as file:
+            for i in range(100):
+                file[f"number {i}"] = i
+        self.file.close()
+        self.path.write_bytes(self.path.read_bytes().replace(b"number 98", b"number 9x"))
+        file = self.open()
+        for _ in range(3):
+            self.assertEqual(file["number 1"][()], 1)
+            self.assertRaisesRegex(OSError, "checksum", file.__getitem__, "number 99")
+
     def test_a_chunk(self):
         chunk = self.dataset(np.arange(100), chunks=(10,), fletcher32=True).id.get_chunk_info(3)
         Patient(self.path).flip(chunk.byte_offset).save(self.path)

@@ -33,6 +33,12 @@ typedef struct h5q_claims {
     void (*take)(struct h5q_claims *claims, h5q_extent extent, h5q_claim_kind kind);
 } h5q_claims;
 
+/* The addresses of some blocks of fractal heaps whose checksums have been found right; 0 in a free slot. */
+enum { H5Q_SOUND_BLOCK_SLOTS = 251 };
+typedef struct {
+    _Atomic uint64_t addresses[H5Q_SOUND_BLOCK_SLOTS];
+} h5q_sound_blocks;
+
 typedef struct {
     h5q_store *store;
     const h5q_options *options; /* with every default filled in */
@@ -46,6 +52,7 @@ typedef struct {
     bool is_open_for_swmr;         /* as its flags say */
     struct h5q_edit_hooks *editor; /* NULL unless the file is under edit; see read/editing.h */
     h5q_claims *claims;            /* mostly NULL; set it only while nothing else uses the file */
+    h5q_sound_blocks *sound_blocks; /* may be NULL */
 } h5q_address_space;
 
 static inline uint64_t h5q_offset_of(const h5q_address_space *space, uint64_t address) {

@@ -27,6 +27,7 @@ struct h5q_fractal_heap {
     h5q_arena arena;
     h5q_node_cache nodes;
     h5q_buffer stored;
+    bool has_given_object;
 };
 
 static bool decode_header(h5q_fractal_heap *heap, uint64_t address, h5q_error *err) {
@@ -182,14 +183,33 @@ static table_block descend(h5q_fractal_heap *heap, table_block parent, uint64_t 
     return child;
 }
 
+/* Where to note that a direct block is sound. NULL if its bytes may change, or cannot be read in part. */
+static _Atomic uint64_t *soundness_slot(const h5q_fractal_heap *heap, uint64_t address) {
+    const h5q_address_space *space = heap->space;
+    if (!space->sound_blocks || space->editor || space->claims || h5q_may_be_changing(space) ||
+        heap->pipeline.count || address == 0)
+        return NULL;
+    return &space->sound_blocks->addresses[address % H5Q_SOUND_BLOCK_SLOTS];
+}
+
 static h5q_cursor managed_object(h5q_fractal_heap *heap, h5q_cursor *id, const char *what) {
     uint64_t offset = h5q_uint(id, heap->offset_width), size = h5q_uint(id, heap->length_width);
     table_block block = root_block(heap);
     while (block.rows && h5q_ok(id->err)) block = descend(heap, block, offset, id->err);
+    uint64_t address = block.where.address, within = offset - block.start;
+    bool is_after_prefix = within >= h5q_fractal_direct_prefix(&heap->header);
+
+    /* A look-up of one name would spend most of its time on the checksum of a block that it has seen before.
+     */
+    _Atomic uint64_t *slot = heap->has_given_object ? NULL : soundness_slot(heap, address);
+    heap->has_given_object = true;
+    if (slot && *slot == address && is_after_prefix && h5q_add(within, size) <= block.where.size)
+        return h5q_load(heap->space, h5q_add(address, within), size, &heap->stored, what, id->err);
+
     h5q_cursor c = direct_block(heap, block.where, block.start, id->err);
-    h5q_need(&c, offset - block.start >= h5q_fractal_direct_prefix(&heap->header),
-             "an object lies in its prefix");
-    h5q_skip(&c, offset - block.start);
+    if (slot && h5q_ok(id->err)) *slot = address;
+    h5q_need(&c, is_after_prefix, "an object lies in its prefix");
+    h5q_skip(&c, within);
     return h5q_subcursor(&c, size, what);
 }
 

@@ -69,6 +69,7 @@ h5q_file *h5q_load_file(h5q_file_set *set, h5q_file_name name, const h5q_opened 
         .set = set, .identity = {store->identity[0], store->identity[1]}, .version = store->version};
     set_names(file, name, err);
     file->space = (h5q_address_space){.store = store,
+                                      .sound_blocks = &file->sound_blocks,
                                       .options = &set->options,
                                       .info = {.name = file->shown_name,
                                                .absolute_name = set->remote ? file->shown_name : file->name,

@@ -29,6 +29,7 @@ typedef struct {
  * closes its store. */
 struct h5q_file {
     h5q_address_space space;
+    h5q_sound_blocks sound_blocks;
     h5q_file_set *set;
     char *name;           /* to open it by, whatever the current folder; a URL may hold secrets */
     size_t anchor_length; /* of the folder that was put in front of a relative name */
