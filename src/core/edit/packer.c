@@ -4,6 +4,7 @@
 #include "core/model/options.h"
 #include "core/type/compiled.h"
 #include "core/type/convert.h"
+#include "core/type/number.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -229,8 +230,22 @@ static bool pack_one(h5q_packer *packer, const packing *plan, const uint8_t *in,
     return true;
 }
 
+/* Whether each member is copied as it is, so that one loop can take a member of all elements. */
+static bool copies_members(const packing *plan) {
+    if (plan->kind != MEMBERS) return false;
+    const packing *member = plan->first_child;
+    while (member && member->kind == COPY) member = member->next_sibling;
+    return !member;
+}
+
 static bool pack(h5q_packer *packer, const packing *plan, const uint8_t *in, uint8_t *out, size_t count,
                  h5q_error *err) {
+    if (copies_members(plan)) {
+        for (const packing *member = plan->first_child; member; member = member->next_sibling)
+            h5q_copy_spaced(in + member->from_offset, plan->from->size, out + member->to_offset,
+                            plan->to->size, member->to->size, count);
+        return true;
+    }
     switch (plan->kind) {
     case COPY: memcpy(out, in, count * plan->to->size); return true;
     case CONVERT: packer->has_clamped |= !h5q_run_conversion(plan->conversion, in, out, count); return true;

@@ -9,7 +9,7 @@
 
 enum {
     PAGE = H5Q_ATOMIC_PAGE,
-    MOST_PAGES = 4096,
+    MOST_PAGES = H5Q_PAGE_CACHE_BYTES / PAGE,
     LARGEST_CACHED = 16 << 10, /* a read or a write of raw data that is larger passes the cache */
     PIECE_BYTES = 256 << 10    /* of one write that we put together */
 };
@@ -129,6 +129,7 @@ bool h5q_read_pages(h5q_pages *pages, uint64_t offset, void *buffer, size_t size
 
 bool h5q_write_pages(h5q_pages *pages, uint64_t offset, const void *bytes, size_t size, h5q_error *err) {
     pages->written_end = h5q_max(pages->written_end, offset + size);
+    pages->dirty_bytes = pages->dirty.count ? pages->dirty_bytes + size : size;
     for (size_t done = 0, part; done < size; done += part) {
         size_t start = (offset + done) % PAGE;
         part = part_in_page(start, size - done);
@@ -194,8 +195,10 @@ static void empty_cache(h5q_pages *pages) {
 
 bool h5q_trim_pages(h5q_pages *pages, h5q_error *err) {
     enum { MOST_DIRTY = MOST_PAGES / 8 }; /* few enough to be written out from the core's cache */
-    if ((pages->pages.count < MOST_PAGES && pages->dirty.count < MOST_DIRTY) || !owns_medium(pages))
-        return true;
+    /* Pages that have had only a few bytes each, as from one column, are likely to be written again. */
+    bool is_done_with =
+        pages->dirty.count >= MOST_DIRTY && pages->dirty_bytes >= pages->dirty.count * PAGE / 4;
+    if ((pages->pages.count < MOST_PAGES && !is_done_with) || !owns_medium(pages)) return true;
     if (!h5q_write_out(pages, err)) return false;
     empty_cache(pages);
     return true;

@@ -11,6 +11,8 @@
 #include "core/io/store.h"
 #include "h5quill_edit.h"
 
+enum { H5Q_PAGE_CACHE_BYTES = 16 << 20 };
+
 /* Any number of threads may read while none writes. */
 typedef struct {
     h5q_store store; /* closing it does nothing */
@@ -23,8 +25,9 @@ typedef struct {
     h5q_lock lock; /* guards `pages` and `spares` among readers */
     h5q_map pages; /* from a page's number to the page */
     struct h5q_page *spares;
-    h5q_vector dirty; /* of pointers to pages */
-    h5q_map held;     /* from an offset to an h5q_held */
+    h5q_vector dirty;     /* of pointers to pages */
+    uint64_t dirty_bytes; /* that were written to those, counting repeats */
+    h5q_map held;         /* from an offset to an h5q_held */
     h5q_buffer staging;
 } h5q_pages;
 

@@ -79,6 +79,7 @@ typedef struct run_writer {
     uint64_t offset;   /* of the block in our own file */
     bool is_in_place;  /* the last commit needs the block */
     bool is_undefined; /* the block holds nothing yet, and the write covers all of it */
+    bool passes_cache; /* the runs at hand lie in more pages than the cache holds */
 } run_writer;
 
 static bool write_run(void *context, h5q_run run) {
@@ -126,7 +127,46 @@ static bool store_own(const run_writer *to, uint64_t position, const uint8_t *by
     return h5q_ok(err) &&
            (!to->is_in_place ||
             h5q_save_old_values(&editor->undo, &editor->pages, editor->file->name, where, err)) &&
-           h5q_write_raw(&editor->pages, where.offset, bytes, size, err);
+           (to->passes_cache ? h5q_write_through : h5q_write_raw)(&editor->pages, where.offset, bytes, size,
+                                                                  err);
+}
+
+/* Whether it is faster to read the stretch that a series lies in, change it, and write it back. The cache of
+ * pages is better for runs that lie far apart, as long as it can hold them all. */
+static bool is_worth_rewriting(const run_writer *to, const h5q_series *series) {
+    enum { FEWEST_RUNS = 8, CLOSE_BYTES = 128 };
+    uint64_t step = series->from_stride * to->write->packer->to_size;
+    return series->count >= FEWEST_RUNS && !to->write->array->type->indirect && !to->is_undefined &&
+           (step <= CLOSE_BYTES || (step < H5Q_ATOMIC_PAGE && series->count * step > H5Q_PAGE_CACHE_BYTES));
+}
+
+static bool write_series(void *context, const h5q_series *series) {
+    run_writer *to = context;
+    h5q_error *err = to->write->err;
+    size_t size = to->write->packer->to_size;
+    to->passes_cache = series->from_stride * size >= H5Q_ATOMIC_PAGE &&
+                       series->count > H5Q_PAGE_CACHE_BYTES / H5Q_ATOMIC_PAGE;
+    if (!is_worth_rewriting(to, series)) {
+        for (uint64_t i = 0; i < series->count; i++)
+            if (!write_run(to, h5q_run_of(series, i))) return false;
+        return true;
+    }
+    uint64_t most = PIECE_BYTES / (series->from_stride * size);
+    tile_in_memory stretch = {to->write, h5q_buffer_reserve(&to->write->editor->piece, PIECE_BYTES, err)};
+    for (uint64_t done = 0; stretch.elements && done < series->count; done += most) {
+        h5q_run first = h5q_run_of(series, done);
+        h5q_series part = {0,
+                           first.to,
+                           series->length,
+                           h5q_min(most, series->count - done),
+                           series->from_stride,
+                           series->to_stride};
+        size_t bytes = h5q_series_end(&part) * size;
+        if (!read_own(to, first.from * size, stretch.elements, bytes) || !pack_series(&stretch, &part) ||
+            !store_own(to, first.from * size, stretch.elements, bytes))
+            return false;
+    }
+    return h5q_ok(err);
 }
 
 /* ---- Blocks of our own file ---- */
@@ -172,7 +212,7 @@ bool h5q_write_plain_tile(const h5q_value_write *write, h5q_tile tile, uint64_t 
     run_writer to = {write, read_own, store_own, .offset = h5q_offset_of(editor->space, old.offset)};
     if (is_fresh || (is_stored && !replaces_all && may_overwrite(write, old))) {
         to.is_in_place = !is_fresh;
-        return h5q_each_run(write->map, tile, write_run, &to);
+        return h5q_each_series(write->map, tile, write_series, &to);
     }
 
     h5q_placement placement = old.size > LARGEST_COPIED ? H5Q_ALIGNED : H5Q_ANYWHERE;
@@ -182,7 +222,7 @@ bool h5q_write_plain_tile(const h5q_value_write *write, h5q_tile tile, uint64_t 
     to.offset = h5q_offset_of(editor->space, block.offset);
     to.is_undefined = replaces_all;
     /* The new block takes the old one's place only once each of its elements is defined. */
-    bool is_defined = replaces_all ? h5q_each_run(write->map, tile, write_run, &to)
+    bool is_defined = replaces_all ? h5q_each_series(write->map, tile, write_series, &to)
                       : is_stored  ? h5q_copy_raw(&editor->pages, from, to.offset, err)
                                    : fill_block(write, (h5q_extent){to.offset, block.size});
     if (!is_defined) {
@@ -190,7 +230,7 @@ bool h5q_write_plain_tile(const h5q_value_write *write, h5q_tile tile, uint64_t 
         return false;
     }
     *address = block.offset;
-    return replaces_all || h5q_each_run(write->map, tile, write_run, &to);
+    return replaces_all || h5q_each_series(write->map, tile, write_series, &to);
 }
 
 bool h5q_move_contiguous(h5q_editor *editor, h5q_edited *object, const h5q_array *array, uint64_t address,

@@ -12,7 +12,7 @@
 enum {
     WINDOW_BYTES = 256 << 10,
     WINDOW_SERIES = 64,
-    LARGEST_GAP = 4 << 10, /* copying this much costs about as much as a system call */
+    LARGEST_GAP = 8 << 10, /* copying this much costs about as much as a system call */
     LONG_RUN_BYTES = 32 << 10,
     LARGEST_READ = 4 << 20 /* so that the caller can stop a long read */
 };

@@ -132,6 +132,9 @@ static bool copy_batch(batch *b) {
     uint64_t affordable = array->space->options->memory / BUFFERS_PER_THREAD / chunk_bytes;
     uint64_t worthwhile = h5q_mul(b->chunks.count, chunk_bytes) / BYTES_WORTH_A_THREAD;
     uint64_t threads = h5q_min(slot_count(b->copier) / 2, h5q_max(h5q_min(affordable, worthwhile), 1));
+    /* With nothing to decode, threads would only wait for each other's turns on a file under edit. */
+    if (array->space->editor && (b->copier->settings->trusts_chunks || !array->storage.filter_count))
+        threads = 1;
 
     bool is_copied = h5q_run_ordered((unsigned)threads, b->chunks.count, load_chunk, store_chunk, b);
     b->chunks.count = b->starts.count = 0;
