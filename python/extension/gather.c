@@ -1,5 +1,6 @@
 #include "gather.h"
 
+#include "reference.h"
 #include "region.h"
 
 #include <string.h>
@@ -101,16 +102,20 @@ static bool gather_reference(PyObject *kept, PyObject *given, gathering kind, co
                      kind == GATHER_REGION ? "a region" : "an object");
         return false;
     }
-    PyObject *parts = PyObject_CallMethod(given, "_parts", NULL), *address, *file, *region;
-    if (!append_new(kept, parts) || !PyArg_ParseTuple(parts, "OOO", &address, &file, &region)) return false;
-    if (address == Py_None) return true;
+    uint64_t address;
+    PyObject *file, *region;
+    if (!take_reference_apart(given, &address, &file, &region)) return true;
+    /* Another thread could give the reference other parts. */
+    if ((file != Py_None && PyList_Append(kept, file) < 0) ||
+        (region != Py_None && PyList_Append(kept, region) < 0))
+        return false;
 
     struct {
         h5q_reference reference;
         h5q_region region;
     } *made = keep_memory(kept, 1, sizeof *made);
     if (!made || (region != Py_None && !parse_region(region, &made->region))) return false;
-    made->reference = (h5q_reference){.address = PyLong_AsUnsignedLongLong(address),
+    made->reference = (h5q_reference){.address = address,
                                       .file = file == Py_None ? NULL : PyBytes_AsString(file),
                                       .region = region == Py_None ? NULL : &made->region};
     *result = &made->reference;
@@ -119,10 +124,21 @@ static bool gather_reference(PyObject *kept, PyObject *given, gathering kind, co
 
 static bool gather_array(PyObject *kept, PyObject *array, const value_type *type, h5q_sequence *elements);
 
+/* Whether it is an ndarray of one dimension that has the very dtype of the items, which hold no objects. */
+static bool is_array_of_items(PyObject *given, const gather_step *step) {
+    if (step->item->step_count || Py_TYPE(given) != (PyTypeObject *)hooks.ndarray) return false;
+    PyObject *dtype = PyObject_GetAttr(given, interned.dtype), *rank = PyObject_GetAttr(given, interned.ndim);
+    bool is_such = dtype == step->item_dtype && rank && PyLong_AsLong(rank) == 1;
+    Py_XDECREF(dtype);
+    Py_XDECREF(rank);
+    return is_such;
+}
+
 static bool gather_sequence(PyObject *kept, PyObject *given, const gather_step *step,
                             h5q_sequence *sequence) {
     *sequence = (h5q_sequence){0};
     if (given == Py_None) return true;
+    if (is_array_of_items(given, step)) return gather_array(kept, given, step->item, sequence);
     PyObject *items = PyObject_CallFunctionObjArgs(hooks.sequence_items, given, step->item_dtype, NULL);
     bool is_gathered = items && gather_array(kept, items, step->item, sequence);
     Py_XDECREF(items);

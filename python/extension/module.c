@@ -131,7 +131,7 @@ PyMODINIT_FUNC PyInit__core(void) {
     PyObject *module = PyModule_Create(&definition);
     if (!module) return NULL;
     interned = (struct interned){PyUnicode_InternFromString("copy"), PyUnicode_InternFromString("dtype"),
-                                 PyUnicode_InternFromString("metadata")};
+                                 PyUnicode_InternFromString("metadata"), PyUnicode_InternFromString("ndim")};
     bool is_made = !PyErr_Occurred() && PyModule_AddStringConstant(module, "version", h5q_version()) == 0 &&
                    add_open_file_type(module) && add_node_type(module) && add_group_type(module) &&
                    add_dataset_type(module) && add_attributes_type(module) && add_arrow_functions(module) &&

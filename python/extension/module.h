@@ -40,7 +40,7 @@
 extern struct hooks { HOOKS(DECLARE_HOOK) } hooks;
 
 /* The names that are looked up often. Python caches the look-up only of one that is interned. */
-extern struct interned { PyObject *copy, *dtype, *metadata; } interned;
+extern struct interned { PyObject *copy, *dtype, *metadata, *ndim; } interned;
 
 /* Make a type and add it to the module. `base` may be NULL. The result is never released. */
 PyTypeObject *add_type(PyObject *module, PyType_Spec *spec, PyTypeObject *base);

@@ -35,6 +35,14 @@ PyObject *new_reference(const h5q_type *type, const h5q_reference *reference) {
     return made;
 }
 
+bool take_reference_apart(PyObject *reference, uint64_t *address, PyObject **file, PyObject **region) {
+    const reference_parts *parts = (reference_parts *)reference;
+    *address = parts->address;
+    *file = parts->file ? parts->file : Py_None;
+    *region = parts->region ? parts->region : Py_None;
+    return parts->has_address;
+}
+
 static PyObject *get_address(reference_parts *parts, void *Py_UNUSED(closure)) {
     return parts->has_address ? PyLong_FromUnsignedLongLong(parts->address) : Py_NewRef(Py_None);
 }

@@ -21,7 +21,7 @@ from ._dimensions import DimensionManager, is_scale, make_scale
 from ._dtypes import check_string_dtype
 from ._editing import flush
 from ._ids import DatasetID, ObjectID
-from ._indexing import cross_lists, is_basic, numpy_index
+from ._indexing import cross_lists, is_basic, numpy_index, points_of_mask
 from ._references import RegionReference
 from ._spaces import UNLIMITED, SpaceID
 from ._storage import VIRTUAL, Storage, VDSmap
@@ -233,7 +233,7 @@ class Dataset(_core.DatasetNode, HLObject):
         if isinstance(only, np.ndarray) and only.dtype.kind == "b" and only.ndim > 1:
             if only.shape != self.shape:
                 raise TypeError("Boolean indexing array has incompatible shape")
-            return np.argwhere(only).astype(np.uint64).tobytes(), []
+            return points_of_mask(only), []
         if not isinstance(only, RegionReference):
             return cross_lists(items, self.ndim)
         if not only or self.file[only] != self:
@@ -391,6 +391,8 @@ class Dataset(_core.DatasetNode, HLObject):
             values = _transposed_back(values, shape, leading_axes)
         elif isinstance(place, bytes) and math.prod(values.shape) == shape[0]:
             shape = values.shape
+        elif items and isinstance(items[0], RegionReference) and math.prod(values.shape) == math.prod(shape):
+            values = values.reshape(shape)  # A region takes its elements in any shape, as points do.
         if 0 not in shape or values.array.size:
             values = values.broadcast(shape)
         self._write(place, values.packed())

@@ -16,7 +16,7 @@ from ._base import HLObject
 from ._errors import FileWarning
 from ._dataset import Dataset
 from ._group import Group
-from ._indexing import cross_lists
+from ._indexing import cross_lists, points_of_mask
 from ._notation import spell_terms
 from ._views import check_may_copy
 
@@ -237,7 +237,7 @@ class DecodedArray(_Shaped):
         if isinstance(only, np.ndarray) and only.dtype == bool and only.ndim > 1:
             if only.shape != self.shape:
                 raise TypeError("Boolean indexing array has incompatible shape")
-            return read_array(self._meaning, np.argwhere(only).astype(np.uint64).tobytes(), True)
+            return read_array(self._meaning, points_of_mask(only), True)
         items, leading_axes = cross_lists(self._replace_labels(items), self.ndim)
         values = read_array(self._meaning, items)
         return np.moveaxis(values, leading_axes, range(len(leading_axes))) if leading_axes else values

@@ -45,15 +45,15 @@ def make_scale(dataset: Dataset, name: str | bytes | None) -> None:
         _set_text(dataset, "NAME", as_bytes(name))
 
 
-def _users(scale: Dataset) -> list[tuple[Any, int]]:
+def _users(scale: Dataset) -> Any:
     """The datasets that have the scale, each with the dimension."""
     listed = scale.attrs.get("REFERENCE_LIST")
-    return [] if listed is None else list(listed.tolist())
+    return np.empty(0, _USERS_DTYPE) if listed is None else listed.astype(_USERS_DTYPE, copy=False)
 
 
-def _set_users(scale: Dataset, users: list[tuple[Any, int]]) -> None:
-    if users:
-        scale.attrs.create("REFERENCE_LIST", np.array(users, _USERS_DTYPE))
+def _set_users(scale: Dataset, users: Any) -> None:
+    if len(users):
+        scale.attrs.create("REFERENCE_LIST", users, dtype=_USERS_DTYPE)
     elif "REFERENCE_LIST" in scale.attrs:
         del scale.attrs["REFERENCE_LIST"]
 
@@ -90,8 +90,10 @@ class DimensionProxy:
         else:
             attrs.create("DIMENSION_LIST", lists, dtype=_SCALES_DTYPE)
 
-    def _is_user(self, user: tuple[Any, int]) -> bool:
-        return bool(user[0]._address == self._dataset.ref._address and user[1] == self._dimension)
+    def _find_among(self, users: Any) -> Any:
+        """Whether each of the users is this dimension."""
+        addresses = np.array([reference._address for reference in users["dataset"]], object)
+        return (addresses == self._dataset.ref._address) & (users["dimension"] == self._dimension)
 
     def attach_scale(self, dset: Dataset) -> None:
         """Give the dimension a scale. A dataset that is no scale yet becomes one."""
@@ -104,8 +106,9 @@ class DimensionProxy:
         if all(reference._address != dset.ref._address for reference in references):
             self._set_references([*references, dset.ref])
         users = _users(dset)
-        if not any(map(self._is_user, users)):
-            _set_users(dset, [*users, (dataset.ref, self._dimension)])
+        if not self._find_among(users).any():
+            user = np.array([(dataset.ref, self._dimension)], _USERS_DTYPE)
+            _set_users(dset, np.concatenate([users, user], dtype=_USERS_DTYPE))
         if not is_scale(dset):
             make_scale(dset, None)
 
@@ -115,7 +118,8 @@ class DimensionProxy:
         if len(others) == len(references):
             raise RuntimeError("The dataset is not a scale of this dimension")
         self._set_references(others)
-        _set_users(dset, [user for user in _users(dset) if not self._is_user(user)])
+        users = _users(dset)
+        _set_users(dset, users[~self._find_among(users)])
 
     def _references(self) -> Any:
         lists = self._dataset.attrs.get("DIMENSION_LIST")

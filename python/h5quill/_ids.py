@@ -166,7 +166,8 @@ class DatasetID(ArrayID):
         """The bytes that the values take in the file."""
         if self._node._storage.layout != CHUNKED:
             return self._node._storage.size
-        return sum(chunk.size for chunk in map(_describe_chunk, self._chunk_table().tolist()))
+        _masks, _offsets, sizes, *_starts = self._chunk_table().T
+        return int(sizes.sum())
 
     def _chunk_shape(self) -> tuple[int, ...]:
         if self._node.chunks is None:

@@ -104,6 +104,11 @@ def _crossed_index(items: list[Any], shape: tuple[int, ...]) -> tuple[Any, ...]:
     return tuple(axis if isinstance(axis, int) else next(crossed) for axis in axes)
 
 
+def points_of_mask(mask: Any) -> bytes:
+    """The coordinates of its true elements. numpy.argwhere takes several times as long."""
+    return np.column_stack(np.unravel_index(np.flatnonzero(mask), mask.shape)).astype(np.uint64).tobytes()
+
+
 def is_basic(item: Any) -> bool:
     return isinstance(item, (int, np.integer, slice)) or item is ...
 

@@ -27,11 +27,8 @@ class Reference(_core.ReferenceParts):
     def __bool__(self) -> bool:
         return self._address is not None
 
-    def _parts(self) -> tuple[Any, ...]:
-        return self._address, self._file, self._region
-
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), self._parts()
+        return type(self), (self._address, self._file, self._region)
 
     def __repr__(self) -> str:
         return "<HDF5 object reference>" if self else "<HDF5 object reference (null)>"

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._indexing import cross_lists, expand_ellipsis, resolve_axis
+from ._indexing import cross_lists, expand_ellipsis, points_of_mask, resolve_axis
 from ._spaces import ALL, BLOCKS, NONE, POINTS, REGULAR, UNLIMITED
 
 
@@ -69,8 +69,8 @@ def select_all(shape: tuple[int, ...]) -> Selected:
 def select(shape: tuple[int, ...], key: Any) -> Selected:
     rank = len(shape)
     if isinstance(key, np.ndarray) and key.dtype.kind == "b" and key.shape == shape and rank > 1:
-        points = np.argwhere(key)
-        return Selected((POINTS if len(points) else NONE, rank, _pack(points)), (len(points),))
+        count = int(np.count_nonzero(key))
+        return Selected((POINTS if count else NONE, rank, points_of_mask(key)), (count,))
     items = expand_ellipsis(list(cross_lists(key if isinstance(key, tuple) else (key,), rank)[0]), rank)
     if not shape:
         return select_all(shape)

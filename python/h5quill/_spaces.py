@@ -98,10 +98,24 @@ class SpaceID:
         if self._kind == REGULAR:
             return tuple(MultiBlockSlice(start, max(stride, block), count, block)
                          for start, stride, count, block in self._ranges())
+        if lists := self._crossed_lists():
+            return lists
         boxes = [np.indices((last - first + 1).tolist(), np.uint64).reshape(self._rank, -1).T + first
                  for first, last in self._blocks()]
-        points: NDArray[np.uint64] = np.unique(np.concatenate(boxes), axis=0)
-        return points
+        points = np.concatenate(boxes)
+        points = points[np.lexsort(points.T[::-1])]
+        distinct: NDArray[np.uint64] = points[np.r_[True, (points[1:] != points[:-1]).any(axis=1)]]
+        return distinct
+
+    def _crossed_lists(self) -> tuple[Any, ...] | None:
+        """The index of blocks that are each combination of some stretches in each dimension, as h5py's are."""
+        blocks = {tuple(zip(first, last)) for first, last in self._blocks().tolist()}
+        axes = [sorted(set(stretches)) for stretches in zip(*blocks)]
+        overlaps = any(before[1] >= after[0] for axis in axes for before, after in zip(axis, axis[1:]))
+        if overlaps or math.prod(map(len, axes)) != len(blocks):
+            return None
+        return tuple(slice(axis[0][0], axis[0][1] + 1) if len(axis) == 1 else
+                     np.concatenate([np.arange(first, last + 1) for first, last in axis]) for axis in axes)
 
     def selected_shape(self) -> Shape | None:
         """The shape in which h5py returns the selected elements."""

@@ -32,6 +32,9 @@ class Values(NamedTuple):
         """As the extension takes them."""
         return np.asarray(self.array, order="C"), type_in_memory(self.element)
 
+    def reshape(self, shape: Shape) -> Values:
+        return Values(self.array.reshape(shape + self.array.shape[len(self.shape):]), self.element, shape)
+
     def broadcast(self, shape: Shape) -> Values:
         """Make the values fit a selection. The library repeats them along its leading dimensions."""
         own = self.shape

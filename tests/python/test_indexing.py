@@ -167,3 +167,18 @@ class Indices(PackageCase):
             self.assert_same(self.file[region][region], CUBE[key])
             self.assertEqual(self.file["d"].regionref.selection(region), CUBE[key].shape)
         self.assertRaises(ValueError, self.file["other"].__getitem__, region)
+
+    def test_regions_of_blocks_beside_h5py(self):
+        crossed, steps = [(0, 0, 0), (0, 4, 0), (3, 0, 0), (3, 4, 0)], [(0, 0, 0), (1, 1, 1), (4, 5, 6)]
+        with self.writing() as file:
+            file["d"], regions = CUBE, []
+            for starts in crossed, steps:
+                space = file["d"].id.get_space()
+                space.select_none()
+                for start in starts:
+                    space.select_hyperslab(start, (1, 1, 1), block=(2, 2, 2), op=h5py.h5s.SELECT_OR)
+                regions.append(h5py.h5r.create(file.id, b"d", h5py.h5r.DATASET_REGION, space))
+            file["r"] = np.array(regions, h5py.regionref_dtype)
+            expected = [file["d"][region] for region in regions]
+        for region, values in zip(self.file["r"], expected):
+            self.assert_same(self.file["d"][region], values)

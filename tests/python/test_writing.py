@@ -66,6 +66,42 @@ class Contents(WritingCase):
                 self.assertEqual(dataset[()].tolist(), rows.tolist())
                 self.assertEqual(dataset.id.get_storage_size() < dataset.nbytes, level > 0)
 
+    def test_columns_close_together_and_far_apart(self):
+        """Each shape takes another way to the file: by stretches, through the cache, or past it."""
+        for shape in (150_000, 3), (1000, 300), (30_000, 150), (4200, 1030):
+            expected = np.full(shape, 7, "i4")
+            with self.subTest(shape), h5quill.File(self.path, "w", sync=False) as file:
+                dataset = file.create_dataset("d", shape, "i4", fillvalue=7)
+                for number, index in enumerate([np.s_[:, 1], np.s_[3::2, :2], np.s_[:, 2], np.s_[9:, 0]]):
+                    values = np.arange(expected[index].size).reshape(expected[index].shape) + number
+                    dataset[index] = expected[index] = values
+                    if number == 1:
+                        file.flush()
+                file.flush()
+                dataset[:, 1] = -1
+                self.assertEqual(dataset[-1, :3].tolist(), [expected[-1, 0], -1, expected[-1, 2]])
+                file.abort()
+                with h5py.File(self.path) as judge:
+                    np.testing.assert_array_equal(judge["d"], expected)
+
+    def test_a_region_takes_its_elements_in_any_shape(self):
+        with h5quill.File(self.path, "w") as file:
+            dataset = file.create_dataset("d", (4, 3), "i4")
+            dataset[dataset.regionref[:2, 1:]] = [1, 2, 3, 4]
+            dataset[dataset.regionref[2:, [0, 2]]] = [[5, 6, 7, 8]]
+        self.assertEqual(self.stored(), [[0, 1, 2], [0, 3, 4], [5, 0, 6], [7, 0, 8]])
+
+    def test_lengths_follow_each_change(self):
+        with h5py.File(self.path, "w") as file:
+            file["old"] = file.attrs["old"] = 0
+        with h5quill.File(self.path, "a") as file:
+            for count in range(1, 30):
+                self.assertEqual((len(file), len(file.attrs)), (count, count))
+                file[str(count)] = file.attrs[str(count)] = 0
+            del file["3"], file.attrs["4"]
+            self.assertEqual((len(file), len(file.attrs)), (29, 29))
+        self.assertEqual((len(self.open()), len(self.open().attrs)), (29, 29))
+
     def test_rows_are_appended_and_the_array_may_change_at_once(self):
         with h5quill.File(self.path, "w") as file:
             dataset = file.create_dataset(

@@ -111,6 +111,22 @@ TEST(one_link_is_found_without_being_followed) {
         assert_int_equal(find(nameless[i], "", 0), H5Q_INVALID);
 }
 
+TEST(a_count_is_the_length_of_the_list) {
+    uint64_t count;
+    h5q_list *links = h5q_list_links(root, H5Q_BY_NAME, NULL),
+             *attributes = h5q_list_attributes(root, H5Q_BY_NAME, NULL);
+    assert_int_equal(h5q_count_links(root, &count, NULL), H5Q_OK);
+    assert_int_equal(count, h5q_list_count(links));
+    assert_int_equal(h5q_count_attributes(root, &count, NULL), H5Q_OK);
+    assert_int_equal(count, h5q_list_count(attributes));
+    h5q_close_list(links);
+    h5q_close_list(attributes);
+
+    h5q_object *dataset = h5q_open_relative(root, "n", NULL);
+    assert_int_equal(h5q_count_links(dataset, &count, NULL), H5Q_INVALID);
+    h5q_close_object(dataset);
+}
+
 TEST(a_time_of_pytables_is_read_as_seconds) {
     h5q_object *times = open_object(file, "t");
     double seconds;
@@ -144,6 +160,7 @@ TEST(the_version_macros_agree) {
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_walk_meets_every_link_once_and_ends_in_a_loop),
                                        cmocka_unit_test(one_link_is_found_without_being_followed),
+                                       cmocka_unit_test(a_count_is_the_length_of_the_list),
                                        cmocka_unit_test(a_time_of_pytables_is_read_as_seconds),
                                        cmocka_unit_test(causes_are_told_apart_without_their_text),
                                        cmocka_unit_test(the_version_macros_agree)};
