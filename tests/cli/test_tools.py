@@ -99,6 +99,13 @@ class Repack(ToolCase):
                          [((5, 10), True, 2), ((100,), True, 2)])
         assert_array_equal(f["grid"], GRID)
 
+    def test_without_rules_a_damaged_chunk_is_copied_as_stored(self):
+        with h5py.File(self.tmp / "a.h5", "a") as f:
+            f["group/ramp"].id.write_direct_chunk((100,), b"no deflate")
+        self.tool("h5repack a.h5 b.h5")
+        self.assertEqual(self.opened()["group/ramp"].id.read_direct_chunk((100,)), (0, b"no deflate"))
+        self.tool("h5repack -f NONE a.h5 c.h5", status=1)
+
     def test_rules_from_a_file_and_the_minimum(self):
         (self.tmp / "rules").write_text("-f FLET\r\n")
         self.tool("h5repack -e rules -m 5000 -i a.h5 -o b.h5")

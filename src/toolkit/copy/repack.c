@@ -213,6 +213,7 @@ static bool copy_file(repacking *r, h5q_error *err) {
                                   .guard = &r->target.guard,
                                   .progress = &progress,
                                   .keeps_file_names = extras->keeps_file_names,
+                                  .trusts_chunks = extras->trusts_chunks,
                                   .inlines = r->options.inlines,
                                   .choice = r->choice,
                                   .subset = r->subset};

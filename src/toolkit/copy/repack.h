@@ -16,6 +16,7 @@ typedef struct {
     bool expands_links; /* soft and external ones, into hard links, unless they lead nowhere */
     bool makes_attributes_native, makes_datasets_native;
     bool keeps_file_names; /* as in h5q_copy_options */
+    bool trusts_chunks;    /* as in h5q_copy_settings */
     bool may_round;        /* values, as a scale-offset or ZFP filter is set to */
 
     const h5q_file_layout *layout; /* NULL for one like the source's */

@@ -279,6 +279,7 @@ static bool repack_file(h5repack_command *command, h5q_file *file, reporter *r) 
                                 .makes_attributes_native = command->is_native,
                                 .makes_datasets_native = command->is_native && has_rules(&command->rules),
                                 .keeps_file_names = true,
+                                .trusts_chunks = !has_rules(&command->rules),
                                 .may_round = true,
                                 .layout = &layout};
     bool is_done = settle_rules(&command->rules, file) &&
