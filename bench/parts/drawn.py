@@ -60,7 +60,9 @@ def draw_values(random: Random) -> Any:
     count = 10 ** random.uniform(2, 5.3 if dtype.hasobject else 6)
     weights = [random.random() for _ in range(rank)]
     shape = [math.ceil(count ** (weight / sum(weights))) for weight in weights]
-    numbers = np.abs(np.random.default_rng(random.getrandbits(32)).normal(size=shape).cumsum(-1)) % 100
+    noise = np.random.default_rng(random.getrandbits(32)).normal(size=shape)
+    walk, sparse, constant = noise.cumsum(-1), 9 * noise * (noise > 2), 0 * noise
+    numbers = np.abs(random.choice([walk, walk, noise, sparse, constant])) % 100
     if dtype.hasobject:
         return numbers.round(3).astype("S").astype(dtype)
     return numbers.view(dtype) if dtype == "V8" else numbers.astype(dtype)
