@@ -69,8 +69,11 @@ static size_t exchange_place(uint32_t *places, const uint8_t *bytes, size_t at) 
     return before;
 }
 
+/* Most matches are short, and there the processor runs ahead best with a branch for each byte. */
 static size_t match_length(const uint8_t *earlier, const uint8_t *bytes, size_t longest) {
     size_t length = SHORTEST_MATCH;
+    for (; length < h5q_min(longest, sizeof(uint64_t)); length++)
+        if (earlier[length] != bytes[length]) return length;
     for (; length + sizeof(uint64_t) <= longest; length += sizeof(uint64_t)) {
         uint64_t difference =
             h5q_load_le(earlier + length, sizeof difference) ^ h5q_load_le(bytes + length, sizeof difference);

@@ -62,7 +62,7 @@ static inline uint64_t reversed(size_t size, uint64_t bits) {
     return __builtin_bswap64(bits) >> (64 - 8 * size);
 }
 
-/* A copy to or from a variable of just that size is one that compilers vectorise. */
+/* Compilers vectorise a copy to or from a variable of just that size, and not the use of a union's member. */
 #define LOAD(type, in) (*(const type *)memcpy(&(type){0}, in, sizeof(type)))
 #define STORE(type, value, out) memcpy(out, &(type){(type)(value)}, sizeof(type))
 
@@ -91,7 +91,7 @@ static inline void copy_all(size_t size, const uint8_t *restrict in, size_t stri
 static inline void load_all(size_t size, const uint8_t *restrict in, size_t stride, bool swap,
                             word *restrict words, size_t count) {
     if (stride == size && !swap)
-        for (size_t i = 0; i < count; i++) words[i].bits = load(size, in + i * size, false);
+        for (size_t i = 0; i < count; i++) STORE(uint64_t, load(size, in + i * size, false), &words[i]);
     else
         for (size_t i = 0; i < count; i++) words[i].bits = load(size, in + i * stride, swap);
 }
@@ -99,7 +99,7 @@ static inline void load_all(size_t size, const uint8_t *restrict in, size_t stri
 static inline void store_all(size_t size, const word *restrict words, bool swap, uint8_t *restrict out,
                              size_t count) {
     if (!swap)
-        for (size_t i = 0; i < count; i++) store(size, words[i].bits, out + i * size);
+        for (size_t i = 0; i < count; i++) store(size, LOAD(uint64_t, &words[i]), out + i * size);
     else
         for (size_t i = 0; i < count; i++) store(size, reversed(size, words[i].bits), out + i * size);
 }
@@ -202,20 +202,18 @@ static void integers_to_singles(const h5q_type *from, word *words, size_t count)
 /* These return false if some value was out of range. */
 
 static bool doubles_to_singles(word *words, size_t count) {
-    const double least_to_overflow = 0x1.ffffffp127;
-    uint64_t overflows = 0;
+    bool all_fit = true;
     for (size_t i = 0; i < count; i++) {
-        double magnitude = fabs(words[i].real);
         float single = (float)words[i].real;
-        overflows |= (magnitude >= least_to_overflow) & (magnitude != INFINITY);
-        words[i].bits = LOAD(uint32_t, &single);
+        if (isinf(single) && !isinf(words[i].real)) all_fit = false;
+        words[i].bits = load(sizeof single, (const uint8_t *)&single, false);
     }
-    return !overflows;
+    return all_fit;
 }
 
 /* It rounds to the nearest, with ties to even. Below the normal numbers, an addition does that: the sum's
  * last bit is worth the least subnormal number. */
-static bool doubles_to_small_floats(h5q_type to, word *words, size_t count) {
+H5Q_KERNEL bool round_to_small_floats(h5q_type to, word *words, size_t count) {
     const unsigned dropped = DOUBLE_FRACTION_BITS - to.mantissa_bits;
     const int64_t infinity = (int64_t)h5q_low_bits(to.exponent_bits) << to.mantissa_bits;
     const int64_t quiet_nan = infinity | INT64_C(1) << (to.mantissa_bits - 1);
@@ -224,19 +222,34 @@ static bool doubles_to_small_floats(h5q_type to, word *words, size_t count) {
     const word least_normal = {.real = ldexp(1, 1 - (int)to.exponent_bias)},
                wide_infinity = {.real = INFINITY};
     const word addend = {.real = ldexp(least_normal.real, (int)dropped)};
-    uint64_t overflows = 0;
+    int64_t room_left = 0; /* It turns negative once a number overflows. */
     for (size_t i = 0; i < count; i++) {
-        word magnitude = {.bits = words[i].bits & INT64_MAX}, sum = {.real = magnitude.real + addend.real};
-        uint64_t normal = magnitude.bits - rebias;
+        uint64_t bits = LOAD(uint64_t, &words[i]);
+        int64_t magnitude = (int64_t)(bits & INT64_MAX);
+        double sum = LOAD(double, &magnitude) + addend.real;
+        uint64_t normal = (uint64_t)magnitude - rebias;
         normal = (normal + almost_half + (normal >> dropped & 1)) >> dropped;
-        uint64_t is_tiny = -(uint64_t)(magnitude.integer < least_normal.integer);
-        int64_t small = (int64_t)((is_tiny & (sum.bits - addend.bits)) | (~is_tiny & normal));
-        overflows |= (small >= infinity) & (magnitude.integer < wide_infinity.integer);
-        if (small > infinity) small = infinity;
-        if (magnitude.integer > wide_infinity.integer) small = quiet_nan;
-        words[i].bits = (uint64_t)small | words[i].bits >> 63 << to.sign_position;
+        uint64_t is_tiny = -(uint64_t)(magnitude < least_normal.integer);
+        int64_t small = (int64_t)((is_tiny & (LOAD(uint64_t, &sum) - addend.bits)) | (~is_tiny & normal));
+        room_left |= (infinity - 1 - small) & (magnitude - wide_infinity.integer);
+        small = small > infinity ? infinity : small;
+        small = magnitude > wide_infinity.integer ? quiet_nan : small;
+        STORE(uint64_t, (uint64_t)small | bits >> 63 << to.sign_position, &words[i]);
     }
-    return !overflows;
+    return room_left >= 0;
+}
+
+#ifdef H5Q_AVX2
+H5Q_AVX2 static bool avx2_round_to_small_floats(h5q_type to, word *words, size_t count) {
+    return round_to_small_floats(to, words, count);
+}
+#endif
+
+static bool doubles_to_small_floats(const h5q_type *to, word *words, size_t count) {
+#ifdef H5Q_AVX2
+    if (h5q_has_avx2()) return avx2_round_to_small_floats(*to, words, count);
+#endif
+    return round_to_small_floats(*to, words, count);
 }
 
 static bool doubles_to_integers(const h5q_type *to, word *words, size_t count) {
@@ -282,7 +295,7 @@ static bool narrow(const h5q_type *from, const h5q_type *to, word *words, size_t
         return true;
     }
     if (!is_real) integers_to_doubles(from, words, count);
-    if (!is_plain) return doubles_to_small_floats(*to, words, count);
+    if (!is_plain) return doubles_to_small_floats(to, words, count);
     return to->size == sizeof(double) || doubles_to_singles(words, count);
 }
 
