@@ -104,8 +104,8 @@ def try_sample(seed: int, format_name: str, path: Path, args: argparse.Namespace
             tally["narrowed"] += 1
         else:
             tally["misread"] += 1
-            print(f"misread: --seed {seed} --format {format_name}, with {intact[at:at + args.width].hex()} at",
-                  f"{at} changed to {changed[at:at + args.width].hex()}", flush=True)
+            old, new = (content[at:at + args.width].hex() for content in (intact, changed))
+            print(f"misread: --seed {seed} --format {format_name}, with {old} at {at} made {new}", flush=True)
             tally["called sound"] += read_with(check, path).output == f"{path.name}: sound\n".encode()
             if args.keep:
                 args.keep.mkdir(exist_ok=True)

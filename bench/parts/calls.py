@@ -35,7 +35,7 @@ def parts_of(shape: tuple[int, ...], *keys: Any) -> Job:
     return job
 
 
-def columns(shape: tuple[int, int], count: int) -> Job:
+def columns(shape: tuple[int, ...], count: int) -> Job:
     return parts_of(shape, *(np.s_[:, column] for column in range(count)))
 
 
@@ -88,7 +88,8 @@ READS: dict[str, Job] = {
 def write_input(path: Path) -> None:
     with h5py.File(path, "w") as file:
         file["grid"], file["counts"] = GRID, COUNTS
-        file["regions"] = np.array([file["grid"].regionref[i:i + 2] for i in range(500)], h5py.regionref_dtype)
+        regions = [file["grid"].regionref[i:i + 2] for i in range(500)]
+        file["regions"] = np.array(regions, h5py.regionref_dtype)
         for group in file.create_group("old"), file.create_group("dense", track_order=True):
             for i in range(5000):
                 group[str(i)] = i

@@ -108,7 +108,7 @@ class SpaceID:
         return distinct
 
     def _crossed_lists(self) -> tuple[Any, ...] | None:
-        """The index of blocks that are each combination of some stretches in each dimension, as h5py's are."""
+        """The index of blocks that combine some stretches of each dimension in every way."""
         blocks = {tuple(zip(first, last)) for first, last in self._blocks().tolist()}
         axes = [sorted(set(stretches)) for stretches in zip(*blocks)]
         overlaps = any(before[1] >= after[0] for axis in axes for before, after in zip(axis, axis[1:]))

@@ -59,7 +59,7 @@ class Contents(WritingCase):
         kinds = [(level, dtype) for dtype in ("u1", "i4", "f8") for level in (0, 1, 9)]
         with h5quill.File(self.path, "w", threads=1) as file:
             for level, dtype in kinds:
-                file.create_dataset(f"{level}{dtype}", data=rows, dtype=dtype, chunks=(1, 999), compression=level)
+                file.create_dataset(f"{level}{dtype}", None, dtype, rows, chunks=(1, 999), compression=level)
         with h5py.File(self.path) as file:
             for level, dtype in kinds:
                 dataset = file[f"{level}{dtype}"]

@@ -8,14 +8,13 @@
 #include <math.h>
 #include <zfp.h>
 
-#define FUNCTIONS(F)                                                                                         \
-    F(stream_open)                                                                                           \
-    F(stream_close)                                                                                          \
-    F(stream_rseek)                                                                                          \
-    F(stream_flush)                                                                                          \
-    F(zfp_read_header) F(zfp_write_header) F(zfp_decompress) F(zfp_compress) F(zfp_type_size)                \
-        F(zfp_stream_compression_mode) F(zfp_stream_set_rate) F(zfp_stream_set_precision)                    \
-            F(zfp_stream_set_accuracy) F(zfp_stream_set_params) F(zfp_stream_set_reversible)
+/* clang-format off */
+#define FUNCTIONS(F) \
+    F(stream_open) F(stream_close) F(stream_rseek) F(stream_flush) F(zfp_type_size) \
+    F(zfp_read_header) F(zfp_write_header) F(zfp_decompress) F(zfp_compress) \
+    F(zfp_stream_compression_mode) F(zfp_stream_set_rate) F(zfp_stream_set_precision) \
+    F(zfp_stream_set_accuracy) F(zfp_stream_set_params) F(zfp_stream_set_reversible)
+/* clang-format on */
 H5Q_SHARED_LIBRARY(zfp, H5Q_LIBZFP, FUNCTIONS);
 
 static bool load(const h5q_filter *filter, h5q_error *err) {
@@ -157,8 +156,8 @@ static bool encode(h5q_stage *stage) {
     if (!out) return false;
     h.coding.stream = zfp.stream_open(out, room);
     if (!h.coding.stream) return h5q_stage_out_of_memory(stage);
-    h.field.data =
-        (void *)(uintptr_t)stage->bytes.data; /* libzfp has one field for both ways, and only reads it here */
+    /* libzfp has one pointer for both directions, and only reads through it here. */
+    memcpy(&h.field.data, &stage->bytes.data, sizeof h.field.data);
     size_t size = zfp.zfp_compress(&h.coding, &h.field);
     zfp.stream_close(h.coding.stream);
     if (size) stage->bytes = (h5q_span){out, size};

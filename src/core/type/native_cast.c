@@ -72,7 +72,7 @@
         from_type misfit = 0;                                                                                \
         for (size_t i = 0; i < count; i++) {                                                                 \
             LOAD(from_type, number);                                                                         \
-            misfit = (number >= least) & (number < beyond) ? misfit : 1;                                     \
+            misfit = ((number >= least) & (number < beyond)) ? misfit : 1;                                   \
         }                                                                                                    \
         if (misfit != 0) return false;                                                                       \
         for (size_t i = 0; i < count; i++) {                                                                 \
