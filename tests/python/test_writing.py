@@ -91,6 +91,21 @@ class Contents(WritingCase):
             dataset[dataset.regionref[2:, [0, 2]]] = [[5, 6, 7, 8]]
         self.assertEqual(self.stored(), [[0, 1, 2], [0, 3, 4], [5, 0, 6], [7, 0, 8]])
 
+    def test_a_move_between_groups_leaves_the_object_as_it_was(self):
+        """One write may switch them all. The header that counts two links on the way must then be left out.
+        With some of these attributes it would need a continuation block, which the commit frees."""
+        for size in range(1, 130, 4):
+            with h5quill.File(self.path, "w", sync=False) as file:
+                file.create_group("b")
+                file.create_group("a/x").attrs["note"] = np.ones(size, "u1")
+                file.flush()
+                file.move("a/x", "b/x")
+                file.flush()
+                file["filler"] = np.ones(40)
+            with h5py.File(self.path) as judge:
+                self.assertEqual(h5py.h5o.get_info(judge["b/x"].id).rc, 1)
+                self.assertEqual(judge["b/x"].attrs["note"].sum(), size)
+
     def test_lengths_follow_each_change(self):
         with h5py.File(self.path, "w") as file:
             file["old"] = file.attrs["old"] = 0

@@ -108,7 +108,8 @@ static bool switch_objects_at_once(commit *c) {
     h5q_switch *switches = c->plan.switches.items;
     size_t first = c->begun, kept = first, end = first;
     for (; end < c->plan.switches.count && switches[end].stage < H5Q_SWITCH_SIBLING; end++)
-        if (h5q_changed_part(&c->plan, &switches[end]).size) switches[kept++] = switches[end];
+        if (!switches[end].is_passing && h5q_changed_part(&c->plan, &switches[end]).size)
+            switches[kept++] = switches[end];
     memmove(switches + kept, switches + end, (c->plan.switches.count - end) * sizeof *switches);
     c->plan.switches.count -= end - kept;
     c->begun = kept;

@@ -20,7 +20,8 @@ typedef struct {
     h5q_switch_stage stage;
     uint64_t address;
     size_t size;
-    size_t at; /* in the plan's `bytes`, where its new bytes are; the old ones follow */
+    size_t at;       /* in the plan's `bytes`, where its new bytes are; the old ones follow */
+    bool is_passing; /* a later switch of the same commit replaces it */
 } h5q_switch;
 
 typedef struct {
@@ -38,7 +39,7 @@ void h5q_free_commit_plan(h5q_editor *editor, h5q_commit_plan *plan);
 /* The part of a switch that differs from the old bytes, by its address. Its size may be 0. */
 h5q_extent h5q_changed_part(const h5q_commit_plan *plan, const h5q_switch *change);
 
-/* Whether the switches of all objects together change only one page. */
+/* Whether the last switches of all objects together change only one page. */
 bool h5q_is_one_write(const h5q_editor *editor, const h5q_commit_plan *plan);
 /* `log` is empty, and its origin is set. */
 void h5q_encode_commit_log(const h5q_commit_plan *plan, h5q_image *log);

@@ -7,7 +7,7 @@
 
 static bool add_switch(h5q_editor *editor, h5q_commit_plan *plan, h5q_switch_stage stage, uint64_t address,
                        h5q_span bytes, h5q_error *err) {
-    h5q_switch change = {stage, address, bytes.size, plan->bytes.size};
+    h5q_switch change = {stage, address, bytes.size, plan->bytes.size, false};
     uint8_t *both = h5q_extend(&plan->bytes, 2 * bytes.size);
     if (!both) return false;
     memcpy(both, bytes.data, bytes.size);
@@ -22,10 +22,13 @@ static bool add_passing_header(h5q_editor *editor, h5q_commit_plan *plan, h5q_sw
                                h5q_error *err) {
     h5q_extent continuation = {0};
     h5q_image *first = h5q_reuse_image(editor, &editor->header, err);
-    return h5q_encode_first_block(editor, object, h5q_image_bytes(messages), link_count, &continuation,
-                                  first) &&
-           (!continuation.size || h5q_vector_add(&plan->passing, &continuation, sizeof continuation, err)) &&
-           add_switch(editor, plan, stage, object->address, h5q_image_bytes(first), err);
+    if (!h5q_encode_first_block(editor, object, h5q_image_bytes(messages), link_count, &continuation,
+                                first) ||
+        (continuation.size && !h5q_vector_add(&plan->passing, &continuation, sizeof continuation, err)) ||
+        !add_switch(editor, plan, stage, object->address, h5q_image_bytes(first), err))
+        return false;
+    ((h5q_switch *)plan->switches.items)[plan->switches.count - 1].is_passing = true;
+    return true;
 }
 
 static h5q_switch_stage stage_of(const h5q_edited *object) {
@@ -126,7 +129,7 @@ bool h5q_is_one_write(const h5q_editor *editor, const h5q_commit_plan *plan) {
     for (size_t i = 0; i < plan->switches.count; i++) {
         if (switches[i].stage < H5Q_SWITCH_COUNTING || switches[i].stage == H5Q_SWITCH_SIBLING) continue;
         h5q_extent part = h5q_changed_part(plan, &switches[i]);
-        if (part.size == 0) continue;
+        if (part.size == 0 || switches[i].is_passing) continue;
         start = h5q_min(start, part.offset);
         end = h5q_max(end, h5q_extent_end(part));
     }

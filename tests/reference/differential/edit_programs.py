@@ -103,6 +103,10 @@ class H5pyEditor:
 
     def write(self, path, index, values):
         dataset = self.file[path]
+        # In new contiguous storage, libhdf5 leaves whatever bytes were there unless a fill value is set.
+        is_new = not dataset.chunks and not dataset.id.get_storage_size()
+        if self.module is h5py and is_new and not dataset.dtype.hasobject:
+            dataset[...] = dataset[...]
         if values.dtype.hasobject:  # h5py's assignment would take sequences of one length for a matrix
             dataset.write_direct(values, None, index)
         else:
@@ -148,6 +152,8 @@ def is_usual_type(stored):
     """Whether NumPy's type is exactly the stored one, so that no conversion has a choice."""
     try:
         dtype = stored.dtype
+        if stored.get_class() == h5py.h5t.OPAQUE:  # h5py may have stored any dtype so
+            return False
         return can_make_values(dtype) and (dtype.hasobject and (not dtype.names or dtype in OTHER_TYPES)
                                            or stored == h5py.h5t.py_create(dtype, logical=True))
     except LIBHDF5_ERRORS:
