@@ -160,6 +160,10 @@ class Datatype(Invalid):
         self.dataset([(1, 2)], self.PAIR).put(self.body(DATATYPE) + 1, 1, 1)
         self.assert_warned("bytes of its message are unaccounted for", [{"a": 1}])
 
+    def test_a_part_of_a_later_version_than_its_type(self):
+        self.dataset([7], h5py.enum_dtype({"A": 7}, "u1")).put(self.body(DATATYPE) + 8, 0x50, 1)
+        self.assert_dumped("a part has a later version", "(0): A")
+
     def test_a_repeated_enum_value(self):
         file = self.dataset([7], h5py.enum_dtype({"A": 5, "B": 6, "C": 7}, "u1"))
         file.put(file.find(b"\5\6\7")[0], 6, 1)

@@ -13,7 +13,8 @@ typedef struct {
     h5q_cursor *c;
     h5q_arena *arena;
     unsigned depth;
-    h5q_error *warning; /* only the first, as the members of one type often share a fault */
+    h5q_error *warning;         /* only the first, as the members of one type often share a fault */
+    bool is_among_padded_names; /* inside a compound or an enum of an early version */
 } type_reader;
 
 /* The fields that every class has before its own properties. */
@@ -328,8 +329,15 @@ static h5q_type *decode_type(type_reader *r) {
     h5q_type *t = h5q_arena_alloc(r->arena, sizeof *t, r->c->err);
     if (!t) return NULL;
     *t = (h5q_type){.type_class = (h5q_class)type_class, .size = size, .address = H5Q_NO_ADDRESS};
+    /* libhdf5 would give the outer type this version too, and then misread its names. */
+    expect(r, !r->is_among_padded_names || prefix.version < H5Q_PACKED_DATATYPE,
+           "a part has a later version than the type around it");
+    bool was_among_padded_names = r->is_among_padded_names;
+    r->is_among_padded_names |=
+        (type_class == H5Q_COMPOUND || type_class == H5Q_ENUM) && prefix.version < H5Q_PACKED_DATATYPE;
     r->depth++;
     decode_properties(r, prefix, t);
+    r->is_among_padded_names = was_among_padded_names;
     r->depth--;
     return h5q_ok(r->c->err) ? t : NULL;
 }
