@@ -175,6 +175,12 @@ class Storage(CompileCase):
             file["d"].resize((3,))
             self.assertEqual(file["d"][:].tolist(), [1, 2, 0])
 
+    def test_variable_strings_are_filled_on_allocation_as_libhdf5_needs(self):
+        more = "FILLVALUE { FILL_TIME H5D_FILL_TIME_IFSET VALUE H5D_FILL_VALUE_DEFAULT }"
+        for datatype, time in (string(), h5py.h5d.FILL_TIME_ALLOC), (INT, h5py.h5d.FILL_TIME_IFSET):
+            with self.compile(root(array(datatype, 2, None, more=more))) as file:
+                self.assertEqual(file["d"].id.get_create_plist().get_fill_time(), time)
+
     def test_properties_in_any_order(self):
         more = "FILLVALUE { VALUE 7 } FILTERS { PREPROCESSING SHUFFLE } STORAGE_LAYOUT { CHUNKED ( 1 ) }"
         dataset = self.compile(root(array(INT, 2, None, more=more)))["d"]

@@ -46,6 +46,13 @@ static bool check_message_size(uint64_t size, const char *what, h5q_error *err) 
                     what);
 }
 
+static bool has_variables(const h5q_type *type) {
+    if (!type->indirect || h5q_type_is_variable(type)) return type->indirect;
+    for (size_t i = 0; type->type_class == H5Q_COMPOUND && i < type->member_count; i++)
+        if (has_variables(type->members[i].type)) return true;
+    return type->type_class == H5Q_ARRAY && has_variables(type->base);
+}
+
 static bool keep_fill(h5q_workspace work, const h5q_declared_type *type, h5q_declared_dataset *dataset,
                       const h5q_storage *given, h5q_error *err) {
     static const h5q_allocation usual[] = {[H5Q_COMPACT] = H5Q_ALLOCATE_EARLY,
@@ -58,6 +65,10 @@ static bool keep_fill(h5q_workspace work, const h5q_declared_type *type, h5q_dec
         storage->allocation = given->allocation;
         storage->fill_time = given->fill_time;
         storage->fill_defined = given->fill_defined || given->fill;
+        /* libhdf5 would allocate the storage without filling it, and then take stale bytes for heap ids. */
+        bool has_default_fill = given->fill_defined && !given->fill;
+        if (storage->fill_time == H5Q_FILL_IF_SET && has_default_fill && has_variables(type->stored))
+            storage->fill_time = H5Q_FILL_ON_ALLOCATION;
     } else {
         storage->allocation = usual[storage->layout];
         storage->fill_time = type->stored->indirect ? H5Q_FILL_ON_ALLOCATION : H5Q_FILL_IF_SET;
