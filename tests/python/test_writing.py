@@ -146,6 +146,17 @@ class Contents(WritingCase):
         for dataset in self.open().values():
             self.assert_same(dataset[()], values)
 
+    def test_a_chunk_that_szip_takes_is_smaller_than_its_values(self):
+        if "szip" not in h5quill.filters.encode:
+            self.skipTest("built without szip")
+        values = np.random.default_rng(1).integers(0, np.arange(1, 257)[:, None], (256, 48), "u1")
+        with h5quill.File(self.path, "w") as file:
+            stored = file.create_dataset("d", data=values, chunks=(1, 48), compression="szip").id
+            chunks = [stored.get_chunk_info(i) for i in range(256)]
+            kinds = {(chunk.size < 48, chunk.filter_mask) for chunk in chunks}
+            self.assertEqual(kinds, {(True, 0), (False, 1)})
+            np.testing.assert_array_equal(file["d"], values)
+
     def test_scaleoffset_rounds_floats_as_asked(self):
         with h5quill.File(self.path, "w") as file:
             file.create_dataset("d", data=[1.0, 1.234, 2.5], scaleoffset=1)

@@ -103,13 +103,14 @@ static void pad_lines(uint8_t *out, h5q_span samples, size_t sample, size_t line
     }
 }
 
-/* As in libhdf5, it declines data that it cannot shrink. */
+/* It declines data that it cannot shrink, counting the size in front. If libhdf5 later replaces a chunk by
+ * one of the same size that skips the filter, it fails to record that. */
 static bool encode(h5q_stage *stage) {
     h5q_span samples = stage->bytes;
     uint32_t bits = h5q_stage_value(stage, PIXEL_BITS);
     struct aec_stream stream = {0};
     if (!configure(stage, &stream) || !samples_fit(&stream, samples) || samples.size > UINT32_MAX ||
-        (is_shuffled(bits) && samples.size % (bits / 8)))
+        samples.size <= sizeof(uint32_t) || (is_shuffled(bits) && samples.size % (bits / 8)))
         return false;
     size_t sample = sample_size(&stream), line = h5q_stage_value(stage, LINE_PIXELS) * sample;
     size_t padded_line = sample * stream.rsi * stream.block_size;
@@ -127,7 +128,7 @@ static bool encode(h5q_stage *stage) {
     stream.next_in = padded;
     stream.avail_in = padded_size;
     stream.next_out = out + sizeof(uint32_t);
-    stream.avail_out = samples.size;
+    stream.avail_out = samples.size - sizeof(uint32_t);
     int result = aec.aec_buffer_encode(&stream);
     if (result == AEC_MEM_ERROR) return h5q_stage_out_of_memory(stage);
     if (result != AEC_OK || stream.avail_out == 0) return false;
