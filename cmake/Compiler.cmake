@@ -28,6 +28,10 @@ elseif(H5QUILL_PROFILE STREQUAL "use" AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
   endif()
   # With a profile, gcc makes the breaking of lines slower.
   set_property(SOURCE src/cli/ddl/data/lines.c APPEND PROPERTY COMPILE_OPTIONS -fno-profile-use)
+  # These have a loop for each type of number. Those that the training misses would be compiled for size.
+  # -fno-profile-use would stop gcc from vectorising any of them.
+  set_property(SOURCE src/core/type/native_cast.c src/core/type/fast_conversion.c src/core/filter/scale_offset.c
+               APPEND PROPERTY COMPILE_OPTIONS -fno-branch-probabilities)
 endif()
 
 # Assertions guard our own invariants, so every build that is tested keeps them.
