@@ -70,10 +70,9 @@ def change(intact: bytes, in_use: list[int], width: int, rng: random.Random) -> 
 
 
 def is_narrowed_integer(before: bytes, after: bytes) -> bool:
-    """Whether all that changed is an integer type, whose precision is now less than half of its size."""
-    old, new = before.splitlines(), after.splitlines()
-    matches = [NARROW_INTEGER.search(now) for then, now in zip(old, new) if then != now]
-    return len(old) == len(new) and all(found and 2 * int(found[2]) < int(found[1]) for found in matches)
+    """Whether an integer's precision is now less than half of its size. A value may then turn negative."""
+    matches = map(NARROW_INTEGER.search, set(after.splitlines()) - set(before.splitlines()))
+    return any(found and 2 * int(found[2]) < int(found[1]) for found in matches)
 
 
 def try_sample(seed: int, format_name: str, path: Path, args: argparse.Namespace) -> Counter[str]:
