@@ -4,8 +4,10 @@
 #include "core/format/dataset_rules.h"
 #include "core/format/encoders.h"
 #include "core/format/message/pipeline.h"
+#include "core/type/compiled.h"
 
 #include <assert.h>
+#include <stdlib.h>
 
 /* ---- Shapes ---- */
 
@@ -46,11 +48,11 @@ static bool check_message_size(uint64_t size, const char *what, h5q_error *err) 
                     what);
 }
 
-static bool has_variables(const h5q_type *type) {
-    if (!type->indirect || h5q_type_is_variable(type)) return type->indirect;
-    for (size_t i = 0; type->type_class == H5Q_COMPOUND && i < type->member_count; i++)
-        if (has_variables(type->members[i].type)) return true;
-    return type->type_class == H5Q_ARRAY && has_variables(type->base);
+static bool has_variables(const h5q_type *type, h5q_error *err) {
+    h5q_compiled_type *compiled = type->indirect ? h5q_compile_type(type, err) : NULL;
+    bool has_any = compiled && compiled->root->holds & H5Q_VARIABLES;
+    free(compiled);
+    return has_any;
 }
 
 static bool keep_fill(h5q_workspace work, const h5q_declared_type *type, h5q_declared_dataset *dataset,
@@ -67,7 +69,7 @@ static bool keep_fill(h5q_workspace work, const h5q_declared_type *type, h5q_dec
         storage->fill_defined = given->fill_defined || given->fill;
         /* libhdf5 would allocate the storage without filling it, and then take stale bytes for heap ids. */
         bool has_default_fill = given->fill_defined && !given->fill;
-        if (storage->fill_time == H5Q_FILL_IF_SET && has_default_fill && has_variables(type->stored))
+        if (storage->fill_time == H5Q_FILL_IF_SET && has_default_fill && has_variables(type->stored, err))
             storage->fill_time = H5Q_FILL_ON_ALLOCATION;
     } else {
         storage->allocation = usual[storage->layout];
